@@ -1,0 +1,52 @@
+/* Growable bytes, the one container under every array in the library. */
+#ifndef CODEC_BUFFER_H
+#define CODEC_BUFFER_H
+
+#include "error.h"
+
+#include <string.h>
+
+struct buffer {
+    void *data;
+    size_t size; /* bytes in use */
+    size_t capacity;
+};
+
+logctl_status lc_buffer_grow(struct buffer *buffer, size_t capacity);
+void lc_buffer_free(struct buffer *buffer);
+
+/* Makes room for `capacity` bytes in all. Afterwards data is never NULL. */
+static inline logctl_status buffer_reserve(struct buffer *buffer, size_t capacity) {
+    return capacity < buffer->capacity ? LOGCTL_OK : lc_buffer_grow(buffer, capacity);
+}
+
+static inline void *buffer_end(const struct buffer *buffer) {
+    return (char *)buffer->data + buffer->size;
+}
+
+static inline logctl_status buffer_append(struct buffer *buffer, const void *data, size_t size) {
+    TRY(buffer_reserve(buffer, buffer->size + size));
+    if (size > 0) {
+        memcpy(buffer_end(buffer), data, size);
+    }
+    buffer->size += size;
+    return LOGCTL_OK;
+}
+
+/* Sets the size; bytes that it adds are zero. */
+static inline logctl_status buffer_resize(struct buffer *buffer, size_t size) {
+    TRY(buffer_reserve(buffer, size));
+    if (size > buffer->size) {
+        memset(buffer_end(buffer), 0, size - buffer->size);
+    }
+    buffer->size = size;
+    return LOGCTL_OK;
+}
+
+static inline void buffer_swap(struct buffer *a, struct buffer *b) {
+    struct buffer was_a = *a;
+    *a = *b;
+    *b = was_a;
+}
+
+#endif
