@@ -1,0 +1,36 @@
+"""Fixtures that run the built programs in the test's own directory."""
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+BUILD = Path(__file__).resolve().parents[2] / "build"
+
+
+class Program:
+    """Calling it gives a CompletedProcess; `path` is there for pipes and background runs."""
+
+    def __init__(self, path, directory):
+        self.path = str(Path(path).resolve())
+        self.directory = directory
+
+    def __call__(self, *args, input=None, check=True, text=True, **options):
+        done = subprocess.run([self.path, *map(str, args)], cwd=self.directory,
+                              input=input, stdin=subprocess.DEVNULL if input is None else None,
+                              capture_output=True, text=text, timeout=120, **options)
+        # A crash or a sanitizer's abort is never the failure that a test expects.
+        assert done.returncode >= 0, f"{done.args} died of signal {-done.returncode}: {done.stderr}"
+        if check:
+            assert done.returncode == 0, f"{done.args} exited {done.returncode}: {done.stderr}"
+        return done
+
+
+@pytest.fixture
+def logctl(tmp_path):
+    return Program(os.environ.get("LOGCTL", BUILD / "cli/logctl"), tmp_path)
+
+
+@pytest.fixture
+def ecosim(tmp_path):
+    return Program(os.environ.get("ECOSIM", BUILD / "sim/ecosim"), tmp_path)
