@@ -1,0 +1,78 @@
+/* What every command shares: exit codes, messages, arguments and progress. */
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+#include "logctl.h"
+
+/* ---- Commands: argv[0] is the command's name, and the result is the exit code --------------- */
+
+enum { EXIT_OK = 0, EXIT_DIFFERENT = 1, EXIT_ERROR = 2 };
+
+int append_command(int argc, char **argv);
+int bisect_command(int argc, char **argv);
+int dump_command(int argc, char **argv);
+int hash_command(int argc, char **argv);
+int info_command(int argc, char **argv);
+int materialize_command(int argc, char **argv);
+
+/* ---- Messages: one line on stderr, after "logctl: " ----------------------------------------- */
+
+void cli_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Both are EXIT_ERROR. The second reports the library's latest failure. */
+#define cli_fail(...) (cli_note(__VA_ARGS__), EXIT_ERROR)
+#define cli_fail_library() cli_fail("%s", logctl_error())
+
+/* ---- Arguments ------------------------------------------------------------------------------ */
+
+struct cli_number {
+    bool given;
+    uint64_t value; /* keeps the caller's default unless given */
+};
+
+/* Comma-separated items from every use of an option; "\," is a comma inside an item. The items
+ * point into argv. Release the array with free(list.items). */
+struct cli_list {
+    char **items;
+    size_t count;
+};
+
+/* Set exactly one of the four targets; it decides how the option is read. */
+struct cli_option {
+    const char *name;     /* "from" for --from */
+    const char *argument; /* "T", shown in the help; NULL for a flag */
+    const char *help;
+    char letter; /* 'o' for -o, or 0 */
+    bool *flag;
+    const char **text;
+    struct cli_number *number;
+    struct cli_list *list;
+};
+
+struct cli_usage {
+    const char *operands;             /* "LOG [FILE]" */
+    const char *description;          /* may span lines; no final newline */
+    const char *examples;             /* one command a line; no final newline */
+    const struct cli_option *options; /* ends with {0} */
+    int min_operands;
+    int max_operands;
+};
+
+/* Reads options (--name VALUE, --name=VALUE, -o VALUE) from before and after the operands, up to
+ * "--". Moves the operands to argv[1], argv[2]... and returns their number. Does not return after
+ * --help (exit 0) or a mistake (exit 2), so call it before acquiring anything. */
+int cli_parse(const struct cli_usage *usage, int argc, char **argv);
+
+/* Decimal digits alone, within 64 bits. */
+bool cli_parse_u64(const char *text, uint64_t *value);
+
+/* ---- Progress: one line on stderr, if it is a terminal and the work has lasted a while ------ */
+
+/* A logctl_progress whose context is the activity, such as "recording". Always true. It reads the
+ * clock, so call it per tick or per block, not per value. */
+bool cli_progress(void *activity, uint64_t tick);
+
+/* Erases the line. Messages and the end of a command do so by themselves. */
+void cli_progress_clear(void);
+
+#endif

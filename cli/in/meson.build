@@ -1,0 +1,2 @@
+input_sources = []
+input_deps = []

@@ -1,0 +1,75 @@
+#include "cli.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+    const char *example;
+} commands[] = {
+    {"append", append_command, "record a file or a pipe into a log",
+     "some_sim | logctl append run.log"},
+    {"materialize", materialize_command, "write the rows of a window of ticks",
+     "logctl materialize run.log --from 100 --to 200"},
+    {"bisect", bisect_command, "find the first tick at which two runs differ",
+     "logctl bisect run.log other.log"},
+    {"hash", hash_command, "list each tick's world hash", "logctl hash run.log"},
+    {"info", info_command, "describe a log's ticks, tables and metadata", "logctl info run.log"},
+    {"dump", dump_command, "write a log as a portable stream", "logctl dump run.log > run.stream"},
+};
+
+enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
+
+static void print_help(FILE *to) {
+    fputs("Usage: logctl COMMAND [ARGUMENTS]\n\n"
+          "Record every tick of a simulation, replay any of them, and compare runs.\n\n"
+          "Commands:\n",
+          to);
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        fprintf(to, "  %-13s%s\n", commands[i].name, commands[i].summary);
+    }
+    fputs("\nExamples:\n", to);
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        fprintf(to, "  %s\n", commands[i].example);
+    }
+    fputs("\nlogctl COMMAND --help describes a command, and logctl --version gives the version.\n"
+          "Exit status: 0 for success or the same, 1 if logs differ, 2 for any error.\n",
+          to);
+}
+
+static int run(int argc, char **argv) {
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (strcmp(argv[0], commands[i].name) == 0) {
+            return commands[i].run(argc, argv);
+        }
+    }
+    if (strcmp(argv[0], "--version") == 0) {
+        printf("logctl %s\n", logctl_version());
+        return EXIT_OK;
+    }
+    if (strcmp(argv[0], "help") == 0 && argc > 1) {
+        return run(2, (char *[]){argv[1], "--help", NULL});
+    }
+    if (strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0 ||
+        strcmp(argv[0], "help") == 0) {
+        print_help(stdout);
+        return EXIT_OK;
+    }
+    return cli_fail("unknown command \"%s\"; logctl --help lists them", argv[0]);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_ERROR;
+    }
+    /* A closed pipe or a size limit becomes an error from write(), so that commands clean up. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    int code = run(argc - 1, argv + 1);
+    cli_progress_clear();
+    return code;
+}

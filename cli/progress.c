@@ -1,0 +1,42 @@
+#include "cli.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { FIRST_DRAW_MS = 500, REDRAW_MS = 100 };
+
+static struct {
+    bool started;
+    bool terminal;
+    bool drawn;
+    uint64_t due_ms;
+} line;
+
+static uint64_t now_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+bool cli_progress(void *activity, uint64_t tick) {
+    if (!line.started) {
+        line.started = true;
+        line.terminal = isatty(STDERR_FILENO) != 0;
+        line.due_ms = now_ms() + FIRST_DRAW_MS;
+    }
+    if (line.terminal && now_ms() >= line.due_ms) {
+        fprintf(stderr, "\rlogctl: %s, at tick %" PRIu64 "\033[K", (const char *)activity, tick);
+        line.drawn = true;
+        line.due_ms = now_ms() + REDRAW_MS;
+    }
+    return true;
+}
+
+void cli_progress_clear(void) {
+    if (line.drawn) {
+        fputs("\r\033[K", stderr);
+        line.drawn = false;
+    }
+}
