@@ -388,6 +388,116 @@ LOGCTL_API logctl_status logctl_cursor_column(logctl_cursor *cursor, logctl_key 
 /* Cell `row` of a column. A string stays the column's. */
 LOGCTL_API logctl_value logctl_column_value(const logctl_column *column, size_t row);
 
+/* ---- Windows: one table over many ticks ----------------------------------------------------- */
+
+/* A window gives a table's live rows at each recorded tick of a range, in batches of whole ticks.
+ * State from before the range is carried in; events never are. */
+typedef struct logctl_window logctl_window;
+
+typedef struct logctl_window_options {
+    size_t size;
+    const logctl_key *keys; /* the columns, in this order; NULL means all of the table's */
+    size_t key_count;
+    const uint64_t *rids;    /* these rows only, given in any order; NULL means all */
+    const logctl_str *names; /* the same, for a table with string rids */
+    size_t rid_count;        /* of either */
+    const logctl_key *with;  /* only rows that have all these cells; a key of another table is
+                                looked up there by rid */
+    size_t with_count;
+    const logctl_key *without; /* only rows that have none of these */
+    size_t without_count;
+    uint64_t every;     /* the range's first tick and every Nth recorded tick after it (1) */
+    size_t batch_bytes; /* a batch ends with the tick that takes it to this size (256 KiB) */
+    bool start_at_from; /* begin with the world at `from`, under that number, even if it was not
+                           recorded; `from` must then lie in the recorded span */
+} logctl_window_options;
+
+/* Rows by tick, then by rid. The strings of one column lie end to end, as do the rows' names. */
+typedef struct logctl_batch {
+    size_t tick_count;         /* at least 1 */
+    const uint64_t *ticks;     /* those without rows too */
+    const size_t *offsets;     /* ticks[i] has the rows from offsets[i] up to offsets[i + 1] */
+    const uint64_t *row_ticks; /* each row's tick */
+    const logctl_rows *rows;
+    size_t column_count;
+    const logctl_column *const *columns; /* in step with the rows */
+} logctl_batch;
+
+/* Covers `from` to `to`, both included, as far as the log has recorded them. */
+LOGCTL_API logctl_status logctl_window_open(logctl_log *log, logctl_table table, uint64_t from,
+                                            uint64_t to, const logctl_window_options *options,
+                                            logctl_window **window);
+LOGCTL_API void logctl_window_close(logctl_window *window);
+
+/* Lends the next batch, strings included, until the next call on the window; LOGCTL_END after the
+ * last. It counts as a call of logctl_read_hashes. After a failure, close the window. */
+LOGCTL_API logctl_status logctl_window_next(logctl_window *window, const logctl_batch **batch);
+
+/* ---- Comparison: where two runs differ ------------------------------------------------------ */
+
+/* Two logs are compared at every tick that either recorded inside their overlap. Keys are matched
+ * by name. Equal types compare by bits; different numeric types (bool is 0 or 1) by exact value,
+ * with any NaN equal to any other. A string rid never matches a number. */
+typedef struct logctl_comparison logctl_comparison;
+
+typedef struct logctl_compare_options {
+    size_t size;
+    uint64_t from; /* leave out the ticks before this one */
+    uint64_t to;   /* and, if has_to is set, those after this one */
+    bool has_to;
+    bool overlap;      /* the logs need not span the same ticks */
+    bool common_ticks; /* compare only at ticks that both recorded */
+    size_t limit;      /* differences listed per tick (20); all are counted */
+    logctl_progress progress;
+    void *context;
+} logctl_compare_options;
+
+/* One cell that differs. */
+typedef struct logctl_difference {
+    const logctl_key_info *key; /* from log A, unless only B has the key or names its system */
+    logctl_value rid;           /* a LOGCTL_U64 or a LOGCTL_STR */
+    logctl_value a;
+    logctl_value b;
+    bool has_ulp; /* both are floats of one type, and neither is NaN */
+    uint64_t ulp; /* steps from one to the other; -0.0 is 0 steps from 0.0 */
+} logctl_difference;
+
+/* One tick at which the worlds differ. */
+typedef struct logctl_divergence {
+    uint64_t tick;
+    bool recorded_in_a;
+    bool recorded_in_b;
+    uint64_t count; /* cells that differ */
+    size_t listed;
+    /* The first of them by system order (keys without a system last), key name and rid. */
+    const logctl_difference *const *differences;
+} logctl_divergence;
+
+typedef struct logctl_comparison_info {
+    uint64_t tick_count; /* compared so far; if 0, the next two mean nothing */
+    uint64_t first_tick;
+    uint64_t last_tick;
+    bool spans_differ;  /* between `from` and `to`; never with the option `overlap` */
+    uint64_t span_tick; /* if so, the first tick that lies in one span only */
+} logctl_comparison_info;
+
+/* `a` and `b` may be one handle. Fails with LOGCTL_E_RANGE if they do not overlap, and with
+ * LOGCTL_E_INVALID if each has a "dt" and the two differ. */
+LOGCTL_API logctl_status logctl_compare_open(logctl_log *a, logctl_log *b,
+                                             const logctl_compare_options *options,
+                                             logctl_comparison **comparison);
+LOGCTL_API void logctl_compare_close(logctl_comparison *comparison);
+
+/* Lends the next tick that differs, until the next call on the comparison; the first call is a
+ * bisect. LOGCTL_END if no further tick differs: the runs are the same if that is the first answer
+ * and their spans do not differ. LOGCTL_E_RANGE if there was no tick to compare. It counts as a
+ * call of logctl_read_hashes on both logs. After a failure, close the comparison. */
+LOGCTL_API logctl_status logctl_compare_next(logctl_comparison *comparison,
+                                             const logctl_divergence **divergence);
+
+/* Lives until the comparison is closed, and follows logctl_compare_next. */
+LOGCTL_API const logctl_comparison_info *logctl_compare_info(const logctl_comparison *comparison);
+
 /* ---- Copying ticks -------------------------------------------------------------------------- */
 
 typedef struct logctl_copy_options {

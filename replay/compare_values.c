@@ -1,0 +1,94 @@
+#include "compare.h"
+#include "row_order.h"
+
+#include <math.h>
+
+static bool is_float(logctl_type type) {
+    return type == LOGCTL_F32 || type == LOGCTL_F64;
+}
+
+static bool is_number(logctl_type type) {
+    return type != LOGCTL_STR && type != LOGCTL_TAG;
+}
+
+static uint64_t sign_bit(logctl_type type) {
+    return UINT64_C(1) << (8 * logctl_type_size(type) - 1);
+}
+
+/* Exact, since every f32 is an f64. */
+static double float_value(const logctl_value *value) {
+    if (value->type == LOGCTL_F32) {
+        uint32_t bits = (uint32_t)value->as.bits;
+        float narrow;
+        memcpy(&narrow, &bits, sizeof narrow);
+        return narrow;
+    }
+    double wide;
+    memcpy(&wide, &value->as.bits, sizeof wide);
+    return wide;
+}
+
+/* Holds every i64 and every u64, which no C type does. Zero is never negative. */
+struct integer {
+    bool negative;
+    uint64_t magnitude;
+};
+
+/* False for a float that no integer type holds. */
+static bool integer_value(const logctl_value *value, struct integer *integer) {
+    if (is_float(value->type)) {
+        double number = float_value(value);
+        if (!(fabs(number) < 0x1p64)) {
+            return false;
+        }
+        *integer = (struct integer){number < 0, (uint64_t)fabs(number)};
+        return (double)integer->magnitude == fabs(number);
+    }
+    uint64_t sign = sign_bit(value->type);
+    bool is_signed = value->type >= LOGCTL_I8 && value->type <= LOGCTL_I64;
+    bool negative = is_signed && (value->as.bits & sign) != 0;
+    *integer = (struct integer){negative, negative ? 2 * sign - value->as.bits : value->as.bits};
+    return true;
+}
+
+static bool numbers_equal(const logctl_value *a, const logctl_value *b) {
+    if (is_float(a->type) && is_float(b->type)) {
+        double x = float_value(a);
+        double y = float_value(b);
+        return x == y || (isnan(x) && isnan(y));
+    }
+    struct integer x;
+    struct integer y;
+    return integer_value(a, &x) && integer_value(b, &y) && x.negative == y.negative &&
+           x.magnitude == y.magnitude;
+}
+
+bool lc_values_equal(const logctl_value *a, const logctl_value *b) {
+    if (!a->present || !b->present) {
+        return a->present == b->present;
+    }
+    if (a->type != b->type) {
+        return is_number(a->type) && is_number(b->type) && numbers_equal(a, b);
+    }
+    if (a->type == LOGCTL_STR) {
+        return name_order(a->as.str, b->as.str) == 0;
+    }
+    return a->type == LOGCTL_TAG || a->as.bits == b->as.bits;
+}
+
+bool lc_ulp_distance(const logctl_value *a, const logctl_value *b, uint64_t *ulp) {
+    if (!a->present || !b->present || a->type != b->type || !is_float(a->type) ||
+        isnan(float_value(a)) || isnan(float_value(b))) {
+        return false;
+    }
+    /* Without its sign, a float's bits count the steps from zero. */
+    uint64_t sign = sign_bit(a->type);
+    uint64_t x = a->as.bits & ~sign;
+    uint64_t y = b->as.bits & ~sign;
+    if ((a->as.bits ^ b->as.bits) & sign) {
+        *ulp = x + y;
+    } else {
+        *ulp = x > y ? x - y : y - x;
+    }
+    return true;
+}

@@ -1,0 +1,33 @@
+/* Walks the recorded ticks of a range, with their hashes, and replays nothing. */
+#ifndef REPLAY_TICK_SCAN_H
+#define REPLAY_TICK_SCAN_H
+
+#include "buffer.h"
+
+struct tick_scan {
+    logctl_log *log;
+    uint64_t from; /* where the next run starts */
+    uint64_t to;
+    bool ended;
+    /* What is left of the current run. It is a copy, since a log lends one run at a time and may
+     * serve several scans. */
+    size_t count;
+    const uint64_t *ticks;
+    const uint64_t *hashes;
+    struct buffer run;
+};
+
+/* Reads another run if the current one is used up. Afterwards count is 0 only at the end. */
+logctl_status lc_tick_scan_fill(struct tick_scan *scan);
+
+static inline void tick_scan_skip(struct tick_scan *scan, size_t count) {
+    scan->count -= count;
+    scan->ticks += count;
+    scan->hashes += count;
+}
+
+static inline void tick_scan_free(struct tick_scan *scan) {
+    lc_buffer_free(&scan->run);
+}
+
+#endif

@@ -1,0 +1,192 @@
+/* Gathers the selected rows of consecutive ticks into one set of columns. */
+#include "window.h"
+
+#include <endian.h>
+#include <stdlib.h>
+
+/* Inlined for each constant width, so that the memcpy is a single move. */
+static inline void gather(char *to, const char *from, size_t width,
+                          const struct selection *selection) {
+    for (size_t i = 0; i < selection->count; i++) {
+        memcpy(to + i * width, from + selection->picks[i] * width, width);
+    }
+}
+
+static logctl_status add_values(struct buffer *values, const void *from, size_t width,
+                                const struct selection *selection) {
+    if (selection->picks == NULL) {
+        return buffer_append(values, from, selection->count * width);
+    }
+    TRY(buffer_reserve(values, values->size + selection->count * width));
+    if (width == 4) {
+        gather(buffer_end(values), from, 4, selection);
+    } else if (width == 8) {
+        gather(buffer_end(values), from, 8, selection);
+    } else {
+        gather(buffer_end(values), from, width, selection);
+    }
+    values->size += selection->count * width;
+    return LOGCTL_OK;
+}
+
+static logctl_status array_add(struct batch_array *array, const void *from,
+                               const struct selection *selection) {
+    if (array->type == LOGCTL_TAG) {
+        return LOGCTL_OK;
+    }
+    TRY(add_values(&array->values, from, logctl_type_size(array->type), selection));
+    if (array->type == LOGCTL_STR) {
+        const logctl_str *end = buffer_end(&array->values);
+        for (const logctl_str *string = end - selection->count; string < end; string++) {
+            TRY(buffer_append(&array->text, string->data, string->size));
+        }
+    }
+    return LOGCTL_OK;
+}
+
+static const void *array_lend(struct batch_array *array, size_t count) {
+    if (array->type == LOGCTL_STR) {
+        point_strings(array->values.data, count, array->text.data);
+    }
+    return array->values.data;
+}
+
+static void array_clear(struct batch_array *array) {
+    array->values.size = 0;
+    array->text.size = 0;
+}
+
+static void array_free(struct batch_array *array) {
+    lc_buffer_free(&array->values);
+    lc_buffer_free(&array->text);
+}
+
+/* Adds the selected bits of `from` after the first `count` bits of `mask`. */
+static logctl_status mask_add(struct buffer *mask, size_t count, const uint8_t *from,
+                              const struct selection *selection) {
+    /* One spare word takes what the last shift carries over, which is padding. */
+    TRY(buffer_resize(mask, ((count + selection->count + 63) / 64 + 1) * sizeof(uint64_t)));
+    if (selection->picks != NULL) {
+        uint8_t *bytes = mask->data;
+        for (size_t i = 0; i < selection->count; i++, count++) {
+            bytes[count / 8] |= (uint8_t)(logctl_mask_get(from, selection->picks[i]) << count % 8);
+        }
+        return LOGCTL_OK;
+    }
+    uint64_t *words = (uint64_t *)mask->data + count / 64;
+    size_t shift = count % 64;
+    for (size_t i = 0; i < (selection->count + 63) / 64; i++) {
+        uint64_t word;
+        memcpy(&word, from + i * sizeof word, sizeof word);
+        word = le64toh(word);
+        words[i] |= htole64(word << shift);
+        words[i + 1] = htole64(word >> 1 >> (63 - shift));
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status lc_batch_init(struct batch *batch, const logctl_codebook *codebook,
+                            logctl_table table, const logctl_key *keys, size_t key_count) {
+    const logctl_table_info *info = logctl_table_at(codebook, table);
+    batch->rids.type = info->flags & LOGCTL_STRING_RIDS ? LOGCTL_STR : LOGCTL_U64;
+    batch->columns = calloc(key_count + 1, sizeof *batch->columns);
+    batch->lent_columns = (const logctl_column **)calloc(key_count + 1, sizeof(void *));
+    if (batch->columns == NULL || batch->lent_columns == NULL) {
+        return FAIL_MEMORY();
+    }
+    for (size_t i = 0; i < key_count; i++) {
+        const logctl_key_info *key = logctl_key_at(codebook, keys[i]);
+        if (key == NULL || key->table != table) {
+            return FAIL(LOGCTL_E_MISSING, "table %s has no key number %u", info->name, keys[i]);
+        }
+        batch->columns[i].lent = (logctl_column){.key = keys[i], .type = key->type};
+        batch->columns[i].array.type = key->type;
+        batch->lent_columns[i] = &batch->columns[i].lent;
+    }
+    batch->lent.rows = &batch->rows;
+    batch->lent.columns = batch->lent_columns;
+    batch->lent.column_count = key_count;
+    return buffer_resize(&batch->offsets, sizeof(size_t));
+}
+
+void lc_batch_clear(struct batch *batch) {
+    batch->lent.tick_count = 0;
+    batch->rows.count = 0;
+    batch->ticks.size = 0;
+    batch->offsets.size = sizeof(size_t); /* the first offset is always 0 */
+    batch->row_ticks.size = 0;
+    array_clear(&batch->rids);
+    for (size_t i = 0; i < batch->lent.column_count; i++) {
+        array_clear(&batch->columns[i].array);
+        batch->columns[i].mask.size = 0;
+    }
+}
+
+static logctl_status add_tick(struct batch *batch, uint64_t tick, size_t row_count) {
+    TRY(buffer_reserve(&batch->row_ticks, batch->row_ticks.size + row_count * sizeof tick));
+    uint64_t *row_ticks = buffer_end(&batch->row_ticks);
+    for (size_t i = 0; i < row_count; i++) {
+        row_ticks[i] = tick;
+    }
+    batch->row_ticks.size += row_count * sizeof tick;
+    batch->rows.count += row_count;
+    batch->lent.tick_count++;
+    TRY(buffer_append(&batch->ticks, &tick, sizeof tick));
+    return buffer_append(&batch->offsets, &batch->rows.count, sizeof(size_t));
+}
+
+logctl_status lc_batch_add(struct batch *batch, uint64_t tick, logctl_cursor *cursor,
+                           const struct selection *selection) {
+    const logctl_rows *rows = selection->rows;
+    TRY(array_add(&batch->rids, rows->names ? (const void *)rows->names : rows->rids, selection));
+    for (size_t i = 0; i < batch->lent.column_count; i++) {
+        struct batch_column *column = &batch->columns[i];
+        const logctl_column *from = NULL;
+        TRY(logctl_cursor_column(cursor, column->lent.key, &from));
+        TRY(array_add(&column->array, from->values, selection));
+        TRY(mask_add(&column->mask, batch->rows.count, from->mask, selection));
+    }
+    return add_tick(batch, tick, selection->count);
+}
+
+size_t lc_batch_bytes(const struct batch *batch) {
+    size_t bytes = batch->ticks.size + batch->offsets.size + batch->row_ticks.size +
+                   batch->rids.values.size + batch->rids.text.size;
+    for (size_t i = 0; i < batch->lent.column_count; i++) {
+        const struct batch_column *column = &batch->columns[i];
+        bytes += column->array.values.size + column->array.text.size + column->mask.size;
+    }
+    return bytes;
+}
+
+const logctl_batch *lc_batch_lend(struct batch *batch) {
+    size_t count = batch->rows.count;
+    batch->lent.ticks = batch->ticks.data;
+    batch->lent.offsets = batch->offsets.data;
+    batch->lent.row_ticks = batch->row_ticks.data;
+    if (batch->rids.type == LOGCTL_STR) {
+        batch->rows.names = array_lend(&batch->rids, count);
+    } else {
+        batch->rows.rids = array_lend(&batch->rids, count);
+    }
+    for (size_t i = 0; i < batch->lent.column_count; i++) {
+        struct batch_column *column = &batch->columns[i];
+        column->lent.count = count;
+        column->lent.values = array_lend(&column->array, count);
+        column->lent.mask = column->mask.data;
+    }
+    return &batch->lent;
+}
+
+void lc_batch_free(struct batch *batch) {
+    lc_buffer_free(&batch->ticks);
+    lc_buffer_free(&batch->offsets);
+    lc_buffer_free(&batch->row_ticks);
+    array_free(&batch->rids);
+    for (size_t i = 0; i < batch->lent.column_count; i++) {
+        array_free(&batch->columns[i].array);
+        lc_buffer_free(&batch->columns[i].mask);
+    }
+    free(batch->columns);
+    free((void *)batch->lent_columns);
+}
