@@ -2,7 +2,11 @@ cli_include = include_directories('.')
 subdir('in')
 
 logctl_exe = executable('logctl',
-  'main.c', 'messages.c', 'options.c', 'progress.c',
+  'main.c', 'messages.c', 'options.c', 'progress.c', 'range.c',
+  'number_text.c', 'output.c', 'quote.c', 'shortest.cpp',
+  'materialize.c', 'export.c', 'export_csv.c',
+  'bisect.c', 'verdict_json.c', 'verdict_text.c',
+  'dump.c', 'hash.c', 'info.c',
   input_sources,
   include_directories: cli_include,
   dependencies: [logctl_dep, input_deps],

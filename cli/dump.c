@@ -1,0 +1,68 @@
+#include "output.h"
+#include "range.h"
+
+#include <poll.h>
+
+static bool reader_has_gone(int fd) {
+    struct pollfd pipe = {.fd = fd, .events = POLLOUT};
+    return poll(&pipe, 1, 0) > 0 && (pipe.revents & (POLLERR | POLLHUP)) != 0;
+}
+
+static int fail_unless_reader_has_gone(const struct output *output) {
+    return reader_has_gone(output->fd) ? EXIT_OK : cli_fail_library();
+}
+
+static int write_stream(struct output *output, logctl_log *log, const struct range *range) {
+    if (output->terminal) {
+        return cli_fail("a stream is binary and would garble the terminal; redirect it, or pass "
+                        "-o FILE");
+    }
+    logctl_writer *writer = NULL;
+    if (logctl_writer_open_stream(output->fd, NULL, &writer) < 0) {
+        return fail_unless_reader_has_gone(output);
+    }
+    logctl_copy_options options = {
+        .size = sizeof options, .progress = cli_progress, .context = "dumping"};
+    if (logctl_copy(log, range->from.value, range_end(range), writer, &options) < 0) {
+        /* The writer is left open: closing it would add the end record, and a reader would take
+         * the part for the whole. The pointer is kept so that it does not count as a leak. */
+        static logctl_writer *volatile abandoned __attribute__((unused));
+        abandoned = writer;
+        return fail_unless_reader_has_gone(output);
+    }
+    return logctl_writer_close(writer) < 0 ? fail_unless_reader_has_gone(output) : EXIT_OK;
+}
+
+int dump_command(int argc, char **argv) {
+    struct range range = {0};
+    const char *path = NULL;
+    const struct cli_option options[] = {
+        RANGE_OPTIONS(range),
+        {"output", "FILE", "write to FILE, which appears only when complete", 'o', .text = &path},
+        {0},
+    };
+    const struct cli_usage usage = {
+        .operands = "LOG",
+        .description = "Write the log as a stream, which logctl append reads back to the same\n"
+                       "hashes on any machine. It is the safe way to copy a log that is in use.",
+        .examples = "logctl dump run.log -o run.stream\n"
+                    "logctl dump run.log --from 100 | logctl append tail.log",
+        .options = options,
+        .min_operands = 1,
+        .max_operands = 1,
+    };
+    cli_parse(&usage, argc, argv);
+
+    logctl_log *log = NULL;
+    if (logctl_open(argv[1], &log) < 0) {
+        return cli_fail_library();
+    }
+    struct output output;
+    int code = EXIT_ERROR;
+    if (range_check(&range, log) == EXIT_OK && output_check_path(path, argv[1]) == EXIT_OK &&
+        output_open(&output, path) == EXIT_OK) {
+        code = output_close(&output, write_stream(&output, log, &range));
+    }
+    logctl_close(log);
+    return code;
+}

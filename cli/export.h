@@ -1,0 +1,42 @@
+/* What materialize hands to an output format: a log, and the part of it that was asked for. */
+#ifndef CLI_EXPORT_H
+#define CLI_EXPORT_H
+
+#include "output.h"
+#include "range.h"
+
+struct export_request {
+    logctl_log *log;
+    struct range range;
+    struct cli_number at;
+    struct cli_number every;
+    const char *table;
+    struct cli_list keys; /* globs */
+    struct cli_list rids;
+    struct cli_list with;
+    struct cli_list without;
+    bool typed;
+};
+
+/* The request, applied to one table. */
+struct export_table {
+    const logctl_table_info *info;
+    logctl_key *keys; /* the chosen columns, in declaration order */
+    size_t key_count;
+    logctl_window *window;
+};
+
+/* These return exit codes, having reported any failure. */
+
+/* For a format that holds one table: --table, else the first in which every glob matches. */
+int export_choose_table(const struct export_request *request, logctl_table *table);
+
+/* Close the table whatever this returns. */
+int export_open_table(const struct export_request *request, logctl_table number,
+                      struct export_table *table);
+void export_close_table(struct export_table *table);
+
+/* The formats. */
+int export_csv(const struct export_request *request, struct output *output);
+
+#endif

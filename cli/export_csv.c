@@ -1,0 +1,130 @@
+/* RFC 4180 with "\n" line ends. An absent cell is empty, and the empty string is "". */
+#include "export.h"
+#include "number_text.h"
+
+#include <stdio.h>
+
+/* Spaces at either end are quoted too, since readers trim them. */
+static bool needs_quotes(logctl_str text) {
+    if (text.size == 0 || text.data[0] == ' ' || text.data[text.size - 1] == ' ') {
+        return true;
+    }
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = (uint8_t)text.data[i];
+        if (byte == ',' || byte == '"' || byte == ';' || byte < ' ') {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void write_string(struct output *output, logctl_str text) {
+    output_char(output, ',');
+    if (!needs_quotes(text)) {
+        output_bytes(output, text.data, text.size);
+        return;
+    }
+    output_char(output, '"');
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] == '"') {
+            output_char(output, '"');
+        }
+        output_char(output, text.data[i]);
+    }
+    output_char(output, '"');
+}
+
+static inline void write_scalar(struct output *output, logctl_type type, uint64_t bits) {
+    char *to = output_room(output, 1 + NUMBER_TEXT_BYTES);
+    *to = ',';
+    output->end = scalar_text(to + 1, type, bits);
+}
+
+/* Floats are most of most logs, so they skip the call that reads a cell of any type. */
+static inline void write_cell(struct output *output, const logctl_column *column, size_t row) {
+    const char *values = column->values;
+    if (!logctl_mask_get(column->mask, row)) {
+        output_char(output, ',');
+    } else if (column->type == LOGCTL_F32) {
+        uint32_t bits;
+        memcpy(&bits, values + row * sizeof bits, sizeof bits);
+        write_scalar(output, LOGCTL_F32, bits);
+    } else if (column->type == LOGCTL_F64) {
+        uint64_t bits;
+        memcpy(&bits, values + row * sizeof bits, sizeof bits);
+        write_scalar(output, LOGCTL_F64, bits);
+    } else if (column->type == LOGCTL_STR) {
+        write_string(output, ((const logctl_str *)column->values)[row]);
+    } else {
+        write_scalar(output, column->type, logctl_column_value(column, row).as.bits);
+    }
+}
+
+static void write_tick(struct output *output, const logctl_batch *batch, size_t index) {
+    char tick[NUMBER_TEXT_BYTES] = {0};
+    size_t tick_size = (size_t)(u64_text(tick, batch->ticks[index]) - tick);
+    if (batch->offsets[index] == batch->offsets[index + 1]) {
+        output_bytes(output, tick, tick_size);
+        output_char(output, '\n');
+    }
+    for (size_t row = batch->offsets[index]; row < batch->offsets[index + 1]; row++) {
+        memcpy(output_room(output, sizeof tick), tick, sizeof tick);
+        output->end += tick_size;
+        if (batch->rows->names != NULL) {
+            write_string(output, batch->rows->names[row]);
+        } else {
+            write_scalar(output, LOGCTL_U64, batch->rows->rids[row]);
+        }
+        for (size_t i = 0; i < batch->column_count; i++) {
+            write_cell(output, batch->columns[i], row);
+        }
+        output_char(output, '\n');
+    }
+}
+
+static void write_header(struct output *output, const struct export_request *request,
+                         const struct export_table *table) {
+    bool string_rids = (table->info->flags & LOGCTL_STRING_RIDS) != 0;
+    output_text(output, request->typed && string_rids ? "tick,rid:str" : "tick,rid");
+    for (size_t i = 0; i < table->key_count; i++) {
+        const logctl_key_info *key =
+            logctl_key_at(logctl_log_codebook(request->log), table->keys[i]);
+        char name[LOGCTL_MAX_NAME_BYTES + sizeof ":bool"];
+        snprintf(name, sizeof name, request->typed ? "%s:%s" : "%s", key->column,
+                 logctl_type_name(key->type));
+        write_string(output, (logctl_str){name, strlen(name)});
+    }
+    output_char(output, '\n');
+}
+
+static int write_rows(struct output *output, logctl_window *window) {
+    while (output->error == 0) {
+        const logctl_batch *batch = NULL;
+        logctl_status status = logctl_window_next(window, &batch);
+        if (status != LOGCTL_OK) {
+            return status == LOGCTL_END ? EXIT_OK : cli_fail_library();
+        }
+        for (size_t i = 0; i < batch->tick_count; i++) {
+            write_tick(output, batch, i);
+        }
+        if (!output->terminal) {
+            cli_progress("materializing", batch->ticks[batch->tick_count - 1]);
+        }
+    }
+    return EXIT_OK;
+}
+
+int export_csv(const struct export_request *request, struct output *output) {
+    logctl_table number = 0;
+    if (export_choose_table(request, &number) != EXIT_OK) {
+        return EXIT_ERROR;
+    }
+    struct export_table table;
+    int code = export_open_table(request, number, &table);
+    if (code == EXIT_OK) {
+        write_header(output, request, &table);
+        code = write_rows(output, table.window);
+    }
+    export_close_table(&table);
+    return code;
+}

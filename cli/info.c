@@ -1,0 +1,167 @@
+/* Describes a log from its index and codebook alone, so it is quick at any size. */
+#include "cli.h"
+#include "quote.h"
+
+#include <inttypes.h>
+
+static const char *const writer_states[] = {
+    [LOGCTL_WRITER_CLOSED] = "closed",
+    [LOGCTL_WRITER_LIVE] = "live",
+    [LOGCTL_WRITER_DIED] = "died",
+};
+
+/* ---- Text ----------------------------------------------------------------------------------- */
+
+static void write_padded(struct output *output, const char *text, size_t width) {
+    output_text(output, "  ");
+    size_t written = plain_string(output, str_of(text));
+    output_format(output, "%*s", (int)(written < width ? width - written : 0) + 2, "");
+}
+
+static size_t wider(size_t width, const char *text) {
+    return strlen(text) > width ? strlen(text) : width;
+}
+
+static void write_metadata(struct output *output, const logctl_codebook *codebook) {
+    size_t width = 0;
+    uint32_t count = 0;
+    for (; logctl_meta_name(codebook, count) != NULL; count++) {
+        width = wider(width, logctl_meta_name(codebook, count));
+    }
+    output_text(output, count > 0 ? "\nmetadata\n" : "");
+    for (uint32_t i = 0; i < count; i++) {
+        const char *name = logctl_meta_name(codebook, i);
+        write_padded(output, name, width);
+        plain_string(output, str_of(logctl_meta(codebook, name)));
+        output_char(output, '\n');
+    }
+}
+
+static void write_table(struct output *output, const logctl_codebook *codebook,
+                        const logctl_table_info *table) {
+    output_text(output, table->flags & LOGCTL_EVENTS ? "\nevent table " : "\ntable ");
+    plain_string(output, str_of(table->name));
+    output_text(output, table->flags & LOGCTL_STRING_RIDS ? " (string rids)\n" : "\n");
+    size_t width = 0;
+    for (uint32_t i = 0; i < table->key_count; i++) {
+        width = wider(width, logctl_key_at(codebook, table->keys[i])->column);
+    }
+    for (uint32_t i = 0; i < table->key_count; i++) {
+        const logctl_key_info *key = logctl_key_at(codebook, table->keys[i]);
+        write_padded(output, key->column, width);
+        output_format(output, key->system ? "%-4s  " : "%s", logctl_type_name(key->type));
+        if (key->system != NULL) {
+            output_format(output, "system %" PRIu32 ", ", key->system_order);
+            plain_string(output, str_of(key->system));
+        }
+        output_char(output, '\n');
+    }
+}
+
+static void write_text(struct output *output, const logctl_log_info *info,
+                       const logctl_codebook *codebook) {
+    output_text(output, "log     ");
+    plain_string(output, str_of(info->path));
+    output_format(output, "\nticks   %" PRIu64, info->tick_count);
+    if (info->tick_count > 0) {
+        output_format(output, ", from %" PRIu64 " to %" PRIu64, info->first_tick, info->last_tick);
+    }
+    output_format(output, "\nsize    %" PRIu64 " bytes\nformat  %" PRIu32 "\nwriter  %s%s\n",
+                  info->file_bytes, info->format_version, writer_states[info->writer],
+                  info->writer == LOGCTL_WRITER_DIED ? " (the recorded ticks are whole)" : "");
+    write_metadata(output, codebook);
+    for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
+        write_table(output, codebook, logctl_table_at(codebook, table));
+    }
+}
+
+/* ---- JSON ----------------------------------------------------------------------------------- */
+
+static void write_json_key(struct output *output, const logctl_key_info *key) {
+    output_text(output, "{\"name\": ");
+    json_string(output, str_of(key->name));
+    output_text(output, ", \"column\": ");
+    json_string(output, str_of(key->column));
+    output_format(output, ", \"type\": \"%s\", \"system\": ", logctl_type_name(key->type));
+    if (key->system != NULL) {
+        json_string(output, str_of(key->system));
+        output_format(output, ", \"system_order\": %" PRIu32 "}", key->system_order);
+    } else {
+        output_text(output, "null, \"system_order\": null}");
+    }
+}
+
+static void write_json_table(struct output *output, const logctl_codebook *codebook,
+                             const logctl_table_info *table) {
+    output_text(output, "{\"name\": ");
+    json_string(output, str_of(table->name));
+    output_format(output, ", \"events\": %s, \"string_rids\": %s, \"keys\": [",
+                  json_bool(table->flags & LOGCTL_EVENTS),
+                  json_bool(table->flags & LOGCTL_STRING_RIDS));
+    for (uint32_t i = 0; i < table->key_count; i++) {
+        output_text(output, i > 0 ? ",\n   " : "\n   ");
+        write_json_key(output, logctl_key_at(codebook, table->keys[i]));
+    }
+    output_text(output, "]}");
+}
+
+static void write_json(struct output *output, const logctl_log_info *info,
+                       const logctl_codebook *codebook) {
+    output_text(output, "{\"path\": ");
+    json_string(output, str_of(info->path));
+    output_format(output,
+                  ", \"format_version\": %" PRIu32 ", \"bytes\": %" PRIu64
+                  ", \"writer\": \"%s\",\n \"ticks\": %" PRIu64,
+                  info->format_version, info->file_bytes, writer_states[info->writer],
+                  info->tick_count);
+    if (info->tick_count > 0) {
+        output_format(output, ", \"first_tick\": %" PRIu64 ", \"last_tick\": %" PRIu64,
+                      info->first_tick, info->last_tick);
+    } else {
+        output_text(output, ", \"first_tick\": null, \"last_tick\": null");
+    }
+    output_text(output, ",\n \"metadata\": {");
+    for (uint32_t i = 0; logctl_meta_name(codebook, i) != NULL; i++) {
+        const char *name = logctl_meta_name(codebook, i);
+        output_text(output, i > 0 ? ", " : "");
+        json_string(output, str_of(name));
+        output_text(output, ": ");
+        json_string(output, str_of(logctl_meta(codebook, name)));
+    }
+    output_text(output, "},\n \"tables\": [");
+    for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
+        output_text(output, table > 0 ? ",\n  " : "\n  ");
+        write_json_table(output, codebook, logctl_table_at(codebook, table));
+    }
+    output_text(output, "]}\n");
+}
+
+int info_command(int argc, char **argv) {
+    bool json = false;
+    const struct cli_option options[] = {
+        {"json", NULL, "write JSON instead", .flag = &json},
+        {0},
+    };
+    const struct cli_usage usage = {
+        .operands = "LOG",
+        .description = "Describe a log: its ticks, size, writer, metadata, tables and keys.",
+        .examples = "logctl info run.log",
+        .options = options,
+        .min_operands = 1,
+        .max_operands = 1,
+    };
+    cli_parse(&usage, argc, argv);
+
+    logctl_log *log = NULL;
+    if (logctl_open(argv[1], &log) < 0) {
+        return cli_fail_library();
+    }
+    struct output output;
+    int code = output_open(&output, NULL);
+    if (code == EXIT_OK) {
+        (json ? write_json : write_text)(&output, logctl_info(log), logctl_log_codebook(log));
+        code = output_close(&output, EXIT_OK);
+    }
+    logctl_close(log);
+    return code;
+}

@@ -1,0 +1,162 @@
+#include "output.h"
+#include "cli.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char buffer[OUTPUT_BYTES];
+static char temporary[PATH_MAX]; /* static, for the signal handler */
+
+static void remove_and_die(int number) {
+    unlink(temporary);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void remove_on_signals(void) {
+    static const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
+    for (size_t i = 0; i < sizeof numbers / sizeof numbers[0]; i++) {
+        if (signal(numbers[i], remove_and_die) == SIG_IGN) {
+            signal(numbers[i], SIG_IGN);
+        }
+    }
+}
+
+static mode_t new_file_mode(void) {
+    mode_t mask = umask(0);
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+/* Takes over `destination`. Returns a descriptor, or -1 with errno set. */
+static int open_temporary(struct output *output, char *destination, mode_t mode) {
+    output->destination = destination;
+    if (destination == NULL) {
+        return -1;
+    }
+    const char *slash = strrchr(destination, '/');
+    int directory = slash ? (int)(slash - destination) + 1 : 0;
+    if (snprintf(temporary, sizeof temporary, "%.*s.logctl-XXXXXX", directory, destination) >=
+        (int)sizeof temporary) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    remove_on_signals();
+    int fd = mkostemp(temporary, O_CLOEXEC);
+    if (fd >= 0) {
+        fchmod(fd, mode); /* some filesystems have no modes, and the data is no worse for it */
+    }
+    return fd;
+}
+
+static bool same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* Only a regular file can be replaced; a pipe, a device or our own stdout is written in place. */
+static int open_path(struct output *output, const char *path) {
+    struct stat file;
+    struct stat standard;
+    if (stat(path, &file) != 0) {
+        return errno == ENOENT ? open_temporary(output, strdup(path), new_file_mode()) : -1;
+    }
+    if (fstat(STDOUT_FILENO, &standard) == 0 && same_file(&file, &standard)) {
+        return STDOUT_FILENO;
+    }
+    if (!S_ISREG(file.st_mode)) {
+        return open(path, O_WRONLY | O_CLOEXEC);
+    }
+    if (access(path, W_OK) != 0) {
+        return -1;
+    }
+    return open_temporary(output, realpath(path, NULL), file.st_mode & 0777);
+}
+
+int output_open(struct output *output, const char *path) {
+    bool named = path != NULL && strcmp(path, "-") != 0;
+    *output =
+        (struct output){.name = named ? path : "standard output", .buffer = buffer, .end = buffer};
+    output->fd = named ? open_path(output, path) : STDOUT_FILENO;
+    if (output->fd < 0) {
+        cli_note("cannot write %s: %s", path, strerror(errno));
+        free(output->destination);
+        return EXIT_ERROR;
+    }
+    output->terminal = isatty(output->fd) != 0;
+    return EXIT_OK;
+}
+
+int output_check_path(const char *path, const char *log_path) {
+    struct stat file;
+    struct stat log;
+    if (path != NULL && stat(path, &file) == 0 && stat(log_path, &log) == 0 &&
+        same_file(&file, &log)) {
+        return cli_fail("%s is the log being read; choose another name for the output", path);
+    }
+    return EXIT_OK;
+}
+
+int output_close(struct output *output, int code) {
+    output_flush(output);
+    if (output->fd != STDOUT_FILENO && close(output->fd) != 0 && output->error == 0) {
+        output->error = errno;
+    }
+    if (output->destination != NULL) {
+        if (code == EXIT_ERROR || output->error != 0) {
+            unlink(temporary);
+        } else if (rename(temporary, output->destination) != 0) {
+            output->error = errno;
+            unlink(temporary);
+        }
+        free(output->destination);
+    }
+    if (output->error != 0 && output->error != EPIPE) {
+        return cli_fail("cannot write %s: %s", output->name, strerror(output->error));
+    }
+    return code;
+}
+
+void output_flush(struct output *output) {
+    if (output->terminal) {
+        cli_progress_clear();
+    }
+    for (const char *at = output->buffer; at < output->end && output->error == 0;) {
+        ssize_t written = write(output->fd, at, (size_t)(output->end - at));
+        if (written >= 0) {
+            at += written;
+        } else if (errno != EINTR) {
+            output->error = errno;
+        }
+    }
+    output->end = output->buffer;
+}
+
+void output_bytes(struct output *output, const char *data, size_t size) {
+    while (size > 0) {
+        size_t part = size < OUTPUT_BYTES ? size : OUTPUT_BYTES;
+        output->end = mempcpy(output_room(output, part), data, part);
+        data += part;
+        size -= part;
+    }
+}
+
+void output_format(struct output *output, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = NULL;
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (size < 0) {
+        output->error = ENOMEM;
+        return;
+    }
+    output_bytes(output, text, (size_t)size);
+    free(text);
+}

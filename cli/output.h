@@ -1,0 +1,55 @@
+/* Buffered output to stdout, or to a file that appears only when it is complete. A failure is
+ * sticky: later writes are dropped, and output_close reports it. One output is open at a time. */
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include "logctl.h"
+
+#include <string.h>
+
+enum { OUTPUT_BYTES = 256 << 10 };
+
+struct output {
+    const char *name;
+    int fd;
+    bool terminal;
+    int error;         /* the errno of the first failure; long work stops once it is set */
+    char *destination; /* what the temporary file becomes; NULL if fd is written in place */
+    char *buffer;
+    char *end;
+};
+
+/* NULL or "-" is stdout. Returns an exit code; after a failure there is nothing to close. */
+int output_open(struct output *output, const char *path);
+
+/* Publishes the file unless `code` is EXIT_ERROR. Returns `code`, or EXIT_ERROR if writing failed.
+ * A reader that closed the pipe is no failure. */
+int output_close(struct output *output, int code);
+
+/* Refuses an output path that is the log being read. Returns an exit code. */
+int output_check_path(const char *path, const char *log_path);
+
+void output_flush(struct output *output);
+
+/* Gives room for `size` bytes, at most OUTPUT_BYTES. Afterwards move output->end past the text. */
+static inline char *output_room(struct output *output, size_t size) {
+    if ((size_t)(output->end - output->buffer) + size > OUTPUT_BYTES) {
+        output_flush(output);
+    }
+    return output->end;
+}
+
+static inline void output_char(struct output *output, char c) {
+    *output_room(output, 1) = c;
+    output->end++;
+}
+
+void output_bytes(struct output *output, const char *data, size_t size);
+void output_format(struct output *output, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+static inline void output_text(struct output *output, const char *text) {
+    output_bytes(output, text, strlen(text));
+}
+
+#endif

@@ -1,0 +1,25 @@
+#include "range.h"
+
+#include <inttypes.h>
+
+int range_check(const struct range *range, logctl_log *log) {
+    if (range->from.value > range_end(range)) {
+        return cli_fail("--from %" PRIu64 " is after --to %" PRIu64, range->from.value,
+                        range->to.value);
+    }
+    const logctl_log_info *info = logctl_info(log);
+    if (info->tick_count == 0) {
+        cli_note("%s has no ticks yet", info->path);
+        return EXIT_OK;
+    }
+    const logctl_hashes *run = NULL;
+    logctl_status status = logctl_read_hashes(log, range->from.value, &run);
+    if (status < 0) {
+        return cli_fail_library();
+    }
+    if (status == LOGCTL_END || run->ticks[0] > range_end(range)) {
+        cli_note("%s recorded no tick in that window; it spans ticks %" PRIu64 " to %" PRIu64,
+                 info->path, info->first_tick, info->last_tick);
+    }
+    return EXIT_OK;
+}

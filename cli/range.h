@@ -1,0 +1,25 @@
+/* The options --from and --to, and what they mean for one log. */
+#ifndef CLI_RANGE_H
+#define CLI_RANGE_H
+
+#include "cli.h"
+
+struct range {
+    struct cli_number from;
+    struct cli_number to;
+};
+
+/* Two entries for a table of options. */
+#define RANGE_OPTIONS(range)                                                                       \
+    {"from", "T0", "start at tick T0", .number = &(range).from}, {                                 \
+        "to", "T1", "end at tick T1, which is included", .number = &(range).to                     \
+    }
+
+static inline uint64_t range_end(const struct range *range) {
+    return range->to.given ? range->to.value : UINT64_MAX;
+}
+
+/* Refuses a range that is backwards, and notes one that holds no tick. Returns an exit code. */
+int range_check(const struct range *range, logctl_log *log);
+
+#endif
