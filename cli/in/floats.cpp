@@ -1,0 +1,16 @@
+#include "floats.h"
+
+#include <fast_float/fast_float.h>
+
+template <typename Float> static bool parse(const char *first, const char *last, Float *value) {
+    auto result = fast_float::from_chars(first, last, *value);
+    return result.ptr == last && result.ec != std::errc::invalid_argument;
+}
+
+bool floats_parse_f32(const char *first, const char *last, float *value) {
+    return parse(first, last, value);
+}
+
+bool floats_parse_f64(const char *first, const char *last, double *value) {
+    return parse(first, last, value);
+}

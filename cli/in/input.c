@@ -1,0 +1,204 @@
+#include "input.h"
+
+#include "sorter.h"
+#include "value.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* In ticks. Wide enough for times that were summed in floating point or printed short. */
+#define GRID_TOLERANCE 1e-3
+
+static const char byte_order_mark[] = "\xef\xbb\xbf";
+
+bool input_fail(const struct input *input, const char *format, ...) {
+    if (input->surveying)
+        return false;
+    char message[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (input->row.line > 0)
+        cli_note("%s:%" PRIu64 ": %s", input->name, input->row.line, message);
+    else
+        cli_note("%s: %s", input->name, message);
+    return false;
+}
+
+bool library_ok(logctl_status status) {
+    if (status < 0)
+        cli_note("%s", logctl_error());
+    return status >= 0;
+}
+
+/* ---- Opening -------------------------------------------------------------------------------- */
+
+static bool fail_system(const struct input *input) {
+    return input_fail(input, "%s", errno == EINTR ? "interrupted" : strerror(errno));
+}
+
+/* Buffers enough to recognise any format, or the first line if that is shorter. */
+static bool peek(struct input *input) {
+    struct source *source = &input->source;
+    while (!source->ended && source->end < 8 && !memchr(source->data, '\n', source->end))
+        if (!source_fill(source))
+            return fail_system(input);
+    return true;
+}
+
+static bool starts_with(const struct source *source, const char *text) {
+    return source->end - source->start >= strlen(text) &&
+           memcmp(source->data + source->start, text, strlen(text)) == 0;
+}
+
+static bool start_text(struct input *input) {
+    input->tokenizer.lines_read = 0;
+    input->row = (struct row){0};
+    input->stuck = false;
+    if (!peek(input))
+        return false;
+    if (starts_with(&input->source, byte_order_mark))
+        input->source.start += strlen(byte_order_mark);
+    return true;
+}
+
+static bool choose_format(struct input *input) {
+    const struct source *source = &input->source;
+    const char *name = input->options->format;
+    if (name ? strcmp(name, "stream") == 0 : starts_with(source, LOGCTL_STREAM_MAGIC))
+        return true;
+    if (!name) {
+        if (memchr(source->data, '\0', source->end < 16 ? source->end : 16))
+            return input_fail(input, "this is neither UTF-8 text nor a logctl stream; "
+                                     "to append a log, pipe in `logctl dump`");
+        /* The wide format hands over to triples if the header is theirs. */
+        input->format = starts_with(source, "ITEM:") ? &lammps_format : &wide_format;
+        return true;
+    }
+    const struct format *const formats[] = {&wide_format, &triples_format, &lammps_format, NULL};
+    for (size_t i = 0; formats[i]; i++)
+        if (strcmp(name, formats[i]->name) == 0)
+            input->format = formats[i];
+    if (strcmp(name, "csv") == 0)
+        input->format = &wide_format;
+    if (!input->format)
+        cli_note("--format takes wide, triples, lammps or stream, not \"%s\"", name);
+    return input->format != NULL;
+}
+
+bool input_open(struct input *input) {
+    input->tokenizer.source = &input->source;
+    if (!source_open(&input->source, input->path))
+        return fail_system(input);
+    return start_text(input) && choose_format(input) &&
+           (!input->format || input->format->begin(input));
+}
+
+bool input_rewind(struct input *input) {
+    if (!source_rewind(&input->source))
+        return fail_system(input);
+    return start_text(input) && input->format->begin(input);
+}
+
+void input_close(struct input *input) {
+    sorter_free(input->sorter);
+    tokenizer_free(&input->tokenizer);
+    source_close(&input->source);
+    free(input->columns);
+    free(input->tick_name);
+    free(input->rid_name);
+    free(input->format_state);
+}
+
+/* ---- For the formats ------------------------------------------------------------------------ */
+
+enum read_result input_read_record(struct input *input) {
+    enum read_result result = tokenizer_next(&input->tokenizer);
+    if (result != READ_END)
+        input->row.line = input->tokenizer.line;
+    if (result == READ_FAILED) {
+        input->stuck = true;
+        input_fail(input, "%s", input->tokenizer.problem);
+    }
+    return result;
+}
+
+static bool parse_time(struct input *input, struct field text) {
+    union number time;
+    if (value_parse(text, LOGCTL_F64, &time) == FIT_NONE)
+        return input_fail(input, "the time \"%.*s\" is not a number", FIELD_TEXT(text));
+    double steps = time.f64 / input->options->dt;
+    double tick = round(steps);
+    if (!(tick >= 0 && tick < 0x1p53))
+        return input_fail(input, "the time %.*s is negative, or too large for --dt %g",
+                          FIELD_TEXT(text), input->options->dt);
+    input->row.time = time.f64;
+    input->row.tick = (uint64_t)tick;
+    if (fabs(steps - tick) > GRID_TOLERANCE && !input->surveying && !input->off_grid_noted) {
+        input->off_grid_noted = true;
+        cli_note("%s:%" PRIu64 ": the time %.*s is off the grid of --dt %g and becomes tick "
+                 "%" PRIu64 "; any others are rounded likewise",
+                 input->name, input->row.line, FIELD_TEXT(text), input->options->dt,
+                 input->row.tick);
+    }
+    return true;
+}
+
+bool input_parse_tick(struct input *input, struct field text) {
+    if (text.size == 0)
+        return input_fail(input, "the tick is missing");
+    if (input->options->dt > 0)
+        return parse_time(input, text);
+    bool negative;
+    enum whole result = value_parse_whole(text, &negative, &input->row.tick);
+    if (result == WHOLE_OK && (!negative || input->row.tick == 0))
+        return true;
+    if (result != WHOLE_FRACTION)
+        return input_fail(input, "the tick \"%.*s\" is not a whole number from 0 to 2^64-1",
+                          FIELD_TEXT(text));
+    /* Even the survey reports this: a tick recorded first would stand in the second try's way. */
+    input->surveying = false;
+    input->needs_dt = true;
+    return input_fail(input, "the time %.*s is fractional; pass --dt STEP, the time per tick",
+                      FIELD_TEXT(text));
+}
+
+bool input_keep_name(char **target, struct field name) {
+    free(*target);
+    *target = array_new(name.size + 1, 1);
+    if (*target)
+        memcpy(*target, name.data, name.size);
+    return *target != NULL;
+}
+
+bool input_map_columns(struct input *input, const struct field *names, size_t count) {
+    input->field_count = 0;
+    if (!array_reserve(&input->columns, &input->column_capacity, count, sizeof(struct column *)))
+        return false;
+    for (struct column *column = input->table->columns; column; column = column->next)
+        column->in_header = false;
+    for (size_t i = 0; i < count; i++) {
+        input->columns[i] = NULL;
+        if ((ptrdiff_t)i == input->tick_field || (ptrdiff_t)i == input->rid_field)
+            continue;
+        struct field name = names[i];
+        logctl_type type = schema_split_type(&name);
+        if (name.size == 0)
+            return input_fail(input, "column %zu has no name", i + 1);
+        struct column *column = schema_column(input, input->table, name, type);
+        if (!column)
+            return false;
+        if (column->in_header)
+            return input_fail(input, "two columns are named \"%s\"; rename one", column->name);
+        column->in_header = true;
+        input->columns[i] = column;
+    }
+    input->field_count = count;
+    return true;
+}

@@ -1,0 +1,146 @@
+#include "source.h"
+
+#include "array.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    BLOCK_BYTES = 256 << 10, /* stays in the second-level cache between the read and the parse */
+    PIPE_BYTES = 1 << 20,
+    SAMPLE_BYTES = 1 << 20,
+    SAMPLE_MS = 100,
+    SIGNAL_CHECK_MS = 250
+};
+
+static volatile sig_atomic_t stop_requested;
+
+static void request_stop(int signal_number) {
+    (void)signal_number;
+    stop_requested = 1;
+}
+
+void source_catch_signals(void) {
+    const int signals[] = {SIGINT, SIGTERM};
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
+        struct sigaction action;
+        if (sigaction(signals[i], NULL, &action) != 0 || action.sa_handler == SIG_IGN)
+            continue;
+        action = (struct sigaction){.sa_handler = request_stop, .sa_flags = SA_RESETHAND};
+        sigaction(signals[i], &action, NULL);
+    }
+}
+
+static int64_t now_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static bool fail_with(int error) {
+    errno = error;
+    return false;
+}
+
+static bool make_room(struct source *source) {
+    if (!source->keeping && source->start > 0) {
+        memmove(source->data, source->data + source->start, source->end - source->start);
+        source->end -= source->start;
+        source->start = 0;
+    }
+    size_t needed = source->end + BLOCK_BYTES + SOURCE_PADDING;
+    if (!array_reserve(&source->data, &source->capacity, needed, 1))
+        return fail_with(ENOMEM);
+    source->data[source->end] = '\n';
+    return true;
+}
+
+bool source_open(struct source *source, const char *path) {
+    *source = (struct source){.fd = path ? open(path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO};
+    struct stat status;
+    if (source->fd < 0 || fstat(source->fd, &status) != 0)
+        return false;
+    source->origin = lseek(source->fd, 0, SEEK_CUR);
+    source->is_file = S_ISREG(status.st_mode) && source->origin >= 0;
+    source->keeping = !source->is_file;
+#ifdef F_SETPIPE_SZ
+    /* Best effort: a deeper pipe stalls the simulator less often. */
+    if (S_ISFIFO(status.st_mode))
+        fcntl(source->fd, F_SETPIPE_SZ, PIPE_BYTES);
+#endif
+    return make_room(source);
+}
+
+void source_close(struct source *source) {
+    if (source->fd > STDIN_FILENO)
+        close(source->fd);
+    free(source->data);
+}
+
+static bool wait_for_bytes(const struct source *source) {
+    while (!stop_requested) {
+        int64_t timeout_ms = SIGNAL_CHECK_MS;
+        if (source->sample_deadline_ms) {
+            timeout_ms = source->sample_deadline_ms - now_ms();
+            if (timeout_ms <= 0 || source->end >= SAMPLE_BYTES)
+                return fail_with(EAGAIN);
+        }
+        struct pollfd request = {.fd = source->fd, .events = POLLIN};
+        int ready = poll(&request, 1, (int)timeout_ms);
+        if (ready > 0)
+            return true;
+        if (ready < 0 && errno != EINTR)
+            return false;
+    }
+    return fail_with(EINTR);
+}
+
+bool source_fill(struct source *source) {
+    if (!make_room(source) || (!source->is_file && !wait_for_bytes(source)))
+        return false;
+    ssize_t count = read(source->fd, source->data + source->end, BLOCK_BYTES);
+    if (count < 0)
+        return false;
+    source->end += (size_t)count;
+    source->data[source->end] = '\n';
+    /* Ctrl-C stops the simulator too, and the end of input that follows must not finish a tick. */
+    if (stop_requested)
+        return fail_with(EINTR);
+    source->ended = count == 0;
+    return true;
+}
+
+void source_start_sample(struct source *source) {
+    if (!source->is_file)
+        source->sample_deadline_ms = now_ms() + SAMPLE_MS;
+}
+
+bool source_rewind(struct source *source) {
+    source->start = 0;
+    source->keeping = false;
+    source->sample_deadline_ms = 0;
+    if (!source->is_file)
+        return true;
+    source->end = 0;
+    source->ended = false;
+    return make_room(source) && lseek(source->fd, source->origin, SEEK_SET) >= 0;
+}
+
+ptrdiff_t source_read(void *context, void *buffer, size_t size) {
+    struct source *source = context;
+    source->keeping = false;
+    if (source->start == source->end && !source->ended && !source_fill(source))
+        return -1;
+    if (size > source->end - source->start)
+        size = source->end - source->start;
+    memcpy(buffer, source->data + source->start, size);
+    source->start += size;
+    return (ptrdiff_t)size;
+}

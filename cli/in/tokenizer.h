@@ -1,0 +1,45 @@
+/* Splits a source into records of fields. Fields point into the source's window; only a field with
+ * a doubled quote is copied. */
+#ifndef CLI_IN_TOKENIZER_H
+#define CLI_IN_TOKENIZER_H
+
+#include "array.h"
+#include "source.h"
+
+struct field {
+    const char *data;
+    uint32_t size;
+    bool quoted;
+};
+
+/* The arguments of "%.*s" for a field, cut to a length that suits a message. */
+#define FIELD_TEXT(field) (int)((field).size < 60 ? (field).size : 60), (field).data
+
+bool field_is(struct field field, const char *text);
+bool field_is_any_case(struct field field, const char *text);
+struct field field_of(const char *text);
+
+struct tokenizer {
+    struct source *source;
+    char separator; /* with RFC 4180 quoting; or ' ' for runs of spaces and tabs, with none */
+
+    /* The latest record, valid until the next. */
+    struct field *fields;
+    size_t count;
+    uint64_t line;
+    const char *problem;
+
+    uint64_t lines_read;
+    size_t capacity;
+    struct bytes unescaped;
+};
+
+enum read_result { READ_OK, READ_END, READ_FAILED };
+
+/* Reads the next record that is not a blank line, and waits for no byte beyond it. A failure is
+ * final, and `problem` describes it. */
+enum read_result tokenizer_next(struct tokenizer *tokenizer);
+
+void tokenizer_free(struct tokenizer *tokenizer);
+
+#endif

@@ -1,0 +1,58 @@
+/* From text to values, and from the look of a column's text to its type. No field given to these
+ * functions is empty. */
+#ifndef CLI_IN_VALUE_H
+#define CLI_IN_VALUE_H
+
+#include "logctl.h"
+#include "tokenizer.h"
+
+/* A value of any type but str, from its first byte, as the library takes it. */
+union number {
+    uint8_t u8;
+    uint16_t u16;
+    uint32_t u32;
+    uint64_t u64;
+    float f32;
+    double f64;
+};
+
+enum fit {
+    FIT_EXACT,   /* for a decimal fraction, the nearest float */
+    FIT_ROUNDED, /* an integer that the float type cannot hold, or a tiny number become zero */
+    FIT_NONE
+};
+
+enum fit value_parse(struct field text, logctl_type type, union number *value);
+
+enum whole { WHOLE_OK, WHOLE_FRACTION, WHOLE_TOO_LARGE, WHOLE_NOT_DECIMAL };
+
+/* Reads 100, 100.00 or 1e2 with no rounding on the way. */
+enum whole value_parse_whole(struct field text, bool *negative, uint64_t *magnitude);
+
+/* False for text that only a string rid would keep: car7, -1, 007, 1.5, 1e3. */
+bool value_parse_rid(struct field text, uint64_t *rid);
+
+/* 007 is a name: as a number it would lose its zeros. */
+static inline bool value_has_leading_zero(struct field text) {
+    size_t i = text.data[0] == '-' || text.data[0] == '+';
+    return text.data[i] == '0' && text.size > i + 1 && (unsigned)(text.data[i + 1] - '0') < 10;
+}
+
+/* What has been seen in a column. */
+enum evidence {
+    SAW_INTEGER = 1,
+    SAW_NEGATIVE = 2,
+    SAW_BEYOND_F64 = 4,
+    SAW_BEYOND_I64 = 8,
+    SAW_REAL = 16,
+    SAW_BOOL = 32,
+    SAW_TEXT = 64,
+    SAW_EMPTY_STRING = 128
+};
+
+unsigned value_classify(struct field text);
+
+/* The type that loses nothing of what was seen. */
+logctl_type value_infer(unsigned evidence);
+
+#endif
