@@ -117,6 +117,10 @@ bool batch_add_row(struct table *table, const struct cell *rid, uint64_t line) {
     return true;
 }
 
+size_t batch_rows(const struct table *table) {
+    return table->batch->count;
+}
+
 /* ---- Checking a frame ----------------------------------------------------------------------- */
 
 static struct field name_of(const struct batch *batch, size_t row) {

@@ -17,6 +17,7 @@ bool batch_open(struct table *table);
 /* Sets a cell of the row that the next batch_add_row adds. */
 bool batch_set(struct column *column, const struct cell *value);
 bool batch_add_row(struct table *table, const struct cell *rid, uint64_t line);
+size_t batch_rows(const struct table *table);
 
 /* Writes what was gathered as the table's mode asks, and starts afresh. */
 bool batch_write(struct schema *schema, struct table *table, uint64_t tick);

@@ -88,7 +88,8 @@ static bool find_rid(struct input *input) {
     return input_keep_name(&input->rid_name, name);
 }
 
-/* In `materialize --typed` output the rid column of an event table only numbers the records. */
+/* In `materialize --typed` output the rid column of an event table only numbers the records. The
+ * survey checks that it does, and otherwise makes it a key after all. */
 static bool is_typed_export(const struct input *input) {
     const struct tokenizer *header = &input->tokenizer;
     if (header->count < 3 || !field_is(header->fields[0], "tick") ||
@@ -141,7 +142,7 @@ static bool begin_triples(struct input *input) {
 static bool begin_wide(struct input *input) {
     enum mode mode = input->options->mode;
     if (mode == MODE_EVENT)
-        input->rid_field = is_typed_export(input) ? 1 : NO_FIELD;
+        input->rid_field = is_typed_export(input) && !input->rid_is_key ? 1 : NO_FIELD;
     else if (!find_rid(input))
         return false;
     const char *table = input->table_name ? input->table_name : "entity";

@@ -83,6 +83,7 @@ struct input {
     bool needs_dt;
     bool off_grid_noted;
     bool surveyed_whole;
+    bool rid_is_key; /* in event mode: the column named rid does not just number the records */
 };
 
 /* Opens the input, whose first five fields are set, recognises its format and reads its header. */

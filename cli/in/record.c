@@ -75,6 +75,14 @@ static bool convert_rid(const struct input *input, struct cell *rid) {
                       table->declared ? " and record into a new log" : "");
 }
 
+static bool check_record_number(const struct input *input) {
+    struct field text = input->row.rid;
+    uint64_t rid;
+    return (text.size > 0 && value_parse_rid(text, &rid) && rid == batch_rows(input->row.table)) ||
+           input_fail(input, "the rid column numbered each tick's events until here; to keep it as "
+                             "a key, give it a type in the header, as rid:u64");
+}
+
 /* ---- From rows to triples ------------------------------------------------------------------- */
 
 static bool gather_row(const struct input *input) {
@@ -98,6 +106,8 @@ static bool gather_row(const struct input *input) {
     if (!table->columns && row->count > 0)
         return input_fail(input, "a row exists only while it has a value, and there is no column "
                                  "besides the tick and the rid; add one, or pass --mode event");
+    if (table->mode == MODE_EVENT && input->rid_field != NO_FIELD && !check_record_number(input))
+        return false;
     return (table->mode == MODE_EVENT || convert_rid(input, &cell)) &&
            batch_add_row(table, &cell, row->line);
 }

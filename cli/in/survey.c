@@ -28,10 +28,23 @@ static void survey_row(const struct row *row) {
     }
 }
 
-/* Returns whether the ticks were in order. */
-static bool scan(struct input *input) {
+struct findings {
+    bool sorted;
+    uint64_t record;       /* within the tick */
+    unsigned rid_evidence; /* of an event table's rid column, should it prove to be a key */
+};
+
+static void survey_numbering(struct input *input, struct findings *findings) {
+    struct field text = input->row.rid;
+    uint64_t rid;
+    findings->rid_evidence |= survey_cell(text);
+    if (text.size > 0 && (!value_parse_rid(text, &rid) || rid != findings->record++))
+        input->rid_is_key = true;
+}
+
+static void scan(struct input *input, struct findings *findings) {
     const struct row *row = &input->row;
-    bool sorted = true;
+    bool numbered = input->options->mode == MODE_EVENT && input->rid_field != NO_FIELD;
     bool started = false;
     uint64_t tick = 0;
     input->surveying = true;
@@ -43,15 +56,18 @@ static bool scan(struct input *input) {
         started = true;
         if (result != READ_OK || row->action == ROW_MALFORMED)
             continue;
-        if (row->tick != tick)
+        if (row->tick != tick) {
             cli_progress("surveying", row->tick);
-        sorted &= row->tick >= tick;
-        tick = row->tick;
+            findings->sorted &= row->tick > tick;
+            findings->record = 0;
+            tick = row->tick;
+        }
+        if (numbered)
+            survey_numbering(input, findings);
         if (row->action == ROW_CELLS || row->action == ROW_DELETE)
             survey_row(row);
     }
     input->surveying = false;
-    return sorted;
 }
 
 /* What the survey saw no value for stays open, unless there is nothing more to see. */
@@ -95,16 +111,18 @@ static void describe(const struct input *input) {
 }
 
 bool survey_input(struct input *input) {
-    bool sorted = scan(input);
-    if (input->needs_dt)
+    struct findings findings = {.sorted = true};
+    scan(input, &findings);
+    ptrdiff_t rid_field = input->rid_field;
+    if (input->needs_dt || !input_rewind(input))
         return false;
+    if (input->rid_is_key)
+        input->columns[rid_field]->evidence = findings.rid_evidence;
     for (struct table *table = input->schema->tables; table; table = table->next)
         if (table->input == input)
             settle_types(table, input->surveyed_whole);
     describe(input);
-    if (!input_rewind(input))
-        return false;
-    if (sorted || !input->source.is_file)
+    if (findings.sorted || !input->source.is_file)
         return true;
     cli_note("%s is not in tick order; sorting it in a temporary file", input->name);
     return sorter_load(input);
