@@ -1,7 +1,9 @@
 #include "output.h"
 #include "range.h"
 
+#include <fcntl.h>
 #include <poll.h>
+#include <unistd.h>
 
 static bool reader_has_gone(int fd) {
     struct pollfd pipe = {.fd = fd, .events = POLLOUT};
@@ -10,6 +12,17 @@ static bool reader_has_gone(int fd) {
 
 static int fail_unless_reader_has_gone(const struct output *output) {
     return reader_has_gone(output->fd) ? EXIT_OK : cli_fail_library();
+}
+
+/* Closing a writer adds the end record. It must not reach the reader, who would take the part that
+ * was written for the whole. */
+static void abandon(logctl_writer *writer, int fd) {
+    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (nowhere >= 0) {
+        dup2(nowhere, fd);
+        close(nowhere);
+        logctl_writer_close(writer);
+    }
 }
 
 static int write_stream(struct output *output, logctl_log *log, const struct range *range) {
@@ -24,11 +37,9 @@ static int write_stream(struct output *output, logctl_log *log, const struct ran
     logctl_copy_options options = {
         .size = sizeof options, .progress = cli_progress, .context = "dumping"};
     if (logctl_copy(log, range->from.value, range_end(range), writer, &options) < 0) {
-        /* The writer is left open: closing it would add the end record, and a reader would take
-         * the part for the whole. The pointer is kept so that it does not count as a leak. */
-        static logctl_writer *volatile abandoned __attribute__((unused));
-        abandoned = writer;
-        return fail_unless_reader_has_gone(output);
+        int code = fail_unless_reader_has_gone(output);
+        abandon(writer, output->fd);
+        return code;
     }
     return logctl_writer_close(writer) < 0 ? fail_unless_reader_has_gone(output) : EXIT_OK;
 }

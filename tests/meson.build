@@ -6,6 +6,8 @@ test_env = {
 
 suite_sources = files(
   'scratch.c',
+  'test_compare.c',
+  'test_window.c',
 )
 
 suite = executable('suite', suite_sources,
