@@ -14,8 +14,8 @@ static bool key_matches(const char *glob, const logctl_key_info *key) {
     return name_matches(glob, key->name) || name_matches(glob, key->column);
 }
 
-/* The first glob that matches no key of the table, or NULL. */
-static const char *unmatched_glob(const struct export_request *request, logctl_table table) {
+/* How many globs match a key of the table, before the first that does not. */
+static size_t matched_globs(const struct export_request *request, logctl_table table) {
     const logctl_codebook *codebook = logctl_log_codebook(request->log);
     const logctl_table_info *info = logctl_table_at(codebook, table);
     for (size_t i = 0; i < request->keys.count; i++) {
@@ -24,10 +24,10 @@ static const char *unmatched_glob(const struct export_request *request, logctl_t
             matched = key_matches(request->keys.items[i], logctl_key_at(codebook, info->keys[k]));
         }
         if (!matched) {
-            return request->keys.items[i];
+            return i;
         }
     }
-    return NULL;
+    return request->keys.count;
 }
 
 /* Names every table but `except`; a very long list is cut. Valid until the next call. */
@@ -63,7 +63,7 @@ int export_choose_table(const struct export_request *request, logctl_table *tabl
     }
     *table = 0;
     for (logctl_table candidate = 0; candidate < count; candidate++) {
-        if (unmatched_glob(request, candidate) == NULL) {
+        if (matched_globs(request, candidate) == request->keys.count) {
             *table = candidate;
             break;
         }
@@ -153,10 +153,10 @@ int export_open_table(const struct export_request *request, logctl_table number,
                       struct export_table *table) {
     const logctl_table_info *info = logctl_table_at(logctl_log_codebook(request->log), number);
     *table = (struct export_table){.info = info};
-    const char *glob = unmatched_glob(request, number);
-    if (glob != NULL) {
+    size_t matched = matched_globs(request, number);
+    if (matched < request->keys.count) {
         return cli_fail("--keys: \"%s\" matches no key of table %s; logctl info lists the keys",
-                        glob, info->name);
+                        request->keys.items[matched], info->name);
     }
     table->keys = calloc(info->key_count + 1, sizeof *table->keys);
     logctl_key *conditions =

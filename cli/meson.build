@@ -10,5 +10,4 @@ logctl_exe = executable('logctl',
   input_sources,
   include_directories: cli_include,
   dependencies: [logctl_dep, input_deps],
-  build_by_default: false,
   install: true)

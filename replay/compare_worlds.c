@@ -72,7 +72,8 @@ logctl_status lc_worlds_init(struct world_pair *worlds, logctl_log *const logs[S
 
 static logctl_status read_cells(const struct world_pair *worlds, const struct key_pair *pair,
                                 int side, struct cells *cells) {
-    *cells = (struct cells){.column.type = pair->shown->type};
+    static const uint64_t no_rids[1];
+    *cells = (struct cells){.rows.rids = no_rids, .column.type = pair->shown->type};
     if (pair->infos[side] != NULL) {
         const logctl_rows *rows = NULL;
         const logctl_column *column = NULL;
@@ -88,7 +89,7 @@ static bool same_memory(const struct cells *a, const struct cells *b) {
     size_t count = a->rows.count;
     logctl_type type = a->column.type;
     return count > 0 && count == b->rows.count && type == b->column.type && type != LOGCTL_STR &&
-           a->rows.rids != NULL && b->rows.rids != NULL &&
+           a->rows.names == NULL && b->rows.names == NULL &&
            memcmp(a->column.mask, b->column.mask, (count + 7) / 8) == 0 &&
            (type == LOGCTL_TAG ||
             memcmp(a->column.values, b->column.values, count * logctl_type_size(type)) == 0) &&
@@ -112,9 +113,9 @@ static logctl_status join(struct world_pair *worlds, const logctl_key_info *key,
     size_t i = 0;
     size_t j = 0;
     while (i < a->rows.count || j < b->rows.count) {
-        int order = i < a->rows.count ? -1 : 1;
-        if (i < a->rows.count && j < b->rows.count) {
-            order = row_order(&a->rows, i, &b->rows, j);
+        int order = -1;
+        if (j < b->rows.count) {
+            order = i < a->rows.count ? row_order(&a->rows, i, &b->rows, j) : 1;
         }
         logctl_value in_a = value_if(order <= 0, a, i);
         logctl_value in_b = value_if(order >= 0, b, j);

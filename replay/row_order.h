@@ -18,13 +18,13 @@ static inline int name_order(logctl_str a, logctl_str b) {
 
 /* Row i of `a` against row j of `b`. Numbers come before strings. */
 static inline int row_order(const logctl_rows *a, size_t i, const logctl_rows *b, size_t j) {
-    if (a->rids != NULL && b->rids != NULL) {
+    if (a->names == NULL && b->names == NULL) {
         return rid_order(a->rids[i], b->rids[j]);
     }
     if (a->names != NULL && b->names != NULL) {
         return name_order(a->names[i], b->names[j]);
     }
-    return a->rids != NULL ? -1 : 1;
+    return a->names == NULL ? -1 : 1;
 }
 
 #endif
