@@ -25,3 +25,5 @@ if is_variable('logctl_exe')
     timeout: 600,
     verbose: true)
 endif
+
+subdir('bench')
