@@ -129,6 +129,7 @@ static void time_floor(const workload *data, tick_writer write_tick) {
     size_t largest = data->widest_tick * data->column_count * sizeof(uint64_t);
     sink out = {.capacity = largest > RING_BYTES ? largest : RING_BYTES};
     out.ring = allocate(out.capacity, 1);
+    memset(out.ring, 1, out.capacity); /* a floor pays for no page faults */
     time_ticks(&out, data, write_tick);
     free(out.ring);
 }
