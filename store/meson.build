@@ -1,5 +1,8 @@
 store_include = [codec_include, include_directories('.')]
-store = static_library('store', [],
+store_sources = files(
+  'env.c', 'flusher.c', 'logfile.c', 'revolver.c', 'sink.c', 'stream.c', 'tree.c', 'tree_check.c',
+  'writer.c', 'writes.c')
+store = static_library('store', store_sources,
   include_directories: store_include,
   dependencies: library_deps,
   gnu_symbol_visibility: 'hidden')

@@ -1,0 +1,87 @@
+/* Bitmaps in 64-bit words, and values of 0, 1, 2, 4 or 8 bytes held as zero-extended bits. */
+#ifndef CODEC_BITS_H
+#define CODEC_BITS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || SIZE_MAX != UINT64_MAX
+#error "logctl needs a 64-bit little-endian machine"
+#endif
+
+static inline size_t min_size(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static inline size_t max_size(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+static inline size_t words_for(size_t bits) {
+    return (bits + 63) / 64;
+}
+
+static inline bool bit_get(const void *words, size_t i) {
+    return (((const uint64_t *)words)[i / 64] >> (i % 64)) & 1;
+}
+
+static inline void bit_set(void *words, size_t i) {
+    ((uint64_t *)words)[i / 64] |= (uint64_t)1 << (i % 64);
+}
+
+static inline void bit_clear(void *words, size_t i) {
+    ((uint64_t *)words)[i / 64] &= ~((uint64_t)1 << (i % 64));
+}
+
+/* Sets the first `count` bits and clears the rest of their last word. */
+static inline void bits_fill(void *words, size_t count) {
+    memset(words, 0xff, count / 64 * 8);
+    if (count % 64 != 0) {
+        ((uint64_t *)words)[count / 64] = ((uint64_t)1 << (count % 64)) - 1;
+    }
+}
+
+/* Writes base + the position of each set bit, in order, and returns the new end. */
+static inline uint32_t *bits_list(uint32_t *out, uint64_t word, size_t base) {
+    for (; word != 0; word &= word - 1) {
+        *out++ = (uint32_t)(base + (size_t)__builtin_ctzll(word));
+    }
+    return out;
+}
+
+static inline uint64_t value_load(const void *values, size_t width, size_t i) {
+    switch (width) {
+    case 4:
+        return ((const uint32_t *)values)[i];
+    case 8:
+        return ((const uint64_t *)values)[i];
+    case 1:
+        return ((const uint8_t *)values)[i];
+    case 2:
+        return ((const uint16_t *)values)[i];
+    default:
+        return 0;
+    }
+}
+
+static inline void value_store(void *values, size_t width, size_t i, uint64_t bits) {
+    switch (width) {
+    case 4:
+        ((uint32_t *)values)[i] = (uint32_t)bits;
+        break;
+    case 8:
+        ((uint64_t *)values)[i] = bits;
+        break;
+    case 1:
+        ((uint8_t *)values)[i] = (uint8_t)bits;
+        break;
+    case 2:
+        ((uint16_t *)values)[i] = (uint16_t)bits;
+        break;
+    default:
+        break;
+    }
+}
+
+#endif

@@ -1,0 +1,76 @@
+/* The codebook as bytes: three counted lists of numbers and NUL-terminated strings. */
+#include "codebook.h"
+#include "wire.h"
+
+static logctl_status put_text(struct buffer *out, const char *text) {
+    return wire_put_bytes(out, text, strlen(text) + 1);
+}
+
+static const char *get_text(struct wire *in) {
+    logctl_str text = wire_get_bytes(in);
+    if (text.size == 0 || memchr(text.data, 0, text.size) != text.data + text.size - 1) {
+        in->overrun = true;
+        return "";
+    }
+    return text.data;
+}
+
+logctl_status lc_codebook_write(const logctl_codebook *codebook, struct buffer *out) {
+    TRY(wire_put(out, logctl_table_count(codebook)));
+    for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
+        TRY(put_text(out, logctl_table_at(codebook, table)->name));
+        TRY(wire_put(out, logctl_table_at(codebook, table)->flags));
+    }
+    TRY(wire_put(out, logctl_key_count(codebook)));
+    for (logctl_key key = 0; key < logctl_key_count(codebook); key++) {
+        const logctl_key_info *info = logctl_key_at(codebook, key);
+        TRY(put_text(out, info->name));
+        TRY(wire_put(out, info->type));
+        TRY(put_text(out, info->system == NULL ? "" : info->system));
+        TRY(wire_put(out, info->system_order));
+    }
+    TRY(wire_put(out, codebook->meta.names.count));
+    for (uint32_t i = 0; i < codebook->meta.names.count; i++) {
+        const char *name = logctl_meta_name(codebook, i);
+        TRY(put_text(out, name));
+        TRY(put_text(out, logctl_meta(codebook, name)));
+    }
+    return LOGCTL_OK;
+}
+
+static logctl_status read_entries(logctl_codebook *codebook, struct wire *in) {
+    uint32_t number;
+    for (uint64_t i = 0, count = wire_get(in); i < count; i++) {
+        const char *name = get_text(in);
+        TRY(lc_codebook_table(codebook, name, (uint32_t)wire_get(in), &number));
+        if (number != i) {
+            return FAIL(LOGCTL_E_DAMAGED, "table %s has moved", name);
+        }
+    }
+    for (uint64_t i = 0, count = wire_get(in); i < count; i++) {
+        const char *name = get_text(in);
+        TRY(lc_codebook_key(codebook, name, (logctl_type)(wire_get(in) & 0xff), &number));
+        if (number != i) {
+            return FAIL(LOGCTL_E_DAMAGED, "key %s has moved", name);
+        }
+        const char *system = get_text(in);
+        uint32_t order = (uint32_t)wire_get(in);
+        if (system[0] != '\0') {
+            TRY(lc_codebook_system(codebook, number, system, order));
+        }
+    }
+    for (uint64_t i = 0, count = wire_get(in); i < count; i++) {
+        const char *name = get_text(in);
+        TRY(lc_codebook_meta(codebook, name, get_text(in)));
+    }
+    return in->overrun ? FAIL(LOGCTL_E_DAMAGED, "it ends early") : LOGCTL_OK;
+}
+
+logctl_status lc_codebook_read(logctl_codebook *codebook, const void *data, size_t size) {
+    struct wire in = {.at = data, .left = size};
+    logctl_status status = read_entries(codebook, &in);
+    if (status < 0 && status != LOGCTL_E_MEMORY) {
+        return FAIL_AT(LOGCTL_E_DAMAGED, "the codebook is damaged");
+    }
+    return status;
+}

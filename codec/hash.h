@@ -1,0 +1,19 @@
+/* The world hash is the wrapping sum of one term per present cell; docs/format.md defines it.
+ * A sum does not depend on order, and a change updates it in constant time. The mix is a bijection,
+ * so changing the bits of any single cell always changes the hash. */
+#ifndef CODEC_HASH_H
+#define CODEC_HASH_H
+
+#include <stdint.h>
+
+static inline uint64_t hash_mix(uint64_t x) {
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111ebU;
+    return x ^ (x >> 31);
+}
+
+static inline uint64_t hash_term(uint64_t key_hash, uint64_t row_hash, uint64_t value) {
+    return hash_mix((row_hash + key_hash) ^ value);
+}
+
+#endif

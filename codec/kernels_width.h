@@ -1,0 +1,216 @@
+/* The kernels of kernels.h for one WIDTH and its unsigned VALUE type, as plain loops that the
+ * compiler vectorises. Included once per width by kernels.c. */
+
+static inline VALUE KERNEL(zigzag)(VALUE x) {
+    return (VALUE)((VALUE)(x << 1) ^ (VALUE)(0 - (x >> (WIDTH * 8 - 1))));
+}
+
+static inline VALUE KERNEL(unzigzag)(VALUE x) {
+    return (VALUE)((x >> 1) ^ (VALUE)(0 - (x & 1)));
+}
+
+static void KERNEL(gather)(void *restrict out, const void *restrict in,
+                           const uint32_t *restrict slots, size_t count) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        ((VALUE *)out)[i] = ((const VALUE *)in)[slots[i]];
+    }
+}
+
+static void KERNEL(scatter)(void *restrict out, const void *restrict in,
+                            const uint32_t *restrict slots, size_t count) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        ((VALUE *)out)[slots[i]] = ((const VALUE *)in)[i];
+    }
+}
+
+static size_t KERNEL(differ)(uint64_t *bits, const void *left, const void *right, size_t count) {
+    size_t total = 0;
+    for (size_t base = 0; base < count; base += 64) {
+        const VALUE *a = (const VALUE *)left + base;
+        const VALUE *b = (const VALUE *)right + base;
+        uint64_t word = 0;
+        size_t i = 0;
+#ifdef __AVX2__
+        if (count - base >= 64) {
+#pragma GCC unroll 16
+            for (; i < 64; i += 32 / WIDTH) {
+                word |= equal_vector(a + i, b + i, WIDTH) << i;
+            }
+            word = ~word;
+        }
+#endif
+        for (; i < min_size(count - base, 64); i++) {
+            word |= (uint64_t)(a[i] != b[i]) << i;
+        }
+        bits[base / 64] = word;
+        total += (size_t)__builtin_popcountll(word);
+    }
+    return total;
+}
+
+static void KERNEL(subtract)(void *out, const void *in, void *restrict level, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        VALUE value = ((const VALUE *)in)[i];
+        ((VALUE *)out)[i] = (VALUE)(value - ((VALUE *)level)[i]);
+        ((VALUE *)level)[i] = value;
+    }
+}
+
+static void KERNEL(add)(void *restrict level, const void *restrict in, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        ((VALUE *)level)[i] += ((const VALUE *)in)[i];
+    }
+}
+
+static void KERNEL(compact)(void *restrict packed, const void *restrict spread,
+                            const uint64_t *bits, size_t count) {
+    VALUE *restrict out = packed;
+    const VALUE *restrict in = spread;
+    for (size_t base = 0; base < count; base += 64, in += 64) {
+        uint64_t word = bits[base / 64];
+        if (word == UINT64_MAX) {
+            for (size_t i = 0; i < 64; i++) {
+                out[i] = KERNEL(zigzag)(in[i]);
+            }
+            out += 64;
+            continue;
+        }
+        for (; word != 0; word &= word - 1) {
+            *out++ = KERNEL(zigzag)(in[__builtin_ctzll(word)]);
+        }
+    }
+}
+
+static void KERNEL(expand)(void *restrict spread, const void *restrict packed, const uint64_t *bits,
+                           size_t count) {
+    VALUE *restrict out = spread;
+    const VALUE *restrict in = packed;
+    for (size_t base = 0; base < count; base += 64, out += 64) {
+        uint64_t word = bits[base / 64];
+        if (word == UINT64_MAX) {
+            for (size_t i = 0; i < 64; i++) {
+                out[i] += KERNEL(unzigzag)(in[i]);
+            }
+            in += 64;
+            continue;
+        }
+        for (; word != 0; word &= word - 1) {
+            out[__builtin_ctzll(word)] += KERNEL(unzigzag)(*in++);
+        }
+    }
+}
+
+static uint64_t KERNEL(steps)(void *restrict steps, const void *restrict values, uint64_t previous,
+                              size_t count) {
+    VALUE *out = steps;
+    const VALUE *in = values;
+    if (count == 0) {
+        return previous;
+    }
+    out[0] = KERNEL(zigzag)((VALUE)(in[0] - previous));
+    for (size_t i = 1; i < count; i++) {
+        out[i] = KERNEL(zigzag)((VALUE)(in[i] - in[i - 1]));
+    }
+    return in[count - 1];
+}
+
+static uint64_t KERNEL(unsteps)(void *values, uint64_t previous, size_t count) {
+    VALUE value = (VALUE)previous;
+    for (size_t i = 0; i < count; i++) {
+        value += KERNEL(unzigzag)(((VALUE *)values)[i]);
+        ((VALUE *)values)[i] = value;
+    }
+    return value;
+}
+
+#if WIDTH >= 4
+static void KERNEL(scale)(void *restrict out, const void *restrict in, double power, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        ((VALUE *)out)[i] = (VALUE)decimal_scale(((const VALUE *)in)[i], WIDTH, power);
+    }
+}
+
+static void KERNEL(unscale)(void *restrict out, const void *restrict in, double power,
+                            size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        ((VALUE *)out)[i] = (VALUE)decimal_unscale(((const VALUE *)in)[i], WIDTH, power);
+    }
+}
+#endif
+
+static uint64_t KERNEL(split)(uint8_t *restrict planes, size_t stride, const void *restrict in,
+                              size_t count) {
+    VALUE used = 0;
+    /* Through a block whose planes the compiler can see do not overlap. */
+    for (size_t base = 0; base < count; base += 512) {
+        uint8_t block[WIDTH][512];
+        const uint8_t *bytes = (const uint8_t *)in + base * WIDTH;
+        size_t size = min_size(count - base, 512);
+        for (size_t i = 0; i < size; i++) {
+            for (size_t plane = 0; plane < WIDTH; plane++) {
+                block[plane][i] = bytes[i * WIDTH + plane];
+            }
+        }
+        for (size_t i = 0; i < size; i++) {
+            used |= ((const VALUE *)in)[base + i];
+        }
+        for (size_t plane = 0; plane < WIDTH; plane++) {
+            memcpy(planes + plane * stride + base, block[plane], size);
+        }
+    }
+    return used;
+}
+
+static void KERNEL(join)(void *restrict out, const uint8_t *const *planes, size_t at,
+                         size_t count) {
+    const uint8_t *from[WIDTH];
+    for (size_t plane = 0; plane < WIDTH; plane++) {
+        from[plane] = planes[plane] + at;
+    }
+    for (size_t i = 0; i < count; i++) {
+        for (size_t plane = 0; plane < WIDTH; plane++) {
+            ((uint8_t *)out)[i * WIDTH + plane] = from[plane][i];
+        }
+    }
+}
+
+static uint64_t KERNEL(hash)(const void *values, const uint64_t *row_hashes,
+                             const uint64_t *present, uint64_t key_hash, size_t count) {
+    /* Sum every slot, which vectorises, and take back the absent ones, whose value is 0. */
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += hash_term(key_hash, row_hashes[i], ((const VALUE *)values)[i]);
+    }
+    for (size_t base = 0; base < count; base += 64) {
+        uint64_t absent = ~present[base / 64] & (UINT64_MAX >> (64 - min_size(count - base, 64)));
+        for (; absent != 0; absent &= absent - 1) {
+            size_t i = base + (size_t)__builtin_ctzll(absent);
+            sum -= hash_term(key_hash, row_hashes[i], ((const VALUE *)values)[i]);
+        }
+    }
+    return sum;
+}
+
+static const struct kernels KERNEL(kernels) = {
+    .gather = KERNEL(gather),
+    .scatter = KERNEL(scatter),
+    .differ = KERNEL(differ),
+    .subtract = KERNEL(subtract),
+    .add = KERNEL(add),
+    .compact = KERNEL(compact),
+    .expand = KERNEL(expand),
+    .steps = KERNEL(steps),
+    .unsteps = KERNEL(unsteps),
+#if WIDTH >= 4
+    .scale = KERNEL(scale),
+    .unscale = KERNEL(unscale),
+#endif
+    .split = KERNEL(split),
+    .join = KERNEL(join),
+    .hash = KERNEL(hash),
+};
+
+#undef WIDTH
+#undef VALUE

@@ -1,0 +1,144 @@
+/* From the rids that a sim writes to slots. A deleted row keeps its slot until the table is tidied,
+ * so nothing is ever removed from the index, and remembered slots stay right until then. */
+#include "encode.h"
+#include "hash.h"
+
+void lc_rows_forget(struct table_draft *draft) {
+    draft->direct = draft->indexed = 0;
+    draft->index.size = draft->recent_rids.size = 0;
+    draft->recent_serial = 0;
+    draft->has_latest = false;
+}
+
+static logctl_status update_index(const struct table *table, struct table_draft *draft) {
+    const uint64_t *rids = table->rids.data;
+    if (draft->direct == draft->indexed) {
+        while (draft->direct < table->slot_count &&
+               rids[draft->direct] - rids[0] == draft->direct) {
+            draft->direct++;
+        }
+    }
+    return lc_index_update(&draft->index, table->row_hashes.data, draft->direct, &draft->indexed,
+                           table->slot_count);
+}
+
+static logctl_status find_number(struct world *world, struct table *table,
+                                 struct table_draft *draft, uint64_t rid, bool add,
+                                 uint32_t *slot) {
+    if (draft->indexed < table->slot_count || draft->index.size == 0) {
+        TRY(update_index(table, draft));
+    }
+    const uint64_t *rids = table->rids.data;
+    if (draft->direct > 0 && rid - rids[0] < draft->direct) {
+        *slot = (uint32_t)(rid - rids[0]);
+        return LOGCTL_OK;
+    }
+    const uint32_t *entries = draft->index.data;
+    size_t mask = draft->index.size / sizeof(uint32_t) - 1;
+    for (size_t at = hash_mix(rid) & mask; entries[at] != 0; at = (at + 1) & mask) {
+        *slot = entries[at] - 1;
+        if (rids[*slot] == rid) {
+            return LOGCTL_OK;
+        }
+    }
+    *slot = add ? table->slot_count : NOT_FOUND;
+    if (!add) {
+        return LOGCTL_OK;
+    }
+    TRY(buffer_append(&table->rids, &rid, sizeof rid));
+    return lc_table_extend(world, table);
+}
+
+static logctl_status find_name(struct encoder *encoder, struct table *table, uint64_t rid, bool add,
+                               uint32_t *slot) {
+    const struct op *const *names = encoder->names.data;
+    if (encoder->names.size == 0 || rid - names[0]->a >= encoder->names.size / sizeof(void *)) {
+        return FAIL(LOGCTL_E_INVALID, "a table with string rids was written with a rid that is not "
+                                      "from logctl_string_rid on that lane since the last join");
+    }
+    const struct op *name = names[rid - names[0]->a];
+    TRY(lc_pool_find(&table->names, (logctl_str){(const char *)(name + 1), name->b}, add, slot));
+    return *slot == table->slot_count ? lc_table_extend(&encoder->world, table) : LOGCTL_OK;
+}
+
+logctl_status lc_rows_find(struct encoder *encoder, logctl_table number, uint64_t rid, bool add,
+                           uint32_t *slot) {
+    struct table *table = world_table(&encoder->world, number);
+    struct table_draft *draft = table_draft(encoder, number);
+    if (table->flags & LOGCTL_STRING_RIDS) {
+        return find_name(encoder, table, rid, add, slot);
+    }
+    if (table->flags & LOGCTL_EVENTS) {
+        if (draft->lane_serial != encoder->lane_serial ||
+            rid - draft->lane_first_rid >= draft->emitted - draft->lane_base) {
+            return FAIL(LOGCTL_E_INVALID, "an event table was written with a rid that is not from "
+                                          "logctl_emit on that lane since the last join");
+        }
+        rid = rid - draft->lane_first_rid + draft->lane_base;
+    }
+    return find_number(&encoder->world, table, draft, rid, add, slot);
+}
+
+/* Looks up rids[from, to), but for those that are where they were in the first `known`. */
+static logctl_status resolve_span(struct encoder *encoder, logctl_table number,
+                                  const uint64_t *rids, size_t from, size_t to, size_t known) {
+    const struct table *table = world_table(&encoder->world, number);
+    struct table_draft *draft = table_draft(encoder, number);
+    uint64_t *recent = draft->recent_rids.data;
+    uint32_t *slots = draft->recent_slots.data;
+    size_t direct = table->flags == 0 ? draft->direct : 0;
+    uint64_t first = direct > 0 ? *(const uint64_t *)table->rids.data : 0;
+    for (size_t i = from; i < to; i++) {
+        uint64_t rid = rids[i - from];
+        if (i < known && recent[i] == rid) {
+            continue;
+        }
+        recent[i] = rid;
+        draft->recent_bits.size = 0;
+        if (rid - first < direct) {
+            slots[i] = (uint32_t)(rid - first);
+            continue;
+        }
+        /* Rows in rid order, shifted by a deletion, are in the slot after the row before. */
+        size_t guess = i == 0 ? 0 : (size_t)slots[i - 1] + 1;
+        if (table->flags == 0 && guess < table->slot_count &&
+            ((const uint64_t *)table->rids.data)[guess] == rid) {
+            slots[i] = (uint32_t)guess;
+            continue;
+        }
+        TRY(lc_rows_find(encoder, number, rid, true, &slots[i]));
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status lc_rows_resolve(struct encoder *encoder, logctl_table number) {
+    enum { BLOCK = 16 };
+    struct table_draft *draft = table_draft(encoder, number);
+    if (draft->recent_serial == encoder->rows_serial) {
+        return LOGCTL_OK;
+    }
+    const struct op *rows = encoder->rows;
+    size_t count = rows->kind == OP_RIDS ? rows->b / sizeof(uint64_t) : rows->b;
+    size_t known = min_size(count, draft->recent_rids.size / sizeof(uint64_t));
+    if (world_table(&encoder->world, number)->flags != 0) {
+        known = 0; /* those rids are handles, which mean nothing a tick later */
+    }
+    if (draft->recent_rids.size != count * sizeof(uint64_t)) {
+        draft->recent_bits.size = 0;
+    }
+    TRY(buffer_resize(&draft->recent_rids, count * sizeof(uint64_t)));
+    TRY(buffer_resize(&draft->recent_slots, count * sizeof(uint32_t)));
+    const uint64_t *recent = draft->recent_rids.data;
+    for (size_t at = 0; at < count; at += BLOCK) {
+        uint64_t range[BLOCK];
+        const uint64_t *rids = rows->kind == OP_RIDS ? (const uint64_t *)(rows + 1) + at : range;
+        for (size_t i = 0; rows->kind == OP_RANGE && i < BLOCK; i++) {
+            range[i] = rows->a + at + i;
+        }
+        if (at + BLOCK > known || memcmp(rids, recent + at, sizeof range) != 0) {
+            TRY(resolve_span(encoder, number, rids, at, min_size(at + BLOCK, count), known));
+        }
+    }
+    draft->recent_serial = encoder->rows_serial;
+    return LOGCTL_OK;
+}

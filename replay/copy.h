@@ -1,0 +1,25 @@
+/* Writing a replayed world to a writer, tick by tick, through the writer's ordinary calls. This one
+ * path loads streams, dumps, slices and salvages, so the target may have any codebook and history.
+ */
+#ifndef REPLAY_COPY_H
+#define REPLAY_COPY_H
+
+#include "view.h"
+
+struct copier {
+    logctl_writer *writer;
+    logctl_copy_options options;
+    struct buffer tables, keys; /* the writer's number for each of the source's */
+    uint64_t revision;          /* of the source's codebook when it was last declared, + 1 */
+    bool in_step;               /* the writer has the source's previous tick */
+    struct buffer rids, values, mask;
+};
+
+logctl_status lc_copier_declare(struct copier *copier, const logctl_codebook *codebook);
+
+/* Writes the world as `tick`: its latest changes if the writer is in step, else all of it. */
+logctl_status lc_copier_tick(struct copier *copier, struct world *world, struct view *view,
+                             uint64_t tick);
+void lc_copier_free(struct copier *copier);
+
+#endif

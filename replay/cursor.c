@@ -1,0 +1,250 @@
+#include "cursor.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static logctl_status declare(logctl_cursor *cursor) {
+    struct world *world = &cursor->world;
+    logctl_key known = world->key_count;
+    if (known == logctl_key_count(&cursor->log->codebook) &&
+        world->table_count == logctl_table_count(&cursor->log->codebook)) {
+        return LOGCTL_OK;
+    }
+    logctl_status status = lc_world_declare(world, &cursor->log->codebook);
+    for (; known < world->key_count; known++) {
+        world_column(world, known)->ignored = cursor->chosen_only;
+    }
+    return status;
+}
+
+static logctl_status choose_keys(logctl_cursor *cursor, const logctl_cursor_options *given) {
+    logctl_cursor_options options;
+    TRY(lc_options_read(&options, sizeof options, given));
+    cursor->chosen_only = options.keys != NULL;
+    TRY(declare(cursor));
+    for (size_t i = 0; options.keys != NULL && i < options.key_count; i++) {
+        if (options.keys[i] >= cursor->world.key_count) {
+            return FAIL(LOGCTL_E_INVALID, "%s has no key number %u", cursor->log->path,
+                        options.keys[i]);
+        }
+        world_column(&cursor->world, options.keys[i])->ignored = false;
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status logctl_cursor_open(logctl_log *log, const logctl_cursor_options *options,
+                                 logctl_cursor **cursor) {
+    *cursor = calloc(1, sizeof **cursor);
+    if (*cursor == NULL) {
+        return FAIL_MEMORY();
+    }
+    (*cursor)->log = log;
+    logctl_status status = choose_keys(*cursor, options);
+    if (status < 0) {
+        logctl_cursor_close(*cursor);
+        *cursor = NULL;
+    }
+    return status;
+}
+
+void logctl_cursor_close(logctl_cursor *cursor) {
+    if (cursor != NULL) {
+        lc_world_free(&cursor->world);
+        lc_view_free(&cursor->view);
+        lc_buffer_free(&cursor->record);
+        lc_decoder_free(&cursor->decoder);
+        free(cursor);
+    }
+}
+
+static logctl_status apply_tick(logctl_cursor *cursor) {
+    struct decoder *decoder = &cursor->decoder;
+    size_t index = decoder->applied;
+    logctl_status status = lc_decoder_apply(decoder, &cursor->world);
+    if (status < 0) {
+        return lc_log_fail_in(cursor->log, status, decoder_ticks(decoder)[index],
+                              decoder->header.last_tick);
+    }
+    cursor->tick = decoder_ticks(decoder)[index];
+    cursor->hash = decoder_hashes(decoder)[index];
+    cursor->link = record_link(&decoder->header);
+    cursor->at_origin = false;
+    return LOGCTL_OK;
+}
+
+static bool segment_has_more(const logctl_cursor *cursor) {
+    return cursor->decoder.applied < cursor->decoder.header.tick_count;
+}
+
+/* Makes sure that the decoder holds the next tick, which must exist. */
+static logctl_status load_next(logctl_cursor *cursor) {
+    if (segment_has_more(cursor)) {
+        return LOGCTL_OK;
+    }
+    logctl_log *log = cursor->log;
+    uint64_t from = cursor->at_origin ? log->head.first_tick : cursor->tick + 1;
+    uint64_t found = log->head.last_tick;
+    struct fetch fetch = {RECORD_SEGMENT, from, 1, FETCH_NEEDED, &cursor->world};
+    logctl_status status = lc_log_load(log, fetch, &cursor->record, &cursor->decoder, &found);
+    TRY(status);
+    const struct record_header *header = &cursor->decoder.header;
+    if (status == LOGCTL_END || header->previous != cursor->link ||
+        (!cursor->at_origin && header->first_tick < from)) {
+        return lc_log_broken_chain(log, from);
+    }
+    cursor->replayed += cursor->decoder.unpacker.unpacked;
+    return LOGCTL_OK;
+}
+
+/* Starts from the latest sound keyframe at or before `tick`, or else from the origin; but stays if
+ * `may_stay` and no keyframe is further on. */
+static logctl_status place(logctl_cursor *cursor, uint64_t tick, bool may_stay) {
+    logctl_log *log = cursor->log;
+    for (uint64_t found = 0;; tick = found - 1, found = 0) {
+        struct place nearest;
+        /* Only a hint, so it need not be sound. */
+        if (may_stay &&
+            (lc_tree_snapshot(&log->file) != LOGCTL_OK ||
+             lc_tree_find(&log->file, RECORD_KEYFRAME, tick, -1, &nearest) != LOGCTL_OK ||
+             nearest.tick <= cursor->decoder.header.last_tick)) {
+            return LOGCTL_OK;
+        }
+        may_stay = false;
+        cursor->replayed = 0;
+        struct fetch fetch = {RECORD_KEYFRAME, tick, -1, FETCH_NEEDED, &cursor->world};
+        logctl_status status = lc_log_load(log, fetch, &cursor->record, &cursor->decoder, &found);
+        status = status == LOGCTL_OK ? apply_tick(cursor) : status;
+        if (status != LOGCTL_END && status != LOGCTL_E_DAMAGED) {
+            return status;
+        }
+        if (status == LOGCTL_END || found == 0) {
+            break;
+        }
+    }
+    cursor->decoder.header.tick_count = cursor->decoder.applied = 0;
+    cursor->at_origin = true;
+    cursor->link = 0;
+    lc_world_empty(&cursor->world);
+    return LOGCTL_OK;
+}
+
+static logctl_status seek(logctl_cursor *cursor, uint64_t tick) {
+    const struct head *head = &cursor->log->head;
+    TRY(declare(cursor));
+    bool forward = cursor->state == CURSOR_PLACED && cursor->generation == head->generation &&
+                   cursor->tick <= tick;
+    if (!forward || tick > cursor->decoder.header.last_tick) {
+        TRY(place(cursor, tick, forward && cursor->tick >= head->first_tick));
+    }
+    while (cursor->at_origin || cursor->tick < tick) {
+        TRY(load_next(cursor));
+        if (decoder_ticks(&cursor->decoder)[cursor->decoder.applied] > tick) {
+            break;
+        }
+        TRY(apply_tick(cursor));
+    }
+    cursor->generation = head->generation;
+    cursor->between_ticks = cursor->tick != tick;
+    return LOGCTL_OK;
+}
+
+static logctl_status settle(logctl_cursor *cursor, logctl_status status) {
+    cursor->state = status < 0 ? CURSOR_FAILED : CURSOR_PLACED;
+    return status;
+}
+
+logctl_status logctl_cursor_seek(logctl_cursor *cursor, uint64_t tick) {
+    const logctl_log *log = cursor->log;
+    if (log->head.tick_count == 0) {
+        return FAIL(LOGCTL_E_RANGE, "%s has no ticks yet", log->path);
+    }
+    if (tick < log->head.first_tick || tick > log->head.last_tick) {
+        return FAIL(LOGCTL_E_RANGE,
+                    "%s: tick %" PRIu64 " is outside the recorded range, %" PRIu64 " to %" PRIu64,
+                    log->path, tick, log->head.first_tick, log->head.last_tick);
+    }
+    return settle(cursor, seek(cursor, tick));
+}
+
+/* After a truncation the cursor may go on only if its own tick survived. */
+static logctl_status rejoin(logctl_cursor *cursor) {
+    logctl_log *log = cursor->log;
+    struct fetch fetch = {RECORD_SEGMENT, cursor->tick, 1, FETCH_DIRECTORY, NULL};
+    uint64_t found = 0;
+    logctl_status status = lc_logfile_fetch(&log->file, &fetch, &cursor->record, &found);
+    if (status < 0) {
+        return lc_log_fail_in(log, status, cursor->tick, found);
+    }
+    const struct record_header *header = cursor->record.data;
+    if (status == LOGCTL_END || header->generation > cursor->generation ||
+        cursor->tick < log->head.first_tick) {
+        return FAIL(LOGCTL_E_CHANGED, "%s: tick %" PRIu64 " was truncated away while being read",
+                    log->path, cursor->tick);
+    }
+    return seek(cursor, cursor->tick);
+}
+
+static logctl_status step(logctl_cursor *cursor) {
+    if (cursor->generation != cursor->log->head.generation) {
+        TRY(rejoin(cursor));
+    }
+    if (cursor->tick >= cursor->log->head.last_tick) {
+        return LOGCTL_END;
+    }
+    TRY(declare(cursor));
+    TRY(load_next(cursor));
+    cursor->between_ticks = false;
+    return apply_tick(cursor);
+}
+
+static logctl_status check_not_failed(const logctl_cursor *cursor) {
+    return cursor->state != CURSOR_FAILED
+               ? LOGCTL_OK
+               : FAIL(LOGCTL_E_INVALID, "the cursor's last move failed; seek it again");
+}
+
+logctl_status logctl_cursor_step(logctl_cursor *cursor) {
+    const struct head *head = &cursor->log->head;
+    TRY(check_not_failed(cursor));
+    if (cursor->state == CURSOR_NEW) {
+        return head->tick_count == 0 ? LOGCTL_END : logctl_cursor_seek(cursor, head->first_tick);
+    }
+    return settle(cursor, step(cursor));
+}
+
+uint64_t logctl_cursor_tick(const logctl_cursor *cursor) {
+    return cursor->tick;
+}
+
+uint64_t logctl_cursor_hash(const logctl_cursor *cursor) {
+    return cursor->hash;
+}
+
+static bool looks_empty(const logctl_cursor *cursor, logctl_table table) {
+    return cursor->between_ticks && (world_table(&cursor->world, table)->flags & LOGCTL_EVENTS);
+}
+
+logctl_status logctl_cursor_rows(logctl_cursor *cursor, logctl_table table,
+                                 const logctl_rows **rows) {
+    TRY(check_not_failed(cursor));
+    if (table >= logctl_table_count(&cursor->log->codebook)) {
+        return FAIL(LOGCTL_E_INVALID, "%s has no table number %u", cursor->log->path, table);
+    }
+    TRY(declare(cursor));
+    return lc_view_rows(&cursor->view, &cursor->world, table, looks_empty(cursor, table), rows);
+}
+
+logctl_status logctl_cursor_column(logctl_cursor *cursor, logctl_key key,
+                                   const logctl_column **column) {
+    TRY(check_not_failed(cursor));
+    const logctl_key_info *info = logctl_key_at(&cursor->log->codebook, key);
+    if (info == NULL) {
+        return FAIL(LOGCTL_E_INVALID, "%s has no key number %u", cursor->log->path, key);
+    }
+    TRY(declare(cursor));
+    if (world_column(&cursor->world, key)->ignored) {
+        return FAIL(LOGCTL_E_INVALID, "%s is not among the cursor's keys", info->name);
+    }
+    return lc_view_column(&cursor->view, &cursor->world, key, looks_empty(cursor, info->table),
+                          column);
+}

@@ -1,0 +1,178 @@
+#include "log.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static logctl_status refresh(logctl_log *log) {
+    /* The lock is tested on both sides of the read, so that a writer that opens or closes just
+     * then is not taken for dead. */
+    bool live = lc_logfile_is_locked(&log->file);
+    struct head head;
+    TRY(lc_logfile_head(&log->file, &head, &log->codebook));
+    live = live || lc_logfile_is_locked(&log->file);
+    if (head.generation != log->head.generation) {
+        log->decoder.header.tick_count = 0;
+    }
+    log->head = head;
+    struct stat about;
+    log->info = (logctl_log_info){
+        .path = log->path,
+        .format_version = FORMAT_VERSION,
+        .writer = head.open ? LOGCTL_WRITER_DIED : LOGCTL_WRITER_CLOSED,
+        .tick_count = head.tick_count,
+        .first_tick = head.first_tick,
+        .last_tick = head.last_tick,
+        .file_bytes = fstat(log->file.fd, &about) == 0 ? (uint64_t)about.st_size : 0,
+    };
+    if (live) {
+        log->info.writer = LOGCTL_WRITER_LIVE;
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status logctl_refresh(logctl_log *log) {
+    logctl_status status = refresh(log);
+    return status < 0 ? FAIL_AT(status, "%s", log->path) : status;
+}
+
+logctl_status logctl_open(const char *path, logctl_log **log) {
+    *log = calloc(1, sizeof **log + strlen(path) + 1);
+    if (*log == NULL) {
+        return FAIL_MEMORY();
+    }
+    memcpy((*log)->path, path, strlen(path) + 1);
+    logctl_status status = lc_logfile_open(&(*log)->file, path, false);
+    status = status < 0 ? status : refresh(*log);
+    if (status < 0) {
+        logctl_close(*log);
+        *log = NULL;
+        return FAIL_AT(status, "%s", path);
+    }
+    return LOGCTL_OK;
+}
+
+void logctl_close(logctl_log *log) {
+    if (log != NULL) {
+        lc_logfile_close(&log->file);
+        lc_codebook_free(&log->codebook);
+        lc_buffer_free(&log->record);
+        lc_decoder_free(&log->decoder);
+        free(log);
+    }
+}
+
+const logctl_log_info *logctl_info(const logctl_log *log) {
+    return &log->info;
+}
+
+const logctl_codebook *logctl_log_codebook(const logctl_log *log) {
+    return &log->codebook;
+}
+
+logctl_status lc_log_fail_in(const logctl_log *log, logctl_status status, uint64_t first,
+                             uint64_t last) {
+    if (status != LOGCTL_E_DAMAGED) {
+        return FAIL_AT(status, "%s", log->path);
+    }
+    return FAIL(status, "%s: ticks %" PRIu64 " to %" PRIu64 " are damaged: %s", log->path, first,
+                last, logctl_error());
+}
+
+static logctl_status changed(const logctl_log *log, uint64_t tick, const char *how) {
+    return FAIL(LOGCTL_E_CHANGED,
+                "%s: the log was %s while tick %" PRIu64 " was being read; read it again",
+                log->path, how, tick);
+}
+
+logctl_status lc_log_broken_chain(logctl_log *log, uint64_t tick) {
+    struct head now;
+    logctl_status status = lc_logfile_head(&log->file, &now, NULL);
+    if (status < 0) {
+        return FAIL_AT(status, "%s", log->path);
+    }
+    if (now.generation != log->head.generation) {
+        return changed(log, tick, "truncated");
+    }
+    if (now.first_ordinal != log->head.first_ordinal || tick < now.first_tick) {
+        return changed(log, tick, "pruned");
+    }
+    return FAIL(LOGCTL_E_DAMAGED,
+                "%s: the ticks from %" PRIu64 " are damaged: a segment is missing", log->path,
+                tick);
+}
+
+logctl_status lc_log_load(logctl_log *log, struct fetch fetch, struct buffer *record,
+                          struct decoder *decoder, uint64_t *found) {
+    decoder->header.tick_count = decoder->applied = 0;
+    fetch.extent = FETCH_NEEDED;
+    logctl_status status = lc_logfile_fetch(&log->file, &fetch, record, found);
+    if (status < 0) {
+        return lc_log_fail_in(log, status, fetch.direction > 0 ? fetch.tick : *found, *found);
+    }
+    if (status == LOGCTL_END) {
+        return status;
+    }
+    const struct record_header *header = record->data;
+    if (header->generation > log->head.generation) {
+        return changed(log, fetch.tick, "truncated");
+    }
+    status = lc_decoder_open(decoder, header, fetch.world);
+    return status < 0 ? lc_log_fail_in(log, status, header->first_tick, header->last_tick) : status;
+}
+
+/* A gap before a segment is real only if the segment before it is the one that it names. */
+static logctl_status check_gap(logctl_log *log, uint64_t from) {
+    struct fetch fetch = {RECORD_SEGMENT, from - 1, -1, FETCH_DIRECTORY, NULL};
+    uint64_t found = 0;
+    logctl_status status = lc_logfile_fetch(&log->file, &fetch, &log->record, &found);
+    if (status < 0) {
+        return lc_log_fail_in(log, status, found, log->decoder.header.first_tick - 1);
+    }
+    return status == LOGCTL_OK && record_link(log->record.data) == log->decoder.header.previous
+               ? LOGCTL_OK
+               : lc_log_broken_chain(log, from);
+}
+
+static logctl_status load_hashes(logctl_log *log, uint64_t from) {
+    const struct record_header *header = &log->decoder.header;
+    if (header->tick_count > 0 && header->first_tick <= from && from <= header->last_tick) {
+        return LOGCTL_OK;
+    }
+    uint64_t found = log->head.last_tick;
+    logctl_status status = lc_log_load(log, (struct fetch){RECORD_SEGMENT, from, 1, 0, NULL},
+                                       &log->record, &log->decoder, &found);
+    if (status != LOGCTL_OK) {
+        return status < 0 ? status : lc_log_broken_chain(log, from);
+    }
+    return header->first_tick <= from ? LOGCTL_OK : check_gap(log, from);
+}
+
+/* How many of the sorted ticks are less than `tick`. */
+static size_t ticks_before(const uint64_t *ticks, size_t count, uint64_t tick) {
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (ticks[middle] < tick) {
+            low = middle + 1;
+        } else {
+            count = middle;
+        }
+    }
+    return low;
+}
+
+logctl_status logctl_read_hashes(logctl_log *log, uint64_t from, const logctl_hashes **hashes) {
+    if (log->head.tick_count == 0 || from > log->head.last_tick) {
+        return LOGCTL_END;
+    }
+    from = from < log->head.first_tick ? log->head.first_tick : from;
+    TRY(load_hashes(log, from));
+    const uint64_t *ticks = decoder_ticks(&log->decoder);
+    size_t skip = ticks_before(ticks, log->decoder.header.tick_count, from);
+    log->hashes = (logctl_hashes){.count = log->decoder.header.tick_count - skip,
+                                  .ticks = ticks + skip,
+                                  .hashes = decoder_hashes(&log->decoder) + skip};
+    *hashes = &log->hashes;
+    return LOGCTL_OK;
+}

@@ -1,0 +1,35 @@
+/* A log as of its latest refresh, and fetching records that belong to that history. */
+#ifndef REPLAY_LOG_H
+#define REPLAY_LOG_H
+
+#include "decode.h"
+#include "logfile.h"
+
+struct logctl_log {
+    struct tree file;
+    struct head head;
+    logctl_codebook codebook;
+    logctl_log_info info;
+
+    /* For logctl_read_hashes. */
+    struct buffer record;
+    struct decoder decoder;
+    logctl_hashes hashes;
+    char path[];
+};
+
+/* Fetches the nearest segment or keyframe and opens it in `decoder`, for the keys of `world` or for
+ * its ticks alone. A failure's message names the log and the ticks. `found` is as in
+ * lc_logfile_fetch. */
+logctl_status lc_log_load(logctl_log *log, struct fetch fetch, struct buffer *record,
+                          struct decoder *decoder, uint64_t *found);
+
+/* Explains why the segment that should hold `tick` is not there, or does not follow the one before:
+ * the log has changed since its refresh, or it is damaged. */
+logctl_status lc_log_broken_chain(logctl_log *log, uint64_t tick);
+
+/* Adds the log's name and a record's ticks to the current message. */
+logctl_status lc_log_fail_in(const logctl_log *log, logctl_status status, uint64_t first,
+                             uint64_t last);
+
+#endif

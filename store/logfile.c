@@ -1,0 +1,199 @@
+#include "logfile.h"
+
+#include "decode.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A walk is repeated only if the writer commits twice during it, so this is never reached. */
+enum { MAX_TRIES = 1000 };
+
+static logctl_status explain_format(int fd) {
+    char start[4];
+    ssize_t got = pread(fd, start, sizeof start, 0);
+    if (got == 0) {
+        return FAIL(LOGCTL_E_FORMAT, "the file is empty, so it is not a logctl log; to start a "
+                                     "log with this name, remove it first");
+    }
+    if (got == sizeof start && memcmp(start, LOGCTL_STREAM_MAGIC, sizeof start) == 0) {
+        return FAIL(LOGCTL_E_FORMAT, "this is a stream, not a log; load it into one with: "
+                                     "logctl append NEW.log STREAM");
+    }
+    return FAIL(LOGCTL_E_FORMAT, "not a logctl log; to record a text file, give the log's name "
+                                 "first: logctl append NEW.log FILE");
+}
+
+logctl_status lc_logfile_open(struct tree *file, const char *path, bool write) {
+    /* Without O_NONBLOCK, opening a named pipe would hang. */
+    file->fd = open(path, (write ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK);
+    struct stat about;
+    if (file->fd < 0 || fstat(file->fd, &about) != 0) {
+        return FAIL(errno == ENOENT ? LOGCTL_E_MISSING : LOGCTL_E_IO, "cannot open: %s",
+                    strerror(errno));
+    }
+    if (!S_ISREG(about.st_mode)) {
+        return FAIL(LOGCTL_E_FORMAT, "not a logctl log: a log is a regular file");
+    }
+    logctl_status status = lc_tree_snapshot(file);
+    return status == LOGCTL_E_FORMAT ? explain_format(file->fd) : status;
+}
+
+void lc_logfile_close(struct tree *file) {
+    if (file->fd >= 0) {
+        close(file->fd);
+    }
+    lc_buffer_free(&file->pages);
+    file->fd = -1;
+}
+
+bool lc_logfile_is_locked(const struct tree *file) {
+    struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
+    return fcntl(file->fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+static logctl_status read_span(const struct tree *file, const struct place *place,
+                               struct buffer *out, size_t from, size_t to) {
+    TRY(buffer_reserve(out, to));
+    return lc_read_at(file->fd, (char *)out->data + from, to - from, place->offset + from);
+}
+
+/* Reads the wanted sections, neighbours with one call. */
+static logctl_status read_sections(const struct tree *file, const struct fetch *fetch,
+                                   const struct place *place, struct buffer *out) {
+    const struct record_header *header = out->data;
+    size_t count = header->section_count;
+    size_t from = record_body_at(header);
+    size_t to = from;
+    for (size_t i = 0; i < count; i++) {
+        struct record_entry entry = record_entries(out->data)[i];
+        if (fetch->extent == FETCH_NEEDED && !lc_decoder_needs(fetch->world, entry.section)) {
+            TRY(from == to ? LOGCTL_OK : read_span(file, place, out, from, to));
+            from = to + entry.size;
+        }
+        to += entry.size;
+    }
+    return from == to ? LOGCTL_OK : read_span(file, place, out, from, to);
+}
+
+static logctl_status read_record(const struct tree *file, const struct fetch *fetch,
+                                 const struct place *place, struct buffer *out) {
+    TRY(read_span(file, place, out, 0, sizeof(struct record_header)));
+    TRY(lc_record_check_header(out->data));
+    TRY(read_span(file, place, out, sizeof(struct record_header), record_body_at(out->data)));
+    const struct record_header *header = out->data;
+    TRY(lc_record_check_directory(header));
+    bool has_ticks = fetch->kind == RECORD_SEGMENT || fetch->kind == RECORD_KEYFRAME;
+    if (header->kind != fetch->kind || header->size != place->size ||
+        (has_ticks && header->last_tick != place->tick)) {
+        return FAIL(LOGCTL_E_DAMAGED, "the index leads to the wrong record");
+    }
+    out->size = header->size;
+    return fetch->extent == FETCH_DIRECTORY ? LOGCTL_OK : read_sections(file, fetch, place, out);
+}
+
+static logctl_status fetch_in_snapshot(struct tree *file, const struct fetch *fetch,
+                                       struct buffer *out, uint64_t *found) {
+    struct place place;
+    logctl_status status = lc_tree_find(file, fetch->kind, fetch->tick, fetch->direction, &place);
+    if (status != LOGCTL_OK) {
+        return status;
+    }
+    *found = place.tick;
+    return read_record(file, fetch, &place, out);
+}
+
+/* A large record can take longer to read than two commits; it is sound if it has not moved. */
+static bool has_not_moved(struct tree *file, const struct fetch *fetch, const struct buffer *out) {
+    struct fetch again = *fetch;
+    struct buffer directory = {0};
+    uint64_t found;
+    again.extent = FETCH_DIRECTORY;
+    bool same = lc_tree_snapshot(file) == LOGCTL_OK &&
+                fetch_in_snapshot(file, &again, &directory, &found) == LOGCTL_OK &&
+                memcmp(directory.data, out->data, sizeof(struct record_header)) == 0 &&
+                lc_tree_is_current(file);
+    lc_buffer_free(&directory);
+    return same;
+}
+
+logctl_status lc_logfile_fetch(struct tree *file, const struct fetch *fetch, struct buffer *out,
+                               uint64_t *found) {
+    for (int tries = 0; tries < MAX_TRIES; tries++) {
+        uint64_t tick = *found;
+        TRY(lc_tree_snapshot(file));
+        logctl_status status = fetch_in_snapshot(file, fetch, out, &tick);
+        if (lc_tree_is_current(file) || (status == LOGCTL_OK && has_not_moved(file, fetch, out))) {
+            *found = tick;
+            return status;
+        }
+    }
+    return FAIL(LOGCTL_E_CHANGED, "the log changes faster than it can be read");
+}
+
+/* Gives the contents of the first sound copy. */
+static logctl_status read_copy(struct tree *file, enum record_kind kind, struct buffer *record,
+                               logctl_str *contents) {
+    logctl_status status = LOGCTL_E_DAMAGED;
+    for (uint64_t copy = 0; copy < 2 && status == LOGCTL_E_DAMAGED; copy++) {
+        struct fetch fetch = {kind, copy, copy == 0 ? 1 : -1, FETCH_ALL, NULL};
+        uint64_t found;
+        status = fetch_in_snapshot(file, &fetch, record, &found);
+        if (status == LOGCTL_END) {
+            status = FAIL(LOGCTL_E_DAMAGED, "the log's %s is missing (or this LMDB file is no log)",
+                          kind == RECORD_HEAD ? "head" : "codebook");
+        } else if (status == LOGCTL_OK) {
+            status = lc_record_unwrap(record->data, contents);
+        }
+    }
+    return status;
+}
+
+static logctl_status read_head(struct tree *file, struct buffer *record, struct head *head) {
+    logctl_str contents;
+    TRY(read_copy(file, RECORD_HEAD, record, &contents));
+    if (contents.size < sizeof *head) {
+        return FAIL(LOGCTL_E_DAMAGED, "the log's head is too short");
+    }
+    memcpy(head, contents.data, sizeof *head);
+    return LOGCTL_OK;
+}
+
+/* LMDB's meta pages have no checksum, so damage could make the older pass for the newer and hide
+ * the last commit. The heads' serials tell. */
+static logctl_status read_newest_head(struct tree *file, struct buffer *record, struct head *head) {
+    struct meta_page metas[2];
+    struct head other;
+    TRY(lc_tree_metas(file->fd, metas));
+    file->meta = metas[1];
+    logctl_status status = read_head(file, record, &other);
+    if (status < 0 && status != LOGCTL_E_DAMAGED) {
+        return status;
+    }
+    bool has_other = status == LOGCTL_OK && lc_tree_is_current(file);
+    file->meta = metas[0];
+    TRY(read_head(file, record, head));
+    if (has_other && other.serial >= head->serial) {
+        return FAIL(LOGCTL_E_DAMAGED, "the file's first pages are damaged");
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status lc_logfile_head(struct tree *file, struct head *head, logctl_codebook *codebook) {
+    struct buffer record = {0};
+    logctl_str contents = {0};
+    logctl_status status;
+    int tries = 0;
+    do {
+        status = read_newest_head(file, &record, head);
+        if (status == LOGCTL_OK && codebook != NULL) {
+            status = read_copy(file, RECORD_CODEBOOK, &record, &contents);
+        }
+    } while (!lc_tree_is_current(file) && ++tries < MAX_TRIES);
+    if (status == LOGCTL_OK && codebook != NULL) {
+        status = lc_codebook_read(codebook, contents.data, contents.size);
+    }
+    lc_buffer_free(&record);
+    return status;
+}

@@ -1,0 +1,27 @@
+/* Where a writer's records go: into a log, or down a descriptor as a stream. */
+#ifndef STORE_SINK_H
+#define STORE_SINK_H
+
+#include "env.h"
+#include "section.h"
+
+struct sink {
+    char *name;     /* for messages */
+    int stream_fd;  /* -1 for a log */
+    struct env env; /* a stream uses only its head */
+    struct packer packer;
+    struct buffer records[4];
+};
+
+/* What one transaction stores. Any part may be empty. */
+struct delivery {
+    struct buffer codebook;
+    struct segment segment, keyframe;
+    bool closing;
+};
+
+/* Compresses, chains and stores a delivery, and gives the bytes of its segment and keyframe. */
+logctl_status lc_sink_store(struct sink *sink, struct delivery *delivery, uint64_t *bytes);
+void lc_sink_close(struct sink *sink);
+
+#endif

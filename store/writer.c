@@ -1,0 +1,283 @@
+/* The writer's life: declarations, lanes, ticks and closing. writes.c has the writes themselves. */
+#include "writer.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static struct chamber *active_chamber(struct writer *writer) {
+    return &writer->revolver.chambers[writer->revolver.active];
+}
+
+static void lane_point(logctl_writer *lane, const struct buffer *ops, size_t start, size_t used) {
+    lane->start = (char *)ops->data + start;
+    lane->at = lane->start + used;
+    lane->end = (char *)ops->data + ops->capacity;
+}
+
+static void lane_init(logctl_writer *lane, struct writer *writer, uint32_t index) {
+    *lane = (logctl_writer){.types = writer->types, .owner = writer, .index = index};
+    lane->next_name = (uint64_t)1 << 63 | (uint64_t)index << 52;
+    writer->lanes[index] = lane;
+    writer->lane_count = index < writer->lane_count ? writer->lane_count : index + 1;
+}
+
+logctl_status lc_lane_make_room(logctl_writer *lane, size_t size) {
+    struct writer *writer = lane->owner;
+    size_t used = (size_t)(lane->at - lane->start);
+    logctl_status status = LOGCTL_OK;
+    if (lane->index == 0 && active_chamber(writer)->finished > 0) {
+        status = lc_revolver_swap(&writer->revolver, used);
+    }
+    if (status == LOGCTL_OK) {
+        struct buffer *ops = lane->index == 0 ? &active_chamber(writer)->ops : &lane->ops;
+        status = buffer_reserve(ops, used + size);
+        lane_point(lane, ops, 0, used);
+    }
+    if (status < 0) {
+        lane->lost = status;
+        lane->refused++;
+    }
+    return status;
+}
+
+logctl_status lc_writer_new(const char *name, const logctl_writer_options *options,
+                            struct writer **writer) {
+    *writer = aligned_alloc(_Alignof(struct writer), sizeof **writer);
+    if (*writer == NULL) {
+        return FAIL_MEMORY();
+    }
+    memset(*writer, 0, sizeof **writer);
+    lane_init(&(*writer)->main, *writer, 0);
+    TRY(lc_revolver_init(&(*writer)->revolver, options));
+    lane_point(&(*writer)->main, &active_chamber(*writer)->ops, 0, 0);
+    (*writer)->revolver.sink.name = strdup(name);
+    return (*writer)->revolver.sink.name == NULL ? FAIL_MEMORY() : LOGCTL_OK;
+}
+
+logctl_status lc_writer_start(struct writer *writer, struct world *world, uint64_t work) {
+    const logctl_codebook *codebook = &writer->revolver.codebook;
+    for (logctl_key key = 0; key < logctl_key_count(codebook); key++) {
+        writer->types[key] = (uint8_t)logctl_key_at(codebook, key)->type;
+    }
+    writer->has_ticks = writer->revolver.sink.env.head.tick_count > 0;
+    writer->last_tick = writer->revolver.sink.env.head.last_tick;
+    return lc_revolver_start(&writer->revolver, world, work);
+}
+
+logctl_status logctl_writer_open_stream(int fd, const logctl_writer_options *options,
+                                        logctl_writer **writer) {
+    *writer = NULL;
+    if (fd < 0) {
+        return FAIL(LOGCTL_E_INVALID, "%d is no file descriptor", fd);
+    }
+    struct writer *made;
+    logctl_status status = lc_writer_new("the output stream", options, &made);
+    if (status == LOGCTL_OK) {
+        made->revolver.sink.stream_fd = fd;
+        status = lc_writer_start(made, &(struct world){0}, 0);
+    }
+    if (made != NULL && status < 0) {
+        logctl_writer_close(&made->main);
+    }
+    *writer = status < 0 ? NULL : &made->main;
+    return status;
+}
+
+logctl_status lc_writer_check_main(const logctl_writer *lane) {
+    return lane->index == 0 ? LOGCTL_OK
+                            : FAIL(LOGCTL_E_INVALID, "a lane takes only writes; use its writer");
+}
+
+logctl_status logctl_writer_close(logctl_writer *writer) {
+    if (writer == NULL) {
+        return LOGCTL_OK;
+    }
+    TRY(lc_writer_check_main(writer));
+    struct writer *owner = writer->owner;
+    logctl_status status = lc_revolver_stop(&owner->revolver, CLOSE);
+    for (uint32_t i = 0; i < owner->lane_count; i++) {
+        logctl_writer *lane = owner->lanes[i];
+        if (lane == NULL) {
+            continue;
+        }
+        if (status == LOGCTL_OK && lane->at != lane->start) {
+            status = FAIL(LOGCTL_DISCARDED, "%s: the last tick was not ended, so it was discarded",
+                          owner->revolver.sink.name);
+        }
+        lc_buffer_free(&lane->ops);
+        lc_buffer_free(&lane->emitted);
+        if (i > 0) {
+            free(lane);
+        }
+    }
+    lc_revolver_free(&owner->revolver);
+    free(owner);
+    return status;
+}
+
+const logctl_codebook *logctl_writer_codebook(const logctl_writer *writer) {
+    return &writer->owner->revolver.codebook;
+}
+
+bool logctl_writer_last_tick(const logctl_writer *writer, uint64_t *tick) {
+    *tick = writer->owner->last_tick;
+    return writer->owner->has_ticks;
+}
+
+void logctl_writer_counters(logctl_writer *writer, logctl_counters *counters) {
+    struct writer *owner = writer->owner;
+    pthread_mutex_lock(&owner->revolver.lock);
+    logctl_counters all = owner->revolver.counters;
+    pthread_mutex_unlock(&owner->revolver.lock);
+    all.size = counters->size;
+    all.ticks = owner->ticks;
+    all.buffered_bytes = owner->buffered_bytes;
+    for (uint32_t i = 0; i < owner->lane_count; i++) {
+        all.refused += owner->lanes[i] == NULL ? 0 : owner->lanes[i]->refused;
+    }
+    memcpy(counters, &all, min_size(counters->size, sizeof all));
+}
+
+/* The flusher reads the codebook, so changes to it are made between these two. */
+static logctl_codebook *lock_codebook(logctl_writer *writer) {
+    pthread_mutex_lock(&writer->owner->revolver.lock);
+    return &writer->owner->revolver.codebook;
+}
+
+static logctl_status unlock_codebook(logctl_writer *writer, logctl_status status) {
+    pthread_mutex_unlock(&writer->owner->revolver.lock);
+    return status;
+}
+
+logctl_status logctl_declare_table(logctl_writer *writer, const char *name, uint32_t flags,
+                                   logctl_table *table) {
+    logctl_table number;
+    TRY(lc_writer_check_main(writer));
+    TRY(unlock_codebook(writer, lc_codebook_table(lock_codebook(writer), name, flags, &number)));
+    if (table != NULL) {
+        *table = number;
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status logctl_declare_key(logctl_writer *writer, const char *name, logctl_type type,
+                                 logctl_key *key) {
+    logctl_key number;
+    TRY(lc_writer_check_main(writer));
+    TRY(unlock_codebook(writer, lc_codebook_key(lock_codebook(writer), name, type, &number)));
+    writer->owner->types[number] = (uint8_t)type;
+    if (key != NULL) {
+        *key = number;
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status logctl_declare_system(logctl_writer *writer, logctl_key key, const char *system,
+                                    uint32_t order) {
+    TRY(lc_writer_check_main(writer));
+    return unlock_codebook(writer, lc_codebook_system(lock_codebook(writer), key, system, order));
+}
+
+logctl_status logctl_set_meta(logctl_writer *writer, const char *name, const char *value) {
+    TRY(lc_writer_check_main(writer));
+    return unlock_codebook(writer, lc_codebook_meta(lock_codebook(writer), name, value));
+}
+
+logctl_status logctl_lane(logctl_writer *writer, uint32_t index, logctl_writer **lane) {
+    TRY(lc_writer_check_main(writer));
+    if (index >= LOGCTL_MAX_LANES) {
+        return FAIL(LOGCTL_E_LIMIT, "lane %u: lanes are numbered below %d", index,
+                    LOGCTL_MAX_LANES);
+    }
+    if (writer->owner->lanes[index] == NULL) {
+        logctl_writer *made = aligned_alloc(_Alignof(logctl_writer), sizeof *made);
+        if (made == NULL) {
+            return FAIL_MEMORY();
+        }
+        lane_init(made, writer->owner, index);
+    }
+    *lane = writer->owner->lanes[index];
+    return LOGCTL_OK;
+}
+
+static void lane_forget(logctl_writer *lane) {
+    lane->at = lane->start;
+    lane->rows_back = 0;
+    lane->lost = LOGCTL_OK;
+}
+
+logctl_status logctl_join(logctl_writer *writer) {
+    TRY(lc_writer_check_main(writer));
+    const struct op barrier = {.kind = OP_BARRIER};
+    bool joined = false;
+    for (uint32_t i = 1; i < writer->owner->lane_count; i++) {
+        logctl_writer *lane = writer->owner->lanes[i];
+        if (lane == NULL) {
+            continue;
+        }
+        writer->lost = lane->lost < 0 ? lane->lost : writer->lost;
+        size_t size = (size_t)(lane->at - lane->start);
+        if (size > 0) {
+            TRY(lane_reserve(writer, size + 2 * sizeof barrier));
+            memcpy(lane_put(writer, barrier, size), lane->start, size);
+            joined = true;
+        }
+        lane_forget(lane);
+    }
+    if (joined) {
+        lane_put(writer, barrier, 0);
+        writer->rows_back = 0;
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick) {
+    struct writer *owner = writer->owner;
+    TRY(logctl_join(writer));
+    logctl_status status = lc_revolver_status(&owner->revolver);
+    if (status < 0) {
+        lane_forget(writer); /* so that a sim that carries on regardless does not fill memory */
+        return status;
+    }
+    if (owner->has_ticks && tick <= owner->last_tick) {
+        return FAIL(LOGCTL_E_INVALID,
+                    "%s: tick %" PRIu64 " is not after the last tick, %" PRIu64
+                    "; ticks must increase",
+                    owner->revolver.sink.name, tick, owner->last_tick);
+    }
+    if (writer->lost < 0) {
+        return FAIL(writer->lost,
+                    "%s: tick %" PRIu64 " lost a write because it ran out of memory; discard it",
+                    owner->revolver.sink.name, tick);
+    }
+    TRY(lane_reserve(writer, sizeof(struct op)));
+    lane_put(writer, (struct op){.kind = OP_TICK, .a = tick}, 0);
+    struct chamber *chamber = active_chamber(owner);
+    size_t size = (size_t)(writer->at - writer->start);
+    size_t finished = (size_t)(writer->at - (char *)chamber->ops.data);
+    atomic_store_explicit(&chamber->finished, finished, memory_order_release);
+    writer->start = writer->at;
+    writer->rows_back = 0;
+    owner->has_ticks = true;
+    owner->last_tick = tick;
+    owner->ticks++;
+    owner->buffered_bytes += size;
+    /* Swapping before a tick like this one would overflow saves moving half of it. */
+    if (finished + size + size / 8 > owner->revolver.options.buffer_bytes) {
+        return lc_lane_make_room(writer, 0);
+    }
+    return LOGCTL_OK;
+}
+
+void logctl_discard_tick(logctl_writer *writer) {
+    for (uint32_t i = 0; i < writer->owner->lane_count; i++) {
+        if (writer->owner->lanes[i] != NULL) {
+            lane_forget(writer->owner->lanes[i]);
+        }
+    }
+}
+
+logctl_status logctl_flush(logctl_writer *writer) {
+    TRY(lc_writer_check_main(writer));
+    return lc_revolver_flush(&writer->owner->revolver);
+}

@@ -1,0 +1,59 @@
+/* A logctl_writer is a lane: a place to append ops. Lane 0 appends to the revolver's chamber and
+ * is the writer that the user opened; the others fill their own buffers until a join. */
+#ifndef STORE_WRITER_H
+#define STORE_WRITER_H
+
+#include "revolver.h"
+
+struct logctl_writer {
+    _Alignas(64) char *at; /* lanes share no cache line */
+    char *end;
+    char *start; /* of the unfinished tick, or of what is not yet joined */
+    const uint8_t *types;
+    struct writer *owner;
+    uint32_t index;
+    size_t rows_back;      /* 1 + the offset from `start` of the latest OP_RIDS; 0 for none */
+    uint64_t next_name;    /* string rids and event rids count on for ever, so stale ones show */
+    struct buffer emitted; /* u64 per table */
+    struct buffer ops;
+    _Atomic uint64_t refused;
+    logctl_status lost; /* a write was lost for lack of memory, so the tick must not finish */
+};
+
+struct writer {
+    logctl_writer main;
+    logctl_writer *lanes[LOGCTL_MAX_LANES];
+    uint32_t lane_count;
+    bool has_ticks;
+    uint64_t last_tick;
+    uint64_t ticks, buffered_bytes;
+    uint8_t types[LOGCTL_MAX_KEYS]; /* 0 where undeclared */
+    struct revolver revolver;
+};
+
+/* Makes a writer with no sink and no threads yet. logctl_writer_close frees it in any state. */
+logctl_status lc_writer_new(const char *name, const logctl_writer_options *options,
+                            struct writer **writer);
+
+/* Starts writing after the sink's head, from that tick's world; see lc_revolver_start. */
+logctl_status lc_writer_start(struct writer *writer, struct world *world, uint64_t work);
+
+/* Refuses a lane other than the writer itself. */
+logctl_status lc_writer_check_main(const logctl_writer *lane);
+
+/* Makes room for `size` more bytes at lane->at. */
+logctl_status lc_lane_make_room(logctl_writer *lane, size_t size);
+
+static inline logctl_status lane_reserve(logctl_writer *lane, size_t size) {
+    return size <= (size_t)(lane->end - lane->at) ? LOGCTL_OK : lc_lane_make_room(lane, size);
+}
+
+/* Appends an op, in room already reserved, and gives the place of its payload. */
+static inline char *lane_put(logctl_writer *lane, struct op op, size_t payload) {
+    struct op *place = (struct op *)lane->at;
+    *place = op;
+    lane->at = (char *)(place + 1) + padded(payload);
+    return (char *)(place + 1);
+}
+
+#endif
