@@ -264,9 +264,10 @@ static bool write_column(logctl_writer *writer, struct column *column) {
     if (column->type == LOGCTL_STR)
         resolve_strings(batch, cells);
     const uint64_t *rids = batch->rids;
-    const uint8_t *mask = cells->present < batch->count ? cells->mask : NULL;
+    bool has_gaps = cells->present < batch->count;
+    const uint8_t *mask = has_gaps ? cells->mask : NULL;
     size_t count = batch->count;
-    if (mask && column->table->mode == MODE_DELTA) {
+    if (has_gaps && column->table->mode == MODE_DELTA) {
         if (!close_gaps(batch, cells))
             return false;
         rids = batch->other_rids;

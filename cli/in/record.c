@@ -193,16 +193,16 @@ static bool take_tick(struct input *input, enum position *position, uint64_t tic
     return *position != POSITION_ON_ROW || row->action != ROW_MALFORMED || row->tick > tick;
 }
 
-/* Finds the input whose row has the lowest tick; NULL when all have ended. */
-static bool find_earliest(struct merge *merge, struct input **earliest) {
-    *earliest = NULL;
+/* Finds the input whose row has the lowest tick; merge->count when all have ended. */
+static bool find_earliest(struct merge *merge, size_t *earliest) {
+    *earliest = merge->count;
     for (size_t i = 0; i < merge->count; i++) {
         struct input *input = &merge->inputs[i];
         if (merge->positions[i] == POSITION_UNREAD && !advance(input, &merge->positions[i]))
             return false;
         if (merge->positions[i] == POSITION_ON_ROW &&
-            (!*earliest || input->row.tick < (*earliest)->row.tick))
-            *earliest = input;
+            (*earliest == merge->count || input->row.tick < merge->inputs[*earliest].row.tick))
+            *earliest = i;
     }
     return true;
 }
@@ -246,8 +246,9 @@ bool record_inputs(struct input *inputs, size_t count, bool resume) {
     merge.log_has_ticks = logctl_writer_last_tick(merge.schema->writer, &merge.log_last_tick);
     merge.positions = array_new(count, sizeof *merge.positions);
     bool ok = merge.positions != NULL;
-    for (struct input *earliest; ok && (ok = find_earliest(&merge, &earliest)) && earliest;)
-        ok = record_tick(&merge, earliest);
+    for (size_t earliest = 0; ok && earliest < count;)
+        ok = find_earliest(&merge, &earliest) &&
+             (earliest == count || record_tick(&merge, &inputs[earliest]));
     free(merge.positions);
 
     if (merge.skipped_ticks > 0)
