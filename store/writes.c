@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#define REFUSE(lane, status, ...) ((lane)->refused++, FAIL(status, __VA_ARGS__))
+#define REFUSE(lane, status, ...) ((void)(lane)->refused++, FAIL(status, __VA_ARGS__))
 
 static inline logctl_type key_type(const logctl_writer *lane, logctl_key key) {
     return key < LOGCTL_MAX_KEYS ? lane->types[key] : 0;
