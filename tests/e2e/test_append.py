@@ -35,7 +35,7 @@ CASES = {
     "exported events": ("tick,rid,n:u8\n0,0,1\n0,1,2\n1\n2,0,3\n", ["--mode", "event"],
                         "tick,rid,n:u8\n0,0,1\n0,1,2\n1\n2,0,3\n"),
     "events with rids": ("tick,rid,n:u8\n0,0,1\n0,5,2\n", ["--mode", "event"],
-                         "tick,rid,rid:f64,n:u8\n0,0,0,1\n0,1,5,2\n"),
+                         "tick,rid,n:u8,rid:f64\n0,0,1,0\n0,1,2,5\n"),
     "names": ("x,AgentID,time,STEP\n1,7,0.5,100.00\n", [],
               "tick,rid,x:f64,time:f64\n100,7,1,0.5\n"),
     "given names": ("3,4,5\n", ["--columns", "a,b,c", "--tick-column", "b", "--rid-column", "c"],
