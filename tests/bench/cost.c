@@ -10,6 +10,7 @@
 
 /* The floors write round as much memory as the writer's two default buffers hold. */
 #define RING_BYTES ((size_t)8 << 20)
+#define CATCH_UP_BYTES ((size_t)1 << 20) /* well short of a full buffer, so that no tick waits */
 #define CACHE_LINE_BYTES 64
 
 typedef struct sink {
@@ -96,7 +97,7 @@ static void time_ticks(sink *out, const workload *data, tick_writer write_tick) 
         if (out->writer) {
             logctl_writer_counters(out->writer, &counters);
         }
-        if (counters.buffered_bytes - flushed_bytes >= RING_BYTES / 2) {
+        if (counters.buffered_bytes - flushed_bytes >= CATCH_UP_BYTES) {
             must(logctl_flush(out->writer));
             flushed_bytes = counters.buffered_bytes;
         }
