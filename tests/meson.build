@@ -4,15 +4,29 @@ test_env = {
   'UBSAN_OPTIONS': 'halt_on_error=1:abort_on_error=1:print_stacktrace=1',
 }
 
+# The naive model and the seeded writes that drive it.
+scenario_deps = [logctl_dep, libm, dependency('libxxhash')]
+scenario_dep = declare_dependency(
+  link_with: static_library('scenario', 'model.c', 'scenario.c', 'series.c',
+    dependencies: scenario_deps),
+  dependencies: scenario_deps)
+write_scenario = executable('write-scenario', 'write_scenario.c', dependencies: scenario_dep)
+
 suite_sources = files(
+  'model_check.c',
   'scratch.c',
   'test_compare.c',
   'test_window.c',
+  'test_ecosim.c',
+  'test_model.c',
+  'test_writer.c',
 )
 
 suite = executable('suite', suite_sources,
-  dependencies: [logctl_dep, dependency('criterion')])
+  dependencies: [scenario_dep, ecosim_dep, dependency('criterion')])
 test('library', suite, env: test_env, timeout: 300, verbose: true)
+test('library with portable kernels', suite,
+  env: test_env + {'LOGCTL_SIMD': 'off'}, timeout: 300, verbose: true)
 
 if is_variable('logctl_exe')
   # The system's Python comes first: it is the one that sees the distribution's pytest.
@@ -27,3 +41,16 @@ if is_variable('logctl_exe')
 endif
 
 subdir('bench')
+# The system's Python comes first: it is the one that sees the distribution's pytest.
+test('end-to-end', find_program('/usr/bin/python3', 'python3'),
+  args: ['-B', '-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider',
+         meson.current_source_dir() / 'e2e'],
+  env: test_env + {
+    'LOGCTL': logctl_exe.full_path(),
+    'ECOSIM': ecosim_exe.full_path(),
+    'WRITE_SCENARIO': write_scenario.full_path(),
+  },
+  depends: [logctl_exe, ecosim_exe, write_scenario],
+  priority: 1,
+  timeout: 600,
+  verbose: true)

@@ -34,3 +34,8 @@ def logctl(tmp_path):
 @pytest.fixture
 def ecosim(tmp_path):
     return Program(os.environ.get("ECOSIM", BUILD / "sim/ecosim"), tmp_path)
+
+
+@pytest.fixture
+def write_scenario(tmp_path):
+    return Program(os.environ.get("WRITE_SCENARIO", BUILD / "tests/write-scenario"), tmp_path)

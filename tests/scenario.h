@@ -1,0 +1,32 @@
+/* A seeded simulator that makes every write twice: to a model and to a writer.
+ *
+ * Its course depends on its shape and seed alone, so one run can write a log and another rebuild
+ * the model. It uses no Criterion, and aborts if a write is refused: a forked child may run it. */
+#ifndef TESTS_SCENARIO_H
+#define TESTS_SCENARIO_H
+
+#include "model.h"
+
+typedef enum scenario_shape {
+    SCENARIO_CHAOS,    /* small tables, and every kind of write in any order */
+    SCENARIO_SMOOTH,   /* whole columns of trajectories */
+    SCENARIO_DECIMALS, /* whole columns of short decimals, with exceptions */
+    SCENARIO_SPARSE,   /* thousands of rows, of which few change at a time */
+    SCENARIO_CHURN,    /* rows that are born and die by the hundred */
+    SCENARIO_STRINGS,  /* string rids and values that never come again */
+    SCENARIO_SHAPES
+} scenario_shape;
+
+typedef struct scenario scenario;
+
+scenario *scenario_new(scenario_shape shape, uint64_t seed);
+void scenario_free(scenario *s);
+const model *scenario_model(const scenario *s);
+
+/* Writes and ends the next `count` ticks. With a NULL writer only the model moves on. */
+void scenario_run(scenario *s, logctl_writer *writer, size_t count);
+
+/* Sizes from tiny to default. They never flush on time, so the bytes written are repeatable. */
+logctl_writer_options scenario_options(uint64_t seed);
+
+#endif
