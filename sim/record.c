@@ -32,27 +32,15 @@ logctl_status record_begin(recorder *r, logctl_writer *writer, const world *w, u
 }
 
 /* A frame: clear the table, then hand over its arrays as they are. The log works out what changed,
- * so no system has to report its writes. */
-static logctl_status record_entities(logctl_writer *writer, const table *t, logctl_table number,
-                                     const logctl_key *keys) {
-    logctl_status status = logctl_clear(writer, number);
+ * so no system has to report its writes. Events have no rids: they fill the records just emitted.
+ */
+static logctl_status record_table(logctl_writer *writer, const table *t, logctl_table number,
+                                  const logctl_key *keys) {
+    uint64_t first = 0;
+    logctl_status status =
+        t->events ? logctl_emit(writer, number, t->count, &first) : logctl_clear(writer, number);
     for (size_t i = 0; i < t->column_count && status == LOGCTL_OK; i++) {
         status = logctl_set_column(writer, keys[i], t->rids, t->columns[i].values, NULL, t->count);
-    }
-    return status;
-}
-
-/* Events are few, so they go cell by cell. */
-static logctl_status record_events(logctl_writer *writer, const table *t, logctl_table number,
-                                   const logctl_key *keys) {
-    uint64_t first = 0;
-    logctl_status status = logctl_emit(writer, number, t->count, &first);
-    for (size_t i = 0; i < t->column_count; i++) {
-        const char *values = t->columns[i].values;
-        size_t size = logctl_type_size(t->columns[i].type);
-        for (size_t row = 0; row < t->count && status == LOGCTL_OK; row++) {
-            status = logctl_set(writer, keys[i], first + row, values + row * size);
-        }
     }
     return status;
 }
@@ -60,9 +48,7 @@ static logctl_status record_events(logctl_writer *writer, const table *t, logctl
 logctl_status record_tick(const recorder *r, const world *w) {
     logctl_status status = LOGCTL_OK;
     for (size_t i = 0; i < TABLE_COUNT && status == LOGCTL_OK; i++) {
-        const table *t = &w->tables[i];
-        status = t->events ? record_events(r->writer, t, r->tables[i], r->keys[i])
-                           : record_entities(r->writer, t, r->tables[i], r->keys[i]);
+        status = record_table(r->writer, &w->tables[i], r->tables[i], r->keys[i]);
     }
     return status == LOGCTL_OK ? logctl_end_tick(r->writer, w->tick) : status;
 }

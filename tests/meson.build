@@ -16,9 +16,9 @@ suite_sources = files(
   'model_check.c',
   'scratch.c',
   'test_compare.c',
-  'test_window.c',
   'test_ecosim.c',
   'test_model.c',
+  'test_window.c',
   'test_writer.c',
 )
 
@@ -28,19 +28,6 @@ test('library', suite, env: test_env, timeout: 300, verbose: true)
 test('library with portable kernels', suite,
   env: test_env + {'LOGCTL_SIMD': 'off'}, timeout: 300, verbose: true)
 
-if is_variable('logctl_exe')
-  # The system's Python comes first: it is the one that sees the distribution's pytest.
-  python = find_program('/usr/bin/python3', 'python3')
-  test('end-to-end', python,
-    args: ['-B', '-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider',
-           meson.current_source_dir() / 'e2e'],
-    env: test_env + {'LOGCTL': logctl_exe.full_path()},
-    depends: [logctl_exe],
-    timeout: 600,
-    verbose: true)
-endif
-
-subdir('bench')
 # The system's Python comes first: it is the one that sees the distribution's pytest.
 test('end-to-end', find_program('/usr/bin/python3', 'python3'),
   args: ['-B', '-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider',
@@ -54,3 +41,5 @@ test('end-to-end', find_program('/usr/bin/python3', 'python3'),
   priority: 1,
   timeout: 600,
   verbose: true)
+
+subdir('bench')

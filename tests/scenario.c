@@ -209,12 +209,13 @@ static void write_column(scenario *s, logctl_key key, const uint64_t *rows, cons
     uint64_t *rids = model_allocate(count, sizeof *rids);
     char *values = model_allocate(count, size);
     uint8_t *mask = memset(model_allocate((count + 7) / 8, 1), 0xff, (count + 7) / 8);
-    bool implied = s->rosters[s->model.keys[key].table].naming == CONTIGUOUS && chance(s, 80);
+    naming style = s->rosters[s->model.keys[key].table].naming;
+    bool implied = (style == CONTIGUOUS || style == EMITTED) && chance(s, 70);
     for (size_t i = 0; i < count; i++) {
         uint64_t value = value_of(s, key, rows[i]);
         store_value(s, type, value, values + i * size);
         rids[i] = pairs[i].writer;
-        implied = implied && rids[i] == i;
+        implied = implied && (style == EMITTED || rids[i] == i);
         if (absent > 0 && chance(s, absent)) {
             mask[i / 8] ^= 1U << i % 8;
             model_unset(&s->model, key, pairs[i].model);
