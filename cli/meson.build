@@ -10,4 +10,6 @@ logctl_exe = executable('logctl',
   input_sources,
   include_directories: cli_include,
   dependencies: [logctl_dep, input_deps],
+  # Nothing here throws, and without exceptions the program need not load the C++ runtime.
+  override_options: ['cpp_eh=none'],
   install: true)
