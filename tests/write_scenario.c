@@ -5,6 +5,35 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static scenario *run(uint64_t seed, logctl_writer *writer) {
+    scenario *s = scenario_new((scenario_shape)(seed % SCENARIO_SHAPES), seed);
+    scenario_run(s, writer, 50);
+    return s;
+}
+
+/* A late declaration is stored with whichever segment the flusher has in hand, which depends on
+ * timing. Declaring all that a dry run declared makes the bytes repeatable. */
+static logctl_status declare_ahead(uint64_t seed, logctl_writer *writer) {
+    scenario *dry = run(seed, NULL);
+    const model *m = scenario_model(dry);
+    logctl_status status = LOGCTL_OK;
+    for (uint32_t i = 0; i < m->table_count && status == LOGCTL_OK; i++) {
+        status = logctl_declare_table(writer, m->tables[i].name, m->tables[i].flags, NULL);
+    }
+    for (uint32_t i = 0; i < m->key_count && status == LOGCTL_OK; i++) {
+        status = logctl_declare_key(writer, m->keys[i].name, m->keys[i].type, NULL);
+    }
+    scenario_free(dry);
+    return status;
+}
+
+static void must(logctl_status status) {
+    if (status != LOGCTL_OK) {
+        fprintf(stderr, "write-scenario: %s\n", logctl_error());
+        exit(2);
+    }
+}
+
 int main(int argc, char **argv) {
     if (argc != 2) {
         fputs("usage: write-scenario SEED\n", stderr);
@@ -13,16 +42,9 @@ int main(int argc, char **argv) {
     uint64_t seed = strtoull(argv[1], NULL, 10);
     logctl_writer_options options = scenario_options(seed);
     logctl_writer *writer = NULL;
-    logctl_status status = logctl_writer_open_stream(STDOUT_FILENO, &options, &writer);
-    if (status == LOGCTL_OK) {
-        scenario *s = scenario_new((scenario_shape)(seed % SCENARIO_SHAPES), seed);
-        scenario_run(s, writer, 50);
-        scenario_free(s);
-        status = logctl_writer_close(writer);
-    }
-    if (status != LOGCTL_OK) {
-        fprintf(stderr, "write-scenario: %s\n", logctl_error());
-        return 2;
-    }
+    must(logctl_writer_open_stream(STDOUT_FILENO, &options, &writer));
+    must(declare_ahead(seed, writer));
+    scenario_free(run(seed, writer));
+    must(logctl_writer_close(writer));
     return 0;
 }
