@@ -118,7 +118,8 @@ logctl_status lc_rows_resolve(struct encoder *encoder, logctl_table number) {
         return LOGCTL_OK;
     }
     const struct op *rows = encoder->rows;
-    size_t count = rows->kind == OP_RIDS ? rows->b / sizeof(uint64_t) : rows->b;
+    bool is_range = rows->kind == OP_RANGE;
+    size_t count = is_range ? rows->b : rows->b / sizeof(uint64_t);
     size_t known = min_size(count, draft->recent_rids.size / sizeof(uint64_t));
     if (world_table(&encoder->world, number)->flags != 0) {
         known = 0; /* those rids are handles, which mean nothing a tick later */
@@ -131,9 +132,12 @@ logctl_status lc_rows_resolve(struct encoder *encoder, logctl_table number) {
     const uint64_t *recent = draft->recent_rids.data;
     for (size_t at = 0; at < count; at += BLOCK) {
         uint64_t range[BLOCK];
-        const uint64_t *rids = rows->kind == OP_RIDS ? (const uint64_t *)(rows + 1) + at : range;
-        for (size_t i = 0; rows->kind == OP_RANGE && i < BLOCK; i++) {
-            range[i] = rows->a + at + i;
+        const uint64_t *rids = (const uint64_t *)(rows + 1) + (is_range ? 0 : at);
+        if (is_range) {
+            for (size_t i = 0; i < BLOCK; i++) {
+                range[i] = rows->a + at + i;
+            }
+            rids = range;
         }
         if (at + BLOCK > known || memcmp(rids, recent + at, sizeof range) != 0) {
             TRY(resolve_span(encoder, number, rids, at, min_size(at + BLOCK, count), known));

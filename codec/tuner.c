@@ -114,7 +114,7 @@ static void choose(struct tuner *tuner, const struct column *column) {
     if (is_float(column)) {
         uint64_t samples[2 * SCALE_SAMPLES];
         size_t picks = 0;
-        size_t each = 2 * SCALE_SAMPLES / count;
+        size_t each = 2 * SCALE_SAMPLES / max_size(count, 1);
         for (size_t i = 0; i < count; i++) {
             for (size_t back = 1; back <= min_size(each, probes[i].count); back++) {
                 samples[picks++] = probes[i].values[probes[i].count - back];

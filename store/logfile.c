@@ -151,7 +151,7 @@ static logctl_status read_copy(struct tree *file, enum record_kind kind, struct 
 }
 
 static logctl_status read_head(struct tree *file, struct buffer *record, struct head *head) {
-    logctl_str contents;
+    logctl_str contents = {"", 0};
     TRY(read_copy(file, RECORD_HEAD, record, &contents));
     if (contents.size < sizeof *head) {
         return FAIL(LOGCTL_E_DAMAGED, "the log's head is too short");

@@ -76,8 +76,8 @@ void lc_revolver_fail(struct revolver *revolver, logctl_status status);
 
 uint64_t lc_now_ns(void);
 
-/* flusher.c: the two threads. */
-void *lc_flusher_run(void *revolver);
-void *lc_committer_run(void *revolver);
+/* flusher.c: the two threads, each given the revolver. */
+void *lc_flusher_run(void *argument);
+void *lc_committer_run(void *argument);
 
 #endif

@@ -290,7 +290,7 @@ logctl_status logctl_set_column(logctl_writer *writer, logctl_key key, const uin
         for (size_t i = 0; i < count; i++) {
             out[i] = (char)(((const uint8_t *)values)[i] != 0);
         }
-    } else if (size > 0) {
+    } else if (type != LOGCTL_TAG) {
         memcpy(out, values, size);
     }
     return LOGCTL_OK;
