@@ -24,9 +24,9 @@ suite_sources = files(
 
 suite = executable('suite', suite_sources,
   dependencies: [scenario_dep, ecosim_dep, dependency('criterion')])
-test('library', suite, env: test_env, timeout: 300, verbose: true)
+test('library', suite, env: test_env, timeout: 300)
 test('library with portable kernels', suite,
-  env: test_env + {'LOGCTL_SIMD': 'off'}, timeout: 300, verbose: true)
+  env: test_env + {'LOGCTL_SIMD': 'off'}, timeout: 300)
 
 # The system's Python comes first: it is the one that sees the distribution's pytest.
 test('end-to-end', find_program('/usr/bin/python3', 'python3'),
@@ -39,7 +39,6 @@ test('end-to-end', find_program('/usr/bin/python3', 'python3'),
   },
   depends: [logctl_exe, ecosim_exe, write_scenario],
   priority: 1,
-  timeout: 600,
-  verbose: true)
+  timeout: 600)
 
 subdir('bench')

@@ -354,3 +354,35 @@ Test(writer, hashes_do_not_depend_on_row_order_or_on_frames) {
         previous = hash;
     }
 }
+
+Test(writer, lanes_merge_by_barrier_then_lane_whatever_the_order_of_calls) {
+    const char *path = scratch_path("run.log");
+    logctl_writer *lanes[3] = {open_writer(path, (logctl_writer_options){0})};
+    logctl_writer *writer = lanes[0];
+    assert_ok(logctl_lane(writer, 2, &lanes[2]));
+    assert_ok(logctl_lane(writer, 1, &lanes[1]));
+    logctl_table events = 0;
+    assert_ok(logctl_declare_table(writer, "hit", LOGCTL_EVENTS, &events));
+    logctl_key by = declare(writer, "hit.by", LOGCTL_U8);
+    logctl_key owner = declare(writer, "a.owner", LOGCTL_U8);
+
+    /* Tick 0 goes through the lanes backwards. Tick 1 writes what that should come to. */
+    for (uint64_t tick = 0; tick < 2; tick++) {
+        assert_ok(logctl_clear(writer, 1));
+        assert_ok(logctl_join(writer));
+        for (uint64_t i = 0; i < 3; i++) {
+            uint64_t number = tick == 0 ? 2 - i : i;
+            logctl_writer *lane = tick == 0 ? lanes[number] : writer;
+            uint64_t record = 0;
+            assert_ok(logctl_emit(lane, events, 1, &record));
+            assert_ok(logctl_set_uint(lane, by, record, number));
+            assert_ok(logctl_set_uint(lane, owner, 0, number));
+            assert_ok(logctl_set_uint(lane, owner, 1, number));
+        }
+        assert_ok(logctl_join(writer));
+        assert_ok(logctl_set_uint(writer, owner, 1, 9));
+        assert_ok(logctl_end_tick(writer, tick));
+    }
+    assert_ok(logctl_writer_close(writer));
+    cr_assert_eq(hash_at(path, 0), hash_at(path, 1));
+}
