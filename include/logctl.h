@@ -243,9 +243,10 @@ LOGCTL_API logctl_status logctl_set_uint(logctl_writer *writer, logctl_key key, 
 LOGCTL_API logctl_status logctl_set_str(logctl_writer *writer, logctl_key key, uint64_t rid,
                                         const char *data, size_t size);
 
-/* Sets `count` cells of one key: the fast way to write. `rids` NULL means rows 0 to count - 1.
- * `values` has the key's type. Where `mask` has a 0 the cell is unset instead; NULL sets all.
- * Consecutive calls with equal rids share one copy of them. */
+/* Sets `count` cells of one key: the fast way to write. `rids` NULL means rows 0 to count - 1
+ * or, in an event table, the latest `count` records emitted. `values` has the key's type. Where
+ * `mask` has a 0 the cell is unset instead; NULL sets all. Consecutive calls with equal rids share
+ * one copy of them. */
 LOGCTL_API logctl_status logctl_set_column(logctl_writer *writer, logctl_key key,
                                            const uint64_t *rids, const void *values,
                                            const uint8_t *mask, size_t count);

@@ -28,6 +28,15 @@ test('library', suite, env: test_env, timeout: 300)
 test('library with portable kernels', suite,
   env: test_env + {'LOGCTL_SIMD': 'off'}, timeout: 300)
 
+test('threads', executable('thread-stress', 'thread_stress.c', dependencies: logctl_dep),
+  args: meson.current_build_dir() / 'thread-stress.log', env: test_env, timeout: 120)
+
+# The manual's C example, cut out of its page.
+pond = executable('pond',
+  custom_target(input: '../docs/instrumenting.md', output: 'pond.c', capture: true,
+    command: ['awk', '/^```/ { inside = /^```c$/; next } inside', '@INPUT@']),
+  dependencies: logctl_dep)
+
 # The system's Python comes first: it is the one that sees the distribution's pytest.
 test('end-to-end', find_program('/usr/bin/python3', 'python3'),
   args: ['-B', '-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider',
@@ -35,9 +44,10 @@ test('end-to-end', find_program('/usr/bin/python3', 'python3'),
   env: test_env + {
     'LOGCTL': logctl_exe.full_path(),
     'ECOSIM': ecosim_exe.full_path(),
+    'POND': pond.full_path(),
     'WRITE_SCENARIO': write_scenario.full_path(),
   },
-  depends: [logctl_exe, ecosim_exe, write_scenario],
+  depends: [logctl_exe, ecosim_exe, write_scenario, pond],
   priority: 1,
   timeout: 600)
 

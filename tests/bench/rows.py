@@ -8,7 +8,7 @@ import pyarrow as pa
 
 import peers
 from report import Result
-from trial import Trial
+from trial import Trial, run
 from workloads import read_csv
 
 SEEKS = 16
@@ -212,7 +212,25 @@ def million(options):
                       f"{waited / seconds:.0%} of it waiting for the flusher")
 
 
+def ticks(options):
+    """ecosim's own tick time, with logging off and on."""
+    def timing(creatures, count, *log):
+        return json.loads(run(options.build / "sim/ecosim", "--creatures", creatures,
+                              "--ticks", count, "--timing", *log))
+
+    per_creature = []
+    for creatures, count in ((10_000, 2_000), (1_000_000, 100)):
+        off = timing(creatures, count)
+        on = timing(creatures, count, "--log", options.scratch / f"{creatures}.log")
+        per_creature.append(off["median_ns"] / off["creatures"])
+        for which in ("median", "p99", "worst"):
+            yield Result(f"ecosim tick, {which}", f"{creatures:,}", "ms", on[f"{which}_ns"] / 1e6,
+                         "logging off", off[f"{which}_ns"] / 1e6)
+    yield Result("ecosim, per creature", "1,000,000", "ns", per_creature[1], "10,000",
+                 per_creature[0], within=3)
+
+
 # The first take a trial of each chosen workload; the second make their own data.
 PER_WORKLOAD = {row.__name__: row for row in (size, record, sqlite, hdf5, calls, replay, column,
                                               seek, bisect, append, materialize)}
-STANDALONE = {row.__name__: row for row in (scaling, sparse, million)}
+STANDALONE = {row.__name__: row for row in (scaling, sparse, million, ticks)}
