@@ -42,6 +42,11 @@ static inline void bits_fill(void *words, size_t count) {
     }
 }
 
+/* Which of the 64 bits from `base` on are clear, leaving out those at or beyond `count`. */
+static inline uint64_t bits_clear_in(const uint64_t *words, size_t base, size_t count) {
+    return ~words[base / 64] & (UINT64_MAX >> (64 - min_size(count - base, 64)));
+}
+
 /* Writes base + the position of each set bit, in order, and returns the new end. */
 static inline uint32_t *bits_list(uint32_t *out, uint64_t word, size_t base) {
     for (; word != 0; word &= word - 1) {

@@ -45,7 +45,7 @@ static logctl_status entry_add(struct entries *entries, const char *what, const 
     }
     size_t size = strlen(name);
     /* Reserving first leaves nothing that can fail once the name is in the pool. */
-    TRY(buffer_reserve(&names->index, 32 * ((size_t)names->count + 8)));
+    TRY(buffer_reserve(&names->index, 64 * ((size_t)names->count + 8)));
     TRY(buffer_reserve(&entries->pointers, entries->pointers.size + sizeof(void *)));
     struct entry *entry = calloc(1, sizeof *entry + size + 1);
     if (entry == NULL) {

@@ -85,14 +85,17 @@ static logctl_status note_written(struct column_draft *draft, const uint32_t *sl
     return draft->all ? LOGCTL_OK : buffer_append(&draft->written, slots, count * sizeof(uint32_t));
 }
 
-static void store_cell(struct column_draft *draft, size_t width, uint32_t slot, bool present,
-                       uint64_t bits) {
-    value_store(draft->values.data, width, slot, present ? bits : 0);
-    if (present) {
-        bit_set(draft->present.data, slot);
-    } else {
-        bit_clear(draft->present.data, slot);
+static inline void store_presence(struct column_draft *draft, uint32_t slot, bool present) {
+    if (bit_get(draft->present.data, slot) != present) {
+        ((uint64_t *)draft->present.data)[slot / 64] ^= (uint64_t)1 << (slot % 64);
+        draft->may_toggle = true;
     }
+}
+
+static inline void store_cell(struct column_draft *draft, size_t width, uint32_t slot, bool present,
+                              uint64_t bits) {
+    value_store(draft->values.data, width, slot, present ? bits : 0);
+    store_presence(draft, slot, present);
 }
 
 static logctl_status intern(struct column *column, logctl_str string, uint64_t *bits) {
@@ -157,18 +160,22 @@ static logctl_status clear_table(struct encoder *encoder, logctl_table number) {
 static logctl_status mark_present(struct column_draft *draft, struct table_draft *rows) {
     const uint32_t *slots = rows->recent_slots.data;
     size_t count = rows->recent_slots.size / sizeof(uint32_t);
-    bool few = count < draft->slot_count / 32;
-    if (few || rows->recent_bits.size == 0) {
-        if (!few) {
-            TRY(buffer_resize(&rows->recent_bits, draft->present.size));
-        }
-        uint64_t *bits = few ? draft->present.data : rows->recent_bits.data;
+    if (!draft->all || count < draft->slot_count / 32) {
         for (size_t i = 0; i < count; i++) {
-            bit_set(bits, slots[i]);
+            store_presence(draft, slots[i], true);
+        }
+        return LOGCTL_OK;
+    }
+    if (rows->recent_bits.size == 0) {
+        TRY(buffer_resize(&rows->recent_bits, draft->present.size));
+        for (size_t i = 0; i < count; i++) {
+            bit_set(rows->recent_bits.data, slots[i]);
         }
     }
-    for (size_t i = 0; !few && i < rows->recent_bits.size / 8; i++) {
-        ((uint64_t *)draft->present.data)[i] |= ((const uint64_t *)rows->recent_bits.data)[i];
+    uint64_t *present = draft->present.data;
+    const uint64_t *written = rows->recent_bits.data;
+    for (size_t i = 0, words = rows->recent_bits.size / 8; i < words; i++) {
+        present[i] |= written[i];
     }
     return LOGCTL_OK;
 }
@@ -185,6 +192,13 @@ static logctl_status set_column(struct encoder *encoder, const struct op *op) {
     TRY(note_written(draft, slots, count));
     const uint64_t *mask = op->a ? (const uint64_t *)(op + 1) : NULL;
     const void *values = (const uint64_t *)(op + 1) + (op->a ? words_for(count) : 0);
+    if (!draft->all && column->slot_count == draft->slot_count) {
+        /* Scattered stores miss the cache one after another; prefetches miss together. */
+        for (size_t i = 0, width = column->width; i < count; i++) {
+            __builtin_prefetch((const char *)draft->values.data + slots[i] * width, 1, 2);
+            __builtin_prefetch((const char *)column->levels[0].data + slots[i] * width, 1, 2);
+        }
+    }
     if (mask == NULL && column->type != LOGCTL_STR) {
         if (column->width > 0) {
             kernels_for(column->width)->scatter(draft->values.data, values, slots, count);

@@ -1,6 +1,8 @@
 /* Finding a tick's net change: which cells toggled, which rows flipped, which values differ. */
 #include "encode.h"
 
+#include "chunk.h"
+
 #include <inttypes.h>
 
 /* A column with fewer changes than one in this many slots lists them; any other updates them all.
@@ -45,8 +47,7 @@ static logctl_status set_drain(struct slot_set *set, size_t slot_count, struct s
 static void zero_absent(struct column_draft *draft, size_t width) {
     const uint64_t *present = draft->present.data;
     for (size_t base = 0; width > 0 && base < draft->slot_count; base += 64) {
-        size_t count = min_size(draft->slot_count - base, 64);
-        uint64_t absent = ~present[base / 64] & (UINT64_MAX >> (64 - count));
+        uint64_t absent = bits_clear_in(present, base, draft->slot_count);
         for (; absent != 0; absent &= absent - 1) {
             value_store(draft->values.data, width, base + (size_t)__builtin_ctzll(absent), 0);
         }
@@ -93,23 +94,44 @@ static logctl_status compare_all(struct encoder *encoder, struct column *column,
 
 static void compare_written(struct encoder *encoder, struct column *column,
                             const struct column_draft *draft) {
-    const uint32_t *slots = draft->written.data;
     const uint64_t *was = column->present.data;
     const uint64_t *is = draft->present.data;
-    uint64_t any = 0;
-    for (size_t i = 0; i < draft->written.size / sizeof(uint32_t); i++) {
+    const struct slots written = {draft->written};
+    const uint32_t *slots = slots_data(&written);
+    for (size_t i = 0; draft->may_toggle && i < slots_count(&written); i++) {
         size_t at = slots[i] / 64;
-        uint64_t bit = (uint64_t)1 << (slots[i] % 64);
-        if ((was[at] ^ is[at]) & bit) {
-            set_add_word(&encoder->toggled, at, bit);
-            continue;
+        if (was[at] != is[at]) {
+            set_add_word(&encoder->toggled, at, was[at] ^ is[at]);
         }
-        bool differs = value_load(column->levels[0].data, column->width, slots[i]) !=
-                       value_load(draft->values.data, column->width, slots[i]);
-        set_add_word(&encoder->selected, at, differs ? bit : 0);
-        any |= differs;
     }
-    column->update = any ? UPDATE_SELECTED : UPDATE_NONE;
+    column->update = UPDATE_NONE;
+    struct chunk chunk = chunks_of(column, &written);
+    while (column->width > 0 && chunk_next(&chunk)) {
+        union scratch old;
+        union scratch next;
+        uint64_t differs[CHUNK / 64];
+        uint32_t changed[CHUNK];
+        uint32_t *end = changed;
+        chunk.kernels->differ(differs, chunk_load(&chunk, &column->levels[0], &old),
+                              chunk_load(&chunk, &draft->values, &next), chunk.count);
+        for (size_t base = 0; base < chunk.count; base += 64) {
+            end = bits_list(end, differs[base / 64], chunk.at + base);
+        }
+        const uint64_t *selected = encoder->selected.words.data;
+        bool may_toggle = draft->may_toggle;
+        bool any = false;
+        for (const uint32_t *index = changed; index < end; index++) {
+            uint32_t slot = slots[*index];
+            if (may_toggle && bit_get(was, slot) != bit_get(is, slot)) {
+                continue;
+            }
+            any = true;
+            if (!bit_get(selected, slot)) {
+                set_add_word(&encoder->selected, slot / 64, (uint64_t)1 << (slot % 64));
+            }
+        }
+        column->update = any ? UPDATE_SELECTED : column->update;
+    }
 }
 
 static logctl_status compare_column(struct encoder *encoder, logctl_key key, size_t slot_count) {
@@ -172,6 +194,10 @@ static logctl_status encode_changes(struct encoder *encoder, logctl_table number
     TRY(find_flips(encoder, table));
     lc_table_flip(table);
     TRY(set_drain(&encoder->selected, table->slot_count, &table->selected));
+    size_t count = slots_count(&table->selected);
+    TRY(buffer_reserve(&encoder->selected_hashes, count * sizeof(uint64_t)));
+    kernels_for(8)->gather(encoder->selected_hashes.data, table_row_hashes(table),
+                           slots_data(&table->selected), count);
     TRY(lc_encode_table(encoder, number, rows->tidied, rows->old_slot_count, segment));
     rows->touched = false;
     for (size_t i = 0; i < table_key_count(table); i++) {
@@ -182,7 +208,7 @@ static logctl_status encode_changes(struct encoder *encoder, logctl_table number
                                  &encoder->arrivals));
             TRY(lc_encode_key(encoder, key, draft->swept, draft->old_string_count,
                               &encoder->arrivals, segment));
-            draft->touched = draft->all = draft->cleared = false;
+            draft->touched = draft->all = draft->cleared = draft->may_toggle = false;
             draft->written.size = 0;
         }
     }
@@ -324,6 +350,7 @@ void lc_encoder_free(struct encoder *encoder) {
     lc_buffer_free(&encoder->table_drafts);
     lc_buffer_free(&encoder->column_drafts);
     lc_buffer_free(&encoder->names);
+    lc_buffer_free(&encoder->selected_hashes);
     lc_buffer_free(&encoder->arrivals.buffer);
     lc_buffer_free(&encoder->scratch);
     set_free(&encoder->toggled);

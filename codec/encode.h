@@ -36,6 +36,7 @@ struct column_draft {
     bool touched, swept;
     bool all; /* too much was written to list it */
     bool cleared;
+    bool may_toggle; /* some presence bit was changed */
     uint32_t slot_count;
     struct buffer values, present;
     struct buffer written; /* u32 slots, in any order, with repeats */
@@ -59,6 +60,7 @@ struct encoder {
 
     struct slot_set toggled, flipped, selected;
     struct slots arrivals;
+    struct buffer selected_hashes; /* the row hashes of the selected slots of the table in hand */
     struct buffer scratch;
 };
 

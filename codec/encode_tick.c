@@ -158,8 +158,10 @@ static logctl_status write_residuals(struct section *section, const struct chunk
     return LOGCTL_OK;
 }
 
+/* With `row_hashes`, one for each selected slot, it also updates the column's hash. */
 static logctl_status write_update(struct section *section, struct column *column,
-                                  struct column_draft *draft, const struct slots *selected) {
+                                  struct column_draft *draft, const struct slots *selected,
+                                  const uint64_t *row_hashes) {
     struct fixes fixes = {0};
     struct chunk chunk = chunks_of(column, selected);
     while (chunk_next(&chunk)) {
@@ -168,6 +170,11 @@ static logctl_status write_update(struct section *section, struct column *column
         union scratch residuals;
         const void *next = chunk_load(&chunk, &draft->values, &gathered[0]);
         void *old = chunk_load(&chunk, &column->levels[0], &gathered[1]);
+        if (row_hashes != NULL) { /* the terms of absent cells cancel */
+            const uint64_t *rows = row_hashes + chunk.at;
+            column->hash += chunk.kernels->hash(next, rows, column->key_hash, chunk.count) -
+                            chunk.kernels->hash(old, rows, column->key_hash, chunk.count);
+        }
         if (column->scale > 0) {
             TRY(scale_chunk(section, &chunk, column->scale, next, &integers[0], &fixes));
             chunk.kernels->scale(&integers[1], old, decimal_power(column->scale), chunk.count);
@@ -238,9 +245,13 @@ logctl_status lc_encode_key(struct encoder *encoder, logctl_key key, bool sweep,
     }
     segment->work += 2 * slots_count(&column->toggles);
     if (column->update != UPDATE_NONE) {
-        column->hash -= selected == NULL ? column->hash : lc_column_hash(world, column, selected);
-        TRY(write_update(section, column, draft, selected));
-        column->hash += lc_column_hash(world, column, selected);
+        if (selected != NULL && column->type != LOGCTL_STR) {
+            TRY(write_update(section, column, draft, selected, encoder->selected_hashes.data));
+        } else {
+            column->hash -= selected ? lc_column_hash(world, column, selected) : column->hash;
+            TRY(write_update(section, column, draft, selected, NULL));
+            column->hash += lc_column_hash(world, column, selected);
+        }
         segment->work +=
             selected == NULL ? column->slot_count : LISTED_WORK * slots_count(selected);
     }

@@ -28,9 +28,9 @@ struct kernels {
     /* Byte planes, `stride` apart when written. Split returns all the values ORed together. */
     uint64_t (*split)(uint8_t *planes, size_t stride, const void *in, size_t count);
     void (*join)(void *out, const uint8_t *const *planes, size_t at, size_t count);
-    /* The sum of the hash terms of the cells marked in `present`. */
-    uint64_t (*hash)(const void *values, const uint64_t *row_hashes, const uint64_t *present,
-                     uint64_t key_hash, size_t count);
+    /* The sum of the values' hash terms. */
+    uint64_t (*hash)(const void *values, const uint64_t *row_hashes, uint64_t key_hash,
+                     size_t count);
 };
 
 struct kernel_set {

@@ -176,19 +176,11 @@ static void KERNEL(join)(void *restrict out, const uint8_t *const *planes, size_
     }
 }
 
-static uint64_t KERNEL(hash)(const void *values, const uint64_t *row_hashes,
-                             const uint64_t *present, uint64_t key_hash, size_t count) {
-    /* Sum every slot, which vectorises, and take back the absent ones, whose value is 0. */
+static uint64_t KERNEL(hash)(const void *values, const uint64_t *row_hashes, uint64_t key_hash,
+                             size_t count) {
     uint64_t sum = 0;
     for (size_t i = 0; i < count; i++) {
         sum += hash_term(key_hash, row_hashes[i], ((const VALUE *)values)[i]);
-    }
-    for (size_t base = 0; base < count; base += 64) {
-        uint64_t absent = ~present[base / 64] & (UINT64_MAX >> (64 - min_size(count - base, 64)));
-        for (; absent != 0; absent &= absent - 1) {
-            size_t i = base + (size_t)__builtin_ctzll(absent);
-            sum -= hash_term(key_hash, row_hashes[i], ((const VALUE *)values)[i]);
-        }
     }
     return sum;
 }

@@ -1,4 +1,5 @@
 /* Segments to records: lists to byte planes, planes through zstd. */
+#define ZSTD_STATIC_LINKING_ONLY /* for the names of two parameters */
 #include "bits.h"
 #include "kernels.h"
 #include "section.h"
@@ -31,16 +32,55 @@ static logctl_status packer_start(struct packer *packer) {
             return FAIL_MEMORY();
         }
         ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel, 1);
+        ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_minMatch, ZSTD_MINMATCH_MAX);
+        ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_literalCompressionMode, 1); /* always */
     }
     return LOGCTL_OK;
+}
+
+/* What a sample of a plane says about the whole. */
+enum texture {
+    NOISE,    /* no coding gains enough to pay for its time */
+    VARIED,   /* Huffman coding gains, and the short matches that zstd would find only cost time */
+    REPEATED, /* matches gain */
+};
+
+static enum texture texture_of(const uint8_t *plane, size_t count) {
+    enum { RUNS = 4, RUN = 256, SAMPLE = RUNS * RUN, SEEN_BITS = 10 };
+    if (count < 4 * SAMPLE) {
+        return REPEATED;
+    }
+    uint16_t counts[256] = {0};
+    uint64_t seen[1 << SEEN_BITS] = {0};
+    size_t pairs = 0;   /* of equal bytes */
+    size_t matches = 0; /* of eight bytes */
+    for (size_t run = 0; run < RUNS; run++) {
+        const uint8_t *bytes = plane + (2 * run + 1) * count / (2 * RUNS) - RUN;
+        for (size_t i = 0; i < RUN; i++) {
+            uint64_t word;
+            memcpy(&word, bytes + i, sizeof word);
+            uint64_t *entry = &seen[(word * 0x9e3779b97f4a7c15U) >> (64 - SEEN_BITS)];
+            matches += *entry == word;
+            *entry = word;
+            pairs += counts[bytes[i]]++;
+        }
+    }
+    if (matches > SAMPLE / 4) {
+        return REPEATED;
+    }
+    size_t pairs_in_noise = SAMPLE * SAMPLE / 2 / 256;
+    return pairs < pairs_in_noise * 4 / 3 ? NOISE : VARIED;
 }
 
 /* A plane whose stored size equals its length is raw; any other is one zstd frame. */
 static logctl_status pack_plane(const uint8_t *plane, size_t count, struct packer *packer,
                                 struct buffer *out) {
-    if (count < SHORTEST_WORTH_COMPRESSING) {
+    enum texture texture = count < SHORTEST_WORTH_COMPRESSING ? NOISE : texture_of(plane, count);
+    if (texture == NOISE) {
         return wire_put_bytes(out, plane, count);
     }
+    /* In zstd's fastest strategy this is the step between the places searched. */
+    ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_targetLength, texture == VARIED ? 2048 : 0);
     size_t bound = ZSTD_compressBound(count);
     TRY(buffer_reserve(out, out->size + 16 + bound));
     uint8_t *frame = (uint8_t *)buffer_end(out) + 10;
@@ -110,7 +150,6 @@ logctl_status lc_segment_pack(const struct segment *segment, struct packer *pack
         return FAIL(LOGCTL_E_LIMIT, "one tick or keyframe holds more than 4 GiB; split the world "
                                     "over several logs");
     }
-    lc_record_seal(out->data);
     return LOGCTL_OK;
 }
 

@@ -1,13 +1,16 @@
 #include "pool.h"
 
+#include "bits.h"
 #include "kernels.h"
 
 logctl_status lc_index_update(struct buffer *index, const uint64_t *hashes, uint32_t first,
                               uint32_t *indexed, uint32_t count) {
     size_t size = index->size / sizeof(uint32_t);
-    size_t wanted = 2 * (size_t)(count - first) + 1;
+    /* A small index is kept emptier, because a collision is a mispredicted branch. */
+    size_t wanted =
+        2 * (size_t)(count - first) + min_size(2 * (size_t)(count - first), 1 << 15) + 1;
     if (size < wanted) {
-        for (size = 16; size < wanted + wanted / 4; size *= 2) {
+        for (size = 16; size < wanted; size *= 2) {
         }
         index->size = 0;
         *indexed = first;

@@ -85,7 +85,7 @@ struct packer {
 /* The section of that number. It moves when a higher number is first asked for. */
 logctl_status lc_segment_section(struct segment *segment, uint32_t number, size_t value_width,
                                  struct section **section);
-/* Builds and seals the segment's record in `out`. */
+/* Builds the segment's record in `out`, all but its seal. */
 logctl_status lc_segment_pack(const struct segment *segment, struct packer *packer,
                               struct buffer *out);
 void lc_segment_empty(struct segment *segment);

@@ -9,6 +9,21 @@ static uint64_t cell_term(const struct column *column, const uint64_t *row_hashe
     return hash_term(column->key_hash, row_hashes[slot], value);
 }
 
+/* Sums every slot, which vectorises, and takes back the absent ones. */
+static uint64_t hash_numbers(const struct column *column, const uint64_t *row_hashes) {
+    const uint64_t *present = column->present.data;
+    size_t count = column->slot_count;
+    uint64_t sum = kernels_for(column->width)
+                       ->hash(column->levels[0].data, row_hashes, column->key_hash, count);
+    for (size_t base = 0; column->present_count < count && base < count; base += 64) {
+        for (uint64_t absent = bits_clear_in(present, base, count); absent; absent &= absent - 1) {
+            sum -=
+                hash_term(column->key_hash, row_hashes[base + (size_t)__builtin_ctzll(absent)], 0);
+        }
+    }
+    return sum;
+}
+
 uint64_t lc_column_hash(const struct world *world, const struct column *column,
                         const struct slots *slots) {
     if (!world->hashed || column->present_count == 0) {
@@ -17,9 +32,7 @@ uint64_t lc_column_hash(const struct world *world, const struct column *column,
     const uint64_t *row_hashes = table_row_hashes(world_table(world, column->table));
     const uint64_t *present = column->present.data;
     if (slots == NULL && column->type != LOGCTL_STR && column->type != LOGCTL_TAG) {
-        return kernels_for(column->width)
-            ->hash(column->levels[0].data, row_hashes, present, column->key_hash,
-                   column->slot_count);
+        return hash_numbers(column, row_hashes);
     }
     uint64_t sum = 0;
     size_t count = slots == NULL ? column->slot_count : slots_count(slots);

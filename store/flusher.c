@@ -26,7 +26,7 @@ void *lc_committer_run(void *argument) {
             logctl_status status = lc_sink_store(&revolver->sink, delivery, &bytes);
             pthread_mutex_lock(&revolver->lock);
             lc_revolver_fail(revolver, status);
-            revolver->store_failed = status < 0;
+            revolver->store_failed |= status < 0;
             if (status == LOGCTL_OK) {
                 revolver->counters.stored_bytes += bytes;
                 revolver->counters.durable_ticks += delivery->segment.header.tick_count;
@@ -55,7 +55,6 @@ static void deliver(struct revolver *revolver) {
     if (header->tick_count == 0 && !codebook_changed && !building->closing) {
         return;
     }
-    await_committer(revolver);
     if (codebook_changed) {
         logctl_status status = lc_codebook_write(&revolver->codebook, &building->codebook);
         revolver->stored_revision = revolver->codebook.revision;
@@ -69,12 +68,18 @@ static void deliver(struct revolver *revolver) {
         revolver->work_since_keyframe += building->segment.work;
         revolver->work_since_keyframe *= !revolver->must_restart;
     }
+    if (revolver->delivering) { /* rather than wait, do some of the committer's work */
+        pthread_mutex_unlock(&revolver->lock);
+        (void)lc_delivery_pack(building, &revolver->packer); /* which tries again if this fails */
+        pthread_mutex_lock(&revolver->lock);
+    }
+    await_committer(revolver);
     struct delivery spent = revolver->delivery;
     revolver->delivery = *building;
     revolver->delivering = true;
     pthread_cond_signal(&revolver->wake_committer);
     *building = spent;
-    building->codebook.size = 0;
+    building->codebook.size = building->records[0].size = building->records[1].size = 0;
     lc_segment_empty(&building->segment);
     lc_segment_empty(&building->keyframe);
 }

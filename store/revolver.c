@@ -128,6 +128,8 @@ static void delivery_free(struct delivery *delivery) {
     lc_buffer_free(&delivery->codebook);
     lc_segment_free(&delivery->segment);
     lc_segment_free(&delivery->keyframe);
+    lc_buffer_free(&delivery->records[0]);
+    lc_buffer_free(&delivery->records[1]);
 }
 
 void lc_revolver_free(struct revolver *revolver) {
@@ -135,6 +137,7 @@ void lc_revolver_free(struct revolver *revolver) {
     delivery_free(&revolver->building);
     delivery_free(&revolver->delivery);
     lc_encoder_free(&revolver->encoder);
+    lc_packer_free(&revolver->packer);
     lc_buffer_free(&revolver->chambers[0].ops);
     lc_buffer_free(&revolver->chambers[1].ops);
     lc_codebook_free(&revolver->codebook);

@@ -43,6 +43,7 @@ struct revolver {
     /* The flusher's. */
     struct encoder encoder;
     struct delivery building;
+    struct packer packer;
     uint64_t stored_revision; /* of the codebook */
     uint64_t work_since_keyframe;
     bool must_restart;

@@ -19,53 +19,61 @@ static logctl_status write_record(int fd, const struct record_header *record) {
     return LOGCTL_OK;
 }
 
-/* Packs a segment or keyframe as the next link in the chain, and moves the head past a segment. */
-static logctl_status chain(struct sink *sink, struct segment *segment, struct head *head,
-                           struct buffer *out) {
-    struct record_header *header = &segment->header;
+logctl_status lc_delivery_pack(struct delivery *delivery, struct packer *packer) {
+    const struct segment *segments[] = {&delivery->segment, &delivery->keyframe};
+    for (size_t i = 0; i < 2; i++) {
+        if (segments[i]->header.tick_count > 0 && delivery->records[i].size == 0) {
+            logctl_status status = lc_segment_pack(segments[i], packer, &delivery->records[i]);
+            delivery->records[i].size *= status == LOGCTL_OK;
+            TRY(status);
+        }
+    }
+    return LOGCTL_OK;
+}
+
+/* Seals a segment or keyframe as the next link in the chain, and moves the head past a segment. */
+static void chain(struct record_header *header, struct head *head) {
     bool is_keyframe = header->kind == RECORD_KEYFRAME;
     header->generation = head->generation;
     header->ordinal = head->first_ordinal + head->tick_count - is_keyframe;
     header->previous = head->link;
-    TRY(lc_segment_pack(segment, &sink->packer, out));
+    lc_record_seal(header);
     if (!is_keyframe) {
         head->first_tick = head->tick_count == 0 ? header->first_tick : head->first_tick;
         head->last_tick = header->last_tick;
         head->tick_count += header->tick_count;
-        head->link = record_link(out->data);
+        head->link = header->checksum;
     }
-    return LOGCTL_OK;
 }
 
 logctl_status lc_sink_store(struct sink *sink, struct delivery *delivery, uint64_t *bytes) {
     struct head head = sink->env.head;
     struct edit edits[4] = {0};
-    struct buffer *records = sink->records;
     size_t count = 0;
     *bytes = 0;
     if (delivery->codebook.size > 0) {
-        TRY(lc_record_wrap(&records[count++], (struct record_header){.kind = RECORD_CODEBOOK},
+        TRY(lc_record_wrap(&sink->codebook, (struct record_header){.kind = RECORD_CODEBOOK},
                            delivery->codebook.data, delivery->codebook.size));
+        edits[count++].record = sink->codebook.data;
     }
-    struct segment *segments[] = {&delivery->segment, &delivery->keyframe};
-    for (size_t i = 0; i < 2 && segments[i]->header.tick_count > 0; i++) {
-        TRY(chain(sink, segments[i], &head, &records[count]));
-        *bytes += records[count++].size;
+    TRY(lc_delivery_pack(delivery, &sink->packer));
+    for (size_t i = 0; i < 2 && delivery->records[i].size > 0; i++) {
+        chain(delivery->records[i].data, &head);
+        edits[count++].record = delivery->records[i].data;
+        *bytes += delivery->records[i].size;
     }
     if (sink->stream_fd < 0) {
-        for (size_t i = 0; i < count; i++) {
-            edits[i].record = records[i].data;
-        }
         head.open = !delivery->closing;
         return lc_env_commit(&sink->env, head, edits, count);
     }
     if (delivery->closing) {
         struct record_header end = {.kind = RECORD_END, .previous = head.link};
-        TRY(lc_record_begin(&records[count], end));
-        lc_record_seal(records[count++].data);
+        TRY(lc_record_begin(&sink->end, end));
+        lc_record_seal(sink->end.data);
+        edits[count++].record = sink->end.data;
     }
     for (size_t i = 0; i < count; i++) {
-        TRY(write_record(sink->stream_fd, records[i].data));
+        TRY(write_record(sink->stream_fd, edits[i].record));
     }
     sink->env.head = head;
     return LOGCTL_OK;
@@ -74,8 +82,7 @@ logctl_status lc_sink_store(struct sink *sink, struct delivery *delivery, uint64
 void lc_sink_close(struct sink *sink) {
     lc_env_close(&sink->env);
     lc_packer_free(&sink->packer);
-    for (size_t i = 0; i < sizeof sink->records / sizeof sink->records[0]; i++) {
-        lc_buffer_free(&sink->records[i]);
-    }
+    lc_buffer_free(&sink->codebook);
+    lc_buffer_free(&sink->end);
     free(sink->name);
 }

@@ -10,15 +10,19 @@ struct sink {
     int stream_fd;  /* -1 for a log */
     struct env env; /* a stream uses only its head */
     struct packer packer;
-    struct buffer records[4];
+    struct buffer codebook, end; /* records */
 };
 
 /* What one transaction stores. Any part may be empty. */
 struct delivery {
     struct buffer codebook;
     struct segment segment, keyframe;
+    struct buffer records[2]; /* the same two, once packed; else empty */
     bool closing;
 };
+
+/* Compresses a delivery, unless that has been done. */
+logctl_status lc_delivery_pack(struct delivery *delivery, struct packer *packer);
 
 /* Compresses, chains and stores a delivery, and gives the bytes of its segment and keyframe. */
 logctl_status lc_sink_store(struct sink *sink, struct delivery *delivery, uint64_t *bytes);
