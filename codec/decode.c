@@ -141,19 +141,27 @@ static logctl_status apply_entries(struct decoder *decoder, struct world *world)
     return LOGCTL_OK;
 }
 
+/* Decimals need round-to-nearest and no traps, whatever the caller has set. */
+static logctl_status apply_in_default_mode(struct decoder *decoder, struct world *world) {
+#ifdef __x86_64__
+    enum { DEFAULT_CSR = 0x1f80, CSR_FLAGS = 0x3f };
+    if ((__builtin_ia32_stmxcsr() & ~(unsigned)CSR_FLAGS) == DEFAULT_CSR) {
+        return apply_entries(decoder, world); /* saving the whole environment is slow */
+    }
+#endif
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    logctl_status status = apply_entries(decoder, world);
+    fesetenv(&callers);
+    return status;
+}
+
 logctl_status lc_decoder_apply(struct decoder *decoder, struct world *world) {
     if (decoder->applied == 0) {
         TRY(begin_record(decoder, world));
     }
-    int rounding = fegetround(); /* decimals need the default, whatever the caller has set */
-    if (rounding != FE_TONEAREST) {
-        fesetround(FE_TONEAREST);
-    }
-    logctl_status status = apply_entries(decoder, world);
-    if (rounding != FE_TONEAREST) {
-        fesetround(rounding);
-    }
-    TRY(status);
+    TRY(apply_in_default_mode(decoder, world));
     size_t index = decoder->applied++;
     if (world->hashed && lc_world_hash(world) != decoder_hashes(decoder)[index]) {
         return FAIL(LOGCTL_E_DAMAGED, "tick %" PRIu64 " does not replay to its recorded hash",

@@ -26,6 +26,15 @@ static inline uint64_t equal_vector(const void *a, const void *b, size_t width) 
         return (uint32_t)_mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(x, y)));
     }
 }
+
+/* Stores a vector with the marked elements moved to its front. For widths 4 and 8. */
+static inline void squeeze_vector(void *out, const void *in, uint64_t marks, size_t width) {
+    uint64_t lanes = width == 4 ? _pdep_u64(marks, 0x0101010101010101) * 0xff
+                                : _pdep_u64(marks, 0x0001000100010001) * 0xffff;
+    __m128i order = _mm_cvtsi64_si128((long long)_pext_u64(0x0706050403020100, lanes));
+    _mm256_storeu_si256(
+        out, _mm256_permutevar8x32_epi32(_mm256_loadu_si256(in), _mm256_cvtepu8_epi32(order)));
+}
 #endif
 
 #define PASTE(name, width) name##width

@@ -25,6 +25,28 @@ static void KERNEL(scatter)(void *restrict out, const void *restrict in,
     }
 }
 
+static void KERNEL(squeeze)(void *restrict packed, const void *restrict spread,
+                            const uint64_t *bits, size_t count) {
+    VALUE *out = packed;
+    const VALUE *in = spread;
+    size_t i = 0;
+#if defined(__AVX2__) && WIDTH >= 4
+    for (; i + 64 <= count; i += 64) {
+        uint64_t word = bits[i / 64];
+#pragma GCC unroll 16
+        for (size_t at = 0; at < 64; at += 32 / WIDTH) {
+            uint64_t marks = (word >> at) & ((1U << (32 / WIDTH)) - 1);
+            squeeze_vector(out, in + i + at, marks, WIDTH);
+            out += __builtin_popcountll(marks);
+        }
+    }
+#endif
+    for (; i < count; i++) {
+        *out = in[i];
+        out += bit_get(bits, i);
+    }
+}
+
 static size_t KERNEL(differ)(uint64_t *bits, const void *left, const void *right, size_t count) {
     size_t total = 0;
     for (size_t base = 0; base < count; base += 64) {
@@ -188,6 +210,7 @@ static uint64_t KERNEL(hash)(const void *values, const uint64_t *row_hashes, uin
 static const struct kernels KERNEL(kernels) = {
     .gather = KERNEL(gather),
     .scatter = KERNEL(scatter),
+    .squeeze = KERNEL(squeeze),
     .differ = KERNEL(differ),
     .subtract = KERNEL(subtract),
     .add = KERNEL(add),

@@ -92,3 +92,15 @@ logctl_status lc_table_order(struct table *table) {
     table->order_layout = table->layout;
     return LOGCTL_OK;
 }
+
+logctl_status lc_table_gather(struct table *table, const void *values, size_t width,
+                              struct buffer *out) {
+    TRY(buffer_reserve(out, table->live_count * width + 32));
+    if (table->sorted == table->slot_count) {
+        kernels_for(width)->squeeze(out->data, values, table->live.data, table->slot_count);
+        return LOGCTL_OK;
+    }
+    TRY(lc_table_order(table));
+    kernels_for(width)->gather(out->data, values, table->order.data, table->live_count);
+    return LOGCTL_OK;
+}

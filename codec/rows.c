@@ -52,10 +52,6 @@ static logctl_status find_number(struct world *world, struct table *table,
 static logctl_status find_name(struct encoder *encoder, struct table *table, uint64_t rid, bool add,
                                uint32_t *slot) {
     const struct op *const *names = encoder->names.data;
-    if (encoder->names.size == 0 || rid - names[0]->a >= encoder->names.size / sizeof(void *)) {
-        return FAIL(LOGCTL_E_INVALID, "a table with string rids was written with a rid that is not "
-                                      "from logctl_string_rid on that lane since the last join");
-    }
     const struct op *name = names[rid - names[0]->a];
     TRY(lc_pool_find(&table->names, (logctl_str){(const char *)(name + 1), name->b}, add, slot));
     return *slot == table->slot_count ? lc_table_extend(&encoder->world, table) : LOGCTL_OK;
@@ -69,11 +65,6 @@ logctl_status lc_rows_find(struct encoder *encoder, logctl_table number, uint64_
         return find_name(encoder, table, rid, add, slot);
     }
     if (table->flags & LOGCTL_EVENTS) {
-        if (draft->lane_serial != encoder->lane_serial ||
-            rid - draft->lane_first_rid >= draft->emitted - draft->lane_base) {
-            return FAIL(LOGCTL_E_INVALID, "an event table was written with a rid that is not from "
-                                          "logctl_emit on that lane since the last join");
-        }
         rid = rid - draft->lane_first_rid + draft->lane_base;
     }
     return find_number(&encoder->world, table, draft, rid, add, slot);

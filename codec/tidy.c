@@ -11,19 +11,18 @@ void lc_bits_gather(uint64_t *out, const uint64_t *in, const uint32_t *slots, si
     }
 }
 
-static logctl_status reorder(struct buffer *values, size_t width, const struct table *table,
+static logctl_status reorder(struct buffer *values, size_t width, struct table *table,
                              struct buffer *scratch) {
     if (values->size == 0) {
         return LOGCTL_OK;
     }
     size_t size = table->live_count * width;
-    TRY(buffer_reserve(scratch, size));
-    kernels_for(width)->gather(scratch->data, values->data, table->order.data, table->live_count);
+    TRY(lc_table_gather(table, values->data, width, scratch));
     values->size = 0;
     return buffer_append(values, scratch->data, size);
 }
 
-static logctl_status reorder_column(struct column *column, const struct table *table,
+static logctl_status reorder_column(struct column *column, struct table *table,
                                     struct buffer *scratch) {
     TRY(lc_column_fit(column, table->slot_count));
     for (unsigned level = 0; level < column->order; level++) {

@@ -141,6 +141,10 @@ int lc_table_compare(const struct table *table, uint32_t a, uint32_t b);
 /* Brings table->order up to date. */
 logctl_status lc_table_order(struct table *table);
 
+/* Copies the live rows' elements of an array by slot, in rid order, to the start of `out`. */
+logctl_status lc_table_gather(struct table *table, const void *values, size_t width,
+                              struct buffer *out);
+
 /* tidy.c */
 
 /* Closes a table's holes and sorts its slots. table->order then holds each slot's former number. */

@@ -259,7 +259,7 @@ LOGCTL_API logctl_status logctl_clear(logctl_writer *writer, logctl_table table)
 
 /* Rows of a LOGCTL_STRING_RIDS table and of a LOGCTL_EVENTS table are written with a rid from one
  * of the next two calls. Such a rid is good on the writer or lane that gave it, until the next
- * logctl_join or logctl_end_tick. Any other rid in those tables fails the flusher. */
+ * logctl_join or logctl_end_tick. Any other rid in those tables is refused. */
 
 /* Gives the rid that stands for a string, in any table with string rids. */
 LOGCTL_API logctl_status logctl_string_rid(logctl_writer *writer, const char *data, size_t size,
@@ -332,7 +332,8 @@ typedef struct logctl_hashes {
 } logctl_hashes;
 
 /* Lends the next run of recorded ticks at or after `from`, with their world hashes, without
- * replaying anything; LOGCTL_END if there are none. Valid until the next such call on `log`. */
+ * replaying anything; LOGCTL_END if there are none. Valid until `log`, or a window or
+ * comparison on it, is next used. */
 LOGCTL_API logctl_status logctl_read_hashes(logctl_log *log, uint64_t from,
                                             const logctl_hashes **hashes);
 
@@ -407,10 +408,10 @@ typedef struct logctl_window_options {
     size_t with_count;
     const logctl_key *without; /* only rows that have none of these */
     size_t without_count;
-    uint64_t every;     /* the range's first tick and every Nth recorded tick after it (1) */
-    size_t batch_bytes; /* a batch ends with the tick that takes it to this size (256 KiB) */
     bool start_at_from; /* begin with the world at `from`, under that number, even if it was not
                            recorded; `from` must then lie in the recorded span */
+    uint64_t every;     /* the range's first tick and every Nth recorded tick after it (1) */
+    size_t batch_bytes; /* a batch ends with the tick that takes it to this size (256 KiB) */
 } logctl_window_options;
 
 /* Rows by tick, then by rid. The strings of one column lie end to end, as do the rows' names. */
@@ -431,7 +432,7 @@ LOGCTL_API logctl_status logctl_window_open(logctl_log *log, logctl_table table,
 LOGCTL_API void logctl_window_close(logctl_window *window);
 
 /* Lends the next batch, strings included, until the next call on the window; LOGCTL_END after the
- * last. It counts as a call of logctl_read_hashes. After a failure, close the window. */
+ * last. After a failure, close the window. */
 LOGCTL_API logctl_status logctl_window_next(logctl_window *window, const logctl_batch **batch);
 
 /* ---- Comparison: where two runs differ ------------------------------------------------------ */
@@ -491,8 +492,8 @@ LOGCTL_API void logctl_compare_close(logctl_comparison *comparison);
 
 /* Lends the next tick that differs, until the next call on the comparison; the first call is a
  * bisect. LOGCTL_END if no further tick differs: the runs are the same if that is the first answer
- * and their spans do not differ. LOGCTL_E_RANGE if there was no tick to compare. It counts as a
- * call of logctl_read_hashes on both logs. After a failure, close the comparison. */
+ * and their spans do not differ. LOGCTL_E_RANGE if there was no tick to compare. After a failure,
+ * close the comparison. */
 LOGCTL_API logctl_status logctl_compare_next(logctl_comparison *comparison,
                                              const logctl_divergence **divergence);
 

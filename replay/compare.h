@@ -18,6 +18,8 @@ logctl_status lc_compare_spans(logctl_log *const logs[SIDES], const logctl_compa
 struct world_pair {
     logctl_cursor *cursors[SIDES];
     struct buffer keys; /* struct key_pair, in the order of the listing */
+    uint64_t tick;
+    bool may_race; /* the cursors share no log, and have not moved yet */
     size_t limit;
     uint64_t count;
     struct buffer differences; /* logctl_difference */

@@ -2,6 +2,7 @@
  * once, so differences are found in the order in which they are listed. */
 #include "compare.h"
 #include "row_order.h"
+#include "thread.h"
 
 #include <stdlib.h>
 
@@ -62,6 +63,7 @@ static logctl_status pair_keys(struct buffer *pairs, const logctl_codebook *a,
 
 logctl_status lc_worlds_init(struct world_pair *worlds, logctl_log *const logs[SIDES],
                              const logctl_compare_options *options) {
+    worlds->may_race = logs[SIDE_A] != logs[SIDE_B] && lc_has_spare_core();
     worlds->limit = options->limit ? options->limit : DEFAULT_LIMIT;
     for (int side = 0; side < SIDES; side++) {
         TRY(logctl_cursor_open(logs[side], NULL, &worlds->cursors[side]));
@@ -145,12 +147,30 @@ static logctl_status lend(struct world_pair *worlds, logctl_divergence *divergen
     return LOGCTL_OK;
 }
 
+static void *seek_b(void *argument) {
+    const struct world_pair *worlds = argument;
+    (void)logctl_cursor_seek(worlds->cursors[SIDE_B], worlds->tick);
+    return NULL;
+}
+
+/* The first seek is the long one, so B's gets a head start on another thread. Doing it again here
+ * costs nothing if that worked, and gives the message if it failed. */
+static logctl_status seek_both(struct world_pair *worlds, uint64_t tick) {
+    pthread_t thread;
+    worlds->tick = tick;
+    bool started = worlds->may_race && lc_thread_start(&thread, seek_b, worlds) == 0;
+    worlds->may_race = false;
+    logctl_status status = logctl_cursor_seek(worlds->cursors[SIDE_A], tick);
+    if (started) {
+        pthread_join(thread, NULL);
+    }
+    return status < 0 ? status : logctl_cursor_seek(worlds->cursors[SIDE_B], tick);
+}
+
 logctl_status lc_worlds_compare(struct world_pair *worlds, logctl_divergence *divergence) {
     worlds->count = 0;
     worlds->differences.size = 0;
-    for (int side = 0; side < SIDES; side++) {
-        TRY(logctl_cursor_seek(worlds->cursors[side], divergence->tick));
-    }
+    TRY(seek_both(worlds, divergence->tick));
     const struct key_pair *pairs = worlds->keys.data;
     for (size_t i = 0; i < worlds->keys.size / sizeof *pairs; i++) {
         struct cells a;

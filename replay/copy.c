@@ -4,10 +4,13 @@
 
 #include <inttypes.h>
 
-logctl_status lc_copier_declare(struct copier *copier, const logctl_codebook *codebook) {
+logctl_status lc_copier_declare(struct copier *copier) {
+    const logctl_codebook *codebook = copier->codebook;
     if (copier->revision == codebook->revision + 1) {
         return LOGCTL_OK;
     }
+    /* A new table replaces the writer's of that name, which takes a frame. */
+    copier->in_step &= copier->tables.size == logctl_table_count(codebook) * sizeof(logctl_table);
     TRY(buffer_resize(&copier->tables, logctl_table_count(codebook) * sizeof(logctl_table)));
     TRY(buffer_resize(&copier->keys, logctl_key_count(codebook) * sizeof(logctl_key)));
     for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
@@ -132,7 +135,7 @@ logctl_status lc_copier_tick(struct copier *copier, struct world *world, struct 
                           "; to skip such ticks, resume (--resume)",
                           tick, last);
     }
-    logctl_status status = LOGCTL_OK;
+    logctl_status status = lc_copier_declare(copier);
     for (logctl_table table = 0; status == LOGCTL_OK && table < world->table_count; table++) {
         status = copy_table(copier, world, view, table);
     }
@@ -159,7 +162,10 @@ void lc_copier_free(struct copier *copier) {
 static logctl_status copy_window(struct copier *copier, logctl_cursor *cursor, uint64_t from,
                                  uint64_t to) {
     const logctl_hashes *first;
-    TRY(lc_copier_declare(copier, &cursor->log->codebook));
+    uint64_t last;
+    if (copier->options.resume && logctl_writer_last_tick(copier->writer, &last) && last >= from) {
+        from = last;
+    }
     logctl_status status = logctl_read_hashes(cursor->log, from, &first);
     if (status != LOGCTL_OK || first->ticks[0] > to) {
         return status < 0 ? status : LOGCTL_OK;
@@ -174,12 +180,13 @@ static logctl_status copy_window(struct copier *copier, logctl_cursor *cursor, u
 
 logctl_status logctl_copy(logctl_log *log, uint64_t from, uint64_t to, logctl_writer *writer,
                           const logctl_copy_options *options) {
-    struct copier copier = {.writer = writer};
+    struct copier copier = {.writer = writer, .codebook = &log->codebook};
     logctl_cursor *cursor;
     TRY(lc_options_read(&copier.options, sizeof copier.options, options));
     TRY(logctl_cursor_open(log, NULL, &cursor));
     logctl_status status = copy_window(&copier, cursor, from, to);
     logctl_cursor_close(cursor);
+    status = status < 0 ? status : lc_copier_declare(&copier);
     lc_copier_free(&copier);
     return status;
 }

@@ -8,6 +8,7 @@
 
 struct copier {
     logctl_writer *writer;
+    const logctl_codebook *codebook; /* the source's */
     logctl_copy_options options;
     struct buffer tables, keys; /* the writer's number for each of the source's */
     uint64_t revision;          /* of the source's codebook when it was last declared, + 1 */
@@ -15,7 +16,8 @@ struct copier {
     struct buffer rids, values, mask;
 };
 
-logctl_status lc_copier_declare(struct copier *copier, const logctl_codebook *codebook);
+/* Declares what the source has. Each tick does so, once it is known to be wanted. */
+logctl_status lc_copier_declare(struct copier *copier);
 
 /* Writes the world as `tick`: its latest changes if the writer is in step, else all of it. */
 logctl_status lc_copier_tick(struct copier *copier, struct world *world, struct view *view,

@@ -22,8 +22,7 @@ static logctl_status load_codebook(struct loader *loader) {
     logctl_str contents;
     TRY(lc_record_unwrap(loader->stream.record.data, &contents));
     TRY(lc_codebook_read(&loader->codebook, contents.data, contents.size));
-    TRY(lc_world_declare(&loader->world, &loader->codebook));
-    return lc_copier_declare(&loader->copier, &loader->codebook);
+    return lc_world_declare(&loader->world, &loader->codebook);
 }
 
 static logctl_status load_segment(struct loader *loader) {
@@ -75,6 +74,7 @@ static logctl_status load(struct loader *loader) {
         } else if (header->kind == RECORD_SEGMENT) {
             TRY(load_segment(loader));
         } else if (ended) {
+            TRY(lc_copier_declare(&loader->copier));
             begin_stream(loader);
         }
     }
@@ -83,6 +83,7 @@ static logctl_status load(struct loader *loader) {
 logctl_status logctl_copy_stream(logctl_read read, void *source, const char *name,
                                  logctl_writer *writer, const logctl_copy_options *options) {
     struct loader loader = {.stream = {.read = read, .source = source}, .copier.writer = writer};
+    loader.copier.codebook = &loader.codebook;
     TRY(lc_options_read(&loader.copier.options, sizeof loader.copier.options, options));
     logctl_status status = load(&loader);
     if (status == LOGCTL_E_DAMAGED && loader.has_ticks) {

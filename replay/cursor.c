@@ -10,6 +10,7 @@ static logctl_status declare(logctl_cursor *cursor) {
         world->table_count == logctl_table_count(&cursor->log->codebook)) {
         return LOGCTL_OK;
     }
+    lc_ahead_drop(&cursor->ahead);
     logctl_status status = lc_world_declare(world, &cursor->log->codebook);
     for (; known < world->key_count; known++) {
         world_column(world, known)->ignored = cursor->chosen_only;
@@ -49,6 +50,7 @@ logctl_status logctl_cursor_open(logctl_log *log, const logctl_cursor_options *o
 
 void logctl_cursor_close(logctl_cursor *cursor) {
     if (cursor != NULL) {
+        lc_ahead_free(&cursor->ahead);
         lc_world_free(&cursor->world);
         lc_view_free(&cursor->view);
         lc_buffer_free(&cursor->record);
@@ -76,8 +78,9 @@ static bool segment_has_more(const logctl_cursor *cursor) {
     return cursor->decoder.applied < cursor->decoder.header.tick_count;
 }
 
-/* Makes sure that the decoder holds the next tick, which must exist. */
-static logctl_status load_next(logctl_cursor *cursor) {
+/* Makes sure that the decoder holds the next tick, which must exist. The cursor is expected to go
+ * on as far as `horizon`. */
+static logctl_status load_next(logctl_cursor *cursor, uint64_t horizon) {
     if (segment_has_more(cursor)) {
         return LOGCTL_OK;
     }
@@ -85,22 +88,27 @@ static logctl_status load_next(logctl_cursor *cursor) {
     uint64_t from = cursor->at_origin ? log->head.first_tick : cursor->tick + 1;
     uint64_t found = log->head.last_tick;
     struct fetch fetch = {RECORD_SEGMENT, from, 1, FETCH_NEEDED, &cursor->world};
-    logctl_status status = lc_log_load(log, fetch, &cursor->record, &cursor->decoder, &found);
-    TRY(status);
     const struct record_header *header = &cursor->decoder.header;
+    logctl_status status = LOGCTL_OK;
+    if (!lc_ahead_take(&cursor->ahead, from, &cursor->record, &cursor->decoder) ||
+        header->generation > log->head.generation) {
+        status = lc_log_load(log, fetch, &cursor->record, &cursor->decoder, &found);
+        TRY(status);
+    }
     if (status == LOGCTL_END || header->previous != cursor->link ||
         (!cursor->at_origin && header->first_tick < from)) {
         return lc_log_broken_chain(log, from);
     }
+    lc_ahead_start(&cursor->ahead, log, &cursor->world, header->last_tick, horizon);
     cursor->replayed += cursor->decoder.unpacker.unpacked;
     return LOGCTL_OK;
 }
 
-/* Starts from the latest sound keyframe at or before `tick`, or else from the origin; but stays if
- * `may_stay` and no keyframe is further on. */
-static logctl_status place(logctl_cursor *cursor, uint64_t tick, bool may_stay) {
+/* Starts from the latest sound keyframe at or before `target`, or else from the origin; but stays
+ * if `may_stay` and no keyframe is further on. */
+static logctl_status place(logctl_cursor *cursor, uint64_t target, bool may_stay) {
     logctl_log *log = cursor->log;
-    for (uint64_t found = 0;; tick = found - 1, found = 0) {
+    for (uint64_t tick = target, found = 0;; tick = found - 1, found = 0) {
         struct place nearest;
         /* Only a hint, so it need not be sound. */
         if (may_stay &&
@@ -110,10 +118,14 @@ static logctl_status place(logctl_cursor *cursor, uint64_t tick, bool may_stay) 
             return LOGCTL_OK;
         }
         may_stay = false;
+        lc_ahead_drop(&cursor->ahead);
         cursor->replayed = 0;
         struct fetch fetch = {RECORD_KEYFRAME, tick, -1, FETCH_NEEDED, &cursor->world};
         logctl_status status = lc_log_load(log, fetch, &cursor->record, &cursor->decoder, &found);
-        status = status == LOGCTL_OK ? apply_tick(cursor) : status;
+        if (status == LOGCTL_OK) {
+            lc_ahead_start(&cursor->ahead, log, &cursor->world, found, target);
+            status = apply_tick(cursor);
+        }
         if (status != LOGCTL_END && status != LOGCTL_E_DAMAGED) {
             return status;
         }
@@ -122,6 +134,7 @@ static logctl_status place(logctl_cursor *cursor, uint64_t tick, bool may_stay) 
         }
     }
     cursor->decoder.header.tick_count = cursor->decoder.applied = 0;
+    lc_ahead_drop(&cursor->ahead);
     cursor->at_origin = true;
     cursor->link = 0;
     lc_world_empty(&cursor->world);
@@ -137,7 +150,7 @@ static logctl_status seek(logctl_cursor *cursor, uint64_t tick) {
         TRY(place(cursor, tick, forward && cursor->tick >= head->first_tick));
     }
     while (cursor->at_origin || cursor->tick < tick) {
-        TRY(load_next(cursor));
+        TRY(load_next(cursor, forward ? UINT64_MAX : tick));
         if (decoder_ticks(&cursor->decoder)[cursor->decoder.applied] > tick) {
             break;
         }
@@ -192,7 +205,7 @@ static logctl_status step(logctl_cursor *cursor) {
         return LOGCTL_END;
     }
     TRY(declare(cursor));
-    TRY(load_next(cursor));
+    TRY(load_next(cursor, UINT64_MAX));
     cursor->between_ticks = false;
     return apply_tick(cursor);
 }

@@ -2,7 +2,7 @@
 #ifndef REPLAY_CURSOR_H
 #define REPLAY_CURSOR_H
 
-#include "log.h"
+#include "ahead.h"
 #include "view.h"
 
 struct logctl_cursor {
@@ -11,6 +11,7 @@ struct logctl_cursor {
     struct view view;
     struct buffer record;
     struct decoder decoder;
+    struct ahead ahead;
     bool chosen_only;
     enum { CURSOR_NEW, CURSOR_PLACED, CURSOR_FAILED } state;
     bool at_origin;     /* no tick is applied yet */

@@ -8,6 +8,8 @@ struct lent {
     logctl_column column;
     uint64_t layout, revision; /* that the buffers were filled for */
     struct buffer values, mask;
+    const void *text;    /* where a string column's pool was */
+    struct buffer ranks; /* a table's row for each live slot, as of layout `revision` */
 };
 
 static logctl_status lent_at(struct buffer *entries, size_t number, struct lent **lent) {
@@ -31,26 +33,25 @@ logctl_status lc_view_rows(struct view *view, struct world *world, logctl_table 
                            const logctl_rows **rows) {
     struct table *table = world_table(world, number);
     struct lent *lent;
-    const uint32_t *slots;
     TRY(lent_at(&view->tables, number, &lent));
-    TRY(live_slots(table, &slots));
     size_t count = table->live_count;
     bool named = (table->flags & LOGCTL_STRING_RIDS) != 0;
     TRY(buffer_reserve(&lent->values, count * (named ? sizeof(logctl_str) : 0)));
     lent->rows = (logctl_rows){.count = empty ? 0 : count};
     if (named) {
+        const uint32_t *slots;
+        TRY(live_slots(table, &slots));
         logctl_str *names = lent->values.data;
         for (size_t i = 0; lent->layout != table->layout && i < count; i++) {
             names[i] = pool_at(&table->names, slots == NULL ? i : slots[i]);
         }
         lent->layout = table->layout;
         lent->rows.names = names;
-    } else if (slots == NULL && count > 0) {
+    } else if (table_is_tidy(table) && count > 0) {
         lent->rows.rids = table->rids.data;
     } else {
         if (lent->layout != table->layout) {
-            TRY(buffer_reserve(&lent->values, count * sizeof(uint64_t)));
-            kernels_for(8)->gather(lent->values.data, table->rids.data, slots, count);
+            TRY(lc_table_gather(table, table->rids.data, sizeof(uint64_t), &lent->values));
             lent->layout = table->layout;
         }
         lent->rows.rids = lent->values.data;
@@ -69,18 +70,72 @@ void lc_view_strings(logctl_str *out, const struct column *column, const uint32_
 }
 
 static logctl_status gather_column(struct lent *lent, const struct column *column,
-                                   const uint32_t *slots, size_t count) {
-    TRY(buffer_reserve(&lent->values, count * logctl_type_size(column->type)));
+                                   struct table *table) {
+    size_t count = table->live_count;
+    const uint32_t *slots = NULL;
+    if (column->type == LOGCTL_STR || column->present_count != count) {
+        TRY(live_slots(table, &slots));
+    }
     TRY(buffer_reserve(&lent->mask, words_for(count) * 8));
     if (column->type == LOGCTL_STR) {
+        TRY(buffer_reserve(&lent->values, count * sizeof(logctl_str)));
         lc_view_strings(lent->values.data, column, slots, count);
     } else if (column->width > 0) {
-        kernels_for(column->width)->gather(lent->values.data, column->levels[0].data, slots, count);
+        TRY(lc_table_gather(table, column->levels[0].data, column->width, &lent->values));
     }
-    if (column->present_count == count) {
-        bits_fill(lent->mask.data, count);
-    } else if (slots != NULL) {
+    if (slots != NULL) {
         lc_bits_gather(lent->mask.data, column->present.data, slots, count);
+    } else {
+        bits_fill(lent->mask.data, count);
+    }
+    return LOGCTL_OK;
+}
+
+static logctl_status find_ranks(struct lent *rows, struct table *table) {
+    if (rows->revision != table->layout) {
+        TRY(lc_table_order(table));
+        TRY(buffer_reserve(&rows->ranks, table->slot_count * sizeof(uint32_t)));
+        for (uint32_t row = 0; row < table->live_count; row++) {
+            ((uint32_t *)rows->ranks.data)[((const uint32_t *)table->order.data)[row]] = row;
+        }
+        rows->revision = table->layout;
+    }
+    return LOGCTL_OK;
+}
+
+static void patch_cells(struct lent *lent, const struct column *column, const struct table *table,
+                        const uint32_t *ranks, const struct slots *slots) {
+    for (size_t i = 0; i < slots_count(slots); i++) {
+        const uint32_t *slot = &slots_data(slots)[i];
+        if (!bit_get(table->live.data, *slot)) {
+            continue;
+        }
+        if (column->type == LOGCTL_STR) {
+            lc_view_strings((logctl_str *)lent->values.data + ranks[*slot], column, slot, 1);
+        } else {
+            value_store(lent->values.data, column->width, ranks[*slot],
+                        value_load(column->levels[0].data, column->width, *slot));
+        }
+        (bit_get(column->present.data, *slot) ? bit_set : bit_clear)(lent->mask.data, ranks[*slot]);
+    }
+}
+
+/* A copy that lacks only the latest tick's few changes is patched, so that reading a quiet world
+ * costs its changes and not its size. */
+static logctl_status update_column(struct view *view, struct lent *lent,
+                                   const struct column *column, struct table *table) {
+    bool selected = column->update == UPDATE_SELECTED;
+    bool listed = selected || (column->update == UPDATE_NONE && slots_count(&column->toggles) > 0);
+    if (!listed || lent->layout != table->layout || lent->revision + 1 != column->revision ||
+        lent->text != column->strings.text.data) {
+        return gather_column(lent, column, table);
+    }
+    struct lent *rows;
+    TRY(lent_at(&view->tables, column->table, &rows));
+    TRY(find_ranks(rows, table));
+    patch_cells(lent, column, table, rows->ranks.data, &column->toggles);
+    if (selected) {
+        patch_cells(lent, column, table, rows->ranks.data, &table->selected);
     }
     return LOGCTL_OK;
 }
@@ -90,22 +145,23 @@ logctl_status lc_view_column(struct view *view, struct world *world, logctl_key 
     struct column *column = world_column(world, key);
     struct table *table = world_table(world, column->table);
     struct lent *lent;
-    const uint32_t *slots;
     TRY(lent_at(&view->columns, key, &lent));
-    TRY(live_slots(table, &slots));
     TRY(lc_column_fit(column, table->slot_count));
-    bool gathered = slots != NULL || column->type == LOGCTL_STR;
+    bool tidy = table_is_tidy(table);
+    bool gathered = !tidy || column->type == LOGCTL_STR;
     if (gathered && (lent->layout != table->layout || lent->revision != column->revision)) {
-        TRY(gather_column(lent, column, slots, table->live_count));
-        lent->layout = table->layout;
+        logctl_status status = update_column(view, lent, column, table);
+        lent->layout = status < 0 ? 0 : table->layout;
         lent->revision = column->revision;
+        lent->text = column->strings.text.data;
+        TRY(status);
     }
     const void *values = gathered ? lent->values.data : column->levels[0].data;
     lent->column = (logctl_column){.key = key,
                                    .type = column->type,
                                    .count = empty ? 0 : table->live_count,
                                    .values = column->type == LOGCTL_TAG ? NULL : values,
-                                   .mask = slots != NULL ? lent->mask.data : column->present.data};
+                                   .mask = tidy ? column->present.data : lent->mask.data};
     *lent_column = &lent->column;
     return LOGCTL_OK;
 }
@@ -116,6 +172,7 @@ static void entries_free(struct buffer *entries) {
         if (lent != NULL) {
             lc_buffer_free(&lent->values);
             lc_buffer_free(&lent->mask);
+            lc_buffer_free(&lent->ranks);
             free(lent);
         }
     }

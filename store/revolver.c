@@ -1,6 +1,7 @@
 #include "revolver.h"
 
-#include <signal.h>
+#include "thread.h"
+
 #include <stdio.h>
 #include <time.h>
 
@@ -58,20 +59,13 @@ logctl_status lc_revolver_start(struct revolver *revolver, struct world *world, 
     revolver->must_restart = true;
     revolver->wanted = RUN;
     revolver->committer_may_exit = false;
-    /* The threads take no signals: the sim's handlers are not theirs to run, and SIGPIPE and
-     * SIGXFSZ become errors. */
-    sigset_t all;
-    sigset_t old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    int error = pthread_create(&revolver->committer, NULL, lc_committer_run, revolver);
+    int error = lc_thread_start(&revolver->committer, lc_committer_run, revolver);
     if (error == 0) {
-        error = pthread_create(&revolver->flusher, NULL, lc_flusher_run, revolver);
+        error = lc_thread_start(&revolver->flusher, lc_flusher_run, revolver);
         if (error != 0) {
             end_committer(revolver);
         }
     }
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
     revolver->running = error == 0;
     return error == 0 ? LOGCTL_OK
                       : FAIL(LOGCTL_E_MEMORY, "cannot start a thread: %s", strerror(error));

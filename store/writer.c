@@ -16,7 +16,7 @@ static void lane_point(logctl_writer *lane, const struct buffer *ops, size_t sta
 
 static void lane_init(logctl_writer *lane, struct writer *writer, uint32_t index) {
     *lane = (logctl_writer){.types = writer->types, .owner = writer, .index = index};
-    lane->next_name = (uint64_t)1 << 63 | (uint64_t)index << 52;
+    lane->first_name = lane->next_name = (uint64_t)1 << 63 | (uint64_t)index << 52;
     writer->lanes[index] = lane;
     writer->lane_count = index < writer->lane_count ? writer->lane_count : index + 1;
 }
@@ -54,10 +54,16 @@ logctl_status lc_writer_new(const char *name, const logctl_writer_options *optio
     return (*writer)->revolver.sink.name == NULL ? FAIL_MEMORY() : LOGCTL_OK;
 }
 
+static void note_type(struct writer *writer, logctl_key key) {
+    const logctl_key_info *info = logctl_key_at(&writer->revolver.codebook, key);
+    bool has_handles = logctl_table_at(&writer->revolver.codebook, info->table)->flags != 0;
+    writer->types[key] = (uint8_t)(info->type | (has_handles ? TYPE_HAS_HANDLES : 0));
+}
+
 logctl_status lc_writer_start(struct writer *writer, struct world *world, uint64_t work) {
     const logctl_codebook *codebook = &writer->revolver.codebook;
     for (logctl_key key = 0; key < logctl_key_count(codebook); key++) {
-        writer->types[key] = (uint8_t)logctl_key_at(codebook, key)->type;
+        note_type(writer, key);
     }
     writer->has_ticks = writer->revolver.sink.env.head.tick_count > 0;
     writer->last_tick = writer->revolver.sink.env.head.last_tick;
@@ -165,7 +171,7 @@ logctl_status logctl_declare_key(logctl_writer *writer, const char *name, logctl
     logctl_key number;
     TRY(lc_writer_check_main(writer));
     TRY(unlock_codebook(writer, lc_codebook_key(lock_codebook(writer), name, type, &number)));
-    writer->owner->types[number] = (uint8_t)type;
+    note_type(writer->owner, number);
     if (key != NULL) {
         *key = number;
     }
@@ -200,40 +206,52 @@ logctl_status logctl_lane(logctl_writer *writer, uint32_t index, logctl_writer *
     return LOGCTL_OK;
 }
 
-static void lane_forget(logctl_writer *lane) {
-    lane->at = lane->start;
+static void expire_handles(logctl_writer *lane) {
+    lane->first_name = lane->next_name;
+    lane->joins++;
     lane->rows_back = 0;
-    lane->lost = LOGCTL_OK;
 }
 
-logctl_status logctl_join(logctl_writer *writer) {
+static void lane_forget(logctl_writer *lane) {
+    lane->at = lane->start;
+    lane->lost = LOGCTL_OK;
+    expire_handles(lane);
+}
+
+static logctl_status put_barrier(logctl_writer *writer, const char *ops, size_t size) {
+    TRY(lane_reserve(writer, sizeof(struct op) + size));
+    memcpy(lane_put(writer, (struct op){.kind = OP_BARRIER}, size), ops, size);
+    expire_handles(writer);
+    return LOGCTL_OK;
+}
+
+/* Appends the other lanes' writes to the writer's own, and leaves it ready for more of its own. */
+static logctl_status merge_lanes(logctl_writer *writer) {
     TRY(lc_writer_check_main(writer));
-    const struct op barrier = {.kind = OP_BARRIER};
-    bool joined = false;
+    bool merged = false;
     for (uint32_t i = 1; i < writer->owner->lane_count; i++) {
         logctl_writer *lane = writer->owner->lanes[i];
         if (lane == NULL) {
             continue;
         }
         writer->lost = lane->lost < 0 ? lane->lost : writer->lost;
-        size_t size = (size_t)(lane->at - lane->start);
-        if (size > 0) {
-            TRY(lane_reserve(writer, size + 2 * sizeof barrier));
-            memcpy(lane_put(writer, barrier, size), lane->start, size);
-            joined = true;
+        if (lane->at != lane->start) {
+            TRY(put_barrier(writer, lane->start, (size_t)(lane->at - lane->start)));
+            merged = true;
         }
         lane_forget(lane);
     }
-    if (joined) {
-        lane_put(writer, barrier, 0);
-        writer->rows_back = 0;
-    }
-    return LOGCTL_OK;
+    return merged ? put_barrier(writer, "", 0) : LOGCTL_OK;
+}
+
+logctl_status logctl_join(logctl_writer *writer) {
+    TRY(merge_lanes(writer));
+    return writer->at == writer->start ? LOGCTL_OK : put_barrier(writer, "", 0);
 }
 
 logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick) {
     struct writer *owner = writer->owner;
-    TRY(logctl_join(writer));
+    TRY(merge_lanes(writer));
     logctl_status status = lc_revolver_status(&owner->revolver);
     if (status < 0) {
         lane_forget(writer); /* so that a sim that carries on regardless does not fill memory */
@@ -257,7 +275,7 @@ logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick) {
     size_t finished = (size_t)(writer->at - (char *)chamber->ops.data);
     atomic_store_explicit(&chamber->finished, finished, memory_order_release);
     writer->start = writer->at;
-    writer->rows_back = 0;
+    expire_handles(writer);
     owner->has_ticks = true;
     owner->last_tick = tick;
     owner->ticks++;

@@ -5,6 +5,14 @@
 
 #include "revolver.h"
 
+/* In a writer's `types`: the key's rids are handles from logctl_string_rid or logctl_emit. */
+enum { TYPE_HAS_HANDLES = 0x80 };
+
+/* The records that a lane has emitted to one table, in all and before `joins`. */
+struct emitted {
+    uint64_t count, before, joins;
+};
+
 struct logctl_writer {
     _Alignas(64) char *at; /* lanes share no cache line */
     char *end;
@@ -12,9 +20,11 @@ struct logctl_writer {
     const uint8_t *types;
     struct writer *owner;
     uint32_t index;
-    size_t rows_back;      /* 1 + the offset from `start` of the latest OP_RIDS; 0 for none */
-    uint64_t next_name;    /* string rids and event rids count on for ever, so stale ones show */
-    struct buffer emitted; /* u64 per table */
+    size_t rows_back;    /* 1 + the offset from `start` of the latest OP_RIDS; 0 for none */
+    uint64_t next_name;  /* string rids and event rids count on for ever, so stale ones show */
+    uint64_t first_name; /* since the last join */
+    uint64_t joins;
+    struct buffer emitted; /* struct emitted per table */
     struct buffer ops;
     _Atomic uint64_t refused;
     logctl_status lost; /* a write was lost for lack of memory, so the tick must not finish */

@@ -6,7 +6,7 @@
 #define REFUSE(lane, status, ...) ((void)(lane)->refused++, FAIL(status, __VA_ARGS__))
 
 static inline logctl_type key_type(const logctl_writer *lane, logctl_key key) {
-    return key < LOGCTL_MAX_KEYS ? lane->types[key] : 0;
+    return key < LOGCTL_MAX_KEYS ? lane->types[key] & ~TYPE_HAS_HANDLES : 0;
 }
 
 static const logctl_key_info *key_info(const logctl_writer *lane, logctl_key key) {
@@ -55,6 +55,56 @@ static inline logctl_status put(logctl_writer *lane, uint32_t kind, uint32_t id,
     return LOGCTL_OK;
 }
 
+/* Counts on from a base that no other lane, and no plain rid by mistake, is likely to have. */
+static uint64_t event_rid(const logctl_writer *lane, uint64_t count) {
+    return ((uint64_t)1 << 62 | (uint64_t)lane->index << 52) + count;
+}
+
+static struct emitted emitted_to(const logctl_writer *lane, logctl_table table) {
+    struct emitted emitted = {0};
+    if (table < lane->emitted.size / sizeof emitted) {
+        emitted = ((const struct emitted *)lane->emitted.data)[table];
+    }
+    return emitted.joins == lane->joins
+               ? emitted
+               : (struct emitted){emitted.count, emitted.count, lane->joins};
+}
+
+/* Refuses rids that are not live handles, if the table needs such. */
+static logctl_status check_rids(logctl_writer *lane, logctl_table table, const uint64_t *rids,
+                                size_t count) {
+    const logctl_table_info *info = logctl_table_at(logctl_writer_codebook(lane), table);
+    uint64_t first = lane->first_name;
+    uint64_t live = lane->next_name - first;
+    if (info->flags & LOGCTL_EVENTS) {
+        struct emitted emitted = emitted_to(lane, table);
+        first = event_rid(lane, emitted.before);
+        live = emitted.count - emitted.before;
+    }
+    bool stale = rids == NULL && (count > live || (info->flags & LOGCTL_STRING_RIDS));
+    for (size_t i = 0; rids != NULL && info->flags != 0 && i < count; i++) {
+        stale |= rids[i] - first >= live;
+    }
+    if (info->flags == 0 || !stale) {
+        return LOGCTL_OK;
+    }
+    return REFUSE(lane, LOGCTL_E_INVALID,
+                  "table %s needs rids that %s gave on this lane since the last join or tick",
+                  info->name, (info->flags & LOGCTL_EVENTS) ? "logctl_emit" : "logctl_string_rid");
+}
+
+__attribute__((noinline)) static logctl_status
+put_checked(logctl_writer *lane, uint32_t kind, logctl_key key, uint64_t rid, uint64_t bits) {
+    TRY(check_rids(lane, key_info(lane, key)->table, &rid, 1));
+    return put(lane, kind, key, rid, bits);
+}
+
+static inline logctl_status put_cell(logctl_writer *lane, uint32_t kind, logctl_key key,
+                                     uint64_t rid, uint64_t bits) {
+    return (lane->types[key] & TYPE_HAS_HANDLES) ? put_checked(lane, kind, key, rid, bits)
+                                                 : put(lane, kind, key, rid, bits);
+}
+
 static logctl_status put_string(logctl_writer *lane, struct op op, const char *data) {
     TRY(check_string(lane, data, op.b));
     TRY(lane_reserve(lane, sizeof op + padded(op.b)));
@@ -67,6 +117,7 @@ logctl_status logctl_set_str(logctl_writer *writer, logctl_key key, uint64_t rid
     if (key_type(writer, key) != LOGCTL_STR) {
         return refuse_key(writer, key, "a string");
     }
+    TRY(check_rids(writer, key_info(writer, key)->table, &rid, 1));
     return put_string(writer, (struct op){OP_SET_STR, key, rid, size}, data);
 }
 
@@ -101,7 +152,7 @@ logctl_status logctl_set(logctl_writer *writer, logctl_key key, uint64_t rid, co
     default:
         memcpy(&bits, value, 8);
     }
-    return put(writer, OP_SET, key, rid, bits);
+    return put_cell(writer, OP_SET, key, rid, bits);
 }
 
 logctl_status logctl_set_f32(logctl_writer *writer, logctl_key key, uint64_t rid, float value) {
@@ -110,7 +161,7 @@ logctl_status logctl_set_f32(logctl_writer *writer, logctl_key key, uint64_t rid
     }
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
-    return put(writer, OP_SET, key, rid, bits);
+    return put_cell(writer, OP_SET, key, rid, bits);
 }
 
 logctl_status logctl_set_f64(logctl_writer *writer, logctl_key key, uint64_t rid, double value) {
@@ -119,7 +170,7 @@ logctl_status logctl_set_f64(logctl_writer *writer, logctl_key key, uint64_t rid
     }
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    return put(writer, OP_SET, key, rid, bits);
+    return put_cell(writer, OP_SET, key, rid, bits);
 }
 
 static inline logctl_status set_integer(logctl_writer *lane, logctl_key key, uint64_t rid,
@@ -136,7 +187,7 @@ static inline logctl_status set_integer(logctl_writer *lane, logctl_key key, uin
                       negative ? "-" : "", negative ? 0 - bits : bits, key_info(lane, key)->name,
                       logctl_type_name(type));
     }
-    return put(lane, OP_SET, key, rid, bits);
+    return put_cell(lane, OP_SET, key, rid, bits);
 }
 
 logctl_status logctl_set_int(logctl_writer *writer, logctl_key key, uint64_t rid, int64_t value) {
@@ -149,11 +200,12 @@ logctl_status logctl_set_uint(logctl_writer *writer, logctl_key key, uint64_t ri
 
 logctl_status logctl_unset(logctl_writer *writer, logctl_key key, uint64_t rid) {
     return key_type(writer, key) == 0 ? refuse_key(writer, key, "")
-                                      : put(writer, OP_UNSET, key, rid, 0);
+                                      : put_cell(writer, OP_UNSET, key, rid, 0);
 }
 
 logctl_status logctl_delete(logctl_writer *writer, logctl_table table, uint64_t rid) {
     TRY(check_table(writer, table));
+    TRY(check_rids(writer, table, &rid, 1));
     return put(writer, OP_DELETE, table, rid, 0);
 }
 
@@ -169,13 +221,6 @@ logctl_status logctl_string_rid(logctl_writer *writer, const char *data, size_t 
     return LOGCTL_OK;
 }
 
-/* The rid that the lane's next record in that table will have. */
-static uint64_t next_event_rid(const logctl_writer *lane, logctl_table table) {
-    bool known = table < lane->emitted.size / sizeof(uint64_t);
-    return ((uint64_t)1 << 62 | (uint64_t)lane->index << 52) +
-           (known ? ((const uint64_t *)lane->emitted.data)[table] : 0);
-}
-
 logctl_status logctl_emit(logctl_writer *writer, logctl_table table, size_t count,
                           uint64_t *first) {
     TRY(check_table(writer, table));
@@ -188,26 +233,26 @@ logctl_status logctl_emit(logctl_writer *writer, logctl_table table, size_t coun
         return REFUSE(writer, LOGCTL_E_LIMIT, "%s: more than %d records in one tick", info->name,
                       LOGCTL_MAX_ROWS);
     }
-    size_t size = max_size(writer->emitted.size, (table + 1) * sizeof(uint64_t));
+    size_t size = max_size(writer->emitted.size, (table + 1) * sizeof(struct emitted));
     if (buffer_resize(&writer->emitted, size) < 0) {
         writer->refused++;
         return writer->lost = LOGCTL_E_MEMORY;
     }
-    *first = next_event_rid(writer, table);
+    struct emitted emitted = emitted_to(writer, table);
+    *first = event_rid(writer, emitted.count);
     TRY(put(writer, OP_EMIT, table, *first, count));
-    ((uint64_t *)writer->emitted.data)[table] += count;
+    emitted.count += count;
+    ((struct emitted *)writer->emitted.data)[table] = emitted;
     return LOGCTL_OK;
 }
 
 static logctl_status put_rows(logctl_writer *lane, const logctl_key_info *key, const uint64_t *rids,
                               size_t count) {
+    TRY(check_rids(lane, key->table, rids, count));
     if (rids == NULL) {
         uint32_t flags = logctl_table_at(logctl_writer_codebook(lane), key->table)->flags;
-        if (flags & LOGCTL_STRING_RIDS) {
-            return REFUSE(lane, LOGCTL_E_INVALID, "%s needs rids from logctl_string_rid",
-                          key->name);
-        }
-        uint64_t first = (flags & LOGCTL_EVENTS) ? next_event_rid(lane, key->table) - count : 0;
+        uint64_t first =
+            flags == 0 ? 0 : event_rid(lane, emitted_to(lane, key->table).count - count);
         lane->rows_back = 0;
         return put(lane, OP_RANGE, 0, first, count);
     }

@@ -386,3 +386,30 @@ Test(writer, lanes_merge_by_barrier_then_lane_whatever_the_order_of_calls) {
     assert_ok(logctl_writer_close(writer));
     cr_assert_eq(hash_at(path, 0), hash_at(path, 1));
 }
+
+Test(writer, a_stale_or_plain_rid_is_refused_where_a_handle_is_needed) {
+    logctl_writer *writer;
+    logctl_table events;
+    logctl_key named;
+    logctl_key field;
+    uint64_t name;
+    uint64_t record;
+    const uint8_t values[2] = {1, 2};
+    assert_ok(logctl_writer_open(scratch_path("a.log"), NULL, &writer));
+    assert_ok(logctl_declare_table(writer, "car", LOGCTL_STRING_RIDS, NULL));
+    assert_ok(logctl_declare_table(writer, "crash", LOGCTL_EVENTS, &events));
+    assert_ok(logctl_declare_key(writer, "car.gear", LOGCTL_U8, &named));
+    assert_ok(logctl_declare_key(writer, "crash.cars", LOGCTL_U8, &field));
+    assert_ok(logctl_string_rid(writer, "car17", 5, &name));
+    assert_ok(logctl_emit(writer, events, 1, &record));
+    assert_error(logctl_set_int(writer, named, 17, 1), LOGCTL_E_INVALID, "logctl_string_rid");
+    assert_error(logctl_set_column(writer, field, NULL, values, NULL, 2), LOGCTL_E_INVALID,
+                 "logctl_emit");
+    assert_ok(logctl_set_int(writer, named, name, 1));
+    assert_ok(logctl_set_int(writer, field, record, 1));
+    assert_ok(logctl_join(writer));
+    assert_error(logctl_unset(writer, named, name), LOGCTL_E_INVALID, "since the last join");
+    assert_error(logctl_delete(writer, events, record), LOGCTL_E_INVALID, "since the last join");
+    assert_ok(logctl_end_tick(writer, 0));
+    assert_ok(logctl_writer_close(writer));
+}
