@@ -1,8 +1,13 @@
-# Everything but the command line, so that tests can hold the live tables against the log.
-ecosim_dep = declare_dependency(
-  link_with: static_library('ecosim', 'record.c', 'systems.c', 'table.c', 'world.c',
-    dependencies: [logctl_dep, libm]),
-  include_directories: include_directories('.'),
-  dependencies: [logctl_dep, libm])
+ecosim_deps = [logctl_dep, libm, threads, dependency('inih')]
 
-ecosim_exe = executable('ecosim', 'main.c', 'options.c', dependencies: ecosim_dep)
+# The world and its log, apart, so that tests can hold the live tables against the replay.
+ecosim_dep = declare_dependency(
+  link_with: static_library('ecosim',
+    'blueprint.c', 'fatal.c', 'record.c', 'schedule.c', 'systems.c', 'table.c', 'world.c',
+    dependencies: ecosim_deps),
+  include_directories: include_directories('.'),
+  dependencies: ecosim_deps)
+
+ecosim_exe = executable('ecosim',
+  'fault.c', 'main.c', 'options.c', 'planner.c', 'restore.c', 'timing.c',
+  dependencies: ecosim_dep)

@@ -2,17 +2,34 @@
 #ifndef ECOSIM_OPTIONS_H
 #define ECOSIM_OPTIONS_H
 
-#include <stdint.h>
+#include "fault.h"
+
+/* The settings that define a run. They are its log's metadata, and come back from there. */
+enum { SEED, CREATURE_COUNT, BLUEPRINT, TICKS, FAULT, SETTING_COUNT };
 
 typedef struct options {
-    uint64_t creatures;
-    uint64_t ticks;
-    uint64_t seed;
-    uint64_t ulp_fault_tick; /* UINT64_MAX: never */
-    const char *log;         /* NULL: none; "-": the stream, on stdout */
+    char *settings[SETTING_COUNT]; /* as text; NULL until known */
+    const char *blueprint_name;
+    const char *log; /* NULL: none; "-": the stream, on stdout */
+    const char *replay_inputs;
+    size_t threads;
+    bool resume, planner, timing;
+
+    /* From options_settle. */
+    uint64_t seed, creatures, ticks;
+    fault fault;
+    blueprint blueprint;
 } options;
 
-/* Ends the program on --help or on a mistake. */
 options options_parse(int argc, char **argv);
+void options_free(options *o);
+
+/* Takes the settings of the run in a log. Only its length and fault may be overridden. */
+void options_inherit(options *o, const logctl_codebook *codebook, const char *path);
+
+/* Gives defaults to the settings that are still unknown, and reads them all. */
+void options_settle(options *o);
+
+void options_record(const options *o, logctl_writer *writer);
 
 #endif

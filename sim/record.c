@@ -1,54 +1,107 @@
 #include "record.h"
+
+#include "fatal.h"
 #include "systems.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
-static logctl_status declare_table(logctl_writer *writer, const table *t, logctl_table *number,
-                                   logctl_key *keys) {
-    logctl_status status =
-        logctl_declare_table(writer, t->name, t->events ? LOGCTL_EVENTS : 0, number);
-    for (size_t i = 0; i < t->column_count && status == LOGCTL_OK; i++) {
-        const column *c = &t->columns[i];
-        char name[64];
-        snprintf(name, sizeof name, "%s.%s", t->name, c->name);
-        status = logctl_declare_key(writer, name, c->type, &keys[i]);
-        if (status == LOGCTL_OK) {
-            status = logctl_declare_system(writer, keys[i], c->system, systems_order(c->system));
+void record_begin(recorder *r, logctl_writer *writer, const world *w) {
+    r->writer = writer;
+    for (size_t i = 0; writer && i < TABLE_COUNT; i++) {
+        const table *t = &w->tables[i];
+        uint32_t flags = t->kind == EVENTS ? LOGCTL_EVENTS : 0;
+        must(logctl_declare_table(writer, t->name, flags, &r->tables[i]));
+        for (size_t j = 0; j < t->column_count; j++) {
+            const column *c = &t->columns[j];
+            char name[64];
+            snprintf(name, sizeof name, "%s.%s", t->name, c->name);
+            must(logctl_declare_key(writer, name, c->type, &r->keys[i][j]));
+            must(logctl_declare_system(writer, r->keys[i][j], systems[c->system].name, c->system));
         }
     }
-    return status;
 }
 
-logctl_status record_begin(recorder *r, logctl_writer *writer, const world *w, uint64_t seed) {
-    char text[24];
-    snprintf(text, sizeof text, "%" PRIu64, seed);
-    r->writer = writer;
-    logctl_status status = logctl_set_meta(writer, "seed", text);
-    for (size_t i = 0; i < TABLE_COUNT && status == LOGCTL_OK; i++) {
-        status = declare_table(writer, &w->tables[i], &r->tables[i], r->keys[i]);
+/* One cell. A tag is set or unset. */
+static void record_cell(logctl_writer *writer, logctl_key key, const column *c, uint64_t rid,
+                        size_t slot) {
+    if (c->type != LOGCTL_TAG) {
+        must(logctl_set(writer, key, rid, (char *)c->values + slot * c->size));
+    } else if (((const subset *)c->values)->place[(uint32_t)rid]) {
+        must(logctl_set(writer, key, rid, NULL));
+    } else {
+        must(logctl_unset(writer, key, rid));
     }
-    return status;
 }
 
-/* A frame: clear the table, then hand over its arrays as they are. The log works out what changed,
- * so no system has to report its writes. Events have no rids: they fill the records just emitted.
- */
-static logctl_status record_table(logctl_writer *writer, const table *t, logctl_table number,
-                                  const logctl_key *keys) {
-    uint64_t first = 0;
-    logctl_status status =
-        t->events ? logctl_emit(writer, number, t->count, &first) : logctl_clear(writer, number);
-    for (size_t i = 0; i < t->column_count && status == LOGCTL_OK; i++) {
-        status = logctl_set_column(writer, keys[i], t->rids, t->columns[i].values, NULL, t->count);
+/* What changes everywhere is logged with one call a column, straight from the arrays. */
+static void record_columns(const recorder *r, logctl_writer *lane, const world *w, size_t index,
+                           uint32_t columns, size_t from, size_t to) {
+    const table *t = &w->tables[index];
+    if (columns == 0 || from == to) {
+        return;
     }
-    return status;
+    if (t->kind == EVENTS) {
+        uint64_t first = 0;
+        must(logctl_emit(lane, r->tables[index], to - from, &first));
+    }
+    for (size_t j = 0; j < t->column_count; j++) {
+        const column *c = &t->columns[j];
+        if ((columns >> j & 1) && c->type != LOGCTL_TAG) {
+            must(logctl_set_column(lane, r->keys[index][j], t->rids ? t->rids + from : NULL,
+                                   (char *)c->values + from * c->size, NULL, to - from));
+        } else if (columns >> j & 1) {
+            for (size_t slot = from; slot < to; slot++) {
+                record_cell(lane, r->keys[index][j], c, t->rids[slot], slot);
+            }
+        }
+    }
 }
 
-logctl_status record_tick(const recorder *r, const world *w) {
-    logctl_status status = LOGCTL_OK;
-    for (size_t i = 0; i < TABLE_COUNT && status == LOGCTL_OK; i++) {
-        status = record_table(r->writer, &w->tables[i], r->tables[i], r->keys[i]);
+void record_system(const recorder *r, logctl_writer *lane, const world *w, unsigned system,
+                   size_t from, size_t to) {
+    for (size_t i = 0; i < TABLE_COUNT; i++) {
+        const table *t = &w->tables[i];
+        uint32_t columns = 0;
+        for (size_t j = 0; j < t->column_count; j++) {
+            columns |= (uint32_t)(t->columns[j].system == system && t->columns[j].density == DENSE)
+                       << j;
+        }
+        if (columns) {
+            record_columns(r, lane, w, i, columns, i == CREATURE ? from : 0,
+                           i == CREATURE ? to : t->count);
+        }
     }
-    return status == LOGCTL_OK ? logctl_end_tick(r->writer, w->tick) : status;
+}
+
+/* What changes rarely is logged cell by cell. */
+static void record_touches(const recorder *r, const table *t, size_t index) {
+    for (const touch *change = t->touches; change != t->touches + t->touch_count; change++) {
+        size_t slot = table_find(t, change->rid);
+        if (slot == NO_SLOT) {
+            must(logctl_delete(r->writer, r->tables[index], change->rid));
+            continue;
+        }
+        for (size_t j = 0; j < t->column_count; j++) {
+            if (change->columns >> j & 1) {
+                record_cell(r->writer, r->keys[index][j], &t->columns[j], change->rid, slot);
+            }
+        }
+    }
+}
+
+void record_tick(const recorder *r, const world *w) {
+    if (!r->writer) {
+        return;
+    }
+    for (size_t i = 0; i < TABLE_COUNT; i++) {
+        const table *t = &w->tables[i];
+        uint32_t rewritten = w->tick == 0 ? ALL_COLUMNS : t->rewritten;
+        if (rewritten == ALL_COLUMNS) {
+            must(logctl_clear(r->writer, r->tables[i]));
+        } else if (t->touch_count > 0) {
+            record_touches(r, t, i);
+        }
+        record_columns(r, r->writer, w, i, rewritten, 0, t->count);
+    }
+    must(logctl_end_tick(r->writer, w->tick));
 }

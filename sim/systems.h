@@ -5,10 +5,19 @@
 
 #include "world.h"
 
-/* Runs every system once, in order, to make the world of the next tick. */
-void systems_tick(world *w);
+typedef struct system_info {
+    const char *name;
+    void (*run)(world *w);
+    void (*run_slots)(world *w, size_t from,
+                      size_t to); /* instead: for any part of the creatures */
+    uint32_t reads, writes;       /* bits, named in resource_names */
+    uint32_t every;               /* its cadence, in ticks */
+} system_info;
 
-/* The place in that order of the system called `name`. */
-uint32_t systems_order(const char *name);
+extern const system_info systems[SYSTEM_COUNT];
+extern const char *const resource_names[]; /* ends with NULL */
+
+/* Makes the world of tick 0. */
+void systems_genesis(world *w, uint64_t seed);
 
 #endif

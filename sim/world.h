@@ -1,15 +1,51 @@
-/* All the state of a run: creatures and food on a square whose edges wrap around. */
+/* All the state of a run: creatures and food on a square whose edges wrap around. Whatever outlasts
+ * a tick is a column of a table, and so is in the log. */
 #ifndef ECOSIM_WORLD_H
 #define ECOSIM_WORLD_H
 
+#include "blueprint.h"
 #include "table.h"
 
-enum { CREATURE, FOOD, EATEN, BORN, DEAD, POPULATION, TABLE_COUNT };
+enum {
+    CREATURE,
+    FOOD,
+    SPAWNER,
+    INPUT,
+    SPAWNED,
+    EATEN,
+    BORN,
+    DEAD,
+    POPULATION,
+    SEARCH,
+    STATE,
+    FREE_CREATURE,
+    FREE_FOOD,
+    TABLE_COUNT
+};
 
-/* The side of a grid cell. A creature can eat what lies in its own cell. */
-#define CELL_SIZE 2.0F
+/* In the order of the tick. */
+enum {
+    STEER,
+    FOOD_SPAWN,
+    MOTION,
+    NEXT_EVENT,
+    APPLY_EAT,
+    APPLY_REPRODUCE,
+    APPLY_STARVE,
+    CLEANUP,
+    SORT,
+    FIND_ELDER,
+    INSPECT,
+    SYSTEM_COUNT
+};
 
-/* Slots that wait for cleanup, which alone may add, remove or move a creature. */
+#define DT 0.1         /* seconds per tick; tick T is the world at time T * DT */
+#define CELL_SIZE 2.0F /* a creature can eat what lies in its own grid cell */
+#define HUNGRY_BELOW 10.0F
+#define SLEEPY_ABOVE 12.0F
+#define NOBODY UINT64_MAX
+enum { MAX_INPUTS = 64 }; /* in one tick */
+
 typedef struct slot_list {
     uint32_t *slots;
     size_t count;
@@ -17,51 +53,67 @@ typedef struct slot_list {
 
 typedef struct world {
     uint64_t tick;
-    uint64_t random;
-    size_t supported; /* the population that the food supply sustains */
+    blueprint blueprint;
+    size_t scale; /* the first population; space and food are in proportion */
     size_t cells_per_side;
     float side;
+
+    /* Planted faults. */
+    bool racy_cleanup;
+    uint32_t miscount;
 
     table tables[TABLE_COUNT];
     struct {
         float *x, *y, *vx, *vy, *energy;
-        uint32_t *birth_tick;
+        double *birth_time;
+        uint8_t *kind;
+        subset *hungry, *sleepy;
     } creature;
     struct {
-        float *x, *y;
-    } food;
+        float *x, *y, *energy;
+    } food, spawned;
     struct {
+        double *owed;
+        uint64_t *random;
+    } spawner;
+    struct {
+        uint64_t *creature;
+        float *dx, *dy; /* a heading, of length 1 */
+    } input;
+    struct {
+        double *time;
         uint64_t *creature, *food;
     } eaten;
     struct {
+        double *time;
         uint64_t *creature, *parent;
+        float *vx, *vy;
     } born;
     struct {
+        double *time, *age;
         uint64_t *creature;
-        uint32_t *age;
     } dead;
     struct {
-        uint32_t *creatures, *food;
+        uint32_t *creatures, *food, *hungry, *sleepy;
     } population;
+    struct {
+        uint32_t *next_id;
+        uint64_t *best, *elder;
+        double *best_birth_time;
+    } search;
+    uint64_t *random;
 
     /* Scratch: nothing here outlasts a tick. */
     uint32_t *food_in_cell; /* a slot + 1, or 0 */
-    bool *food_gone;        /* by slot */
-    slot_list parents;
-    slot_list starved; /* ascending */
+    uint32_t *claimant;     /* by food slot: a creature's slot + 1, or 0 */
+    slot_list splitting, starving;
+    slot_list crossed; /* creatures whose energy passed a threshold, each up to three times */
+    uint32_t *sort_starts, *sort_order;
+    uint64_t *sort_buffer;
 } world;
 
-/* Makes the world of tick 0. */
-void world_init(world *w, size_t creatures, uint64_t seed);
+/* Allocates all that a run will need. The tables are empty. */
+void world_init(world *w, const blueprint *b, size_t scale);
 void world_free(world *w);
-
-/* Uniform from `low` to `high`, and the same on every machine. */
-float world_uniform(world *w, float low, float high);
-
-/* Adds a creature that heads off in a random direction, and returns its slot. */
-size_t world_add_creature(world *w, float x, float y, float energy);
-
-/* Drops one piece of food at a random place. */
-void world_add_food(world *w);
 
 #endif

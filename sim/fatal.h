@@ -1,0 +1,14 @@
+/* Every failure ends the program with a message and status 2. Stored ticks survive that. */
+#ifndef ECOSIM_FATAL_H
+#define ECOSIM_FATAL_H
+
+#include <logctl.h>
+
+_Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+void must(logctl_status status);
+
+/* Zeroed, and on cache lines of its own. */
+void *allocate(size_t count, size_t size);
+
+#endif
