@@ -49,7 +49,7 @@ static void record_columns(const recorder *r, logctl_writer *lane, const world *
         if ((columns >> j & 1) && c->type != LOGCTL_TAG) {
             must(logctl_set_column(lane, r->keys[index][j], t->rids ? t->rids + from : NULL,
                                    (char *)c->values + from * c->size, NULL, to - from));
-        } else if (columns >> j & 1) {
+        } else if ((columns >> j & 1) && t->rids) { /* only entities have tags */
             for (size_t slot = from; slot < to; slot++) {
                 record_cell(lane, r->keys[index][j], c, t->rids[slot], slot);
             }
