@@ -45,7 +45,7 @@ void lc_logfile_close(struct tree *file) {
         close(file->fd);
     }
     lc_buffer_free(&file->pages);
-    file->fd = -1;
+    *file = (struct tree){.fd = -1};
 }
 
 bool lc_logfile_is_locked(const struct tree *file) {

@@ -85,7 +85,13 @@ logctl_status lc_tree_page(struct tree *tree, const struct tree_root *root, uint
     }
     TRY(buffer_reserve(&tree->pages, MAX_DEPTH * size));
     struct page_header *header = (void *)((char *)tree->pages.data + level * size);
-    TRY(lc_read_at(tree->fd, header, size, number * size));
+    if (tree->held[level].number != number ||
+        tree->held[level].transaction != tree->meta.transaction) {
+        tree->held[level].number = 0;
+        TRY(lc_read_at(tree->fd, header, size, number * size));
+        tree->held[level].number = number;
+        tree->held[level].transaction = tree->meta.transaction;
+    }
     if (header->number != number || header->lower <= PAGE_HEADER_BYTES || header->lower % 2 != 0 ||
         header->flags != (level + 1 == root->depth ? PAGE_LEAF : PAGE_BRANCH) ||
         header->lower > header->upper || header->upper > size) {

@@ -37,6 +37,9 @@ struct tree {
     int fd;
     struct meta_page meta;
     struct buffer pages; /* one for each level */
+    struct {
+        uint64_t number, transaction;
+    } held[MAX_DEPTH]; /* which they are: a page does not change within a snapshot */
 };
 
 /* A value's place in the file. A record's key is its kind, then a big-endian tick. */

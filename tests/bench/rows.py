@@ -166,7 +166,7 @@ def scaling(options):
     """Memory is the peak resident size, less that of the workload's arrays."""
     def figures(name):
         trial = Trial(options, name)
-        seeks = trial.drive("seek", trial.log, "-n", 50)
+        seeks = trial.drive("seek", trial.log, "-n", 200)
         return {
             "open": ("ms", seeks["open_seconds"] * 1e3),
             "open and seek": ("ms", seeks["seconds"] * 1e3),

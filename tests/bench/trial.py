@@ -23,7 +23,7 @@ def run(*command, status=0):
 class Trial:
     def __init__(self, options, name):
         self.options = options
-        self.workload = Workload(options.data, name)
+        self.workload = Workload(options.data, name, options.build)
 
     def path(self, suffix):
         return self.options.scratch / f"{self.workload.name}.{suffix}"

@@ -21,12 +21,13 @@ TYPES = {"i32": pa.int32(), "u32": pa.uint32(), "u64": pa.uint64(), "f32": pa.fl
          "f64": pa.float64(), "str": pa.string()}
 TYPE_NAMES = {arrow: name for name, arrow in TYPES.items()}
 
-# The CSV files of make-workloads: their mode, the types from the id on, and the program they need.
+# The CSV files of make-workloads and ecosim: their mode, the types from the id on, and the program they need.
 STANDARD = {
     "herd": ("frame", "u32 f32 f32 f32 f32 f32", None),
     "quiet": ("delta", "u32 i32 i32 f32", None),
     "melt": ("frame", "u32 f64 f64 f64 f64 f64 f64", "lmp"),
     "traffic": ("frame", "str f64 f64 f64 f64 f64 str", "sumo"),
+    "ecosim": ("frame", "u64 f32 f32 f32 f32 f32", None),
 }
 # For the scaling rows. Herds are (creatures, ticks); sparse worlds are (rows, changes, ticks).
 HERDS = {"base": (5_000, 400), "longer": (5_000, 4_000), "larger": (50_000, 400),
@@ -39,14 +40,29 @@ def read_csv(path, schema):
         path, convert_options=pyarrow.csv.ConvertOptions(column_types=schema))
 
 
-def standard(name, csv):
+def ecosim(build, folder):
+    """The moving columns of 10,000 creatures over 500 ticks, in rid order."""
+    folder.mkdir(parents=True, exist_ok=True)
+    log = folder / "ecosim.log"
+    log.unlink(missing_ok=True)
+    subprocess.run([build / "sim/ecosim", "--creatures", "10000", "--ticks", "500", "--log", log],
+                   check=True, capture_output=True)
+    text = subprocess.run([build / "cli/logctl", "materialize", log, "--table", "creature",
+                           "--keys", "x,y,vx,vy,energy"], check=True, capture_output=True).stdout
+    (folder / "ecosim.csv").write_bytes(text.replace(b"tick,rid,", b"tick,id,", 1))
+
+
+def standard(name, csv, build):
     mode, types, program = STANDARD[name]
     if not csv.exists():
         if program and not shutil.which(program):
             sys.exit(f"making {name} needs {program}: install it, or narrow --workloads")
         # Made aside, so that an interrupted run leaves no short file to be taken for the whole.
         aside = csv.parent / "unfinished"
-        subprocess.run([sys.executable, MAKER, aside, name], check=True)
+        if name == "ecosim":
+            ecosim(build, aside)
+        else:
+            subprocess.run([sys.executable, MAKER, aside, name], check=True)
         (aside / csv.name).rename(csv)
         shutil.rmtree(aside)
     with open(csv) as lines:
@@ -96,11 +112,11 @@ def save(folder, mode, table):
 
 
 class Workload:
-    def __init__(self, data, name):
+    def __init__(self, data, name, build):
         self.name, self.csv, self.folder = name, data / f"{name}.csv", data / "flat" / name
         if not (self.folder / "schema").exists():
             print(f"preparing {self.folder}, once", file=sys.stderr)
-            save(self.folder, *(standard(name, self.csv) if name in STANDARD else
+            save(self.folder, *(standard(name, self.csv, build) if name in STANDARD else
                                 herd(*HERDS[name]) if name in HERDS else sparse(*SPARSE[name])))
         self.mode, *lines = (self.folder / "schema").read_text().splitlines()
         self.types = dict(line.split() for line in lines)
@@ -120,7 +136,8 @@ class Workload:
             parts = ["offsets", "values"] if kind == "str" else ["values"]
             buffers = [pa.py_buffer((self.folder / f"{name}.{p}").read_bytes()) for p in parts]
             column = pa.Array.from_buffers(TYPES[kind], int(self.starts[-1]), [None, *buffers])
-            columns[name] = column.cast(pa.uint32()) if (name, kind) == ("id", "u64") else column
+            narrow = (name, kind) == ("id", "u64") and column.to_numpy().max() < 2**32
+            columns[name] = column.cast(pa.uint32()) if narrow else column
         return pa.table(columns)
 
     def world(self, index):
