@@ -435,6 +435,36 @@ LOGCTL_API void logctl_window_close(logctl_window *window);
  * last. After a failure, close the window. */
 LOGCTL_API logctl_status logctl_window_next(logctl_window *window, const logctl_batch **batch);
 
+/* ---- History: every change to one row ------------------------------------------------------- */
+
+typedef struct logctl_history logctl_history;
+
+typedef enum logctl_change_kind {
+    LOGCTL_CHANGE_CELL = 0,    /* a cell of a live row was set or unset */
+    LOGCTL_CHANGE_BORN = 1,    /* a cell with which the row began */
+    LOGCTL_CHANGE_DELETED = 2, /* a cell with which it ended */
+    LOGCTL_CHANGE_CARRIED = 3  /* a cell that it had at the first tick of a pruned log */
+} logctl_change_kind;
+
+typedef struct logctl_change {
+    uint64_t tick;
+    logctl_change_kind kind;
+    logctl_key key;
+    logctl_value before;
+    logctl_value after;
+} logctl_change;
+
+/* Covers the recorded ticks from `from` to `to`, both included. `rid` is a LOGCTL_U64 or, in a
+ * table with string rids, a LOGCTL_STR. In an event table each record is born, and none is deleted.
+ */
+LOGCTL_API logctl_status logctl_history_open(logctl_log *log, logctl_table table, logctl_value rid,
+                                             uint64_t from, uint64_t to, logctl_history **history);
+LOGCTL_API void logctl_history_close(logctl_history *history);
+
+/* Lends the next change, by tick and then by key, until the next call on the history; LOGCTL_END
+ * after the last. After a failure, close the history. */
+LOGCTL_API logctl_status logctl_history_next(logctl_history *history, const logctl_change **change);
+
 /* ---- Comparison: where two runs differ ------------------------------------------------------ */
 
 /* Two logs are compared at every tick that either recorded inside their overlap. Keys are matched
