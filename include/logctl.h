@@ -38,6 +38,7 @@ typedef enum logctl_status {
     LOGCTL_OK = 0,
     LOGCTL_END = 1,        /* there is nothing further */
     LOGCTL_DISCARDED = 2,  /* closed, and the writes of an unfinished tick were dropped */
+    LOGCTL_AGAIN = 3,      /* there is nothing further until a live writer stores more */
     LOGCTL_E_INVALID = -1, /* the call breaks a rule stated here */
     LOGCTL_E_IO = -2,
     LOGCTL_E_MEMORY = -3,
@@ -469,9 +470,29 @@ LOGCTL_API logctl_status logctl_history_next(logctl_history *history, const logc
 
 /* Two logs are compared at every tick that either recorded inside their overlap. Keys are matched
  * by name. Equal types compare by bits; different numeric types (bool is 0 or 1) by exact value,
- * with any NaN equal to any other. A string rid never matches a number. */
+ * with any NaN equal to any other. A string rid never matches a number. All ticks, in options and
+ * in results, are in A's numbering. */
 typedef struct logctl_comparison logctl_comparison;
 
+typedef enum logctl_tolerance_kind {
+    LOGCTL_TOLERANCE_ABS = 0, /* |a - b| <= bound */
+    LOGCTL_TOLERANCE_REL = 1, /* |a - b| / max(|a|, |b|) <= bound */
+    LOGCTL_TOLERANCE_ULP = 2  /* floats at most `bound` steps apart; an f64 beside an f32 is first
+                                 rounded to f32 */
+} logctl_tolerance_kind;
+
+/* A key has at most one bound of each kind: the last whose glob matches it, or else the last with
+ * no glob. Two integers or floats are equal if any bound of their key admits them. Under any bound,
+ * 0 included, -0.0 equals 0.0, a NaN equals every NaN and nothing else, and an infinity equals only
+ * itself. This struct never grows. */
+typedef struct logctl_tolerance {
+    const char *keys; /* a glob; NULL means all keys */
+    logctl_tolerance_kind kind;
+    double bound; /* finite, and not negative */
+} logctl_tolerance;
+
+/* A glob is a key's name or column, or an fnmatch pattern for either. One that matches no key of
+ * either log fails with LOGCTL_E_MISSING. */
 typedef struct logctl_compare_options {
     size_t size;
     uint64_t from; /* leave out the ticks before this one */
@@ -479,9 +500,17 @@ typedef struct logctl_compare_options {
     bool has_to;
     bool overlap;      /* the logs need not span the same ticks */
     bool common_ticks; /* compare only at ticks that both recorded */
-    size_t limit;      /* differences listed per tick (20); all are counted */
+    size_t limit;      /* differences in each listing (20); all are counted */
     logctl_progress progress;
     void *context;
+    const char *const *keys; /* globs: compare these keys only; none means all */
+    size_t key_count;
+    const char *const *ignore; /* globs: and leave these out */
+    size_t ignore_count;
+    const logctl_tolerance *tolerances;
+    size_t tolerance_count;
+    int64_t offset; /* A's tick T is compared with B's tick T + offset */
+    bool follow;    /* a live log has not ended: see logctl_compare_next */
 } logctl_compare_options;
 
 /* One cell that differs. */
@@ -490,11 +519,25 @@ typedef struct logctl_difference {
     logctl_value rid;           /* a LOGCTL_U64 or a LOGCTL_STR */
     logctl_value a;
     logctl_value b;
-    bool has_ulp; /* both are floats of one type, and neither is NaN */
-    uint64_t ulp; /* steps from one to the other; -0.0 is 0 steps from 0.0 */
+    bool has_ulp;  /* both are floats of one type, and neither is NaN */
+    uint64_t ulp;  /* steps from one to the other; -0.0 is 0 steps from 0.0 */
+    bool row_in_a; /* the row exists there, with this cell or without */
+    bool row_in_b;
 } logctl_difference;
 
-/* One tick at which the worlds differ. */
+/* One key's part in a divergence. */
+typedef struct logctl_key_divergence {
+    const logctl_key_info *key; /* as in a difference; one pointer per name, good until its log is
+                                   closed */
+    bool is_event;              /* of an event table */
+    uint64_t count;             /* cells that differ; at least 1 */
+    double max_error; /* the largest finite |a - b| among them; 0 if none has one, as with strings,
+                         absent cells, NaNs and infinities */
+    size_t listed;
+    const logctl_difference *const *differences; /* the first of them by rid; at least 1 */
+} logctl_key_divergence;
+
+/* One tick at which the worlds differ. Cells within their tolerance have no part in it. */
 typedef struct logctl_divergence {
     uint64_t tick;
     bool recorded_in_a;
@@ -503,6 +546,12 @@ typedef struct logctl_divergence {
     size_t listed;
     /* The first of them by system order (keys without a system last), key name and rid. */
     const logctl_difference *const *differences;
+    uint64_t row_count; /* rows with such a cell, over all tables */
+    double max_error;   /* the largest of the keys' */
+    size_t key_count;
+    const logctl_key_divergence *const *keys; /* all that differ, in the same order */
+    uint64_t hash_a; /* the world hash of each run's last recorded tick at or before this one */
+    uint64_t hash_b;
 } logctl_divergence;
 
 typedef struct logctl_comparison_info {
@@ -511,6 +560,13 @@ typedef struct logctl_comparison_info {
     uint64_t last_tick;
     bool spans_differ;  /* between `from` and `to`; never with the option `overlap` */
     uint64_t span_tick; /* if so, the first tick that lies in one span only */
+    bool span_in_a;     /* and whether that span is A's */
+    /* The equal ticks that led up to the latest divergence, or to the end: those compared since the
+     * divergence before it. So last_equal is the last equal tick before a divergence, and the runs
+     * converged at first_equal if an earlier one had been lent. */
+    uint64_t equal_count; /* if 0, the next two mean nothing */
+    uint64_t first_equal;
+    uint64_t last_equal;
 } logctl_comparison_info;
 
 /* `a` and `b` may be one handle. Fails with LOGCTL_E_RANGE if they do not overlap, and with
@@ -518,12 +574,29 @@ typedef struct logctl_comparison_info {
 LOGCTL_API logctl_status logctl_compare_open(logctl_log *a, logctl_log *b,
                                              const logctl_compare_options *options,
                                              logctl_comparison **comparison);
+
+/* One side of a comparison: a log, or else the hashes of a run whose log is elsewhere. */
+typedef struct logctl_run {
+    size_t size;
+    logctl_log *log;
+    const char *name;      /* for messages */
+    size_t count;          /* of the next two, which are borrowed until the comparison is closed */
+    const uint64_t *ticks; /* increasing */
+    const uint64_t *hashes;
+} logctl_run;
+
+/* The same for runs. Unless both are logs, hashes alone decide: globs and tolerances are refused, a
+ * hash carries over the ticks that its run did not record, and a divergence has no cells. */
+LOGCTL_API logctl_status logctl_compare_open_runs(const logctl_run *a, const logctl_run *b,
+                                                  const logctl_compare_options *options,
+                                                  logctl_comparison **comparison);
 LOGCTL_API void logctl_compare_close(logctl_comparison *comparison);
 
 /* Lends the next tick that differs, until the next call on the comparison; the first call is a
  * bisect. LOGCTL_END if no further tick differs: the runs are the same if that is the first answer
- * and their spans do not differ. LOGCTL_E_RANGE if there was no tick to compare. After a failure,
- * close the comparison. */
+ * and their spans do not differ. LOGCTL_E_RANGE if there was no tick to compare. With `follow`,
+ * LOGCTL_AGAIN while the answer waits for a live writer: pause, refresh the logs and call again.
+ * After a failure, close the comparison. */
 LOGCTL_API logctl_status logctl_compare_next(logctl_comparison *comparison,
                                              const logctl_divergence **divergence);
 
