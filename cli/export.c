@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* A name is also its own glob, so that "pos[0]" needs no escapes. */
 static bool name_matches(const char *glob, const char *name) {
@@ -69,7 +70,7 @@ int export_choose_table(const struct export_request *request, logctl_table *tabl
         }
     }
     if (count > 1) {
-        cli_note("writing table %s; --table chooses another: %s",
+        cli_note("reading table %s; --table chooses another: %s",
                  logctl_table_at(codebook, *table)->name, table_names(codebook, *table));
     }
     return EXIT_OK;
@@ -172,6 +173,41 @@ int export_open_table(const struct export_request *request, logctl_table number,
     free(conditions);
     free(rids);
     return code;
+}
+
+int export_await_writer(logctl_log *log) {
+    usleep(20000);
+    return logctl_refresh(log) < 0 ? cli_fail_library() : EXIT_OK;
+}
+
+int export_next_batch(const struct export_request *request, struct export_table *table,
+                      struct output *output, const logctl_batch **batch) {
+    const logctl_log_info *info = logctl_info(request->log);
+    logctl_status status = LOGCTL_END;
+    while (output->error == 0 &&
+           (status = logctl_window_next(table->window, batch)) == LOGCTL_END && request->follow &&
+           info->writer == LOGCTL_WRITER_LIVE &&
+           (info->tick_count == 0 || info->last_tick < range_end(&request->range)) &&
+           !request->at.given) {
+        uint32_t key_count = table->info->key_count;
+        output_flush(output);
+        if (export_await_writer(request->log) != EXIT_OK) {
+            return EXIT_ERROR;
+        }
+        if (table->info->key_count > key_count && request->keys.count == 0) {
+            cli_note("table %s has gained columns, which this output leaves out",
+                     table->info->name);
+        }
+    }
+    if (status != LOGCTL_OK) {
+        *batch = NULL;
+    } else if (!output->terminal) {
+        cli_progress("materializing", (*batch)->ticks[(*batch)->tick_count - 1]);
+    }
+    if (status == LOGCTL_END && request->follow && info->writer == LOGCTL_WRITER_DIED) {
+        cli_note("the writer of %s died", info->path);
+    }
+    return status < 0 ? cli_fail_library() : EXIT_OK;
 }
 
 void export_close_table(struct export_table *table) {

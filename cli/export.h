@@ -16,6 +16,7 @@ struct export_request {
     struct cli_list with;
     struct cli_list without;
     bool typed;
+    bool follow;
 };
 
 /* The request, applied to one table. */
@@ -34,6 +35,13 @@ int export_choose_table(const struct export_request *request, logctl_table *tabl
 /* Close the table whatever this returns. */
 int export_open_table(const struct export_request *request, logctl_table number,
                       struct export_table *table);
+
+/* The table's next batch, or NULL after the last or once the output has failed. */
+int export_next_batch(const struct export_request *request, struct export_table *table,
+                      struct output *output, const logctl_batch **batch);
+
+/* With --follow: waits a moment, and takes in what the writer has stored since. */
+int export_await_writer(logctl_log *log);
 void export_close_table(struct export_table *table);
 
 /* The formats. */

@@ -97,23 +97,6 @@ static void write_header(struct output *output, const struct export_request *req
     output_char(output, '\n');
 }
 
-static int write_rows(struct output *output, logctl_window *window) {
-    while (output->error == 0) {
-        const logctl_batch *batch = NULL;
-        logctl_status status = logctl_window_next(window, &batch);
-        if (status != LOGCTL_OK) {
-            return status == LOGCTL_END ? EXIT_OK : cli_fail_library();
-        }
-        for (size_t i = 0; i < batch->tick_count; i++) {
-            write_tick(output, batch, i);
-        }
-        if (!output->terminal) {
-            cli_progress("materializing", batch->ticks[batch->tick_count - 1]);
-        }
-    }
-    return EXIT_OK;
-}
-
 int export_csv(const struct export_request *request, struct output *output) {
     logctl_table number = 0;
     if (export_choose_table(request, &number) != EXIT_OK) {
@@ -123,7 +106,14 @@ int export_csv(const struct export_request *request, struct output *output) {
     int code = export_open_table(request, number, &table);
     if (code == EXIT_OK) {
         write_header(output, request, &table);
-        code = write_rows(output, table.window);
+    }
+    const logctl_batch *batch;
+    while (code == EXIT_OK &&
+           (code = export_next_batch(request, &table, output, &batch)) == EXIT_OK &&
+           batch != NULL) {
+        for (size_t i = 0; i < batch->tick_count; i++) {
+            write_tick(output, batch, i);
+        }
     }
     export_close_table(&table);
     return code;

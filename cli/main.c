@@ -16,8 +16,11 @@ static const struct command {
      "logctl materialize run.log --from 100 --to 200"},
     {"bisect", bisect_command, "find the first tick at which two runs differ",
      "logctl bisect run.log other.log"},
+    {"history", history_command, "list every change to one row", "logctl history run.log --rid 17"},
     {"hash", hash_command, "list each tick's world hash", "logctl hash run.log"},
     {"info", info_command, "describe a log's ticks, tables and metadata", "logctl info run.log"},
+    {"slice", slice_command, "copy a window of ticks to a new log",
+     "logctl slice run.log --from 400 --to 420 -o part.log"},
     {"dump", dump_command, "write a log as a portable stream", "logctl dump run.log > run.stream"},
 };
 

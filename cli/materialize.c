@@ -23,6 +23,15 @@ static int check_ticks(const struct export_request *request) {
     if (request->every.given && request->every.value == 0) {
         return cli_fail("--every must be at least 1");
     }
+    const logctl_log_info *info = logctl_info(request->log);
+    /* The columns are known once there is a tick. */
+    uint64_t awaited = request->at.given ? request->at.value : request->range.from.value;
+    while (request->follow && info->writer == LOGCTL_WRITER_LIVE &&
+           (info->tick_count == 0 || info->last_tick < awaited)) {
+        if (export_await_writer(request->log) != EXIT_OK) {
+            return EXIT_ERROR;
+        }
+    }
     if (!request->at.given) {
         return range_check(&request->range, request->log);
     }
@@ -64,6 +73,8 @@ int materialize_command(int argc, char **argv) {
          .list = &request.without},
         {"typed", NULL, "name types in the header (x:f32), for append to read back",
          .flag = &request.typed},
+        {"follow", NULL, "go on as the log grows, until its writer closes or dies",
+         .flag = &request.follow},
         {"format", "FORMAT", "csv", .text = &format},
         {"output", "FILE", "write to FILE, which appears only when complete", 'o', .text = &path},
         {0},

@@ -212,6 +212,26 @@ def million(options):
                       f"{waited / seconds:.0%} of it waiting for the flusher")
 
 
+def long(options):
+    """Two logs of many small ticks, which differ 95% of the way through."""
+    def bisected(name):
+        trial = Trial(options, name)
+        index, other = len(trial.workload.ticks) * 19 // 20, trial.path("other.log")
+        trial.drive_once("record", other, "-f", trial.workload.starts[index])
+        command = ("bisect", trial.log, other, "--json")
+        seconds, text = trial.time(lambda: trial.logctl(*command, status=1))
+        trial.require(json.loads(text)["tick"] == index, "logctl bisect")
+        peak = trial.path("peak")
+        run("time", "-q", "-f", "%M", "-o", peak, options.build / "cli/logctl", *command, status=1)
+        return trial, seconds, int(peak.read_text()) / 1e3
+
+    trial, seconds, memory = bisected("small-ticks")
+    yield Result("bisect", "1M ticks", "ms", seconds * 1e3, "one full replay",
+                 trial.replay["seconds"] * 1e3, beats=20)
+    yield Result("bisect, memory", "1M ticks", "MB", memory, "100,000 ticks",
+                 bisected("fewer-ticks")[2], within=1.2)
+
+
 def ticks(options):
     """ecosim's own tick time, with logging off and on."""
     def timing(creatures, count, *log):
@@ -233,4 +253,4 @@ def ticks(options):
 # The first take a trial of each chosen workload; the second make their own data.
 PER_WORKLOAD = {row.__name__: row for row in (size, record, sqlite, hdf5, calls, replay, column,
                                               seek, bisect, append, materialize)}
-STANDALONE = {row.__name__: row for row in (scaling, sparse, million, ticks)}
+STANDALONE = {row.__name__: row for row in (scaling, sparse, million, long, ticks)}

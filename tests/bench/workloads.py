@@ -33,6 +33,8 @@ STANDARD = {
 HERDS = {"base": (5_000, 400), "longer": (5_000, 4_000), "larger": (50_000, 400),
          "million": (1_000_000, 30)}
 SPARSE = {"sparse": (100_000, 1_000, 5_000), "sparse-larger": (1_000_000, 1_000, 5_000)}
+# Many small ticks, for bisect: (rows, ticks).
+LONG = {"small-ticks": (8, 1_000_000), "fewer-ticks": (8, 100_000)}
 
 
 def read_csv(path, schema):
@@ -92,6 +94,15 @@ def sparse(count, changes, ticks):
     return "delta", pa.concat_tables(frames)
 
 
+def small_ticks(count, ticks):
+    """A few rows that each take a small step at every tick."""
+    rng = np.random.default_rng(5)
+    walks = {name: rng.uniform(-1, 1, (ticks, count)).cumsum(0).astype(np.float32).ravel()
+             for name in "xyz"}
+    return "delta", pa.table({"tick": np.repeat(np.arange(ticks), count),
+                              "id": np.tile(np.arange(count), ticks)} | walks)
+
+
 def save(folder, mode, table):
     folder.mkdir(parents=True, exist_ok=True)
     ticks = table["tick"].to_numpy().astype(np.uint64)
@@ -117,7 +128,9 @@ class Workload:
         if not (self.folder / "schema").exists():
             print(f"preparing {self.folder}, once", file=sys.stderr)
             save(self.folder, *(standard(name, self.csv, build) if name in STANDARD else
-                                herd(*HERDS[name]) if name in HERDS else sparse(*SPARSE[name])))
+                                herd(*HERDS[name]) if name in HERDS else
+                                small_ticks(*LONG[name]) if name in LONG else
+                                sparse(*SPARSE[name])))
         self.mode, *lines = (self.folder / "schema").read_text().splitlines()
         self.types = dict(line.split() for line in lines)
         self.columns = list(self.types)[1:]

@@ -1,0 +1,44 @@
+#include "new_log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+int new_log_open(struct new_log *log, const char *path) {
+    *log = (struct new_log){.path = path};
+    if (path == NULL || strcmp(path, "-") == 0) {
+        return cli_fail("name the new log with -o FILE; for a pipe, use logctl dump");
+    }
+    if (access(path, F_OK) == 0) {
+        return cli_fail("%s already exists; remove it, or choose another name", path);
+    }
+    if (asprintf(&log->partial, "%s.partial-%ld", path, (long)getpid()) < 0) {
+        return cli_fail("out of memory");
+    }
+    unlink(log->partial);
+    if (logctl_writer_open(log->partial, NULL, &log->writer) < 0) {
+        free(log->partial);
+        return cli_fail_library();
+    }
+    return EXIT_OK;
+}
+
+static bool rename_without_replacing(const char *from, const char *to) {
+    return renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0 ||
+           ((errno == EINVAL || errno == ENOSYS) && link(from, to) == 0);
+}
+
+int new_log_close(struct new_log *log, int code) {
+    if (logctl_writer_close(log->writer) < 0 && code != EXIT_ERROR) {
+        code = cli_fail_library();
+    }
+    if (code != EXIT_ERROR && !rename_without_replacing(log->partial, log->path)) {
+        code = cli_fail("cannot create %s: %s", log->path, strerror(errno));
+    }
+    unlink(log->partial);
+    free(log->partial);
+    return code;
+}

@@ -1,0 +1,43 @@
+#include "new_log.h"
+#include "range.h"
+
+static int slice(logctl_log *log, const struct range *range, const char *path) {
+    struct new_log out;
+    if (range_check(range, log) != EXIT_OK || new_log_open(&out, path) != EXIT_OK) {
+        return EXIT_ERROR;
+    }
+    logctl_copy_options options = {
+        .size = sizeof options, .progress = cli_progress, .context = "slicing"};
+    uint64_t last;
+    int code = EXIT_OK;
+    if (logctl_copy(log, range->from.value, range_end(range), out.writer, &options) < 0) {
+        code = cli_fail_library();
+    } else if (!logctl_writer_last_tick(out.writer, &last)) {
+        code = cli_fail("the slice would be empty, so %s was not written", path);
+    }
+    return new_log_close(&out, code);
+}
+
+int slice_command(int argc, char **argv) {
+    struct range range = {0};
+    const char *path = NULL;
+    const struct cli_option options[] = {
+        RANGE_OPTIONS(range),
+        {"output", "FILE", "the new log (required)", 'o', .text = &path},
+        {0},
+    };
+    const struct cli_usage usage = {
+        .operands = "LOG",
+        .description = "Copy a window of ticks to a new, self-contained log with the same hashes.\n"
+                       "Without a window it makes a compact copy, even of a log that is in use.",
+        .examples = "logctl slice run.log --from 400 --to 420 -o desync.log",
+        .options = options,
+        .min_operands = 1,
+        .max_operands = 1,
+    };
+    cli_parse(&usage, argc, argv);
+    logctl_log *log = NULL;
+    int code = logctl_open(argv[1], &log) < 0 ? cli_fail_library() : slice(log, &range, path);
+    logctl_close(log);
+    return code;
+}
