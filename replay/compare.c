@@ -1,26 +1,37 @@
-/* Merges the two logs' recorded ticks in order. Equal hashes prove a tick equal; at any other tick
+/* Merges the two runs' recorded ticks in order. Equal hashes prove a tick equal; at any other tick
  * the worlds themselves are compared. Runs can diverge and converge again, so a binary search
  * could miss the first difference, and every hash is looked at instead. */
 #include "compare.h"
+#include "log.h"
 #include "tick_scan.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 struct side {
-    struct tick_scan scan;
+    struct tick_scan scan; /* of the run's own ticks */
+    uint64_t shift;
+    char *name;
+    uint64_t generation; /* of its log when the comparison began */
     bool has_events;
     bool has_hash;
     uint64_t hash; /* of the last recorded tick that the scan passed */
 };
 
 struct logctl_comparison {
-    logctl_compare_options options;
+    logctl_compare_options options; /* its arrays are not kept; the worlds have a copy */
+    logctl_run runs[SIDES];
     struct side sides[SIDES];
+    bool hashes_only;
+    bool aimed; /* the scans have been given ticks, up to reach.to */
+    struct reach reach;
     struct world_pair worlds;
     logctl_comparison_info info;
+    bool diverged; /* at the tick compared last */
     logctl_divergence divergence;
 };
+
+/* ---- Opening -------------------------------------------------------------------------------- */
 
 static bool has_events(const logctl_codebook *codebook) {
     for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
@@ -31,33 +42,116 @@ static bool has_events(const logctl_codebook *codebook) {
     return false;
 }
 
-static logctl_status init(logctl_comparison *comparison, logctl_log *const logs[SIDES],
-                          const logctl_compare_options *options) {
-    TRY(lc_options_read(&comparison->options, sizeof comparison->options, options));
-    uint64_t from = 0;
-    uint64_t to = 0;
-    TRY(lc_compare_spans(logs, &comparison->options, &from, &to, &comparison->info));
-    for (int side = 0; side < SIDES; side++) {
-        comparison->sides[side] =
-            (struct side){.scan = {.log = logs[side], .from = from, .to = to},
-                          .has_events = has_events(logctl_log_codebook(logs[side]))};
+/* Points the scan at the ticks `from` to `to`. A list of hashes is one run of the scan. */
+static void aim(struct side *side, const logctl_run *run, uint64_t from, uint64_t to) {
+    struct tick_scan *scan = &side->scan;
+    scan->log = run->log;
+    scan->from = from + side->shift;
+    scan->to = to + side->shift;
+    scan->ended = run->log == NULL;
+    if (run->log != NULL) {
+        side->has_events = has_events(logctl_log_codebook(run->log));
+        return;
     }
-    return lc_worlds_init(&comparison->worlds, logs, &comparison->options);
+    size_t first = scan->ticks ? (size_t)(scan->ticks - run->ticks) : 0;
+    for (; first < run->count && run->ticks[first] < scan->from; first++) {
+        side->has_hash = true;
+        side->hash = run->hashes[first];
+    }
+    scan->ticks = run->ticks + first;
+    scan->hashes = run->hashes + first;
+    while (first + scan->count < run->count && scan->ticks[scan->count] <= scan->to) {
+        scan->count++;
+    }
 }
 
-logctl_status logctl_compare_open(logctl_log *a, logctl_log *b,
-                                  const logctl_compare_options *options,
-                                  logctl_comparison **comparison) {
+/* Takes in the ticks that both runs span by now. LOGCTL_END if none of them is new. */
+static logctl_status extend(logctl_comparison *comparison) {
+    for (int side = 0; side < SIDES; side++) {
+        const logctl_log *log = comparison->runs[side].log;
+        if (log != NULL && log->head.generation != comparison->sides[side].generation) {
+            return FAIL(LOGCTL_E_CHANGED, "%s was truncated while being followed; compare again",
+                        log->path);
+        }
+    }
+    struct reach *reach = &comparison->reach;
+    uint64_t done = reach->to;
+    TRY(lc_compare_spans(comparison->runs, &comparison->options, reach, &comparison->info));
+    if (reach->from > reach->to || (comparison->aimed && reach->to <= done)) {
+        return LOGCTL_END;
+    }
+    for (int side = 0; side < SIDES; side++) {
+        aim(&comparison->sides[side], &comparison->runs[side],
+            comparison->aimed ? done + 1 : reach->from, reach->to);
+    }
+    comparison->aimed = true;
+    return comparison->hashes_only ? LOGCTL_OK
+                                   : lc_worlds_prepare(&comparison->worlds, comparison->runs);
+}
+
+static logctl_status take_run(logctl_comparison *comparison, int index, const logctl_run *given) {
+    const logctl_compare_options *options = &comparison->options;
+    logctl_run *run = &comparison->runs[index];
+    struct side *side = &comparison->sides[index];
+    TRY(lc_options_read(run, sizeof *run, given));
+    side->shift = side_shift(options, index);
+    if (run->log != NULL) {
+        run->name = run->log->path;
+        side->generation = run->log->head.generation;
+        return LOGCTL_OK;
+    }
+    comparison->hashes_only = true;
+    run->name = side->name = strdup(run->name ? run->name : "a list of hashes");
+    if (side->name == NULL) {
+        return FAIL_MEMORY();
+    }
+    if (options->key_count > 0 || options->ignore_count > 0 || options->tolerance_count > 0) {
+        return FAIL(LOGCTL_E_INVALID,
+                    "%s holds only hashes, which cover every cell exactly; choosing keys or "
+                    "tolerances needs both logs",
+                    run->name);
+    }
+    for (size_t i = 1; i < run->count; i++) {
+        if (run->ticks[i] <= run->ticks[i - 1]) {
+            return FAIL(LOGCTL_E_INVALID,
+                        "%s: tick %" PRIu64 " follows tick %" PRIu64 ", but ticks must increase",
+                        run->name, run->ticks[i], run->ticks[i - 1]);
+        }
+    }
+    return LOGCTL_OK;
+}
+
+static logctl_status init(logctl_comparison *comparison, const logctl_run *a, const logctl_run *b,
+                          const logctl_compare_options *options) {
+    TRY(lc_options_read(&comparison->options, sizeof comparison->options, options));
+    TRY(take_run(comparison, SIDE_A, a));
+    TRY(take_run(comparison, SIDE_B, b));
+    TRY(lc_keys_init(&comparison->worlds.choice, &comparison->options));
+    TRY(extend(comparison));
+    return LOGCTL_OK;
+}
+
+logctl_status logctl_compare_open_runs(const logctl_run *a, const logctl_run *b,
+                                       const logctl_compare_options *options,
+                                       logctl_comparison **comparison) {
     *comparison = calloc(1, sizeof **comparison);
     if (*comparison == NULL) {
         return FAIL_MEMORY();
     }
-    logctl_status status = init(*comparison, (logctl_log *[SIDES]){a, b}, options);
+    logctl_status status = init(*comparison, a, b, options);
     if (status < 0) {
         logctl_compare_close(*comparison);
         *comparison = NULL;
     }
     return status;
+}
+
+logctl_status logctl_compare_open(logctl_log *a, logctl_log *b,
+                                  const logctl_compare_options *options,
+                                  logctl_comparison **comparison) {
+    return logctl_compare_open_runs(&(logctl_run){.size = sizeof(logctl_run), .log = a},
+                                    &(logctl_run){.size = sizeof(logctl_run), .log = b}, options,
+                                    comparison);
 }
 
 void logctl_compare_close(logctl_comparison *comparison) {
@@ -66,6 +160,7 @@ void logctl_compare_close(logctl_comparison *comparison) {
     }
     for (int side = 0; side < SIDES; side++) {
         tick_scan_free(&comparison->sides[side].scan);
+        free(comparison->sides[side].name);
     }
     lc_worlds_free(&comparison->worlds);
     free(comparison);
@@ -75,26 +170,36 @@ const logctl_comparison_info *logctl_compare_info(const logctl_comparison *compa
     return &comparison->info;
 }
 
+/* ---- Walking the ticks ---------------------------------------------------------------------- */
+
+static uint64_t tick_ahead(const struct side *side, size_t index) {
+    return side->scan.ticks[index] - side->shift;
+}
+
 static void pass(struct side *side, size_t count) {
     side->has_hash = true;
     side->hash = side->scan.hashes[count - 1];
     tick_scan_skip(&side->scan, count);
 }
 
-static void count_ticks(logctl_comparison_info *info, const uint64_t *ticks, size_t count) {
-    if (info->tick_count == 0) {
-        info->first_tick = ticks[0];
-    }
+static void count_ticks(logctl_comparison_info *info, const uint64_t *ticks, size_t count,
+                        bool equal) {
+    info->first_tick = info->tick_count == 0 ? ticks[0] : info->first_tick;
     info->last_tick = ticks[count - 1];
     info->tick_count += count;
+    if (equal) {
+        info->first_equal = info->equal_count == 0 ? ticks[0] : info->first_equal;
+        info->last_equal = ticks[count - 1];
+        info->equal_count += count;
+    }
 }
 
-/* The number of ticks ahead, in the current runs, that both logs recorded with the same hash. */
-static size_t equal_prefix(const struct tick_scan *a, const struct tick_scan *b) {
-    size_t most = a->count < b->count ? a->count : b->count;
+/* The number of ticks ahead, in the scans' current runs, that both recorded with the same hash. */
+static size_t equal_prefix(const struct side *a, const struct side *b) {
+    size_t most = a->scan.count < b->scan.count ? a->scan.count : b->scan.count;
     size_t count = 0;
-    while (count < most && a->ticks[count] == b->ticks[count] &&
-           a->hashes[count] == b->hashes[count]) {
+    while (count < most && a->scan.ticks[count] == tick_ahead(b, count) &&
+           a->scan.hashes[count] == b->scan.hashes[count]) {
         count++;
     }
     return count;
@@ -105,68 +210,114 @@ static bool hash_holds(const struct side *side, bool recorded) {
     return recorded || (side->has_hash && !side->has_events);
 }
 
-/* Compares at the earlier of the two logs' next ticks. */
-static logctl_status compare_one(logctl_comparison *comparison) {
+/* Finds the hash that a log carries into the range, which its scan has not seen. */
+static logctl_status carry_hash_in(struct side *side, uint64_t tick) {
+    static const logctl_key none[1];
+    logctl_cursor_options options = {.size = sizeof options, .keys = none};
+    logctl_cursor *cursor = NULL;
+    TRY(logctl_cursor_open(side->scan.log, &options, &cursor));
+    logctl_status status = logctl_cursor_seek(cursor, tick + side->shift);
+    side->hash = logctl_cursor_hash(cursor);
+    side->has_hash = true;
+    logctl_cursor_close(cursor);
+    return status;
+}
+
+/* Decides the tick that the divergence names, which the scans have just passed. */
+static logctl_status judge(logctl_comparison *comparison) {
+    logctl_divergence *divergence = &comparison->divergence;
     struct side *a = &comparison->sides[SIDE_A];
     struct side *b = &comparison->sides[SIDE_B];
-    bool in_a = b->scan.count == 0 || (a->scan.count > 0 && a->scan.ticks[0] <= b->scan.ticks[0]);
-    bool in_b = !in_a || (b->scan.count > 0 && b->scan.ticks[0] == a->scan.ticks[0]);
-    uint64_t tick = in_a ? a->scan.ticks[0] : b->scan.ticks[0];
-    comparison->divergence =
-        (logctl_divergence){.tick = tick, .recorded_in_a = in_a, .recorded_in_b = in_b};
+    if (comparison->hashes_only) {
+        if (!a->has_hash || !b->has_hash) {
+            TRY(carry_hash_in(a->has_hash ? b : a, divergence->tick));
+        }
+        divergence->hash_a = a->hash;
+        divergence->hash_b = b->hash;
+        comparison->diverged = a->hash != b->hash;
+    } else if (a->hash != b->hash || !hash_holds(a, divergence->recorded_in_a) ||
+               !hash_holds(b, divergence->recorded_in_b)) {
+        TRY(lc_worlds_compare(&comparison->worlds, &comparison->options, divergence));
+        comparison->diverged = divergence->count > 0;
+    }
+    count_ticks(&comparison->info, &divergence->tick, 1, !comparison->diverged);
+    return LOGCTL_OK;
+}
+
+/* Passes all the ticks ahead that their hashes prove equal, or else compares the next one. */
+static logctl_status step(logctl_comparison *comparison) {
+    struct side *a = &comparison->sides[SIDE_A];
+    struct side *b = &comparison->sides[SIDE_B];
+    size_t equal = equal_prefix(a, b);
+    if (equal > 0) {
+        count_ticks(&comparison->info, a->scan.ticks, equal, true);
+        pass(a, equal);
+        pass(b, equal);
+        return LOGCTL_OK;
+    }
+    bool in_a = b->scan.count == 0 || (a->scan.count > 0 && tick_ahead(a, 0) <= tick_ahead(b, 0));
+    bool in_b = !in_a || (b->scan.count > 0 && tick_ahead(b, 0) == tick_ahead(a, 0));
+    comparison->divergence = (logctl_divergence){
+        .tick = tick_ahead(in_a ? a : b, 0), .recorded_in_a = in_a, .recorded_in_b = in_b};
     if (in_a) {
         pass(a, 1);
     }
     if (in_b) {
         pass(b, 1);
     }
-    if (comparison->options.common_ticks && in_a != in_b) {
-        return LOGCTL_OK;
-    }
-    count_ticks(&comparison->info, &tick, 1);
-    if (hash_holds(a, in_a) && hash_holds(b, in_b) && a->hash == b->hash) {
-        return LOGCTL_OK;
-    }
-    return lc_worlds_compare(&comparison->worlds, &comparison->divergence);
+    return comparison->options.common_ticks && in_a != in_b ? LOGCTL_OK : judge(comparison);
 }
 
 static logctl_status finish(const logctl_comparison *comparison) {
+    if (comparison->reach.waits) {
+        return LOGCTL_AGAIN;
+    }
     if (comparison->info.tick_count > 0) {
         return LOGCTL_END;
     }
     return FAIL(LOGCTL_E_RANGE,
                 "%s and %s recorded no %stick in the range, so there is nothing to compare",
-                logctl_info(comparison->sides[SIDE_A].scan.log)->path,
-                logctl_info(comparison->sides[SIDE_B].scan.log)->path,
+                comparison->runs[SIDE_A].name, comparison->runs[SIDE_B].name,
                 comparison->options.common_ticks ? "common " : "");
+}
+
+/* Makes sure that a scan has a tick ahead. LOGCTL_END if there is none, for now or for good. */
+static logctl_status fill(logctl_comparison *comparison) {
+    struct tick_scan *a = &comparison->sides[SIDE_A].scan;
+    struct tick_scan *b = &comparison->sides[SIDE_B].scan;
+    logctl_status status = LOGCTL_OK;
+    while (status == LOGCTL_OK) {
+        if (comparison->aimed) {
+            TRY(lc_tick_scan_fill(a));
+            TRY(lc_tick_scan_fill(b));
+        }
+        if (a->count > 0 || b->count > 0) {
+            break;
+        }
+        status = comparison->reach.waits ? extend(comparison) : LOGCTL_END;
+    }
+    return status;
 }
 
 logctl_status logctl_compare_next(logctl_comparison *comparison,
                                   const logctl_divergence **divergence) {
     const logctl_compare_options *options = &comparison->options;
     logctl_comparison_info *info = &comparison->info;
-    struct side *a = &comparison->sides[SIDE_A];
-    struct side *b = &comparison->sides[SIDE_B];
-    comparison->divergence.count = 0;
-    while (comparison->divergence.count == 0) {
+    if (comparison->diverged) {
+        comparison->diverged = false;
+        info->equal_count = 0;
+    }
+    while (!comparison->diverged) {
         if (options->progress != NULL && info->tick_count > 0 &&
             !options->progress(options->context, info->last_tick)) {
             return FAIL(LOGCTL_E_STOPPED, "the comparison was stopped at tick %" PRIu64,
                         info->last_tick);
         }
-        TRY(lc_tick_scan_fill(&a->scan));
-        TRY(lc_tick_scan_fill(&b->scan));
-        if (a->scan.count == 0 && b->scan.count == 0) {
-            return finish(comparison);
+        logctl_status status = fill(comparison);
+        if (status != LOGCTL_OK) {
+            return status < 0 ? status : finish(comparison);
         }
-        size_t equal = equal_prefix(&a->scan, &b->scan);
-        if (equal > 0) {
-            count_ticks(info, a->scan.ticks, equal);
-            pass(a, equal);
-            pass(b, equal);
-        } else {
-            TRY(compare_one(comparison));
-        }
+        TRY(step(comparison));
     }
     *divergence = &comparison->divergence;
     return LOGCTL_OK;

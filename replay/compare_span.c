@@ -1,4 +1,4 @@
-/* Settles which ticks two logs can be compared at, before any of them is. */
+/* Settles which ticks two runs can be compared at, before any of them is. */
 #include "compare.h"
 
 #include <inttypes.h>
@@ -9,6 +9,12 @@ struct span {
     uint64_t first;
     uint64_t last; /* below first if the span is empty */
 };
+
+static const struct span no_span = {UINT64_MAX, 0};
+
+static bool is_empty(struct span span) {
+    return span.first > span.last;
+}
 
 static struct span intersect(struct span a, struct span b) {
     return (struct span){a.first > b.first ? a.first : b.first, a.last < b.last ? a.last : b.last};
@@ -27,67 +33,127 @@ static bool same_number(const char *a, const char *b) {
     return same && *a_end == '\0' && *b_end == '\0';
 }
 
-static logctl_status check_dt(logctl_log *const logs[SIDES]) {
-    const char *a = logctl_meta(logctl_log_codebook(logs[SIDE_A]), "dt");
-    const char *b = logctl_meta(logctl_log_codebook(logs[SIDE_B]), "dt");
+static logctl_status check_dt(const logctl_run runs[SIDES]) {
+    if (runs[SIDE_A].log == NULL || runs[SIDE_B].log == NULL) {
+        return LOGCTL_OK;
+    }
+    const char *a = logctl_meta(logctl_log_codebook(runs[SIDE_A].log), "dt");
+    const char *b = logctl_meta(logctl_log_codebook(runs[SIDE_B].log), "dt");
     if (a == NULL || b == NULL || strcmp(a, b) == 0 || same_number(a, b)) {
         return LOGCTL_OK;
     }
     return FAIL(LOGCTL_E_INVALID,
                 "%s has dt %s and %s has dt %s, so equal ticks are different times; record both "
                 "with one dt",
-                logctl_info(logs[SIDE_A])->path, a, logctl_info(logs[SIDE_B])->path, b);
+                runs[SIDE_A].name, a, runs[SIDE_B].name, b);
+}
+
+static struct span own_span(const logctl_run *run) {
+    if (run->log != NULL) {
+        const logctl_log_info *log = logctl_info(run->log);
+        return log->tick_count > 0 ? (struct span){log->first_tick, log->last_tick} : no_span;
+    }
+    return run->count > 0 ? (struct span){run->ticks[0], run->ticks[run->count - 1]} : no_span;
+}
+
+/* B's span in A's numbering, without the ticks that have no number there. */
+static struct span renumber(struct span own, int64_t offset) {
+    uint64_t shift = (uint64_t)offset;
+    struct span numbered =
+        offset < 0 ? (struct span){0, shift - 1} : (struct span){shift, UINT64_MAX};
+    struct span kept = intersect(own, numbered);
+    return is_empty(kept) ? no_span : (struct span){kept.first - shift, kept.last - shift};
+}
+
+/* Whether the run is followed, and may yet gain ticks inside the range. */
+static bool grows(const logctl_run *run, struct span span, const logctl_compare_options *options) {
+    return options->follow && run->log != NULL &&
+           logctl_info(run->log)->writer == LOGCTL_WRITER_LIVE &&
+           (is_empty(span) || !options->has_to || span.last < options->to);
+}
+
+/* Whether a growing run can still change the answer against one that has ended. Level with it, it
+ * can only overrun. */
+static bool is_behind(struct span growing, struct span ended,
+                      const logctl_compare_options *options) {
+    return !is_empty(ended) && (is_empty(growing) || growing.last < ended.last ||
+                                (growing.last == ended.last && !options->overlap));
+}
+
+/* Moves *tick on to the run's next recorded tick, unless that comes after `last`. */
+static logctl_status to_recorded(const logctl_run *run, uint64_t shift, uint64_t last,
+                                 uint64_t *tick) {
+    const logctl_hashes *ahead = &(logctl_hashes){.count = run->count, .ticks = run->ticks};
+    if (run->log != NULL) {
+        TRY(logctl_read_hashes(run->log, *tick + shift, &ahead));
+    }
+    for (size_t i = 0; i < ahead->count && ahead->ticks[i] <= last + shift; i++) {
+        if (ahead->ticks[i] >= *tick + shift) {
+            *tick = ahead->ticks[i] - shift;
+            break;
+        }
+    }
+    return LOGCTL_OK;
 }
 
 /* Of two spans that overlap and differ, finds the first tick in one alone. Past the overlap, that
- * is the longer log's next recorded tick, unless the range ends before it. */
-static logctl_status find_span_tick(logctl_log *const logs[SIDES], const struct span spans[SIDES],
-                                    uint64_t *tick) {
+ * is the longer run's next recorded tick, unless the range ends before it. */
+static logctl_status find_span_tick(const logctl_run runs[SIDES], const struct span spans[SIDES],
+                                    const logctl_compare_options *options,
+                                    logctl_comparison_info *info) {
     if (spans[SIDE_A].first != spans[SIDE_B].first) {
-        *tick = spans[spans[SIDE_A].first < spans[SIDE_B].first ? SIDE_A : SIDE_B].first;
+        info->span_in_a = spans[SIDE_A].first < spans[SIDE_B].first;
+        info->span_tick = spans[info->span_in_a ? SIDE_A : SIDE_B].first;
         return LOGCTL_OK;
     }
-    int longer = spans[SIDE_A].last > spans[SIDE_B].last ? SIDE_A : SIDE_B;
-    *tick = intersect(spans[SIDE_A], spans[SIDE_B]).last + 1;
-    const logctl_hashes *run = NULL;
-    logctl_status status = logctl_read_hashes(logs[longer], *tick, &run);
-    if (status == LOGCTL_OK && run->ticks[0] <= spans[longer].last) {
-        *tick = run->ticks[0];
-    }
-    return status < 0 ? status : LOGCTL_OK;
+    info->span_in_a = spans[SIDE_A].last > spans[SIDE_B].last;
+    int longer = info->span_in_a ? SIDE_A : SIDE_B;
+    info->span_tick = intersect(spans[SIDE_A], spans[SIDE_B]).last + 1;
+    return to_recorded(&runs[longer], side_shift(options, longer), spans[longer].last,
+                       &info->span_tick);
 }
 
-logctl_status lc_compare_spans(logctl_log *const logs[SIDES], const logctl_compare_options *options,
-                               uint64_t *from, uint64_t *to, logctl_comparison_info *info) {
+static logctl_status no_overlap(const logctl_run runs[SIDES],
+                                const logctl_compare_options *options) {
+    struct span a = own_span(&runs[SIDE_A]);
+    struct span b = own_span(&runs[SIDE_B]);
+    if (is_empty(a) || is_empty(b)) {
+        return FAIL(LOGCTL_E_RANGE, "%s has no ticks, so there is nothing to compare",
+                    runs[is_empty(a) ? SIDE_A : SIDE_B].name);
+    }
+    return FAIL(LOGCTL_E_RANGE,
+                "%s (ticks %" PRIu64 " to %" PRIu64 ") and %s (ticks %" PRIu64 " to %" PRIu64
+                ") do not overlap%s%s, so there is nothing to compare",
+                runs[SIDE_A].name, a.first, a.last, runs[SIDE_B].name, b.first, b.last,
+                options->from > 0 || options->has_to ? " in that window" : "",
+                options->offset != 0 ? " at that offset" : "");
+}
+
+logctl_status lc_compare_spans(const logctl_run runs[SIDES], const logctl_compare_options *options,
+                               struct reach *reach, logctl_comparison_info *info) {
     struct span range = {options->from, options->has_to ? options->to : UINT64_MAX};
-    if (range.first > range.last) {
+    if (is_empty(range)) {
         return FAIL(LOGCTL_E_INVALID,
                     "the window from tick %" PRIu64 " to tick %" PRIu64 " ends before it starts",
                     range.first, range.last);
     }
-    TRY(check_dt(logs));
-    struct span spans[SIDES];
-    for (int side = 0; side < SIDES; side++) {
-        const logctl_log_info *log = logctl_info(logs[side]);
-        if (log->tick_count == 0) {
-            return FAIL(LOGCTL_E_RANGE, "%s has no ticks, so there is nothing to compare",
-                        log->path);
-        }
-        spans[side] = intersect((struct span){log->first_tick, log->last_tick}, range);
-    }
+    TRY(check_dt(runs));
+    struct span a = own_span(&runs[SIDE_A]);
+    struct span b = renumber(own_span(&runs[SIDE_B]), options->offset);
+    struct span spans[SIDES] = {intersect(a, range), intersect(b, range)};
     struct span overlap = intersect(spans[SIDE_A], spans[SIDE_B]);
-    if (overlap.first > overlap.last) {
-        const logctl_log_info *a = logctl_info(logs[SIDE_A]);
-        const logctl_log_info *b = logctl_info(logs[SIDE_B]);
-        return FAIL(LOGCTL_E_RANGE,
-                    "%s (ticks %" PRIu64 " to %" PRIu64 ") and %s (ticks %" PRIu64 " to %" PRIu64
-                    ") do not overlap%s, so there is nothing to compare",
-                    a->path, a->first_tick, a->last_tick, b->path, b->first_tick, b->last_tick,
-                    options->from > 0 || options->has_to ? " in that window" : "");
+    bool a_grows = grows(&runs[SIDE_A], a, options);
+    bool b_grows = grows(&runs[SIDE_B], b, options);
+    *reach = (struct reach){overlap.first, overlap.last,
+                            (a_grows && (b_grows || is_behind(a, b, options))) ||
+                                (b_grows && is_behind(b, a, options))};
+    if (reach->waits) {
+        return LOGCTL_OK;
     }
-    *from = overlap.first;
-    *to = overlap.last;
+    if (is_empty(overlap)) {
+        return no_overlap(runs, options);
+    }
     info->spans_differ = !options->overlap && (spans[SIDE_A].first != spans[SIDE_B].first ||
                                                spans[SIDE_A].last != spans[SIDE_B].last);
-    return info->spans_differ ? find_span_tick(logs, spans, &info->span_tick) : LOGCTL_OK;
+    return info->spans_differ ? find_span_tick(runs, spans, options, info) : LOGCTL_OK;
 }

@@ -63,7 +63,7 @@ static bool numbers_equal(const logctl_value *a, const logctl_value *b) {
            x.magnitude == y.magnitude;
 }
 
-bool lc_values_equal(const logctl_value *a, const logctl_value *b) {
+static bool exactly_equal(const logctl_value *a, const logctl_value *b) {
     if (!a->present || !b->present) {
         return a->present == b->present;
     }
@@ -91,4 +91,63 @@ bool lc_ulp_distance(const logctl_value *a, const logctl_value *b, uint64_t *ulp
         *ulp = x > y ? x - y : y - x;
     }
     return true;
+}
+
+/* Wider than a double on the usual machines: it holds every 64-bit integer, and no difference of
+ * doubles overflows in it. */
+static long double wide_value(const logctl_value *value) {
+    if (is_float(value->type)) {
+        return float_value(value);
+    }
+    struct integer integer;
+    (void)integer_value(value, &integer);
+    return integer.negative ? -(long double)integer.magnitude : (long double)integer.magnitude;
+}
+
+static bool both_numbers(const logctl_value *a, const logctl_value *b) {
+    return a->present && b->present && is_number(a->type) && is_number(b->type);
+}
+
+double lc_values_error(const logctl_value *a, const logctl_value *b) {
+    double error = both_numbers(a, b) ? (double)fabsl(wide_value(a) - wide_value(b)) : 0;
+    return isfinite(error) ? error : 0;
+}
+
+static logctl_value as_f32(const logctl_value *value) {
+    float narrow = (float)float_value(value);
+    uint32_t bits;
+    memcpy(&bits, &narrow, sizeof bits);
+    return (logctl_value){.type = LOGCTL_F32, .present = true, .as.bits = bits};
+}
+
+static bool within_ulps(const logctl_value *a, const logctl_value *b, double most) {
+    if (!is_float(a->type) || !is_float(b->type)) {
+        return false;
+    }
+    logctl_value x = a->type == b->type ? *a : as_f32(a);
+    logctl_value y = a->type == b->type ? *b : as_f32(b);
+    uint64_t ulp = 0;
+    return isfinite(float_value(&x)) && isfinite(float_value(&y)) &&
+           lc_ulp_distance(&x, &y, &ulp) && (long double)ulp <= most;
+}
+
+/* Errors are rounded to doubles as the bounds were, so that 7 and 10 are within 0.3. */
+static bool within(const logctl_value *a, const logctl_value *b, const struct bounds *bounds) {
+    long double x = wide_value(a);
+    long double y = wide_value(b);
+    if (x == y || !isfinite(x) || !isfinite(y)) {
+        return x == y || (isnan(x) && isnan(y));
+    }
+    const bool *has = bounds->has;
+    const double *most = bounds->most;
+    long double error = fabsl(x - y);
+    return (has[LOGCTL_TOLERANCE_ABS] && (double)error <= most[LOGCTL_TOLERANCE_ABS]) ||
+           (has[LOGCTL_TOLERANCE_REL] &&
+            (double)(error / fmaxl(fabsl(x), fabsl(y))) <= most[LOGCTL_TOLERANCE_REL]) ||
+           (has[LOGCTL_TOLERANCE_ULP] && within_ulps(a, b, most[LOGCTL_TOLERANCE_ULP]));
+}
+
+bool lc_values_equal(const logctl_value *a, const logctl_value *b, const struct bounds *bounds) {
+    return exactly_equal(a, b) || (bounds->any && both_numbers(a, b) && a->type != LOGCTL_BOOL &&
+                                   b->type != LOGCTL_BOOL && within(a, b, bounds));
 }

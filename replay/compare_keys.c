@@ -1,0 +1,164 @@
+/* Decides which keys are compared, in what order, and within what bounds. */
+#include "compare.h"
+
+#include <fnmatch.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum role { ROLE_KEEP, ROLE_IGNORE, ROLE_BOUND };
+
+struct rule {
+    enum role role;
+    char *glob; /* NULL for a bound on all keys */
+    logctl_tolerance_kind kind;
+    double bound;
+    bool matched;
+};
+
+static size_t rule_count(const struct key_choice *choice) {
+    return choice->rules.size / sizeof(struct rule);
+}
+
+static logctl_status add_rule(struct key_choice *choice, const char *glob, struct rule rule) {
+    if (glob == NULL && rule.role != ROLE_BOUND) {
+        return FAIL(LOGCTL_E_INVALID, "a glob of the keys to compare or ignore is NULL");
+    }
+    TRY(buffer_append(&choice->rules, &rule, sizeof rule));
+    struct rule *added = (struct rule *)buffer_end(&choice->rules) - 1;
+    added->glob = glob ? strdup(glob) : NULL;
+    return glob != NULL && added->glob == NULL ? FAIL_MEMORY() : LOGCTL_OK;
+}
+
+static logctl_status add_bounds(struct key_choice *choice, const logctl_compare_options *options,
+                                bool with_glob) {
+    for (size_t i = 0; i < options->tolerance_count; i++) {
+        logctl_tolerance given = options->tolerances[i];
+        if ((unsigned)given.kind >= TOLERANCE_KINDS || !isfinite(given.bound) || given.bound < 0) {
+            return FAIL(LOGCTL_E_INVALID,
+                        "tolerance %zu needs a known kind and a finite bound of at least 0", i);
+        }
+        if ((given.keys != NULL) == with_glob) {
+            TRY(add_rule(choice, given.keys,
+                         (struct rule){ROLE_BOUND, .kind = given.kind, .bound = given.bound}));
+        }
+    }
+    return LOGCTL_OK;
+}
+
+/* The rules are stored in such an order that the last to match a key wins. */
+logctl_status lc_keys_init(struct key_choice *choice, const logctl_compare_options *options) {
+    for (size_t i = 0; i < options->key_count; i++) {
+        TRY(add_rule(choice, options->keys[i], (struct rule){.role = ROLE_KEEP}));
+    }
+    for (size_t i = 0; i < options->ignore_count; i++) {
+        TRY(add_rule(choice, options->ignore[i], (struct rule){.role = ROLE_IGNORE}));
+    }
+    TRY(add_bounds(choice, options, false));
+    return add_bounds(choice, options, true);
+}
+
+/* A name is also its own glob, so that "pos[0]" needs no escapes. */
+static bool name_matches(const char *glob, const char *name) {
+    return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
+}
+
+/* Returns whether the key is to be compared. */
+static bool apply_rules(struct key_choice *choice, const logctl_key_info *key,
+                        struct bounds *bounds) {
+    struct rule *rules = choice->rules.data;
+    bool kept = rule_count(choice) == 0 || rules[0].role != ROLE_KEEP;
+    for (size_t i = 0; i < rule_count(choice); i++) {
+        struct rule *rule = &rules[i];
+        if (rule->glob != NULL && !name_matches(rule->glob, key->name) &&
+            !name_matches(rule->glob, key->column)) {
+            continue;
+        }
+        rule->matched = true;
+        if (rule->role == ROLE_BOUND) {
+            bounds->any = bounds->has[rule->kind] = true;
+            bounds->most[rule->kind] = rule->bound;
+        } else {
+            kept = rule->role == ROLE_KEEP;
+        }
+    }
+    return kept;
+}
+
+/* `key` is of the codebook books[owner]. */
+static struct key_pair look_up(const logctl_codebook *const books[SIDES], int owner,
+                               const logctl_key_info *key) {
+    const logctl_table_info *table = logctl_table_at(books[owner], key->table);
+    struct key_pair pair = {.shown = key, .is_event = (table->flags & LOGCTL_EVENTS) != 0};
+    for (int side = 0; side < SIDES; side++) {
+        pair.has_key[side] = logctl_find_key(books[side], key->name, &pair.keys[side]) == LOGCTL_OK;
+        if (logctl_find_table(books[side], table->name, &pair.tables[side]) != LOGCTL_OK) {
+            pair.tables[side] = NO_TABLE;
+        }
+    }
+    if (key->system == NULL && pair.has_key[SIDE_B]) {
+        const logctl_key_info *in_b = logctl_key_at(books[SIDE_B], pair.keys[SIDE_B]);
+        pair.shown = in_b->system != NULL ? in_b : key;
+    }
+    pair.table_place = pair.tables[SIDE_A] != NO_TABLE
+                           ? pair.tables[SIDE_A]
+                           : logctl_table_count(books[SIDE_A]) + pair.tables[SIDE_B];
+    return pair;
+}
+
+static uint64_t system_rank(const logctl_key_info *key) {
+    return key->system ? key->system_order : UINT64_MAX;
+}
+
+static int listing_order(const void *left, const void *right) {
+    const logctl_key_info *a = ((const struct key_pair *)left)->shown;
+    const logctl_key_info *b = ((const struct key_pair *)right)->shown;
+    if (system_rank(a) != system_rank(b)) {
+        return system_rank(a) < system_rank(b) ? -1 : 1;
+    }
+    return strcmp(a->name, b->name);
+}
+
+static logctl_status check_rules(const struct key_choice *choice, const logctl_run runs[SIDES]) {
+    const struct rule *rules = choice->rules.data;
+    for (size_t i = 0; i < rule_count(choice); i++) {
+        if (rules[i].glob != NULL && !rules[i].matched) {
+            return FAIL(LOGCTL_E_MISSING,
+                        "\"%s\" matches no key of %s or %s; logctl info lists a log's keys",
+                        rules[i].glob, runs[SIDE_A].name, runs[SIDE_B].name);
+        }
+    }
+    if (choice->pairs.size == 0 && rule_count(choice) > 0 && rules[0].role != ROLE_BOUND) {
+        return FAIL(LOGCTL_E_RANGE,
+                    "every key of %s and %s is left out, so there is nothing to "
+                    "compare",
+                    runs[SIDE_A].name, runs[SIDE_B].name);
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status lc_keys_pair(struct key_choice *choice, const logctl_run runs[SIDES]) {
+    const logctl_codebook *books[SIDES] = {logctl_log_codebook(runs[SIDE_A].log),
+                                           logctl_log_codebook(runs[SIDE_B].log)};
+    choice->pairs.size = 0;
+    TRY(buffer_reserve(&choice->pairs, 0));
+    for (int side = 0; side < SIDES; side++) {
+        for (logctl_key key = 0; key < logctl_key_count(books[side]); key++) {
+            struct key_pair pair = look_up(books, side, logctl_key_at(books[side], key));
+            bool seen = side == SIDE_B && pair.has_key[SIDE_A];
+            if (!seen && apply_rules(choice, pair.shown, &pair.bounds)) {
+                TRY(buffer_append(&choice->pairs, &pair, sizeof pair));
+            }
+        }
+    }
+    qsort(choice->pairs.data, choice->pairs.size / sizeof(struct key_pair), sizeof(struct key_pair),
+          listing_order);
+    return check_rules(choice, runs);
+}
+
+void lc_keys_free(struct key_choice *choice) {
+    for (size_t i = 0; i < rule_count(choice); i++) {
+        free(((struct rule *)choice->rules.data)[i].glob);
+    }
+    lc_buffer_free(&choice->rules);
+    lc_buffer_free(&choice->pairs);
+}
