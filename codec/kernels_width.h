@@ -21,6 +21,9 @@ static void KERNEL(scatter)(void *restrict out, const void *restrict in,
                             const uint32_t *restrict slots, size_t count) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
+        if (count > 1 << 17 && i + 64 < count) { /* stores alone would miss one at a time */
+            __builtin_prefetch((VALUE *)out + slots[i + 64], 1);
+        }
         ((VALUE *)out)[slots[i]] = ((const VALUE *)in)[i];
     }
 }

@@ -18,6 +18,7 @@ logctl_status lc_index_update(struct buffer *index, const uint64_t *hashes, uint
     }
     uint32_t *entries = index->data;
     for (uint32_t i = *indexed > first ? *indexed : first; i < count; i++) {
+        __builtin_prefetch(&entries[hashes[i + 16 < count ? i + 16 : i] & (size - 1)], 1);
         size_t at = hashes[i] & (size - 1);
         while (entries[at] != 0) {
             at = (at + 1) & (size - 1);

@@ -3,6 +3,8 @@
 #include "encode.h"
 #include "hash.h"
 
+enum { BLOCK = 16, CACHED_INDEX_BYTES = 1 << 19 };
+
 void lc_rows_forget(struct table_draft *draft) {
     draft->direct = draft->indexed = 0;
     draft->index.size = draft->recent_rids.size = 0;
@@ -102,8 +104,25 @@ static logctl_status resolve_span(struct encoder *encoder, logctl_table number,
     return LOGCTL_OK;
 }
 
+/* A look-up in a large table misses the cache twice: in the index, and at the rid that it points
+ * to. This starts the first miss for the rids two blocks on, and the second for those one block on.
+ */
+static void prefetch_lookups(const struct table *table, const struct table_draft *draft,
+                             const uint64_t *rids, const uint64_t *recent) {
+    const uint32_t *entries = draft->index.data;
+    size_t mask = draft->index.size / sizeof(uint32_t) - 1;
+    for (size_t i = BLOCK; i < 2 * BLOCK; i++) {
+        if (rids[i + BLOCK] != recent[i + BLOCK]) {
+            __builtin_prefetch(&entries[hash_mix(rids[i + BLOCK]) & mask]);
+        }
+        uint32_t entry = rids[i] != recent[i] ? entries[hash_mix(rids[i]) & mask] : 0;
+        if (entry != 0) {
+            __builtin_prefetch((const uint64_t *)table->rids.data + entry - 1);
+        }
+    }
+}
+
 logctl_status lc_rows_resolve(struct encoder *encoder, logctl_table number) {
-    enum { BLOCK = 16 };
     struct table_draft *draft = table_draft(encoder, number);
     if (draft->recent_serial == encoder->rows_serial) {
         return LOGCTL_OK;
@@ -131,6 +150,9 @@ logctl_status lc_rows_resolve(struct encoder *encoder, logctl_table number) {
             rids = range;
         }
         if (at + BLOCK > known || memcmp(rids, recent + at, sizeof range) != 0) {
+            if (!is_range && draft->index.size > CACHED_INDEX_BYTES && at + 3 * BLOCK <= count) {
+                prefetch_lookups(world_table(&encoder->world, number), draft, rids, recent + at);
+            }
             TRY(resolve_span(encoder, number, rids, at, min_size(at + BLOCK, count), known));
         }
     }

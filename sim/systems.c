@@ -102,16 +102,20 @@ static void find_meals(world *w) {
     for (uint32_t i = 0; i < food->count; i++) {
         w->food_in_cell[cell_of(w, w->food.x[i], w->food.y[i])] = i + 1;
     }
+    /* Ids say nothing of place. Marking their slots first lets the columns and the grid be read in
+     * the order that the sort gave them, which a large world needs. */
     const subset *hungry = w->creature.hungry;
     for (size_t i = 0; i < hungry->count; i++) {
-        /* Ids say nothing of place, so this look-up is the one scattered read of a large world. */
-        if (i + 32 < hungry->count) {
-            __builtin_prefetch(&creatures->slot_of[hungry->ids[i + 32]]);
-        }
         uint32_t slot = creatures->slot_of[hungry->ids[i]];
-        uint32_t found = w->food_in_cell[cell_of(w, w->creature.x[slot], w->creature.y[slot])];
-        if (found && w->creature.energy[slot] > burn_per_tick(w, slot)) {
-            claim(w, slot, found - 1);
+        w->marks[slot / 64] |= (uint64_t)1 << (slot % 64);
+    }
+    for (uint32_t first = 0; first < creatures->count; first += 64) {
+        for (uint64_t *marks = &w->marks[first / 64]; *marks != 0; *marks &= *marks - 1) {
+            uint32_t slot = first + (uint32_t)__builtin_ctzll(*marks);
+            uint32_t found = w->food_in_cell[cell_of(w, w->creature.x[slot], w->creature.y[slot])];
+            if (found && w->creature.energy[slot] > burn_per_tick(w, slot)) {
+                claim(w, slot, found - 1);
+            }
         }
     }
     for (size_t i = 0; i < food->count; i++) {

@@ -102,6 +102,7 @@ void world_init(world *w, const blueprint *b, size_t scale) {
     add_events(w, creatures, food);
     add_bookkeeping(w);
 
+    w->marks = allocate(creatures / 64 + 1, sizeof(uint64_t));
     w->food_in_cell = allocate(across * across, sizeof(uint32_t));
     w->claimant = allocate(food, sizeof(uint32_t));
     w->splitting.slots = allocate(creatures, sizeof(uint32_t));
@@ -117,6 +118,7 @@ void world_free(world *w) {
         table_free(&w->tables[i]);
     }
     free(w->food_in_cell);
+    free(w->marks);
     free(w->claimant);
     free(w->splitting.slots);
     free(w->starving.slots);

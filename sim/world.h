@@ -104,6 +104,7 @@ typedef struct world {
     uint64_t *random;
 
     /* Scratch: nothing here outlasts a tick. */
+    uint64_t *marks;        /* a bit per creature slot */
     uint32_t *food_in_cell; /* a slot + 1, or 0 */
     uint32_t *claimant;     /* by food slot: a creature's slot + 1, or 0 */
     slot_list splitting, starving;

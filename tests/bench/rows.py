@@ -234,14 +234,20 @@ def long(options):
 
 def ticks(options):
     """ecosim's own tick time, with logging off and on."""
-    def timing(creatures, count, *log):
-        return json.loads(run(options.build / "sim/ecosim", "--creatures", creatures,
-                              "--ticks", count, "--timing", *log))
+    def timing(creatures, count, log=None):
+        """The run with the middle median of three."""
+        runs, logging = [], ["--log", log] if log else []
+        for _ in range(3):
+            if log:
+                log.unlink(missing_ok=True)
+            runs.append(json.loads(run(options.build / "sim/ecosim", "--creatures", creatures,
+                                       "--ticks", count, "--timing", *logging)))
+        return sorted(runs, key=lambda figures: figures["median_ns"])[1]
 
     per_creature = []
     for creatures, count in ((10_000, 2_000), (1_000_000, 100)):
         off = timing(creatures, count)
-        on = timing(creatures, count, "--log", options.scratch / f"{creatures}.log")
+        on = timing(creatures, count, options.scratch / "ecosim.log")
         per_creature.append(off["median_ns"] / off["creatures"])
         for which in ("median", "p99", "worst"):
             yield Result(f"ecosim tick, {which}", f"{creatures:,}", "ms", on[f"{which}_ns"] / 1e6,

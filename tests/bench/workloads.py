@@ -21,7 +21,7 @@ TYPES = {"i32": pa.int32(), "u32": pa.uint32(), "u64": pa.uint64(), "f32": pa.fl
          "f64": pa.float64(), "str": pa.string()}
 TYPE_NAMES = {arrow: name for name, arrow in TYPES.items()}
 
-# The CSV files of make-workloads and ecosim: their mode, the types from the id on, and the program they need.
+# The CSV workloads: their mode, the types from the id on, and the program that they need.
 STANDARD = {
     "herd": ("frame", "u32 f32 f32 f32 f32 f32", None),
     "quiet": ("delta", "u32 i32 i32 f32", None),
