@@ -10,11 +10,13 @@ enum { EXIT_OK = 0, EXIT_DIFFERENT = 1, EXIT_ERROR = 2 };
 
 int append_command(int argc, char **argv);
 int bisect_command(int argc, char **argv);
+int diff_command(int argc, char **argv);
 int dump_command(int argc, char **argv);
 int hash_command(int argc, char **argv);
 int history_command(int argc, char **argv);
 int info_command(int argc, char **argv);
 int materialize_command(int argc, char **argv);
+int plot_command(int argc, char **argv);
 int slice_command(int argc, char **argv);
 
 /* ---- Messages: one line on stderr, after "logctl: " ----------------------------------------- */

@@ -1,5 +1,7 @@
 cli_include = include_directories('.')
+subdir('diff')
 subdir('in')
+subdir('plot')
 
 logctl_exe = executable('logctl',
   'main.c', 'messages.c', 'options.c', 'progress.c', 'range.c',
@@ -8,7 +10,9 @@ logctl_exe = executable('logctl',
   'bisect.c', 'compare_options.c', 'verdict_json.c', 'verdict_text.c',
   'dump.c', 'hash.c', 'info.c',
   'history.c', 'new_log.c', 'slice.c',
+  diff_sources,
   input_sources,
+  plot_sources,
   include_directories: cli_include,
   dependencies: [logctl_dep, input_deps],
   # Nothing here throws, and without exceptions the program need not load the C++ runtime.

@@ -1,0 +1,133 @@
+#include "compare_options.h"
+#include "report.h"
+
+struct diff_request {
+    struct compare_request compare;
+    logctl_compare_options options;
+    const char *html;
+    bool json;
+    bool csv;
+};
+
+static bool page_on_stdout(const struct diff_request *request) {
+    return request->html != NULL && strcmp(request->html, "-") == 0;
+}
+
+static const struct report_format *choose_format(const struct diff_request *request) {
+    static const struct report_format silence;
+    if (page_on_stdout(request)) {
+        return &silence;
+    }
+    return request->json ? &report_json : request->csv ? &report_csv : &report_text;
+}
+
+/* Runs the comparison to its end, writing to stdout as it goes. */
+static int follow_spread(const struct diff_request *request, logctl_comparison *comparison,
+                         struct spread *spread, struct output *output) {
+    const struct report_format *format = choose_format(request);
+    const logctl_divergence *found = NULL;
+    logctl_status status = logctl_compare_next(comparison, &found);
+    if (status >= 0 && format->opening != NULL) {
+        output_text(output, format->opening);
+    }
+    for (; status >= 0; status = logctl_compare_next(comparison, &found)) {
+        if (spread_converge(spread) && format->tick != NULL) {
+            format->tick(output, &(struct tick_spread){.tick = spread->latest.converged_at}, false);
+        }
+        if (status == LOGCTL_END) {
+            break;
+        }
+        if (!spread_add(spread, found, request->compare.limit.value)) {
+            return cli_fail("out of memory");
+        }
+        if (format->tick != NULL) {
+            struct tick_spread tick = {found->tick, found->row_count, found->count,
+                                       found->max_error};
+            format->tick(output, &tick, spread->tick_count == 1);
+        }
+        if (output->error != 0 && request->html == NULL) {
+            break;
+        }
+    }
+    if (status < 0) {
+        return cli_fail_library();
+    }
+    if (format->summary != NULL) {
+        format->summary(output, spread);
+    }
+    return spread_differs(spread) ? EXIT_DIFFERENT : EXIT_OK;
+}
+
+static int report(const struct diff_request *request, logctl_comparison *comparison,
+                  struct spread *spread) {
+    struct output output;
+    if (output_open(&output, NULL) != EXIT_OK) {
+        return EXIT_ERROR;
+    }
+    int code = output_close(&output, follow_spread(request, comparison, spread, &output));
+    if (code == EXIT_ERROR || request->html == NULL) {
+        return code;
+    }
+    if (output_open(&output, request->html) != EXIT_OK) {
+        return EXIT_ERROR;
+    }
+    return output_close(&output, report_write_html(&output, spread) == EXIT_OK ? code : EXIT_ERROR);
+}
+
+static int diff(const struct diff_request *request, logctl_log *a, logctl_log *b) {
+    logctl_comparison *comparison = NULL;
+    if (logctl_compare_open(a, b, &request->options, &comparison) < 0) {
+        return cli_fail_library();
+    }
+    struct spread *spread = spread_new(a, b, &request->options, logctl_compare_info(comparison));
+    int code = spread ? report(request, comparison, spread) : cli_fail("out of memory");
+    spread_free(spread);
+    logctl_compare_close(comparison);
+    return code;
+}
+
+static int check_and_diff(struct diff_request *request, const char *path_a, const char *path_b) {
+    if (request->json + request->csv + page_on_stdout(request) > 1) {
+        return cli_fail("--json, --csv and --html - each take standard output; choose one");
+    }
+    if (compare_request_read(&request->compare, &request->options) != EXIT_OK ||
+        output_check_path(request->html, path_a) != EXIT_OK ||
+        output_check_path(request->html, path_b) != EXIT_OK) {
+        return EXIT_ERROR;
+    }
+    logctl_log *a = NULL;
+    logctl_log *b = NULL;
+    bool opened = logctl_open(path_a, &a) >= 0 && logctl_open(path_b, &b) >= 0;
+    int code = opened ? diff(request, a, b) : cli_fail_library();
+    logctl_close(a);
+    logctl_close(b);
+    return code;
+}
+
+int diff_command(int argc, char **argv) {
+    struct diff_request request = {0};
+    const struct cli_option options[] = {
+        COMPARE_OPTIONS(request.compare),
+        {"json", NULL, "write JSON instead, with every tick that differs", .flag = &request.json},
+        {"csv", NULL, "write tick,rows,cells,max_error instead", .flag = &request.csv},
+        {"html", "FILE", "also write a self-contained page with charts", .text = &request.html},
+        {0},
+    };
+    const struct cli_usage usage = {
+        .operands = "A B",
+        .description = "Show how a difference between two logs spreads: each key's onset, the\n"
+                       "rows affected and the largest error at each tick, and whether the runs\n"
+                       "converge again. Exits 0 if they are the same, 1 if they differ in cells\n"
+                       "or in span, and 2 if they cannot be compared.",
+        .examples = "logctl diff run.log other.log --html report.html\n"
+                    "logctl diff run.log other.log --keys 'pos_*' --abs 1e-6 --csv > spread.csv",
+        .options = options,
+        .min_operands = 2,
+        .max_operands = 2,
+    };
+    cli_parse(&usage, argc, argv);
+
+    int code = check_and_diff(&request, argv[1], argv[2]);
+    compare_request_free(&request.compare);
+    return code;
+}

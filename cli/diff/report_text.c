@@ -1,0 +1,153 @@
+#include "quote.h"
+#include "report.h"
+
+#include <inttypes.h>
+
+enum { WIDEST_NAME = 48 };
+
+static const char *plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+static void write_globs(struct output *output, const char *option, const char *const *globs,
+                        size_t count, string_writer write) {
+    for (size_t i = 0; i < count; i++) {
+        output_text(output, i == 0 ? option : ",");
+        write(output, str_of(globs[i]));
+    }
+}
+
+void report_write_scope(struct output *output, const struct spread *spread, string_writer write) {
+    static const char *const kinds[] = {"abs", "rel", "ulp"};
+    const logctl_comparison_info *compared = spread->compared;
+    const logctl_compare_options *options = spread->options;
+    output_format(output, "Compared %" PRIu64 " tick%s, from %" PRIu64 " to %" PRIu64,
+                  compared->tick_count, plural(compared->tick_count), compared->first_tick,
+                  compared->last_tick);
+    if (options->key_count + options->ignore_count + options->tolerance_count > 0 ||
+        options->offset != 0) {
+        output_text(output, ", with");
+    }
+    write_globs(output, " --keys ", options->keys, options->key_count, write);
+    write_globs(output, " --ignore ", options->ignore, options->ignore_count, write);
+    for (size_t i = 0; i < options->tolerance_count; i++) {
+        const logctl_tolerance *tolerance = &options->tolerances[i];
+        output_format(output, " --%s ", kinds[tolerance->kind]);
+        if (tolerance->keys != NULL) {
+            write(output, str_of(tolerance->keys));
+            output_char(output, '=');
+        }
+        output_format(output, "%.15g", tolerance->bound);
+    }
+    if (options->offset != 0) {
+        output_format(output, " --offset %" PRId64, options->offset);
+    }
+    output_text(output, ".\n");
+}
+
+void report_write_verdict(struct output *output, const struct spread *spread) {
+    if (spread->tick_count == 0) {
+        output_text(output, spread_differs(spread) ? "The runs differ in span, and in no cell.\n"
+                                                   : "The runs are the same.\n");
+        return;
+    }
+    output_format(output, "The runs first differ at tick %" PRIu64 ", and ",
+                  spread->stretches[0].from);
+    if (spread->latest.converged) {
+        output_format(output, "are equal again from tick %" PRIu64 " on.\n",
+                      spread->latest.converged_at);
+    } else {
+        output_format(output, "%s.\n",
+                      spread->stretch_count > 1 ? "converge only for a while" : "never converge");
+    }
+}
+
+static void write_stretches(struct output *output, const struct spread *spread) {
+    size_t kept = spread_stretches_kept(spread);
+    output_format(output, "They differ at %" PRIu64 " tick%s: ", spread->tick_count,
+                  plural(spread->tick_count));
+    for (size_t i = 0; i < kept; i++) {
+        const struct stretch *stretch = &spread->stretches[i];
+        output_format(output, "%s%" PRIu64, i > 0 ? ", " : "", stretch->from);
+        if (stretch->to > stretch->from) {
+            output_format(output, " to %" PRIu64, stretch->to);
+        }
+        if (stretch->converged && spread->stretch_count > 1) {
+            output_format(output, " (equal at %" PRIu64 ")", stretch->converged_at);
+        }
+    }
+    if (spread->stretch_count > kept) {
+        output_format(output, " and %" PRIu64 " more up to tick %" PRIu64 "; --csv lists them all",
+                      spread->stretch_count - kept, spread->latest.to);
+    }
+    output_text(output, ".\n");
+}
+
+void report_write_course(struct output *output, const struct spread *spread) {
+    if (spread->tick_count > 0) {
+        write_stretches(output, spread);
+        output_format(output, "Most rows affected: %" PRIu64 ", first at tick %" PRIu64 ".\n",
+                      spread->most_rows, spread->most_rows_tick);
+    }
+    if (spread->max_error > 0) {
+        output_format(output, "Largest error: %.3g, at tick %" PRIu64 ".\n", spread->max_error,
+                      spread->max_error_tick);
+    }
+    if (spread->compared->spans_differ) {
+        output_format(output,
+                      "Only %s covers tick %" PRIu64
+                      "; --overlap compares just the ticks that both cover.\n",
+                      spread->compared->span_in_a ? "A" : "B", spread->compared->span_tick);
+    }
+}
+
+static void write_log(struct output *output, const char *name, const logctl_log *log) {
+    const logctl_log_info *info = logctl_info(log);
+    output_format(output, "%s: ", name);
+    plain_string(output, str_of(info->path));
+    output_format(output, ", ticks %" PRIu64 " to %" PRIu64 "\n", info->first_tick,
+                  info->last_tick);
+}
+
+static void write_onsets(struct output *output, const struct spread *spread) {
+    size_t width = strlen("key");
+    for (size_t i = 0; i < spread->key_count; i++) {
+        size_t size = strlen(spread->keys[i].key->name);
+        width = size > width && size <= WIDEST_NAME ? size : width;
+    }
+    output_format(output, "\n%-*s %9s %9s %9s %10s %14s%s\n", (int)width, "key", "onset", "last",
+                  "ticks", "most rows", "largest error", spread->has_systems ? "  system" : "");
+    for (const struct key_spread *at = spread->keys; at < spread->keys + spread->key_count; at++) {
+        size_t written = plain_string(output, str_of(at->key->name));
+        output_format(output, "%*s %9" PRIu64 " %9" PRIu64 " %9" PRIu64 " %10" PRIu64,
+                      written < width ? (int)(width - written) : 0, "", at->onset, at->last_tick,
+                      at->tick_count, at->most_cells);
+        if (at->max_error > 0) {
+            output_format(output, " %14.3g", at->max_error);
+        } else {
+            output_format(output, " %14s", "-");
+        }
+        if (at->key->system != NULL) {
+            output_text(output, "  ");
+            plain_string(output, str_of(at->key->system));
+        }
+        output_char(output, '\n');
+    }
+}
+
+static void write_plain(struct output *output, logctl_str text) {
+    plain_string(output, text);
+}
+
+static void write_summary(struct output *output, const struct spread *spread) {
+    write_log(output, "A", spread->a);
+    write_log(output, "B", spread->b);
+    report_write_scope(output, spread, write_plain);
+    report_write_verdict(output, spread);
+    report_write_course(output, spread);
+    if (spread->key_count > 0) {
+        write_onsets(output, spread);
+    }
+}
+
+const struct report_format report_text = {.summary = write_summary};

@@ -1,0 +1,31 @@
+/* Where ticks and values fall along the edges of a chart, and the round numbers that mark them. */
+#ifndef CLI_PLOT_AXIS_H
+#define CLI_PLOT_AXIS_H
+
+#include "chart.h"
+
+enum { AXIS_MARKS = 16 };
+
+struct mark {
+    double place; /* from 0 to 1 along the axis */
+    char label[32];
+};
+
+struct axis {
+    /* The ends, or their logarithms. A double would not hold the distance between any two. */
+    long double low;
+    long double high;
+    size_t label_width; /* the longest label, in characters */
+    size_t mark_count;
+    struct mark marks[AXIS_MARKS];
+};
+
+/* Marks as many ticks as fit in a row of `characters`. */
+struct axis tick_axis(const struct chart *chart, size_t characters);
+double tick_place(const struct chart *chart, uint64_t tick);
+
+/* Covers every line, from a mark to a mark. It has no marks if there is no point to draw. */
+struct axis value_axis(const struct chart *chart);
+double value_place(const struct chart *chart, const struct axis *axis, double value);
+
+#endif

@@ -1,0 +1,36 @@
+/* Lines over ticks, drawn in a terminal or as SVG. */
+#ifndef CLI_PLOT_CHART_H
+#define CLI_PLOT_CHART_H
+
+#include "output.h"
+#include "trace.h"
+
+enum { CHART_LINES = 3 };
+
+struct chart_line {
+    const char *label; /* for the legend, which a single line does without */
+    const struct trace *trace;
+    bool dashed; /* in SVG, so that a line under it shows */
+};
+
+struct chart {
+    const char *title; /* any bytes */
+    uint64_t from;     /* the ticks at the two edges; every point lies between them */
+    uint64_t to;
+    bool logarithmic; /* every value is then above 0 */
+    bool counts;      /* a linear axis then starts at 0 and marks whole numbers */
+    size_t line_count;
+    struct chart_line lines[CHART_LINES];
+};
+
+/* Fits the terminal, if the output is one. */
+void chart_write_terminal(struct output *output, const struct chart *chart);
+
+/* As a file of its own, and as an element half as wide as an HTML page. */
+void chart_write_svg(struct output *output, const struct chart *chart);
+void chart_write_html(struct output *output, const struct chart *chart);
+
+/* The points that the others draw. */
+void chart_write_json(struct output *output, const struct chart *chart);
+
+#endif
