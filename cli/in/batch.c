@@ -16,16 +16,6 @@ struct span {
 };
 _Static_assert(sizeof(struct span) == sizeof(logctl_str), "spans become strings in place");
 
-struct cells {
-    size_t width;
-    size_t capacity; /* in rows */
-    size_t present;
-    char *values;
-    size_t value_bytes;
-    uint8_t *mask;
-    size_t mask_bytes;
-};
-
 struct batch {
     bool open;
     bool ascending; /* so no rid repeats */
@@ -58,7 +48,7 @@ bool batch_open(struct table *table) {
     return batch != NULL;
 }
 
-static bool reserve_cells(struct column *column, size_t rows) {
+bool batch_reserve(struct column *column, size_t rows) {
     if (!column->cells)
         column->cells = array_new(1, sizeof *column->cells);
     struct cells *cells = column->cells;
@@ -75,25 +65,10 @@ static bool reserve_cells(struct column *column, size_t rows) {
     return true;
 }
 
-static bool keep_text(struct batch *batch, struct field text, void *target) {
-    struct span span = {batch->text.size, text.size};
+bool batch_keep_text(struct table *table, struct field text, void *target) {
+    struct span span = {table->batch->text.size, text.size};
     memcpy(target, &span, sizeof span);
-    return bytes_append(&batch->text, text.data, text.size);
-}
-
-bool batch_set(struct column *column, const struct cell *value) {
-    struct batch *batch = column->table->batch;
-    size_t row = batch->count;
-    if ((!column->cells || row >= column->cells->capacity) && !reserve_cells(column, row + 1))
-        return false;
-    struct cells *cells = column->cells;
-    char *target = cells->values + row * cells->width;
-    cells->present++;
-    cells->mask[row / 8] |= (uint8_t)(1 << row % 8);
-    if (column->type == LOGCTL_STR)
-        return keep_text(batch, value->text, target);
-    memcpy(target, &value->number, sizeof value->number);
-    return true;
+    return bytes_append(&table->batch->text, text.data, text.size);
 }
 
 bool batch_add_row(struct table *table, const struct cell *rid, uint64_t line) {
@@ -107,7 +82,7 @@ bool batch_add_row(struct table *table, const struct cell *rid, uint64_t line) {
     batch->rids[row] = rid->number.u64;
     if (table->rid_type == LOGCTL_STR) {
         if (!array_reserve(&batch->names, &batch->name_capacity, row + 1, sizeof *batch->names) ||
-            !keep_text(batch, rid->text, &batch->names[row]))
+            !batch_keep_text(table, rid->text, &batch->names[row]))
             return false;
         batch->rids[row] = XXH3_64bits(rid->text.data, rid->text.size);
     }
@@ -259,7 +234,7 @@ static bool write_column(logctl_writer *writer, struct column *column) {
     struct cells *cells = column->cells;
     if (!cells || cells->present == 0)
         return true;
-    if (!reserve_cells(column, batch->count))
+    if (!batch_reserve(column, batch->count))
         return false;
     if (column->type == LOGCTL_STR)
         resolve_strings(batch, cells);

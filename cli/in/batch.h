@@ -11,11 +11,43 @@ struct cell {
     struct field text;
 };
 
+/* One column's values. */
+struct cells {
+    size_t width;
+    size_t capacity; /* in rows */
+    size_t present;
+    char *values;
+    size_t value_bytes;
+    uint8_t *mask;
+    size_t mask_bytes;
+};
+
 /* Notes that the tick lists the table, with or without rows. */
 bool batch_open(struct table *table);
 
-/* Sets a cell of the row that the next batch_add_row adds. */
-bool batch_set(struct column *column, const struct cell *value);
+/* For batch_set. */
+bool batch_reserve(struct column *column, size_t rows);
+bool batch_keep_text(struct table *table, struct field text, void *target);
+
+/* Sets a cell of the row that the next batch_add_row adds, which is number batch_rows(). */
+static inline bool batch_set(struct column *column, size_t row, const struct cell *value) {
+    if ((!column->cells || row >= column->cells->capacity) && !batch_reserve(column, row + 1))
+        return false;
+    struct cells *cells = column->cells;
+    size_t width = cells->width;
+    char *target = cells->values + row * width;
+    cells->present++;
+    cells->mask[row / 8] |= (uint8_t)(1 << row % 8);
+    /* Loading more of a number than was just stored would stall. */
+    if (width <= sizeof(uint32_t))
+        memcpy(target, &value->number, sizeof(uint32_t));
+    else if (column->type != LOGCTL_STR)
+        memcpy(target, &value->number, sizeof value->number);
+    else
+        return batch_keep_text(column->table, value->text, target);
+    return true;
+}
+
 bool batch_add_row(struct table *table, const struct cell *rid, uint64_t line);
 size_t batch_rows(const struct table *table);
 

@@ -168,7 +168,7 @@ static bool begin(struct input *input) {
 /* ---- Rows ----------------------------------------------------------------------------------- */
 
 /* Reads a line and its tick. The action is ROW_CELLS only if the line has all its fields. */
-static enum read_result read_line(struct input *input) {
+__attribute__((always_inline)) static inline enum read_result read_line(struct input *input) {
     enum read_result result = input_read_record(input);
     if (result != READ_OK)
         return result;

@@ -118,17 +118,6 @@ void input_close(struct input *input) {
 
 /* ---- For the formats ------------------------------------------------------------------------ */
 
-enum read_result input_read_record(struct input *input) {
-    enum read_result result = tokenizer_next(&input->tokenizer);
-    if (result != READ_END)
-        input->row.line = input->tokenizer.line;
-    if (result == READ_FAILED) {
-        input->stuck = true;
-        input_fail(input, "%s", input->tokenizer.problem);
-    }
-    return result;
-}
-
 static bool parse_time(struct input *input, struct field text) {
     union number time;
     if (value_parse(text, LOGCTL_F64, &time) == FIT_NONE)
@@ -150,7 +139,7 @@ static bool parse_time(struct input *input, struct field text) {
     return true;
 }
 
-bool input_parse_tick(struct input *input, struct field text) {
+bool input_parse_any_tick(struct input *input, struct field text) {
     if (text.size == 0)
         return input_fail(input, "the tick is missing");
     if (input->options->dt > 0)
@@ -163,7 +152,7 @@ bool input_parse_tick(struct input *input, struct field text) {
         return input_fail(input, "the tick \"%.*s\" is not a whole number from 0 to 2^64-1",
                           FIELD_TEXT(text));
     /* Even the survey reports this: a tick recorded first would stand in the second try's way. */
-    input->surveying = false;
+    input->surveying = input->is_part;
     input->needs_dt = true;
     return input_fail(input, "the time %.*s is fractional; pass --dt STEP, the time per tick",
                       FIELD_TEXT(text));

@@ -9,6 +9,7 @@
 #define CLI_IN_INPUT_H
 
 #include "cli.h"
+#include "digits.h"
 #include "schema.h"
 
 struct input_options {
@@ -79,6 +80,7 @@ struct input {
     void *format_state; /* released with free */
 
     bool surveying; /* mistakes are passed over, for the second reading to report in their place */
+    bool is_part; /* a copy that surveys part of the file on another thread, and reports nothing */
     bool stuck;
     bool needs_dt;
     bool off_grid_noted;
@@ -101,10 +103,28 @@ bool library_ok(logctl_status status);
 /* ---- For the formats ------------------------------------------------------------------------ */
 
 /* Reads a record into the tokenizer, and sets the row's line. */
-enum read_result input_read_record(struct input *input);
+static inline enum read_result input_read_record(struct input *input) {
+    enum read_result result = tokenizer_next(&input->tokenizer);
+    if (result != READ_END)
+        input->row.line = input->tokenizer.line;
+    if (result == READ_FAILED) {
+        input->stuck = true;
+        input_fail(input, "%s", input->tokenizer.problem);
+    }
+    return result;
+}
+
+/* The general case of input_parse_tick. */
+bool input_parse_any_tick(struct input *input, struct field text);
 
 /* Sets the row's tick from a tick or, with --dt, from a time. */
-bool input_parse_tick(struct input *input, struct field text);
+static inline bool input_parse_tick(struct input *input, struct field text) {
+    uint64_t tick;
+    if (input->options->dt > 0 || !digits_parse_whole(text.data, text.data + text.size, &tick))
+        return input_parse_any_tick(input, text);
+    input->row.tick = tick;
+    return true;
+}
 
 /* Replaces tick_name or rid_name. */
 bool input_keep_name(char **target, struct field name);

@@ -16,4 +16,4 @@ input_sources = files(
 )
 
 meson.get_compiler('cpp').has_header('fast_float/fast_float.h', required: true)
-input_deps = [libm]
+input_deps = [libm, threads]

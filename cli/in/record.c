@@ -48,8 +48,8 @@ static inline bool is_present(struct column *column, struct field text) {
     return text.size > 0 || column->type == LOGCTL_STR;
 }
 
-static inline bool convert(const struct input *input, struct column *column, struct field text,
-                           struct cell *cell) {
+__attribute__((always_inline)) static inline bool
+convert(const struct input *input, struct column *column, struct field text, struct cell *cell) {
     if (column->type == LOGCTL_STR) {
         cell->text = text;
         return check_string(input, text);
@@ -60,7 +60,8 @@ static inline bool convert(const struct input *input, struct column *column, str
     return fit == FIT_EXACT || accept_rounding(input, column, text);
 }
 
-static bool convert_rid(const struct input *input, struct cell *rid) {
+__attribute__((always_inline)) static inline bool convert_rid(const struct input *input,
+                                                              struct cell *rid) {
     struct table *table = input->row.table;
     struct field text = rid->text = input->row.rid;
     if (text.size == 0 && !(text.quoted && table->rid_type == LOGCTL_STR))
@@ -91,12 +92,13 @@ static bool gather_row(const struct input *input) {
     if (!batch_open(table))
         return false;
     struct cell cell = {0};
+    const size_t index = batch_rows(table);
     bool has_cells = false;
     for (size_t i = 0; i < row->count; i++) {
         struct column *column = row->columns[i];
         if (!column || !is_present(column, row->fields[i]))
             continue;
-        if (!convert(input, column, row->fields[i], &cell) || !batch_set(column, &cell))
+        if (!convert(input, column, row->fields[i], &cell) || !batch_set(column, index, &cell))
             return false;
         has_cells = true;
     }

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -20,11 +21,11 @@ enum {
     SIGNAL_CHECK_MS = 250
 };
 
-static volatile sig_atomic_t stop_requested;
+static atomic_bool stop_requested;
 
 static void request_stop(int signal_number) {
     (void)signal_number;
-    stop_requested = 1;
+    stop_requested = true;
 }
 
 void source_catch_signals(void) {
@@ -68,6 +69,8 @@ bool source_open(struct source *source, const char *path) {
     if (source->fd < 0 || fstat(source->fd, &status) != 0)
         return false;
     source->origin = lseek(source->fd, 0, SEEK_CUR);
+    source->offset = source->origin;
+    source->file_size = status.st_size;
     source->is_file = S_ISREG(status.st_mode) && source->origin >= 0;
     source->keeping = !source->is_file;
 #ifdef F_SETPIPE_SZ
@@ -78,8 +81,13 @@ bool source_open(struct source *source, const char *path) {
     return make_room(source);
 }
 
+bool source_open_part(struct source *part, const struct source *source, off_t offset) {
+    *part = (struct source){.fd = source->fd, .is_file = true, .is_part = true, .offset = offset};
+    return make_room(part);
+}
+
 void source_close(struct source *source) {
-    if (source->fd > STDIN_FILENO)
+    if (source->fd > STDIN_FILENO && !source->is_part)
         close(source->fd);
     free(source->data);
 }
@@ -105,10 +113,13 @@ static bool wait_for_bytes(const struct source *source) {
 bool source_fill(struct source *source) {
     if (!make_room(source) || (!source->is_file && !wait_for_bytes(source)))
         return false;
-    ssize_t count = read(source->fd, source->data + source->end, BLOCK_BYTES);
+    char *room = source->data + source->end;
+    ssize_t count = source->is_part ? pread(source->fd, room, BLOCK_BYTES, source->offset)
+                                    : read(source->fd, room, BLOCK_BYTES);
     if (count < 0)
         return false;
     source->end += (size_t)count;
+    source->offset += count;
     source->data[source->end] = '\n';
     /* Ctrl-C stops the simulator too, and the end of input that follows must not finish a tick. */
     if (stop_requested)
@@ -129,6 +140,7 @@ bool source_rewind(struct source *source) {
     if (!source->is_file)
         return true;
     source->end = 0;
+    source->offset = source->origin;
     source->ended = false;
     return make_room(source) && lseek(source->fd, source->origin, SEEK_SET) >= 0;
 }

@@ -12,28 +12,39 @@
 #include <sys/types.h>
 
 /* This many bytes after the window may be read, and the first is a line feed. */
-enum { SOURCE_PADDING = 32 };
+enum { SOURCE_PADDING = 64 };
 
 struct source {
     int fd;
     bool is_file;
+    bool is_part; /* so `fd`, and its position, are another source's */
     bool ended;
     char *data;
     size_t start; /* the unread bytes are data[start, end) */
     size_t end;
     size_t capacity;
     off_t origin;
+    off_t file_size; /* when it was opened */
+    off_t offset;    /* in a file, of data[end] */
     bool keeping;
     int64_t sample_deadline_ms; /* 0 unless a pipe is being sampled */
 };
 
 /* Those that return false set errno. A NULL path is standard input. */
 bool source_open(struct source *source, const char *path);
+
+/* Opens a second window on the file of `source`, at `offset`. */
+bool source_open_part(struct source *part, const struct source *source, off_t offset);
 void source_close(struct source *source);
 
 /* Adds whatever bytes are ready, waiting only for the first, or sets `ended`. The window may move.
  * Fails with EAGAIN at the end of a sample, and with EINTR once the user has asked to stop. */
 bool source_fill(struct source *source);
+
+/* In a file, the offset of the first unread byte. */
+static inline off_t source_position(const struct source *source) {
+    return source->offset - (off_t)(source->end - source->start);
+}
 
 /* From now until the rewind, a pipe gives only what arrives promptly. */
 void source_start_sample(struct source *source);

@@ -3,7 +3,9 @@
 #include "sorter.h"
 #include "value.h"
 
+#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 unsigned survey_cell(struct field text) {
     if (text.size > 0)
@@ -30,6 +32,9 @@ static void survey_row(const struct row *row) {
 
 struct findings {
     bool sorted;
+    bool has_rows;
+    uint64_t first_tick;
+    uint64_t tick;
     uint64_t record;       /* within the tick */
     unsigned rid_evidence; /* of an event table's rid column, should it prove to be a key */
 };
@@ -42,13 +47,17 @@ static void survey_numbering(struct input *input, struct findings *findings) {
         input->rid_is_key = true;
 }
 
-static void scan(struct input *input, struct findings *findings) {
+static bool is_numbered(const struct input *input) {
+    return input->options->mode == MODE_EVENT && input->rid_field != NO_FIELD;
+}
+
+/* Reads on until there is no more to learn, or until a line ends at or after the offset `limit`. */
+static void scan(struct input *input, struct findings *findings, off_t limit) {
     const struct row *row = &input->row;
-    bool numbered = input->options->mode == MODE_EVENT && input->rid_field != NO_FIELD;
+    const bool numbered = is_numbered(input);
     bool started = false;
-    uint64_t tick = 0;
-    input->surveying = true;
-    while (!input->stuck && !input->needs_dt && !input->surveyed_whole) {
+    while (!input->stuck && !input->needs_dt && !input->surveyed_whole &&
+           source_position(&input->source) < limit) {
         enum read_result result = input->format->next(input);
         input->surveyed_whole = result == READ_END;
         if (!started)
@@ -56,19 +65,98 @@ static void scan(struct input *input, struct findings *findings) {
         started = true;
         if (result != READ_OK || row->action == ROW_MALFORMED)
             continue;
-        if (row->tick != tick) {
-            cli_progress("surveying", row->tick);
-            findings->sorted &= row->tick > tick;
+        if (row->tick != findings->tick || !findings->has_rows) {
+            if (!input->is_part)
+                cli_progress("surveying", row->tick);
+            if (!findings->has_rows)
+                findings->first_tick = row->tick;
+            findings->has_rows = true;
+            findings->sorted &= row->tick >= findings->tick;
             findings->record = 0;
-            tick = row->tick;
+            findings->tick = row->tick;
         }
         if (numbered)
             survey_numbering(input, findings);
         if (row->action == ROW_CELLS || row->action == ROW_DELETE)
             survey_row(row);
     }
-    input->surveying = false;
 }
+
+/* ---- Two halves at once --------------------------------------------------------------------- */
+
+/* Wide rows do not depend on the lines before them, so a second thread surveys the second half of a
+ * large file, into copies of the table and its columns. It starts after a line feed, which may be
+ * inside quotes; so its findings count only if the first half proves to end exactly there, and if
+ * it reaches the end. Otherwise the first thread just reads on. */
+struct half {
+    struct input input;
+    struct table table;
+    struct column *columns; /* in step with the fields */
+    struct findings findings;
+    off_t start;
+};
+
+enum { MIN_SPLIT_BYTES = 1 << 20 };
+#define NO_LIMIT ((off_t)INT64_MAX)
+
+static bool open_half(struct half *half, const struct input *input) {
+    *half = (struct half){.input = *input, .table = *input->table, .findings.sorted = true};
+    struct input *part = &half->input;
+    struct source *source = &part->source;
+    part->is_part = true;
+    part->table = &half->table;
+    part->tokenizer = (struct tokenizer){.source = source, .separator = input->tokenizer.separator};
+    part->columns = array_new(input->field_count, sizeof(struct column *));
+    half->columns = array_new(input->field_count, sizeof *half->columns);
+    off_t middle = (source_position(&input->source) + input->source.file_size) / 2;
+    if (!source_open_part(source, &input->source, middle) || !source_fill(source) ||
+        !part->columns || !half->columns)
+        return false;
+    for (size_t i = 0; i < input->field_count; i++) {
+        if (!input->columns[i])
+            continue;
+        half->columns[i] = *input->columns[i];
+        part->columns[i] = &half->columns[i];
+    }
+    const char *line_feed = memchr(source->data, '\n', source->end);
+    source->start = line_feed ? (size_t)(line_feed - source->data) + 1 : 0;
+    half->start = source_position(source);
+    return line_feed != NULL;
+}
+
+static void *scan_half(void *context) {
+    struct half *half = context;
+    scan(&half->input, &half->findings, NO_LIMIT);
+    return NULL;
+}
+
+static void join_findings(struct input *input, struct findings *findings, const struct half *half) {
+    const struct findings *later = &half->findings;
+    findings->sorted &= later->sorted && (!later->has_rows || later->first_tick >= findings->tick);
+    input->table->rid_evidence |= half->table.rid_evidence;
+    for (size_t i = 0; i < input->field_count; i++)
+        if (input->columns[i] && !(input->columns[i]->evidence & SAW_TEXT))
+            input->columns[i]->evidence |= half->columns[i].evidence;
+    input->surveyed_whole = true;
+}
+
+static void scan_in_halves(struct input *input, struct findings *findings) {
+    struct half half;
+    pthread_t thread;
+    if (open_half(&half, input) && pthread_create(&thread, NULL, scan_half, &half) == 0) {
+        scan(input, findings, half.start);
+        pthread_join(thread, NULL);
+        if (source_position(&input->source) == half.start && !input->stuck && !input->needs_dt &&
+            half.input.surveyed_whole)
+            join_findings(input, findings, &half);
+    }
+    tokenizer_free(&half.input.tokenizer);
+    source_close(&half.input.source);
+    free(half.input.columns);
+    free(half.columns);
+}
+
+/* ---- Conclusions ---------------------------------------------------------------------------- */
 
 /* What the survey saw no value for stays open, unless there is nothing more to see. */
 static void settle_types(struct table *table, bool whole) {
@@ -112,7 +200,12 @@ static void describe(const struct input *input) {
 
 bool survey_input(struct input *input) {
     struct findings findings = {.sorted = true};
-    scan(input, &findings);
+    input->surveying = true;
+    if (input->format == &wide_format && !is_numbered(input) && input->source.is_file &&
+        input->source.file_size >= MIN_SPLIT_BYTES)
+        scan_in_halves(input, &findings);
+    scan(input, &findings, NO_LIMIT);
+    input->surveying = false;
     ptrdiff_t rid_field = input->rid_field;
     if (input->needs_dt || !input_rewind(input))
         return false;

@@ -1,6 +1,6 @@
 /* The first reading of an input. What is in the log cannot be retyped or reordered, so the types
  * and the order of the ticks are found out first: from all of a file, and from as much of a pipe as
- * arrives at once. Values are looked at, not converted. */
+ * arrives at once. No value is kept. */
 #ifndef CLI_IN_SURVEY_H
 #define CLI_IN_SURVEY_H
 

@@ -1,6 +1,7 @@
-/* Separators and line feeds are found sixteen bytes at a time. A field that opens with a quote is
- * walked by itself, and the search resumes after it. The line feed that the source keeps after its
- * window ends every search; a record that reaches it is split again once more bytes are in. */
+/* Separators, quotes and line feeds are found sixty-four bytes at a time. A field that opens with a
+ * quote is walked by itself, and the search resumes after it. The line feed that the source keeps
+ * after its window ends every search; a record that reaches it is split again once more bytes are
+ * in. */
 #include "tokenizer.h"
 
 #include <errno.h>
@@ -11,7 +12,9 @@
 #include <emmintrin.h>
 #endif
 
-enum { CHUNK_BYTES = 16, MAX_RECORD_BYTES = 64 << 20 };
+enum { CHUNK_BYTES = 64, MAX_RECORD_BYTES = 64 << 20 };
+
+_Static_assert((int)CHUNK_BYTES <= SOURCE_PADDING, "a search may start at the end of the window");
 
 enum split { SPLIT_DONE, SPLIT_NEEDS_BYTES, SPLIT_FAILED };
 
@@ -27,20 +30,21 @@ struct field field_of(const char *text) {
     return (struct field){text, (uint32_t)strlen(text), false};
 }
 
-/* Bit i is set if chunk[i] is a line feed, `a` or `b`. */
-static inline unsigned find_stops(const char *chunk, char a, char b) {
+/* Bit i is set if chunk[i] is `a` or `b`. */
+static inline uint64_t find_either(const char *chunk, char a, char b) {
+    uint64_t bits = 0;
 #ifdef __SSE2__
-    __m128i bytes = _mm_loadu_si128((const __m128i *)chunk);
-    __m128i stops = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(a)),
-                                 _mm_cmpeq_epi8(bytes, _mm_set1_epi8(b)));
-    stops = _mm_or_si128(stops, _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\n')));
-    return (unsigned)_mm_movemask_epi8(stops);
+    for (unsigned i = 0; i < CHUNK_BYTES; i += sizeof(__m128i)) {
+        __m128i bytes = _mm_loadu_si128((const __m128i *)(chunk + i));
+        __m128i found = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(a)),
+                                     _mm_cmpeq_epi8(bytes, _mm_set1_epi8(b)));
+        bits |= (uint64_t)_mm_movemask_epi8(found) << i;
+    }
 #else
-    unsigned stops = 0;
     for (unsigned i = 0; i < CHUNK_BYTES; i++)
-        stops |= (unsigned)(chunk[i] == a || chunk[i] == b || chunk[i] == '\n') << i;
-    return stops;
+        bits |= (uint64_t)(chunk[i] == a || chunk[i] == b) << i;
 #endif
+    return bits;
 }
 
 static enum split fail(struct tokenizer *tokenizer, const char *problem) {
@@ -64,8 +68,8 @@ static bool unescape(struct tokenizer *tokenizer, struct field *field) {
 }
 
 /* Reads the field whose opening quote is at *at, and moves *at to the stop after it. */
-static enum split split_quoted(struct tokenizer *tokenizer, const char **at, struct field *field,
-                               uint64_t *lines) {
+__attribute__((noinline)) static enum split
+split_quoted(struct tokenizer *tokenizer, const char **at, struct field *field, uint64_t *lines) {
     const struct source *source = tokenizer->source;
     const char *end = source->data + source->end;
     const char *first = *at + 1;
@@ -90,46 +94,10 @@ static enum split split_quoted(struct tokenizer *tokenizer, const char **at, str
     return SPLIT_DONE;
 }
 
-static enum split split_record(struct tokenizer *tokenizer) {
+/* Takes the record whose line feed is at `stop`, unless that is only the end of the window. */
+static inline enum split end_record(struct tokenizer *tokenizer, const char *stop, size_t count,
+                                    uint64_t lines) {
     struct source *source = tokenizer->source;
-    const char separator = tokenizer->separator;
-    const bool blanks = separator == ' ';
-    const char other_separator = blanks ? '\t' : separator;
-    const char *first = source->data + source->start;
-    const char *chunk = first;
-    const char *stop;
-    unsigned stops = find_stops(chunk, separator, other_separator);
-    uint64_t lines = 1;
-    size_t count = 0;
-    tokenizer->unescaped.size = 0;
-    do {
-        if (!array_reserve(&tokenizer->fields, &tokenizer->capacity, count + 1,
-                           sizeof *tokenizer->fields))
-            return fail(tokenizer, strerror(ENOMEM));
-        struct field *field = &tokenizer->fields[count];
-        if (*first == '"' && !blanks) {
-            const char *after = first;
-            enum split result = split_quoted(tokenizer, &after, field, &lines);
-            if (result != SPLIT_DONE)
-                return result;
-            stop = after;
-            chunk = stop + 1;
-            stops = find_stops(chunk, separator, other_separator);
-        } else {
-            while (stops == 0) {
-                chunk += CHUNK_BYTES;
-                stops = find_stops(chunk, separator, other_separator);
-            }
-            stop = chunk + __builtin_ctz(stops);
-            stops &= stops - 1;
-            *field = (struct field){first, (uint32_t)(stop - first), false};
-            if (*stop == '\n' && stop > first && stop[-1] == '\r')
-                field->size--;
-        }
-        count += !blanks || field->size > 0;
-        first = stop + 1;
-    } while (*stop != '\n');
-
     size_t offset = (size_t)(stop - source->data);
     if (offset == source->end && !source->ended)
         return SPLIT_NEEDS_BYTES;
@@ -137,6 +105,51 @@ static enum split split_record(struct tokenizer *tokenizer) {
     tokenizer->count = count;
     tokenizer->lines_read += lines;
     return SPLIT_DONE;
+}
+
+/* `blanks` is a constant in each call, so that neither kind of text pays for the other. */
+__attribute__((always_inline)) static inline enum split split_record(struct tokenizer *tokenizer,
+                                                                     bool blanks) {
+    const char separator = tokenizer->separator;
+    const char *first = tokenizer->source->data + tokenizer->source->start;
+    uint64_t lines = 1;
+    size_t count = 0;
+    tokenizer->unescaped.size = 0;
+    for (const char *chunk = first;;) {
+        if (!array_reserve(&tokenizer->fields, &tokenizer->capacity, count + CHUNK_BYTES,
+                           sizeof *tokenizer->fields))
+            return fail(tokenizer, strerror(ENOMEM));
+        struct field *fields = tokenizer->fields;
+        uint64_t stops = find_either(chunk, '\n', blanks ? '\n' : '"');
+        uint64_t separators = find_either(chunk, separator, blanks ? '\t' : separator);
+        /* The fields that end before the first stop. */
+        for (separators &= stops ^ (stops - 1); separators; separators &= separators - 1) {
+            const char *end = chunk + (unsigned)__builtin_ctzll(separators);
+            fields[count] = (struct field){first, (uint32_t)(end - first), false};
+            count += !blanks || end > first;
+            first = end + 1;
+        }
+        if (stops == 0) {
+            chunk += CHUNK_BYTES;
+            continue;
+        }
+        const char *stop = chunk + (unsigned)__builtin_ctzll(stops);
+        if (*stop == '\n') {
+            uint32_t size = (uint32_t)(stop - first) - (stop > first && stop[-1] == '\r');
+            fields[count] = (struct field){first, size, false};
+            return end_record(tokenizer, stop, count + (!blanks || size > 0), lines);
+        }
+        chunk = stop + 1;
+        if (stop != first) /* a quote inside a field is just a character */
+            continue;
+        const char *after = first;
+        enum split result = split_quoted(tokenizer, &after, &fields[count++], &lines);
+        if (result != SPLIT_DONE)
+            return result;
+        if (*after == '\n')
+            return end_record(tokenizer, after, count, lines);
+        first = chunk = after + 1;
+    }
 }
 
 static bool is_blank(const struct tokenizer *tokenizer) {
@@ -156,7 +169,8 @@ enum read_result tokenizer_next(struct tokenizer *tokenizer) {
     const struct source *source = tokenizer->source;
     while (source->start < source->end || !source->ended) {
         tokenizer->line = tokenizer->lines_read + 1;
-        enum split result = split_record(tokenizer);
+        enum split result = tokenizer->separator == ' ' ? split_record(tokenizer, true)
+                                                        : split_record(tokenizer, false);
         if (result == SPLIT_DONE && !is_blank(tokenizer))
             return READ_OK;
         if (result == SPLIT_NEEDS_BYTES)

@@ -9,7 +9,7 @@
 struct field {
     const char *data;
     uint32_t size;
-    bool quoted;
+    uint32_t quoted; /* a whole word: a field is copied, and just-stored padding would stall that */
 };
 
 /* The arguments of "%.*s" for a field, cut to a length that suits a message. */

@@ -7,45 +7,24 @@
 #include <string.h>
 
 enum {
-    SAFE_U64_DIGITS = 19,   /* any integer this long fits a u64 */
-    SAFE_F64_DIGITS = 15,   /* or an f64 */
+    SAFE_F64_DIGITS = 15,   /* any integer this long fits an f64 */
     SAFE_REAL_LENGTH = 300, /* with no exponent, a number this long is within an f64's range */
     MAX_EXPONENT = 1 << 28  /* larger ones act the same, since no field is that long */
 };
-
-static inline bool is_digit(char c) {
-    return (unsigned)(c - '0') < 10;
-}
 
 static inline const char *skip_sign(struct field text) {
     return text.data + (text.data[0] == '-' || text.data[0] == '+');
 }
 
 static inline const char *skip_digits(const char *p, const char *end) {
-    /* Eight at a time: a byte is a digit if its high half is 3, both as it is and plus 6. */
-    const uint64_t high_halves = 0xf0f0f0f0f0f0f0f0;
-    for (uint64_t word; end - p >= 8; p += 8) {
-        memcpy(&word, p, sizeof word);
-        uint64_t plus_six = word + 0x0606060606060606;
-        if (((word & high_halves) | (plus_six & high_halves) >> 4) != 0x3333333333333333)
-            break;
-    }
+    while (end - p >= 8 && digits_fill_word(digits_load(p, 8)))
+        p += 8;
     while (p < end && is_digit(*p))
         p++;
     return p;
 }
 
 /* ---- Integers ------------------------------------------------------------------------------- */
-
-static inline bool parse_short_digits(const char *p, const char *end, uint64_t *value) {
-    if (p == end || end - p > SAFE_U64_DIGITS)
-        return false;
-    uint64_t sum = 0;
-    for (; p < end && is_digit(*p); p++)
-        sum = sum * 10 + (uint64_t)(*p - '0');
-    *value = sum;
-    return p == end;
-}
 
 /* Reads "e-5", or nothing at all as 0. */
 static bool parse_exponent(const char *p, const char *end, int64_t *exponent) {
@@ -56,7 +35,7 @@ static bool parse_exponent(const char *p, const char *end, int64_t *exponent) {
         return false;
     bool negative = *p == '-';
     uint64_t magnitude;
-    if (!parse_short_digits(p + (negative || *p == '+'), end, &magnitude))
+    if (!digits_parse_whole(p + (negative || *p == '+'), end, &magnitude))
         return false;
     *exponent = magnitude < MAX_EXPONENT ? (int64_t)magnitude : MAX_EXPONENT;
     *exponent = negative ? -*exponent : *exponent;
@@ -92,26 +71,24 @@ enum whole value_parse_whole(struct field text, bool *negative, uint64_t *magnit
     const char *first = skip_sign(text);
     const char *end = text.data + text.size;
     *negative = text.data[0] == '-';
-    return parse_short_digits(first, end, magnitude) ? WHOLE_OK
-                                                     : parse_decimal(first, end, magnitude);
+    return parse_decimal(first, end, magnitude);
 }
 
-bool value_parse_rid(struct field text, uint64_t *rid) {
+bool value_parse_any_rid(struct field text, uint64_t *rid) {
     const char *end = text.data + text.size;
     if (!is_digit(text.data[0]) || value_has_leading_zero(text))
         return false;
-    if (parse_short_digits(text.data, end, rid))
-        return true;
     /* 7.0 and 7.0e+00 are how a table of floats prints an id. */
     const char *rest = skip_digits(text.data, end);
     return (rest == end || *rest == '.') && parse_decimal(text.data, end, rid) == WHOLE_OK;
 }
 
-static enum fit parse_integer(struct field text, unsigned bits, bool is_signed,
-                              union number *value) {
-    bool negative;
+__attribute__((always_inline)) static inline enum fit
+parse_integer(struct field text, unsigned bits, bool is_signed, union number *value) {
+    bool negative = text.data[0] == '-';
     uint64_t magnitude;
-    if (value_parse_whole(text, &negative, &magnitude) != WHOLE_OK)
+    if (!digits_parse_whole(text.data + negative, text.data + text.size, &magnitude) &&
+        value_parse_whole(text, &negative, &magnitude) != WHOLE_OK)
         return FIT_NONE;
     uint64_t largest = UINT64_MAX >> (64 - bits + is_signed);
     if (magnitude > (!negative ? largest : is_signed ? largest + 1 : 0))
@@ -181,7 +158,8 @@ static enum fit judge_extreme(struct field text, double magnitude) {
     return size == end - p && memcmp(exact, p, (size_t)size) == 0 ? FIT_EXACT : FIT_ROUNDED;
 }
 
-static inline enum fit parse_float(struct field text, logctl_type type, union number *value) {
+__attribute__((noinline)) static enum fit parse_float(struct field text, logctl_type type,
+                                                      union number *value) {
     const char *first = text.data;
     const char *end = text.data + text.size;
     if (*first == '+' && text.size > 1 && first[1] != '-')
@@ -196,7 +174,7 @@ static inline enum fit parse_float(struct field text, logctl_type type, union nu
     return isnan(magnitude) ? parse_nan(text, type, value) : judge_extreme(text, magnitude);
 }
 
-enum fit value_parse(struct field text, logctl_type type, union number *value) {
+enum fit value_parse_any(struct field text, logctl_type type, union number *value) {
     switch (type) {
     case LOGCTL_F64:
         return parse_float(text, LOGCTL_F64, value);
@@ -244,6 +222,9 @@ unsigned value_classify(struct field text) {
         return SAW_TEXT;
     const char *first = skip_sign(text);
     const char *end = text.data + text.size;
+    double real;
+    if (digits_parse_f64(text, &real))
+        return SAW_REAL;
     const char *point = first;
     while (point < end && is_digit(*point))
         point++;

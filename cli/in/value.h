@@ -3,8 +3,8 @@
 #ifndef CLI_IN_VALUE_H
 #define CLI_IN_VALUE_H
 
+#include "digits.h"
 #include "logctl.h"
-#include "tokenizer.h"
 
 /* A value of any type but str, from its first byte, as the library takes it. */
 union number {
@@ -22,7 +22,16 @@ enum fit {
     FIT_NONE
 };
 
-enum fit value_parse(struct field text, logctl_type type, union number *value);
+/* The general cases of value_parse and value_parse_rid. */
+enum fit value_parse_any(struct field text, logctl_type type, union number *value);
+bool value_parse_any_rid(struct field text, uint64_t *rid);
+
+static inline enum fit value_parse(struct field text, logctl_type type, union number *value) {
+    if (type == LOGCTL_F32 ? digits_parse_f32(text, &value->f32)
+                           : type == LOGCTL_F64 && digits_parse_f64(text, &value->f64))
+        return FIT_EXACT;
+    return value_parse_any(text, type, value);
+}
 
 enum whole { WHOLE_OK, WHOLE_FRACTION, WHOLE_TOO_LARGE, WHOLE_NOT_DECIMAL };
 
@@ -30,12 +39,15 @@ enum whole { WHOLE_OK, WHOLE_FRACTION, WHOLE_TOO_LARGE, WHOLE_NOT_DECIMAL };
 enum whole value_parse_whole(struct field text, bool *negative, uint64_t *magnitude);
 
 /* False for text that only a string rid would keep: car7, -1, 007, 1.5, 1e3. */
-bool value_parse_rid(struct field text, uint64_t *rid);
+static inline bool value_parse_rid(struct field text, uint64_t *rid) {
+    return (text.data[0] != '0' && digits_parse_whole(text.data, text.data + text.size, rid)) ||
+           value_parse_any_rid(text, rid);
+}
 
 /* 007 is a name: as a number it would lose its zeros. */
 static inline bool value_has_leading_zero(struct field text) {
     size_t i = text.data[0] == '-' || text.data[0] == '+';
-    return text.data[i] == '0' && text.size > i + 1 && (unsigned)(text.data[i + 1] - '0') < 10;
+    return text.data[i] == '0' && text.size > i + 1 && is_digit(text.data[i + 1]);
 }
 
 /* What has been seen in a column. */
