@@ -1,16 +1,17 @@
-#include "range.h"
+#include "compare_options.h"
 #include "verdict.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
-enum { DEFAULT_LIMIT = 20 };
+enum { MOST_RUNS = 256, POLL_MS = 20, APPEAR_MS = 10000 };
 
-struct bisect_request {
-    struct range range;
-    struct cli_number limit;
-    bool overlap;
-    bool common_ticks;
+struct bisect {
+    struct compare_request request;
+    logctl_compare_options options;
     bool json;
+    logctl_run runs[MOST_RUNS];
+    size_t run_count;
 };
 
 static void suggest_common_ticks(const struct verdict *verdict) {
@@ -18,77 +19,121 @@ static void suggest_common_ticks(const struct verdict *verdict) {
     if (divergence != NULL && divergence->recorded_in_a != divergence->recorded_in_b) {
         cli_note("only %s recorded tick %" PRIu64
                  "; --common-ticks compares just the ticks that both recorded",
-                 (divergence->recorded_in_a ? verdict->a : verdict->b)->path, divergence->tick);
+                 (divergence->recorded_in_a ? verdict->a : verdict->b)->name, divergence->tick);
     }
 }
 
-static int report(const struct bisect_request *request, const struct verdict *verdict) {
+static int report(struct verdict *verdict, bool json) {
     struct output output;
-    if (output_open(&output, NULL) != EXIT_OK) {
+    if (verdict_gather(verdict) != EXIT_OK || output_open(&output, NULL) != EXIT_OK) {
         return EXIT_ERROR;
     }
-    (request->json ? verdict_write_json : verdict_write_text)(&output, verdict);
+    (json ? verdict_write_json : verdict_write_text)(&output, verdict);
     int code = output_close(&output, verdict_differs(verdict) ? EXIT_DIFFERENT : EXIT_OK);
     suggest_common_ticks(verdict);
     return code;
 }
 
-static int bisect(const struct bisect_request *request, logctl_log *a, logctl_log *b) {
-    logctl_compare_options options = {.size = sizeof options,
-                                      .from = request->range.from.value,
-                                      .to = request->range.to.value,
-                                      .has_to = request->range.to.given,
-                                      .overlap = request->overlap,
-                                      .common_ticks = request->common_ticks,
-                                      .limit = request->limit.value,
-                                      .progress = cli_progress,
-                                      .context = "comparing"};
+static logctl_status first_divergence(const struct bisect *bisect, logctl_comparison *comparison,
+                                      const logctl_divergence **divergence) {
+    logctl_status status = logctl_compare_next(comparison, divergence);
+    while (status == LOGCTL_AGAIN) {
+        usleep(POLL_MS * 1000);
+        for (size_t i = 0; i < bisect->run_count && status >= 0; i++) {
+            status = bisect->runs[i].log ? logctl_refresh(bisect->runs[i].log) : LOGCTL_OK;
+        }
+        status = status < 0 ? status : logctl_compare_next(comparison, divergence);
+    }
+    return status;
+}
+
+static int bisect_two(const struct bisect *bisect) {
+    struct verdict verdict = {.a = &bisect->runs[0],
+                              .b = &bisect->runs[1],
+                              .options = &bisect->options,
+                              .limit = bisect->request.limit.value};
     logctl_comparison *comparison = NULL;
-    if (logctl_compare_open(a, b, &options, &comparison) < 0) {
+    if (logctl_compare_open_runs(verdict.a, verdict.b, verdict.options, &comparison) < 0) {
         return cli_fail_library();
     }
-    struct verdict verdict = {
-        .a = logctl_info(a), .b = logctl_info(b), .compared = logctl_compare_info(comparison)};
-    logctl_status status = logctl_compare_next(comparison, &verdict.divergence);
-    /* To the library, a limit of 0 means its default. */
-    if (status == LOGCTL_OK && request->limit.value > 0) {
-        verdict.listed = verdict.divergence->listed;
-    }
-    int code = status < 0 ? cli_fail_library() : report(request, &verdict);
+    verdict.compared = logctl_compare_info(comparison);
+    logctl_status status = first_divergence(bisect, comparison, &verdict.divergence);
+    int code = status < 0 ? cli_fail_library() : report(&verdict, bisect->json);
+    verdict_free(&verdict);
     logctl_compare_close(comparison);
     return code;
 }
 
+static int bisect_many(const struct bisect *bisect) {
+    struct output output;
+    if (output_open(&output, NULL) != EXIT_OK) {
+        return EXIT_ERROR;
+    }
+    return output_close(&output, verdict_write_many(&output, bisect->runs, bisect->run_count,
+                                                    &bisect->options, bisect->json));
+}
+
+/* A sim that was started just before bisect may not have made its log yet. */
+static void await_file(const char *path) {
+    for (int ms = 0; ms < APPEAR_MS && strcmp(path, "-") != 0 && access(path, F_OK) != 0;
+         ms += POLL_MS) {
+        if (ms == 0) {
+            cli_note("waiting up to %d s for %s to appear", APPEAR_MS / 1000, path);
+        }
+        usleep(POLL_MS * 1000);
+    }
+}
+
+static int run(struct bisect *bisect, char **paths, bool follow) {
+    if (compare_request_read(&bisect->request, &bisect->options) != EXIT_OK) {
+        return EXIT_ERROR;
+    }
+    bisect->options.follow = follow;
+    if (bisect->run_count > 2 && (follow || bisect->options.offset != 0)) {
+        return cli_fail("--%s works on two runs; bisect them in pairs",
+                        follow ? "follow" : "offset");
+    }
+    for (size_t i = 0; i < bisect->run_count; i++) {
+        if (follow) {
+            await_file(paths[i]);
+        }
+        if (run_file_open(&bisect->runs[i], paths[i]) != EXIT_OK) {
+            return EXIT_ERROR;
+        }
+    }
+    return bisect->run_count == 2 ? bisect_two(bisect) : bisect_many(bisect);
+}
+
 int bisect_command(int argc, char **argv) {
-    struct bisect_request request = {.limit.value = DEFAULT_LIMIT};
+    struct bisect bisect = {0};
+    bool follow = false;
     const struct cli_option options[] = {
-        RANGE_OPTIONS(request.range),
-        {"overlap", NULL, "do not require the logs to span the same ticks",
-         .flag = &request.overlap},
-        {"common-ticks", NULL, "compare only at ticks that both logs recorded",
-         .flag = &request.common_ticks},
-        {"limit", "N", "list at most N differing cells (default: 20)", .number = &request.limit},
-        {"json", NULL, "write JSON instead", .flag = &request.json},
+        COMPARE_OPTIONS(bisect.request),
+        {"follow", NULL, "keep comparing while a log is being written", .flag = &follow},
+        {"json", NULL, "write JSON instead", .flag = &bisect.json},
         {0},
     };
     const struct cli_usage usage = {
-        .operands = "A B",
-        .description = "Find the first tick at which two logs differ, and what differs there.\n"
-                       "Exits 0 if they are the same, 1 if they differ in cells or in span, and\n"
-                       "2 if they cannot be compared.",
+        .operands = "A B [C...]",
+        .description =
+            "Find the first tick at which two runs differ, what differs there, and which\n"
+            "system is to blame. Of more runs, say which agree and which left first.\n"
+            "A run is a log, or the output of logctl hash (- reads that from stdin).\n"
+            "Exits 0 if they are the same, 1 if they differ in cells or in span, and\n"
+            "2 if they cannot be compared.",
         .examples = "logctl bisect run.log other.log\n"
-                    "logctl bisect golden.log short.log --overlap --json",
+                    "logctl bisect run.log other.log --ignore 'render.*' --abs 'pos_*=1e-6'\n"
+                    "logctl bisect run.log theirs.hashes\n"
+                    "logctl bisect --follow golden.log live.log --json",
         .options = options,
         .min_operands = 2,
-        .max_operands = 2,
+        .max_operands = MOST_RUNS,
     };
-    cli_parse(&usage, argc, argv);
-
-    logctl_log *a = NULL;
-    logctl_log *b = NULL;
-    bool opened = logctl_open(argv[1], &a) >= 0 && logctl_open(argv[2], &b) >= 0;
-    int code = opened ? bisect(&request, a, b) : cli_fail_library();
-    logctl_close(a);
-    logctl_close(b);
+    bisect.run_count = (size_t)cli_parse(&usage, argc, argv);
+    int code = run(&bisect, argv + 1, follow);
+    for (size_t i = 0; i < bisect.run_count; i++) {
+        run_file_close(&bisect.runs[i]);
+    }
+    compare_request_free(&bisect.request);
     return code;
 }

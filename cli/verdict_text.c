@@ -3,14 +3,59 @@
 
 #include <inttypes.h>
 
+/* What keeps the verdict on one screen. --json has everything. */
+enum { LINE_COLUMNS = 90, META_BYTES = 36, MOST_NAMES = 20, MOST_EVENTS = 5 };
+
 static const char *plural(uint64_t count) {
     return count == 1 ? "" : "s";
 }
 
-static void write_log(struct output *output, const char *name, const logctl_log_info *log) {
-    output_format(output, "%s: ", name);
-    plain_string(output, str_of(log->path));
-    output_format(output, ", ticks %" PRIu64 " to %" PRIu64 "\n", log->first_tick, log->last_tick);
+static void write_run(struct output *output, const char *letter, const logctl_run *run) {
+    static const char *const states[] = {[LOGCTL_WRITER_CLOSED] = "",
+                                         [LOGCTL_WRITER_LIVE] = ", still being written",
+                                         [LOGCTL_WRITER_DIED] = ", whose writer died"};
+    output_format(output, "%s: ", letter);
+    plain_string(output, str_of(run->name));
+    output_format(output, ", ticks %" PRIu64 " to %" PRIu64 "%s\n", run_first_tick(run),
+                  run_last_tick(run),
+                  run->log ? states[logctl_info(run->log)->writer] : ", hashes only");
+}
+
+static void write_tick(struct output *output, const struct verdict *verdict, uint64_t tick) {
+    output_format(output, "tick %" PRIu64, tick);
+    if (verdict->dt > 0) {
+        output_format(output, " (time %.12g)", (double)tick * verdict->dt);
+    }
+}
+
+static void write_meta_value(struct output *output, const char *text) {
+    if (text == NULL) {
+        output_text(output, "unset");
+        return;
+    }
+    size_t size = strnlen(text, META_BYTES);
+    while (size > 0 && (text[size] & 0xc0) == 0x80) {
+        size--;
+    }
+    plain_string(output, (logctl_str){text, size});
+    output_text(output, text[size] != '\0' ? "..." : "");
+}
+
+static void write_metadata(struct output *output, const struct verdict *verdict) {
+    struct meta_difference meta = {0};
+    for (size_t i = 0; verdict_next_meta(verdict, &meta); i++) {
+        if (i == MOST_NAMES) {
+            output_text(output, "  ... --json lists all\n");
+            break;
+        }
+        output_text(output, i == 0 ? "Metadata that differs:\n  " : "  ");
+        plain_string(output, str_of(meta.name));
+        output_text(output, "  A: ");
+        write_meta_value(output, meta.a);
+        output_text(output, "  B: ");
+        write_meta_value(output, meta.b);
+        output_char(output, '\n');
+    }
 }
 
 /* Values of two types can differ and look alike, so then each names its type. */
@@ -22,6 +67,10 @@ static void write_value(struct output *output, const logctl_value *value,
     }
 }
 
+static bool is_float(const logctl_value *value) {
+    return value->present && (value->type == LOGCTL_F32 || value->type == LOGCTL_F64);
+}
+
 static void write_difference(struct output *output, const logctl_difference *difference) {
     output_text(output, "  ");
     plain_string(output, str_of(difference->key->name));
@@ -31,42 +80,175 @@ static void write_difference(struct output *output, const logctl_difference *dif
     write_value(output, &difference->a, &difference->b);
     output_text(output, "  B: ");
     write_value(output, &difference->b, &difference->a);
-    if (difference->has_ulp) {
+    const char *label = difference_label(difference);
+    if (label != NULL) {
+        output_format(output, "  (%s)", label);
+    } else if (difference->has_ulp) {
         output_format(output, "  (%" PRIu64 " ulp)", difference->ulp);
+    }
+    if (is_float(&difference->a) && is_float(&difference->b)) {
+        output_text(output, "  ");
+        write_bits(output, &difference->a);
+        output_char(output, ' ');
+        write_bits(output, &difference->b);
     }
     output_char(output, '\n');
 }
 
-static void write_divergence(struct output *output, const struct verdict *verdict) {
+/* Writes the counts of all keys or of the events' alone, folded into lines. */
+static void write_counts(struct output *output, const logctl_divergence *divergence,
+                         const char *heading, bool events_only) {
+    size_t column = 0;
+    for (size_t i = 0, written = 0; i < divergence->key_count; i++) {
+        const logctl_key_divergence *key = divergence->keys[i];
+        if (events_only && !key->is_event) {
+            continue;
+        }
+        output_text(output, written == 0 ? heading : ",");
+        column += written == 0 ? strlen(heading) : 1;
+        if (written++ == MOST_NAMES) {
+            output_text(output, " ... --json lists all");
+            break;
+        }
+        if (column + strlen(key->key->name) > LINE_COLUMNS) {
+            output_text(output, "\n ");
+            column = 1;
+        }
+        output_char(output, ' ');
+        column += plain_string(output, str_of(key->key->name)) + strlen("  123");
+        output_format(output, " %" PRIu64, key->count);
+    }
+    output_text(output, column > 0 ? "\n" : "");
+}
+
+/* Shows some of the event cells that did not fit among the first `listed`. */
+static void write_events(struct output *output, const struct verdict *verdict, size_t listed) {
     const logctl_divergence *divergence = verdict->divergence;
-    output_format(output, "The runs first differ at tick %" PRIu64 ", in %" PRIu64 " cell%s.\n",
-                  divergence->tick, divergence->count, plural(divergence->count));
-    for (size_t i = 0; i < verdict->listed; i++) {
+    write_counts(output, divergence, "Events that differ:", true);
+    uint64_t room = verdict->limit < MOST_EVENTS ? verdict->limit : MOST_EVENTS;
+    for (size_t i = 0, place = 0; i < divergence->key_count; i++) {
+        const logctl_key_divergence *key = divergence->keys[i];
+        for (size_t k = 0; k < key->listed; k++) {
+            if (place++ >= listed && key->is_event && room > 0) {
+                write_difference(output, key->differences[k]);
+                room--;
+            }
+        }
+    }
+}
+
+static void write_blame(struct output *output, const struct verdict *verdict) {
+    const char *system = verdict->divergence->keys[0]->key->system;
+    if (verdict->inputs == INPUTS_DIFFER) {
+        output_format(output,
+                      "The inputs already differ at tick %" PRIu64
+                      ": the runs were not given the same input.\n",
+                      verdict->input_tick);
+    } else if (verdict->inputs == INPUTS_SAME) {
+        output_text(output, "The inputs are the same in all the ticks compared.\n");
+    }
+    if (system != NULL) {
+        output_text(output, "The earliest system whose keys differ is ");
+        plain_string(output, str_of(system));
+        output_text(output, ".\n");
+    }
+}
+
+static void write_story(struct output *output, const struct verdict *verdict) {
+    static const char *const notes[] = {[LOGCTL_CHANGE_CELL] = "",
+                                        [LOGCTL_CHANGE_BORN] = "  (born)",
+                                        [LOGCTL_CHANGE_DELETED] = "  (deleted)",
+                                        [LOGCTL_CHANGE_CARRIED] = "  (carried in)"};
+    const struct story *story = &verdict->story;
+    output_text(output, story->count > 0 ? "Last changes to " : "No earlier change to ");
+    plain_string(output, str_of(story->table));
+    output_text(output, " rid ");
+    plain_value(output, &story->cell->rid);
+    output_format(output, " in %s, looking back to tick %" PRIu64 "%s\n",
+                  story->run == verdict->a ? "A" : "B", story->from, story->count > 0 ? ":" : ".");
+    for (size_t i = 0; i < story->count; i++) {
+        const logctl_change *change = &story->changes[i];
+        const logctl_codebook *codebook = logctl_log_codebook(story->run->log);
+        output_format(output, "  tick %" PRIu64 "  ", change->tick);
+        plain_string(output, str_of(logctl_key_at(codebook, change->key)->column));
+        output_text(output, "  ");
+        plain_value(output, &change->before);
+        output_text(output, " -> ");
+        plain_value(output, &change->after);
+        output_format(output, "%s\n", notes[change->kind]);
+    }
+}
+
+static void write_cells(struct output *output, const struct verdict *verdict) {
+    const logctl_divergence *divergence = verdict->divergence;
+    size_t listed = verdict->limit > 0 ? divergence->listed : 0;
+    output_format(output, ", in %" PRIu64 " cell%s of %" PRIu64 " row%s.\n", divergence->count,
+                  plural(divergence->count), divergence->row_count, plural(divergence->row_count));
+    for (size_t i = 0; i < listed; i++) {
         write_difference(output, divergence->differences[i]);
     }
-    if (divergence->count > verdict->listed) {
+    if (divergence->count > listed) {
         output_format(output, "  ... %" PRIu64 " not listed; --limit N lists more\n",
-                      divergence->count - verdict->listed);
+                      divergence->count - listed);
     }
+    if (divergence->count > 1 || listed == 0) {
+        write_counts(output, divergence, "Cells per key:", false);
+    }
+    write_events(output, verdict, listed);
+    write_blame(output, verdict);
+    if (verdict->story.cell != NULL) {
+        write_story(output, verdict);
+    }
+}
+
+static void write_hashes(struct output *output, const struct verdict *verdict) {
+    const logctl_divergence *divergence = verdict->divergence;
+    bool ask_b = verdict->b->log == NULL;
+    uint64_t shift = ask_b ? (uint64_t)verdict->options->offset : 0;
+    uint64_t from =
+        verdict->compared->equal_count > 0 ? verdict->compared->last_equal : divergence->tick;
+    output_format(output, ".\n  hash  A: %016" PRIx64 "  B: %016" PRIx64 "\n", divergence->hash_a,
+                  divergence->hash_b);
+    output_format(output,
+                  "To see the cells, bisect with --overlap against this slice of %s's log:\n"
+                  "  logctl slice LOG --from %" PRIu64 " --to %" PRIu64 " -o slice.log\n",
+                  ask_b ? "B" : "A", from + shift, divergence->tick + shift);
+}
+
+static void write_divergence(struct output *output, const struct verdict *verdict) {
+    if (verdict->compared->equal_count > 0) {
+        output_text(output, "They are last equal at ");
+        write_tick(output, verdict, verdict->compared->last_equal);
+        output_text(output, ".\n");
+    }
+    output_text(output, "The runs first differ at ");
+    write_tick(output, verdict, verdict->divergence->tick);
+    (verdict_has_cells(verdict) ? write_cells : write_hashes)(output, verdict);
 }
 
 void verdict_write_text(struct output *output, const struct verdict *verdict) {
     const logctl_comparison_info *compared = verdict->compared;
-    write_log(output, "A", verdict->a);
-    write_log(output, "B", verdict->b);
-    output_format(output, "Compared %" PRIu64 " tick%s, from %" PRIu64 " to %" PRIu64 ".\n",
+    const logctl_compare_options *options = verdict->options;
+    write_run(output, "A", verdict->a);
+    write_run(output, "B", verdict->b);
+    write_metadata(output, verdict);
+    output_format(output, "Compared %" PRIu64 " tick%s, from %" PRIu64 " to %" PRIu64,
                   compared->tick_count, plural(compared->tick_count), compared->first_tick,
                   compared->last_tick);
+    if (options->offset != 0) {
+        output_format(output, ", each of A's ticks T with B's T%+" PRId64, options->offset);
+    }
+    output_text(output, ".\n");
     if (verdict->divergence != NULL) {
         write_divergence(output, verdict);
     } else if (compared->spans_differ) {
-        bool in_a = verdict->a->first_tick <= compared->span_tick &&
-                    compared->span_tick <= verdict->a->last_tick;
         output_format(output,
                       "The runs differ in span: no cell differs, but only %s covers tick %" PRIu64
                       ".\n--overlap compares just the ticks that both cover.\n",
-                      in_a ? "A" : "B", compared->span_tick);
+                      compared->span_in_a ? "A" : "B", compared->span_tick);
     } else {
-        output_text(output, "The runs are the same.\n");
+        output_format(output, "The runs are the same%s%s.\n",
+                      options->key_count + options->ignore_count > 0 ? " in the chosen keys" : "",
+                      options->tolerance_count > 0 ? ", within the tolerances" : "");
     }
 }

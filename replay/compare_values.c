@@ -99,7 +99,7 @@ static long double wide_value(const logctl_value *value) {
     if (is_float(value->type)) {
         return float_value(value);
     }
-    struct integer integer;
+    struct integer integer = {0};
     (void)integer_value(value, &integer);
     return integer.negative ? -(long double)integer.magnitude : (long double)integer.magnitude;
 }

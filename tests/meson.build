@@ -16,6 +16,7 @@ suite_sources = files(
   'model_check.c',
   'scratch.c',
   'test_compare.c',
+  'test_compare_random.c',
   'test_cursor.c',
   'test_ecosim.c',
   'test_model.c',

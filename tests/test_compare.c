@@ -1,5 +1,6 @@
 #include "scratch.h"
 
+#include <float.h>
 #include <math.h>
 
 TestSuite(compare, .fini = scratch_remove);
@@ -125,6 +126,74 @@ Test(compare, equal_types_compare_by_bits_and_others_by_exact_value) {
     finish(&pair);
 }
 
+Test(compare, tolerances_hold_near_zero_at_infinities_and_for_nan) {
+    enum { ABS = LOGCTL_TOLERANCE_ABS, REL = LOGCTL_TOLERANCE_REL, ULP = LOGCTL_TOLERANCE_ULP };
+    const struct {
+        logctl_type a_type;
+        const void *a;
+        logctl_type b_type;
+        const void *b;
+        int kind;
+        double bound;
+        bool equal;
+    } cases[] = {
+        {F64(1), F64(1.5), ABS, 0.5, true},
+        {F64(1), F64(1.5), ABS, 0x1.fffffffffffffp-2, false},
+        {F64(-0.0), F64(0.0), ABS, 0, true},
+        {F64(0), F64(0x1p-1074), ABS, 0, false},
+        {F64(0), F64(0x1p-1074), REL, 0.9, false},
+        {F64(-0x1p-1074), F64(0x1p-1074), ULP, 2, true},
+        {F64(-0x1p-1074), F64(0x1p-1074), ULP, 1, false},
+        {F64(7), F64(10), REL, 0.3, true},
+        {F64(10), F64(7), REL, 0.29, false},
+        {F64(DBL_MAX), F64(-DBL_MAX), REL, 1.5, false},
+        {F64(DBL_MAX), F64(-DBL_MAX), REL, 2, true},
+        {F64(DBL_MAX), F64(INFINITY), ULP, 9, false},
+        {F64(1), F64(INFINITY), REL, 9, false},
+        {F64(-INFINITY), F64(INFINITY), REL, 9, false},
+        {F32(INFINITY), F64(INFINITY), ABS, 0, true},
+        {F64(NAN), F64(-NAN), ULP, 0, true},
+        {F64(NAN), F64(1), ABS, DBL_MAX, false},
+        {F32(0.1F), F64(0.1), ULP, 0, true},
+        {F32(0.1F), F64(0.1), ABS, 0, false},
+        {U64(UINT64_MAX), U64(UINT64_MAX - 2), ABS, 1, false},
+        {U64(UINT64_MAX), U64(UINT64_MAX - 2), ABS, 2, true},
+        {I64(-1), U64(UINT64_MAX), ABS, 9, false},
+        {I64(1), I64(2), ULP, 9, false},
+        {LOGCTL_BOOL, &(bool){false}, LOGCTL_BOOL, &(bool){true}, ABS, 9, false},
+    };
+    enum { COUNT = sizeof cases / sizeof cases[0] };
+    struct pair pair = start_writing();
+    char keys[COUNT][4];
+    logctl_tolerance tolerances[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        memcpy(keys[i], (char[]){'t', '.', (char)('a' + i), '\0'}, sizeof keys[i]);
+        tolerances[i] = (logctl_tolerance){keys[i], cases[i].kind, cases[i].bound};
+        logctl_writer **writers = pair.writers;
+        assert_ok(
+            logctl_set(writers[0], declare(writers[0], keys[i], cases[i].a_type), 7, cases[i].a));
+        assert_ok(
+            logctl_set(writers[1], declare(writers[1], keys[i], cases[i].b_type), 7, cases[i].b));
+    }
+    assert_ok(logctl_end_tick(pair.writers[0], 0));
+    assert_ok(logctl_end_tick(pair.writers[1], 0));
+    start_reading(&pair);
+    for (size_t i = 0; i < COUNT; i++) {
+        const logctl_divergence *found = NULL;
+        assert_ok(compare(&pair, (logctl_compare_options){.keys = &tolerances[i].keys,
+                                                          .key_count = 1,
+                                                          .tolerances = tolerances,
+                                                          .tolerance_count = COUNT}));
+        cr_assert_eq(logctl_compare_next(pair.comparison, &found),
+                     cases[i].equal ? LOGCTL_END : LOGCTL_OK, "case %zu", i);
+    }
+    tolerances[0].bound = NAN;
+    assert_error(
+        compare(&pair, (logctl_compare_options){.tolerances = tolerances, .tolerance_count = 1}),
+        LOGCTL_E_INVALID, "finite bound");
+    finish(&pair);
+}
+
 Test(compare, differences_sort_by_system_then_key_then_rid) {
     struct pair pair = start_writing();
     const char *keys[] = {"t.b", "t.y", "t.a", "t.z"};
@@ -178,117 +247,36 @@ Test(compare, one_handle_serves_both_sides_and_progress_can_stop) {
     finish(&pair);
 }
 
-/* ---- Random runs against a tick-by-tick comparison ------------------------------------------ */
-
-enum { TICKS = 120, CELLS = 6, EVENT = CELLS };
-
-/* Every world of one run, recorded or not. A cell of 0 is absent. */
-struct run {
-    bool recorded[TICKS];
-    int cells[TICKS][CELLS + 1];
-    int first;
-    int last;
-};
-
-static int below(uint64_t *state, int bound) {
-    *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (int)((*state >> 33) % (uint64_t)bound);
+static logctl_status store_and_go_on(struct pair *pair, int side, uint64_t tick,
+                                     const logctl_divergence **found) {
+    assert_ok(logctl_end_tick(pair->writers[side], tick));
+    assert_ok(logctl_flush(pair->writers[side]));
+    assert_ok(logctl_refresh(pair->logs[side]));
+    return logctl_compare_next(pair->comparison, found);
 }
 
-/* Both runs follow the script of `seed`, and each skips ticks and strays now and then. */
-static struct run invent(uint64_t seed, int side) {
-    uint64_t script = seed;
-    uint64_t own = seed * 2 + side + 1000;
-    struct run run = {.first = below(&own, 2) * 5, .last = TICKS - 1 - below(&own, 2) * 5};
-    int world[CELLS + 1] = {0};
-    for (int tick = 0; tick < TICKS; tick++) {
-        int cell = below(&script, 3 * CELLS);
-        world[cell < CELLS ? cell : EVENT] = below(&script, 3);
-        world[EVENT] = seed % 2 == 0 ? below(&script, 2) : 0;
-        run.recorded[tick] = tick == run.first || tick == run.last ||
-                             (tick > run.first && tick < run.last && below(&own, 6) > 0);
-        if (run.recorded[tick]) {
-            memcpy(run.cells[tick], world, sizeof world);
-            run.cells[tick][below(&own, CELLS)] += below(&own, 20) == 0;
-        } else if (tick > 0) {
-            memcpy(run.cells[tick], run.cells[tick - 1], CELLS * sizeof(int));
-        }
+Test(compare, following_waits_for_both_writers_and_takes_in_new_keys) {
+    struct pair pair = start_writing();
+    for (int side = 0; side < 2; side++) {
+        assert_ok(logctl_open(scratch_path(names[side]), &pair.logs[side]));
     }
-    return run;
-}
-
-static void record(logctl_writer *writer, const struct run *run, logctl_type type, bool events) {
-    logctl_table hits = 0;
-    if (events) {
-        assert_ok(logctl_declare_table(writer, "hit", LOGCTL_EVENTS, &hits));
-        declare(writer, "hit.size", type);
-    }
-    logctl_key key = declare(writer, "unit.hp", type);
-    for (int tick = 0; tick < TICKS; tick++) {
-        if (!run->recorded[tick]) {
-            continue;
-        }
-        for (int rid = 0; rid < CELLS; rid++) {
-            int cell = run->cells[tick][rid];
-            assert_ok(cell ? logctl_set_int(writer, key, rid, cell)
-                           : logctl_unset(writer, key, rid));
-        }
-        if (run->cells[tick][EVENT] != 0) {
-            uint64_t rid = 0;
-            assert_ok(logctl_emit(writer, hits, 1, &rid));
-            assert_ok(logctl_set_int(writer, 0, rid, 1));
-        }
-        assert_ok(logctl_end_tick(writer, tick));
-    }
-}
-
-static void check_comparison(struct pair *pair, const struct run *a, const struct run *b,
-                             logctl_compare_options options, int seed) {
-    assert_ok(compare(pair, options));
     const logctl_divergence *found = NULL;
-    uint64_t compared = 0;
-    bool spans_differ = false;
-    for (int tick = (int)options.from; tick <= (int)options.to; tick++) {
-        int spanned = (tick >= a->first && tick <= a->last) + (tick >= b->first && tick <= b->last);
-        spans_differ |= spanned == 1;
-        if (spanned < 2 || a->recorded[tick] + b->recorded[tick] < 1 + options.common_ticks) {
-            continue;
-        }
-        compared++;
-        uint64_t count = 0;
-        for (int cell = 0; cell <= CELLS; cell++) {
-            count += a->cells[tick][cell] != b->cells[tick][cell];
-        }
-        if (count > 0) {
-            assert_ok(logctl_compare_next(pair->comparison, &found));
-            cr_assert(found->tick == (uint64_t)tick && found->count == count &&
-                          found->recorded_in_a == a->recorded[tick] &&
-                          found->recorded_in_b == b->recorded[tick],
-                      "seed %d, tick %d", seed, tick);
-        }
-    }
-    assert_status(logctl_compare_next(pair->comparison, &found), LOGCTL_END);
-    cr_assert_eq(logctl_compare_info(pair->comparison)->tick_count, compared);
-    cr_assert_eq(logctl_compare_info(pair->comparison)->spans_differ, spans_differ);
-}
+    assert_ok(compare(&pair, (logctl_compare_options){.follow = true}));
+    assert_status(logctl_compare_next(pair.comparison, &found), LOGCTL_AGAIN);
+    assert_status(store_and_go_on(&pair, 0, 0, &found), LOGCTL_AGAIN);
+    assert_status(store_and_go_on(&pair, 1, 0, &found), LOGCTL_AGAIN);
+    assert_ok(logctl_set(pair.writers[1], declare(pair.writers[1], "t.late", LOGCTL_TAG), 3, NULL));
+    assert_status(store_and_go_on(&pair, 1, 5, &found), LOGCTL_AGAIN);
+    assert_ok(store_and_go_on(&pair, 0, 9, &found));
+    cr_assert(found->tick == 5 && found->count == 1 && !found->differences[0]->row_in_a);
+    const logctl_comparison_info *info = logctl_compare_info(pair.comparison);
+    cr_assert(info->equal_count == 1 && info->last_equal == 0);
+    assert_status(logctl_compare_next(pair.comparison, &found), LOGCTL_AGAIN);
 
-Test(compare, random_runs_agree_with_a_naive_comparison) {
-    for (int seed = 0; seed < 12; seed++) {
-        struct run a = invent(seed, 0);
-        struct run b = invent(seed, 1);
-        struct pair pair = start_writing();
-        record(pair.writers[0], &a, LOGCTL_I32, seed % 2 == 0);
-        record(pair.writers[1], &b, seed % 3 == 0 ? LOGCTL_U8 : LOGCTL_I32, seed % 2 == 0);
-        start_reading(&pair);
-        uint64_t state = seed;
-        for (int round = 0; round < 6; round++) {
-            logctl_compare_options options = {.from = round < 2 ? 0 : below(&state, 40),
-                                              .to = TICKS - (round < 2 ? 0 : below(&state, 40)),
-                                              .has_to = true,
-                                              .common_ticks = round % 2 == 1};
-            check_comparison(&pair, &a, &b, options, seed);
-        }
-        finish(&pair);
-        scratch_remove();
-    }
+    assert_ok(logctl_writer_close(pair.writers[1]));
+    assert_ok(logctl_refresh(pair.logs[1]));
+    assert_status(logctl_compare_next(pair.comparison, &found), LOGCTL_END);
+    cr_assert(info->spans_differ && info->span_in_a && info->span_tick == 9);
+    assert_ok(logctl_writer_close(pair.writers[0]));
+    finish(&pair);
 }

@@ -1,0 +1,16 @@
+/* An operand of bisect: a log, or what logctl hash wrote. */
+#ifndef CLI_RUN_FILE_H
+#define CLI_RUN_FILE_H
+
+#include "cli.h"
+
+/* Fills in a zeroed run, whose name is `path`; "-" is hashes on stdin. Returns an exit code; close
+ * the run either way. */
+int run_file_open(logctl_run *run, const char *path);
+void run_file_close(logctl_run *run);
+
+/* The first and last tick of a run that has any. */
+uint64_t run_first_tick(const logctl_run *run);
+uint64_t run_last_tick(const logctl_run *run);
+
+#endif
