@@ -27,12 +27,11 @@ extern const struct report_format report_json;
 /* Replays the first differing cells to draw them, so it returns an exit code. */
 int report_write_html(struct output *output, const struct spread *spread);
 
-/* Lines that the text and the page share. They hold nothing from the logs but numbers. */
-void report_write_verdict(struct output *output, const struct spread *spread);
-void report_write_course(struct output *output, const struct spread *spread);
-
-/* The range compared, and the options that decided what counts as a difference. */
+/* Lines that the text and the page share: what was compared and how, the verdict, and the course
+ * that the difference took. Names pass through `write`. */
 typedef void (*string_writer)(struct output *output, logctl_str text);
 void report_write_scope(struct output *output, const struct spread *spread, string_writer write);
+void report_write_verdict(struct output *output, const struct spread *spread);
+void report_write_course(struct output *output, const struct spread *spread, string_writer write);
 
 #endif

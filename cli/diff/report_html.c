@@ -70,7 +70,7 @@ static void write_verdict(struct output *output, const struct spread *spread) {
     write_log(output, "B", spread->b);
     report_write_scope(output, spread, markup_string);
     output_text(output, "</p>\n<p>");
-    report_write_course(output, spread);
+    report_write_course(output, spread, markup_string);
     output_text(output, "</p>\n");
 }
 

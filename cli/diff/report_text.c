@@ -77,21 +77,25 @@ static void write_stretches(struct output *output, const struct spread *spread) 
         }
     }
     if (spread->stretch_count > kept) {
-        output_format(output, " and %" PRIu64 " more up to tick %" PRIu64 "; --csv lists them all",
-                      spread->stretch_count - kept, spread->latest.to);
+        output_format(output,
+                      " and %" PRIu64 " more stretch%s up to tick %" PRIu64 "; --csv lists all",
+                      spread->stretch_count - kept, spread->stretch_count - kept > 1 ? "es" : "",
+                      spread->latest.to);
     }
     output_text(output, ".\n");
 }
 
-void report_write_course(struct output *output, const struct spread *spread) {
+void report_write_course(struct output *output, const struct spread *spread, string_writer write) {
     if (spread->tick_count > 0) {
         write_stretches(output, spread);
         output_format(output, "Most rows affected: %" PRIu64 ", first at tick %" PRIu64 ".\n",
                       spread->most_rows, spread->most_rows_tick);
     }
     if (spread->max_error > 0) {
-        output_format(output, "Largest error: %.3g, at tick %" PRIu64 ".\n", spread->max_error,
+        output_format(output, "Largest error: %.3g, at tick %" PRIu64 ", in ", spread->max_error,
                       spread->max_error_tick);
+        write(output, str_of(spread->max_error_key->name));
+        output_text(output, ".\n");
     }
     if (spread->compared->spans_differ) {
         output_format(output,
@@ -144,7 +148,7 @@ static void write_summary(struct output *output, const struct spread *spread) {
     write_log(output, "B", spread->b);
     report_write_scope(output, spread, write_plain);
     report_write_verdict(output, spread);
-    report_write_course(output, spread);
+    report_write_course(output, spread, write_plain);
     if (spread->key_count > 0) {
         write_onsets(output, spread);
     }

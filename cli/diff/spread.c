@@ -95,6 +95,11 @@ static void add_key(struct spread *spread, uint64_t tick, const logctl_key_diver
     key->tick_count++;
     key->most_cells = part->count > key->most_cells ? part->count : key->most_cells;
     key->max_error = fmax(key->max_error, part->max_error);
+    if (part->max_error > spread->max_error) {
+        spread->max_error = part->max_error;
+        spread->max_error_tick = tick;
+        spread->max_error_key = part->key;
+    }
 }
 
 static void keep_latest(struct spread *spread) {
@@ -130,10 +135,6 @@ bool spread_add(struct spread *spread, const logctl_divergence *divergence, size
     if (divergence->row_count > spread->most_rows) {
         spread->most_rows = divergence->row_count;
         spread->most_rows_tick = tick;
-    }
-    if (divergence->max_error > spread->max_error) {
-        spread->max_error = divergence->max_error;
-        spread->max_error_tick = tick;
     }
     trace_add(&spread->rows, tick, (double)divergence->row_count);
     trace_add(&spread->errors, tick, divergence->max_error > 0 ? divergence->max_error : NAN);

@@ -4,7 +4,7 @@
 
 #include "plot/trace.h"
 
-enum { SPREAD_STRETCHES = 10 };
+enum { SPREAD_STRETCHES = 4 };
 
 struct key_spread {
     const logctl_key_info *key;
@@ -34,6 +34,7 @@ struct spread {
     uint64_t most_rows_tick;
     double max_error; /* 0 if no difference has a finite size */
     uint64_t max_error_tick;
+    const logctl_key_info *max_error_key;
     struct trace rows;
     struct trace errors;
 

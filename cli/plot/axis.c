@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { VALUE_STEPS = 6, TICK_STEPS = 10, LABEL_GAP = 4, PLAIN_DIGITS = 7 };
+enum { VALUE_STEPS = 6, TICK_STEPS = 10, LABEL_GAP = 4, PLAIN_DIGITS = 10, POWER_DIGITS = 5 };
 
 /* The least of 1, 2 and 5 times a power of ten that is at least `least`. */
 static long double round_step(long double least) {
@@ -94,7 +94,7 @@ struct axis value_axis(const struct chart *chart) {
     for (int i = 0; i <= (int)steps; i++) {
         long double value = (first + i) * step;
         struct mark mark = {.place = (double)(i / steps)};
-        snprintf(mark.label, sizeof mark.label, "%.*Lg", chart->logarithmic ? PLAIN_DIGITS : digits,
+        snprintf(mark.label, sizeof mark.label, "%.*Lg", chart->logarithmic ? POWER_DIGITS : digits,
                  chart->logarithmic ? powl(10, value) : value);
         add_mark(&axis, &mark);
     }

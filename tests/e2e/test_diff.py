@@ -59,7 +59,8 @@ def test_the_spread_agrees_with_numpy(logctl, diff, seed, bound):
     record(logctl, "b.log", b)
     errors = np.where(abs(a - b) > bound, abs(a - b), 0)
     differs = errors.any(axis=(1, 2))
-    report = json.loads(diff("--json", *(["--abs", bound] if bound else [])))
+    tolerance = ["--abs", bound] if bound else []
+    report = json.loads(diff("--json", *tolerance))
 
     assert report["ticks"] == [
         {"tick": tick, "rows": world.any(axis=1).sum(), "cells": np.count_nonzero(world),
@@ -75,13 +76,16 @@ def test_the_spread_agrees_with_numpy(logctl, diff, seed, bound):
     ticks = np.flatnonzero(differs)
     assert (report["tick"], report["differing_ticks"]) == (ticks[0], len(ticks))
     assert report["converged_at"] == (None if differs[-1] else ticks[-1] + 1)
+    stretches = 1 + np.count_nonzero(np.diff(ticks) > 1)
+    assert f"and {stretches - 4} more stretches up to tick {ticks[-1]};" in diff(*tolerance)
 
 
 def test_text_and_csv_say_when_the_runs_converge(healing, diff):
     text = diff()
     assert "first differ at tick 3, and are equal again from tick 8 on." in text
     assert "3 ticks: 3 to 4 (equal at 5), 7 (equal at 8)." in text
-    assert "Most rows affected: 2, first at tick 4.\nLargest error: 2, at tick 4." in text
+    assert "Most rows affected: 2, first at tick 4." in text
+    assert "Largest error: 2, at tick 4, in entity.x." in text
     assert [line.split() for line in text.splitlines()[-2:]] == [
         "entity.x 3 4 2 2 2".split(), "entity.y 4 7 2 1 1".split()]
     assert "never converge" in diff("--to", 4) and "only for a while" in diff("--to", 7)
