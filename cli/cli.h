@@ -17,7 +17,11 @@ int history_command(int argc, char **argv);
 int info_command(int argc, char **argv);
 int materialize_command(int argc, char **argv);
 int plot_command(int argc, char **argv);
+int prune_command(int argc, char **argv);
+int salvage_command(int argc, char **argv);
 int slice_command(int argc, char **argv);
+int truncate_command(int argc, char **argv);
+int verify_command(int argc, char **argv);
 
 /* ---- Messages: one line on stderr, after "logctl: " ----------------------------------------- */
 

@@ -1,4 +1,4 @@
-/* Describes a log from its index and codebook alone, so it is quick at any size. */
+/* Describes a log from its codebook and its records' directories; nothing is replayed. */
 #include "cli.h"
 #include "quote.h"
 
@@ -38,10 +38,12 @@ static void write_metadata(struct output *output, const logctl_codebook *codeboo
 }
 
 static void write_table(struct output *output, const logctl_codebook *codebook,
-                        const logctl_table_info *table) {
+                        const logctl_sizes *sizes, logctl_table number) {
+    const logctl_table_info *table = logctl_table_at(codebook, number);
     output_text(output, table->flags & LOGCTL_EVENTS ? "\nevent table " : "\ntable ");
     plain_string(output, str_of(table->name));
-    output_text(output, table->flags & LOGCTL_STRING_RIDS ? " (string rids)\n" : "\n");
+    output_text(output, table->flags & LOGCTL_STRING_RIDS ? " (string rids)" : "");
+    output_format(output, ", %" PRIu64 " bytes for its rows\n", sizes->table_bytes[number]);
     size_t width = 0;
     for (uint32_t i = 0; i < table->key_count; i++) {
         width = wider(width, logctl_key_at(codebook, table->keys[i])->column);
@@ -49,9 +51,10 @@ static void write_table(struct output *output, const logctl_codebook *codebook,
     for (uint32_t i = 0; i < table->key_count; i++) {
         const logctl_key_info *key = logctl_key_at(codebook, table->keys[i]);
         write_padded(output, key->column, width);
-        output_format(output, key->system ? "%-4s  " : "%s", logctl_type_name(key->type));
+        output_format(output, "%-4s  %10" PRIu64 " bytes", logctl_type_name(key->type),
+                      sizes->key_bytes[table->keys[i]]);
         if (key->system != NULL) {
-            output_format(output, "system %" PRIu32 ", ", key->system_order);
+            output_format(output, "  system %" PRIu32 ", ", key->system_order);
             plain_string(output, str_of(key->system));
         }
         output_char(output, '\n');
@@ -59,7 +62,7 @@ static void write_table(struct output *output, const logctl_codebook *codebook,
 }
 
 static void write_text(struct output *output, const logctl_log_info *info,
-                       const logctl_codebook *codebook) {
+                       const logctl_codebook *codebook, const logctl_sizes *sizes) {
     output_text(output, "log     ");
     plain_string(output, str_of(info->path));
     output_format(output, "\nticks   %" PRIu64, info->tick_count);
@@ -71,18 +74,19 @@ static void write_text(struct output *output, const logctl_log_info *info,
                   info->writer == LOGCTL_WRITER_DIED ? " (the recorded ticks are whole)" : "");
     write_metadata(output, codebook);
     for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
-        write_table(output, codebook, logctl_table_at(codebook, table));
+        write_table(output, codebook, sizes, table);
     }
 }
 
 /* ---- JSON ----------------------------------------------------------------------------------- */
 
-static void write_json_key(struct output *output, const logctl_key_info *key) {
+static void write_json_key(struct output *output, const logctl_key_info *key, uint64_t bytes) {
     output_text(output, "{\"name\": ");
     json_string(output, str_of(key->name));
     output_text(output, ", \"column\": ");
     json_string(output, str_of(key->column));
-    output_format(output, ", \"type\": \"%s\", \"system\": ", logctl_type_name(key->type));
+    output_format(output, ", \"type\": \"%s\", \"bytes\": %" PRIu64 ", \"system\": ",
+                  logctl_type_name(key->type), bytes);
     if (key->system != NULL) {
         json_string(output, str_of(key->system));
         output_format(output, ", \"system_order\": %" PRIu32 "}", key->system_order);
@@ -92,21 +96,24 @@ static void write_json_key(struct output *output, const logctl_key_info *key) {
 }
 
 static void write_json_table(struct output *output, const logctl_codebook *codebook,
-                             const logctl_table_info *table) {
+                             const logctl_sizes *sizes, logctl_table number) {
+    const logctl_table_info *table = logctl_table_at(codebook, number);
     output_text(output, "{\"name\": ");
     json_string(output, str_of(table->name));
-    output_format(output, ", \"events\": %s, \"string_rids\": %s, \"keys\": [",
+    output_format(output,
+                  ", \"events\": %s, \"string_rids\": %s, \"bytes\": %" PRIu64 ", \"keys\": [",
                   json_bool(table->flags & LOGCTL_EVENTS),
-                  json_bool(table->flags & LOGCTL_STRING_RIDS));
+                  json_bool(table->flags & LOGCTL_STRING_RIDS), sizes->table_bytes[number]);
     for (uint32_t i = 0; i < table->key_count; i++) {
         output_text(output, i > 0 ? ",\n   " : "\n   ");
-        write_json_key(output, logctl_key_at(codebook, table->keys[i]));
+        write_json_key(output, logctl_key_at(codebook, table->keys[i]),
+                       sizes->key_bytes[table->keys[i]]);
     }
     output_text(output, "]}");
 }
 
 static void write_json(struct output *output, const logctl_log_info *info,
-                       const logctl_codebook *codebook) {
+                       const logctl_codebook *codebook, const logctl_sizes *sizes) {
     output_text(output, "{\"path\": ");
     json_string(output, str_of(info->path));
     output_format(output,
@@ -131,7 +138,7 @@ static void write_json(struct output *output, const logctl_log_info *info,
     output_text(output, "},\n \"tables\": [");
     for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
         output_text(output, table > 0 ? ",\n  " : "\n  ");
-        write_json_table(output, codebook, logctl_table_at(codebook, table));
+        write_json_table(output, codebook, sizes, table);
     }
     output_text(output, "]}\n");
 }
@@ -157,9 +164,11 @@ int info_command(int argc, char **argv) {
         return cli_fail_library();
     }
     struct output output;
-    int code = output_open(&output, NULL);
+    const logctl_sizes *sizes = NULL;
+    int code = logctl_measure(log, &sizes) < 0 ? cli_fail_library() : output_open(&output, NULL);
     if (code == EXIT_OK) {
-        (json ? write_json : write_text)(&output, logctl_info(log), logctl_log_codebook(log));
+        (json ? write_json : write_text)(&output, logctl_info(log), logctl_log_codebook(log),
+                                         sizes);
         code = output_close(&output, EXIT_OK);
     }
     logctl_close(log);

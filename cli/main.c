@@ -26,6 +26,12 @@ static const struct command {
     {"slice", slice_command, "copy a window of ticks to a new log",
      "logctl slice run.log --from 400 --to 420 -o part.log"},
     {"dump", dump_command, "write a log as a portable stream", "logctl dump run.log > run.stream"},
+    {"verify", verify_command, "check a log for damage", "logctl verify run.log"},
+    {"salvage", salvage_command, "save what is left of a damaged log",
+     "logctl salvage run.log -o saved.log"},
+    {"truncate", truncate_command, "drop the ticks after one",
+     "logctl truncate run.log --after 411"},
+    {"prune", prune_command, "drop the ticks before one", "logctl prune run.log --before 100000"},
 };
 
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
@@ -43,7 +49,8 @@ static void print_help(FILE *to) {
         fprintf(to, "  %s\n", commands[i].example);
     }
     fputs("\nlogctl COMMAND --help describes a command, and logctl --version gives the version.\n"
-          "Exit status: 0 for success or the same, 1 if logs differ, 2 for any error.\n",
+          "Exit status: 0 for success or the same, 1 if logs differ or are damaged, 2 for any "
+          "error.\n",
           to);
 }
 

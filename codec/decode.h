@@ -42,6 +42,20 @@ static inline const uint64_t *decoder_ticks(const struct decoder *decoder) {
     return decoder->ticks.data;
 }
 
+/* How many of the record's ticks are less than `tick`. */
+static inline size_t decoder_ticks_before(const struct decoder *decoder, uint64_t tick) {
+    size_t low = 0;
+    for (size_t high = decoder->header.tick_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (decoder_ticks(decoder)[middle] < tick) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
 static inline const uint64_t *decoder_hashes(const struct decoder *decoder) {
     return decoder->hashes.data;
 }

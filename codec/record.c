@@ -92,6 +92,14 @@ logctl_status lc_record_check_section(const struct record_entry *entry, const vo
                : FAIL(LOGCTL_E_DAMAGED, "a record's contents fail their checksum");
 }
 
+logctl_status lc_record_check_sections(const struct record_header *header) {
+    const char *data = (const char *)header + record_body_at(header);
+    for (size_t i = 0; i < header->section_count; data += record_entries(header)[i++].size) {
+        TRY(lc_record_check_section(&record_entries(header)[i], data));
+    }
+    return LOGCTL_OK;
+}
+
 logctl_status lc_record_unwrap(const struct record_header *header, logctl_str *contents) {
     if (header->section_count == 0) {
         return FAIL(LOGCTL_E_DAMAGED, "a record is empty");

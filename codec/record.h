@@ -81,6 +81,9 @@ logctl_status lc_record_check_header(const struct record_header *header);
 logctl_status lc_record_check_directory(const struct record_header *header);
 logctl_status lc_record_check_section(const struct record_entry *entry, const void *data);
 
+/* Checks all the sections of a whole record whose directory has been checked. */
+logctl_status lc_record_check_sections(const struct record_header *header);
+
 /* The checked first section of a whole record whose directory has been checked. */
 logctl_status lc_record_unwrap(const struct record_header *header, logctl_str *contents);
 

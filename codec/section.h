@@ -60,6 +60,9 @@ enum {
 /* Cells are predicted this many at a time, so that the work stays in the first-level cache. */
 enum { CHUNK = 512 };
 
+/* The replay work of opening a segment, in the units of segment.work. */
+enum { SEGMENT_WORK = 20000 };
+
 /* A section being written. */
 struct section {
     struct buffer lists[LIST_COUNT];

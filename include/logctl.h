@@ -175,6 +175,7 @@ typedef struct logctl_writer_options {
     uint32_t keyframe_spacing; /* a keyframe follows this many worlds' worth of replay work; the
                                   default is 48, with a floor that suits small worlds */
     uint64_t segment_values;   /* a segment closes after about this many values (2 million) */
+    uint64_t keep_ticks;       /* prune a log to its last so many ticks as it grows (0: keep all) */
 } logctl_writer_options;
 
 typedef struct logctl_counters {
@@ -277,6 +278,11 @@ LOGCTL_API logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick);
 
 /* Forgets all writes since the last logctl_end_tick. Declarations stay. */
 LOGCTL_API void logctl_discard_tick(logctl_writer *writer);
+
+/* Goes back to `tick` and writes on from its world: drops the later ticks for good, and the
+ * unfinished one. Declarations and metadata stay. Not for a stream, nor to before the first tick.
+ */
+LOGCTL_API logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick);
 
 /* Returns when all finished ticks are durable or, for a stream, written. */
 LOGCTL_API logctl_status logctl_flush(logctl_writer *writer);
@@ -629,6 +635,48 @@ typedef ptrdiff_t (*logctl_read)(void *source, void *buffer, size_t size);
 LOGCTL_API logctl_status logctl_copy_stream(logctl_read read, void *source, const char *name,
                                             logctl_writer *writer,
                                             const logctl_copy_options *options);
+
+/* ---- Upkeep --------------------------------------------------------------------------------- */
+
+/* Drop the ticks after, or before, a tick for good, in one transaction. At least one must be left,
+ * and the log may have no writer. The file does not shrink, but later ticks reuse the space. */
+LOGCTL_API logctl_status logctl_truncate(const char *path, uint64_t after);
+LOGCTL_API logctl_status logctl_prune(const char *path, uint64_t before);
+
+typedef struct logctl_sizes {
+    const uint64_t *key_bytes;   /* stored for each key's cells, keyframes included */
+    const uint64_t *table_bytes; /* for each table's rids, and for saying which rows change */
+    uint64_t tick_bytes;         /* for the ticks and their hashes */
+    size_t keyframe_count;
+    const uint64_t *keyframe_ticks; /* a seek to these replays nothing */
+} logctl_sizes;
+
+/* Reads each record's directory, and no more. Valid until the log is next measured or closed. */
+LOGCTL_API logctl_status logctl_measure(logctl_log *log, const logctl_sizes **sizes);
+
+/* Valid during the call that reports it. */
+typedef struct logctl_damage {
+    const char *message;
+    bool loses_ticks; /* the recorded ticks from first_tick to last_tick cannot be replayed */
+    uint64_t first_tick;
+    uint64_t last_tick;
+} logctl_damage;
+
+typedef struct logctl_check_options {
+    size_t size;
+    void (*report)(void *context, const logctl_damage *damage);
+    logctl_progress progress;
+    void *context;
+} logctl_check_options;
+
+/* Checks the index, every checksum, and every tick's hash by replay. Reports each piece of damage,
+ * and then returns LOGCTL_E_DAMAGED. */
+LOGCTL_API logctl_status logctl_verify(const char *path, const logctl_check_options *options);
+
+/* The same for a log or a stream's file, without relying on the index; every tick that replays to
+ * its hash is also written to `writer`. The file is only read. */
+LOGCTL_API logctl_status logctl_salvage(const char *path, logctl_writer *writer,
+                                        const logctl_check_options *options);
 
 #ifdef __cplusplus
 }

@@ -85,7 +85,7 @@ static logctl_status load_next(logctl_cursor *cursor, uint64_t horizon) {
         return LOGCTL_OK;
     }
     logctl_log *log = cursor->log;
-    uint64_t from = cursor->at_origin ? log->head.first_tick : cursor->tick + 1;
+    uint64_t from = cursor->at_origin ? 0 : cursor->tick + 1;
     uint64_t found = log->head.last_tick;
     struct fetch fetch = {RECORD_SEGMENT, from, 1, FETCH_NEEDED, &cursor->world};
     const struct record_header *header = &cursor->decoder.header;
@@ -95,12 +95,11 @@ static logctl_status load_next(logctl_cursor *cursor, uint64_t horizon) {
         status = lc_log_load(log, fetch, &cursor->record, &cursor->decoder, &found);
         TRY(status);
     }
-    if (status == LOGCTL_END || header->previous != cursor->link ||
-        (!cursor->at_origin && header->first_tick < from)) {
-        return lc_log_broken_chain(log, from);
+    if (status == LOGCTL_END || header->previous != cursor->link || header->first_tick < from) {
+        return lc_log_broken_chain(log, cursor->at_origin ? log->head.first_tick : from);
     }
     lc_ahead_start(&cursor->ahead, log, &cursor->world, header->last_tick, horizon);
-    cursor->replayed += cursor->decoder.unpacker.unpacked;
+    cursor->replayed += 2 * cursor->decoder.unpacker.unpacked + SEGMENT_WORK;
     return LOGCTL_OK;
 }
 

@@ -57,6 +57,8 @@ void logctl_close(logctl_log *log) {
         lc_logfile_close(&log->file);
         lc_codebook_free(&log->codebook);
         lc_buffer_free(&log->record);
+        lc_buffer_free(&log->section_bytes);
+        lc_buffer_free(&log->keyframe_ticks);
         lc_decoder_free(&log->decoder);
         free(log);
     }
@@ -148,20 +150,6 @@ static logctl_status load_hashes(logctl_log *log, uint64_t from) {
     return header->first_tick <= from ? LOGCTL_OK : check_gap(log, from);
 }
 
-/* How many of the sorted ticks are less than `tick`. */
-static size_t ticks_before(const uint64_t *ticks, size_t count, uint64_t tick) {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (ticks[middle] < tick) {
-            low = middle + 1;
-        } else {
-            count = middle;
-        }
-    }
-    return low;
-}
-
 logctl_status logctl_read_hashes(logctl_log *log, uint64_t from, const logctl_hashes **hashes) {
     if (log->head.tick_count == 0 || from > log->head.last_tick) {
         return LOGCTL_END;
@@ -169,7 +157,7 @@ logctl_status logctl_read_hashes(logctl_log *log, uint64_t from, const logctl_ha
     from = from < log->head.first_tick ? log->head.first_tick : from;
     TRY(load_hashes(log, from));
     const uint64_t *ticks = decoder_ticks(&log->decoder);
-    size_t skip = ticks_before(ticks, log->decoder.header.tick_count, from);
+    size_t skip = decoder_ticks_before(&log->decoder, from);
     log->hashes = (logctl_hashes){.count = log->decoder.header.tick_count - skip,
                                   .ticks = ticks + skip,
                                   .hashes = decoder_hashes(&log->decoder) + skip};

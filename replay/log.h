@@ -15,6 +15,10 @@ struct logctl_log {
     struct buffer record;
     struct decoder decoder;
     logctl_hashes hashes;
+
+    /* For logctl_measure. */
+    struct buffer section_bytes, keyframe_ticks;
+    logctl_sizes sizes;
     char path[];
 };
 

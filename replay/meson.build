@@ -4,7 +4,8 @@ compare_sources = files('compare.c', 'compare_keys.c', 'compare_span.c', 'compar
   'compare_worlds.c')
 cursor_sources = files('ahead.c', 'copy.c', 'copy_stream.c', 'cursor.c', 'history.c',
   'log.c', 'recover.c', 'view.c')
-replay = static_library('replay', cursor_sources, window_sources, compare_sources,
+upkeep_sources = files('audit.c', 'salvage.c', 'upkeep.c', 'verify.c')
+replay = static_library('replay', upkeep_sources, cursor_sources, window_sources, compare_sources,
   include_directories: replay_include,
   dependencies: library_deps,
   gnu_symbol_visibility: 'hidden')

@@ -1,6 +1,8 @@
-/* Opening a log for writing. There is no repair: a reader seeks to the last tick, and its world is
- * handed to a new flusher. */
+/* Opening a log for writing, and rewinding it. There is no repair: a reader seeks to the last tick,
+ * and its world is handed to a new flusher. */
 #include "cursor.h"
+#include "retention.h"
+#include "thread.h"
 #include "writer.h"
 
 #include <inttypes.h>
@@ -31,9 +33,13 @@ static logctl_status recover(struct writer *writer) {
 
 static logctl_status open_env(struct revolver *revolver) {
     struct env *env = &revolver->sink.env;
-    TRY(lc_env_open(env, revolver->sink.name, true));
+    struct size_signal held = lc_size_signal_hold();
+    logctl_status status = lc_env_open(env, revolver->sink.name, true);
+    lc_size_signal_release(&held);
+    TRY(status);
     TRY(lc_logfile_head(&env->file, &env->head, &revolver->codebook));
-    revolver->stored_revision = revolver->codebook.revision;
+    /* If the log was closed, the first delivery marks it open even when there is nothing new. */
+    revolver->stored_revision = env->head.open ? revolver->codebook.revision : UINT64_MAX;
     return LOGCTL_OK;
 }
 
@@ -48,4 +54,36 @@ logctl_status logctl_writer_open(const char *path, const logctl_writer_options *
     }
     *writer = status < 0 ? NULL : &made->main;
     return status;
+}
+
+/* A writer that could not be restarted takes no more ticks. */
+static logctl_status stick(struct revolver *revolver, logctl_status status) {
+    pthread_mutex_lock(&revolver->lock);
+    lc_revolver_fail(revolver, status);
+    pthread_mutex_unlock(&revolver->lock);
+    return lc_revolver_status(revolver);
+}
+
+logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick) {
+    TRY(lc_writer_check_main(writer));
+    struct writer *owner = writer->owner;
+    struct revolver *revolver = &owner->revolver;
+    if (revolver->sink.stream_fd >= 0) {
+        return FAIL(LOGCTL_E_INVALID, "a stream cannot be rewound; write to a log");
+    }
+    if (!owner->has_ticks || tick >= owner->last_tick) {
+        logctl_discard_tick(writer);
+        return lc_revolver_status(revolver);
+    }
+    TRY(lc_revolver_stop(revolver, PAUSE));
+    struct size_signal held = lc_size_signal_hold();
+    logctl_status status = lc_env_truncate(&revolver->sink.env, tick);
+    lc_size_signal_release(&held);
+    if (status == LOGCTL_E_RANGE) { /* refused, and nothing has changed */
+        TRY(stick(revolver, recover(owner)));
+        return FAIL(status, "%s: cannot rewind to tick %" PRIu64 ", before the first, %" PRIu64,
+                    revolver->sink.name, tick, revolver->sink.env.head.first_tick);
+    }
+    logctl_discard_tick(writer);
+    return stick(revolver, status < 0 ? status : recover(owner));
 }

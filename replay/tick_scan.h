@@ -9,6 +9,8 @@ struct tick_scan {
     uint64_t from; /* where the next run starts */
     uint64_t to;
     bool ended;
+    bool started;
+    uint64_t last_hash; /* of tick from - 1, once started */
     /* What is left of the current run. It is a copy, since a log lends one run at a time and may
      * serve several scans. */
     size_t count;

@@ -65,7 +65,7 @@ static void deliver(struct revolver *revolver) {
         header->kind = RECORD_SEGMENT;
         header->flags = revolver->must_restart ? RECORD_RESTART : 0;
         revolver->must_restart = building->keyframe.header.tick_count > 0;
-        revolver->work_since_keyframe += building->segment.work;
+        revolver->work_since_keyframe += building->segment.work + SEGMENT_WORK;
         revolver->work_since_keyframe *= !revolver->must_restart;
     }
     if (revolver->delivering) { /* rather than wait, do some of the committer's work */

@@ -132,21 +132,36 @@ logctl_status lc_logfile_fetch(struct tree *file, const struct fetch *fetch, str
     return FAIL(LOGCTL_E_CHANGED, "the log changes faster than it can be read");
 }
 
+static logctl_status read_one_copy(struct tree *file, enum record_kind kind, uint64_t copy,
+                                   struct buffer *record, logctl_str *contents) {
+    struct fetch fetch = {kind, copy, 1, FETCH_ALL, NULL};
+    uint64_t found = copy;
+    logctl_status status = fetch_in_snapshot(file, &fetch, record, &found);
+    if (status == LOGCTL_END || found != copy) {
+        status = FAIL(LOGCTL_E_DAMAGED, "it is missing, or this LMDB file is no log");
+    }
+    status = status < 0 ? status : lc_record_unwrap(record->data, contents);
+    return status == LOGCTL_E_DAMAGED ? FAIL_AT(status, "a copy of the log's %s",
+                                                kind == RECORD_HEAD ? "head" : "codebook")
+                                      : status;
+}
+
 /* Gives the contents of the first sound copy. */
 static logctl_status read_copy(struct tree *file, enum record_kind kind, struct buffer *record,
                                logctl_str *contents) {
-    logctl_status status = LOGCTL_E_DAMAGED;
-    for (uint64_t copy = 0; copy < 2 && status == LOGCTL_E_DAMAGED; copy++) {
-        struct fetch fetch = {kind, copy, copy == 0 ? 1 : -1, FETCH_ALL, NULL};
-        uint64_t found;
-        status = fetch_in_snapshot(file, &fetch, record, &found);
-        if (status == LOGCTL_END) {
-            status = FAIL(LOGCTL_E_DAMAGED, "the log's %s is missing (or this LMDB file is no log)",
-                          kind == RECORD_HEAD ? "head" : "codebook");
-        } else if (status == LOGCTL_OK) {
-            status = lc_record_unwrap(record->data, contents);
-        }
+    logctl_status status = read_one_copy(file, kind, 0, record, contents);
+    return status == LOGCTL_E_DAMAGED ? read_one_copy(file, kind, 1, record, contents) : status;
+}
+
+logctl_status lc_logfile_check_copies(struct tree *file) {
+    struct buffer record = {0};
+    logctl_str contents;
+    logctl_status status = LOGCTL_OK;
+    for (uint64_t i = 0; i < 4 && status == LOGCTL_OK; i++) {
+        status =
+            read_one_copy(file, i < 2 ? RECORD_HEAD : RECORD_CODEBOOK, i % 2, &record, &contents);
     }
+    lc_buffer_free(&record);
     return status;
 }
 

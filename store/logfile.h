@@ -41,6 +41,9 @@ logctl_status lc_logfile_fetch(struct tree *file, const struct fetch *fetch, str
 /* Reads the newest head and, unless `codebook` is NULL, a codebook at least as new. */
 logctl_status lc_logfile_head(struct tree *file, struct head *head, logctl_codebook *codebook);
 
+/* Checks that both copies of the head and of the codebook are sound, in the current snapshot. */
+logctl_status lc_logfile_check_copies(struct tree *file);
+
 /* Whether some writer holds the log's lock. */
 bool lc_logfile_is_locked(const struct tree *file);
 

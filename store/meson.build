@@ -1,6 +1,7 @@
 store_include = [codec_include, include_directories('.')]
 store_sources = files(
-  'env.c', 'flusher.c', 'logfile.c', 'revolver.c', 'sink.c', 'stream.c', 'thread.c', 'tree.c',
+  'env.c', 'flusher.c', 'logfile.c', 'retention.c', 'revolver.c', 'scan.c',
+  'sink.c', 'stream.c', 'thread.c', 'tree.c',
   'tree_check.c', 'writer.c', 'writes.c')
 store = static_library('store', store_sources,
   include_directories: store_include,

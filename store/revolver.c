@@ -26,6 +26,7 @@ logctl_status lc_revolver_init(struct revolver *revolver, const logctl_writer_op
     logctl_writer_options *own = &revolver->options;
     TRY(lc_options_read(own, sizeof *own, options));
     own->buffer_bytes = own->buffer_bytes ? own->buffer_bytes : 4 << 20;
+    revolver->sink.keep_ticks = own->keep_ticks;
     own->flush_ms = own->flush_ms ? own->flush_ms : 1000;
     own->segment_values = own->segment_values ? own->segment_values : 2000000;
     TRY(buffer_reserve(&revolver->chambers[0].ops, own->buffer_bytes));

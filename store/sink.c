@@ -1,5 +1,7 @@
 #include "sink.h"
 
+#include "retention.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -64,7 +66,9 @@ logctl_status lc_sink_store(struct sink *sink, struct delivery *delivery, uint64
     }
     if (sink->stream_fd < 0) {
         head.open = !delivery->closing;
-        return lc_env_commit(&sink->env, head, edits, count);
+        TRY(lc_env_commit(&sink->env, head, edits, count));
+        return sink->keep_ticks == 0 ? LOGCTL_OK
+                                     : lc_env_keep(&sink->env, sink->keep_ticks, delivery->closing);
     }
     if (delivery->closing) {
         struct record_header end = {.kind = RECORD_END, .previous = head.link};

@@ -6,7 +6,8 @@
 #include "section.h"
 
 struct sink {
-    char *name;     /* for messages */
+    char *name; /* for messages */
+    uint64_t keep_ticks;
     int stream_fd;  /* -1 for a log */
     struct env env; /* a stream uses only its head */
     struct packer packer;

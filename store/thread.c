@@ -13,6 +13,26 @@ int lc_thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
     return error;
 }
 
+static sigset_t size_signal_set(void) {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGXFSZ);
+    return set;
+}
+
+struct size_signal lc_size_signal_hold(void) {
+    struct size_signal held;
+    sigset_t set = size_signal_set();
+    pthread_sigmask(SIG_BLOCK, &set, &held.callers_mask);
+    return held;
+}
+
+void lc_size_signal_release(const struct size_signal *held) {
+    sigset_t set = size_signal_set();
+    sigtimedwait(&set, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &held->callers_mask, NULL);
+}
+
 bool lc_has_spare_core(void) {
     cpu_set_t cores;
     return sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) > 1;

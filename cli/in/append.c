@@ -20,6 +20,7 @@ struct append {
     struct cli_list types;
     struct cli_list metadata;
     struct cli_number flush_ms;
+    struct cli_number keep_ticks;
     bool resume;
 
     struct schema schema;
@@ -49,6 +50,8 @@ static int parse_arguments(struct append *append, int argc, char **argv) {
         {"meta", "NAME=VALUE,...", "set metadata, such as seed=7", .list = &append->metadata},
         {"flush-ms", "MS", "store finished ticks within this time (default: 1000)",
          .number = &append->flush_ms},
+        {"keep-ticks", "N", "keep only the last N ticks, so that the file stops growing",
+         .number = &append->keep_ticks},
         {0}};
     const struct cli_usage usage = {
         .operands = "LOG [FILE | TABLE=FILE...]",
@@ -108,6 +111,8 @@ static bool parse_values(struct append *append) {
     append->options.dt = append->dt ? parse_step(append->dt) : 0;
     if (append->dt && append->options.dt == 0)
         return refuse("--dt takes a positive number, not \"%s\"", append->dt);
+    if (append->keep_ticks.given && append->keep_ticks.value == 0)
+        return refuse("--keep-ticks must be at least 1");
     const struct cli_number *flush = &append->flush_ms;
     if (flush->given && (flush->value == 0 || flush->value > UINT32_MAX))
         return refuse("--flush-ms takes a number from 1 to %" PRIu32, UINT32_MAX);
@@ -236,7 +241,8 @@ static void report_what_stays(const char *path) {
 
 static bool write_log(struct append *append) {
     logctl_writer_options options = {.size = sizeof options,
-                                     .flush_ms = (uint32_t)append->flush_ms.value};
+                                     .flush_ms = (uint32_t)append->flush_ms.value,
+                                     .keep_ticks = append->keep_ticks.value};
     if (!library_ok(logctl_writer_open(append->log, &options, &append->schema.writer)))
         return false;
     logctl_writer *writer = append->schema.writer;

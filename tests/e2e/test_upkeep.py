@@ -32,6 +32,7 @@ def test_info(logctl, hashes, tmp_path):
     report = json.loads(logctl("info", "--json", "run.log").stdout)
     assert report.items() >= {"ticks": 4, "first_tick": 1, "last_tick": LAST, "writer": "closed",
                               "bytes": (tmp_path / "run.log").stat().st_size}.items()
+    assert report["tables"][0].pop("bytes") > 0 and report["tables"][0]["keys"][0].pop("bytes") > 0
     assert report["tables"] == [{"name": "car", "events": False, "string_rids": True, "keys": [
         {"name": "car.x", "column": "x", "type": "f32", "system": None, "system_order": None}]}]
     text = logctl("info", "run.log").stdout

@@ -1,0 +1,19 @@
+/* Finding records by their magic bytes, for a file whose index cannot be trusted. */
+#ifndef STORE_SCAN_H
+#define STORE_SCAN_H
+
+#include "record.h"
+
+struct found_record {
+    struct record_header header;
+    uint64_t offset;
+};
+
+/* Lists every record in the file whose header and directory are sound, in file order. Free pages
+ * hold old records, so some may no longer belong to the log. */
+logctl_status lc_scan_records(int fd, struct buffer *found);
+
+/* Reads the whole of one into `out`. */
+logctl_status lc_scan_read(int fd, const struct found_record *found, struct buffer *out);
+
+#endif

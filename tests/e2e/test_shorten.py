@@ -1,0 +1,101 @@
+"""truncate, prune, verify and salvage from the command line."""
+import json
+import struct
+
+import pytest
+
+
+def frames(ticks, step=1):
+    return "tick,id,x\n" + "".join(f"{tick},{row},{tick * row * step}\n"
+                                   for tick in ticks for row in range(3))
+
+
+def hashes(logctl, log, *options):
+    return logctl("hash", log, *options).stdout
+
+
+def test_a_truncated_log_equals_one_that_never_went_further(logctl):
+    logctl("append", "run.log", input=frames(range(0, 100, 10)))
+    assert "0 to 40" in logctl("truncate", "run.log", "--after", 45).stderr
+    logctl("append", "run.log", input=frames(range(41, 50), step=7))
+    logctl("append", "other.log", input=frames(range(0, 50, 10)))
+    logctl("append", "other.log", input=frames(range(41, 50), step=7))
+    assert logctl("materialize", "run.log").stdout == logctl("materialize", "other.log").stdout
+    assert logctl("verify", "run.log").stdout == "The log is sound.\n"
+
+
+def test_a_pruned_log_keeps_its_later_ticks(logctl):
+    logctl("append", "run.log", input=frames(range(0, 100, 10)))
+    kept = hashes(logctl, "run.log", "--from", 35)
+    logctl("prune", "run.log", "--before", 35)
+    assert hashes(logctl, "run.log") == kept
+    assert json.loads(logctl("info", "run.log", "--json").stdout)["ticks"] == 6
+    assert logctl("materialize", "run.log", "--at", 30, check=False).returncode == 2
+    assert "carried" in logctl("history", "run.log", "--rid", 1).stdout
+    logctl("verify", "run.log")
+
+
+@pytest.mark.parametrize("command", [("truncate", "--after", 4), ("prune", "--before", 10)])
+def test_a_cut_that_would_leave_nothing_is_refused(logctl, command):
+    logctl("append", "run.log", input=frames(range(5, 10)))
+    before = hashes(logctl, "run.log")
+    done = logctl(*command, "run.log", check=False)
+    assert (done.returncode, "no tick would be left" in done.stderr) == (2, True)
+    assert hashes(logctl, "run.log") == before
+    assert logctl(*command, "missing.log", check=False).returncode == 2
+
+
+def records(data, kind):
+    """The offset, size and last tick of each record of a kind."""
+    at = -1
+    while (at := data.find(b"\x89LGC\x01\x00" + kind, at + 1)) >= 0:
+        yield at, *struct.unpack_from("<I12xQ", data, at + 16)
+
+
+@pytest.fixture
+def run(ecosim, tmp_path):
+    ecosim("--creatures", 3000, "--ticks", 500, "--log", "run.log")
+    return bytearray((tmp_path / "run.log").read_bytes())
+
+
+def test_salvage_saves_all_but_the_ticks_that_verify_names(logctl, run, tmp_path):
+    keyframes = sorted(tick for _, _, tick in records(run, b"K"))
+    at, size, _ = next(record for record in records(run, b"S") if record[2] == keyframes[1])
+    run[at + size // 4] ^= 1
+    (tmp_path / "bad.log").write_bytes(run)
+    done = logctl("verify", "bad.log", "--json", check=False)
+    lost = [item["lost"] for item in json.loads(done.stdout)["damage"] if item["lost"]]
+    assert (done.returncode, lost) == (1, [{"from": keyframes[0] + 1, "to": keyframes[1] - 1}])
+    assert f"ticks {keyframes[0] + 1} to" in logctl("materialize", "bad.log", check=False).stderr
+
+    assert "cannot be replayed" in logctl("salvage", "bad.log", "-o", "saved.log").stdout
+    assert hashes(logctl, "saved.log") == (hashes(logctl, "run.log", "--to", keyframes[0])
+                                           + hashes(logctl, "run.log", "--from", keyframes[1]))
+    assert (tmp_path / "bad.log").read_bytes() == run
+
+
+def test_a_damaged_keyframe_costs_no_tick(logctl, run, tmp_path):
+    at, size, tick = next(records(run, b"K"))
+    run[at + size // 4] ^= 1
+    (tmp_path / "bad.log").write_bytes(run)
+    done = logctl("verify", "bad.log", "--json", check=False)
+    assert [item["lost"] for item in json.loads(done.stdout)["damage"]] == [None]
+    for table in ("creature", "population"):
+        window = ("--at", tick + 1, "--table", table)
+        assert (logctl("materialize", "bad.log", *window).stdout
+                == logctl("materialize", "run.log", *window).stdout)
+
+
+def test_salvage_without_an_index_leaves_out_a_truncated_branch(logctl, run, ecosim, tmp_path):
+    logctl("truncate", "run.log", "--after", 200)
+    (tmp_path / "bad.log").write_bytes(bytes(8192) + (tmp_path / "run.log").read_bytes()[8192:])
+    assert logctl("info", "bad.log", check=False).returncode == 2
+    logctl("salvage", "bad.log", "-o", "saved.log")
+    assert hashes(logctl, "saved.log") == hashes(logctl, "run.log")
+
+
+def test_info_gives_bytes_per_key(logctl, run):
+    info = json.loads(logctl("info", "run.log", "--json").stdout)
+    sizes = {key["name"]: key["bytes"] for table in info["tables"] for key in table["keys"]}
+    assert sizes["creature.x"] > sizes["creature.kind"] > 0
+    assert info["bytes"] / 2 < sum(sizes.values()) < info["bytes"]
