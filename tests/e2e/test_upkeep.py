@@ -36,7 +36,8 @@ def test_info(logctl, hashes, tmp_path):
     assert report["tables"] == [{"name": "car", "events": False, "string_rids": True, "keys": [
         {"name": "car.x", "column": "x", "type": "f32", "system": None, "system_order": None}]}]
     text = logctl("info", "run.log").stdout
-    assert f"4, from 1 to {LAST}" in text and "table car (string rids)\n  x  f32\n" in text
+    assert f"4, from 1 to {LAST}" in text
+    assert re.search(r"table car \(string rids\), \d+ bytes .*\n  x  f32 +\d+ bytes", text)
 
 
 def test_info_shows_metadata(logctl):
