@@ -17,8 +17,11 @@ static const logctl_codebook *codebook_of(const logctl_run *run) {
 
 static double stated_dt(const logctl_run *run) {
     const char *text = run->log ? logctl_meta(codebook_of(run), "dt") : NULL;
+    if (text == NULL) {
+        return 0;
+    }
     char *end = NULL;
-    double dt = text ? strtod(text, &end) : 0;
+    double dt = strtod(text, &end);
     return dt > 0 && *end == '\0' && isfinite(dt * 0x1p64) ? dt : 0;
 }
 
