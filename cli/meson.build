@@ -3,8 +3,9 @@ subdir('diff')
 subdir('in')
 subdir('plot')
 
-logctl_exe = executable('logctl',
-  'main.c', 'messages.c', 'options.c', 'progress.c', 'range.c',
+# Everything but main, so that the fuzz targets can call the commands.
+cli = static_library('cli',
+  'messages.c', 'options.c', 'progress.c', 'range.c',
   'number_text.c', 'output.c', 'quote.c', 'shortest.cpp',
   'materialize.c', 'export.c', 'export_csv.c',
   'bisect.c', 'compare_options.c', 'run_file.c',
@@ -17,5 +18,9 @@ logctl_exe = executable('logctl',
   include_directories: cli_include,
   dependencies: [logctl_dep, input_deps],
   # Nothing here throws, and without exceptions the program need not load the C++ runtime.
-  override_options: ['cpp_eh=none'],
-  install: true)
+  override_options: ['cpp_eh=none'])
+cli_dep = declare_dependency(
+  include_directories: cli_include,
+  link_with: cli,
+  dependencies: [logctl_dep, input_deps])
+logctl_exe = executable('logctl', 'main.c', dependencies: cli_dep, install: true)

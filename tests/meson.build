@@ -54,4 +54,5 @@ test('end-to-end', find_program('/usr/bin/python3', 'python3'),
   timeout: 600)
 
 subdir('bench')
+subdir('fuzz')
 subdir('torture')

@@ -1,0 +1,23 @@
+# With -Dfuzz=true and clang these are fuzzers. Otherwise each runs the inputs in seeds/, which hold
+# whatever a fuzzer has found.
+fuzz_targets = {
+  'segment': ['segment.c'],
+  'stream': ['stream.c'],
+  'hashes': ['hashes.c'],
+  'wide': ['text.c'],
+  'triples': ['text.c'],
+  'lammps': ['text.c'],
+}
+fuzz_support = static_library('fuzz', 'fuzz.c', get_option('fuzz') ? [] : 'main.c',
+  include_directories: codec_include)
+foreach name, sources : fuzz_targets
+  target = executable('fuzz-' + name, sources,
+    c_args: '-DFORMAT="@0@"'.format(name),
+    link_args: get_option('fuzz') ? '-fsanitize=fuzzer' : [],
+    include_directories: sources[0] in ['text.c', 'hashes.c'] ? [] : replay_include,
+    link_with: fuzz_support,
+    dependencies: cli_dep)
+  test('fuzz seeds: ' + name, find_program('sh'),
+    args: ['-c', '"$0" "$1"/* >/dev/null', target, meson.current_source_dir() / 'seeds' / name],
+    env: test_env)
+endforeach
