@@ -9,7 +9,9 @@
 enum { FORMAT_VERSION = 1, MAX_SECTIONS = 2 * LOGCTL_MAX_KEYS + 1 };
 
 /* No record is larger, packed or unpacked. LMDB's values have the same limit. */
-#ifndef MAX_RECORD_BYTES
+#ifdef FUZZ_RECORD_BYTES
+#define MAX_RECORD_BYTES ((uint64_t)FUZZ_RECORD_BYTES)
+#else
 #define MAX_RECORD_BYTES ((uint64_t)UINT32_MAX)
 #endif
 

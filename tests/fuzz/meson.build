@@ -17,7 +17,7 @@ foreach name, sources : fuzz_targets
     include_directories: sources[0] in ['text.c', 'hashes.c'] ? [] : replay_include,
     link_with: fuzz_support,
     dependencies: cli_dep)
-  test('fuzz seeds: ' + name, find_program('sh'),
+  test('fuzz-seeds-' + name, find_program('sh'),
     args: ['-c', '"$0" "$1"/* >/dev/null', target, meson.current_source_dir() / 'seeds' / name],
     env: test_env)
 endforeach

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 # A small limit on records lets the fuzzer reach the refusal instead of running out of memory.
-flags='-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -DMAX_RECORD_BYTES=4000000'
+flags='-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -DFUZZ_RECORD_BYTES=4000000'
 [[ -f build-fuzz/build.ninja ]] ||
     CC=clang CXX=clang++ CFLAGS=$flags CXXFLAGS=$flags LDFLAGS=-fsanitize=address,undefined \
         meson setup build-fuzz -Dfuzz=true -Db_lundef=false -Doptimization=1 -Ddebug=true
