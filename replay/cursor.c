@@ -178,27 +178,10 @@ logctl_status logctl_cursor_seek(logctl_cursor *cursor, uint64_t tick) {
     return settle(cursor, seek(cursor, tick));
 }
 
-/* After a truncation the cursor may go on only if its own tick survived. */
-static logctl_status rejoin(logctl_cursor *cursor) {
-    logctl_log *log = cursor->log;
-    struct fetch fetch = {RECORD_SEGMENT, cursor->tick, 1, FETCH_DIRECTORY, NULL};
-    uint64_t found = 0;
-    logctl_status status = lc_logfile_fetch(&log->file, &fetch, &cursor->record, &found);
-    if (status < 0) {
-        return lc_log_fail_in(log, status, cursor->tick, found);
-    }
-    const struct record_header *header = cursor->record.data;
-    if (status == LOGCTL_END || header->generation > cursor->generation ||
-        cursor->tick < log->head.first_tick) {
-        return FAIL(LOGCTL_E_CHANGED, "%s: tick %" PRIu64 " was truncated away while being read",
-                    log->path, cursor->tick);
-    }
-    return seek(cursor, cursor->tick);
-}
-
 static logctl_status step(logctl_cursor *cursor) {
     if (cursor->generation != cursor->log->head.generation) {
-        TRY(rejoin(cursor));
+        TRY(lc_log_check_survived(cursor->log, cursor->tick, cursor->generation));
+        TRY(seek(cursor, cursor->tick));
     }
     if (cursor->tick >= cursor->log->head.last_tick) {
         return LOGCTL_END;

@@ -104,6 +104,25 @@ logctl_status lc_log_broken_chain(logctl_log *log, uint64_t tick) {
                 tick);
 }
 
+logctl_status lc_log_check_survived(logctl_log *log, uint64_t tick, uint64_t generation) {
+    if (tick < log->head.first_tick) {
+        return changed(log, tick, "pruned");
+    }
+    if (generation == log->head.generation) {
+        return LOGCTL_OK;
+    }
+    struct fetch fetch = {RECORD_SEGMENT, tick, 1, FETCH_DIRECTORY, NULL};
+    uint64_t found = 0;
+    logctl_status status = lc_logfile_fetch(&log->file, &fetch, &log->record, &found);
+    if (status < 0) {
+        return lc_log_fail_in(log, status, tick, found);
+    }
+    const struct record_header *header = log->record.data;
+    return status == LOGCTL_OK && header->generation <= generation
+               ? LOGCTL_OK
+               : changed(log, tick, "truncated");
+}
+
 logctl_status lc_log_load(logctl_log *log, struct fetch fetch, struct buffer *record,
                           struct decoder *decoder, uint64_t *found) {
     decoder->header.tick_count = decoder->applied = 0;

@@ -32,6 +32,9 @@ logctl_status lc_log_load(logctl_log *log, struct fetch fetch, struct buffer *re
  * the log has changed since its refresh, or it is damaged. */
 logctl_status lc_log_broken_chain(logctl_log *log, uint64_t tick);
 
+/* LOGCTL_E_CHANGED unless `tick`, as it was in that generation, is still in the log. */
+logctl_status lc_log_check_survived(logctl_log *log, uint64_t tick, uint64_t generation);
+
 /* Adds the log's name and a record's ticks to the current message. */
 logctl_status lc_log_fail_in(const logctl_log *log, logctl_status status, uint64_t first,
                              uint64_t last);

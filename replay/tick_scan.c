@@ -1,39 +1,45 @@
 #include "tick_scan.h"
 
-#include <inttypes.h>
+#include "log.h"
 
-/* A refresh may have brought a truncation or a pruning. The scan may go on only from a tick that
- * the log still has, or it would join two histories or skip ticks. */
-static logctl_status check_still_there(const struct tick_scan *scan) {
-    const logctl_hashes *run = NULL;
-    logctl_status status = logctl_read_hashes(scan->log, scan->from - 1, &run);
-    TRY(status);
-    if (status == LOGCTL_END || run->ticks[0] != scan->from - 1 ||
-        run->hashes[0] != scan->last_hash) {
-        return FAIL(LOGCTL_E_CHANGED,
-                    "%s: tick %" PRIu64 " was truncated or pruned away while being read",
-                    logctl_info(scan->log)->path, scan->from - 1);
-    }
-    return LOGCTL_OK;
+void lc_tick_scan_anchor(struct tick_scan *scan, uint64_t tick) {
+    scan->anchored = true;
+    scan->anchor = tick;
+    scan->generation = scan->log->head.generation;
+}
+
+/* A refresh may have brought a truncation or a pruning. The scan may go on only if the log still
+ * has the ticks that it took, or it would join two histories or skip ticks. Equal hashes would not
+ * prove that: two branches can meet in one world. */
+static logctl_status check_still_there(struct tick_scan *scan) {
+    logctl_log *log = scan->log;
+    TRY(lc_log_check_survived(log, scan->anchor, scan->generation));
+    scan->generation = log->head.generation;
+    return scan->count > 0 ? lc_log_check_survived(log, scan->ticks[0], scan->generation)
+                           : LOGCTL_OK;
 }
 
 logctl_status lc_tick_scan_fill(struct tick_scan *scan) {
-    if (scan->count > 0 || scan->ended) {
+    if (scan->count == 0 && scan->ended) {
         return LOGCTL_OK;
     }
-    TRY(scan->started ? check_still_there(scan) : LOGCTL_OK);
+    TRY(scan->anchored ? check_still_there(scan) : LOGCTL_OK);
+    if (scan->count > 0) {
+        return LOGCTL_OK;
+    }
     const logctl_hashes *run = NULL;
     logctl_status status = logctl_read_hashes(scan->log, scan->from, &run);
     if (status != LOGCTL_OK) {
         return status == LOGCTL_END ? LOGCTL_OK : status;
     }
-    scan->started = true;
-    scan->last_hash = run->hashes[run->count - 1];
     size_t count = run->count;
     scan->ended = run->ticks[count - 1] >= scan->to;
     scan->from = run->ticks[count - 1] + 1;
     while (count > 0 && run->ticks[count - 1] > scan->to) {
         count--;
+    }
+    if (count > 0) {
+        lc_tick_scan_anchor(scan, run->ticks[count - 1]);
     }
     scan->run.size = 0;
     TRY(buffer_append(&scan->run, run->ticks, count * sizeof(uint64_t)));

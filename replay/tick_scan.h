@@ -9,8 +9,9 @@ struct tick_scan {
     uint64_t from; /* where the next run starts */
     uint64_t to;
     bool ended;
-    bool started;
-    uint64_t last_hash; /* of tick from - 1, once started */
+    bool anchored;
+    uint64_t anchor;     /* the last tick taken from the log, if anchored */
+    uint64_t generation; /* the log's, when that tick was last known to be in it */
     /* What is left of the current run. It is a copy, since a log lends one run at a time and may
      * serve several scans. */
     size_t count;
@@ -18,6 +19,9 @@ struct tick_scan {
     const uint64_t *hashes;
     struct buffer run;
 };
+
+/* From now on the scan fails with LOGCTL_E_CHANGED if the log loses `tick`. */
+void lc_tick_scan_anchor(struct tick_scan *scan, uint64_t tick);
 
 /* Reads another run if the current one is used up. Afterwards count is 0 only at the end. */
 logctl_status lc_tick_scan_fill(struct tick_scan *scan);

@@ -19,7 +19,9 @@ suite_sources = files(
   'test_compare_random.c',
   'test_cursor.c',
   'test_ecosim.c',
+  'test_live.c',
   'test_model.c',
+  'test_upkeep.c',
   'test_window.c',
   'test_writer.c',
 )
