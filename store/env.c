@@ -10,11 +10,12 @@
 
 enum { MAP_STEP = 16 << 20 };
 
-/* LMDB calls any short write EIO. Writing on at the end of the file brings out the true cause. */
+/* LMDB calls a short write EIO, or ENOSPC in a new file. Writing on at the end of the file brings
+ * out the true cause. */
 static int true_cause(const struct env *env, int error) {
     static const char page[4096];
     struct stat about;
-    if (error != EIO || fstat(env->file.fd, &about) != 0) {
+    if ((error != EIO && error != ENOSPC) || fstat(env->file.fd, &about) != 0) {
         return error;
     }
     if (pwrite(env->file.fd, page, sizeof page, about.st_size) < 0) {
@@ -122,11 +123,23 @@ static int grow_map(struct env *env) {
     return error;
 }
 
+/* When the write of a meta page fails, LMDB leaves the new roots there under the old transaction's
+ * number, which readers must take for damage. The pages of the old roots are still intact. */
+static void restore_meta(const struct env *env, const struct meta_page *older) {
+    off_t offset = (off_t)(older->header.number * older->free.page_size);
+    if (!lc_tree_is_current(&(struct tree){.fd = env->file.fd, .meta = *older}) &&
+        pwrite(env->file.fd, older, sizeof *older, offset) == sizeof *older) {
+        fdatasync(env->file.fd);
+    }
+}
+
 logctl_status lc_env_commit(struct env *env, struct head head, const struct edit *edits,
                             size_t count) {
     if (env->lmdb == NULL) {
         return FAIL(LOGCTL_E_MEMORY, "cannot write: the log could not be mapped");
     }
+    struct meta_page metas[2];
+    TRY(lc_tree_metas(env->file.fd, metas));
     struct buffer record = {0};
     head.serial = env->head.serial + 1;
     logctl_status status =
@@ -137,6 +150,9 @@ logctl_status lc_env_commit(struct env *env, struct head head, const struct edit
         error = error ? error : transact(env, record.data, edits, count);
     }
     lc_buffer_free(&record);
+    if (error != 0) {
+        restore_meta(env, &metas[1]);
+    }
     TRY(error == 0 ? status : lmdb_failure(env, "write", error));
     env->head = head;
     return LOGCTL_OK;
@@ -168,11 +184,12 @@ static logctl_status publish(const char *draft, const char *path) {
     char copy[PATH_MAX];
     snprintf(copy, sizeof copy, "%s", path);
     int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    int error = folder >= 0 && fsync(folder) != 0 ? errno : 0;
+    int error = folder < 0 || fsync(folder) != 0 ? errno : 0;
     if (folder >= 0) {
         close(folder);
     }
-    return error == 0 || error == EINVAL
+    /* Some folders may not be read, and some filesystems cannot sync one. */
+    return error == 0 || error == EACCES || error == EINVAL
                ? LOGCTL_OK
                : FAIL(LOGCTL_E_IO, "cannot sync its folder: %s", strerror(error));
 }
