@@ -1,4 +1,5 @@
 /* logctl append: its arguments, and the life of the writer. */
+#include "network.h"
 #include "record.h"
 #include "survey.h"
 #include "value.h"
@@ -247,6 +248,7 @@ static bool write_log(struct append *append) {
         return false;
     logctl_writer *writer = append->schema.writer;
     source_catch_signals();
+    network_warn(append->log);
     bool ok = record(append);
     logctl_discard_tick(writer);
     logctl_counters counters = {.size = sizeof counters};

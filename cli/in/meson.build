@@ -6,6 +6,7 @@ input_sources = files(
   'floats.cpp',
   'input.c',
   'lammps.c',
+  'network.c',
   'record.c',
   'schema.c',
   'sorter.c',
