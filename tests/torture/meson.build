@@ -6,3 +6,20 @@ test('kills', executable('kills', 'kills.c', '../model_check.c', '../scratch.c',
 test('soak', executable('soak', 'soak.c', dependencies: logctl_dep),
   args: [meson.current_build_dir() / 'soak.log', '300000', '2000', '65536'],
   env: test_env, timeout: 120)
+
+# They replace malloc and the file calls, which a thread sanitizer must do itself.
+if not get_option('b_sanitize').contains('thread')
+  story_dep = declare_dependency(
+    link_whole: static_library('story', 'inject.c', 'story.c', include_directories: '..',
+      dependencies: scenario_dep),
+    include_directories: '..',
+    dependencies: [scenario_dep, cc.find_library('dl', required: false)])
+  test('injected faults',
+    executable('faults', 'faults.c', dependencies: story_dep, export_dynamic: true),
+    args: ['0', get_option('b_sanitize') == 'none' ? '97' : '499'], env: test_env, timeout: 300)
+  test('power loss',
+    executable('power-loss', 'power_loss.c', dependencies: story_dep, export_dynamic: true),
+    args: ['1', '4'], env: test_env, timeout: 300)
+endif
+
+shared_module('fake-nfs', 'fake_nfs.c', name_prefix: '', override_options: ['b_sanitize=none'])
