@@ -33,58 +33,64 @@ static logctl_status check_unchanged(struct verifier *verifier) {
     return LOGCTL_OK;
 }
 
-/* Audits the first record of a kind from *from on, if it ends by `limit`, and moves *from past it.
- * LOGCTL_END if there is none, or the index cannot say. */
-static logctl_status audit_next(struct verifier *verifier, enum record_kind kind, uint64_t *from,
-                                uint64_t limit) {
-    struct audit *audit = &verifier->audit;
-    struct fetch fetch = {kind, *from, 1, FETCH_DIRECTORY, NULL};
-    uint64_t found = *from - 1;
-    logctl_status status = lc_logfile_fetch(&verifier->file, &fetch, &verifier->record, &found);
-    if (status == LOGCTL_END || (found != *from - 1 && found > limit)) {
-        return LOGCTL_END;
-    }
-    if (status == LOGCTL_OK) {
-        fetch.extent = FETCH_ALL;
-        status = lc_logfile_fetch(&verifier->file, &fetch, &verifier->record, &found);
-    }
-    const struct record_header *record = verifier->record.data;
-    if (status == LOGCTL_E_DAMAGED) {
-        lc_error_prefix("the %s from tick %" PRIu64 " on",
-                        kind == RECORD_KEYFRAME ? "keyframe" : "segment", *from);
-    }
-    if (status == LOGCTL_OK &&
-        (record->previous != audit->link || record->generation > audit->head.generation)) {
-        TRY(check_unchanged(verifier));
-    }
-    TRY(status == LOGCTL_OK ? lc_audit_record(audit, record) : lc_audit_note(audit, status));
-    bool moved = found != *from - 1 && found != UINT64_MAX;
-    *from = found + 1;
-    return moved ? LOGCTL_OK : LOGCTL_END;
+/* The records of one kind, in order. */
+struct walk {
+    enum record_kind kind;
+    bool has_next;
+    uint64_t next; /* its last tick */
+};
+
+static const char *kind_name(const struct walk *walk) {
+    return walk->kind == RECORD_KEYFRAME ? "keyframe" : "segment";
 }
 
+/* Moves to the first record that ends at or after `from`. The walk ends where the index fails. */
+static logctl_status find_next(struct verifier *verifier, struct walk *walk, uint64_t from) {
+    struct fetch fetch = {walk->kind, from, 1, FETCH_DIRECTORY, NULL};
+    walk->next = from - 1;
+    logctl_status status =
+        lc_logfile_fetch(&verifier->file, &fetch, &verifier->record, &walk->next);
+    bool found = status == LOGCTL_OK || walk->next != from - 1;
+    walk->has_next = found && walk->next <= verifier->audit.head.last_tick;
+    if (status != LOGCTL_E_DAMAGED || found) { /* a record's own damage is met when it is read */
+        return status == LOGCTL_E_DAMAGED || status == LOGCTL_END ? LOGCTL_OK : status;
+    }
+    return lc_audit_note(&verifier->audit, FAIL_AT(status, "the %ss from tick %" PRIu64 " on",
+                                                   kind_name(walk), from));
+}
+
+static logctl_status audit_next(struct verifier *verifier, struct walk *walk) {
+    struct audit *audit = &verifier->audit;
+    struct fetch fetch = {walk->kind, walk->next, 1, FETCH_ALL, NULL};
+    uint64_t found = walk->next;
+    logctl_status status = lc_logfile_fetch(&verifier->file, &fetch, &verifier->record, &found);
+    const struct record_header *record = verifier->record.data;
+    if (status < 0) {
+        lc_error_prefix("the %s that ends at tick %" PRIu64, kind_name(walk), walk->next);
+        TRY(lc_audit_note(audit, status));
+    } else if (status == LOGCTL_END || record->previous != audit->link ||
+               record->generation > audit->head.generation) {
+        TRY(check_unchanged(verifier));
+    }
+    TRY(status == LOGCTL_OK ? lc_audit_record(audit, record) : LOGCTL_OK);
+    walk->has_next = false;
+    return walk->next < audit->head.last_tick ? find_next(verifier, walk, walk->next + 1)
+                                              : LOGCTL_OK;
+}
+
+/* Merges the two kinds by last tick, a segment before its keyframe. */
 static logctl_status audit_records(struct verifier *verifier) {
-    const struct head *head = &verifier->audit.head;
-    uint64_t segments = 0;
-    uint64_t keyframes = 0;
-    bool more_keyframes = true;
-    /* A pruned log begins with a keyframe, whose own segment is gone. */
-    struct place first;
-    if (lc_tree_find(&verifier->file, RECORD_SEGMENT, 0, 1, &first) == LOGCTL_OK &&
-        first.tick > 0) {
-        TRY(audit_next(verifier, RECORD_KEYFRAME, &keyframes, first.tick - 1));
+    struct walk segments = {.kind = RECORD_SEGMENT};
+    struct walk keyframes = {.kind = RECORD_KEYFRAME};
+    TRY(find_next(verifier, &segments, 0));
+    TRY(find_next(verifier, &keyframes, 0));
+    while (segments.has_next || keyframes.has_next) {
+        bool keyframe_first =
+            !segments.has_next || (keyframes.has_next && keyframes.next < segments.next);
+        TRY(audit_next(verifier, keyframe_first ? &keyframes : &segments));
     }
-    for (logctl_status status = LOGCTL_OK; status == LOGCTL_OK;) {
-        status = audit_next(verifier, RECORD_SEGMENT, &segments, head->last_tick);
-        TRY(status);
-        for (logctl_status next = LOGCTL_OK; more_keyframes && next == LOGCTL_OK;) {
-            uint64_t before = keyframes;
-            next = audit_next(verifier, RECORD_KEYFRAME, &keyframes, segments - 1);
-            TRY(next);
-            more_keyframes = keyframes >= before;
-        }
-    }
-    return verifier->audit.link == head->link ? LOGCTL_OK : check_unchanged(verifier);
+    return verifier->audit.link == verifier->audit.head.link ? LOGCTL_OK
+                                                             : check_unchanged(verifier);
 }
 
 static logctl_status verify(struct verifier *verifier) {

@@ -8,7 +8,7 @@
 
 enum { BLOCK_BYTES = 1 << 20, MAGIC_BYTES = sizeof LOGCTL_STREAM_MAGIC - 1 };
 
-/* Adds the record at `offset`, if there is one. */
+/* Adds the record at `offset`, if there is one that this version knows. */
 static logctl_status try_record(int fd, uint64_t offset, struct buffer *scratch,
                                 struct buffer *found) {
     struct found_record record = {.offset = offset};
@@ -17,7 +17,8 @@ static logctl_status try_record(int fd, uint64_t offset, struct buffer *scratch,
     TRY(buffer_reserve(scratch, record_body_at(&record.header)));
     TRY(lc_read_at(fd, scratch->data, record_body_at(&record.header), offset));
     TRY(lc_record_check_directory(scratch->data));
-    return buffer_append(found, &record, sizeof record);
+    return lc_record_is_known(&record.header) ? buffer_append(found, &record, sizeof record)
+                                              : LOGCTL_OK;
 }
 
 static logctl_status scan(int fd, struct buffer *block, struct buffer *scratch,
