@@ -23,3 +23,7 @@ if not get_option('b_sanitize').contains('thread')
 endif
 
 shared_module('fake-nfs', 'fake_nfs.c', name_prefix: '', override_options: ['b_sanitize=none'])
+
+damage = executable('damage', 'damage.c', 'specimen.c', dependencies: logctl_dep)
+test('damage', find_program('damage.sh'), args: [meson.project_build_root(), '150'],
+  depends: [damage, logctl_exe], env: test_env, timeout: 300)
