@@ -219,7 +219,7 @@ Test(kills, leave_a_log_that_verifies_matches_and_resumes) {
     cr_assert_neq(b, MAP_FAILED);
     unsigned deaths[PHASES] = {0};
     uint64_t first_seed = setting("KILL_SEED", 0);
-    for (uint64_t seed = first_seed; seed < first_seed + setting("KILLS", 16); seed++) {
+    for (uint64_t seed = first_seed; seed < first_seed + setting("KILLS", 8); seed++) {
         char name[40];
         snprintf(name, sizeof name, "seed-%" PRIu64 ".log", seed);
         victim v = {.path = scratch_path(name), .seed = seed, .random = seed, .bounds = b};

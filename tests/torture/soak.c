@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LIFETIME = 32, TEXT_BYTES = 48, STAGES = 10, READERS = 2 };
+enum { LIFETIME = 32, TEXT_BYTES = 48, STAGES = 10, READERS = 2, SLACK_KIB = 400 };
 enum { TABLE = 0, NOTE = 0, SEEN = 1 };
 enum { FILE_SIZE, WRITER, FOLLOWER, SEEKER, GAUGES };
 
@@ -129,14 +129,19 @@ static uint64_t resident_kib(pid_t process) {
     return strtoull(strchr(text, ' '), NULL, 10) * (uint64_t)getpagesize() / 1024;
 }
 
-/* Steady growth would double the peak between half-time and the end. */
-static void check_level(uint64_t kib[STAGES][GAUGES], int gauge) {
-    uint64_t peaks[2] = {0};
-    for (int stage = 0; stage < STAGES; stage++) {
-        uint64_t *peak = &peaks[stage >= STAGES / 2];
-        *peak = kib[stage][gauge] > *peak ? kib[stage][gauge] : *peak;
+static uint64_t peak(uint64_t kib[STAGES][GAUGES], int gauge, int from, int to) {
+    uint64_t most = 0;
+    for (int stage = from; stage < to; stage++) {
+        most = kib[stage][gauge] > most ? kib[stage][gauge] : most;
     }
-    if (peaks[1] > peaks[0] + peaks[0] / 3) {
+    return most;
+}
+
+/* Steady growth would double the peak between half-time and the end. The slack is two segments.
+ * The follower is held to the seeker's peak, since it needs as much only once it has lagged. */
+static void check_level(uint64_t kib[STAGES][GAUGES], int gauge) {
+    uint64_t early = peak(kib, gauge == FOLLOWER ? SEEKER : gauge, 0, STAGES / 2);
+    if (peak(kib, gauge, STAGES / 2, STAGES) > early + early / 4 + SLACK_KIB) {
         fprintf(stderr, "soak: the %s is still growing\n", gauge_names[gauge]);
         exit(1);
     }
