@@ -13,6 +13,7 @@ struct salvager {
     bool index_is_sound;
     logctl_codebook codebook;
     struct buffer found, record;
+    struct buffer indexed; /* the offsets that the index leads to, sorted */
 };
 
 static size_t found_count(const struct salvager *salvager) {
@@ -77,11 +78,16 @@ static int replay_order(const void *left, const void *right) {
     return (a->kind == RECORD_KEYFRAME) - (b->kind == RECORD_KEYFRAME);
 }
 
-static bool is_indexed(struct salvager *salvager, const struct found_record *found) {
-    struct place place;
-    return lc_tree_find(&salvager->file, found->header.kind, found->header.last_tick, 1, &place) ==
-               LOGCTL_OK &&
-           place.offset == found->offset;
+static int by_offset(const void *left, const void *right) {
+    uint64_t a = *(const uint64_t *)left;
+    uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* By its place, not its key: keys have no checksum, and a damaged one can still be in order. */
+static bool is_indexed(const struct salvager *salvager, const struct found_record *found) {
+    return bsearch(&found->offset, salvager->indexed.data,
+                   salvager->indexed.size / sizeof(uint64_t), sizeof(uint64_t), by_offset) != NULL;
 }
 
 /* Free pages may hold branches that were truncated away. A record is on one if it reaches past the
@@ -119,12 +125,16 @@ static logctl_status read_index(struct salvager *salvager) {
     logctl_status status = lc_logfile_open(&salvager->file, salvager->audit.path, false);
     if (status == LOGCTL_OK) {
         status = lc_logfile_head(&salvager->file, &salvager->audit.head, NULL);
-        status = status < 0 ? status : lc_tree_check(&salvager->file);
+        status = status < 0 ? status : lc_tree_list(&salvager->file, &salvager->indexed);
         status = status < 0
                      ? status
                      : lc_logfile_head(&salvager->file, &salvager->audit.head, &salvager->codebook);
     }
     salvager->index_is_sound = status == LOGCTL_OK;
+    if (salvager->index_is_sound) {
+        qsort(salvager->indexed.data, salvager->indexed.size / sizeof(uint64_t), sizeof(uint64_t),
+              by_offset);
+    }
     return status == LOGCTL_E_FORMAT || status == LOGCTL_E_DAMAGED ? LOGCTL_OK : status;
 }
 
@@ -174,6 +184,7 @@ logctl_status logctl_salvage(const char *path, logctl_writer *writer,
     lc_logfile_close(&salvager.file);
     lc_codebook_free(&salvager.codebook);
     lc_buffer_free(&salvager.found);
+    lc_buffer_free(&salvager.indexed);
     lc_buffer_free(&salvager.record);
     return status;
 }

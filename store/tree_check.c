@@ -18,6 +18,7 @@ struct walk {
     uint64_t owned_count;
     struct buffer owned;     /* a bit per page in the file */
     struct buffer free_list; /* one value of the free tree */
+    struct buffer *offsets;  /* or NULL */
 };
 
 static logctl_status damaged(const char *what, uint64_t page) {
@@ -87,6 +88,9 @@ static logctl_status check_free_list(struct walk *walk, const struct place *valu
 static logctl_status check_value(struct walk *walk, const struct node *node, uint64_t page) {
     size_t page_size = walk->tree->meta.free.page_size;
     walk->seen.entries++;
+    if (walk->offsets != NULL) {
+        TRY(buffer_append(walk->offsets, &node->value.offset, sizeof node->value.offset));
+    }
     if (node->child != 0) {
         struct page_header first;
         TRY(lc_read_at(walk->tree->fd, &first, sizeof first, node->child * page_size));
@@ -159,7 +163,11 @@ static logctl_status check_roots(struct walk *walk) {
 }
 
 logctl_status lc_tree_check(struct tree *tree) {
-    struct walk walk = {.tree = tree};
+    return lc_tree_list(tree, NULL);
+}
+
+logctl_status lc_tree_list(struct tree *tree, struct buffer *offsets) {
+    struct walk walk = {.tree = tree, .offsets = offsets};
     logctl_status status = check_roots(&walk);
     lc_buffer_free(&walk.owned);
     lc_buffer_free(&walk.free_list);

@@ -323,12 +323,12 @@ static void try_commands(const struct trial *trial) {
         LOGCTL "materialize $F",
         LOGCTL "history $F --rid 16",
         LOGCTL "plot $F",
-        LOGCTL "slice $F --from 100 --to 140 -o new.log" THEN_SHOW,
+        LOGCTL "slice $F --from 130 --to 190 -o new.log" THEN_SHOW,
         LOGCTL "dump $F >new.stream && " LOGCTL "append new.log new.stream" THEN_SHOW,
         LOGCTL "bisect $F \"$SOUND\" >/dev/null",
         LOGCTL "diff $F \"$SOUND\" >/dev/null",
-        "cp $F new.log && " LOGCTL "truncate new.log --after 126" THEN_SHOW,
-        "cp $F new.log && " LOGCTL "prune new.log --before 108" THEN_SHOW,
+        "cp $F new.log && " LOGCTL "truncate new.log --after 184" THEN_SHOW,
+        "cp $F new.log && " LOGCTL "prune new.log --before 157" THEN_SHOW,
     };
     static const char *const others[] = {LOGCTL "salvage $F -o new.log", LOGCTL "verify $F",
                                          LOGCTL "info $F"};

@@ -31,13 +31,13 @@ struct specimen {
 
 _Noreturn void give_up(const char *file, int line, const char *condition);
 
-/* The run records every other tick, so that there are gaps. */
+/* The run records every third tick: there are gaps, and a flip can move a key either way in one. */
 static inline uint64_t tick_of(int step) {
-    return 10 + 2 * (uint64_t)step;
+    return 10 + 3 * (uint64_t)step;
 }
 
 static inline int step_of(uint64_t tick) {
-    return (int)((tick - 10) / 2);
+    return (int)((tick - 10) / 3);
 }
 
 void specimen_make(struct specimen *specimen, enum shape shape);
