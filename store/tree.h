@@ -95,7 +95,7 @@ logctl_status lc_tree_node(const struct tree *tree, const struct page_header *pa
 /* Checks every page that the snapshot reaches, as LMDB needs before it may be trusted to write. */
 logctl_status lc_tree_check(struct tree *tree);
 
-/* The same, appending to `offsets` where each value begins, as a uint64_t. */
+/* The same, but instead of matching keys to records, appends where each begins as a uint64_t. */
 logctl_status lc_tree_list(struct tree *tree, struct buffer *offsets);
 
 #endif

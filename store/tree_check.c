@@ -1,6 +1,7 @@
 /* The whole-tree walk: page flags, node bounds, key order, counts, extents, and that every page has
  * exactly one owner, be it a tree or the free list. */
 #include "bits.h"
+#include "record.h"
 #include "tree.h"
 
 #include <inttypes.h>
@@ -85,12 +86,20 @@ static logctl_status check_free_list(struct walk *walk, const struct place *valu
     return LOGCTL_OK;
 }
 
+/* Keys have no checksum, and a damaged one that is still in order would misplace a cut. */
+static logctl_status check_record_key(const struct walk *walk, const struct node *node,
+                                      uint64_t page) {
+    struct record_header header;
+    TRY(lc_read_at(walk->tree->fd, &header, sizeof header, node->value.offset));
+    bool has_ticks = header.kind == RECORD_SEGMENT || header.kind == RECORD_KEYFRAME;
+    return header.kind == node->key[0] && (!has_ticks || header.last_tick == key_tick(node->key))
+               ? LOGCTL_OK
+               : damaged("a key does not match its record", page);
+}
+
 static logctl_status check_value(struct walk *walk, const struct node *node, uint64_t page) {
     size_t page_size = walk->tree->meta.free.page_size;
     walk->seen.entries++;
-    if (walk->offsets != NULL) {
-        TRY(buffer_append(walk->offsets, &node->value.offset, sizeof node->value.offset));
-    }
     if (node->child != 0) {
         struct page_header first;
         TRY(lc_read_at(walk->tree->fd, &first, sizeof first, node->child * page_size));
@@ -102,8 +111,12 @@ static logctl_status check_value(struct walk *walk, const struct node *node, uin
         TRY(claim(walk, node->child, count, false));
         walk->seen.overflow_pages += count;
     }
-    return walk->root == &walk->tree->meta.free ? check_free_list(walk, &node->value, page)
-                                                : LOGCTL_OK;
+    if (walk->root == &walk->tree->meta.free) {
+        return check_free_list(walk, &node->value, page);
+    }
+    return walk->offsets == NULL
+               ? check_record_key(walk, node, page)
+               : buffer_append(walk->offsets, &node->value.offset, sizeof node->value.offset);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep
