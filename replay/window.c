@@ -40,6 +40,7 @@ static logctl_status start_at_from(logctl_window *window) {
     window->from = scan->from;
     window->from_is_due = true;
     scan->ended = scan->from == scan->to;
+    lc_tick_scan_anchor(scan, window->from);
     scan->from++;
     return logctl_cursor_seek(window->cursor, window->from);
 }
