@@ -162,6 +162,7 @@ void lc_copier_free(struct copier *copier) {
 static logctl_status copy_window(struct copier *copier, logctl_cursor *cursor, uint64_t from,
                                  uint64_t to) {
     const logctl_hashes *first;
+    cursor->horizon = to;
     uint64_t last;
     if (copier->options.resume && logctl_writer_last_tick(copier->writer, &last) && last >= from) {
         from = last;

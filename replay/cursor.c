@@ -40,6 +40,7 @@ logctl_status logctl_cursor_open(logctl_log *log, const logctl_cursor_options *o
         return FAIL_MEMORY();
     }
     (*cursor)->log = log;
+    (*cursor)->horizon = UINT64_MAX;
     logctl_status status = choose_keys(*cursor, options);
     if (status < 0) {
         logctl_cursor_close(*cursor);
@@ -149,7 +150,7 @@ static logctl_status seek(logctl_cursor *cursor, uint64_t tick) {
         TRY(place(cursor, tick, forward && cursor->tick >= head->first_tick));
     }
     while (cursor->at_origin || cursor->tick < tick) {
-        TRY(load_next(cursor, forward ? UINT64_MAX : tick));
+        TRY(load_next(cursor, forward ? cursor->horizon : tick));
         if (decoder_ticks(&cursor->decoder)[cursor->decoder.applied] > tick) {
             break;
         }
@@ -187,7 +188,7 @@ static logctl_status step(logctl_cursor *cursor) {
         return LOGCTL_END;
     }
     TRY(declare(cursor));
-    TRY(load_next(cursor, UINT64_MAX));
+    TRY(load_next(cursor, cursor->horizon));
     cursor->between_ticks = false;
     return apply_tick(cursor);
 }

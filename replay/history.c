@@ -108,6 +108,7 @@ static logctl_status init(logctl_history *history, logctl_log *log) {
     logctl_cursor_options options = {
         .size = sizeof options, .keys = history->keys.data, .key_count = info->key_count};
     TRY(logctl_cursor_open(log, &options, &history->cursor));
+    history->cursor->horizon = history->to;
     if (log->head.tick_count > 0 && history->from > log->head.first_tick) {
         TRY(logctl_cursor_seek(history->cursor, min_size(history->from - 1, log->head.last_tick)));
         history->started = true;

@@ -1,4 +1,5 @@
 #include "window.h"
+#include "cursor.h"
 #include "tick_scan.h"
 
 #include <inttypes.h>
@@ -67,6 +68,7 @@ static logctl_status init(logctl_window *window, logctl_table table,
     TRY(lc_batch_init(&window->batch, codebook, table, keys, key_count));
     TRY(lc_filter_init(&window->filter, codebook, table, &options));
     TRY(open_cursor(window, keys, key_count));
+    window->cursor->horizon = scan->to;
     return options.start_at_from ? start_at_from(window) : LOGCTL_OK;
 }
 
