@@ -1,10 +1,12 @@
 /* logctl append: its arguments, and the life of the writer. */
+#include "dry_run.h"
 #include "network.h"
 #include "record.h"
 #include "survey.h"
 #include "value.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -23,6 +25,7 @@ struct append {
     struct cli_number flush_ms;
     struct cli_number keep_ticks;
     bool resume;
+    bool dry_run;
 
     struct schema schema;
     struct input *inputs;
@@ -36,7 +39,7 @@ struct append {
 static int parse_arguments(struct append *append, int argc, char **argv) {
     struct input_options *input = &append->options;
     const struct cli_option options[] = {
-        {"format", "NAME", "wide, triples, lammps or stream (default: recognised)",
+        {"format", "NAME", "wide, triples, jsonl, lammps or stream (default: recognised)",
          .text = &input->format},
         {"mode", "MODE", "what a tick of wide rows lists: frame (default), delta or event",
          .text = &append->mode},
@@ -48,6 +51,8 @@ static int parse_arguments(struct append *append, int argc, char **argv) {
          .list = &append->types},
         {"dt", "STEP", "the time per tick: tick = round(time / STEP)", .text = &append->dt},
         {"resume", NULL, "skip ticks at or before the log's last", .flag = &append->resume},
+        {"dry-run", NULL, "show the columns, types and mode, and write nothing",
+         .flag = &append->dry_run},
         {"meta", "NAME=VALUE,...", "set metadata, such as seed=7", .list = &append->metadata},
         {"flush-ms", "MS", "store finished ticks within this time (default: 1000)",
          .number = &append->flush_ms},
@@ -57,8 +62,9 @@ static int parse_arguments(struct append *append, int argc, char **argv) {
     const struct cli_usage usage = {
         .operands = "LOG [FILE | TABLE=FILE...]",
         .description = "Record FILE, or standard input, into LOG, creating it or continuing it.\n"
-                       "Reads wide CSV (tick,id,x,y), triples CSV (tick,rid,key,val), LAMMPS\n"
-                       "dumps and logctl streams. Several files are merged by tick.",
+                       "Reads wide CSV (tick,id,x,y), triples CSV (tick,rid,key,val), JSON\n"
+                       "Lines, LAMMPS dumps and logctl streams, also in gzip or zstd.\n"
+                       "Several files are merged by tick.",
         .examples = "some_sim | logctl append run.log\n"
                     "logctl append run.log changes.csv --mode delta --type wealth=i32,price=f32\n"
                     "logctl append run.log creature=a.csv food=b.csv --dt 0.1",
@@ -189,6 +195,10 @@ static bool copy_stream(struct append *append, struct input *input) {
         return refuse("%s is a logctl stream, which has its own tables, types and ticks; append it "
                       "alone, and without the options for text",
                       input->name);
+    if (append->dry_run) {
+        cli_note("%s is a logctl stream, with its own tables and types", input->name);
+        return true;
+    }
     logctl_copy_options options = {.size = sizeof options,
                                    .resume = append->resume,
                                    .progress = cli_progress,
@@ -209,6 +219,7 @@ static bool check_types_used(const struct schema *schema) {
 
 static bool record(struct append *append) {
     bool all_keys_seen = true;
+    bool all_files = true;
     for (size_t i = 0; i < append->input_count; i++) {
         struct input *input = &append->inputs[i];
         if (!input_open(input))
@@ -218,9 +229,16 @@ static bool record(struct append *append) {
         if (!survey_input(input))
             return false;
         all_keys_seen &= input->surveyed_whole || input->format == &wide_format;
+        all_files &= input->source.is_file;
     }
-    if ((all_keys_seen && !check_types_used(&append->schema)) || !set_metadata(append) ||
-        !record_inputs(append->inputs, append->input_count, append->resume))
+    if ((all_keys_seen && !check_types_used(&append->schema)) || !set_metadata(append))
+        return false;
+    if (append->dry_run)
+        dry_run_print(&append->schema);
+    /* A pipe may never end. */
+    if (append->dry_run && !all_files)
+        return true;
+    if (!record_inputs(append->inputs, append->input_count, append->resume))
         return false;
     /* By now it is too late to refuse, but not to tell. */
     check_types_used(&append->schema);
@@ -267,12 +285,23 @@ static bool write_log(struct append *append) {
     return true;
 }
 
+static bool rehearse(struct append *append) {
+    int null_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (null_fd < 0)
+        return refuse("/dev/null: %s", strerror(errno));
+    bool ok = dry_run_open(append->log, null_fd, &append->schema.writer) && record(append);
+    logctl_writer_close(append->schema.writer);
+    close(null_fd);
+    cli_note("%s: a dry run, so nothing was written", append->log);
+    return ok;
+}
+
 int append_command(int argc, char **argv) {
     struct append append = {0};
     int operand_count = parse_arguments(&append, argc, argv);
     append.log = argv[1];
     bool ok = parse_values(&append) && add_inputs(&append, argv + 2, (size_t)operand_count - 1) &&
-              write_log(&append);
+              (append.dry_run ? rehearse(&append) : write_log(&append));
     for (size_t i = 0; i < append.input_count; i++)
         input_close(&append.inputs[i]);
     schema_free(&append.schema);

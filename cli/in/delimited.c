@@ -1,5 +1,6 @@
 /* The two CSV formats: wide, with a column for each key, and triples, with a line for each cell. */
 #include "input.h"
+#include "triple.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -63,7 +64,7 @@ static bool find_rid_by_suffix(struct input *input) {
     return true;
 }
 
-static bool find_tick(struct input *input) {
+bool input_find_tick(struct input *input) {
     const char *const given[] = {input->options->tick_column, NULL};
     input->tick_field = find_name(input, *given ? given : tick_names, NO_FIELD);
     if (input->tick_field == NO_FIELD && *given)
@@ -74,7 +75,7 @@ static bool find_tick(struct input *input) {
     return input_keep_name(&input->tick_name, bare_name(input, (size_t)input->tick_field));
 }
 
-static bool find_rid(struct input *input) {
+bool input_find_rid(struct input *input) {
     const char *const given[] = {input->options->rid_column, NULL};
     input->rid_field = find_name(input, *given ? given : rid_names, input->tick_field);
     if (input->rid_field == NO_FIELD && *given)
@@ -129,7 +130,7 @@ static bool begin_triples(struct input *input) {
     input->field_count = TRIPLE_FIELDS;
     if (!input->format_state)
         input->format_state = array_new(1, sizeof(struct triples));
-    if (!input->format_state || !find_rid(input))
+    if (!input->format_state || !input_find_rid(input))
         return false;
     if (!has_triples_header(input, input->format_state) || input->rid_field == NO_FIELD)
         return input_fail(input, "triples need the header tick,rid,key,val; if there is none, pass "
@@ -143,7 +144,7 @@ static bool begin_wide(struct input *input) {
     enum mode mode = input->options->mode;
     if (mode == MODE_EVENT)
         input->rid_field = is_typed_export(input) && !input->rid_is_key ? 1 : NO_FIELD;
-    else if (!find_rid(input))
+    else if (!input_find_rid(input))
         return false;
     const char *table = input->table_name ? input->table_name : "entity";
     input->table = schema_table(input, field_of(table), mode);
@@ -155,7 +156,7 @@ static bool begin(struct input *input) {
     enum read_result result = read_header(input);
     if (result == READ_END)
         return input_fail(input, "the input is empty");
-    if (result == READ_FAILED || !find_tick(input))
+    if (result == READ_FAILED || !input_find_tick(input))
         return false;
     const char *forced = input->options->format;
     struct triples triples;
@@ -209,33 +210,9 @@ static enum read_result next_wide(struct input *input) {
 
 static bool read_triple(struct input *input) {
     struct triples *triples = input->format_state;
-    struct row *row = &input->row;
-    struct field key = input->tokenizer.fields[triples->key_field];
-    const struct field *value = &input->tokenizer.fields[triples->value_field];
-    if (key.size == 0) {
-        row->action = ROW_TICK;
-        return (row->rid.size == 0 && value->size == 0) || input_fail(input, "the key is missing");
-    }
-    struct field table = field_of(input->table_name ? input->table_name : "entity");
-    const char *dot = memchr(key.data, '.', key.size);
-    if (dot) {
-        table = (struct field){key.data, (uint32_t)(dot - key.data), false};
-        key = (struct field){dot + 1, key.size - table.size - 1, false};
-    }
-    row->table = schema_table(input, table, MODE_TRIPLES);
-    if (!row->table)
-        return false;
-    if (field_is(key, "*")) {
-        row->action = row->rid.size > 0 || row->rid.quoted ? ROW_DELETE : ROW_CLEAR;
-        return value->size == 0 ||
-               input_fail(input, "%s.* removes rows, so its val must be empty", row->table->name);
-    }
-    logctl_type type = schema_split_type(&key);
-    triples->column = schema_column(input, row->table, key, type);
-    row->count = 1;
-    row->fields = value;
-    row->columns = &triples->column;
-    return triples->column != NULL;
+    const struct field *fields = input->tokenizer.fields;
+    return triple_read(input, fields[triples->key_field], &fields[triples->value_field],
+                       &triples->column);
 }
 
 static enum read_result next_triple(struct input *input) {

@@ -1,9 +1,11 @@
 #include "input.h"
 
+#include "foreign.h"
+#include "jsonl.h"
 #include "sorter.h"
 #include "value.h"
 
-#include <errno.h>
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
@@ -13,6 +15,8 @@
 
 /* In ticks. Wide enough for times that were summed in floating point or printed short. */
 #define GRID_TOLERANCE 1e-3
+
+enum { MAGIC_BYTES = 8, MAX_PREAMBLE_BYTES = 1 << 20 };
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
 
@@ -40,13 +44,13 @@ bool library_ok(logctl_status status) {
 /* ---- Opening -------------------------------------------------------------------------------- */
 
 static bool fail_system(const struct input *input) {
-    return input_fail(input, "%s", errno == EINTR ? "interrupted" : strerror(errno));
+    return input_fail(input, "%s", source_problem(&input->source));
 }
 
 /* Buffers enough to recognise any format, or the first line if that is shorter. */
 static bool peek(struct input *input) {
     struct source *source = &input->source;
-    while (!source->ended && source->end < 8 && !memchr(source->data, '\n', source->end))
+    while (!source->ended && source->end < MAGIC_BYTES && !memchr(source->data, '\n', source->end))
         if (!source_fill(source))
             return fail_system(input);
     return true;
@@ -55,6 +59,15 @@ static bool peek(struct input *input) {
 static bool starts_with(const struct source *source, const char *text) {
     return source->end - source->start >= strlen(text) &&
            memcmp(source->data + source->start, text, strlen(text)) == 0;
+}
+
+/* Puts a decoder on the source, if `recognise` finds that it needs one. */
+static bool unwrap(struct input *input, const struct coding *(*recognise)(const char *, size_t)) {
+    struct source *source = &input->source;
+    if (!peek(input))
+        return false;
+    const struct coding *coding = recognise(source->data, source->end);
+    return !coding || source_decode(source, coding) || fail_system(input);
 }
 
 static bool start_text(struct input *input) {
@@ -68,27 +81,50 @@ static bool start_text(struct input *input) {
     return true;
 }
 
-static bool choose_format(struct input *input) {
-    const struct source *source = &input->source;
-    const char *name = input->options->format;
-    if (name ? strcmp(name, "stream") == 0 : starts_with(source, LOGCTL_STREAM_MAGIC))
-        return true;
-    if (!name) {
-        if (memchr(source->data, '\0', source->end < 16 ? source->end : 16))
-            return input_fail(input, "this is neither UTF-8 text nor a logctl stream; "
-                                     "to append a log, pipe in `logctl dump`");
-        /* The wide format hands over to triples if the header is theirs. */
-        input->format = starts_with(source, "ITEM:") ? &lammps_format : &wide_format;
-        return true;
+/* The text from the first line that is neither blank nor a comment, as far as it has come. */
+static bool find_content(struct input *input, struct field *content) {
+    struct source *source = &input->source;
+    for (bool comment = false;;) {
+        const char *p = source->data + source->start;
+        const char *end = source->data + source->end;
+        for (; p < end && (comment || *p == '#' || isspace((unsigned char)*p)); p++)
+            comment = *p == '#' || (comment && *p != '\n');
+        *content = (struct field){p, (uint32_t)(end - p), false};
+        if (content->size >= MAGIC_BYTES || memchr(p, '\n', content->size) || source->ended ||
+            source->end > MAX_PREAMBLE_BYTES)
+            return true;
+        if (!source_fill(source))
+            return fail_system(input);
+        comment = false;
     }
-    const struct format *const formats[] = {&wide_format, &triples_format, &lammps_format, NULL};
-    for (size_t i = 0; formats[i]; i++)
-        if (strcmp(name, formats[i]->name) == 0)
-            input->format = formats[i];
-    if (strcmp(name, "csv") == 0)
+}
+
+static bool choose_format(struct input *input) {
+    const char *name = input->options->format;
+    if (name ? strcmp(name, "stream") == 0 : starts_with(&input->source, LOGCTL_STREAM_MAGIC))
+        return true;
+    struct field content;
+    if (!find_content(input, &content))
+        return false;
+    const char *advice = foreign_advice(content.data, content.size);
+    if (advice)
+        return input_fail(input, "%s", advice);
+    bool is_json = content.size > 0 && content.data[0] == '{';
+    /* The wide format hands over to triples if the header is theirs. */
+    if (!name && content.size >= 5 && memcmp(content.data, "ITEM:", 5) == 0)
+        input->format = &lammps_format;
+    else if (!name || strcmp(name, "wide") == 0)
+        input->format = is_json ? &jsonl_format : &wide_format;
+    else if (strcmp(name, "triples") == 0)
+        input->format = is_json ? &jsonl_format : &triples_format;
+    else if (strcmp(name, "csv") == 0)
         input->format = &wide_format;
-    if (!input->format)
-        cli_note("--format takes wide, triples, lammps or stream, not \"%s\"", name);
+    else if (strcmp(name, "jsonl") == 0)
+        input->format = &jsonl_format;
+    else if (strcmp(name, "lammps") == 0)
+        input->format = &lammps_format;
+    else
+        cli_note("--format takes wide, triples, jsonl, lammps or stream, not \"%s\"", name);
     return input->format != NULL;
 }
 
@@ -96,18 +132,21 @@ bool input_open(struct input *input) {
     input->tokenizer.source = &input->source;
     if (!source_open(&input->source, input->path))
         return fail_system(input);
-    return start_text(input) && choose_format(input) &&
+    return unwrap(input, coding_of_compression) && unwrap(input, coding_of_text) &&
+           start_text(input) && choose_format(input) &&
            (!input->format || input->format->begin(input));
 }
 
 bool input_rewind(struct input *input) {
-    if (!source_rewind(&input->source))
+    /* A checksum fails only after the wrong bytes, so none of a damaged file is recorded. */
+    if ((input->source.damaged && input->source.is_file) || !source_rewind(&input->source))
         return fail_system(input);
     return start_text(input) && input->format->begin(input);
 }
 
 void input_close(struct input *input) {
     sorter_free(input->sorter);
+    jsonl_free(input->jsonl);
     tokenizer_free(&input->tokenizer);
     source_close(&input->source);
     free(input->columns);

@@ -65,6 +65,7 @@ struct input {
     struct tokenizer tokenizer;
     const struct format *format; /* NULL for a stream, which has no rows */
     struct sorter *sorter;       /* if the rows come out of tick order */
+    struct jsonl *jsonl;
     struct row row;
 
     /* The header in force. */
@@ -109,7 +110,8 @@ static inline enum read_result input_read_record(struct input *input) {
         input->row.line = input->tokenizer.line;
     if (result == READ_FAILED) {
         input->stuck = true;
-        input_fail(input, "%s", input->tokenizer.problem);
+        const char *problem = input->source.problem;
+        input_fail(input, "%s", problem ? problem : input->tokenizer.problem);
     }
     return result;
 }
@@ -125,6 +127,10 @@ static inline bool input_parse_tick(struct input *input, struct field text) {
     input->row.tick = tick;
     return true;
 }
+
+/* Choose the tick's and the rid's field, by name, from the header in the tokenizer. */
+bool input_find_tick(struct input *input);
+bool input_find_rid(struct input *input);
 
 /* Replaces tick_name or rid_name. */
 bool input_keep_name(char **target, struct field name);

@@ -5,13 +5,18 @@
 #include "value.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
-enum { AXES = 3 };
+enum { AXES = 3, BOX_WIDTH = 4, BOX_CELLS = AXES * BOX_WIDTH };
 
 /* The third value on each line is a triclinic box's tilt. */
-static const char *const box_names[AXES][AXES] = {
+static const char *const box_names[AXES][BOX_WIDTH] = {
     {"xlo", "xhi", "xy"}, {"ylo", "yhi", "xz"}, {"zlo", "zhi", "yz"}};
+
+/* A general triclinic box has an edge vector and a coordinate of its origin on each line. */
+static const char *const edge_names[AXES][BOX_WIDTH] = {
+    {"ax", "ay", "az", "originx"}, {"bx", "by", "bz", "originy"}, {"cx", "cy", "cz", "originz"}};
 
 enum block { BLOCK_NONE, BLOCK_TIMESTEP, BLOCK_COUNT, BLOCK_BOX, BLOCK_ATOMS, BLOCK_OTHER };
 
@@ -20,12 +25,14 @@ struct lammps {
     bool in_frame;
     bool counted;
     bool other_noted;
+    bool numbering_noted;
+    char number[32]; /* the rid of an atom that has no id */
     uint64_t atom_count;
     uint64_t lines_read; /* of this block */
     struct table *box;
-    struct column *box_columns[AXES * AXES];
-    struct field box_fields[AXES * AXES];
-    char box_text[AXES * AXES][64]; /* a box is one row, but its lines leave the window singly */
+    struct column *box_columns[BOX_CELLS];
+    struct field box_fields[BOX_CELLS];
+    char box_text[BOX_CELLS][64]; /* a box is one row, but its lines leave the window singly */
 };
 
 /* What a line came to: a row, nothing yet, or a reported mistake. */
@@ -75,14 +82,29 @@ static enum step begin_atoms(struct input *input, struct lammps *lammps) {
     for (size_t i = 0; i < count; i++)
         if (field_is(names[i], input->rid_name))
             input->rid_field = (ptrdiff_t)i;
-    if (input->rid_field == NO_FIELD)
-        return more_if(input_fail(input, "the atoms have no %s column; add it to the dump command",
-                                  input->rid_name));
+    if (count == 0)
+        return more_if(input_fail(input, "ITEM: ATOMS names no columns; add their names to it"));
+    if (input->rid_field == NO_FIELD && input->options->rid_column)
+        return more_if(
+            input_fail(input, "the atoms have no column \"%s\" for --rid-column", input->rid_name));
+    if (input->rid_field == NO_FIELD && !lammps->numbering_noted && !input->surveying) {
+        lammps->numbering_noted = true;
+        cli_note("%s:%" PRIu64 ": the atoms have no id column, so they are numbered from 1 in the "
+                 "order of each frame; that follows an atom only with `dump_modify sort id`",
+                 input->name, input->row.line);
+    }
     if (!input_map_columns(input, names, count))
         return STEP_FAILED;
     lammps->block = BLOCK_ATOMS;
     /* Lists the table even if the frame has no atoms. */
     return give_row(input, input->table, field_of(""), 0, NULL, NULL);
+}
+
+static struct field atom_rid(const struct input *input, struct lammps *lammps) {
+    if (input->rid_field != NO_FIELD)
+        return input->tokenizer.fields[input->rid_field];
+    snprintf(lammps->number, sizeof lammps->number, "%" PRIu64, lammps->lines_read);
+    return field_of(lammps->number);
 }
 
 static enum step read_item(struct input *input, struct lammps *lammps) {
@@ -126,10 +148,11 @@ static enum step read_box(struct input *input, struct lammps *lammps) {
     size_t axis = (size_t)lammps->lines_read++;
     if (lammps->lines_read == AXES)
         lammps->block = BLOCK_NONE;
-    if (line->count < 2 || line->count > AXES)
-        return more_if(input_fail(input, "a line of box bounds needs two or three numbers"));
-    for (size_t i = 0; i < AXES; i++) {
-        size_t cell = axis * AXES + i;
+    if (line->count < 2 || line->count > BOX_WIDTH)
+        return more_if(input_fail(input, "a line of box bounds needs two to four numbers"));
+    const char *const *names = line->count == BOX_WIDTH ? edge_names[axis] : box_names[axis];
+    for (size_t i = 0; i < BOX_WIDTH; i++) {
+        size_t cell = axis * BOX_WIDTH + i;
         lammps->box_columns[cell] = NULL;
         if (i >= line->count)
             continue;
@@ -141,13 +164,13 @@ static enum step read_box(struct input *input, struct lammps *lammps) {
         text.data = memcpy(lammps->box_text[cell], text.data, text.size);
         lammps->box_fields[cell] = text;
         lammps->box_columns[cell] =
-            schema_column(input, lammps->box, field_of(box_names[axis][i]), TYPE_UNKNOWN);
+            schema_column(input, lammps->box, field_of(names[i]), TYPE_UNKNOWN);
         if (!lammps->box_columns[cell])
             return STEP_FAILED;
     }
     if (lammps->block == BLOCK_BOX)
         return STEP_MORE;
-    return give_row(input, lammps->box, field_of("0"), (size_t)AXES * AXES, lammps->box_fields,
+    return give_row(input, lammps->box, field_of("0"), BOX_CELLS, lammps->box_fields,
                     lammps->box_columns);
 }
 
@@ -162,8 +185,8 @@ static enum step read_line(struct input *input, struct lammps *lammps) {
         if (line->count != input->field_count)
             return more_if(input_fail(input, "the line has %zu fields, but ITEM: ATOMS names %zu",
                                       line->count, input->field_count));
-        return give_row(input, input->table, line->fields[input->rid_field], line->count,
-                        line->fields, input->columns);
+        return give_row(input, input->table, atom_rid(input, lammps), line->count, line->fields,
+                        input->columns);
     case BLOCK_TIMESTEP:
         lammps->block = BLOCK_NONE;
         lammps->in_frame = input_parse_tick(input, first);

@@ -2,9 +2,14 @@ input_sources = files(
   'append.c',
   'array.c',
   'batch.c',
+  'decoder.c',
   'delimited.c',
+  'dry_run.c',
   'floats.cpp',
+  'foreign.c',
   'input.c',
+  'json.c',
+  'jsonl.c',
   'lammps.c',
   'network.c',
   'record.c',
@@ -13,8 +18,9 @@ input_sources = files(
   'source.c',
   'survey.c',
   'tokenizer.c',
+  'triple.c',
   'value.c',
 )
 
 meson.get_compiler('cpp').has_header('fast_float/fast_float.h', required: true)
-input_deps = [libm, threads]
+input_deps = [dependency('zlib'), zstd, libm, threads]

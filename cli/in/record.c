@@ -3,6 +3,7 @@
 #include "batch.h"
 #include "sorter.h"
 #include "survey.h"
+#include "triple.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -134,6 +135,8 @@ static bool write_triple(const struct input *input) {
     if (table->rid_type == LOGCTL_STR &&
         !library_ok(logctl_string_rid(writer, rid.text.data, rid.text.size, &rid.number.u64)))
         return false;
+    if (table->mode == MODE_EVENT && !triple_event_rid(input, &rid.number.u64))
+        return false;
     if (!column)
         return library_ok(logctl_delete(writer, table->number, rid.number.u64));
     if (!sets)
@@ -146,7 +149,7 @@ static bool write_triple(const struct input *input) {
 static bool take_row(const struct input *input) {
     if (input->row.action == ROW_TICK)
         return true;
-    return input->row.table->mode == MODE_TRIPLES ? write_triple(input) : gather_row(input);
+    return input->row.table->by_triple ? write_triple(input) : gather_row(input);
 }
 
 /* ---- Ticks ---------------------------------------------------------------------------------- */

@@ -77,7 +77,8 @@ static bool agree_with_log(struct input *input, struct table *table) {
     if (events != (table->mode == MODE_EVENT))
         return input_fail(input, "%s is %s event table in the log; %s, or use another table",
                           table->name, events ? "an" : "not an",
-                          events ? "give it wide rows with --mode event" : "drop --mode event");
+                          events ? "pass --mode event or, in triples, declare it by TABLE.*:event"
+                                 : "drop --mode event");
     logctl_type rid_type = flags & LOGCTL_STRING_RIDS ? LOGCTL_STR : LOGCTL_U64;
     if (table->rid_type && table->rid_type != rid_type)
         return input_fail(input, "%s has %s rids in the log, not %s; use another table or log",

@@ -41,6 +41,10 @@ struct table {
     bool declared;
     logctl_table number;
     struct batch *batch;
+    bool by_triple; /* written cell by cell, even in event mode */
+    struct {
+        uint64_t tick, count, first;
+    } events; /* those that triples have emitted; see triple.h */
 };
 
 struct type_option {

@@ -86,10 +86,38 @@ bool source_open_part(struct source *part, const struct source *source, off_t of
     return make_room(part);
 }
 
+bool source_decode(struct source *source, const struct coding *coding) {
+    struct source *encoded = malloc(sizeof *encoded);
+    struct decoder *decoder = encoded ? decoder_new(coding) : NULL;
+    if (!decoder) {
+        free(encoded);
+        return false;
+    }
+    *encoded = *source;
+    encoded->keeping = false;
+    *source = (struct source){.fd = -1,
+                              .is_file = encoded->is_file,
+                              .keeping = !encoded->is_file,
+                              .decoder = decoder,
+                              .encoded = encoded};
+    return make_room(source);
+}
+
 void source_close(struct source *source) {
+    if (source->decoder) {
+        decoder_free(source->decoder);
+        source_close(source->encoded);
+        free(source->encoded);
+    }
     if (source->fd > STDIN_FILENO && !source->is_part)
         close(source->fd);
     free(source->data);
+}
+
+const char *source_problem(const struct source *source) {
+    if (source->problem)
+        return source->problem;
+    return errno == EINTR ? "interrupted" : strerror(errno);
 }
 
 static bool wait_for_bytes(const struct source *source) {
@@ -110,14 +138,54 @@ static bool wait_for_bytes(const struct source *source) {
     return fail_with(EINTR);
 }
 
+/* Like read. What comes before a problem is given first, and the next call fails. */
+static ssize_t read_decoded(struct source *source, char *room) {
+    struct source *encoded = source->encoded;
+    if (source->sample_deadline_ms && source->end >= SAMPLE_BYTES) {
+        errno = EAGAIN;
+        return -1;
+    }
+    encoded->sample_deadline_ms = source->sample_deadline_ms;
+    while (!source->problem) {
+        size_t available = encoded->end - encoded->start;
+        struct transfer transfer = {encoded->data + encoded->start, available, room, BLOCK_BYTES};
+        source->problem = decoder_step(source->decoder, &transfer);
+        source->damaged = source->problem != NULL;
+        encoded->start = encoded->end - transfer.in_size;
+        if (transfer.out > room)
+            return transfer.out - room;
+        if (source->problem || transfer.in_size < available)
+            continue;
+        if (encoded->ended && decoder_is_whole(source->decoder))
+            return 0;
+        if (encoded->ended) {
+            source->problem = "the input is cut short, inside compressed data or a character";
+        } else if (!source_fill(encoded)) {
+            source->problem = encoded->problem;
+            source->damaged = encoded->damaged;
+            return -1;
+        }
+    }
+    errno = EBADMSG;
+    return -1;
+}
+
+static ssize_t read_plain(const struct source *source, char *room) {
+    if (!source->is_file && !wait_for_bytes(source))
+        return -1;
+    return source->is_part ? pread(source->fd, room, BLOCK_BYTES, source->offset)
+                           : read(source->fd, room, BLOCK_BYTES);
+}
+
 bool source_fill(struct source *source) {
-    if (!make_room(source) || (!source->is_file && !wait_for_bytes(source)))
+    if (!make_room(source))
         return false;
     char *room = source->data + source->end;
-    ssize_t count = source->is_part ? pread(source->fd, room, BLOCK_BYTES, source->offset)
-                                    : read(source->fd, room, BLOCK_BYTES);
-    if (count < 0)
+    ssize_t count = source->decoder ? read_decoded(source, room) : read_plain(source, room);
+    if (count < 0) {
+        *room = '\n';
         return false;
+    }
     source->end += (size_t)count;
     source->offset += count;
     source->data[source->end] = '\n';
@@ -142,6 +210,11 @@ bool source_rewind(struct source *source) {
     source->end = 0;
     source->offset = source->origin;
     source->ended = false;
+    if (source->decoder) {
+        source->problem = NULL;
+        decoder_reset(source->decoder);
+        return make_room(source) && source_rewind(source->encoded);
+    }
     return make_room(source) && lseek(source->fd, source->origin, SEEK_SET) >= 0;
 }
 

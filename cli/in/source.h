@@ -2,9 +2,13 @@
  *
  * A source can be read twice: once to survey it and, after source_rewind, once to record it. A file
  * is simply read again. A pipe keeps in memory what the first reading saw, so that reading is
- * limited to a sample. */
+ * limited to a sample.
+ *
+ * A source that decodes takes its bytes from another, and is a file if that one is. */
 #ifndef CLI_IN_SOURCE_H
 #define CLI_IN_SOURCE_H
+
+#include "decoder.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -24,10 +28,15 @@ struct source {
     size_t end;
     size_t capacity;
     off_t origin;
-    off_t file_size; /* when it was opened */
+    off_t file_size; /* when it was opened; 0 if decoded, as there is no entering midway */
     off_t offset;    /* in a file, of data[end] */
     bool keeping;
     int64_t sample_deadline_ms; /* 0 unless a pipe is being sampled */
+
+    struct decoder *decoder;
+    struct source *encoded;
+    const char *problem; /* with the encoded bytes; final until a file is rewound */
+    bool damaged;        /* so even what was decoded before the problem may be wrong */
 };
 
 /* Those that return false set errno. A NULL path is standard input. */
@@ -36,6 +45,12 @@ bool source_open(struct source *source, const char *path);
 /* Opens a second window on the file of `source`, at `offset`. */
 bool source_open_part(struct source *part, const struct source *source, off_t offset);
 void source_close(struct source *source);
+
+/* From now on the window shows the bytes decoded. None may have been taken yet. */
+bool source_decode(struct source *source, const struct coding *coding);
+
+/* Why the latest call failed, in words. */
+const char *source_problem(const struct source *source);
 
 /* Adds whatever bytes are ready, waiting only for the first, or sets `ended`. The window may move.
  * Fails with EAGAIN at the end of a sample, and with EINTR once the user has asked to stop. */

@@ -6,6 +6,7 @@ fuzz_targets = {
   'hashes': ['hashes.c'],
   'wide': ['text.c'],
   'triples': ['text.c'],
+  'jsonl': ['text.c'],
   'lammps': ['text.c'],
 }
 fuzz_support = static_library('fuzz', 'fuzz.c', get_option('fuzz') ? [] : 'main.c',
