@@ -53,8 +53,11 @@ def write_json(path, results, machine):
 
 
 def write_markdown(path, results):
+    """Replaces what follows the page's heading "Figures"."""
+    heading = "## Figures\n\n"
+    page = path.read_text().partition(heading)[0] if path.exists() else ""
     rows = [HEADER, ["---"] * len(HEADER), *(result.cells() for result in results)]
-    path.write_text("".join(f"| {' | '.join(row)} |\n" for row in rows))
+    path.write_text(page + heading + "".join(f"| {' | '.join(row)} |\n" for row in rows))
 
 
 def write_chart(path, results):

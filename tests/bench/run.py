@@ -46,7 +46,7 @@ def parse_arguments():
         f"as many as start within {trial.PATIENCE_SECONDS} s)")
     add("--json", type=Path, metavar="FILE", help="the results (BUILD/bench/results.json)")
     add("--report", type=Path, metavar="DIR",
-        help="also write performance-table.md and performance.svg there")
+        help="rewrite the figures in performance.md and performance.svg there")
     options = parser.parse_args()
     if options.repeats is not None and options.repeats < 1:
         parser.error("--repeats must be at least 1")
@@ -89,7 +89,7 @@ def main():
         kinds = [(result.what, result.peer) for result in results]
         grouped = sorted(results, key=lambda result: kinds.index((result.what, result.peer)))
         options.report.mkdir(parents=True, exist_ok=True)
-        report.write_markdown(options.report / "performance-table.md", grouped)
+        report.write_markdown(options.report / "performance.md", grouped)
         report.write_chart(options.report / "performance.svg", grouped)
     verdicts = [result.met for result in results if result.met is not None]
     print(f"{sum(verdicts)} of {len(verdicts)} targets met, in {time.perf_counter() - start:.0f} s;"
