@@ -87,8 +87,8 @@ static bool find_content(struct input *input, struct field *content) {
     for (bool comment = false;;) {
         const char *p = source->data + source->start;
         const char *end = source->data + source->end;
-        for (; p < end && (comment || *p == '#' || isspace((unsigned char)*p)); p++)
-            comment = *p == '#' || (comment && *p != '\n');
+        for (; p < end && (comment || opens_comment(p) || isspace((unsigned char)*p)); p++)
+            comment = opens_comment(p) || (comment && *p != '\n');
         *content = (struct field){p, (uint32_t)(end - p), false};
         if (content->size >= MAGIC_BYTES || memchr(p, '\n', content->size) || source->ended ||
             source->end > MAX_PREAMBLE_BYTES)
@@ -110,10 +110,10 @@ static bool choose_format(struct input *input) {
     if (advice)
         return input_fail(input, "%s", advice);
     bool is_json = content.size > 0 && content.data[0] == '{';
+    if (!name)
+        name = content.size >= 5 && memcmp(content.data, "ITEM:", 5) == 0 ? "lammps" : "wide";
     /* The wide format hands over to triples if the header is theirs. */
-    if (!name && content.size >= 5 && memcmp(content.data, "ITEM:", 5) == 0)
-        input->format = &lammps_format;
-    else if (!name || strcmp(name, "wide") == 0)
+    if (strcmp(name, "wide") == 0)
         input->format = is_json ? &jsonl_format : &wide_format;
     else if (strcmp(name, "triples") == 0)
         input->format = is_json ? &jsonl_format : &triples_format;

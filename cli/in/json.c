@@ -146,7 +146,10 @@ const char *json_split(struct json_object *object, const char *line, const char 
         else if (*p != '}')
             return p == end ? cut_short : "expected a comma or } after a value";
     }
-    return skip_blanks(p + 1) == end ? NULL : "text follows the object; put each on its own line";
+    if (skip_blanks(p + 1) == end)
+        return NULL;
+    return p[1] == '\r' ? "lines end in a bare carriage return; pipe them through `tr '\\r' '\\n'`"
+                        : "text follows the object; put each on its own line";
 }
 
 void json_free(struct json_object *object) {

@@ -52,8 +52,8 @@ static enum read_result read_object(struct input *input, struct jsonl *jsonl) {
         source->start += end ? (size_t)(end - line) + 1 : size;
         input->tokenizer.lines_read++;
         searched = 0;
-        char first = line[strspn(line, " \t\r")];
-        if (first != '\n' && first != '#') {
+        const char *first = line + strspn(line, " \t\r");
+        if (*first != '\n' && !opens_comment(first)) {
             jsonl->problem = json_split(&jsonl->object, line, end ? end : line + size);
             return READ_OK;
         }

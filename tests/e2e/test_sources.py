@@ -85,7 +85,7 @@ def test_json_lines_are_wide_rows(append, logctl):
             {"tick": 1, "id": 2**64 - 1, "u": 2**64 - 1, "i": -2**63 + 1, "s": 'é😀"\\/'},
             {"s": "", "id": 3, "tick": 2, "u": None, "x:f32": float("-inf"), "ok": True},
             {"tick": 3}]
-    append("\r\n\r\n".join(map(json.dumps, rows)))
+    append("// a run\n" + "\r\n\r\n# more\n".join(map(json.dumps, rows)))
     assert typed(logctl) == (
         "tick,rid,u:u64,i:i64,s:str,x:f32,ok:bool\n0\n"
         f'1,{2**64 - 1},{2**64 - 1},{-2**63 + 1},"é😀""\\/",,\n2,3,,,"",-inf,true\n3\n')
@@ -103,6 +103,7 @@ def test_json_lines_are_triples(append, logctl):
     ('{"t":1,"id":1,"x":[1]}', "flat"), ('{"t":1,"id":1,"x":1', "does not end"),
     ('{"t":1,"id":1,"x":1,"x":2}', "two columns"), ('{"t":1,"x":2}', "id is empty"),
     ('{"t":1,"id":1,"x":"\\ud800"}', "surrogate"), ('{"t":1,"id":1,"x":1}{}', "text follows"),
+    ('{"t":1,"id":1,"x":1}\r{}', "carriage return"),
     ('{"t":1,"id":1,"x":None}', "expected a JSON value")])
 def test_bad_json_names_its_line(append, logctl, line, cause):
     message = append('{"t":0,"id":1,"x":5}\n' + line + "\n", check=False)
