@@ -16,11 +16,14 @@ struct export_request {
     struct cli_list with;
     struct cli_list without;
     bool typed;
+    bool spreadsheet;
     bool follow;
+    bool by_tick; /* one tick in each batch */
 };
 
 /* The request, applied to one table. */
 struct export_table {
+    logctl_table number;
     const logctl_table_info *info;
     logctl_key *keys; /* the chosen columns, in declaration order */
     size_t key_count;
@@ -32,7 +35,17 @@ struct export_table {
 /* For a format that holds one table: --table, else the first in which every glob matches. */
 int export_choose_table(const struct export_request *request, logctl_table *table);
 
-/* Close the table whatever this returns. */
+/* For a format that holds several: --table, else all to which the request applies; at least one.
+ * They have no window yet. Close them whatever this returns. */
+int export_choose_tables(const struct export_request *request, struct export_table **tables,
+                         size_t *count);
+void export_close_tables(struct export_table *tables, size_t count);
+
+/* Gives a table a window on its keys, in place of any that it has. */
+int export_open_window(const struct export_request *request, struct export_table *table);
+void export_close_window(struct export_table *table);
+
+/* Chooses a table's keys and opens its window. Close the table whatever this returns. */
 int export_open_table(const struct export_request *request, logctl_table number,
                       struct export_table *table);
 
@@ -43,8 +56,5 @@ int export_next_batch(const struct export_request *request, struct export_table 
 /* With --follow: waits a moment, and takes in what the writer has stored since. */
 int export_await_writer(logctl_log *log);
 void export_close_table(struct export_table *table);
-
-/* The formats. */
-int export_csv(const struct export_request *request, struct output *output);
 
 #endif

@@ -93,6 +93,47 @@ int output_open(struct output *output, const char *path) {
     return EXIT_OK;
 }
 
+const char *output_stage(struct output *output) {
+    if (output->destination != NULL) {
+        return temporary;
+    }
+    if (output->terminal) {
+        cli_note("this format is not for a terminal; name a file with -o");
+        return NULL;
+    }
+    const char *directory = getenv("TMPDIR");
+    directory = directory != NULL && *directory != 0 ? directory : "/tmp";
+    snprintf(temporary, sizeof temporary, "%s/.logctl-XXXXXX", directory);
+    remove_on_signals();
+    int fd = mkostemp(temporary, O_CLOEXEC);
+    if (fd < 0) {
+        cli_note("cannot make a file in %s: %s; set TMPDIR, or name a file with -o", directory,
+                 strerror(errno));
+        return NULL;
+    }
+    output->staged = true;
+    output->final_fd = output->fd;
+    output->fd = fd;
+    return temporary;
+}
+
+static void unstage(struct output *output, bool complete) {
+    int staged = output->fd;
+    output->fd = output->final_fd;
+    unlink(temporary);
+    for (off_t at = 0; complete && output->error == 0;) {
+        ssize_t size = pread(staged, output->buffer, OUTPUT_BYTES, at);
+        if (size <= 0) {
+            output->error = size < 0 ? errno : 0;
+            break;
+        }
+        at += size;
+        output->end += size;
+        output_flush(output);
+    }
+    close(staged);
+}
+
 int output_check_path(const char *path, const char *log_path) {
     struct stat file;
     struct stat log;
@@ -105,6 +146,9 @@ int output_check_path(const char *path, const char *log_path) {
 
 int output_close(struct output *output, int code) {
     output_flush(output);
+    if (output->staged) {
+        unstage(output, code != EXIT_ERROR);
+    }
     if (output->fd != STDOUT_FILENO && close(output->fd) != 0 && output->error == 0) {
         output->error = errno;
     }

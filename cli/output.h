@@ -15,12 +15,18 @@ struct output {
     bool terminal;
     int error;         /* the errno of the first failure; long work stops once it is set */
     char *destination; /* what the temporary file becomes; NULL if fd is written in place */
+    bool staged;       /* fd is a temporary file, which is copied to final_fd at the end */
+    int final_fd;
     char *buffer;
     char *end;
 };
 
 /* NULL or "-" is stdout. Returns an exit code; after a failure there is nothing to close. */
 int output_open(struct output *output, const char *path);
+
+/* For a binary format that must seek: makes fd an empty regular file, also where the output is a
+ * pipe, and gives its path. Call it before writing. NULL after a failure, which it has reported. */
+const char *output_stage(struct output *output);
 
 /* Publishes the file unless `code` is EXIT_ERROR. Returns `code`, or EXIT_ERROR if writing failed.
  * A reader that closed the pipe is no failure. */

@@ -11,6 +11,7 @@ scenario_dep = declare_dependency(
     dependencies: scenario_deps),
   dependencies: scenario_deps)
 write_scenario = executable('write-scenario', 'write_scenario.c', dependencies: scenario_dep)
+print_cursor = executable('print-cursor', 'print_cursor.c', dependencies: logctl_dep)
 
 suite_sources = files(
   'model_check.c',
@@ -49,9 +50,10 @@ test('end-to-end', find_program('/usr/bin/python3', 'python3'),
     'LOGCTL': logctl_exe.full_path(),
     'ECOSIM': ecosim_exe.full_path(),
     'POND': pond.full_path(),
+    'PRINT_CURSOR': print_cursor.full_path(),
     'WRITE_SCENARIO': write_scenario.full_path(),
   },
-  depends: [logctl_exe, ecosim_exe, write_scenario, pond],
+  depends: [logctl_exe, ecosim_exe, write_scenario, print_cursor, pond],
   priority: 1,
   timeout: 600)
 

@@ -1,7 +1,10 @@
 /* RFC 4180 with "\n" line ends. An absent cell is empty, and the empty string is "". */
-#include "export.h"
+#include "csv.h"
+#include "cell.h"
+#include "formats.h"
 #include "number_text.h"
 
+#include <math.h>
 #include <stdio.h>
 
 /* Spaces at either end are quoted too, since readers trim them. */
@@ -18,13 +21,25 @@ static bool needs_quotes(logctl_str text) {
     return false;
 }
 
-static void write_string(struct output *output, logctl_str text) {
+/* Some spreadsheets skip blanks before they look for a formula's first character. */
+static bool looks_like_formula(logctl_str text) {
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = (uint8_t)text.data[i];
+        if (byte > ' ' || byte == '\t' || byte == '\r') {
+            return strchr("=+-@\t\r", byte) != NULL;
+        }
+    }
+    return false;
+}
+
+void csv_string(struct output *output, logctl_str text, bool spreadsheet) {
     output_char(output, ',');
-    if (!needs_quotes(text)) {
+    bool guarded = spreadsheet && looks_like_formula(text);
+    if (!guarded && !needs_quotes(text)) {
         output_bytes(output, text.data, text.size);
         return;
     }
-    output_char(output, '"');
+    output_text(output, guarded ? "\"'" : "\"");
     for (size_t i = 0; i < text.size; i++) {
         if (text.data[i] == '"') {
             output_char(output, '"');
@@ -38,6 +53,21 @@ static inline void write_scalar(struct output *output, logctl_type type, uint64_
     char *to = output_room(output, 1 + NUMBER_TEXT_BYTES);
     *to = ',';
     output->end = scalar_text(to + 1, type, bits);
+}
+
+void csv_value(struct output *output, logctl_value value, bool spreadsheet) {
+    char text[NUMBER_TEXT_BYTES];
+    if (!value.present) {
+        output_char(output, ',');
+    } else if (value.type == LOGCTL_STR) {
+        csv_string(output, value.as.str, spreadsheet);
+    } else if (spreadsheet && !isfinite(cell_real(value))) {
+        /* -inf and -nan are no numbers to a spreadsheet, so it would run them. */
+        char *end = scalar_text(text, value.type, value.as.bits);
+        csv_string(output, (logctl_str){text, (size_t)(end - text)}, true);
+    } else {
+        write_scalar(output, value.type, value.as.bits);
+    }
 }
 
 /* Floats are most of most logs, so they skip the call that reads a cell of any type. */
@@ -54,13 +84,14 @@ static inline void write_cell(struct output *output, const logctl_column *column
         memcpy(&bits, values + row * sizeof bits, sizeof bits);
         write_scalar(output, LOGCTL_F64, bits);
     } else if (column->type == LOGCTL_STR) {
-        write_string(output, ((const logctl_str *)column->values)[row]);
+        csv_string(output, ((const logctl_str *)column->values)[row], false);
     } else {
         write_scalar(output, column->type, logctl_column_value(column, row).as.bits);
     }
 }
 
-static void write_tick(struct output *output, const logctl_batch *batch, size_t index) {
+static void write_tick(struct output *output, const logctl_batch *batch, size_t index,
+                       bool spreadsheet) {
     char tick[NUMBER_TEXT_BYTES] = {0};
     size_t tick_size = (size_t)(u64_text(tick, batch->ticks[index]) - tick);
     if (batch->offsets[index] == batch->offsets[index + 1]) {
@@ -71,12 +102,16 @@ static void write_tick(struct output *output, const logctl_batch *batch, size_t 
         memcpy(output_room(output, sizeof tick), tick, sizeof tick);
         output->end += tick_size;
         if (batch->rows->names != NULL) {
-            write_string(output, batch->rows->names[row]);
+            csv_string(output, batch->rows->names[row], spreadsheet);
         } else {
             write_scalar(output, LOGCTL_U64, batch->rows->rids[row]);
         }
         for (size_t i = 0; i < batch->column_count; i++) {
-            write_cell(output, batch->columns[i], row);
+            if (spreadsheet) {
+                csv_value(output, logctl_column_value(batch->columns[i], row), true);
+            } else {
+                write_cell(output, batch->columns[i], row);
+            }
         }
         output_char(output, '\n');
     }
@@ -92,7 +127,7 @@ static void write_header(struct output *output, const struct export_request *req
         char name[LOGCTL_MAX_NAME_BYTES + sizeof ":bool"];
         snprintf(name, sizeof name, request->typed ? "%s:%s" : "%s", key->column,
                  logctl_type_name(key->type));
-        write_string(output, (logctl_str){name, strlen(name)});
+        csv_string(output, (logctl_str){name, strlen(name)}, request->spreadsheet);
     }
     output_char(output, '\n');
 }
@@ -112,7 +147,7 @@ int export_csv(const struct export_request *request, struct output *output) {
            (code = export_next_batch(request, &table, output, &batch)) == EXIT_OK &&
            batch != NULL) {
         for (size_t i = 0; i < batch->tick_count; i++) {
-            write_tick(output, batch, i);
+            write_tick(output, batch, i, request->spreadsheet);
         }
     }
     export_close_table(&table);

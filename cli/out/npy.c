@@ -1,0 +1,145 @@
+#include "npy.h"
+#include "utf8.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { HEADER_BYTES = 128, PIECE_BYTES = 64 << 10 };
+
+struct npy npy_of(const struct export_request *request, struct output *output,
+                  const struct export_table *table, size_t field, bool is_mask,
+                  const struct census *census) {
+    logctl_type type = field_of(request, table, field).type;
+    struct npy npy = {request, output, *table, field, .census = *census};
+    npy.is_mask = is_mask || type == LOGCTL_TAG;
+    npy.type = npy.is_mask ? LOGCTL_BOOL : type;
+    npy.table.key_count = table->key_count > 0 ? 1 : 0;
+    if (field >= FIELD_COLUMNS) {
+        npy.table.keys += field - FIELD_COLUMNS;
+        npy.field = FIELD_COLUMNS;
+    }
+    if (npy.census.characters == 0) {
+        npy.census.characters = 1; /* NumPy has no strings of width 0 */
+    }
+    return npy;
+}
+
+static size_t item_bytes(const struct npy *npy) {
+    return npy->type == LOGCTL_STR ? npy->census.characters * sizeof(uint32_t)
+                                   : logctl_type_size(npy->type);
+}
+
+uint64_t npy_size(const struct npy *npy) {
+    return HEADER_BYTES + npy->census.rows * item_bytes(npy);
+}
+
+static bool is_all_true(const struct npy *npy) {
+    return npy->is_mask && !npy->census.absent;
+}
+
+static void make_header(struct npy *npy) {
+    static const char start[] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_BYTES - 10, 0};
+    bool strings = npy->type == LOGCTL_STR;
+    char *text = mempcpy(npy->piece, start, sizeof start);
+    /* The first letters of our types' names are NumPy's kinds: b, i, u and f. */
+    int size = snprintf(text, HEADER_BYTES - sizeof start,
+                        "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (%" PRIu64 ",), }",
+                        __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : '<',
+                        strings ? 'U' : logctl_type_name(npy->type)[0],
+                        strings ? npy->census.characters : item_bytes(npy), npy->census.rows);
+    memset(text + size, ' ', HEADER_BYTES - sizeof start - (size_t)size);
+    npy->piece[HEADER_BYTES - 1] = '\n';
+    npy->at = npy->piece;
+    npy->end = npy->piece + HEADER_BYTES;
+}
+
+int npy_open(struct npy *npy) {
+    npy->batch = NULL;
+    npy->rows_left = npy->census.rows;
+    npy->piece = malloc(PIECE_BYTES + item_bytes(npy));
+    if (npy->piece == NULL) {
+        return cli_fail("out of memory");
+    }
+    make_header(npy);
+    return is_all_true(npy) ? EXIT_OK : export_open_window(npy->request, &npy->table);
+}
+
+static void store_string(char *to, size_t characters, logctl_str text) {
+    size_t at = 0;
+    for (size_t i = 0; i < characters; i++) {
+        uint32_t code = 0;
+        if (at < text.size) {
+            code = utf8_next(text, &at);
+            code = code == 0 && at == text.size ? UTF8_ESCAPE : code; /* NumPy would trim it */
+        }
+        memcpy(to + i * sizeof code, &code, sizeof code);
+    }
+}
+
+/* The batch's next `count` items: lent as they are if they are numbers, else made in the piece. */
+static const char *next_items(struct npy *npy, size_t count) {
+    const logctl_batch *batch = npy->batch;
+    size_t first = npy->row;
+    npy->row += count;
+    if (npy->is_mask) {
+        for (size_t i = 0; i < count; i++) {
+            npy->piece[i] = (char)logctl_mask_get(batch->columns[0]->mask, first + i);
+        }
+        return npy->piece;
+    }
+    if (npy->type == LOGCTL_STR) {
+        for (size_t i = 0; i < count; i++) {
+            logctl_value value = cell_at(batch, npy->field, first + i);
+            store_string(npy->piece + i * item_bytes(npy), npy->census.characters,
+                         value.present ? value.as.str : (logctl_str){0});
+        }
+        return npy->piece;
+    }
+    const void *values = npy->field == FIELD_TICK  ? batch->row_ticks
+                         : npy->field == FIELD_RID ? batch->rows->rids
+                                                   : batch->columns[0]->values;
+    return (const char *)values + first * item_bytes(npy);
+}
+
+static int refill(struct npy *npy) {
+    size_t count = PIECE_BYTES / item_bytes(npy) + 1;
+    count = count < npy->rows_left ? count : npy->rows_left;
+    if (is_all_true(npy)) {
+        npy->at = memset(npy->piece, 1, count);
+    } else {
+        while (npy->batch == NULL || npy->row == npy->batch->rows->count) {
+            npy->row = 0;
+            if (export_next_batch(npy->request, &npy->table, npy->output, &npy->batch) != EXIT_OK) {
+                return EXIT_ERROR;
+            }
+            if (npy->batch == NULL) {
+                return npy->output->error != 0 ? EXIT_ERROR
+                                               : cli_fail("the log changed while it was read");
+            }
+        }
+        size_t left = npy->batch->rows->count - npy->row;
+        count = count < left ? count : left;
+        npy->at = next_items(npy, count);
+    }
+    npy->end = npy->at + count * item_bytes(npy);
+    npy->rows_left -= count;
+    return EXIT_OK;
+}
+
+ptrdiff_t npy_read(struct npy *npy, void *to, size_t size) {
+    if (npy->at == npy->end && npy->rows_left > 0 && refill(npy) != EXIT_OK) {
+        return -1;
+    }
+    size_t left = (size_t)(npy->end - npy->at);
+    size = size < left ? size : left;
+    memcpy(to, npy->at, size);
+    npy->at += size;
+    return (ptrdiff_t)size;
+}
+
+void npy_close(struct npy *npy) {
+    export_close_window(&npy->table);
+    free(npy->piece);
+    npy->piece = NULL;
+}

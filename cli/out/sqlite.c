@@ -1,0 +1,242 @@
+/* A SQLite database with one table for each of the log's. Names are quoted and values are bound,
+ * so neither is ever read as SQL. */
+#include "census.h"
+#include "formats.h"
+#include "late_library.h"
+#include "names.h"
+#include "number_text.h"
+#include "utf8.h"
+
+#include <limits.h>
+#include <math.h>
+#include <sqlite3.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define FUNCTIONS(X)                                                                               \
+    X(sqlite3_bind_blob)                                                                           \
+    X(sqlite3_bind_double) X(sqlite3_bind_int64) X(sqlite3_bind_null) X(sqlite3_bind_text)         \
+        X(sqlite3_close) X(sqlite3_errmsg) X(sqlite3_exec) X(sqlite3_finalize) X(sqlite3_free)     \
+            X(sqlite3_limit) X(sqlite3_open) X(sqlite3_prepare_v2) X(sqlite3_reset)                \
+                X(sqlite3_step) X(sqlite3_str_appendf) X(sqlite3_str_finish) X(sqlite3_str_new)
+
+static struct { FUNCTIONS(LATE_POINTER) } lib;
+
+struct database {
+    const struct export_request *request;
+    struct output *output;
+    sqlite3 *db;
+    struct names tables;
+};
+
+static int check(const struct database *database, int result) {
+    if (result == SQLITE_OK) {
+        return EXIT_OK;
+    }
+    return cli_fail("cannot write %s: %s", database->output->name,
+                    lib.sqlite3_errmsg(database->db));
+}
+
+static int run(const struct database *database, const char *sql) {
+    return sql == NULL ? cli_fail("out of memory")
+                       : check(database, lib.sqlite3_exec(database->db, sql, NULL, NULL, NULL));
+}
+
+/* Frees `sql`. */
+static int run_built(const struct database *database, sqlite3_str *sql) {
+    char *text = lib.sqlite3_str_finish(sql);
+    int code = run(database, text);
+    lib.sqlite3_free(text);
+    return code;
+}
+
+/* A declared type converts what is stored: INTEGER rounds long digits to a real, and REAL drops the
+ * sign of zero. A column with such values goes without. */
+static const char *declared_type(logctl_type type, const struct census *census) {
+    if (census->beyond_i64 || census->negative_zero) {
+        return "";
+    }
+    if (type == LOGCTL_STR) {
+        return " TEXT";
+    }
+    return type_is_real(type) ? " REAL" : " INTEGER";
+}
+
+static void note_exceptions(const char *table, const char *column, const struct census *census) {
+    if (census->nan) {
+        cli_note("%s.%s has NaNs, which SQLite lacks; they are stored as text", table, column);
+    }
+    if (census->beyond_i64) {
+        cli_note("%s.%s has integers beyond SQLite's range; they are stored as text", table,
+                 column);
+    }
+    if (census->negative_zero) {
+        cli_note("%s.%s has -0.0; to keep the sign, it is not declared REAL", table, column);
+    }
+    if (census->not_text) {
+        cli_note("%s.%s has strings that are not text; they are stored as blobs", table, column);
+    }
+}
+
+static int create_table(struct database *database, struct export_table *table, const char *name) {
+    struct census *census = census_take(database->request, table, database->output);
+    if (census == NULL) {
+        return EXIT_ERROR;
+    }
+    struct names columns = {.ignore_case = true};
+    sqlite3_str *sql = lib.sqlite3_str_new(database->db);
+    lib.sqlite3_str_appendf(sql, "CREATE TABLE \"%w\" (", name);
+    const char *column = "";
+    for (size_t i = 0; i < FIELD_COLUMNS + table->key_count && column != NULL; i++) {
+        struct field field = field_of(database->request, table, i);
+        column = names_claim(&columns, "%s", field.name);
+        lib.sqlite3_str_appendf(sql, "%s\"%w\"%s%s", i > 0 ? ", " : "", column,
+                                declared_type(field.type, &census[i]),
+                                i < FIELD_COLUMNS ? " NOT NULL" : "");
+        note_exceptions(table->info->name, field.name, &census[i]);
+    }
+    lib.sqlite3_str_appendf(sql, ")");
+    int code = run_built(database, sql);
+    names_free(&columns);
+    free(census);
+    return column == NULL ? EXIT_ERROR : code;
+}
+
+static int bind_value(sqlite3_stmt *insert, int place, logctl_value value) {
+    if (!value.present) {
+        return lib.sqlite3_bind_null(insert, place);
+    }
+    if (value.type == LOGCTL_STR) {
+        logctl_str text = value.as.str;
+        return utf8_is_text(text)
+                   ? lib.sqlite3_bind_text(insert, place, text.size > 0 ? text.data : "",
+                                           (int)text.size, SQLITE_STATIC)
+                   : lib.sqlite3_bind_blob(insert, place, text.data, (int)text.size, SQLITE_STATIC);
+    }
+    uint64_t bits = value.type == LOGCTL_TAG ? 1 : value.as.bits;
+    if (isnan(cell_real(value)) || (value.type == LOGCTL_U64 && bits > INT64_MAX)) {
+        char text[NUMBER_TEXT_BYTES];
+        int size = (int)(scalar_text(text, value.type, bits) - text);
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): SQLite's own constant */
+        return lib.sqlite3_bind_text(insert, place, text, size, SQLITE_TRANSIENT);
+    }
+    if (type_is_real(value.type)) {
+        return lib.sqlite3_bind_double(insert, place, cell_real(value));
+    }
+    if (value.type >= LOGCTL_I8 && value.type <= LOGCTL_I64) {
+        uint64_t sign = UINT64_C(1) << (8 * logctl_type_size(value.type) - 1);
+        bits = (bits ^ sign) - sign;
+    }
+    return lib.sqlite3_bind_int64(insert, place, (int64_t)bits);
+}
+
+static int insert_batch(struct database *database, sqlite3_stmt *insert,
+                        const logctl_batch *batch) {
+    int code = run(database, "BEGIN");
+    for (size_t row = 0; row < batch->rows->count && code == EXIT_OK; row++) {
+        for (size_t i = 0; i < FIELD_COLUMNS + batch->column_count && code == EXIT_OK; i++) {
+            code = check(database, bind_value(insert, (int)i + 1, cell_at(batch, i, row)));
+        }
+        if (code == EXIT_OK) {
+            lib.sqlite3_step(insert);
+            code = check(database, lib.sqlite3_reset(insert)); /* which repeats the step's error */
+        }
+    }
+    return code == EXIT_OK ? run(database, "COMMIT") : code;
+}
+
+static int fill_table(struct database *database, struct export_table *table, const char *name) {
+    sqlite3_str *sql = lib.sqlite3_str_new(database->db);
+    lib.sqlite3_str_appendf(sql, "INSERT INTO \"%w\" VALUES (?, ?", name);
+    for (size_t i = 0; i < table->key_count; i++) {
+        lib.sqlite3_str_appendf(sql, ", ?");
+    }
+    lib.sqlite3_str_appendf(sql, ")");
+    char *text = lib.sqlite3_str_finish(sql);
+    sqlite3_stmt *insert = NULL;
+    int code = text == NULL
+                   ? cli_fail("out of memory")
+                   : check(database, lib.sqlite3_prepare_v2(database->db, text, -1, &insert, NULL));
+    lib.sqlite3_free(text);
+    code = code == EXIT_OK ? export_open_window(database->request, table) : code;
+    const logctl_batch *batch;
+    while (code == EXIT_OK &&
+           (code = export_next_batch(database->request, table, database->output, &batch)) ==
+               EXIT_OK &&
+           batch != NULL) {
+        code = insert_batch(database, insert, batch);
+    }
+    lib.sqlite3_finalize(insert);
+    export_close_window(table);
+    return code;
+}
+
+static int write_table(struct database *database, struct export_table *table) {
+    int room = lib.sqlite3_limit(database->db, SQLITE_LIMIT_COLUMN, -1) - FIELD_COLUMNS;
+    if (table->key_count > (size_t)room) {
+        return cli_fail("table %s has %zu columns, and SQLite takes %d; choose some with --keys",
+                        table->info->name, table->key_count, room);
+    }
+    bool reserved = strncasecmp(table->info->name, "sqlite_", strlen("sqlite_")) == 0;
+    const char *name =
+        names_claim(&database->tables, "%s%s", reserved ? "_" : "", table->info->name);
+    if (name == NULL || create_table(database, table, name) != EXIT_OK ||
+        fill_table(database, table, name) != EXIT_OK) {
+        return EXIT_ERROR;
+    }
+    if (reserved) {
+        cli_note("SQLite reserves the name %s, so this output has %s", table->info->name, name);
+    }
+    /* No table has a dot in its name, so these names are free. */
+    sqlite3_str *sql = lib.sqlite3_str_new(database->db);
+    lib.sqlite3_str_appendf(sql, "CREATE INDEX \"%w.tick\" ON \"%w\" (tick, rid);", name, name);
+    lib.sqlite3_str_appendf(sql, "CREATE INDEX \"%w.rid\" ON \"%w\" (rid, tick);", name, name);
+    return run_built(database, sql);
+}
+
+/* SQLite would apply the journal of the database that we replace to the new one. */
+static int check_journals(const char *destination) {
+    static const char *const suffixes[] = {"-wal", "-journal"};
+    for (size_t i = 0; destination != NULL && i < sizeof suffixes / sizeof suffixes[0]; i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s%s", destination, suffixes[i]);
+        if (access(path, F_OK) == 0) {
+            return cli_fail(
+                "%s exists, so that database may be in use; close it, or choose another name",
+                path);
+        }
+    }
+    return EXIT_OK;
+}
+
+int export_sqlite(const struct export_request *request, struct output *output) {
+    static const char *const files[] = {"libsqlite3.so.0", NULL};
+    static const char *const functions[] = {FUNCTIONS(LATE_NAME) NULL};
+    if (late_library_load(files, functions, &lib) != EXIT_OK ||
+        check_journals(output->destination) != EXIT_OK) {
+        return EXIT_ERROR;
+    }
+    const char *staged = output_stage(output);
+    if (staged == NULL) {
+        return EXIT_ERROR;
+    }
+    char path[PATH_MAX + sizeof "./"]; /* a path that began with file: would be read as a URI */
+    snprintf(path, sizeof path, "%s%s", staged[0] == '/' ? "" : "./", staged);
+
+    struct database database = {request, output, .tables = {.ignore_case = true}};
+    struct export_table *tables = NULL;
+    size_t count = 0;
+    int code = export_choose_tables(request, &tables, &count);
+    code = code == EXIT_OK ? check(&database, lib.sqlite3_open(path, &database.db)) : code;
+    /* A failure removes the file, so there is nothing to roll back. */
+    code = code == EXIT_OK ? run(&database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+                           : code;
+    for (size_t i = 0; i < count && code == EXIT_OK; i++) {
+        code = write_table(&database, &tables[i]);
+    }
+    lib.sqlite3_close(database.db);
+    names_free(&database.tables);
+    export_close_tables(tables, count);
+    return code;
+}
