@@ -47,6 +47,12 @@ static int parse_arguments(struct append *append, int argc, char **argv) {
         {"tick-column", "NAME", "the column of ticks or times", .text = &input->tick_column},
         {"rid-column", "NAME", "the column that names the rows", .text = &input->rid_column},
         {"columns", "A,B,...", "the columns of a file without a header", .list = &input->columns},
+        {"separator", "CHAR", "between fields; also tab or space (default: recognised)",
+         .text = &input->separator},
+        {"decimal", "CHAR", "the decimal mark, . or , (the other then groups thousands)",
+         .text = &input->decimal},
+        {"comment", "CHAR", "what starts a comment line (default: #)", .text = &input->comment},
+        {"null", "TEXT,...", "cells to read as absent, such as -999", .list = &input->nulls},
         {"type", "KEY=TYPE,...", "bool, i8 to i64, u8 to u64, f32, f64, str or tag",
          .list = &append->types},
         {"dt", "STEP", "the time per tick: tick = round(time / STEP)", .text = &append->dt},
@@ -307,6 +313,7 @@ int append_command(int argc, char **argv) {
     schema_free(&append.schema);
     free(append.inputs);
     free(append.options.columns.items);
+    free(append.options.nulls.items);
     free(append.types.items);
     free(append.metadata.items);
     return ok ? EXIT_OK : EXIT_ERROR;

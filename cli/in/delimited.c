@@ -1,13 +1,12 @@
 /* The two CSV formats: wide, with a column for each key, and triples, with a line for each cell. */
 #include "input.h"
+#include "spelling.h"
 #include "triple.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* In order of preference. */
-static const char *const tick_names[] = {"tick", "step", "timestep", "frame", "t", "time", NULL};
-static const char *const rid_names[] = {"rid", "id", "entity", "agent", NULL};
 static const char *const key_names[] = {"key", NULL};
 static const char *const value_names[] = {"val", "value", NULL};
 
@@ -27,22 +26,6 @@ static struct field bare_name(const struct input *input, size_t i) {
     return name;
 }
 
-static ptrdiff_t find_name(const struct input *input, const char *const *names, ptrdiff_t taken) {
-    for (; *names; names++) {
-        ptrdiff_t other_case = NO_FIELD;
-        for (ptrdiff_t i = 0; i < (ptrdiff_t)input->tokenizer.count; i++) {
-            struct field name = bare_name(input, (size_t)i);
-            if (i != taken && field_is(name, *names))
-                return i;
-            if (i != taken && other_case == NO_FIELD && field_is_any_case(name, *names))
-                other_case = i;
-        }
-        if (other_case != NO_FIELD)
-            return other_case;
-    }
-    return NO_FIELD;
-}
-
 static bool ends_with(struct field name, const char *suffix) {
     size_t size = strlen(suffix);
     return name.size > size && memcmp(name.data + name.size - size, suffix, size) == 0;
@@ -52,7 +35,8 @@ static bool find_rid_by_suffix(struct input *input) {
     for (size_t i = 0; i < input->tokenizer.count; i++) {
         struct field name = bare_name(input, i);
         if ((ptrdiff_t)i == input->tick_field ||
-            !(ends_with(name, "_id") || ends_with(name, "Id") || ends_with(name, "ID")))
+            !(ends_with(name, "_id") || ends_with(name, " id") || ends_with(name, "Id") ||
+              ends_with(name, "ID")))
             continue;
         if (input->rid_field != NO_FIELD) {
             struct field other = bare_name(input, (size_t)input->rid_field);
@@ -65,10 +49,10 @@ static bool find_rid_by_suffix(struct input *input) {
 }
 
 bool input_find_tick(struct input *input) {
-    const char *const given[] = {input->options->tick_column, NULL};
-    input->tick_field = find_name(input, *given ? given : tick_names, NO_FIELD);
-    if (input->tick_field == NO_FIELD && *given)
-        return input_fail(input, "the header has no column \"%s\" for --tick-column", *given);
+    const char *given = input->options->tick_column;
+    input->tick_field = dialect_find_tick(input, &input->tokenizer);
+    if (input->tick_field == NO_FIELD && given)
+        return input_fail(input, "the header has no column \"%s\" for --tick-column", given);
     if (input->tick_field == NO_FIELD)
         return input_fail(input, "no column is named tick, step, timestep, frame, t or time; pass "
                                  "--tick-column NAME, or --columns A,B,C if there is no header");
@@ -76,10 +60,10 @@ bool input_find_tick(struct input *input) {
 }
 
 bool input_find_rid(struct input *input) {
-    const char *const given[] = {input->options->rid_column, NULL};
-    input->rid_field = find_name(input, *given ? given : rid_names, input->tick_field);
-    if (input->rid_field == NO_FIELD && *given)
-        return input_fail(input, "the header has no column \"%s\" for --rid-column", *given);
+    const char *given = input->options->rid_column;
+    input->rid_field = dialect_find_rid(input, &input->tokenizer, input->tick_field);
+    if (input->rid_field == NO_FIELD && given)
+        return input_fail(input, "the header has no column \"%s\" for --rid-column", given);
     if (input->rid_field == NO_FIELD && !find_rid_by_suffix(input))
         return false;
     if (input->rid_field == NO_FIELD)
@@ -102,25 +86,11 @@ static bool is_typed_export(const struct input *input) {
     return true;
 }
 
-/* Leaves the column names in the tokenizer. */
-static enum read_result read_header(struct input *input) {
-    struct tokenizer *header = &input->tokenizer;
-    const struct cli_list *names = &input->options->columns;
-    header->separator = ',';
-    if (names->count == 0)
-        return input_read_record(input);
-    if (!array_reserve(&header->fields, &header->capacity, names->count, sizeof *header->fields))
-        return READ_FAILED;
-    for (header->count = 0; header->count < names->count; header->count++)
-        header->fields[header->count] = field_of(names->items[header->count]);
-    return READ_OK;
-}
-
 static bool has_triples_header(const struct input *input, struct triples *triples) {
     if (input->tokenizer.count != TRIPLE_FIELDS)
         return false;
-    triples->key_field = find_name(input, key_names, NO_FIELD);
-    triples->value_field = find_name(input, value_names, NO_FIELD);
+    triples->key_field = dialect_find_name(&input->tokenizer, key_names, NO_FIELD);
+    triples->value_field = dialect_find_name(&input->tokenizer, value_names, NO_FIELD);
     return triples->key_field != NO_FIELD && triples->value_field != NO_FIELD &&
            field_is_any_case(input->tokenizer.fields[triples->key_field], "key");
 }
@@ -153,7 +123,9 @@ static bool begin_wide(struct input *input) {
 }
 
 static bool begin(struct input *input) {
-    enum read_result result = read_header(input);
+    if (!dialect_check_options(input))
+        return false;
+    enum read_result result = dialect_read_header(input);
     if (result == READ_END)
         return input_fail(input, "the input is empty");
     if (result == READ_FAILED || !input_find_tick(input))
@@ -168,21 +140,31 @@ static bool begin(struct input *input) {
 
 /* ---- Rows ----------------------------------------------------------------------------------- */
 
+static inline bool parse_tick(struct input *input, struct field text) {
+    struct spelling room;
+    if (input->dialect.commas || input->options->decimal) {
+        struct field plain = spelling_plain(input, text, &room);
+        text = spelling_is_number(plain) ? plain : text;
+    }
+    return input_parse_tick(input, text);
+}
+
 /* Reads a line and its tick. The action is ROW_CELLS only if the line has all its fields. */
 __attribute__((always_inline)) static inline enum read_result read_line(struct input *input) {
-    enum read_result result = input_read_record(input);
-    if (result != READ_OK)
-        return result;
     const struct tokenizer *line = &input->tokenizer;
+    enum line_kind kind;
+    do {
+        enum read_result result = input_read_record(input);
+        if (result != READ_OK)
+            return result;
+        kind = dialect_is_plain(&input->dialect, line) ? LINE_ROW : dialect_tidy_line(input);
+    } while (kind == LINE_SKIPPED);
     struct row *row = &input->row;
     size_t tick_field = line->count == 1 ? 0 : (size_t)input->tick_field;
     row->action = line->count == 1 ? ROW_TICK : ROW_CELLS;
-    if (line->count != 1 && line->count != input->field_count) {
+    if (kind == LINE_MALFORMED)
         row->action = ROW_MALFORMED;
-        input_fail(input, "the line has %zu fields, but the header has %zu", line->count,
-                   input->field_count);
-    }
-    if (tick_field >= line->count || !input_parse_tick(input, line->fields[tick_field]))
+    if (tick_field >= line->count || !parse_tick(input, line->fields[tick_field]))
         return READ_FAILED;
     row->count = 0;
     row->rid = (struct field){"", 0, false};

@@ -9,6 +9,7 @@
 #define CLI_IN_INPUT_H
 
 #include "cli.h"
+#include "dialect.h"
 #include "digits.h"
 #include "schema.h"
 
@@ -17,6 +18,10 @@ struct input_options {
     const char *tick_column;
     const char *rid_column;
     struct cli_list columns;
+    const char *separator;
+    const char *comment;
+    const char *decimal;
+    struct cli_list nulls;
     enum mode mode;
     double dt; /* 0 if the tick column holds ticks */
 };
@@ -69,6 +74,7 @@ struct input {
     struct row row;
 
     /* The header in force. */
+    struct dialect dialect;
     struct table *table;
     struct column **columns;
     size_t column_capacity;
@@ -85,6 +91,7 @@ struct input {
     bool stuck;
     bool needs_dt;
     bool off_grid_noted;
+    bool units_noted;
     bool surveyed_whole;
     bool rid_is_key; /* in event mode: the column named rid does not just number the records */
 };

@@ -2,6 +2,7 @@
 
 #include "batch.h"
 #include "sorter.h"
+#include "spelling.h"
 #include "survey.h"
 #include "triple.h"
 
@@ -12,7 +13,7 @@
 
 static bool report_misfit(const struct input *input, const struct column *column,
                           struct field text) {
-    unsigned evidence = value_classify(text);
+    unsigned evidence = spelling_classify(input, text);
     logctl_type wider = value_infer(evidence | column->evidence);
     if (wider == column->type)
         wider = LOGCTL_STR;
@@ -39,14 +40,29 @@ static bool check_string(const struct input *input, struct field text) {
 }
 
 /* Also types a column that a pipe's sample had no value for, by its first. */
-static inline bool is_present(struct column *column, struct field text) {
-    if (text.size == 0 && !text.quoted)
+static inline bool is_present(const struct input *input, struct column *column, struct field text) {
+    if ((text.size == 0 && !text.quoted) || spelling_is_given_null(input, text))
         return false;
     if (!column->type) {
-        column->evidence = survey_cell(text);
+        column->evidence = spelling_classify(input, text);
+        if (!column->evidence)
+            return false;
         column->type = value_infer(column->evidence);
     }
-    return text.size > 0 || column->type == LOGCTL_STR;
+    return column->type == LOGCTL_STR ||
+           (text.size > 0 && (text.size > NULL_WORD_BYTES || is_digit(text.data[text.size - 1]) ||
+                              !spelling_is_null_word(text)));
+}
+
+__attribute__((noinline)) static bool convert_respelled(const struct input *input,
+                                                        struct column *column, struct field text,
+                                                        struct cell *cell) {
+    struct spelling room;
+    struct field plain = spelling_plain(input, text, &room);
+    enum fit fit = value_parse(plain, column->type, &cell->number);
+    if (fit == FIT_NONE || (!column->type_given && value_has_leading_zero(plain)))
+        return report_misfit(input, column, text);
+    return fit == FIT_EXACT || accept_rounding(input, column, text);
 }
 
 __attribute__((always_inline)) static inline bool
@@ -55,10 +71,10 @@ convert(const struct input *input, struct column *column, struct field text, str
         cell->text = text;
         return check_string(input, text);
     }
-    enum fit fit = value_parse(text, column->type, &cell->number);
-    if (fit == FIT_NONE || (!column->type_given && value_has_leading_zero(text)))
-        return report_misfit(input, column, text);
-    return fit == FIT_EXACT || accept_rounding(input, column, text);
+    return (!input->options->decimal &&
+            value_parse(text, column->type, &cell->number) == FIT_EXACT &&
+            (column->type_given || !value_has_leading_zero(text))) ||
+           convert_respelled(input, column, text, cell);
 }
 
 __attribute__((always_inline)) static inline bool convert_rid(const struct input *input,
@@ -97,7 +113,7 @@ static bool gather_row(const struct input *input) {
     bool has_cells = false;
     for (size_t i = 0; i < row->count; i++) {
         struct column *column = row->columns[i];
-        if (!column || !is_present(column, row->fields[i]))
+        if (!column || !is_present(input, column, row->fields[i]))
             continue;
         if (!convert(input, column, row->fields[i], &cell) || !batch_set(column, index, &cell))
             return false;
@@ -121,7 +137,7 @@ static bool write_triple(const struct input *input) {
     struct table *table = row->table;
     logctl_writer *writer = input->schema->writer;
     struct column *column = row->action == ROW_CELLS ? row->columns[0] : NULL;
-    bool sets = column && is_present(column, row->fields[0]);
+    bool sets = column && is_present(input, column, row->fields[0]);
     if (row->action == ROW_CLEAR)
         return !table->declared || library_ok(logctl_clear(writer, table->number));
 

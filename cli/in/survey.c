@@ -1,17 +1,12 @@
 #include "survey.h"
 
 #include "sorter.h"
+#include "spelling.h"
 #include "value.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-unsigned survey_cell(struct field text) {
-    if (text.size > 0)
-        return value_classify(text);
-    return text.quoted ? SAW_EMPTY_STRING : 0;
-}
 
 unsigned survey_rid(struct field text) {
     uint64_t rid;
@@ -20,13 +15,16 @@ unsigned survey_rid(struct field text) {
     return value_parse_rid(text, &rid) ? SAW_INTEGER : SAW_TEXT;
 }
 
-static void survey_row(const struct row *row) {
+static void survey_row(const struct input *input) {
+    const struct row *row = &input->row;
+    /* Even a column of known type can show what a comma means. */
+    const bool all = input->dialect.commas;
     if (!row->table->rid_type)
         row->table->rid_evidence |= survey_rid(row->rid);
     for (size_t i = 0; i < row->count; i++) {
         struct column *column = row->columns[i];
-        if (column && !column->type && !(column->evidence & SAW_TEXT))
-            column->evidence |= survey_cell(row->fields[i]);
+        if (column && (!column->type || all) && !(column->evidence & SAW_TEXT))
+            column->evidence |= spelling_classify(input, row->fields[i]);
     }
 }
 
@@ -42,7 +40,7 @@ struct findings {
 static void survey_numbering(struct input *input, struct findings *findings) {
     struct field text = input->row.rid;
     uint64_t rid;
-    findings->rid_evidence |= survey_cell(text);
+    findings->rid_evidence |= spelling_classify(input, text);
     if (text.size > 0 && (!value_parse_rid(text, &rid) || rid != findings->record++))
         input->rid_is_key = true;
 }
@@ -78,7 +76,7 @@ static void scan(struct input *input, struct findings *findings, off_t limit) {
         if (numbered)
             survey_numbering(input, findings);
         if (row->action == ROW_CELLS || row->action == ROW_DELETE)
-            survey_row(row);
+            survey_row(input);
     }
 }
 
@@ -105,7 +103,10 @@ static bool open_half(struct half *half, const struct input *input) {
     struct source *source = &part->source;
     part->is_part = true;
     part->table = &half->table;
-    part->tokenizer = (struct tokenizer){.source = source, .separator = input->tokenizer.separator};
+    part->tokenizer = (struct tokenizer){.source = source,
+                                         .separator = input->tokenizer.separator,
+                                         .comment = input->tokenizer.comment};
+    part->dialect.below_header = false;
     part->columns = array_new(input->field_count, sizeof(struct column *));
     half->columns = array_new(input->field_count, sizeof *half->columns);
     off_t middle = (source_position(&input->source) + input->source.file_size) / 2;
@@ -180,7 +181,7 @@ static void describe_table(const struct table *table) {
         if (column->type == LOGCTL_STR && !column->type_given &&
             (column->evidence & (SAW_INTEGER | SAW_REAL)))
             cli_note("%s is str, because no number type holds all its values; to insist on one, "
-                     "pass --type %s=f64",
+                     "pass --type %s=f64, and --null TEXT for what marks a gap",
                      column->key_name, column->name);
 }
 
@@ -214,6 +215,8 @@ bool survey_input(struct input *input) {
     for (struct table *table = input->schema->tables; table; table = table->next)
         if (table->input == input)
             settle_types(table, input->surveyed_whole);
+    if (!spelling_check_marks(input))
+        return false;
     describe(input);
     if (findings.sorted || !input->source.is_file)
         return true;

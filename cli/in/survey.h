@@ -10,8 +10,7 @@
  * first row in tick order. */
 bool survey_input(struct input *input);
 
-/* What one field shows about its column's type; 0 if nothing. */
-unsigned survey_cell(struct field text);
+/* What one rid shows about their type; 0 if nothing. */
 unsigned survey_rid(struct field text);
 
 #endif

@@ -26,6 +26,12 @@ bool field_is_any_case(struct field field, const char *text) {
     return field.size == strlen(text) && strncasecmp(field.data, text, field.size) == 0;
 }
 
+bool field_is_among(struct field field, const char *const *names) {
+    while (*names && !field_is_any_case(field, *names))
+        names++;
+    return *names != NULL;
+}
+
 struct field field_of(const char *text) {
     return (struct field){text, (uint32_t)strlen(text), false};
 }
@@ -50,6 +56,21 @@ static inline uint64_t find_either(const char *chunk, char a, char b) {
 static enum split fail(struct tokenizer *tokenizer, const char *problem) {
     tokenizer->problem = problem;
     return SPLIT_FAILED;
+}
+
+static inline bool is_padding(const struct tokenizer *tokenizer, char c) {
+    return (c == ' ' || c == '\t') && c != tokenizer->separator;
+}
+
+__attribute__((noinline)) static void trim_fields(struct tokenizer *tokenizer, size_t count) {
+    for (struct field *field = tokenizer->fields; count-- > 0; field++) {
+        if (field->quoted)
+            continue;
+        for (; field->size > 0 && is_padding(tokenizer, field->data[0]); field->size--)
+            field->data++;
+        while (field->size > 0 && is_padding(tokenizer, field->data[field->size - 1]))
+            field->size--;
+    }
 }
 
 static bool unescape(struct tokenizer *tokenizer, struct field *field) {
@@ -85,8 +106,11 @@ split_quoted(struct tokenizer *tokenizer, const char **at, struct field *field, 
     if (p == end)
         return SPLIT_NEEDS_BYTES;
     *field = (struct field){first, (uint32_t)(p - first), true};
-    p += p[1] == '\r' && p[2] == '\n' ? 2 : 1;
-    if (*p != '\n' && *p != tokenizer->separator)
+    const bool blanks = tokenizer->separator == ' ';
+    for (p++; !blanks && is_padding(tokenizer, *p);)
+        p++;
+    p += p[0] == '\r' && p[1] == '\n';
+    if (*p != '\n' && *p != tokenizer->separator && !(blanks && *p == '\t'))
         return fail(tokenizer, "text follows a closing quote; write a quote inside quotes as \"\"");
     if (escaped && !unescape(tokenizer, field))
         return fail(tokenizer, strerror(ENOMEM));
@@ -96,12 +120,14 @@ split_quoted(struct tokenizer *tokenizer, const char **at, struct field *field, 
 
 /* Takes the record whose line feed is at `stop`, unless that is only the end of the window. */
 static inline enum split end_record(struct tokenizer *tokenizer, const char *stop, size_t count,
-                                    uint64_t lines) {
+                                    uint64_t lines, bool padded) {
     struct source *source = tokenizer->source;
     size_t offset = (size_t)(stop - source->data);
     if (offset == source->end && !source->ended)
         return SPLIT_NEEDS_BYTES;
     source->start = offset < source->end ? offset + 1 : offset;
+    if (padded)
+        trim_fields(tokenizer, count);
     tokenizer->count = count;
     tokenizer->lines_read += lines;
     return SPLIT_DONE;
@@ -113,6 +139,8 @@ __attribute__((always_inline)) static inline enum split split_record(struct toke
     const char separator = tokenizer->separator;
     const char *first = tokenizer->source->data + tokenizer->source->start;
     uint64_t lines = 1;
+    uint64_t padding = 0;
+    const char tab = separator == '\t' ? ' ' : '\t';
     size_t count = 0;
     tokenizer->unescaped.size = 0;
     for (const char *chunk = first;;) {
@@ -120,7 +148,8 @@ __attribute__((always_inline)) static inline enum split split_record(struct toke
                            sizeof *tokenizer->fields))
             return fail(tokenizer, strerror(ENOMEM));
         struct field *fields = tokenizer->fields;
-        uint64_t stops = find_either(chunk, '\n', blanks ? '\n' : '"');
+        uint64_t stops = find_either(chunk, '\n', '"');
+        padding |= blanks ? 0 : find_either(chunk, ' ', tab) & (stops ^ (stops - 1));
         uint64_t separators = find_either(chunk, separator, blanks ? '\t' : separator);
         /* The fields that end before the first stop. */
         for (separators &= stops ^ (stops - 1); separators; separators &= separators - 1) {
@@ -137,19 +166,50 @@ __attribute__((always_inline)) static inline enum split split_record(struct toke
         if (*stop == '\n') {
             uint32_t size = (uint32_t)(stop - first) - (stop > first && stop[-1] == '\r');
             fields[count] = (struct field){first, size, false};
-            return end_record(tokenizer, stop, count + (!blanks || size > 0), lines);
+            return end_record(tokenizer, stop, count + (!blanks || size > 0), lines, padding != 0);
         }
         chunk = stop + 1;
-        if (stop != first) /* a quote inside a field is just a character */
-            continue;
         const char *after = first;
+        while (is_padding(tokenizer, *after))
+            after++;
+        if (stop != after) /* a quote inside a field is just a character */
+            continue;
         enum split result = split_quoted(tokenizer, &after, &fields[count++], &lines);
         if (result != SPLIT_DONE)
             return result;
         if (*after == '\n')
-            return end_record(tokenizer, after, count, lines);
+            return end_record(tokenizer, after, count, lines, padding != 0);
         first = chunk = after + 1;
     }
+}
+
+static enum split skip_line(struct tokenizer *tokenizer) {
+    const struct source *source = tokenizer->source;
+    const char *stop = memchr(source->data + source->start, '\n', source->end - source->start + 1);
+    return end_record(tokenizer, stop, 0, 1, false);
+}
+
+static void replace_returns(struct source *source) {
+    for (size_t i = source->start; i < source->end; i++)
+        if (source->data[i] == '\r')
+            source->data[i] = '\n';
+}
+
+void tokenizer_detect_returns(struct tokenizer *tokenizer) {
+    struct source *source = tokenizer->source;
+    const char *first = source->data + source->start;
+    size_t size = source->end - source->start;
+    if (size > 0 && !memchr(first, '\n', size) && memchr(first, '\r', size - 1)) {
+        tokenizer->returns = true;
+        replace_returns(source);
+    }
+}
+
+bool tokenizer_fill(struct tokenizer *tokenizer) {
+    bool ok = source_fill(tokenizer->source);
+    if (tokenizer->returns)
+        replace_returns(tokenizer->source);
+    return ok;
 }
 
 static bool is_blank(const struct tokenizer *tokenizer) {
@@ -160,7 +220,7 @@ static enum split read_more(struct tokenizer *tokenizer) {
     struct source *source = tokenizer->source;
     if (source->end - source->start > MAX_RECORD_BYTES)
         return fail(tokenizer, "this record is longer than 64 MiB; is a closing quote missing?");
-    if (!source_fill(source))
+    if (!tokenizer_fill(tokenizer))
         return fail(tokenizer, errno == EINTR ? "interrupted" : strerror(errno));
     return SPLIT_NEEDS_BYTES;
 }
@@ -169,8 +229,13 @@ enum read_result tokenizer_next(struct tokenizer *tokenizer) {
     const struct source *source = tokenizer->source;
     while (source->start < source->end || !source->ended) {
         tokenizer->line = tokenizer->lines_read + 1;
-        enum split result = tokenizer->separator == ' ' ? split_record(tokenizer, true)
-                                                        : split_record(tokenizer, false);
+        enum split result;
+        if (tokenizer->comment && source->data[source->start] == tokenizer->comment)
+            result = skip_line(tokenizer);
+        else if (tokenizer->separator == ' ')
+            result = split_record(tokenizer, true);
+        else
+            result = split_record(tokenizer, false);
         if (result == SPLIT_DONE && !is_blank(tokenizer))
             return READ_OK;
         if (result == SPLIT_NEEDS_BYTES)

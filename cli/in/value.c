@@ -26,12 +26,17 @@ static inline const char *skip_digits(const char *p, const char *end) {
 
 /* ---- Integers ------------------------------------------------------------------------------- */
 
+/* Fortran's 1.0D+00. Without the sign it could be a name, such as 12d3. */
+static bool is_fortran_exponent(const char *p, const char *end) {
+    return end - p > 2 && (*p | 0x20) == 'd' && (p[1] == '+' || p[1] == '-');
+}
+
 /* Reads "e-5", or nothing at all as 0. */
 static bool parse_exponent(const char *p, const char *end, int64_t *exponent) {
     *exponent = 0;
     if (p == end)
         return true;
-    if ((*p != 'e' && *p != 'E') || ++p == end)
+    if ((*p != 'e' && *p != 'E' && !is_fortran_exponent(p, end)) || ++p == end)
         return false;
     bool negative = *p == '-';
     uint64_t magnitude;
@@ -158,6 +163,25 @@ static enum fit judge_extreme(struct field text, double magnitude) {
     return size == end - p && memcmp(exact, p, (size_t)size) == 0 ? FIT_EXACT : FIT_ROUNDED;
 }
 
+static bool read_float(const char *first, const char *end, bool single, union number *value) {
+    return single ? floats_parse_f32(first, end, &value->f32)
+                  : floats_parse_f64(first, end, &value->f64);
+}
+
+static bool read_fortran_float(const char *first, const char *end, bool single,
+                               union number *value) {
+    char copy[64];
+    size_t size = (size_t)(end - first);
+    const char *letter = first;
+    while (letter < end && !is_fortran_exponent(letter, end))
+        letter++;
+    if (letter == end || size > sizeof copy)
+        return false;
+    memcpy(copy, first, size);
+    copy[letter - first] = 'e';
+    return read_float(copy, copy + size, single, value);
+}
+
 __attribute__((noinline)) static enum fit parse_float(struct field text, logctl_type type,
                                                       union number *value) {
     const char *first = text.data;
@@ -165,8 +189,7 @@ __attribute__((noinline)) static enum fit parse_float(struct field text, logctl_
     if (*first == '+' && text.size > 1 && first[1] != '-')
         first++;
     bool single = type == LOGCTL_F32;
-    if (single ? !floats_parse_f32(first, end, &value->f32)
-               : !floats_parse_f64(first, end, &value->f64))
+    if (!read_float(first, end, single, value) && !read_fortran_float(first, end, single, value))
         return FIT_NONE;
     double magnitude = fabs(single ? value->f32 : value->f64);
     if (magnitude > 0 && magnitude < (single ? 0x1p24 : 0x1p53))
