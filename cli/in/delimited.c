@@ -87,7 +87,7 @@ static bool is_typed_export(const struct input *input) {
 }
 
 static bool has_triples_header(const struct input *input, struct triples *triples) {
-    if (input->tokenizer.count != TRIPLE_FIELDS)
+    if (input->tokenizer.count < TRIPLE_FIELDS)
         return false;
     triples->key_field = dialect_find_name(&input->tokenizer, key_names, NO_FIELD);
     triples->value_field = dialect_find_name(&input->tokenizer, value_names, NO_FIELD);
@@ -97,7 +97,7 @@ static bool has_triples_header(const struct input *input, struct triples *triple
 
 static bool begin_triples(struct input *input) {
     input->format = &triples_format;
-    input->field_count = TRIPLE_FIELDS;
+    input->field_count = input->tokenizer.count;
     if (!input->format_state)
         input->format_state = array_new(1, sizeof(struct triples));
     if (!input->format_state || !input_find_rid(input))
@@ -132,9 +132,15 @@ static bool begin(struct input *input) {
         return false;
     const char *forced = input->options->format;
     struct triples triples;
+    bool could_be_triples =
+        !(forced && strcmp(forced, "wide") == 0) && has_triples_header(input, &triples);
     if (input->format == &triples_format ||
-        (!(forced && strcmp(forced, "wide") == 0) && has_triples_header(input, &triples)))
+        (could_be_triples && input->tokenizer.count == TRIPLE_FIELDS))
         return begin_triples(input);
+    if (could_be_triples && !input->table)
+        cli_note("%s has key and val among more columns, and is read as wide rows; to read triples "
+                 "and leave the other columns out, pass --format triples",
+                 input->name);
     return begin_wide(input);
 }
 

@@ -174,7 +174,7 @@ enum read_result dialect_read_header(struct input *input) {
 /* ---- The lines below it --------------------------------------------------------------------- */
 
 static bool has_mark(struct field field) {
-    return field.size > 0 && !field.quoted && field.data[0] == '#';
+    return field.size > 0 && !field.quoted && tokenizer_is_comment(field.data, '#');
 }
 
 static bool has_tick(const struct dialect *dialect, const struct tokenizer *line) {

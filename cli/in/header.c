@@ -204,7 +204,7 @@ bool header_locate(struct input *input, struct header_place *place) {
         const char *text = text_at(&search, first);
         if (search.at.lines == 0 && strncmp(text, "sep=", 4) == 0 && strchr("\t;,|", text[4])) {
             restrict_separator(&search, text[4]); /* a spreadsheet's hint */
-        } else if (mark && *text == mark) {
+        } else if (tokenizer_is_comment(text, mark)) {
             if (!named)
                 add_candidates(&search, skip_comment_mark(&search, first), 0);
         } else if (first < search.end) {

@@ -65,6 +65,12 @@ static unsigned classify_marks(struct field text) {
     return grouped_length(text, ',') == text.size ? SAW_COMMA : SAW_COMMA | SAW_DECIMAL_COMMA;
 }
 
+static bool is_number_once_told(struct field text) {
+    struct spelling room;
+    return memchr(text.data, ',', text.size) &&
+           (spelling_is_number(text) || spelling_is_number(respell(text, '.', ',', &room)));
+}
+
 unsigned spelling_classify(const struct input *input, struct field text) {
     if (spelling_is_given_null(input, text))
         return 0;
@@ -79,6 +85,8 @@ unsigned spelling_classify(const struct input *input, struct field text) {
         struct spelling room;
         evidence = value_classify(spelling_plain(input, text, &room));
     }
+    if (evidence == SAW_TEXT && !given && is_number_once_told(text))
+        return SAW_TEXT | SAW_GROUPED_TEXT;
     if (evidence == SAW_REAL && input->dialect.commas && !given)
         evidence |= classify_marks(text);
     return evidence;

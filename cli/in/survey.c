@@ -15,6 +15,13 @@ unsigned survey_rid(struct field text) {
     return value_parse_rid(text, &rid) ? SAW_INTEGER : SAW_TEXT;
 }
 
+/* Text settles the type, but a number among it is still worth a note. */
+static inline bool may_teach(const struct column *column, struct field text) {
+    return !(column->evidence & SAW_TEXT) ||
+           (!(column->evidence & (SAW_INTEGER | SAW_REAL)) && text.size > 0 &&
+            (is_digit(text.data[0]) || text.data[0] == '-'));
+}
+
 static void survey_row(const struct input *input) {
     const struct row *row = &input->row;
     /* Even a column of known type can show what a comma means. */
@@ -23,7 +30,7 @@ static void survey_row(const struct input *input) {
         row->table->rid_evidence |= survey_rid(row->rid);
     for (size_t i = 0; i < row->count; i++) {
         struct column *column = row->columns[i];
-        if (column && (!column->type || all) && !(column->evidence & SAW_TEXT))
+        if (column && (!column->type || all) && may_teach(column, row->fields[i]))
             column->evidence |= spelling_classify(input, row->fields[i]);
     }
 }
@@ -136,7 +143,7 @@ static void join_findings(struct input *input, struct findings *findings, const 
     findings->sorted &= later->sorted && (!later->has_rows || later->first_tick >= findings->tick);
     input->table->rid_evidence |= half->table.rid_evidence;
     for (size_t i = 0; i < input->field_count; i++)
-        if (input->columns[i] && !(input->columns[i]->evidence & SAW_TEXT))
+        if (input->columns[i])
             input->columns[i]->evidence |= half->columns[i].evidence;
     input->surveyed_whole = true;
 }
@@ -177,12 +184,18 @@ static void describe_table(const struct table *table) {
                                  column->type ? logctl_type_name(column->type) : "?");
     cli_note("table %s%s:%s%s", table->name, table->rid_type == LOGCTL_STR ? " (string rids)" : "",
              list, column ? " ..." : "");
-    for (column = table->columns; column; column = column->next)
-        if (column->type == LOGCTL_STR && !column->type_given &&
-            (column->evidence & (SAW_INTEGER | SAW_REAL)))
+    for (column = table->columns; column; column = column->next) {
+        if (column->type != LOGCTL_STR || column->type_given)
+            continue;
+        if (column->evidence & SAW_GROUPED_TEXT)
+            cli_note("%s is str; if its commas or points belong to numbers, name the decimal mark "
+                     "with --decimal",
+                     column->key_name);
+        else if (column->evidence & (SAW_INTEGER | SAW_REAL))
             cli_note("%s is str, because no number type holds all its values; to insist on one, "
                      "pass --type %s=f64, and --null TEXT for what marks a gap",
                      column->key_name, column->name);
+    }
 }
 
 static void describe(const struct input *input) {

@@ -183,6 +183,15 @@ __attribute__((always_inline)) static inline enum split split_record(struct toke
     }
 }
 
+bool tokenizer_is_comment(const char *text, char mark) {
+    static const char *const errors[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",
+                                         "#NAME?", "#NUM!",   "#NULL!",  NULL};
+    if (!mark || *text != mark)
+        return false;
+    struct field word = {text, (uint32_t)strcspn(text, " \t,;|\r\n"), false};
+    return !field_is_among(word, errors);
+}
+
 static enum split skip_line(struct tokenizer *tokenizer) {
     const struct source *source = tokenizer->source;
     const char *stop = memchr(source->data + source->start, '\n', source->end - source->start + 1);
@@ -230,7 +239,7 @@ enum read_result tokenizer_next(struct tokenizer *tokenizer) {
     while (source->start < source->end || !source->ended) {
         tokenizer->line = tokenizer->lines_read + 1;
         enum split result;
-        if (tokenizer->comment && source->data[source->start] == tokenizer->comment)
+        if (tokenizer_is_comment(source->data + source->start, tokenizer->comment))
             result = skip_line(tokenizer);
         else if (tokenizer->separator == ' ')
             result = split_record(tokenizer, true);

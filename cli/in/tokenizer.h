@@ -44,6 +44,10 @@ enum read_result { READ_OK, READ_END, READ_FAILED };
  * final, and `problem` describes it. */
 enum read_result tokenizer_next(struct tokenizer *tokenizer);
 
+/* Whether a line starts a comment. One that starts with a spreadsheet's error, such as #N/A, is a
+ * damaged row, and must not vanish. The text ends in a line feed. */
+bool tokenizer_is_comment(const char *text, char mark);
+
 /* Sets `returns` if the unread bytes have such lines and no others. */
 void tokenizer_detect_returns(struct tokenizer *tokenizer);
 

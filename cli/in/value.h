@@ -62,7 +62,8 @@ enum evidence {
     SAW_EMPTY_STRING = 128,
     SAW_COMMA = 256,         /* 1,5 or 1,234 */
     SAW_DECIMAL_COMMA = 512, /* 1,5 */
-    SAW_POINT_GROUP = 1024   /* 1.234 */
+    SAW_POINT_GROUP = 1024,  /* 1.234 */
+    SAW_GROUPED_TEXT = 2048  /* 1,234.5, or 1,5 between commas: text until --decimal */
 };
 
 unsigned value_classify(struct field text);

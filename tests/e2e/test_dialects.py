@@ -82,6 +82,8 @@ READS = {
     "grouping commas": ('t,id,x\n0,1,"1,234.5"\n', ["--decimal", "."],
                         "tick,rid,x:f64\n0,1,1234.5\n"),
     "rids with a mark": ("id,t,x\n#a,0,1\n", ["--comment", ""], "tick,rid:str,x:f64\n0,#a,1\n"),
+    "triples and more": ("t,id,key,val,note\n0,1,x,2,hm\n", ["--format", "triples"],
+                         "tick,rid,x:f64\n0,1,2\n"),
     "SUMO": ("timestep_time;vehicle_id;vehicle_x\n0.00;;\n1.00;v0;5.10\n2.00;;\n", [],
              "tick,rid:str,vehicle_x:f64\n0\n1,v0,5.1\n2\n"),
     "Mesa": (",Step,AgentID,rich,pos\n0,0,1,True,\"(1, 2)\"\n1,1,1,False,\n", [],
@@ -108,6 +110,19 @@ def test_what_is_ambiguous_names_its_flag(append, text, flag):
     done = append(text, check=False)
     assert done.returncode == 2
     assert flag in done.stderr and "has no ticks" in done.stderr
+
+
+@pytest.mark.parametrize("text,flag", [
+    ('t,id,x\n0,1,"1,234.5"\n', "--decimal"),
+    ("t,id,x\n0,1,?\n0,2,5\n", "--null"),
+    ("t,id,key,val,note\n0,1,x,2,hm\n", "--format triples"),
+])
+def test_a_doubtful_reading_gets_a_note(append, text, flag):
+    assert flag in append(text).stderr
+
+
+def test_a_spreadsheet_error_is_no_comment(append):
+    assert ':2: the tick "#N/A"' in append("t,id,x\n#N/A,1,1\n1,1,1\n", check=False).stderr
 
 
 def test_line_numbers_count_what_was_skipped(append):
