@@ -135,11 +135,22 @@ static bool has_same_names(const struct jsonl *jsonl) {
     return at > 0 && at == jsonl->names.size;
 }
 
+/* In `materialize --typed` output the rid of an event only numbers it, and is no key. */
+static bool is_typed_export(const struct json_object *object) {
+    for (size_t i = 2; i < object->count; i++)
+        if (bare_name(object, i).size == object->names[i].size)
+            return false;
+    return object->count > 2 && field_is(object->names[0], "tick") &&
+           field_is(object->names[1], "rid");
+}
+
 static bool map_names(struct input *input, struct jsonl *jsonl) {
     const struct json_object *object = &jsonl->object;
     if (jsonl->shape == SHAPE_UNKNOWN && object->count > 1 && !settle_shape(input, jsonl))
         return false;
     input->rid_field = find_member(object, input->rid_name);
+    if (input->options->mode == MODE_EVENT && is_typed_export(object))
+        input->rid_field = 1;
     if (jsonl->shape == SHAPE_TRIPLES) {
         find_key_and_value(jsonl);
         if (object->count != 1U + (input->rid_field != NO_FIELD) + (jsonl->key_field != NO_FIELD) +
@@ -176,6 +187,7 @@ static bool begin(struct input *input) {
     if (jsonl->problem)
         return input_fail(input, "%s", jsonl->problem);
     jsonl->pending = true;
+    input->rid_field = NO_FIELD;
     jsonl->names.size = 0;
     return as_header(input, &jsonl->object) && input_find_tick(input);
 }
@@ -198,7 +210,7 @@ static bool fill_row(struct input *input, struct jsonl *jsonl) {
         row->count = jsonl->object.count > 1 ? jsonl->object.count : 0;
         row->fields = jsonl->object.values;
         row->columns = input->columns;
-        if (!input->rid_name && row->count > 0)
+        if (!input->rid_name && input->rid_field == NO_FIELD && row->count > 0)
             row->rid = (struct field){"0", 1, false};
     }
     return true;

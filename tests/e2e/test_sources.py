@@ -91,6 +91,19 @@ def test_json_lines_are_wide_rows(append, logctl):
         f'1,{2**64 - 1},{2**64 - 1},{-2**63 + 1},"é😀""\\/",,\n2,3,,,"",-inf,true\n3\n')
 
 
+def test_json_lines_are_events(append, logctl):
+    append('{"t":0,"id":9,"n":1}\n{"t":0,"id":9}\n{"t":1}\n{"t":2,"n":3}\n', "--mode", "event")
+    assert typed(logctl) == "tick,rid,id:f64,n:f64\n0,0,9,1\n0,1,9,\n1\n2,0,,3\n"
+    logctl("append", "back.log", "--mode", "event", input=typed(logctl, "--format", "jsonl"))
+    assert logctl("hash", "back.log").stdout == logctl("hash", "run.log").stdout
+
+
+def test_json_lines_take_deltas_out_of_order(logctl, tmp_path):
+    (tmp_path / "a").write_text('{"time":0.5,"id":"a","y":3}\n{"time":0,"id":"a","x":1,"y":2}\n')
+    logctl("append", "run.log", "a", "--mode", "delta", "--dt", "0.5")
+    assert typed(logctl) == "tick,rid:str,y:f64,x:f64\n0,a,2,1\n1,a,3,1\n"
+
+
 def test_json_lines_are_triples(append, logctl):
     triples = [(0, None, "a.*:str", None), (0, "7", "a.x:i32", 1), (0, "", "a.x", 2),
                (1, "7", "a.x", None), (2, "", "a.*", None)]
