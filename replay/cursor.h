@@ -16,7 +16,7 @@ struct logctl_cursor {
     enum { CURSOR_NEW, CURSOR_PLACED, CURSOR_FAILED } state;
     bool at_origin;     /* no tick is applied yet */
     bool between_ticks; /* sought to an unrecorded tick */
-    uint64_t horizon; /* it is not expected to go further, so nothing later is read ahead */
+    uint64_t horizon;   /* it is not expected to go further, so nothing later is read ahead */
     uint64_t tick, hash;
     uint64_t link;       /* what the next segment must follow */
     uint32_t generation; /* of the log when the cursor was placed */
