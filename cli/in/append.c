@@ -197,7 +197,8 @@ static bool set_metadata(struct append *append) {
 static bool copy_stream(struct append *append, struct input *input) {
     const struct input_options *text = &append->options;
     if (append->input_count > 1 || input->table_name || append->mode || append->dt ||
-        append->types.count || text->columns.count || text->tick_column || text->rid_column)
+        append->types.count || text->columns.count || text->tick_column || text->rid_column ||
+        text->separator || text->comment || text->decimal || text->nulls.count)
         return refuse("%s is a logctl stream, which has its own tables, types and ticks; append it "
                       "alone, and without the options for text",
                       input->name);

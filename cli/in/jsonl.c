@@ -174,8 +174,10 @@ static bool map_names(struct input *input, struct jsonl *jsonl) {
 /* ---- Rows ----------------------------------------------------------------------------------- */
 
 static bool begin(struct input *input) {
-    if (input->options->columns.count > 0)
-        return input_fail(input, "JSON Lines name their own columns; drop --columns");
+    const struct input_options *options = input->options;
+    if (options->columns.count > 0 || options->separator || options->comment || options->decimal)
+        return input_fail(input,
+                          "JSON Lines take no --columns, --separator, --comment or --decimal");
     if (!input->jsonl)
         input->jsonl = array_new(1, sizeof *input->jsonl);
     struct jsonl *jsonl = input->jsonl;
