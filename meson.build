@@ -1,8 +1,16 @@
-project('logctl', 'c', 'cpp',
+project('logctl', 'c',
   version: '1.0.0',
   license: 'MIT',
   meson_version: '>=0.61',
   default_options: ['c_std=c17', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2'])
+
+standalone = not meson.is_subproject()
+with_tools = get_option('tools') == 'auto' ? standalone : get_option('tools') == 'true'
+with_tests = get_option('tests') == 'auto' ? standalone and with_tools : get_option('tests') == 'true'
+assert(with_tools or not with_tests, 'the tests run the tools; pass -Dtools=true')
+if with_tools
+  add_languages('cpp', native: false)
+endif
 
 cc = meson.get_compiler('c')
 # Results must not depend on whether the CPU fuses a multiply with an add.
@@ -20,17 +28,25 @@ subdir('codec')
 subdir('store')
 subdir('replay')
 
+# A parent project links the static library, so it has nothing of ours to install.
 liblogctl = both_libraries('logctl',
   link_whole: [codec, store, replay],
   dependencies: library_deps,
   version: meson.project_version(),
-  install: true)
+  install: standalone)
 logctl_dep = declare_dependency(
   include_directories: public_include,
   link_with: liblogctl.get_static_lib(),
   dependencies: library_deps)
-install_headers('include/logctl.h')
+meson.override_dependency('logctl', logctl_dep)
+if standalone
+  install_headers('include/logctl.h')
+endif
 
-subdir('cli')
-subdir('sim')
-subdir('tests')
+if with_tools
+  subdir('cli')
+  subdir('sim')
+endif
+if with_tests
+  subdir('tests')
+endif
