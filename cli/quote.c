@@ -1,44 +1,23 @@
 #include "quote.h"
 #include "number_text.h"
-
-/* The length of the well-formed UTF-8 character at `at`, or 0. */
-static size_t character_bytes(const uint8_t *at, size_t left) {
-    if (at[0] < 0x80) {
-        return 1;
-    }
-    size_t size = 2 + (at[0] >= 0xe0) + (at[0] >= 0xf0);
-    if (at[0] < 0xc2 || at[0] > 0xf4 || size > left) {
-        return 0;
-    }
-    uint32_t code = at[0] & (0x7fU >> size);
-    for (size_t i = 1; i < size; i++) {
-        if ((at[i] & 0xc0) != 0x80) {
-            return 0;
-        }
-        code = code << 6 | (at[i] & 0x3f);
-    }
-    bool overlong = (size == 3 && code < 0x800) || (size == 4 && code < 0x10000);
-    return overlong || (code >= 0xd800 && code < 0xe000) || code > 0x10ffff ? 0 : size;
-}
+#include "utf8.h"
 
 static size_t escape(struct output *output, logctl_str text, bool quoted) {
-    const uint8_t *bytes = (const uint8_t *)text.data;
     size_t width = 0;
-    for (size_t i = 0; i < text.size;) {
-        size_t size = character_bytes(bytes + i, text.size - i);
-        bool control = bytes[i] < 0x20 || bytes[i] == 0x7f ||
-                       (size == 2 && bytes[i] == 0xc2 && bytes[i + 1] < 0xa0);
-        if (bytes[i] == '\n' || (quoted && (bytes[i] == '"' || bytes[i] == '\\'))) {
-            output_format(output, "\\%c", bytes[i] == '\n' ? 'n' : bytes[i]);
+    for (size_t at = 0; at < text.size;) {
+        size_t start = at;
+        uint32_t code = utf8_next(text, &at);
+        bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+        if (code == '\n' || (quoted && (code == '"' || code == '\\'))) {
+            output_format(output, "\\%c", code == '\n' ? 'n' : (int)code);
             width += 2;
-        } else if (size == 0 || control) {
-            output_format(output, "\\u%04x", size == 0 ? 0xdc00 + bytes[i] : bytes[i + size - 1]);
+        } else if (control || (code & ~0xffU) == UTF8_ESCAPE) {
+            output_format(output, "\\u%04x", code);
             width += 6;
         } else {
-            output_bytes(output, text.data + i, size);
+            output_bytes(output, text.data + start, at - start);
             width++;
         }
-        i += size > 0 ? size : 1;
     }
     return width;
 }

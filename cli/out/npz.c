@@ -11,10 +11,11 @@
 #include <unistd.h>
 #include <zip.h>
 
-#define FUNCTIONS(X)                                                                               \
-    X(zip_close)                                                                                   \
-    X(zip_discard) X(zip_file_add) X(zip_open_from_source) X(zip_set_file_compression)             \
-        X(zip_source_free) X(zip_source_function_create) X(zip_strerror)
+// clang-format off
+#define FUNCTIONS(X) \
+    X(zip_close) X(zip_discard) X(zip_file_add) X(zip_open_from_source) \
+    X(zip_set_file_compression) X(zip_source_free) X(zip_source_function_create) X(zip_strerror)
+// clang-format on
 
 static struct { FUNCTIONS(LATE_POINTER) } lib;
 

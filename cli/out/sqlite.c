@@ -14,12 +14,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define FUNCTIONS(X)                                                                               \
-    X(sqlite3_bind_blob)                                                                           \
-    X(sqlite3_bind_double) X(sqlite3_bind_int64) X(sqlite3_bind_null) X(sqlite3_bind_text)         \
-        X(sqlite3_close) X(sqlite3_errmsg) X(sqlite3_exec) X(sqlite3_finalize) X(sqlite3_free)     \
-            X(sqlite3_limit) X(sqlite3_open) X(sqlite3_prepare_v2) X(sqlite3_reset)                \
-                X(sqlite3_step) X(sqlite3_str_appendf) X(sqlite3_str_finish) X(sqlite3_str_new)
+// clang-format off
+#define FUNCTIONS(X) \
+    X(sqlite3_bind_blob) X(sqlite3_bind_double) X(sqlite3_bind_int64) X(sqlite3_bind_null) \
+    X(sqlite3_bind_text) X(sqlite3_close) X(sqlite3_errmsg) X(sqlite3_exec) X(sqlite3_finalize) \
+    X(sqlite3_free) X(sqlite3_limit) X(sqlite3_open) X(sqlite3_prepare_v2) X(sqlite3_reset) \
+    X(sqlite3_step) X(sqlite3_str_appendf) X(sqlite3_str_finish) X(sqlite3_str_new)
+// clang-format on
 
 static struct { FUNCTIONS(LATE_POINTER) } lib;
 

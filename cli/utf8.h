@@ -1,6 +1,6 @@
-/* A log's strings are any bytes, while NumPy and SQLite want characters. */
-#ifndef CLI_OUT_UTF8_H
-#define CLI_OUT_UTF8_H
+/* A log's strings are any bytes, while JSON, NumPy and SQLite want characters. */
+#ifndef CLI_UTF8_H
+#define CLI_UTF8_H
 
 #include "logctl.h"
 
