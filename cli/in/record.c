@@ -54,6 +54,14 @@ static inline bool is_present(const struct input *input, struct column *column, 
                               !spelling_is_null_word(text)));
 }
 
+/* The commonest cell: a number that fits its column just as it is written. */
+__attribute__((always_inline)) static inline bool
+convert_directly(const struct column *column, struct field text, struct cell *cell) {
+    return text.size > 0 && column->type && column->type != LOGCTL_STR &&
+           value_parse(text, column->type, &cell->number) == FIT_EXACT &&
+           (column->type_given || !value_has_leading_zero(text));
+}
+
 __attribute__((noinline)) static bool convert_respelled(const struct input *input,
                                                         struct column *column, struct field text,
                                                         struct cell *cell) {
@@ -71,9 +79,7 @@ convert(const struct input *input, struct column *column, struct field text, str
         cell->text = text;
         return check_string(input, text);
     }
-    return (!input->options->decimal &&
-            value_parse(text, column->type, &cell->number) == FIT_EXACT &&
-            (column->type_given || !value_has_leading_zero(text))) ||
+    return (spelling_is_default(input) && convert_directly(column, text, cell)) ||
            convert_respelled(input, column, text, cell);
 }
 
@@ -110,12 +116,19 @@ static bool gather_row(const struct input *input) {
         return false;
     struct cell cell = {0};
     const size_t index = batch_rows(table);
+    const bool direct = spelling_is_default(input);
     bool has_cells = false;
     for (size_t i = 0; i < row->count; i++) {
         struct column *column = row->columns[i];
-        if (!column || !is_present(input, column, row->fields[i]))
+        if (!column)
             continue;
-        if (!convert(input, column, row->fields[i], &cell) || !batch_set(column, index, &cell))
+        if (!direct || !convert_directly(column, row->fields[i], &cell)) {
+            if (!is_present(input, column, row->fields[i]))
+                continue;
+            if (!convert(input, column, row->fields[i], &cell))
+                return false;
+        }
+        if (!batch_set(column, index, &cell))
             return false;
         has_cells = true;
     }

@@ -23,6 +23,11 @@ unsigned spelling_classify(const struct input *input, struct field text);
 /* NA, null and the like, which are absent unless the column is text. */
 bool spelling_is_null_word(struct field text);
 
+/* Whether no option changes what a plain number means, so that it can be read directly. */
+static inline bool spelling_is_default(const struct input *input) {
+    return !input->options->decimal && input->options->nulls.count == 0;
+}
+
 /* Whether --null names it. */
 static inline bool spelling_is_given_null(const struct input *input, struct field text) {
     const struct cli_list *nulls = &input->options->nulls;

@@ -26,12 +26,15 @@ static void survey_row(const struct input *input) {
     const struct row *row = &input->row;
     /* Even a column of known type can show what a comma means. */
     const bool all = input->dialect.commas;
+    const bool direct = !all && spelling_is_default(input);
     if (!row->table->rid_type)
         row->table->rid_evidence |= survey_rid(row->rid);
     for (size_t i = 0; i < row->count; i++) {
         struct column *column = row->columns[i];
-        if (column && (!column->type || all) && may_teach(column, row->fields[i]))
-            column->evidence |= spelling_classify(input, row->fields[i]);
+        if (!column || (column->type && !all) || !may_teach(column, row->fields[i]))
+            continue;
+        unsigned seen = direct && row->fields[i].size ? value_classify(row->fields[i]) : SAW_TEXT;
+        column->evidence |= seen == SAW_TEXT ? spelling_classify(input, row->fields[i]) : seen;
     }
 }
 
