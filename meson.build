@@ -13,6 +13,10 @@ if with_tools
 endif
 
 cc = meson.get_compiler('c')
+assert(
+  host_machine.system() == 'linux' and host_machine.endian() == 'little' and cc.sizeof('void *') == 8,
+  'logctl needs 64-bit little-endian Linux')
+
 # Results must not depend on whether the CPU fuses a multiply with an add.
 add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', language: ['c', 'cpp'])
 add_project_arguments('-Wshadow', '-Wstrict-prototypes', '-Wvla', language: 'c')
@@ -41,11 +45,15 @@ logctl_dep = declare_dependency(
 meson.override_dependency('logctl', logctl_dep)
 if standalone
   install_headers('include/logctl.h')
+  import('pkgconfig').generate(liblogctl,
+    description: 'Record every tick of a simulation, and replay any of them')
 endif
 
 if with_tools
   subdir('cli')
   subdir('sim')
+  subdir('packaging')
+  meson.override_find_program('logctl', logctl_exe)
 endif
 if with_tests
   subdir('tests')

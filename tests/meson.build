@@ -59,4 +59,5 @@ test('end-to-end', find_program('/usr/bin/python3', 'python3'),
 
 subdir('bench')
 subdir('fuzz')
+subdir('install')
 subdir('torture')
