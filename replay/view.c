@@ -77,8 +77,8 @@ static logctl_status gather_column(struct lent *lent, const struct column *colum
         TRY(live_slots(table, &slots));
     }
     TRY(buffer_reserve(&lent->mask, words_for(count) * 8));
+    TRY(buffer_reserve(&lent->values, count * logctl_type_size(column->type)));
     if (column->type == LOGCTL_STR) {
-        TRY(buffer_reserve(&lent->values, count * sizeof(logctl_str)));
         lc_view_strings(lent->values.data, column, slots, count);
     } else if (column->width > 0) {
         TRY(lc_table_gather(table, column->levels[0].data, column->width, &lent->values));
@@ -92,7 +92,7 @@ static logctl_status gather_column(struct lent *lent, const struct column *colum
 }
 
 static logctl_status find_ranks(struct lent *rows, struct table *table) {
-    if (rows->revision != table->layout) {
+    if (rows->ranks.data == NULL || rows->revision != table->layout) {
         TRY(lc_table_order(table));
         TRY(buffer_reserve(&rows->ranks, table->slot_count * sizeof(uint32_t)));
         for (uint32_t row = 0; row < table->live_count; row++) {
@@ -126,8 +126,9 @@ static logctl_status update_column(struct view *view, struct lent *lent,
                                    const struct column *column, struct table *table) {
     bool selected = column->update == UPDATE_SELECTED;
     bool listed = selected || (column->update == UPDATE_NONE && slots_count(&column->toggles) > 0);
-    if (!listed || lent->layout != table->layout || lent->revision + 1 != column->revision ||
-        lent->text != column->strings.text.data) {
+    bool has_copy = lent->values.data != NULL && lent->mask.data != NULL;
+    if (!listed || !has_copy || lent->layout != table->layout ||
+        lent->revision + 1 != column->revision || lent->text != column->strings.text.data) {
         return gather_column(lent, column, table);
     }
     struct lent *rows;

@@ -378,9 +378,9 @@ static void hurt(struct trial *trial, uint64_t seed) {
 }
 
 static void run_trial(const struct specimen *specimen, uint64_t seed, bool with_commands) {
-    struct trial trial = {.specimen = specimen, .size = specimen->size};
-    trial.bytes = malloc(trial.size);
-    REQUIRE(trial.bytes != NULL);
+    uint8_t *bytes = malloc(specimen->size);
+    REQUIRE(bytes != NULL);
+    struct trial trial = {.specimen = specimen, .bytes = bytes, .size = specimen->size};
     memcpy(trial.bytes, specimen->bytes, trial.size);
     alarm(HANG_SECONDS);
     hurt(&trial, seed);
@@ -396,7 +396,7 @@ static void run_trial(const struct specimen *specimen, uint64_t seed, bool with_
     if (with_commands) {
         try_commands(&trial);
     }
-    free(trial.bytes);
+    free(bytes);
 }
 
 static void print_tally(long count, long failures) {
