@@ -55,6 +55,9 @@ if with_tools
   subdir('packaging')
   meson.override_find_program('logctl', logctl_exe)
 endif
+if get_option('python')
+  subdir('python')
+endif
 if with_tests
   subdir('tests')
 endif

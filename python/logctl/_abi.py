@@ -1,0 +1,244 @@
+"""The public header, restated for ctypes. Every call through it releases the GIL."""
+
+import ctypes
+import operator
+import os
+import struct
+from ctypes import (POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint32,
+                    c_uint64, c_void_p)
+from typing import Any, Iterable, SupportsIndex
+
+import numpy as np
+
+END, DISCARDED = 1, 2
+INVALID, MISSING, CHANGED, RANGE = -1, -5, -9, -10
+STRING_RIDS, EVENTS = 1, 2
+
+# In the order of logctl_type, which counts from 1.
+TYPES = ("", "bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64", "str",
+         "tag")
+DTYPES: dict[str, "np.dtype[Any]"] = dict(zip(TYPES[1:], map(np.dtype, "?bhiqBHIQfdO?")))
+
+Cell = bool | int | float | str | None
+
+
+class Error(Exception):
+    """A failure, with the library's message. `status` is its logctl_status."""
+
+    def __init__(self, message: str, status: int = INVALID) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def decode(data: bytes) -> str:
+    """Strings are any bytes; those that are not UTF-8 survive the way back through encode."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str | bytes) -> bytes:
+    return text if isinstance(text, bytes) else str.encode(text, "utf-8", "surrogateescape")
+
+
+def c_string(text: str | bytes) -> bytes:
+    data = encode(text)
+    if b"\0" in data:
+        raise Error(f"{text!r} has a NUL character, which only values and rids may have")
+    return data
+
+
+def unsigned(number: SupportsIndex, what: str, bits: int = 64) -> int:
+    """ctypes would wrap a number that is out of range."""
+    value = operator.index(number)
+    if not 0 <= value < 1 << bits:
+        raise Error(f"{what} must be from 0 to 2^{bits} - 1, not {value}")
+    return value
+
+
+def array(element: Any, values: Iterable[Any]) -> Any:
+    items = list(values)
+    return (element * len(items))(*items)
+
+
+class Str(ctypes.Structure):
+    _fields_ = [("data", c_void_p), ("size", c_size_t)]
+
+
+class Payload(ctypes.Structure):
+    """The union in logctl_value, as its larger member: ctypes cannot pass a union by value."""
+    _fields_ = [("bits", c_uint64), ("size", c_size_t)]
+
+
+class Value(ctypes.Structure):
+    _fields_ = [("type", c_int), ("present", c_bool), ("payload", Payload)]
+
+    def get(self) -> Cell:
+        if not self.present:
+            return None
+        name = TYPES[self.type]
+        if name == "str":
+            return decode(ctypes.string_at(self.payload.bits, self.payload.size))
+        if name == "tag":
+            return True
+        value: Cell = struct.unpack_from(DTYPES[name].char, bytes(self.payload))[0]
+        return value
+
+
+class TableInfo(ctypes.Structure):
+    _fields_ = [("name", c_char_p), ("flags", c_uint32)]
+
+
+class KeyInfo(ctypes.Structure):
+    _fields_ = [("name", c_char_p), ("column", c_char_p), ("table", c_uint32), ("type", c_int),
+                ("system", c_char_p)]
+
+
+class WriterOptions(ctypes.Structure):
+    _fields_ = [("size", c_size_t), ("buffer_bytes", c_size_t), ("flush_ms", c_uint32),
+                ("keyframe_spacing", c_uint32), ("segment_values", c_uint64),
+                ("keep_ticks", c_uint64)]
+
+
+class LogInfo(ctypes.Structure):
+    _fields_ = [("path", c_char_p), ("format_version", c_uint32), ("writer", c_int),
+                ("tick_count", c_uint64), ("first_tick", c_uint64), ("last_tick", c_uint64)]
+
+
+class Hashes(ctypes.Structure):
+    _fields_ = [("count", c_size_t), ("ticks", c_void_p), ("hashes", c_void_p)]
+
+
+class Sizes(ctypes.Structure):
+    _fields_ = [("key_bytes", c_void_p), ("table_bytes", c_void_p), ("tick_bytes", c_uint64),
+                ("keyframe_count", c_size_t), ("keyframe_ticks", POINTER(c_uint64))]
+
+
+class Rows(ctypes.Structure):
+    _fields_ = [("count", c_size_t), ("rids", c_void_p), ("names", c_void_p)]
+
+
+class Column(ctypes.Structure):
+    _fields_ = [("key", c_uint32), ("type", c_int), ("count", c_size_t), ("values", c_void_p),
+                ("mask", c_void_p)]
+
+
+class WindowOptions(ctypes.Structure):
+    _fields_ = [("size", c_size_t), ("keys", POINTER(c_uint32)), ("key_count", c_size_t),
+                ("rids", POINTER(c_uint64)), ("names", POINTER(Str)), ("rid_count", c_size_t),
+                ("having", POINTER(c_uint32)), ("having_count", c_size_t),
+                ("without", POINTER(c_uint32)), ("without_count", c_size_t),
+                ("start_at_from", c_bool), ("every", c_uint64), ("batch_bytes", c_size_t)]
+
+
+class Batch(ctypes.Structure):
+    _fields_ = [("tick_count", c_size_t), ("ticks", c_void_p), ("offsets", c_void_p),
+                ("row_ticks", c_void_p), ("rows", POINTER(Rows)), ("column_count", c_size_t),
+                ("columns", POINTER(POINTER(Column)))]
+
+
+class Change(ctypes.Structure):
+    _fields_ = [("tick", c_uint64), ("kind", c_int), ("key", c_uint32), ("before", Value),
+                ("after", Value)]
+
+
+class Tolerance(ctypes.Structure):
+    _fields_ = [("keys", c_char_p), ("kind", c_int), ("bound", c_double)]
+
+
+class CompareOptions(ctypes.Structure):
+    _fields_ = [("size", c_size_t), ("t0", c_uint64), ("t1", c_uint64), ("has_t1", c_bool),
+                ("overlap", c_bool), ("common_ticks", c_bool), ("limit", c_size_t),
+                ("progress", c_void_p), ("context", c_void_p),
+                ("keys", POINTER(c_char_p)), ("key_count", c_size_t),
+                ("ignore", POINTER(c_char_p)), ("ignore_count", c_size_t),
+                ("tolerances", POINTER(Tolerance)), ("tolerance_count", c_size_t),
+                ("offset", c_int64), ("follow", c_bool)]
+
+
+class Difference(ctypes.Structure):
+    _fields_ = [("key", POINTER(KeyInfo)), ("rid", Value), ("a", Value), ("b", Value),
+                ("has_ulp", c_bool), ("ulp", c_uint64)]
+
+
+class Divergence(ctypes.Structure):
+    _fields_ = [("tick", c_uint64), ("recorded_in_a", c_bool), ("recorded_in_b", c_bool),
+                ("count", c_uint64), ("listed", c_size_t),
+                ("differences", POINTER(POINTER(Difference)))]
+
+
+class ComparisonInfo(ctypes.Structure):
+    _fields_ = [("tick_count", c_uint64), ("first_tick", c_uint64), ("last_tick", c_uint64),
+                ("spans_differ", c_bool), ("span_tick", c_uint64)]
+
+
+lib = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "liblogctl-python.so"))
+
+
+def _check(status: Any, *_: Any) -> Any:
+    if status < 0:
+        raise Error(lib.logctl_error().decode(errors="replace"), status)
+    return status
+
+
+def _declare() -> None:
+    ptr, text, u32, u64, size = c_void_p, c_char_p, c_uint32, c_uint64, c_size_t
+    status = c_int
+    # The result, then the arguments.
+    signatures: dict[str, tuple[Any, ...]] = {
+        "error": (text,),
+        "version": (text,),
+        "type_parse": (status, text, ptr),
+        "table_count": (u32, ptr),
+        "key_count": (u32, ptr),
+        "table_at": (POINTER(TableInfo), ptr, u32),
+        "key_at": (POINTER(KeyInfo), ptr, u32),
+        "meta_name": (text, ptr, u32),
+        "meta": (text, ptr, text),
+        "writer_open": (status, text, ptr, ptr),
+        "writer_close": (status, ptr),
+        "writer_codebook": (ptr, ptr),
+        "writer_last_tick": (c_bool, ptr, ptr),
+        "declare_table": (status, ptr, text, u32, ptr),
+        "declare_key": (status, ptr, text, c_int, ptr),
+        "declare_system": (status, ptr, u32, text, u32),
+        "set_meta": (status, ptr, text, text),
+        "set": (status, ptr, u32, u64, ptr),
+        "set_str": (status, ptr, u32, u64, text, size),
+        "set_column": (status, ptr, u32, ptr, ptr, ptr, size),
+        "unset": (status, ptr, u32, u64),
+        "delete": (status, ptr, u32, u64),
+        "clear": (status, ptr, u32),
+        "string_rid": (status, ptr, text, size, ptr),
+        "emit": (status, ptr, u32, size, ptr),
+        "end_tick": (status, ptr, u64),
+        "discard_tick": (None, ptr),
+        "rewind": (status, ptr, u64),
+        "flush": (status, ptr),
+        "open": (status, text, ptr),
+        "close": (None, ptr),
+        "refresh": (status, ptr),
+        "info": (POINTER(LogInfo), ptr),
+        "log_codebook": (ptr, ptr),
+        "read_hashes": (status, ptr, u64, ptr),
+        "measure": (status, ptr, ptr),
+        "window_open": (status, ptr, u32, u64, u64, ptr, ptr),
+        "window_close": (None, ptr),
+        "window_next": (status, ptr, ptr),
+        "history_open": (status, ptr, u32, Value, u64, u64, ptr),
+        "history_close": (None, ptr),
+        "history_next": (status, ptr, ptr),
+        "compare_open": (status, ptr, ptr, ptr, ptr),
+        "compare_close": (None, ptr),
+        "compare_next": (status, ptr, ptr),
+        "compare_info": (POINTER(ComparisonInfo), ptr),
+        "py_stream_new": (ptr, ptr, ptr, size, ptr, ptr),
+        "py_use_capsules": (None, ptr),
+    }
+    for name, (result, *arguments) in signatures.items():
+        function = getattr(lib, "logctl_" + name)
+        function.restype = result
+        function.argtypes = arguments
+        if result is status:
+            function.errcheck = _check
+
+
+_declare()

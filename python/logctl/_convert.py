@@ -1,0 +1,131 @@
+"""Python and numpy values as cells of a key's type.
+
+A value must fit its key exactly, except that a float is rounded for an f32 key.
+"""
+
+import struct
+from typing import Any, Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._abi import DTYPES, Error, encode
+
+Array = NDArray[Any]
+
+_MAX_STRING_BYTES = 1 << 24
+_NUMBERS = (int, float, np.bool_, np.integer, np.float16, np.float32)
+_NUMBER_TYPES = {(dtype.kind, dtype.itemsize): name for name, dtype in DTYPES.items()
+                 if name not in ("str", "tag")} | {("f", 2): "f32"}
+
+
+def _misfit(key: str, type_: str, value: object) -> Error:
+    return Error(f"{value!r:.60} does not fit {key} ({type_}); convert it, or choose the key's "
+                 "type with declare_key before its first write")
+
+
+def _dtype_type(key: str, dtype: "np.dtype[Any]") -> str:
+    name = "str" if dtype.kind in "SUT" else _NUMBER_TYPES.get((dtype.kind, dtype.itemsize))
+    if name is None:
+        raise Error(f"{key} cannot hold {dtype}; convert it to numbers or strings")
+    return name
+
+
+def cell_type(key: str, value: object) -> str:
+    if isinstance(value, np.generic):
+        return _dtype_type(key, value.dtype)
+    if isinstance(value, bool):
+        return "bool"
+    if isinstance(value, int):
+        return "i64" if value < 1 << 63 else "u64"
+    if isinstance(value, float):
+        return "f64"
+    if isinstance(value, (str, bytes)):
+        return "str"
+    raise Error(f"{key} cannot hold a {type(value).__name__}; convert it to a number or a string")
+
+
+def cell(key: str, type_: str, value: Any) -> bytes:
+    """A string's bytes, or a number as C holds it. A tag is held as a bool."""
+    if type_ == "str":
+        if isinstance(value, (str, bytes)) and len(data := encode(value)) <= _MAX_STRING_BYTES:
+            return data
+    elif isinstance(value, _NUMBERS):
+        dtype = DTYPES[type_]
+        if isinstance(value, np.generic) and value.dtype == dtype:
+            return value.tobytes()
+        number = value.item() if isinstance(value, np.generic) else value
+        try:
+            data = struct.pack(dtype.char, number if dtype.kind == "f" else int(number))
+            (stored,) = struct.unpack(dtype.char, data)
+        except (struct.error, OverflowError, ValueError):
+            raise _misfit(key, type_, value) from None
+        is_rounded = dtype.kind == "f" and isinstance(number, float)
+        if stored == number or (is_rounded and abs(stored) != np.inf):
+            return data
+    raise _misfit(key, type_, value)
+
+
+def split(key: str, given: Any) -> tuple[Array, Array | None]:
+    """The values, and which are present unless all are."""
+    # Left to itself, numpy would turn a list of mixed values into floats or text.
+    whole = np.asanyarray(given, None if hasattr(given, "dtype") else object)
+    if whole.ndim != 1:
+        raise Error(f"{key} needs one dimension, not the shape {whole.shape}")
+    values = np.asarray(whole)
+    present = ~whole.mask if isinstance(whole, np.ma.MaskedArray) else np.True_
+    if values.dtype == object:
+        present = present & np.array([value is not None for value in values], bool)
+    return values, None if present.all() else np.broadcast_to(present, values.shape)
+
+
+def column_type(key: str, values: Array, present: Array | None) -> str | None:
+    """None if there is nothing to tell it by."""
+    if values.dtype != object:
+        return _dtype_type(key, values.dtype)
+    found = {cell_type(key, value) for value in (values if present is None else values[present])}
+    if len(found) <= 1:
+        return next(iter(found), None)
+    if found & {"f32", "f64"}:
+        return "f64"
+    return "u64" if "u64" in found else "i64"
+
+
+def _cast(key: str, type_: str, values: Array) -> Array:
+    with np.errstate(all="ignore"):
+        stored = values.astype(DTYPES[type_])
+        if stored.dtype.kind == values.dtype.kind == "f":
+            wrong = np.isinf(stored) & ~np.isinf(values)
+        else:
+            wrong = (stored.astype(values.dtype) != values) | (stored != values)
+    if wrong.any():
+        raise _misfit(key, type_, values[wrong][0].item())
+    return stored
+
+
+def strings(items: Iterable[bytes]) -> Array:
+    """An array of logctl_str. The bytes lie behind it in one allocation, which it keeps alive."""
+    items = list(items)
+    sizes = np.array([len(item) for item in items], np.uintp)
+    head = 2 * sizes.nbytes
+    memory = np.frombuffer(bytearray(head) + b"".join(items), np.uint8)
+    pairs: Array = memory[:head].view(np.uintp).reshape(-1, 2)
+    pairs[:, 0] = np.cumsum(sizes) - sizes + np.uintp(memory.ctypes.data + head)
+    pairs[:, 1] = sizes
+    return pairs
+
+
+def column(key: str, type_: str, values: Array, present: Array | None) -> Array:
+    """The values as logctl_set_column takes them."""
+    if present is not None and values.dtype != DTYPES[type_]:
+        kept = values[present]
+        values = np.zeros(len(values), object if type_ == "str" else values.dtype)
+        values[present] = kept
+    if type_ == "str":
+        return strings(cell(key, type_, value) if present is None or present[i] else b""
+                       for i, value in enumerate(values.tolist()))
+    if values.dtype == object or _dtype_type(key, values.dtype) == "str":
+        return np.frombuffer(b"".join(cell(key, type_, value) for value in values), DTYPES[type_])
+    if values.dtype != DTYPES[type_]:
+        values = _cast(key, type_, values)
+    return np.require(values, requirements=["C", "A"])

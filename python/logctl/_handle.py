@@ -1,0 +1,60 @@
+"""Ownership of the library's handles."""
+
+import os
+import threading
+import weakref
+from contextlib import contextmanager
+from ctypes import byref, c_void_p
+from typing import Any, Callable, Iterator
+
+from ._abi import Error, c_string
+
+Path = str | os.PathLike[str]
+
+
+def c_path(path: Path) -> bytes:
+    return c_string(os.fsencode(path))
+
+
+@contextmanager
+def opened(open_: Callable[..., int], close: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
+    """A handle that never leaves the block, and so needs no lock."""
+    pointer = c_void_p()
+    open_(*arguments, byref(pointer))
+    try:
+        yield pointer
+    finally:
+        close(pointer)
+
+
+class Handle:
+    """A handle that users hold. `with` lends it to one thread at a time, if it is still open."""
+
+    def __init__(self, name: str, open_: Callable[..., int], close: Callable[..., Any],
+                 *arguments: Any) -> None:
+        self._name = name
+        self._pointer = pointer = c_void_p()
+        self._lock = lock = threading.RLock()
+        self._pid = pid = os.getpid()
+        open_(*arguments, byref(pointer))
+
+        def release() -> Any:
+            if os.getpid() != pid:
+                return None
+            with lock:
+                address, pointer.value = pointer.value, None
+                return close(address)
+
+        self.close: Callable[[], Any] = weakref.finalize(self, release)
+
+    def __enter__(self) -> c_void_p:
+        if os.getpid() != self._pid:
+            raise Error(f"{self._name} was opened before a fork; open it again in this process")
+        self._lock.acquire()
+        if not self._pointer:
+            self._lock.release()
+            raise Error(f"{self._name} is closed")
+        return self._pointer
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
