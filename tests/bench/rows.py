@@ -2,6 +2,9 @@
 
 import json
 import statistics
+import sys
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -256,7 +259,36 @@ def ticks(options):
                  per_creature[0], within=3)
 
 
+def mesa(options):
+    """Collecting four reporters from each agent of Mesa's wolf-sheep model, at each step."""
+    # A bare folder named logctl on the path is found too, but has no origin.
+    lacking = [name for name in ("mesa", "logctl") if not getattr(find_spec(name), "origin", None)]
+    if lacking:
+        print(f"mesa: skipped; {sys.executable} lacks {' and '.join(lacking)} (see docs/python.md)",
+              file=sys.stderr)
+        return
+    script, log = Path(__file__).with_name("mesa_run.py"), options.scratch / "mesa.log"
+    samples = {"logctl": [], "DataCollector": []}
+    for _ in range(options.repeats or 3):
+        log.unlink(missing_ok=True)
+        for tool, runs in samples.items():
+            runs.append(json.loads(run(sys.executable, script, tool, log)))
+    if len({figures["digest"] for runs in samples.values() for figures in runs}) != 1:
+        sys.exit("mesa: the replay differs from DataCollector's table")
+
+    def medians(name, unit):
+        return [statistics.median(figures[name] for figures in runs) / unit
+                for runs in samples.values()]
+
+    (ours, theirs), rows = medians("seconds", 1), samples["logctl"][0]["rows"]
+    yield Result("Mesa, collect", "wolf-sheep", "s", ours, "DataCollector", theirs,
+                 note=f"{rows:,} rows")
+    ours, theirs = medians("peak", 1e6)
+    yield Result("Mesa, peak memory", "wolf-sheep", "MB", ours, "DataCollector", theirs,
+                 note=f"{medians('before', 1e6)[0]:.0f} MB before the first step")
+
+
 # The first take a trial of each chosen workload; the second make their own data.
 PER_WORKLOAD = {row.__name__: row for row in (size, record, sqlite, hdf5, calls, replay, column,
                                               seek, bisect, append, materialize)}
-STANDALONE = {row.__name__: row for row in (scaling, sparse, million, long, ticks)}
+STANDALONE = {row.__name__: row for row in (scaling, sparse, million, long, ticks, mesa)}
