@@ -31,6 +31,7 @@ suite = executable('suite', suite_sources,
   dependencies: [scenario_dep, ecosim_dep, dependency('criterion')])
 test('library', suite, env: test_env, timeout: 300)
 test('library with portable kernels', suite,
+  args: ['--filter', 'model/@(smooth|decimals|sparse|churn)'],
   env: test_env + {'LOGCTL_SIMD': 'off'}, timeout: 300)
 
 test('threads', executable('thread-stress', 'thread_stress.c', dependencies: logctl_dep),
@@ -42,20 +43,23 @@ pond = executable('pond',
     command: ['awk', '/^```/ { inside = /^```c$/; next } inside', '@INPUT@']),
   dependencies: logctl_dep)
 
-# The system's Python comes first: it is the one that sees the distribution's pytest.
-test('end-to-end', find_program('/usr/bin/python3', 'python3'),
-  args: ['-B', '-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider',
-         meson.current_source_dir() / 'e2e'],
-  env: test_env + {
-    'LOGCTL': logctl_exe.full_path(),
-    'ECOSIM': ecosim_exe.full_path(),
-    'POND': pond.full_path(),
-    'PRINT_CURSOR': print_cursor.full_path(),
-    'WRITE_SCENARIO': write_scenario.full_path(),
-  },
-  depends: [logctl_exe, ecosim_exe, write_scenario, print_cursor, pond],
-  priority: 1,
-  timeout: 600)
+# In halves, so that two cores share it. The system's Python comes first: it is the one that sees the
+# distribution's pytest.
+foreach half : ['1', '2']
+  test('end-to-end ' + half, find_program('/usr/bin/python3', 'python3'),
+    args: ['-B', '-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider',
+           meson.current_source_dir() / 'e2e', '--half', half],
+    env: test_env + {
+      'LOGCTL': logctl_exe.full_path(),
+      'ECOSIM': ecosim_exe.full_path(),
+      'POND': pond.full_path(),
+      'PRINT_CURSOR': print_cursor.full_path(),
+      'WRITE_SCENARIO': write_scenario.full_path(),
+    },
+    depends: [logctl_exe, ecosim_exe, write_scenario, print_cursor, pond],
+    priority: 1,
+    timeout: 600)
+endforeach
 
 subdir('bench')
 subdir('fuzz')

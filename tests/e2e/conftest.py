@@ -8,6 +8,15 @@ import pytest
 BUILD = Path(__file__).resolve().parents[2] / "build"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--half", type=int, choices=(1, 2), help="run every other test")
+
+
+def pytest_collection_modifyitems(config, items):
+    if half := config.getoption("half"):
+        items[:] = items[half - 1::2]
+
+
 class Program:
     """Calling it gives a CompletedProcess; `path` is there for pipes and background runs."""
 
