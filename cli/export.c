@@ -327,3 +327,15 @@ void export_close_tables(struct export_table *tables, size_t count) {
     }
     free(tables);
 }
+
+int export_one_table(const struct export_request *request, struct output *output,
+                     int (*write)(const struct export_request *, struct export_table *,
+                                  struct output *)) {
+    logctl_table number = 0;
+    struct export_table table = {0};
+    int code = export_choose_table(request, &number);
+    code = code == EXIT_OK ? export_open_table(request, number, &table) : code;
+    code = code == EXIT_OK ? write(request, &table, output) : code;
+    export_close_table(&table);
+    return code;
+}

@@ -48,6 +48,12 @@ void export_close_window(struct export_table *table);
 /* Chooses a table's keys and opens its window. Close the table whatever this returns. */
 int export_open_table(const struct export_request *request, logctl_table number,
                       struct export_table *table);
+void export_close_table(struct export_table *table);
+
+/* Chooses and opens the table of a format that holds one, and has `write` write it. */
+int export_one_table(const struct export_request *request, struct output *output,
+                     int (*write)(const struct export_request *, struct export_table *,
+                                  struct output *));
 
 /* The table's next batch, or NULL after the last or once the output has failed. */
 int export_next_batch(const struct export_request *request, struct export_table *table,
@@ -55,6 +61,5 @@ int export_next_batch(const struct export_request *request, struct export_table 
 
 /* With --follow: waits a moment, and takes in what the writer has stored since. */
 int export_await_writer(logctl_log *log);
-void export_close_table(struct export_table *table);
 
 #endif

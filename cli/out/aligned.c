@@ -123,11 +123,5 @@ static int write_table(const struct export_request *request, struct export_table
 }
 
 int export_aligned(const struct export_request *request, struct output *output) {
-    logctl_table number = 0;
-    struct export_table table = {0};
-    int code = export_choose_table(request, &number);
-    code = code == EXIT_OK ? export_open_table(request, number, &table) : code;
-    code = code == EXIT_OK ? write_table(request, &table, output) : code;
-    export_close_table(&table);
-    return code;
+    return export_one_table(request, output, write_table);
 }

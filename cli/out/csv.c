@@ -132,24 +132,19 @@ static void write_header(struct output *output, const struct export_request *req
     output_char(output, '\n');
 }
 
-int export_csv(const struct export_request *request, struct output *output) {
-    logctl_table number = 0;
-    if (export_choose_table(request, &number) != EXIT_OK) {
-        return EXIT_ERROR;
-    }
-    struct export_table table;
-    int code = export_open_table(request, number, &table);
-    if (code == EXIT_OK) {
-        write_header(output, request, &table);
-    }
+static int write_table(const struct export_request *request, struct export_table *table,
+                       struct output *output) {
+    write_header(output, request, table);
     const logctl_batch *batch;
-    while (code == EXIT_OK &&
-           (code = export_next_batch(request, &table, output, &batch)) == EXIT_OK &&
-           batch != NULL) {
+    int code;
+    while ((code = export_next_batch(request, table, output, &batch)) == EXIT_OK && batch != NULL) {
         for (size_t i = 0; i < batch->tick_count; i++) {
             write_tick(output, batch, i, request->spreadsheet);
         }
     }
-    export_close_table(&table);
     return code;
+}
+
+int export_csv(const struct export_request *request, struct output *output) {
+    return export_one_table(request, output, write_table);
 }
