@@ -79,8 +79,23 @@ static int open_path(struct output *output, const char *path) {
     return open_temporary(output, realpath(path, NULL), file.st_mode & 0777);
 }
 
+/* A log cannot be made again as an export can, so even a damaged one is never replaced. */
+static bool is_log(const char *path) {
+    struct stat file;
+    logctl_log *log = NULL;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode)) {
+        return false;
+    }
+    logctl_status status = logctl_open(path, &log);
+    logctl_close(log);
+    return status == LOGCTL_OK || status == LOGCTL_E_DAMAGED || status == LOGCTL_E_VERSION;
+}
+
 int output_open(struct output *output, const char *path) {
     bool named = path != NULL && strcmp(path, "-") != 0;
+    if (named && is_log(path)) {
+        return cli_fail("%s is a log; remove it, or choose another name for the output", path);
+    }
     *output =
         (struct output){.name = named ? path : "standard output", .buffer = buffer, .end = buffer};
     output->fd = named ? open_path(output, path) : STDOUT_FILENO;

@@ -95,7 +95,8 @@ static int salvage(struct listing *listing, const char *from, const char *to) {
     logctl_status status = logctl_salvage(from, out.writer, &check);
     logctl_counters counters = {.size = sizeof counters};
     logctl_writer_counters(out.writer, &counters);
-    int code = finish(listing, status, "Nothing was lost.", "All else was saved.");
+    int code = finish(listing, status, "Nothing was lost.",
+                      counters.ticks > 0 ? "All else was saved." : "Nothing was saved.");
     if (code == EXIT_DIFFERENT && counters.ticks == 0) {
         code = cli_fail("no tick of %s could be saved", from);
     }

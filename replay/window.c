@@ -3,6 +3,7 @@
 #include "tick_scan.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { DEFAULT_BATCH_BYTES = 256 << 10 };
@@ -17,6 +18,8 @@ struct logctl_window {
     uint64_t to_skip; /* recorded ticks before the next one given */
     uint64_t from;
     bool from_is_due;
+    logctl_status failure; /* held back while the ticks before it are lent */
+    char message[ERROR_BYTES];
 };
 
 /* The cursor decodes the columns and the keys that the filter looks at, and no others. */
@@ -122,17 +125,25 @@ static logctl_status next_tick(logctl_window *window, uint64_t *tick) {
 }
 
 logctl_status logctl_window_next(logctl_window *window, const logctl_batch **batch) {
+    if (window->failure < 0) {
+        return FAIL(window->failure, "%s", window->message);
+    }
     lc_batch_clear(&window->batch);
     do {
         uint64_t tick = 0;
         logctl_status status = next_tick(window, &tick);
+        status = status == LOGCTL_OK ? logctl_cursor_seek(window->cursor, tick) : status;
+        if (status == LOGCTL_E_DAMAGED && window->batch.lent.tick_count > 0) {
+            window->failure = status;
+            snprintf(window->message, sizeof window->message, "%s", logctl_error());
+            break;
+        }
         TRY(status);
         if (status == LOGCTL_END) {
             break;
         }
         window->to_skip = window->every - 1;
         struct selection selection;
-        TRY(logctl_cursor_seek(window->cursor, tick));
         TRY(lc_filter_select(&window->filter, window->cursor, &selection));
         TRY(lc_batch_add(&window->batch, tick, window->cursor, &selection));
     } while (lc_batch_bytes(&window->batch) < window->batch_bytes);

@@ -38,7 +38,8 @@ logctl_status lc_tree_metas(int fd, struct meta_page metas[2]) {
     if (status == LOGCTL_E_IO) {
         return status;
     }
-    if (status < 0 || (metas[0].magic != LMDB_MAGIC && metas[0].header.flags != PAGE_META)) {
+    if (status < 0 || (metas[0].magic != LMDB_MAGIC &&
+                       (metas[0].header.flags != PAGE_META || metas[0].header.number != 0))) {
         return FAIL(LOGCTL_E_FORMAT, "not a logctl log");
     }
     uint32_t size = metas[0].free.page_size;

@@ -66,7 +66,9 @@ def test_salvage_saves_all_but_the_ticks_that_verify_names(logctl, run, tmp_path
     done = logctl("verify", "bad.log", "--json", check=False)
     lost = [item["lost"] for item in json.loads(done.stdout)["damage"] if item["lost"]]
     assert (done.returncode, lost) == (1, [{"from": keyframes[0] + 1, "to": keyframes[1] - 1}])
-    assert f"ticks {keyframes[0] + 1} to" in logctl("materialize", "bad.log", check=False).stderr
+    done = logctl("materialize", "bad.log", "--rids", 0, check=False)
+    assert f"ticks {keyframes[0] + 1} to" in done.stderr
+    assert done.stdout == logctl("materialize", "run.log", "--rids", 0, "--to", keyframes[0]).stdout
 
     assert "cannot be replayed" in logctl("salvage", "bad.log", "-o", "saved.log").stdout
     assert hashes(logctl, "saved.log") == (hashes(logctl, "run.log", "--to", keyframes[0])
@@ -92,6 +94,14 @@ def test_salvage_without_an_index_leaves_out_a_truncated_branch(logctl, run, eco
     assert logctl("info", "bad.log", check=False).returncode == 2
     logctl("salvage", "bad.log", "-o", "saved.log")
     assert hashes(logctl, "saved.log") == hashes(logctl, "run.log")
+
+
+@pytest.mark.parametrize("command", ["materialize", "dump"])
+def test_an_output_never_replaces_a_log(logctl, command):
+    for log in ("a.log", "b.log"):
+        logctl("append", log, input=frames(range(3)))
+    assert "is a log" in logctl(command, "a.log", "-o", "b.log", check=False).stderr
+    logctl("bisect", "a.log", "b.log")
 
 
 def test_info_gives_bytes_per_key(logctl, run):
