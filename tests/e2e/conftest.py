@@ -13,6 +13,9 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
+    if seeds := os.environ.get("LOGCTL_TEST_SEEDS"):
+        items[:] = [item for item in items if not hasattr(item, "callspec")
+                    or item.callspec.params.get("seed", 0) < int(seeds)]
     if half := config.getoption("half"):
         items[:] = items[half - 1::2]
 
