@@ -110,6 +110,7 @@ static void forget_latest_tick(const struct world *world, uint32_t section) {
     } else {
         struct column *column = world_column(world, section_owner(section));
         column->toggles.buffer.size = 0;
+        column->toggles_flips = false;
         column->update = UPDATE_NONE;
     }
 }

@@ -62,7 +62,7 @@ static inline const uint64_t *decoder_hashes(const struct decoder *decoder) {
 
 /* decode_tick.c: one tick's entry in one section. */
 logctl_status lc_decode_table(struct reading *reading, struct world *world);
-logctl_status lc_decode_key(struct reading *reading, struct world *world, struct slots *arrivals);
+logctl_status lc_decode_key(struct reading *reading, struct world *world, struct slots *room);
 
 static inline logctl_status list_check(const struct list *list, size_t count) {
     return count <= list->count - list->at ? LOGCTL_OK
@@ -72,7 +72,7 @@ static inline logctl_status list_check(const struct list *list, size_t count) {
 static inline logctl_status list_take(struct list *list, size_t count, void *out) {
     TRY(list_check(list, count));
     if (count > 0) {
-        kernels_for(list->width)->join(out, list->planes, list->at, count);
+        kernels_for(list->width)->join(out, list->planes, list->plane_count, list->at, count);
     }
     list->at += count;
     return LOGCTL_OK;
@@ -81,10 +81,12 @@ static inline logctl_status list_take(struct list *list, size_t count, void *out
 /* The next number of a u32 list. */
 static inline logctl_status list_next(struct list *list, uint32_t *number) {
     TRY(list_check(list, 1));
-    const uint8_t *const *planes = list->planes;
-    size_t at = list->at++;
-    *number = planes[0][at] | (uint32_t)planes[1][at] << 8 | (uint32_t)planes[2][at] << 16 |
-              (uint32_t)planes[3][at] << 24;
+    uint32_t joined = 0;
+    for (size_t plane = list->plane_count; plane-- > 0;) {
+        joined = joined << 8 | list->planes[plane][list->at];
+    }
+    list->at++;
+    *number = joined;
     return LOGCTL_OK;
 }
 

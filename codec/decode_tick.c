@@ -183,7 +183,7 @@ static logctl_status read_mode(struct column *column, uint32_t mode) {
     return lc_column_predict(column, 1 + ((mode >> MODE_ORDER_SHIFT) & 7), scale);
 }
 
-logctl_status lc_decode_key(struct reading *reading, struct world *world, struct slots *arrivals) {
+logctl_status lc_decode_key(struct reading *reading, struct world *world, struct slots *room) {
     struct column *column = world_column(world, section_owner(reading->section));
     const struct table *table = world_table(world, column->table);
     uint32_t mode;
@@ -198,12 +198,12 @@ logctl_status lc_decode_key(struct reading *reading, struct world *world, struct
     }
     if (mode & MODE_TOGGLES_LISTED) {
         TRY(read_slots(reading, table->slot_count, &column->toggles));
-    } else if (mode & MODE_TOGGLES_FLIPS) {
-        TRY(buffer_append(&column->toggles.buffer, table->flips.buffer.data,
-                          table->flips.buffer.size));
+    } else {
+        column->toggles_flips = (mode & MODE_TOGGLES_FLIPS) != 0;
     }
-    if (slots_count(&column->toggles) > 0) {
-        TRY(lc_column_toggle(world, column, arrivals));
+    if (slots_count(column_toggles(world, column)) > 0) {
+        const struct slots *arrivals;
+        TRY(lc_column_toggle(world, column, column_toggles(world, column), room, &arrivals));
         if (column->width > 0 && slots_count(arrivals) > 0) {
             TRY(read_arrivals(reading, column, arrivals));
         }

@@ -204,10 +204,12 @@ static logctl_status encode_changes(struct encoder *encoder, logctl_table number
         logctl_key key = table_key(table, i);
         struct column_draft *draft = column_draft(encoder, key);
         if (draft->touched) {
-            TRY(lc_column_toggle(&encoder->world, world_column(&encoder->world, key),
-                                 &encoder->arrivals));
-            TRY(lc_encode_key(encoder, key, draft->swept, draft->old_string_count,
-                              &encoder->arrivals, segment));
+            struct column *column = world_column(&encoder->world, key);
+            const struct slots *arrivals;
+            TRY(lc_column_toggle(&encoder->world, column, &column->toggles, &encoder->arrivals,
+                                 &arrivals));
+            TRY(lc_encode_key(encoder, key, draft->swept, draft->old_string_count, arrivals,
+                              segment));
             draft->touched = draft->all = draft->cleared = draft->may_toggle = false;
             draft->written.size = 0;
         }

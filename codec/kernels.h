@@ -27,9 +27,10 @@ struct kernels {
     /* See decimal.h. For widths 4 and 8 only. */
     void (*scale)(void *out, const void *in, double power, size_t count);
     void (*unscale)(void *out, const void *in, double power, size_t count);
-    /* Byte planes, `stride` apart when written. Split returns all the values ORed together. */
+    /* Byte planes, `stride` apart when written. Split returns all the values ORed together. Join
+     * takes the planes from `used` on as zero. */
     uint64_t (*split)(uint8_t *planes, size_t stride, const void *in, size_t count);
-    void (*join)(void *out, const uint8_t *const *planes, size_t at, size_t count);
+    void (*join)(void *out, const uint8_t *const *planes, size_t used, size_t at, size_t count);
     /* The sum of the values' hash terms. */
     uint64_t (*hash)(const void *values, const uint64_t *row_hashes, uint64_t key_hash,
                      size_t count);

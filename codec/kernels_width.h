@@ -188,15 +188,26 @@ static uint64_t KERNEL(split)(uint8_t *restrict planes, size_t stride, const voi
     return used;
 }
 
-static void KERNEL(join)(void *restrict out, const uint8_t *const *planes, size_t at,
+static void KERNEL(join)(void *restrict out, const uint8_t *const *planes, size_t used, size_t at,
                          size_t count) {
-    const uint8_t *from[WIDTH];
-    for (size_t plane = 0; plane < WIDTH; plane++) {
-        from[plane] = planes[plane] + at;
-    }
-    for (size_t i = 0; i < count; i++) {
+    static const uint8_t zeros[512];
+    for (size_t base = 0; base < count; base += sizeof zeros) {
+        size_t size = min_size(count - base, sizeof zeros);
+        const uint8_t *from[WIDTH];
         for (size_t plane = 0; plane < WIDTH; plane++) {
-            ((uint8_t *)out)[i * WIDTH + plane] = from[plane][i];
+            from[plane] = plane < used ? planes[plane] + at + base : zeros;
+        }
+        /* What follows is taken next, in bursts too short for the CPU to see them coming. */
+        for (size_t plane = 0; plane < used; plane++) {
+            for (size_t i = 0; i < size; i += 64) {
+                __builtin_prefetch(from[plane] + size + i, 0, 2);
+            }
+        }
+        uint8_t *bytes = (uint8_t *)out + base * WIDTH;
+        for (size_t i = 0; i < size; i++) {
+            for (size_t plane = 0; plane < WIDTH; plane++) {
+                bytes[i * WIDTH + plane] = from[plane][i];
+            }
         }
     }
 }

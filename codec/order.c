@@ -10,7 +10,8 @@ struct tail_entry {
     uint32_t slot;
 };
 
-int lc_table_compare(const struct table *table, uint32_t a, uint32_t b) {
+/* Like strcmp. */
+static inline int compare_rids(const struct table *table, uint32_t a, uint32_t b) {
     if (table->flags & LOGCTL_STRING_RIDS) {
         logctl_str x = pool_at(&table->names, a);
         logctl_str y = pool_at(&table->names, b);
@@ -21,20 +22,28 @@ int lc_table_compare(const struct table *table, uint32_t a, uint32_t b) {
     return (rids[a] > rids[b]) - (rids[a] < rids[b]);
 }
 
+size_t lc_table_sorted_run(const struct table *table, size_t count) {
+    uint32_t slot = table->sorted > 0 ? table->sorted : count > 0;
+    while (slot < count && compare_rids(table, slot - 1, slot) < 0) {
+        slot++;
+    }
+    return slot;
+}
+
 static int compare_entries(const void *left, const void *right, void *table) {
     const struct tail_entry *a = left;
     const struct tail_entry *b = right;
     if (a->before != b->before) {
         return a->before < b->before ? -1 : 1;
     }
-    return lc_table_compare(table, a->slot, b->slot);
+    return compare_rids(table, a->slot, b->slot);
 }
 
 static uint32_t place_among_sorted(const struct table *table, uint32_t slot) {
     uint32_t low = 0;
     for (uint32_t high = table->sorted; low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        if (lc_table_compare(table, middle, slot) < 0) {
+        if (compare_rids(table, middle, slot) < 0) {
             low = middle + 1;
         } else {
             high = middle;

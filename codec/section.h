@@ -97,8 +97,8 @@ void lc_packer_free(struct packer *packer);
 
 /* A list being read. */
 struct list {
-    const uint8_t *planes[8];
-    size_t width, count, at;
+    const uint8_t *planes[8]; /* those beyond plane_count are zero; a list of bytes has its one */
+    size_t plane_count, width, count, at;
 };
 
 struct unpacker {

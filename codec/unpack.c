@@ -5,9 +5,8 @@
 
 struct layout {
     logctl_str planes[LIST_COUNT][8];
-    size_t plane_counts[LIST_COUNT];
     size_t compressed; /* the bytes that the compressed planes expand to */
-    size_t zeros;      /* the longest list with a plane left out */
+    size_t zeros;      /* the longest list of bytes with no plane */
 };
 
 static logctl_status read_layout(struct layout *layout, struct list lists[LIST_COUNT],
@@ -17,7 +16,6 @@ static logctl_status read_layout(struct layout *layout, struct list lists[LIST_C
     for (enum list_id id = 0; id < LIST_COUNT; id++) {
         struct list *list = &lists[id];
         *list = (struct list){.width = list_width(id, value_width)};
-        layout->plane_counts[id] = 0;
         if (((used >> id) & 1) == 0) {
             continue;
         }
@@ -30,8 +28,8 @@ static logctl_status read_layout(struct layout *layout, struct list lists[LIST_C
             return FAIL(LOGCTL_E_DAMAGED, "a record claims to expand beyond the limit of 4 GiB");
         }
         *unpacked += list->count * list->width;
-        layout->plane_counts[id] = plane_count;
-        if (plane_count < list->width) {
+        list->plane_count = plane_count;
+        if (plane_count == 0 && list->width == 1) {
             layout->zeros = max_size(layout->zeros, list->count);
         }
         for (size_t plane = 0; plane < plane_count; plane++) {
@@ -65,11 +63,8 @@ logctl_status lc_section_unpack(struct list lists[LIST_COUNT], size_t value_widt
     TRY(buffer_resize(storage, layout.zeros));
     for (enum list_id id = 0; id < LIST_COUNT; id++) {
         struct list *list = &lists[id];
-        for (size_t plane = 0; plane < list->width; plane++) {
-            list->planes[plane] = storage->data;
-            if (plane >= layout.plane_counts[id]) {
-                continue;
-            }
+        list->planes[0] = storage->data;
+        for (size_t plane = 0; plane < list->plane_count; plane++) {
             logctl_str bytes = layout.planes[id][plane];
             if (bytes.size == list->count) {
                 list->planes[plane] = (const uint8_t *)bytes.data;

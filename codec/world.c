@@ -40,6 +40,7 @@ void lc_world_empty(struct world *world) {
         column->slot_count = column->present_count = column->scale = 0;
         column->hash = column->present.size = column->levels[0].size = 0;
         column->toggles.buffer.size = 0;
+        column->toggles_flips = false;
         column->update = UPDATE_NONE;
         column->order = 1;
         column->revision++;
@@ -90,11 +91,7 @@ logctl_status lc_table_extend(const struct world *world, struct table *table) {
         }
     }
     if (table->sorted == table->slot_count) {
-        while (
-            table->sorted < count &&
-            (table->sorted == 0 || lc_table_compare(table, table->sorted - 1, table->sorted) < 0)) {
-            table->sorted++;
-        }
+        table->sorted = (uint32_t)lc_table_sorted_run(table, count);
     }
     table->layout += table->slot_count != count;
     table->slot_count = (uint32_t)count;
@@ -109,6 +106,11 @@ static uint32_t flip_bits(uint64_t *words, const struct slots *slots) {
     for (size_t i = 0; i < count;) {
         size_t at = slot[i] / 64;
         uint64_t word = words[at];
+        if (word == 0 && count - i >= 64 && slot[i + 63] / 64 == at) { /* as in a keyframe */
+            word = UINT64_MAX;
+            set += 64;
+            i += 64;
+        }
         for (; i < count && slot[i] / 64 == at; i++) {
             word ^= (uint64_t)1 << (slot[i] % 64);
             set += (uint32_t)(word >> (slot[i] % 64)) & 1;
@@ -146,13 +148,19 @@ logctl_status lc_column_predict(struct column *column, unsigned order, unsigned 
 }
 
 logctl_status lc_column_toggle(const struct world *world, struct column *column,
-                               struct slots *arrivals) {
-    const uint32_t *slots = slots_data(&column->toggles);
-    size_t count = slots_count(&column->toggles);
-    TRY(buffer_reserve(&arrivals->buffer, count * sizeof(uint32_t)));
-    column->hash -= lc_column_hash(world, column, &column->toggles);
-    column->present_count += flip_bits(column->present.data, &column->toggles);
-    uint32_t *end = slots_data(arrivals);
+                               const struct slots *toggles, struct slots *room,
+                               const struct slots **arrivals) {
+    *arrivals = toggles;
+    const uint32_t *slots = slots_data(toggles);
+    size_t count = slots_count(toggles);
+    column->hash -= lc_column_hash(world, column, toggles);
+    uint32_t gained = flip_bits(column->present.data, toggles);
+    column->present_count += gained;
+    if (gained == count) {
+        return LOGCTL_OK;
+    }
+    TRY(buffer_reserve(&room->buffer, count * sizeof(uint32_t)));
+    uint32_t *end = slots_data(room);
     for (size_t i = 0; i < count; i++) {
         if (bit_get(column->present.data, slots[i])) {
             *end++ = slots[i];
@@ -162,6 +170,7 @@ logctl_status lc_column_toggle(const struct world *world, struct column *column,
             value_store(column->levels[level].data, column->width, slots[i], 0);
         }
     }
-    slots_end(arrivals, end);
+    slots_end(room, end);
+    *arrivals = room;
     return LOGCTL_OK;
 }

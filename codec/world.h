@@ -73,7 +73,8 @@ struct column {
     uint64_t revision; /* counts ticks that touched it */
 
     /* The latest tick. */
-    struct slots toggles; /* cells that became present or absent */
+    struct slots toggles; /* cells that became present or absent; see column_toggles */
+    bool toggles_flips;   /* a decoder may instead take those of the rows that flipped */
     enum update update;
 };
 
@@ -89,6 +90,11 @@ static inline struct table *world_table(const struct world *world, logctl_table 
 
 static inline struct column *world_column(const struct world *world, logctl_key key) {
     return (struct column *)world->columns.data + key;
+}
+
+static inline const struct slots *column_toggles(const struct world *world,
+                                                 const struct column *column) {
+    return column->toggles_flips ? &world_table(world, column->table)->flips : &column->toggles;
 }
 
 static inline size_t table_key_count(const struct table *table) {
@@ -129,14 +135,16 @@ logctl_status lc_column_fit(struct column *column, uint32_t slot_count);
  */
 logctl_status lc_column_predict(struct column *column, unsigned order, unsigned scale);
 
-/* Flips the cells in column->toggles, zeroing those that leave, and lists those that arrive. */
+/* Flips the listed cells, zeroing those that leave. Lists those that arrive, in `room` if
+ * need be. */
 logctl_status lc_column_toggle(const struct world *world, struct column *column,
-                               struct slots *arrivals);
+                               const struct slots *toggles, struct slots *room,
+                               const struct slots **arrivals);
 
 /* order.c */
 
-/* Compares the rids of two slots, like strcmp. */
-int lc_table_compare(const struct table *table, uint32_t a, uint32_t b);
+/* How many of the first `count` slots are in rid order, given that table->sorted are. */
+size_t lc_table_sorted_run(const struct table *table, size_t count);
 
 /* Brings table->order up to date. */
 logctl_status lc_table_order(struct table *table);

@@ -116,8 +116,8 @@ static logctl_status copy_table(struct copier *copier, struct world *world, stru
         if (column->update == UPDATE_SELECTED) {
             TRY(copy_cells(copier, world, table_key(table, i), &table->selected));
         }
-        if (slots_count(&column->toggles) > 0) {
-            TRY(copy_cells(copier, world, table_key(table, i), &column->toggles));
+        if (slots_count(column_toggles(world, column)) > 0) {
+            TRY(copy_cells(copier, world, table_key(table, i), column_toggles(world, column)));
         }
     }
     return LOGCTL_OK;
