@@ -178,8 +178,8 @@ int export_open_window(const struct export_request *request, struct export_table
     return code;
 }
 
-int export_open_table(const struct export_request *request, logctl_table number,
-                      struct export_table *table) {
+int export_choose_keys(const struct export_request *request, logctl_table number,
+                       struct export_table *table) {
     if (choose_keys(request, number, table) != EXIT_OK) {
         return EXIT_ERROR;
     }
@@ -188,7 +188,14 @@ int export_open_table(const struct export_request *request, logctl_table number,
         return cli_fail("--keys: \"%s\" matches no key of table %s; logctl info lists the keys",
                         request->keys.items[matched], table->info->name);
     }
-    return export_open_window(request, table);
+    return EXIT_OK;
+}
+
+int export_open_table(const struct export_request *request, logctl_table number,
+                      struct export_table *table) {
+    return export_choose_keys(request, number, table) == EXIT_OK
+               ? export_open_window(request, table)
+               : EXIT_ERROR;
 }
 
 /* Rids mean the same in two tables if both are numbers or both strings; a record's number means

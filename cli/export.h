@@ -45,7 +45,9 @@ void export_close_tables(struct export_table *tables, size_t count);
 int export_open_window(const struct export_request *request, struct export_table *table);
 void export_close_window(struct export_table *table);
 
-/* Chooses a table's keys and opens its window. Close the table whatever this returns. */
+/* Chooses a table's keys; and opens its window too. Close the table whatever these return. */
+int export_choose_keys(const struct export_request *request, logctl_table number,
+                       struct export_table *table);
 int export_open_table(const struct export_request *request, logctl_table number,
                       struct export_table *table);
 void export_close_table(struct export_table *table);

@@ -2,9 +2,11 @@
 #include "quote.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 struct audit {
     struct export_request request;
+    struct export_table table;
     const char *rid;
     bool json;
     struct output output;
@@ -72,7 +74,8 @@ static int print_changes(struct audit *audit, logctl_history *history, const cha
     output_text(output, audit->json && status >= 0 ? "]}\n" : "");
     output_text(output, !audit->json && audit->listed > 0 ? "\n" : "");
     if (status == LOGCTL_END && audit->listed == 0) {
-        cli_note("row %s of table %s has no change in these ticks", audit->rid, table);
+        cli_note("row %s of table %s has no change in these ticks, or does not exist", audit->rid,
+                 table);
     }
     return status < 0 ? cli_fail_library() : EXIT_OK;
 }
@@ -81,10 +84,11 @@ static int audit_row(struct audit *audit) {
     const struct export_request *request = &audit->request;
     logctl_table table;
     if (range_check(&request->range, request->log) != EXIT_OK ||
-        export_choose_table(request, &table) != EXIT_OK) {
+        export_choose_table(request, &table) != EXIT_OK ||
+        export_choose_keys(request, table, &audit->table) != EXIT_OK) {
         return EXIT_ERROR;
     }
-    const logctl_table_info *info = logctl_table_at(logctl_log_codebook(request->log), table);
+    const logctl_table_info *info = audit->table.info;
     logctl_value rid = {.type = LOGCTL_STR, .present = true, .as.str = str_of(audit->rid)};
     if ((info->flags & LOGCTL_STRING_RIDS) == 0) {
         rid.type = LOGCTL_U64;
@@ -93,9 +97,11 @@ static int audit_row(struct audit *audit) {
                             info->name, audit->rid);
         }
     }
+    logctl_history_options options = {
+        .size = sizeof options, .keys = audit->table.keys, .key_count = audit->table.key_count};
     logctl_history *history;
     if (logctl_history_open(request->log, table, rid, request->range.from.value,
-                            range_end(&request->range), &history) < 0) {
+                            range_end(&request->range), &options, &history) < 0) {
         return cli_fail_library();
     }
     int code = output_open(&audit->output, NULL);
@@ -111,6 +117,7 @@ int history_command(int argc, char **argv) {
     const struct cli_option options[] = {
         {"rid", "R", "the row (required)", .text = &audit.rid},
         {"table", "NAME", "its table (default: the first declared)", .text = &audit.request.table},
+        {"keys", "GLOB,...", "these keys only", .list = &audit.request.keys},
         RANGE_OPTIONS(audit.request.range),
         {"json", NULL, "one entry for each cell that changed", .flag = &audit.json},
         {0},
@@ -130,6 +137,8 @@ int history_command(int argc, char **argv) {
     }
     int code =
         logctl_open(argv[1], &audit.request.log) < 0 ? cli_fail_library() : audit_row(&audit);
+    export_close_table(&audit.table);
+    free(audit.request.keys.items);
     logctl_close(audit.request.log);
     return code;
 }

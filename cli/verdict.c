@@ -7,7 +7,7 @@
 
 /* How many recorded ticks a story looks back: a few, and more if the row was quiet in those. A
  * bound keeps the cost of a bisect apart from the length of the log. */
-static const uint64_t story_reaches[] = {8, 256};
+enum { NEAR_TICKS = 8, FAR_TICKS = 256 };
 
 static const logctl_codebook *codebook_of(const logctl_run *run) {
     return logctl_log_codebook(run->log);
@@ -167,8 +167,8 @@ static bool remember(struct story *story, const logctl_change *change) {
 
 static int read_story(struct story *story, logctl_table table, uint64_t to) {
     logctl_history *history = NULL;
-    if (logctl_history_open(story->run->log, table, story->cell->rid, story->from, to, &history) <
-        0) {
+    if (logctl_history_open(story->run->log, table, story->cell->rid, story->from, to, NULL,
+                            &history) < 0) {
         return cli_fail_library();
     }
     while (story->count > 0) {
@@ -185,9 +185,38 @@ static int read_story(struct story *story, logctl_table table, uint64_t to) {
     return code;
 }
 
+/* The tick about `count` recorded ticks before `tick`. */
+static uint64_t look_back(const logctl_log_info *log, uint64_t tick, uint64_t count) {
+    uint64_t spacing = (log->last_tick - log->first_tick) / (log->tick_count - 1);
+    return (tick - log->first_tick) / spacing >= count ? tick - count * spacing : log->first_tick;
+}
+
+/* Replay starts at a keyframe anyway, so the first reading goes back to it, and is often the only
+ * one. */
+static int read_far_enough(struct story *story, logctl_table table, uint64_t tick) {
+    logctl_log *log = story->run->log;
+    uint64_t near = look_back(logctl_info(log), tick, NEAR_TICKS);
+    uint64_t far = look_back(logctl_info(log), tick, FAR_TICKS);
+    uint64_t keyframe = 0;
+    bool stops_short = near > far && logctl_find_keyframe(log, near - 1, &keyframe) == LOGCTL_OK &&
+                       keyframe >= far;
+    story->from = stops_short ? keyframe + 1 : far;
+    if (read_story(story, table, tick - 1) != EXIT_OK) {
+        return EXIT_ERROR;
+    }
+    if (story->count >= STORY_SHARE && story->changes[story->count - STORY_SHARE].tick >= near) {
+        story->from = near;
+        while (story->changes[0].tick < near) {
+            forget(story, 0);
+        }
+        return EXIT_OK;
+    }
+    story->from = far;
+    return stops_short ? read_story(story, table, tick - 1) : EXIT_OK;
+}
+
 /* `tick` is the story's run's own. */
 static int tell_story(struct story *story, uint64_t tick) {
-    const logctl_log_info *log = logctl_info(story->run->log);
     const logctl_key_info *key = story->cell->key;
     char name[LOGCTL_MAX_NAME_BYTES + 1] = {0};
     memcpy(name, key->name, strcspn(key->name, "."));
@@ -196,18 +225,7 @@ static int tell_story(struct story *story, uint64_t tick) {
         return cli_fail_library();
     }
     story->table = logctl_table_at(codebook_of(story->run), table)->name;
-    uint64_t spacing = (log->last_tick - log->first_tick) / (log->tick_count - 1);
-    story->from = tick;
-    for (size_t i = 0; i < sizeof story_reaches / sizeof *story_reaches &&
-                       story->from > log->first_tick && story->count < STORY_SHARE;
-         i++) {
-        bool fits = (tick - log->first_tick) / spacing >= story_reaches[i];
-        story->from = fits ? tick - story_reaches[i] * spacing : log->first_tick;
-        if (read_story(story, table, tick - 1) != EXIT_OK) {
-            return EXIT_ERROR;
-        }
-    }
-    return EXIT_OK;
+    return read_far_enough(story, table, tick);
 }
 
 static int gather_story(struct verdict *verdict) {

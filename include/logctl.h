@@ -344,6 +344,10 @@ typedef struct logctl_hashes {
 LOGCTL_API logctl_status logctl_read_hashes(logctl_log *log, uint64_t from,
                                             const logctl_hashes **hashes);
 
+/* The latest tick at or before `tick` that a seek reaches without replaying any other; LOGCTL_END
+ * if there is none. A seek to a later tick starts from there. */
+LOGCTL_API logctl_status logctl_find_keyframe(logctl_log *log, uint64_t tick, uint64_t *keyframe);
+
 /* ---- The cursor: the world at one tick ------------------------------------------------------ */
 
 typedef struct logctl_cursor logctl_cursor;
@@ -461,11 +465,19 @@ typedef struct logctl_change {
     logctl_value after;
 } logctl_change;
 
+typedef struct logctl_history_options {
+    size_t size;
+    const logctl_key *keys; /* these keys of the table only, in this order; NULL means all */
+    size_t key_count;
+} logctl_history_options;
+
 /* Covers the recorded ticks from `from` to `to`, both included. `rid` is a LOGCTL_U64 or, in a
  * table with string rids, a LOGCTL_STR. In an event table each record is born, and none is deleted.
  */
 LOGCTL_API logctl_status logctl_history_open(logctl_log *log, logctl_table table, logctl_value rid,
-                                             uint64_t from, uint64_t to, logctl_history **history);
+                                             uint64_t from, uint64_t to,
+                                             const logctl_history_options *options,
+                                             logctl_history **history);
 LOGCTL_API void logctl_history_close(logctl_history *history);
 
 /* Lends the next change, by tick and then by key, until the next call on the history; LOGCTL_END

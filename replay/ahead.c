@@ -23,7 +23,7 @@ void lc_ahead_start(struct ahead *ahead, logctl_log *log, const struct world *wo
         struct place place;
         if (after >= horizon || after >= log->head.last_tick ||
             lc_tree_find(&log->file, RECORD_SEGMENT, after + 1, 1, &place) != LOGCTL_OK ||
-            place.size < SMALLEST_BYTES || !lc_has_spare_core()) {
+            place.size < SMALLEST_BYTES || lc_core_count() <= 1 + ahead->busy_cores) {
             return;
         }
         struct ahead_slot *slot = &ahead->slots[next % AHEAD_SEGMENTS];

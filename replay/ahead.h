@@ -22,6 +22,7 @@ struct ahead_slot {
 
 struct ahead {
     struct ahead_slot slots[AHEAD_SEGMENTS];
+    size_t busy_cores;   /* besides the cursor's own */
     size_t first, count; /* the slots at work, as a ring */
 };
 

@@ -77,7 +77,7 @@ struct world_pair {
     uint32_t key_counts[SIDES]; /* of the logs, when the keys were paired */
     uint64_t own_ticks[SIDES];
     bool may_race;         /* the cursors share no log, and have not moved yet */
-    struct buffer marks;   /* per table_place, a struct buffer with a byte per row: it differs */
+    struct buffer marks;   /* per table_place, a struct buffer with a bit per row: it differs */
     struct buffer keys;    /* logctl_key_divergence */
     struct buffer cells;   /* logctl_difference: the listings of those keys, end to end */
     struct buffer lent[2]; /* a pointer to each of the two */

@@ -1,12 +1,13 @@
 /* Compares two worlds key by key, merge-joining each pair of columns by rid. The keys are sorted
  * once, so differences are found in the order in which they are listed. */
 #include "compare.h"
+#include "cursor.h"
 #include "row_order.h"
 #include "thread.h"
 
 #include <math.h>
 
-enum { DEFAULT_LIMIT = 20 };
+enum { DEFAULT_LIMIT = 20, BLOCK = 64 };
 
 /* One side of a pair at one tick. */
 struct cells {
@@ -45,7 +46,7 @@ logctl_status lc_worlds_prepare(struct world_pair *worlds, const logctl_run runs
     if (current) {
         return LOGCTL_OK;
     }
-    worlds->may_race = runs[SIDE_A].log != runs[SIDE_B].log && lc_has_spare_core();
+    worlds->may_race = runs[SIDE_A].log != runs[SIDE_B].log && lc_core_count() > 1;
     TRY(lc_keys_pair(&worlds->choice, runs));
     TRY(open_cursor(worlds, runs[SIDE_A].log, SIDE_A));
     TRY(open_cursor(worlds, runs[SIDE_B].log, SIDE_B));
@@ -69,16 +70,25 @@ static logctl_status read_cells(const struct world_pair *worlds, const struct ke
     return LOGCTL_OK;
 }
 
-/* Equal memory proves equal cells; anything else is left to the join. */
-static bool same_memory(const struct cells *a, const struct cells *b) {
-    size_t count = a->rows.count;
+/* The mask's bits for BLOCK rows, all of which exist. */
+static uint64_t mask_block(const uint8_t *mask, size_t row) {
+    uint64_t low;
+    memcpy(&low, mask + row / 8, sizeof low);
+    return row % 8 == 0 ? low : low >> (row % 8) | (uint64_t)mask[row / 8 + 8] << (64 - row % 8);
+}
+
+/* Equal memory proves BLOCK cells equal, from rows i and j on; anything else goes cell by cell. */
+static bool same_block(const struct cells *a, size_t i, const struct cells *b, size_t j) {
     logctl_type type = a->column.type;
-    return count > 0 && count == b->rows.count && type == b->column.type && type != LOGCTL_STR &&
-           a->rows.names == NULL && b->rows.names == NULL && a->column.mask != NULL &&
-           b->column.mask != NULL && memcmp(a->column.mask, b->column.mask, (count + 7) / 8) == 0 &&
+    size_t width = logctl_type_size(type);
+    return i + BLOCK <= a->rows.count && j + BLOCK <= b->rows.count && type == b->column.type &&
+           type != LOGCTL_STR && a->rows.names == NULL && b->rows.names == NULL &&
+           a->column.mask != NULL && b->column.mask != NULL &&
+           mask_block(a->column.mask, i) == mask_block(b->column.mask, j) &&
            (type == LOGCTL_TAG ||
-            memcmp(a->column.values, b->column.values, count * logctl_type_size(type)) == 0) &&
-           memcmp(a->rows.rids, b->rows.rids, count * sizeof(uint64_t)) == 0;
+            memcmp((const char *)a->column.values + i * width,
+                   (const char *)b->column.values + j * width, BLOCK * width) == 0) &&
+           memcmp(a->rows.rids + i, b->rows.rids + j, BLOCK * sizeof(uint64_t)) == 0;
 }
 
 static logctl_value value_if(bool has_row, const struct cells *cells, size_t row) {
@@ -98,11 +108,14 @@ static logctl_status join(struct world_pair *worlds, const struct key_pair *pair
                           const struct cells *a, const struct cells *b, size_t limit,
                           logctl_divergence *divergence) {
     struct buffer *marks = (struct buffer *)worlds->marks.data + pair->table_place;
-    TRY(buffer_resize(marks, a->rows.count + b->rows.count));
     logctl_key_divergence key = {.key = pair->shown, .is_event = pair->is_event};
     int order = 0;
     for (size_t i = 0, j = 0; i < a->rows.count || j < b->rows.count;
          i += order <= 0, j += order >= 0) {
+        /* One row is always left for the rest of the loop. */
+        for (; i % BLOCK == 0 && i + BLOCK < a->rows.count && same_block(a, i, b, j); j += BLOCK) {
+            i += BLOCK;
+        }
         order = -1;
         if (j < b->rows.count) {
             order = i < a->rows.count ? row_order(&a->rows, i, &b->rows, j) : 1;
@@ -112,9 +125,10 @@ static logctl_status join(struct world_pair *worlds, const struct key_pair *pair
         if (lc_values_equal(&in_a, &in_b, &pair->bounds)) {
             continue;
         }
-        bool *marked = (bool *)marks->data + (order <= 0 ? i : a->rows.count + j);
-        divergence->row_count += !*marked;
-        *marked = true;
+        size_t mark = order <= 0 ? i : a->rows.count + j;
+        TRY(buffer_resize(marks, words_for(a->rows.count + b->rows.count) * 8));
+        divergence->row_count += !bit_get(marks->data, mark);
+        bit_set(marks->data, mark);
         key.max_error = fmax(key.max_error, lc_values_error(&in_a, &in_b));
         if (key.count++ < limit) {
             logctl_difference cell = {.key = key.key,
@@ -158,6 +172,7 @@ static logctl_status lend(struct world_pair *worlds, size_t limit, logctl_diverg
 }
 
 static logctl_status seek(const struct world_pair *worlds, int side) {
+    worlds->cursors[side]->ahead.busy_cores = worlds->may_race;
     return logctl_cursor_seek(worlds->cursors[side], worlds->own_ticks[side]);
 }
 
@@ -171,11 +186,11 @@ static void *seek_b(void *worlds) {
 static logctl_status seek_both(struct world_pair *worlds) {
     pthread_t thread;
     bool started = worlds->may_race && lc_thread_start(&thread, seek_b, worlds) == 0;
-    worlds->may_race = false;
     logctl_status status = seek(worlds, SIDE_A);
     if (started) {
         pthread_join(thread, NULL);
     }
+    worlds->may_race = false;
     return status < 0 ? status : seek(worlds, SIDE_B);
 }
 
@@ -198,9 +213,7 @@ logctl_status lc_worlds_compare(struct world_pair *worlds, const logctl_compare_
         struct cells b;
         TRY(read_cells(worlds, &pairs[i], SIDE_A, &a));
         TRY(read_cells(worlds, &pairs[i], SIDE_B, &b));
-        if (!same_memory(&a, &b)) {
-            TRY(join(worlds, &pairs[i], &a, &b, limit, divergence));
-        }
+        TRY(join(worlds, &pairs[i], &a, &b, limit, divergence));
     }
     return lend(worlds, limit, divergence);
 }

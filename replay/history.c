@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* A row's cells, one per key of the table, with their own copy of any strings. */
+/* A row's cells, one per chosen key, with their own copy of any strings. */
 struct snapshot {
     struct buffer cells, text;
     bool live;
@@ -28,6 +28,10 @@ struct logctl_history {
 
 static size_t key_count(const logctl_history *history) {
     return history->keys.size / sizeof(logctl_key);
+}
+
+static logctl_key key_at(const logctl_history *history, size_t i) {
+    return ((const logctl_key *)history->keys.data)[i];
 }
 
 static int compare_rid(const struct table *table, uint32_t slot, const logctl_value *rid) {
@@ -64,13 +68,12 @@ static logctl_status take_snapshot(logctl_history *history, struct snapshot *row
     }
     uint32_t slot = history->slot;
     logctl_value *cells = row->cells.data;
-    row->live = false;
+    row->live = slot < table->slot_count && bit_get(table->live.data, slot);
     row->text.size = 0;
     for (size_t i = 0; i < key_count(history); i++) {
-        const struct column *column = world_column(world, table_key(table, i));
+        const struct column *column = world_column(world, key_at(history, i));
         bool present = slot < column->slot_count && bit_get(column->present.data, slot);
         cells[i] = (logctl_value){.type = column->type, .present = present};
-        row->live |= present;
         if (present && column->type == LOGCTL_STR) {
             lc_view_strings(&cells[i].as.str, column, &slot, 1);
             TRY(buffer_append(&row->text, cells[i].as.str.data, cells[i].as.str.size));
@@ -87,7 +90,27 @@ static logctl_status take_snapshot(logctl_history *history, struct snapshot *row
     return LOGCTL_OK;
 }
 
-static logctl_status init(logctl_history *history, logctl_log *log) {
+static logctl_status choose_keys(logctl_history *history, const logctl_log *log,
+                                 const logctl_table_info *table,
+                                 const logctl_history_options *given) {
+    logctl_history_options options;
+    TRY(lc_options_read(&options, sizeof options, given));
+    const logctl_key *keys = options.keys ? options.keys : table->keys;
+    size_t count = options.keys ? options.key_count : table->key_count;
+    for (size_t i = 0; i < count; i++) {
+        const logctl_key_info *key = logctl_key_at(&log->codebook, keys[i]);
+        if (key == NULL || key->table != history->table) {
+            return FAIL(LOGCTL_E_INVALID, "table %s has no key number %u", table->name, keys[i]);
+        }
+    }
+    history->next_key = count;
+    TRY(buffer_append(&history->keys, keys, count * sizeof(logctl_key)));
+    TRY(buffer_resize(&history->before.cells, count * sizeof(logctl_value)));
+    return buffer_resize(&history->after.cells, count * sizeof(logctl_value));
+}
+
+static logctl_status init(logctl_history *history, logctl_log *log,
+                          const logctl_history_options *given) {
     const logctl_table_info *info = logctl_table_at(&log->codebook, history->table);
     if (info == NULL) {
         return FAIL(LOGCTL_E_MISSING, "%s has no table number %u", log->path, history->table);
@@ -101,12 +124,9 @@ static logctl_status init(logctl_history *history, logctl_log *log) {
         TRY(buffer_append(&history->rid_text, history->rid.as.str.data, history->rid.as.str.size));
         history->rid.as.str.data = history->rid_text.data;
     }
-    TRY(buffer_append(&history->keys, info->keys, info->key_count * sizeof(logctl_key)));
-    TRY(buffer_resize(&history->before.cells, info->key_count * sizeof(logctl_value)));
-    TRY(buffer_resize(&history->after.cells, info->key_count * sizeof(logctl_value)));
-    history->next_key = info->key_count;
+    TRY(choose_keys(history, log, info, given));
     logctl_cursor_options options = {
-        .size = sizeof options, .keys = history->keys.data, .key_count = info->key_count};
+        .size = sizeof options, .keys = history->keys.data, .key_count = key_count(history)};
     TRY(logctl_cursor_open(log, &options, &history->cursor));
     history->cursor->horizon = history->to;
     if (log->head.tick_count > 0 && history->from > log->head.first_tick) {
@@ -117,13 +137,14 @@ static logctl_status init(logctl_history *history, logctl_log *log) {
 }
 
 logctl_status logctl_history_open(logctl_log *log, logctl_table table, logctl_value rid,
-                                  uint64_t from, uint64_t to, logctl_history **history) {
+                                  uint64_t from, uint64_t to, const logctl_history_options *options,
+                                  logctl_history **history) {
     *history = calloc(1, sizeof **history);
     if (*history == NULL) {
         return FAIL_MEMORY();
     }
     **history = (logctl_history){.table = table, .rid = rid, .from = from, .to = to};
-    logctl_status status = init(*history, log);
+    logctl_status status = init(*history, log, options);
     if (status < 0) {
         logctl_history_close(*history);
         *history = NULL;
@@ -183,7 +204,7 @@ logctl_status logctl_history_next(logctl_history *history, const logctl_change *
     for (;;) {
         while (history->next_key < key_count(history)) {
             size_t i = history->next_key++;
-            history->change.key = ((const logctl_key *)history->keys.data)[i];
+            history->change.key = key_at(history, i);
             history->change.before = ((const logctl_value *)history->before.cells.data)[i];
             history->change.after = ((const logctl_value *)history->after.cells.data)[i];
             if (!same_cell(&history->change.before, &history->change.after)) {

@@ -183,3 +183,18 @@ logctl_status logctl_read_hashes(logctl_log *log, uint64_t from, const logctl_ha
     *hashes = &log->hashes;
     return LOGCTL_OK;
 }
+
+logctl_status logctl_find_keyframe(logctl_log *log, uint64_t tick, uint64_t *keyframe) {
+    struct fetch fetch = {RECORD_KEYFRAME, min_size(tick, log->head.last_tick), -1, FETCH_DIRECTORY,
+                          NULL};
+    uint64_t found = fetch.tick;
+    logctl_status status = lc_logfile_fetch(&log->file, &fetch, &log->record, &found);
+    if (status < 0) {
+        return lc_log_fail_in(log, status, found, found);
+    }
+    if (status == LOGCTL_END || found < log->head.first_tick) {
+        return LOGCTL_END;
+    }
+    *keyframe = found;
+    return LOGCTL_OK;
+}

@@ -33,7 +33,9 @@ void lc_size_signal_release(const struct size_signal *held) {
     pthread_sigmask(SIG_SETMASK, &held->callers_mask, NULL);
 }
 
-bool lc_has_spare_core(void) {
+size_t lc_core_count(void) {
     cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) > 1;
+    /* It fails only where there are more cores than the set holds. */
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores)
+                                                           : CPU_SETSIZE;
 }

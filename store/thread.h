@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 #include <signal.h>
-#include <stdbool.h>
+#include <stddef.h>
 
 /* Like pthread_create, but the thread takes no signals: the caller's handlers are not its to run,
  * and SIGPIPE and SIGXFSZ become errors. */
@@ -18,7 +18,7 @@ struct size_signal {
 struct size_signal lc_size_signal_hold(void);
 void lc_size_signal_release(const struct size_signal *held);
 
-/* Whether the calling thread may run on more than one core. */
-bool lc_has_spare_core(void);
+/* How many cores the calling thread may run on. */
+size_t lc_core_count(void);
 
 #endif

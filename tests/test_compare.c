@@ -247,6 +247,41 @@ Test(compare, one_handle_serves_both_sides_and_progress_can_stop) {
     finish(&pair);
 }
 
+/* Long equal stretches are passed in blocks, and a row that one side lacks puts the two out of
+ * step. */
+Test(compare, every_difference_is_found_in_a_long_table) {
+    enum { ROWS = 400 };
+    struct pair pair = start_writing();
+    for (int side = 0; side < 2; side++) {
+        logctl_writer *writer = pair.writers[side];
+        logctl_key value = declare(writer, "t.value", LOGCTL_I16);
+        logctl_key zero = declare(writer, "t.zero", LOGCTL_U8);
+        for (uint64_t tick = 0; tick < ROWS; tick++) {
+            for (uint64_t rid = 0; rid < ROWS; rid++) {
+                assert_ok(logctl_set_int(writer, value, rid, 7 + (side == 1 && rid == tick)));
+                assert_ok(logctl_set_int(writer, zero, rid, 0));
+            }
+            assert_ok(side == 1 ? logctl_unset(writer, zero, (tick + 100) % ROWS) : LOGCTL_OK);
+            assert_ok(side == (int)(tick % 2) ? logctl_delete(writer, 0, (tick + 250) % ROWS)
+                                              : LOGCTL_OK);
+            assert_ok(logctl_end_tick(writer, tick));
+        }
+    }
+    start_reading(&pair);
+    assert_ok(compare(&pair, (logctl_compare_options){0}));
+    for (uint64_t tick = 0; tick < ROWS; tick++) {
+        const logctl_divergence *found = NULL;
+        assert_ok(logctl_compare_next(pair.comparison, &found));
+        cr_assert(found->tick == tick && found->count == 4 && found->row_count == 3);
+        uint64_t sum = 0;
+        for (size_t i = 0; i < found->listed; i++) {
+            sum += found->differences[i]->rid.as.bits;
+        }
+        cr_assert_eq(sum, tick + (tick + 100) % ROWS + 2 * ((tick + 250) % ROWS));
+    }
+    finish(&pair);
+}
+
 static logctl_status store_and_go_on(struct pair *pair, int side, uint64_t tick,
                                      const logctl_divergence **found) {
     assert_ok(logctl_end_tick(pair->writers[side], tick));

@@ -97,3 +97,31 @@ Test(cursor, segments_large_enough_to_be_read_ahead) {
     logctl_close(log);
     assert_ok(logctl_writer_close(writer));
 }
+
+Test(cursor, the_keyframe_before_a_tick_is_found) {
+    logctl_writer_options options = {.size = sizeof options, .keyframe_spacing = 5};
+    logctl_writer *writer;
+    assert_ok(logctl_writer_open(scratch_path("a.log"), &options, &writer));
+    assert_ok(logctl_declare_key(writer, "t.noise", LOGCTL_U64, NULL));
+    for (uint64_t tick = 0; tick < 30; tick++) {
+        uint64_t values[NOISY_ROWS];
+        noise_at(tick, values);
+        assert_ok(logctl_set_column(writer, 0, NULL, values, NULL, NOISY_ROWS));
+        assert_ok(logctl_end_tick(writer, tick));
+    }
+    assert_ok(logctl_writer_close(writer));
+
+    logctl_log *log;
+    const logctl_sizes *sizes;
+    assert_ok(logctl_open(scratch_path("a.log"), &log));
+    assert_ok(logctl_measure(log, &sizes));
+    cr_assert(sizes->keyframe_count > 2 && sizes->keyframe_ticks[0] > 0);
+    size_t passed = 0;
+    for (uint64_t tick = 0; tick < 40; tick++) {
+        uint64_t found = 0;
+        passed += passed < sizes->keyframe_count && sizes->keyframe_ticks[passed] == tick;
+        assert_status(logctl_find_keyframe(log, tick, &found), passed > 0 ? LOGCTL_OK : LOGCTL_END);
+        cr_assert(passed == 0 || found == sizes->keyframe_ticks[passed - 1]);
+    }
+    logctl_close(log);
+}

@@ -135,6 +135,10 @@ class Batch(ctypes.Structure):
                 ("columns", POINTER(POINTER(Column)))]
 
 
+class HistoryOptions(ctypes.Structure):
+    _fields_ = [("size", c_size_t), ("keys", POINTER(c_uint32)), ("key_count", c_size_t)]
+
+
 class Change(ctypes.Structure):
     _fields_ = [("tick", c_uint64), ("kind", c_int), ("key", c_uint32), ("before", Value),
                 ("after", Value)]
@@ -223,7 +227,7 @@ def _declare() -> None:
         "window_open": (status, ptr, u32, u64, u64, ptr, ptr),
         "window_close": (None, ptr),
         "window_next": (status, ptr, ptr),
-        "history_open": (status, ptr, u32, Value, u64, u64, ptr),
+        "history_open": (status, ptr, u32, Value, u64, u64, ptr, ptr),
         "history_close": (None, ptr),
         "history_next": (status, ptr, ptr),
         "compare_open": (status, ptr, ptr, ptr, ptr),

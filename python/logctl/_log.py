@@ -101,9 +101,7 @@ class Log:
         if every == 0:
             raise Error("every must be at least 1")
         with self._handle as log:
-            names = name_list(keys)
-            source = self._table(table, names)
-            columns = source.columns if keys is None else dict(self._key(source, n) for n in names)
+            source, columns = self._choose(table, keys)
             options = _abi.WindowOptions(
                 size=sizeof(_abi.WindowOptions), start_at_from=bool(start_at_t0),
                 every=unsigned(every, "every"), batch_bytes=unsigned(batch_bytes, "batch_bytes"))
@@ -129,8 +127,8 @@ class Log:
         return Window(query, source.name, "str" if source.string_rids else "u64",
                       {name: key.type for name, key in columns.items()})
 
-    def history(self, rid: int | str, table: str | None = None, *, t0: int = 0,
-                t1: int | None = None) -> list[Change]:
+    def history(self, rid: int | str, table: str | None = None, keys: Names = None, *,
+                t0: int = 0, t1: int | None = None) -> list[Change]:
         """Every change to one row, by tick and then by key."""
         if isinstance(rid, (str, bytes)):
             name = _convert.strings([_abi.encode(rid)])
@@ -140,16 +138,23 @@ class Log:
         span = unsigned(t0, "a tick"), _LAST_TICK if t1 is None else unsigned(t1, "a tick")
         changes, lent = [], POINTER(_abi.Change)()
         with self._handle as log:
-            source = self._table(table, [])
-            names = {key.number: f"{source.name}.{name}" for name, key in source.columns.items()}
+            source, columns = self._choose(table, keys)
+            names = {key.number: f"{source.name}.{name}" for name, key in columns.items()}
+            options = _abi.HistoryOptions(sizeof(_abi.HistoryOptions), _abi.array(c_uint32, names),
+                                          len(names))
             with opened(lib.logctl_history_open, lib.logctl_history_close, log, source.number, row,
-                        *span) as history:
+                        *span, byref(options)) as history:
                 while lib.logctl_history_next(history, byref(lent)) != _abi.END:
                     change = lent[0]
                     changes.append(Change(change.tick, _CHANGE_KINDS[change.kind],
                                           names[change.key], change.before.get(),
                                           change.after.get()))
         return changes
+
+    def _choose(self, table: str | None, keys: Names) -> tuple[Table, dict[str, Key]]:
+        names = name_list(keys)
+        source = self._table(table, names)
+        return source, source.columns if keys is None else dict(self._key(source, n) for n in names)
 
     def _table(self, name: str | None, keys: list[str]) -> Table:
         """Unless named, the table is the one that has the keys, preferring state to events."""

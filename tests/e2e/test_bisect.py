@@ -121,6 +121,20 @@ def test_the_rows_last_changes_come_with_the_answer(logctl, record, bisect):
     assert 'tick 96  mood  "m95" -> "m96"' in logctl("bisect", "a.log", "b.log", check=False).stdout
 
 
+def test_the_last_changes_do_not_depend_on_where_the_keyframes_are(logctl, bisect, tmp_path):
+    """Row 0 seldom changes, and the others are busy enough to bring a keyframe."""
+    busy = "".join(f"{t},0,{t // 70},{{0}}\n" + "".join(f"{t},{r},{t},\n" for r in range(1, 160))
+                   for t in range(1300))
+    idle = "".join(f"0,{rid},0,0\n" for rid in range(160, 5000))
+    for name, mark in (("a.log", 1), ("b.log", 2)):
+        logctl("append", name, "--mode", "delta", input="t,id,x,mark\n" + idle + busy.format(mark))
+    assert b"\x89LGC\x01\x00K" in (tmp_path / "a.log").read_bytes()
+    for tick in range(300, 1300, 37):
+        history = bisect("--from", tick)["history"]
+        assert history["from"] == tick - 256
+        assert [c["tick"] for c in history["changes"]] == list(range(0, tick, 70))[-3:]
+
+
 def test_globs_and_tolerances_choose_what_counts(record, bisect):
     head = "tick,id,pos_x,pos_y,shade\n"
     record(head + "".join(f"{t},1,1,100,0\n" for t in range(4)),

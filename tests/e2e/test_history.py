@@ -42,6 +42,14 @@ def test_history_lists_births_changes_and_deletions(logctl, run):
         "tick 10       born    hp 1\ntick 25       changed hp 1 -> 2\n")
 
 
+def test_history_of_chosen_keys_still_knows_when_the_row_lives(logctl, run):
+    assert changes(logctl, "--rid", 2, "--keys", "h*") == [
+        (10, "born", "entity.hp", None, "5"), (30, "deleted", "entity.hp", "5", None),
+        (50, "changed", "entity.hp", None, "-1")]
+    assert "matches no key" in logctl("history", "run.log", "--rid", 2, "--keys", "z",
+                                      check=False).stderr
+
+
 def test_history_of_a_string_rid_among_rows_that_come_and_go(logctl):
     logctl("append", "run.log", input="tick,id,x\n" + "".join(
         f"{tick},car{car},{tick // 10}\n" for tick in range(60) for car in range(tick, tick + 30)))

@@ -136,8 +136,8 @@ static bool read_history(logctl_log *log, logctl_log *sound) {
     logctl_history *twin;
     const logctl_change *got;
     const logctl_change *want;
-    REQUIRE(logctl_history_open(sound, 0, rid, 0, UINT64_MAX, &twin) == LOGCTL_OK);
-    logctl_status status = logctl_history_open(log, 0, rid, 0, UINT64_MAX, &history);
+    REQUIRE(logctl_history_open(sound, 0, rid, 0, UINT64_MAX, NULL, &twin) == LOGCTL_OK);
+    logctl_status status = logctl_history_open(log, 0, rid, 0, UINT64_MAX, NULL, &history);
     while (status == LOGCTL_OK && (status = logctl_history_next(history, &got)) >= 0) {
         REQUIRE(status == logctl_history_next(twin, &want));
         if (status == LOGCTL_OK) {
