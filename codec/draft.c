@@ -2,12 +2,12 @@
  * clear, which only drops the presence bits: a frame is about to overwrite the values anyway. */
 #include "encode.h"
 
-logctl_status lc_draft_copy(struct encoder *encoder, logctl_key key) {
+logctl_status lc_draft_reset(struct encoder *encoder, logctl_key key) {
     const struct column *column = world_column(&encoder->world, key);
     struct column_draft *draft = column_draft(encoder, key);
-    draft->values.size = draft->present.size = 0;
+    draft->current = false;
+    draft->present.size = 0;
     draft->slot_count = column->slot_count;
-    TRY(buffer_append(&draft->values, column->levels[0].data, column->levels[0].size));
     return buffer_append(&draft->present, column->present.data, column->present.size);
 }
 
@@ -15,7 +15,9 @@ logctl_status lc_draft_fit(struct encoder *encoder, logctl_key key) {
     const struct column *column = world_column(&encoder->world, key);
     struct column_draft *draft = column_draft(encoder, key);
     draft->slot_count = world_table(&encoder->world, column->table)->slot_count;
-    TRY(buffer_resize(&draft->values, (size_t)draft->slot_count * column->width));
+    if (draft->all) {
+        TRY(buffer_resize(&draft->values, (size_t)draft->slot_count * column->width));
+    }
     return buffer_resize(&draft->present, words_for(draft->slot_count) * 8);
 }
 
@@ -33,7 +35,7 @@ logctl_status lc_draft_tidy(struct encoder *encoder, logctl_table number) {
     }
     for (size_t i = 0; i < table_key_count(table); i++) {
         lc_tuner_move(&column_draft(encoder, table_key(table, i))->tuner, new_slots);
-        TRY(lc_draft_copy(encoder, table_key(table, i)));
+        TRY(lc_draft_reset(encoder, table_key(table, i)));
     }
     lc_rows_forget(table_draft(encoder, number));
     return LOGCTL_OK;
@@ -73,16 +75,43 @@ static logctl_status touch_column(struct encoder *encoder, logctl_key key) {
         pool_weight(&column->strings) > 2 * draft->swept_weight + column->slot_count + (1 << 18);
     if (draft->swept) {
         TRY(lc_column_sweep(column));
-        TRY(lc_draft_copy(encoder, key));
+        TRY(lc_draft_reset(encoder, key));
         draft->swept_weight = pool_weight(&column->strings);
     }
     draft->old_string_count = column->strings.count;
     return LOGCTL_OK;
 }
 
-static logctl_status note_written(struct column_draft *draft, const uint32_t *slots, size_t count) {
-    draft->all |= draft->written.size / sizeof(uint32_t) + count > draft->slot_count / 16;
-    return draft->all ? LOGCTL_OK : buffer_append(&draft->written, slots, count * sizeof(uint32_t));
+/* Moves the patch into a copy of the column. */
+static logctl_status draft_all(struct column_draft *draft, const struct column *column) {
+    struct patch *patch = &draft->patch;
+    if (!draft->current) {
+        draft->values.size = 0;
+        TRY(buffer_append(&draft->values, column->levels[0].data, column->levels[0].size));
+    }
+    TRY(buffer_resize(&draft->values, (size_t)draft->slot_count * column->width));
+    if (column->width > 0) {
+        kernels_for(column->width)
+            ->scatter(draft->values.data, patch->values.data, slots_data(&patch->slots),
+                      slots_count(&patch->slots));
+    }
+    patch->slots.buffer.size = patch->values.size = 0;
+    draft->all = draft->current = true;
+    return LOGCTL_OK;
+}
+
+/* Makes room for `count` more writes. */
+static inline logctl_status expect_writes(struct column_draft *draft, const struct column *column,
+                                          size_t count) {
+    size_t total = slots_count(&draft->patch.slots) + count;
+    if (draft->all) {
+        return LOGCTL_OK;
+    }
+    if (total > draft->slot_count / 16) {
+        return draft_all(draft, column);
+    }
+    TRY(buffer_reserve(&draft->patch.slots.buffer, total * sizeof(uint32_t)));
+    return buffer_reserve(&draft->patch.values, total * column->width);
 }
 
 static inline void store_presence(struct column_draft *draft, uint32_t slot, bool present) {
@@ -94,7 +123,16 @@ static inline void store_presence(struct column_draft *draft, uint32_t slot, boo
 
 static inline void store_cell(struct column_draft *draft, size_t width, uint32_t slot, bool present,
                               uint64_t bits) {
-    value_store(draft->values.data, width, slot, present ? bits : 0);
+    if (draft->all) {
+        value_store(draft->values.data, width, slot, present ? bits : 0);
+    } else {
+        struct patch *patch = &draft->patch;
+        size_t count = slots_count(&patch->slots);
+        slots_data(&patch->slots)[count] = slot;
+        value_store(patch->values.data, width, count, present ? bits : 0);
+        patch->slots.buffer.size += sizeof slot;
+        patch->values.size += width;
+    }
     store_presence(draft, slot, present);
 }
 
@@ -124,8 +162,9 @@ static logctl_status set_cell(struct encoder *encoder, const struct op *op) {
     if (op->kind == OP_SET_STR) {
         TRY(intern(column, (logctl_str){(const char *)(op + 1), op->b}, &bits));
     }
+    TRY(expect_writes(draft, column, 1));
     store_cell(draft, column->width, rows->latest_slot, true, bits);
-    return draft->all ? LOGCTL_OK : note_written(draft, &rows->latest_slot, 1);
+    return LOGCTL_OK;
 }
 
 static logctl_status unset_cells(struct encoder *encoder, logctl_table table, uint64_t rid,
@@ -136,9 +175,10 @@ static logctl_status unset_cells(struct encoder *encoder, logctl_table table, ui
     for (size_t i = 0; i < count; i++) {
         struct column_draft *draft = column_draft(encoder, keys[i]);
         if (slot < draft->slot_count && bit_get(draft->present.data, slot)) {
+            const struct column *column = world_column(&encoder->world, keys[i]);
             TRY(touch_column(encoder, keys[i]));
-            store_cell(draft, world_column(&encoder->world, keys[i])->width, slot, false, 0);
-            TRY(note_written(draft, &slot, 1));
+            TRY(expect_writes(draft, column, 1));
+            store_cell(draft, column->width, slot, false, 0);
         }
     }
     return LOGCTL_OK;
@@ -150,8 +190,9 @@ static logctl_status clear_table(struct encoder *encoder, logctl_table number) {
         struct column_draft *draft = column_draft(encoder, table_key(table, i));
         if (draft->slot_count > 0) {
             TRY(touch_column(encoder, table_key(table, i)));
+            TRY(draft_all(draft, world_column(&encoder->world, table_key(table, i))));
             memset(draft->present.data, 0, draft->present.size);
-            draft->all = draft->cleared = true;
+            draft->cleared = true;
         }
     }
     return LOGCTL_OK;
@@ -189,21 +230,19 @@ static logctl_status set_column(struct encoder *encoder, const struct op *op) {
     TRY(lc_draft_fit(encoder, op->id));
     const uint32_t *slots = rows->recent_slots.data;
     size_t count = rows->recent_slots.size / sizeof(uint32_t);
-    TRY(note_written(draft, slots, count));
+    TRY(expect_writes(draft, column, count));
     const uint64_t *mask = op->a ? (const uint64_t *)(op + 1) : NULL;
     const void *values = (const uint64_t *)(op + 1) + (op->a ? words_for(count) : 0);
-    if (!draft->all && column->slot_count == draft->slot_count) {
-        /* Scattered stores miss the cache one after another; prefetches miss together. */
-        for (size_t i = 0, width = column->width; i < count; i++) {
-            __builtin_prefetch((const char *)draft->values.data + slots[i] * width, 1, 2);
-            __builtin_prefetch((const char *)column->levels[0].data + slots[i] * width, 1, 2);
-        }
-    }
     if (mask == NULL && column->type != LOGCTL_STR) {
-        if (column->width > 0) {
+        if (!draft->all) {
+            TRY(buffer_append(&draft->patch.slots.buffer, slots, count * sizeof *slots));
+            TRY(buffer_append(&draft->patch.values, values, count * column->width));
+        } else if (column->width > 0) {
             kernels_for(column->width)->scatter(draft->values.data, values, slots, count);
         }
-        return mark_present(draft, rows);
+        bool is_full =
+            column->present_count == draft->slot_count && !draft->may_toggle && !draft->cleared;
+        return is_full ? LOGCTL_OK : mark_present(draft, rows);
     }
     const char *text = (const char *)values + count * column->width;
     for (size_t i = 0; i < count; i++) {
@@ -213,7 +252,9 @@ static logctl_status set_column(struct encoder *encoder, const struct op *op) {
             logctl_str string = {text, bits};
             text += bits;
             /* Most strings are what they were, which is cheaper to see than to look up. */
-            bits = ((const uint32_t *)draft->values.data)[slots[i]];
+            bits = slots[i] < column->slot_count
+                       ? ((const uint32_t *)column->levels[0].data)[slots[i]]
+                       : 0;
             if (bits == 0 || !str_equal(pool_at(&column->strings, bits - 1), string)) {
                 TRY(intern(column, string, &bits));
             }

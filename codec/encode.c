@@ -1,45 +1,46 @@
 /* Finding a tick's net change: which cells toggled, which rows flipped, which values differ. */
 #include "encode.h"
 
-#include "chunk.h"
-
 #include <inttypes.h>
 
 /* A column with fewer changes than one in this many slots lists them; any other updates them all.
  */
 enum { SPARSE_BELOW = 16, TICK_WORK = 32 };
 
-static logctl_status set_fit(struct slot_set *set, size_t slot_count) {
-    size_t words = max_size(words_for(slot_count), set->words.size / 8);
-    TRY(buffer_resize(&set->words, words * 8));
-    return buffer_resize(&set->summary, words_for(words) * 8);
-}
-
-static inline void set_add_word(struct slot_set *set, size_t at, uint64_t word) {
-    ((uint64_t *)set->words.data)[at] |= word;
-    ((uint64_t *)set->summary.data)[at / 64] |= (uint64_t)(word != 0) << (at % 64);
-}
-
-/* Empties the set into a sorted list. */
-static logctl_status set_drain(struct slot_set *set, size_t slot_count, struct slots *out) {
-    uint64_t *words = set->words.data;
-    uint64_t *summary = set->summary.data;
-    out->buffer.size = 0;
-    for (size_t group = 0; group < words_for(words_for(slot_count)); group++) {
-        if (summary[group] == 0) {
-            continue;
-        }
-        size_t most = min_size(slot_count, (size_t)64 * 64);
-        TRY(buffer_reserve(&out->buffer, out->buffer.size + most * sizeof(uint32_t)));
-        uint32_t *end = buffer_end(&out->buffer);
-        for (uint64_t used = summary[group]; used != 0; used &= used - 1) {
-            size_t at = group * 64 + (size_t)__builtin_ctzll(used);
-            end = bits_list(end, words[at], at * 64);
-            words[at] = 0;
-        }
-        summary[group] = 0;
-        slots_end(out, end);
+static logctl_status list_bits(const uint64_t *words, size_t bits, struct slots *out) {
+    size_t count = lc_kernel_set()->count_bits(words, words_for(bits));
+    TRY(buffer_reserve(&out->buffer, count * sizeof(uint32_t)));
+    uint32_t *end = slots_data(out);
+    for (size_t at = 0; count > 0 && at < words_for(bits); at++) {
+        end = bits_list(end, words[at], at * 64);
     }
+    slots_end(out, end);
+    return LOGCTL_OK;
+}
+
+/* Adds the slots of one sorted list to another. */
+static logctl_status unite(struct slots *into, const struct slots *from, struct buffer *scratch) {
+    if (slots_count(from) == 0 || slots_equal(into, from)) {
+        return LOGCTL_OK;
+    }
+    if (slots_count(into) == 0) {
+        return slots_copy(into, from);
+    }
+    TRY(buffer_reserve(scratch, into->buffer.size + from->buffer.size));
+    const uint32_t *a = slots_data(into);
+    const uint32_t *b = slots_data(from);
+    const uint32_t *a_end = a + slots_count(into);
+    const uint32_t *b_end = b + slots_count(from);
+    uint32_t *out = scratch->data;
+    while (a < a_end && b < b_end) {
+        uint32_t least = *out++ = *a < *b ? *a : *b;
+        a += *a == least;
+        b += *b == least;
+    }
+    out = mempcpy(out, a, (size_t)(a_end - a) * sizeof *a);
+    out = mempcpy(out, b, (size_t)(b_end - b) * sizeof *b);
+    buffer_swap(&into->buffer, scratch);
+    slots_end(into, out);
     return LOGCTL_OK;
 }
 
@@ -54,20 +55,19 @@ static void zero_absent(struct column_draft *draft, size_t width) {
     }
 }
 
-/* These two put a column's toggles in encoder->toggled, and choose its update. A cell that toggles
- * does not count as changed: it leaves as zero or arrives with its value. */
+/* These two list a column's toggles and, unless they choose to update all, encoder->changed. A cell
+ * that toggles does not count as changed: it leaves as zero or arrives with its value. */
 static logctl_status compare_all(struct encoder *encoder, struct column *column,
                                  const struct column_draft *draft) {
     const uint64_t *was = column->present.data;
     const uint64_t *is = draft->present.data;
     size_t words = words_for(column->slot_count);
-    for (size_t at = 0; at < words; at++) {
-        if (was[at] != is[at]) {
-            set_add_word(&encoder->toggled, at, was[at] ^ is[at]);
-        }
-    }
     TRY(buffer_reserve(&encoder->scratch, words * 8));
     uint64_t *changed = encoder->scratch.data;
+    for (size_t at = 0; at < words; at++) {
+        changed[at] = was[at] ^ is[at];
+    }
+    TRY(list_bits(changed, column->slot_count, &column->toggles));
     size_t count = 0;
     /* In blocks, to stop as soon as the column is known to be busy. */
     for (size_t base = 0; column->width > 0 && base < column->slot_count; base += CHUNK) {
@@ -85,79 +85,64 @@ static logctl_status compare_all(struct encoder *encoder, struct column *column,
             return LOGCTL_OK;
         }
     }
-    for (size_t at = 0; count > 0 && at < words; at++) {
-        set_add_word(&encoder->selected, at, changed[at]);
+    return count > 0 ? list_bits(changed, column->slot_count, &encoder->changed) : LOGCTL_OK;
+}
+
+static logctl_status compare_patch(struct encoder *encoder, struct column *column,
+                                   struct column_draft *draft) {
+    const uint64_t *was = column->present.data;
+    const uint64_t *is = draft->present.data;
+    struct patch *patch = &draft->patch;
+    TRY(lc_patch_sort(patch, column->width, &encoder->sorter));
+    TRY(buffer_reserve(&column->toggles.buffer, patch->slots.buffer.size));
+    TRY(buffer_reserve(&encoder->changed.buffer, patch->slots.buffer.size + SQUEEZE_SLACK));
+    uint32_t *toggles = slots_data(&column->toggles);
+    uint32_t *changed = slots_data(&encoder->changed);
+    struct chunk chunk = chunks_of(column, &patch->slots);
+    while (chunk_next(&chunk)) {
+        const uint32_t *slots = chunk.slots + chunk.at;
+        uint64_t differs[CHUNK / 64] = {0};
+        if (column->width > 0) {
+            union scratch old;
+            chunk.kernels->differ(differs, chunk_load(&chunk, &column->levels[0], &old),
+                                  (const char *)patch->values.data + chunk.at * chunk.width,
+                                  chunk.count);
+        }
+        for (size_t i = 0; draft->may_toggle && i < chunk.count; i++) {
+            if (bit_get(was, slots[i]) != bit_get(is, slots[i])) {
+                *toggles++ = slots[i];
+                bit_clear(differs, i);
+            }
+        }
+        kernels_for(sizeof *slots)->squeeze(changed, slots, differs, chunk.count);
+        changed += lc_kernel_set()->count_bits(differs, words_for(chunk.count));
     }
-    column->update = count > 0 ? UPDATE_SELECTED : UPDATE_NONE;
+    slots_end(&column->toggles, toggles);
+    slots_end(&encoder->changed, changed);
     return LOGCTL_OK;
 }
 
-static void compare_written(struct encoder *encoder, struct column *column,
-                            const struct column_draft *draft) {
-    const uint64_t *was = column->present.data;
-    const uint64_t *is = draft->present.data;
-    const struct slots written = {draft->written};
-    const uint32_t *slots = slots_data(&written);
-    for (size_t i = 0; draft->may_toggle && i < slots_count(&written); i++) {
-        size_t at = slots[i] / 64;
-        if (was[at] != is[at]) {
-            set_add_word(&encoder->toggled, at, was[at] ^ is[at]);
-        }
-    }
-    column->update = UPDATE_NONE;
-    struct chunk chunk = chunks_of(column, &written);
-    while (column->width > 0 && chunk_next(&chunk)) {
-        union scratch old;
-        union scratch next;
-        uint64_t differs[CHUNK / 64];
-        uint32_t changed[CHUNK];
-        uint32_t *end = changed;
-        chunk.kernels->differ(differs, chunk_load(&chunk, &column->levels[0], &old),
-                              chunk_load(&chunk, &draft->values, &next), chunk.count);
-        for (size_t base = 0; base < chunk.count; base += 64) {
-            end = bits_list(end, differs[base / 64], chunk.at + base);
-        }
-        const uint64_t *selected = encoder->selected.words.data;
-        bool may_toggle = draft->may_toggle;
-        bool any = false;
-        for (const uint32_t *index = changed; index < end; index++) {
-            uint32_t slot = slots[*index];
-            if (may_toggle && bit_get(was, slot) != bit_get(is, slot)) {
-                continue;
-            }
-            any = true;
-            if (!bit_get(selected, slot)) {
-                set_add_word(&encoder->selected, slot / 64, (uint64_t)1 << (slot % 64));
-            }
-        }
-        column->update = any ? UPDATE_SELECTED : column->update;
-    }
-}
-
-static logctl_status compare_column(struct encoder *encoder, logctl_key key, size_t slot_count) {
+/* Adds the column's changed cells to table->selected, and its toggles to table->flips. */
+static logctl_status compare_column(struct encoder *encoder, logctl_key key, struct table *table) {
     struct column *column = world_column(&encoder->world, key);
     struct column_draft *draft = column_draft(encoder, key);
     TRY(lc_draft_fit(encoder, key));
-    TRY(lc_column_fit(column, (uint32_t)slot_count));
+    TRY(lc_column_fit(column, table->slot_count));
     if (draft->cleared) {
         zero_absent(draft, column->width);
     }
-    if (draft->all) {
-        TRY(compare_all(encoder, column, draft));
-    } else {
-        compare_written(encoder, column, draft);
+    column->update = UPDATE_NONE;
+    encoder->changed.buffer.size = 0;
+    TRY(draft->all ? compare_all(encoder, column, draft) : compare_patch(encoder, column, draft));
+    if (slots_count(&encoder->changed) > 0) {
+        column->update = UPDATE_SELECTED;
     }
-    TRY(set_drain(&encoder->toggled, slot_count, &column->toggles));
-    for (size_t i = 0; i < slots_count(&column->toggles); i++) {
-        uint32_t slot = slots_data(&column->toggles)[i];
-        set_add_word(&encoder->flipped, slot / 64, (uint64_t)1 << (slot % 64));
-    }
-    return LOGCTL_OK;
+    TRY(unite(&table->selected, &encoder->changed, &encoder->scratch));
+    return unite(&table->flips, &column->toggles, &encoder->scratch);
 }
 
 /* Of the rows where some cell toggled, keeps those that gained their first or lost their last. */
-static logctl_status find_flips(struct encoder *encoder, struct table *table) {
-    TRY(set_drain(&encoder->flipped, table->slot_count, &table->flips));
+static void find_flips(const struct encoder *encoder, struct table *table) {
     uint32_t *slots = slots_data(&table->flips);
     size_t kept = 0;
     size_t at = SIZE_MAX;
@@ -176,24 +161,20 @@ static logctl_status find_flips(struct encoder *encoder, struct table *table) {
         kept += (flipped >> (slots[i] % 64)) & 1;
     }
     table->flips.buffer.size = kept * sizeof(uint32_t);
-    return LOGCTL_OK;
 }
 
 static logctl_status encode_changes(struct encoder *encoder, logctl_table number,
                                     struct segment *segment) {
     struct table *table = world_table(&encoder->world, number);
     struct table_draft *rows = table_draft(encoder, number);
-    TRY(set_fit(&encoder->toggled, table->slot_count));
-    TRY(set_fit(&encoder->flipped, table->slot_count));
-    TRY(set_fit(&encoder->selected, table->slot_count));
+    table->flips.buffer.size = table->selected.buffer.size = 0;
     for (size_t i = 0; i < table_key_count(table); i++) {
         if (column_draft(encoder, table_key(table, i))->touched) {
-            TRY(compare_column(encoder, table_key(table, i), table->slot_count));
+            TRY(compare_column(encoder, table_key(table, i), table));
         }
     }
-    TRY(find_flips(encoder, table));
+    find_flips(encoder, table);
     lc_table_flip(table);
-    TRY(set_drain(&encoder->selected, table->slot_count, &table->selected));
     size_t count = slots_count(&table->selected);
     TRY(buffer_reserve(&encoder->selected_hashes, count * sizeof(uint64_t)));
     kernels_for(8)->gather(encoder->selected_hashes.data, table_row_hashes(table),
@@ -211,7 +192,8 @@ static logctl_status encode_changes(struct encoder *encoder, logctl_table number
             TRY(lc_encode_key(encoder, key, draft->swept, draft->old_string_count, arrivals,
                               segment));
             draft->touched = draft->all = draft->cleared = draft->may_toggle = false;
-            draft->written.size = 0;
+            draft->current &= slots_count(&draft->patch.slots) == 0;
+            draft->patch.slots.buffer.size = draft->patch.values.size = 0;
         }
     }
     return LOGCTL_OK;
@@ -250,16 +232,6 @@ logctl_status lc_encode_tick(struct encoder *encoder, const struct op **ops,
     return status < 0 ? FAIL_AT(status, "tick %" PRIu64, tick) : status;
 }
 
-static logctl_status list_bits(const struct buffer *bits, size_t count, struct slots *out) {
-    TRY(buffer_reserve(&out->buffer, count * sizeof(uint32_t)));
-    uint32_t *end = slots_data(out);
-    for (size_t at = 0; at < bits->size / 8; at++) {
-        end = bits_list(end, ((const uint64_t *)bits->data)[at], at * 64);
-    }
-    slots_end(out, end);
-    return LOGCTL_OK;
-}
-
 static logctl_status restart(struct encoder *encoder) {
     struct world *world = &encoder->world;
     for (logctl_key key = 0; key < world->key_count; key++) {
@@ -270,7 +242,7 @@ static logctl_status restart(struct encoder *encoder) {
     }
     TRY(lc_world_restart(world));
     for (logctl_key key = 0; key < world->key_count; key++) {
-        TRY(lc_draft_copy(encoder, key));
+        TRY(lc_draft_reset(encoder, key));
     }
     return LOGCTL_OK;
 }
@@ -283,13 +255,13 @@ logctl_status lc_encode_keyframe(struct encoder *encoder, uint64_t tick, struct 
     for (logctl_table number = 0; number < world->table_count; number++) {
         struct table *table = world_table(world, number);
         table->selected.buffer.size = 0;
-        TRY(list_bits(&table->live, table->live_count, &table->flips));
+        TRY(list_bits(table->live.data, table->slot_count, &table->flips));
         TRY(lc_encode_table(encoder, number, false, 0, segment));
     }
     for (logctl_key key = 0; key < world->key_count; key++) {
         struct column *column = world_column(world, key);
         column->update = UPDATE_NONE;
-        TRY(list_bits(&column->present, column->present_count, &column->toggles));
+        TRY(list_bits(column->present.data, column->slot_count, &column->toggles));
         TRY(lc_encode_key(encoder, key, false, 0, &column->toggles, segment));
     }
     return finish_tick(encoder, tick, segment);
@@ -329,11 +301,6 @@ uint64_t lc_encoder_weight(const struct encoder *encoder) {
     return weight;
 }
 
-static void set_free(struct slot_set *set) {
-    lc_buffer_free(&set->words);
-    lc_buffer_free(&set->summary);
-}
-
 void lc_encoder_free(struct encoder *encoder) {
     for (size_t i = 0; i < encoder->table_drafts.size / sizeof(struct table_draft); i++) {
         struct table_draft *draft = table_draft(encoder, (logctl_table)i);
@@ -346,7 +313,8 @@ void lc_encoder_free(struct encoder *encoder) {
         struct column_draft *draft = column_draft(encoder, (logctl_key)i);
         lc_buffer_free(&draft->values);
         lc_buffer_free(&draft->present);
-        lc_buffer_free(&draft->written);
+        lc_buffer_free(&draft->patch.slots.buffer);
+        lc_buffer_free(&draft->patch.values);
         lc_buffer_free(&draft->tuner.probes);
     }
     lc_buffer_free(&encoder->table_drafts);
@@ -355,9 +323,8 @@ void lc_encoder_free(struct encoder *encoder) {
     lc_buffer_free(&encoder->selected_hashes);
     lc_buffer_free(&encoder->arrivals.buffer);
     lc_buffer_free(&encoder->scratch);
-    set_free(&encoder->toggled);
-    set_free(&encoder->flipped);
-    set_free(&encoder->selected);
+    lc_buffer_free(&encoder->changed.buffer);
+    lc_patch_sorter_free(&encoder->sorter);
     lc_world_free(&encoder->world);
     *encoder = (struct encoder){0};
 }

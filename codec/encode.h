@@ -1,13 +1,14 @@
 /* From triples to the net change of each tick.
  *
  * The encoder keeps the world as of the last finished tick, and beside each column a draft of it.
- * A tick's writes land in the draft, in order (draft.c, rows.c). At the tick's end the draft is
- * compared with the world wherever it was written; what differs is predicted, appended to the
- * segment and applied, so that the two are equal again (encode.c, encode_tick.c). */
+ * A tick's writes land in the draft, in order (draft.c, rows.c): in a patch while they are few, and
+ * then in a copy of the column. At the tick's end the draft is compared with the world wherever it
+ * was written; what differs is predicted, appended to the segment and applied (encode.c,
+ * encode_tick.c). */
 #ifndef CODEC_ENCODE_H
 #define CODEC_ENCODE_H
 
-#include "section.h"
+#include "patch.h"
 #include "triples.h"
 #include "tuner.h"
 
@@ -34,20 +35,16 @@ struct table_draft {
 
 struct column_draft {
     bool touched, swept;
-    bool all; /* too much was written to list it */
+    bool all;     /* too much was written for the patch, which is empty; `values` has the column */
+    bool current; /* between ticks, `values` is still equal to the column's */
     bool cleared;
     bool may_toggle; /* some presence bit was changed */
     uint32_t slot_count;
     struct buffer values, present;
-    struct buffer written; /* u32 slots, in any order, with repeats */
+    struct patch patch;
     uint32_t old_string_count;
     size_t swept_weight; /* of the strings that survived the latest sweep */
     struct tuner tuner;
-};
-
-/* Collects slots in any order and lists them sorted, in time that follows their number. */
-struct slot_set {
-    struct buffer words, summary;
 };
 
 struct encoder {
@@ -58,9 +55,9 @@ struct encoder {
     uint64_t rows_serial, lane_serial;
     struct buffer names; /* the current lane's OP_NAME ops */
 
-    struct slot_set toggled, flipped, selected;
-    struct slots arrivals;
-    struct buffer selected_hashes; /* the row hashes of the selected slots of the table in hand */
+    struct patch_sorter sorter;
+    struct slots changed, arrivals; /* of the column in hand */
+    struct buffer selected_hashes;  /* the row hashes of the selected slots of the table in hand */
     struct buffer scratch;
 };
 
@@ -70,6 +67,12 @@ static inline struct table_draft *table_draft(const struct encoder *encoder, log
 
 static inline struct column_draft *column_draft(const struct encoder *encoder, logctl_key key) {
     return (struct column_draft *)encoder->column_drafts.data + key;
+}
+
+/* A column's values once the tick is applied. */
+static inline struct patched draft_values(const struct column_draft *draft,
+                                          const struct column *column) {
+    return (struct patched){draft->all ? &draft->values : &column->levels[0], &draft->patch};
 }
 
 /* encode.c */
@@ -99,8 +102,8 @@ logctl_status lc_draft_tick(struct encoder *encoder, const struct op **ops);
 /* Tidies a table, if need be, and its drafts with it. */
 logctl_status lc_draft_tidy(struct encoder *encoder, logctl_table number);
 
-/* Makes a draft equal to its column, or as long as its table. */
-logctl_status lc_draft_copy(struct encoder *encoder, logctl_key key);
+/* Makes a draft follow its column, which was rearranged; or as long as its table. */
+logctl_status lc_draft_reset(struct encoder *encoder, logctl_key key);
 logctl_status lc_draft_fit(struct encoder *encoder, logctl_key key);
 
 /* rows.c */

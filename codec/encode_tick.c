@@ -1,5 +1,4 @@
 /* Writing one tick's entry for a table or a key. decode_tick.c reads these, in the same order. */
-#include "chunk.h"
 #include "decimal.h"
 #include "encode.h"
 
@@ -135,7 +134,7 @@ static logctl_status write_arrivals(struct section *section, struct column *colu
     while (chunk_next(&chunk)) {
         union scratch gathered;
         union scratch integers;
-        const void *values = chunk_load(&chunk, &draft->values, &gathered);
+        const void *values = lc_patched_load(draft_values(draft, column), &chunk, &gathered);
         chunk_store(&chunk, &column->levels[0], values);
         if (column->scale > 0) {
             TRY(scale_chunk(section, &chunk, column->scale, values, &integers, &fixes));
@@ -168,7 +167,7 @@ static logctl_status write_update(struct section *section, struct column *column
         union scratch gathered[2];
         union scratch integers[2];
         union scratch residuals;
-        const void *next = chunk_load(&chunk, &draft->values, &gathered[0]);
+        const void *next = lc_patched_load(draft_values(draft, column), &chunk, &gathered[0]);
         void *old = chunk_load(&chunk, &column->levels[0], &gathered[1]);
         if (row_hashes != NULL) { /* the terms of absent cells cancel */
             const uint64_t *rows = row_hashes + chunk.at;
@@ -195,13 +194,10 @@ static logctl_status write_update(struct section *section, struct column *column
 }
 
 static uint32_t toggle_mode(const struct column *column, const struct table *table) {
-    const struct buffer *toggles = &column->toggles.buffer;
-    if (toggles->size == 0) {
+    if (slots_count(&column->toggles) == 0) {
         return 0;
     }
-    bool same = toggles->size == table->flips.buffer.size &&
-                memcmp(toggles->data, table->flips.buffer.data, toggles->size) == 0;
-    return same ? MODE_TOGGLES_FLIPS : MODE_TOGGLES_LISTED;
+    return slots_equal(&column->toggles, &table->flips) ? MODE_TOGGLES_FLIPS : MODE_TOGGLES_LISTED;
 }
 
 logctl_status lc_encode_key(struct encoder *encoder, logctl_key key, bool sweep, uint32_t first_new,
@@ -220,10 +216,10 @@ logctl_status lc_encode_key(struct encoder *encoder, logctl_key key, bool sweep,
     struct tuner *tuner = &draft->tuner;
     unsigned order = column->order;
     if (column->update != UPDATE_NONE) {
-        TRY(lc_tuner_observe(tuner, column, draft->values.data, selected));
+        TRY(lc_tuner_observe(tuner, column, draft_values(draft, column), selected));
         order = tuner->order > 0 ? tuner->order : 1;
     }
-    lc_tuner_find_scale(tuner, column, draft->values.data,
+    lc_tuner_find_scale(tuner, column, draft_values(draft, column),
                         column->update != UPDATE_NONE ? selected : arrivals);
     TRY(lc_column_predict(column, order, tuner->scale));
     mode |= (column->order - 1) << MODE_ORDER_SHIFT | column->scale << MODE_SCALE_SHIFT;

@@ -7,11 +7,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { SQUEEZE_SLACK = 32 };
+
 struct kernels {
     /* out[i] = in[slots[i]], and out[slots[i]] = in[i]. */
     void (*gather)(void *out, const void *in, const uint32_t *slots, size_t count);
     void (*scatter)(void *out, const void *in, const uint32_t *slots, size_t count);
-    /* Copies the marked elements. May write up to 32 bytes more. */
+    /* Copies the marked elements. May write SQUEEZE_SLACK bytes more. */
     void (*squeeze)(void *out, const void *in, const uint64_t *bits, size_t count);
     /* Marks in whole words where a[i] != b[i], and returns how many do. */
     size_t (*differ)(uint64_t *bits, const void *a, const void *b, size_t count);

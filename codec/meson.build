@@ -15,8 +15,8 @@ endforeach
 
 codec_sources = files(
   'buffer.c', 'codebook.c', 'codebook_wire.c', 'decode.c', 'decode_tick.c', 'dispatch.c', 'draft.c',
-  'encode.c', 'encode_tick.c', 'error.c', 'order.c', 'pack.c', 'pool.c', 'record.c', 'rows.c',
-  'tidy.c', 'tuner.c', 'types.c', 'unpack.c', 'world.c', 'world_hash.c')
+  'encode.c', 'encode_tick.c', 'error.c', 'order.c', 'pack.c', 'patch.c', 'pool.c', 'record.c',
+  'rows.c', 'tidy.c', 'tuner.c', 'types.c', 'unpack.c', 'world.c', 'world_hash.c')
 codec = static_library('codec', codec_sources,
   c_args: '-DLOGCTL_VERSION="@0@"'.format(meson.project_version()),
   include_directories: codec_include,

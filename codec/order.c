@@ -104,7 +104,7 @@ logctl_status lc_table_order(struct table *table) {
 
 logctl_status lc_table_gather(struct table *table, const void *values, size_t width,
                               struct buffer *out) {
-    TRY(buffer_reserve(out, table->live_count * width + 32));
+    TRY(buffer_reserve(out, table->live_count * width + SQUEEZE_SLACK));
     if (table->sorted == table->slot_count) {
         kernels_for(width)->squeeze(out->data, values, table->live.data, table->slot_count);
         return LOGCTL_OK;

@@ -71,7 +71,7 @@ static void choose_scale(struct tuner *tuner, const uint64_t *samples, size_t co
     }
 }
 
-void lc_tuner_find_scale(struct tuner *tuner, const struct column *column, const void *values,
+void lc_tuner_find_scale(struct tuner *tuner, const struct column *column, struct patched values,
                          const struct slots *slots) {
     if (tuner->scale_known || !is_float(column)) {
         return;
@@ -80,7 +80,7 @@ void lc_tuner_find_scale(struct tuner *tuner, const struct column *column, const
     size_t total = slots == NULL ? column->slot_count : slots_count(slots);
     size_t picks = min_size(total, SCALE_SAMPLES);
     for (size_t i = 0; i < picks; i++) {
-        samples[i] = value_load(values, column->width, pick_slot(slots, total, i, picks));
+        samples[i] = lc_patched_value(values, column->width, pick_slot(slots, total, i, picks));
     }
     choose_scale(tuner, samples, picks, column->width);
 }
@@ -140,8 +140,8 @@ static void choose(struct tuner *tuner, const struct column *column) {
     }
 }
 
-logctl_status lc_tuner_observe(struct tuner *tuner, const struct column *column, const void *next,
-                               const struct slots *slots) {
+logctl_status lc_tuner_observe(struct tuner *tuner, const struct column *column,
+                               struct patched next, const struct slots *slots) {
     size_t total = slots == NULL ? column->slot_count : slots_count(slots);
     if (tuner->rest > 0 || column->type == LOGCTL_STR) {
         tuner->rest -= min_size(tuner->rest, total + 16);
@@ -160,7 +160,7 @@ logctl_status lc_tuner_observe(struct tuner *tuner, const struct column *column,
             probe->slot = NOT_FOUND;
             continue;
         }
-        uint64_t value = value_load(next, column->width, probe->slot);
+        uint64_t value = lc_patched_value(next, column->width, probe->slot);
         if (slots == NULL ||
             value != value_load(column->levels[0].data, column->width, probe->slot)) {
             probe->values[probe->count++] = value;

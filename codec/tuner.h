@@ -4,7 +4,7 @@
 #ifndef CODEC_TUNER_H
 #define CODEC_TUNER_H
 
-#include "world.h"
+#include "patch.h"
 
 struct tuner {
     unsigned order, scale;
@@ -16,11 +16,11 @@ struct tuner {
 };
 
 /* Shows the tuner an update: the column before it, the values after it, and the slots (or all). */
-logctl_status lc_tuner_observe(struct tuner *tuner, const struct column *column, const void *next,
-                               const struct slots *slots);
+logctl_status lc_tuner_observe(struct tuner *tuner, const struct column *column,
+                               struct patched next, const struct slots *slots);
 
 /* Chooses the scale from the values about to be written, unless it is known. */
-void lc_tuner_find_scale(struct tuner *tuner, const struct column *column, const void *values,
+void lc_tuner_find_scale(struct tuner *tuner, const struct column *column, struct patched values,
                          const struct slots *slots);
 
 /* Follows the probed cells through a tidy. */

@@ -31,6 +31,17 @@ static inline void slots_end(struct slots *slots, const uint32_t *end) {
     slots->buffer.size = (size_t)(end - slots_data(slots)) * sizeof(uint32_t);
 }
 
+static inline bool slots_equal(const struct slots *a, const struct slots *b) {
+    size_t size = a->buffer.size;
+    return size == b->buffer.size &&
+           (size == 0 || memcmp(a->buffer.data, b->buffer.data, size) == 0);
+}
+
+static inline logctl_status slots_copy(struct slots *to, const struct slots *from) {
+    to->buffer.size = 0;
+    return buffer_append(&to->buffer, from->buffer.data, from->buffer.size);
+}
+
 struct table {
     uint32_t flags;
     uint32_t slot_count;
