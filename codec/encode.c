@@ -1,6 +1,8 @@
 /* Finding a tick's net change: which cells toggled, which rows flipped, which values differ. */
 #include "encode.h"
 
+#include "hash.h"
+
 #include <inttypes.h>
 
 /* A column with fewer changes than one in this many slots lists them; any other updates them all.
@@ -163,6 +165,20 @@ static void find_flips(const struct encoder *encoder, struct table *table) {
     table->flips.buffer.size = kept * sizeof(uint32_t);
 }
 
+static logctl_status hash_selected_rows(struct encoder *encoder, const struct table *table,
+                                        const struct table_draft *rows) {
+    const uint32_t *slots = slots_data(&table->selected);
+    size_t count = slots_count(&table->selected);
+    TRY(buffer_reserve(&encoder->selected_hashes, count * sizeof(uint64_t)));
+    uint64_t *hashes = encoder->selected_hashes.data;
+    size_t i = 0;
+    for (; i < count && slots[i] < rows->direct; i++) { /* cheaper than a cache miss */
+        hashes[i] = hash_mix(*(const uint64_t *)table->rids.data + slots[i]);
+    }
+    kernels_for(8)->gather(hashes + i, table_row_hashes(table), slots + i, count - i);
+    return LOGCTL_OK;
+}
+
 static logctl_status encode_changes(struct encoder *encoder, logctl_table number,
                                     struct segment *segment) {
     struct table *table = world_table(&encoder->world, number);
@@ -175,10 +191,7 @@ static logctl_status encode_changes(struct encoder *encoder, logctl_table number
     }
     find_flips(encoder, table);
     lc_table_flip(table);
-    size_t count = slots_count(&table->selected);
-    TRY(buffer_reserve(&encoder->selected_hashes, count * sizeof(uint64_t)));
-    kernels_for(8)->gather(encoder->selected_hashes.data, table_row_hashes(table),
-                           slots_data(&table->selected), count);
+    TRY(hash_selected_rows(encoder, table, rows));
     TRY(lc_encode_table(encoder, number, rows->tidied, rows->old_slot_count, segment));
     rows->touched = false;
     for (size_t i = 0; i < table_key_count(table); i++) {
