@@ -104,7 +104,13 @@ static logctl_status resolve_span(struct encoder *encoder, logctl_table number,
     return LOGCTL_OK;
 }
 
-/* A look-up in a large table misses the cache twice: in the index, and at the rid that it points
+/* GCC drops the calls to a function whose only effect is the builtin. */
+static inline void prefetch(const void *address) {
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
+/* A look-up in a large table misses the cache twice: in the index, and at each rid that it points
  * to. This starts the first miss for the rids two blocks on, and the second for those one block on.
  */
 static void prefetch_lookups(const struct table *table, const struct table_draft *draft,
@@ -113,11 +119,12 @@ static void prefetch_lookups(const struct table *table, const struct table_draft
     size_t mask = draft->index.size / sizeof(uint32_t) - 1;
     for (size_t i = BLOCK; i < 2 * BLOCK; i++) {
         if (rids[i + BLOCK] != recent[i + BLOCK]) {
-            __builtin_prefetch(&entries[hash_mix(rids[i + BLOCK]) & mask]);
+            prefetch(&entries[hash_mix(rids[i + BLOCK]) & mask]);
         }
-        uint32_t entry = rids[i] != recent[i] ? entries[hash_mix(rids[i]) & mask] : 0;
-        if (entry != 0) {
-            __builtin_prefetch((const uint64_t *)table->rids.data + entry - 1);
+        /* With no branch on the entries: an empty one, and all after it, fetch the first rid. */
+        for (uint32_t probe = 0, entry = 1; rids[i] != recent[i] && probe < 3; probe++) {
+            entry = entries[(hash_mix(rids[i]) + probe) & mask] & -(uint32_t)(entry != 0);
+            prefetch((const uint64_t *)table->rids.data + entry - (entry != 0));
         }
     }
 }
