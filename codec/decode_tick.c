@@ -145,6 +145,13 @@ static logctl_status read_update(struct reading *reading, struct column *column,
     while (chunk_next(&chunk)) {
         union scratch scratch[2];
         union scratch scaled;
+        if (selected != NULL && column->order == 1 && column->scale == 0) { /* in one pass */
+            memset(scratch, 0, chunk.count * chunk.width);
+            TRY(add_residuals(reading, &chunk, scratch));
+            chunk.kernels->scatter_add(column->levels[0].data, scratch, chunk.slots + chunk.at,
+                                       chunk.count);
+            continue;
+        }
         const void *above = NULL;
         /* Each level is the running sum of the one above it. */
         for (unsigned level = column->order; level-- > 0;) {

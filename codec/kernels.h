@@ -10,9 +10,10 @@
 enum { SQUEEZE_SLACK = 32 };
 
 struct kernels {
-    /* out[i] = in[slots[i]], and out[slots[i]] = in[i]. */
+    /* out[i] = in[slots[i]], and out[slots[i]] = or += in[i]. */
     void (*gather)(void *out, const void *in, const uint32_t *slots, size_t count);
     void (*scatter)(void *out, const void *in, const uint32_t *slots, size_t count);
+    void (*scatter_add)(void *out, const void *in, const uint32_t *slots, size_t count);
     /* Copies the marked elements. May write SQUEEZE_SLACK bytes more. */
     void (*squeeze)(void *out, const void *in, const uint64_t *bits, size_t count);
     /* Marks in whole words where a[i] != b[i], and returns how many do. */

@@ -28,6 +28,14 @@ static void KERNEL(scatter)(void *restrict out, const void *restrict in,
     }
 }
 
+static void KERNEL(scatter_add)(void *restrict out, const void *restrict in,
+                                const uint32_t *restrict slots, size_t count) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        ((VALUE *)out)[slots[i]] += ((const VALUE *)in)[i];
+    }
+}
+
 static void KERNEL(squeeze)(void *restrict packed, const void *restrict spread,
                             const uint64_t *bits, size_t count) {
     VALUE *out = packed;
@@ -224,6 +232,7 @@ static uint64_t KERNEL(hash)(const void *values, const uint64_t *row_hashes, uin
 static const struct kernels KERNEL(kernels) = {
     .gather = KERNEL(gather),
     .scatter = KERNEL(scatter),
+    .scatter_add = KERNEL(scatter_add),
     .squeeze = KERNEL(squeeze),
     .differ = KERNEL(differ),
     .subtract = KERNEL(subtract),
