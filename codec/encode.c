@@ -175,7 +175,9 @@ static logctl_status hash_selected_rows(struct encoder *encoder, const struct ta
     for (; i < count && slots[i] < rows->direct; i++) { /* cheaper than a cache miss */
         hashes[i] = hash_mix(*(const uint64_t *)table->rids.data + slots[i]);
     }
-    kernels_for(8)->gather(hashes + i, table_row_hashes(table), slots + i, count - i);
+    if (i < count) {
+        kernels_for(8)->gather(hashes + i, table_row_hashes(table), slots + i, count - i);
+    }
     return LOGCTL_OK;
 }
 
