@@ -1,7 +1,7 @@
 /* Separators, quotes and line feeds are found sixty-four bytes at a time. A field that opens with a
  * quote is walked by itself, and the search resumes after it. The line feed that the source keeps
- * after its window ends every search; a record that reaches it is split again once more bytes are
- * in. */
+ * after its window ends every search; a record that reaches it is split again once bytes are in
+ * that could end it. */
 #include "tokenizer.h"
 
 #include <errno.h>
@@ -16,7 +16,7 @@ enum { CHUNK_BYTES = 64, MAX_RECORD_BYTES = 64 << 20 };
 
 _Static_assert((int)CHUNK_BYTES <= SOURCE_PADDING, "a search may start at the end of the window");
 
-enum split { SPLIT_DONE, SPLIT_NEEDS_BYTES, SPLIT_FAILED };
+enum split { SPLIT_DONE, SPLIT_NEEDS_BYTES, SPLIT_NEEDS_QUOTE, SPLIT_FAILED };
 
 bool field_is(struct field field, const char *text) {
     return field.size == strlen(text) && memcmp(field.data, text, field.size) == 0;
@@ -104,7 +104,7 @@ split_quoted(struct tokenizer *tokenizer, const char **at, struct field *field, 
     if (p == end && source->ended)
         return fail(tokenizer, "a quote opens here and never closes");
     if (p == end)
-        return SPLIT_NEEDS_BYTES;
+        return SPLIT_NEEDS_QUOTE;
     *field = (struct field){first, (uint32_t)(p - first), true};
     const bool blanks = tokenizer->separator == ' ';
     for (p++; !blanks && is_padding(tokenizer, *p);)
@@ -225,13 +225,27 @@ static bool is_blank(const struct tokenizer *tokenizer) {
     return tokenizer->count == 0 || (tokenizer->count == 1 && tokenizer->fields[0].size == 0);
 }
 
-static enum split read_more(struct tokenizer *tokenizer) {
+/* Looks at each new byte once, since a pipe brings a long record in very many pieces. */
+static enum split read_more(struct tokenizer *tokenizer, bool in_quotes) {
     struct source *source = tokenizer->source;
-    if (source->end - source->start > MAX_RECORD_BYTES)
-        return fail(tokenizer, "this record is longer than 64 MiB; is a closing quote missing?");
-    if (!tokenizer_fill(tokenizer))
-        return fail(tokenizer, errno == EINTR ? "interrupted" : strerror(errno));
-    return SPLIT_NEEDS_BYTES;
+    for (;;) {
+        size_t seen = source->end - source->start;
+        if (seen > MAX_RECORD_BYTES)
+            return fail(tokenizer,
+                        "this record is longer than 64 MiB; is a closing quote missing?");
+        if (!tokenizer_fill(tokenizer))
+            return fail(tokenizer, errno == EINTR ? "interrupted" : strerror(errno));
+        const char *p = source->data + source->start + seen;
+        const char *end = source->data + source->end;
+        for (; in_quotes && p < end; p++) {
+            if (*p == '"' && p[1] == '"')
+                p++;
+            else if (*p == '"')
+                in_quotes = false;
+        }
+        if (source->ended || memchr(p, '\n', (size_t)(end - p)))
+            return SPLIT_NEEDS_BYTES;
+    }
 }
 
 enum read_result tokenizer_next(struct tokenizer *tokenizer) {
@@ -247,8 +261,8 @@ enum read_result tokenizer_next(struct tokenizer *tokenizer) {
             result = split_record(tokenizer, false);
         if (result == SPLIT_DONE && !is_blank(tokenizer))
             return READ_OK;
-        if (result == SPLIT_NEEDS_BYTES)
-            result = read_more(tokenizer);
+        if (result == SPLIT_NEEDS_BYTES || result == SPLIT_NEEDS_QUOTE)
+            result = read_more(tokenizer, result == SPLIT_NEEDS_QUOTE);
         if (result == SPLIT_FAILED)
             return READ_FAILED;
     }

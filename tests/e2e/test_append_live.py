@@ -85,6 +85,16 @@ def start_append(start, logctl, text):
     return writer
 
 
+def test_a_quoted_field_may_arrive_byte_by_byte(start, logctl):
+    writer = start_append(start, logctl, "tick,id,s:str\n0,1,a\n1,1,b\n")
+    wait_for_tick(logctl, 0)
+    for character in '1,2,"x\n""\n""""y"""\n2,1,""\n':
+        writer.stdin.write(character)
+        writer.stdin.flush()
+        time.sleep(0.005)
+    assert wait_for_tick(logctl, 1) == 'tick,rid,s\n1,1,b\n1,2,"x\n""\n""""y"""\n'
+
+
 def test_dump_columns_are_matched_by_name_in_each_frame(logctl):
     dump = (frame(0, "id x element", "2 0.5 C ", "1\t1.5  H") + frame(5, "id x")
             + frame(10, "q x id", "-1 2.5 2"))

@@ -105,6 +105,7 @@ def refusal(logctl, *args, **options):
 
 OVERSIZED = {
     "line": (lambda: b"tick,id,x\n1,1," + b"7" * (130 * MIB), "longer than 64 MiB"),
+    "open quote": (lambda: b'tick,id,x\n1,1,"a\n' + b'1,2,""\n' * (10 * MIB), "quote missing"),
     "string": (lambda: b"tick,id,x:str\n1,1," + b"a" * (16 * MIB + 1) + b"\n", "16777216"),
     "name": (lambda: b"tick,id," + b"x" * 1025 + b"\n1,1,1\n", "1024 bytes"),
     "keys": (lambda: b"tick,id," + b",".join(b"k%d" % i for i in range(65537))
