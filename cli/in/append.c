@@ -1,6 +1,7 @@
 /* logctl append: its arguments, and the life of the writer. */
 #include "dry_run.h"
 #include "network.h"
+#include "number_text.h"
 #include "record.h"
 #include "survey.h"
 #include "value.h"
@@ -55,7 +56,8 @@ static int parse_arguments(struct append *append, int argc, char **argv) {
         {"null", "TEXT,...", "cells to read as absent, such as -999", .list = &input->nulls},
         {"type", "KEY=TYPE,...", "bool, i8 to i64, u8 to u64, f32, f64, str or tag",
          .list = &append->types},
-        {"dt", "STEP", "the time per tick: tick = round(time / STEP)", .text = &append->dt},
+        {"dt", "STEP", "the time per tick, as 0.1 or 1/60: tick = round(time / STEP)",
+         .text = &append->dt},
         {"resume", NULL, "skip ticks at or before the log's last", .flag = &append->resume},
         {"dry-run", NULL, "show the columns, types and mode, and write nothing",
          .flag = &append->dry_run},
@@ -94,11 +96,22 @@ static bool parse_mode(struct append *append) {
 }
 
 /* 0 unless the text is a positive, finite number. */
-static double parse_step(const char *text) {
-    union number step;
-    if (!*text || value_parse(field_of(text), LOGCTL_F64, &step) == FIT_NONE)
+static double parse_positive(const char *text, size_t size) {
+    union number number;
+    if (size == 0 ||
+        value_parse((struct field){text, (uint32_t)size, false}, LOGCTL_F64, &number) == FIT_NONE)
         return 0;
-    return isfinite(step.f64) && step.f64 > 0 ? step.f64 : 0;
+    return isfinite(number.f64) && number.f64 > 0 ? number.f64 : 0;
+}
+
+/* The same for a number or a fraction, such as 1/60. */
+static double parse_step(const char *text) {
+    const char *slash = strchr(text, '/');
+    if (!slash)
+        return parse_positive(text, strlen(text));
+    double divisor = parse_positive(slash + 1, strlen(slash + 1));
+    double step = divisor > 0 ? parse_positive(text, (size_t)(slash - text)) / divisor : 0;
+    return isfinite(step) ? step : 0;
 }
 
 static bool parse_types(struct append *append) {
@@ -123,7 +136,8 @@ static bool parse_types(struct append *append) {
 static bool parse_values(struct append *append) {
     append->options.dt = append->dt ? parse_step(append->dt) : 0;
     if (append->dt && append->options.dt == 0)
-        return refuse("--dt takes a positive number, not \"%s\"", append->dt);
+        return refuse("--dt takes a positive number or a fraction such as 1/60, not \"%s\"",
+                      append->dt);
     if (append->keep_ticks.given && append->keep_ticks.value == 0)
         return refuse("--keep-ticks must be at least 1");
     const struct cli_number *flush = &append->flush_ms;
@@ -182,7 +196,10 @@ static bool set_metadata(struct append *append) {
         if (stored && parse_step(stored) != append->options.dt &&
             logctl_writer_last_tick(writer, &last))
             return refuse("%s was recorded with --dt %s, not %s", append->log, stored, append->dt);
-        if (!library_ok(logctl_set_meta(writer, "dt", append->dt)))
+        char decimal[NUMBER_TEXT_BYTES + 1];
+        *scalar_text(decimal, LOGCTL_F64, (union number){.f64 = append->options.dt}.u64) = '\0';
+        if (!library_ok(
+                logctl_set_meta(writer, "dt", strchr(append->dt, '/') ? decimal : append->dt)))
             return false;
     }
     for (size_t i = 0; i < append->metadata.count; i++) {

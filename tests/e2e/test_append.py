@@ -142,6 +142,15 @@ def test_continuing_keeps_types_and_needs_later_ticks(append, logctl):
     assert typed(logctl) == "tick,rid:str,x:f32,y:f64\n1,a,1,\n2,a,2,\n3,7,0.1,4\n"
 
 
+def test_the_step_may_be_a_fraction(append, logctl):
+    append("time,x\n0.016667,1\n1,2\n", "--dt", "1/60")
+    append("time,x\n2,3\n", "--dt", "2/120")
+    assert ticks(logctl) == [1, 60, 120]
+    assert repr(1 / 60) in logctl("info", "run.log").stdout
+    for step in ("1/0", "1/", "/2", "1/2/3", "1e300/1e-300"):
+        assert "such as 1/60" in append("time,x\n9,3\n", "--dt", step, check=False).stderr
+
+
 def test_notes(append):
     rows = "".join(f"{t + 0.2},{t},16777217\n" for t in range(4))
     notes = append("t,id,x:f32\n" + rows, "--dt", "1").stderr
