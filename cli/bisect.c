@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-enum { MOST_RUNS = 256, POLL_MS = 20, APPEAR_MS = 10000 };
+enum { MOST_RUNS = 256, POLL_MS = 20, APPEAR_MS = 10000, SCREEN_CELLS = 8 };
 
 struct bisect {
     struct compare_request request;
@@ -52,6 +52,9 @@ static int bisect_two(const struct bisect *bisect) {
                               .b = &bisect->runs[1],
                               .options = &bisect->options,
                               .limit = bisect->request.limit.value};
+    if (!bisect->json && !bisect->request.limit.given) {
+        verdict.limit = SCREEN_CELLS;
+    }
     logctl_comparison *comparison = NULL;
     if (logctl_compare_open_runs(verdict.a, verdict.b, verdict.options, &comparison) < 0) {
         return cli_fail_library();
@@ -130,7 +133,6 @@ int bisect_command(int argc, char **argv) {
         .max_operands = MOST_RUNS,
     };
     bisect.run_count = (size_t)cli_parse(&usage, argc, argv);
-    cli_prefer_huge_pages();
     int code = run(&bisect, argv + 1, follow);
     for (size_t i = 0; i < bisect.run_count; i++) {
         run_file_close(&bisect.runs[i]);

@@ -35,7 +35,7 @@ struct compare_request {
      .flag = &(request).common_ticks},                                                             \
     {"offset", "N", "compare A's tick T with B's tick T+N; N may be negative",                     \
      .text = &(request).offset},                                                                   \
-    {"limit", "N", "list at most N differing cells (default: 20)", .number = &(request).limit}
+    {"limit", "N", "list at most N differing cells (default: 20; 8 in bisect's text)", .number = &(request).limit}
 /* clang-format on */
 
 /* Call once, after cli_parse. Fills in `options`, which point into the request, and gives

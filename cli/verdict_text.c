@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 /* What keeps the verdict on one screen. --json has everything. */
-enum { LINE_COLUMNS = 90, META_BYTES = 36, MOST_NAMES = 20, MOST_EVENTS = 5 };
+enum { LINE_COLUMNS = 90, META_BYTES = 36, MOST_NAMES = 20, MOST_EVENTS = 3 };
 
 static const char *plural(uint64_t count) {
     return count == 1 ? "" : "s";
@@ -181,7 +181,7 @@ static void write_story(struct output *output, const struct verdict *verdict) {
 
 static void write_cells(struct output *output, const struct verdict *verdict) {
     const logctl_divergence *divergence = verdict->divergence;
-    size_t listed = verdict->limit > 0 ? divergence->listed : 0;
+    size_t listed = verdict->limit < divergence->listed ? verdict->limit : divergence->listed;
     output_format(output, ", in %" PRIu64 " cell%s of %" PRIu64 " row%s.\n", divergence->count,
                   plural(divergence->count), divergence->row_count, plural(divergence->row_count));
     for (size_t i = 0; i < listed; i++) {
