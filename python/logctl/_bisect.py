@@ -37,6 +37,9 @@ class Verdict:
     count: int = 0
     differences: list[Difference] = field(default_factory=list)
 
+    def __bool__(self) -> bool:
+        return self.diverged
+
 
 def _difference(lent: _abi.Difference) -> Difference:
     key = lent.key[0]

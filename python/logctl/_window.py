@@ -59,11 +59,16 @@ class Batch:
         return len(self.tick)
 
     def __getitem__(self, column: str) -> Array:
-        return self._values[column]
+        return self._values[self._known(column)]
 
     def mask(self, column: str) -> Array:
         """True where the cell is present."""
-        return self._masks[column]
+        return self._masks[self._known(column)]
+
+    def _known(self, column: str) -> str:
+        if column not in self._values:
+            raise KeyError(f"no column {column!r}; there are {', '.join(self._values) or 'none'}")
+        return column
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,8 @@ class Writer:
         with self._handle as writer:
             cells = self._cells(table, values)
             target = self._table(table, events=True)
+            if not target.events:
+                raise Error(f"{table} is not an event table; use set, or emit to another table")
             lib.logctl_emit(writer, target.number, 1, byref(row))
             self._write_row(writer, target, row.value, cells)
 

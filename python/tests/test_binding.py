@@ -122,7 +122,7 @@ def test_a_misfit_writes_nothing(path, type_, value):
     (lambda w: w.set_columns("t", np.array([-1]), x=[1]), "a rid must be"),
     (lambda w: w.set_columns("t", [1], x=np.ones((1, 2))), "one dimension"),
     (lambda w: w.set("t", "a", x=1), "rids of t are numbers"),
-    (lambda w: w.emit("t", x=1), "event"),
+    (lambda w: w.emit("t", x=1), "t is not an event table"),
     (lambda w: w.end_tick(-1), "a tick must be"),
     (lambda w: w.end_tick(0), "98"),
     (lambda w: w.declare_key("t.y", "float"), "float"),
