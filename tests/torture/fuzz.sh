@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs every libFuzzer target under ASan and UBSan, side by side, for FUZZ_SECONDS (600) each.
+# Runs every libFuzzer target under ASan and UBSan, for FUZZ_SECONDS (600) on a core each.
 # FUZZ_TARGETS narrows them. A finding is left in build-fuzz/; once fixed, add it to its seeds/.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -12,23 +12,20 @@ flags='-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -DF
 read -ra targets <<<"${FUZZ_TARGETS:-$(cd tests/fuzz/seeds && echo *)}"
 ninja -C build-fuzz "${targets[@]/#/tests/fuzz/fuzz-}"
 
-runs=()
-for target in "${targets[@]}"; do
-    corpus=build-fuzz/corpus/$target
+# fuzz BUILD TARGET
+fuzz() {
+    local corpus=build-fuzz/corpus/$2 status=0
     mkdir -p "$corpus"
-    if [[ $target == segment || $target == stream ]]; then
+    if [[ $2 == segment || $2 == stream ]]; then
         for seed in {0..23}; do
-            "$1/tests/write-scenario" "$seed" >"$corpus/scenario-$seed"
+            "$1/tests/write-scenario" "$seed" >"$corpus/scenario-$seed" || return
         done
     fi
-    "build-fuzz/tests/fuzz/fuzz-$target" "$corpus" "tests/fuzz/seeds/$target" -max_len=16384 \
+    "build-fuzz/tests/fuzz/fuzz-$2" "$corpus" "tests/fuzz/seeds/$2" -max_len=16384 \
         -max_total_time="${FUZZ_SECONDS:-600}" -timeout=120 -close_fd_mask=3 \
-        -artifact_prefix="build-fuzz/$target-" 2>"build-fuzz/$target.txt" &
-    runs+=($!)
-done
-failed=0
-for i in "${!targets[@]}"; do
-    wait "${runs[i]}" || failed=1
-    echo "fuzz ${targets[i]}: $(tail -n 1 "build-fuzz/${targets[i]}.txt")"
-done
-exit $failed
+        -artifact_prefix="build-fuzz/$2-" 2>"build-fuzz/$2.txt" || status=1
+    echo "fuzz $2: $(tail -n 1 "build-fuzz/$2.txt")"
+    return $status
+}
+export -f fuzz
+printf '%s\n' "${targets[@]}" | xargs -P "$(nproc)" -n 1 bash -c 'fuzz "$@"' fuzz "$1"
