@@ -191,8 +191,8 @@ static uint64_t look_back(const logctl_log_info *log, uint64_t tick, uint64_t co
     return (tick - log->first_tick) / spacing >= count ? tick - count * spacing : log->first_tick;
 }
 
-/* Replay starts at a keyframe anyway, so the first reading goes back to it, and is often the only
- * one. */
+/* The story is of the near ticks if they have a share of changes, and else of the far ones. Replay
+ * starts at a keyframe anyway, so the first reading goes back to it, and is often the only one. */
 static int read_far_enough(struct story *story, logctl_table table, uint64_t tick) {
     logctl_log *log = story->run->log;
     uint64_t near = look_back(logctl_info(log), tick, NEAR_TICKS);

@@ -107,7 +107,7 @@ static inline logctl_status expect_writes(struct column_draft *draft, const stru
     if (draft->all) {
         return LOGCTL_OK;
     }
-    if (total > draft->slot_count / 16) {
+    if (total * SPARSE_BELOW >= draft->slot_count) {
         return draft_all(draft, column);
     }
     TRY(buffer_reserve(&draft->patch.slots.buffer, total * sizeof(uint32_t)));

@@ -5,9 +5,7 @@
 
 #include <inttypes.h>
 
-/* A column with fewer changes than one in this many slots lists them; any other updates them all.
- */
-enum { SPARSE_BELOW = 16, TICK_WORK = 32 };
+enum { TICK_WORK = 32 };
 
 static logctl_status list_bits(const uint64_t *words, size_t bits, struct slots *out) {
     size_t count = lc_kernel_set()->count_bits(words, words_for(bits));

@@ -12,6 +12,10 @@
 #include "triples.h"
 #include "tuner.h"
 
+/* A column with fewer changes than one in this many slots lists them; any other updates them all.
+ */
+enum { SPARSE_BELOW = 16 };
+
 struct table_draft {
     bool touched, tidied;
     uint32_t old_slot_count; /* when the tick began */
@@ -36,7 +40,7 @@ struct table_draft {
 struct column_draft {
     bool touched, swept;
     bool all;     /* too much was written for the patch, which is empty; `values` has the column */
-    bool current; /* between ticks, `values` is still equal to the column's */
+    bool current; /* `values` lacks only what is in the patch */
     bool cleared;
     bool may_toggle; /* some presence bit was changed */
     uint32_t slot_count;

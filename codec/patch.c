@@ -73,7 +73,8 @@ logctl_status lc_patch_sort(struct patch *patch, size_t width, struct patch_sort
         TRY(sort_slots(sorter, &patch->slots));
     }
     size_t count = slots_count(&sorter->sorted);
-    if (width > 0) { /* the scratch has room for 16 bytes a write */
+    if (width > 0) {
+        TRY(buffer_reserve(&sorter->scratch, count * width));
         kernels_for(width)->gather(sorter->scratch.data, patch->values.data,
                                    sorter->last_writes.data, count);
         patch->values.size = count * width;

@@ -30,7 +30,8 @@ struct patched {
 
 uint64_t lc_patched_value(struct patched patched, size_t width, uint32_t slot);
 
-/* Like chunk_load. Unless the patch is empty, the chunk's slots are listed. */
+/* Gives a chunk's values, to be read only. Unless the patch is empty, the chunk is of sorted slots.
+ */
 const void *lc_patched_load(struct patched patched, const struct chunk *chunk,
                             union scratch *scratch);
 

@@ -85,7 +85,7 @@ struct column {
 
     /* The latest tick. */
     struct slots toggles; /* cells that became present or absent; see column_toggles */
-    bool toggles_flips;   /* a decoder may instead take those of the rows that flipped */
+    bool toggles_flips;   /* in a decoder: they are the table's flips, and `toggles` is empty */
     enum update update;
 };
 

@@ -344,8 +344,8 @@ typedef struct logctl_hashes {
 LOGCTL_API logctl_status logctl_read_hashes(logctl_log *log, uint64_t from,
                                             const logctl_hashes **hashes);
 
-/* The latest tick at or before `tick` that a seek reaches without replaying any other; LOGCTL_END
- * if there is none. A seek to a later tick starts from there. */
+/* The latest keyframe at or before `tick`: a seek to `tick` replays from there, unless it proves
+ * damaged. LOGCTL_END if the recorded span has none. */
 LOGCTL_API logctl_status logctl_find_keyframe(logctl_log *log, uint64_t tick, uint64_t *keyframe);
 
 /* ---- The cursor: the world at one tick ------------------------------------------------------ */
@@ -465,6 +465,7 @@ typedef struct logctl_change {
     logctl_value after;
 } logctl_change;
 
+/* Whatever the keys, a change's kind tells of the whole row. */
 typedef struct logctl_history_options {
     size_t size;
     const logctl_key *keys; /* these keys of the table only, in this order; NULL means all */
@@ -480,8 +481,8 @@ LOGCTL_API logctl_status logctl_history_open(logctl_log *log, logctl_table table
                                              logctl_history **history);
 LOGCTL_API void logctl_history_close(logctl_history *history);
 
-/* Lends the next change, by tick and then by key, until the next call on the history; LOGCTL_END
- * after the last. After a failure, close the history. */
+/* Lends the next change, by tick and then in the order of the keys, until the next call on the
+ * history; LOGCTL_END after the last. After a failure, close the history. */
 LOGCTL_API logctl_status logctl_history_next(logctl_history *history, const logctl_change **change);
 
 /* ---- Comparison: where two runs differ ------------------------------------------------------ */

@@ -113,8 +113,9 @@ static logctl_status join(struct world_pair *worlds, const struct key_pair *pair
     for (size_t i = 0, j = 0; i < a->rows.count || j < b->rows.count;
          i += order <= 0, j += order >= 0) {
         /* One row is always left for the rest of the loop. */
-        for (; i % BLOCK == 0 && i + BLOCK < a->rows.count && same_block(a, i, b, j); j += BLOCK) {
+        while (i % BLOCK == 0 && i + BLOCK < a->rows.count && same_block(a, i, b, j)) {
             i += BLOCK;
+            j += BLOCK;
         }
         order = -1;
         if (j < b->rows.count) {

@@ -121,8 +121,8 @@ static void patch_cells(struct lent *lent, const struct column *column, const st
 }
 
 /* A copy that lacks only the latest tick's few changes is patched, so that reading a quiet world
- * costs its changes and not its size. Rows that flip change the layout, so only listed toggles
- * count. */
+ * costs its changes and not its size. Toggles that are the table's flips never get that far, since
+ * flips change the layout. */
 static logctl_status update_column(struct view *view, struct lent *lent,
                                    const struct column *column, struct table *table) {
     bool selected = column->update == UPDATE_SELECTED;

@@ -129,7 +129,7 @@ class Log:
 
     def history(self, rid: int | str, table: str | None = None, keys: Names = None, *,
                 t0: int = 0, t1: int | None = None) -> list[Change]:
-        """Every change to one row, by tick and then by key."""
+        """Every change to one row, by tick and then in the order of the keys."""
         if isinstance(rid, (str, bytes)):
             name = _convert.strings([_abi.encode(rid)])
             row = _abi.Value(_abi.TYPES.index("str"), True, _abi.Payload(*name[0].tolist()))
