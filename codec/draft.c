@@ -151,9 +151,7 @@ static logctl_status set_cell(struct encoder *encoder, const struct op *op) {
         TRY(touch_column(encoder, op->id));
     }
     if (!rows->has_latest || rows->latest_rid != op->a) {
-        TRY(lc_rows_find(encoder, column->table, op->a, true, &rows->latest_slot));
-        rows->latest_rid = op->a;
-        rows->has_latest = true;
+        TRY(lc_rows_visit(encoder, column->table, op->a));
     }
     if (rows->latest_slot >= draft->slot_count) {
         TRY(lc_draft_fit(encoder, op->id));
@@ -313,6 +311,7 @@ logctl_status lc_draft_tick(struct encoder *encoder, const struct op **ops) {
         const struct table *table = world_table(&encoder->world, number);
         table_draft(encoder, number)->emitted = 0;
         table_draft(encoder, number)->has_latest = false;
+        table_draft(encoder, number)->visit_count = 0;
         if ((table->flags & LOGCTL_EVENTS) && table->live_count > 0) {
             TRY(clear_table(encoder, number));
         }

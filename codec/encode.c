@@ -321,6 +321,7 @@ void lc_encoder_free(struct encoder *encoder) {
         lc_buffer_free(&draft->recent_rids);
         lc_buffer_free(&draft->recent_slots);
         lc_buffer_free(&draft->recent_bits);
+        lc_buffer_free(&draft->visits);
     }
     for (size_t i = 0; i < encoder->column_drafts.size / sizeof(struct column_draft); i++) {
         struct column_draft *draft = column_draft(encoder, (logctl_key)i);

@@ -31,6 +31,9 @@ struct table_draft {
     uint64_t latest_rid;       /* likewise for single cells */
     uint32_t latest_slot;
     bool has_latest;
+    struct buffer
+        visits; /* u32: the slot of each row that single cells moved to, in the latest tick */
+    size_t visit_count;
 
     /* An event table's records: in this tick, and before the current lane's first. */
     uint64_t emitted, lane_base;
@@ -115,6 +118,9 @@ logctl_status lc_draft_fit(struct encoder *encoder, logctl_key key);
 /* The slot of a row. A new row is given one if `add`, and is otherwise NOT_FOUND. */
 logctl_status lc_rows_find(struct encoder *encoder, logctl_table number, uint64_t rid, bool add,
                            uint32_t *slot);
+
+/* Makes latest_slot that of a row, which is added if new. */
+logctl_status lc_rows_visit(struct encoder *encoder, logctl_table number, uint64_t rid);
 
 /* Makes recent_slots those of encoder->rows. */
 logctl_status lc_rows_resolve(struct encoder *encoder, logctl_table number);

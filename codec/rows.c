@@ -72,6 +72,32 @@ logctl_status lc_rows_find(struct encoder *encoder, logctl_table number, uint64_
     return find_number(&encoder->world, table, draft, rid, add, slot);
 }
 
+static inline bool slot_has_rid(const struct table *table, size_t slot, uint64_t rid) {
+    return slot < table->slot_count && ((const uint64_t *)table->rids.data)[slot] == rid;
+}
+
+/* The index is the last resort, after the slot that came at this point of the tick before, and the
+ * next slot. */
+logctl_status lc_rows_visit(struct encoder *encoder, logctl_table number, uint64_t rid) {
+    const struct table *table = world_table(&encoder->world, number);
+    struct table_draft *draft = table_draft(encoder, number);
+    draft->latest_rid = rid;
+    draft->has_latest = true;
+    if (table->flags != 0 || draft->direct == table->slot_count) {
+        return lc_rows_find(encoder, number, rid, true, &draft->latest_slot);
+    }
+    size_t size = ++draft->visit_count * sizeof(uint32_t);
+    TRY(buffer_resize(&draft->visits, max_size(size, draft->visits.size)));
+    uint32_t *visit = (uint32_t *)draft->visits.data + draft->visit_count - 1;
+    if (!slot_has_rid(table, *visit, rid)) {
+        *visit = draft->latest_slot + 1;
+        TRY(slot_has_rid(table, *visit, rid) ? LOGCTL_OK
+                                             : lc_rows_find(encoder, number, rid, true, visit));
+    }
+    draft->latest_slot = *visit;
+    return LOGCTL_OK;
+}
+
 /* Looks up rids[from, to), but for those that are where they were in the first `known`. */
 static logctl_status resolve_span(struct encoder *encoder, logctl_table number,
                                   const uint64_t *rids, size_t from, size_t to, size_t known) {
@@ -94,8 +120,7 @@ static logctl_status resolve_span(struct encoder *encoder, logctl_table number,
         }
         /* Rows in rid order, shifted by a deletion, are in the slot after the row before. */
         size_t guess = i == 0 ? 0 : (size_t)slots[i - 1] + 1;
-        if (table->flags == 0 && guess < table->slot_count &&
-            ((const uint64_t *)table->rids.data)[guess] == rid) {
+        if (table->flags == 0 && slot_has_rid(table, guess, rid)) {
             slots[i] = (uint32_t)guess;
             continue;
         }
