@@ -57,18 +57,27 @@ static logctl_status open_ticks(struct decoder *decoder, const struct record_hea
     TRY(buffer_reserve(&decoder->ticks, count * sizeof(uint64_t)));
     TRY(buffer_reserve(&decoder->hashes, count * sizeof(uint64_t)));
     TRY(list_take(&lists[LIST_TEXT], count * sizeof(uint64_t), decoder->hashes.data));
-    TRY(list_take(&lists[LIST_FRESH], count, decoder->ticks.data));
-    /* Each number is how many ticks were skipped before this one. */
+    TRY(list_check(&lists[LIST_FRESH], count));
     uint64_t *ticks = decoder->ticks.data;
     uint64_t tick = record->first_tick;
-    bool wrapped = ticks[0] != 0;
-    ticks[0] = tick;
-    for (size_t i = 1; i < count; i++) {
-        uint64_t next = tick + ticks[i] + 1;
-        wrapped |= next <= tick;
-        ticks[i] = tick = next;
+    bool wrapped = false;
+    if (lists[LIST_FRESH].plane_count == 0) { /* no tick is skipped */
+        for (size_t i = 0; i < count; i++) {
+            ticks[i] = tick + i;
+        }
+        wrapped = ticks[count - 1] < tick;
+    } else {
+        /* Each number is how many ticks were skipped before this one. */
+        TRY(list_take(&lists[LIST_FRESH], count, ticks));
+        wrapped = ticks[0] != 0;
+        ticks[0] = tick;
+        for (size_t i = 1; i < count; i++) {
+            uint64_t next = tick + ticks[i] + 1;
+            wrapped |= next <= tick;
+            ticks[i] = tick = next;
+        }
     }
-    if (wrapped || tick != record->last_tick) {
+    if (wrapped || ticks[count - 1] != record->last_tick) {
         return FAIL(LOGCTL_E_DAMAGED, "a segment's ticks do not match its header");
     }
     return LOGCTL_OK;

@@ -199,6 +199,10 @@ static uint64_t KERNEL(split)(uint8_t *restrict planes, size_t stride, const voi
 static void KERNEL(join)(void *restrict out, const uint8_t *const *planes, size_t used, size_t at,
                          size_t count) {
     static const uint8_t zeros[512];
+    if (WIDTH == 1 && used == 1) {
+        memcpy(out, planes[0] + at, count);
+        return;
+    }
     for (size_t base = 0; base < count; base += sizeof zeros) {
         size_t size = min_size(count - base, sizeof zeros);
         const uint8_t *from[WIDTH];
@@ -206,7 +210,7 @@ static void KERNEL(join)(void *restrict out, const uint8_t *const *planes, size_
             from[plane] = plane < used ? planes[plane] + at + base : zeros;
         }
         /* What follows is taken next, in bursts too short for the CPU to see them coming. */
-        for (size_t plane = 0; plane < used; plane++) {
+        for (size_t plane = 0; size >= 64 && plane < used; plane++) {
             for (size_t i = 0; i < size; i += 64) {
                 __builtin_prefetch(from[plane] + size + i, 0, 2);
             }
