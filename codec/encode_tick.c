@@ -3,7 +3,7 @@
 #include "encode.h"
 
 /* Replay work per entry, and per cell reached through a list; a cell of a whole column is 1. */
-enum { ENTRY_WORK = 32, LISTED_WORK = 10 };
+enum { ENTRY_WORK = 80, LISTED_WORK = 10 };
 
 static logctl_status put(struct section *section, enum list_id list, size_t number) {
     uint32_t narrow = (uint32_t)number;

@@ -70,7 +70,7 @@ static void write_steps(logctl_writer *writer, int from, int to, bool wrong_bran
 }
 
 static void write_run(struct specimen *specimen) {
-    logctl_writer_options options = {.size = sizeof options, .keyframe_spacing = 16};
+    logctl_writer_options options = {.size = sizeof options, .keyframe_spacing = 32};
     logctl_writer *writer;
     int fd = open(specimen->path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
     if (specimen->shape == STREAM) {
