@@ -198,6 +198,12 @@ static void count_ticks(logctl_comparison_info *info, const uint64_t *ticks, siz
 static size_t equal_prefix(const struct side *a, const struct side *b) {
     size_t most = a->scan.count < b->scan.count ? a->scan.count : b->scan.count;
     size_t count = 0;
+    enum { BLOCK = 256 };
+    while (most - count >= BLOCK && b->shift == 0 &&
+           memcmp(a->scan.hashes + count, b->scan.hashes + count, BLOCK * sizeof(uint64_t)) == 0 &&
+           memcmp(a->scan.ticks + count, b->scan.ticks + count, BLOCK * sizeof(uint64_t)) == 0) {
+        count += BLOCK;
+    }
     while (count < most && a->scan.ticks[count] == tick_ahead(b, count) &&
            a->scan.hashes[count] == b->scan.hashes[count]) {
         count++;

@@ -184,6 +184,12 @@ logctl_status logctl_read_hashes(logctl_log *log, uint64_t from, const logctl_ha
     return LOGCTL_OK;
 }
 
+void lc_log_take_hashes(logctl_log *log, struct buffer memory[2]) {
+    buffer_swap(&memory[0], &log->decoder.ticks);
+    buffer_swap(&memory[1], &log->decoder.hashes);
+    log->decoder.header.tick_count = 0;
+}
+
 logctl_status logctl_find_keyframe(logctl_log *log, uint64_t tick, uint64_t *keyframe) {
     struct fetch fetch = {RECORD_KEYFRAME, min_size(tick, log->head.last_tick), -1, FETCH_DIRECTORY,
                           NULL};

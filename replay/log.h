@@ -39,4 +39,7 @@ logctl_status lc_log_check_survived(logctl_log *log, uint64_t tick, uint64_t gen
 logctl_status lc_log_fail_in(const logctl_log *log, logctl_status status, uint64_t first,
                              uint64_t last);
 
+/* Swaps the memory of the run that logctl_read_hashes has just lent for the caller's. */
+void lc_log_take_hashes(logctl_log *log, struct buffer memory[2]);
+
 #endif

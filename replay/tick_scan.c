@@ -41,11 +41,9 @@ logctl_status lc_tick_scan_fill(struct tick_scan *scan) {
     if (count > 0) {
         lc_tick_scan_anchor(scan, run->ticks[count - 1]);
     }
-    scan->run.size = 0;
-    TRY(buffer_append(&scan->run, run->ticks, count * sizeof(uint64_t)));
-    TRY(buffer_append(&scan->run, run->hashes, count * sizeof(uint64_t)));
     scan->count = count;
-    scan->ticks = scan->run.data;
-    scan->hashes = scan->ticks + count;
+    scan->ticks = run->ticks;
+    scan->hashes = run->hashes;
+    lc_log_take_hashes(scan->log, scan->memory);
     return LOGCTL_OK;
 }

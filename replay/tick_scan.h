@@ -12,12 +12,12 @@ struct tick_scan {
     bool anchored;
     uint64_t anchor;     /* the last tick taken from the log, if anchored */
     uint64_t generation; /* the log's, when that tick was last known to be in it */
-    /* What is left of the current run. It is a copy, since a log lends one run at a time and may
-     * serve several scans. */
+    /* What is left of the current run. The scan takes over its memory, since a log lends one run at
+     * a time and may serve several scans. */
     size_t count;
     const uint64_t *ticks;
     const uint64_t *hashes;
-    struct buffer run;
+    struct buffer memory[2];
 };
 
 /* From now on the scan fails with LOGCTL_E_CHANGED if the log loses `tick`. */
@@ -33,7 +33,8 @@ static inline void tick_scan_skip(struct tick_scan *scan, size_t count) {
 }
 
 static inline void tick_scan_free(struct tick_scan *scan) {
-    lc_buffer_free(&scan->run);
+    lc_buffer_free(&scan->memory[0]);
+    lc_buffer_free(&scan->memory[1]);
 }
 
 #endif

@@ -79,9 +79,11 @@ static logctl_status read_sections(const struct tree *file, const struct fetch *
 
 static logctl_status read_record(const struct tree *file, const struct fetch *fetch,
                                  const struct place *place, struct buffer *out) {
-    TRY(read_span(file, place, out, 0, sizeof(struct record_header)));
+    /* One read usually covers the directory too. */
+    size_t first = max_size(min_size(place->size, 256), sizeof(struct record_header));
+    TRY(read_span(file, place, out, 0, first));
     TRY(lc_record_check_header(out->data));
-    TRY(read_span(file, place, out, sizeof(struct record_header), record_body_at(out->data)));
+    TRY(read_span(file, place, out, first, max_size(first, record_body_at(out->data))));
     const struct record_header *header = out->data;
     TRY(lc_record_check_directory(header));
     bool has_ticks = fetch->kind == RECORD_SEGMENT || fetch->kind == RECORD_KEYFRAME;
