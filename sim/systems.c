@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { SEARCH_TICKS = 64, SORT_BLOCK_CELLS = 8 };
+enum { SEARCH_TICKS = 64, SORT_BLOCK_CELLS = 8, PREFETCH_AHEAD = 24 };
 
 static float wrap(float x, float side) {
     x += x < 0 ? side : 0;
@@ -17,6 +17,13 @@ static size_t cell_of(const world *w, float x, float y) {
 
 static const kind *kind_of(const world *w, size_t slot) {
     return &w->blueprint.kinds[w->creature.kind[slot]];
+}
+
+/* The slot of a subset's member. In a large world each is a cache miss, so a later one is started.
+ */
+static uint32_t member_slot(const table *t, const subset *s, size_t i) {
+    __builtin_prefetch(&t->slot_of[s->ids[i + PREFETCH_AHEAD < s->count ? i + PREFETCH_AHEAD : i]]);
+    return t->slot_of[s->ids[i]];
 }
 
 static float burn_per_tick(const world *w, size_t slot) {
@@ -100,26 +107,29 @@ static void find_meals(world *w) {
     const table *creatures = &w->tables[CREATURE];
     const table *food = &w->tables[FOOD];
     for (uint32_t i = 0; i < food->count; i++) {
-        w->food_in_cell[cell_of(w, w->food.x[i], w->food.y[i])] = i + 1;
+        size_t cell = cell_of(w, w->food.x[i], w->food.y[i]);
+        w->food_in_cell[cell] = i;
+        w->has_food[cell / 8] |= (uint8_t)(1 << cell % 8);
     }
     /* Ids say nothing of place. Marking their slots first lets the columns and the grid be read in
      * the order that the sort gave them, which a large world needs. */
     const subset *hungry = w->creature.hungry;
     for (size_t i = 0; i < hungry->count; i++) {
-        uint32_t slot = creatures->slot_of[hungry->ids[i]];
+        uint32_t slot = member_slot(creatures, hungry, i);
         w->marks[slot / 64] |= (uint64_t)1 << (slot % 64);
     }
     for (uint32_t first = 0; first < creatures->count; first += 64) {
         for (uint64_t *marks = &w->marks[first / 64]; *marks != 0; *marks &= *marks - 1) {
             uint32_t slot = first + (uint32_t)__builtin_ctzll(*marks);
-            uint32_t found = w->food_in_cell[cell_of(w, w->creature.x[slot], w->creature.y[slot])];
-            if (found && w->creature.energy[slot] > burn_per_tick(w, slot)) {
-                claim(w, slot, found - 1);
+            size_t cell = cell_of(w, w->creature.x[slot], w->creature.y[slot]);
+            if (logctl_mask_get(w->has_food, cell) &&
+                w->creature.energy[slot] > burn_per_tick(w, slot)) {
+                claim(w, slot, w->food_in_cell[cell]);
             }
         }
     }
     for (size_t i = 0; i < food->count; i++) {
-        w->food_in_cell[cell_of(w, w->food.x[i], w->food.y[i])] = 0;
+        w->has_food[cell_of(w, w->food.x[i], w->food.y[i]) / 8] = 0;
         if (w->claimant[i]) {
             size_t slot = w->claimant[i] - 1;
             size_t row = w->tables[EATEN].count++;
@@ -165,7 +175,7 @@ static void apply_eat(world *w) {
         add_energy(w, i, -burn_per_tick(w, i));
     }
     for (size_t i = 0; i < w->creature.sleepy->count; i++) {
-        uint32_t slot = creatures->slot_of[w->creature.sleepy->ids[i]];
+        uint32_t slot = member_slot(creatures, w->creature.sleepy, i);
         add_energy(w, slot, burn_per_tick(w, slot) / 2);
     }
 }
@@ -232,6 +242,11 @@ static void cleanup(world *w) {
     table *creatures = &w->tables[CREATURE];
     table *food = &w->tables[FOOD];
     for (size_t i = 0; i < w->crossed.count; i++) {
+        if (i + PREFETCH_AHEAD < w->crossed.count) {
+            uint32_t id = (uint32_t)creatures->rids[w->crossed.slots[i + PREFETCH_AHEAD]];
+            __builtin_prefetch(&w->creature.hungry->place[id]);
+            __builtin_prefetch(&w->creature.sleepy->place[id]);
+        }
         classify(w, w->crossed.slots[i]);
     }
     for (size_t i = 0; i < w->tables[BORN].count; i++) {

@@ -103,6 +103,7 @@ void world_init(world *w, const blueprint *b, size_t scale) {
     add_bookkeeping(w);
 
     w->marks = allocate(creatures / 64 + 1, sizeof(uint64_t));
+    w->has_food = allocate(across * across / 8 + 1, 1);
     w->food_in_cell = allocate(across * across, sizeof(uint32_t));
     w->claimant = allocate(food, sizeof(uint32_t));
     w->splitting.slots = allocate(creatures, sizeof(uint32_t));
@@ -118,6 +119,7 @@ void world_free(world *w) {
         table_free(&w->tables[i]);
     }
     free(w->food_in_cell);
+    free(w->has_food);
     free(w->marks);
     free(w->claimant);
     free(w->splitting.slots);

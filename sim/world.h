@@ -105,7 +105,8 @@ typedef struct world {
 
     /* Scratch: nothing here outlasts a tick. */
     uint64_t *marks;        /* a bit per creature slot */
-    uint32_t *food_in_cell; /* a slot + 1, or 0 */
+    uint8_t *has_food;      /* a bit per cell, small enough to stay in the cache */
+    uint32_t *food_in_cell; /* a slot, where has_food is set */
     uint32_t *claimant;     /* by food slot: a creature's slot + 1, or 0 */
     slot_list splitting, starving;
     slot_list crossed; /* creatures whose energy passed a threshold, each up to three times */
