@@ -60,11 +60,15 @@ def parse_arguments():
 
 
 def measure(options):
-    """Scratch files go beside the build, because a sync costs nothing where /tmp is memory."""
+    """Scratch files go beside the build, because a sync costs nothing where /tmp is memory.
+
+    Each group of rows begins with a sync, so that it does not wait for the writes of the last.
+    """
     chosen = [row for name, row in rows.PER_WORKLOAD.items() if name in options.only]
     for name in (options.workloads or STANDARD) if chosen else ():
         with tempfile.TemporaryDirectory(dir=options.build) as scratch:
             options.scratch = Path(scratch)
+            os.sync()
             current = trial.Trial(options, name)
             for row in chosen:
                 yield from row(current)
@@ -72,6 +76,7 @@ def measure(options):
         if name in options.only:
             with tempfile.TemporaryDirectory(dir=options.build) as scratch:
                 options.scratch = Path(scratch)
+                os.sync()
                 yield from row(options)
 
 
