@@ -74,10 +74,6 @@ int cli_parse(const struct cli_usage *usage, int argc, char **argv);
 /* Decimal digits alone, within 64 bits. */
 bool cli_parse_u64(const char *text, uint64_t *value);
 
-/* For a command so short that page faults would take half its time. Call it before starting
- * threads. */
-void cli_prefer_huge_pages(void);
-
 /* ---- Progress: one line on stderr, if it is a terminal and the work has lasted a while ------ */
 
 /* A logctl_progress whose context is the activity, such as "recording". Always true. It reads the

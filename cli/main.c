@@ -4,11 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static int brief_bisect(int argc, char **argv) {
-    cli_prefer_huge_pages();
-    return bisect_command(argc, argv);
-}
-
 static const struct command {
     const char *name;
     int (*run)(int argc, char **argv);
@@ -19,7 +14,7 @@ static const struct command {
      "some_sim | logctl append run.log"},
     {"materialize", materialize_command, "write the rows of a window of ticks",
      "logctl materialize run.log --from 100 --to 200"},
-    {"bisect", brief_bisect, "find the first tick at which two runs differ",
+    {"bisect", bisect_command, "find the first tick at which two runs differ",
      "logctl bisect run.log other.log"},
     {"diff", diff_command, "show how a difference spreads, as text or charts",
      "logctl diff run.log other.log --html report.html"},

@@ -6,7 +6,7 @@ subdir('plot')
 
 # Everything but main, so that the fuzz targets can call the commands.
 cli = static_library('cli',
-  'heap.c', 'messages.c', 'options.c', 'progress.c', 'range.c',
+  'messages.c', 'options.c', 'progress.c', 'range.c',
   'number_text.c', 'output.c', 'quote.c', 'shortest.cpp',
   'materialize.c', 'export.c',
   'bisect.c', 'compare_options.c', 'run_file.c',
