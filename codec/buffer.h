@@ -33,6 +33,12 @@ static inline logctl_status buffer_append(struct buffer *buffer, const void *dat
     return LOGCTL_OK;
 }
 
+/* Replaces the contents. */
+static inline logctl_status buffer_assign(struct buffer *buffer, const void *data, size_t size) {
+    buffer->size = 0;
+    return buffer_append(buffer, data, size);
+}
+
 /* Sets the size; bytes that it adds are zero. */
 static inline logctl_status buffer_resize(struct buffer *buffer, size_t size) {
     TRY(buffer_reserve(buffer, size));

@@ -6,9 +6,8 @@ logctl_status lc_draft_reset(struct encoder *encoder, logctl_key key) {
     const struct column *column = world_column(&encoder->world, key);
     struct column_draft *draft = column_draft(encoder, key);
     draft->current = false;
-    draft->present.size = 0;
     draft->slot_count = column->slot_count;
-    return buffer_append(&draft->present, column->present.data, column->present.size);
+    return buffer_assign(&draft->present, column->present.data, column->present.size);
 }
 
 logctl_status lc_draft_fit(struct encoder *encoder, logctl_key key) {
@@ -86,8 +85,7 @@ static logctl_status touch_column(struct encoder *encoder, logctl_key key) {
 static logctl_status draft_all(struct column_draft *draft, const struct column *column) {
     struct patch *patch = &draft->patch;
     if (!draft->current) {
-        draft->values.size = 0;
-        TRY(buffer_append(&draft->values, column->levels[0].data, column->levels[0].size));
+        TRY(buffer_assign(&draft->values, column->levels[0].data, column->levels[0].size));
     }
     TRY(buffer_resize(&draft->values, (size_t)draft->slot_count * column->width));
     if (column->width > 0) {

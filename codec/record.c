@@ -19,8 +19,7 @@ logctl_status lc_record_begin(struct buffer *out, struct record_header header) {
     memcpy(header.magic, LOGCTL_STREAM_MAGIC, sizeof header.magic);
     header.version = FORMAT_VERSION;
     header.size = (uint32_t)record_body_at(&header);
-    out->size = 0;
-    TRY(buffer_append(out, &header, sizeof header));
+    TRY(buffer_assign(out, &header, sizeof header));
     return buffer_resize(out, header.size);
 }
 

@@ -18,8 +18,7 @@ static logctl_status reorder(struct buffer *values, size_t width, struct table *
     }
     size_t size = table->live_count * width;
     TRY(lc_table_gather(table, values->data, width, scratch));
-    values->size = 0;
-    return buffer_append(values, scratch->data, size);
+    return buffer_assign(values, scratch->data, size);
 }
 
 static logctl_status reorder_column(struct column *column, struct table *table,
@@ -33,8 +32,7 @@ static logctl_status reorder_column(struct column *column, struct table *table,
     lc_bits_gather(scratch->data, column->present.data, table->order.data, table->live_count);
     column->present_count = (uint32_t)lc_kernel_set()->count_bits(scratch->data, words);
     column->slot_count = table->live_count;
-    column->present.size = 0;
-    return buffer_append(&column->present, scratch->data, words * 8);
+    return buffer_assign(&column->present, scratch->data, words * 8);
 }
 
 static logctl_status reorder_table(struct world *world, struct table *table,

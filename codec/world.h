@@ -38,8 +38,7 @@ static inline bool slots_equal(const struct slots *a, const struct slots *b) {
 }
 
 static inline logctl_status slots_copy(struct slots *to, const struct slots *from) {
-    to->buffer.size = 0;
-    return buffer_append(&to->buffer, from->buffer.data, from->buffer.size);
+    return buffer_assign(&to->buffer, from->buffer.data, from->buffer.size);
 }
 
 struct table {
