@@ -208,9 +208,10 @@ logctl_status lc_decode_key(struct reading *reading, struct world *world, struct
     } else {
         column->toggles_flips = (mode & MODE_TOGGLES_FLIPS) != 0;
     }
-    if (slots_count(column_toggles(world, column)) > 0) {
+    const struct slots *toggles = column_toggles(column, table);
+    if (slots_count(toggles) > 0) {
         const struct slots *arrivals;
-        TRY(lc_column_toggle(world, column, column_toggles(world, column), room, &arrivals));
+        TRY(lc_column_toggle(world, column, toggles, room, &arrivals));
         if (column->width > 0 && slots_count(arrivals) > 0) {
             TRY(read_arrivals(reading, column, arrivals));
         }

@@ -102,9 +102,9 @@ static inline struct column *world_column(const struct world *world, logctl_key 
     return (struct column *)world->columns.data + key;
 }
 
-static inline const struct slots *column_toggles(const struct world *world,
-                                                 const struct column *column) {
-    return column->toggles_flips ? &world_table(world, column->table)->flips : &column->toggles;
+static inline const struct slots *column_toggles(const struct column *column,
+                                                 const struct table *table) {
+    return column->toggles_flips ? &table->flips : &column->toggles;
 }
 
 static inline size_t table_key_count(const struct table *table) {

@@ -116,8 +116,9 @@ static logctl_status copy_table(struct copier *copier, struct world *world, stru
         if (column->update == UPDATE_SELECTED) {
             TRY(copy_cells(copier, world, table_key(table, i), &table->selected));
         }
-        if (slots_count(column_toggles(world, column)) > 0) {
-            TRY(copy_cells(copier, world, table_key(table, i), column_toggles(world, column)));
+        const struct slots *toggles = column_toggles(column, table);
+        if (slots_count(toggles) > 0) {
+            TRY(copy_cells(copier, world, table_key(table, i), toggles));
         }
     }
     return LOGCTL_OK;

@@ -92,7 +92,7 @@ static logctl_status gather_column(struct lent *lent, const struct column *colum
 }
 
 static logctl_status find_ranks(struct lent *rows, struct table *table) {
-    if (rows->ranks.data == NULL || rows->revision != table->layout) {
+    if (rows->ranks.capacity == 0 || rows->revision != table->layout) {
         TRY(lc_table_order(table));
         TRY(buffer_reserve(&rows->ranks, table->slot_count * sizeof(uint32_t)));
         for (uint32_t row = 0; row < table->live_count; row++) {
@@ -121,12 +121,12 @@ static void patch_cells(struct lent *lent, const struct column *column, const st
 }
 
 /* A copy that lacks only the latest tick's few changes is patched, so that reading a quiet world
- * costs its changes and not its size. Toggles that are the table's flips never get that far, since
- * flips change the layout. */
+ * costs its changes and not its size. */
 static logctl_status update_column(struct view *view, struct lent *lent,
                                    const struct column *column, struct table *table) {
+    const struct slots *toggles = column_toggles(column, table);
     bool selected = column->update == UPDATE_SELECTED;
-    bool listed = selected || (column->update == UPDATE_NONE && slots_count(&column->toggles) > 0);
+    bool listed = selected || (column->update == UPDATE_NONE && slots_count(toggles) > 0);
     bool has_copy = lent->values.data != NULL && lent->mask.data != NULL;
     if (!listed || !has_copy || lent->layout != table->layout ||
         lent->revision + 1 != column->revision || lent->text != column->strings.text.data) {
@@ -135,7 +135,7 @@ static logctl_status update_column(struct view *view, struct lent *lent,
     struct lent *rows;
     TRY(lent_at(&view->tables, column->table, &rows));
     TRY(find_ranks(rows, table));
-    patch_cells(lent, column, table, rows->ranks.data, &column->toggles);
+    patch_cells(lent, column, table, rows->ranks.data, toggles);
     if (selected) {
         patch_cells(lent, column, table, rows->ranks.data, &table->selected);
     }
