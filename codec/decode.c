@@ -57,11 +57,11 @@ static logctl_status open_ticks(struct decoder *decoder, const struct record_hea
     TRY(buffer_reserve(&decoder->ticks, count * sizeof(uint64_t)));
     TRY(buffer_reserve(&decoder->hashes, count * sizeof(uint64_t)));
     TRY(list_take(&lists[LIST_TEXT], count * sizeof(uint64_t), decoder->hashes.data));
-    TRY(list_check(&lists[LIST_FRESH], count));
     uint64_t *ticks = decoder->ticks.data;
     uint64_t tick = record->first_tick;
     bool wrapped = false;
     if (lists[LIST_FRESH].plane_count == 0) { /* no tick is skipped */
+        TRY(list_check(&lists[LIST_FRESH], count));
         for (size_t i = 0; i < count; i++) {
             ticks[i] = tick + i;
         }
