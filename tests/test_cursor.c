@@ -54,6 +54,19 @@ static void noise_at(uint64_t tick, uint64_t values[NOISY_ROWS]) {
     }
 }
 
+static logctl_writer *write_noise(const logctl_writer_options *options, uint64_t ticks) {
+    logctl_writer *writer;
+    assert_ok(logctl_writer_open(scratch_path("a.log"), options, &writer));
+    assert_ok(logctl_declare_key(writer, "t.noise", LOGCTL_U64, NULL));
+    for (uint64_t tick = 0; tick < ticks; tick++) {
+        uint64_t values[NOISY_ROWS];
+        noise_at(tick, values);
+        assert_ok(logctl_set_column(writer, 0, NULL, values, NULL, NOISY_ROWS));
+        assert_ok(logctl_end_tick(writer, tick));
+    }
+    return writer;
+}
+
 static void assert_noise(logctl_cursor *cursor, uint64_t tick) {
     uint64_t values[NOISY_ROWS];
     noise_at(tick, values);
@@ -62,17 +75,9 @@ static void assert_noise(logctl_cursor *cursor, uint64_t tick) {
 }
 
 Test(cursor, segments_large_enough_to_be_read_ahead) {
-    logctl_writer *writer;
     logctl_writer_options options = {
         .size = sizeof options, .segment_values = 10000, .keyframe_spacing = 20};
-    assert_ok(logctl_writer_open(scratch_path("a.log"), &options, &writer));
-    assert_ok(logctl_declare_key(writer, "t.noise", LOGCTL_U64, NULL));
-    for (uint64_t tick = 0; tick < NOISY_TICKS; tick++) {
-        uint64_t values[NOISY_ROWS];
-        noise_at(tick, values);
-        assert_ok(logctl_set_column(writer, 0, NULL, values, NULL, NOISY_ROWS));
-        assert_ok(logctl_end_tick(writer, tick));
-    }
+    logctl_writer *writer = write_noise(&options, NOISY_TICKS);
     assert_ok(logctl_flush(writer));
 
     logctl_log *log;
@@ -100,16 +105,7 @@ Test(cursor, segments_large_enough_to_be_read_ahead) {
 
 Test(cursor, the_keyframe_before_a_tick_is_found) {
     logctl_writer_options options = {.size = sizeof options, .keyframe_spacing = 5};
-    logctl_writer *writer;
-    assert_ok(logctl_writer_open(scratch_path("a.log"), &options, &writer));
-    assert_ok(logctl_declare_key(writer, "t.noise", LOGCTL_U64, NULL));
-    for (uint64_t tick = 0; tick < 30; tick++) {
-        uint64_t values[NOISY_ROWS];
-        noise_at(tick, values);
-        assert_ok(logctl_set_column(writer, 0, NULL, values, NULL, NOISY_ROWS));
-        assert_ok(logctl_end_tick(writer, tick));
-    }
-    assert_ok(logctl_writer_close(writer));
+    assert_ok(logctl_writer_close(write_noise(&options, 30)));
 
     logctl_log *log;
     const logctl_sizes *sizes;
