@@ -26,15 +26,29 @@ libm = cc.find_library('m', required: false)
 zstd = dependency('libzstd')
 library_deps = [dependency('lmdb'), zstd, dependency('libxxhash', version: '>=0.8.0'), threads, libm]
 
-# A room sees the headers of the rooms before it, and no others.
+# The rooms, from the ground up. Each is built with its own headers and those of the rooms before
+# it, so it cannot include a later one. A room's meson.build sets `sources`.
 public_include = include_directories('include')
-subdir('codec')
-subdir('store')
-subdir('replay')
+library_include = [public_include]
+library_parts = []
+foreach room : [
+  'codec/base', 'codec/kernels', 'codec/world', 'codec/format', 'codec/encode', 'codec/decode',
+  'store/os', 'store/file', 'store/writer',
+  'replay/read', 'replay/compare', 'replay/upkeep',
+]
+  library_include += include_directories(room)
+  subdir(room)
+  library_parts += static_library(room.underscorify(), sources,
+    c_args: '-DLOGCTL_VERSION="@0@"'.format(meson.project_version()),
+    include_directories: library_include,
+    implicit_include_directories: false,
+    dependencies: library_deps,
+    gnu_symbol_visibility: 'hidden')
+endforeach
 
 # A parent project links the static library, so it has nothing of ours to install.
 liblogctl = both_libraries('logctl',
-  link_whole: [codec, store, replay],
+  link_whole: library_parts,
   dependencies: library_deps,
   version: meson.project_version(),
   install: standalone)

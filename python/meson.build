@@ -5,7 +5,7 @@ platlib = python.get_install_dir(pure: false)
 # installation of logctl. pyproject.toml installs what has this tag, and nothing else.
 shared_library('logctl-python', 'arrow_stream.c',
   include_directories: public_include,
-  link_whole: [codec, store, replay],
+  link_whole: library_parts,
   dependencies: library_deps,
   gnu_symbol_visibility: 'hidden',
   name_suffix: 'so',

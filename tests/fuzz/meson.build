@@ -10,12 +10,12 @@ fuzz_targets = {
   'lammps': ['text.c'],
 }
 fuzz_support = static_library('fuzz', 'fuzz.c', get_option('fuzz') ? [] : 'main.c',
-  include_directories: codec_include)
+  include_directories: library_include)
 foreach name, sources : fuzz_targets
   target = executable('fuzz-' + name, sources,
     c_args: '-DFORMAT="@0@"'.format(name),
     link_args: get_option('fuzz') ? '-fsanitize=fuzzer' : [],
-    include_directories: sources[0] in ['text.c', 'hashes.c'] ? [] : replay_include,
+    include_directories: sources[0] in ['text.c', 'hashes.c'] ? [] : library_include,
     link_with: fuzz_support,
     dependencies: cli_dep)
   test('fuzz-seeds-' + name, find_program('sh'),

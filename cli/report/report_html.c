@@ -1,0 +1,242 @@
+/* One page with no script and nothing to fetch. */
+#include "chart.h"
+#include "cli.h"
+#include "markup.h"
+#include "measure.h"
+#include "number_text.h"
+#include "quote.h"
+#include "report.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { CELL_CHARTS = 4, SHOWN_BYTES = 200 };
+
+static const char head[] =
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\" "
+    "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+    "<style>\n"
+    "body { font: 15px/1.5 sans-serif; color: #222; background: #fff; max-width: 1020px;\n"
+    "  margin: 0 auto; padding: 8px 20px 32px; overflow-wrap: anywhere }\n"
+    "h1 { font-size: 22px } h2 { font-size: 17px; margin: 24px 0 8px }\n"
+    "p { white-space: pre-line; margin: 8px 0 } .quiet { color: #666 }\n"
+    ".charts { display: grid; gap: 8px 20px; margin-top: 12px;\n"
+    "  grid-template-columns: repeat(auto-fill, minmax(min(380px, 100%), 1fr)) }\n"
+    "svg { max-width: 100%; height: auto } .table { overflow-x: auto }\n"
+    "table { border-collapse: collapse; width: 100%; font-size: 14px }\n"
+    "th, td { text-align: left; padding: 3px 14px 3px 0; border-bottom: 1px solid #e4e4e4 }\n"
+    "th, .n { white-space: nowrap } .n { text-align: right }\n"
+    ".text { white-space: pre-wrap; min-width: 9em } .value { font-family: monospace }\n"
+    ".time { width: 25%; min-width: 120px } .time div { background: #eee }\n"
+    ".time div div { background: #0072b2; height: 9px; min-width: 2px }\n"
+    "</style>\n";
+
+/* A very long string is cut, at the start of a character. */
+static void write_string(struct output *output, logctl_str text) {
+    size_t size = text.size < SHOWN_BYTES ? text.size : SHOWN_BYTES;
+    while (size < text.size && size < SHOWN_BYTES + 3 && (text.data[size] & 0xc0) == 0x80) {
+        size++;
+    }
+    markup_string(output, (logctl_str){text.data, size});
+    if (size < text.size) {
+        output_format(output, "<i class=\"quiet\">… (%zu bytes)</i>", text.size);
+    }
+}
+
+static void write_name_cell(struct output *output, const char *name) {
+    output_text(output, "<td class=\"text\">");
+    markup_string(output, str_of(name ? name : ""));
+}
+
+static void write_log(struct output *output, const char *name, const logctl_log *log) {
+    const logctl_log_info *info = logctl_info(log);
+    output_format(output, "%s: ", name);
+    markup_string(output, str_of(info->path));
+    output_format(output, ", ticks %" PRIu64 " to %" PRIu64 ". ", info->first_tick,
+                  info->last_tick);
+}
+
+static void write_verdict(struct output *output, const struct spread *spread) {
+    output_text(output, "<title>");
+    markup_string(output, str_of(logctl_info(spread->a)->path));
+    output_text(output, " against ");
+    markup_string(output, str_of(logctl_info(spread->b)->path));
+    output_text(output, "</title>\n<h1>");
+    report_write_verdict(output, spread);
+    output_text(output, "</h1>\n<p class=\"quiet\">");
+    write_log(output, "A", spread->a);
+    write_log(output, "B", spread->b);
+    report_write_scope(output, spread, markup_string);
+    output_text(output, "</p>\n<p>");
+    report_write_course(output, spread, markup_string);
+    output_text(output, "</p>\n");
+}
+
+static struct chart empty_chart(const struct spread *spread, const char *title) {
+    return (struct chart){
+        .title = title, .from = spread->compared->first_tick, .to = spread->compared->last_tick};
+}
+
+static void write_growth(struct output *output, const struct spread *spread, const char *title,
+                         const struct trace *trace) {
+    struct chart chart = empty_chart(spread, title);
+    chart.logarithmic = true;
+    chart.lines[chart.line_count++].trace = trace;
+    if (trace->end > 0) {
+        chart_write_html(output, &chart);
+    }
+}
+
+static void write_onsets(struct output *output, const struct spread *spread) {
+    uint64_t from = spread->compared->first_tick;
+    double percent = 100 / ((double)(spread->compared->last_tick - from) + 1);
+    output_format(output,
+                  "<h2>Onset per key</h2>\n<div class=\"table\"><table>\n"
+                  "<tr><th>key%s<th class=\"n\">onset<th class=\"n\">last"
+                  "<th class=\"n\">ticks<th class=\"n\">most rows"
+                  "<th class=\"n\">largest error<th>from onset to last\n",
+                  spread->has_systems ? "<th>system" : "");
+    for (const struct key_spread *at = spread->keys; at < spread->keys + spread->key_count; at++) {
+        output_text(output, "<tr>");
+        write_name_cell(output, at->key->name);
+        if (spread->has_systems) {
+            write_name_cell(output, at->key->system);
+        }
+        const uint64_t counts[] = {at->onset, at->last_tick, at->tick_count, at->most_cells};
+        for (size_t i = 0; i < sizeof counts / sizeof counts[0]; i++) {
+            output_format(output, "<td class=\"n\">%" PRIu64, counts[i]);
+        }
+        output_text(output, "<td class=\"n\">");
+        if (at->max_error > 0) {
+            output_format(output, "%.3g", at->max_error);
+        }
+        output_format(output,
+                      "<td class=\"time\"><div><div style=\"margin-left: %.1f%%; width: %.1f%%\">"
+                      "</div></div>\n",
+                      (double)(at->onset - from) * percent,
+                      ((double)(at->last_tick - at->onset) + 1) * percent);
+    }
+    output_text(output, "</table></div>\n");
+}
+
+static logctl_str value_text(const logctl_value *value, char text[NUMBER_TEXT_BYTES]) {
+    if (value->type == LOGCTL_STR) {
+        return value->as.str;
+    }
+    return (logctl_str){text, (size_t)(scalar_text(text, value->type, value->as.bits) - text)};
+}
+
+/* Values of two types can differ and look alike, so then each names its type. */
+static void write_value(struct output *output, const logctl_value *value, bool has_row,
+                        const logctl_value *other) {
+    output_text(output, "<td class=\"text value\">");
+    if (!value->present) {
+        output_format(output, "<i class=\"quiet\">%s</i>", has_row ? "absent" : "no such row");
+        return;
+    }
+    char text[NUMBER_TEXT_BYTES];
+    const char *quote = value->type == LOGCTL_STR ? "&quot;" : "";
+    output_text(output, quote);
+    write_string(output, value_text(value, text));
+    output_text(output, quote);
+    if (other->present && other->type != value->type) {
+        output_format(output, " <i class=\"quiet\">%s</i>", logctl_type_name(value->type));
+    }
+}
+
+static void write_first_cells(struct output *output, const struct spread *spread) {
+    output_format(output,
+                  "<h2>The cells that differ at tick %" PRIu64 "</h2>\n<div class=\"table\"><table>"
+                  "\n<tr><th>key<th>rid<th>A<th>B<th class=\"n\">ULP apart\n",
+                  spread->stretches[0].from);
+    for (size_t i = 0; i < spread->first_listed; i++) {
+        const logctl_difference *cell = &spread->first[i];
+        output_text(output, "<tr>");
+        write_name_cell(output, cell->key->name);
+        write_value(output, &cell->rid, true, &cell->rid);
+        write_value(output, &cell->a, cell->row_in_a, &cell->b);
+        write_value(output, &cell->b, cell->row_in_b, &cell->a);
+        output_text(output, "<td class=\"n\">");
+        if (cell->has_ulp) {
+            output_format(output, "%" PRIu64, cell->ulp);
+        }
+        output_char(output, '\n');
+    }
+    output_text(output, "</table></div>\n");
+    if (spread->first_count > spread->first_listed) {
+        output_format(output,
+                      "<p class=\"quiet\">%" PRIu64 " not listed; --limit N lists more.</p>",
+                      spread->first_count - spread->first_listed);
+    }
+}
+
+/* Leaves *found NULL if this log cannot hold a number for the cell. Returns an exit code. */
+static int measure_cell(const struct spread *spread, const logctl_difference *cell, logctl_log *log,
+                        uint64_t offset, struct measurement **found) {
+    const logctl_codebook *codebook = logctl_log_codebook(log);
+    struct subject subject = {.log = log,
+                              .has_key = true,
+                              .rid = cell->rid,
+                              .from = spread->compared->first_tick + offset,
+                              .to = spread->compared->last_tick + offset,
+                              .offset = -offset};
+    if (logctl_find_key(codebook, cell->key->name, &subject.key) != LOGCTL_OK) {
+        return EXIT_OK;
+    }
+    const logctl_key_info *key = logctl_key_at(codebook, subject.key);
+    bool named = (logctl_table_at(codebook, key->table)->flags & LOGCTL_STRING_RIDS) != 0;
+    if (key->type == LOGCTL_STR || named != (cell->rid.type == LOGCTL_STR)) {
+        return EXIT_OK;
+    }
+    subject.table = key->table;
+    *found = measure(&subject);
+    return *found != NULL ? EXIT_OK : EXIT_ERROR;
+}
+
+static int write_cell_chart(struct output *output, const struct spread *spread,
+                            const logctl_difference *cell) {
+    static const struct trace nothing;
+    struct measurement *a = NULL;
+    struct measurement *b = NULL;
+    int code = measure_cell(spread, cell, spread->a, 0, &a);
+    if (code == EXIT_OK) {
+        code = measure_cell(spread, cell, spread->b, (uint64_t)spread->options->offset, &b);
+    }
+    if (a != NULL || b != NULL) {
+        char text[NUMBER_TEXT_BYTES];
+        char title[LOGCTL_MAX_NAME_BYTES + SHOWN_BYTES];
+        logctl_str rid = value_text(&cell->rid, text);
+        snprintf(title, sizeof title, "%s, rid %.*s", cell->key->name, (int)rid.size, rid.data);
+        struct chart chart = empty_chart(spread, title);
+        chart.lines[chart.line_count++] = (struct chart_line){"A", a ? &a->min : &nothing, false};
+        chart.lines[chart.line_count++] = (struct chart_line){"B", b ? &b->min : &nothing, true};
+        chart_write_html(output, &chart);
+    }
+    free(a);
+    free(b);
+    return code;
+}
+
+int report_write_html(struct output *output, const struct spread *spread) {
+    output_text(output, head);
+    write_verdict(output, spread);
+    int code = EXIT_OK;
+    if (spread->tick_count > 0) {
+        output_text(output, "<div class=\"charts\">\n");
+        write_growth(output, spread, "Largest error |A − B|, log scale", &spread->errors);
+        write_growth(output, spread, "Rows affected, log scale", &spread->rows);
+        output_text(output, "</div>\n");
+        write_onsets(output, spread);
+        write_first_cells(output, spread);
+        output_text(output, "<div class=\"charts\">\n");
+        for (size_t i = 0; i < spread->first_listed && i < CELL_CHARTS && code == EXIT_OK; i++) {
+            code = write_cell_chart(output, spread, &spread->first[i]);
+        }
+        output_text(output, "</div>\n");
+    }
+    output_text(output, "</html>\n");
+    return code;
+}

@@ -1,0 +1,5 @@
+sources = files(
+  'buffer.c',
+  'error.c',
+  'types.c',
+)

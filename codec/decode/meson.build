@@ -1,0 +1,4 @@
+sources = files(
+  'decode.c',
+  'decode_tick.c',
+)

@@ -1,0 +1,40 @@
+/* What the sim thread copies into the revolver, and the encoder reads: ops of 24 bytes, some with a
+ * payload behind them, padded to 8 bytes. This is never stored. */
+#ifndef CODEC_OPS_H
+#define CODEC_OPS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum op_kind {
+    OP_SET,     /* key id, rid a, bits b */
+    OP_UNSET,   /* key id, rid a */
+    OP_DELETE,  /* table id, rid a */
+    OP_CLEAR,   /* table id */
+    OP_EMIT,    /* table id gains b records, whose rids start at a */
+    OP_RANGE,   /* the columns that follow are for b rids from a on */
+    OP_BARRIER, /* the next lane begins: string and event rids start afresh */
+    OP_TICK,    /* tick a is finished */
+    /* From here on, b is the size of a payload. */
+    OP_SET_STR, /* key id, rid a; the string */
+    OP_NAME,    /* rid a stands for the string */
+    OP_RIDS,    /* the columns that follow are for these rids */
+    OP_COLUMN,  /* key id; mask words if a is 1, then values, or u32 sizes and then text */
+};
+
+struct op {
+    uint32_t kind;
+    uint32_t id;
+    uint64_t a, b;
+};
+
+static inline size_t padded(size_t size) {
+    return (size + 7) & ~(size_t)7;
+}
+
+static inline const struct op *op_next(const struct op *op) {
+    return (const struct op *)((const char *)(op + 1) +
+                               (op->kind >= OP_SET_STR ? padded(op->b) : 0));
+}
+
+#endif

@@ -1,0 +1,5 @@
+sources = files(
+  'pack.c',
+  'record.c',
+  'unpack.c',
+)

@@ -1,0 +1,16 @@
+sources = files(
+  'dispatch.c',
+)
+
+# The kernels are built once per instruction set; dispatch.c chooses at run time.
+kernel_sets = {'portable': []}
+if host_machine.cpu_family() == 'x86_64'
+  kernel_sets += {'avx2': ['-mavx2', '-mbmi', '-mbmi2', '-mpopcnt']}
+endif
+foreach name, flags : kernel_sets
+  library_parts += static_library('kernels_' + name, 'kernels.c',
+    c_args: ['-DKERNEL_SET=lc_kernels_' + name, '-fno-trapping-math'] + flags,
+    include_directories: library_include,
+    dependencies: library_deps,
+    gnu_symbol_visibility: 'hidden')
+endforeach

@@ -1,0 +1,7 @@
+sources = files(
+  'compare.c',
+  'compare_keys.c',
+  'compare_span.c',
+  'compare_values.c',
+  'compare_worlds.c',
+)

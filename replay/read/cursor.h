@@ -1,0 +1,26 @@
+/* The cursor: a world, and the segment that it is partway through. */
+#ifndef REPLAY_CURSOR_H
+#define REPLAY_CURSOR_H
+
+#include "read_ahead.h"
+#include "view.h"
+
+struct logctl_cursor {
+    logctl_log *log;
+    struct world world;
+    struct view view;
+    struct buffer record;
+    struct decoder decoder;
+    struct ahead ahead;
+    bool chosen_only;
+    enum { CURSOR_NEW, CURSOR_PLACED, CURSOR_FAILED } state;
+    bool at_origin;     /* no tick is applied yet */
+    bool between_ticks; /* sought to an unrecorded tick */
+    uint64_t horizon;   /* it is not expected to go further, so nothing later is read ahead */
+    uint64_t tick, hash;
+    uint64_t link;       /* what the next segment must follow */
+    uint32_t generation; /* of the log when the cursor was placed */
+    uint64_t replayed;   /* roughly, the work since the keyframe that it started from */
+};
+
+#endif

@@ -1,0 +1,39 @@
+/* Replays records that may be damaged, checking every tick's hash, and says which ticks are lost.
+ * Verify feeds it through the index; salvage feeds it whatever it finds in the file. */
+#ifndef REPLAY_CHECKED_REPLAY_H
+#define REPLAY_CHECKED_REPLAY_H
+
+#include "copy.h"
+#include "decode.h"
+#include "logfile.h"
+
+struct audit {
+    const char *path;
+    logctl_check_options options;
+    const logctl_codebook *codebook;
+    struct head head;      /* the span that should be there; tick_count is 0 if that is unknown */
+    struct copier *copier; /* takes the sound ticks, if not NULL */
+
+    struct world world, keyframe_world;
+    struct view view;
+    struct decoder decoder;
+    bool broken;    /* the world is not that of the tick before the next segment */
+    bool losing;    /* ticks have been lost since the last sound one */
+    bool has_sound; /* some tick has replayed, the latest being last_sound */
+    bool damaged;
+    uint64_t last_sound, link;
+};
+
+logctl_status lc_audit_begin(struct audit *audit);
+
+/* Takes a whole segment or keyframe with a checked directory, in order of last tick, a segment
+ * before its keyframe. Damage is reported, and is no failure. */
+logctl_status lc_audit_record(struct audit *audit, const struct record_header *record);
+
+/* Reports the current error message as damage, if `status` is that. Any other is passed on. */
+logctl_status lc_audit_note(struct audit *audit, logctl_status status);
+
+/* Reports ticks missing at the end, frees the audit, and gives the overall result. */
+logctl_status lc_audit_end(struct audit *audit, logctl_status status);
+
+#endif

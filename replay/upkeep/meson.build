@@ -1,0 +1,9 @@
+sources = files(
+  'checked_replay.c',
+  'copy.c',
+  'copy_stream.c',
+  'reopen.c',
+  'salvage.c',
+  'upkeep.c',
+  'verify.c',
+)

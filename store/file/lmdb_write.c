@@ -1,0 +1,254 @@
+#include "lmdb_write.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAP_STEP = 16 << 20 };
+
+/* LMDB calls a short write EIO, or ENOSPC in a new file. Writing on at the end of the file brings
+ * out the true cause. */
+static int true_cause(const struct env *env, int error) {
+    static const char page[4096];
+    struct stat about;
+    if ((error != EIO && error != ENOSPC) || fstat(env->file.fd, &about) != 0) {
+        return error;
+    }
+    if (pwrite(env->file.fd, page, sizeof page, about.st_size) < 0) {
+        return errno;
+    }
+    return error;
+}
+
+static logctl_status lmdb_failure(const struct env *env, const char *doing, int error) {
+    error = true_cause(env, error);
+    const char *remedy = "";
+    if (error == ENOSPC || error == EDQUOT || error == EFBIG) {
+        remedy = "; the stored ticks are safe, and appending can go on once there is room";
+    }
+    return FAIL(error == ENOMEM ? LOGCTL_E_MEMORY : LOGCTL_E_IO, "cannot %s: %s%s", doing,
+                mdb_strerror(error), remedy);
+}
+
+static logctl_status lock(const struct env *env) {
+    /* An open-file lock belongs to this descriptor alone, and readers can test it without taking
+     * it. */
+    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    if (fcntl(env->file.fd, F_OFD_SETLK, &whole) == 0) {
+        return LOGCTL_OK;
+    }
+    if (errno == EAGAIN || errno == EACCES) {
+        return FAIL(LOGCTL_E_BUSY, "another writer has this log open; wait for it to finish, or "
+                                   "write to another log");
+    }
+    return FAIL(LOGCTL_E_IO, "cannot lock: %s", strerror(errno));
+}
+
+static logctl_status open_lmdb(struct env *env, const char *path) {
+    int fd = -1;
+    int error = mdb_env_create(&env->lmdb);
+    error = error ? error : mdb_env_set_mapsize(env->lmdb, MAP_STEP); /* or the size in use */
+    error = error ? error : mdb_env_open(env->lmdb, path, MDB_NOSUBDIR | MDB_NOLOCK, 0666);
+    error = error ? error : mdb_env_get_fd(env->lmdb, &fd);
+    if (error != 0) {
+        return lmdb_failure(env, "open", error);
+    }
+    fcntl(fd, F_SETFD, FD_CLOEXEC);
+    return LOGCTL_OK;
+}
+
+static int put(MDB_txn *txn, MDB_dbi dbi, const struct record_header *record) {
+    bool twice = record->kind == RECORD_HEAD || record->kind == RECORD_CODEBOOK;
+    int error = 0;
+    for (uint64_t copy = 0; copy <= twice && error == 0; copy++) {
+        uint8_t key[KEY_BYTES];
+        key_make(key, record->kind, twice ? copy : record->last_tick);
+        error = mdb_put(txn, dbi, &(MDB_val){sizeof key, key},
+                        &(MDB_val){record->size, (void *)record}, 0);
+    }
+    return error;
+}
+
+static int delete_range(MDB_txn *txn, MDB_dbi dbi, const struct edit *edit) {
+    MDB_cursor *cursor;
+    int error = mdb_cursor_open(txn, dbi, &cursor);
+    while (error == 0) {
+        uint8_t from[KEY_BYTES];
+        key_make(from, edit->kind, edit->from);
+        MDB_val key = {sizeof from, from};
+        MDB_val value;
+        error = mdb_cursor_get(cursor, &key, &value, MDB_SET_RANGE);
+        if (error == 0 &&
+            (*(const uint8_t *)key.mv_data != edit->kind || key_tick(key.mv_data) > edit->to)) {
+            error = MDB_NOTFOUND;
+        }
+        error = error ? error : mdb_cursor_del(cursor, 0);
+    }
+    return error == MDB_NOTFOUND ? 0 : error; /* the transaction's end frees the cursor */
+}
+
+static int transact(const struct env *env, const struct record_header *head,
+                    const struct edit *edits, size_t count) {
+    MDB_txn *txn;
+    MDB_dbi dbi;
+    int error = mdb_txn_begin(env->lmdb, NULL, 0, &txn);
+    if (error != 0) {
+        return error;
+    }
+    error = mdb_dbi_open(txn, NULL, 0, &dbi);
+    for (size_t i = 0; i < count && error == 0; i++) {
+        error =
+            edits[i].record ? put(txn, dbi, edits[i].record) : delete_range(txn, dbi, &edits[i]);
+    }
+    error = error ? error : put(txn, dbi, head);
+    if (error != 0) {
+        mdb_txn_abort(txn);
+        return error;
+    }
+    return mdb_txn_commit(txn);
+}
+
+static int grow_map(struct env *env) {
+    MDB_envinfo info;
+    mdb_env_info(env->lmdb, &info);
+    int error = mdb_env_set_mapsize(env->lmdb, (info.me_mapsize / MAP_STEP * 5 / 4 + 2) * MAP_STEP);
+    if (error != 0) { /* the old map is gone too */
+        mdb_env_close(env->lmdb);
+        env->lmdb = NULL;
+    }
+    return error;
+}
+
+/* When the write of a meta page fails, LMDB leaves the new roots there under the old transaction's
+ * number, which readers must take for damage. The pages of the old roots are still intact. */
+static void restore_meta(const struct env *env, const struct meta_page *older) {
+    off_t offset = (off_t)(older->header.number * older->free.page_size);
+    if (!lc_tree_is_current(&(struct tree){.fd = env->file.fd, .meta = *older}) &&
+        pwrite(env->file.fd, older, sizeof *older, offset) == sizeof *older) {
+        fdatasync(env->file.fd);
+    }
+}
+
+logctl_status lc_env_commit(struct env *env, struct head head, const struct edit *edits,
+                            size_t count) {
+    if (env->lmdb == NULL) {
+        return FAIL(LOGCTL_E_MEMORY, "cannot write: the log could not be mapped");
+    }
+    struct meta_page metas[2];
+    TRY(lc_tree_metas(env->file.fd, metas));
+    struct buffer record = {0};
+    head.serial = env->head.serial + 1;
+    logctl_status status =
+        lc_record_wrap(&record, (struct record_header){.kind = RECORD_HEAD}, &head, sizeof head);
+    int error = status < 0 ? 0 : transact(env, record.data, edits, count);
+    while (error == MDB_MAP_FULL) {
+        error = grow_map(env);
+        error = error ? error : transact(env, record.data, edits, count);
+    }
+    lc_buffer_free(&record);
+    if (error != 0) {
+        restore_meta(env, &metas[1]);
+    }
+    TRY(error == 0 ? status : lmdb_failure(env, "write", error));
+    env->head = head;
+    return LOGCTL_OK;
+}
+
+static logctl_status commit_empty(struct env *env) {
+    static const uint8_t no_entries[3];
+    struct buffer codebook = {0};
+    logctl_status status = lc_record_wrap(
+        &codebook, (struct record_header){.kind = RECORD_CODEBOOK}, no_entries, sizeof no_entries);
+    if (status == LOGCTL_OK) {
+        status = lc_env_commit(env, (struct head){.open = 1},
+                               &(struct edit){.record = codebook.data}, 1);
+    }
+    lc_buffer_free(&codebook);
+    return status;
+}
+
+/* Gives the finished file its name, never over another; LOGCTL_END if there is one by now. */
+static logctl_status publish(const char *draft, const char *path) {
+    int failed = renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE);
+    if (failed && (errno == EINVAL || errno == ENOSYS)) {
+        failed = link(draft, path) || unlink(draft);
+    }
+    if (failed) {
+        return errno == EEXIST ? LOGCTL_END
+                               : FAIL(LOGCTL_E_IO, "cannot create: %s", strerror(errno));
+    }
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int error = folder < 0 || fsync(folder) != 0 ? errno : 0;
+    if (folder >= 0) {
+        close(folder);
+    }
+    /* Some folders may not be read, and some filesystems cannot sync one. */
+    return error == 0 || error == EACCES || error == EINVAL
+               ? LOGCTL_OK
+               : FAIL(LOGCTL_E_IO, "cannot sync its folder: %s", strerror(error));
+}
+
+/* The log is built under a fixed other name, so that the next try reuses what a kill left behind.
+ * LOGCTL_END means that someone else has created it meanwhile. */
+static logctl_status create_log(struct env *env, const char *path) {
+    char draft[PATH_MAX + 16];
+    snprintf(draft, sizeof draft, "%s.logctl-new", path);
+    env->file.fd = open(draft, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+    if (env->file.fd < 0) {
+        return FAIL(LOGCTL_E_IO, "cannot create: %s", strerror(errno));
+    }
+    TRY(lock(env));
+    struct stat held;
+    struct stat named;
+    if (fstat(env->file.fd, &held) != 0 || stat(draft, &named) != 0 ||
+        held.st_ino != named.st_ino) {
+        return LOGCTL_END;
+    }
+    logctl_status status = LOGCTL_OK;
+    if (held.st_nlink > 1) { /* killed between link and unlink: this is some log's data */
+        status = FAIL(LOGCTL_E_IO, "cannot create: %s was in the way; try again", draft);
+    } else if (held.st_size > 0 && ftruncate(env->file.fd, 0) != 0) {
+        status = FAIL(LOGCTL_E_IO, "cannot create: %s", strerror(errno));
+    }
+    status = status < 0 ? status : open_lmdb(env, draft);
+    status = status < 0 ? status : commit_empty(env);
+    status = status < 0 ? status : publish(draft, path);
+    if (status != LOGCTL_OK) {
+        unlink(draft);
+    }
+    return status;
+}
+
+logctl_status lc_env_open(struct env *env, const char *path, bool create) {
+    logctl_status status = lc_logfile_open(&env->file, path, true);
+    if (status == LOGCTL_E_MISSING && create) {
+        status = create_log(env, path);
+        if (status != LOGCTL_END) {
+            return status;
+        }
+        lc_env_close(env);
+        status = lc_logfile_open(&env->file, path, true);
+    }
+    TRY(status);
+    TRY(lock(env));
+    TRY(lc_logfile_head(&env->file, &env->head, NULL));
+    TRY(lc_tree_check(&env->file));
+    return open_lmdb(env, path);
+}
+
+void lc_env_close(struct env *env) {
+    if (env->lmdb != NULL) {
+        mdb_env_close(env->lmdb);
+    }
+    if (env->file.fd >= 0) { /* a forked child may still share the descriptor */
+        fcntl(env->file.fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK, .l_whence = SEEK_SET});
+    }
+    lc_logfile_close(&env->file);
+    *env = (struct env){.file.fd = -1};
+}

@@ -1,0 +1,34 @@
+/* Writing a log through LMDB: the one writer's lock, atomic creation, and transactions.
+ *
+ * Only the writer opens LMDB (see lmdb_read.h), and its lock on the data file excludes any other,
+ * in this process too. So LMDB runs without its lock file, and no two envs ever share a file. */
+#ifndef STORE_LMDB_WRITE_H
+#define STORE_LMDB_WRITE_H
+
+#include "logfile.h"
+
+#include <lmdb.h>
+
+struct env {
+    struct tree file; /* holds the lock */
+    MDB_env *lmdb;
+    struct head head;
+};
+
+/* Puts a record under its kind and last tick; with no record, deletes a kind's ticks from..to. */
+struct edit {
+    const struct record_header *record;
+    enum record_kind kind;
+    uint64_t from, to;
+};
+
+/* Locks the log and checks its tree. If it is missing, it is created or is LOGCTL_E_MISSING. */
+logctl_status lc_env_open(struct env *env, const char *path, bool create);
+
+/* Makes the edits and the new head durable in one transaction, or changes nothing. */
+logctl_status lc_env_commit(struct env *env, struct head head, const struct edit *edits,
+                            size_t count);
+
+void lc_env_close(struct env *env);
+
+#endif

@@ -1,0 +1,50 @@
+/* Reading a log's records. Segments and keyframes are keyed by their last tick; the head and the
+ * codebook are each kept twice, under ticks 0 and 1, because every tick depends on them. */
+#ifndef STORE_LOGFILE_H
+#define STORE_LOGFILE_H
+
+#include "codebook.h"
+#include "lmdb_read.h"
+#include "record.h"
+#include "world.h"
+
+/* The contents of the head record, which every transaction rewrites. */
+struct head {
+    uint64_t serial; /* counts transactions */
+    uint64_t tick_count;
+    uint64_t first_tick, last_tick;
+    uint64_t first_ordinal; /* how many ticks were pruned */
+    uint64_t link;          /* the last segment's checksum */
+    uint32_t generation;    /* counts truncations */
+    uint32_t open;          /* a writer opened it and has not closed it */
+};
+
+/* What to fetch: the nearest record of a kind in a direction, and which of its sections. */
+struct fetch {
+    enum record_kind kind;
+    uint64_t tick;
+    int direction;
+    enum { FETCH_DIRECTORY, FETCH_NEEDED, FETCH_ALL } extent;
+    const struct world *world; /* for FETCH_NEEDED; see lc_decoder_needs */
+};
+
+/* Opens a file that must be a log, to read or also to write. */
+logctl_status lc_logfile_open(struct tree *file, const char *path, bool write);
+void lc_logfile_close(struct tree *file);
+
+/* Reads a record into `out`, with its directory checked; sections left out hold anything. Gives
+ * LOGCTL_END if there is none. `found` is the tick of its key, even if it then proves damaged;
+ * where the index itself fails, it is left alone. */
+logctl_status lc_logfile_fetch(struct tree *file, const struct fetch *fetch, struct buffer *out,
+                               uint64_t *found);
+
+/* Reads the newest head and, unless `codebook` is NULL, a codebook at least as new. */
+logctl_status lc_logfile_head(struct tree *file, struct head *head, logctl_codebook *codebook);
+
+/* Checks that both copies of the head and of the codebook are sound, in the current snapshot. */
+logctl_status lc_logfile_check_copies(struct tree *file);
+
+/* Whether some writer holds the log's lock. */
+bool lc_logfile_is_locked(const struct tree *file);
+
+#endif

@@ -1,0 +1,9 @@
+sources = files(
+  'lmdb_check.c',
+  'lmdb_read.c',
+  'lmdb_write.c',
+  'logfile.c',
+  'retention.c',
+  'scan.c',
+  'stream.c',
+)

@@ -1,0 +1,7 @@
+sources = files(
+  'flusher.c',
+  'revolver.c',
+  'sink.c',
+  'writer.c',
+  'writes.c',
+)
