@@ -10,18 +10,18 @@
 
 enum { MAX_BUFFERS = 3, FIRST_KEY_FIELD = 2 };
 
-struct field {
+struct arrow_field {
     char *name;
     logctl_type type;
 };
 
-struct source {
+struct arrow_source {
     logctl_log *log;
     logctl_window *window; /* NULL if there are no rows */
     int error;             /* sticky */
     char message[2048];
     size_t field_count;
-    struct field fields[]; /* tick, rid, and then the window's keys */
+    struct arrow_field fields[]; /* tick, rid, and then the window's keys */
 };
 
 static const char *const formats[] = {
@@ -45,7 +45,7 @@ static void release_schema(struct ArrowSchema *schema) {
 }
 
 static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out) {
-    const struct source *source = stream->private_data;
+    const struct arrow_source *source = stream->private_data;
     *out = (struct ArrowSchema){.format = "+s", .name = "", .release = release_schema};
     out->n_children = 0; /* clang-tidy overlooks the zeros of a compound literal */
     out->children = calloc(source->field_count, sizeof(struct ArrowSchema *));
@@ -212,7 +212,8 @@ static logctl_column field_column(const logctl_batch *batch, size_t field) {
         .type = LOGCTL_U64, .count = rows->count, .values = field ? rows->rids : batch->row_ticks};
 }
 
-static int copy_batch(struct source *source, const logctl_batch *batch, struct ArrowArray *out) {
+static int copy_batch(struct arrow_source *source, const logctl_batch *batch,
+                      struct ArrowArray *out) {
     int error = init_array(out, batch->rows->count);
     out->children = calloc(source->field_count, sizeof(struct ArrowArray *));
     if (out->children == NULL) {
@@ -236,7 +237,7 @@ static int copy_batch(struct source *source, const logctl_batch *batch, struct A
 /* ---- The stream ----------------------------------------------------------------------------- */
 
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
-    struct source *source = stream->private_data;
+    struct arrow_source *source = stream->private_data;
     *out = (struct ArrowArray){0};
     while (source->error == 0 && source->window != NULL && out->release == NULL) {
         const logctl_batch *batch = NULL;
@@ -255,11 +256,11 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
 }
 
 static const char *get_last_error(struct ArrowArrayStream *stream) {
-    const struct source *source = stream->private_data;
+    const struct arrow_source *source = stream->private_data;
     return source->message[0] ? source->message : "out of memory";
 }
 
-static void free_source(struct source *source) {
+static void free_source(struct arrow_source *source) {
     logctl_window_close(source->window);
     logctl_close(source->log);
     for (size_t i = 0; i < source->field_count; i++) {
@@ -277,14 +278,14 @@ static void release_stream(struct ArrowArrayStream *stream) {
 LOGCTL_API struct ArrowArrayStream *logctl_py_stream_new(logctl_log *log, logctl_window *window,
                                                          size_t count, const char *const *names,
                                                          const logctl_type *types) {
-    struct source *source = calloc(1, sizeof *source + count * sizeof(struct field));
+    struct arrow_source *source = calloc(1, sizeof *source + count * sizeof(struct arrow_field));
     if (source == NULL) {
         return NULL;
     }
     source->field_count = count;
     bool named = true;
     for (size_t i = 0; i < count; i++) {
-        source->fields[i] = (struct field){strdup(names[i]), types[i]};
+        source->fields[i] = (struct arrow_field){strdup(names[i]), types[i]};
         named = named && source->fields[i].name != NULL;
     }
     struct ArrowArrayStream *stream = named ? malloc(sizeof *stream) : NULL;

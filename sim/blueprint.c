@@ -36,7 +36,7 @@ const char blueprint_default[] = "[kind grazer]\n"
                                  "rate = 0.01\n"
                                  "energy = 8\n";
 
-typedef struct field {
+typedef struct eco_field {
     const char *section, *name;
     size_t offset;
     float low, high;

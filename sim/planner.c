@@ -11,7 +11,7 @@
 
 enum { SAMPLE = 256, DEADLINE_NS = 500000 };
 
-typedef struct input {
+typedef struct eco_input {
     uint64_t creature;
     float dx, dy;
 } input;

@@ -25,7 +25,7 @@ typedef struct subset {
 /* A DENSE column is logged whole whenever its system has run; a SPARSE one where it is touched. */
 typedef enum density { SPARSE, DENSE } density;
 
-typedef struct column {
+typedef struct eco_column {
     const char *name;
     logctl_type type;
     size_t size;
@@ -39,7 +39,7 @@ typedef struct touch {
     uint32_t columns; /* a bit each */
 } touch;
 
-typedef struct table {
+typedef struct eco_table {
     const char *name;
     table_kind kind;
     size_t count;
@@ -54,9 +54,9 @@ typedef struct table {
 
     /* Entities only. */
     uint64_t *rids;
-    uint32_t *slot_of;       /* by id */
-    struct table *free_list; /* a stack of rids, each already of its next generation */
-    uint32_t *next_id;       /* the first never used */
+    uint32_t *slot_of;           /* by id */
+    struct eco_table *free_list; /* a stack of rids, each already of its next generation */
+    uint32_t *next_id;           /* the first never used */
 } table;
 
 void table_init(table *t, const char *name, table_kind kind, size_t capacity);

@@ -51,7 +51,7 @@ typedef struct slot_list {
     size_t count;
 } slot_list;
 
-typedef struct world {
+typedef struct eco_world {
     uint64_t tick;
     blueprint blueprint;
     size_t scale; /* the first population; space and food are in proportion */

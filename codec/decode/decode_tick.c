@@ -50,10 +50,10 @@ static logctl_status read_rids(struct reading *reading, struct buffer *rids) {
 
 logctl_status lc_decode_table(struct reading *reading, struct world *world) {
     struct table *table = world_table(world, section_owner(reading->section));
-    uint32_t tidy;
-    TRY(list_next(&reading->lists[LIST_CONTROL], &tidy));
-    if (tidy != 0) {
-        TRY(lc_table_tidy(world, table));
+    uint32_t compact;
+    TRY(list_next(&reading->lists[LIST_CONTROL], &compact));
+    if (compact != 0) {
+        TRY(lc_table_compact(world, table));
     }
     TRY((table->flags & LOGCTL_STRING_RIDS) ? read_strings(reading, &table->names)
                                             : read_rids(reading, &table->rids));
@@ -78,8 +78,8 @@ static logctl_status apply_fixes(struct reading *reading, struct column *column,
         }
         size_t slot = cells->slots == NULL ? next - 1 : cells->slots[next - 1];
         const uint64_t one = 1;
-        cells->kernels->expand((char *)column->levels[0].data + slot * column->width, &fix, &one,
-                               1);
+        cells->kernels->add_marked((char *)column->levels[0].data + slot * column->width, &fix,
+                                   &one, 1);
     }
     return LOGCTL_OK;
 }
@@ -135,7 +135,7 @@ static logctl_status add_residuals(struct reading *reading, const struct chunk *
     union scratch residuals;
     TRY(list_take(&reading->lists[LIST_RESIDUALS], lc_kernel_set()->count_bits(nonzero, words),
                   &residuals));
-    chunk->kernels->expand(top, &residuals, nonzero, chunk->count);
+    chunk->kernels->add_marked(top, &residuals, nonzero, chunk->count);
     return LOGCTL_OK;
 }
 

@@ -45,12 +45,12 @@ static logctl_status unite(struct slots *into, const struct slots *from, struct 
 }
 
 /* Zeroes the values that a clear left behind in cells that were not written again. */
-static void zero_absent(struct column_draft *draft, size_t width) {
-    const uint64_t *present = draft->present.data;
-    for (size_t base = 0; width > 0 && base < draft->slot_count; base += 64) {
-        uint64_t absent = bits_clear_in(present, base, draft->slot_count);
+static void zero_absent(struct column_staging *staging, size_t width) {
+    const uint64_t *present = staging->present.data;
+    for (size_t base = 0; width > 0 && base < staging->slot_count; base += 64) {
+        uint64_t absent = bits_clear_in(present, base, staging->slot_count);
         for (; absent != 0; absent &= absent - 1) {
-            value_store(draft->values.data, width, base + (size_t)__builtin_ctzll(absent), 0);
+            value_store(staging->values.data, width, base + (size_t)__builtin_ctzll(absent), 0);
         }
     }
 }
@@ -58,9 +58,9 @@ static void zero_absent(struct column_draft *draft, size_t width) {
 /* These two list a column's toggles and, unless they choose to update all, encoder->changed. A cell
  * that toggles does not count as changed: it leaves as zero or arrives with its value. */
 static logctl_status compare_all(struct encoder *encoder, struct column *column,
-                                 const struct column_draft *draft) {
+                                 const struct column_staging *staging) {
     const uint64_t *was = column->present.data;
-    const uint64_t *is = draft->present.data;
+    const uint64_t *is = staging->present.data;
     size_t words = words_for(column->slot_count);
     TRY(buffer_reserve(&encoder->scratch, words * 8));
     uint64_t *changed = encoder->scratch.data;
@@ -75,7 +75,7 @@ static logctl_status compare_all(struct encoder *encoder, struct column *column,
         size_t offset = base * column->width;
         kernels_for(column->width)
             ->differ(changed + base / 64, (const char *)column->levels[0].data + offset,
-                     (const char *)draft->values.data + offset, size);
+                     (const char *)staging->values.data + offset, size);
         for (size_t at = base / 64; at < words_for(base + size); at++) {
             changed[at] &= was[at] & is[at];
         }
@@ -88,27 +88,27 @@ static logctl_status compare_all(struct encoder *encoder, struct column *column,
     return count > 0 ? list_bits(changed, column->slot_count, &encoder->changed) : LOGCTL_OK;
 }
 
-static logctl_status compare_patch(struct encoder *encoder, struct column *column,
-                                   struct column_draft *draft) {
+static logctl_status compare_sparse(struct encoder *encoder, struct column *column,
+                                    struct column_staging *staging) {
     const uint64_t *was = column->present.data;
-    const uint64_t *is = draft->present.data;
-    struct patch *patch = &draft->patch;
-    TRY(lc_patch_sort(patch, column->width, &encoder->sorter));
-    TRY(buffer_reserve(&column->toggles.buffer, patch->slots.buffer.size));
-    TRY(buffer_reserve(&encoder->changed.buffer, patch->slots.buffer.size + SQUEEZE_SLACK));
+    const uint64_t *is = staging->present.data;
+    struct sparse_writes *sparse = &staging->sparse;
+    TRY(lc_sparse_writes_sort(sparse, column->width, &encoder->sorter));
+    TRY(buffer_reserve(&column->toggles.buffer, sparse->slots.buffer.size));
+    TRY(buffer_reserve(&encoder->changed.buffer, sparse->slots.buffer.size + SQUEEZE_SLACK));
     uint32_t *toggles = slots_data(&column->toggles);
     uint32_t *changed = slots_data(&encoder->changed);
-    struct chunk chunk = chunks_of(column, &patch->slots);
+    struct chunk chunk = chunks_of(column, &sparse->slots);
     while (chunk_next(&chunk)) {
         const uint32_t *slots = chunk.slots + chunk.at;
         uint64_t differs[CHUNK / 64] = {0};
         if (column->width > 0) {
             union scratch old;
             chunk.kernels->differ(differs, chunk_load(&chunk, &column->levels[0], &old),
-                                  (const char *)patch->values.data + chunk.at * chunk.width,
+                                  (const char *)sparse->values.data + chunk.at * chunk.width,
                                   chunk.count);
         }
-        for (size_t i = 0; draft->may_toggle && i < chunk.count; i++) {
+        for (size_t i = 0; staging->may_toggle && i < chunk.count; i++) {
             if (bit_get(was, slots[i]) != bit_get(is, slots[i])) {
                 *toggles++ = slots[i];
                 bit_clear(differs, i);
@@ -125,15 +125,16 @@ static logctl_status compare_patch(struct encoder *encoder, struct column *colum
 /* Adds the column's changed cells to table->selected, and its toggles to table->flips. */
 static logctl_status compare_column(struct encoder *encoder, logctl_key key, struct table *table) {
     struct column *column = world_column(&encoder->world, key);
-    struct column_draft *draft = column_draft(encoder, key);
-    TRY(lc_draft_fit(encoder, key));
+    struct column_staging *staging = column_staging(encoder, key);
+    TRY(lc_staging_fit(encoder, key));
     TRY(lc_column_fit(column, table->slot_count));
-    if (draft->cleared) {
-        zero_absent(draft, column->width);
+    if (staging->cleared) {
+        zero_absent(staging, column->width);
     }
     column->update = UPDATE_NONE;
     encoder->changed.buffer.size = 0;
-    TRY(draft->all ? compare_all(encoder, column, draft) : compare_patch(encoder, column, draft));
+    TRY(staging->all ? compare_all(encoder, column, staging)
+                     : compare_sparse(encoder, column, staging));
     if (slots_count(&encoder->changed) > 0) {
         column->update = UPDATE_SELECTED;
     }
@@ -152,7 +153,8 @@ static void find_flips(const struct encoder *encoder, struct table *table) {
             at = slots[i] / 64;
             uint64_t live = 0;
             for (size_t k = 0; k < table_key_count(table); k++) {
-                const struct buffer *present = &column_draft(encoder, table_key(table, k))->present;
+                const struct buffer *present =
+                    &column_staging(encoder, table_key(table, k))->present;
                 live |= at < present->size / 8 ? ((const uint64_t *)present->data)[at] : 0;
             }
             flipped = live ^ ((const uint64_t *)table->live.data)[at];
@@ -164,7 +166,7 @@ static void find_flips(const struct encoder *encoder, struct table *table) {
 }
 
 static logctl_status hash_selected_rows(struct encoder *encoder, const struct table *table,
-                                        const struct table_draft *rows) {
+                                        const struct table_staging *rows) {
     const uint32_t *slots = slots_data(&table->selected);
     size_t count = slots_count(&table->selected);
     TRY(buffer_reserve(&encoder->selected_hashes, count * sizeof(uint64_t)));
@@ -182,31 +184,31 @@ static logctl_status hash_selected_rows(struct encoder *encoder, const struct ta
 static logctl_status encode_changes(struct encoder *encoder, logctl_table number,
                                     struct segment *segment) {
     struct table *table = world_table(&encoder->world, number);
-    struct table_draft *rows = table_draft(encoder, number);
+    struct table_staging *rows = table_staging(encoder, number);
     table->flips.buffer.size = table->selected.buffer.size = 0;
     for (size_t i = 0; i < table_key_count(table); i++) {
-        if (column_draft(encoder, table_key(table, i))->touched) {
+        if (column_staging(encoder, table_key(table, i))->touched) {
             TRY(compare_column(encoder, table_key(table, i), table));
         }
     }
     find_flips(encoder, table);
     lc_table_flip(table);
     TRY(hash_selected_rows(encoder, table, rows));
-    TRY(lc_encode_table(encoder, number, rows->tidied, rows->old_slot_count, segment));
+    TRY(lc_encode_table(encoder, number, rows->compacted, rows->old_slot_count, segment));
     rows->touched = false;
     for (size_t i = 0; i < table_key_count(table); i++) {
         logctl_key key = table_key(table, i);
-        struct column_draft *draft = column_draft(encoder, key);
-        if (draft->touched) {
+        struct column_staging *staging = column_staging(encoder, key);
+        if (staging->touched) {
             struct column *column = world_column(&encoder->world, key);
             const struct slots *arrivals;
             TRY(lc_column_toggle(&encoder->world, column, &column->toggles, &encoder->arrivals,
                                  &arrivals));
-            TRY(lc_encode_key(encoder, key, draft->swept, draft->old_string_count, arrivals,
+            TRY(lc_encode_key(encoder, key, staging->swept, staging->old_string_count, arrivals,
                               segment));
-            draft->touched = draft->all = draft->cleared = draft->may_toggle = false;
-            draft->current &= slots_count(&draft->patch.slots) == 0;
-            draft->patch.slots.buffer.size = draft->patch.values.size = 0;
+            staging->touched = staging->all = staging->cleared = staging->may_toggle = false;
+            staging->current &= slots_count(&staging->sparse.slots) == 0;
+            staging->sparse.slots.buffer.size = staging->sparse.values.size = 0;
         }
     }
     return LOGCTL_OK;
@@ -231,11 +233,11 @@ static logctl_status finish_tick(const struct encoder *encoder, uint64_t tick,
 
 logctl_status lc_encode_tick(struct encoder *encoder, const struct op **ops,
                              struct segment *segment) {
-    logctl_status status = lc_draft_tick(encoder, ops);
+    logctl_status status = lc_staging_tick(encoder, ops);
     uint64_t tick = (*ops)->a;
     *ops = op_next(*ops);
     for (logctl_table table = 0; status >= 0 && table < encoder->world.table_count; table++) {
-        if (table_draft(encoder, table)->touched) {
+        if (table_staging(encoder, table)->touched) {
             status = encode_changes(encoder, table, segment);
         }
     }
@@ -251,11 +253,11 @@ static logctl_status restart(struct encoder *encoder) {
         TRY(lc_column_predict(world_column(world, key), 1, 0));
     }
     for (logctl_table table = 0; table < world->table_count; table++) {
-        TRY(lc_draft_tidy(encoder, table));
+        TRY(lc_staging_compact(encoder, table));
     }
     TRY(lc_world_restart(world));
     for (logctl_key key = 0; key < world->key_count; key++) {
-        TRY(lc_draft_reset(encoder, key));
+        TRY(lc_staging_reset(encoder, key));
     }
     return LOGCTL_OK;
 }
@@ -281,10 +283,10 @@ logctl_status lc_encode_keyframe(struct encoder *encoder, uint64_t tick, struct 
 }
 
 logctl_status lc_encoder_declare(struct encoder *encoder, const logctl_codebook *codebook) {
-    TRY(buffer_resize(&encoder->table_drafts,
-                      logctl_table_count(codebook) * sizeof(struct table_draft)));
-    TRY(buffer_resize(&encoder->column_drafts,
-                      logctl_key_count(codebook) * sizeof(struct column_draft)));
+    TRY(buffer_resize(&encoder->table_stagings,
+                      logctl_table_count(codebook) * sizeof(struct table_staging)));
+    TRY(buffer_resize(&encoder->column_stagings,
+                      logctl_key_count(codebook) * sizeof(struct column_staging)));
     return lc_world_declare(&encoder->world, codebook);
 }
 
@@ -293,8 +295,8 @@ logctl_status lc_encoder_adopt(struct encoder *encoder, struct world *world) {
     encoder->world = *world;
     *world = (struct world){0};
     world = &encoder->world;
-    TRY(buffer_resize(&encoder->table_drafts, world->table_count * sizeof(struct table_draft)));
-    TRY(buffer_resize(&encoder->column_drafts, world->key_count * sizeof(struct column_draft)));
+    TRY(buffer_resize(&encoder->table_stagings, world->table_count * sizeof(struct table_staging)));
+    TRY(buffer_resize(&encoder->column_stagings, world->key_count * sizeof(struct column_staging)));
     if (!world->hashed) {
         TRY(lc_world_start_hashing(world));
     }
@@ -315,30 +317,30 @@ uint64_t lc_encoder_weight(const struct encoder *encoder) {
 }
 
 void lc_encoder_free(struct encoder *encoder) {
-    for (size_t i = 0; i < encoder->table_drafts.size / sizeof(struct table_draft); i++) {
-        struct table_draft *draft = table_draft(encoder, (logctl_table)i);
-        lc_buffer_free(&draft->index);
-        lc_buffer_free(&draft->recent_rids);
-        lc_buffer_free(&draft->recent_slots);
-        lc_buffer_free(&draft->recent_bits);
-        lc_buffer_free(&draft->visits);
+    for (size_t i = 0; i < encoder->table_stagings.size / sizeof(struct table_staging); i++) {
+        struct table_staging *staging = table_staging(encoder, (logctl_table)i);
+        lc_buffer_free(&staging->index);
+        lc_buffer_free(&staging->recent_rids);
+        lc_buffer_free(&staging->recent_slots);
+        lc_buffer_free(&staging->recent_bits);
+        lc_buffer_free(&staging->visits);
     }
-    for (size_t i = 0; i < encoder->column_drafts.size / sizeof(struct column_draft); i++) {
-        struct column_draft *draft = column_draft(encoder, (logctl_key)i);
-        lc_buffer_free(&draft->values);
-        lc_buffer_free(&draft->present);
-        lc_buffer_free(&draft->patch.slots.buffer);
-        lc_buffer_free(&draft->patch.values);
-        lc_buffer_free(&draft->tuner.probes);
+    for (size_t i = 0; i < encoder->column_stagings.size / sizeof(struct column_staging); i++) {
+        struct column_staging *staging = column_staging(encoder, (logctl_key)i);
+        lc_buffer_free(&staging->values);
+        lc_buffer_free(&staging->present);
+        lc_buffer_free(&staging->sparse.slots.buffer);
+        lc_buffer_free(&staging->sparse.values);
+        lc_buffer_free(&staging->tuner.probes);
     }
-    lc_buffer_free(&encoder->table_drafts);
-    lc_buffer_free(&encoder->column_drafts);
+    lc_buffer_free(&encoder->table_stagings);
+    lc_buffer_free(&encoder->column_stagings);
     lc_buffer_free(&encoder->names);
     lc_buffer_free(&encoder->selected_hashes);
     lc_buffer_free(&encoder->arrivals.buffer);
     lc_buffer_free(&encoder->scratch);
     lc_buffer_free(&encoder->changed.buffer);
-    lc_patch_sorter_free(&encoder->sorter);
+    lc_write_sorter_free(&encoder->sorter);
     lc_world_free(&encoder->world);
     *encoder = (struct encoder){0};
 }

@@ -1,10 +1,10 @@
 /* From triples to the net change of each tick.
  *
- * The encoder keeps the world as of the last finished tick, and beside each column a draft of it.
- * A tick's writes land in the draft, in order (staging.c, rid_index.c): in a patch while they are
- * few, and then in a copy of the column. At the tick's end the draft is compared with the world
- * wherever it was written; what differs is predicted, appended to the segment and applied
- * (encode.c, encode_tick.c). */
+ * The encoder keeps the world as of the last finished tick, and beside each column a staging area
+ * of it. A tick's writes land in the staging area, in order (staging.c, rid_index.c): in a patch
+ * while they are few, and then in a copy of the column. At the tick's end the staging area is
+ * compared with the world wherever it was written; what differs is predicted, appended to the
+ * segment and applied (encode.c, encode_tick.c). */
 #ifndef CODEC_ENCODE_H
 #define CODEC_ENCODE_H
 
@@ -16,8 +16,8 @@
  */
 enum { SPARSE_BELOW = 16 };
 
-struct table_draft {
-    bool touched, tidied;
+struct table_staging {
+    bool touched, compacted;
     uint32_t old_slot_count; /* when the tick began */
 
     /* rid -> slot. Slots before `direct` hold consecutive rids and need no index. */
@@ -40,15 +40,15 @@ struct table_draft {
     uint64_t lane_first_rid, lane_serial;
 };
 
-struct column_draft {
+struct column_staging {
     bool touched, swept;
-    bool all;     /* too much was written for the patch, which is empty; `values` has the column */
-    bool current; /* `values` lacks only what is in the patch */
+    bool all;     /* too much was written for the sparse, which is empty; `values` has the column */
+    bool current; /* `values` lacks only what is in the sparse */
     bool cleared;
     bool may_toggle; /* some presence bit was changed */
     uint32_t slot_count;
     struct buffer values, present;
-    struct patch patch;
+    struct sparse_writes sparse;
     uint32_t old_string_count;
     size_t swept_weight; /* of the strings that survived the latest sweep */
     struct tuner tuner;
@@ -56,30 +56,31 @@ struct column_draft {
 
 struct encoder {
     struct world world;
-    struct buffer table_drafts, column_drafts;
+    struct buffer table_stagings, column_stagings;
 
     const struct op *rows; /* the OP_RIDS or OP_RANGE in force */
     uint64_t rows_serial, lane_serial;
     struct buffer names; /* the current lane's OP_NAME ops */
 
-    struct patch_sorter sorter;
+    struct write_sorter sorter;
     struct slots changed, arrivals; /* of the column in hand */
     struct buffer selected_hashes;  /* the row hashes of the selected slots of the table in hand */
     struct buffer scratch;
 };
 
-static inline struct table_draft *table_draft(const struct encoder *encoder, logctl_table table) {
-    return (struct table_draft *)encoder->table_drafts.data + table;
+static inline struct table_staging *table_staging(const struct encoder *encoder,
+                                                  logctl_table table) {
+    return (struct table_staging *)encoder->table_stagings.data + table;
 }
 
-static inline struct column_draft *column_draft(const struct encoder *encoder, logctl_key key) {
-    return (struct column_draft *)encoder->column_drafts.data + key;
+static inline struct column_staging *column_staging(const struct encoder *encoder, logctl_key key) {
+    return (struct column_staging *)encoder->column_stagings.data + key;
 }
 
 /* A column's values once the tick is applied. */
-static inline struct patched draft_values(const struct column_draft *draft,
-                                          const struct column *column) {
-    return (struct patched){draft->all ? &draft->values : &column->levels[0], &draft->patch};
+static inline struct patched staged_values(const struct column_staging *staging,
+                                           const struct column *column) {
+    return (struct patched){staging->all ? &staging->values : &column->levels[0], &staging->sparse};
 }
 
 /* encode.c */
@@ -104,35 +105,35 @@ void lc_encoder_free(struct encoder *encoder);
 /* staging.c */
 
 /* Applies ops up to the OP_TICK, and leaves *ops at it. */
-logctl_status lc_draft_tick(struct encoder *encoder, const struct op **ops);
+logctl_status lc_staging_tick(struct encoder *encoder, const struct op **ops);
 
-/* Tidies a table, if need be, and its drafts with it. */
-logctl_status lc_draft_tidy(struct encoder *encoder, logctl_table number);
+/* Compacts a table, if need be, and its staging areas with it. */
+logctl_status lc_staging_compact(struct encoder *encoder, logctl_table number);
 
-/* Makes a draft follow its column, which was rearranged; or as long as its table. */
-logctl_status lc_draft_reset(struct encoder *encoder, logctl_key key);
-logctl_status lc_draft_fit(struct encoder *encoder, logctl_key key);
+/* Makes a staging area follow its column, which was rearranged; or as long as its table. */
+logctl_status lc_staging_reset(struct encoder *encoder, logctl_key key);
+logctl_status lc_staging_fit(struct encoder *encoder, logctl_key key);
 
 /* rid_index.c */
 
 /* The slot of a row. A new row is given one if `add`, and is otherwise NOT_FOUND. */
-logctl_status lc_rows_find(struct encoder *encoder, logctl_table number, uint64_t rid, bool add,
-                           uint32_t *slot);
+logctl_status lc_rid_index_find(struct encoder *encoder, logctl_table number, uint64_t rid,
+                                bool add, uint32_t *slot);
 
 /* Makes latest_slot that of a row, which is added if new. */
-logctl_status lc_rows_visit(struct encoder *encoder, logctl_table number, uint64_t rid);
+logctl_status lc_rid_index_visit(struct encoder *encoder, logctl_table number, uint64_t rid);
 
 /* Makes recent_slots those of encoder->rows. */
-logctl_status lc_rows_resolve(struct encoder *encoder, logctl_table number);
-void lc_rows_forget(struct table_draft *draft);
+logctl_status lc_rid_index_resolve(struct encoder *encoder, logctl_table number);
+void lc_rid_index_forget(struct table_staging *staging);
 
 /* encode_tick.c */
 
 /* Each appends the entry for the segment's next tick. The table's covers the slots from `first_new`
  * on, table->flips and table->selected. The key's covers the strings from `first_new` on,
  * column->toggles, which have been applied and have left `arrivals`, and column->update; it
- * brings the values of the arriving and updated cells from the draft into the column. */
-logctl_status lc_encode_table(struct encoder *encoder, logctl_table number, bool tidy,
+ * brings the values of the arriving and updated cells from the staging area into the column. */
+logctl_status lc_encode_table(struct encoder *encoder, logctl_table number, bool compact,
                               uint32_t first_new, struct segment *segment);
 logctl_status lc_encode_key(struct encoder *encoder, logctl_key key, bool sweep, uint32_t first_new,
                             const struct slots *arrivals, struct segment *segment);

@@ -65,16 +65,16 @@ static logctl_status write_steps(struct section *section, const void *values, si
     return LOGCTL_OK;
 }
 
-logctl_status lc_encode_table(struct encoder *encoder, logctl_table number, bool tidy,
+logctl_status lc_encode_table(struct encoder *encoder, logctl_table number, bool compact,
                               uint32_t first_new, struct segment *segment) {
     const struct table *table = world_table(&encoder->world, number);
     size_t added = table->slot_count - first_new;
     size_t listed = slots_count(&table->flips) + slots_count(&table->selected);
-    if (!tidy && added + listed == 0) {
+    if (!compact && added + listed == 0) {
         return LOGCTL_OK;
     }
     struct section *section;
-    TRY(begin_entry(segment, table_section(number), sizeof(uint64_t), tidy, &section));
+    TRY(begin_entry(segment, table_section(number), sizeof(uint64_t), compact, &section));
     if (table->flags & LOGCTL_STRING_RIDS) {
         TRY(write_strings(section, &table->names, first_new, segment));
     } else {
@@ -107,7 +107,7 @@ static logctl_status scale_chunk(struct section *section, const struct chunk *ch
     void *place;
     chunk->kernels->subtract(&differences, values, &back, chunk->count);
     TRY(extend(section, LIST_FIXES, count, &place));
-    chunk->kernels->compact(place, &differences, wrong, chunk->count);
+    chunk->kernels->pack_marked(place, &differences, wrong, chunk->count);
     for (size_t base = 0; base < chunk->count; base += 64) {
         for (uint64_t word = wrong[base / 64]; word != 0; word &= word - 1) {
             size_t at = chunk->at + base + (size_t)__builtin_ctzll(word);
@@ -128,13 +128,13 @@ static logctl_status finish_fixes(struct section *section, const struct column *
 }
 
 static logctl_status write_arrivals(struct section *section, struct column *column,
-                                    struct column_draft *draft, const struct slots *arrivals) {
+                                    struct column_staging *staging, const struct slots *arrivals) {
     struct fixes fixes = {0};
     struct chunk chunk = chunks_of(column, arrivals);
     while (chunk_next(&chunk)) {
         union scratch gathered;
         union scratch integers;
-        const void *values = lc_patched_load(draft_values(draft, column), &chunk, &gathered);
+        const void *values = lc_patched_load(staged_values(staging, column), &chunk, &gathered);
         chunk_store(&chunk, &column->levels[0], values);
         if (column->scale > 0) {
             TRY(scale_chunk(section, &chunk, column->scale, values, &integers, &fixes));
@@ -142,7 +142,7 @@ static logctl_status write_arrivals(struct section *section, struct column *colu
         }
         TRY(write_steps(section, values, chunk.count));
     }
-    return finish_fixes(section, column, &draft->tuner, &fixes, chunk.total);
+    return finish_fixes(section, column, &staging->tuner, &fixes, chunk.total);
 }
 
 static logctl_status write_residuals(struct section *section, const struct chunk *chunk,
@@ -153,13 +153,13 @@ static logctl_status write_residuals(struct section *section, const struct chunk
     size_t count = chunk->kernels->differ(nonzero, residuals, &zeros, chunk->count);
     TRY(buffer_append(&section->lists[LIST_NONZERO], nonzero, (chunk->count + 7) / 8));
     TRY(extend(section, LIST_RESIDUALS, count, &place));
-    chunk->kernels->compact(place, residuals, nonzero, chunk->count);
+    chunk->kernels->pack_marked(place, residuals, nonzero, chunk->count);
     return LOGCTL_OK;
 }
 
 /* With `row_hashes`, one for each selected slot, it also updates the column's hash. */
 static logctl_status write_update(struct section *section, struct column *column,
-                                  struct column_draft *draft, const struct slots *selected,
+                                  struct column_staging *staging, const struct slots *selected,
                                   const uint64_t *row_hashes) {
     struct fixes fixes = {0};
     struct chunk chunk = chunks_of(column, selected);
@@ -167,7 +167,7 @@ static logctl_status write_update(struct section *section, struct column *column
         union scratch gathered[2];
         union scratch integers[2];
         union scratch residuals;
-        const void *next = lc_patched_load(draft_values(draft, column), &chunk, &gathered[0]);
+        const void *next = lc_patched_load(staged_values(staging, column), &chunk, &gathered[0]);
         void *old = chunk_load(&chunk, &column->levels[0], &gathered[1]);
         if (row_hashes != NULL) { /* the terms of absent cells cancel */
             const uint64_t *rows = row_hashes + chunk.at;
@@ -190,7 +190,7 @@ static logctl_status write_update(struct section *section, struct column *column
         }
         TRY(write_residuals(section, &chunk, &residuals));
     }
-    return finish_fixes(section, column, &draft->tuner, &fixes, chunk.total);
+    return finish_fixes(section, column, &staging->tuner, &fixes, chunk.total);
 }
 
 static uint32_t toggle_mode(const struct column *column, const struct table *table) {
@@ -204,7 +204,7 @@ logctl_status lc_encode_key(struct encoder *encoder, logctl_key key, bool sweep,
                             const struct slots *arrivals, struct segment *segment) {
     const struct world *world = &encoder->world;
     struct column *column = world_column(world, key);
-    struct column_draft *draft = column_draft(encoder, key);
+    struct column_staging *staging = column_staging(encoder, key);
     const struct table *table = world_table(world, column->table);
     const struct slots *selected = column->update == UPDATE_ALL ? NULL : &table->selected;
     uint32_t mode = toggle_mode(column, table) | (uint32_t)column->update << MODE_UPDATE_SHIFT |
@@ -213,13 +213,13 @@ logctl_status lc_encode_key(struct encoder *encoder, logctl_key key, bool sweep,
     if (mode == 0) {
         return LOGCTL_OK;
     }
-    struct tuner *tuner = &draft->tuner;
+    struct tuner *tuner = &staging->tuner;
     unsigned order = column->order;
     if (column->update != UPDATE_NONE) {
-        TRY(lc_tuner_observe(tuner, column, draft_values(draft, column), selected));
+        TRY(lc_tuner_observe(tuner, column, staged_values(staging, column), selected));
         order = tuner->order > 0 ? tuner->order : 1;
     }
-    lc_tuner_find_scale(tuner, column, draft_values(draft, column),
+    lc_tuner_find_scale(tuner, column, staged_values(staging, column),
                         column->update != UPDATE_NONE ? selected : arrivals);
     TRY(lc_column_predict(column, order, tuner->scale));
     mode |= (column->order - 1) << MODE_ORDER_SHIFT | column->scale << MODE_SCALE_SHIFT;
@@ -234,7 +234,7 @@ logctl_status lc_encode_key(struct encoder *encoder, logctl_key key, bool sweep,
         TRY(write_slots(section, &column->toggles));
     }
     if (column->width > 0 && slots_count(arrivals) > 0) {
-        TRY(write_arrivals(section, column, draft, arrivals));
+        TRY(write_arrivals(section, column, staging, arrivals));
     }
     if (segment->header.kind != RECORD_KEYFRAME) { /* whose cells are in the hash already */
         column->hash += lc_column_hash(world, column, arrivals);
@@ -242,10 +242,10 @@ logctl_status lc_encode_key(struct encoder *encoder, logctl_key key, bool sweep,
     segment->work += 2 * slots_count(&column->toggles);
     if (column->update != UPDATE_NONE) {
         if (selected != NULL && column->type != LOGCTL_STR) {
-            TRY(write_update(section, column, draft, selected, encoder->selected_hashes.data));
+            TRY(write_update(section, column, staging, selected, encoder->selected_hashes.data));
         } else {
             column->hash -= selected ? lc_column_hash(world, column, selected) : column->hash;
-            TRY(write_update(section, column, draft, selected, NULL));
+            TRY(write_update(section, column, staging, selected, NULL));
             column->hash += lc_column_hash(world, column, selected);
         }
         segment->work +=

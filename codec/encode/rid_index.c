@@ -1,42 +1,43 @@
-/* From the rids that a sim writes to slots. A deleted row keeps its slot until the table is tidied,
- * so nothing is ever removed from the index, and remembered slots stay right until then. */
+/* From the rids that a sim writes to slots. A deleted row keeps its slot until the table is
+ * compacted, so nothing is ever removed from the index, and remembered slots stay right until then.
+ */
 #include "encode.h"
 #include "hash.h"
 
 enum { BLOCK = 16, CACHED_INDEX_BYTES = 1 << 19 };
 
-void lc_rows_forget(struct table_draft *draft) {
-    draft->direct = draft->indexed = 0;
-    draft->index.size = draft->recent_rids.size = 0;
-    draft->recent_serial = 0;
-    draft->has_latest = false;
+void lc_rid_index_forget(struct table_staging *staging) {
+    staging->direct = staging->indexed = 0;
+    staging->index.size = staging->recent_rids.size = 0;
+    staging->recent_serial = 0;
+    staging->has_latest = false;
 }
 
-static logctl_status update_index(const struct table *table, struct table_draft *draft) {
+static logctl_status update_index(const struct table *table, struct table_staging *staging) {
     const uint64_t *rids = table->rids.data;
-    if (draft->direct == draft->indexed) {
-        while (draft->direct < table->slot_count &&
-               rids[draft->direct] - rids[0] == draft->direct) {
-            draft->direct++;
+    if (staging->direct == staging->indexed) {
+        while (staging->direct < table->slot_count &&
+               rids[staging->direct] - rids[0] == staging->direct) {
+            staging->direct++;
         }
     }
-    return lc_index_update(&draft->index, table->row_hashes.data, draft->direct, &draft->indexed,
-                           table->slot_count);
+    return lc_index_update(&staging->index, table->row_hashes.data, staging->direct,
+                           &staging->indexed, table->slot_count);
 }
 
 static logctl_status find_number(struct world *world, struct table *table,
-                                 struct table_draft *draft, uint64_t rid, bool add,
+                                 struct table_staging *staging, uint64_t rid, bool add,
                                  uint32_t *slot) {
-    if (draft->indexed < table->slot_count || draft->index.size == 0) {
-        TRY(update_index(table, draft));
+    if (staging->indexed < table->slot_count || staging->index.size == 0) {
+        TRY(update_index(table, staging));
     }
     const uint64_t *rids = table->rids.data;
-    if (draft->direct > 0 && rid - rids[0] < draft->direct) {
+    if (staging->direct > 0 && rid - rids[0] < staging->direct) {
         *slot = (uint32_t)(rid - rids[0]);
         return LOGCTL_OK;
     }
-    const uint32_t *entries = draft->index.data;
-    size_t mask = draft->index.size / sizeof(uint32_t) - 1;
+    const uint32_t *entries = staging->index.data;
+    size_t mask = staging->index.size / sizeof(uint32_t) - 1;
     for (size_t at = hash_mix(rid) & mask; entries[at] != 0; at = (at + 1) & mask) {
         *slot = entries[at] - 1;
         if (rids[*slot] == rid) {
@@ -59,17 +60,17 @@ static logctl_status find_name(struct encoder *encoder, struct table *table, uin
     return *slot == table->slot_count ? lc_table_extend(&encoder->world, table) : LOGCTL_OK;
 }
 
-logctl_status lc_rows_find(struct encoder *encoder, logctl_table number, uint64_t rid, bool add,
-                           uint32_t *slot) {
+logctl_status lc_rid_index_find(struct encoder *encoder, logctl_table number, uint64_t rid,
+                                bool add, uint32_t *slot) {
     struct table *table = world_table(&encoder->world, number);
-    struct table_draft *draft = table_draft(encoder, number);
+    struct table_staging *staging = table_staging(encoder, number);
     if (table->flags & LOGCTL_STRING_RIDS) {
         return find_name(encoder, table, rid, add, slot);
     }
     if (table->flags & LOGCTL_EVENTS) {
-        rid = rid - draft->lane_first_rid + draft->lane_base;
+        rid = rid - staging->lane_first_rid + staging->lane_base;
     }
-    return find_number(&encoder->world, table, draft, rid, add, slot);
+    return find_number(&encoder->world, table, staging, rid, add, slot);
 }
 
 static inline bool slot_has_rid(const struct table *table, size_t slot, uint64_t rid) {
@@ -78,23 +79,24 @@ static inline bool slot_has_rid(const struct table *table, size_t slot, uint64_t
 
 /* The index is the last resort, after the slot that came at this point of the tick before, and the
  * next slot. */
-logctl_status lc_rows_visit(struct encoder *encoder, logctl_table number, uint64_t rid) {
+logctl_status lc_rid_index_visit(struct encoder *encoder, logctl_table number, uint64_t rid) {
     const struct table *table = world_table(&encoder->world, number);
-    struct table_draft *draft = table_draft(encoder, number);
-    draft->latest_rid = rid;
-    draft->has_latest = true;
-    if (table->flags != 0 || draft->direct == table->slot_count) {
-        return lc_rows_find(encoder, number, rid, true, &draft->latest_slot);
+    struct table_staging *staging = table_staging(encoder, number);
+    staging->latest_rid = rid;
+    staging->has_latest = true;
+    if (table->flags != 0 || staging->direct == table->slot_count) {
+        return lc_rid_index_find(encoder, number, rid, true, &staging->latest_slot);
     }
-    size_t size = ++draft->visit_count * sizeof(uint32_t);
-    TRY(buffer_resize(&draft->visits, max_size(size, draft->visits.size)));
-    uint32_t *visit = (uint32_t *)draft->visits.data + draft->visit_count - 1;
+    size_t size = ++staging->visit_count * sizeof(uint32_t);
+    TRY(buffer_resize(&staging->visits, max_size(size, staging->visits.size)));
+    uint32_t *visit = (uint32_t *)staging->visits.data + staging->visit_count - 1;
     if (!slot_has_rid(table, *visit, rid)) {
-        *visit = draft->latest_slot + 1;
-        TRY(slot_has_rid(table, *visit, rid) ? LOGCTL_OK
-                                             : lc_rows_find(encoder, number, rid, true, visit));
+        *visit = staging->latest_slot + 1;
+        TRY(slot_has_rid(table, *visit, rid)
+                ? LOGCTL_OK
+                : lc_rid_index_find(encoder, number, rid, true, visit));
     }
-    draft->latest_slot = *visit;
+    staging->latest_slot = *visit;
     return LOGCTL_OK;
 }
 
@@ -102,10 +104,10 @@ logctl_status lc_rows_visit(struct encoder *encoder, logctl_table number, uint64
 static logctl_status resolve_span(struct encoder *encoder, logctl_table number,
                                   const uint64_t *rids, size_t from, size_t to, size_t known) {
     const struct table *table = world_table(&encoder->world, number);
-    struct table_draft *draft = table_draft(encoder, number);
-    uint64_t *recent = draft->recent_rids.data;
-    uint32_t *slots = draft->recent_slots.data;
-    size_t direct = table->flags == 0 ? draft->direct : 0;
+    struct table_staging *staging = table_staging(encoder, number);
+    uint64_t *recent = staging->recent_rids.data;
+    uint32_t *slots = staging->recent_slots.data;
+    size_t direct = table->flags == 0 ? staging->direct : 0;
     uint64_t first = direct > 0 ? *(const uint64_t *)table->rids.data : 0;
     for (size_t i = from; i < to; i++) {
         uint64_t rid = rids[i - from];
@@ -113,7 +115,7 @@ static logctl_status resolve_span(struct encoder *encoder, logctl_table number,
             continue;
         }
         recent[i] = rid;
-        draft->recent_bits.size = 0;
+        staging->recent_bits.size = 0;
         if (rid - first < direct) {
             slots[i] = (uint32_t)(rid - first);
             continue;
@@ -124,7 +126,7 @@ static logctl_status resolve_span(struct encoder *encoder, logctl_table number,
             slots[i] = (uint32_t)guess;
             continue;
         }
-        TRY(lc_rows_find(encoder, number, rid, true, &slots[i]));
+        TRY(lc_rid_index_find(encoder, number, rid, true, &slots[i]));
     }
     return LOGCTL_OK;
 }
@@ -138,10 +140,10 @@ static inline void prefetch(const void *address) {
 /* A look-up in a large table misses the cache twice: in the index, and at each rid that it points
  * to. This starts the first miss for the rids two blocks on, and the second for those one block on.
  */
-static void prefetch_lookups(const struct table *table, const struct table_draft *draft,
+static void prefetch_lookups(const struct table *table, const struct table_staging *staging,
                              const uint64_t *rids, const uint64_t *recent) {
-    const uint32_t *entries = draft->index.data;
-    size_t mask = draft->index.size / sizeof(uint32_t) - 1;
+    const uint32_t *entries = staging->index.data;
+    size_t mask = staging->index.size / sizeof(uint32_t) - 1;
     for (size_t i = BLOCK; i < 2 * BLOCK; i++) {
         if (rids[i + BLOCK] != recent[i + BLOCK]) {
             prefetch(&entries[hash_mix(rids[i + BLOCK]) & mask]);
@@ -154,24 +156,24 @@ static void prefetch_lookups(const struct table *table, const struct table_draft
     }
 }
 
-logctl_status lc_rows_resolve(struct encoder *encoder, logctl_table number) {
-    struct table_draft *draft = table_draft(encoder, number);
-    if (draft->recent_serial == encoder->rows_serial) {
+logctl_status lc_rid_index_resolve(struct encoder *encoder, logctl_table number) {
+    struct table_staging *staging = table_staging(encoder, number);
+    if (staging->recent_serial == encoder->rows_serial) {
         return LOGCTL_OK;
     }
     const struct op *rows = encoder->rows;
     bool is_range = rows->kind == OP_RANGE;
     size_t count = is_range ? rows->b : rows->b / sizeof(uint64_t);
-    size_t known = min_size(count, draft->recent_rids.size / sizeof(uint64_t));
+    size_t known = min_size(count, staging->recent_rids.size / sizeof(uint64_t));
     if (world_table(&encoder->world, number)->flags != 0) {
         known = 0; /* those rids are handles, which mean nothing a tick later */
     }
-    if (draft->recent_rids.size != count * sizeof(uint64_t)) {
-        draft->recent_bits.size = 0;
+    if (staging->recent_rids.size != count * sizeof(uint64_t)) {
+        staging->recent_bits.size = 0;
     }
-    TRY(buffer_resize(&draft->recent_rids, count * sizeof(uint64_t)));
-    TRY(buffer_resize(&draft->recent_slots, count * sizeof(uint32_t)));
-    const uint64_t *recent = draft->recent_rids.data;
+    TRY(buffer_resize(&staging->recent_rids, count * sizeof(uint64_t)));
+    TRY(buffer_resize(&staging->recent_slots, count * sizeof(uint32_t)));
+    const uint64_t *recent = staging->recent_rids.data;
     for (size_t at = 0; at < count; at += BLOCK) {
         uint64_t range[BLOCK];
         const uint64_t *rids = (const uint64_t *)(rows + 1) + (is_range ? 0 : at);
@@ -182,12 +184,12 @@ logctl_status lc_rows_resolve(struct encoder *encoder, logctl_table number) {
             rids = range;
         }
         if (at + BLOCK > known || memcmp(rids, recent + at, sizeof range) != 0) {
-            if (!is_range && draft->index.size > CACHED_INDEX_BYTES && at + 3 * BLOCK <= count) {
-                prefetch_lookups(world_table(&encoder->world, number), draft, rids, recent + at);
+            if (!is_range && staging->index.size > CACHED_INDEX_BYTES && at + 3 * BLOCK <= count) {
+                prefetch_lookups(world_table(&encoder->world, number), staging, rids, recent + at);
             }
             TRY(resolve_span(encoder, number, rids, at, min_size(at + BLOCK, count), known));
         }
     }
-    draft->recent_serial = encoder->rows_serial;
+    staging->recent_serial = encoder->rows_serial;
     return LOGCTL_OK;
 }

@@ -34,7 +34,7 @@ static uint64_t *sort_pairs(uint64_t *pairs, uint64_t *spare, size_t count, unsi
     return pairs;
 }
 
-static logctl_status sort_slots(struct patch_sorter *sorter, const struct slots *slots) {
+static logctl_status sort_slots(struct write_sorter *sorter, const struct slots *slots) {
     const uint32_t *given = slots_data(slots);
     size_t count = slots_count(slots);
     sorter->given.buffer.size = 0;
@@ -60,30 +60,31 @@ static logctl_status sort_slots(struct patch_sorter *sorter, const struct slots 
     return slots_copy(&sorter->given, slots);
 }
 
-logctl_status lc_patch_sort(struct patch *patch, size_t width, struct patch_sorter *sorter) {
-    const uint32_t *slots = slots_data(&patch->slots);
+logctl_status lc_sparse_writes_sort(struct sparse_writes *sparse, size_t width,
+                                    struct write_sorter *sorter) {
+    const uint32_t *slots = slots_data(&sparse->slots);
     size_t ordered = 1;
-    while (ordered < slots_count(&patch->slots) && slots[ordered - 1] < slots[ordered]) {
+    while (ordered < slots_count(&sparse->slots) && slots[ordered - 1] < slots[ordered]) {
         ordered++;
     }
-    if (ordered >= slots_count(&patch->slots)) {
+    if (ordered >= slots_count(&sparse->slots)) {
         return LOGCTL_OK;
     }
-    if (!slots_equal(&patch->slots, &sorter->given)) {
-        TRY(sort_slots(sorter, &patch->slots));
+    if (!slots_equal(&sparse->slots, &sorter->given)) {
+        TRY(sort_slots(sorter, &sparse->slots));
     }
     size_t count = slots_count(&sorter->sorted);
     if (width > 0) {
         TRY(buffer_reserve(&sorter->scratch, count * width));
-        kernels_for(width)->gather(sorter->scratch.data, patch->values.data,
+        kernels_for(width)->gather(sorter->scratch.data, sparse->values.data,
                                    sorter->last_writes.data, count);
-        patch->values.size = count * width;
-        memcpy(patch->values.data, sorter->scratch.data, count * width);
+        sparse->values.size = count * width;
+        memcpy(sparse->values.data, sorter->scratch.data, count * width);
     }
-    return slots_copy(&patch->slots, &sorter->sorted);
+    return slots_copy(&sparse->slots, &sorter->sorted);
 }
 
-void lc_patch_sorter_free(struct patch_sorter *sorter) {
+void lc_write_sorter_free(struct write_sorter *sorter) {
     lc_buffer_free(&sorter->given.buffer);
     lc_buffer_free(&sorter->sorted.buffer);
     lc_buffer_free(&sorter->last_writes);
@@ -104,32 +105,33 @@ static size_t slots_below(const struct slots *slots, uint32_t slot) {
 }
 
 uint64_t lc_patched_value(struct patched patched, size_t width, uint32_t slot) {
-    const struct patch *patch = patched.patch;
-    size_t at = slots_below(&patch->slots, slot);
-    bool replaced = at < slots_count(&patch->slots) && slots_data(&patch->slots)[at] == slot;
-    return replaced ? value_load(patch->values.data, width, at)
+    const struct sparse_writes *sparse = patched.sparse;
+    size_t at = slots_below(&sparse->slots, slot);
+    bool replaced = at < slots_count(&sparse->slots) && slots_data(&sparse->slots)[at] == slot;
+    return replaced ? value_load(sparse->values.data, width, at)
                     : value_load(patched.values->data, width, slot);
 }
 
 const void *lc_patched_load(struct patched patched, const struct chunk *chunk,
                             union scratch *scratch) {
-    const struct patch *patch = patched.patch;
-    size_t count = slots_count(&patch->slots);
+    const struct sparse_writes *sparse = patched.sparse;
+    size_t count = slots_count(&sparse->slots);
     if (count == 0) {
         return chunk_load(chunk, patched.values, scratch);
     }
     const uint32_t *wanted = chunk->slots + chunk->at;
-    const uint32_t *written = slots_data(&patch->slots);
-    size_t at = slots_below(&patch->slots, wanted[0]);
+    const uint32_t *written = slots_data(&sparse->slots);
+    size_t at = slots_below(&sparse->slots, wanted[0]);
     if (count - at >= chunk->count &&
         memcmp(written + at, wanted, chunk->count * sizeof *wanted) == 0) {
-        return (const char *)patch->values.data + at * chunk->width;
+        return (const char *)sparse->values.data + at * chunk->width;
     }
     chunk_load(chunk, patched.values, scratch);
     for (size_t i = 0; i < chunk->count && at < count;) {
         uint32_t slot = wanted[i];
         if (slot == written[at]) {
-            value_store(scratch, chunk->width, i, value_load(patch->values.data, chunk->width, at));
+            value_store(scratch, chunk->width, i,
+                        value_load(sparse->values.data, chunk->width, at));
         }
         i += slot <= written[at];
         at += slot >= written[at];

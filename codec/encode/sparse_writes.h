@@ -6,26 +6,27 @@
 
 #include "chunk.h"
 
-struct patch {
+struct sparse_writes {
     struct slots slots;
     struct buffer values; /* in step with the slots */
 };
 
 /* A table's columns are often written with the same rows, so the latest sort is remembered. */
-struct patch_sorter {
+struct write_sorter {
     struct slots given, sorted;
     struct buffer last_writes; /* u32: where each sorted slot last comes among the given */
     struct buffer scratch;
 };
 
 /* Sorts by slot. Of several writes to one, the last stays. */
-logctl_status lc_patch_sort(struct patch *patch, size_t width, struct patch_sorter *sorter);
-void lc_patch_sorter_free(struct patch_sorter *sorter);
+logctl_status lc_sparse_writes_sort(struct sparse_writes *sparse, size_t width,
+                                    struct write_sorter *sorter);
+void lc_write_sorter_free(struct write_sorter *sorter);
 
 /* Values by slot, but for those that a sorted patch replaces. */
 struct patched {
     const struct buffer *values;
-    const struct patch *patch;
+    const struct sparse_writes *sparse;
 };
 
 uint64_t lc_patched_value(struct patched patched, size_t width, uint32_t slot);

@@ -23,7 +23,7 @@ logctl_status lc_tuner_observe(struct tuner *tuner, const struct column *column,
 void lc_tuner_find_scale(struct tuner *tuner, const struct column *column, struct patched values,
                          const struct slots *slots);
 
-/* Follows the probed cells through a tidy. */
+/* Follows the probed cells through a compaction. */
 void lc_tuner_move(struct tuner *tuner, const uint32_t *new_slots);
 
 #endif

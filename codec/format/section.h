@@ -46,7 +46,7 @@ static inline uint32_t section_owner(uint32_t section) {
     return (section - 1) / 2;
 }
 
-/* The second control word of a table's tick is 1 to tidy first, else 0. That of a key's has: */
+/* The second control word of a table's tick is 1 to compact first, else 0. That of a key's has: */
 enum {
     MODE_TOGGLES_FLIPS = 1 << 0, /* cells toggle in exactly the rows that flipped */
     MODE_TOGGLES_LISTED = 1 << 1,

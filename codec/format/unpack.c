@@ -3,13 +3,13 @@
 #include "section.h"
 #include "wire.h"
 
-struct layout {
+struct plane_layout {
     logctl_str planes[LIST_COUNT][8];
     size_t compressed; /* the bytes that the compressed planes expand to */
     size_t zeros;      /* the longest list of bytes with no plane */
 };
 
-static logctl_status read_layout(struct layout *layout, struct list lists[LIST_COUNT],
+static logctl_status read_layout(struct plane_layout *layout, struct list lists[LIST_COUNT],
                                  size_t value_width, logctl_str packed, uint64_t *unpacked) {
     struct wire in = {.at = (const uint8_t *)packed.data, .left = packed.size};
     uint64_t used = wire_get(&in);
@@ -49,7 +49,7 @@ static logctl_status read_layout(struct layout *layout, struct list lists[LIST_C
 logctl_status lc_section_unpack(struct list lists[LIST_COUNT], size_t value_width,
                                 logctl_str packed, struct unpacker *unpacker,
                                 struct buffer *storage) {
-    struct layout layout;
+    struct plane_layout layout;
     layout.compressed = layout.zeros = 0;
     TRY(read_layout(&layout, lists, value_width, packed, &unpacker->unpacked));
     if (layout.compressed > 0 && unpacker->zstd == NULL) {

@@ -22,8 +22,8 @@ struct kernels {
     void (*subtract)(void *out, const void *in, void *level, size_t count);
     void (*add)(void *level, const void *in, size_t count);
     /* Zigzags the marked elements into `out`; and adds them back where they were marked. */
-    void (*compact)(void *out, const void *in, const uint64_t *bits, size_t count);
-    void (*expand)(void *level, const void *in, const uint64_t *bits, size_t count);
+    void (*pack_marked)(void *out, const void *in, const uint64_t *bits, size_t count);
+    void (*add_marked)(void *level, const void *in, const uint64_t *bits, size_t count);
     /* Zigzagged steps from one element to the next, and back in place. Both return the last. */
     uint64_t (*steps)(void *out, const void *in, uint64_t previous, size_t count);
     uint64_t (*unsteps)(void *values, uint64_t previous, size_t count);

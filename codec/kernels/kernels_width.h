@@ -97,8 +97,8 @@ static void KERNEL(add)(void *restrict level, const void *restrict in, size_t co
     }
 }
 
-static void KERNEL(compact)(void *restrict packed, const void *restrict spread,
-                            const uint64_t *bits, size_t count) {
+static void KERNEL(pack_marked)(void *restrict packed, const void *restrict spread,
+                                const uint64_t *bits, size_t count) {
     VALUE *restrict out = packed;
     const VALUE *restrict in = spread;
     for (size_t base = 0; base < count; base += 64, in += 64) {
@@ -116,8 +116,8 @@ static void KERNEL(compact)(void *restrict packed, const void *restrict spread,
     }
 }
 
-static void KERNEL(expand)(void *restrict spread, const void *restrict packed, const uint64_t *bits,
-                           size_t count) {
+static void KERNEL(add_marked)(void *restrict spread, const void *restrict packed,
+                               const uint64_t *bits, size_t count) {
     VALUE *restrict out = spread;
     const VALUE *restrict in = packed;
     for (size_t base = 0; base < count; base += 64, out += 64) {
@@ -241,8 +241,8 @@ static const struct kernels KERNEL(kernels) = {
     .differ = KERNEL(differ),
     .subtract = KERNEL(subtract),
     .add = KERNEL(add),
-    .compact = KERNEL(compact),
-    .expand = KERNEL(expand),
+    .pack_marked = KERNEL(pack_marked),
+    .add_marked = KERNEL(add_marked),
     .steps = KERNEL(steps),
     .unsteps = KERNEL(unsteps),
 #if WIDTH >= 4

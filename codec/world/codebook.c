@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-struct entry {
+struct codebook_entry {
     union {
         logctl_table_info table;
         logctl_key_info key;
@@ -11,8 +11,10 @@ struct entry {
     char name[];
 };
 
-static struct entry *entry_at(const struct entries *entries, uint32_t number) {
-    return number < entries->names.count ? ((struct entry **)entries->pointers.data)[number] : NULL;
+static struct codebook_entry *entry_at(const struct entries *entries, uint32_t number) {
+    return number < entries->names.count
+               ? ((struct codebook_entry **)entries->pointers.data)[number]
+               : NULL;
 }
 
 /* The index is brought up to date by entry_add, so that this look-up neither writes nor fails. */
@@ -37,7 +39,7 @@ static logctl_status check_name(const char *what, const char *name) {
 }
 
 static logctl_status entry_add(struct entries *entries, const char *what, const char *name,
-                               struct entry **added) {
+                               struct codebook_entry **added) {
     struct pool *names = &entries->names;
     if (names->count >= LOGCTL_MAX_KEYS) {
         return FAIL(LOGCTL_E_LIMIT, "no room for %s \"%s\": a log holds at most %d", what, name,
@@ -47,7 +49,7 @@ static logctl_status entry_add(struct entries *entries, const char *what, const 
     /* Reserving first leaves nothing that can fail once the name is in the pool. */
     TRY(buffer_reserve(&names->index, 64 * ((size_t)names->count + 8)));
     TRY(buffer_reserve(&entries->pointers, entries->pointers.size + sizeof(void *)));
-    struct entry *entry = calloc(1, sizeof *entry + size + 1);
+    struct codebook_entry *entry = calloc(1, sizeof *entry + size + 1);
     if (entry == NULL) {
         return FAIL_MEMORY();
     }
@@ -57,7 +59,7 @@ static logctl_status entry_add(struct entries *entries, const char *what, const 
         free(entry);
         return status;
     }
-    ((struct entry **)entries->pointers.data)[names->count - 1] = entry;
+    ((struct codebook_entry **)entries->pointers.data)[names->count - 1] = entry;
     entries->pointers.size += sizeof(void *);
     *added = entry;
     return lc_index_update(&names->index, names->hashes.data, 0, &names->indexed, names->count);
@@ -76,7 +78,7 @@ logctl_status lc_codebook_table(logctl_codebook *codebook, const char *name, uin
                     "table %s: the flags must be 0, LOGCTL_STRING_RIDS or LOGCTL_EVENTS", name);
     }
     *table = entry_find(&codebook->tables, name);
-    struct entry *entry = entry_at(&codebook->tables, *table);
+    struct codebook_entry *entry = entry_at(&codebook->tables, *table);
     if (entry == NULL) {
         *table = codebook->tables.names.count;
         TRY(entry_add(&codebook->tables, "table", name, &entry));
@@ -101,11 +103,11 @@ static logctl_status add_key(logctl_codebook *codebook, const char *name, logctl
     if (table == NOT_FOUND) {
         TRY(lc_codebook_table(codebook, table_name, 0, &table));
     }
-    struct entry *owner = entry_at(&codebook->tables, table);
+    struct codebook_entry *owner = entry_at(&codebook->tables, table);
     logctl_key key = codebook->keys.names.count;
     TRY(buffer_reserve(&owner->owned, owner->owned.size + sizeof key));
     owner->info.table.keys = owner->owned.data;
-    struct entry *entry;
+    struct codebook_entry *entry;
     TRY(entry_add(&codebook->keys, "key", name, &entry));
     entry->info.key = (logctl_key_info){.name = entry->name,
                                         .column = entry->name + (dot - name) + 1,
@@ -149,7 +151,7 @@ static logctl_status set_text(logctl_codebook *codebook, struct buffer *text, co
 
 logctl_status lc_codebook_system(logctl_codebook *codebook, logctl_key key, const char *system,
                                  uint32_t order) {
-    struct entry *entry = entry_at(&codebook->keys, key);
+    struct codebook_entry *entry = entry_at(&codebook->keys, key);
     if (entry == NULL) {
         return FAIL(LOGCTL_E_INVALID, "key number %u is not declared", key);
     }
@@ -170,7 +172,7 @@ logctl_status lc_codebook_meta(logctl_codebook *codebook, const char *name, cons
         return FAIL(LOGCTL_E_LIMIT, "metadata %s is longer than %d bytes", name,
                     LOGCTL_MAX_STRING_BYTES);
     }
-    struct entry *entry = entry_at(&codebook->meta, entry_find(&codebook->meta, name));
+    struct codebook_entry *entry = entry_at(&codebook->meta, entry_find(&codebook->meta, name));
     if (entry == NULL) {
         TRY(entry_add(&codebook->meta, "metadata entry", name, &entry));
     }
@@ -201,12 +203,12 @@ uint32_t logctl_key_count(const logctl_codebook *codebook) {
 }
 
 const logctl_table_info *logctl_table_at(const logctl_codebook *codebook, logctl_table table) {
-    const struct entry *entry = entry_at(&codebook->tables, table);
+    const struct codebook_entry *entry = entry_at(&codebook->tables, table);
     return entry == NULL ? NULL : &entry->info.table;
 }
 
 const logctl_key_info *logctl_key_at(const logctl_codebook *codebook, logctl_key key) {
-    const struct entry *entry = entry_at(&codebook->keys, key);
+    const struct codebook_entry *entry = entry_at(&codebook->keys, key);
     return entry == NULL ? NULL : &entry->info.key;
 }
 
@@ -223,12 +225,13 @@ logctl_status logctl_find_key(const logctl_codebook *codebook, const char *name,
 }
 
 const char *logctl_meta_name(const logctl_codebook *codebook, uint32_t index) {
-    const struct entry *entry = entry_at(&codebook->meta, index);
+    const struct codebook_entry *entry = entry_at(&codebook->meta, index);
     return entry == NULL ? NULL : entry->name;
 }
 
 const char *logctl_meta(const logctl_codebook *codebook, const char *name) {
-    const struct entry *entry = entry_at(&codebook->meta, entry_find(&codebook->meta, name));
+    const struct codebook_entry *entry =
+        entry_at(&codebook->meta, entry_find(&codebook->meta, name));
     if (entry == NULL) {
         return NULL;
     }

@@ -57,8 +57,8 @@ static logctl_status reorder_table(struct world *world, struct table *table,
     return LOGCTL_OK;
 }
 
-logctl_status lc_table_tidy(struct world *world, struct table *table) {
-    if (table_is_tidy(table)) {
+logctl_status lc_table_compact(struct world *world, struct table *table) {
+    if (table_is_compact(table)) {
         return LOGCTL_OK;
     }
     struct buffer scratch = {0};
@@ -96,7 +96,7 @@ logctl_status lc_world_restart(struct world *world) {
         TRY(lc_column_predict(world_column(world, key), 1, 0));
     }
     for (logctl_table table = 0; table < world->table_count; table++) {
-        TRY(lc_table_tidy(world, world_table(world, table)));
+        TRY(lc_table_compact(world, world_table(world, table)));
     }
     for (logctl_key key = 0; key < world->key_count; key++) {
         TRY(lc_column_sweep(world_column(world, key)));

@@ -2,7 +2,7 @@
  * keep one, and change it through these same functions.
  *
  * A row lives in a slot. New rows take the next slot and deleted ones leave a hole, so a tick costs
- * only its changes. Now and then the encoder tidies a table, which closes the holes and sorts the
+ * only its changes. Now and then the encoder compacts a table, which closes the holes and sorts the
  * slots by rid; the reader is told to do the same, so segments can name rows by slot. */
 #ifndef CODEC_WORLD_H
 #define CODEC_WORLD_H
@@ -120,7 +120,7 @@ static inline const uint64_t *table_row_hashes(const struct table *table) {
 }
 
 /* Whether the slots are exactly the live rows in rid order. */
-static inline bool table_is_tidy(const struct table *table) {
+static inline bool table_is_compact(const struct table *table) {
     return table->sorted == table->slot_count && table->live_count == table->slot_count;
 }
 
@@ -166,12 +166,12 @@ logctl_status lc_table_gather(struct table *table, const void *values, size_t wi
 /* compaction.c */
 
 /* Closes a table's holes and sorts its slots. table->order then holds each slot's former number. */
-logctl_status lc_table_tidy(struct world *world, struct table *table);
+logctl_status lc_table_compact(struct world *world, struct table *table);
 
 /* Drops the strings that no cell uses, and numbers the rest by their first slot. */
 logctl_status lc_column_sweep(struct column *column);
 
-/* Tidies and sweeps everything and forgets all prediction, so that the world's representation
+/* Compacts and sweeps everything and forgets all prediction, so that the world's representation
  * depends on its cells alone, however it was reached. */
 logctl_status lc_world_restart(struct world *world);
 

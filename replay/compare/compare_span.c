@@ -5,19 +5,20 @@
 #include <locale.h>
 #include <stdlib.h>
 
-struct span {
+struct tick_span {
     uint64_t first;
     uint64_t last; /* below first if the span is empty */
 };
 
-static const struct span no_span = {UINT64_MAX, 0};
+static const struct tick_span no_span = {UINT64_MAX, 0};
 
-static bool is_empty(struct span span) {
+static bool is_empty(struct tick_span span) {
     return span.first > span.last;
 }
 
-static struct span intersect(struct span a, struct span b) {
-    return (struct span){a.first > b.first ? a.first : b.first, a.last < b.last ? a.last : b.last};
+static struct tick_span intersect(struct tick_span a, struct tick_span b) {
+    return (struct tick_span){a.first > b.first ? a.first : b.first,
+                              a.last < b.last ? a.last : b.last};
 }
 
 /* "0.50" is "5e-1", whatever locale the caller has set. */
@@ -48,25 +49,26 @@ static logctl_status check_dt(const logctl_run runs[SIDES]) {
                 runs[SIDE_A].name, a, runs[SIDE_B].name, b);
 }
 
-static struct span own_span(const logctl_run *run) {
+static struct tick_span own_span(const logctl_run *run) {
     if (run->log != NULL) {
         const logctl_log_info *log = logctl_info(run->log);
-        return log->tick_count > 0 ? (struct span){log->first_tick, log->last_tick} : no_span;
+        return log->tick_count > 0 ? (struct tick_span){log->first_tick, log->last_tick} : no_span;
     }
-    return run->count > 0 ? (struct span){run->ticks[0], run->ticks[run->count - 1]} : no_span;
+    return run->count > 0 ? (struct tick_span){run->ticks[0], run->ticks[run->count - 1]} : no_span;
 }
 
 /* B's span in A's numbering, without the ticks that have no number there. */
-static struct span renumber(struct span own, int64_t offset) {
+static struct tick_span renumber(struct tick_span own, int64_t offset) {
     uint64_t shift = (uint64_t)offset;
-    struct span numbered =
-        offset < 0 ? (struct span){0, shift - 1} : (struct span){shift, UINT64_MAX};
-    struct span kept = intersect(own, numbered);
-    return is_empty(kept) ? no_span : (struct span){kept.first - shift, kept.last - shift};
+    struct tick_span numbered =
+        offset < 0 ? (struct tick_span){0, shift - 1} : (struct tick_span){shift, UINT64_MAX};
+    struct tick_span kept = intersect(own, numbered);
+    return is_empty(kept) ? no_span : (struct tick_span){kept.first - shift, kept.last - shift};
 }
 
 /* Whether the run is followed, and may yet gain ticks inside the range. */
-static bool grows(const logctl_run *run, struct span span, const logctl_compare_options *options) {
+static bool grows(const logctl_run *run, struct tick_span span,
+                  const logctl_compare_options *options) {
     return options->follow && run->log != NULL &&
            logctl_info(run->log)->writer == LOGCTL_WRITER_LIVE &&
            (is_empty(span) || !options->has_to || span.last < options->to);
@@ -74,7 +76,7 @@ static bool grows(const logctl_run *run, struct span span, const logctl_compare_
 
 /* Whether a growing run can still change the answer against one that has ended. Level with it, it
  * can only overrun. */
-static bool is_behind(struct span growing, struct span ended,
+static bool is_behind(struct tick_span growing, struct tick_span ended,
                       const logctl_compare_options *options) {
     return !is_empty(ended) && (is_empty(growing) || growing.last < ended.last ||
                                 (growing.last == ended.last && !options->overlap));
@@ -98,7 +100,8 @@ static logctl_status to_recorded(const logctl_run *run, uint64_t shift, uint64_t
 
 /* Of two spans that overlap and differ, finds the first tick in one alone. Past the overlap, that
  * is the longer run's next recorded tick, unless the range ends before it. */
-static logctl_status find_span_tick(const logctl_run runs[SIDES], const struct span spans[SIDES],
+static logctl_status find_span_tick(const logctl_run runs[SIDES],
+                                    const struct tick_span spans[SIDES],
                                     const logctl_compare_options *options,
                                     logctl_comparison_info *info) {
     if (spans[SIDE_A].first != spans[SIDE_B].first) {
@@ -115,8 +118,8 @@ static logctl_status find_span_tick(const logctl_run runs[SIDES], const struct s
 
 static logctl_status no_overlap(const logctl_run runs[SIDES],
                                 const logctl_compare_options *options) {
-    struct span a = own_span(&runs[SIDE_A]);
-    struct span b = own_span(&runs[SIDE_B]);
+    struct tick_span a = own_span(&runs[SIDE_A]);
+    struct tick_span b = own_span(&runs[SIDE_B]);
     if (is_empty(a) || is_empty(b)) {
         return FAIL(LOGCTL_E_RANGE, "%s has no ticks, so there is nothing to compare",
                     runs[is_empty(a) ? SIDE_A : SIDE_B].name);
@@ -131,17 +134,17 @@ static logctl_status no_overlap(const logctl_run runs[SIDES],
 
 logctl_status lc_compare_spans(const logctl_run runs[SIDES], const logctl_compare_options *options,
                                struct reach *reach, logctl_comparison_info *info) {
-    struct span range = {options->from, options->has_to ? options->to : UINT64_MAX};
+    struct tick_span range = {options->from, options->has_to ? options->to : UINT64_MAX};
     if (is_empty(range)) {
         return FAIL(LOGCTL_E_INVALID,
                     "the window from tick %" PRIu64 " to tick %" PRIu64 " ends before it starts",
                     range.first, range.last);
     }
     TRY(check_dt(runs));
-    struct span a = own_span(&runs[SIDE_A]);
-    struct span b = renumber(own_span(&runs[SIDE_B]), options->offset);
-    struct span spans[SIDES] = {intersect(a, range), intersect(b, range)};
-    struct span overlap = intersect(spans[SIDE_A], spans[SIDE_B]);
+    struct tick_span a = own_span(&runs[SIDE_A]);
+    struct tick_span b = renumber(own_span(&runs[SIDE_B]), options->offset);
+    struct tick_span spans[SIDES] = {intersect(a, range), intersect(b, range)};
+    struct tick_span overlap = intersect(spans[SIDE_A], spans[SIDE_B]);
     bool a_grows = grows(&runs[SIDE_A], a, options);
     bool b_grows = grows(&runs[SIDE_B], b, options);
     *reach = (struct reach){overlap.first, overlap.last,

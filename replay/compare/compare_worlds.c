@@ -10,7 +10,7 @@
 enum { DEFAULT_LIMIT = 20, BLOCK = 64 };
 
 /* One side of a pair at one tick. */
-struct cells {
+struct side_cells {
     logctl_rows rows;
     logctl_column column; /* without a mask if the log lacks the key */
 };
@@ -54,9 +54,9 @@ logctl_status lc_worlds_prepare(struct world_pair *worlds, const logctl_run runs
 }
 
 static logctl_status read_cells(const struct world_pair *worlds, const struct key_pair *pair,
-                                int side, struct cells *cells) {
+                                int side, struct side_cells *cells) {
     static const uint64_t no_rids[1];
-    *cells = (struct cells){.rows.rids = no_rids, .column.type = pair->shown->type};
+    *cells = (struct side_cells){.rows.rids = no_rids, .column.type = pair->shown->type};
     if (pair->tables[side] != NO_TABLE) {
         const logctl_rows *rows = NULL;
         TRY(logctl_cursor_rows(worlds->cursors[side], pair->tables[side], &rows));
@@ -78,12 +78,12 @@ static uint64_t mask_block(const uint8_t *mask, size_t row) {
 }
 
 /* Equal memory proves BLOCK cells equal, from rows i and j on; anything else goes cell by cell. */
-static bool same_block(const struct cells *a, size_t i, const struct cells *b, size_t j) {
+static bool same_block(const struct side_cells *a, size_t i, const struct side_cells *b, size_t j) {
     logctl_type type = a->column.type;
     size_t width = logctl_type_size(type);
-    return i + BLOCK <= a->rows.count && j + BLOCK <= b->rows.count &&
-           type == b->column.type && type != LOGCTL_STR && a->rows.names == NULL &&
-           b->rows.names == NULL && a->column.mask != NULL && b->column.mask != NULL &&
+    return i + BLOCK <= a->rows.count && j + BLOCK <= b->rows.count && type == b->column.type &&
+           type != LOGCTL_STR && a->rows.names == NULL && b->rows.names == NULL &&
+           a->column.mask != NULL && b->column.mask != NULL &&
            mask_block(a->column.mask, i) == mask_block(b->column.mask, j) &&
            (type == LOGCTL_TAG ||
             memcmp((const char *)a->column.values + i * width,
@@ -91,7 +91,7 @@ static bool same_block(const struct cells *a, size_t i, const struct cells *b, s
            memcmp(a->rows.rids + i, b->rows.rids + j, BLOCK * sizeof(uint64_t)) == 0;
 }
 
-static logctl_value value_if(bool has_row, const struct cells *cells, size_t row) {
+static logctl_value value_if(bool has_row, const struct side_cells *cells, size_t row) {
     return has_row && cells->column.mask != NULL ? logctl_column_value(&cells->column, row)
                                                  : (logctl_value){.type = cells->column.type};
 }
@@ -105,7 +105,7 @@ static logctl_value rid_at(const logctl_rows *rows, size_t row) {
 
 /* Adds one key's differences to the divergence. The table's marks are A's rows, then B's. */
 static logctl_status join(struct world_pair *worlds, const struct key_pair *pair,
-                          const struct cells *a, const struct cells *b, size_t limit,
+                          const struct side_cells *a, const struct side_cells *b, size_t limit,
                           logctl_divergence *divergence) {
     struct buffer *marks = (struct buffer *)worlds->marks.data + pair->table_place;
     logctl_key_divergence key = {.key = pair->shown, .is_event = pair->is_event};
@@ -210,8 +210,8 @@ logctl_status lc_worlds_compare(struct world_pair *worlds, const logctl_compare_
     divergence->hash_b = logctl_cursor_hash(worlds->cursors[SIDE_B]);
     const struct key_pair *pairs = worlds->choice.pairs.data;
     for (size_t i = 0; i < worlds->choice.pairs.size / sizeof *pairs; i++) {
-        struct cells a;
-        struct cells b;
+        struct side_cells a;
+        struct side_cells b;
         TRY(read_cells(worlds, &pairs[i], SIDE_A, &a));
         TRY(read_cells(worlds, &pairs[i], SIDE_B, &b));
         TRY(join(worlds, &pairs[i], &a, &b, limit, divergence));

@@ -10,7 +10,7 @@ static logctl_status declare(logctl_cursor *cursor) {
         world->table_count == logctl_table_count(&cursor->log->codebook)) {
         return LOGCTL_OK;
     }
-    lc_ahead_drop(&cursor->ahead);
+    lc_read_ahead_drop(&cursor->ahead);
     logctl_status status = lc_world_declare(world, &cursor->log->codebook);
     for (; known < world->key_count; known++) {
         world_column(world, known)->ignored = cursor->chosen_only;
@@ -51,7 +51,7 @@ logctl_status logctl_cursor_open(logctl_log *log, const logctl_cursor_options *o
 
 void logctl_cursor_close(logctl_cursor *cursor) {
     if (cursor != NULL) {
-        lc_ahead_free(&cursor->ahead);
+        lc_read_ahead_free(&cursor->ahead);
         lc_world_free(&cursor->world);
         lc_view_free(&cursor->view);
         lc_buffer_free(&cursor->record);
@@ -91,7 +91,7 @@ static logctl_status load_next(logctl_cursor *cursor, uint64_t horizon) {
     struct fetch fetch = {RECORD_SEGMENT, from, 1, FETCH_NEEDED, &cursor->world};
     const struct record_header *header = &cursor->decoder.header;
     logctl_status status = LOGCTL_OK;
-    if (!lc_ahead_take(&cursor->ahead, from, &cursor->record, &cursor->decoder) ||
+    if (!lc_read_ahead_take(&cursor->ahead, from, &cursor->record, &cursor->decoder) ||
         header->generation > log->head.generation) {
         status = lc_log_load(log, fetch, &cursor->record, &cursor->decoder, &found);
         TRY(status);
@@ -99,7 +99,7 @@ static logctl_status load_next(logctl_cursor *cursor, uint64_t horizon) {
     if (status == LOGCTL_END || header->previous != cursor->link || header->first_tick < from) {
         return lc_log_broken_chain(log, cursor->at_origin ? log->head.first_tick : from);
     }
-    lc_ahead_start(&cursor->ahead, log, &cursor->world, header->last_tick, horizon);
+    lc_read_ahead_start(&cursor->ahead, log, &cursor->world, header->last_tick, horizon);
     cursor->replayed += 2 * cursor->decoder.unpacker.unpacked + SEGMENT_WORK;
     return LOGCTL_OK;
 }
@@ -112,18 +112,18 @@ static logctl_status place(logctl_cursor *cursor, uint64_t target, bool may_stay
         struct place nearest;
         /* Only a hint, so it need not be sound. */
         if (may_stay &&
-            (lc_tree_snapshot(&log->file) != LOGCTL_OK ||
-             lc_tree_find(&log->file, RECORD_KEYFRAME, tick, -1, &nearest) != LOGCTL_OK ||
+            (lc_lmdb_snapshot(&log->file) != LOGCTL_OK ||
+             lc_lmdb_find(&log->file, RECORD_KEYFRAME, tick, -1, &nearest) != LOGCTL_OK ||
              nearest.tick <= cursor->decoder.header.last_tick)) {
             return LOGCTL_OK;
         }
         may_stay = false;
-        lc_ahead_drop(&cursor->ahead);
+        lc_read_ahead_drop(&cursor->ahead);
         cursor->replayed = 0;
         struct fetch fetch = {RECORD_KEYFRAME, tick, -1, FETCH_NEEDED, &cursor->world};
         logctl_status status = lc_log_load(log, fetch, &cursor->record, &cursor->decoder, &found);
         if (status == LOGCTL_OK) {
-            lc_ahead_start(&cursor->ahead, log, &cursor->world, found, target);
+            lc_read_ahead_start(&cursor->ahead, log, &cursor->world, found, target);
             status = apply_tick(cursor);
         }
         if (status != LOGCTL_END && status != LOGCTL_E_DAMAGED) {
@@ -134,7 +134,7 @@ static logctl_status place(logctl_cursor *cursor, uint64_t target, bool may_stay
         }
     }
     cursor->decoder.header.tick_count = cursor->decoder.applied = 0;
-    lc_ahead_drop(&cursor->ahead);
+    lc_read_ahead_drop(&cursor->ahead);
     cursor->at_origin = true;
     cursor->link = 0;
     lc_world_empty(&cursor->world);

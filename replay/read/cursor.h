@@ -11,7 +11,7 @@ struct logctl_cursor {
     struct view view;
     struct buffer record;
     struct decoder decoder;
-    struct ahead ahead;
+    struct read_ahead ahead;
     bool chosen_only;
     enum { CURSOR_NEW, CURSOR_PLACED, CURSOR_FAILED } state;
     bool at_origin;     /* no tick is applied yet */

@@ -6,7 +6,7 @@
 #include "logfile.h"
 
 struct logctl_log {
-    struct tree file;
+    struct lmdb_reader file;
     struct head head;
     logctl_codebook codebook;
     logctl_log_info info;

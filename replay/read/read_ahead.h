@@ -10,32 +10,32 @@
 
 enum { AHEAD_SEGMENTS = 2 };
 
-struct ahead_slot {
+struct read_ahead_job {
     pthread_t thread;
     struct fetch fetch;
     uint64_t last_tick;
     logctl_status status;
-    struct tree file;
+    struct lmdb_reader file;
     struct buffer record;
     struct decoder decoder;
 };
 
-struct ahead {
-    struct ahead_slot slots[AHEAD_SEGMENTS];
+struct read_ahead {
+    struct read_ahead_job slots[AHEAD_SEGMENTS];
     size_t busy_cores;   /* besides the cursor's own */
     size_t first, count; /* the slots at work, as a ring */
 };
 
 /* Starts on the segments after tick `after`, up to the one that holds `horizon`. Until they are
  * taken or dropped, `world` may gain no declarations. */
-void lc_ahead_start(struct ahead *ahead, logctl_log *log, const struct world *world, uint64_t after,
-                    uint64_t horizon);
+void lc_read_ahead_start(struct read_ahead *ahead, logctl_log *log, const struct world *world,
+                         uint64_t after, uint64_t horizon);
 
 /* If the segment for the ticks from `from` on is ready, swaps it into `record` and `decoder`. */
-bool lc_ahead_take(struct ahead *ahead, uint64_t from, struct buffer *record,
-                   struct decoder *decoder);
+bool lc_read_ahead_take(struct read_ahead *ahead, uint64_t from, struct buffer *record,
+                        struct decoder *decoder);
 
-void lc_ahead_drop(struct ahead *ahead);
-void lc_ahead_free(struct ahead *ahead);
+void lc_read_ahead_drop(struct read_ahead *ahead);
+void lc_read_ahead_free(struct read_ahead *ahead);
 
 #endif

@@ -22,7 +22,7 @@ static logctl_status lent_at(struct buffer *entries, size_t number, struct lent 
 /* The live slots in rid order, or NULL if that is all of them. */
 static logctl_status live_slots(struct table *table, const uint32_t **slots) {
     *slots = NULL;
-    if (!table_is_tidy(table)) {
+    if (!table_is_compact(table)) {
         TRY(lc_table_order(table));
         *slots = table->order.data;
     }
@@ -47,7 +47,7 @@ logctl_status lc_view_rows(struct view *view, struct world *world, logctl_table 
         }
         lent->layout = table->layout;
         lent->rows.names = names;
-    } else if (table_is_tidy(table) && count > 0) {
+    } else if (table_is_compact(table) && count > 0) {
         lent->rows.rids = table->rids.data;
     } else {
         if (lent->layout != table->layout) {
@@ -149,8 +149,8 @@ logctl_status lc_view_column(struct view *view, struct world *world, logctl_key 
     struct lent *lent;
     TRY(lent_at(&view->columns, key, &lent));
     TRY(lc_column_fit(column, table->slot_count));
-    bool tidy = table_is_tidy(table);
-    bool gathered = !tidy || column->type == LOGCTL_STR;
+    bool compact = table_is_compact(table);
+    bool gathered = !compact || column->type == LOGCTL_STR;
     if (gathered && (lent->layout != table->layout || lent->revision != column->revision)) {
         logctl_status status = update_column(view, lent, column, table);
         lent->layout = status < 0 ? 0 : table->layout;
@@ -163,7 +163,7 @@ logctl_status lc_view_column(struct view *view, struct world *world, logctl_key 
                                    .type = column->type,
                                    .count = empty ? 0 : table->live_count,
                                    .values = column->type == LOGCTL_TAG ? NULL : values,
-                                   .mask = tidy ? column->present.data : lent->mask.data};
+                                   .mask = compact ? column->present.data : lent->mask.data};
     *lent_column = &lent->column;
     return LOGCTL_OK;
 }

@@ -1,5 +1,5 @@
-/* A world as users see it: the live rows in rid order, and columns to match. Where a table is tidy
- * its arrays are lent as they are; otherwise they are gathered, once per change. */
+/* A world as users see it: the live rows in rid order, and columns to match. Where a table is
+ * compact its arrays are lent as they are; otherwise they are gathered, once per change. */
 #ifndef REPLAY_VIEW_H
 #define REPLAY_VIEW_H
 

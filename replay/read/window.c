@@ -12,7 +12,7 @@ struct logctl_window {
     logctl_cursor *cursor;
     struct tick_scan scan;
     struct row_filter filter;
-    struct batch batch;
+    struct window_batch batch;
     size_t batch_bytes;
     uint64_t every;
     uint64_t to_skip; /* recorded ticks before the next one given */

@@ -45,7 +45,7 @@ struct batch_column {
     struct buffer mask;
 };
 
-struct batch {
+struct window_batch {
     logctl_batch lent;
     logctl_rows rows;
     struct buffer ticks;
@@ -56,14 +56,14 @@ struct batch {
     const logctl_column **lent_columns;
 };
 
-logctl_status lc_batch_init(struct batch *batch, const logctl_codebook *codebook,
+logctl_status lc_batch_init(struct window_batch *batch, const logctl_codebook *codebook,
                             logctl_table table, const logctl_key *keys, size_t key_count);
-void lc_batch_clear(struct batch *batch);
-logctl_status lc_batch_add(struct batch *batch, uint64_t tick, logctl_cursor *cursor,
+void lc_batch_clear(struct window_batch *batch);
+logctl_status lc_batch_add(struct window_batch *batch, uint64_t tick, logctl_cursor *cursor,
                            const struct selection *selection);
-size_t lc_batch_bytes(const struct batch *batch);
-const logctl_batch *lc_batch_lend(struct batch *batch);
-void lc_batch_free(struct batch *batch);
+size_t lc_batch_bytes(const struct window_batch *batch);
+const logctl_batch *lc_batch_lend(struct window_batch *batch);
+void lc_batch_free(struct window_batch *batch);
 
 /* Points `count` strings, whose sizes are set, at their bytes, which lie end to end. */
 static inline void point_strings(logctl_str *strings, size_t count, const char *text) {

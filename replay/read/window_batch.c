@@ -85,7 +85,7 @@ static logctl_status mask_add(struct buffer *mask, size_t count, const uint8_t *
     return LOGCTL_OK;
 }
 
-logctl_status lc_batch_init(struct batch *batch, const logctl_codebook *codebook,
+logctl_status lc_batch_init(struct window_batch *batch, const logctl_codebook *codebook,
                             logctl_table table, const logctl_key *keys, size_t key_count) {
     const logctl_table_info *info = logctl_table_at(codebook, table);
     batch->rids.type = info->flags & LOGCTL_STRING_RIDS ? LOGCTL_STR : LOGCTL_U64;
@@ -109,7 +109,7 @@ logctl_status lc_batch_init(struct batch *batch, const logctl_codebook *codebook
     return buffer_resize(&batch->offsets, sizeof(size_t));
 }
 
-void lc_batch_clear(struct batch *batch) {
+void lc_batch_clear(struct window_batch *batch) {
     batch->lent.tick_count = 0;
     batch->rows.count = 0;
     batch->ticks.size = 0;
@@ -122,7 +122,7 @@ void lc_batch_clear(struct batch *batch) {
     }
 }
 
-static logctl_status add_tick(struct batch *batch, uint64_t tick, size_t row_count) {
+static logctl_status add_tick(struct window_batch *batch, uint64_t tick, size_t row_count) {
     TRY(buffer_reserve(&batch->row_ticks, batch->row_ticks.size + row_count * sizeof tick));
     uint64_t *row_ticks = buffer_end(&batch->row_ticks);
     for (size_t i = 0; i < row_count; i++) {
@@ -135,7 +135,7 @@ static logctl_status add_tick(struct batch *batch, uint64_t tick, size_t row_cou
     return buffer_append(&batch->offsets, &batch->rows.count, sizeof(size_t));
 }
 
-logctl_status lc_batch_add(struct batch *batch, uint64_t tick, logctl_cursor *cursor,
+logctl_status lc_batch_add(struct window_batch *batch, uint64_t tick, logctl_cursor *cursor,
                            const struct selection *selection) {
     const logctl_rows *rows = selection->rows;
     TRY(array_add(&batch->rids, rows->names ? (const void *)rows->names : rows->rids, selection));
@@ -149,7 +149,7 @@ logctl_status lc_batch_add(struct batch *batch, uint64_t tick, logctl_cursor *cu
     return add_tick(batch, tick, selection->count);
 }
 
-size_t lc_batch_bytes(const struct batch *batch) {
+size_t lc_batch_bytes(const struct window_batch *batch) {
     size_t bytes = batch->ticks.size + batch->offsets.size + batch->row_ticks.size +
                    batch->rids.values.size + batch->rids.text.size;
     for (size_t i = 0; i < batch->lent.column_count; i++) {
@@ -159,7 +159,7 @@ size_t lc_batch_bytes(const struct batch *batch) {
     return bytes;
 }
 
-const logctl_batch *lc_batch_lend(struct batch *batch) {
+const logctl_batch *lc_batch_lend(struct window_batch *batch) {
     size_t count = batch->rows.count;
     batch->lent.ticks = batch->ticks.data;
     batch->lent.offsets = batch->offsets.data;
@@ -178,7 +178,7 @@ const logctl_batch *lc_batch_lend(struct batch *batch) {
     return &batch->lent;
 }
 
-void lc_batch_free(struct batch *batch) {
+void lc_batch_free(struct window_batch *batch) {
     lc_buffer_free(&batch->ticks);
     lc_buffer_free(&batch->offsets);
     lc_buffer_free(&batch->row_ticks);

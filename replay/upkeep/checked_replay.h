@@ -7,7 +7,7 @@
 #include "decode.h"
 #include "logfile.h"
 
-struct audit {
+struct checked_replay {
     const char *path;
     logctl_check_options options;
     const logctl_codebook *codebook;
@@ -24,16 +24,17 @@ struct audit {
     uint64_t last_sound, link;
 };
 
-logctl_status lc_audit_begin(struct audit *audit);
+logctl_status lc_checked_replay_begin(struct checked_replay *replay);
 
 /* Takes a whole segment or keyframe with a checked directory, in order of last tick, a segment
  * before its keyframe. Damage is reported, and is no failure. */
-logctl_status lc_audit_record(struct audit *audit, const struct record_header *record);
+logctl_status lc_checked_replay_record(struct checked_replay *replay,
+                                       const struct record_header *record);
 
 /* Reports the current error message as damage, if `status` is that. Any other is passed on. */
-logctl_status lc_audit_note(struct audit *audit, logctl_status status);
+logctl_status lc_checked_replay_note(struct checked_replay *replay, logctl_status status);
 
 /* Reports ticks missing at the end, frees the audit, and gives the overall result. */
-logctl_status lc_audit_end(struct audit *audit, logctl_status status);
+logctl_status lc_checked_replay_end(struct checked_replay *replay, logctl_status status);
 
 #endif

@@ -32,9 +32,9 @@ static logctl_status recover(struct writer *writer) {
 }
 
 static logctl_status open_env(struct revolver *revolver) {
-    struct env *env = &revolver->sink.env;
+    struct lmdb_writer *env = &revolver->sink.env;
     struct size_signal held = lc_size_signal_hold();
-    logctl_status status = lc_env_open(env, revolver->sink.name, true);
+    logctl_status status = lc_lmdb_open(env, revolver->sink.name, true);
     lc_size_signal_release(&held);
     TRY(status);
     TRY(lc_logfile_head(&env->file, &env->head, &revolver->codebook));
@@ -77,7 +77,7 @@ logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick) {
     }
     TRY(lc_revolver_stop(revolver, PAUSE));
     struct size_signal held = lc_size_signal_hold();
-    logctl_status status = lc_env_truncate(&revolver->sink.env, tick);
+    logctl_status status = lc_retention_truncate(&revolver->sink.env, tick);
     lc_size_signal_release(&held);
     if (status == LOGCTL_E_RANGE) { /* refused, and nothing has changed */
         TRY(stick(revolver, recover(owner)));

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 
 struct salvager {
-    struct audit audit;
+    struct checked_replay replay;
     struct copier copier;
-    struct tree file;
+    struct lmdb_reader file;
     bool index_is_sound;
     logctl_codebook codebook;
     struct buffer found, record;
@@ -46,8 +46,8 @@ static logctl_status find_head_and_codebook(struct salvager *salvager) {
         if (found->header.kind == RECORD_HEAD) {
             TRY(read_contents(salvager, found, &contents));
             memcpy(&head, contents.data, min_size(contents.size, sizeof head));
-            if (contents.size >= sizeof head && head.serial > salvager->audit.head.serial) {
-                salvager->audit.head = head;
+            if (contents.size >= sizeof head && head.serial > salvager->replay.head.serial) {
+                salvager->replay.head = head;
             }
         } else if (found->header.kind == RECORD_CODEBOOK &&
                    (codebook == NULL || found->header.size >= codebook->header.size)) {
@@ -93,7 +93,7 @@ static bool is_indexed(const struct salvager *salvager, const struct found_recor
 /* Free pages may hold branches that were truncated away. A record is on one if it reaches past the
  * point at which a later generation took over. */
 static void keep_history(struct salvager *salvager) {
-    const struct head *head = &salvager->audit.head;
+    const struct head *head = &salvager->replay.head;
     qsort(salvager->found.data, found_count(salvager), sizeof(struct found_record),
           newest_generation_first);
     uint64_t takeover = UINT64_MAX; /* the least ordinal of the later generations */
@@ -122,13 +122,13 @@ static void keep_history(struct salvager *salvager) {
 
 /* Where the index works it is the authority on the head, the codebook and the history. */
 static logctl_status read_index(struct salvager *salvager) {
-    logctl_status status = lc_logfile_open(&salvager->file, salvager->audit.path, false);
+    logctl_status status = lc_logfile_open(&salvager->file, salvager->replay.path, false);
     if (status == LOGCTL_OK) {
-        status = lc_logfile_head(&salvager->file, &salvager->audit.head, NULL);
-        status = status < 0 ? status : lc_tree_list(&salvager->file, &salvager->indexed);
-        status = status < 0
-                     ? status
-                     : lc_logfile_head(&salvager->file, &salvager->audit.head, &salvager->codebook);
+        status = lc_logfile_head(&salvager->file, &salvager->replay.head, NULL);
+        status = status < 0 ? status : lc_lmdb_list(&salvager->file, &salvager->indexed);
+        status = status < 0 ? status
+                            : lc_logfile_head(&salvager->file, &salvager->replay.head,
+                                              &salvager->codebook);
     }
     salvager->index_is_sound = status == LOGCTL_OK;
     if (salvager->index_is_sound) {
@@ -144,7 +144,7 @@ static bool is_ended(const struct salvager *salvager) {
 }
 
 static logctl_status salvage(struct salvager *salvager) {
-    struct audit *audit = &salvager->audit;
+    struct checked_replay *replay = &salvager->replay;
     TRY(read_index(salvager));
     if (lc_logfile_is_locked(&salvager->file)) {
         return FAIL(LOGCTL_E_BUSY, "a writer has this log open; stop it first, or take a slice");
@@ -153,33 +153,34 @@ static logctl_status salvage(struct salvager *salvager) {
     if (!salvager->index_is_sound) {
         TRY(find_head_and_codebook(salvager));
         if (!is_ended(salvager)) {
-            TRY(lc_audit_note(audit, FAIL(LOGCTL_E_DAMAGED,
-                                          "the index or the end is lost, so there may have been "
-                                          "later ticks than those that were found")));
+            TRY(lc_checked_replay_note(replay,
+                                       FAIL(LOGCTL_E_DAMAGED,
+                                            "the index or the end is lost, so there may have been "
+                                            "later ticks than those that were found")));
         }
     }
     keep_history(salvager);
-    TRY(lc_audit_begin(audit));
-    uint64_t last = audit->head.last_tick;
+    TRY(lc_checked_replay_begin(replay));
+    uint64_t last = replay->head.last_tick;
     for (size_t i = 0; i < found_count(salvager); i++) {
         const struct found_record *found = found_at(salvager, i);
         last = found->header.last_tick > last ? found->header.last_tick : last;
         logctl_status status = lc_scan_read(salvager->file.fd, found, &salvager->record);
-        TRY(status < 0 ? lc_audit_note(audit, status)
-                       : lc_audit_record(audit, salvager->record.data));
+        TRY(status < 0 ? lc_checked_replay_note(replay, status)
+                       : lc_checked_replay_record(replay, salvager->record.data));
     }
-    audit->head.tick_count += found_count(salvager); /* only whether it is 0 matters */
-    audit->head.last_tick = last;
+    replay->head.tick_count += found_count(salvager); /* only whether it is 0 matters */
+    replay->head.last_tick = last;
     return lc_copier_declare(&salvager->copier);
 }
 
 logctl_status logctl_salvage(const char *path, logctl_writer *writer,
                              const logctl_check_options *options) {
-    struct salvager salvager = {.audit.path = path, .copier.writer = writer, .file.fd = -1};
-    salvager.audit.codebook = salvager.copier.codebook = &salvager.codebook;
-    salvager.audit.copier = &salvager.copier;
-    TRY(lc_options_read(&salvager.audit.options, sizeof salvager.audit.options, options));
-    logctl_status status = lc_audit_end(&salvager.audit, salvage(&salvager));
+    struct salvager salvager = {.replay.path = path, .copier.writer = writer, .file.fd = -1};
+    salvager.replay.codebook = salvager.copier.codebook = &salvager.codebook;
+    salvager.replay.copier = &salvager.copier;
+    TRY(lc_options_read(&salvager.replay.options, sizeof salvager.replay.options, options));
+    logctl_status status = lc_checked_replay_end(&salvager.replay, salvage(&salvager));
     lc_copier_free(&salvager.copier);
     lc_logfile_close(&salvager.file);
     lc_codebook_free(&salvager.codebook);

@@ -4,22 +4,22 @@
 #include "thread.h"
 
 static logctl_status shorten(const char *path, uint64_t tick,
-                             logctl_status (*cut)(struct env *, uint64_t)) {
-    struct env env = {.file.fd = -1};
+                             logctl_status (*cut)(struct lmdb_writer *, uint64_t)) {
+    struct lmdb_writer env = {.file.fd = -1};
     struct size_signal held = lc_size_signal_hold();
-    logctl_status status = lc_env_open(&env, path, false);
+    logctl_status status = lc_lmdb_open(&env, path, false);
     status = status < 0 ? status : cut(&env, tick);
     lc_size_signal_release(&held);
-    lc_env_close(&env);
+    lc_lmdb_close(&env);
     return status < 0 ? FAIL_AT(status, "%s", path) : status;
 }
 
 logctl_status logctl_truncate(const char *path, uint64_t after) {
-    return shorten(path, after, lc_env_truncate);
+    return shorten(path, after, lc_retention_truncate);
 }
 
 logctl_status logctl_prune(const char *path, uint64_t before) {
-    return shorten(path, before, lc_env_prune);
+    return shorten(path, before, lc_retention_prune);
 }
 
 static void add_sections(logctl_log *log, const struct record_header *header) {

@@ -10,7 +10,7 @@
 enum { INTEGER_KEYS = 8, TREE_FLAGS = 0x7f };
 
 struct walk {
-    struct tree *tree;
+    struct lmdb_reader *tree;
     const struct tree_root *root;
     struct tree_root seen;
     uint8_t last_key[KEY_BYTES];
@@ -123,7 +123,7 @@ static logctl_status check_value(struct walk *walk, const struct node *node, uin
 static logctl_status check_page(struct walk *walk, uint64_t number, unsigned level) {
     const struct page_header *page;
     size_t count;
-    TRY(lc_tree_page(walk->tree, walk->root, number, level, &page, &count));
+    TRY(lc_lmdb_page(walk->tree, walk->root, number, level, &page, &count));
     TRY(claim(walk, number, 1, false));
     bool is_branch = page->flags == PAGE_BRANCH;
     walk->seen.branch_pages += is_branch;
@@ -131,7 +131,7 @@ static logctl_status check_page(struct walk *walk, uint64_t number, unsigned lev
     size_t used = 0;
     for (size_t i = 0; i < count; i++) {
         struct node node;
-        TRY(lc_tree_node(walk->tree, page, i, &node));
+        TRY(lc_lmdb_node(walk->tree, page, i, &node));
         used += node.bytes + node.bytes % 2;
         if (!is_branch || i > 0) {
             TRY(check_key(walk, &node, is_branch, number));
@@ -175,11 +175,11 @@ static logctl_status check_roots(struct walk *walk) {
     return LOGCTL_OK;
 }
 
-logctl_status lc_tree_check(struct tree *tree) {
-    return lc_tree_list(tree, NULL);
+logctl_status lc_lmdb_check(struct lmdb_reader *tree) {
+    return lc_lmdb_list(tree, NULL);
 }
 
-logctl_status lc_tree_list(struct tree *tree, struct buffer *offsets) {
+logctl_status lc_lmdb_list(struct lmdb_reader *tree, struct buffer *offsets) {
     struct walk walk = {.tree = tree, .offsets = offsets};
     logctl_status status = check_roots(&walk);
     lc_buffer_free(&walk.owned);

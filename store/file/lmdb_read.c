@@ -33,7 +33,7 @@ static bool meta_is_sound(const struct meta_page *meta, uint64_t number, uint32_
            meta->main.flags == 0 && meta->last_page < INT64_MAX / 2 / page_size;
 }
 
-logctl_status lc_tree_metas(int fd, struct meta_page metas[2]) {
+logctl_status lc_lmdb_metas(int fd, struct meta_page metas[2]) {
     logctl_status status = lc_read_at(fd, &metas[0], sizeof metas[0], 0);
     if (status == LOGCTL_E_IO) {
         return status;
@@ -58,14 +58,14 @@ logctl_status lc_tree_metas(int fd, struct meta_page metas[2]) {
     return LOGCTL_OK;
 }
 
-logctl_status lc_tree_snapshot(struct tree *tree) {
+logctl_status lc_lmdb_snapshot(struct lmdb_reader *tree) {
     struct meta_page metas[2];
-    TRY(lc_tree_metas(tree->fd, metas));
+    TRY(lc_lmdb_metas(tree->fd, metas));
     tree->meta = metas[0];
     return LOGCTL_OK;
 }
 
-bool lc_tree_is_current(const struct tree *tree) {
+bool lc_lmdb_is_current(const struct lmdb_reader *tree) {
     struct meta_page now;
     off_t offset = (off_t)(tree->meta.header.number * tree->meta.free.page_size);
     /* If it cannot be read, then neither would a second try be. */
@@ -77,7 +77,7 @@ static logctl_status bad_page(uint64_t number) {
     return FAIL(LOGCTL_E_DAMAGED, "index page %" PRIu64 " is damaged", number);
 }
 
-logctl_status lc_tree_page(struct tree *tree, const struct tree_root *root, uint64_t number,
+logctl_status lc_lmdb_page(struct lmdb_reader *tree, const struct tree_root *root, uint64_t number,
                            unsigned level, const struct page_header **page, size_t *node_count) {
     size_t size = tree->meta.free.page_size;
     if (number < 2 || number > tree->meta.last_page || level >= root->depth ||
@@ -103,8 +103,8 @@ logctl_status lc_tree_page(struct tree *tree, const struct tree_root *root, uint
     return LOGCTL_OK;
 }
 
-logctl_status lc_tree_node(const struct tree *tree, const struct page_header *page, size_t index,
-                           struct node *node) {
+logctl_status lc_lmdb_node(const struct lmdb_reader *tree, const struct page_header *page,
+                           size_t index, struct node *node) {
     size_t page_size = tree->meta.free.page_size;
     size_t at = ((const uint16_t *)(page + 1))[index];
     if (at < page->upper || at % 2 != 0 || at + NODE_HEADER_BYTES > page_size) {
@@ -138,13 +138,13 @@ logctl_status lc_tree_node(const struct tree *tree, const struct page_header *pa
 
 /* How many of the page's keys are less than `key`, or at most `key` if `inclusive`. A branch's
  * first node has no key, and counts as less than any. */
-static logctl_status rank(const struct tree *tree, const struct page_header *page, size_t count,
-                          const uint8_t *key, bool inclusive, size_t *result) {
+static logctl_status rank(const struct lmdb_reader *tree, const struct page_header *page,
+                          size_t count, const uint8_t *key, bool inclusive, size_t *result) {
     size_t low = page->flags == PAGE_BRANCH;
     while (low < count) {
         size_t middle = low + (count - low) / 2;
         struct node node;
-        TRY(lc_tree_node(tree, page, middle, &node));
+        TRY(lc_lmdb_node(tree, page, middle, &node));
         if (node.key_size != KEY_BYTES) {
             return bad_page(page->number);
         }
@@ -159,18 +159,18 @@ static logctl_status rank(const struct tree *tree, const struct page_header *pag
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep
-static logctl_status search(struct tree *tree, uint64_t number, unsigned level, const uint8_t *key,
-                            int direction, struct node *node) {
+static logctl_status search(struct lmdb_reader *tree, uint64_t number, unsigned level,
+                            const uint8_t *key, int direction, struct node *node) {
     const struct page_header *page;
     size_t count;
     size_t at;
-    TRY(lc_tree_page(tree, &tree->meta.main, number, level, &page, &count));
+    TRY(lc_lmdb_page(tree, &tree->meta.main, number, level, &page, &count));
     bool floor = page->flags == PAGE_BRANCH || direction < 0;
     TRY(rank(tree, page, count, key, floor, &at));
     at -= floor;
     /* The answer is under the child that would hold the key, or else under its neighbour. */
     for (int tries = 0; tries < 2 && at < count; tries++, at += (size_t)direction) {
-        TRY(lc_tree_node(tree, page, at, node));
+        TRY(lc_lmdb_node(tree, page, at, node));
         if (page->flags == PAGE_LEAF) {
             return node->key_size == KEY_BYTES ? LOGCTL_OK : bad_page(number);
         }
@@ -182,7 +182,7 @@ static logctl_status search(struct tree *tree, uint64_t number, unsigned level, 
     return LOGCTL_END;
 }
 
-logctl_status lc_tree_find(struct tree *tree, uint8_t kind, uint64_t tick, int direction,
+logctl_status lc_lmdb_find(struct lmdb_reader *tree, uint8_t kind, uint64_t tick, int direction,
                            struct place *place) {
     if (tree->meta.main.page == UINT64_MAX) {
         return LOGCTL_END;

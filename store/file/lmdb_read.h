@@ -33,7 +33,7 @@ struct meta_page {
     uint64_t last_page, transaction;
 };
 
-struct tree {
+struct lmdb_reader {
     int fd;
     struct meta_page meta;
     struct buffer pages; /* one for each level */
@@ -73,29 +73,29 @@ static inline uint64_t key_tick(const uint8_t key[KEY_BYTES]) {
 logctl_status lc_read_at(int fd, void *data, size_t size, uint64_t offset);
 
 /* Reads both meta pages, the newest first. LOGCTL_E_FORMAT if the file is not LMDB's at all. */
-logctl_status lc_tree_metas(int fd, struct meta_page metas[2]);
+logctl_status lc_lmdb_metas(int fd, struct meta_page metas[2]);
 
 /* Moves to the newest transaction. */
-logctl_status lc_tree_snapshot(struct tree *tree);
+logctl_status lc_lmdb_snapshot(struct lmdb_reader *tree);
 
 /* Whether all that was read since the snapshot can be trusted to belong to it. */
-bool lc_tree_is_current(const struct tree *tree);
+bool lc_lmdb_is_current(const struct lmdb_reader *tree);
 
 /* Finds the record of that kind with the nearest tick at or after `tick`, or at or before it if
  * `direction` is negative. LOGCTL_END if there is none. */
-logctl_status lc_tree_find(struct tree *tree, uint8_t kind, uint64_t tick, int direction,
+logctl_status lc_lmdb_find(struct lmdb_reader *tree, uint8_t kind, uint64_t tick, int direction,
                            struct place *place);
 
 /* Reads a branch or leaf page into its level's buffer, and one node of it. */
-logctl_status lc_tree_page(struct tree *tree, const struct tree_root *root, uint64_t number,
+logctl_status lc_lmdb_page(struct lmdb_reader *tree, const struct tree_root *root, uint64_t number,
                            unsigned level, const struct page_header **page, size_t *node_count);
-logctl_status lc_tree_node(const struct tree *tree, const struct page_header *page, size_t index,
-                           struct node *node);
+logctl_status lc_lmdb_node(const struct lmdb_reader *tree, const struct page_header *page,
+                           size_t index, struct node *node);
 
 /* Checks every page that the snapshot reaches, as LMDB needs before it may be trusted to write. */
-logctl_status lc_tree_check(struct tree *tree);
+logctl_status lc_lmdb_check(struct lmdb_reader *tree);
 
 /* The same, but instead of matching keys to records, appends where each begins as a uint64_t. */
-logctl_status lc_tree_list(struct tree *tree, struct buffer *offsets);
+logctl_status lc_lmdb_list(struct lmdb_reader *tree, struct buffer *offsets);
 
 #endif

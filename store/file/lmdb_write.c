@@ -12,7 +12,7 @@ enum { MAP_STEP = 16 << 20 };
 
 /* LMDB calls a short write EIO, or ENOSPC in a new file. Writing on at the end of the file brings
  * out the true cause. */
-static int true_cause(const struct env *env, int error) {
+static int true_cause(const struct lmdb_writer *env, int error) {
     static const char page[4096];
     struct stat about;
     if ((error != EIO && error != ENOSPC) || fstat(env->file.fd, &about) != 0) {
@@ -24,7 +24,7 @@ static int true_cause(const struct env *env, int error) {
     return error;
 }
 
-static logctl_status lmdb_failure(const struct env *env, const char *doing, int error) {
+static logctl_status lmdb_failure(const struct lmdb_writer *env, const char *doing, int error) {
     error = true_cause(env, error);
     const char *remedy = "";
     if (error == ENOSPC || error == EDQUOT || error == EFBIG) {
@@ -34,7 +34,7 @@ static logctl_status lmdb_failure(const struct env *env, const char *doing, int 
                 mdb_strerror(error), remedy);
 }
 
-static logctl_status lock(const struct env *env) {
+static logctl_status lock(const struct lmdb_writer *env) {
     /* An open-file lock belongs to this descriptor alone, and readers can test it without taking
      * it. */
     struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
@@ -48,7 +48,7 @@ static logctl_status lock(const struct env *env) {
     return FAIL(LOGCTL_E_IO, "cannot lock: %s", strerror(errno));
 }
 
-static logctl_status open_lmdb(struct env *env, const char *path) {
+static logctl_status open_lmdb(struct lmdb_writer *env, const char *path) {
     int fd = -1;
     int error = mdb_env_create(&env->lmdb);
     error = error ? error : mdb_env_set_mapsize(env->lmdb, MAP_STEP); /* or the size in use */
@@ -91,7 +91,7 @@ static int delete_range(MDB_txn *txn, MDB_dbi dbi, const struct edit *edit) {
     return error == MDB_NOTFOUND ? 0 : error; /* the transaction's end frees the cursor */
 }
 
-static int transact(const struct env *env, const struct record_header *head,
+static int transact(const struct lmdb_writer *env, const struct record_header *head,
                     const struct edit *edits, size_t count) {
     MDB_txn *txn;
     MDB_dbi dbi;
@@ -112,7 +112,7 @@ static int transact(const struct env *env, const struct record_header *head,
     return mdb_txn_commit(txn);
 }
 
-static int grow_map(struct env *env) {
+static int grow_map(struct lmdb_writer *env) {
     MDB_envinfo info;
     mdb_env_info(env->lmdb, &info);
     int error = mdb_env_set_mapsize(env->lmdb, (info.me_mapsize / MAP_STEP * 5 / 4 + 2) * MAP_STEP);
@@ -125,21 +125,21 @@ static int grow_map(struct env *env) {
 
 /* When the write of a meta page fails, LMDB leaves the new roots there under the old transaction's
  * number, which readers must take for damage. The pages of the old roots are still intact. */
-static void restore_meta(const struct env *env, const struct meta_page *older) {
+static void restore_meta(const struct lmdb_writer *env, const struct meta_page *older) {
     off_t offset = (off_t)(older->header.number * older->free.page_size);
-    if (!lc_tree_is_current(&(struct tree){.fd = env->file.fd, .meta = *older}) &&
+    if (!lc_lmdb_is_current(&(struct lmdb_reader){.fd = env->file.fd, .meta = *older}) &&
         pwrite(env->file.fd, older, sizeof *older, offset) == sizeof *older) {
         fdatasync(env->file.fd);
     }
 }
 
-logctl_status lc_env_commit(struct env *env, struct head head, const struct edit *edits,
-                            size_t count) {
+logctl_status lc_lmdb_commit(struct lmdb_writer *env, struct head head, const struct edit *edits,
+                             size_t count) {
     if (env->lmdb == NULL) {
         return FAIL(LOGCTL_E_MEMORY, "cannot write: the log could not be mapped");
     }
     struct meta_page metas[2];
-    TRY(lc_tree_metas(env->file.fd, metas));
+    TRY(lc_lmdb_metas(env->file.fd, metas));
     struct buffer record = {0};
     head.serial = env->head.serial + 1;
     logctl_status status =
@@ -158,24 +158,24 @@ logctl_status lc_env_commit(struct env *env, struct head head, const struct edit
     return LOGCTL_OK;
 }
 
-static logctl_status commit_empty(struct env *env) {
+static logctl_status commit_empty(struct lmdb_writer *env) {
     static const uint8_t no_entries[3];
     struct buffer codebook = {0};
     logctl_status status = lc_record_wrap(
         &codebook, (struct record_header){.kind = RECORD_CODEBOOK}, no_entries, sizeof no_entries);
     if (status == LOGCTL_OK) {
-        status = lc_env_commit(env, (struct head){.open = 1},
-                               &(struct edit){.record = codebook.data}, 1);
+        status = lc_lmdb_commit(env, (struct head){.open = 1},
+                                &(struct edit){.record = codebook.data}, 1);
     }
     lc_buffer_free(&codebook);
     return status;
 }
 
 /* Gives the finished file its name, never over another; LOGCTL_END if there is one by now. */
-static logctl_status publish(const char *draft, const char *path) {
-    int failed = renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE);
+static logctl_status publish(const char *temporary, const char *path) {
+    int failed = renameat2(AT_FDCWD, temporary, AT_FDCWD, path, RENAME_NOREPLACE);
     if (failed && (errno == EINVAL || errno == ENOSYS)) {
-        failed = link(draft, path) || unlink(draft);
+        failed = link(temporary, path) || unlink(temporary);
     }
     if (failed) {
         return errno == EEXIST ? LOGCTL_END
@@ -196,53 +196,53 @@ static logctl_status publish(const char *draft, const char *path) {
 
 /* The log is built under a fixed other name, so that the next try reuses what a kill left behind.
  * LOGCTL_END means that someone else has created it meanwhile. */
-static logctl_status create_log(struct env *env, const char *path) {
-    char draft[PATH_MAX + 16];
-    snprintf(draft, sizeof draft, "%s.logctl-new", path);
-    env->file.fd = open(draft, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+static logctl_status create_log(struct lmdb_writer *env, const char *path) {
+    char temporary[PATH_MAX + 16];
+    snprintf(temporary, sizeof temporary, "%s.logctl-new", path);
+    env->file.fd = open(temporary, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
     if (env->file.fd < 0) {
         return FAIL(LOGCTL_E_IO, "cannot create: %s", strerror(errno));
     }
     TRY(lock(env));
     struct stat held;
     struct stat named;
-    if (fstat(env->file.fd, &held) != 0 || stat(draft, &named) != 0 ||
+    if (fstat(env->file.fd, &held) != 0 || stat(temporary, &named) != 0 ||
         held.st_ino != named.st_ino) {
         return LOGCTL_END;
     }
     logctl_status status = LOGCTL_OK;
     if (held.st_nlink > 1) { /* killed between link and unlink: this is some log's data */
-        status = FAIL(LOGCTL_E_IO, "cannot create: %s was in the way; try again", draft);
+        status = FAIL(LOGCTL_E_IO, "cannot create: %s was in the way; try again", temporary);
     } else if (held.st_size > 0 && ftruncate(env->file.fd, 0) != 0) {
         status = FAIL(LOGCTL_E_IO, "cannot create: %s", strerror(errno));
     }
-    status = status < 0 ? status : open_lmdb(env, draft);
+    status = status < 0 ? status : open_lmdb(env, temporary);
     status = status < 0 ? status : commit_empty(env);
-    status = status < 0 ? status : publish(draft, path);
+    status = status < 0 ? status : publish(temporary, path);
     if (status != LOGCTL_OK) {
-        unlink(draft);
+        unlink(temporary);
     }
     return status;
 }
 
-logctl_status lc_env_open(struct env *env, const char *path, bool create) {
+logctl_status lc_lmdb_open(struct lmdb_writer *env, const char *path, bool create) {
     logctl_status status = lc_logfile_open(&env->file, path, true);
     if (status == LOGCTL_E_MISSING && create) {
         status = create_log(env, path);
         if (status != LOGCTL_END) {
             return status;
         }
-        lc_env_close(env);
+        lc_lmdb_close(env);
         status = lc_logfile_open(&env->file, path, true);
     }
     TRY(status);
     TRY(lock(env));
     TRY(lc_logfile_head(&env->file, &env->head, NULL));
-    TRY(lc_tree_check(&env->file));
+    TRY(lc_lmdb_check(&env->file));
     return open_lmdb(env, path);
 }
 
-void lc_env_close(struct env *env) {
+void lc_lmdb_close(struct lmdb_writer *env) {
     if (env->lmdb != NULL) {
         mdb_env_close(env->lmdb);
     }
@@ -250,5 +250,5 @@ void lc_env_close(struct env *env) {
         fcntl(env->file.fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK, .l_whence = SEEK_SET});
     }
     lc_logfile_close(&env->file);
-    *env = (struct env){.file.fd = -1};
+    *env = (struct lmdb_writer){.file.fd = -1};
 }

@@ -9,8 +9,8 @@
 
 #include <lmdb.h>
 
-struct env {
-    struct tree file; /* holds the lock */
+struct lmdb_writer {
+    struct lmdb_reader file; /* holds the lock */
     MDB_env *lmdb;
     struct head head;
 };
@@ -23,12 +23,12 @@ struct edit {
 };
 
 /* Locks the log and checks its tree. If it is missing, it is created or is LOGCTL_E_MISSING. */
-logctl_status lc_env_open(struct env *env, const char *path, bool create);
+logctl_status lc_lmdb_open(struct lmdb_writer *env, const char *path, bool create);
 
 /* Makes the edits and the new head durable in one transaction, or changes nothing. */
-logctl_status lc_env_commit(struct env *env, struct head head, const struct edit *edits,
-                            size_t count);
+logctl_status lc_lmdb_commit(struct lmdb_writer *env, struct head head, const struct edit *edits,
+                             size_t count);
 
-void lc_env_close(struct env *env);
+void lc_lmdb_close(struct lmdb_writer *env);
 
 #endif

@@ -25,7 +25,7 @@ static logctl_status explain_format(int fd) {
                                  "first: logctl append NEW.log FILE");
 }
 
-logctl_status lc_logfile_open(struct tree *file, const char *path, bool write) {
+logctl_status lc_logfile_open(struct lmdb_reader *file, const char *path, bool write) {
     /* Without O_NONBLOCK, opening a named pipe would hang. */
     file->fd = open(path, (write ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK);
     struct stat about;
@@ -36,31 +36,31 @@ logctl_status lc_logfile_open(struct tree *file, const char *path, bool write) {
     if (!S_ISREG(about.st_mode)) {
         return FAIL(LOGCTL_E_FORMAT, "not a logctl log: a log is a regular file");
     }
-    logctl_status status = lc_tree_snapshot(file);
+    logctl_status status = lc_lmdb_snapshot(file);
     return status == LOGCTL_E_FORMAT ? explain_format(file->fd) : status;
 }
 
-void lc_logfile_close(struct tree *file) {
+void lc_logfile_close(struct lmdb_reader *file) {
     if (file->fd >= 0) {
         close(file->fd);
     }
     lc_buffer_free(&file->pages);
-    *file = (struct tree){.fd = -1};
+    *file = (struct lmdb_reader){.fd = -1};
 }
 
-bool lc_logfile_is_locked(const struct tree *file) {
+bool lc_logfile_is_locked(const struct lmdb_reader *file) {
     struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
     return fcntl(file->fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-static logctl_status read_span(const struct tree *file, const struct place *place,
+static logctl_status read_span(const struct lmdb_reader *file, const struct place *place,
                                struct buffer *out, size_t from, size_t to) {
     TRY(buffer_reserve(out, to));
     return lc_read_at(file->fd, (char *)out->data + from, to - from, place->offset + from);
 }
 
 /* Reads the wanted sections, neighbours with one call. */
-static logctl_status read_sections(const struct tree *file, const struct fetch *fetch,
+static logctl_status read_sections(const struct lmdb_reader *file, const struct fetch *fetch,
                                    const struct place *place, struct buffer *out) {
     const struct record_header *header = out->data;
     size_t count = header->section_count;
@@ -77,7 +77,7 @@ static logctl_status read_sections(const struct tree *file, const struct fetch *
     return from == to ? LOGCTL_OK : read_span(file, place, out, from, to);
 }
 
-static logctl_status read_record(const struct tree *file, const struct fetch *fetch,
+static logctl_status read_record(const struct lmdb_reader *file, const struct fetch *fetch,
                                  const struct place *place, struct buffer *out) {
     /* One read usually covers the directory too. */
     size_t first = max_size(min_size(place->size, 256), sizeof(struct record_header));
@@ -95,10 +95,10 @@ static logctl_status read_record(const struct tree *file, const struct fetch *fe
     return fetch->extent == FETCH_DIRECTORY ? LOGCTL_OK : read_sections(file, fetch, place, out);
 }
 
-static logctl_status fetch_in_snapshot(struct tree *file, const struct fetch *fetch,
+static logctl_status fetch_in_snapshot(struct lmdb_reader *file, const struct fetch *fetch,
                                        struct buffer *out, uint64_t *found) {
     struct place place;
-    logctl_status status = lc_tree_find(file, fetch->kind, fetch->tick, fetch->direction, &place);
+    logctl_status status = lc_lmdb_find(file, fetch->kind, fetch->tick, fetch->direction, &place);
     if (status != LOGCTL_OK) {
         return status;
     }
@@ -107,26 +107,27 @@ static logctl_status fetch_in_snapshot(struct tree *file, const struct fetch *fe
 }
 
 /* A large record can take longer to read than two commits; it is sound if it has not moved. */
-static bool has_not_moved(struct tree *file, const struct fetch *fetch, const struct buffer *out) {
+static bool has_not_moved(struct lmdb_reader *file, const struct fetch *fetch,
+                          const struct buffer *out) {
     struct fetch again = *fetch;
     struct buffer directory = {0};
     uint64_t found;
     again.extent = FETCH_DIRECTORY;
-    bool same = lc_tree_snapshot(file) == LOGCTL_OK &&
+    bool same = lc_lmdb_snapshot(file) == LOGCTL_OK &&
                 fetch_in_snapshot(file, &again, &directory, &found) == LOGCTL_OK &&
                 memcmp(directory.data, out->data, sizeof(struct record_header)) == 0 &&
-                lc_tree_is_current(file);
+                lc_lmdb_is_current(file);
     lc_buffer_free(&directory);
     return same;
 }
 
-logctl_status lc_logfile_fetch(struct tree *file, const struct fetch *fetch, struct buffer *out,
-                               uint64_t *found) {
+logctl_status lc_logfile_fetch(struct lmdb_reader *file, const struct fetch *fetch,
+                               struct buffer *out, uint64_t *found) {
     for (int tries = 0; tries < MAX_TRIES; tries++) {
         uint64_t tick = *found;
-        TRY(lc_tree_snapshot(file));
+        TRY(lc_lmdb_snapshot(file));
         logctl_status status = fetch_in_snapshot(file, fetch, out, &tick);
-        if (lc_tree_is_current(file) || (status == LOGCTL_OK && has_not_moved(file, fetch, out))) {
+        if (lc_lmdb_is_current(file) || (status == LOGCTL_OK && has_not_moved(file, fetch, out))) {
             *found = tick;
             return status;
         }
@@ -134,7 +135,7 @@ logctl_status lc_logfile_fetch(struct tree *file, const struct fetch *fetch, str
     return FAIL(LOGCTL_E_CHANGED, "the log changes faster than it can be read");
 }
 
-static logctl_status read_one_copy(struct tree *file, enum record_kind kind, uint64_t copy,
+static logctl_status read_one_copy(struct lmdb_reader *file, enum record_kind kind, uint64_t copy,
                                    struct buffer *record, logctl_str *contents) {
     struct fetch fetch = {kind, copy, 1, FETCH_ALL, NULL};
     uint64_t found = copy;
@@ -149,13 +150,13 @@ static logctl_status read_one_copy(struct tree *file, enum record_kind kind, uin
 }
 
 /* Gives the contents of the first sound copy. */
-static logctl_status read_copy(struct tree *file, enum record_kind kind, struct buffer *record,
-                               logctl_str *contents) {
+static logctl_status read_copy(struct lmdb_reader *file, enum record_kind kind,
+                               struct buffer *record, logctl_str *contents) {
     logctl_status status = read_one_copy(file, kind, 0, record, contents);
     return status == LOGCTL_E_DAMAGED ? read_one_copy(file, kind, 1, record, contents) : status;
 }
 
-logctl_status lc_logfile_check_copies(struct tree *file) {
+logctl_status lc_logfile_check_copies(struct lmdb_reader *file) {
     struct buffer record = {0};
     logctl_str contents;
     logctl_status status = LOGCTL_OK;
@@ -167,7 +168,7 @@ logctl_status lc_logfile_check_copies(struct tree *file) {
     return status;
 }
 
-static logctl_status read_head(struct tree *file, struct buffer *record, struct head *head) {
+static logctl_status read_head(struct lmdb_reader *file, struct buffer *record, struct head *head) {
     logctl_str contents = {"", 0};
     TRY(read_copy(file, RECORD_HEAD, record, &contents));
     if (contents.size < sizeof *head) {
@@ -179,16 +180,17 @@ static logctl_status read_head(struct tree *file, struct buffer *record, struct 
 
 /* LMDB's meta pages have no checksum, so damage could make the older pass for the newer and hide
  * the last commit. The heads' serials tell. */
-static logctl_status read_newest_head(struct tree *file, struct buffer *record, struct head *head) {
+static logctl_status read_newest_head(struct lmdb_reader *file, struct buffer *record,
+                                      struct head *head) {
     struct meta_page metas[2];
     struct head other;
-    TRY(lc_tree_metas(file->fd, metas));
+    TRY(lc_lmdb_metas(file->fd, metas));
     file->meta = metas[1];
     logctl_status status = read_head(file, record, &other);
     if (status < 0 && status != LOGCTL_E_DAMAGED) {
         return status;
     }
-    bool has_other = status == LOGCTL_OK && lc_tree_is_current(file);
+    bool has_other = status == LOGCTL_OK && lc_lmdb_is_current(file);
     file->meta = metas[0];
     TRY(read_head(file, record, head));
     if (has_other && other.serial >= head->serial) {
@@ -197,7 +199,8 @@ static logctl_status read_newest_head(struct tree *file, struct buffer *record, 
     return LOGCTL_OK;
 }
 
-logctl_status lc_logfile_head(struct tree *file, struct head *head, logctl_codebook *codebook) {
+logctl_status lc_logfile_head(struct lmdb_reader *file, struct head *head,
+                              logctl_codebook *codebook) {
     struct buffer record = {0};
     logctl_str contents = {0};
     logctl_status status;
@@ -207,7 +210,7 @@ logctl_status lc_logfile_head(struct tree *file, struct head *head, logctl_codeb
         if (status == LOGCTL_OK && codebook != NULL) {
             status = read_copy(file, RECORD_CODEBOOK, &record, &contents);
         }
-    } while (!lc_tree_is_current(file) && ++tries < MAX_TRIES);
+    } while (!lc_lmdb_is_current(file) && ++tries < MAX_TRIES);
     if (status == LOGCTL_OK && codebook != NULL) {
         status = lc_codebook_read(codebook, contents.data, contents.size);
     }

@@ -29,22 +29,23 @@ struct fetch {
 };
 
 /* Opens a file that must be a log, to read or also to write. */
-logctl_status lc_logfile_open(struct tree *file, const char *path, bool write);
-void lc_logfile_close(struct tree *file);
+logctl_status lc_logfile_open(struct lmdb_reader *file, const char *path, bool write);
+void lc_logfile_close(struct lmdb_reader *file);
 
 /* Reads a record into `out`, with its directory checked; sections left out hold anything. Gives
  * LOGCTL_END if there is none. `found` is the tick of its key, even if it then proves damaged;
  * where the index itself fails, it is left alone. */
-logctl_status lc_logfile_fetch(struct tree *file, const struct fetch *fetch, struct buffer *out,
-                               uint64_t *found);
+logctl_status lc_logfile_fetch(struct lmdb_reader *file, const struct fetch *fetch,
+                               struct buffer *out, uint64_t *found);
 
 /* Reads the newest head and, unless `codebook` is NULL, a codebook at least as new. */
-logctl_status lc_logfile_head(struct tree *file, struct head *head, logctl_codebook *codebook);
+logctl_status lc_logfile_head(struct lmdb_reader *file, struct head *head,
+                              logctl_codebook *codebook);
 
 /* Checks that both copies of the head and of the codebook are sound, in the current snapshot. */
-logctl_status lc_logfile_check_copies(struct tree *file);
+logctl_status lc_logfile_check_copies(struct lmdb_reader *file);
 
 /* Whether some writer holds the log's lock. */
-bool lc_logfile_is_locked(const struct tree *file);
+bool lc_logfile_is_locked(const struct lmdb_reader *file);
 
 #endif

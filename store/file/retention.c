@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 struct cut {
-    struct env *env;
+    struct lmdb_writer *env;
     struct buffer record;
     struct decoder decoder;
 };
@@ -74,11 +74,11 @@ static logctl_status truncate_after(struct cut *cut, uint64_t tick) {
     const struct edit edits[] = {{NULL, RECORD_SEGMENT, tick + 1, UINT64_MAX},
                                  {NULL, RECORD_KEYFRAME, tick + 1, UINT64_MAX},
                                  {.record = header}};
-    return lc_env_commit(cut->env, head, edits,
-                         header->checksum == cut->decoder.header.checksum ? 2 : 3);
+    return lc_lmdb_commit(cut->env, head, edits,
+                          header->checksum == cut->decoder.header.checksum ? 2 : 3);
 }
 
-logctl_status lc_env_truncate(struct env *env, uint64_t tick) {
+logctl_status lc_retention_truncate(struct lmdb_writer *env, uint64_t tick) {
     struct cut cut = {.env = env};
     return finish(&cut, truncate_after(&cut, tick));
 }
@@ -88,9 +88,9 @@ logctl_status lc_env_truncate(struct env *env, uint64_t tick) {
 static logctl_status find_base(struct cut *cut, uint64_t oldest, uint64_t tick, uint64_t *base) {
     for (*base = tick; *base > oldest;) {
         struct place place;
-        TRY(lc_tree_snapshot(&cut->env->file));
+        TRY(lc_lmdb_snapshot(&cut->env->file));
         logctl_status status =
-            lc_tree_find(&cut->env->file, RECORD_KEYFRAME, *base - 1, -1, &place);
+            lc_lmdb_find(&cut->env->file, RECORD_KEYFRAME, *base - 1, -1, &place);
         if (status != LOGCTL_OK || place.tick < oldest) {
             return status < 0 ? status : LOGCTL_END;
         }
@@ -120,7 +120,7 @@ static logctl_status start_at(struct cut *cut, size_t index, bool exactly) {
     head.first_tick = first;
     const struct edit edits[] = {{NULL, RECORD_SEGMENT, 0, base},
                                  {NULL, RECORD_KEYFRAME, 0, base - 1}};
-    return lc_env_commit(cut->env, head, edits, status == LOGCTL_END ? 0 : 1 + (base > 0));
+    return lc_lmdb_commit(cut->env, head, edits, status == LOGCTL_END ? 0 : 1 + (base > 0));
 }
 
 static logctl_status prune_before(struct cut *cut, uint64_t tick) {
@@ -133,7 +133,7 @@ static logctl_status prune_before(struct cut *cut, uint64_t tick) {
     return start_at(cut, decoder_ticks_before(&cut->decoder, tick), true);
 }
 
-logctl_status lc_env_prune(struct env *env, uint64_t tick) {
+logctl_status lc_retention_prune(struct lmdb_writer *env, uint64_t tick) {
     struct cut cut = {.env = env};
     return finish(&cut, prune_before(&cut, tick));
 }
@@ -159,7 +159,7 @@ static logctl_status keep_last(struct cut *cut, uint64_t count, bool exactly) {
                                               : FAIL(LOGCTL_E_DAMAGED, "a segment is missing");
 }
 
-logctl_status lc_env_keep(struct env *env, uint64_t count, bool exactly) {
+logctl_status lc_retention_keep(struct lmdb_writer *env, uint64_t count, bool exactly) {
     struct cut cut = {.env = env};
     return finish(&cut, keep_last(&cut, count, exactly));
 }

@@ -5,12 +5,12 @@
 #include "lmdb_write.h"
 
 /* Drops the ticks after `tick`, which may not lie before the first. */
-logctl_status lc_env_truncate(struct env *env, uint64_t tick);
+logctl_status lc_retention_truncate(struct lmdb_writer *env, uint64_t tick);
 
 /* Drops the ticks before `tick`, which may not lie after the last. */
-logctl_status lc_env_prune(struct env *env, uint64_t tick);
+logctl_status lc_retention_prune(struct lmdb_writer *env, uint64_t tick);
 
 /* Drops all but the last `count` ticks. Unless `exactly`, it waits until that frees some space. */
-logctl_status lc_env_keep(struct env *env, uint64_t count, bool exactly);
+logctl_status lc_retention_keep(struct lmdb_writer *env, uint64_t count, bool exactly);
 
 #endif

@@ -66,9 +66,10 @@ logctl_status lc_sink_store(struct sink *sink, struct delivery *delivery, uint64
     }
     if (sink->stream_fd < 0) {
         head.open = !delivery->closing;
-        TRY(lc_env_commit(&sink->env, head, edits, count));
-        return sink->keep_ticks == 0 ? LOGCTL_OK
-                                     : lc_env_keep(&sink->env, sink->keep_ticks, delivery->closing);
+        TRY(lc_lmdb_commit(&sink->env, head, edits, count));
+        return sink->keep_ticks == 0
+                   ? LOGCTL_OK
+                   : lc_retention_keep(&sink->env, sink->keep_ticks, delivery->closing);
     }
     if (delivery->closing) {
         struct record_header end = {.kind = RECORD_END, .previous = head.link};
@@ -84,7 +85,7 @@ logctl_status lc_sink_store(struct sink *sink, struct delivery *delivery, uint64
 }
 
 void lc_sink_close(struct sink *sink) {
-    lc_env_close(&sink->env);
+    lc_lmdb_close(&sink->env);
     lc_packer_free(&sink->packer);
     lc_buffer_free(&sink->codebook);
     lc_buffer_free(&sink->end);

@@ -8,8 +8,8 @@
 struct sink {
     char *name; /* for messages */
     uint64_t keep_ticks;
-    int stream_fd;  /* -1 for a log */
-    struct env env; /* a stream uses only its head */
+    int stream_fd;          /* -1 for a log */
+    struct lmdb_writer env; /* a stream uses only its head */
     struct packer packer;
     struct buffer codebook, end; /* records */
 };
