@@ -85,12 +85,14 @@ static int parse_arguments(struct append *append, int argc, char **argv) {
 static bool parse_mode(struct append *append) {
     static const char *const names[] = {
         [MODE_FRAME] = "frame", [MODE_DELTA] = "delta", [MODE_EVENT] = "event"};
-    if (!append->mode)
+    if (!append->mode) {
         return true;
+    }
     for (enum mode mode = MODE_FRAME; mode <= MODE_EVENT; mode++) {
         append->options.mode = mode;
-        if (strcmp(append->mode, names[mode]) == 0)
+        if (strcmp(append->mode, names[mode]) == 0) {
             return true;
+        }
     }
     return refuse("--mode takes frame, delta or event, not \"%s\"", append->mode);
 }
@@ -99,16 +101,18 @@ static bool parse_mode(struct append *append) {
 static double parse_positive(const char *text, size_t size) {
     union number number;
     if (size == 0 ||
-        value_parse((struct field){text, (uint32_t)size, false}, LOGCTL_F64, &number) == FIT_NONE)
+        value_parse((struct field){text, (uint32_t)size, false}, LOGCTL_F64, &number) == FIT_NONE) {
         return 0;
+    }
     return isfinite(number.f64) && number.f64 > 0 ? number.f64 : 0;
 }
 
 /* The same for a number or a fraction, such as 1/60. */
 static double parse_step(const char *text) {
     const char *slash = strchr(text, '/');
-    if (!slash)
+    if (!slash) {
         return parse_positive(text, strlen(text));
+    }
     double divisor = parse_positive(slash + 1, strlen(slash + 1));
     double step = divisor > 0 ? parse_positive(text, (size_t)(slash - text)) / divisor : 0;
     return isfinite(step) ? step : 0;
@@ -117,16 +121,18 @@ static double parse_step(const char *text) {
 static bool parse_types(struct append *append) {
     struct schema *schema = &append->schema;
     schema->types = array_new(append->types.count + 1, sizeof *schema->types);
-    if (!schema->types)
+    if (!schema->types) {
         return false;
+    }
     for (size_t i = 0; i < append->types.count; i++) {
         char *item = append->types.items[i];
         char *equals = strrchr(item, '=');
         struct type_option *option = &schema->types[schema->type_count++];
-        if (!equals || logctl_type_parse(equals + 1, &option->type) != LOGCTL_OK)
+        if (!equals || logctl_type_parse(equals + 1, &option->type) != LOGCTL_OK) {
             return refuse("--type takes KEY=TYPE, not \"%s\"; the types are bool, i8 to i64, u8 to "
                           "u64, f32, f64, str and tag",
                           item);
+        }
         *equals = '\0';
         option->name = item;
     }
@@ -135,17 +141,22 @@ static bool parse_types(struct append *append) {
 
 static bool parse_values(struct append *append) {
     append->options.dt = append->dt ? parse_step(append->dt) : 0;
-    if (append->dt && append->options.dt == 0)
+    if (append->dt && append->options.dt == 0) {
         return refuse("--dt takes a positive number or a fraction such as 1/60, not \"%s\"",
                       append->dt);
-    if (append->keep_ticks.given && append->keep_ticks.value == 0)
+    }
+    if (append->keep_ticks.given && append->keep_ticks.value == 0) {
         return refuse("--keep-ticks must be at least 1");
+    }
     const struct cli_number *flush = &append->flush_ms;
-    if (flush->given && (flush->value == 0 || flush->value > UINT32_MAX))
+    if (flush->given && (flush->value == 0 || flush->value > UINT32_MAX)) {
         return refuse("--flush-ms takes a number from 1 to %" PRIu32, UINT32_MAX);
-    for (size_t i = 0; i < append->metadata.count; i++)
-        if (!strchr(append->metadata.items[i], '='))
+    }
+    for (size_t i = 0; i < append->metadata.count; i++) {
+        if (!strchr(append->metadata.items[i], '=')) {
             return refuse("--meta takes NAME=VALUE, not \"%s\"", append->metadata.items[i]);
+        }
+    }
     return parse_mode(append) && parse_types(append);
 }
 
@@ -161,28 +172,36 @@ static bool add_input(struct append *append, char *operand) {
         input->table_name = operand;
         operand = equals + 1;
     }
-    if (!operand && isatty(STDIN_FILENO))
+    if (!operand && isatty(STDIN_FILENO)) {
         return refuse("nothing to append: name a file, or pipe a simulator in");
+    }
     input->path = operand && strcmp(operand, "-") != 0 ? operand : NULL;
     input->name = input->path ? input->path : "stdin";
-    for (const struct input *other = append->inputs; other < input; other++)
-        if (!other->path && !input->path)
+    for (const struct input *other = append->inputs; other < input; other++) {
+        if (!other->path && !input->path) {
             return refuse("only one input can be standard input");
-    if (!input->path)
+        }
+    }
+    if (!input->path) {
         return true;
+    }
     struct stat status;
-    if (stat(input->path, &status) != 0 || access(input->path, R_OK) != 0)
+    if (stat(input->path, &status) != 0 || access(input->path, R_OK) != 0) {
         return refuse("%s: %s", input->path, strerror(errno));
+    }
     return !S_ISDIR(status.st_mode) || refuse("%s: %s", input->path, strerror(EISDIR));
 }
 
 static bool add_inputs(struct append *append, char **operands, size_t count) {
     append->inputs = array_new(count + 1, sizeof *append->inputs);
-    if (!append->inputs)
+    if (!append->inputs) {
         return false;
-    for (size_t i = 0; i < count; i++)
-        if (!add_input(append, operands[i]))
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!add_input(append, operands[i])) {
             return false;
+        }
+    }
     return count > 0 || add_input(append, NULL);
 }
 
@@ -194,19 +213,22 @@ static bool set_metadata(struct append *append) {
         const char *stored = logctl_meta(logctl_writer_codebook(writer), "dt");
         uint64_t last;
         if (stored && parse_step(stored) != append->options.dt &&
-            logctl_writer_last_tick(writer, &last))
+            logctl_writer_last_tick(writer, &last)) {
             return refuse("%s was recorded with --dt %s, not %s", append->log, stored, append->dt);
+        }
         char decimal[NUMBER_TEXT_BYTES + 1];
         *scalar_text(decimal, LOGCTL_F64, (union number){.f64 = append->options.dt}.u64) = '\0';
         if (!library_ok(
-                logctl_set_meta(writer, "dt", strchr(append->dt, '/') ? decimal : append->dt)))
+                logctl_set_meta(writer, "dt", strchr(append->dt, '/') ? decimal : append->dt))) {
             return false;
+        }
     }
     for (size_t i = 0; i < append->metadata.count; i++) {
         char *value = append->metadata.items[i];
         const char *name = strsep(&value, "=");
-        if (!library_ok(logctl_set_meta(writer, name, value)))
+        if (!library_ok(logctl_set_meta(writer, name, value))) {
             return false;
+        }
     }
     return true;
 }
@@ -215,10 +237,11 @@ static bool copy_stream(struct append *append, struct input *input) {
     const struct input_options *text = &append->options;
     if (append->input_count > 1 || input->table_name || append->mode || append->dt ||
         append->types.count || text->columns.count || text->tick_column || text->rid_column ||
-        text->separator || text->comment || text->decimal || text->nulls.count)
+        text->separator || text->comment || text->decimal || text->nulls.count) {
         return refuse("%s is a logctl stream, which has its own tables, types and ticks; append it "
                       "alone, and without the options for text",
                       input->name);
+    }
     if (append->dry_run) {
         cli_note("%s is a logctl stream, with its own tables and types", input->name);
         return true;
@@ -234,10 +257,12 @@ static bool copy_stream(struct append *append, struct input *input) {
 
 /* A misspelt --type would otherwise fix the wrong type for good. */
 static bool check_types_used(const struct schema *schema) {
-    for (size_t i = 0; i < schema->type_count; i++)
-        if (!schema->types[i].used)
+    for (size_t i = 0; i < schema->type_count; i++) {
+        if (!schema->types[i].used) {
             return refuse("--type names \"%s\", but the input has no such key",
                           schema->types[i].name);
+        }
+    }
     return true;
 }
 
@@ -246,24 +271,31 @@ static bool record(struct append *append) {
     bool all_files = true;
     for (size_t i = 0; i < append->input_count; i++) {
         struct input *input = &append->inputs[i];
-        if (!input_open(input))
+        if (!input_open(input)) {
             return false;
-        if (!input->format)
+        }
+        if (!input->format) {
             return copy_stream(append, input);
-        if (!survey_input(input))
+        }
+        if (!survey_input(input)) {
             return false;
+        }
         all_keys_seen &= input->surveyed_whole || input->format == &wide_format;
         all_files &= input->source.is_file;
     }
-    if ((all_keys_seen && !check_types_used(&append->schema)) || !set_metadata(append))
+    if ((all_keys_seen && !check_types_used(&append->schema)) || !set_metadata(append)) {
         return false;
-    if (append->dry_run)
+    }
+    if (append->dry_run) {
         dry_run_print(&append->schema);
+    }
     /* A pipe may never end. */
-    if (append->dry_run && !all_files)
+    if (append->dry_run && !all_files) {
         return true;
-    if (!record_inputs(append->inputs, append->input_count, append->resume))
+    }
+    if (!record_inputs(append->inputs, append->input_count, append->resume)) {
         return false;
+    }
     /* By now it is too late to refuse, but not to tell. */
     check_types_used(&append->schema);
     return true;
@@ -272,13 +304,15 @@ static bool record(struct append *append) {
 /* Reads the log itself, since after a failure of the disk the writer's last tick may not be in. */
 static void report_what_stays(const char *path) {
     logctl_log *log;
-    if (logctl_open(path, &log) != LOGCTL_OK)
+    if (logctl_open(path, &log) != LOGCTL_OK) {
         return;
+    }
     const logctl_log_info *info = logctl_info(log);
-    if (info->tick_count > 0)
+    if (info->tick_count > 0) {
         cli_note("%s keeps its finished ticks; the last is tick %" PRIu64, path, info->last_tick);
-    else
+    } else {
         cli_note("%s has no ticks", path);
+    }
     logctl_close(log);
 }
 
@@ -286,8 +320,9 @@ static bool write_log(struct append *append) {
     logctl_writer_options options = {.size = sizeof options,
                                      .flush_ms = (uint32_t)append->flush_ms.value,
                                      .keep_ticks = append->keep_ticks.value};
-    if (!library_ok(logctl_writer_open(append->log, &options, &append->schema.writer)))
+    if (!library_ok(logctl_writer_open(append->log, &options, &append->schema.writer))) {
         return false;
+    }
     logctl_writer *writer = append->schema.writer;
     source_catch_signals();
     network_warn(append->log);
@@ -301,18 +336,20 @@ static bool write_log(struct append *append) {
         report_what_stays(append->log);
         return false;
     }
-    if (counters.ticks == 0)
+    if (counters.ticks == 0) {
         cli_note("%s: appended no ticks", append->log);
-    else
+    } else {
         cli_note("%s: appended %" PRIu64 " %s, up to tick %" PRIu64, append->log, counters.ticks,
                  counters.ticks == 1 ? "tick" : "ticks", last);
+    }
     return true;
 }
 
 static bool rehearse(struct append *append) {
     int null_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    if (null_fd < 0)
+    if (null_fd < 0) {
         return refuse("/dev/null: %s", strerror(errno));
+    }
     bool ok = dry_run_open(append->log, null_fd, &append->schema.writer) && record(append);
     logctl_writer_close(append->schema.writer);
     close(null_fd);
@@ -326,8 +363,9 @@ int append_command(int argc, char **argv) {
     append.log = argv[1];
     bool ok = parse_values(&append) && add_inputs(&append, argv + 2, (size_t)operand_count - 1) &&
               (append.dry_run ? rehearse(&append) : write_log(&append));
-    for (size_t i = 0; i < append.input_count; i++)
+    for (size_t i = 0; i < append.input_count; i++) {
         input_close(&append.inputs[i]);
+    }
     schema_free(&append.schema);
     free(append.inputs);
     free(append.options.columns.items);

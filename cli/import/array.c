@@ -6,8 +6,9 @@
 #include <string.h>
 
 static void *checked(void *allocation) {
-    if (!allocation)
+    if (!allocation) {
         cli_note("out of memory while reading the input");
+    }
     return allocation;
 }
 
@@ -16,8 +17,9 @@ bool array_grow(void *array, size_t *capacity, size_t needed, size_t element_siz
     char *data;
     memcpy(&data, array, sizeof data);
     data = checked(reallocarray(data, grown, element_size));
-    if (!data)
+    if (!data) {
         return false;
+    }
     memset(data + *capacity * element_size, 0, (grown - *capacity) * element_size);
     memcpy(array, &data, sizeof data);
     *capacity = grown;
@@ -30,10 +32,12 @@ void *array_new(size_t count, size_t element_size) {
 
 bool bytes_append(struct bytes *bytes, const void *data, size_t size) {
     /* One spare byte, so that `data` is never NULL after a success. */
-    if (!array_reserve(&bytes->data, &bytes->capacity, bytes->size + size + 1, 1))
+    if (!array_reserve(&bytes->data, &bytes->capacity, bytes->size + size + 1, 1)) {
         return false;
-    if (size > 0)
+    }
+    if (size > 0) {
         memcpy(bytes->data + bytes->size, data, size);
+    }
     bytes->size += size;
     return true;
 }

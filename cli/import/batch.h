@@ -31,20 +31,22 @@ bool batch_keep_text(struct table *table, struct field text, void *target);
 
 /* Sets a cell of the row that the next batch_add_row adds, which is number batch_rows(). */
 static inline bool batch_set(struct column *column, size_t row, const struct cell *value) {
-    if ((!column->cells || row >= column->cells->capacity) && !batch_reserve(column, row + 1))
+    if ((!column->cells || row >= column->cells->capacity) && !batch_reserve(column, row + 1)) {
         return false;
+    }
     struct cells *cells = column->cells;
     size_t width = cells->width;
     char *target = cells->values + row * width;
     cells->present++;
     cells->mask[row / 8] |= (uint8_t)(1 << row % 8);
     /* Loading more of a number than was just stored would stall. */
-    if (width <= sizeof(uint32_t))
+    if (width <= sizeof(uint32_t)) {
         memcpy(target, &value->number, sizeof(uint32_t));
-    else if (column->type != LOGCTL_STR)
+    } else if (column->type != LOGCTL_STR) {
         memcpy(target, &value->number, sizeof value->number);
-    else
+    } else {
         return batch_keep_text(column->table, value->text, target);
+    }
     return true;
 }
 

@@ -47,11 +47,13 @@ static inline bool digits_parse_whole(const char *p, const char *end, uint64_t *
         *value = digits_word_value(word);
         return digits_fill_word(word);
     }
-    if (size == 0 || size > SAFE_U64_DIGITS)
+    if (size == 0 || size > SAFE_U64_DIGITS) {
         return false;
+    }
     uint64_t sum = 0;
-    for (; p < end && is_digit(*p); p++)
+    for (; p < end && is_digit(*p); p++) {
         sum = sum * 10 + (uint64_t)(*p - '0');
+    }
     *value = sum;
     return p == end;
 }
@@ -67,23 +69,26 @@ __attribute__((always_inline)) static inline bool digits_parse_f64(struct field 
     static const double signs[] = {1, -1};
     bool negative = text.data[0] == '-';
     unsigned extra = text.size - negative - 8; /* characters after the first eight */
-    if (extra > 8 || FLT_EVAL_METHOD != 0)
+    if (extra > 8 || FLT_EVAL_METHOD != 0) {
         return false;
+    }
     const char *first = text.data + negative;
     uint64_t head = digits_load(first, 8);
     uint64_t tail = digits_load(first + extra, 8);
     /* A point, unlike a digit, has bit 4 clear. */
     uint64_t others = ~head & EACH_BYTE(0x10);
     unsigned point = others ? (unsigned)__builtin_ctzll(others) / 8 : 0;
-    if (first[point] != '.')
+    if (first[point] != '.') {
         return false;
+    }
     /* The digits before the point move onto it. Zeros fill the front of both words. */
     uint64_t to_point = UINT64_MAX >> (56 - 8 * point);
     head = (head & ~to_point) | (head << 8 & to_point) | '0';
     uint64_t shared = UINT64_MAX >> 4 * extra >> 4 * extra;
     tail = (tail & ~shared) | (EACH_BYTE('0') & shared);
-    if (!digits_fill_word(head) || !digits_fill_word(tail))
+    if (!digits_fill_word(head) || !digits_fill_word(tail)) {
         return false;
+    }
     int64_t digits = (int64_t)(digits_word_value(head) * tens[extra] + digits_word_value(tail));
     *value = (double)digits / divisors[7 - point + extra] * signs[negative];
     return true;
@@ -95,8 +100,9 @@ __attribute__((always_inline)) static inline bool digits_parse_f32(struct field 
     const uint64_t half = UINT64_C(1) << (DBL_MANT_DIG - FLT_MANT_DIG - 1);
     double wide;
     uint64_t bits;
-    if (!digits_parse_f64(text, &wide))
+    if (!digits_parse_f64(text, &wide)) {
         return false;
+    }
     memcpy(&bits, &wide, sizeof bits);
     *value = (float)wide;
     return (bits & (2 * half - 1)) != half;

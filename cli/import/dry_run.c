@@ -9,13 +9,17 @@ static bool imitate(const logctl_log *log, logctl_writer *writer) {
     const logctl_codebook *codebook = logctl_log_codebook(log);
     uint32_t number;
     const logctl_table_info *table;
-    for (logctl_table i = 0; (table = logctl_table_at(codebook, i)); i++)
-        if (!library_ok(logctl_declare_table(writer, table->name, table->flags, &number)))
+    for (logctl_table i = 0; (table = logctl_table_at(codebook, i)); i++) {
+        if (!library_ok(logctl_declare_table(writer, table->name, table->flags, &number))) {
             return false;
+        }
+    }
     const logctl_key_info *key;
-    for (logctl_key i = 0; (key = logctl_key_at(codebook, i)); i++)
-        if (!library_ok(logctl_declare_key(writer, key->name, key->type, &number)))
+    for (logctl_key i = 0; (key = logctl_key_at(codebook, i)); i++) {
+        if (!library_ok(logctl_declare_key(writer, key->name, key->type, &number))) {
             return false;
+        }
+    }
     const char *dt = logctl_meta(codebook, "dt");
     const logctl_log_info *info = logctl_info(log);
     return (!dt || library_ok(logctl_set_meta(writer, "dt", dt))) &&
@@ -23,14 +27,17 @@ static bool imitate(const logctl_log *log, logctl_writer *writer) {
 }
 
 bool dry_run_open(const char *path, int null_fd, logctl_writer **writer) {
-    if (!library_ok(logctl_writer_open_stream(null_fd, NULL, writer)))
+    if (!library_ok(logctl_writer_open_stream(null_fd, NULL, writer))) {
         return false;
+    }
     struct stat status;
-    if (stat(path, &status) != 0)
+    if (stat(path, &status) != 0) {
         return true;
+    }
     logctl_log *log;
-    if (!library_ok(logctl_open(path, &log)))
+    if (!library_ok(logctl_open(path, &log))) {
         return false;
+    }
     bool ok = imitate(log, *writer);
     logctl_close(log);
     return ok;
@@ -44,8 +51,9 @@ void dry_run_print(const struct schema *schema) {
     for (const struct table *table = schema->tables; table; table = table->next) {
         printf("table %s: %s, %s rids\n", table->name, modes[table->mode],
                table->rid_type == LOGCTL_STR ? "string" : "integer");
-        for (const struct column *column = table->columns; column; column = column->next)
+        for (const struct column *column = table->columns; column; column = column->next) {
             printf("  %-4s %s\n", column->type ? logctl_type_name(column->type) : "?",
                    column->name);
+        }
     }
 }

@@ -30,21 +30,25 @@ static const struct {
 const char *foreign_advice(const char *data, size_t size) {
     for (size_t i = 0; i < sizeof signatures / sizeof *signatures; i++) {
         size_t length = strlen(signatures[i].magic);
-        if (size >= length && memcmp(data, signatures[i].magic, length) == 0)
+        if (size >= length && memcmp(data, signatures[i].magic, length) == 0) {
             return signatures[i].advice;
+        }
     }
     if (size > 0 && (data[0] == '[' || data[0] == '<')) {
         /* A title or a column's name may start likewise, so what follows the bracket decides. */
         bool array = data[0] == '[';
         const char *close = array ? data : memchr(data, '>', size);
         size_t next = close ? (size_t)(close - data) + 1 : size;
-        while (next < size && isspace((unsigned char)data[next]))
+        while (next < size && isspace((unsigned char)data[next])) {
             next++;
-        if (next < size && data[next] == (array ? '{' : '<'))
+        }
+        if (next < size && data[next] == (array ? '{' : '<')) {
             return array ? json_array : xml;
+        }
     }
-    if (memchr(data, '\0', size < 16 ? size : 16))
+    if (memchr(data, '\0', size < 16 ? size : 16)) {
         return "this is neither UTF-8 text nor a logctl stream; to append a log, pipe in "
                "`logctl dump`";
+    }
     return NULL;
 }

@@ -38,16 +38,19 @@ static enum read_result buffer_line(struct search *search) {
     struct source *source = &input->source;
     for (;;) {
         size_t size = source->end - source->start;
-        if (search->at.offset > size || (search->at.offset == size && source->ended))
+        if (search->at.offset > size || (search->at.offset == size && source->ended)) {
             return READ_END;
+        }
         tokenizer_detect_returns(&input->tokenizer);
         const char *first = text_at(search, search->at.offset);
         const char *feed = memchr(first, '\n', size - search->at.offset + 1);
         search->end = search->at.offset + (size_t)(feed - first);
-        if (search->end < size || source->ended)
+        if (search->end < size || source->ended) {
             return READ_OK;
-        if (size > MAX_BYTES)
+        }
+        if (size > MAX_BYTES) {
             return READ_END;
+        }
         if (!tokenizer_fill(&input->tokenizer)) {
             input_fail(input, "%s", errno == EINTR ? "interrupted" : strerror(errno));
             return READ_FAILED;
@@ -62,11 +65,13 @@ static size_t split(struct search *search, size_t offset, char separator) {
         .data = source->data + source->start, .start = offset, .end = search->end, .ended = true};
     search->line.source = &search->window;
     search->line.separator = separator;
-    if (tokenizer_next(&search->line) != READ_OK)
+    if (tokenizer_next(&search->line) != READ_OK) {
         return 0;
+    }
     size_t width = search->line.count;
-    while (width > 0 && search->line.fields[width - 1].size == 0)
+    while (width > 0 && search->line.fields[width - 1].size == 0) {
         width--;
+    }
     return width;
 }
 
@@ -91,11 +96,13 @@ static void add_candidates(struct search *search, size_t offset, unsigned score)
         char separator = search->separators[i];
         size_t width = split(search, offset, separator);
         ptrdiff_t tick = width < 2 ? NO_FIELD : dialect_find_tick(search->input, &search->line);
-        if (tick == NO_FIELD || spelling_is_number(search->line.fields[0]))
+        if (tick == NO_FIELD || spelling_is_number(search->line.fields[0])) {
             continue;
-        if (search->count == MAX_CANDIDATES)
+        }
+        if (search->count == MAX_CANDIDATES) {
             memmove(search->candidates, search->candidates + 1,
                     --search->count * sizeof *search->candidates);
+        }
         bool has_rid = dialect_find_rid(search->input, &search->line, tick) != NO_FIELD;
         struct candidate *candidate = &search->candidates[search->count++];
         *candidate =
@@ -114,8 +121,9 @@ static bool is_row_with(struct search *search, const struct candidate *header, c
 
 /* Names in a comment or in --columns need not be separated as the rows are. */
 static bool is_row_of(struct search *search, struct candidate *header) {
-    if (header->place.separator && is_row_with(search, header, header->place.separator))
+    if (header->place.separator && is_row_with(search, header, header->place.separator)) {
         return true;
+    }
     for (const char *other = search->separators; *other && !(header->score & SCORE_BARE); other++) {
         if (is_row_with(search, header, *other)) {
             header->place.separator = *other;
@@ -130,8 +138,10 @@ static const struct candidate *choose(struct search *search, bool proven) {
     const struct candidate *best = NULL;
     for (size_t i = 0; i < search->count; i++) {
         struct candidate *candidate = &search->candidates[i];
-        if ((!best || candidate->score >= best->score) && (!proven || is_row_of(search, candidate)))
+        if ((!best || candidate->score >= best->score) &&
+            (!proven || is_row_of(search, candidate))) {
             best = candidate;
+        }
     }
     return best;
 }
@@ -139,11 +149,13 @@ static const struct candidate *choose(struct search *search, bool proven) {
 /* The current line, under the first separator that divides it. */
 static struct header_place guess(struct search *search) {
     const char *separator = search->separators;
-    while (*separator && split(search, search->at.offset, *separator) < 2)
+    while (*separator && split(search, search->at.offset, *separator) < 2) {
         separator++;
+    }
     struct header_place place = search->at;
-    if (*separator)
+    if (*separator) {
         place.separator = place.name_separator = *separator;
+    }
     return place;
 }
 
@@ -164,8 +176,9 @@ static bool seek_rows(struct search *search, size_t first, struct header_place *
         *place = guess(search);
         *placed = true;
     }
-    if (fits)
+    if (fits) {
         place->separator = given.place.separator;
+    }
     return fits || tick == NO_FIELD;
 }
 
@@ -176,11 +189,13 @@ static bool seek_header(struct search *search, struct header_place *place, bool 
         add_candidates(search, search->at.offset, SCORE_BARE);
         /* A first line that names a tick and a rid needs no proof, unless it may be a sentence. */
         header = search->at.lines == 0 ? choose(search, false) : NULL;
-        if (header && (!(header->score & SCORE_RID) || strchr(" \t", header->place.separator)))
+        if (header && (!(header->score & SCORE_RID) || strchr(" \t", header->place.separator))) {
             header = NULL;
+        }
     }
-    if (header || !*placed)
+    if (header || !*placed) {
         *place = header ? header->place : guess(search);
+    }
     *placed = true;
     return header != NULL;
 }
@@ -189,10 +204,11 @@ bool header_locate(struct input *input, struct header_place *place) {
     struct search search = {
         .input = input, .separators = "\t;,| ", .at = {.separator = ',', .name_separator = ','}};
     const char *given = input->options->separator;
-    if (given)
+    if (given) {
         restrict_separator(&search, *(strcmp(given, "tab") == 0     ? "\t"
                                       : strcmp(given, "space") == 0 ? " "
                                                                     : given));
+    }
     const char mark = header_comment_mark(input);
     const bool named = input->options->columns.count > 0;
     *place = search.at;
@@ -205,8 +221,9 @@ bool header_locate(struct input *input, struct header_place *place) {
         if (search.at.lines == 0 && strncmp(text, "sep=", 4) == 0 && strchr("\t;,|", text[4])) {
             restrict_separator(&search, text[4]); /* a spreadsheet's hint */
         } else if (tokenizer_is_comment(text, mark)) {
-            if (!named)
+            if (!named) {
                 add_candidates(&search, skip_comment_mark(&search, first), 0);
+            }
         } else if (first < search.end) {
             found = named ? seek_rows(&search, first, place, &placed)
                           : seek_header(&search, place, &placed);
@@ -216,8 +233,9 @@ bool header_locate(struct input *input, struct header_place *place) {
         search.at.lines++;
     }
     const struct candidate *unproven = found ? NULL : choose(&search, false);
-    if (unproven && (unproven->score || !placed))
+    if (unproven && (unproven->score || !placed)) {
         *place = unproven->place;
+    }
     tokenizer_free(&search.line);
     return result != READ_FAILED;
 }

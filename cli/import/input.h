@@ -113,8 +113,9 @@ bool library_ok(logctl_status status);
 /* Reads a record into the tokenizer, and sets the row's line. */
 static inline enum read_result input_read_record(struct input *input) {
     enum read_result result = tokenizer_next(&input->tokenizer);
-    if (result != READ_END)
+    if (result != READ_END) {
         input->row.line = input->tokenizer.line;
+    }
     if (result == READ_FAILED) {
         input->stuck = true;
         const char *problem = input->source.problem;
@@ -129,8 +130,9 @@ bool input_parse_any_tick(struct input *input, struct field text);
 /* Sets the row's tick from a tick or, with --dt, from a time. */
 static inline bool input_parse_tick(struct input *input, struct field text) {
     uint64_t tick;
-    if (input->options->dt > 0 || !digits_parse_whole(text.data, text.data + text.size, &tick))
+    if (input->options->dt > 0 || !digits_parse_whole(text.data, text.data + text.size, &tick)) {
         return input_parse_any_tick(input, text);
+    }
     input->row.tick = tick;
     return true;
 }

@@ -42,10 +42,12 @@ static enum read_result read_object(struct input *input, struct jsonl *jsonl) {
         const char *end = memchr(line + searched, '\n', size - searched);
         input->row.line = input->tokenizer.lines_read + 1;
         if (!end && !source->ended) {
-            if (size > MAX_LINE_BYTES)
+            if (size > MAX_LINE_BYTES) {
                 return give_up(input, "this line is longer than 64 MiB");
-            if (!source_fill(source))
+            }
+            if (!source_fill(source)) {
                 return give_up(input, source_problem(source));
+            }
             searched = size;
             continue;
         }
@@ -73,10 +75,12 @@ static struct field bare_name(const struct json_object *object, size_t i) {
 static ptrdiff_t find_member(const struct json_object *object, const char *name) {
     ptrdiff_t found = NO_FIELD;
     for (size_t i = 0; name && i < object->count; i++) {
-        if (field_is(bare_name(object, i), name))
+        if (field_is(bare_name(object, i), name)) {
             return (ptrdiff_t)i;
-        if (found == NO_FIELD && field_is_any_case(bare_name(object, i), name))
+        }
+        if (found == NO_FIELD && field_is_any_case(bare_name(object, i), name)) {
             found = (ptrdiff_t)i;
+        }
     }
     return found;
 }
@@ -84,17 +88,20 @@ static ptrdiff_t find_member(const struct json_object *object, const char *name)
 static void find_key_and_value(struct jsonl *jsonl) {
     jsonl->key_field = find_member(&jsonl->object, "key");
     jsonl->value_field = find_member(&jsonl->object, "val");
-    if (jsonl->value_field == NO_FIELD)
+    if (jsonl->value_field == NO_FIELD) {
         jsonl->value_field = find_member(&jsonl->object, "value");
+    }
 }
 
 /* Shows the names to the rules that choose columns from a header. */
 static bool as_header(struct input *input, const struct json_object *object) {
     struct tokenizer *header = &input->tokenizer;
-    if (!array_reserve(&header->fields, &header->capacity, object->count, sizeof *header->fields))
+    if (!array_reserve(&header->fields, &header->capacity, object->count, sizeof *header->fields)) {
         return false;
-    for (header->count = 0; header->count < object->count; header->count++)
+    }
+    for (header->count = 0; header->count < object->count; header->count++) {
         header->fields[header->count] = object->names[header->count];
+    }
     return true;
 }
 
@@ -105,15 +112,18 @@ static bool settle_shape(struct input *input, struct jsonl *jsonl) {
     bool triples = strcmp(forced, "triples") == 0 ||
                    (strcmp(forced, "wide") != 0 && mode != MODE_EVENT && jsonl->object.count <= 4 &&
                     jsonl->key_field != NO_FIELD && jsonl->value_field != NO_FIELD);
-    if (mode != MODE_EVENT && !(as_header(input, &jsonl->object) && input_find_rid(input)))
+    if (mode != MODE_EVENT && !(as_header(input, &jsonl->object) && input_find_rid(input))) {
         return false;
-    if (triples && !input->rid_name && !input_keep_name(&input->rid_name, field_of("rid")))
+    }
+    if (triples && !input->rid_name && !input_keep_name(&input->rid_name, field_of("rid"))) {
         return false;
+    }
     if (!triples) {
         const char *table = input->table_name ? input->table_name : "entity";
         input->table = schema_table(input, field_of(table), mode);
-        if (!input->table)
+        if (!input->table) {
             return false;
+        }
     }
     jsonl->shape = triples ? SHAPE_TRIPLES : SHAPE_WIDE;
     return true;
@@ -124,12 +134,14 @@ static bool has_same_names(const struct jsonl *jsonl) {
     size_t at = 0;
     for (size_t i = 0; i < object->count; i++) {
         const struct field *name = &object->names[i];
-        if (jsonl->names.size - at < sizeof name->size + name->size)
+        if (jsonl->names.size - at < sizeof name->size + name->size) {
             return false;
+        }
         const char *kept = jsonl->names.data + at;
         if (memcmp(kept, &name->size, sizeof name->size) != 0 ||
-            memcmp(kept + sizeof name->size, name->data, name->size) != 0)
+            memcmp(kept + sizeof name->size, name->data, name->size) != 0) {
             return false;
+        }
         at += sizeof name->size + name->size;
     }
     return at > 0 && at == jsonl->names.size;
@@ -137,36 +149,43 @@ static bool has_same_names(const struct jsonl *jsonl) {
 
 /* In `materialize --typed` output the rid of an event only numbers it, and is no key. */
 static bool is_typed_export(const struct json_object *object) {
-    for (size_t i = 2; i < object->count; i++)
-        if (bare_name(object, i).size == object->names[i].size)
+    for (size_t i = 2; i < object->count; i++) {
+        if (bare_name(object, i).size == object->names[i].size) {
             return false;
+        }
+    }
     return object->count > 2 && field_is(object->names[0], "tick") &&
            field_is(object->names[1], "rid");
 }
 
 static bool map_names(struct input *input, struct jsonl *jsonl) {
     const struct json_object *object = &jsonl->object;
-    if (jsonl->shape == SHAPE_UNKNOWN && object->count > 1 && !settle_shape(input, jsonl))
+    if (jsonl->shape == SHAPE_UNKNOWN && object->count > 1 && !settle_shape(input, jsonl)) {
         return false;
+    }
     input->rid_field = find_member(object, input->rid_name);
-    if (input->options->mode == MODE_EVENT && is_typed_export(object))
+    if (input->options->mode == MODE_EVENT && is_typed_export(object)) {
         input->rid_field = 1;
+    }
     if (jsonl->shape == SHAPE_TRIPLES) {
         find_key_and_value(jsonl);
         if (object->count != 1U + (input->rid_field != NO_FIELD) + (jsonl->key_field != NO_FIELD) +
-                                 (jsonl->value_field != NO_FIELD))
+                                 (jsonl->value_field != NO_FIELD)) {
             return input_fail(input,
                               "a triple has only the members %s, %s, key and val; for wide "
                               "rows, pass --format wide",
                               input->tick_name, input->rid_name);
+        }
     }
-    if (jsonl->shape == SHAPE_WIDE && !input_map_columns(input, object->names, object->count))
+    if (jsonl->shape == SHAPE_WIDE && !input_map_columns(input, object->names, object->count)) {
         return false;
+    }
     for (size_t i = 0; i < object->count; i++) {
         const struct field *name = &object->names[i];
         if (!bytes_append(&jsonl->names, &name->size, sizeof name->size) ||
-            !bytes_append(&jsonl->names, name->data, name->size))
+            !bytes_append(&jsonl->names, name->data, name->size)) {
             return false;
+        }
     }
     return true;
 }
@@ -175,19 +194,24 @@ static bool map_names(struct input *input, struct jsonl *jsonl) {
 
 static bool begin(struct input *input) {
     const struct input_options *options = input->options;
-    if (options->columns.count > 0 || options->separator || options->comment || options->decimal)
+    if (options->columns.count > 0 || options->separator || options->comment || options->decimal) {
         return input_fail(input,
                           "JSON Lines take no --columns, --separator, --comment or --decimal");
-    if (!input->jsonl)
+    }
+    if (!input->jsonl) {
         input->jsonl = array_new(1, sizeof *input->jsonl);
+    }
     struct jsonl *jsonl = input->jsonl;
-    if (!jsonl)
+    if (!jsonl) {
         return false;
+    }
     enum read_result result = read_object(input, jsonl);
-    if (result != READ_OK)
+    if (result != READ_OK) {
         return result == READ_END && input_fail(input, "the input is empty");
-    if (jsonl->problem)
+    }
+    if (jsonl->problem) {
         return input_fail(input, "%s", jsonl->problem);
+    }
     jsonl->pending = true;
     input->rid_field = NO_FIELD;
     jsonl->names.size = 0;
@@ -203,17 +227,19 @@ static bool fill_row(struct input *input, struct jsonl *jsonl) {
     row->action = ROW_TICK;
     row->count = 0;
     row->rid = *member(jsonl, input->rid_field);
-    if (jsonl->shape == SHAPE_TRIPLES)
+    if (jsonl->shape == SHAPE_TRIPLES) {
         return triple_read(input, *member(jsonl, jsonl->key_field),
                            member(jsonl, jsonl->value_field), &jsonl->column);
+    }
     if (jsonl->shape == SHAPE_WIDE) {
         row->action = ROW_CELLS;
         row->table = input->table;
         row->count = jsonl->object.count > 1 ? jsonl->object.count : 0;
         row->fields = jsonl->object.values;
         row->columns = input->columns;
-        if (!input->rid_name && input->rid_field == NO_FIELD && row->count > 0)
+        if (!input->rid_name && input->rid_field == NO_FIELD && row->count > 0) {
             row->rid = (struct field){"0", 1, false};
+        }
     }
     return true;
 }
@@ -222,28 +248,33 @@ static enum read_result next(struct input *input) {
     struct jsonl *jsonl = input->jsonl;
     enum read_result result = jsonl->pending ? READ_OK : read_object(input, jsonl);
     jsonl->pending = false;
-    if (result != READ_OK)
+    if (result != READ_OK) {
         return result;
+    }
     bool mapped = has_same_names(jsonl);
     if (!mapped) {
         jsonl->names.size = 0;
         input->tick_field = find_member(&jsonl->object, input->tick_name);
     }
-    if (jsonl->problem)
+    if (jsonl->problem) {
         input_fail(input, "%s", jsonl->problem);
-    else if (input->tick_field == NO_FIELD)
+    } else if (input->tick_field == NO_FIELD) {
         input_fail(input, "the object has no member \"%s\" for its tick", input->tick_name);
+    }
     if (input->tick_field == NO_FIELD ||
-        !input_parse_tick(input, *member(jsonl, input->tick_field)))
+        !input_parse_tick(input, *member(jsonl, input->tick_field))) {
         return READ_FAILED;
-    if (jsonl->problem || !(mapped || map_names(input, jsonl)) || !fill_row(input, jsonl))
+    }
+    if (jsonl->problem || !(mapped || map_names(input, jsonl)) || !fill_row(input, jsonl)) {
         input->row.action = ROW_MALFORMED;
+    }
     return READ_OK;
 }
 
 void jsonl_free(struct jsonl *jsonl) {
-    if (!jsonl)
+    if (!jsonl) {
         return;
+    }
     json_free(&jsonl->object);
     free(jsonl->names.data);
     free(jsonl);

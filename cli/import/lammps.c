@@ -43,16 +43,19 @@ static enum step more_if(bool ok) {
 }
 
 static bool begin(struct input *input) {
-    if (input->options->mode != MODE_FRAME)
+    if (input->options->mode != MODE_FRAME) {
         return input_fail(input, "a LAMMPS dump holds whole frames; drop --mode");
+    }
     input->tokenizer.separator = ' ';
     input->tick_field = NO_FIELD;
-    if (!input->format_state)
+    if (!input->format_state) {
         input->format_state = array_new(1, sizeof(struct lammps));
+    }
     const char *rid = input->options->rid_column ? input->options->rid_column : "id";
     if (!input->format_state || !input_keep_name(&input->tick_name, field_of("TIMESTEP")) ||
-        !input_keep_name(&input->rid_name, field_of(rid)))
+        !input_keep_name(&input->rid_name, field_of(rid))) {
         return false;
+    }
     input->rid_type = LOGCTL_U64;
     const char *atoms = input->table_name ? input->table_name : "atom";
     input->table = schema_table(input, field_of(atoms), MODE_FRAME);
@@ -76,33 +79,40 @@ static enum step give_row(struct input *input, struct table *table, struct field
 static enum step begin_atoms(struct input *input, struct lammps *lammps) {
     const struct field *names = input->tokenizer.fields + 2;
     size_t count = input->tokenizer.count - 2;
-    if (!lammps->counted)
+    if (!lammps->counted) {
         return more_if(input_fail(input, "ITEM: NUMBER OF ATOMS must come before the atoms"));
+    }
     input->rid_field = NO_FIELD;
-    for (size_t i = 0; i < count; i++)
-        if (field_is(names[i], input->rid_name))
+    for (size_t i = 0; i < count; i++) {
+        if (field_is(names[i], input->rid_name)) {
             input->rid_field = (ptrdiff_t)i;
-    if (count == 0)
+        }
+    }
+    if (count == 0) {
         return more_if(input_fail(input, "ITEM: ATOMS names no columns; add their names to it"));
-    if (input->rid_field == NO_FIELD && input->options->rid_column)
+    }
+    if (input->rid_field == NO_FIELD && input->options->rid_column) {
         return more_if(
             input_fail(input, "the atoms have no column \"%s\" for --rid-column", input->rid_name));
+    }
     if (input->rid_field == NO_FIELD && !lammps->numbering_noted && !input->surveying) {
         lammps->numbering_noted = true;
         cli_note("%s:%" PRIu64 ": the atoms have no id column, so they are numbered from 1 in the "
                  "order of each frame; that follows an atom only with `dump_modify sort id`",
                  input->name, input->row.line);
     }
-    if (!input_map_columns(input, names, count))
+    if (!input_map_columns(input, names, count)) {
         return STEP_FAILED;
+    }
     lammps->block = BLOCK_ATOMS;
     /* Lists the table even if the frame has no atoms. */
     return give_row(input, input->table, field_of(""), 0, NULL, NULL);
 }
 
 static struct field atom_rid(const struct input *input, struct lammps *lammps) {
-    if (input->rid_field != NO_FIELD)
+    if (input->rid_field != NO_FIELD) {
         return input->tokenizer.fields[input->rid_field];
+    }
     snprintf(lammps->number, sizeof lammps->number, "%" PRIu64, lammps->lines_read);
     return field_of(lammps->number);
 }
@@ -113,32 +123,38 @@ static enum step read_item(struct input *input, struct lammps *lammps) {
     uint64_t lines_read = lammps->lines_read;
     lammps->block = BLOCK_NONE;
     lammps->lines_read = 0;
-    if (unfinished == BLOCK_ATOMS)
+    if (unfinished == BLOCK_ATOMS) {
         return more_if(input_fail(input,
                                   "the frame ends after %" PRIu64 " of its %" PRIu64 " atoms",
                                   lines_read, lammps->atom_count));
-    if (unfinished != BLOCK_NONE && unfinished != BLOCK_OTHER)
+    }
+    if (unfinished != BLOCK_NONE && unfinished != BLOCK_OTHER) {
         return more_if(input_fail(input, "the ITEM: block before this one is cut short"));
+    }
     struct field word = line->fields[1];
     if (field_is(word, "TIMESTEP")) {
-        if (lammps->in_frame)
+        if (lammps->in_frame) {
             return more_if(input_fail(input, "the frame before this one has no ITEM: ATOMS"));
+        }
         lammps->block = BLOCK_TIMESTEP;
         return STEP_MORE;
     }
     bool is_count = field_is(word, "NUMBER") && field_is(line->fields[line->count - 1], "ATOMS");
     if (!is_count && !field_is(word, "BOX") && !field_is(word, "ATOMS")) {
-        if (!lammps->other_noted && !input->surveying)
+        if (!lammps->other_noted && !input->surveying) {
             cli_note("%s:%" PRIu64 ": ITEM: %.*s is not recorded, nor any other extra block",
                      input->name, input->row.line, FIELD_TEXT(word));
+        }
         lammps->other_noted = true;
         lammps->block = BLOCK_OTHER;
         return STEP_MORE;
     }
-    if (!lammps->in_frame)
+    if (!lammps->in_frame) {
         return more_if(input_fail(input, "the frame does not begin with ITEM: TIMESTEP"));
-    if (field_is(word, "ATOMS"))
+    }
+    if (field_is(word, "ATOMS")) {
         return begin_atoms(input, lammps);
+    }
     lammps->block = is_count ? BLOCK_COUNT : BLOCK_BOX;
     return STEP_MORE;
 }
@@ -146,30 +162,36 @@ static enum step read_item(struct input *input, struct lammps *lammps) {
 static enum step read_box(struct input *input, struct lammps *lammps) {
     const struct tokenizer *line = &input->tokenizer;
     size_t axis = (size_t)lammps->lines_read++;
-    if (lammps->lines_read == AXES)
+    if (lammps->lines_read == AXES) {
         lammps->block = BLOCK_NONE;
-    if (line->count < 2 || line->count > BOX_WIDTH)
+    }
+    if (line->count < 2 || line->count > BOX_WIDTH) {
         return more_if(input_fail(input, "a line of box bounds needs two to four numbers"));
+    }
     const char *const *names = line->count == BOX_WIDTH ? edge_names[axis] : box_names[axis];
     for (size_t i = 0; i < BOX_WIDTH; i++) {
         size_t cell = axis * BOX_WIDTH + i;
         lammps->box_columns[cell] = NULL;
-        if (i >= line->count)
+        if (i >= line->count) {
             continue;
+        }
         struct field text = line->fields[i];
         union number number;
         if (text.size > sizeof lammps->box_text[cell] ||
-            value_parse(text, LOGCTL_F64, &number) == FIT_NONE)
+            value_parse(text, LOGCTL_F64, &number) == FIT_NONE) {
             return more_if(input_fail(input, "\"%.*s\" is not a box bound", FIELD_TEXT(text)));
+        }
         text.data = memcpy(lammps->box_text[cell], text.data, text.size);
         lammps->box_fields[cell] = text;
         lammps->box_columns[cell] =
             schema_column(input, lammps->box, field_of(names[i]), TYPE_UNKNOWN);
-        if (!lammps->box_columns[cell])
+        if (!lammps->box_columns[cell]) {
             return STEP_FAILED;
+        }
     }
-    if (lammps->block == BLOCK_BOX)
+    if (lammps->block == BLOCK_BOX) {
         return STEP_MORE;
+    }
     return give_row(input, lammps->box, field_of("0"), BOX_CELLS, lammps->box_fields,
                     lammps->box_columns);
 }
@@ -177,14 +199,16 @@ static enum step read_box(struct input *input, struct lammps *lammps) {
 static enum step read_line(struct input *input, struct lammps *lammps) {
     const struct tokenizer *line = &input->tokenizer;
     struct field first = line->fields[0];
-    if (first.data[0] == 'I' && field_is(first, "ITEM:") && line->count > 1)
+    if (first.data[0] == 'I' && field_is(first, "ITEM:") && line->count > 1) {
         return read_item(input, lammps);
+    }
     switch (lammps->block) {
     case BLOCK_ATOMS:
         lammps->lines_read++;
-        if (line->count != input->field_count)
+        if (line->count != input->field_count) {
             return more_if(input_fail(input, "the line has %zu fields, but ITEM: ATOMS names %zu",
                                       line->count, input->field_count));
+        }
         return give_row(input, input->table, atom_rid(input, lammps), line->count, line->fields,
                         input->columns);
     case BLOCK_TIMESTEP:
@@ -209,14 +233,16 @@ static enum step read_line(struct input *input, struct lammps *lammps) {
 }
 
 static enum read_result end_of_input(struct input *input, const struct lammps *lammps) {
-    if (!lammps->in_frame && lammps->block != BLOCK_TIMESTEP)
+    if (!lammps->in_frame && lammps->block != BLOCK_TIMESTEP) {
         return READ_END;
+    }
     input->stuck = true;
-    if (lammps->block == BLOCK_ATOMS)
+    if (lammps->block == BLOCK_ATOMS) {
         input_fail(input, "the input ends after %" PRIu64 " of the frame's %" PRIu64 " atoms",
                    lammps->lines_read, lammps->atom_count);
-    else
+    } else {
         input_fail(input, "the input ends inside the header of a frame");
+    }
     return READ_FAILED;
 }
 
@@ -232,8 +258,9 @@ static enum read_result next(struct input *input) {
     enum step step = STEP_MORE;
     while (step == STEP_MORE) {
         enum read_result result = input_read_record(input);
-        if (result != READ_OK)
+        if (result != READ_OK) {
             return result == READ_END ? end_of_input(input, lammps) : result;
+        }
         step = read_line(input, lammps);
     }
     /* Frames depend on the lines before them, so nothing after a mistake can be trusted. */

@@ -16,12 +16,14 @@ static const struct {
 
 void network_warn(const char *log) {
     struct statfs about;
-    if (statfs(log, &about) != 0)
+    if (statfs(log, &about) != 0) {
         return;
+    }
     for (size_t i = 0; i < sizeof remote / sizeof *remote; i++) {
-        if ((uint32_t)about.f_type == remote[i].magic)
+        if ((uint32_t)about.f_type == remote[i].magic) {
             cli_note("%s is on a network filesystem (%s), where a crash or a second writer can "
                      "damage it; record on a local disk, and copy the finished log",
                      log, remote[i].name);
+        }
     }
 }

@@ -62,12 +62,14 @@ static bool open_file(struct sorter *sorter) {
     char path[4096];
     snprintf(path, sizeof path, "%s/logctl-sort-XXXXXX", sorter->directory);
     int fd = mkstemp(path);
-    if (fd < 0)
+    if (fd < 0) {
         return fail_file(sorter);
+    }
     unlink(path);
     sorter->file = fdopen(fd, "w+");
-    if (!sorter->file)
+    if (!sorter->file) {
         close(fd);
+    }
     return sorter->file || fail_file(sorter);
 }
 
@@ -84,14 +86,17 @@ static bool store_row(struct sorter *sorter, const struct row *row) {
     struct stored_row head = {0, row->tick, row->time, row->line, row->table, 0, row->action};
     if (!array_reserve(&sorter->entries, &sorter->entry_capacity, sorter->entry_count + 1,
                        sizeof *sorter->entries) ||
-        !bytes_append(rows, &head, sizeof head) || !store_field(rows, row->rid))
+        !bytes_append(rows, &head, sizeof head) || !store_field(rows, row->rid)) {
         return false;
+    }
     for (size_t i = 0; i < row->count; i++) {
-        if (!row->columns[i])
+        if (!row->columns[i]) {
             continue;
+        }
         if (!bytes_append(rows, &row->columns[i], sizeof(struct column *)) ||
-            !store_field(rows, row->fields[i]))
+            !store_field(rows, row->fields[i])) {
             return false;
+        }
         head.count++;
     }
     head.size = rows->size - offset;
@@ -103,24 +108,28 @@ static bool store_row(struct sorter *sorter, const struct row *row) {
 static int compare_entries(const void *left, const void *right) {
     const struct entry *a = left;
     const struct entry *b = right;
-    if (a->tick != b->tick)
+    if (a->tick != b->tick) {
         return a->tick < b->tick ? -1 : 1;
+    }
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
 static bool write_run(struct sorter *sorter) {
-    if (sorter->entry_count == 0)
+    if (sorter->entry_count == 0) {
         return true;
+    }
     if (!array_reserve(&sorter->runs, &sorter->run_capacity, sorter->run_count + 1,
-                       sizeof *sorter->runs))
+                       sizeof *sorter->runs)) {
         return false;
+    }
     qsort(sorter->entries, sorter->entry_count, sizeof *sorter->entries, compare_entries);
     for (size_t i = 0; i < sorter->entry_count; i++) {
         const char *row = sorter->rows.data + sorter->entries[i].offset;
         struct stored_row head;
         memcpy(&head, row, sizeof head);
-        if (fwrite(row, head.size, 1, sorter->file) != 1)
+        if (fwrite(row, head.size, 1, sorter->file) != 1) {
             return fail_file(sorter);
+        }
     }
     off_t start = sorter->run_count > 0 ? sorter->runs[sorter->run_count - 1].end : 0;
     sorter->runs[sorter->run_count++] =
@@ -134,20 +143,24 @@ static bool write_run(struct sorter *sorter) {
 
 static bool buffer_run(const struct sorter *sorter, struct run *run, size_t needed) {
     struct bytes *window = &run->window;
-    if (window->size - run->start >= needed)
+    if (window->size - run->start >= needed) {
         return true;
-    if (!array_reserve(&window->data, &window->capacity, needed + READ_BYTES, 1))
+    }
+    if (!array_reserve(&window->data, &window->capacity, needed + READ_BYTES, 1)) {
         return false;
+    }
     window->size -= run->start;
     memmove(window->data, window->data + run->start, window->size);
     run->start = 0;
     while (window->size < needed) {
         size_t size = window->capacity - window->size;
-        if ((off_t)size > run->end - run->next)
+        if ((off_t)size > run->end - run->next) {
             size = (size_t)(run->end - run->next);
+        }
         ssize_t count = pread(fileno(sorter->file), window->data + window->size, size, run->next);
-        if (count <= 0)
+        if (count <= 0) {
             return fail_file(sorter);
+        }
         window->size += (size_t)count;
         run->next += count;
     }
@@ -157,10 +170,12 @@ static bool buffer_run(const struct sorter *sorter, struct run *run, size_t need
 static bool advance_run(const struct sorter *sorter, struct run *run) {
     run->start += run->head.size;
     run->live = run->start < run->window.size || run->next < run->end;
-    if (!run->live)
+    if (!run->live) {
         return true;
-    if (!buffer_run(sorter, run, sizeof run->head))
+    }
+    if (!buffer_run(sorter, run, sizeof run->head)) {
         return false;
+    }
     memcpy(&run->head, run->window.data + run->start, sizeof run->head);
     return buffer_run(sorter, run, run->head.size);
 }
@@ -174,25 +189,32 @@ static void release_rows(struct sorter *sorter) {
 
 bool sorter_load(struct input *input) {
     struct sorter *sorter = input->sorter = array_new(1, sizeof *sorter);
-    if (!sorter || !open_file(sorter))
+    if (!sorter || !open_file(sorter)) {
         return false;
+    }
     for (enum read_result result; (result = input->format->next(input)) != READ_END;) {
-        if (result == READ_FAILED || input->row.action == ROW_MALFORMED)
+        if (result == READ_FAILED || input->row.action == ROW_MALFORMED) {
             return false;
-        if (input->row.action != ROW_TICK_END && !store_row(sorter, &input->row))
+        }
+        if (input->row.action != ROW_TICK_END && !store_row(sorter, &input->row)) {
             return false;
+        }
         if (sorter->rows.size >= RUN_BYTES) {
             cli_progress("sorting", input->row.tick);
-            if (!write_run(sorter))
+            if (!write_run(sorter)) {
                 return false;
+            }
         }
     }
-    if (!write_run(sorter))
+    if (!write_run(sorter)) {
         return false;
+    }
     release_rows(sorter);
-    for (size_t i = 0; i < sorter->run_count; i++)
-        if (!advance_run(sorter, &sorter->runs[i]))
+    for (size_t i = 0; i < sorter->run_count; i++) {
+        if (!advance_run(sorter, &sorter->runs[i])) {
             return false;
+        }
+    }
     return true;
 }
 
@@ -208,8 +230,9 @@ static bool load_row(struct sorter *sorter, const struct run *run, struct row *r
     if (!array_reserve(&sorter->fields, &sorter->field_capacity, head->count,
                        sizeof *sorter->fields) ||
         !array_reserve(&sorter->columns, &sorter->column_capacity, head->count,
-                       sizeof(struct column *)))
+                       sizeof(struct column *))) {
         return false;
+    }
     *row = (struct row){.action = head->action,
                         .tick = head->tick,
                         .time = head->time,
@@ -231,8 +254,9 @@ static struct run *earliest_run(const struct sorter *sorter) {
     struct run *earliest = NULL;
     for (size_t i = 0; i < sorter->run_count; i++) {
         struct run *run = &sorter->runs[i];
-        if (run->live && (!earliest || run->head.tick < earliest->head.tick))
+        if (run->live && (!earliest || run->head.tick < earliest->head.tick)) {
             earliest = run;
+        }
     }
     return earliest;
 }
@@ -240,23 +264,29 @@ static struct run *earliest_run(const struct sorter *sorter) {
 enum read_result sorter_next(struct input *input) {
     struct sorter *sorter = input->sorter;
     struct run *run = sorter->current;
-    if (run && !advance_run(sorter, run))
+    if (run && !advance_run(sorter, run)) {
         return READ_FAILED;
-    if (!run || !run->live || run->head.tick != input->row.tick)
+    }
+    if (!run || !run->live || run->head.tick != input->row.tick) {
         run = sorter->current = earliest_run(sorter);
-    if (!run)
+    }
+    if (!run) {
         return READ_END;
+    }
     return load_row(sorter, run, &input->row) ? READ_OK : READ_FAILED;
 }
 
 void sorter_free(struct sorter *sorter) {
-    if (!sorter)
+    if (!sorter) {
         return;
-    if (sorter->file)
+    }
+    if (sorter->file) {
         fclose(sorter->file);
+    }
     release_rows(sorter);
-    for (size_t i = 0; i < sorter->run_count; i++)
+    for (size_t i = 0; i < sorter->run_count; i++) {
         free(sorter->runs[i].window.data);
+    }
     free(sorter->runs);
     free(sorter->fields);
     free(sorter->columns);

@@ -32,8 +32,9 @@ void source_catch_signals(void) {
     const int signals[] = {SIGINT, SIGTERM};
     for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
         struct sigaction action;
-        if (sigaction(signals[i], NULL, &action) != 0 || action.sa_handler == SIG_IGN)
+        if (sigaction(signals[i], NULL, &action) != 0 || action.sa_handler == SIG_IGN) {
             continue;
+        }
         action = (struct sigaction){.sa_handler = request_stop, .sa_flags = SA_RESETHAND};
         sigaction(signals[i], &action, NULL);
     }
@@ -57,8 +58,9 @@ static bool make_room(struct source *source) {
         source->start = 0;
     }
     size_t needed = source->end + BLOCK_BYTES + SOURCE_PADDING;
-    if (!array_reserve(&source->data, &source->capacity, needed, 1))
+    if (!array_reserve(&source->data, &source->capacity, needed, 1)) {
         return fail_with(ENOMEM);
+    }
     source->data[source->end] = '\n';
     return true;
 }
@@ -66,8 +68,9 @@ static bool make_room(struct source *source) {
 bool source_open(struct source *source, const char *path) {
     *source = (struct source){.fd = path ? open(path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO};
     struct stat status;
-    if (source->fd < 0 || fstat(source->fd, &status) != 0)
+    if (source->fd < 0 || fstat(source->fd, &status) != 0) {
         return false;
+    }
     source->origin = lseek(source->fd, 0, SEEK_CUR);
     source->offset = source->origin;
     source->file_size = status.st_size;
@@ -75,8 +78,9 @@ bool source_open(struct source *source, const char *path) {
     source->keeping = !source->is_file;
 #ifdef F_SETPIPE_SZ
     /* Best effort: a deeper pipe stalls the simulator less often. */
-    if (S_ISFIFO(status.st_mode))
+    if (S_ISFIFO(status.st_mode)) {
         fcntl(source->fd, F_SETPIPE_SZ, PIPE_BYTES);
+    }
 #endif
     return make_room(source);
 }
@@ -109,14 +113,16 @@ void source_close(struct source *source) {
         source_close(source->encoded);
         free(source->encoded);
     }
-    if (source->fd > STDIN_FILENO && !source->is_part)
+    if (source->fd > STDIN_FILENO && !source->is_part) {
         close(source->fd);
+    }
     free(source->data);
 }
 
 const char *source_problem(const struct source *source) {
-    if (source->problem)
+    if (source->problem) {
         return source->problem;
+    }
     return errno == EINTR ? "interrupted" : strerror(errno);
 }
 
@@ -125,15 +131,18 @@ static bool wait_for_bytes(const struct source *source) {
         int64_t timeout_ms = SIGNAL_CHECK_MS;
         if (source->sample_deadline_ms) {
             timeout_ms = source->sample_deadline_ms - now_ms();
-            if (timeout_ms <= 0 || source->end >= SAMPLE_BYTES)
+            if (timeout_ms <= 0 || source->end >= SAMPLE_BYTES) {
                 return fail_with(EAGAIN);
+            }
         }
         struct pollfd request = {.fd = source->fd, .events = POLLIN};
         int ready = poll(&request, 1, (int)timeout_ms);
-        if (ready > 0)
+        if (ready > 0) {
             return true;
-        if (ready < 0 && errno != EINTR)
+        }
+        if (ready < 0 && errno != EINTR) {
             return false;
+        }
     }
     return fail_with(EINTR);
 }
@@ -152,12 +161,15 @@ static ssize_t read_decoded(struct source *source, char *room) {
         source->problem = decoder_step(source->decoder, &transfer);
         source->damaged = source->problem != NULL;
         encoded->start = encoded->end - transfer.in_size;
-        if (transfer.out > room)
+        if (transfer.out > room) {
             return transfer.out - room;
-        if (source->problem || transfer.in_size < available)
+        }
+        if (source->problem || transfer.in_size < available) {
             continue;
-        if (encoded->ended && decoder_is_whole(source->decoder))
+        }
+        if (encoded->ended && decoder_is_whole(source->decoder)) {
             return 0;
+        }
         if (encoded->ended) {
             source->problem = "the input is cut short, inside compressed data or a character";
         } else if (!source_fill(encoded)) {
@@ -171,15 +183,17 @@ static ssize_t read_decoded(struct source *source, char *room) {
 }
 
 static ssize_t read_plain(const struct source *source, char *room) {
-    if (!source->is_file && !wait_for_bytes(source))
+    if (!source->is_file && !wait_for_bytes(source)) {
         return -1;
+    }
     return source->is_part ? pread(source->fd, room, BLOCK_BYTES, source->offset)
                            : read(source->fd, room, BLOCK_BYTES);
 }
 
 bool source_fill(struct source *source) {
-    if (!make_room(source))
+    if (!make_room(source)) {
         return false;
+    }
     char *room = source->data + source->end;
     ssize_t count = source->decoder ? read_decoded(source, room) : read_plain(source, room);
     if (count < 0) {
@@ -190,23 +204,26 @@ bool source_fill(struct source *source) {
     source->offset += count;
     source->data[source->end] = '\n';
     /* Ctrl-C stops the simulator too, and the end of input that follows must not finish a tick. */
-    if (stop_requested)
+    if (stop_requested) {
         return fail_with(EINTR);
+    }
     source->ended = count == 0;
     return true;
 }
 
 void source_start_sample(struct source *source) {
-    if (!source->is_file)
+    if (!source->is_file) {
         source->sample_deadline_ms = now_ms() + SAMPLE_MS;
+    }
 }
 
 bool source_rewind(struct source *source) {
     source->start = 0;
     source->keeping = false;
     source->sample_deadline_ms = 0;
-    if (!source->is_file)
+    if (!source->is_file) {
         return true;
+    }
     source->end = 0;
     source->offset = source->origin;
     source->ended = false;
@@ -221,10 +238,12 @@ bool source_rewind(struct source *source) {
 ptrdiff_t source_read(void *context, void *buffer, size_t size) {
     struct source *source = context;
     source->keeping = false;
-    if (source->start == source->end && !source->ended && !source_fill(source))
+    if (source->start == source->end && !source->ended && !source_fill(source)) {
         return -1;
-    if (size > source->end - source->start)
+    }
+    if (size > source->end - source->start) {
         size = source->end - source->start;
+    }
     memcpy(buffer, source->data + source->start, size);
     source->start += size;
     return (ptrdiff_t)size;

@@ -31,9 +31,11 @@ static inline bool spelling_is_default(const struct input *input) {
 /* Whether --null names it. */
 static inline bool spelling_is_given_null(const struct input *input, struct field text) {
     const struct cli_list *nulls = &input->options->nulls;
-    for (size_t i = 0; i < nulls->count; i++)
-        if (field_is(text, nulls->items[i]))
+    for (size_t i = 0; i < nulls->count; i++) {
+        if (field_is(text, nulls->items[i])) {
             return true;
+        }
+    }
     return false;
 }
 

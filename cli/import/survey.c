@@ -10,8 +10,9 @@
 
 unsigned survey_rid(struct field text) {
     uint64_t rid;
-    if (text.size == 0)
+    if (text.size == 0) {
         return 0;
+    }
     return value_parse_rid(text, &rid) ? SAW_INTEGER : SAW_TEXT;
 }
 
@@ -27,12 +28,14 @@ static void survey_row(const struct input *input) {
     /* Even a column of known type can show what a comma means. */
     const bool all = input->dialect.commas;
     const bool direct = !all && spelling_is_default(input);
-    if (!row->table->rid_type)
+    if (!row->table->rid_type) {
         row->table->rid_evidence |= survey_rid(row->rid);
+    }
     for (size_t i = 0; i < row->count; i++) {
         struct column *column = row->columns[i];
-        if (!column || (column->type && !all) || !may_teach(column, row->fields[i]))
+        if (!column || (column->type && !all) || !may_teach(column, row->fields[i])) {
             continue;
+        }
         unsigned seen = direct && row->fields[i].size ? value_classify(row->fields[i]) : SAW_TEXT;
         column->evidence |= seen == SAW_TEXT ? spelling_classify(input, row->fields[i]) : seen;
     }
@@ -51,8 +54,9 @@ static void survey_numbering(struct input *input, struct findings *findings) {
     struct field text = input->row.rid;
     uint64_t rid;
     findings->rid_evidence |= spelling_classify(input, text);
-    if (text.size > 0 && (!value_parse_rid(text, &rid) || rid != findings->record++))
+    if (text.size > 0 && (!value_parse_rid(text, &rid) || rid != findings->record++)) {
         input->rid_is_key = true;
+    }
 }
 
 static bool is_numbered(const struct input *input) {
@@ -68,25 +72,31 @@ static void scan(struct input *input, struct findings *findings, off_t limit) {
            source_position(&input->source) < limit) {
         enum read_result result = input->format->next(input);
         input->surveyed_whole = result == READ_END;
-        if (!started)
+        if (!started) {
             source_start_sample(&input->source);
+        }
         started = true;
-        if (result != READ_OK || row->action == ROW_MALFORMED)
+        if (result != READ_OK || row->action == ROW_MALFORMED) {
             continue;
+        }
         if (row->tick != findings->tick || !findings->has_rows) {
-            if (!input->is_part)
+            if (!input->is_part) {
                 cli_progress("surveying", row->tick);
-            if (!findings->has_rows)
+            }
+            if (!findings->has_rows) {
                 findings->first_tick = row->tick;
+            }
             findings->has_rows = true;
             findings->sorted &= row->tick >= findings->tick;
             findings->record = 0;
             findings->tick = row->tick;
         }
-        if (numbered)
+        if (numbered) {
             survey_numbering(input, findings);
-        if (row->action == ROW_CELLS || row->action == ROW_DELETE)
+        }
+        if (row->action == ROW_CELLS || row->action == ROW_DELETE) {
             survey_row(input);
+        }
     }
 }
 
@@ -121,11 +131,13 @@ static bool open_half(struct half *half, const struct input *input) {
     half->columns = array_new(input->field_count, sizeof *half->columns);
     off_t middle = (source_position(&input->source) + input->source.file_size) / 2;
     if (!source_open_part(source, &input->source, middle) || !source_fill(source) ||
-        !part->columns || !half->columns)
+        !part->columns || !half->columns) {
         return false;
+    }
     for (size_t i = 0; i < input->field_count; i++) {
-        if (!input->columns[i])
+        if (!input->columns[i]) {
             continue;
+        }
         half->columns[i] = *input->columns[i];
         part->columns[i] = &half->columns[i];
     }
@@ -145,9 +157,11 @@ static void join_findings(struct input *input, struct findings *findings, const 
     const struct findings *later = &half->findings;
     findings->sorted &= later->sorted && (!later->has_rows || later->first_tick >= findings->tick);
     input->table->rid_evidence |= half->table.rid_evidence;
-    for (size_t i = 0; i < input->field_count; i++)
-        if (input->columns[i])
+    for (size_t i = 0; i < input->field_count; i++) {
+        if (input->columns[i]) {
             input->columns[i]->evidence |= half->columns[i].evidence;
+        }
+    }
     input->surveyed_whole = true;
 }
 
@@ -158,8 +172,9 @@ static void scan_in_halves(struct input *input, struct findings *findings) {
         scan(input, findings, half.start);
         pthread_join(thread, NULL);
         if (source_position(&input->source) == half.start && !input->stuck && !input->needs_dt &&
-            half.input.surveyed_whole)
+            half.input.surveyed_whole) {
             join_findings(input, findings, &half);
+        }
     }
     tokenizer_free(&half.input.tokenizer);
     source_close(&half.input.source);
@@ -171,33 +186,39 @@ static void scan_in_halves(struct input *input, struct findings *findings) {
 
 /* What the survey saw no value for stays open, unless there is nothing more to see. */
 static void settle_types(struct table *table, bool whole) {
-    if (!table->rid_type && (table->rid_evidence || whole))
+    if (!table->rid_type && (table->rid_evidence || whole)) {
         table->rid_type = table->rid_evidence & SAW_TEXT ? LOGCTL_STR : LOGCTL_U64;
-    for (struct column *column = table->columns; column; column = column->next)
-        if (!column->type && (column->evidence || whole))
+    }
+    for (struct column *column = table->columns; column; column = column->next) {
+        if (!column->type && (column->evidence || whole)) {
             column->type = value_infer(column->evidence);
+        }
+    }
 }
 
 static void describe_table(const struct table *table) {
     char list[400] = "";
     size_t size = 0;
     const struct column *column = table->columns;
-    for (; column && size < sizeof list - 100; column = column->next)
+    for (; column && size < sizeof list - 100; column = column->next) {
         size += (size_t)snprintf(list + size, sizeof list - size, " %.80s:%s", column->name,
                                  column->type ? logctl_type_name(column->type) : "?");
+    }
     cli_note("table %s%s:%s%s", table->name, table->rid_type == LOGCTL_STR ? " (string rids)" : "",
              list, column ? " ..." : "");
     for (column = table->columns; column; column = column->next) {
-        if (column->type != LOGCTL_STR || column->type_given)
+        if (column->type != LOGCTL_STR || column->type_given) {
             continue;
-        if (column->evidence & SAW_GROUPED_TEXT)
+        }
+        if (column->evidence & SAW_GROUPED_TEXT) {
             cli_note("%s is str; if its commas or points belong to numbers, name the decimal mark "
                      "with --decimal",
                      column->key_name);
-        else if (column->evidence & (SAW_INTEGER | SAW_REAL))
+        } else if (column->evidence & (SAW_INTEGER | SAW_REAL)) {
             cli_note("%s is str, because no number type holds all its values; to insist on one, "
                      "pass --type %s=f64, and --null TEXT for what marks a gap",
                      column->key_name, column->name);
+        }
     }
 }
 
@@ -210,32 +231,41 @@ static void describe(const struct input *input) {
     cli_note("%s: %s format%s; tick column %s, %s%s", input->name, input->format->name,
              input->format == &wide_format ? modes[mode] : "", input->tick_name,
              input->rid_name ? "rid column " : no_rid, input->rid_name ? input->rid_name : "");
-    for (const struct table *table = input->schema->tables; table; table = table->next)
-        if (table->input == input)
+    for (const struct table *table = input->schema->tables; table; table = table->next) {
+        if (table->input == input) {
             describe_table(table);
+        }
+    }
 }
 
 bool survey_input(struct input *input) {
     struct findings findings = {.sorted = true};
     input->surveying = true;
     if (input->format == &wide_format && !is_numbered(input) && input->source.is_file &&
-        input->source.file_size >= MIN_SPLIT_BYTES)
+        input->source.file_size >= MIN_SPLIT_BYTES) {
         scan_in_halves(input, &findings);
+    }
     scan(input, &findings, NO_LIMIT);
     input->surveying = false;
     ptrdiff_t rid_field = input->rid_field;
-    if (input->needs_dt || !input_rewind(input))
+    if (input->needs_dt || !input_rewind(input)) {
         return false;
-    if (input->rid_is_key)
+    }
+    if (input->rid_is_key) {
         input->columns[rid_field]->evidence = findings.rid_evidence;
-    for (struct table *table = input->schema->tables; table; table = table->next)
-        if (table->input == input)
+    }
+    for (struct table *table = input->schema->tables; table; table = table->next) {
+        if (table->input == input) {
             settle_types(table, input->surveyed_whole);
-    if (!spelling_check_marks(input))
+        }
+    }
+    if (!spelling_check_marks(input)) {
         return false;
+    }
     describe(input);
-    if (findings.sorted || !input->source.is_file)
+    if (findings.sorted || !input->source.is_file) {
         return true;
+    }
     cli_note("%s is not in tick order; sorting it in a temporary file", input->name);
     return sorter_load(input);
 }

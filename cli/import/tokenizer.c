@@ -27,8 +27,9 @@ bool field_is_any_case(struct field field, const char *text) {
 }
 
 bool field_is_among(struct field field, const char *const *names) {
-    while (*names && !field_is_any_case(field, *names))
+    while (*names && !field_is_any_case(field, *names)) {
         names++;
+    }
     return *names != NULL;
 }
 
@@ -64,12 +65,15 @@ static inline bool is_padding(const struct tokenizer *tokenizer, char c) {
 
 __attribute__((noinline)) static void trim_fields(struct tokenizer *tokenizer, size_t count) {
     for (struct field *field = tokenizer->fields; count-- > 0; field++) {
-        if (field->quoted)
+        if (field->quoted) {
             continue;
-        for (; field->size > 0 && is_padding(tokenizer, field->data[0]); field->size--)
+        }
+        for (; field->size > 0 && is_padding(tokenizer, field->data[0]); field->size--) {
             field->data++;
-        while (field->size > 0 && is_padding(tokenizer, field->data[field->size - 1]))
+        }
+        while (field->size > 0 && is_padding(tokenizer, field->data[field->size - 1])) {
             field->size--;
+        }
     }
 }
 
@@ -77,12 +81,14 @@ static bool unescape(struct tokenizer *tokenizer, struct field *field) {
     /* Room for the whole window, so that the record's earlier fields never move. */
     struct bytes *copies = &tokenizer->unescaped;
     size_t window = tokenizer->source->end - tokenizer->source->start;
-    if (!array_reserve(&copies->data, &copies->capacity, window, 1))
+    if (!array_reserve(&copies->data, &copies->capacity, window, 1)) {
         return false;
+    }
     char *copy = copies->data + copies->size;
     uint32_t size = 0;
-    for (uint32_t i = 0; i < field->size; i += field->data[i] == '"' ? 2 : 1)
+    for (uint32_t i = 0; i < field->size; i += field->data[i] == '"' ? 2 : 1) {
         copy[size++] = field->data[i];
+    }
     copies->size += size;
     *field = (struct field){copy, size, true};
     return true;
@@ -101,19 +107,24 @@ split_quoted(struct tokenizer *tokenizer, const char **at, struct field *field, 
         escaped |= *p == '"';
         p += *p == '"';
     }
-    if (p == end && source->ended)
+    if (p == end && source->ended) {
         return fail(tokenizer, "a quote opens here and never closes");
-    if (p == end)
+    }
+    if (p == end) {
         return SPLIT_NEEDS_QUOTE;
+    }
     *field = (struct field){first, (uint32_t)(p - first), true};
     const bool blanks = tokenizer->separator == ' ';
-    for (p++; !blanks && is_padding(tokenizer, *p);)
+    for (p++; !blanks && is_padding(tokenizer, *p);) {
         p++;
+    }
     p += p[0] == '\r' && p[1] == '\n';
-    if (*p != '\n' && *p != tokenizer->separator && !(blanks && *p == '\t'))
+    if (*p != '\n' && *p != tokenizer->separator && !(blanks && *p == '\t')) {
         return fail(tokenizer, "text follows a closing quote; write a quote inside quotes as \"\"");
-    if (escaped && !unescape(tokenizer, field))
+    }
+    if (escaped && !unescape(tokenizer, field)) {
         return fail(tokenizer, strerror(ENOMEM));
+    }
     *at = p;
     return SPLIT_DONE;
 }
@@ -123,11 +134,13 @@ static inline enum split end_record(struct tokenizer *tokenizer, const char *sto
                                     uint64_t lines, bool padded) {
     struct source *source = tokenizer->source;
     size_t offset = (size_t)(stop - source->data);
-    if (offset == source->end && !source->ended)
+    if (offset == source->end && !source->ended) {
         return SPLIT_NEEDS_BYTES;
+    }
     source->start = offset < source->end ? offset + 1 : offset;
-    if (padded)
+    if (padded) {
         trim_fields(tokenizer, count);
+    }
     tokenizer->count = count;
     tokenizer->lines_read += lines;
     return SPLIT_DONE;
@@ -145,8 +158,9 @@ __attribute__((always_inline)) static inline enum split split_record(struct toke
     tokenizer->unescaped.size = 0;
     for (const char *chunk = first;;) {
         if (!array_reserve(&tokenizer->fields, &tokenizer->capacity, count + CHUNK_BYTES,
-                           sizeof *tokenizer->fields))
+                           sizeof *tokenizer->fields)) {
             return fail(tokenizer, strerror(ENOMEM));
+        }
         struct field *fields = tokenizer->fields;
         uint64_t stops = find_either(chunk, '\n', '"');
         padding |= blanks ? 0 : find_either(chunk, ' ', tab) & (stops ^ (stops - 1));
@@ -170,15 +184,19 @@ __attribute__((always_inline)) static inline enum split split_record(struct toke
         }
         chunk = stop + 1;
         const char *after = first;
-        while (is_padding(tokenizer, *after))
+        while (is_padding(tokenizer, *after)) {
             after++;
-        if (stop != after) /* a quote inside a field is just a character */
+        }
+        if (stop != after) { /* a quote inside a field is just a character */
             continue;
+        }
         enum split result = split_quoted(tokenizer, &after, &fields[count++], &lines);
-        if (result != SPLIT_DONE)
+        if (result != SPLIT_DONE) {
             return result;
-        if (*after == '\n')
+        }
+        if (*after == '\n') {
             return end_record(tokenizer, after, count, lines, padding != 0);
+        }
         first = chunk = after + 1;
     }
 }
@@ -186,8 +204,9 @@ __attribute__((always_inline)) static inline enum split split_record(struct toke
 bool tokenizer_is_comment(const char *text, char mark) {
     static const char *const errors[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",
                                          "#NAME?", "#NUM!",   "#NULL!",  NULL};
-    if (!mark || *text != mark)
+    if (!mark || *text != mark) {
         return false;
+    }
     struct field word = {text, (uint32_t)strcspn(text, " \t,;|\r\n"), false};
     return !field_is_among(word, errors);
 }
@@ -199,9 +218,11 @@ static enum split skip_line(struct tokenizer *tokenizer) {
 }
 
 static void replace_returns(struct source *source) {
-    for (size_t i = source->start; i < source->end; i++)
-        if (source->data[i] == '\r')
+    for (size_t i = source->start; i < source->end; i++) {
+        if (source->data[i] == '\r') {
             source->data[i] = '\n';
+        }
+    }
 }
 
 void tokenizer_detect_returns(struct tokenizer *tokenizer) {
@@ -216,8 +237,9 @@ void tokenizer_detect_returns(struct tokenizer *tokenizer) {
 
 bool tokenizer_fill(struct tokenizer *tokenizer) {
     bool ok = source_fill(tokenizer->source);
-    if (tokenizer->returns)
+    if (tokenizer->returns) {
         replace_returns(tokenizer->source);
+    }
     return ok;
 }
 
@@ -230,21 +252,25 @@ static enum split read_more(struct tokenizer *tokenizer, bool in_quotes) {
     struct source *source = tokenizer->source;
     for (;;) {
         size_t seen = source->end - source->start;
-        if (seen > MAX_RECORD_BYTES)
+        if (seen > MAX_RECORD_BYTES) {
             return fail(tokenizer,
                         "this record is longer than 64 MiB; is a closing quote missing?");
-        if (!tokenizer_fill(tokenizer))
+        }
+        if (!tokenizer_fill(tokenizer)) {
             return fail(tokenizer, errno == EINTR ? "interrupted" : strerror(errno));
+        }
         const char *p = source->data + source->start + seen;
         const char *end = source->data + source->end;
         for (; in_quotes && p < end; p++) {
-            if (*p == '"' && p[1] == '"')
+            if (*p == '"' && p[1] == '"') {
                 p++;
-            else if (*p == '"')
+            } else if (*p == '"') {
                 in_quotes = false;
+            }
         }
-        if (source->ended || memchr(p, '\n', (size_t)(end - p)))
+        if (source->ended || memchr(p, '\n', (size_t)(end - p))) {
             return SPLIT_NEEDS_BYTES;
+        }
     }
 }
 
@@ -253,18 +279,22 @@ enum read_result tokenizer_next(struct tokenizer *tokenizer) {
     while (source->start < source->end || !source->ended) {
         tokenizer->line = tokenizer->lines_read + 1;
         enum split result;
-        if (tokenizer_is_comment(source->data + source->start, tokenizer->comment))
+        if (tokenizer_is_comment(source->data + source->start, tokenizer->comment)) {
             result = skip_line(tokenizer);
-        else if (tokenizer->separator == ' ')
+        } else if (tokenizer->separator == ' ') {
             result = split_record(tokenizer, true);
-        else
+        } else {
             result = split_record(tokenizer, false);
-        if (result == SPLIT_DONE && !is_blank(tokenizer))
+        }
+        if (result == SPLIT_DONE && !is_blank(tokenizer)) {
             return READ_OK;
-        if (result == SPLIT_NEEDS_BYTES || result == SPLIT_NEEDS_QUOTE)
+        }
+        if (result == SPLIT_NEEDS_BYTES || result == SPLIT_NEEDS_QUOTE) {
             result = read_more(tokenizer, result == SPLIT_NEEDS_QUOTE);
-        if (result == SPLIT_FAILED)
+        }
+        if (result == SPLIT_FAILED) {
             return READ_FAILED;
+        }
     }
     return READ_END;
 }

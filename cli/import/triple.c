@@ -4,14 +4,17 @@
 #include <string.h>
 
 static bool check_kind(struct input *input, struct table *table, bool events) {
-    if (events && table->mode != MODE_EVENT)
+    if (events && table->mode != MODE_EVENT) {
         return input_fail(input, "%s.*:event must come before the table's other lines",
                           table->name);
-    if (events)
+    }
+    if (events) {
         return true;
-    if (table->rid_type == LOGCTL_U64)
+    }
+    if (table->rid_type == LOGCTL_U64) {
         return input_fail(input, "%s already has integer rids; use another table or log",
                           table->name);
+    }
     table->rid_type = LOGCTL_STR;
     return true;
 }
@@ -33,8 +36,9 @@ bool triple_read(struct input *input, struct field key, const struct field *valu
     bool events = !has_rid && field_is(key, "*:event");
     bool declares = events || (!has_rid && field_is(key, "*:str"));
     row->table = schema_table(input, table, events ? MODE_EVENT : MODE_TRIPLES);
-    if (!row->table || (declares && !check_kind(input, row->table, events)))
+    if (!row->table || (declares && !check_kind(input, row->table, events))) {
         return false;
+    }
     row->table->by_triple = true;
     if (declares || field_is(key, "*")) {
         row->action = has_rid ? ROW_DELETE : ROW_CLEAR;
@@ -52,18 +56,21 @@ bool triple_read(struct input *input, struct field key, const struct field *valu
 
 bool triple_event_rid(const struct input *input, uint64_t *rid) {
     struct table *table = input->row.table;
-    if (*rid >= LOGCTL_MAX_ROWS)
+    if (*rid >= LOGCTL_MAX_ROWS) {
         return input_fail(
             input, "the events of %s are numbered from 0 in each tick, and %" PRIu64 " is too many",
             table->name, *rid);
-    if (table->events.tick != input->row.tick)
+    }
+    if (table->events.tick != input->row.tick) {
         table->events.count = 0;
+    }
     table->events.tick = input->row.tick;
     if (*rid >= table->events.count) {
         uint64_t first;
         if (!library_ok(logctl_emit(input->schema->writer, table->number,
-                                    *rid + 1 - table->events.count, &first)))
+                                    *rid + 1 - table->events.count, &first))) {
             return false;
+        }
         /* Nothing else emits into this table, so a tick's rids are consecutive. */
         table->events.first = first - table->events.count;
         table->events.count = *rid + 1;

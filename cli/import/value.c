@@ -17,10 +17,12 @@ static inline const char *skip_sign(struct field text) {
 }
 
 static inline const char *skip_digits(const char *p, const char *end) {
-    while (end - p >= 8 && digits_fill_word(digits_load(p, 8)))
+    while (end - p >= 8 && digits_fill_word(digits_load(p, 8))) {
         p += 8;
-    while (p < end && is_digit(*p))
+    }
+    while (p < end && is_digit(*p)) {
         p++;
+    }
     return p;
 }
 
@@ -34,14 +36,17 @@ static bool is_fortran_exponent(const char *p, const char *end) {
 /* Reads "e-5", or nothing at all as 0. */
 static bool parse_exponent(const char *p, const char *end, int64_t *exponent) {
     *exponent = 0;
-    if (p == end)
+    if (p == end) {
         return true;
-    if ((*p != 'e' && *p != 'E' && !is_fortran_exponent(p, end)) || ++p == end)
+    }
+    if ((*p != 'e' && *p != 'E' && !is_fortran_exponent(p, end)) || ++p == end) {
         return false;
+    }
     bool negative = *p == '-';
     uint64_t magnitude;
-    if (!digits_parse_whole(p + (negative || *p == '+'), end, &magnitude))
+    if (!digits_parse_whole(p + (negative || *p == '+'), end, &magnitude)) {
         return false;
+    }
     *exponent = magnitude < MAX_EXPONENT ? (int64_t)magnitude : MAX_EXPONENT;
     *exponent = negative ? -*exponent : *exponent;
     return true;
@@ -52,17 +57,20 @@ static enum whole parse_decimal(const char *first, const char *end, uint64_t *ma
     bool has_point = point < end && *point == '.';
     const char *last = has_point ? skip_digits(point + 1, end) : point;
     int64_t places;
-    if (last - first == has_point || !parse_exponent(last, end, &places))
+    if (last - first == has_point || !parse_exponent(last, end, &places)) {
         return WHOLE_NOT_DECIMAL;
+    }
     places += point - first;
     uint64_t sum = 0;
     for (const char *p = first; p < last || (places > 0 && sum > 0); p += p < last) {
-        if (p == point && has_point)
+        if (p == point && has_point) {
             continue;
+        }
         unsigned digit = p < last ? (unsigned)(*p - '0') : 0;
         if (places-- <= 0) {
-            if (digit != 0)
+            if (digit != 0) {
                 return WHOLE_FRACTION;
+            }
         } else if (__builtin_mul_overflow(sum, 10, &sum) ||
                    __builtin_add_overflow(sum, digit, &sum)) {
             return WHOLE_TOO_LARGE;
@@ -81,8 +89,9 @@ enum whole value_parse_whole(struct field text, bool *negative, uint64_t *magnit
 
 bool value_parse_any_rid(struct field text, uint64_t *rid) {
     const char *end = text.data + text.size;
-    if (!is_digit(text.data[0]) || value_has_leading_zero(text))
+    if (!is_digit(text.data[0]) || value_has_leading_zero(text)) {
         return false;
+    }
     /* 7.0 and 7.0e+00 are how a table of floats prints an id. */
     const char *rest = skip_digits(text.data, end);
     return (rest == end || *rest == '.') && parse_decimal(text.data, end, rid) == WHOLE_OK;
@@ -93,20 +102,23 @@ parse_integer(struct field text, unsigned bits, bool is_signed, union number *va
     bool negative = text.data[0] == '-';
     uint64_t magnitude;
     if (!digits_parse_whole(text.data + negative, text.data + text.size, &magnitude) &&
-        value_parse_whole(text, &negative, &magnitude) != WHOLE_OK)
+        value_parse_whole(text, &negative, &magnitude) != WHOLE_OK) {
         return FIT_NONE;
+    }
     uint64_t largest = UINT64_MAX >> (64 - bits + is_signed);
-    if (magnitude > (!negative ? largest : is_signed ? largest + 1 : 0))
+    if (magnitude > (!negative ? largest : is_signed ? largest + 1 : 0)) {
         return FIT_NONE;
+    }
     uint64_t result = negative ? 0 - magnitude : magnitude;
-    if (bits <= 8)
+    if (bits <= 8) {
         value->u8 = (uint8_t)result;
-    else if (bits == 16)
+    } else if (bits == 16) {
         value->u16 = (uint16_t)result;
-    else if (bits == 32)
+    } else if (bits == 32) {
         value->u32 = (uint32_t)result;
-    else
+    } else {
         value->u64 = result;
+    }
     return FIT_EXACT;
 }
 
@@ -131,18 +143,21 @@ static enum fit parse_nan(struct field text, logctl_type type, union number *val
         mantissa = 0;
         for (p += 3; p < end - 1; p++) {
             unsigned letter = (unsigned)((*p | 0x20) - 'a');
-            if (!is_digit(*p) && letter >= 6)
+            if (!is_digit(*p) && letter >= 6) {
                 return FIT_NONE;
+            }
             mantissa = mantissa << 4 | (is_digit(*p) ? (unsigned)(*p - '0') : letter + 10);
-            if (mantissa >> mantissa_bits)
+            if (mantissa >> mantissa_bits) {
                 return FIT_NONE;
+            }
         }
     }
     bool negative = text.data[0] == '-';
-    if (type == LOGCTL_F32)
+    if (type == LOGCTL_F32) {
         value->u32 = (uint32_t)negative << 31 | 0x7f800000 | (uint32_t)mantissa;
-    else
+    } else {
         value->u64 = (uint64_t)negative << 63 | 0x7ff0000000000000 | mantissa;
+    }
     return mantissa != 0 ? FIT_EXACT : FIT_NONE;
 }
 
@@ -150,14 +165,18 @@ static enum fit parse_nan(struct field text, logctl_type type, union number *val
 static enum fit judge_extreme(struct field text, double magnitude) {
     const char *p = skip_sign(text);
     const char *end = text.data + text.size;
-    if (isinf(magnitude))
+    if (isinf(magnitude)) {
         return (*p | 0x20) == 'i' ? FIT_EXACT : FIT_NONE;
-    while (p < end && (*p == '0' || (*p == '.' && magnitude == 0)))
+    }
+    while (p < end && (*p == '0' || (*p == '.' && magnitude == 0))) {
         p++;
-    if (magnitude == 0)
+    }
+    if (magnitude == 0) {
         return p < end && is_digit(*p) ? FIT_ROUNDED : FIT_EXACT;
-    if (skip_digits(p, end) != end)
+    }
+    if (skip_digits(p, end) != end) {
         return FIT_EXACT;
+    }
     char exact[320];
     int size = snprintf(exact, sizeof exact, "%.0f", magnitude);
     return size == end - p && memcmp(exact, p, (size_t)size) == 0 ? FIT_EXACT : FIT_ROUNDED;
@@ -173,10 +192,12 @@ static bool read_fortran_float(const char *first, const char *end, bool single,
     char copy[64];
     size_t size = (size_t)(end - first);
     const char *letter = first;
-    while (letter < end && !is_fortran_exponent(letter, end))
+    while (letter < end && !is_fortran_exponent(letter, end)) {
         letter++;
-    if (letter == end || size > sizeof copy)
+    }
+    if (letter == end || size > sizeof copy) {
         return false;
+    }
     memcpy(copy, first, size);
     copy[letter - first] = 'e';
     return read_float(copy, copy + size, single, value);
@@ -186,14 +207,17 @@ __attribute__((noinline)) static enum fit parse_float(struct field text, logctl_
                                                       union number *value) {
     const char *first = text.data;
     const char *end = text.data + text.size;
-    if (*first == '+' && text.size > 1 && first[1] != '-')
+    if (*first == '+' && text.size > 1 && first[1] != '-') {
         first++;
+    }
     bool single = type == LOGCTL_F32;
-    if (!read_float(first, end, single, value) && !read_fortran_float(first, end, single, value))
+    if (!read_float(first, end, single, value) && !read_fortran_float(first, end, single, value)) {
         return FIT_NONE;
+    }
     double magnitude = fabs(single ? value->f32 : value->f64);
-    if (magnitude > 0 && magnitude < (single ? 0x1p24 : 0x1p53))
+    if (magnitude > 0 && magnitude < (single ? 0x1p24 : 0x1p53)) {
         return FIT_EXACT;
+    }
     return isnan(magnitude) ? parse_nan(text, type, value) : judge_extreme(text, magnitude);
 }
 
@@ -231,44 +255,56 @@ static unsigned classify_slowly(struct field text, bool only_digits) {
     enum fit as_f64 = parse_float(text, LOGCTL_F64, &value);
     bool negative;
     uint64_t magnitude;
-    if (only_digits && value_parse_whole(text, &negative, &magnitude) == WHOLE_OK)
+    if (only_digits && value_parse_whole(text, &negative, &magnitude) == WHOLE_OK) {
         return SAW_INTEGER | (negative ? SAW_NEGATIVE : 0) |
                (as_f64 != FIT_EXACT ? SAW_BEYOND_F64 : 0) |
                (magnitude > (uint64_t)INT64_MAX + negative ? SAW_BEYOND_I64 : 0);
-    if (as_f64 == FIT_EXACT)
+    }
+    if (as_f64 == FIT_EXACT) {
         return SAW_REAL;
+    }
     return parse_bool_word(text, &value.u8) ? SAW_BOOL : SAW_TEXT;
 }
 
 unsigned value_classify(struct field text) {
-    if (value_has_leading_zero(text))
+    if (value_has_leading_zero(text)) {
         return SAW_TEXT;
+    }
     const char *first = skip_sign(text);
     const char *end = text.data + text.size;
     double real;
-    if (digits_parse_f64(text, &real))
+    if (digits_parse_f64(text, &real)) {
         return SAW_REAL;
+    }
     const char *point = first;
-    while (point < end && is_digit(*point))
+    while (point < end && is_digit(*point)) {
         point++;
-    if (point > first && point == end && point - first <= SAFE_F64_DIGITS)
+    }
+    if (point > first && point == end && point - first <= SAFE_F64_DIGITS) {
         return text.data[0] == '-' ? SAW_INTEGER | SAW_NEGATIVE : SAW_INTEGER;
+    }
     if (point > first && point < end && *point == '.' && text.size <= SAFE_REAL_LENGTH &&
-        skip_digits(point + 1, end) == end)
+        skip_digits(point + 1, end) == end) {
         return SAW_REAL;
+    }
     return classify_slowly(text, point == end);
 }
 
 logctl_type value_infer(unsigned evidence) {
-    if (evidence == SAW_EMPTY_STRING || (evidence & SAW_TEXT))
+    if (evidence == SAW_EMPTY_STRING || (evidence & SAW_TEXT)) {
         return LOGCTL_STR;
-    if (evidence & SAW_BOOL)
+    }
+    if (evidence & SAW_BOOL) {
         return evidence & (SAW_INTEGER | SAW_REAL) ? LOGCTL_STR : LOGCTL_BOOL;
-    if (!(evidence & SAW_BEYOND_F64))
+    }
+    if (!(evidence & SAW_BEYOND_F64)) {
         return LOGCTL_F64;
-    if (evidence & SAW_REAL)
+    }
+    if (evidence & SAW_REAL) {
         return LOGCTL_STR;
-    if (!(evidence & SAW_BEYOND_I64))
+    }
+    if (!(evidence & SAW_BEYOND_I64)) {
         return LOGCTL_I64;
+    }
     return evidence & SAW_NEGATIVE ? LOGCTL_STR : LOGCTL_U64;
 }

@@ -28,8 +28,9 @@ bool value_parse_any_rid(struct field text, uint64_t *rid);
 
 static inline enum fit value_parse(struct field text, logctl_type type, union number *value) {
     if (type == LOGCTL_F32 ? digits_parse_f32(text, &value->f32)
-                           : type == LOGCTL_F64 && digits_parse_f64(text, &value->f64))
+                           : type == LOGCTL_F64 && digits_parse_f64(text, &value->f64)) {
         return FIT_EXACT;
+    }
     return value_parse_any(text, type, value);
 }
 
