@@ -2,8 +2,8 @@
  * once, so differences are found in the order in which they are listed. */
 #include "compare.h"
 #include "cursor.h"
+#include "os.h"
 #include "row_order.h"
-#include "thread.h"
 
 #include <math.h>
 
@@ -46,7 +46,7 @@ logctl_status lc_worlds_prepare(struct world_pair *worlds, const logctl_run runs
     if (current) {
         return LOGCTL_OK;
     }
-    worlds->may_race = runs[SIDE_A].log != runs[SIDE_B].log && lc_core_count() > 1;
+    worlds->may_race = runs[SIDE_A].log != runs[SIDE_B].log && lc_os_core_count() > 1;
     TRY(lc_keys_pair(&worlds->choice, runs));
     TRY(open_cursor(worlds, runs[SIDE_A].log, SIDE_A));
     TRY(open_cursor(worlds, runs[SIDE_B].log, SIDE_B));
@@ -185,11 +185,11 @@ static void *seek_b(void *worlds) {
 /* The first seek is the long one, so B's gets a head start on another thread. Doing it again here
  * costs nothing if that worked, and gives the message if it failed. */
 static logctl_status seek_both(struct world_pair *worlds) {
-    pthread_t thread;
-    bool started = worlds->may_race && lc_thread_start(&thread, seek_b, worlds) == 0;
+    struct os_thread thread;
+    bool started = worlds->may_race && lc_os_thread_start(&thread, seek_b, worlds) == 0;
     logctl_status status = seek(worlds, SIDE_A);
     if (started) {
-        pthread_join(thread, NULL);
+        lc_os_thread_join(&thread);
     }
     worlds->may_race = false;
     return status < 0 ? status : seek(worlds, SIDE_B);

@@ -2,20 +2,19 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 static logctl_status refresh(logctl_log *log) {
     /* The lock is tested on both sides of the read, so that a writer that opens or closes just
      * then is not taken for dead. */
-    bool live = lc_logfile_is_locked(&log->file);
+    bool live = lc_os_is_locked(log->file.fd);
     struct head head;
     TRY(lc_logfile_head(&log->file, &head, &log->codebook));
-    live = live || lc_logfile_is_locked(&log->file);
+    live = live || lc_os_is_locked(log->file.fd);
     if (head.generation != log->head.generation) {
         log->decoder.header.tick_count = 0;
     }
     log->head = head;
-    struct stat about;
+
     log->info = (logctl_log_info){
         .path = log->path,
         .format_version = FORMAT_VERSION,
@@ -23,12 +22,11 @@ static logctl_status refresh(logctl_log *log) {
         .tick_count = head.tick_count,
         .first_tick = head.first_tick,
         .last_tick = head.last_tick,
-        .file_bytes = fstat(log->file.fd, &about) == 0 ? (uint64_t)about.st_size : 0,
     };
     if (live) {
         log->info.writer = LOGCTL_WRITER_LIVE;
     }
-    return LOGCTL_OK;
+    return lc_file_size(log->file.fd, &log->info.file_bytes);
 }
 
 logctl_status logctl_refresh(logctl_log *log) {

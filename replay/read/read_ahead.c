@@ -1,6 +1,6 @@
 #include "read_ahead.h"
 
-#include "thread.h"
+#include "os.h"
 
 /* A smaller segment is read faster than a thread starts. */
 enum { SMALLEST_BYTES = 48 << 10 };
@@ -23,14 +23,14 @@ void lc_read_ahead_start(struct read_ahead *ahead, logctl_log *log, const struct
         struct place place;
         if (after >= horizon || after >= log->head.last_tick ||
             lc_lmdb_find(&log->file, RECORD_SEGMENT, after + 1, 1, &place) != LOGCTL_OK ||
-            place.size < SMALLEST_BYTES || lc_core_count() <= 1 + ahead->busy_cores) {
+            place.size < SMALLEST_BYTES || lc_os_core_count() <= 1 + ahead->busy_cores) {
             return;
         }
         struct read_ahead_job *slot = &ahead->slots[next % AHEAD_SEGMENTS];
         slot->file.fd = log->file.fd;
         slot->fetch = (struct fetch){RECORD_SEGMENT, after + 1, 1, FETCH_NEEDED, world};
         slot->last_tick = place.tick;
-        if (lc_thread_start(&slot->thread, load, slot) != 0) {
+        if (lc_os_thread_start(&slot->thread, load, slot) != 0) {
             return;
         }
     }
@@ -38,7 +38,7 @@ void lc_read_ahead_start(struct read_ahead *ahead, logctl_log *log, const struct
 
 static struct read_ahead_job *finish_first(struct read_ahead *ahead) {
     struct read_ahead_job *slot = &ahead->slots[ahead->first];
-    pthread_join(slot->thread, NULL);
+    lc_os_thread_join(&slot->thread);
     ahead->first = (ahead->first + 1) % AHEAD_SEGMENTS;
     ahead->count--;
     return slot;

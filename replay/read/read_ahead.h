@@ -6,12 +6,10 @@
 
 #include "log.h"
 
-#include <pthread.h>
-
 enum { AHEAD_SEGMENTS = 2 };
 
 struct read_ahead_job {
-    pthread_t thread;
+    struct os_thread thread;
     struct fetch fetch;
     uint64_t last_tick;
     logctl_status status;

@@ -1,8 +1,8 @@
 /* Opening a log for writing, and rewinding it. There is no repair: a reader seeks to the last tick,
  * and its world is handed to a new flusher. */
 #include "cursor.h"
+#include "os.h"
 #include "retention.h"
-#include "thread.h"
 #include "writer.h"
 
 #include <inttypes.h>
@@ -33,9 +33,9 @@ static logctl_status recover(struct writer *writer) {
 
 static logctl_status open_env(struct revolver *revolver) {
     struct lmdb_writer *env = &revolver->sink.env;
-    struct size_signal held = lc_size_signal_hold();
+    lc_os_survive_size_limit(true);
     logctl_status status = lc_lmdb_open(env, revolver->sink.name, true);
-    lc_size_signal_release(&held);
+    lc_os_survive_size_limit(false);
     TRY(status);
     TRY(lc_logfile_head(&env->file, &env->head, &revolver->codebook));
     /* If the log was closed, the first delivery marks it open even when there is nothing new. */
@@ -58,9 +58,9 @@ logctl_status logctl_writer_open(const char *path, const logctl_writer_options *
 
 /* A writer that could not be restarted takes no more ticks. */
 static logctl_status stick(struct revolver *revolver, logctl_status status) {
-    pthread_mutex_lock(&revolver->lock);
+    lc_os_mutex_lock(&revolver->lock);
     lc_revolver_fail(revolver, status);
-    pthread_mutex_unlock(&revolver->lock);
+    lc_os_mutex_unlock(&revolver->lock);
     return lc_revolver_status(revolver);
 }
 
@@ -76,9 +76,9 @@ logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick) {
         return lc_revolver_status(revolver);
     }
     TRY(lc_revolver_stop(revolver, PAUSE));
-    struct size_signal held = lc_size_signal_hold();
+    lc_os_survive_size_limit(true);
     logctl_status status = lc_retention_truncate(&revolver->sink.env, tick);
-    lc_size_signal_release(&held);
+    lc_os_survive_size_limit(false);
     if (status == LOGCTL_E_RANGE) { /* refused, and nothing has changed */
         TRY(stick(revolver, recover(owner)));
         return FAIL(status, "%s: cannot rewind to tick %" PRIu64 ", before the first, %" PRIu64,

@@ -146,7 +146,7 @@ static bool is_ended(const struct salvager *salvager) {
 static logctl_status salvage(struct salvager *salvager) {
     struct checked_replay *replay = &salvager->replay;
     TRY(read_index(salvager));
-    if (lc_logfile_is_locked(&salvager->file)) {
+    if (lc_os_is_locked(salvager->file.fd)) {
         return FAIL(LOGCTL_E_BUSY, "a writer has this log open; stop it first, or take a slice");
     }
     TRY(lc_scan_records(salvager->file.fd, &salvager->found));

@@ -1,15 +1,15 @@
 /* Truncating, pruning and measuring a log. */
 #include "log.h"
+#include "os.h"
 #include "retention.h"
-#include "thread.h"
 
 static logctl_status shorten(const char *path, uint64_t tick,
                              logctl_status (*cut)(struct lmdb_writer *, uint64_t)) {
     struct lmdb_writer env = {.file.fd = -1};
-    struct size_signal held = lc_size_signal_hold();
+    lc_os_survive_size_limit(true);
     logctl_status status = lc_lmdb_open(&env, path, false);
     status = status < 0 ? status : cut(&env, tick);
-    lc_size_signal_release(&held);
+    lc_os_survive_size_limit(false);
     lc_lmdb_close(&env);
     return status < 0 ? FAIL_AT(status, "%s", path) : status;
 }

@@ -5,7 +5,6 @@
 #include "record.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
 enum { INTEGER_KEYS = 8, TREE_FLAGS = 0x7f };
 
@@ -160,11 +159,9 @@ static logctl_status check_root(struct walk *walk, const struct tree_root *root)
 
 static logctl_status check_roots(struct walk *walk) {
     const struct meta_page *meta = &walk->tree->meta;
-    struct stat file;
-    if (fstat(walk->tree->fd, &file) != 0) {
-        return FAIL(LOGCTL_E_IO, "cannot read the file's size");
-    }
-    walk->file_pages = (uint64_t)file.st_size / meta->free.page_size;
+    uint64_t size;
+    TRY(lc_file_size(walk->tree->fd, &size));
+    walk->file_pages = size / meta->free.page_size;
     TRY(buffer_resize(&walk->owned, words_for(walk->file_pages) * 8));
     TRY(check_root(walk, &meta->main));
     TRY(check_root(walk, &meta->free));

@@ -1,30 +1,27 @@
 #include "lmdb_read.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 #define LMDB_MAGIC 0xBEEFC0DEU
 
 enum { NODE_HEADER_BYTES = 8, NODE_LARGE = 1, MIN_PAGE = 4096, MAX_PAGE = 32768 };
 
 logctl_status lc_read_at(int fd, void *data, size_t size, uint64_t offset) {
-    while (size > 0) {
-        ssize_t got = offset > INT64_MAX / 2 ? 0 : pread(fd, data, size, (off_t)offset);
-        if (got == 0) {
-            return FAIL(LOGCTL_E_DAMAGED, "the file is cut short before byte %" PRIu64,
-                        offset + size);
-        }
-        if (got < 0 && errno != EINTR) {
-            return FAIL(LOGCTL_E_IO, "cannot read: %s", strerror(errno));
-        }
-        if (got > 0) {
-            data = (char *)data + got;
-            size -= (size_t)got;
-            offset += (uint64_t)got;
-        }
+    size_t got;
+    int error = lc_os_read_at(fd, data, size, offset, &got);
+    if (error != 0) {
+        return FAIL(LOGCTL_E_IO, "cannot read: %s", strerror(error));
     }
-    return LOGCTL_OK;
+    return got == size ? LOGCTL_OK
+                       : FAIL(LOGCTL_E_DAMAGED, "the file is cut short before byte %" PRIu64,
+                              offset + size);
+}
+
+logctl_status lc_file_size(int fd, uint64_t *size) {
+    struct os_file_info about;
+    int error = lc_os_describe(fd, &about);
+    *size = about.size;
+    return error == 0 ? LOGCTL_OK : FAIL(LOGCTL_E_IO, "cannot read: %s", strerror(error));
 }
 
 static bool meta_is_sound(const struct meta_page *meta, uint64_t number, uint32_t page_size) {
@@ -67,9 +64,10 @@ logctl_status lc_lmdb_snapshot(struct lmdb_reader *tree) {
 
 bool lc_lmdb_is_current(const struct lmdb_reader *tree) {
     struct meta_page now;
-    off_t offset = (off_t)(tree->meta.header.number * tree->meta.free.page_size);
+    size_t got;
+    uint64_t offset = tree->meta.header.number * tree->meta.free.page_size;
     /* If it cannot be read, then neither would a second try be. */
-    return pread(tree->fd, &now, sizeof now, offset) != sizeof now ||
+    return lc_os_read_at(tree->fd, &now, sizeof now, offset, &got) != 0 || got != sizeof now ||
            memcmp(&now, &tree->meta, sizeof now) == 0;
 }
 

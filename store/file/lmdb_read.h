@@ -8,6 +8,7 @@
 #define STORE_LMDB_READ_H
 
 #include "buffer.h"
+#include "os.h"
 
 enum { KEY_BYTES = 9, PAGE_HEADER_BYTES = 16, MAX_DEPTH = 16 };
 enum { PAGE_BRANCH = 1, PAGE_LEAF = 2, PAGE_OVERFLOW = 4, PAGE_META = 8 };
@@ -71,6 +72,8 @@ static inline uint64_t key_tick(const uint8_t key[KEY_BYTES]) {
 
 /* Reads exactly `size` bytes; a file that ends early is damaged. */
 logctl_status lc_read_at(int fd, void *data, size_t size, uint64_t offset);
+
+logctl_status lc_file_size(int fd, uint64_t *size);
 
 /* Reads both meta pages, the newest first. LOGCTL_E_FORMAT if the file is not LMDB's at all. */
 logctl_status lc_lmdb_metas(int fd, struct meta_page metas[2]);

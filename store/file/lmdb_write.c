@@ -1,27 +1,21 @@
 #include "lmdb_write.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-enum { MAP_STEP = 16 << 20 };
+#include <stdio.h>
+
+enum { MAP_STEP = 16 << 20, LONGEST_PATH = 4096 };
 
 /* LMDB calls a short write EIO, or ENOSPC in a new file. Writing on at the end of the file brings
  * out the true cause. */
 static int true_cause(const struct lmdb_writer *env, int error) {
     static const char page[4096];
-    struct stat about;
-    if ((error != EIO && error != ENOSPC) || fstat(env->file.fd, &about) != 0) {
+    struct os_file_info about;
+    if ((error != EIO && error != ENOSPC) || lc_os_describe(env->file.fd, &about) != 0) {
         return error;
     }
-    if (pwrite(env->file.fd, page, sizeof page, about.st_size) < 0) {
-        return errno;
-    }
-    return error;
+    int cause = lc_os_write_at(env->file.fd, page, sizeof page, about.size);
+    return cause != 0 ? cause : error;
 }
 
 static logctl_status lmdb_failure(const struct lmdb_writer *env, const char *doing, int error) {
@@ -34,31 +28,44 @@ static logctl_status lmdb_failure(const struct lmdb_writer *env, const char *doi
                 mdb_strerror(error), remedy);
 }
 
-static logctl_status lock(const struct lmdb_writer *env) {
-    /* An open-file lock belongs to this descriptor alone, and readers can test it without taking
-     * it. */
-    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    if (fcntl(env->file.fd, F_OFD_SETLK, &whole) == 0) {
-        return LOGCTL_OK;
-    }
-    if (errno == EAGAIN || errno == EACCES) {
+static logctl_status lock(struct lmdb_writer *env) {
+    int error = lc_os_lock(env->file.fd, &env->lock);
+    if (error == EAGAIN) {
         return FAIL(LOGCTL_E_BUSY, "another writer has this log open; wait for it to finish, or "
                                    "write to another log");
     }
-    return FAIL(LOGCTL_E_IO, "cannot lock: %s", strerror(errno));
+    return error == 0 ? LOGCTL_OK : FAIL(LOGCTL_E_IO, "cannot lock: %s", strerror(error));
 }
 
+struct lmdb_opening {
+    MDB_env *lmdb;
+    const char *path;
+};
+
+static int open_files(void *context) {
+    const struct lmdb_opening *opening = context;
+    return mdb_env_open(opening->lmdb, opening->path, MDB_NOSUBDIR | MDB_NOLOCK, 0666);
+}
+
+/* LMDB can only open a file by its path, which may lead to another file by now. */
 static logctl_status open_lmdb(struct lmdb_writer *env, const char *path) {
-    int fd = -1;
+    mdb_filehandle_t handle;
+    struct os_file_info held;
+    struct os_file_info opened;
     int error = mdb_env_create(&env->lmdb);
     error = error ? error : mdb_env_set_mapsize(env->lmdb, MAP_STEP); /* or the size in use */
-    error = error ? error : mdb_env_open(env->lmdb, path, MDB_NOSUBDIR | MDB_NOLOCK, 0666);
-    error = error ? error : mdb_env_get_fd(env->lmdb, &fd);
+    error = error ? error
+                  : lc_os_open_above_standard(open_files, &(struct lmdb_opening){env->lmdb, path});
+    error = error ? error : mdb_env_get_fd(env->lmdb, &handle);
+    error = error ? error : lc_os_adopt((intptr_t)handle, &opened);
+    error = error ? error : lc_os_describe(env->file.fd, &held);
     if (error != 0) {
         return lmdb_failure(env, "open", error);
     }
-    fcntl(fd, F_SETFD, FD_CLOEXEC);
-    return LOGCTL_OK;
+    return os_same_file(&held, &opened)
+               ? LOGCTL_OK
+               : FAIL(LOGCTL_E_CHANGED,
+                      "the file was replaced while it was being opened; try again");
 }
 
 static int put(MDB_txn *txn, MDB_dbi dbi, const struct record_header *record) {
@@ -126,10 +133,10 @@ static int grow_map(struct lmdb_writer *env) {
 /* When the write of a meta page fails, LMDB leaves the new roots there under the old transaction's
  * number, which readers must take for damage. The pages of the old roots are still intact. */
 static void restore_meta(const struct lmdb_writer *env, const struct meta_page *older) {
-    off_t offset = (off_t)(older->header.number * older->free.page_size);
+    uint64_t offset = older->header.number * older->free.page_size;
     if (!lc_lmdb_is_current(&(struct lmdb_reader){.fd = env->file.fd, .meta = *older}) &&
-        pwrite(env->file.fd, older, sizeof *older, offset) == sizeof *older) {
-        fdatasync(env->file.fd);
+        lc_os_write_at(env->file.fd, older, sizeof *older, offset) == 0) {
+        (void)lc_os_sync(env->file.fd);
     }
 }
 
@@ -171,56 +178,49 @@ static logctl_status commit_empty(struct lmdb_writer *env) {
     return status;
 }
 
+static logctl_status cannot_create(int error) {
+    return FAIL(LOGCTL_E_IO, "cannot create: %s", strerror(error));
+}
+
 /* Gives the finished file its name, never over another; LOGCTL_END if there is one by now. */
 static logctl_status publish(const char *temporary, const char *path) {
-    int failed = renameat2(AT_FDCWD, temporary, AT_FDCWD, path, RENAME_NOREPLACE);
-    if (failed && (errno == EINVAL || errno == ENOSYS)) {
-        failed = link(temporary, path) || unlink(temporary);
+    int error = lc_os_rename_new(temporary, path);
+    if (error != 0) {
+        return error == EEXIST ? LOGCTL_END : cannot_create(error);
     }
-    if (failed) {
-        return errno == EEXIST ? LOGCTL_END
-                               : FAIL(LOGCTL_E_IO, "cannot create: %s", strerror(errno));
-    }
-    char copy[PATH_MAX];
-    snprintf(copy, sizeof copy, "%s", path);
-    int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    int error = folder < 0 || fsync(folder) != 0 ? errno : 0;
-    if (folder >= 0) {
-        close(folder);
-    }
-    /* Some folders may not be read, and some filesystems cannot sync one. */
-    return error == 0 || error == EACCES || error == EINVAL
-               ? LOGCTL_OK
-               : FAIL(LOGCTL_E_IO, "cannot sync its folder: %s", strerror(error));
+    error = lc_os_sync_name(path);
+    return error == 0 ? LOGCTL_OK
+                      : FAIL(LOGCTL_E_IO, "cannot sync its folder: %s", strerror(error));
 }
 
 /* The log is built under a fixed other name, so that the next try reuses what a kill left behind.
  * LOGCTL_END means that someone else has created it meanwhile. */
 static logctl_status create_log(struct lmdb_writer *env, const char *path) {
-    char temporary[PATH_MAX + 16];
+    char temporary[LONGEST_PATH + 16];
     snprintf(temporary, sizeof temporary, "%s.logctl-new", path);
-    env->file.fd = open(temporary, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
-    if (env->file.fd < 0) {
-        return FAIL(LOGCTL_E_IO, "cannot create: %s", strerror(errno));
+    int error = lc_os_open(temporary, OS_CREATE, &env->file.fd);
+    if (error != 0) {
+        return cannot_create(error);
     }
     TRY(lock(env));
-    struct stat held;
-    struct stat named;
-    if (fstat(env->file.fd, &held) != 0 || stat(temporary, &named) != 0 ||
-        held.st_ino != named.st_ino) {
+    struct os_file_info held;
+    struct os_file_info named;
+    if (lc_os_describe(env->file.fd, &held) != 0 || lc_os_describe_path(temporary, &named) != 0 ||
+        !os_same_file(&held, &named)) {
         return LOGCTL_END;
     }
     logctl_status status = LOGCTL_OK;
-    if (held.st_nlink > 1) { /* killed between link and unlink: this is some log's data */
+    if (held.links > 1) { /* killed between link and unlink: this is some log's data */
         status = FAIL(LOGCTL_E_IO, "cannot create: %s was in the way; try again", temporary);
-    } else if (held.st_size > 0 && ftruncate(env->file.fd, 0) != 0) {
-        status = FAIL(LOGCTL_E_IO, "cannot create: %s", strerror(errno));
+    } else if (held.size > 0) {
+        error = lc_os_resize(env->file.fd, 0);
+        status = error == 0 ? LOGCTL_OK : cannot_create(error);
     }
     status = status < 0 ? status : open_lmdb(env, temporary);
     status = status < 0 ? status : commit_empty(env);
     status = status < 0 ? status : publish(temporary, path);
     if (status != LOGCTL_OK) {
-        unlink(temporary);
+        lc_os_remove(temporary);
     }
     return status;
 }
@@ -246,9 +246,7 @@ void lc_lmdb_close(struct lmdb_writer *env) {
     if (env->lmdb != NULL) {
         mdb_env_close(env->lmdb);
     }
-    if (env->file.fd >= 0) { /* a forked child may still share the descriptor */
-        fcntl(env->file.fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK, .l_whence = SEEK_SET});
-    }
+    lc_os_unlock(&env->lock);
     lc_logfile_close(&env->file);
     *env = (struct lmdb_writer){.file.fd = -1};
 }

@@ -10,7 +10,8 @@
 #include <lmdb.h>
 
 struct lmdb_writer {
-    struct lmdb_reader file; /* holds the lock */
+    struct lmdb_reader file;
+    struct os_lock lock;
     MDB_env *lmdb;
     struct head head;
 };

@@ -3,17 +3,14 @@
 #include "decode.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* A walk is repeated only if the writer commits twice during it, so this is never reached. */
 enum { MAX_TRIES = 1000 };
 
 static logctl_status explain_format(int fd) {
     char start[4];
-    ssize_t got = pread(fd, start, sizeof start, 0);
-    if (got == 0) {
+    size_t got;
+    if (lc_os_read_at(fd, start, sizeof start, 0, &got) == 0 && got == 0) {
         return FAIL(LOGCTL_E_FORMAT, "the file is empty, so it is not a logctl log; to start a "
                                      "log with this name, remove it first");
     }
@@ -26,14 +23,14 @@ static logctl_status explain_format(int fd) {
 }
 
 logctl_status lc_logfile_open(struct lmdb_reader *file, const char *path, bool write) {
-    /* Without O_NONBLOCK, opening a named pipe would hang. */
-    file->fd = open(path, (write ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK);
-    struct stat about;
-    if (file->fd < 0 || fstat(file->fd, &about) != 0) {
-        return FAIL(errno == ENOENT ? LOGCTL_E_MISSING : LOGCTL_E_IO, "cannot open: %s",
-                    strerror(errno));
+    struct os_file_info about;
+    int error = lc_os_open(path, write ? OS_WRITE : OS_READ, &file->fd);
+    error = error != 0 ? error : lc_os_describe(file->fd, &about);
+    if (error != 0) {
+        return FAIL(error == ENOENT ? LOGCTL_E_MISSING : LOGCTL_E_IO, "cannot open: %s",
+                    strerror(error));
     }
-    if (!S_ISREG(about.st_mode)) {
+    if (!about.is_regular) {
         return FAIL(LOGCTL_E_FORMAT, "not a logctl log: a log is a regular file");
     }
     logctl_status status = lc_lmdb_snapshot(file);
@@ -42,15 +39,10 @@ logctl_status lc_logfile_open(struct lmdb_reader *file, const char *path, bool w
 
 void lc_logfile_close(struct lmdb_reader *file) {
     if (file->fd >= 0) {
-        close(file->fd);
+        lc_os_close(file->fd);
     }
     lc_buffer_free(&file->pages);
     *file = (struct lmdb_reader){.fd = -1};
-}
-
-bool lc_logfile_is_locked(const struct lmdb_reader *file) {
-    struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
-    return fcntl(file->fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
 static logctl_status read_span(const struct lmdb_reader *file, const struct place *place,

@@ -45,7 +45,4 @@ logctl_status lc_logfile_head(struct lmdb_reader *file, struct head *head,
 /* Checks that both copies of the head and of the codebook are sound, in the current snapshot. */
 logctl_status lc_logfile_check_copies(struct lmdb_reader *file);
 
-/* Whether some writer holds the log's lock. */
-bool lc_logfile_is_locked(const struct lmdb_reader *file);
-
 #endif

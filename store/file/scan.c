@@ -3,9 +3,6 @@
 #include "bits.h"
 #include "lmdb_read.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-
 enum { BLOCK_BYTES = 1 << 20, MAGIC_BYTES = sizeof LOGCTL_STREAM_MAGIC - 1 };
 
 /* Adds the record at `offset`, if there is one that this version knows. */
@@ -23,14 +20,12 @@ static logctl_status try_record(int fd, uint64_t offset, struct buffer *scratch,
 
 static logctl_status scan(int fd, struct buffer *block, struct buffer *scratch,
                           struct buffer *found) {
-    struct stat file;
-    if (fstat(fd, &file) != 0) {
-        return FAIL(LOGCTL_E_IO, "cannot read: %s", strerror(errno));
-    }
+    uint64_t file_size;
+    TRY(lc_file_size(fd, &file_size));
     TRY(buffer_reserve(block, BLOCK_BYTES + MAGIC_BYTES));
     const char *bytes = block->data;
-    for (uint64_t start = 0; start < (uint64_t)file.st_size; start += BLOCK_BYTES) {
-        size_t size = min_size((uint64_t)file.st_size - start, BLOCK_BYTES + MAGIC_BYTES - 1);
+    for (uint64_t start = 0; start < file_size; start += BLOCK_BYTES) {
+        size_t size = min_size(file_size - start, BLOCK_BYTES + MAGIC_BYTES - 1);
         TRY(lc_read_at(fd, block->data, size, start));
         for (const char *at = bytes;
              (at = memmem(at, size - (size_t)(at - bytes), LOGCTL_STREAM_MAGIC, MAGIC_BYTES));

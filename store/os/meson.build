@@ -1,3 +1,3 @@
 sources = files(
-  'thread.c',
+  'linux.c',
 )

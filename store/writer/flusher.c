@@ -14,17 +14,17 @@ enum {
 void *lc_committer_run(void *argument) {
     struct revolver *revolver = argument;
     struct delivery *delivery = &revolver->delivery;
-    pthread_mutex_lock(&revolver->lock);
+    lc_os_mutex_lock(&revolver->lock);
     while (revolver->delivering || !revolver->committer_may_exit) {
         if (!revolver->delivering) {
-            pthread_cond_wait(&revolver->wake_committer, &revolver->lock);
+            lc_os_condition_wait(&revolver->wake_committer, &revolver->lock, OS_NEVER);
             continue;
         }
         if (!revolver->store_failed) {
             uint64_t bytes;
-            pthread_mutex_unlock(&revolver->lock);
+            lc_os_mutex_unlock(&revolver->lock);
             logctl_status status = lc_sink_store(&revolver->sink, delivery, &bytes);
-            pthread_mutex_lock(&revolver->lock);
+            lc_os_mutex_lock(&revolver->lock);
             lc_revolver_fail(revolver, status);
             revolver->store_failed |= status < 0;
             if (status == LOGCTL_OK) {
@@ -35,15 +35,15 @@ void *lc_committer_run(void *argument) {
             }
         }
         revolver->delivering = false;
-        pthread_cond_signal(&revolver->wake_flusher);
+        lc_os_condition_signal(&revolver->wake_flusher);
     }
-    pthread_mutex_unlock(&revolver->lock);
+    lc_os_mutex_unlock(&revolver->lock);
     return NULL;
 }
 
 static void await_committer(struct revolver *revolver) {
     while (revolver->delivering) {
-        pthread_cond_wait(&revolver->wake_flusher, &revolver->lock);
+        lc_os_condition_wait(&revolver->wake_flusher, &revolver->lock, OS_NEVER);
     }
 }
 
@@ -69,15 +69,15 @@ static void deliver(struct revolver *revolver) {
         revolver->work_since_keyframe *= !revolver->must_restart;
     }
     if (revolver->delivering) { /* rather than wait, do some of the committer's work */
-        pthread_mutex_unlock(&revolver->lock);
+        lc_os_mutex_unlock(&revolver->lock);
         (void)lc_delivery_pack(building, &revolver->packer); /* which tries again if this fails */
-        pthread_mutex_lock(&revolver->lock);
+        lc_os_mutex_lock(&revolver->lock);
     }
     await_committer(revolver);
     struct delivery spent = revolver->delivery;
     revolver->delivery = *building;
     revolver->delivering = true;
-    pthread_cond_signal(&revolver->wake_committer);
+    lc_os_condition_signal(&revolver->wake_committer);
     *building = spent;
     building->codebook.size = building->records[0].size = building->records[1].size = 0;
     lc_segment_empty(&building->segment);
@@ -103,9 +103,9 @@ static logctl_status encode_tick(struct revolver *revolver, const struct op **op
     }
     if (keyframe || segment->work >= revolver->options.segment_values ||
         segment->bytes >= MAX_SEGMENT_BYTES || segment->header.tick_count >= MAX_SEGMENT_TICKS) {
-        pthread_mutex_lock(&revolver->lock);
+        lc_os_mutex_lock(&revolver->lock);
         deliver(revolver);
-        pthread_mutex_unlock(&revolver->lock);
+        lc_os_mutex_unlock(&revolver->lock);
     }
     return LOGCTL_OK;
 }
@@ -117,11 +117,11 @@ static void consume(struct revolver *revolver, struct chamber *chamber) {
         const char *ops = chamber->ops.data;
         const struct op *op = (const struct op *)(ops + chamber->consumed);
         logctl_status status = lc_encoder_declare(&revolver->encoder, &revolver->codebook);
-        pthread_mutex_unlock(&revolver->lock);
+        lc_os_mutex_unlock(&revolver->lock);
         while (status == LOGCTL_OK && (const char *)op < ops + finished) {
             status = encode_tick(revolver, &op);
         }
-        pthread_mutex_lock(&revolver->lock);
+        lc_os_mutex_lock(&revolver->lock);
         lc_revolver_fail(revolver, status);
     }
     chamber->consumed = finished;
@@ -132,11 +132,11 @@ void *lc_flusher_run(void *argument) {
     fesetenv(FE_DFL_ENV); /* a thread inherits the sim's rounding mode and traps */
     /* A quarter of the interval is left for encoding and the commit. */
     uint64_t period = (uint64_t)revolver->options.flush_ms * 750000;
-    uint64_t deadline = lc_now_ns() + period;
-    pthread_mutex_lock(&revolver->lock);
+    uint64_t deadline = lc_os_now_ns() + period;
+    lc_os_mutex_lock(&revolver->lock);
     for (bool running = true; running;) {
         uint64_t asked = revolver->flushes_asked;
-        uint64_t now = lc_now_ns();
+        uint64_t now = lc_os_now_ns();
         running = revolver->wanted == RUN;
         bool awaited = !running || asked != revolver->flushes_done;
         if (revolver->other_is_full) {
@@ -144,11 +144,9 @@ void *lc_flusher_run(void *argument) {
             consume(revolver, other);
             other->finished = other->consumed = 0;
             revolver->other_is_full = false;
-            pthread_cond_signal(&revolver->wake_sim);
+            lc_os_condition_signal(&revolver->wake_sim);
         } else if (!awaited && now < deadline) {
-            struct timespec until = {(time_t)(deadline / 1000000000),
-                                     (long)(deadline % 1000000000)};
-            pthread_cond_timedwait(&revolver->wake_flusher, &revolver->lock, &until);
+            lc_os_condition_wait(&revolver->wake_flusher, &revolver->lock, deadline);
         }
         if (awaited || now >= deadline) {
             deadline = now + period;
@@ -161,9 +159,9 @@ void *lc_flusher_run(void *argument) {
         if (awaited) {
             await_committer(revolver);
             revolver->flushes_done = asked;
-            pthread_cond_signal(&revolver->wake_sim);
+            lc_os_condition_signal(&revolver->wake_sim);
         }
     }
-    pthread_mutex_unlock(&revolver->lock);
+    lc_os_mutex_unlock(&revolver->lock);
     return NULL;
 }

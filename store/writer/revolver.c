@@ -1,25 +1,14 @@
 #include "revolver.h"
 
-#include "thread.h"
+#include "os.h"
 
 #include <stdio.h>
-#include <time.h>
-
-uint64_t lc_now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 logctl_status lc_revolver_init(struct revolver *revolver, const logctl_writer_options *options) {
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&revolver->wake_flusher, &monotonic);
-    pthread_condattr_destroy(&monotonic);
-    pthread_cond_init(&revolver->wake_sim, NULL);
-    pthread_cond_init(&revolver->wake_committer, NULL);
-    pthread_mutex_init(&revolver->lock, NULL);
+    lc_os_condition_init(&revolver->wake_flusher);
+    lc_os_condition_init(&revolver->wake_sim);
+    lc_os_condition_init(&revolver->wake_committer);
+    lc_os_mutex_init(&revolver->lock);
     revolver->sink.stream_fd = revolver->sink.env.file.fd = -1;
     revolver->stored_revision = UINT64_MAX;
 
@@ -47,11 +36,11 @@ logctl_status lc_revolver_status(struct revolver *revolver) {
 }
 
 static void end_committer(struct revolver *revolver) {
-    pthread_mutex_lock(&revolver->lock);
+    lc_os_mutex_lock(&revolver->lock);
     revolver->committer_may_exit = true;
-    pthread_cond_signal(&revolver->wake_committer);
-    pthread_mutex_unlock(&revolver->lock);
-    pthread_join(revolver->committer, NULL);
+    lc_os_condition_signal(&revolver->wake_committer);
+    lc_os_mutex_unlock(&revolver->lock);
+    lc_os_thread_join(&revolver->committer);
 }
 
 logctl_status lc_revolver_start(struct revolver *revolver, struct world *world, uint64_t work) {
@@ -60,9 +49,9 @@ logctl_status lc_revolver_start(struct revolver *revolver, struct world *world, 
     revolver->must_restart = true;
     revolver->wanted = RUN;
     revolver->committer_may_exit = false;
-    int error = lc_thread_start(&revolver->committer, lc_committer_run, revolver);
+    int error = lc_os_thread_start(&revolver->committer, lc_committer_run, revolver);
     if (error == 0) {
-        error = lc_thread_start(&revolver->flusher, lc_flusher_run, revolver);
+        error = lc_os_thread_start(&revolver->flusher, lc_flusher_run, revolver);
         if (error != 0) {
             end_committer(revolver);
         }
@@ -74,11 +63,11 @@ logctl_status lc_revolver_start(struct revolver *revolver, struct world *world, 
 
 logctl_status lc_revolver_stop(struct revolver *revolver, int wanted) {
     if (revolver->running) {
-        pthread_mutex_lock(&revolver->lock);
+        lc_os_mutex_lock(&revolver->lock);
         revolver->wanted = wanted;
-        pthread_cond_signal(&revolver->wake_flusher);
-        pthread_mutex_unlock(&revolver->lock);
-        pthread_join(revolver->flusher, NULL);
+        lc_os_condition_signal(&revolver->wake_flusher);
+        lc_os_mutex_unlock(&revolver->lock);
+        lc_os_thread_join(&revolver->flusher);
         end_committer(revolver);
         revolver->running = false;
     }
@@ -88,14 +77,14 @@ logctl_status lc_revolver_stop(struct revolver *revolver, int wanted) {
 logctl_status lc_revolver_swap(struct revolver *revolver, size_t unfinished_bytes) {
     struct chamber *full = &revolver->chambers[revolver->active];
     struct chamber *next = &revolver->chambers[!revolver->active];
-    pthread_mutex_lock(&revolver->lock);
+    lc_os_mutex_lock(&revolver->lock);
     if (revolver->other_is_full) {
-        uint64_t start = lc_now_ns();
+        uint64_t start = lc_os_now_ns();
         while (revolver->other_is_full) {
-            pthread_cond_wait(&revolver->wake_sim, &revolver->lock);
+            lc_os_condition_wait(&revolver->wake_sim, &revolver->lock, OS_NEVER);
         }
         revolver->counters.waits++;
-        revolver->counters.wait_ns += lc_now_ns() - start;
+        revolver->counters.wait_ns += lc_os_now_ns() - start;
     }
     logctl_status status = buffer_reserve(&next->ops, unfinished_bytes);
     if (status == LOGCTL_OK) {
@@ -103,19 +92,19 @@ logctl_status lc_revolver_swap(struct revolver *revolver, size_t unfinished_byte
         revolver->active = !revolver->active;
         revolver->other_is_full = true;
     }
-    pthread_mutex_unlock(&revolver->lock);
-    pthread_cond_signal(&revolver->wake_flusher);
+    lc_os_mutex_unlock(&revolver->lock);
+    lc_os_condition_signal(&revolver->wake_flusher);
     return status;
 }
 
 logctl_status lc_revolver_flush(struct revolver *revolver) {
-    pthread_mutex_lock(&revolver->lock);
+    lc_os_mutex_lock(&revolver->lock);
     revolver->flushes_asked++;
-    pthread_cond_signal(&revolver->wake_flusher);
+    lc_os_condition_signal(&revolver->wake_flusher);
     while (revolver->running && revolver->flushes_done != revolver->flushes_asked) {
-        pthread_cond_wait(&revolver->wake_sim, &revolver->lock);
+        lc_os_condition_wait(&revolver->wake_sim, &revolver->lock, OS_NEVER);
     }
-    pthread_mutex_unlock(&revolver->lock);
+    lc_os_mutex_unlock(&revolver->lock);
     return lc_revolver_status(revolver);
 }
 
@@ -136,8 +125,8 @@ void lc_revolver_free(struct revolver *revolver) {
     lc_buffer_free(&revolver->chambers[0].ops);
     lc_buffer_free(&revolver->chambers[1].ops);
     lc_codebook_free(&revolver->codebook);
-    pthread_cond_destroy(&revolver->wake_sim);
-    pthread_cond_destroy(&revolver->wake_flusher);
-    pthread_cond_destroy(&revolver->wake_committer);
-    pthread_mutex_destroy(&revolver->lock);
+    lc_os_condition_free(&revolver->wake_sim);
+    lc_os_condition_free(&revolver->wake_flusher);
+    lc_os_condition_free(&revolver->wake_committer);
+    lc_os_mutex_free(&revolver->lock);
 }

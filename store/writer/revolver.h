@@ -12,7 +12,6 @@
 #include "encode.h"
 #include "sink.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 struct chamber {
@@ -23,9 +22,9 @@ struct chamber {
 
 struct revolver {
     logctl_writer_options options;
-    pthread_mutex_t lock;
-    pthread_cond_t wake_sim, wake_flusher, wake_committer;
-    pthread_t flusher, committer;
+    struct os_mutex lock;
+    struct os_condition wake_sim, wake_flusher, wake_committer;
+    struct os_thread flusher, committer;
     bool running;
 
     /* Under the lock. Only the sim thread changes the codebook, so it reads it freely. */
@@ -74,8 +73,6 @@ logctl_status lc_revolver_status(struct revolver *revolver);
 
 /* Keeps the calling thread's failure, unless there was an earlier one. Needs the lock. */
 void lc_revolver_fail(struct revolver *revolver, logctl_status status);
-
-uint64_t lc_now_ns(void);
 
 /* flusher.c: the two threads, each given the revolver. */
 void *lc_flusher_run(void *argument);

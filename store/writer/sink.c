@@ -2,23 +2,11 @@
 
 #include "retention.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static logctl_status write_record(int fd, const struct record_header *record) {
-    for (size_t done = 0; done < record->size;) {
-        ssize_t written = write(fd, (const char *)record + done, record->size - done);
-        if (written >= 0) {
-            done += (size_t)written;
-        } else if (errno == EAGAIN) {
-            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-        } else if (errno != EINTR) {
-            return FAIL(LOGCTL_E_IO, "cannot write: %s", strerror(errno));
-        }
-    }
-    return LOGCTL_OK;
+    int error = lc_os_write(fd, record, record->size);
+    return error == 0 ? LOGCTL_OK : FAIL(LOGCTL_E_IO, "cannot write: %s", strerror(error));
 }
 
 logctl_status lc_delivery_pack(struct delivery *delivery, struct packer *packer) {

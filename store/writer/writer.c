@@ -132,9 +132,9 @@ bool logctl_writer_last_tick(const logctl_writer *writer, uint64_t *tick) {
 
 void logctl_writer_counters(logctl_writer *writer, logctl_counters *counters) {
     struct writer *owner = writer->owner;
-    pthread_mutex_lock(&owner->revolver.lock);
+    lc_os_mutex_lock(&owner->revolver.lock);
     logctl_counters all = owner->revolver.counters;
-    pthread_mutex_unlock(&owner->revolver.lock);
+    lc_os_mutex_unlock(&owner->revolver.lock);
     all.size = counters->size;
     all.ticks = owner->ticks;
     all.buffered_bytes = owner->buffered_bytes;
@@ -146,12 +146,12 @@ void logctl_writer_counters(logctl_writer *writer, logctl_counters *counters) {
 
 /* The flusher reads the codebook, so changes to it are made between these two. */
 static logctl_codebook *lock_codebook(logctl_writer *writer) {
-    pthread_mutex_lock(&writer->owner->revolver.lock);
+    lc_os_mutex_lock(&writer->owner->revolver.lock);
     return &writer->owner->revolver.codebook;
 }
 
 static logctl_status unlock_codebook(logctl_writer *writer, logctl_status status) {
-    pthread_mutex_unlock(&writer->owner->revolver.lock);
+    lc_os_mutex_unlock(&writer->owner->revolver.lock);
     return status;
 }
 

@@ -1,0 +1,115 @@
+/* The library's only way to the operating system: files, locks, threads and clocks. Each platform
+ * implements this header in this folder. A function that returns an int gives 0 or an errno value,
+ * and leaves the message to its caller. */
+#ifndef STORE_OS_H
+#define STORE_OS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* ---- Files ---------------------------------------------------------------------------------- */
+
+enum os_access { OS_READ, OS_WRITE, OS_CREATE };
+
+struct os_file_info {
+    uint64_t size;
+    uint64_t links; /* how many names the file has; 0 once it is deleted */
+    uint64_t device, inode;
+    bool is_regular;
+};
+
+static inline bool os_same_file(const struct os_file_info *a, const struct os_file_info *b) {
+    return a->device == b->device && a->inode == b->inode;
+}
+
+/* Neither gives descriptor 0, 1 or 2, where the program's own output would land on the file. */
+int lc_os_open(const char *path, enum os_access access, int *fd);
+int lc_os_duplicate(int fd, int *copy);
+void lc_os_close(int fd);
+
+/* Calls `open_files`, which opens files by itself, while descriptors 0 to 2 are all in use. */
+int lc_os_open_above_standard(int (*open_files)(void *), void *context);
+
+/* Describes a file that LMDB has opened, and keeps it from programs that this one starts. */
+int lc_os_adopt(intptr_t handle, struct os_file_info *info);
+
+int lc_os_describe(int fd, struct os_file_info *info);
+int lc_os_describe_path(const char *path, struct os_file_info *info);
+
+/* Reads `size` bytes, or as many as the file has, and gives their number in `got`. */
+int lc_os_read_at(int fd, void *data, size_t size, uint64_t offset, size_t *got);
+int lc_os_write_at(int fd, const void *data, size_t size, uint64_t offset);
+
+/* Writes all the bytes to a file, pipe or socket, and waits for room if it must. */
+int lc_os_write(int fd, const void *data, size_t size);
+int lc_os_sync(int fd);
+int lc_os_resize(int fd, uint64_t size);
+
+/* Renames a file, but fails with EEXIST instead of replacing another. */
+int lc_os_rename_new(const char *from, const char *to);
+
+/* Makes the name `path` survive a power loss, where the filesystem has a way to. */
+int lc_os_sync_name(const char *path);
+void lc_os_remove(const char *path);
+
+/* Until the call with `false`, a write past the size limit fails instead of ending the process. */
+void lc_os_survive_size_limit(bool survive);
+
+/* ---- The writer's lock ---------------------------------------------------------------------- */
+
+/* It excludes every other descriptor of the file, in this process too. It ends with the process
+ * that took it, even if a forked child lives on. The struct may not move while it is held. */
+struct os_lock {
+    bool held;
+    int fd;
+    struct os_lock *next;
+};
+
+/* Fails with EAGAIN if someone else has the lock. */
+int lc_os_lock(int fd, struct os_lock *lock);
+void lc_os_unlock(struct os_lock *lock);
+
+/* Tests for the lock without taking it. */
+bool lc_os_is_locked(int fd);
+
+/* ---- Threads and clocks --------------------------------------------------------------------- */
+
+struct os_thread {
+    uint64_t storage;
+};
+
+struct os_mutex {
+    uint64_t storage[8];
+};
+
+struct os_condition {
+    uint64_t storage[8];
+};
+
+#define OS_NEVER UINT64_MAX
+
+/* The thread takes no signals: the caller's handlers are not its to run, and a broken pipe or a
+ * size limit becomes an error. */
+int lc_os_thread_start(struct os_thread *thread, void *(*run)(void *), void *argument);
+void lc_os_thread_join(struct os_thread *thread);
+
+/* How many cores the calling thread may run on. */
+size_t lc_os_core_count(void);
+
+void lc_os_mutex_init(struct os_mutex *mutex);
+void lc_os_mutex_lock(struct os_mutex *mutex);
+void lc_os_mutex_unlock(struct os_mutex *mutex);
+void lc_os_mutex_free(struct os_mutex *mutex);
+
+/* A wait may end early. The deadline is a time of lc_os_now_ns, or OS_NEVER. */
+void lc_os_condition_init(struct os_condition *condition);
+void lc_os_condition_wait(struct os_condition *condition, struct os_mutex *mutex,
+                          uint64_t deadline);
+void lc_os_condition_signal(struct os_condition *condition);
+void lc_os_condition_free(struct os_condition *condition);
+
+/* A clock that never goes back. */
+uint64_t lc_os_now_ns(void);
+
+#endif
