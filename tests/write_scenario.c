@@ -1,8 +1,11 @@
-/* write-scenario SEED: one scenario as a stream on stdout, for tests that need another process. */
+/* write-scenario SEED: one scenario as a stream on stdout, for tests that need another process.
+ * With --kernels instead, it prints which set of kernels the library has chosen. */
+#include "kernels.h"
 #include "scenario.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static scenario *run(uint64_t seed, logctl_writer *writer) {
@@ -38,6 +41,9 @@ int main(int argc, char **argv) {
     if (argc != 2) {
         fputs("usage: write-scenario SEED\n", stderr);
         return 2;
+    }
+    if (strcmp(argv[1], "--kernels") == 0) {
+        return puts(lc_kernel_set()->name) < 0;
     }
     uint64_t seed = strtoull(argv[1], NULL, 10);
     logctl_writer_options options = scenario_options(seed);

@@ -1,10 +1,13 @@
 /* The error convention: a function returns a logctl_status, and whoever first fails describes the
  * failure for logctl_error(). The cleanup convention: a zeroed struct is valid and empty, and its
- * _free function releases whatever it holds, so a failing function leaves cleanup to the owner. */
+ * _free function releases whatever it holds, so a failing function leaves cleanup to the owner.
+ * Bad input is an error; a broken invariant is a bug, and is asserted outside release builds. */
 #ifndef CODEC_ERROR_H
 #define CODEC_ERROR_H
 
 #include "logctl.h"
+
+#include <assert.h>
 
 enum { ERROR_BYTES = 2048 };
 

@@ -168,6 +168,7 @@ static logctl_status apply_in_default_mode(struct decoder *decoder, struct world
 }
 
 logctl_status lc_decoder_apply(struct decoder *decoder, struct world *world) {
+    assert(decoder->applied < decoder->header.tick_count);
     if (decoder->applied == 0) {
         TRY(begin_record(decoder, world));
     }

@@ -67,6 +67,7 @@ static size_t count_bits(const uint64_t *words, size_t count) {
 }
 
 const struct kernel_set KERNEL_SET = {
+    .name = KERNEL_SET_NAME,
     .by_width = {[1] = &kernels1, [2] = &kernels2, [4] = &kernels4, [8] = &kernels8},
     .checksum = xxh3,
     .count_bits = count_bits,

@@ -40,6 +40,7 @@ struct kernels {
 };
 
 struct kernel_set {
+    const char *name;
     const struct kernels *by_width[9];
     uint64_t (*checksum)(const void *data, size_t size, uint64_t seed); /* XXH3 */
     size_t (*count_bits)(const uint64_t *words, size_t count);

@@ -9,7 +9,8 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 foreach name, flags : kernel_sets
   library_parts += static_library('kernels_' + name, 'kernels.c',
-    c_args: ['-DKERNEL_SET=lc_kernels_' + name, '-fno-trapping-math'] + flags,
+    c_args: ['-DKERNEL_SET=lc_kernels_' + name, '-DKERNEL_SET_NAME="@0@"'.format(name),
+      '-fno-trapping-math'] + flags,
     include_directories: library_include,
     dependencies: library_deps,
     gnu_symbol_visibility: 'hidden')

@@ -16,12 +16,14 @@ struct pool {
 };
 
 static inline logctl_str pool_at(const struct pool *pool, size_t number) {
+    assert(number < pool->count);
     const size_t *ends = pool->ends.data;
     size_t start = number == 0 ? 0 : ends[number - 1];
     return (logctl_str){(const char *)pool->text.data + start, ends[number] - start};
 }
 
 static inline uint64_t pool_hash(const struct pool *pool, size_t number) {
+    assert(number < pool->count);
     return ((const uint64_t *)pool->hashes.data)[number];
 }
 

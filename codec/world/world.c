@@ -5,16 +5,18 @@
 logctl_status lc_world_declare(struct world *world, const logctl_codebook *codebook) {
     TRY(buffer_resize(&world->tables, logctl_table_count(codebook) * sizeof(struct table)));
     TRY(buffer_resize(&world->columns, logctl_key_count(codebook) * sizeof(struct column)));
-    for (; world->table_count < logctl_table_count(codebook); world->table_count++) {
-        struct table *table = world_table(world, world->table_count);
-        table->flags = logctl_table_at(codebook, world->table_count)->flags;
+    while (world->table_count < logctl_table_count(codebook)) {
+        logctl_table number = world->table_count++;
+        struct table *table = world_table(world, number);
+        table->flags = logctl_table_at(codebook, number)->flags;
         table->layout = 1;
     }
-    for (; world->key_count < logctl_key_count(codebook); world->key_count++) {
+    while (world->key_count < logctl_key_count(codebook)) {
         const logctl_key_info *info = logctl_key_at(codebook, world->key_count);
         TRY(buffer_append(&world_table(world, info->table)->keys, &world->key_count,
                           sizeof(logctl_key)));
-        *world_column(world, world->key_count) = (struct column){
+        logctl_key key = world->key_count++;
+        *world_column(world, key) = (struct column){
             .type = info->type,
             .table = info->table,
             .width = info->type == LOGCTL_STR ? 4 : (uint32_t)logctl_type_size(info->type),
@@ -122,6 +124,7 @@ static uint32_t flip_bits(uint64_t *words, const struct slots *slots) {
 
 void lc_table_flip(struct table *table) {
     table->live_count += flip_bits(table->live.data, &table->flips);
+    assert(table->live_count <= table->slot_count);
     table->layout += slots_count(&table->flips) > 0;
 }
 
@@ -156,6 +159,7 @@ logctl_status lc_column_toggle(const struct world *world, struct column *column,
     column->hash -= lc_column_hash(world, column, toggles);
     uint32_t gained = flip_bits(column->present.data, toggles);
     column->present_count += gained;
+    assert(column->present_count <= column->slot_count);
     if (gained == count) {
         return LOGCTL_OK;
     }

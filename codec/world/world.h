@@ -28,6 +28,7 @@ static inline uint32_t *slots_data(const struct slots *slots) {
 
 /* Sets the list's length from a pointer past its last element. */
 static inline void slots_end(struct slots *slots, const uint32_t *end) {
+    assert((size_t)(end - slots_data(slots)) * sizeof(uint32_t) <= slots->buffer.capacity);
     slots->buffer.size = (size_t)(end - slots_data(slots)) * sizeof(uint32_t);
 }
 
@@ -95,10 +96,12 @@ struct world {
 };
 
 static inline struct table *world_table(const struct world *world, logctl_table table) {
+    assert(table < world->table_count);
     return (struct table *)world->tables.data + table;
 }
 
 static inline struct column *world_column(const struct world *world, logctl_key key) {
+    assert(key < world->key_count);
     return (struct column *)world->columns.data + key;
 }
 
@@ -112,6 +115,7 @@ static inline size_t table_key_count(const struct table *table) {
 }
 
 static inline logctl_key table_key(const struct table *table, size_t i) {
+    assert(i < table_key_count(table));
     return ((const logctl_key *)table->keys.data)[i];
 }
 

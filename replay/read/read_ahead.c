@@ -37,6 +37,7 @@ void lc_read_ahead_start(struct read_ahead *ahead, logctl_log *log, const struct
 }
 
 static struct read_ahead_job *finish_first(struct read_ahead *ahead) {
+    assert(ahead->count > 0);
     struct read_ahead_job *slot = &ahead->slots[ahead->first];
     lc_os_thread_join(&slot->thread);
     ahead->first = (ahead->first + 1) % AHEAD_SEGMENTS;

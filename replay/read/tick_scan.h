@@ -27,6 +27,7 @@ void lc_tick_scan_anchor(struct tick_scan *scan, uint64_t tick);
 logctl_status lc_tick_scan_fill(struct tick_scan *scan);
 
 static inline void tick_scan_skip(struct tick_scan *scan, size_t count) {
+    assert(count <= scan->count);
     scan->count -= count;
     scan->ticks += count;
     scan->hashes += count;

@@ -60,6 +60,7 @@ static inline logctl_status lane_reserve(logctl_writer *lane, size_t size) {
 
 /* Appends an op, in room already reserved, and gives the place of its payload. */
 static inline char *lane_put(logctl_writer *lane, struct op op, size_t payload) {
+    assert(sizeof op + padded(payload) <= (size_t)(lane->end - lane->at));
     struct op *place = (struct op *)lane->at;
     *place = op;
     lane->at = (char *)(place + 1) + padded(payload);
