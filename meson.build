@@ -2,7 +2,8 @@ project('logctl', 'c',
   version: '1.0.0',
   license: 'MIT',
   meson_version: '>=0.61',
-  default_options: ['c_std=c17', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2'])
+  default_options: ['c_std=c17', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2',
+    'b_ndebug=if-release'])
 
 standalone = not meson.is_subproject()
 with_tools = get_option('tools') == 'auto' ? standalone : get_option('tools') == 'true'
@@ -24,7 +25,17 @@ add_project_arguments('-Wshadow', '-Wstrict-prototypes', '-Wvla', language: 'c')
 threads = dependency('threads')
 libm = cc.find_library('m', required: false)
 zstd = dependency('libzstd')
-library_deps = [dependency('lmdb'), zstd, dependency('libxxhash', version: '>=0.8.0'), threads, libm]
+
+# Some builds of LMDB have no lmdb.pc. From 0.9.90 on, its files have another format.
+lmdb = dependency('lmdb', required: false)
+if not lmdb.found()
+  lmdb = cc.find_library('lmdb', has_headers: 'lmdb.h')
+endif
+assert(
+  cc.compiles('#include <lmdb.h>\nchar old[MDB_VERSION_FULL < MDB_VERINT(0, 9, 90) ? 1 : -1];',
+    dependencies: lmdb, name: 'LMDB before 0.9.90'),
+  'logctl needs an LMDB 0.9 before 0.9.90; later ones cannot open its logs')
+library_deps = [lmdb, zstd, dependency('libxxhash', version: '>=0.8.0'), threads, libm]
 
 # The rooms, from the ground up. Each is built with its own headers and those of the rooms before
 # it, so it cannot include a later one. A room's meson.build sets `sources`.

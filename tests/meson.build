@@ -10,7 +10,8 @@ scenario_dep = declare_dependency(
   link_with: static_library('scenario', 'model.c', 'scenario.c', 'series.c',
     dependencies: scenario_deps),
   dependencies: scenario_deps)
-write_scenario = executable('write-scenario', 'write_scenario.c', dependencies: scenario_dep)
+write_scenario = executable('write-scenario', 'write_scenario.c',
+  include_directories: library_include, dependencies: scenario_dep)
 print_cursor = executable('print-cursor', 'print_cursor.c', dependencies: logctl_dep)
 
 suite_sources = files(
@@ -20,6 +21,7 @@ suite_sources = files(
   'test_compare_random.c',
   'test_cursor.c',
   'test_ecosim.c',
+  'test_harm.c',
   'test_live.c',
   'test_model.c',
   'test_upkeep.c',
@@ -33,6 +35,11 @@ test('library', suite, env: test_env, timeout: 300)
 test('library with portable kernels', suite,
   args: ['--filter', 'model/@(smooth|decimals|sparse|churn)'],
   env: test_env + {'LOGCTL_SIMD': 'off'}, timeout: 300)
+
+test('other platforms',
+  executable('platform', 'test_platform.c', 'scratch.c',
+    dependencies: [scenario_dep, dependency('criterion')]),
+  env: test_env, timeout: 120)
 
 test('threads', executable('thread-stress', 'thread_stress.c', dependencies: logctl_dep),
   args: meson.current_build_dir() / 'thread-stress.log', env: test_env, timeout: 120)

@@ -34,20 +34,35 @@ logctl_status logctl_refresh(logctl_log *log) {
     return status < 0 ? FAIL_AT(status, "%s", log->path) : status;
 }
 
-logctl_status logctl_open(const char *path, logctl_log **log) {
+logctl_status lc_log_adopt(int fd, const char *path, logctl_log **log) {
     *log = calloc(1, sizeof **log + strlen(path) + 1);
     if (*log == NULL) {
         return FAIL_MEMORY();
     }
     memcpy((*log)->path, path, strlen(path) + 1);
-    logctl_status status = lc_logfile_open(&(*log)->file, path, false);
-    status = status < 0 ? status : refresh(*log);
+    (*log)->file.fd = fd;
+    logctl_status status = logctl_refresh(*log);
     if (status < 0) {
-        logctl_close(*log);
+        lc_log_close_keeping_file(*log);
         *log = NULL;
-        return FAIL_AT(status, "%s", path);
     }
-    return LOGCTL_OK;
+    return status;
+}
+
+void lc_log_close_keeping_file(logctl_log *log) {
+    log->file.fd = -1;
+    logctl_close(log);
+}
+
+logctl_status logctl_open(const char *path, logctl_log **log) {
+    struct lmdb_reader file = {0};
+    *log = NULL;
+    logctl_status status = lc_logfile_open(&file, path, false);
+    status = status < 0 ? FAIL_AT(status, "%s", path) : lc_log_adopt(file.fd, path, log);
+    if (status < 0) {
+        lc_logfile_close(&file);
+    }
+    return status;
 }
 
 void logctl_close(logctl_log *log) {

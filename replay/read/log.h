@@ -22,6 +22,11 @@ struct logctl_log {
     char path[];
 };
 
+/* Opens the log in a file that is already open; `path` is only for messages. On success the
+ * descriptor is closed with the log, unless the second call closes that. */
+logctl_status lc_log_adopt(int fd, const char *path, logctl_log **log);
+void lc_log_close_keeping_file(logctl_log *log);
+
 /* Fetches the nearest segment or keyframe and opens it in `decoder`, for the keys of `world` or for
  * its ticks alone. A failure's message names the log and the ticks. `found` is as in
  * lc_logfile_fetch. */

@@ -20,14 +20,16 @@ static logctl_status start_from(struct writer *writer, logctl_cursor *cursor) {
     return lc_writer_start(writer, &cursor->world, cursor->replayed);
 }
 
+/* Reads through the descriptor that the writer holds: by now its path may lead to another file. */
 static logctl_status recover(struct writer *writer) {
     logctl_log *log;
     logctl_cursor *cursor;
-    TRY(logctl_open(writer->revolver.sink.name, &log));
+    const struct sink *sink = &writer->revolver.sink;
+    TRY(lc_log_adopt(sink->env.file.fd, sink->name, &log));
     logctl_status status = logctl_cursor_open(log, NULL, &cursor);
     status = status < 0 ? status : start_from(writer, cursor);
     logctl_cursor_close(cursor);
-    logctl_close(log);
+    lc_log_close_keeping_file(log);
     return status;
 }
 

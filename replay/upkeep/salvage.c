@@ -12,7 +12,7 @@ struct salvager {
     struct lmdb_reader file;
     bool index_is_sound;
     logctl_codebook codebook;
-    struct buffer found, record;
+    struct buffer found, pieces, record;
     struct buffer indexed; /* the offsets that the index leads to, sorted */
 };
 
@@ -27,7 +27,8 @@ static struct found_record *found_at(const struct salvager *salvager, size_t i) 
 /* The contents of a head or codebook; empty if it is damaged. */
 static logctl_status read_contents(struct salvager *salvager, const struct found_record *found,
                                    logctl_str *contents) {
-    logctl_status status = lc_scan_read(salvager->file.fd, found, &salvager->record);
+    logctl_status status =
+        lc_scan_read(salvager->file.fd, found, &salvager->pieces, &salvager->record);
     status = status < 0 ? status : lc_record_unwrap(salvager->record.data, contents);
     if (status == LOGCTL_E_DAMAGED) {
         contents->size = 0;
@@ -149,7 +150,7 @@ static logctl_status salvage(struct salvager *salvager) {
     if (lc_os_is_locked(salvager->file.fd)) {
         return FAIL(LOGCTL_E_BUSY, "a writer has this log open; stop it first, or take a slice");
     }
-    TRY(lc_scan_records(salvager->file.fd, &salvager->found));
+    TRY(lc_scan_records(salvager->file.fd, &salvager->found, &salvager->pieces));
     if (!salvager->index_is_sound) {
         TRY(find_head_and_codebook(salvager));
         if (!is_ended(salvager)) {
@@ -165,7 +166,8 @@ static logctl_status salvage(struct salvager *salvager) {
     for (size_t i = 0; i < found_count(salvager); i++) {
         const struct found_record *found = found_at(salvager, i);
         last = found->header.last_tick > last ? found->header.last_tick : last;
-        logctl_status status = lc_scan_read(salvager->file.fd, found, &salvager->record);
+        logctl_status status =
+            lc_scan_read(salvager->file.fd, found, &salvager->pieces, &salvager->record);
         TRY(status < 0 ? lc_checked_replay_note(replay, status)
                        : lc_checked_replay_record(replay, salvager->record.data));
     }
@@ -185,6 +187,7 @@ logctl_status logctl_salvage(const char *path, logctl_writer *writer,
     lc_logfile_close(&salvager.file);
     lc_codebook_free(&salvager.codebook);
     lc_buffer_free(&salvager.found);
+    lc_buffer_free(&salvager.pieces);
     lc_buffer_free(&salvager.indexed);
     lc_buffer_free(&salvager.record);
     return status;

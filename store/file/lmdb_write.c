@@ -1,10 +1,13 @@
 #include "lmdb_write.h"
 
+#include "bits.h"
+#include "piece.h"
+
 #include <errno.h>
 
 #include <stdio.h>
 
-enum { MAP_STEP = 16 << 20, LONGEST_PATH = 4096 };
+enum { MAP_STEP = 16 << 20, MAX_VALUE_BYTES = 1 << 30, LONGEST_PATH = 4096 };
 
 /* LMDB calls a short write EIO, or ENOSPC in a new file. Writing on at the end of the file brings
  * out the true cause. */
@@ -68,34 +71,62 @@ static logctl_status open_lmdb(struct lmdb_writer *env, const char *path) {
                       "the file was replaced while it was being opened; try again");
 }
 
-static int put(MDB_txn *txn, MDB_dbi dbi, const struct record_header *record) {
-    bool twice = record->kind == RECORD_HEAD || record->kind == RECORD_CODEBOOK;
-    int error = 0;
-    for (uint64_t copy = 0; copy <= twice && error == 0; copy++) {
-        uint8_t key[KEY_BYTES];
-        key_make(key, record->kind, twice ? copy : record->last_tick);
-        error = mdb_put(txn, dbi, &(MDB_val){sizeof key, key},
-                        &(MDB_val){record->size, (void *)record}, 0);
+static int put_piece(MDB_txn *txn, MDB_dbi dbi, const struct record_header *record, size_t index) {
+    size_t size = min_size(record->size - index * PIECE_BYTES, PIECE_BYTES);
+    struct record_header header = lc_piece_header(record, index);
+    uint8_t key[KEY_BYTES];
+    key_make(key, header.kind, record->last_tick);
+    MDB_val value = {sizeof header + size, NULL};
+    int error = mdb_put(txn, dbi, &(MDB_val){sizeof key, key}, &value, MDB_RESERVE);
+    if (error == 0) {
+        memcpy(value.mv_data, &header, sizeof header);
+        memcpy((char *)value.mv_data + sizeof header, (const char *)record + index * PIECE_BYTES,
+               size);
     }
     return error;
 }
 
-static int delete_range(MDB_txn *txn, MDB_dbi dbi, const struct edit *edit) {
-    MDB_cursor *cursor;
-    int error = mdb_cursor_open(txn, dbi, &cursor);
-    while (error == 0) {
+static int put(MDB_txn *txn, MDB_dbi dbi, const struct record_header *record) {
+    bool twice = record->kind == RECORD_HEAD || record->kind == RECORD_CODEBOOK;
+    size_t size = twice ? record->size : min_size(record->size, PIECE_BYTES);
+    int error = size > MAX_VALUE_BYTES ? MDB_BAD_VALSIZE : 0;
+    for (uint64_t copy = 0; copy <= twice && error == 0; copy++) {
+        uint8_t key[KEY_BYTES];
+        key_make(key, record->kind, twice ? copy : record->last_tick);
+        error = mdb_put(txn, dbi, &(MDB_val){sizeof key, key}, &(MDB_val){size, (void *)record}, 0);
+    }
+    for (size_t index = 1; !twice && error == 0 && index * PIECE_BYTES < record->size; index++) {
+        error = put_piece(txn, dbi, record, index);
+    }
+    return error;
+}
+
+static int delete_kind(MDB_cursor *cursor, uint8_t kind, const struct edit *edit, bool *deleted) {
+    for (*deleted = false;; *deleted = true) {
         uint8_t from[KEY_BYTES];
-        key_make(from, edit->kind, edit->from);
+        key_make(from, kind, edit->from);
         MDB_val key = {sizeof from, from};
         MDB_val value;
-        error = mdb_cursor_get(cursor, &key, &value, MDB_SET_RANGE);
-        if (error == 0 &&
-            (*(const uint8_t *)key.mv_data != edit->kind || key_tick(key.mv_data) > edit->to)) {
-            error = MDB_NOTFOUND;
+        int error = mdb_cursor_get(cursor, &key, &value, MDB_SET_RANGE);
+        if (error == MDB_NOTFOUND || (error == 0 && (*(const uint8_t *)key.mv_data != kind ||
+                                                     key_tick(key.mv_data) > edit->to))) {
+            return 0;
         }
         error = error ? error : mdb_cursor_del(cursor, 0);
+        if (error != 0) {
+            return error;
+        }
     }
-    return error == MDB_NOTFOUND ? 0 : error; /* the transaction's end frees the cursor */
+}
+
+static int delete_range(MDB_txn *txn, MDB_dbi dbi, const struct edit *edit) {
+    MDB_cursor *cursor; /* the transaction's end frees it */
+    int error = mdb_cursor_open(txn, dbi, &cursor);
+    bool deleted = true;
+    for (size_t index = 0; error == 0 && deleted && index < MAX_PIECES; index++) {
+        error = delete_kind(cursor, piece_kind(edit->kind, index), edit, &deleted);
+    }
+    return error;
 }
 
 static int transact(const struct lmdb_writer *env, const struct record_header *head,
@@ -140,12 +171,32 @@ static void restore_meta(const struct lmdb_writer *env, const struct meta_page *
     }
 }
 
+logctl_status lc_lmdb_check_file(const struct lmdb_writer *env) {
+    struct os_file_info about;
+    struct meta_page metas[2];
+    if (lc_os_describe(env->file.fd, &about) == 0 && about.links == 0) {
+        return FAIL(LOGCTL_E_IO, "the log was deleted or replaced while it was being written, so "
+                                 "its ticks are lost; record it again");
+    }
+    logctl_status status = lc_lmdb_metas(env->file.fd, metas);
+    if (status == LOGCTL_E_IO || env->newest.magic == 0) {
+        return status;
+    }
+    if (status < 0 || memcmp(&metas[0], &env->newest, sizeof metas[0]) != 0) {
+        return FAIL(LOGCTL_E_IO, "another program wrote over the log while it was being written, "
+                                 "so its ticks are lost; record it again");
+    }
+    return LOGCTL_OK;
+}
+
 logctl_status lc_lmdb_commit(struct lmdb_writer *env, struct head head, const struct edit *edits,
                              size_t count) {
     if (env->lmdb == NULL) {
         return FAIL(LOGCTL_E_MEMORY, "cannot write: the log could not be mapped");
     }
+    assert(env->lock.held);
     struct meta_page metas[2];
+    TRY(lc_lmdb_check_file(env));
     TRY(lc_lmdb_metas(env->file.fd, metas));
     struct buffer record = {0};
     head.serial = env->head.serial + 1;
@@ -162,6 +213,9 @@ logctl_status lc_lmdb_commit(struct lmdb_writer *env, struct head head, const st
     }
     TRY(error == 0 ? status : lmdb_failure(env, "write", error));
     env->head = head;
+    /* The commit stands even if this read fails; the next check then has nothing to compare. */
+    env->newest =
+        lc_lmdb_metas(env->file.fd, metas) == LOGCTL_OK ? metas[0] : (struct meta_page){0};
     return LOGCTL_OK;
 }
 
@@ -225,7 +279,22 @@ static logctl_status create_log(struct lmdb_writer *env, const char *path) {
     return status;
 }
 
+/* From 0.9.90 on, LMDB lays its pages out in another way, which no reader of logs knows. */
+static logctl_status check_version(void) {
+    int major;
+    int minor;
+    int patch;
+    mdb_version(&major, &minor, &patch);
+    if (major == 0 && minor == 9 && patch < 90) {
+        return LOGCTL_OK;
+    }
+    return FAIL(LOGCTL_E_VERSION,
+                "LMDB %d.%d.%d cannot write a log; run logctl with an LMDB 0.9 before 0.9.90",
+                major, minor, patch);
+}
+
 logctl_status lc_lmdb_open(struct lmdb_writer *env, const char *path, bool create) {
+    TRY(check_version());
     logctl_status status = lc_logfile_open(&env->file, path, true);
     if (status == LOGCTL_E_MISSING && create) {
         status = create_log(env, path);
@@ -239,6 +308,7 @@ logctl_status lc_lmdb_open(struct lmdb_writer *env, const char *path, bool creat
     TRY(lock(env));
     TRY(lc_logfile_head(&env->file, &env->head, NULL));
     TRY(lc_lmdb_check(&env->file));
+    env->newest = env->file.meta;
     return open_lmdb(env, path);
 }
 

@@ -14,6 +14,7 @@ struct lmdb_writer {
     struct os_lock lock;
     MDB_env *lmdb;
     struct head head;
+    struct meta_page newest; /* as this writer last left or found it; zero in a new file */
 };
 
 /* Puts a record under its kind and last tick; with no record, deletes a kind's ticks from..to. */
@@ -29,6 +30,9 @@ logctl_status lc_lmdb_open(struct lmdb_writer *env, const char *path, bool creat
 /* Makes the edits and the new head durable in one transaction, or changes nothing. */
 logctl_status lc_lmdb_commit(struct lmdb_writer *env, struct head head, const struct edit *edits,
                              size_t count);
+
+/* Fails if the file has been deleted, or if another program has written over it. */
+logctl_status lc_lmdb_check_file(const struct lmdb_writer *env);
 
 void lc_lmdb_close(struct lmdb_writer *env);
 

@@ -1,6 +1,7 @@
 #include "logfile.h"
 
 #include "decode.h"
+#include "piece.h"
 
 #include <errno.h>
 
@@ -45,14 +46,37 @@ void lc_logfile_close(struct lmdb_reader *file) {
     *file = (struct lmdb_reader){.fd = -1};
 }
 
-static logctl_status read_span(const struct lmdb_reader *file, const struct place *place,
+/* Reads bytes `from` to `to` of a record whose header is in `out`, unless `from` is 0. */
+static logctl_status read_span(struct lmdb_reader *file, const struct place *place,
                                struct buffer *out, size_t from, size_t to) {
     TRY(buffer_reserve(out, to));
-    return lc_read_at(file->fd, (char *)out->data + from, to - from, place->offset + from);
+    while (from < to) {
+        size_t index = place->size == PIECE_BYTES ? from / PIECE_BYTES : 0;
+        size_t end = place->size == PIECE_BYTES ? min_size(to, (index + 1) * PIECE_BYTES) : to;
+        struct place piece = *place;
+        if (index > 0) {
+            uint8_t kind = piece_kind(((const struct record_header *)out->data)->kind, index);
+            logctl_status status = lc_lmdb_find(file, kind, place->tick, 1, &piece);
+            if (status != LOGCTL_OK || piece.tick != place->tick) {
+                return status < 0 ? status
+                                  : FAIL(LOGCTL_E_DAMAGED, "a piece of a record is missing");
+            }
+            piece.offset += sizeof(struct record_header);
+        }
+        TRY(lc_read_at(file->fd, (char *)out->data + from, end - from,
+                       piece.offset + from - index * PIECE_BYTES));
+        from = end;
+    }
+    return LOGCTL_OK;
+}
+
+static bool is_wanted(const struct fetch *fetch, uint32_t section) {
+    return fetch->extent == FETCH_ALL ||
+           (fetch->extent == FETCH_NEEDED && lc_decoder_needs(fetch->world, section));
 }
 
 /* Reads the wanted sections, neighbours with one call. */
-static logctl_status read_sections(const struct lmdb_reader *file, const struct fetch *fetch,
+static logctl_status read_sections(struct lmdb_reader *file, const struct fetch *fetch,
                                    const struct place *place, struct buffer *out) {
     const struct record_header *header = out->data;
     size_t count = header->section_count;
@@ -60,7 +84,7 @@ static logctl_status read_sections(const struct lmdb_reader *file, const struct 
     size_t to = from;
     for (size_t i = 0; i < count; i++) {
         struct record_entry entry = record_entries(out->data)[i];
-        if (fetch->extent == FETCH_NEEDED && !lc_decoder_needs(fetch->world, entry.section)) {
+        if (!is_wanted(fetch, entry.section)) {
             TRY(from == to ? LOGCTL_OK : read_span(file, place, out, from, to));
             from = to + entry.size;
         }
@@ -69,7 +93,7 @@ static logctl_status read_sections(const struct lmdb_reader *file, const struct 
     return from == to ? LOGCTL_OK : read_span(file, place, out, from, to);
 }
 
-static logctl_status read_record(const struct lmdb_reader *file, const struct fetch *fetch,
+static logctl_status read_record(struct lmdb_reader *file, const struct fetch *fetch,
                                  const struct place *place, struct buffer *out) {
     /* One read usually covers the directory too. */
     size_t first = max_size(min_size(place->size, 256), sizeof(struct record_header));
@@ -79,7 +103,8 @@ static logctl_status read_record(const struct lmdb_reader *file, const struct fe
     const struct record_header *header = out->data;
     TRY(lc_record_check_directory(header));
     bool has_ticks = fetch->kind == RECORD_SEGMENT || fetch->kind == RECORD_KEYFRAME;
-    if (header->kind != fetch->kind || header->size != place->size ||
+    bool in_pieces = has_ticks && place->size == PIECE_BYTES && header->size > PIECE_BYTES;
+    if (header->kind != fetch->kind || (header->size != place->size && !in_pieces) ||
         (has_ticks && header->last_tick != place->tick)) {
         return FAIL(LOGCTL_E_DAMAGED, "the index leads to the wrong record");
     }
@@ -98,14 +123,26 @@ static logctl_status fetch_in_snapshot(struct lmdb_reader *file, const struct fe
     return read_record(file, fetch, &place, out);
 }
 
-/* A large record can take longer to read than two commits; it is sound if it has not moved. */
-static bool has_not_moved(struct lmdb_reader *file, const struct fetch *fetch,
+static bool sections_are_sound(const struct fetch *fetch, const struct record_header *header) {
+    const char *data = (const char *)header + record_body_at(header);
+    for (size_t i = 0; i < header->section_count; data += record_entries(header)[i++].size) {
+        const struct record_entry *entry = &record_entries(header)[i];
+        if (is_wanted(fetch, entry->section) && lc_record_check_section(entry, data) < 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A large record can take longer to read than two commits. What was read is good if it passes its
+ * checksums and the index still leads to the same record. */
+static bool is_still_good(struct lmdb_reader *file, const struct fetch *fetch,
                           const struct buffer *out) {
     struct fetch again = *fetch;
     struct buffer directory = {0};
     uint64_t found;
     again.extent = FETCH_DIRECTORY;
-    bool same = lc_lmdb_snapshot(file) == LOGCTL_OK &&
+    bool same = sections_are_sound(fetch, out->data) && lc_lmdb_snapshot(file) == LOGCTL_OK &&
                 fetch_in_snapshot(file, &again, &directory, &found) == LOGCTL_OK &&
                 memcmp(directory.data, out->data, sizeof(struct record_header)) == 0 &&
                 lc_lmdb_is_current(file);
@@ -119,7 +156,7 @@ logctl_status lc_logfile_fetch(struct lmdb_reader *file, const struct fetch *fet
         uint64_t tick = *found;
         TRY(lc_lmdb_snapshot(file));
         logctl_status status = fetch_in_snapshot(file, fetch, out, &tick);
-        if (lc_lmdb_is_current(file) || (status == LOGCTL_OK && has_not_moved(file, fetch, out))) {
+        if (lc_lmdb_is_current(file) || (status == LOGCTL_OK && is_still_good(file, fetch, out))) {
             *found = tick;
             return status;
         }

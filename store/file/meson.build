@@ -3,6 +3,7 @@ sources = files(
   'lmdb_read.c',
   'lmdb_write.c',
   'logfile.c',
+  'piece.c',
   'retention.c',
   'scan.c',
   'stream.c',

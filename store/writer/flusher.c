@@ -158,6 +158,7 @@ void *lc_flusher_run(void *argument) {
         }
         if (awaited) {
             await_committer(revolver);
+            lc_revolver_fail(revolver, lc_sink_check(&revolver->sink));
             revolver->flushes_done = asked;
             lc_os_condition_signal(&revolver->wake_sim);
         }

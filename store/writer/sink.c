@@ -24,6 +24,8 @@ logctl_status lc_delivery_pack(struct delivery *delivery, struct packer *packer)
 /* Seals a segment or keyframe as the next link in the chain, and moves the head past a segment. */
 static void chain(struct record_header *header, struct head *head) {
     bool is_keyframe = header->kind == RECORD_KEYFRAME;
+    assert(is_keyframe ? header->last_tick == head->last_tick
+                       : head->tick_count == 0 || header->first_tick > head->last_tick);
     header->generation = head->generation;
     header->ordinal = head->first_ordinal + head->tick_count - is_keyframe;
     header->previous = head->link;
@@ -70,6 +72,10 @@ logctl_status lc_sink_store(struct sink *sink, struct delivery *delivery, uint64
     }
     sink->env.head = head;
     return LOGCTL_OK;
+}
+
+logctl_status lc_sink_check(const struct sink *sink) {
+    return sink->stream_fd < 0 ? lc_lmdb_check_file(&sink->env) : LOGCTL_OK;
 }
 
 void lc_sink_close(struct sink *sink) {

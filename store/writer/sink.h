@@ -27,6 +27,9 @@ logctl_status lc_delivery_pack(struct delivery *delivery, struct packer *packer)
 
 /* Compresses, chains and stores a delivery, and gives the bytes of its segment and keyframe. */
 logctl_status lc_sink_store(struct sink *sink, struct delivery *delivery, uint64_t *bytes);
+
+/* Fails if what has been stored is no longer there. */
+logctl_status lc_sink_check(const struct sink *sink);
 void lc_sink_close(struct sink *sink);
 
 #endif
