@@ -7,8 +7,8 @@
  * Errors.    A negative logctl_status is a failure, and logctl_error() then describes it. The
  *            library never prints, exits or installs a signal handler.
  * Threads.   A writer belongs to one thread at a time, and so does each of its lanes. A log and all
- *            that was opened from it belong to one thread at a time; open the path again for
- *            another thread. No handle may be used in a forked child.
+ *            that was opened from it belong to one thread at a time; logctl_duplicate makes a
+ *            log for another thread. No handle may be used in a forked child.
  * Arguments. Whatever a call is given is copied before it returns.
  * Options.   An options struct begins with its own size, so that it can grow; zero in any other
  *            field, or NULL for the whole struct, means the default:
@@ -321,6 +321,11 @@ typedef struct logctl_log_info {
 } logctl_log_info;
 
 LOGCTL_API logctl_status logctl_open(const char *path, logctl_log **log);
+
+/* Opens the file that `log` holds a second time, even if it has been renamed or deleted. The copy
+ * sees the ticks stored by now, and is independent of `log`. Any thread, and a forked child, may
+ * make this call at any time while `log` is open. */
+LOGCTL_API logctl_status logctl_duplicate(const logctl_log *log, logctl_log **copy);
 
 /* Close what was opened from the log first. NULL is allowed. */
 LOGCTL_API void logctl_close(logctl_log *log);

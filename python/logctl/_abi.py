@@ -218,6 +218,7 @@ def _declare() -> None:
         "rewind": (status, ptr, u64),
         "flush": (status, ptr),
         "open": (status, text, ptr),
+        "duplicate": (status, ptr, ptr),
         "close": (None, ptr),
         "refresh": (status, ptr),
         "info": (POINTER(LogInfo), ptr),

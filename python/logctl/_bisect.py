@@ -6,7 +6,7 @@ from typing import Any, Mapping
 
 from . import _abi
 from ._abi import Cell, Error, c_string, decode, lib, unsigned
-from ._handle import Path, c_path, opened
+from ._handle import Path, open_again, opened
 from ._log import Log, Names, name_list
 
 Bound = float | Mapping[str, float] | None
@@ -59,8 +59,7 @@ def _tolerances(*bounds: Bound) -> Any:
 
 
 def _open(run: Log | Path) -> Any:
-    path = run.path if isinstance(run, Log) else run
-    return opened(lib.logctl_open, lib.logctl_close, c_path(path))
+    return open_again(run._handle, run.path) if isinstance(run, Log) else open_again(None, run)
 
 
 def bisect(a: Log | Path, b: Log | Path, *, t0: int = 0, t1: int | None = None, keys: Names = None,

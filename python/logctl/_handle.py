@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from ctypes import byref, c_void_p
 from typing import Any, Callable, Iterator
 
-from ._abi import Error, c_string
+from ._abi import Error, c_string, lib
 
 Path = str | os.PathLike[str]
 
@@ -33,7 +33,7 @@ class Handle:
     def __init__(self, name: str, open_: Callable[..., int], close: Callable[..., Any],
                  *arguments: Any) -> None:
         self._name = name
-        self._pointer = pointer = c_void_p()
+        self.pointer = pointer = c_void_p()
         self._lock = lock = threading.RLock()
         self._pid = pid = os.getpid()
         open_(*arguments, byref(pointer))
@@ -51,10 +51,17 @@ class Handle:
         if os.getpid() != self._pid:
             raise Error(f"{self._name} was opened before a fork; open it again in this process")
         self._lock.acquire()
-        if not self._pointer:
+        if not self.pointer:
             self._lock.release()
             raise Error(f"{self._name} is closed")
-        return self._pointer
+        return self.pointer
 
     def __exit__(self, *_: object) -> None:
         self._lock.release()
+
+
+def open_again(held: Handle | None, path: Path) -> Any:
+    """A private handle on the log that `held` has open, or else on the one at `path`."""
+    if held is not None and held.pointer:
+        return opened(lib.logctl_duplicate, lib.logctl_close, held.pointer)
+    return opened(lib.logctl_open, lib.logctl_close, c_path(path))

@@ -1,6 +1,7 @@
 """Reading a log."""
 
 import os
+import weakref
 from ctypes import POINTER, byref, c_uint32, c_uint64, sizeof
 from typing import Any, Iterable, NamedTuple
 
@@ -16,6 +17,11 @@ Names = str | Iterable[str] | None
 
 _LAST_TICK = (1 << 64) - 1
 _CHANGE_KINDS = ("cell", "born", "deleted", "carried")
+
+# A window keeps its log's file open. A program may keep windows of more logs than it may have files
+# open, so past this many logs a window has only the path.
+_MOST_HELD = 256
+_held: "weakref.WeakSet[Handle]" = weakref.WeakSet()
 
 
 def name_list(names: Names) -> list[str]:
@@ -63,7 +69,8 @@ class Log:
 
     def close(self) -> None:
         """Windows and arrays from the log stay usable."""
-        self._handle.close()
+        # The file is closed with the last reference to its handle, which a window may have.
+        self._handle = Handle(self.path, lambda _: 0, lambda _: None)
 
     def refresh(self) -> None:
         """Takes in what a live writer has stored since."""
@@ -100,7 +107,8 @@ class Log:
         """A table's live rows at each recorded tick from `t0` to `t1`, both included."""
         if every == 0:
             raise Error("every must be at least 1")
-        with self._handle as log:
+        handle = self._handle
+        with handle as log:
             source, columns = self._choose(table, keys)
             options = _abi.WindowOptions(
                 size=sizeof(_abi.WindowOptions), start_at_from=bool(start_at_t0),
@@ -118,12 +126,14 @@ class Log:
             is_recorded = self.tick_count > 0 and t0 <= t1 and t0 <= last
             if not (start_at_t0 and is_recorded and t0 >= first):
                 # The library says what is wrong with the rest, at no cost where nothing is sought.
-                with Query(b"", source.number, t0, t1, options, None).open(log):
+                with Query(None, "", source.number, t0, t1, options, None).open(log):
                     pass
             # Ticks that a live writer has stored since are left out.
             t1 = max(t0, min(t1, last))
-            query = Query(c_path(self.path), source.number, t0, t1, options,
-                          hash_at(log, t1) if is_recorded else None)
+            if len(_held) < _MOST_HELD:
+                _held.add(handle)
+            query = Query(handle if handle in _held else None, self.path, source.number, t0, t1,
+                          options, hash_at(log, t1) if is_recorded else None)
         return Window(query, source.name, "str" if source.string_rids else "u64",
                       {name: key.type for name, key in columns.items()})
 

@@ -1,7 +1,7 @@
 """One table over many ticks, as numpy arrays or as an Arrow stream.
 
-Each pass over a window opens the log for itself. So passes share nothing, and Arrow's consumers
-may read on threads of their own, without the GIL, for as long as they like.
+Each pass over a window has its own handle on the log's file. So passes share nothing, and Arrow's
+consumers may read on threads of their own, without the GIL, for as long as they like.
 """
 
 import ctypes
@@ -15,7 +15,7 @@ import numpy as np
 from . import _abi
 from ._abi import DTYPES, Error, lib
 from ._convert import Array
-from ._handle import opened
+from ._handle import Handle, open_again, opened
 
 _new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_char_p, c_void_p)(
     ("PyCapsule_New", ctypes.pythonapi))
@@ -73,7 +73,8 @@ class Batch:
 
 @dataclass(frozen=True)
 class Query:
-    path: bytes
+    held: Handle | None
+    path: str
     table: int
     t0: int
     t1: int
@@ -145,10 +146,10 @@ class Window:
     @contextmanager
     def _open_log(self) -> Iterator[c_void_p]:
         path, anchor = self._query.path, self._query.anchor
-        with opened(lib.logctl_open, lib.logctl_close, path) as log:
+        with open_again(self._query.held, path) as log:
             if anchor and hash_at(log, anchor[0]) != anchor:
-                raise Error(f"{_abi.decode(path)} was rewound, pruned or replaced after it was "
-                            "opened; open it again", _abi.CHANGED)
+                raise Error(f"{path} was rewound, pruned or replaced after it was opened; "
+                            "open it again", _abi.CHANGED)
             yield log
 
     def _copy(self, lent: _abi.Batch) -> Batch:

@@ -232,3 +232,50 @@ def test_threads_share_handles(path):
                 return str(error)
 
         assert set(pool.map(read, range(100))) == {sum(range(2000)) + 1, f"{path} is closed"}
+
+
+@pytest.mark.parametrize("move", ["chdir", "rename", "delete"])
+def test_logs_and_windows_keep_to_their_file(tmp_path, monkeypatch, move):
+    monkeypatch.chdir(tmp_path)
+    twin = record(tmp_path / "twin.log")
+    log = logctl.open(record("run.log"))
+    orphan = logctl.open("run.log").at(40, rids=[3])
+    if move == "chdir":
+        os.mkdir("elsewhere")
+        os.chdir("elsewhere")
+    elif move == "rename":
+        os.rename("run.log", "kept.log")
+    else:
+        os.remove("run.log")
+    record("run.log", bump=40)
+    log.refresh()
+    for window in orphan, log.at(40, rids=[3]), log.window(40, 42, rids=[3]):
+        assert window["x"][0] == pa.table(window)["x"][0].as_py() == 43
+    assert not logctl.bisect(log, twin)
+    assert logctl.bisect(log, "run.log").tick == 40
+
+
+def test_windows_hold_a_bounded_number_of_files_and_free_them(path):
+    record(path, [0])
+    gc.collect()
+    before = len(os.listdir("/proc/self/fd"))
+    windows = [logctl.open(path).at(0) for _ in range(600)]
+    assert len(os.listdir("/proc/self/fd")) - before <= 256
+    assert windows[0]["x"][3] == windows[-1]["x"][3] == 3
+    del windows
+    with logctl.open(path) as log:
+        log.at(0)
+    assert len(os.listdir("/proc/self/fd")) == before
+    assert not logctl.bisect(log, path)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_window_crosses_a_fork(path):
+    window = logctl.open(record(path)).at(40)
+    child = os.fork()
+    if child == 0:
+        try:
+            os._exit(int(window["x"][3]))
+        finally:
+            os._exit(1)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 43

@@ -217,3 +217,20 @@ logctl_status logctl_find_keyframe(logctl_log *log, uint64_t tick, uint64_t *key
     *keyframe = found;
     return LOGCTL_OK;
 }
+
+logctl_status logctl_duplicate(const logctl_log *log, logctl_log **copy) {
+    *copy = calloc(1, sizeof **copy + strlen(log->path) + 1);
+    if (*copy == NULL) {
+        return FAIL_MEMORY();
+    }
+    memcpy((*copy)->path, log->path, strlen(log->path) + 1);
+    int error = lc_os_duplicate(log->file.fd, &(*copy)->file.fd);
+    logctl_status status =
+        error == 0 ? refresh(*copy) : FAIL(LOGCTL_E_IO, "cannot open: %s", strerror(error));
+    if (status < 0) {
+        logctl_close(*copy);
+        *copy = NULL;
+        return FAIL_AT(status, "%s", log->path);
+    }
+    return LOGCTL_OK;
+}
