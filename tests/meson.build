@@ -69,6 +69,7 @@ foreach half : ['1', '2']
 endforeach
 
 subdir('bench')
+subdir('compat')
 subdir('fuzz')
 subdir('install')
 subdir('torture')

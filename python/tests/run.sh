@@ -30,6 +30,8 @@ echo "== from a wheel"
 quietly "$python" -m build --wheel --no-isolation -Cbuild-dir="$root/build-python" -o dist "$root"
 pip_install --target from-wheel dist/logctl-*.whl
 run_pytest from-wheel "$root/python/tests" "${@:2}"
+(mkdir release1 && cd release1 &&
+    PYTHONPATH=$work/from-wheel "$python" "$root/tests/compat/release1/script.py")
 
 if (($# > 1)) || [[ ! -e $root/.git ]]; then
     echo "== from git: skipped, as there are pytest arguments or this is no git checkout"

@@ -1,0 +1,698 @@
+/* logctl: record every tick of a simulation, and replay any of them.
+ *
+ * A simulator declares keys ("table.column"), writes (rid, key, val) triples, and ends each tick.
+ * A background thread stores each tick's net change. A cursor rebuilds the world at any tick as
+ * typed columns with presence masks, and comparison finds where two runs first differ.
+ *
+ * Errors.    A negative logctl_status is a failure, and logctl_error() then describes it. The
+ *            library never prints, exits or installs a signal handler.
+ * Threads.   A writer belongs to one thread at a time, and so does each of its lanes. A log and all
+ *            that was opened from it belong to one thread at a time; open the path again for
+ *            another thread. No handle may be used in a forked child.
+ * Arguments. Whatever a call is given is copied before it returns.
+ * Options.   An options struct begins with its own size, so that it can grow; zero in any other
+ *            field, or NULL for the whole struct, means the default:
+ *                logctl_writer_options options = {.size = sizeof options, .flush_ms = 100};
+ * Results.   A struct that the library lends by pointer may gain fields at its end.
+ */
+#ifndef LOGCTL_H
+#define LOGCTL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__GNUC__)
+#define LOGCTL_API __attribute__((visibility("default")))
+#else
+#define LOGCTL_API
+#endif
+
+/* ---- Status and limits ---------------------------------------------------------------------- */
+
+typedef enum logctl_status {
+    LOGCTL_OK = 0,
+    LOGCTL_END = 1,        /* there is nothing further */
+    LOGCTL_DISCARDED = 2,  /* closed, and the writes of an unfinished tick were dropped */
+    LOGCTL_AGAIN = 3,      /* there is nothing further until a live writer stores more */
+    LOGCTL_E_INVALID = -1, /* the call breaks a rule stated here */
+    LOGCTL_E_IO = -2,
+    LOGCTL_E_MEMORY = -3,
+    LOGCTL_E_BUSY = -4,    /* the log already has a writer */
+    LOGCTL_E_MISSING = -5, /* no such file, table or key */
+    LOGCTL_E_FORMAT = -6,  /* the input is not a log or stream */
+    LOGCTL_E_VERSION = -7, /* it was written in a newer format */
+    LOGCTL_E_DAMAGED = -8,
+    LOGCTL_E_CHANGED = -9, /* the history being read was truncated or pruned */
+    LOGCTL_E_RANGE = -10,  /* the tick is outside the recorded span */
+    LOGCTL_E_LIMIT = -11,  /* a limit below was passed */
+    LOGCTL_E_STOPPED = -12 /* a progress callback asked to stop */
+} logctl_status;
+
+#define LOGCTL_MAX_KEYS 65536             /* keys in a log; also tables, also metadata entries */
+#define LOGCTL_MAX_NAME_BYTES 1024        /* the name of a key, system or metadata entry */
+#define LOGCTL_MAX_STRING_BYTES (1 << 24) /* one string value, string rid or metadata value */
+#define LOGCTL_MAX_ROWS (1 << 28)         /* rows of one table at one tick */
+#define LOGCTL_MAX_LANES 1024
+
+/* The calling thread's latest failure: where, why and what to do. Valid until its next call. */
+LOGCTL_API const char *logctl_error(void);
+
+/* The library's version, "major.minor.patch". Static. */
+LOGCTL_API const char *logctl_version(void);
+
+/* Called now and then during long work with the tick reached. Return false to stop. */
+typedef bool (*logctl_progress)(void *context, uint64_t tick);
+
+/* ---- Types and values ----------------------------------------------------------------------- */
+
+/* In arrays and behind value pointers, a number has its C type (int16_t, float), a bool is one
+ * byte, a str is a logctl_str, and a tag has no value at all. */
+typedef enum logctl_type {
+    LOGCTL_BOOL = 1,
+    LOGCTL_I8 = 2,
+    LOGCTL_I16 = 3,
+    LOGCTL_I32 = 4,
+    LOGCTL_I64 = 5,
+    LOGCTL_U8 = 6,
+    LOGCTL_U16 = 7,
+    LOGCTL_U32 = 8,
+    LOGCTL_U64 = 9,
+    LOGCTL_F32 = 10,
+    LOGCTL_F64 = 11,
+    LOGCTL_STR = 12,
+    LOGCTL_TAG = 13
+} logctl_type;
+
+/* Any bytes; not NUL-terminated. */
+typedef struct logctl_str {
+    const char *data;
+    size_t size;
+} logctl_str;
+
+/* One cell. This struct never grows. */
+typedef struct logctl_value {
+    logctl_type type;
+    bool present;
+    union {
+        uint64_t bits; /* the value's own bits, zero-extended: an i8 of -1 is 0xff */
+        logctl_str str;
+    } as;
+} logctl_value;
+
+/* "f32" for LOGCTL_F32; NULL if `type` is none. Static. */
+LOGCTL_API const char *logctl_type_name(logctl_type type);
+LOGCTL_API logctl_status logctl_type_parse(const char *name, logctl_type *type);
+/* Bytes per array element: sizeof(logctl_str) for a str, 0 for a tag. */
+LOGCTL_API size_t logctl_type_size(logctl_type type);
+
+/* Masks are in Arrow's order: element i is bit i % 8 of byte i / 8, and 1 means present. */
+static inline bool logctl_mask_get(const uint8_t *mask, size_t i) {
+    return ((mask[i / 8] >> (i % 8)) & 1) != 0;
+}
+
+/* ---- The codebook: tables, keys and metadata ------------------------------------------------ */
+
+typedef struct logctl_codebook logctl_codebook;
+
+/* Tables and keys are numbered from 0 in the order of their declaration, per log. */
+typedef uint32_t logctl_table;
+typedef uint32_t logctl_key;
+
+enum logctl_table_flags {
+    LOGCTL_STRING_RIDS = 1, /* rows are named by strings: see logctl_string_rid */
+    LOGCTL_EVENTS = 2       /* rows last for one tick: see logctl_emit */
+};
+
+typedef struct logctl_table_info {
+    const char *name;
+    uint32_t flags;
+    uint32_t key_count;
+    const logctl_key *keys; /* in declaration order; moves when the table gains a key */
+} logctl_table_info;
+
+typedef struct logctl_key_info {
+    const char *name;   /* "table.column" */
+    const char *column; /* the part after the first dot */
+    logctl_table table;
+    logctl_type type;
+    const char *system;    /* the system that writes it, or NULL */
+    uint32_t system_order; /* that system's place in the tick */
+} logctl_key_info;
+
+/* Infos and their names live as long as the codebook's owner. NULL for a number out of range. */
+LOGCTL_API uint32_t logctl_table_count(const logctl_codebook *codebook);
+LOGCTL_API uint32_t logctl_key_count(const logctl_codebook *codebook);
+LOGCTL_API const logctl_table_info *logctl_table_at(const logctl_codebook *codebook,
+                                                    logctl_table table);
+LOGCTL_API const logctl_key_info *logctl_key_at(const logctl_codebook *codebook, logctl_key key);
+LOGCTL_API logctl_status logctl_find_table(const logctl_codebook *codebook, const char *name,
+                                           logctl_table *table);
+LOGCTL_API logctl_status logctl_find_key(const logctl_codebook *codebook, const char *name,
+                                         logctl_key *key);
+
+/* Metadata, in the order first set. NULL if there is no such entry. A value, like a key's system,
+ * is valid until it is set again or the log is refreshed. */
+LOGCTL_API const char *logctl_meta_name(const logctl_codebook *codebook, uint32_t index);
+LOGCTL_API const char *logctl_meta(const logctl_codebook *codebook, const char *name);
+
+/* ---- Writing -------------------------------------------------------------------------------- */
+
+/* Writes only copy into a buffer; they apply in order, and the last wins. A write that is refused
+ * changes nothing. A failure of the background flusher is sticky: it is returned by the next
+ * logctl_end_tick, logctl_flush or logctl_writer_close and by all after it, and the ticks that were
+ * already stored stay. */
+typedef struct logctl_writer logctl_writer;
+
+typedef struct logctl_writer_options {
+    size_t size;
+    size_t buffer_bytes;       /* each of the two buffers (4 MiB); they grow to hold one tick */
+    uint32_t flush_ms;         /* finished ticks are stored within this time (1000) */
+    uint32_t keyframe_spacing; /* a keyframe follows this many worlds' worth of replay work; the
+                                  default is 48, with a floor that suits small worlds */
+    uint64_t segment_values;   /* a segment closes after about this many values (2 million) */
+    uint64_t keep_ticks;       /* prune a log to its last so many ticks as it grows (0: keep all) */
+} logctl_writer_options;
+
+typedef struct logctl_counters {
+    size_t size;
+    uint64_t ticks;          /* ended since the writer was opened */
+    uint64_t durable_ticks;  /* of those, stored */
+    uint64_t buffered_bytes; /* copied into the buffers by finished ticks */
+    uint64_t stored_bytes;   /* of segments and keyframes */
+    uint64_t segments;
+    uint64_t keyframes;
+    uint64_t waits; /* times that the caller waited because the flusher was behind */
+    uint64_t wait_ns;
+    uint64_t refused; /* writes that returned a failure */
+} logctl_counters;
+
+/* Creates the log at `path`, or continues it after its last tick with its world and codebook. */
+LOGCTL_API logctl_status logctl_writer_open(const char *path, const logctl_writer_options *options,
+                                            logctl_writer **writer);
+
+/* Writes a stream to `fd` instead. The descriptor stays the caller's to close. */
+LOGCTL_API logctl_status logctl_writer_open_stream(int fd, const logctl_writer_options *options,
+                                                   logctl_writer **writer);
+
+/* Stores all finished ticks and frees the writer and its lanes, whatever it returns. Returns
+ * LOGCTL_DISCARDED if there were writes after the last logctl_end_tick. NULL is allowed. */
+LOGCTL_API logctl_status logctl_writer_close(logctl_writer *writer);
+
+/* Lives until the writer is closed. */
+LOGCTL_API const logctl_codebook *logctl_writer_codebook(const logctl_writer *writer);
+
+/* The last finished tick, also from before reopening. False if there is none. */
+LOGCTL_API bool logctl_writer_last_tick(const logctl_writer *writer, uint64_t *tick);
+
+/* Fills `counters`, whose size the caller has set. */
+LOGCTL_API void logctl_writer_counters(logctl_writer *writer, logctl_counters *counters);
+
+/* Declarations may come at any tick, but not while another thread uses a lane. Declaring the same
+ * thing again returns the same number; with other flags or another type it is refused. A key whose
+ * table is undeclared declares it with no flags. The last argument may be NULL. */
+LOGCTL_API logctl_status logctl_declare_table(logctl_writer *writer, const char *name,
+                                              uint32_t flags, logctl_table *table);
+LOGCTL_API logctl_status logctl_declare_key(logctl_writer *writer, const char *name,
+                                            logctl_type type, logctl_key *key);
+
+/* Names the system that writes `key`, and its place in the tick, so that bisect can blame it. */
+LOGCTL_API logctl_status logctl_declare_system(logctl_writer *writer, logctl_key key,
+                                               const char *system, uint32_t order);
+
+/* Sets or replaces a metadata entry. "dt" is the time per tick. */
+LOGCTL_API logctl_status logctl_set_meta(logctl_writer *writer, const char *name,
+                                         const char *value);
+
+/* Sets one cell from a value of the key's own type (NULL for a tag). */
+LOGCTL_API logctl_status logctl_set(logctl_writer *writer, logctl_key key, uint64_t rid,
+                                    const void *value);
+
+/* The same, checked: the key must have that type. An integer goes to any integer or bool key whose
+ * range holds it. */
+LOGCTL_API logctl_status logctl_set_f32(logctl_writer *writer, logctl_key key, uint64_t rid,
+                                        float value);
+LOGCTL_API logctl_status logctl_set_f64(logctl_writer *writer, logctl_key key, uint64_t rid,
+                                        double value);
+LOGCTL_API logctl_status logctl_set_int(logctl_writer *writer, logctl_key key, uint64_t rid,
+                                        int64_t value);
+LOGCTL_API logctl_status logctl_set_uint(logctl_writer *writer, logctl_key key, uint64_t rid,
+                                         uint64_t value);
+LOGCTL_API logctl_status logctl_set_str(logctl_writer *writer, logctl_key key, uint64_t rid,
+                                        const char *data, size_t size);
+
+/* Sets `count` cells of one key: the fast way to write. `rids` NULL means rows 0 to count - 1
+ * or, in an event table, the latest `count` records emitted. `values` has the key's type. Where
+ * `mask` has a 0 the cell is unset instead; NULL sets all. Consecutive calls with equal rids share
+ * one copy of them. */
+LOGCTL_API logctl_status logctl_set_column(logctl_writer *writer, logctl_key key,
+                                           const uint64_t *rids, const void *values,
+                                           const uint8_t *mask, size_t count);
+
+/* Removes one cell, one row, or all rows of a table. What is already absent stays absent. A clear
+ * followed by whole columns (a frame) costs on disk only what changed. */
+LOGCTL_API logctl_status logctl_unset(logctl_writer *writer, logctl_key key, uint64_t rid);
+LOGCTL_API logctl_status logctl_delete(logctl_writer *writer, logctl_table table, uint64_t rid);
+LOGCTL_API logctl_status logctl_clear(logctl_writer *writer, logctl_table table);
+
+/* Rows of a LOGCTL_STRING_RIDS table and of a LOGCTL_EVENTS table are written with a rid from one
+ * of the next two calls. Such a rid is good on the writer or lane that gave it, until the next
+ * logctl_join or logctl_end_tick. Any other rid in those tables is refused. */
+
+/* Gives the rid that stands for a string, in any table with string rids. */
+LOGCTL_API logctl_status logctl_string_rid(logctl_writer *writer, const char *data, size_t size,
+                                           uint64_t *rid);
+
+/* Adds `count` records to an event table; set their cells with rids *first, *first + 1, and so on.
+ * Readers see the records numbered from 0 within the tick, after lanes merge. */
+LOGCTL_API logctl_status logctl_emit(logctl_writer *writer, logctl_table table, size_t count,
+                                     uint64_t *first);
+
+/* Finishes the tick: all writes since the previous one become tick number `tick`, which must be
+ * greater than the last. Waits only if the flusher is a whole buffer behind. */
+LOGCTL_API logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick);
+
+/* Forgets all writes since the last logctl_end_tick. Declarations stay. */
+LOGCTL_API void logctl_discard_tick(logctl_writer *writer);
+
+/* Goes back to `tick` and writes on from its world: drops the later ticks for good, and the
+ * unfinished one. Declarations and metadata stay. Not for a stream, nor to before the first tick.
+ */
+LOGCTL_API logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick);
+
+/* Returns when all finished ticks are durable or, for a stream, written. */
+LOGCTL_API logctl_status logctl_flush(logctl_writer *writer);
+
+/* ---- Writing from several threads ----------------------------------------------------------- */
+
+/* Gives lane `index`, making it on first use; lane 0 is the writer itself. A lane takes the calls
+ * from logctl_set to logctl_emit, without locks, from any one thread at a time. It lives until the
+ * writer is closed. Number lanes by the work, not by the thread that happens to do it. */
+LOGCTL_API logctl_status logctl_lane(logctl_writer *writer, uint32_t index, logctl_writer **lane);
+
+/* A barrier: writes take effect in the order (barrier, lane, sequence), whatever the scheduling. No
+ * lane may be in use during it. logctl_end_tick implies one. */
+LOGCTL_API logctl_status logctl_join(logctl_writer *writer);
+
+/* ---- Reading -------------------------------------------------------------------------------- */
+
+/* A log as it was when opened or last refreshed. Readers take no lock and write nothing, so any
+ * number may run beside the writer, in its process or another. */
+typedef struct logctl_log logctl_log;
+
+typedef enum logctl_writer_state {
+    LOGCTL_WRITER_CLOSED = 0,
+    LOGCTL_WRITER_LIVE = 1,
+    LOGCTL_WRITER_DIED = 2
+} logctl_writer_state;
+
+typedef struct logctl_log_info {
+    const char *path;
+    uint32_t format_version;
+    logctl_writer_state writer;
+    uint64_t tick_count; /* recorded ticks; if 0, the next two mean nothing */
+    uint64_t first_tick;
+    uint64_t last_tick;
+    uint64_t file_bytes;
+} logctl_log_info;
+
+LOGCTL_API logctl_status logctl_open(const char *path, logctl_log **log);
+
+/* Close what was opened from the log first. NULL is allowed. */
+LOGCTL_API void logctl_close(logctl_log *log);
+
+/* Takes in the ticks and declarations that a live writer has stored since. Cursors carry on. */
+LOGCTL_API logctl_status logctl_refresh(logctl_log *log);
+
+/* Both live until the log is closed, and follow logctl_refresh. */
+LOGCTL_API const logctl_log_info *logctl_info(const logctl_log *log);
+LOGCTL_API const logctl_codebook *logctl_log_codebook(const logctl_log *log);
+
+typedef struct logctl_hashes {
+    size_t count; /* at least 1 */
+    const uint64_t *ticks;
+    const uint64_t *hashes;
+} logctl_hashes;
+
+/* Lends the next run of recorded ticks at or after `from`, with their world hashes, without
+ * replaying anything; LOGCTL_END if there are none. Valid until `log`, or a window or
+ * comparison on it, is next used. */
+LOGCTL_API logctl_status logctl_read_hashes(logctl_log *log, uint64_t from,
+                                            const logctl_hashes **hashes);
+
+/* The latest keyframe at or before `tick`: a seek to `tick` replays from there, unless it proves
+ * damaged. LOGCTL_END if the recorded span has none. */
+LOGCTL_API logctl_status logctl_find_keyframe(logctl_log *log, uint64_t tick, uint64_t *keyframe);
+
+/* ---- The cursor: the world at one tick ------------------------------------------------------ */
+
+typedef struct logctl_cursor logctl_cursor;
+
+typedef struct logctl_cursor_options {
+    size_t size;
+    const logctl_key *keys; /* decode these keys only; NULL means all, later ones included */
+    size_t key_count;       /* may be 0: rows can be read for every table, whatever the keys */
+} logctl_cursor_options;
+
+/* The live rows of a table, in rid order. */
+typedef struct logctl_rows {
+    size_t count;
+    const uint64_t *rids;    /* NULL in a table with string rids */
+    const logctl_str *names; /* NULL in any other */
+} logctl_rows;
+
+/* One key's cells, in step with its table's rows. An absent cell reads as 0 or "". */
+typedef struct logctl_column {
+    logctl_key key;
+    logctl_type type;
+    size_t count;
+    const void *values;  /* NULL for a tag */
+    const uint8_t *mask; /* never NULL; 8-byte aligned, and padded with zeros to a multiple of 8 */
+} logctl_column;
+
+/* A new cursor stands before the first tick, in an empty world. */
+LOGCTL_API logctl_status logctl_cursor_open(logctl_log *log, const logctl_cursor_options *options,
+                                            logctl_cursor **cursor);
+LOGCTL_API void logctl_cursor_close(logctl_cursor *cursor);
+
+/* Moves to the world at `tick`, which must lie in the recorded span: the world after the last
+ * recorded tick at or before it, with event tables empty unless `tick` itself was recorded. A short
+ * way forward costs no more than stepping there. */
+LOGCTL_API logctl_status logctl_cursor_seek(logctl_cursor *cursor, uint64_t tick);
+
+/* Moves to the next recorded tick. At the last it returns LOGCTL_END and stays. After a failure of
+ * either move, only a seek is allowed. */
+LOGCTL_API logctl_status logctl_cursor_step(logctl_cursor *cursor);
+
+/* The recorded tick that the cursor stands on, and its world hash over all keys. */
+LOGCTL_API uint64_t logctl_cursor_tick(const logctl_cursor *cursor);
+LOGCTL_API uint64_t logctl_cursor_hash(const logctl_cursor *cursor);
+
+/* Lend rows and columns, strings included, until the cursor moves or is closed. */
+LOGCTL_API logctl_status logctl_cursor_rows(logctl_cursor *cursor, logctl_table table,
+                                            const logctl_rows **rows);
+LOGCTL_API logctl_status logctl_cursor_column(logctl_cursor *cursor, logctl_key key,
+                                              const logctl_column **column);
+
+/* Cell `row` of a column. A string stays the column's. */
+LOGCTL_API logctl_value logctl_column_value(const logctl_column *column, size_t row);
+
+/* ---- Windows: one table over many ticks ----------------------------------------------------- */
+
+/* A window gives a table's live rows at each recorded tick of a range, in batches of whole ticks.
+ * State from before the range is carried in; events never are. */
+typedef struct logctl_window logctl_window;
+
+typedef struct logctl_window_options {
+    size_t size;
+    const logctl_key *keys; /* the columns, in this order; NULL means all of the table's */
+    size_t key_count;
+    const uint64_t *rids;    /* these rows only, given in any order; NULL means all */
+    const logctl_str *names; /* the same, for a table with string rids */
+    size_t rid_count;        /* of either */
+    const logctl_key *with;  /* only rows that have all these cells; a key of another table is
+                                looked up there by rid */
+    size_t with_count;
+    const logctl_key *without; /* only rows that have none of these */
+    size_t without_count;
+    bool start_at_from; /* begin with the world at `from`, under that number, even if it was not
+                           recorded; `from` must then lie in the recorded span */
+    uint64_t every;     /* the range's first tick and every Nth recorded tick after it (1) */
+    size_t batch_bytes; /* a batch ends with the tick that takes it to this size (256 KiB) */
+} logctl_window_options;
+
+/* Rows by tick, then by rid. The strings of one column lie end to end, as do the rows' names. */
+typedef struct logctl_batch {
+    size_t tick_count;         /* at least 1 */
+    const uint64_t *ticks;     /* those without rows too */
+    const size_t *offsets;     /* ticks[i] has the rows from offsets[i] up to offsets[i + 1] */
+    const uint64_t *row_ticks; /* each row's tick */
+    const logctl_rows *rows;
+    size_t column_count;
+    const logctl_column *const *columns; /* in step with the rows */
+} logctl_batch;
+
+/* Covers `from` to `to`, both included, as far as the log has recorded them. */
+LOGCTL_API logctl_status logctl_window_open(logctl_log *log, logctl_table table, uint64_t from,
+                                            uint64_t to, const logctl_window_options *options,
+                                            logctl_window **window);
+LOGCTL_API void logctl_window_close(logctl_window *window);
+
+/* Lends the next batch, strings included, until the next call on the window; LOGCTL_END after the
+ * last. After a failure, close the window. */
+LOGCTL_API logctl_status logctl_window_next(logctl_window *window, const logctl_batch **batch);
+
+/* ---- History: every change to one row ------------------------------------------------------- */
+
+typedef struct logctl_history logctl_history;
+
+typedef enum logctl_change_kind {
+    LOGCTL_CHANGE_CELL = 0,    /* a cell of a live row was set or unset */
+    LOGCTL_CHANGE_BORN = 1,    /* a cell with which the row began */
+    LOGCTL_CHANGE_DELETED = 2, /* a cell with which it ended */
+    LOGCTL_CHANGE_CARRIED = 3  /* a cell that it had at the first tick of a pruned log */
+} logctl_change_kind;
+
+typedef struct logctl_change {
+    uint64_t tick;
+    logctl_change_kind kind;
+    logctl_key key;
+    logctl_value before;
+    logctl_value after;
+} logctl_change;
+
+/* Whatever the keys, a change's kind tells of the whole row. */
+typedef struct logctl_history_options {
+    size_t size;
+    const logctl_key *keys; /* these keys of the table only, in this order; NULL means all */
+    size_t key_count;
+} logctl_history_options;
+
+/* Covers the recorded ticks from `from` to `to`, both included. `rid` is a LOGCTL_U64 or, in a
+ * table with string rids, a LOGCTL_STR. In an event table each record is born, and none is deleted.
+ */
+LOGCTL_API logctl_status logctl_history_open(logctl_log *log, logctl_table table, logctl_value rid,
+                                             uint64_t from, uint64_t to,
+                                             const logctl_history_options *options,
+                                             logctl_history **history);
+LOGCTL_API void logctl_history_close(logctl_history *history);
+
+/* Lends the next change, by tick and then in the order of the keys, until the next call on the
+ * history; LOGCTL_END after the last. After a failure, close the history. */
+LOGCTL_API logctl_status logctl_history_next(logctl_history *history, const logctl_change **change);
+
+/* ---- Comparison: where two runs differ ------------------------------------------------------ */
+
+/* Two logs are compared at every tick that either recorded inside their overlap. Keys are matched
+ * by name. Equal types compare by bits; different numeric types (bool is 0 or 1) by exact value,
+ * with any NaN equal to any other. A string rid never matches a number. All ticks, in options and
+ * in results, are in A's numbering. */
+typedef struct logctl_comparison logctl_comparison;
+
+typedef enum logctl_tolerance_kind {
+    LOGCTL_TOLERANCE_ABS = 0, /* |a - b| <= bound */
+    LOGCTL_TOLERANCE_REL = 1, /* |a - b| / max(|a|, |b|) <= bound */
+    LOGCTL_TOLERANCE_ULP = 2  /* floats at most `bound` steps apart; an f64 beside an f32 is first
+                                 rounded to f32 */
+} logctl_tolerance_kind;
+
+/* A key has at most one bound of each kind: the last whose glob matches it, or else the last with
+ * no glob. Two integers or floats are equal if any bound of their key admits them. Under any bound,
+ * 0 included, -0.0 equals 0.0, a NaN equals every NaN and nothing else, and an infinity equals only
+ * itself. This struct never grows. */
+typedef struct logctl_tolerance {
+    const char *keys; /* a glob; NULL means all keys */
+    logctl_tolerance_kind kind;
+    double bound; /* finite, and not negative */
+} logctl_tolerance;
+
+/* A glob is a key's name or column, or an fnmatch pattern for either. One that matches no key of
+ * either log fails with LOGCTL_E_MISSING. */
+typedef struct logctl_compare_options {
+    size_t size;
+    uint64_t from; /* leave out the ticks before this one */
+    uint64_t to;   /* and, if has_to is set, those after this one */
+    bool has_to;
+    bool overlap;      /* the logs need not span the same ticks */
+    bool common_ticks; /* compare only at ticks that both recorded */
+    size_t limit;      /* differences in each listing (20); all are counted */
+    logctl_progress progress;
+    void *context;
+    const char *const *keys; /* globs: compare these keys only; none means all */
+    size_t key_count;
+    const char *const *ignore; /* globs: and leave these out */
+    size_t ignore_count;
+    const logctl_tolerance *tolerances;
+    size_t tolerance_count;
+    int64_t offset; /* A's tick T is compared with B's tick T + offset */
+    bool follow;    /* a live log has not ended: see logctl_compare_next */
+} logctl_compare_options;
+
+/* One cell that differs. */
+typedef struct logctl_difference {
+    const logctl_key_info *key; /* from log A, unless only B has the key or names its system */
+    logctl_value rid;           /* a LOGCTL_U64 or a LOGCTL_STR */
+    logctl_value a;
+    logctl_value b;
+    bool has_ulp;  /* both are floats of one type, and neither is NaN */
+    uint64_t ulp;  /* steps from one to the other; -0.0 is 0 steps from 0.0 */
+    bool row_in_a; /* the row exists there, with this cell or without */
+    bool row_in_b;
+} logctl_difference;
+
+/* One key's part in a divergence. */
+typedef struct logctl_key_divergence {
+    const logctl_key_info *key; /* as in a difference; one pointer per name, good until its log is
+                                   closed */
+    bool is_event;              /* of an event table */
+    uint64_t count;             /* cells that differ; at least 1 */
+    double max_error; /* the largest finite |a - b| among them; 0 if none has one, as with strings,
+                         absent cells, NaNs and infinities */
+    size_t listed;
+    const logctl_difference *const *differences; /* the first of them by rid; at least 1 */
+} logctl_key_divergence;
+
+/* One tick at which the worlds differ. Cells within their tolerance have no part in it. */
+typedef struct logctl_divergence {
+    uint64_t tick;
+    bool recorded_in_a;
+    bool recorded_in_b;
+    uint64_t count; /* cells that differ */
+    size_t listed;
+    /* The first of them by system order (keys without a system last), key name and rid. */
+    const logctl_difference *const *differences;
+    uint64_t row_count; /* rows with such a cell, over all tables */
+    double max_error;   /* the largest of the keys' */
+    size_t key_count;
+    const logctl_key_divergence *const *keys; /* all that differ, in the same order */
+    uint64_t hash_a; /* the world hash of each run's last recorded tick at or before this one */
+    uint64_t hash_b;
+} logctl_divergence;
+
+typedef struct logctl_comparison_info {
+    uint64_t tick_count; /* compared so far; if 0, the next two mean nothing */
+    uint64_t first_tick;
+    uint64_t last_tick;
+    bool spans_differ;  /* between `from` and `to`; never with the option `overlap` */
+    uint64_t span_tick; /* if so, the first tick that lies in one span only */
+    bool span_in_a;     /* and whether that span is A's */
+    /* The equal ticks that led up to the latest divergence, or to the end: those compared since the
+     * divergence before it. So last_equal is the last equal tick before a divergence, and the runs
+     * converged at first_equal if an earlier one had been lent. */
+    uint64_t equal_count; /* if 0, the next two mean nothing */
+    uint64_t first_equal;
+    uint64_t last_equal;
+} logctl_comparison_info;
+
+/* `a` and `b` may be one handle. Fails with LOGCTL_E_RANGE if they do not overlap, and with
+ * LOGCTL_E_INVALID if each has a "dt" and the two differ. */
+LOGCTL_API logctl_status logctl_compare_open(logctl_log *a, logctl_log *b,
+                                             const logctl_compare_options *options,
+                                             logctl_comparison **comparison);
+
+/* One side of a comparison: a log, or else the hashes of a run whose log is elsewhere. */
+typedef struct logctl_run {
+    size_t size;
+    logctl_log *log;
+    const char *name;      /* for messages */
+    size_t count;          /* of the next two, which are borrowed until the comparison is closed */
+    const uint64_t *ticks; /* increasing */
+    const uint64_t *hashes;
+} logctl_run;
+
+/* The same for runs. Unless both are logs, hashes alone decide: globs and tolerances are refused, a
+ * hash carries over the ticks that its run did not record, and a divergence has no cells. */
+LOGCTL_API logctl_status logctl_compare_open_runs(const logctl_run *a, const logctl_run *b,
+                                                  const logctl_compare_options *options,
+                                                  logctl_comparison **comparison);
+LOGCTL_API void logctl_compare_close(logctl_comparison *comparison);
+
+/* Lends the next tick that differs, until the next call on the comparison; the first call is a
+ * bisect. LOGCTL_END if no further tick differs: the runs are the same if that is the first answer
+ * and their spans do not differ. LOGCTL_E_RANGE if there was no tick to compare. With `follow`,
+ * LOGCTL_AGAIN while the answer waits for a live writer: pause, refresh the logs and call again.
+ * After a failure, close the comparison. */
+LOGCTL_API logctl_status logctl_compare_next(logctl_comparison *comparison,
+                                             const logctl_divergence **divergence);
+
+/* Lives until the comparison is closed, and follows logctl_compare_next. */
+LOGCTL_API const logctl_comparison_info *logctl_compare_info(const logctl_comparison *comparison);
+
+/* ---- Copying ticks -------------------------------------------------------------------------- */
+
+typedef struct logctl_copy_options {
+    size_t size;
+    bool resume; /* skip ticks at or before the writer's last, instead of failing */
+    logctl_progress progress;
+    void *context;
+} logctl_copy_options;
+
+/* Writes the recorded ticks from `from` to `to`, both included, to `writer`, with the log's
+ * declarations and metadata. The state from before `from` is carried in. The source's tables
+ * replace the writer's tables of the same name, so into a new log the hashes are the same. */
+LOGCTL_API logctl_status logctl_copy(logctl_log *log, uint64_t from, uint64_t to,
+                                     logctl_writer *writer, const logctl_copy_options *options);
+
+/* A stream begins with these bytes. */
+#define LOGCTL_STREAM_MAGIC "\x89LGC"
+
+/* Supplies up to `size` bytes and returns how many; 0 at the end; -1 with errno set on failure. */
+typedef ptrdiff_t (*logctl_read)(void *source, void *buffer, size_t size);
+
+/* The same from a stream, called `name` in messages. If the stream is damaged or lacks its end
+ * record, the whole ticks before that are written and the result is LOGCTL_E_DAMAGED. */
+LOGCTL_API logctl_status logctl_copy_stream(logctl_read read, void *source, const char *name,
+                                            logctl_writer *writer,
+                                            const logctl_copy_options *options);
+
+/* ---- Upkeep --------------------------------------------------------------------------------- */
+
+/* Drop the ticks after, or before, a tick for good, in one transaction. At least one must be left,
+ * and the log may have no writer. The file does not shrink, but later ticks reuse the space. */
+LOGCTL_API logctl_status logctl_truncate(const char *path, uint64_t after);
+LOGCTL_API logctl_status logctl_prune(const char *path, uint64_t before);
+
+typedef struct logctl_sizes {
+    const uint64_t *key_bytes;   /* stored for each key's cells, keyframes included */
+    const uint64_t *table_bytes; /* for each table's rids, and for saying which rows change */
+    uint64_t tick_bytes;         /* for the ticks and their hashes */
+    size_t keyframe_count;
+    const uint64_t *keyframe_ticks; /* a seek to these replays nothing */
+} logctl_sizes;
+
+/* Reads each record's directory, and no more. Valid until the log is next measured or closed. */
+LOGCTL_API logctl_status logctl_measure(logctl_log *log, const logctl_sizes **sizes);
+
+/* Valid during the call that reports it. */
+typedef struct logctl_damage {
+    const char *message;
+    bool loses_ticks; /* the recorded ticks from first_tick to last_tick cannot be replayed */
+    uint64_t first_tick;
+    uint64_t last_tick;
+} logctl_damage;
+
+typedef struct logctl_check_options {
+    size_t size;
+    void (*report)(void *context, const logctl_damage *damage);
+    logctl_progress progress;
+    void *context;
+} logctl_check_options;
+
+/* Checks the index, every checksum, and every tick's hash by replay. Reports each piece of damage,
+ * and then returns LOGCTL_E_DAMAGED. */
+LOGCTL_API logctl_status logctl_verify(const char *path, const logctl_check_options *options);
+
+/* The same for a log or a stream's file, without relying on the index; every tick that replays to
+ * its hash is also written to `writer`. The file is only read. */
+LOGCTL_API logctl_status logctl_salvage(const char *path, logctl_writer *writer,
+                                        const logctl_check_options *options);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,59 @@
+"""The two promises of docs/install.md, for files and for the command.
+
+A failure here means that users' scripts or logs would break: mend the product, not this folder.
+"""
+import hashlib
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+import commands
+
+RELEASE = Path(__file__).resolve().parent / "release1"
+LOGCTL = os.environ.get("LOGCTL", RELEASE.parents[2] / "build/cli/logctl")
+EXPECTED = json.loads((RELEASE / "expected.json").read_text())
+
+
+def check_kept(found, expected, free, place):
+    """Objects may gain fields, and a field named in `free` keeps only its type."""
+    assert type(found) is type(expected), place
+    if isinstance(expected, dict):
+        for name, value in expected.items():
+            assert name in found, f"{place}.{name} is gone"
+            if name in free:
+                assert type(found[name]) is type(value), f"{place}.{name}"
+            else:
+                check_kept(found[name], value, free, f"{place}.{name}")
+    elif isinstance(expected, list):
+        assert len(found) == len(expected), place
+        for i, pair in enumerate(zip(found, expected)):
+            check_kept(*pair, free, f"{place}[{i}]")
+    else:
+        assert found == expected, place
+
+
+@pytest.fixture(scope="module")
+def results():
+    return commands.run(LOGCTL, RELEASE)
+
+
+@pytest.mark.parametrize("command", EXPECTED, ids=lambda command: command[:60])
+def test_a_command_keeps_its_meaning(results, command):
+    sizes = {"bytes", "format_version"} if command.endswith("# newly written") else set()
+    check_kept(results[command], EXPECTED[command], {"message", *sizes}, command)
+
+
+@pytest.mark.parametrize("line", (RELEASE / "SHA256SUMS").read_text().splitlines(),
+                         ids=lambda line: line.split()[1])
+def test_a_released_file_is_unchanged(line):
+    digest, name = line.split()
+    assert hashlib.sha256((RELEASE / name).read_bytes()).hexdigest() == digest
+
+
+def test_the_program_uses_every_call_of_the_release():
+    calls = re.findall(r"LOGCTL_API [\w\s*]+?(logctl_\w+)\(", (RELEASE / "logctl.h").read_text())
+    source = "".join(file.read_text() for file in RELEASE.glob("program*"))
+    assert len(calls) == 75 and [call for call in calls if call + "(" not in source] == []
