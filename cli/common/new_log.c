@@ -26,9 +26,21 @@ int new_log_open(struct new_log *log, const char *path) {
     return EXIT_OK;
 }
 
+/* Creating the name first makes it ours to replace. Unlike RENAME_NOREPLACE and hard links, that
+ * works on every filesystem, exFAT included. */
 static bool rename_without_replacing(const char *from, const char *to) {
-    return renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0 ||
-           ((errno == EINVAL || errno == ENOSYS) && link(from, to) == 0);
+    int fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0) {
+        return false;
+    }
+    close(fd);
+    if (rename(from, to) == 0) {
+        return true;
+    }
+    int error = errno;
+    unlink(to);
+    errno = error;
+    return false;
 }
 
 int new_log_close(struct new_log *log, int code) {
