@@ -9,3 +9,5 @@ sources = files(
   'range.c',
   'shortest.cpp',
 )
+
+cli_deps += dependency('libutf8proc')

@@ -1,14 +1,24 @@
 #include "cli.h"
+#include "escape.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
+enum { MESSAGE_BYTES = 12 << 10 }; /* room for two whole paths; a longer message is cut */
+
+/* Messages quote names and values from any file, and are read by people even when they pass through
+ * a pipe. So each is escaped as a whole, wherever it goes. */
 void cli_note(const char *format, ...) {
+    char message[MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
-    cli_progress_clear();
-    fputs("logctl: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    const logctl_str text = {message, strlen(message)};
+    char escaped[MESSAGE_BYTES * ESCAPE_BYTES];
+    char *end = escaped;
+    for (size_t at = 0, width = 0; at < text.size;) {
+        end = escape_next(end, text, &at, ESCAPE_LAYOUT, &width);
+    }
+    cli_progress_clear();
+    fprintf(stderr, "logctl: %.*s\n", (int)(end - escaped), escaped);
 }

@@ -1,35 +1,37 @@
 #include "quote.h"
+#include "escape.h"
 #include "number_text.h"
-#include "utf8.h"
 
-static size_t escape(struct output *output, logctl_str text, bool quoted) {
+static int escapes_for(const struct output *output) {
+    return output->terminal ? ESCAPE_LAYOUT : 0;
+}
+
+static size_t escape(struct output *output, logctl_str text, int flags) {
     size_t width = 0;
+    flags |= escapes_for(output);
     for (size_t at = 0; at < text.size;) {
-        size_t start = at;
-        uint32_t code = utf8_next(text, &at);
-        bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
-        if (code == '\n' || (quoted && (code == '"' || code == '\\'))) {
-            output_format(output, "\\%c", code == '\n' ? 'n' : (int)code);
-            width += 2;
-        } else if (control || (code & ~0xffU) == UTF8_ESCAPE) {
-            output_format(output, "\\u%04x", code);
-            width += 6;
-        } else {
-            output_bytes(output, text.data + start, at - start);
-            width++;
-        }
+        output->end = escape_next(output_room(output, ESCAPE_BYTES), text, &at, flags, &width);
     }
     return width;
 }
 
 void json_string(struct output *output, logctl_str text) {
     output_char(output, '"');
-    escape(output, text, true);
+    escape(output, text, ESCAPE_QUOTES);
     output_char(output, '"');
 }
 
 size_t plain_string(struct output *output, logctl_str text) {
-    return escape(output, text, false);
+    return escape(output, text, 0);
+}
+
+size_t plain_width(const struct output *output, logctl_str text) {
+    char discarded[ESCAPE_BYTES];
+    size_t width = 0;
+    for (size_t at = 0; at < text.size;) {
+        escape_next(discarded, text, &at, escapes_for(output), &width);
+    }
+    return width;
 }
 
 static logctl_str value_text(const logctl_value *value, char text[NUMBER_TEXT_BYTES]) {

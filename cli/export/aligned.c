@@ -5,7 +5,6 @@
 #include "number_text.h"
 #include "quote.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -22,14 +21,8 @@ struct layout {
     bool grew;
 };
 
-static size_t text_width(logctl_str text) {
-    static char discarded[OUTPUT_BYTES];
-    struct output nowhere = {.error = EBADF, .buffer = discarded, .end = discarded};
-    return plain_string(&nowhere, text);
-}
-
 static void put_text(struct layout *layout, size_t field, logctl_str text) {
-    size_t width = text_width(text);
+    size_t width = plain_width(layout->output, text);
     width = width < MAX_WIDTH ? width : MAX_WIDTH;
     if (width > layout->widths[field]) {
         layout->widths[field] = width;

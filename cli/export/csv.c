@@ -3,6 +3,7 @@
 #include "cell.h"
 #include "formats.h"
 #include "number_text.h"
+#include "quote.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -36,16 +37,19 @@ void csv_string(struct output *output, logctl_str text, bool spreadsheet) {
     output_char(output, ',');
     bool guarded = spreadsheet && looks_like_formula(text);
     if (!guarded && !needs_quotes(text)) {
-        output_bytes(output, text.data, text.size);
+        data_string(output, text);
         return;
     }
     output_text(output, guarded ? "\"'" : "\"");
+    /* Each piece ends with a quote and the next begins with the same one, which doubles it. */
+    size_t start = 0;
     for (size_t i = 0; i < text.size; i++) {
         if (text.data[i] == '"') {
-            output_char(output, '"');
+            data_string(output, (logctl_str){text.data + start, i + 1 - start});
+            start = i;
         }
-        output_char(output, text.data[i]);
     }
+    data_string(output, (logctl_str){start > 0 ? text.data + start : text.data, text.size - start});
     output_char(output, '"');
 }
 

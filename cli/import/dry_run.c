@@ -1,8 +1,8 @@
 #include "dry_run.h"
 
 #include "input.h"
+#include "quote.h"
 
-#include <stdio.h>
 #include <sys/stat.h>
 
 static bool imitate(const logctl_log *log, logctl_writer *writer) {
@@ -48,12 +48,18 @@ void dry_run_print(const struct schema *schema) {
                                         [MODE_DELTA] = "delta mode",
                                         [MODE_EVENT] = "event mode",
                                         [MODE_TRIPLES] = "triples"};
+    struct output output;
+    output_open(&output, NULL);
     for (const struct table *table = schema->tables; table; table = table->next) {
-        printf("table %s: %s, %s rids\n", table->name, modes[table->mode],
-               table->rid_type == LOGCTL_STR ? "string" : "integer");
+        output_text(&output, "table ");
+        data_string(&output, str_of(table->name));
+        output_format(&output, ": %s, %s rids\n", modes[table->mode],
+                      table->rid_type == LOGCTL_STR ? "string" : "integer");
         for (const struct column *column = table->columns; column; column = column->next) {
-            printf("  %-4s %s\n", column->type ? logctl_type_name(column->type) : "?",
-                   column->name);
+            output_format(&output, "  %-4s ", column->type ? logctl_type_name(column->type) : "?");
+            data_string(&output, str_of(column->name));
+            output_char(&output, '\n');
         }
     }
+    output_close(&output, EXIT_OK);
 }
