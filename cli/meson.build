@@ -2,7 +2,10 @@
 cli_include = []
 cli_parts = []
 cli_deps = [logctl_dep, libm]
-foreach room : ['common', 'import', 'export', 'report', 'commands']
+foreach room : [
+  'common', 'import/text', 'import/schema', 'import/formats', 'import/ingest', 'export', 'report',
+  'commands',
+]
   cli_include += include_directories(room)
   subdir(room)
   cli_parts += static_library(room.underscorify(), sources,

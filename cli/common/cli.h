@@ -31,6 +31,14 @@ void cli_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 #define cli_fail(...) (cli_note(__VA_ARGS__), EXIT_ERROR)
 #define cli_fail_library() cli_fail("%s", logctl_error())
 
+/* The same, for functions that return a bool: this is false. */
+#define cli_refuse(...) (cli_note(__VA_ARGS__), false)
+
+/* Reports the library's failure if `status` is one. */
+static inline bool library_ok(logctl_status status) {
+    return status >= 0 || cli_refuse("%s", logctl_error());
+}
+
 /* ---- Arguments ------------------------------------------------------------------------------ */
 
 struct cli_number {
@@ -82,5 +90,8 @@ bool cli_progress(void *activity, uint64_t tick);
 
 /* Erases the line. Messages and the end of a command do so by themselves. */
 void cli_progress_clear(void);
+
+/* Milliseconds on a clock that never goes back. */
+int64_t cli_now_ms(void);
 
 #endif

@@ -1,5 +1,5 @@
 #include "number_text.h"
-#include "shortest.h"
+#include "floats.h"
 
 #include <endian.h>
 #include <inttypes.h>

@@ -108,6 +108,11 @@ int output_open(struct output *output, const char *path) {
     return EXIT_OK;
 }
 
+const char *temporary_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder != NULL && *folder != 0 ? folder : "/tmp";
+}
+
 const char *output_stage(struct output *output) {
     if (output->destination != NULL) {
         return temporary;
@@ -116,8 +121,7 @@ const char *output_stage(struct output *output) {
         cli_note("this format is not for a terminal; name a file with -o");
         return NULL;
     }
-    const char *directory = getenv("TMPDIR");
-    directory = directory != NULL && *directory != 0 ? directory : "/tmp";
+    const char *directory = temporary_folder();
     snprintf(temporary, sizeof temporary, "%s/.logctl-XXXXXX", directory);
     remove_on_signals();
     int fd = mkostemp(temporary, O_CLOEXEC);

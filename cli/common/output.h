@@ -35,6 +35,9 @@ int output_close(struct output *output, int code);
 /* Refuses an output path that is the log being read. Returns an exit code. */
 int output_check_path(const char *path, const char *log_path);
 
+/* $TMPDIR, or else /tmp. */
+const char *temporary_folder(void);
+
 void output_flush(struct output *output);
 
 /* Gives room for `size` bytes, at most OUTPUT_BYTES. Afterwards move output->end past the text. */

@@ -11,25 +11,25 @@ static struct {
     bool started;
     bool terminal;
     bool drawn;
-    uint64_t due_ms;
+    int64_t due_ms;
 } line;
 
-static uint64_t now_ms(void) {
+int64_t cli_now_ms(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 bool cli_progress(void *activity, uint64_t tick) {
     if (!line.started) {
         line.started = true;
         line.terminal = isatty(STDERR_FILENO) != 0;
-        line.due_ms = now_ms() + FIRST_DRAW_MS;
+        line.due_ms = cli_now_ms() + FIRST_DRAW_MS;
     }
-    if (line.terminal && now_ms() >= line.due_ms) {
+    if (line.terminal && cli_now_ms() >= line.due_ms) {
         fprintf(stderr, "\rlogctl: %s, at tick %" PRIu64 "\033[K", (const char *)activity, tick);
         line.drawn = true;
-        line.due_ms = now_ms() + REDRAW_MS;
+        line.due_ms = cli_now_ms() + REDRAW_MS;
     }
     return true;
 }

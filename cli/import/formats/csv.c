@@ -1,0 +1,345 @@
+/* Tables of text with any separator: wide, with a column for each key, or triples, with a line for
+ * each cell. Lines and columns that hold no data are left out here. */
+#include "header.h"
+#include "import_format.h"
+#include "preamble.h"
+#include "tokenizer.h"
+
+#include <inttypes.h>
+
+#include <xxhash.h>
+
+enum { TRIPLE_FIELDS = 4, MAX_UNNAMED = 64 /* the bits of csv.unnamed */ };
+
+/* In `materialize --typed` output, the rid column of an event table only numbers the records. The
+ * survey checks that it does. If not, the column is made a key for the second reading. */
+struct event_numbering {
+    uint64_t tick;
+    uint64_t next;
+    unsigned evidence;
+    bool is_key;
+};
+
+struct csv {
+    struct tokenizer line;
+    struct header header; /* without the unnamed columns */
+    bool triples;
+    size_t width;         /* fields in a line, with the unnamed ones */
+    size_t tick_place;    /* among those */
+    uint64_t unnamed;     /* a bit for each column that has no name, and is left out */
+    uint64_t header_hash; /* to know the header when it comes again */
+    bool below_header;    /* there has been no row since the header, so units may come */
+    bool begun;           /* this is the second reading */
+    bool units_noted;
+    struct event_numbering numbering;
+};
+
+/* ---- The header ----------------------------------------------------------------------------- */
+
+static bool check_options(const struct import_options *options) {
+    const char *separator = options->separator;
+    if (options->decimal && !option_is(options->decimal, ".") &&
+        !option_is(options->decimal, ",")) {
+        return cli_refuse("--decimal takes . or ,");
+    }
+    if (options->comment && strlen(options->comment) > 1) {
+        return cli_refuse("--comment takes one character, or '' for none");
+    }
+    return !separator || option_is(separator, "tab") || option_is(separator, "space") ||
+           (strlen(separator) == 1 && !strchr("\"\r\n", *separator)) ||
+           cli_refuse("--separator takes one character, tab or space");
+}
+
+static uint64_t hash_fields(const struct field_list *fields) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < fields->count; i++) {
+        hash = XXH3_64bits_withSeed(fields->at[i].data, fields->at[i].size, hash);
+    }
+    return hash;
+}
+
+static bool is_unnamed(const struct csv *csv, size_t i) {
+    return i < MAX_UNNAMED && (csv->unnamed >> i & 1);
+}
+
+static void drop_unnamed(const struct csv *csv, struct field_list *fields) {
+    size_t kept = 0;
+    for (size_t i = 0; i < fields->count; i++) {
+        if (!is_unnamed(csv, i)) {
+            fields->at[kept++] = fields->at[i];
+        }
+    }
+    fields->count = kept;
+}
+
+static void learn_layout(struct csv *csv, const struct import_options *options) {
+    struct field_list *names = &csv->line.fields;
+    csv->width = field_list_trim(names, 1);
+    ptrdiff_t tick_field = header_find_tick(options, names);
+    csv->tick_place = tick_field == NO_FIELD ? 0 : (size_t)tick_field;
+    csv->header_hash = hash_fields(names);
+    csv->below_header = true;
+    csv->unnamed = 0;
+    for (size_t i = 0; i < names->count && i < MAX_UNNAMED; i++) {
+        csv->unnamed |= (uint64_t)(names->at[i].size == 0) << i;
+    }
+    drop_unnamed(csv, names);
+    /* No tick starts with #. If the first column holds something else, judge_line decides. */
+    if (tick_field == 0 || options->comment) {
+        csv->line.comment = comment_mark(options);
+    }
+}
+
+/* Leaves the names in csv->line, and the reader at the line after them. */
+static bool read_names(struct csv *csv, struct feed *feed, bool with_notes) {
+    struct line_reader *lines = &feed->lines;
+    const struct cli_list *given = &feed->options->columns;
+    csv->line.fields.count = 0;
+    for (size_t i = 0; i < given->count; i++) {
+        field_list_add(&csv->line.fields, field_of(given->items[i]));
+    }
+    struct table_start start;
+    if (!preamble_measure(feed, &csv->line.fields, &start)) {
+        return false;
+    }
+    lines->source.start += start.offset;
+    lines->lines_read = start.lines;
+    csv->line.comment = '\0';
+    csv->line.separator = start.name_separator;
+    enum read_result result = given->count > 0 ? READ_OK : tokenizer_next(&csv->line, lines);
+    if (result != READ_OK) {
+        return result == READ_END && lines_fail(lines, "the input is empty");
+    }
+    csv->line.separator = start.separator;
+    feed->spelling.commas = start.separator != ',';
+    feed->spelling.semicolons = start.separator == ';';
+    learn_layout(csv, feed->options);
+    if (with_notes && start.title_lines > 0) {
+        cli_note("%s: skipped %" PRIu64 " %s above the table", lines->name, start.title_lines,
+                 start.title_lines == 1 ? "line" : "lines");
+    }
+    if (with_notes && is_unnamed(csv, 0)) {
+        cli_note("%s: the first column has no name and is left out, as an index; to keep it, "
+                 "name all the columns with --columns",
+                 lines->name);
+    }
+    return true;
+}
+
+static bool begin_triples(struct csv *csv, struct feed *feed, bool has_names) {
+    feed->facts.format = "triples";
+    if (!header_choose_rid(&csv->header, feed, &csv->line.fields)) {
+        return false;
+    }
+    if (!has_names || csv->header.rid_field == NO_FIELD) {
+        return lines_fail(&feed->lines,
+                          "triples need the header tick,rid,key,val; if there is none, pass "
+                          "--columns tick,rid,key,val");
+    }
+    return feed->options->mode != MODE_EVENT ||
+           lines_fail(&feed->lines, "--mode event needs wide rows, and these are triples");
+}
+
+static bool begin_wide(struct csv *csv, struct feed *feed) {
+    struct header *header = &csv->header;
+    const struct field_list *names = &csv->line.fields;
+    const bool events = feed->options->mode == MODE_EVENT;
+    const bool numbered = events && header_is_typed_export(names) && !csv->numbering.is_key;
+    header->rid_field = numbered ? 1 : NO_FIELD;
+    if (!events && !header_choose_rid(header, feed, names)) {
+        return false;
+    }
+    feed->facts.format = "wide";
+    feed->facts.one_header = true;
+    feed->facts.independent_rows = !numbered;
+    header->table = feed_table(feed, feed_table_name(feed, "entity"), feed->options->mode);
+    if (!header->table || !header_map_columns(header, names->at, names->count)) {
+        return false;
+    }
+    if (csv->numbering.is_key && header->columns[1]) {
+        header->columns[1]->evidence = csv->numbering.evidence;
+    }
+    return true;
+}
+
+static bool begin(void *state, struct feed *feed) {
+    struct csv *csv = state;
+    const struct field_list *names = &csv->line.fields;
+    const char *forced = feed->options->format;
+    const bool with_notes = !csv->begun && feed->lines.voice == VOICE_ALL;
+    csv->begun = true;
+    if (!check_options(feed->options) || !read_names(csv, feed, with_notes) ||
+        !header_choose_tick(&csv->header, feed, names)) {
+        return false;
+    }
+    const bool has_names = !option_is(forced, "wide") && names->count >= TRIPLE_FIELDS &&
+                           header_find_triple(&csv->header, names) &&
+                           field_is_any_case(names->at[csv->header.key_field], "key");
+    csv->triples = option_is(forced, "triples") || (has_names && names->count == TRIPLE_FIELDS);
+    if (csv->triples) {
+        return begin_triples(csv, feed, has_names);
+    }
+    if (has_names && with_notes) {
+        cli_note("%s has key and val among more columns, and is read as wide rows; to read triples "
+                 "and leave the other columns out, pass --format triples",
+                 feed->lines.name);
+    }
+    return begin_wide(csv, feed);
+}
+
+/* ---- The lines below it --------------------------------------------------------------------- */
+
+static bool has_mark(struct field field) {
+    return field.size > 0 && !field.quoted && tokenizer_is_comment(field.data, '#');
+}
+
+static bool has_tick(const struct csv *csv, const struct field_list *fields) {
+    return fields->count == csv->width && spelling_is_number(fields->at[csv->tick_place]);
+}
+
+/* True for a line of separators, the header again, or words between a header and its first row. */
+static bool holds_no_data(struct csv *csv, const struct line_reader *lines) {
+    const struct field_list *fields = &csv->line.fields;
+    if (has_tick(csv, fields)) {
+        return false;
+    }
+    bool is_empty = true;
+    bool has_number = false;
+    for (size_t i = 0; i < fields->count; i++) {
+        is_empty &= fields->at[i].size == 0;
+        has_number |= spelling_is_number(fields->at[i]);
+    }
+    if (is_empty || hash_fields(fields) == csv->header_hash) {
+        csv->below_header |= !is_empty;
+        return true;
+    }
+    if (!csv->below_header || has_number) {
+        return false;
+    }
+    LINES_NOTE_ONCE(lines, &csv->units_noted,
+                    "skipped a line without numbers under the header, as units");
+    return true;
+}
+
+static bool check_fields(const struct csv *csv, const struct feed *feed) {
+    const struct field_list *fields = &csv->line.fields;
+    if (fields->count != csv->width) {
+        return lines_fail(&feed->lines, "the line has %zu fields, but %s %zu", fields->count,
+                          feed->options->columns.count ? "--columns names" : "the header has",
+                          csv->width);
+    }
+    if (!feed->options->comment && has_mark(fields->at[0])) {
+        return lines_fail(&feed->lines,
+                          "this line starts with # but fits the header; pass --comment '#' "
+                          "if it is a comment, or --comment '' if it is a row");
+    }
+    for (size_t i = 1; i < fields->count; i++) {
+        if (is_unnamed(csv, i) && fields->at[i].size > 0) {
+            return lines_fail(&feed->lines,
+                              "column %zu has no name, but holds \"%.*s\"; name all the columns "
+                              "with --columns",
+                              i + 1, FIELD_TEXT(fields->at[i]));
+        }
+    }
+    return true;
+}
+
+enum line_kind { LINE_ROW, LINE_SKIPPED, LINE_MALFORMED /* and reported */ };
+
+/* Of a row it leaves only the named fields, or else a lone tick. */
+__attribute__((noinline)) static enum line_kind judge_line(struct csv *csv,
+                                                           const struct feed *feed) {
+    struct field_list *fields = &csv->line.fields;
+    const bool marks = comment_mark(feed->options) == '#';
+    if (marks && csv->line.separator == ' ' && fields->count > csv->width &&
+        has_mark(fields->at[csv->width])) {
+        fields->count = csv->width; /* a comment after the row */
+    }
+    field_list_trim(fields, csv->width);
+    if ((marks && has_mark(fields->at[0]) && (csv->line.comment || !has_tick(csv, fields))) ||
+        holds_no_data(csv, &feed->lines)) {
+        return LINE_SKIPPED;
+    }
+    csv->below_header = false;
+    if (fields->count == 2 && csv->width > 2 && csv->tick_place == 0) {
+        field_list_trim(fields, 1); /* a lone tick, and a trailing separator */
+    }
+    if (fields->count == 1) {
+        return LINE_ROW;
+    }
+    bool ok = check_fields(csv, feed);
+    drop_unnamed(csv, fields);
+    return ok ? LINE_ROW : LINE_MALFORMED;
+}
+
+/* True for nearly every line of a clean file, which then needs no judge_line. */
+static inline bool is_plain_row(const struct csv *csv, const struct field_list *fields) {
+    return fields->count == csv->width && !csv->unnamed && !csv->below_header &&
+           is_digit(fields->at[csv->tick_place].data[0]) && fields->at[0].data[0] != '#';
+}
+
+static inline bool parse_tick(struct feed *feed, struct field text) {
+    respelling_room room;
+    if (feed->spelling.commas || feed->spelling.decimal) {
+        struct field plain = spelling_plain(&feed->spelling, text, room);
+        text = spelling_is_number(plain) ? plain : text;
+    }
+    return feed_parse_tick(feed, text);
+}
+
+static void survey_numbering(struct event_numbering *numbering, const struct feed *feed) {
+    const struct field text = feed->row.rid;
+    uint64_t rid;
+    numbering->next = feed->row.tick == numbering->tick ? numbering->next : 0;
+    numbering->tick = feed->row.tick;
+    numbering->evidence |= spelling_classify(&feed->spelling, text);
+    numbering->is_key |=
+        text.size > 0 && (!value_parse_rid(text, &rid) || rid != numbering->next++);
+}
+
+static enum read_result next(void *state, struct feed *feed) {
+    struct csv *csv = state;
+    struct header *header = &csv->header;
+    const struct field_list *fields = &csv->line.fields;
+    enum line_kind kind = LINE_SKIPPED;
+    while (kind == LINE_SKIPPED) {
+        enum read_result result = tokenizer_next(&csv->line, &feed->lines);
+        if (result != READ_OK) {
+            return result;
+        }
+        kind = is_plain_row(csv, fields) ? LINE_ROW : judge_line(csv, feed);
+    }
+    const bool lone_tick = fields->count == 1;
+    const size_t tick_field = lone_tick ? 0 : (size_t)header->tick_field;
+    if (tick_field >= fields->count || !parse_tick(feed, fields->at[tick_field])) {
+        return READ_FAILED;
+    }
+    if (kind == LINE_ROW && !csv->triples) {
+        header_give_row(header, feed, lone_tick ? NULL : fields->at);
+        if (feed->row.numbered && feed->lines.voice != VOICE_ALL) {
+            survey_numbering(&csv->numbering, feed);
+        }
+    } else if (kind == LINE_ROW && lone_tick) {
+        feed->row.action = ROW_TICK;
+    } else if (kind == LINE_MALFORMED ||
+               !header_give_triple(header, feed, fields->at[header->rid_field],
+                                   fields->at[header->key_field],
+                                   &fields->at[header->value_field])) {
+        feed->row.action = ROW_MALFORMED;
+    }
+    return READ_OK;
+}
+
+static bool recognise(struct field start) {
+    (void)start;
+    return true;
+}
+
+static void release(void *state) {
+    struct csv *csv = state;
+    tokenizer_free(&csv->line);
+    free(csv->header.columns);
+}
+
+const struct import_format csv_format = {"csv", true, recognise, sizeof(struct csv),
+                                         begin, next, release};

@@ -1,0 +1,40 @@
+/* The formats of text that append reads. To add one, write its file here, declare it below, and
+ * list it in recognise.c and meson.build. */
+#ifndef CLI_IMPORT_FORMAT_H
+#define CLI_IMPORT_FORMAT_H
+
+#include "feed.h"
+
+struct import_format {
+    const char *name; /* for --format */
+    bool has_triples; /* it can hold wide rows or triples, so --format may name just which */
+
+    /* `start` is the text from the first line that is neither blank nor a comment. It has that
+     * whole line or at least SIGNATURE_BYTES, and perhaps more. */
+    bool (*recognise)(struct field start);
+
+    /* The format's state starts as this many zero bytes, and lasts through both readings. */
+    size_t state_size;
+
+    /* Starts a reading at the first line, and sets the feed's facts. */
+    bool (*begin)(void *state, struct feed *feed);
+
+    /* Sets the feed's row. Unless feed->lines.stuck is set, reading may go on after a failure. */
+    enum read_result (*next)(void *state, struct feed *feed);
+
+    /* Frees what the state owns. */
+    void (*release)(void *state);
+};
+
+extern const struct import_format csv_format, jsonl_format, lammps_format;
+
+/* The format that --format names, or else that the first bytes show. Leaves all lines unread. NULL
+ * after a failure, which it has reported. */
+const struct import_format *format_recognise(struct feed *feed);
+
+/* Whether the rest of the line is a # or // comment, or the fence of a Markdown block. */
+static inline bool opens_comment(const char *text) {
+    return text[0] == '#' || ((text[0] == '/' || text[0] == '`') && text[1] == text[0]);
+}
+
+#endif

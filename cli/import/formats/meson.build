@@ -1,0 +1,1 @@
+sources = files('csv.c', 'jsonl.c', 'lammps.c', 'recognise.c')

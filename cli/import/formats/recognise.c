@@ -1,0 +1,101 @@
+/* Tells an input's format from its first bytes, and names the formats that append does not read. */
+#include "import_format.h"
+
+#include <ctype.h>
+
+enum { MAX_PREAMBLE_BYTES = 1 << 20 };
+
+/* The first that recognises an input reads it. CSV has no signature, so it comes last. */
+static const struct import_format *const formats[] = {&lammps_format, &jsonl_format, &csv_format};
+
+static const char xml[] = "this is XML, which append does not read; convert it to CSV (for SUMO's "
+                          "output, with its tools/xml/xml2csv.py)";
+static const char json_array[] = "this is one JSON array, but append reads JSON Lines, an object a "
+                                 "line; pipe in `jq -c '.[]' FILE`";
+
+static const struct {
+    const char *magic;
+    const char *advice;
+} signatures[] = {
+    {"<?xml", xml},
+    {"<!--", xml},
+    {"PK\x03\x04", "this is an xlsx workbook or another zip archive, which append does not read; "
+                   "save the sheet as CSV, or pipe in `unzip -p FILE NAME.csv`"},
+    {"\xd0\xcf\x11\xe0", "this is an xls workbook, which append does not read; save it as CSV"},
+    {"PAR1\x15", "this is Parquet, which append does not read; pipe in "
+                 "`duckdb -csv -c \"FROM 'FILE'\"`"},
+    {"\x89HDF", "this is HDF5, which append does not read; write its table out as CSV"},
+    {"\x93NUMPY", "this is a NumPy array, which append does not read; use numpy.savetxt"},
+    {"SQLite f", "this is an SQLite database; pipe in `sqlite3 -csv -header FILE 'SELECT ...'`"},
+    {"\xfd\x37zXZ", "this is compressed with xz; pipe in `xz -dc FILE`"},
+    {"BZh91AY", "this is compressed with bzip2; pipe in `bzip2 -dc FILE`"},
+};
+
+/* What the input is and how to convert it; NULL if it may be text that append reads. */
+static const char *foreign_advice(struct field start) {
+    const char *data = start.data;
+    const size_t size = start.size;
+    for (size_t i = 0; i < sizeof signatures / sizeof *signatures; i++) {
+        if (field_starts_with(start, signatures[i].magic)) {
+            return signatures[i].advice;
+        }
+    }
+    if (size > 0 && (data[0] == '[' || data[0] == '<')) {
+        /* A title or a column's name may start likewise, so what follows the bracket decides. */
+        bool array = data[0] == '[';
+        const char *close = array ? data : memchr(data, '>', size);
+        size_t next = close ? (size_t)(close - data) + 1 : size;
+        while (next < size && isspace((unsigned char)data[next])) {
+            next++;
+        }
+        if (next < size && data[next] == (array ? '{' : '<')) {
+            return array ? json_array : xml;
+        }
+    }
+    if (memchr(data, '\0', size < 16 ? size : 16)) {
+        return "this is neither UTF-8 text nor a logctl stream; to append a log, pipe in "
+               "`logctl dump`";
+    }
+    return NULL;
+}
+
+/* Finds the text that a format's `recognise` is given. */
+static bool find_start(struct line_reader *lines, struct field *start) {
+    const struct source *source = &lines->source;
+    do {
+        const char *p = source->data + source->start;
+        const char *end = source->data + source->end;
+        for (bool comment = false;
+             p < end && (comment || opens_comment(p) || isspace((unsigned char)*p)); p++) {
+            comment = opens_comment(p) || (comment && *p != '\n');
+        }
+        *start = (struct field){p, (uint32_t)(end - p), false};
+        if (start->size >= SIGNATURE_BYTES || memchr(p, '\n', start->size) || source->ended ||
+            source->end > MAX_PREAMBLE_BYTES) {
+            return true;
+        }
+    } while (lines_fill(lines));
+    return false;
+}
+
+const struct import_format *format_recognise(struct feed *feed) {
+    struct field start;
+    if (!find_start(&feed->lines, &start)) {
+        return NULL;
+    }
+    const char *advice = foreign_advice(start);
+    if (advice) {
+        lines_fail(&feed->lines, "%s", advice);
+        return NULL;
+    }
+    const char *name = feed->options->format;
+    const bool names_shape = option_is(name, "wide") || option_is(name, "triples");
+    for (size_t i = 0; i < sizeof formats / sizeof(const struct import_format *); i++) {
+        const bool open_choice = !name || (names_shape && formats[i]->has_triples);
+        if (open_choice ? formats[i]->recognise(start) : option_is(name, formats[i]->name)) {
+            return formats[i];
+        }
+    }
+    cli_note("--format takes wide, triples, jsonl, lammps or stream, not \"%s\"", name);
+    return NULL;
+}

@@ -1,0 +1,176 @@
+#include "ingest.h"
+#include "dry_run.h"
+#include "merge.h"
+#include "network.h"
+#include "number_text.h"
+#include "survey.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+static bool set_metadata(struct append_request *request) {
+    logctl_writer *writer = request->schema.writer;
+    if (request->dt) {
+        const char *stored = logctl_meta(logctl_writer_codebook(writer), "dt");
+        uint64_t last;
+        if (stored && request_parse_step(stored) != request->text.dt &&
+            logctl_writer_last_tick(writer, &last)) {
+            return cli_refuse("%s was recorded with --dt %s, not %s", request->log, stored,
+                              request->dt);
+        }
+        char decimal[NUMBER_TEXT_BYTES + 1];
+        *scalar_text(decimal, LOGCTL_F64, (union number){.f64 = request->text.dt}.u64) = '\0';
+        if (!library_ok(
+                logctl_set_meta(writer, "dt", strchr(request->dt, '/') ? decimal : request->dt))) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < request->metadata.count; i++) {
+        char *value = request->metadata.items[i];
+        const char *name = strsep(&value, "=");
+        if (!library_ok(logctl_set_meta(writer, name, value))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool copy_stream(struct append_request *request, struct append_input *input) {
+    const struct import_options *text = &request->text;
+    if (request->input_count > 1 || input->feed.table_name || request->mode || request->dt ||
+        request->types.count || text->columns.count || text->tick_column || text->rid_column ||
+        text->separator || text->comment || text->decimal || text->nulls.count) {
+        return cli_refuse(
+            "%s is a logctl stream, which has its own tables, types and ticks; append it "
+            "alone, and without the options for text",
+            input->feed.lines.name);
+    }
+    if (request->dry_run) {
+        cli_note("%s is a logctl stream, with its own tables and types", input->feed.lines.name);
+        return true;
+    }
+    logctl_copy_options options = {.size = sizeof options,
+                                   .resume = request->resume,
+                                   .progress = cli_progress,
+                                   .context = "recording"};
+    return set_metadata(request) &&
+           library_ok(logctl_copy_stream(source_read, &input->feed.lines.source,
+                                         input->feed.lines.name, request->schema.writer, &options));
+}
+
+/* If a misspelt --type went unnoticed, its key would get the wrong type for good. */
+static bool check_types_used(const struct import_schema *schema) {
+    for (size_t i = 0; i < schema->type_count; i++) {
+        if (!schema->types[i].used) {
+            return cli_refuse("--type names \"%s\", but the input has no such key",
+                              schema->types[i].name);
+        }
+    }
+    return true;
+}
+
+static bool record(struct append_request *request) {
+    bool all_keys_seen = true;
+    bool all_files = true;
+    for (size_t i = 0; i < request->input_count; i++) {
+        struct append_input *input = &request->inputs[i];
+        if (!input_open(input)) {
+            return false;
+        }
+        if (!input->format) {
+            return copy_stream(request, input);
+        }
+        if (!survey_input(input)) {
+            return false;
+        }
+        all_keys_seen &= input->surveyed_whole || input->feed.facts.one_header;
+        all_files &= input->feed.lines.source.is_file;
+    }
+    if ((all_keys_seen && !check_types_used(&request->schema)) || !set_metadata(request)) {
+        return false;
+    }
+    if (request->dry_run) {
+        dry_run_print(&request->schema);
+    }
+    /* A pipe may never end, so a dry run reads only its sample. */
+    if (request->dry_run && !all_files) {
+        return true;
+    }
+    if (!merge_inputs(request->inputs, request->input_count, request->resume)) {
+        return false;
+    }
+    /* Where the survey could not see every key, an unused --type gets only a note. */
+    check_types_used(&request->schema);
+    return true;
+}
+
+/* Reads the log itself, since after a failure of the disk the writer's last tick may not be in. */
+static void report_what_stays(const char *path) {
+    logctl_log *log;
+    if (logctl_open(path, &log) != LOGCTL_OK) {
+        return;
+    }
+    const logctl_log_info *info = logctl_info(log);
+    if (info->tick_count > 0) {
+        cli_note("%s keeps its finished ticks; the last is tick %" PRIu64, path, info->last_tick);
+    } else {
+        cli_note("%s has no ticks", path);
+    }
+    logctl_close(log);
+}
+
+/* Ends the writer. The unfinished tick, if there is one, is dropped. */
+static bool close_log(struct append_request *request, bool ok) {
+    logctl_writer *writer = request->schema.writer;
+    on_out_of_memory(NULL, NULL);
+    logctl_discard_tick(writer);
+    logctl_counters counters = {.size = sizeof counters};
+    logctl_writer_counters(writer, &counters);
+    uint64_t last = 0;
+    logctl_writer_last_tick(writer, &last);
+    if (!library_ok(logctl_writer_close(writer)) || !ok) {
+        report_what_stays(request->log);
+        return false;
+    }
+    if (counters.ticks == 0) {
+        cli_note("%s: appended no ticks", request->log);
+    } else {
+        cli_note("%s: appended %" PRIu64 " %s, up to tick %" PRIu64, request->log, counters.ticks,
+                 counters.ticks == 1 ? "tick" : "ticks", last);
+    }
+    return true;
+}
+
+static void close_after_failure(void *request) {
+    close_log(request, false);
+}
+
+static bool rehearse(struct append_request *request) {
+    int null_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (null_fd < 0) {
+        return cli_refuse("/dev/null: %s", strerror(errno));
+    }
+    bool ok = dry_run_open(request->log, null_fd, &request->schema.writer) && record(request);
+    logctl_writer_close(request->schema.writer);
+    close(null_fd);
+    cli_note("%s: a dry run, so nothing was written", request->log);
+    return ok;
+}
+
+bool ingest(struct append_request *request) {
+    if (request->dry_run) {
+        return rehearse(request);
+    }
+    logctl_writer_options options = {.size = sizeof options,
+                                     .flush_ms = (uint32_t)request->flush_ms.value,
+                                     .keep_ticks = request->keep_ticks.value};
+    if (!library_ok(logctl_writer_open(request->log, &options, &request->schema.writer))) {
+        return false;
+    }
+    on_out_of_memory(close_after_failure, request);
+    source_catch_signals();
+    network_warn(request->log);
+    return close_log(request, record(request));
+}

@@ -1,0 +1,40 @@
+/* One input of append, from its path to its rows.
+ *
+ *   text/ (bytes, lines, fields) -> formats/ (rows) -> survey.c              the first reading
+ *                                                   -> [sorter.c] -> merge.c the second reading
+ */
+#ifndef CLI_INPUT_H
+#define CLI_INPUT_H
+
+#include "import_format.h"
+#include "sorter.h"
+
+struct append_input {
+    struct feed feed;
+    const char *path;                   /* NULL for standard input */
+    int fd;                             /* opened from the path; 0 until then */
+    const struct import_format *format; /* NULL for a logctl stream, which has no rows */
+    void *state;                        /* the format's */
+    struct row_sorter *sorter;          /* if the rows come out of tick order */
+    bool surveyed_whole;
+    enum { POSITION_UNREAD, POSITION_ON_ROW, POSITION_ENDED } position; /* in the merge */
+};
+
+/* Opens the input, recognises its format and begins the first reading. */
+bool input_open(struct append_input *input);
+
+/* Begins a reading, with the line reader at the first line. */
+bool input_begin(struct append_input *input);
+
+/* Reads all the rows, so that input_next then gives them in tick order. */
+bool input_sort(struct append_input *input);
+
+/* Sets the feed's row. */
+static inline enum read_result input_next(struct append_input *input) {
+    return input->sorter ? sorter_next(input->sorter, &input->feed)
+                         : input->format->next(input->state, &input->feed);
+}
+
+void input_close(struct append_input *input);
+
+#endif

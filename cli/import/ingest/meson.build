@@ -1,0 +1,12 @@
+sources = files(
+  'dry_run.c',
+  'gather.c',
+  'ingest.c',
+  'input.c',
+  'merge.c',
+  'network.c',
+  'request.c',
+  'rows.c',
+  'sorter.c',
+  'survey.c',
+)

@@ -1,0 +1,133 @@
+#include "request.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool parse_mode(struct append_request *request) {
+    enum mode *mode = &request->text.mode;
+    while (request->mode && *mode < MODE_TRIPLES && !option_is(request->mode, mode_name(*mode))) {
+        ++*mode;
+    }
+    return *mode < MODE_TRIPLES ||
+           cli_refuse("--mode takes frame, delta or event, not \"%s\"", request->mode);
+}
+
+/* 0 unless the text is a positive, finite number. */
+static double parse_positive(const char *text, size_t size) {
+    union number number;
+    if (size == 0 ||
+        value_parse((struct field){text, (uint32_t)size, false}, LOGCTL_F64, &number) == FIT_NONE) {
+        return 0;
+    }
+    return isfinite(number.f64) && number.f64 > 0 ? number.f64 : 0;
+}
+
+double request_parse_step(const char *text) {
+    const char *slash = strchr(text, '/');
+    if (!slash) {
+        return parse_positive(text, strlen(text));
+    }
+    double divisor = parse_positive(slash + 1, strlen(slash + 1));
+    double step = divisor > 0 ? parse_positive(text, (size_t)(slash - text)) / divisor : 0;
+    return isfinite(step) ? step : 0;
+}
+
+static bool parse_types(struct append_request *request) {
+    struct import_schema *schema = &request->schema;
+    schema->types = allocate(request->types.count, sizeof *schema->types);
+    for (size_t i = 0; i < request->types.count; i++) {
+        char *item = request->types.items[i];
+        char *equals = strrchr(item, '=');
+        struct type_option *option = &schema->types[schema->type_count++];
+        if (!equals || logctl_type_parse(equals + 1, &option->type) != LOGCTL_OK) {
+            return cli_refuse(
+                "--type takes KEY=TYPE, not \"%s\"; the types are bool, i8 to i64, u8 to "
+                "u64, f32, f64, str and tag",
+                item);
+        }
+        *equals = '\0';
+        option->name = item;
+    }
+    return true;
+}
+
+static bool parse_values(struct append_request *request) {
+    request->text.dt = request->dt ? request_parse_step(request->dt) : 0;
+    if (request->dt && request->text.dt == 0) {
+        return cli_refuse("--dt takes a positive number or a fraction such as 1/60, not \"%s\"",
+                          request->dt);
+    }
+    if (request->keep_ticks.given && request->keep_ticks.value == 0) {
+        return cli_refuse("--keep-ticks must be at least 1");
+    }
+    const struct cli_number *flush = &request->flush_ms;
+    if (flush->given && (flush->value == 0 || flush->value > UINT32_MAX)) {
+        return cli_refuse("--flush-ms takes a number from 1 to %" PRIu32, UINT32_MAX);
+    }
+    for (size_t i = 0; i < request->metadata.count; i++) {
+        if (!strchr(request->metadata.items[i], '=')) {
+            return cli_refuse("--meta takes NAME=VALUE, not \"%s\"", request->metadata.items[i]);
+        }
+    }
+    return parse_mode(request) && parse_types(request);
+}
+
+/* An operand is FILE, TABLE=FILE or -. One that is the name of a file is never TABLE=FILE. The file
+ * is not opened yet, because opening a named pipe would wait for its writer. */
+static bool add_input(struct append_request *request, char *operand) {
+    struct append_input *input = &request->inputs[request->input_count++];
+    input->feed = (struct feed){&request->text, &request->schema, .table_name = request->table};
+    char *equals = strchr(operand, '=');
+    if (equals && access(operand, F_OK) != 0 && !memchr(operand, '/', (size_t)(equals - operand))) {
+        *equals = '\0';
+        input->feed.table_name = operand;
+        operand = equals + 1;
+    }
+    input->path = strcmp(operand, "-") != 0 ? operand : NULL;
+    input->feed.lines.name = input->path ? input->path : "stdin";
+    for (const struct append_input *other = request->inputs; other < input; other++) {
+        if (!other->path && !input->path) {
+            return cli_refuse("only one input can be standard input");
+        }
+    }
+    struct stat status;
+    if (input->path && (stat(operand, &status) != 0 || access(operand, R_OK) != 0)) {
+        return cli_refuse("%s: %s", operand, strerror(errno));
+    }
+    return !input->path || !S_ISDIR(status.st_mode) ||
+           cli_refuse("%s: %s", operand, strerror(EISDIR));
+}
+
+bool request_prepare(struct append_request *request) {
+    size_t count = 0;
+    while (request->operands[count]) {
+        count++;
+    }
+    request->inputs = allocate(count + 1, sizeof *request->inputs);
+    bool ok = parse_values(request);
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = add_input(request, request->operands[i]);
+    }
+    if (ok && count == 0) {
+        return isatty(STDIN_FILENO)
+                   ? cli_refuse("nothing to append: name a file, or pipe a simulator in")
+                   : add_input(request, (char[]){"-"});
+    }
+    return ok;
+}
+
+void request_free(struct append_request *request) {
+    for (size_t i = 0; i < request->input_count; i++) {
+        input_close(&request->inputs[i]);
+    }
+    schema_free(&request->schema);
+    free(request->schema.types);
+    free(request->inputs);
+    free(request->text.columns.items);
+    free(request->text.nulls.items);
+    free(request->types.items);
+    free(request->metadata.items);
+}

@@ -1,0 +1,252 @@
+#include "survey.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+enum { MIN_SPLIT_BYTES = 1 << 20 };
+#define NO_LIMIT ((off_t)INT64_MAX)
+
+struct survey {
+    struct append_input *input;
+    bool unsorted;
+    bool has_rows;
+    uint64_t first_tick;
+    uint64_t tick;
+};
+
+/* Once a column has shown text it is str. All that is left to learn is whether it has numbers too,
+ * which is worth a note. */
+static inline bool may_teach(const struct import_column *column, struct field text) {
+    return !(column->evidence & SAW_TEXT) ||
+           (!(column->evidence & (SAW_INTEGER | SAW_REAL)) && text.size > 0 &&
+            (is_digit(text.data[0]) || text.data[0] == '-'));
+}
+
+static void survey_row(const struct import_row *row, const struct spelling *spelling) {
+    /* Even a column of known type can show what a comma means. */
+    const bool all = spelling->commas;
+    const bool direct = !all && spelling_is_default(spelling);
+    if (!row->table->rid_type && row->rid.size > 0) {
+        row->table->rid_evidence |= value_rid_type(row->rid) == LOGCTL_STR ? SAW_TEXT : SAW_INTEGER;
+    }
+    for (size_t i = 0, count = row->count; i < count; i++) {
+        struct import_column *column = row->columns[i];
+        const struct field text = row->fields[i];
+        if (!column || (column->type && !all) || !may_teach(column, text)) {
+            continue;
+        }
+        unsigned seen = direct && text.size ? value_classify(text) : SAW_TEXT;
+        column->evidence |= seen == SAW_TEXT ? spelling_classify(spelling, text) : seen;
+    }
+}
+
+/* Reads on until there is no more to learn, or until a line ends at or after the offset `limit`. */
+static void scan(struct survey *survey, off_t limit) {
+    struct append_input *input = survey->input;
+    struct line_reader *lines = &input->feed.lines;
+    const struct import_row *row = &input->feed.row;
+    for (bool first = true; !lines->stuck && !lines->refused && !input->surveyed_whole &&
+                            source_position(&lines->source) < limit;
+         first = false) {
+        enum read_result result = input->format->next(input->state, &input->feed);
+        input->surveyed_whole = result == READ_END;
+        if (first) {
+            source_start_sample(&lines->source);
+        }
+        if (result != READ_OK || row->action == ROW_MALFORMED) {
+            continue;
+        }
+        if (row->tick != survey->tick || !survey->has_rows) {
+            if (lines->voice != VOICE_NONE) {
+                cli_progress("surveying", row->tick);
+            }
+            survey->first_tick = survey->has_rows ? survey->first_tick : row->tick;
+            survey->has_rows = true;
+            survey->unsorted |= row->tick < survey->tick;
+            survey->tick = row->tick;
+        }
+        if (row->action == ROW_CELLS || row->action == ROW_DELETE) {
+            survey_row(row, &input->feed.spelling);
+        }
+    }
+}
+
+/* The first of the feed's own tables at or after `table`. */
+static struct import_table *own_table(const struct feed *feed, struct import_table *table) {
+    while (table && table->lines != &feed->lines) {
+        table = table->next;
+    }
+    return table;
+}
+
+#define EACH_TABLE(table, feed)                                                                    \
+    struct import_table *table = own_table(feed, (feed)->schema->tables);                          \
+    (table);                                                                                       \
+    (table) = own_table(feed, (table)->next)
+
+/* ---- Two halves at once --------------------------------------------------------------------- */
+
+static void *scan_to_end(void *survey) {
+    scan(survey, NO_LIMIT);
+    return NULL;
+}
+
+/* Reads the header again, and then skips to the first line feed after the offset `middle`. */
+static bool open_half(struct append_input *half, int fd, off_t middle) {
+    struct line_reader *lines = &half->feed.lines;
+    struct field rest_of_line;
+    if (!lines_open(lines, fd) || !input_begin(half)) {
+        return false;
+    }
+    source_close(&lines->source);
+    lines->source = source_at(fd, middle, lines->source.block_bytes);
+    return lines_next(lines, &rest_of_line) == READ_OK;
+}
+
+static void join_halves(struct survey *first, const struct survey *second) {
+    const struct feed *feed = &first->input->feed;
+    struct import_table *table = own_table(feed, feed->schema->tables);
+    const struct import_table *other = second->input->feed.schema->tables;
+    table->rid_evidence |= other->rid_evidence;
+    const struct import_column *twin = other->columns;
+    for (struct import_column *column = table->columns; column && twin; column = column->next) {
+        column->evidence |= twin->evidence;
+        twin = twin->next;
+    }
+    first->unsorted |= second->unsorted || (second->has_rows && second->first_tick < first->tick);
+    first->input->surveyed_whole = true;
+}
+
+/* A second thread surveys the second half of the file, as an input with a schema of its own. It
+ * starts after a line feed, which may be inside quotes. So its findings count only if the first
+ * half proves to end exactly there, and if it reaches the end. Otherwise the caller reads on. */
+static void scan_in_halves(struct survey *first) {
+    const struct feed *feed = &first->input->feed;
+    const struct source *source = &feed->lines.source;
+    struct import_schema schema = *feed->schema;
+    schema.tables = NULL;
+    struct append_input half = {
+        .feed = {feed->options, &schema, feed->table_name, .lines.voice = VOICE_NONE},
+        .format = first->input->format};
+    struct survey second = {.input = &half};
+    bool opened = open_half(&half, source->fd, (source_position(source) + source->file_size) / 2);
+    const off_t start = source_position(&half.feed.lines.source);
+    pthread_t thread;
+    if (opened && pthread_create(&thread, NULL, scan_to_end, &second) == 0) {
+        scan(first, start);
+        pthread_join(thread, NULL);
+        if (source_position(source) == start && !feed->lines.stuck && !feed->lines.refused &&
+            half.surveyed_whole) {
+            join_halves(first, &second);
+        }
+    }
+    input_close(&half);
+    schema_free(&schema);
+}
+
+/* ---- Conclusions ---------------------------------------------------------------------------- */
+
+/* A type for which the survey saw no value stays open, unless it saw the whole input. */
+static void settle_types(struct import_table *table, bool whole) {
+    if (!table->rid_type && (table->rid_evidence || whole)) {
+        table->rid_type = table->rid_evidence & SAW_TEXT ? LOGCTL_STR : LOGCTL_U64;
+    }
+    for (struct import_column *column = table->columns; column; column = column->next) {
+        if (!column->type && (column->evidence || whole)) {
+            column->type = value_infer(column->evidence);
+        }
+    }
+}
+
+static const struct import_column *find_numbers(const struct feed *feed, unsigned evidence) {
+    for (EACH_TABLE(table, feed)) {
+        for (const struct import_column *column = table->columns; column; column = column->next) {
+            if (column->type != LOGCTL_STR && (column->evidence & evidence)) {
+                return column;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* Refuses an input in which 1,234 or 1.234 could be either of two numbers. */
+static bool check_marks(const struct feed *feed) {
+    const struct import_column *comma = find_numbers(feed, SAW_COMMA);
+    const struct import_column *point = find_numbers(feed, SAW_POINT_GROUP);
+    if (comma && point) {
+        return cli_refuse(
+            "%s: %s has numbers with a comma and %s some like 1.234; pass --decimal , if "
+            "the points group thousands, or --decimal . if the commas do",
+            feed->lines.name, comma->name, point->name);
+    }
+    return !comma || feed->spelling.semicolons || find_numbers(feed, SAW_DECIMAL_COMMA) ||
+           cli_refuse("%s: %s has numbers like 1,234; pass --decimal , if those are fractions, or "
+                      "--decimal . if the commas group thousands",
+                      feed->lines.name, comma->name);
+}
+
+static void describe_table(const struct import_table *table) {
+    char list[400] = "";
+    size_t size = 0;
+    const struct import_column *column = table->columns;
+    for (; column && size < sizeof list - 100; column = column->next) {
+        size += (size_t)snprintf(list + size, sizeof list - size, " %.80s:%s", column->name,
+                                 column->type ? logctl_type_name(column->type) : "?");
+    }
+    cli_note("table %s%s:%s%s", table->name, table->rid_type == LOGCTL_STR ? " (string rids)" : "",
+             list, column ? " ..." : "");
+    for (column = table->columns; column; column = column->next) {
+        if (column->type != LOGCTL_STR || column->type_given) {
+            continue;
+        }
+        if (column->evidence & SAW_GROUPED_TEXT) {
+            cli_note("%s is str; if its commas or points belong to numbers, name the decimal mark "
+                     "with --decimal",
+                     column->key_name);
+        } else if (column->evidence & (SAW_INTEGER | SAW_REAL)) {
+            cli_note("%s is str, because no number type holds all its values; to insist on one, "
+                     "pass --type %s=f64, and --null TEXT for what marks a gap",
+                     column->key_name, column->name);
+        }
+    }
+}
+
+static void describe(const struct feed *feed) {
+    const struct feed_facts *facts = &feed->facts;
+    const enum mode mode = feed->options->mode;
+    const char *no_rid = mode == MODE_EVENT ? "one record a line" : "no rid column, so one row";
+    char how[32];
+    snprintf(how, sizeof how, ", %s mode", mode_name(mode));
+    cli_note("%s: %s format%s; tick column %s, %s%s", feed->lines.name, facts->format,
+             facts->one_header ? how : "", facts->tick_name,
+             facts->rid.name ? "rid column " : no_rid, facts->rid.name ? facts->rid.name : "");
+    for (EACH_TABLE(table, feed)) {
+        describe_table(table);
+    }
+}
+
+bool survey_input(struct append_input *input) {
+    struct feed *feed = &input->feed;
+    struct survey survey = {.input = input};
+    feed->lines.voice = VOICE_REFUSALS;
+    if (feed->facts.independent_rows && feed->lines.source.file_size >= MIN_SPLIT_BYTES) {
+        scan_in_halves(&survey);
+    }
+    scan(&survey, NO_LIMIT);
+    feed->lines.voice = VOICE_ALL;
+    if (feed->lines.refused || !lines_rewind(&feed->lines) || !input_begin(input)) {
+        return false;
+    }
+    for (EACH_TABLE(table, feed)) {
+        settle_types(table, input->surveyed_whole);
+    }
+    if (!check_marks(feed)) {
+        return false;
+    }
+    describe(feed);
+    if (!survey.unsorted || !feed->lines.source.is_file) {
+        return true;
+    }
+    cli_note("%s is not in tick order; sorting it in a temporary file", feed->lines.name);
+    return input_sort(input);
+}

@@ -1,0 +1,80 @@
+/* A feed is one input as a format sees it: lines come in, and rows go out. The format says only
+ * which text belongs to which tick, rid and column. Everything after that is shared by all. */
+#ifndef CLI_FEED_H
+#define CLI_FEED_H
+
+#include "schema.h"
+#include "spelling.h"
+
+enum row_action {
+    ROW_CELLS, /* if there are none, it only shows that the tick lists the table */
+    ROW_DELETE,
+    ROW_CLEAR,
+    ROW_TICK,     /* the tick exists; no table is meant */
+    ROW_TICK_END, /* the format knows that nothing more belongs to this tick */
+    ROW_MALFORMED /* already reported. Its tick is known, so the ticks before it are finished */
+};
+
+/* Valid until the next row is read. */
+struct import_row {
+    enum row_action action;
+    bool numbered; /* the rid of this event claims only to be its number within the tick */
+    uint64_t tick;
+    double time; /* with --dt */
+    struct import_table *table;
+    struct field rid;
+    size_t count;
+    const struct field *fields;
+    struct import_column *const *columns; /* in step with the fields; NULL for the tick and rid */
+};
+
+/* What the format has found out about the input as a whole. */
+struct feed_facts {
+    const char *format; /* its name, for people */
+    char *tick_name;
+    struct rid_column rid;
+    bool one_header;       /* it is wide rows of one table, and the header names all the columns */
+    bool independent_rows; /* a row can be read without the rows before it */
+};
+
+struct feed {
+    const struct import_options *options;
+    struct import_schema *schema;
+    const char *table_name; /* NULL for the format's default */
+    struct line_reader lines;
+    struct spelling spelling;
+    struct feed_facts facts;
+    struct import_row row;
+    bool off_grid_noted;
+};
+
+/* The table that the user named for this input, or else `usual`. */
+static inline struct field feed_table_name(const struct feed *feed, const char *usual) {
+    return field_of(feed->table_name ? feed->table_name : usual);
+}
+
+static inline struct import_table *feed_table(struct feed *feed, struct field name,
+                                              enum mode mode) {
+    return schema_table(feed->schema, &feed->lines, &feed->facts.rid, name, mode);
+}
+
+/* Sets facts.tick_name or facts.rid.name to a copy of `name`. */
+static inline void feed_keep_name(char **target, struct field name) {
+    free(*target);
+    *target = allocated(strndup(name.data, name.size));
+}
+
+/* The general case of feed_parse_tick. */
+bool feed_parse_any_tick(struct feed *feed, struct field text);
+
+/* Sets the row's tick from a tick or, with --dt, from a time. */
+static inline bool feed_parse_tick(struct feed *feed, struct field text) {
+    uint64_t tick;
+    if (feed->options->dt > 0 || !digits_parse_whole(text.data, text.data + text.size, &tick)) {
+        return feed_parse_any_tick(feed, text);
+    }
+    feed->row.tick = tick;
+    return true;
+}
+
+#endif

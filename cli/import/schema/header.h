@@ -1,0 +1,67 @@
+/* A header is the list of names for the fields of the rows that follow: a CSV file's first line, a
+ * JSON object's members, or a LAMMPS frame's ITEM: ATOMS. This finds out what each field holds. */
+#ifndef CLI_HEADER_H
+#define CLI_HEADER_H
+
+#include "feed.h"
+
+enum { NO_FIELD = -1 };
+
+struct header {
+    ptrdiff_t tick_field;
+    ptrdiff_t rid_field;
+
+    /* For wide rows, which have a field for each column. Release `columns` with free. */
+    struct import_table *table;
+    struct import_column **columns;
+    size_t count;
+    size_t capacity;
+
+    /* For triples. */
+    ptrdiff_t key_field;
+    ptrdiff_t value_field;
+    struct import_column *column; /* of the latest triple */
+};
+
+/* These return the number of a field, or NO_FIELD. A name's ":type" is ignored, and a name in the
+ * same case is preferred. The field `taken` is passed over, and a NULL `name` is never found. */
+ptrdiff_t header_find(const struct field_list *names, const char *name, ptrdiff_t taken);
+ptrdiff_t header_find_tick(const struct import_options *options, const struct field_list *names);
+ptrdiff_t header_find_rid(const struct import_options *options, const struct field_list *names,
+                          ptrdiff_t taken);
+
+/* These set the field in the header and its name in the feed's facts. A rid is optional. */
+bool header_choose_tick(struct header *header, struct feed *feed, const struct field_list *names);
+bool header_choose_rid(struct header *header, struct feed *feed, const struct field_list *names);
+
+/* Sets key_field and value_field, and returns whether both are there. */
+bool header_find_triple(struct header *header, const struct field_list *names);
+
+/* Whether the names are as `materialize --typed` writes them: tick, rid, and columns with types. */
+bool header_is_typed_export(const struct field_list *names);
+
+/* Makes all names but the tick's and the rid's columns of header->table. */
+bool header_map_columns(struct header *header, const struct field *names, size_t count);
+
+/* Completes the feed's row from fields under the header. With NULL it is a row with only a tick. */
+static inline void header_give_row(const struct header *header, struct feed *feed,
+                                   const struct field *fields) {
+    struct import_row *row = &feed->row;
+    row->action = ROW_CELLS;
+    row->table = header->table;
+    row->count = fields ? header->count : 0;
+    row->fields = fields;
+    row->columns = header->columns;
+    row->numbered = header->rid_field != NO_FIELD && header->table->mode == MODE_EVENT;
+    if (fields && header->rid_field != NO_FIELD) {
+        row->rid = fields[header->rid_field];
+    } else {
+        row->rid = fields && !feed->facts.rid.name ? field_of("0") : field_of("");
+    }
+}
+
+/* Completes the feed's row from a triple, whichever format spelt it. The row borrows `value`. */
+bool header_give_triple(struct header *header, struct feed *feed, struct field rid,
+                        struct field key, const struct field *value);
+
+#endif

@@ -1,0 +1,39 @@
+/* The options of append that say how to read text. They apply to every input. */
+#ifndef CLI_IMPORT_OPTIONS_H
+#define CLI_IMPORT_OPTIONS_H
+
+#include "cli.h"
+
+#include <string.h>
+
+/* What a tick of a table's input lists. The first three are the values of --mode. */
+enum mode { MODE_FRAME, MODE_DELTA, MODE_EVENT, MODE_TRIPLES };
+
+static inline const char *mode_name(enum mode mode) {
+    return (const char *[]){"frame", "delta", "event", "triples"}[mode];
+}
+
+/* Text that was not given is NULL. */
+struct import_options {
+    const char *format;
+    const char *tick_column;
+    const char *rid_column;
+    struct cli_list columns;
+    const char *separator;
+    const char *comment;
+    const char *decimal;
+    struct cli_list nulls;
+    enum mode mode;
+    double dt; /* 0 if the tick column holds ticks, not times */
+};
+
+static inline bool option_is(const char *option, const char *value) {
+    return option != NULL && strcmp(option, value) == 0;
+}
+
+/* What starts a comment line in a table of text; 0 if nothing does. */
+static inline char comment_mark(const struct import_options *options) {
+    return *(options->comment ? options->comment : "#");
+}
+
+#endif

@@ -1,0 +1,20 @@
+/* Finds where a table of text starts, below any title or comments, and what separates its fields.
+ */
+#ifndef CLI_PREAMBLE_H
+#define CLI_PREAMBLE_H
+
+#include "feed.h"
+
+struct table_start {
+    size_t offset;  /* from the first unread byte to the names; with --columns, to the first row */
+    uint64_t lines; /* before that */
+    uint64_t title_lines; /* those of them that are neither blank nor comments */
+    char name_separator;
+    char separator;
+};
+
+/* Looks ahead, and leaves all lines unread. `given` has the names from --columns, or none. Where
+ * nothing looks like a header the first line is taken, so this fails only if reading does. */
+bool preamble_measure(struct feed *feed, const struct field_list *given, struct table_start *start);
+
+#endif

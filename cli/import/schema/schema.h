@@ -1,0 +1,78 @@
+/* The tables and columns that the inputs name, and their types. A type comes from --type, else from
+ * the name (x:f32), else from the log, else from the values. Nothing is declared in the log until
+ * it is written, so input that is refused early leaves no keys behind. */
+#ifndef CLI_SCHEMA_H
+#define CLI_SCHEMA_H
+
+#include "import_options.h"
+#include "lines.h"
+
+/* The type of a column, or of a table's rids, before anything has shown it. */
+#define TYPE_UNKNOWN ((logctl_type)0)
+
+struct import_column {
+    const char *name; /* first, because the table's index compares by it */
+    char *key_name;   /* "table.column", of which `name` is the end */
+    struct import_column *next;
+    size_t place; /* among its table's columns, from 0 */
+    logctl_type type;
+    bool type_given; /* by the user, who thereby allows 007 and rounding */
+    bool rounding_noted;
+    unsigned evidence; /* what the survey saw; see value.h */
+    bool in_header;
+    bool declared; /* in the log, as `key` */
+    logctl_key key;
+};
+
+struct import_table {
+    char *name;
+    struct import_table *next;
+    size_t place; /* among the schema's tables, from 0 */
+    struct import_schema *schema;
+    const struct line_reader *lines; /* of the one input that fills it */
+    struct import_column *columns;   /* a list, in order of appearance */
+    struct import_column *last_column;
+    void *index; /* of the columns, for tsearch */
+    enum mode mode;
+    bool by_triple;       /* its input is triples, even if the mode is MODE_EVENT */
+    logctl_type rid_type; /* u64 or str */
+    unsigned rid_evidence;
+    bool declared; /* in the log, as `number` */
+    logctl_table number;
+};
+
+struct type_option {
+    const char *name; /* "x" or "table.x" */
+    logctl_type type;
+    bool used;
+};
+
+struct import_schema {
+    logctl_writer *writer;
+    struct type_option *types; /* borrowed */
+    size_t type_count;
+    struct import_table *tables; /* a list, in order of appearance */
+};
+
+/* The column of an input that holds the rids. */
+struct rid_column {
+    char *name; /* NULL if there is none */
+    logctl_type type;
+};
+
+/* Takes ":f32" off the end of a name and returns that type, if there is one. */
+logctl_type schema_split_type(struct field *name);
+
+/* These find or add. On failure they report it at the input's current line, and return NULL. */
+struct import_table *schema_table(struct import_schema *schema, const struct line_reader *lines,
+                                  const struct rid_column *rid, struct field name, enum mode mode);
+struct import_column *schema_column(struct import_table *table, struct field name,
+                                    logctl_type type);
+
+/* These declare in the log, unless that has been done. The types must be known. */
+bool schema_declare_table(struct import_table *table);
+bool schema_declare_column(struct import_table *table, struct import_column *column);
+
+void schema_free(struct import_schema *schema);
+
+#endif

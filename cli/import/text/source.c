@@ -1,0 +1,251 @@
+#include "source.h"
+
+#include "cli.h"
+#include "transcoder.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    BLOCK_BYTES = 256 << 10, /* stays in the second-level cache between the read and the parse */
+    PIPE_BYTES = 1 << 20,
+    SAMPLE_BYTES = 1 << 20,
+    SAMPLE_MS = 100,
+    SIGNAL_CHECK_MS = 250
+};
+
+static atomic_bool stop_requested;
+
+static void request_stop(int signal_number) {
+    (void)signal_number;
+    stop_requested = true;
+}
+
+void source_catch_signals(void) {
+    const int signals[] = {SIGINT, SIGTERM};
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
+        struct sigaction action;
+        if (sigaction(signals[i], NULL, &action) != 0 || action.sa_handler == SIG_IGN) {
+            continue;
+        }
+        action = (struct sigaction){.sa_handler = request_stop, .sa_flags = SA_RESETHAND};
+        sigaction(signals[i], &action, NULL);
+    }
+}
+
+static bool fail_with(int error) {
+    errno = error;
+    return false;
+}
+
+static void make_room(struct source *source) {
+    assert(source->start <= source->end);
+    if (!source->keeping && source->start > 0) {
+        memmove(source->data, source->data + source->start, source->end - source->start);
+        source->end -= source->start;
+        source->start = 0;
+    }
+    RESERVE(source->data, source->capacity, source->end + source->block_bytes + SOURCE_PADDING);
+    source->data[source->end] = '\n';
+}
+
+struct source source_at(int fd, off_t offset, size_t block_bytes) {
+    struct source source = {
+        .fd = fd, .is_file = true, .offset = offset, .block_bytes = block_bytes};
+    make_room(&source);
+    return source;
+}
+
+/* Buffers a signature, or the first line if that is shorter. */
+static bool peek(struct source *source) {
+    while (!source->ended && source->end < SIGNATURE_BYTES &&
+           !memchr(source->data, '\n', source->end)) {
+        if (!source_fill(source)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* If the first bytes show a coding of this layer, makes the source give the bytes decoded. */
+static bool unwrap(struct source *source, enum coding_layer layer) {
+    struct transcoder *transcoder = transcoder_new(layer, source->data, source->end);
+    if (transcoder) {
+        struct source *encoded = allocate(1, sizeof *encoded);
+        *encoded = *source;
+        encoded->keeping = false;
+        *source = source_at(encoded->fd, 0, BLOCK_BYTES);
+        source->is_file = encoded->is_file;
+        source->keeping = !encoded->is_file;
+        source->transcoder = transcoder;
+        source->encoded = encoded;
+    }
+    return peek(source);
+}
+
+static void pass_byte_order_mark(struct source *source) {
+    static const char mark[] = "\xef\xbb\xbf";
+    source->start = 0;
+    source->start = field_starts_with(source_unread(source), mark) ? strlen(mark) : 0;
+}
+
+bool source_open(struct source *source, int fd) {
+    *source = source_at(fd, lseek(fd, 0, SEEK_CUR), BLOCK_BYTES);
+    struct stat status;
+    if (fstat(fd, &status) != 0) {
+        return false;
+    }
+    source->is_file = S_ISREG(status.st_mode) && source->offset >= 0;
+    source->file_size = source->is_file ? status.st_size : 0;
+    source->keeping = !source->is_file;
+    /* A deeper pipe stalls the simulator less often. It does no harm if this is refused. */
+    if (S_ISFIFO(status.st_mode)) {
+        fcntl(fd, F_SETPIPE_SZ, PIPE_BYTES);
+    }
+    if (!peek(source) || !unwrap(source, LAYER_COMPRESSION) || !unwrap(source, LAYER_CHARSET)) {
+        return false;
+    }
+    pass_byte_order_mark(source);
+    return true;
+}
+
+void source_close(struct source *source) {
+    if (source->transcoder) {
+        transcoder_free(source->transcoder);
+        source_close(source->encoded);
+        free(source->encoded);
+    }
+    free(source->data);
+}
+
+const char *source_problem(const struct source *source) {
+    if (source->problem) {
+        return source->problem;
+    }
+    return errno == EINTR ? "interrupted" : strerror(errno);
+}
+
+static bool wait_for_bytes(const struct source *source) {
+    while (!stop_requested) {
+        int64_t timeout_ms = SIGNAL_CHECK_MS;
+        if (source->sample_deadline_ms) {
+            timeout_ms = source->sample_deadline_ms - cli_now_ms();
+            if (timeout_ms <= 0 || source->end >= SAMPLE_BYTES) {
+                return fail_with(EAGAIN);
+            }
+        }
+        struct pollfd request = {.fd = source->fd, .events = POLLIN};
+        int ready = poll(&request, 1, (int)timeout_ms);
+        if (ready > 0) {
+            return true;
+        }
+        if (ready < 0 && errno != EINTR) {
+            return false;
+        }
+    }
+    return fail_with(EINTR);
+}
+
+/* Like read. If the bytes have a problem, it gives those before it, and the next call fails. */
+static ssize_t read_decoded(struct source *source, char *room) {
+    struct source *encoded = source->encoded;
+    if (source->sample_deadline_ms && source->end >= SAMPLE_BYTES) {
+        errno = EAGAIN;
+        return -1;
+    }
+    encoded->sample_deadline_ms = source->sample_deadline_ms;
+    while (!source->problem) {
+        size_t available = encoded->end - encoded->start;
+        struct transfer transfer = {encoded->data + encoded->start, available, room,
+                                    .out_size = source->block_bytes};
+        source->problem = transcoder_step(source->transcoder, &transfer);
+        source->damaged = source->problem != NULL;
+        encoded->start = encoded->end - transfer.in_size;
+        if (transfer.out_size < source->block_bytes) {
+            return (ssize_t)(source->block_bytes - transfer.out_size);
+        }
+        if (source->problem || transfer.in_size < available) {
+            continue;
+        }
+        if (encoded->ended && transfer.whole) {
+            return 0;
+        }
+        if (encoded->ended) {
+            source->problem = "the input is cut short, inside compressed data or a character";
+        } else if (!source_fill(encoded)) {
+            source->problem = encoded->problem;
+            source->damaged = encoded->damaged;
+            return -1;
+        }
+    }
+    errno = EBADMSG;
+    return -1;
+}
+
+static ssize_t read_plain(const struct source *source, char *room) {
+    if (source->is_file) {
+        return pread(source->fd, room, source->block_bytes, source->offset);
+    }
+    return wait_for_bytes(source) ? read(source->fd, room, source->block_bytes) : -1;
+}
+
+bool source_fill(struct source *source) {
+    make_room(source);
+    char *room = source->data + source->end;
+    ssize_t count = source->transcoder ? read_decoded(source, room) : read_plain(source, room);
+    if (count < 0) {
+        *room = '\n';
+        return false;
+    }
+    source->end += (size_t)count;
+    source->offset += count;
+    source->data[source->end] = '\n';
+    /* Ctrl-C stops the simulator too, and the end of input that follows must not finish a tick. */
+    if (stop_requested) {
+        return fail_with(EINTR);
+    }
+    source->ended = count == 0;
+    return true;
+}
+
+void source_start_sample(struct source *source) {
+    if (!source->is_file) {
+        source->sample_deadline_ms = cli_now_ms() + SAMPLE_MS;
+    }
+}
+
+bool source_rewind(struct source *source) {
+    if (!source->is_file) {
+        assert(source->keeping);
+        source->keeping = false;
+        source->sample_deadline_ms = 0;
+        pass_byte_order_mark(source);
+        return true;
+    }
+    /* A checksum fails only after the wrong bytes, so none of a damaged file is read again. */
+    if (source->damaged) {
+        return fail_with(EBADMSG);
+    }
+    source_close(source);
+    return source_open(source, source->fd);
+}
+
+ptrdiff_t source_read(void *context, void *buffer, size_t size) {
+    struct source *source = context;
+    source->keeping = false;
+    if (source->start == source->end && !source->ended && !source_fill(source)) {
+        return -1;
+    }
+    if (size > source->end - source->start) {
+        size = source->end - source->start;
+    }
+    memcpy(buffer, source->data + source->start, size);
+    source->start += size;
+    return (ptrdiff_t)size;
+}
