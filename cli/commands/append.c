@@ -42,7 +42,6 @@ int append_command(int argc, char **argv) {
                     "logctl append run.log changes.csv --mode delta --type wealth=i32,price=f32\n"
                     "logctl append run.log creature=a.csv food=b.csv --dt 0.1",
         .options = options,
-        .min_operands = 1,
         .max_operands = argc};
     cli_parse(&usage, argc, argv);
     request.log = argv[1];

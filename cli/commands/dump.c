@@ -14,8 +14,8 @@ static int fail_unless_reader_has_gone(const struct output *output) {
     return reader_has_gone(output->fd) ? EXIT_OK : cli_fail_library();
 }
 
-/* Closing a writer adds the end record. It must not reach the reader, who would take the part that
- * was written for the whole. */
+/* Closing a writer adds the end record. After a failure that must not reach the reader, who would
+ * then take the stream for complete. So it is sent to /dev/null. */
 static void abandon(logctl_writer *writer, int fd) {
     int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     if (nowhere >= 0) {
@@ -59,8 +59,6 @@ int dump_command(int argc, char **argv) {
         .examples = "logctl dump run.log -o run.stream\n"
                     "logctl dump run.log --from 100 | logctl append tail.log",
         .options = options,
-        .min_operands = 1,
-        .max_operands = 1,
     };
     cli_parse(&usage, argc, argv);
 

@@ -1,26 +1,18 @@
-#include "number_text.h"
-#include "output.h"
+#include "quote.h"
 #include "range.h"
 
-static void write_line(struct output *output, uint64_t tick, uint64_t hash) {
-    output->end = u64_text(output_room(output, NUMBER_TEXT_BYTES), tick);
-    output_char(output, ',');
+static void write_line(struct output *output, uint64_t tick, uint64_t hash, bool json) {
+    output_text(output, json ? "\n  {\"tick\": " : "");
+    output_scalar(output, LOGCTL_U64, tick);
+    output_text(output, json ? ", \"hash\": \"" : ",");
     output->end = hash_text(output_room(output, NUMBER_TEXT_BYTES), hash);
-    output_char(output, '\n');
-}
-
-static void write_json_line(struct output *output, uint64_t tick, uint64_t hash) {
-    output_text(output, "{\"tick\": ");
-    output->end = u64_text(output_room(output, NUMBER_TEXT_BYTES), tick);
-    output_text(output, ", \"hash\": \"");
-    output->end = hash_text(output_room(output, NUMBER_TEXT_BYTES), hash);
-    output_text(output, "\"}");
+    output_text(output, json ? "\"}" : "\n");
 }
 
 static int write_hashes(struct output *output, logctl_log *log, const struct range *range,
                         bool json) {
     uint64_t to = range_end(range);
-    const char *separator = "\n  ";
+    const char *separator = "";
     output_text(output, json ? "[" : "");
     for (uint64_t from = range->from.value; output->error == 0;) {
         const logctl_hashes *run = NULL;
@@ -29,13 +21,9 @@ static int write_hashes(struct output *output, logctl_log *log, const struct ran
             return cli_fail_library();
         }
         for (size_t i = 0; status == LOGCTL_OK && i < run->count && run->ticks[i] <= to; i++) {
-            if (json) {
-                output_text(output, separator);
-                write_json_line(output, run->ticks[i], run->hashes[i]);
-                separator = ",\n  ";
-            } else {
-                write_line(output, run->ticks[i], run->hashes[i]);
-            }
+            output_text(output, separator);
+            write_line(output, run->ticks[i], run->hashes[i], json);
+            separator = json ? "," : "";
         }
         if (status == LOGCTL_END || run->ticks[run->count - 1] >= to) {
             break;
@@ -60,8 +48,6 @@ int hash_command(int argc, char **argv) {
                        "Equal worlds have equal hashes, however they were written.",
         .examples = "logctl hash run.log --from 100 --to 200",
         .options = options,
-        .min_operands = 1,
-        .max_operands = 1,
     };
     cli_parse(&usage, argc, argv);
 

@@ -13,8 +13,7 @@ static const char *const writer_states[] = {
 /* ---- Text ----------------------------------------------------------------------------------- */
 
 static void write_padded(struct output *output, const char *text, size_t width) {
-    output_text(output, "  ");
-    size_t written = plain_string(output, str_of(text));
+    size_t written = plain_after(output, "  ", text);
     output_format(output, "%*s", (int)(written < width ? width - written : 0) + 2, "");
 }
 
@@ -40,8 +39,7 @@ static void write_metadata(struct output *output, const logctl_codebook *codeboo
 static void write_table(struct output *output, const logctl_codebook *codebook,
                         const logctl_sizes *sizes, logctl_table number) {
     const logctl_table_info *table = logctl_table_at(codebook, number);
-    output_text(output, table->flags & LOGCTL_EVENTS ? "\nevent table " : "\ntable ");
-    plain_string(output, str_of(table->name));
+    plain_after(output, table->flags & LOGCTL_EVENTS ? "\nevent table " : "\ntable ", table->name);
     output_text(output, table->flags & LOGCTL_STRING_RIDS ? " (string rids)" : "");
     output_format(output, ", %" PRIu64 " bytes for its rows\n", sizes->table_bytes[number]);
     size_t width = 0;
@@ -63,8 +61,7 @@ static void write_table(struct output *output, const logctl_codebook *codebook,
 
 static void write_text(struct output *output, const logctl_log_info *info,
                        const logctl_codebook *codebook, const logctl_sizes *sizes) {
-    output_text(output, "log     ");
-    plain_string(output, str_of(info->path));
+    plain_after(output, "log     ", info->path);
     output_format(output, "\nticks   %" PRIu64, info->tick_count);
     if (info->tick_count > 0) {
         output_format(output, ", from %" PRIu64 " to %" PRIu64, info->first_tick, info->last_tick);
@@ -81,10 +78,8 @@ static void write_text(struct output *output, const logctl_log_info *info,
 /* ---- JSON ----------------------------------------------------------------------------------- */
 
 static void write_json_key(struct output *output, const logctl_key_info *key, uint64_t bytes) {
-    output_text(output, "{\"name\": ");
-    json_string(output, str_of(key->name));
-    output_text(output, ", \"column\": ");
-    json_string(output, str_of(key->column));
+    json_after(output, "{\"name\": ", key->name);
+    json_after(output, ", \"column\": ", key->column);
     output_format(output, ", \"type\": \"%s\", \"bytes\": %" PRIu64 ", \"system\": ",
                   logctl_type_name(key->type), bytes);
     if (key->system != NULL) {
@@ -98,8 +93,7 @@ static void write_json_key(struct output *output, const logctl_key_info *key, ui
 static void write_json_table(struct output *output, const logctl_codebook *codebook,
                              const logctl_sizes *sizes, logctl_table number) {
     const logctl_table_info *table = logctl_table_at(codebook, number);
-    output_text(output, "{\"name\": ");
-    json_string(output, str_of(table->name));
+    json_after(output, "{\"name\": ", table->name);
     output_format(output,
                   ", \"events\": %s, \"string_rids\": %s, \"bytes\": %" PRIu64 ", \"keys\": [",
                   json_bool(table->flags & LOGCTL_EVENTS),
@@ -114,8 +108,7 @@ static void write_json_table(struct output *output, const logctl_codebook *codeb
 
 static void write_json(struct output *output, const logctl_log_info *info,
                        const logctl_codebook *codebook, const logctl_sizes *sizes) {
-    output_text(output, "{\"path\": ");
-    json_string(output, str_of(info->path));
+    json_after(output, "{\"path\": ", info->path);
     output_format(output,
                   ", \"format_version\": %" PRIu32 ", \"bytes\": %" PRIu64
                   ", \"writer\": \"%s\",\n \"ticks\": %" PRIu64,
@@ -130,10 +123,8 @@ static void write_json(struct output *output, const logctl_log_info *info,
     output_text(output, ",\n \"metadata\": {");
     for (uint32_t i = 0; logctl_meta_name(codebook, i) != NULL; i++) {
         const char *name = logctl_meta_name(codebook, i);
-        output_text(output, i > 0 ? ", " : "");
-        json_string(output, str_of(name));
-        output_text(output, ": ");
-        json_string(output, str_of(logctl_meta(codebook, name)));
+        json_after(output, i > 0 ? ", " : "", name);
+        json_after(output, ": ", logctl_meta(codebook, name));
     }
     output_text(output, "},\n \"tables\": [");
     for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
@@ -154,8 +145,6 @@ int info_command(int argc, char **argv) {
         .description = "Describe a log: its ticks, size, writer, metadata, tables and keys.",
         .examples = "logctl info run.log",
         .options = options,
-        .min_operands = 1,
-        .max_operands = 1,
     };
     cli_parse(&usage, argc, argv);
 

@@ -8,7 +8,9 @@ sources = files(
   'info.c',
   'materialize.c',
   'plot.c',
-  'shorten.c',
+  'prune.c',
+  'salvage.c',
   'slice.c',
+  'truncate.c',
   'verify.c',
 )

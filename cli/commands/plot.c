@@ -21,7 +21,7 @@ static const char *log_path(const struct plot_request *request) {
     return logctl_info(request->log)->path;
 }
 
-/* The name is a whole key, or a column of --table or else of the first table that has it. */
+/* --key is a whole key or a column's name. A column is sought in --table, or else in each table. */
 static int choose_key(const struct plot_request *request, struct subject *subject) {
     const logctl_codebook *codebook = logctl_log_codebook(request->log);
     const logctl_key_info *found = NULL;
@@ -52,20 +52,6 @@ static int choose_key(const struct plot_request *request, struct subject *subjec
     return EXIT_OK;
 }
 
-static int choose_rid(const struct plot_request *request, struct subject *subject) {
-    const logctl_table_info *table =
-        logctl_table_at(logctl_log_codebook(request->log), subject->table);
-    subject->rid = (logctl_value){.type = LOGCTL_U64, .present = true};
-    if (table->flags & LOGCTL_STRING_RIDS) {
-        subject->rid.type = LOGCTL_STR;
-        subject->rid.as.str = (logctl_str){request->rid, strlen(request->rid)};
-    } else if (!cli_parse_u64(request->rid, &subject->rid.as.bits)) {
-        return cli_fail("--rid: the rids of table %s are whole numbers, and \"%s\" is not one",
-                        table->name, request->rid);
-    }
-    return EXIT_OK;
-}
-
 static int choose_subject(const struct plot_request *request, struct subject *subject) {
     const logctl_codebook *codebook = logctl_log_codebook(request->log);
     *subject = (struct subject){
@@ -81,10 +67,10 @@ static int choose_subject(const struct plot_request *request, struct subject *su
     if (request->key == NULL) {
         return request->rid ? cli_fail("--rid needs --key, to say which value to draw") : EXIT_OK;
     }
-    if (choose_key(request, subject) != EXIT_OK) {
-        return EXIT_ERROR;
-    }
-    return request->rid ? choose_rid(request, subject) : EXIT_OK;
+    bool ok = choose_key(request, subject) == EXIT_OK &&
+              (!request->rid || cli_parse_rid("--rid", logctl_table_at(codebook, subject->table),
+                                              request->rid, &subject->rid));
+    return ok ? EXIT_OK : EXIT_ERROR;
 }
 
 static struct chart compose(const struct plot_request *request, const struct subject *subject,
@@ -180,8 +166,6 @@ int plot_command(int argc, char **argv) {
                     "logctl plot run.log --key creature.energy -o energy.svg\n"
                     "logctl plot run.log --key energy --rid 17 --from 100 --to 200",
         .options = options,
-        .min_operands = 1,
-        .max_operands = 1,
     };
     cli_parse(&usage, argc, argv);
 

@@ -32,8 +32,6 @@ int slice_command(int argc, char **argv) {
                        "Without a window it makes a compact copy, even of a log that is in use.",
         .examples = "logctl slice run.log --from 400 --to 420 -o desync.log",
         .options = options,
-        .min_operands = 1,
-        .max_operands = 1,
     };
     cli_parse(&usage, argc, argv);
     logctl_log *log = NULL;

@@ -2,6 +2,8 @@
 #include "cli.h"
 
 #include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 static void (*last_action)(void *);
@@ -23,6 +25,15 @@ void *allocated(void *allocation) {
         last_action(last_context);
     }
     _Exit(EXIT_ERROR);
+}
+
+char *allocate_text(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = NULL;
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return allocated(size < 0 ? NULL : text);
 }
 
 void *grow_array(void *array, size_t *capacity, size_t needed, size_t element_size) {

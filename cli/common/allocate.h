@@ -16,6 +16,9 @@ static inline void *allocate(size_t count, size_t element_size) {
     return allocated(calloc(count > 0 ? count : 1, element_size));
 }
 
+/* The formatted text, to be freed. */
+char *allocate_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* Makes room for `needed` elements, if there is less. New elements are zero. */
 #define RESERVE(array, capacity, needed)                                                           \
     ((needed) <= (capacity)                                                                        \

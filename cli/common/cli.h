@@ -70,7 +70,7 @@ struct cli_usage {
     const char *description;          /* may span lines; no final newline */
     const char *examples;             /* one command a line; no final newline */
     const struct cli_option *options; /* ends with {0} */
-    int min_operands;
+    int min_operands;                 /* each is 1 unless it is set */
     int max_operands;
 };
 
@@ -81,6 +81,10 @@ int cli_parse(const struct cli_usage *usage, int argc, char **argv);
 
 /* Decimal digits alone, within 64 bits. */
 bool cli_parse_u64(const char *text, uint64_t *value);
+
+/* Reads the value of `option` as a rid of the table, and reports a mistake. It borrows the text. */
+bool cli_parse_rid(const char *option, const logctl_table_info *table, const char *text,
+                   logctl_value *rid);
 
 /* ---- Progress: one line on stderr, if it is a terminal and the work has lasted a while ------ */
 

@@ -1,9 +1,9 @@
 #include "new_log.h"
+#include "allocate.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,9 +15,7 @@ int new_log_open(struct new_log *log, const char *path) {
     if (access(path, F_OK) == 0) {
         return cli_fail("%s already exists; remove it, or choose another name", path);
     }
-    if (asprintf(&log->partial, "%s.partial-%ld", path, (long)getpid()) < 0) {
-        return cli_fail("out of memory");
-    }
+    log->partial = allocate_text("%s.partial-%ld", path, (long)getpid());
     unlink(log->partial);
     if (logctl_writer_open(log->partial, NULL, &log->writer) < 0) {
         free(log->partial);

@@ -12,8 +12,9 @@ static char *put(char *to, const char *text) {
     return mempcpy(to, text, strlen(text));
 }
 
-/* The eight digits of a number below 10^8, one per byte, the first in the lowest. Each step halves
- * every lane at once; 10486 >> 20 divides by 100 and 103 >> 10 by 10, exactly in these ranges. */
+/* The eight digits of a number below 10^8, one in each byte, with the first in the lowest. The
+ * number is split into groups of four digits, those into pairs, and those into digits, all groups
+ * at once. In these ranges, x * 10486 >> 20 is x / 100 and x * 103 >> 10 is x / 10. */
 static inline uint64_t eight_digits(uint64_t value) {
     uint64_t fours = value / 10000 | value % 10000 << 32;
     uint64_t hundreds = fours * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
@@ -68,7 +69,8 @@ static inline void insert_point(char *to, int count) {
     }
 }
 
-/* Zeros pad a whole number up to `exact_digits` only, so that one written in full is exact. */
+/* A whole number that needs trailing zeros is written in full only if it has at most `exact_digits`
+ * digits, which the type holds exactly. A longer one gets an exponent. */
 static inline char *decimal_text(char *to, struct shortest decimal, int exact_digits) {
     char *end = u64_text(to + 1, decimal.digits);
     int count = (int)(end - to) - 1;
@@ -111,14 +113,9 @@ static inline char *float_text(char *to, uint64_t bits, int width, int mantissa_
     if (bits >= sign - unit) {
         return non_finite_text(to, bits % unit, unit / 2);
     }
-    if (width == 32) {
-        float narrow;
-        memcpy(&narrow, &(uint32_t){(uint32_t)bits}, sizeof narrow);
-        return decimal_text(to, shortest_f32(narrow), 7);
-    }
-    double wide;
-    memcpy(&wide, &bits, sizeof wide);
-    return decimal_text(to, shortest_f64(wide), 15);
+    const union number number = {.u64 = bits};
+    return width == 32 ? decimal_text(to, shortest_f32(number.f32), 7)
+                       : decimal_text(to, shortest_f64(number.f64), 15);
 }
 
 char *scalar_text(char *to, logctl_type type, uint64_t bits) {

@@ -1,8 +1,8 @@
 /* A command's table of options drives both its parsing and its --help. */
+#include "allocate.h"
 #include "cli.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { HELP_COLUMN = 24 };
@@ -20,6 +20,18 @@ bool cli_parse_u64(const char *text, uint64_t *value) {
     }
     *value = number;
     return *text != '\0';
+}
+
+bool cli_parse_rid(const char *option, const logctl_table_info *table, const char *text,
+                   logctl_value *rid) {
+    *rid = (logctl_value){LOGCTL_STR, true, {.str = {text, strlen(text)}}};
+    if (table->flags & LOGCTL_STRING_RIDS) {
+        return true;
+    }
+    rid->type = LOGCTL_U64;
+    return cli_parse_u64(text, &rid->as.bits) ||
+           cli_refuse("%s: the rids of table %s are whole numbers, and \"%s\" is not one", option,
+                      table->name, text);
 }
 
 /* Prints the lines of `text`, indenting those after the first. */
@@ -71,11 +83,8 @@ static const struct cli_option *find_option(const struct cli_option *option, con
 /* Splits `text` in place. */
 static void extend_list(struct cli_list *list, char *text) {
     size_t most = list->count + strlen(text) + 1;
-    char **items = (char **)realloc((void *)list->items, most * sizeof *items);
-    if (items == NULL) {
-        exit(cli_fail("out of memory"));
-    }
-    list->items = items;
+    char **items = list->items =
+        (char **)allocated(realloc((void *)list->items, most * sizeof *items));
     items[list->count++] = text;
     char *end = text;
     for (; *text != '\0'; text++) {
@@ -145,12 +154,13 @@ int cli_parse(const struct cli_usage *usage, int argc, char **argv) {
             i++;
         }
     }
-    if (count < usage->min_operands) {
+    const int most = usage->max_operands > 0 ? usage->max_operands : 1;
+    if (count == 0 || count < usage->min_operands) {
         REFUSE(command, "%s needs %s", command, usage->operands);
     }
-    if (count > usage->max_operands) {
+    if (count > most) {
         REFUSE(command, "%s takes %s, so \"%s\" is one operand too many", command, usage->operands,
-               argv[usage->max_operands + 1]);
+               argv[most + 1]);
     }
     argv[count + 1] = NULL;
     return count;

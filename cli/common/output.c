@@ -1,4 +1,5 @@
 #include "output.h"
+#include "allocate.h"
 #include "cli.h"
 
 #include <errno.h>
@@ -7,12 +8,15 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static char buffer[OUTPUT_BYTES];
 static char temporary[PATH_MAX]; /* static, for the signal handler */
+
+static void remove_file(void *path) {
+    unlink(path);
+}
 
 static void remove_and_die(int number) {
     unlink(temporary);
@@ -20,13 +24,22 @@ static void remove_and_die(int number) {
     raise(number);
 }
 
-static void remove_on_signals(void) {
-    static const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
-    for (size_t i = 0; i < sizeof numbers / sizeof numbers[0]; i++) {
-        if (signal(numbers[i], remove_and_die) == SIG_IGN) {
-            signal(numbers[i], SIG_IGN);
+/* Makes the temporary file in the folder whose name is the first `size` bytes of `folder`, then
+ * `slash`. A signal or a lack of memory removes it. Returns a descriptor, or -1 with errno set. */
+static int make_temporary(const char *folder, size_t size, const char *slash) {
+    static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
+    if (snprintf(temporary, sizeof temporary, "%.*s%s.logctl-XXXXXX", (int)size, folder, slash) >=
+        (int)sizeof temporary) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    for (size_t i = 0; i < sizeof signals / sizeof signals[0]; i++) {
+        if (signal(signals[i], remove_and_die) == SIG_IGN) {
+            signal(signals[i], SIG_IGN);
         }
     }
+    on_out_of_memory(remove_file, temporary);
+    return mkostemp(temporary, O_CLOEXEC);
 }
 
 static mode_t new_file_mode(void) {
@@ -42,16 +55,9 @@ static int open_temporary(struct output *output, char *destination, mode_t mode)
         return -1;
     }
     const char *slash = strrchr(destination, '/');
-    int directory = slash ? (int)(slash - destination) + 1 : 0;
-    if (snprintf(temporary, sizeof temporary, "%.*s.logctl-XXXXXX", directory, destination) >=
-        (int)sizeof temporary) {
-        errno = ENAMETOOLONG;
-        return -1;
-    }
-    remove_on_signals();
-    int fd = mkostemp(temporary, O_CLOEXEC);
+    int fd = make_temporary(destination, slash ? (size_t)(slash - destination) + 1 : 0, "");
     if (fd >= 0) {
-        fchmod(fd, mode); /* some filesystems have no modes, and the data is no worse for it */
+        fchmod(fd, mode); /* a failure is ignored, since some filesystems have no modes */
     }
     return fd;
 }
@@ -79,7 +85,7 @@ static int open_path(struct output *output, const char *path) {
     return open_temporary(output, realpath(path, NULL), file.st_mode & 0777);
 }
 
-/* A log cannot be made again as an export can, so even a damaged one is never replaced. */
+/* An export can be made again, but a log cannot. So even a damaged log is never replaced. */
 static bool is_log(const char *path) {
     struct stat file;
     logctl_log *log = NULL;
@@ -122,9 +128,7 @@ const char *output_stage(struct output *output) {
         return NULL;
     }
     const char *directory = temporary_folder();
-    snprintf(temporary, sizeof temporary, "%s/.logctl-XXXXXX", directory);
-    remove_on_signals();
-    int fd = mkostemp(temporary, O_CLOEXEC);
+    int fd = make_temporary(directory, strlen(directory), "/");
     if (fd < 0) {
         cli_note("cannot make a file in %s: %s; set TMPDIR, or name a file with -o", directory,
                  strerror(errno));

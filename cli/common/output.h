@@ -1,10 +1,11 @@
-/* Buffered output to stdout, or to a file that appears only when it is complete. A failure is
- * sticky: later writes are dropped, and output_close reports it. One output is open at a time. */
+/* Buffered output to stdout, or to a file that appears only when it is complete. After a failure
+ * later writes are dropped, and output_close reports it. One output is open at a time. */
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H
 
 #include "logctl.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { OUTPUT_BYTES = 256 << 10 };
@@ -42,6 +43,7 @@ void output_flush(struct output *output);
 
 /* Gives room for `size` bytes, at most OUTPUT_BYTES. Afterwards move output->end past the text. */
 static inline char *output_room(struct output *output, size_t size) {
+    assert(size <= OUTPUT_BYTES && output->end <= output->buffer + OUTPUT_BYTES);
     if ((size_t)(output->end - output->buffer) + size > OUTPUT_BYTES) {
         output_flush(output);
     }

@@ -1,6 +1,5 @@
 #include "quote.h"
 #include "escape.h"
-#include "number_text.h"
 
 static int escapes_for(const struct output *output) {
     return output->terminal ? ESCAPE_LAYOUT : 0;
@@ -32,13 +31,6 @@ size_t plain_width(const struct output *output, logctl_str text) {
         escape_next(discarded, text, &at, escapes_for(output), &width);
     }
     return width;
-}
-
-static logctl_str value_text(const logctl_value *value, char text[NUMBER_TEXT_BYTES]) {
-    if (value->type == LOGCTL_STR) {
-        return value->as.str;
-    }
-    return (logctl_str){text, (size_t)(scalar_text(text, value->type, value->as.bits) - text)};
 }
 
 void json_value(struct output *output, const logctl_value *value) {

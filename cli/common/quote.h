@@ -3,6 +3,7 @@
 #ifndef CLI_QUOTE_H
 #define CLI_QUOTE_H
 
+#include "number_text.h"
 #include "output.h"
 
 static inline logctl_str str_of(const char *text) {
@@ -19,8 +20,8 @@ void json_string(struct output *output, logctl_str text);
 /* A JSON string even for a number, so that u64 and NaN survive; null if absent. */
 void json_value(struct output *output, const logctl_value *value);
 
-/* For people: control characters and bytes that are not UTF-8 are escaped, so that a log cannot
- * drive the terminal. Returns the number of characters written. */
+/* Text for people. Control characters and bytes that are not UTF-8 are escaped, wherever it goes.
+ * Returns the number of characters written. */
 size_t plain_string(struct output *output, logctl_str text);
 
 /* The number of characters that plain_string would write. */
@@ -33,6 +34,21 @@ static inline void data_string(struct output *output, logctl_str text) {
     } else {
         output_bytes(output, text.data, text.size);
     }
+}
+
+/* These write `before` as it is, and then the text. */
+static inline void json_after(struct output *output, const char *before, const char *text) {
+    output_text(output, before);
+    json_string(output, str_of(text));
+}
+
+static inline size_t plain_after(struct output *output, const char *before, const char *text) {
+    output_text(output, before);
+    return plain_string(output, str_of(text));
+}
+
+static inline void output_scalar(struct output *output, logctl_type type, uint64_t bits) {
+    output->end = scalar_text(output_room(output, NUMBER_TEXT_BYTES), type, bits);
 }
 
 /* A string stands in quotes, and an absent cell is the word absent. */

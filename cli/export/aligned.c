@@ -1,18 +1,11 @@
-/* The format "table": aligned columns, for people. Widths are measured a batch at a time and only
- * grow; when they do, the header comes again. */
-#include "cell.h"
-#include "formats.h"
-#include "number_text.h"
-#include "quote.h"
+/* The format "table": aligned columns, for people. Each batch is measured before it is written.
+ * Columns only get wider, and when one does the header is written again. */
+#include "export_formats.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
-/* A longer string pushes its own line out, and not every line. */
+/* A string longer than MAX_WIDTH does not widen its column; it only makes its own line longer. */
 enum { MAX_WIDTH = 48, GAP = 2 };
 
-struct layout {
-    const struct export_request *request;
+struct aligner {
     const struct export_table *table;
     struct output *output;
     size_t *widths;
@@ -21,100 +14,85 @@ struct layout {
     bool grew;
 };
 
-static void put_text(struct layout *layout, size_t field, logctl_str text) {
-    size_t width = plain_width(layout->output, text);
+static void put_text(struct aligner *aligner, size_t field, logctl_str text) {
+    size_t width = plain_width(aligner->output, text);
     width = width < MAX_WIDTH ? width : MAX_WIDTH;
-    if (width > layout->widths[field]) {
-        layout->widths[field] = width;
-        layout->grew = true;
+    if (width > aligner->widths[field]) {
+        aligner->widths[field] = width;
+        aligner->grew = true;
     }
-    if (layout->measuring) {
+    if (aligner->measuring) {
         return;
     }
-    size_t padding = layout->widths[field] - width;
-    size_t before =
-        field_of(layout->request, layout->table, field).type == LOGCTL_STR ? 0 : padding;
-    layout->owed += before;
-    for (; text.size > 0 && layout->owed > 0; layout->owed--) {
-        output_char(layout->output, ' ');
+    size_t padding = aligner->widths[field] - width;
+    size_t before = export_field(aligner->table, field).type == LOGCTL_STR ? 0 : padding;
+    aligner->owed += before;
+    for (; text.size > 0 && aligner->owed > 0; aligner->owed--) {
+        output_char(aligner->output, ' ');
     }
-    plain_string(layout->output, text);
-    layout->owed += padding - before + GAP;
+    plain_string(aligner->output, text);
+    aligner->owed += padding - before + GAP;
 }
 
-static void put_value(struct layout *layout, size_t field, logctl_value value) {
+static void put_value(struct aligner *aligner, size_t field, logctl_value value) {
     char digits[NUMBER_TEXT_BYTES];
     logctl_str text = str_of("");
-    if (value.present && value.type == LOGCTL_STR) {
-        text = value.as.str.size > 0 ? value.as.str : str_of("\"\"");
-    } else if (value.present) {
-        text =
-            (logctl_str){digits, (size_t)(scalar_text(digits, value.type, value.as.bits) - digits)};
+    if (value.present) {
+        text = value_text(&value, digits);
     }
-    put_text(layout, field, text);
+    put_text(aligner, field, value.present && text.size == 0 ? str_of("\"\"") : text);
 }
 
-static void end_line(struct layout *layout) {
-    layout->owed = 0;
-    if (!layout->measuring) {
-        output_char(layout->output, '\n');
+static void end_line(struct aligner *aligner) {
+    aligner->owed = 0;
+    if (!aligner->measuring) {
+        output_char(aligner->output, '\n');
     }
 }
 
-static void put_header(struct layout *layout) {
-    for (size_t i = 0; i < FIELD_COLUMNS + layout->table->key_count; i++) {
-        struct field field = field_of(layout->request, layout->table, i);
-        char name[LOGCTL_MAX_NAME_BYTES + sizeof ":bool"];
-        snprintf(name, sizeof name, layout->request->typed && i >= FIELD_COLUMNS ? "%s:%s" : "%s",
-                 field.name, logctl_type_name(field.type));
-        put_text(layout, i, str_of(name));
+static void put_header(struct aligner *aligner) {
+    for (size_t i = 0; i < FIELD_COLUMNS + aligner->table->key_count; i++) {
+        char label[LABEL_BYTES];
+        put_text(aligner, i,
+                 str_of(i < FIELD_COLUMNS ? export_field(aligner->table, i).name
+                                          : export_label(aligner->table, i, label)));
     }
-    end_line(layout);
+    end_line(aligner);
 }
 
-static void put_batch(struct layout *layout, const logctl_batch *batch) {
+static void put_batch(struct aligner *aligner, const logctl_batch *batch) {
     for (size_t i = 0; i < batch->tick_count; i++) {
         if (batch->offsets[i] == batch->offsets[i + 1]) {
-            put_value(layout, FIELD_TICK, cell_u64(batch->ticks[i]));
-            end_line(layout);
+            put_value(aligner, FIELD_TICK, cell_u64(batch->ticks[i]));
+            end_line(aligner);
         }
         for (size_t row = batch->offsets[i]; row < batch->offsets[i + 1]; row++) {
             for (size_t field = 0; field < FIELD_COLUMNS + batch->column_count; field++) {
-                put_value(layout, field, cell_at(batch, field, row));
+                put_value(aligner, field, cell_at(batch, field, row));
             }
-            end_line(layout);
+            end_line(aligner);
         }
     }
 }
 
-static int write_table(const struct export_request *request, struct export_table *table,
-                       struct output *output) {
-    struct layout layout = {request, table, output, .measuring = true,
-                            .widths = calloc(FIELD_COLUMNS + table->key_count, sizeof(size_t))};
-    if (layout.widths == NULL) {
-        return cli_fail("out of memory");
-    }
-    put_header(&layout);
-    const logctl_batch *batch;
-    int code;
-    while ((code = export_next_batch(request, table, output, &batch)) == EXIT_OK && batch != NULL) {
-        layout.measuring = true;
-        put_batch(&layout, batch);
-        layout.measuring = false;
-        if (layout.grew) {
-            put_header(&layout);
+bool export_aligned(struct export_table *table) {
+    struct aligner aligner = {table, table->request->output, .measuring = true,
+                              .widths = allocate(FIELD_COLUMNS + table->key_count, sizeof(size_t))};
+    put_header(&aligner);
+    for (const logctl_batch *batch; (batch = export_next(table));) {
+        aligner.measuring = true;
+        put_batch(&aligner, batch);
+        aligner.measuring = false;
+        if (aligner.grew) {
+            put_header(&aligner);
         }
-        layout.grew = false;
-        put_batch(&layout, batch);
+        aligner.grew = false;
+        put_batch(&aligner, batch);
     }
-    if (code == EXIT_OK && layout.measuring) {
-        layout.measuring = false;
-        put_header(&layout);
+    if (!table->failed && aligner.measuring) {
+        aligner.measuring = false;
+        put_header(&aligner);
     }
-    free(layout.widths);
-    return code;
-}
-
-int export_aligned(const struct export_request *request, struct output *output) {
-    return export_one_table(request, output, write_table);
+    free(aligner.widths);
+    return true;
 }

@@ -2,16 +2,13 @@
 #include "utf8.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static void count_string(struct census *census, logctl_str text) {
     size_t characters = 0;
     for (size_t at = 0; at < text.size; characters++) {
         utf8_next(text, &at);
     }
-    if (characters > census->characters) {
-        census->characters = characters;
-    }
+    census->characters = characters > census->characters ? characters : census->characters;
     census->not_text |= !utf8_is_text(text);
     census->nul_ended |= text.size > 0 && text.data[text.size - 1] == 0;
 }
@@ -34,22 +31,15 @@ static void count_field(struct census *census, const logctl_batch *batch, size_t
     }
 }
 
-struct census *census_take(const struct export_request *request, struct export_table *table,
-                           struct output *output) {
-    size_t fields = FIELD_COLUMNS + table->key_count;
-    struct census *census = calloc(fields, sizeof *census);
-    int code = census == NULL ? cli_fail("out of memory") : export_open_window(request, table);
-    const logctl_batch *batch;
-    while (code == EXIT_OK &&
-           (code = export_next_batch(request, table, output, &batch)) == EXIT_OK && batch != NULL) {
+struct census *census_take(struct export_table *table) {
+    const size_t fields = FIELD_COLUMNS + table->key_count;
+    struct census *census = allocate(fields, sizeof *census);
+    export_open(table);
+    for (const logctl_batch *batch; (batch = export_next(table));) {
         for (size_t field = 0; field < fields; field++) {
             count_field(&census[field], batch, field);
         }
     }
-    export_close_window(table);
-    if (code != EXIT_OK) {
-        free(census);
-        return NULL;
-    }
+    export_close(table);
     return census;
 }

@@ -1,8 +1,8 @@
 /* A first pass over a table, for formats that must describe a field before they write it. */
-#ifndef CLI_OUT_CENSUS_H
-#define CLI_OUT_CENSUS_H
+#ifndef CLI_CENSUS_H
+#define CLI_CENSUS_H
 
-#include "cell.h"
+#include "export.h"
 
 struct census {
     uint64_t rows;
@@ -16,8 +16,7 @@ struct census {
     bool nul_ended;
 };
 
-/* One for each field, to be freed. NULL after a failure, which it has reported. */
-struct census *census_take(const struct export_request *request, struct export_table *table,
-                           struct output *output);
+/* One for each field, to be freed. A failure sets table->failed. */
+struct census *census_take(struct export_table *table);
 
 #endif

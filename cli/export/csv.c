@@ -1,12 +1,8 @@
 /* RFC 4180 with "\n" line ends. An absent cell is empty, and the empty string is "". */
 #include "csv.h"
-#include "cell.h"
-#include "formats.h"
-#include "number_text.h"
-#include "quote.h"
+#include "export_formats.h"
 
 #include <math.h>
-#include <stdio.h>
 
 /* Spaces at either end are quoted too, since readers trim them. */
 static bool needs_quotes(logctl_str text) {
@@ -63,30 +59,22 @@ void csv_value(struct output *output, logctl_value value, bool spreadsheet) {
     char text[NUMBER_TEXT_BYTES];
     if (!value.present) {
         output_char(output, ',');
-    } else if (value.type == LOGCTL_STR) {
-        csv_string(output, value.as.str, spreadsheet);
-    } else if (spreadsheet && !isfinite(cell_real(value))) {
-        /* -inf and -nan are no numbers to a spreadsheet, so it would run them. */
-        char *end = scalar_text(text, value.type, value.as.bits);
-        csv_string(output, (logctl_str){text, (size_t)(end - text)}, true);
+    } else if (value.type == LOGCTL_STR || (spreadsheet && !isfinite(cell_real(value)))) {
+        /* To a spreadsheet -inf and -nan are not numbers, but formulas. */
+        csv_string(output, value_text(&value, text), spreadsheet);
     } else {
         write_scalar(output, value.type, value.as.bits);
     }
 }
 
-/* Floats are most of most logs, so they skip the call that reads a cell of any type. */
+/* Most cells are floats, so those are read here and not through logctl_column_value. */
 static inline void write_cell(struct output *output, const logctl_column *column, size_t row) {
-    const char *values = column->values;
     if (!logctl_mask_get(column->mask, row)) {
         output_char(output, ',');
     } else if (column->type == LOGCTL_F32) {
-        uint32_t bits;
-        memcpy(&bits, values + row * sizeof bits, sizeof bits);
-        write_scalar(output, LOGCTL_F32, bits);
+        write_scalar(output, LOGCTL_F32, ((const uint32_t *)column->values)[row]);
     } else if (column->type == LOGCTL_F64) {
-        uint64_t bits;
-        memcpy(&bits, values + row * sizeof bits, sizeof bits);
-        write_scalar(output, LOGCTL_F64, bits);
+        write_scalar(output, LOGCTL_F64, ((const uint64_t *)column->values)[row]);
     } else if (column->type == LOGCTL_STR) {
         csv_string(output, ((const logctl_str *)column->values)[row], false);
     } else {
@@ -121,34 +109,18 @@ static void write_tick(struct output *output, const logctl_batch *batch, size_t 
     }
 }
 
-static void write_header(struct output *output, const struct export_request *request,
-                         const struct export_table *table) {
-    bool string_rids = (table->info->flags & LOGCTL_STRING_RIDS) != 0;
-    output_text(output, request->typed && string_rids ? "tick,rid:str" : "tick,rid");
-    for (size_t i = 0; i < table->key_count; i++) {
-        const logctl_key_info *key =
-            logctl_key_at(logctl_log_codebook(request->log), table->keys[i]);
-        char name[LOGCTL_MAX_NAME_BYTES + sizeof ":bool"];
-        snprintf(name, sizeof name, request->typed ? "%s:%s" : "%s", key->column,
-                 logctl_type_name(key->type));
-        csv_string(output, (logctl_str){name, strlen(name)}, request->spreadsheet);
+bool export_csv(struct export_table *table) {
+    const struct export_request *request = table->request;
+    output_text(request->output, "tick");
+    for (size_t i = FIELD_RID; i < FIELD_COLUMNS + table->key_count; i++) {
+        char label[LABEL_BYTES];
+        csv_string(request->output, str_of(export_label(table, i, label)), request->spreadsheet);
     }
-    output_char(output, '\n');
-}
-
-static int write_table(const struct export_request *request, struct export_table *table,
-                       struct output *output) {
-    write_header(output, request, table);
-    const logctl_batch *batch;
-    int code;
-    while ((code = export_next_batch(request, table, output, &batch)) == EXIT_OK && batch != NULL) {
+    output_char(request->output, '\n');
+    for (const logctl_batch *batch; (batch = export_next(table));) {
         for (size_t i = 0; i < batch->tick_count; i++) {
-            write_tick(output, batch, i, request->spreadsheet);
+            write_tick(request->output, batch, i, request->spreadsheet);
         }
     }
-    return code;
-}
-
-int export_csv(const struct export_request *request, struct output *output) {
-    return export_one_table(request, output, write_table);
+    return true;
 }

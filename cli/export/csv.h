@@ -1,6 +1,6 @@
 /* One CSV field, after its comma. `spreadsheet` guards text that would be run as a formula. */
-#ifndef CLI_OUT_CSV_H
-#define CLI_OUT_CSV_H
+#ifndef CLI_CSV_H
+#define CLI_CSV_H
 
 #include "output.h"
 

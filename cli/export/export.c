@@ -1,12 +1,13 @@
-/* Turns the names and globs of a request into tables, and windows on them. */
 #include "export.h"
 
+#include <assert.h>
 #include <fnmatch.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-/* A name is also its own glob, so that "pos[0]" needs no escapes. */
+/* ---- Choosing tables and keys --------------------------------------------------------------- */
+
+/* A name always matches itself, so that "pos[0]" needs no escapes. */
 static bool name_matches(const char *glob, const char *name) {
     return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }
@@ -15,24 +16,24 @@ static bool key_matches(const char *glob, const logctl_key_info *key) {
     return name_matches(glob, key->name) || name_matches(glob, key->column);
 }
 
-static bool table_matches(const char *glob, const logctl_codebook *codebook, logctl_table table) {
-    const logctl_table_info *info = logctl_table_at(codebook, table);
-    for (size_t k = 0; k < info->key_count; k++) {
-        if (key_matches(glob, logctl_key_at(codebook, info->keys[k]))) {
-            return true;
+/* The first glob that matches no key of the tables from `first` up to `end`; NULL if all match. */
+static const char *unmatched_glob(const struct export_request *request, logctl_table first,
+                                  logctl_table end) {
+    const logctl_codebook *codebook = logctl_log_codebook(request->log);
+    for (size_t i = 0; i < request->keys.count; i++) {
+        bool matched = false;
+        for (logctl_table table = first; table < end && !matched; table++) {
+            const logctl_table_info *info = logctl_table_at(codebook, table);
+            for (size_t k = 0; k < info->key_count && !matched; k++) {
+                matched =
+                    key_matches(request->keys.items[i], logctl_key_at(codebook, info->keys[k]));
+            }
+        }
+        if (!matched) {
+            return request->keys.items[i];
         }
     }
-    return false;
-}
-
-/* How many globs match a key of the table, before the first that does not. */
-static size_t matched_globs(const struct export_request *request, logctl_table table) {
-    size_t i = 0;
-    while (i < request->keys.count &&
-           table_matches(request->keys.items[i], logctl_log_codebook(request->log), table)) {
-        i++;
-    }
-    return i;
+    return NULL;
 }
 
 /* Names every table but `except`; a very long list is cut. Valid until the next call. */
@@ -52,159 +53,70 @@ static const char *table_names(const logctl_codebook *codebook, logctl_table exc
     return text;
 }
 
-int export_choose_table(const struct export_request *request, logctl_table *table) {
+static struct export_table choose_keys(const struct export_request *request, logctl_table number) {
     const logctl_codebook *codebook = logctl_log_codebook(request->log);
-    const char *path = logctl_info(request->log)->path;
-    uint32_t count = logctl_table_count(codebook);
-    if (count == 0) {
-        return cli_fail("%s has no tables; logctl hash lists its ticks", path);
-    }
-    if (request->table != NULL) {
-        if (logctl_find_table(codebook, request->table, table) != LOGCTL_OK) {
-            return cli_fail("%s has no table \"%s\"; it has %s", path, request->table,
-                            table_names(codebook, count));
-        }
-        return EXIT_OK;
-    }
-    *table = 0;
-    for (logctl_table candidate = 0; candidate < count; candidate++) {
-        if (matched_globs(request, candidate) == request->keys.count) {
-            *table = candidate;
-            break;
-        }
-    }
-    if (count > 1) {
-        cli_note("reading table %s; --table chooses another: %s",
-                 logctl_table_at(codebook, *table)->name, table_names(codebook, *table));
-    }
-    return EXIT_OK;
-}
-
-static int choose_keys(const struct export_request *request, logctl_table number,
-                       struct export_table *table) {
-    const logctl_codebook *codebook = logctl_log_codebook(request->log);
-    *table = (struct export_table){.number = number, .info = logctl_table_at(codebook, number)};
-    table->keys = calloc(table->info->key_count + 1, sizeof *table->keys);
-    if (table->keys == NULL) {
-        return cli_fail("out of memory");
-    }
-    for (size_t k = 0; k < table->info->key_count; k++) {
-        logctl_key key = table->info->keys[k];
+    struct export_table table = {request, number, .info = logctl_table_at(codebook, number)};
+    table.keys = allocate(table.info->key_count, sizeof *table.keys);
+    for (size_t k = 0; k < table.info->key_count; k++) {
+        logctl_key key = table.info->keys[k];
         bool chosen = request->keys.count == 0;
         for (size_t i = 0; i < request->keys.count && !chosen; i++) {
             chosen = key_matches(request->keys.items[i], logctl_key_at(codebook, key));
         }
         if (chosen) {
-            table->keys[table->key_count++] = key;
+            table.keys[table.key_count++] = key;
         }
     }
-    return EXIT_OK;
+    return table;
+}
+
+bool export_choose_table(const struct export_request *request, struct export_table *table) {
+    const logctl_codebook *codebook = logctl_log_codebook(request->log);
+    const char *path = logctl_info(request->log)->path;
+    const uint32_t count = logctl_table_count(codebook);
+    if (count == 0) {
+        return cli_refuse("%s has no tables; logctl hash lists its ticks", path);
+    }
+    logctl_table number = 0;
+    if (request->table == NULL) {
+        while (number < count && unmatched_glob(request, number, number + 1)) {
+            number++;
+        }
+        number = number < count ? number : 0;
+    } else if (logctl_find_table(codebook, request->table, &number) != LOGCTL_OK) {
+        return cli_refuse("%s has no table \"%s\"; it has %s", path, request->table,
+                          table_names(codebook, count));
+    }
+    const char *name = logctl_table_at(codebook, number)->name;
+    if (request->table == NULL && count > 1) {
+        cli_note("reading table %s; --table chooses another: %s", name,
+                 table_names(codebook, number));
+    }
+    const char *glob = unmatched_glob(request, number, number + 1);
+    if (glob != NULL) {
+        return cli_refuse("--keys: \"%s\" matches no key of table %s; logctl info lists the keys",
+                          glob, name);
+    }
+    *table = choose_keys(request, number);
+    return true;
 }
 
 /* The name is a whole key, or a column of the table. */
-static bool find_key(const logctl_codebook *codebook, const logctl_table_info *table,
-                     const char *name, logctl_key *key) {
+static bool find_key(const struct export_table *table, const char *name, logctl_key *key) {
+    const logctl_codebook *codebook = logctl_log_codebook(table->request->log);
     char qualified[2 * LOGCTL_MAX_NAME_BYTES + 2];
-    snprintf(qualified, sizeof qualified, "%s.%s", table->name, name);
+    snprintf(qualified, sizeof qualified, "%s.%s", table->info->name, name);
     return logctl_find_key(codebook, name, key) == LOGCTL_OK ||
            logctl_find_key(codebook, qualified, key) == LOGCTL_OK;
 }
 
-static int find_keys(const struct export_request *request, const logctl_table_info *table,
-                     const struct cli_list *names, logctl_key *keys) {
-    for (size_t i = 0; i < names->count; i++) {
-        if (!find_key(logctl_log_codebook(request->log), table, names->items[i], &keys[i])) {
-            return cli_fail("%s has no key \"%s\"; logctl info lists the keys",
-                            logctl_info(request->log)->path, names->items[i]);
-        }
-    }
-    return EXIT_OK;
-}
-
-/* `room` holds a logctl_str for each rid, which is enough for a number too. */
-static int choose_rids(const struct cli_list *rids, const logctl_table_info *table, void *room,
-                       logctl_window_options *options) {
-    options->rid_count = rids->count;
-    for (size_t i = 0; i < rids->count; i++) {
-        const char *rid = rids->items[i];
-        if (table->flags & LOGCTL_STRING_RIDS) {
-            ((logctl_str *)room)[i] = (logctl_str){rid, strlen(rid)};
-            options->names = room;
-        } else if (cli_parse_u64(rid, (uint64_t *)room + i)) {
-            options->rids = room;
-        } else {
-            return cli_fail("--rids: the rids of table %s are whole numbers, and \"%s\" is not one",
-                            table->name, rid);
-        }
-    }
-    return EXIT_OK;
-}
-
-static int open_window(const struct export_request *request, struct export_table *table,
-                       logctl_key *conditions, void *rids) {
-    logctl_key *without = conditions + request->with.count;
-    logctl_window_options options = {.size = sizeof options,
-                                     .keys = table->keys,
-                                     .key_count = table->key_count,
-                                     .with = conditions,
-                                     .with_count = request->with.count,
-                                     .without = without,
-                                     .without_count = request->without.count,
-                                     .every = request->every.value,
-                                     .batch_bytes = request->by_tick ? 1 : 0,
-                                     .start_at_from = request->at.given};
-    if (find_keys(request, table->info, &request->with, conditions) != EXIT_OK ||
-        find_keys(request, table->info, &request->without, without) != EXIT_OK ||
-        choose_rids(&request->rids, table->info, rids, &options) != EXIT_OK) {
-        return EXIT_ERROR;
-    }
-    uint64_t from = request->at.given ? request->at.value : request->range.from.value;
-    uint64_t to = request->at.given ? request->at.value : range_end(&request->range);
-    if (logctl_window_open(request->log, table->number, from, to, &options, &table->window) < 0) {
-        return cli_fail_library();
-    }
-    return EXIT_OK;
-}
-
-int export_open_window(const struct export_request *request, struct export_table *table) {
-    export_close_window(table);
-    logctl_key *conditions =
-        calloc(request->with.count + request->without.count + 1, sizeof *conditions);
-    void *rids = calloc(request->rids.count + 1, sizeof(logctl_str));
-    int code = conditions == NULL || rids == NULL ? cli_fail("out of memory")
-                                                  : open_window(request, table, conditions, rids);
-    free(conditions);
-    free(rids);
-    return code;
-}
-
-int export_choose_keys(const struct export_request *request, logctl_table number,
-                       struct export_table *table) {
-    if (choose_keys(request, number, table) != EXIT_OK) {
-        return EXIT_ERROR;
-    }
-    size_t matched = matched_globs(request, number);
-    if (matched < request->keys.count) {
-        return cli_fail("--keys: \"%s\" matches no key of table %s; logctl info lists the keys",
-                        request->keys.items[matched], table->info->name);
-    }
-    return EXIT_OK;
-}
-
-int export_open_table(const struct export_request *request, logctl_table number,
-                      struct export_table *table) {
-    return export_choose_keys(request, number, table) == EXIT_OK
-               ? export_open_window(request, table)
-               : EXIT_ERROR;
-}
-
-/* Rids mean the same in two tables if both are numbers or both strings; a record's number means
- * nothing outside its table. */
-static bool joins(const logctl_codebook *codebook, const struct export_table *table,
-                  const struct cli_list *names) {
+/* Whether each named key is the table's own, or can be joined to it by rid. That needs rids of the
+ * same kind, and no events, whose numbers mean nothing outside their table. */
+static bool joins(const struct export_table *table, const struct cli_list *names) {
+    const logctl_codebook *codebook = logctl_log_codebook(table->request->log);
     for (size_t i = 0; i < names->count; i++) {
         logctl_key key = 0;
-        if (!find_key(codebook, table->info, names->items[i], &key)) {
+        if (!find_key(table, names->items[i], &key)) {
             return false;
         }
         const logctl_table_info *other =
@@ -217,132 +129,152 @@ static bool joins(const logctl_codebook *codebook, const struct export_table *ta
     return true;
 }
 
-static bool can_select_rows(const struct export_request *request,
-                            const struct export_table *table) {
-    for (size_t i = 0; i < request->rids.count; i++) {
-        uint64_t rid = 0;
-        if (!(table->info->flags & LOGCTL_STRING_RIDS) &&
-            !cli_parse_u64(request->rids.items[i], &rid)) {
-            return false;
-        }
+static bool can_select_rows(const struct export_table *table) {
+    const struct export_request *request = table->request;
+    bool ok = joins(table, &request->with) && joins(table, &request->without);
+    for (uint64_t i = 0, rid; ok && i < request->rids.count; i++) {
+        ok = (table->info->flags & LOGCTL_STRING_RIDS) ||
+             cli_parse_u64(request->rids.items[i], &rid);
     }
-    const logctl_codebook *codebook = logctl_log_codebook(request->log);
-    return joins(codebook, table, &request->with) && joins(codebook, table, &request->without);
+    return ok;
 }
 
-static int check_globs(const struct export_request *request) {
-    const logctl_codebook *codebook = logctl_log_codebook(request->log);
-    for (size_t i = 0; i < request->keys.count; i++) {
-        bool matched = false;
-        for (logctl_table table = 0; table < logctl_table_count(codebook) && !matched; table++) {
-            matched = table_matches(request->keys.items[i], codebook, table);
-        }
-        if (!matched) {
-            return cli_fail("--keys: \"%s\" matches no key; logctl info lists the keys",
-                            request->keys.items[i]);
-        }
-    }
-    return EXIT_OK;
-}
-
-int export_choose_tables(const struct export_request *request, struct export_table **tables,
-                         size_t *count) {
-    uint32_t declared = logctl_table_count(logctl_log_codebook(request->log));
-    *count = 0;
-    *tables = calloc(declared + 1, sizeof **tables);
-    if (*tables == NULL) {
-        return cli_fail("out of memory");
-    }
-    logctl_table number = 0;
+size_t export_choose_tables(const struct export_request *request, struct export_table *tables) {
+    const uint32_t declared = logctl_table_count(logctl_log_codebook(request->log));
     if (request->table != NULL || declared <= 1) {
-        *count = 1;
-        int code = export_choose_table(request, &number);
-        code = code == EXIT_OK ? export_open_table(request, number, *tables) : code;
-        export_close_window(*tables);
-        return code;
+        return export_choose_table(request, tables);
     }
-    if (check_globs(request) != EXIT_OK) {
-        return EXIT_ERROR;
+    const char *glob = unmatched_glob(request, 0, declared);
+    if (glob != NULL) {
+        cli_note("--keys: \"%s\" matches no key; logctl info lists the keys", glob);
+        return 0;
     }
-    for (; number < declared; number++) {
-        struct export_table table;
-        if (choose_keys(request, number, &table) != EXIT_OK) {
-            return EXIT_ERROR;
-        }
+    size_t count = 0;
+    for (logctl_table number = 0; number < declared; number++) {
+        struct export_table table = choose_keys(request, number);
         bool wanted = request->keys.count == 0 || table.key_count > 0;
-        if (wanted && can_select_rows(request, &table)) {
-            (*tables)[(*count)++] = table;
+        if (wanted && can_select_rows(&table)) {
+            tables[count++] = table;
             continue;
         }
         if (wanted) {
             cli_note("leaving out table %s: --rids, --with or --without cannot select its rows",
                      table.info->name);
         }
-        export_close_table(&table);
+        free(table.keys);
     }
-    return *count > 0 ? EXIT_OK : cli_fail("no table is left; logctl info lists the keys");
+    if (count == 0) {
+        cli_note("no table is left; logctl info lists the keys");
+    }
+    return count;
 }
 
-int export_await_writer(logctl_log *log) {
+struct export_field export_field(const struct export_table *table, size_t field) {
+    assert(field < FIELD_COLUMNS + table->key_count);
+    if (field < FIELD_COLUMNS) {
+        bool strings = field == FIELD_RID && (table->info->flags & LOGCTL_STRING_RIDS);
+        return (struct export_field){field == FIELD_RID ? "rid" : "tick",
+                                     strings ? LOGCTL_STR : LOGCTL_U64};
+    }
+    const logctl_key_info *key =
+        logctl_key_at(logctl_log_codebook(table->request->log), table->keys[field - FIELD_COLUMNS]);
+    return (struct export_field){key->column, key->type};
+}
+
+const char *export_label(const struct export_table *table, size_t field, char label[LABEL_BYTES]) {
+    struct export_field about = export_field(table, field);
+    bool typed = table->request->typed && (field >= FIELD_COLUMNS || about.type == LOGCTL_STR);
+    snprintf(label, LABEL_BYTES, typed ? "%s:%s" : "%s", about.name, logctl_type_name(about.type));
+    return label;
+}
+
+/* ---- Reading them --------------------------------------------------------------------------- */
+
+static bool find_keys(const struct export_table *table, const struct cli_list *names,
+                      logctl_key *keys) {
+    for (size_t i = 0; i < names->count; i++) {
+        if (!find_key(table, names->items[i], &keys[i])) {
+            return cli_refuse("%s has no key \"%s\"; logctl info lists the keys",
+                              logctl_info(table->request->log)->path, names->items[i]);
+        }
+    }
+    return true;
+}
+
+bool export_open(struct export_table *table) {
+    const struct export_request *request = table->request;
+    const bool strings = table->info->flags & LOGCTL_STRING_RIDS;
+    logctl_key *with = allocate(request->with.count + request->without.count, sizeof *with);
+    logctl_key *without = with + request->with.count;
+    uint64_t *rids = allocate(request->rids.count, sizeof *rids);
+    logctl_str *names = allocate(request->rids.count, sizeof *names);
+    bool ok =
+        find_keys(table, &request->with, with) && find_keys(table, &request->without, without);
+    for (size_t i = 0; ok && i < request->rids.count; i++) {
+        logctl_value rid;
+        ok = cli_parse_rid("--rids", table->info, request->rids.items[i], &rid);
+        rids[i] = rid.as.bits;
+        names[i] = rid.as.str;
+    }
+    logctl_window_options options = {.size = sizeof options,
+                                     .keys = table->keys,
+                                     .key_count = table->key_count,
+                                     .with = with,
+                                     .with_count = request->with.count,
+                                     .without = without,
+                                     .without_count = request->without.count,
+                                     .rids = request->rids.count > 0 && !strings ? rids : NULL,
+                                     .names = request->rids.count > 0 && strings ? names : NULL,
+                                     .rid_count = request->rids.count,
+                                     .every = request->every.value,
+                                     .batch_bytes = table->by_tick ? 1 : 0,
+                                     .start_at_from = request->at.given};
+    uint64_t from = request->at.given ? request->at.value : request->range.from.value;
+    uint64_t to = request->at.given ? request->at.value : range_end(&request->range);
+    export_close(table);
+    ok = ok && library_ok(logctl_window_open(request->log, table->number, from, to, &options,
+                                             &table->window));
+    table->failed |= !ok;
+    free(with);
+    free(rids);
+    free(names);
+    return ok;
+}
+
+void export_close(struct export_table *table) {
+    logctl_window_close(table->window);
+    table->window = NULL;
+}
+
+bool export_await_writer(logctl_log *log) {
     usleep(20000);
-    return logctl_refresh(log) < 0 ? cli_fail_library() : EXIT_OK;
+    return library_ok(logctl_refresh(log));
 }
 
-int export_next_batch(const struct export_request *request, struct export_table *table,
-                      struct output *output, const logctl_batch **batch) {
+const logctl_batch *export_next(struct export_table *table) {
+    const struct export_request *request = table->request;
     const logctl_log_info *info = logctl_info(request->log);
+    const logctl_batch *batch = NULL;
     logctl_status status = LOGCTL_END;
-    while (output->error == 0 &&
-           (status = logctl_window_next(table->window, batch)) == LOGCTL_END && request->follow &&
+    while (!table->failed && request->output->error == 0 &&
+           (status = logctl_window_next(table->window, &batch)) == LOGCTL_END && request->follow &&
            info->writer == LOGCTL_WRITER_LIVE &&
            (info->tick_count == 0 || info->last_tick < range_end(&request->range)) &&
            !request->at.given) {
         uint32_t key_count = table->info->key_count;
-        output_flush(output);
-        if (export_await_writer(request->log) != EXIT_OK) {
-            return EXIT_ERROR;
-        }
+        output_flush(request->output);
+        table->failed = !export_await_writer(request->log);
         if (table->info->key_count > key_count && request->keys.count == 0) {
             cli_note("table %s has gained columns, which this output leaves out",
                      table->info->name);
         }
     }
-    if (status != LOGCTL_OK) {
-        *batch = NULL;
-    } else if (!output->terminal) {
-        cli_progress("materializing", (*batch)->ticks[(*batch)->tick_count - 1]);
+    if (status == LOGCTL_OK && !request->output->terminal) {
+        cli_progress("materializing", batch->ticks[batch->tick_count - 1]);
     }
     if (status == LOGCTL_END && request->follow && info->writer == LOGCTL_WRITER_DIED) {
         cli_note("the writer of %s died", info->path);
     }
-    return status < 0 ? cli_fail_library() : EXIT_OK;
-}
-
-void export_close_window(struct export_table *table) {
-    logctl_window_close(table->window);
-    table->window = NULL;
-}
-
-void export_close_table(struct export_table *table) {
-    logctl_window_close(table->window);
-    free(table->keys);
-}
-
-void export_close_tables(struct export_table *tables, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        export_close_table(&tables[i]);
-    }
-    free(tables);
-}
-
-int export_one_table(const struct export_request *request, struct output *output,
-                     int (*write)(const struct export_request *, struct export_table *,
-                                  struct output *)) {
-    logctl_table number = 0;
-    struct export_table table = {0};
-    int code = export_choose_table(request, &number);
-    code = code == EXIT_OK ? export_open_table(request, number, &table) : code;
-    code = code == EXIT_OK ? write(request, &table, output) : code;
-    export_close_table(&table);
-    return code;
+    table->failed |= !library_ok(status);
+    return status == LOGCTL_OK ? batch : NULL;
 }

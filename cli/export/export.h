@@ -1,12 +1,15 @@
-/* What materialize hands to an output format: a log, and the part of it that was asked for. */
+/* The part of a log that a command asks for: its tables, keys, rows and ticks. Functions here
+ * report their own failures. */
 #ifndef CLI_EXPORT_H
 #define CLI_EXPORT_H
 
-#include "output.h"
+#include "allocate.h"
+#include "quote.h"
 #include "range.h"
 
 struct export_request {
     logctl_log *log;
+    struct output *output;
     struct range range;
     struct cli_number at;
     struct cli_number every;
@@ -18,50 +21,74 @@ struct export_request {
     bool typed;
     bool spreadsheet;
     bool follow;
-    bool by_tick; /* one tick in each batch */
 };
 
 /* The request, applied to one table. */
 struct export_table {
+    const struct export_request *request;
     logctl_table number;
     const logctl_table_info *info;
-    logctl_key *keys; /* the chosen columns, in declaration order */
+    logctl_key *keys; /* the chosen columns, in declaration order. Release them with free */
     size_t key_count;
+    bool by_tick; /* each batch is one tick */
     logctl_window *window;
+    bool failed; /* export_open or export_next has */
 };
 
-/* These return exit codes, having reported any failure. */
+/* Chooses --table, or else the first table in which every glob matches, and its keys. */
+bool export_choose_table(const struct export_request *request, struct export_table *table);
 
-/* For a format that holds one table: --table, else the first in which every glob matches. */
-int export_choose_table(const struct export_request *request, logctl_table *table);
+/* Chooses --table, or else all to which the request applies. `tables` has room for every table of
+ * the log. Returns how many were chosen; 0 after a failure. */
+size_t export_choose_tables(const struct export_request *request, struct export_table *tables);
 
-/* For a format that holds several: --table, else all to which the request applies; at least one.
- * They have no window yet. Close them whatever this returns. */
-int export_choose_tables(const struct export_request *request, struct export_table **tables,
-                         size_t *count);
-void export_close_tables(struct export_table *tables, size_t count);
+/* Gives the table a new window, at its first tick. */
+bool export_open(struct export_table *table);
+void export_close(struct export_table *table);
 
-/* Gives a table a window on its keys, in place of any that it has. */
-int export_open_window(const struct export_request *request, struct export_table *table);
-void export_close_window(struct export_table *table);
+/* The next batch. NULL after the last, after a failure, and once the output has failed. */
+const logctl_batch *export_next(struct export_table *table);
 
-/* Chooses a table's keys; and opens its window too. Close the table whatever these return. */
-int export_choose_keys(const struct export_request *request, logctl_table number,
-                       struct export_table *table);
-int export_open_table(const struct export_request *request, logctl_table number,
-                      struct export_table *table);
-void export_close_table(struct export_table *table);
+/* For --follow: waits a moment, and takes in what the writer has stored since. */
+bool export_await_writer(logctl_log *log);
 
-/* Chooses and opens the table of a format that holds one, and has `write` write it. */
-int export_one_table(const struct export_request *request, struct output *output,
-                     int (*write)(const struct export_request *, struct export_table *,
-                                  struct output *));
+/* ---- A batch as a grid of fields: the tick, the rid, and then the chosen columns ------------ */
 
-/* The table's next batch, or NULL after the last or once the output has failed. */
-int export_next_batch(const struct export_request *request, struct export_table *table,
-                      struct output *output, const logctl_batch **batch);
+enum { FIELD_TICK, FIELD_RID, FIELD_COLUMNS };
+enum { LABEL_BYTES = LOGCTL_MAX_NAME_BYTES + sizeof ":bool" };
 
-/* With --follow: waits a moment, and takes in what the writer has stored since. */
-int export_await_writer(logctl_log *log);
+struct export_field {
+    const char *name;
+    logctl_type type;
+};
+
+struct export_field export_field(const struct export_table *table, size_t field);
+
+/* Writes the field's name to `label`. With --typed, a column's or a string rid's has its type. */
+const char *export_label(const struct export_table *table, size_t field, char label[LABEL_BYTES]);
+
+static inline logctl_value cell_u64(uint64_t number) {
+    return (logctl_value){LOGCTL_U64, true, {.bits = number}};
+}
+
+static inline logctl_value cell_at(const logctl_batch *batch, size_t field, size_t row) {
+    if (field >= FIELD_COLUMNS) {
+        return logctl_column_value(batch->columns[field - FIELD_COLUMNS], row);
+    }
+    if (field == FIELD_RID && batch->rows->names != NULL) {
+        return (logctl_value){LOGCTL_STR, true, {.str = batch->rows->names[row]}};
+    }
+    return cell_u64(field == FIELD_RID ? batch->rows->rids[row] : batch->row_ticks[row]);
+}
+
+static inline bool type_is_real(logctl_type type) {
+    return type == LOGCTL_F32 || type == LOGCTL_F64;
+}
+
+/* A float's value; 0 for any other type. */
+static inline double cell_real(logctl_value value) {
+    const union number number = {.u64 = value.as.bits};
+    return value.type == LOGCTL_F32 ? number.f32 : value.type == LOGCTL_F64 ? number.f64 : 0;
+}
 
 #endif

@@ -1,12 +1,8 @@
 /* JSON Lines: one flat object per row, in strict JSON. */
-#include "cell.h"
-#include "formats.h"
+#include "export_formats.h"
 #include "names.h"
-#include "number_text.h"
-#include "quote.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static void write_value(struct output *output, logctl_value value) {
     if (!value.present || value.type == LOGCTL_STR || !isfinite(cell_real(value))) {
@@ -42,31 +38,19 @@ static void write_tick(struct output *output, const logctl_batch *batch, size_t 
     }
 }
 
-static int write_table(const struct export_request *request, struct export_table *table,
-                       struct output *output) {
-    struct names names = {0};
-    logctl_str *labels = calloc(FIELD_COLUMNS + table->key_count, sizeof *labels);
-    int code = labels == NULL ? cli_fail("out of memory") : EXIT_OK;
-    for (size_t i = 0; i < FIELD_COLUMNS + table->key_count && code == EXIT_OK; i++) {
-        struct field field = field_of(request, table, i);
-        bool typed = request->typed && (i >= FIELD_COLUMNS || field.type == LOGCTL_STR);
-        const char *name =
-            names_claim(&names, typed ? "%s:%s" : "%s", field.name, logctl_type_name(field.type));
-        code = name == NULL ? EXIT_ERROR : EXIT_OK;
-        labels[i] = str_of(name == NULL ? "" : name);
+bool export_jsonl(struct export_table *table) {
+    struct taken_names names = {0};
+    logctl_str *labels = allocate(FIELD_COLUMNS + table->key_count, sizeof *labels);
+    for (size_t i = 0; i < FIELD_COLUMNS + table->key_count; i++) {
+        char label[LABEL_BYTES];
+        labels[i] = str_of(names_claim(&names, allocate_text("%s", export_label(table, i, label))));
     }
-    const logctl_batch *batch;
-    while (code == EXIT_OK &&
-           (code = export_next_batch(request, table, output, &batch)) == EXIT_OK && batch != NULL) {
+    for (const logctl_batch *batch; (batch = export_next(table));) {
         for (size_t i = 0; i < batch->tick_count; i++) {
-            write_tick(output, batch, i, labels);
+            write_tick(table->request->output, batch, i, labels);
         }
     }
     free(labels);
     names_free(&names);
-    return code;
-}
-
-int export_jsonl(const struct export_request *request, struct output *output) {
-    return export_one_table(request, output, write_table);
+    return true;
 }

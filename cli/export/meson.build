@@ -3,6 +3,7 @@ sources = files(
   'census.c',
   'csv.c',
   'export.c',
+  'export_formats.c',
   'jsonl.c',
   'late_library.c',
   'names.c',

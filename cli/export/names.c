@@ -1,10 +1,8 @@
 #include "names.h"
+#include "allocate.h"
 #include "cli.h"
 
 #include <search.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static int compare_exactly(const void *a, const void *b) {
@@ -15,34 +13,22 @@ static int compare_folded(const void *a, const void *b) {
     return strcasecmp(a, b);
 }
 
-const char *names_claim(struct names *names, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *name = NULL;
-    int wanted = vasprintf(&name, format, arguments);
-    va_end(arguments);
-    for (int size = wanted; wanted >= 0; size++) {
-        char **found =
-            tsearch(name, &names->tree, names->ignore_case ? compare_folded : compare_exactly);
-        if (found != NULL && *found == name) {
-            if (size > wanted) {
-                cli_note("the name %.*s is taken, so this output has %s", wanted, name, name);
-            }
-            return name;
-        }
-        char *longer = found != NULL ? realloc(name, (size_t)size + sizeof "_") : NULL;
-        if (longer == NULL) {
-            free(name);
-            break;
-        }
-        name = longer;
-        memcpy(name + size, "_", sizeof "_");
+const char *names_claim(struct taken_names *names, char *name) {
+    int (*compare)(const void *, const void *) =
+        names->ignore_case ? compare_folded : compare_exactly;
+    const int wanted = (int)strlen(name);
+    while (*(char **)allocated(tsearch(name, &names->tree, compare)) != name) {
+        char *taken = name;
+        name = allocate_text("%s_", taken);
+        free(taken);
     }
-    cli_note("out of memory");
-    return NULL;
+    if (name[wanted] != 0) {
+        cli_note("the name %.*s is taken, so this output has %s", wanted, name, name);
+    }
+    return name;
 }
 
-void names_free(struct names *names) {
+void names_free(struct taken_names *names) {
     tdestroy(names->tree, free);
     names->tree = NULL;
 }

@@ -1,20 +1,19 @@
-/* The names in use in an output. A log allows a column "tick", or "x" beside "X", and a reader
- * would lose one of two fields that it takes for the same. */
-#ifndef CLI_OUT_NAMES_H
-#define CLI_OUT_NAMES_H
+/* The names in use in an output. A log allows a column named "tick", or "x" beside "X", and a
+ * reader that took two fields for the same would lose one. */
+#ifndef CLI_NAMES_H
+#define CLI_NAMES_H
 
 #include <stdbool.h>
 
-struct names {
+struct taken_names {
     bool ignore_case;
     void *tree;
 };
 
-/* Claims the formatted name, with as many "_" after it as make it new, and notes a change. The
- * result lives until names_free. NULL after a failure, which it has reported. */
-const char *names_claim(struct names *names, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+/* Takes over the allocated name. If it is in use, adds "_" until it is new, with a note. The result
+ * lives until names_free. */
+const char *names_claim(struct taken_names *names, char *name);
 
-void names_free(struct names *names);
+void names_free(struct taken_names *names);
 
 #endif

@@ -3,15 +3,13 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 enum { HEADER_BYTES = 128, PIECE_BYTES = 64 << 10 };
 
-struct npy npy_of(const struct export_request *request, struct output *output,
-                  const struct export_table *table, size_t field, bool is_mask,
+struct npy npy_of(const struct export_table *table, size_t field, bool is_mask,
                   const struct census *census) {
-    logctl_type type = field_of(request, table, field).type;
-    struct npy npy = {request, output, *table, field, .census = *census};
+    logctl_type type = export_field(table, field).type;
+    struct npy npy = {*table, field, .census = *census};
     npy.is_mask = is_mask || type == LOGCTL_TAG;
     npy.type = npy.is_mask ? LOGCTL_BOOL : type;
     npy.table.key_count = table->key_count > 0 ? 1 : 0;
@@ -44,8 +42,7 @@ static void make_header(struct npy *npy) {
     char *text = mempcpy(npy->piece, start, sizeof start);
     /* The first letters of our types' names are NumPy's kinds: b, i, u and f. */
     int size = snprintf(text, HEADER_BYTES - sizeof start,
-                        "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (%" PRIu64 ",), }",
-                        __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : '<',
+                        "{'descr': '<%c%zu', 'fortran_order': False, 'shape': (%" PRIu64 ",), }",
                         strings ? 'U' : logctl_type_name(npy->type)[0],
                         strings ? npy->census.characters : item_bytes(npy), npy->census.rows);
     memset(text + size, ' ', HEADER_BYTES - sizeof start - (size_t)size);
@@ -54,15 +51,12 @@ static void make_header(struct npy *npy) {
     npy->end = npy->piece + HEADER_BYTES;
 }
 
-int npy_open(struct npy *npy) {
+bool npy_open(struct npy *npy) {
     npy->batch = NULL;
     npy->rows_left = npy->census.rows;
-    npy->piece = malloc(PIECE_BYTES + item_bytes(npy));
-    if (npy->piece == NULL) {
-        return cli_fail("out of memory");
-    }
+    npy->piece = allocate(PIECE_BYTES + item_bytes(npy), 1);
     make_header(npy);
-    return is_all_true(npy) ? EXIT_OK : export_open_window(npy->request, &npy->table);
+    return is_all_true(npy) || export_open(&npy->table);
 }
 
 static void store_string(char *to, size_t characters, logctl_str text) {
@@ -77,7 +71,7 @@ static void store_string(char *to, size_t characters, logctl_str text) {
     }
 }
 
-/* The batch's next `count` items: lent as they are if they are numbers, else made in the piece. */
+/* The batch's next `count` items. Numbers stay where they are; the others are made in `piece`. */
 static const char *next_items(struct npy *npy, size_t count) {
     const logctl_batch *batch = npy->batch;
     size_t first = npy->row;
@@ -102,7 +96,7 @@ static const char *next_items(struct npy *npy, size_t count) {
     return (const char *)values + first * item_bytes(npy);
 }
 
-static int refill(struct npy *npy) {
+static bool refill(struct npy *npy) {
     size_t count = PIECE_BYTES / item_bytes(npy) + 1;
     count = count < npy->rows_left ? count : npy->rows_left;
     if (is_all_true(npy)) {
@@ -110,12 +104,10 @@ static int refill(struct npy *npy) {
     } else {
         while (npy->batch == NULL || npy->row == npy->batch->rows->count) {
             npy->row = 0;
-            if (export_next_batch(npy->request, &npy->table, npy->output, &npy->batch) != EXIT_OK) {
-                return EXIT_ERROR;
-            }
+            npy->batch = export_next(&npy->table);
             if (npy->batch == NULL) {
-                return npy->output->error != 0 ? EXIT_ERROR
-                                               : cli_fail("the log changed while it was read");
+                bool explained = npy->table.failed || npy->table.request->output->error != 0;
+                return !explained && cli_refuse("the log changed while it was read");
             }
         }
         size_t left = npy->batch->rows->count - npy->row;
@@ -124,11 +116,11 @@ static int refill(struct npy *npy) {
     }
     npy->end = npy->at + count * item_bytes(npy);
     npy->rows_left -= count;
-    return EXIT_OK;
+    return true;
 }
 
 ptrdiff_t npy_read(struct npy *npy, void *to, size_t size) {
-    if (npy->at == npy->end && npy->rows_left > 0 && refill(npy) != EXIT_OK) {
+    if (npy->at == npy->end && npy->rows_left > 0 && !refill(npy)) {
         return -1;
     }
     size_t left = (size_t)(npy->end - npy->at);
@@ -139,7 +131,7 @@ ptrdiff_t npy_read(struct npy *npy, void *to, size_t size) {
 }
 
 void npy_close(struct npy *npy) {
-    export_close_window(&npy->table);
+    export_close(&npy->table);
     free(npy->piece);
     npy->piece = NULL;
 }

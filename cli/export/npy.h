@@ -1,13 +1,11 @@
 /* One field of a table, or its mask, as the bytes of a .npy file. They are replayed as they are
  * read, through a window on that column alone. */
-#ifndef CLI_OUT_NPY_H
-#define CLI_OUT_NPY_H
+#ifndef CLI_NPY_H
+#define CLI_NPY_H
 
 #include "census.h"
 
 struct npy {
-    const struct export_request *request;
-    struct output *output;
     struct export_table table; /* borrows its keys, of which it has at most one */
     size_t field;              /* in that table */
     bool is_mask;
@@ -23,13 +21,12 @@ struct npy {
     const char *end;
 };
 
-struct npy npy_of(const struct export_request *request, struct output *output,
-                  const struct export_table *table, size_t field, bool is_mask,
+struct npy npy_of(const struct export_table *table, size_t field, bool is_mask,
                   const struct census *census);
 uint64_t npy_size(const struct npy *npy);
 
-/* Returns an exit code. Close it whatever that is. */
-int npy_open(struct npy *npy);
+/* Close it even after a failure. */
+bool npy_open(struct npy *npy);
 
 /* Gives up to `size` bytes and returns how many; 0 at the end; -1 after a reported failure. */
 ptrdiff_t npy_read(struct npy *npy, void *to, size_t size);

@@ -1,13 +1,12 @@
 /* NumPy's archive: a zip of .npy files. libzip pulls each array in turn while it closes the
  * archive, and pushes the result to the output. */
-#include "formats.h"
+#include "export_formats.h"
 #include "late_library.h"
 #include "names.h"
 #include "npy.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 #include <zip.h>
 
@@ -22,16 +21,15 @@ static struct { FUNCTIONS(LATE_POINTER) } lib;
 /* The same export gives the same bytes on any day. */
 enum { JANUARY_1980 = 315705600 };
 
-struct archive {
-    const struct export_request *request;
+struct npz {
     struct output *output;
     zip_t *zip;
-    struct names names;
+    struct taken_names names;
     bool reported; /* an array has failed, and said why */
 };
 
-struct member {
-    struct archive *archive;
+struct npz_member {
+    struct npz *archive;
     struct npy npy;
 };
 
@@ -44,7 +42,7 @@ static zip_int64_t describe_error(void *data) {
 
 static zip_int64_t serve_member(void *context, void *data, zip_uint64_t size,
                                 zip_source_cmd_t command) {
-    struct member *member = context;
+    struct npz_member *member = context;
     zip_stat_t *stat = data;
     zip_int64_t result = 0;
     switch (command) {
@@ -58,7 +56,7 @@ static zip_int64_t serve_member(void *context, void *data, zip_uint64_t size,
     case ZIP_SOURCE_ERROR:
         return describe_error(data);
     case ZIP_SOURCE_OPEN:
-        result = npy_open(&member->npy) == EXIT_OK ? 0 : -1;
+        result = npy_open(&member->npy) ? 0 : -1;
         break;
     case ZIP_SOURCE_READ:
         result = npy_read(&member->npy, data, size);
@@ -108,96 +106,70 @@ static zip_int64_t serve_output(void *context, void *data, zip_uint64_t size,
     }
 }
 
-static int fail_zip(const struct archive *archive) {
-    if (archive->reported || archive->output->error != 0) {
-        return EXIT_ERROR;
-    }
-    return cli_fail("cannot write %s: %s", archive->output->name, lib.zip_strerror(archive->zip));
+static bool fail_zip(const struct npz *archive) {
+    return !archive->reported && archive->output->error == 0 &&
+           cli_refuse("cannot write %s: %s", archive->output->name, lib.zip_strerror(archive->zip));
 }
 
-static int add_array(struct archive *archive, const char *name, struct npy npy) {
-    if (name == NULL) {
-        return EXIT_ERROR;
-    }
-    struct member *member = malloc(sizeof *member);
-    zip_source_t *source = NULL;
-    if (member != NULL) {
-        *member = (struct member){archive, npy};
-        source = lib.zip_source_function_create(serve_member, member, NULL);
-    }
-    if (source == NULL) {
-        free(member);
-        return cli_fail("out of memory");
-    }
+static bool add_array(struct npz *archive, const char *name, struct npy npy) {
+    struct npz_member *member = allocate(1, sizeof *member);
+    *member = (struct npz_member){archive, npy};
+    zip_source_t *source = allocated(lib.zip_source_function_create(serve_member, member, NULL));
     char file[2 * LOGCTL_MAX_NAME_BYTES];
     snprintf(file, sizeof file, "%s.npy", name);
     zip_int64_t index = lib.zip_file_add(archive->zip, file, source, ZIP_FL_ENC_GUESS);
     if (index < 0) {
         lib.zip_source_free(source);
     }
-    if (index < 0 ||
-        lib.zip_set_file_compression(archive->zip, (zip_uint64_t)index, ZIP_CM_STORE, 0) < 0) {
-        return fail_zip(archive);
-    }
-    return EXIT_OK;
+    return (index >= 0 && lib.zip_set_file_compression(archive->zip, (zip_uint64_t)index,
+                                                       ZIP_CM_STORE, 0) == 0) ||
+           fail_zip(archive);
 }
 
-static int add_table(struct archive *archive, struct export_table *table) {
-    const struct export_request *request = archive->request;
-    struct census *census = census_take(request, table, archive->output);
-    int code = census == NULL ? EXIT_ERROR : EXIT_OK;
-    for (size_t i = 0; i < FIELD_COLUMNS + table->key_count && code == EXIT_OK; i++) {
-        const char *name = names_claim(&archive->names, "%s.%s", table->info->name,
-                                       field_of(request, table, i).name);
-        code =
-            add_array(archive, name, npy_of(request, archive->output, table, i, false, &census[i]));
-        if (code == EXIT_OK && census[i].nul_ended) {
+static bool add_table(struct npz *archive, struct export_table *table) {
+    struct census *census = census_take(table);
+    bool ok = !table->failed;
+    for (size_t i = 0; ok && i < FIELD_COLUMNS + table->key_count; i++) {
+        const char *name = names_claim(&archive->names, allocate_text("%s.%s", table->info->name,
+                                                                      export_field(table, i).name));
+        ok = add_array(archive, name, npy_of(table, i, false, &census[i]));
+        if (ok && census[i].nul_ended) {
             cli_note("%s has strings that end in NUL, which NumPy drops; it is written as U+DC00",
                      name);
         }
-        if (code == EXIT_OK && i >= FIELD_COLUMNS) {
-            code = add_array(archive, names_claim(&archive->names, "%s.mask", name),
-                             npy_of(request, archive->output, table, i, true, &census[i]));
+        if (ok && i >= FIELD_COLUMNS) {
+            name = names_claim(&archive->names, allocate_text("%s.mask", name));
+            ok = add_array(archive, name, npy_of(table, i, true, &census[i]));
         }
     }
     free(census);
-    return code;
+    return ok;
 }
 
-static int write_archive(const struct export_request *request, struct export_table *tables,
-                         size_t count, struct output *output) {
-    struct archive archive = {.request = request, .output = output};
-    zip_source_t *sink = lib.zip_source_function_create(serve_output, output, NULL);
-    archive.zip = sink ? lib.zip_open_from_source(sink, ZIP_CREATE | ZIP_TRUNCATE, NULL) : NULL;
-    if (archive.zip == NULL) {
-        lib.zip_source_free(sink);
-        return cli_fail("cannot write %s: libzip could not start an archive", output->name);
-    }
-    int code = EXIT_OK;
-    for (size_t i = 0; i < count && code == EXIT_OK; i++) {
-        code = add_table(&archive, &tables[i]);
-    }
-    if (code == EXIT_OK && lib.zip_close(archive.zip) < 0) {
-        code = fail_zip(&archive);
-    }
-    if (code != EXIT_OK) {
-        lib.zip_discard(archive.zip);
-    }
-    names_free(&archive.names);
-    return code;
-}
-
-int export_npz(const struct export_request *request, struct output *output) {
+bool export_npz(struct export_table *tables) {
     /* Debian 12 and Ubuntu give the same interface the number 4. */
     static const char *const files[] = {"libzip.so.5", "libzip.so.4", NULL};
     static const char *const functions[] = {FUNCTIONS(LATE_NAME) NULL};
-    if (late_library_load(files, functions, &lib) != EXIT_OK || output_stage(output) == NULL) {
-        return EXIT_ERROR;
+    struct npz archive = {.output = tables->request->output};
+    if (!late_library_load(files, functions, &lib) || output_stage(archive.output) == NULL) {
+        return false;
     }
-    struct export_table *tables = NULL;
-    size_t count = 0;
-    int code = export_choose_tables(request, &tables, &count);
-    code = code == EXIT_OK ? write_archive(request, tables, count, output) : code;
-    export_close_tables(tables, count);
-    return code;
+    zip_source_t *sink =
+        allocated(lib.zip_source_function_create(serve_output, archive.output, NULL));
+    archive.zip = lib.zip_open_from_source(sink, ZIP_CREATE | ZIP_TRUNCATE, NULL);
+    if (archive.zip == NULL) {
+        lib.zip_source_free(sink);
+        return cli_refuse("cannot write %s: libzip could not start an archive",
+                          archive.output->name);
+    }
+    bool ok = true;
+    for (struct export_table *table = tables; ok && table->info; table++) {
+        ok = add_table(&archive, table);
+    }
+    ok = ok && (lib.zip_close(archive.zip) == 0 || fail_zip(&archive));
+    if (!ok) {
+        lib.zip_discard(archive.zip);
+    }
+    names_free(&archive.names);
+    return ok;
 }

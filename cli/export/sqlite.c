@@ -1,17 +1,15 @@
 /* A SQLite database with one table for each of the log's. Names are quoted and values are bound,
  * so neither is ever read as SQL. */
 #include "census.h"
-#include "formats.h"
+#include "export_formats.h"
 #include "late_library.h"
 #include "names.h"
-#include "number_text.h"
 #include "utf8.h"
 
 #include <limits.h>
 #include <math.h>
 #include <sqlite3.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 // clang-format off
@@ -25,35 +23,31 @@
 static struct { FUNCTIONS(LATE_POINTER) } lib;
 
 struct database {
-    const struct export_request *request;
     struct output *output;
     sqlite3 *db;
-    struct names tables;
+    struct taken_names tables;
 };
 
-static int check(const struct database *database, int result) {
-    if (result == SQLITE_OK) {
-        return EXIT_OK;
-    }
-    return cli_fail("cannot write %s: %s", database->output->name,
-                    lib.sqlite3_errmsg(database->db));
+static bool check(const struct database *database, int result) {
+    return result == SQLITE_OK || result == SQLITE_DONE ||
+           cli_refuse("cannot write %s: %s", database->output->name,
+                      lib.sqlite3_errmsg(database->db));
 }
 
-static int run(const struct database *database, const char *sql) {
-    return sql == NULL ? cli_fail("out of memory")
-                       : check(database, lib.sqlite3_exec(database->db, sql, NULL, NULL, NULL));
+static bool run(const struct database *database, const char *sql) {
+    return check(database, lib.sqlite3_exec(database->db, sql, NULL, NULL, NULL));
 }
 
 /* Frees `sql`. */
-static int run_built(const struct database *database, sqlite3_str *sql) {
-    char *text = lib.sqlite3_str_finish(sql);
-    int code = run(database, text);
+static bool run_built(const struct database *database, sqlite3_str *sql) {
+    char *text = allocated(lib.sqlite3_str_finish(sql));
+    bool ok = run(database, text);
     lib.sqlite3_free(text);
-    return code;
+    return ok;
 }
 
 /* A declared type converts what is stored: INTEGER rounds long digits to a real, and REAL drops the
- * sign of zero. A column with such values goes without. */
+ * sign of zero. So a column with such values declares no type. */
 static const char *declared_type(logctl_type type, const struct census *census) {
     if (census->beyond_i64 || census->negative_zero) {
         return "";
@@ -80,28 +74,22 @@ static void note_exceptions(const char *table, const char *column, const struct 
     }
 }
 
-static int create_table(struct database *database, struct export_table *table, const char *name) {
-    struct census *census = census_take(database->request, table, database->output);
-    if (census == NULL) {
-        return EXIT_ERROR;
-    }
-    struct names columns = {.ignore_case = true};
+static bool create_table(struct database *database, const struct export_table *table,
+                         const char *name, const struct census *census) {
+    struct taken_names columns = {.ignore_case = true};
     sqlite3_str *sql = lib.sqlite3_str_new(database->db);
     lib.sqlite3_str_appendf(sql, "CREATE TABLE \"%w\" (", name);
-    const char *column = "";
-    for (size_t i = 0; i < FIELD_COLUMNS + table->key_count && column != NULL; i++) {
-        struct field field = field_of(database->request, table, i);
-        column = names_claim(&columns, "%s", field.name);
-        lib.sqlite3_str_appendf(sql, "%s\"%w\"%s%s", i > 0 ? ", " : "", column,
+    for (size_t i = 0; i < FIELD_COLUMNS + table->key_count; i++) {
+        struct export_field field = export_field(table, i);
+        lib.sqlite3_str_appendf(sql, "%s\"%w\"%s%s", i > 0 ? ", " : "",
+                                names_claim(&columns, allocate_text("%s", field.name)),
                                 declared_type(field.type, &census[i]),
                                 i < FIELD_COLUMNS ? " NOT NULL" : "");
         note_exceptions(table->info->name, field.name, &census[i]);
     }
     lib.sqlite3_str_appendf(sql, ")");
-    int code = run_built(database, sql);
     names_free(&columns);
-    free(census);
-    return column == NULL ? EXIT_ERROR : code;
+    return run_built(database, sql);
 }
 
 static int bind_value(sqlite3_stmt *insert, int place, logctl_value value) {
@@ -132,59 +120,54 @@ static int bind_value(sqlite3_stmt *insert, int place, logctl_value value) {
     return lib.sqlite3_bind_int64(insert, place, (int64_t)bits);
 }
 
-static int insert_batch(struct database *database, sqlite3_stmt *insert,
-                        const logctl_batch *batch) {
-    int code = run(database, "BEGIN");
-    for (size_t row = 0; row < batch->rows->count && code == EXIT_OK; row++) {
-        for (size_t i = 0; i < FIELD_COLUMNS + batch->column_count && code == EXIT_OK; i++) {
-            code = check(database, bind_value(insert, (int)i + 1, cell_at(batch, i, row)));
+static bool insert_batch(struct database *database, sqlite3_stmt *insert,
+                         const logctl_batch *batch) {
+    bool ok = run(database, "BEGIN");
+    for (size_t row = 0; ok && row < batch->rows->count; row++) {
+        for (size_t i = 0; ok && i < FIELD_COLUMNS + batch->column_count; i++) {
+            ok = check(database, bind_value(insert, (int)i + 1, cell_at(batch, i, row)));
         }
-        if (code == EXIT_OK) {
-            lib.sqlite3_step(insert);
-            code = check(database, lib.sqlite3_reset(insert)); /* which repeats the step's error */
-        }
+        ok = ok && check(database, lib.sqlite3_step(insert)) &&
+             check(database, lib.sqlite3_reset(insert));
     }
-    return code == EXIT_OK ? run(database, "COMMIT") : code;
+    return ok && run(database, "COMMIT");
 }
 
-static int fill_table(struct database *database, struct export_table *table, const char *name) {
+static bool fill_table(struct database *database, struct export_table *table, const char *name) {
     sqlite3_str *sql = lib.sqlite3_str_new(database->db);
     lib.sqlite3_str_appendf(sql, "INSERT INTO \"%w\" VALUES (?, ?", name);
     for (size_t i = 0; i < table->key_count; i++) {
         lib.sqlite3_str_appendf(sql, ", ?");
     }
     lib.sqlite3_str_appendf(sql, ")");
-    char *text = lib.sqlite3_str_finish(sql);
+    char *text = allocated(lib.sqlite3_str_finish(sql));
     sqlite3_stmt *insert = NULL;
-    int code = text == NULL
-                   ? cli_fail("out of memory")
-                   : check(database, lib.sqlite3_prepare_v2(database->db, text, -1, &insert, NULL));
-    lib.sqlite3_free(text);
-    code = code == EXIT_OK ? export_open_window(database->request, table) : code;
-    const logctl_batch *batch;
-    while (code == EXIT_OK &&
-           (code = export_next_batch(database->request, table, database->output, &batch)) ==
-               EXIT_OK &&
-           batch != NULL) {
-        code = insert_batch(database, insert, batch);
+    bool ok = check(database, lib.sqlite3_prepare_v2(database->db, text, -1, &insert, NULL)) &&
+              export_open(table);
+    for (const logctl_batch *batch; ok && (batch = export_next(table));) {
+        ok = insert_batch(database, insert, batch);
     }
+    lib.sqlite3_free(text);
     lib.sqlite3_finalize(insert);
-    export_close_window(table);
-    return code;
+    export_close(table);
+    return ok && !table->failed;
 }
 
-static int write_table(struct database *database, struct export_table *table) {
+static bool write_table(struct database *database, struct export_table *table) {
     int room = lib.sqlite3_limit(database->db, SQLITE_LIMIT_COLUMN, -1) - FIELD_COLUMNS;
     if (table->key_count > (size_t)room) {
-        return cli_fail("table %s has %zu columns, and SQLite takes %d; choose some with --keys",
-                        table->info->name, table->key_count, room);
+        return cli_refuse("table %s has %zu columns, and SQLite takes %d; choose some with --keys",
+                          table->info->name, table->key_count, room);
     }
     bool reserved = strncasecmp(table->info->name, "sqlite_", strlen("sqlite_")) == 0;
-    const char *name =
-        names_claim(&database->tables, "%s%s", reserved ? "_" : "", table->info->name);
-    if (name == NULL || create_table(database, table, name) != EXIT_OK ||
-        fill_table(database, table, name) != EXIT_OK) {
-        return EXIT_ERROR;
+    const char *name = names_claim(&database->tables,
+                                   allocate_text("%s%s", reserved ? "_" : "", table->info->name));
+    struct census *census = census_take(table);
+    bool ok = !table->failed && create_table(database, table, name, census) &&
+              fill_table(database, table, name);
+    free(census);
+    if (!ok) {
+        return false;
     }
     if (reserved) {
         cli_note("SQLite reserves the name %s, so this output has %s", table->info->name, name);
@@ -197,47 +180,39 @@ static int write_table(struct database *database, struct export_table *table) {
 }
 
 /* SQLite would apply the journal of the database that we replace to the new one. */
-static int check_journals(const char *destination) {
+static bool check_journals(const char *destination) {
     static const char *const suffixes[] = {"-wal", "-journal"};
     for (size_t i = 0; destination != NULL && i < sizeof suffixes / sizeof suffixes[0]; i++) {
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%s%s", destination, suffixes[i]);
         if (access(path, F_OK) == 0) {
-            return cli_fail(
+            return cli_refuse(
                 "%s exists, so that database may be in use; close it, or choose another name",
                 path);
         }
     }
-    return EXIT_OK;
+    return true;
 }
 
-int export_sqlite(const struct export_request *request, struct output *output) {
+bool export_sqlite(struct export_table *tables) {
     static const char *const files[] = {"libsqlite3.so.0", NULL};
     static const char *const functions[] = {FUNCTIONS(LATE_NAME) NULL};
-    if (late_library_load(files, functions, &lib) != EXIT_OK ||
-        check_journals(output->destination) != EXIT_OK) {
-        return EXIT_ERROR;
-    }
-    const char *staged = output_stage(output);
+    struct database database = {tables->request->output, .tables = {.ignore_case = true}};
+    bool ok =
+        late_library_load(files, functions, &lib) && check_journals(database.output->destination);
+    const char *staged = ok ? output_stage(database.output) : NULL;
     if (staged == NULL) {
-        return EXIT_ERROR;
+        return false;
     }
     char path[PATH_MAX + sizeof "./"]; /* a path that began with file: would be read as a URI */
     snprintf(path, sizeof path, "%s%s", staged[0] == '/' ? "" : "./", staged);
-
-    struct database database = {request, output, .tables = {.ignore_case = true}};
-    struct export_table *tables = NULL;
-    size_t count = 0;
-    int code = export_choose_tables(request, &tables, &count);
-    code = code == EXIT_OK ? check(&database, lib.sqlite3_open(path, &database.db)) : code;
     /* A failure removes the file, so there is nothing to roll back. */
-    code = code == EXIT_OK ? run(&database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
-                           : code;
-    for (size_t i = 0; i < count && code == EXIT_OK; i++) {
-        code = write_table(&database, &tables[i]);
+    ok = check(&database, lib.sqlite3_open(path, &database.db)) &&
+         run(&database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+    for (struct export_table *table = tables; ok && table->info; table++) {
+        ok = write_table(&database, table);
     }
     lib.sqlite3_close(database.db);
     names_free(&database.tables);
-    export_close_tables(tables, count);
-    return code;
+    return ok;
 }

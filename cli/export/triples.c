@@ -1,14 +1,8 @@
 /* The net change of each tick, as tick,rid,key,val. Each table has two windows, one a tick behind
- * the other, and their rows are merged by rid. So the change is that of the rows and ticks which
- * the request selects, and nothing is copied. */
-#include "cell.h"
+ * the other, and their rows are merged by rid. That gives the change between just those rows and
+ * ticks which the request selects, without a copy of the world. */
 #include "csv.h"
-#include "formats.h"
-#include "number_text.h"
-#include "quote.h"
-
-#include <stdio.h>
-#include <stdlib.h>
+#include "export_formats.h"
 
 #define NO_ROW SIZE_MAX
 
@@ -19,7 +13,7 @@ struct track {
     bool declared;
 };
 
-struct triples {
+struct triple_writer {
     const struct export_request *request;
     struct output *output;
     bool *typed; /* by key: its type has been written */
@@ -27,38 +21,38 @@ struct triples {
     bool tick_written;
 };
 
-static void write_tick(struct triples *triples) {
-    triples->output->end = u64_text(output_room(triples->output, NUMBER_TEXT_BYTES), triples->tick);
-    triples->tick_written = true;
+static void write_tick(struct triple_writer *writer) {
+    output_scalar(writer->output, LOGCTL_U64, writer->tick);
+    writer->tick_written = true;
 }
 
-static void write_line(struct triples *triples, logctl_value rid, const char *name,
+static void write_line(struct triple_writer *writer, logctl_value rid, const char *name,
                        const char *suffix, const char *type, logctl_value value) {
     char key[LOGCTL_MAX_NAME_BYTES + sizeof ".*:event"];
     char *end = stpcpy(stpcpy(key, name), suffix);
     if (type != NULL) {
         stpcpy(stpcpy(end, ":"), type);
     }
-    write_tick(triples);
-    csv_value(triples->output, rid, triples->request->spreadsheet);
-    csv_string(triples->output, str_of(key), triples->request->spreadsheet);
-    csv_value(triples->output, value, triples->request->spreadsheet);
-    output_char(triples->output, '\n');
+    write_tick(writer);
+    csv_value(writer->output, rid, writer->request->spreadsheet);
+    csv_string(writer->output, str_of(key), writer->request->spreadsheet);
+    csv_value(writer->output, value, writer->request->spreadsheet);
+    output_char(writer->output, '\n');
 }
 
-static void write_cell(struct triples *triples, struct track *track, logctl_value rid,
+static void write_cell(struct triple_writer *writer, struct track *track, logctl_value rid,
                        logctl_key key, logctl_value value) {
     const logctl_table_info *table = track->table->info;
     if (!track->declared && table->flags != 0) {
-        write_line(triples, (logctl_value){0}, table->name, ".*",
+        write_line(writer, (logctl_value){0}, table->name, ".*",
                    table->flags & LOGCTL_EVENTS ? "event" : "str", (logctl_value){0});
     }
     track->declared = true;
-    const logctl_key_info *info = logctl_key_at(logctl_log_codebook(triples->request->log), key);
-    /* The end of a name with a colon could be taken for a type, unless the real one follows. */
-    bool plain = triples->typed[key] && strchr(info->name, ':') == NULL;
-    triples->typed[key] = true;
-    write_line(triples, rid, info->name, "", plain ? NULL : logctl_type_name(info->type), value);
+    const logctl_key_info *info = logctl_key_at(logctl_log_codebook(writer->request->log), key);
+    /* A name with a colon always gets its type, or append could take the name's end for one. */
+    bool plain = writer->typed[key] && strchr(info->name, ':') == NULL;
+    writer->typed[key] = true;
+    write_line(writer, rid, info->name, "", plain ? NULL : logctl_type_name(info->type), value);
 }
 
 /* For two present values of one type: by bits, or bytewise. */
@@ -72,103 +66,92 @@ static int order(logctl_value a, logctl_value b) {
 }
 
 /* `old` is the row's place in the tick before, or NO_ROW. */
-static void write_row(struct triples *triples, struct track *track, size_t old,
+static void write_row(struct triple_writer *writer, struct track *track, size_t old,
                       const logctl_batch *now, size_t row) {
     for (size_t i = 0; i < now->column_count; i++) {
         logctl_value value = logctl_column_value(now->columns[i], row);
         logctl_value was =
             old == NO_ROW ? (logctl_value){0} : logctl_column_value(track->before->columns[i], old);
         if (value.present != was.present || (value.present && order(value, was) != 0)) {
-            write_cell(triples, track, cell_at(now, FIELD_RID, row), now->columns[i]->key, value);
+            write_cell(writer, track, cell_at(now, FIELD_RID, row), now->columns[i]->key, value);
         }
     }
 }
 
-static void write_delete(struct triples *triples, const struct track *track, size_t old) {
+static void write_delete(struct triple_writer *writer, const struct track *track, size_t old) {
     /* A row with none of the chosen cells was never written. */
     for (size_t i = 0; i < track->before->column_count; i++) {
         if (logctl_mask_get(track->before->columns[i]->mask, old)) {
-            write_line(triples, cell_at(track->before, FIELD_RID, old), track->table->info->name,
+            write_line(writer, cell_at(track->before, FIELD_RID, old), track->table->info->name,
                        ".*", NULL, (logctl_value){0});
             return;
         }
     }
 }
 
-static void write_change(struct triples *triples, struct track *track, const logctl_batch *now) {
+static void write_change(struct triple_writer *writer, struct track *track,
+                         const logctl_batch *now) {
     size_t old_count = track->before != NULL ? track->before->rows->count : 0;
     size_t old = 0;
     for (size_t row = 0; row < now->rows->count; row++) {
         logctl_value rid = cell_at(now, FIELD_RID, row);
         int side = 1;
         while (old < old_count && (side = order(cell_at(track->before, FIELD_RID, old), rid)) < 0) {
-            write_delete(triples, track, old++);
+            write_delete(writer, track, old++);
         }
-        write_row(triples, track, side == 0 ? old++ : NO_ROW, now, row);
+        write_row(writer, track, side == 0 ? old++ : NO_ROW, now, row);
     }
     while (old < old_count) {
-        write_delete(triples, track, old++);
+        write_delete(writer, track, old++);
     }
 }
 
 /* All windows give the same ticks, so they end together. */
-static int write_ticks(struct triples *triples, struct track *tracks, size_t count) {
-    output_text(triples->output, "tick,rid,key,val\n");
+static bool write_ticks(struct triple_writer *writer, struct track *tracks) {
+    output_text(writer->output, "tick,rid,key,val\n");
     for (;;) {
-        triples->tick_written = false;
-        for (struct track *track = tracks; track < tracks + count; track++) {
-            const logctl_batch *now = NULL;
-            int code = export_next_batch(triples->request, track->table, triples->output, &now);
-            if (code != EXIT_OK || now == NULL) {
-                return code;
+        writer->tick_written = false;
+        for (struct track *track = tracks; track->table; track++) {
+            const logctl_batch *now = export_next(track->table);
+            if (now == NULL) {
+                return true;
             }
-            triples->tick = now->ticks[0];
-            write_change(triples, track, now);
+            writer->tick = now->ticks[0];
+            write_change(writer, track, now);
             if (track->behind.window != NULL &&
-                logctl_window_next(track->behind.window, &track->before) < 0) {
-                return cli_fail_library();
+                !library_ok(logctl_window_next(track->behind.window, &track->before))) {
+                return false;
             }
         }
-        if (!triples->tick_written) {
-            write_tick(triples);
-            output_char(triples->output, '\n');
+        if (!writer->tick_written) {
+            write_tick(writer);
+            output_char(writer->output, '\n');
         }
     }
 }
 
-static int write_tables(const struct export_request *request, struct export_table *tables,
-                        size_t count, struct output *output) {
+bool export_triples(struct export_table *tables) {
+    const struct export_request *request = tables->request;
     const logctl_codebook *codebook = logctl_log_codebook(request->log);
-    uint32_t key_count = logctl_key_count(codebook);
-    struct triples triples = {request, output, .typed = calloc(key_count + 1, sizeof(bool))};
-    struct track *tracks = calloc(count, sizeof *tracks);
-    int code = triples.typed == NULL || tracks == NULL ? cli_fail("out of memory") : EXIT_OK;
-    for (size_t i = 0; i < count && code == EXIT_OK; i++) {
+    const uint32_t key_count = logctl_key_count(codebook);
+    struct triple_writer writer = {request, request->output,
+                                   .typed = allocate(key_count, sizeof(bool))};
+    struct track *tracks = allocate(logctl_table_count(codebook) + 1, sizeof *tracks);
+    bool ok = true;
+    for (size_t i = 0; ok && tables[i].info; i++) {
+        tables[i].by_tick = true;
         tracks[i] = (struct track){.table = &tables[i], .behind = tables[i]};
-        code = export_open_window(request, &tables[i]);
-        if (code == EXIT_OK && !(tables[i].info->flags & LOGCTL_EVENTS)) {
-            code = export_open_window(request, &tracks[i].behind);
-        }
+        ok = export_open(&tables[i]) &&
+             ((tables[i].info->flags & LOGCTL_EVENTS) || export_open(&tracks[i].behind));
     }
-    code = code == EXIT_OK ? write_ticks(&triples, tracks, count) : code;
+    ok = ok && write_ticks(&writer, tracks);
     if (logctl_key_count(codebook) > key_count && request->table == NULL) {
         cli_note("keys were declared while following, and this output leaves them out");
     }
-    for (size_t i = 0; tracks != NULL && i < count; i++) {
-        export_close_window(&tracks[i].behind);
+    for (struct track *track = tracks; track->table; track++) {
+        export_close(&track->behind);
     }
     free(tracks);
-    free(triples.typed);
-    return code;
-}
-
-int export_triples(const struct export_request *request, struct output *output) {
-    struct export_request by_tick = *request;
-    by_tick.by_tick = true;
-    struct export_table *tables = NULL;
-    size_t count = 0;
-    int code = export_choose_tables(&by_tick, &tables, &count);
-    code = code == EXIT_OK ? write_tables(&by_tick, tables, count, output) : code;
-    export_close_tables(tables, count);
-    return code;
+    free(writer.typed);
+    return ok;
 }

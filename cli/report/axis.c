@@ -30,7 +30,7 @@ struct axis tick_axis(const struct chart *chart, size_t characters) {
     long double least = (long double)(chart->to - chart->from) / (steps < 3 ? 3 : steps);
     uint64_t step = (uint64_t)roundl(round_step(fmaxl(least, 1)));
     struct axis axis = {0};
-    /* No step is longer than the span, unless that is one tick, so the first mark lies inside. */
+    /* The first mark lies inside: the step is at most the span, or 1 for a span of one tick. */
     uint64_t tick = chart->from + (step - chart->from % step) % step;
     while (true) {
         struct mark mark = {.place = tick_place(chart, tick)};

@@ -12,7 +12,7 @@ struct mark {
 };
 
 struct axis {
-    /* The ends, or their logarithms. A double would not hold the distance between any two. */
+    /* The ends, or their logarithms. The distance between two doubles may not fit a double. */
     long double low;
     long double high;
     size_t label_width; /* the longest label, in characters */
@@ -24,7 +24,7 @@ struct axis {
 struct axis tick_axis(const struct chart *chart, size_t characters);
 double tick_place(const struct chart *chart, uint64_t tick);
 
-/* Covers every line, from a mark to a mark. It has no marks if there is no point to draw. */
+/* Covers every line, and has a mark at each end. It has none if there is no point to draw. */
 struct axis value_axis(const struct chart *chart);
 double value_place(const struct chart *chart, const struct axis *axis, double value);
 

@@ -8,7 +8,7 @@
 enum { CHART_LINES = 3 };
 
 struct chart_line {
-    const char *label; /* for the legend, which a single line does without */
+    const char *label; /* for the legend; a chart of one line has none */
     const struct trace *trace;
     bool dashed; /* in SVG, so that a line under it shows */
 };
@@ -26,7 +26,7 @@ struct chart {
 /* Fits the terminal, if the output is one. */
 void chart_write_terminal(struct output *output, const struct chart *chart);
 
-/* As a file of its own, and as an element half as wide as an HTML page. */
+/* The first writes an SVG file, and the second an SVG element half as wide as an HTML page. */
 void chart_write_svg(struct output *output, const struct chart *chart);
 void chart_write_html(struct output *output, const struct chart *chart);
 

@@ -1,5 +1,4 @@
 #include "chart.h"
-#include "number_text.h"
 #include "quote.h"
 
 #include <inttypes.h>
@@ -10,16 +9,13 @@ static void write_points(struct output *output, const struct trace *trace) {
     for (size_t i = 0; i < count; i++) {
         const char *separator = i == 0 ? "" : points[i].joined ? ", " : ", null, ";
         output_format(output, "%s[%" PRIu64 ", ", separator, points[i].tick);
-        uint64_t bits;
-        memcpy(&bits, &points[i].value, sizeof bits);
-        output->end = scalar_text(output_room(output, NUMBER_TEXT_BYTES), LOGCTL_F64, bits);
+        output_scalar(output, LOGCTL_F64, (union number){.f64 = points[i].value}.u64);
         output_char(output, ']');
     }
 }
 
 void chart_write_json(struct output *output, const struct chart *chart) {
-    output_text(output, "{\"title\": ");
-    json_string(output, str_of(chart->title));
+    json_after(output, "{\"title\": ", chart->title);
     output_format(output, ", \"from\": %" PRIu64 ", \"to\": %" PRIu64 ", \"lines\": {", chart->from,
                   chart->to);
     for (size_t line = 0; line < chart->line_count; line++) {

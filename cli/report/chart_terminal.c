@@ -11,7 +11,7 @@ enum { MIN_WIDTH = 50, DEFAULT_WIDTH = 80, MAX_WIDTH = 200, MAX_ROWS = 17 };
 static const char *const colours[CHART_LINES] = {"\033[34m", "\033[33m", "\033[32m"};
 static const char no_colour[] = "\033[0m";
 
-struct cell {
+struct braille_cell {
     uint8_t dots;
     uint8_t line; /* the last drawn here, which gives the colour */
 };
@@ -19,7 +19,7 @@ struct cell {
 struct screen {
     bool coloured;
     int columns, rows;
-    struct cell cells[MAX_ROWS][MAX_WIDTH];
+    struct braille_cell cells[MAX_ROWS][MAX_WIDTH];
 };
 
 struct dot {
@@ -40,8 +40,8 @@ static void draw_stroke(struct screen *screen, struct dot from, struct dot to, s
     for (int i = 0; i <= steps; i++) {
         long x = lround(from.x + (to.x - from.x) * i / steps);
         long y = lround(from.y + (to.y - from.y) * i / steps);
-        struct cell *cell = &screen->cells[y / 4][x / 2];
-        *cell = (struct cell){cell->dots | bits[y % 4][x % 2], (uint8_t)line};
+        struct braille_cell *cell = &screen->cells[y / 4][x / 2];
+        *cell = (struct braille_cell){cell->dots | bits[y % 4][x % 2], (uint8_t)line};
     }
 }
 
@@ -61,12 +61,12 @@ static void draw_line(struct screen *screen, const struct chart *chart, const st
 }
 
 static void write_cells(struct output *output, const struct screen *screen, int row) {
-    const struct cell *cells = screen->cells[row];
+    const struct braille_cell *cells = screen->cells[row];
     int end = screen->columns;
     while (end > 0 && cells[end - 1].dots == 0) {
         end--;
     }
-    for (const struct cell *cell = cells; cell < cells + end; cell++) {
+    for (const struct braille_cell *cell = cells; cell < cells + end; cell++) {
         if (cell->dots == 0) {
             output_char(output, ' ');
         } else {

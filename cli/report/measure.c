@@ -1,8 +1,8 @@
 #include "measure.h"
+#include "allocate.h"
 #include "cli.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static inline double number_at(const logctl_column *column, size_t row) {
     const void *values = column->values;
@@ -29,7 +29,7 @@ static inline double number_at(const logctl_column *column, size_t row) {
 /* Returns how many of the rows have a cell. */
 static size_t add_values(struct measurement *result, uint64_t tick, const logctl_column *column,
                          size_t begin, size_t end) {
-    /* A power of two keeps the sum exact where it was, and finite over any number of rows. */
+    /* Values are scaled down so that the sum cannot overflow. A power of two adds no rounding. */
     const double shrink = 0.5 / LOGCTL_MAX_ROWS;
     double min = INFINITY;
     double max = -INFINITY;
@@ -78,11 +78,7 @@ static void add_batch(struct measurement *result, const logctl_batch *batch, uin
 }
 
 struct measurement *measure(const struct subject *subject) {
-    struct measurement *result = calloc(1, sizeof *result);
-    if (result == NULL) {
-        cli_note("out of memory");
-        return NULL;
-    }
+    struct measurement *result = allocate(1, sizeof *result);
     logctl_window_options options = {.size = sizeof options,
                                      .keys = &subject->key,
                                      .key_count = subject->has_key,
@@ -100,8 +96,7 @@ struct measurement *measure(const struct subject *subject) {
         add_batch(result, batch, subject->offset);
         cli_progress("plotting", result->last_tick);
     }
-    if (status < 0) {
-        cli_note("%s", logctl_error());
+    if (!library_ok(status)) {
         free(result);
         result = NULL;
     }

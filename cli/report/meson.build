@@ -12,6 +12,7 @@ sources = files(
   'run_file.c',
   'spread.c',
   'trace.c',
+  'upkeep.c',
   'verdict.c',
   'verdict_json.c',
   'verdict_many.c',

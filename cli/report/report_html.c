@@ -122,13 +122,6 @@ static void write_onsets(struct output *output, const struct spread *spread) {
     output_text(output, "</table></div>\n");
 }
 
-static logctl_str value_text(const logctl_value *value, char text[NUMBER_TEXT_BYTES]) {
-    if (value->type == LOGCTL_STR) {
-        return value->as.str;
-    }
-    return (logctl_str){text, (size_t)(scalar_text(text, value->type, value->as.bits) - text)};
-}
-
 /* Values of two types can differ and look alike, so then each names its type. */
 static void write_value(struct output *output, const logctl_value *value, bool has_row,
                         const logctl_value *other) {

@@ -95,3 +95,19 @@ def test_a_network_filesystem_gets_a_warning(logctl):
     done = logctl("append", "run.log", input=TEXT, env=env)
     assert "run.log is on a network filesystem (NFS)" in done.stderr
     assert "network" not in logctl("append", "local.log", input=TEXT).stderr
+
+
+def test_running_out_of_memory_keeps_the_finished_ticks(logctl, tmp_path):
+    if b"__asan_init" in Path(logctl.path).read_bytes():
+        pytest.skip("ASan cannot start under a limit on memory")
+    # The rows of tick 3 never end, and are gathered until memory runs out.
+    rows = subprocess.Popen(["sh", "-c", 'printf "t,id,x\\n0,1,a\\n1,1,b\\n"; exec yes "3,1,$0"',
+                             "x" * 10000], stdout=subprocess.PIPE)
+    with rows:
+        done = subprocess.run(
+            [logctl.path, "append", "run.log"], cwd=tmp_path, stdin=rows.stdout, text=True,
+            capture_output=True, timeout=60,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (300 << 20, 300 << 20)))
+    assert done.returncode == 2
+    assert "out of memory" in done.stderr and "the last is tick 1" in done.stderr
+    assert "writer  closed" in logctl("info", "run.log").stdout

@@ -44,8 +44,8 @@ convert_directly(const struct import_column *column, struct field text, struct c
 }
 
 /* Any cell that is present. */
-__attribute__((noinline)) static bool convert(const struct feed *feed, struct import_column *column, struct field text,
-                    struct converted *value) {
+__attribute__((noinline)) static bool convert(const struct feed *feed, struct import_column *column,
+                                              struct field text, struct converted *value) {
     if (column->type == LOGCTL_STR) {
         value->text = text;
         return check_string(feed, text);
@@ -68,7 +68,8 @@ __attribute__((noinline)) static bool convert(const struct feed *feed, struct im
 enum cell_kind { CELL_PRESENT, CELL_ABSENT, CELL_FAILED };
 
 __attribute__((always_inline)) static inline enum cell_kind
-read_cell(const struct feed *feed, struct import_column *column, struct field text, bool direct, struct converted *value) {
+read_cell(const struct feed *feed, struct import_column *column, struct field text, bool direct,
+          struct converted *value) {
     if (direct && convert_directly(column, text, value)) {
         return CELL_PRESENT;
     }
@@ -120,7 +121,8 @@ static bool gather_row(struct gathering *rows, const struct feed *feed) {
     const struct field *fields = row->fields;
     for (size_t i = 0, count = row->count; i < count; i++) {
         struct import_column *column = columns[i];
-        enum cell_kind kind = column ? read_cell(feed, column, fields[i], direct, &value) : CELL_ABSENT;
+        enum cell_kind kind =
+            column ? read_cell(feed, column, fields[i], direct, &value) : CELL_ABSENT;
         if (kind == CELL_PRESENT) {
             gather_cell(rows, column, &value);
             has_cells = true;
@@ -182,8 +184,9 @@ static bool write_triple(struct table_tick *tick, const struct feed *feed) {
         return false;
     }
     struct import_column *column = row->action == ROW_CELLS ? row->columns[0] : NULL;
-    enum cell_kind kind =
-        column ? read_cell(feed, column, row->fields[0], spelling_is_default(&feed->spelling), &value) : CELL_ABSENT;
+    enum cell_kind kind = column ? read_cell(feed, column, row->fields[0],
+                                             spelling_is_default(&feed->spelling), &value)
+                                 : CELL_ABSENT;
     if (kind == CELL_FAILED || (column && column->type && !schema_declare_column(table, column))) {
         return false;
     }

@@ -108,16 +108,7 @@ parse_integer(struct field text, unsigned bits, bool is_signed, union number *va
     if (magnitude > (!negative ? largest : is_signed ? largest + 1 : 0)) {
         return FIT_NONE;
     }
-    uint64_t result = negative ? 0 - magnitude : magnitude;
-    if (bits <= 8) {
-        value->u8 = (uint8_t)result;
-    } else if (bits == 16) {
-        value->u16 = (uint16_t)result;
-    } else if (bits == 32) {
-        value->u32 = (uint32_t)result;
-    } else {
-        value->u64 = result;
-    }
+    value->u64 = negative ? 0 - magnitude : magnitude; /* a narrower type takes the low bytes */
     return FIT_EXACT;
 }
 
@@ -139,16 +130,11 @@ static enum fit parse_nan(struct field text, logctl_type type, union number *val
     const char *end = text.data + text.size;
     uint64_t mantissa = (uint64_t)1 << (mantissa_bits - 1);
     if (end - p > 4 && memcmp(p, "(0x", 3) == 0) {
-        mantissa = 0;
-        for (p += 3; p < end - 1; p++) {
-            unsigned letter = (unsigned)((*p | 0x20) - 'a');
-            if (!is_digit(*p) && letter >= 6) {
-                return FIT_NONE;
-            }
-            mantissa = mantissa << 4 | (is_digit(*p) ? (unsigned)(*p - '0') : letter + 10);
-            if (mantissa >> mantissa_bits) {
-                return FIT_NONE;
-            }
+        /* The float parser has seen the closing bracket, so strtoull stops inside the field. */
+        char *stop;
+        mantissa = strtoull(p + 1, &stop, 16);
+        if (stop != end - 1 || mantissa >> mantissa_bits) {
+            return FIT_NONE;
         }
     }
     bool negative = text.data[0] == '-';
@@ -223,10 +209,9 @@ __attribute__((noinline)) static enum fit parse_float(struct field text, logctl_
 
 enum fit value_parse_any(struct field text, logctl_type type, union number *value) {
     switch (type) {
-    case LOGCTL_F64:
-        return parse_float(text, LOGCTL_F64, value);
     case LOGCTL_F32:
-        return parse_float(text, LOGCTL_F32, value);
+    case LOGCTL_F64:
+        return parse_float(text, type, value);
     case LOGCTL_BOOL:
         return parse_bool(text, value);
     case LOGCTL_TAG:

@@ -4,17 +4,7 @@
 #define CLI_VALUE_H
 
 #include "digits.h"
-#include "logctl.h"
-
-/* A value of any type but str. A pointer to it can be given to the library as the value. */
-union number {
-    uint8_t u8;
-    uint16_t u16;
-    uint32_t u32;
-    uint64_t u64;
-    float f32;
-    double f64;
-};
+#include "number_text.h"
 
 enum fit {
     FIT_EXACT,   /* for a decimal fraction, the nearest float */
@@ -71,7 +61,9 @@ unsigned value_classify_any(struct field text);
 
 __attribute__((always_inline)) static inline unsigned value_classify(struct field text) {
     double real;
-    return digits_parse_f64(text, &real) && !value_has_leading_zero(text) ? SAW_REAL : value_classify_any(text);
+    return digits_parse_f64(text, &real) && !value_has_leading_zero(text)
+               ? SAW_REAL
+               : value_classify_any(text);
 }
 
 /* The type that loses nothing of what was seen. */

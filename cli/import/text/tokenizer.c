@@ -241,7 +241,8 @@ enum read_result tokenizer_next(struct tokenizer *tokenizer, struct line_reader 
 }
 
 void tokenizer_split(struct tokenizer *tokenizer, const char *first, const char *end) {
-    struct line_reader line = {{(char *)first, .end = (size_t)(end - first), .ended = true}, .voice = VOICE_NONE};
+    struct line_reader line = {{(char *)first, .end = (size_t)(end - first), .ended = true},
+                               .voice = VOICE_NONE};
     if (tokenizer_next(tokenizer, &line) != READ_OK) {
         tokenizer->fields.count = 0;
     }

@@ -1,0 +1,27 @@
+/* What the commands that check or shorten a log say about it. */
+#ifndef CLI_UPKEEP_H
+#define CLI_UPKEEP_H
+
+#include "cli.h"
+#include "output.h"
+
+struct damage_listing {
+    struct output output;
+    bool json;
+    uint64_t count;
+    char *activity; /* for the progress line */
+};
+
+/* Options that list each piece of damage as it is found, with the ticks that it costs. */
+logctl_check_options damage_check_options(struct damage_listing *listing);
+
+/* Ends the JSON, or else writes the sentence that `status` calls for. Returns an exit code. */
+int damage_finish(struct damage_listing *listing, logctl_status status, const char *sound,
+                  const char *damaged);
+
+/* Cuts the log at the tick that `option` gave, and says which ticks are left. Returns an exit code.
+ */
+int shorten(const char *path, const char *option, struct cli_number tick,
+            logctl_status (*cut)(const char *, uint64_t));
+
+#endif
