@@ -21,6 +21,7 @@ static const char *unmatched_glob(const struct export_request *request, logctl_t
                                   logctl_table end) {
     const logctl_codebook *codebook = logctl_log_codebook(request->log);
     for (size_t i = 0; i < request->keys.count; i++) {
+        assert(request->keys.items[i] != NULL);
         bool matched = false;
         for (logctl_table table = first; table < end && !matched; table++) {
             const logctl_table_info *info = logctl_table_at(codebook, table);

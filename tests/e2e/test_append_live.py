@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import time
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -153,3 +154,11 @@ def test_a_stopped_writer_leaves_whole_ticks_to_resume_from(logctl, start, stop,
     assert writer.wait(60) == code
     logctl("append", "run.log", "--resume", input=text + "1,2,7\n")
     assert logctl("materialize", "run.log").stdout == "tick,rid,x\n0,1,5\n1,1,6\n1,2,7\n"
+
+
+def test_a_compressed_pipe_is_recorded_as_it_is_flushed(logctl, start):
+    writer = start_append(start, logctl, "")
+    packer = zlib.compressobj(wbits=31)
+    for tick, text in enumerate([b"t,id,x\n0,1,5\n1,1,5\n", b"2,1,5\n"]):
+        os.write(writer.stdin.fileno(), packer.compress(text) + packer.flush(zlib.Z_SYNC_FLUSH))
+        assert wait_for_tick(logctl, tick) == f"tick,rid,x\n{tick},1,5\n"

@@ -12,6 +12,7 @@ struct survey {
     bool has_rows;
     uint64_t first_tick;
     uint64_t tick;
+    bool all_typed; /* every column that the input can have is typed, so only rids are looked at */
 };
 
 /* Once a column has shown text it is str. All that is left to learn is whether it has numbers too,
@@ -22,14 +23,16 @@ static inline bool may_teach(const struct import_column *column, struct field te
             (is_digit(text.data[0]) || text.data[0] == '-'));
 }
 
-static void survey_row(const struct import_row *row, const struct spelling *spelling) {
+static void survey_row(const struct survey *survey, const struct feed *feed) {
+    const struct import_row *row = &feed->row;
+    const struct spelling *spelling = &feed->spelling;
     /* Even a column of known type can show what a comma means. */
     const bool all = spelling->commas;
     const bool direct = !all && spelling_is_default(spelling);
     if (!row->table->rid_type && row->rid.size > 0) {
         row->table->rid_evidence |= value_rid_type(row->rid) == LOGCTL_STR ? SAW_TEXT : SAW_INTEGER;
     }
-    for (size_t i = 0, count = row->count; i < count; i++) {
+    for (size_t i = 0, count = survey->all_typed ? 0 : row->count; i < count; i++) {
         struct import_column *column = row->columns[i];
         const struct field text = row->fields[i];
         if (!column || (column->type && !all) || !may_teach(column, text)) {
@@ -66,7 +69,7 @@ static void scan(struct survey *survey, off_t limit) {
             survey->tick = row->tick;
         }
         if (row->action == ROW_CELLS || row->action == ROW_DELETE) {
-            survey_row(row, &input->feed.spelling);
+            survey_row(survey, &input->feed);
         }
     }
 }
@@ -128,7 +131,7 @@ static void scan_in_halves(struct survey *first) {
     struct append_input half = {
         .feed = {feed->options, &schema, feed->table_name, .lines.voice = VOICE_NONE},
         .format = first->input->format};
-    struct survey second = {.input = &half};
+    struct survey second = {.input = &half, .all_typed = first->all_typed};
     bool opened = open_half(&half, source->fd, (source_position(source) + source->file_size) / 2);
     const off_t start = source_position(&half.feed.lines.source);
     pthread_t thread;
@@ -227,7 +230,12 @@ static void describe(const struct feed *feed) {
 
 bool survey_input(struct append_input *input) {
     struct feed *feed = &input->feed;
-    struct survey survey = {.input = input};
+    struct survey survey = {input, .all_typed = feed->facts.one_header && !feed->spelling.commas};
+    for (EACH_TABLE(table, feed)) {
+        for (const struct import_column *column = table->columns; column; column = column->next) {
+            survey.all_typed &= column->type != TYPE_UNKNOWN;
+        }
+    }
     feed->lines.voice = VOICE_REFUSALS;
     if (feed->facts.independent_rows && feed->lines.source.file_size >= MIN_SPLIT_BYTES) {
         scan_in_halves(&survey);

@@ -61,7 +61,8 @@ static inline bool digits_parse_whole(const char *p, const char *end, uint64_t *
  * eight. Its digits make an integer below 2^53. That integer and the power of ten are both exact as
  * doubles, so one division rounds correctly. No branch depends on where the point is.
  *
- * This duplicates fast_float for speed alone; docs/append.md has the figure. */
+ * This duplicates fast_float for speed alone. Without it, append of the benchmark's herd.csv runs
+ * a quarter more instructions, as callgrind counts them. */
 __attribute__((always_inline)) static inline bool digits_parse_f64(struct field text,
                                                                    double *value) {
     static const uint64_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
