@@ -1,7 +1,8 @@
 /* What writing costs the simulator's own thread, beside the plain copies that are its floor.
  *
  * Only the calls of each tick are timed, end_tick included. Between ticks the next one's arguments
- * are read, because a simulator has just computed them, and the flusher is let catch up. */
+ * are read, because a simulator has just computed them, and the flusher is let catch up. The CPU
+ * time is that of the calls and of all other threads. */
 #include "driver.h"
 
 #include <stdlib.h>
@@ -23,11 +24,12 @@ typedef struct sink {
 typedef void (*tick_writer)(sink *out, const workload *data, size_t index);
 
 static void column_calls(sink *out, const workload *data, size_t index) {
-    write_columns(out->writer, data, index, data->rids + data->starts[index]);
+    write_tick(out->writer, data, index, NULL);
 }
 
-static void single_sets(sink *out, const workload *data, size_t index) {
-    if (data->frames) {
+static void single_sets(sink *out, const workload *work, size_t index) {
+    const table *data = &work->tables[0];
+    if (data->mode == FRAME) {
         must(logctl_clear(out->writer, 0));
     }
     logctl_writer *writer = out->writer;
@@ -38,7 +40,7 @@ static void single_sets(sink *out, const workload *data, size_t index) {
             logctl_set_f32(writer, key, data->rids[row], values[row]); /* refusals are counted */
         }
     }
-    must(logctl_end_tick(writer, data->ticks[index]));
+    must(logctl_end_tick(writer, work->ticks[index]));
 }
 
 static void *take(sink *out, size_t bytes) {
@@ -47,7 +49,8 @@ static void *take(sink *out, size_t bytes) {
     return out->ring + out->used - bytes;
 }
 
-static void copies(sink *out, const workload *data, size_t index) {
+static void copies(sink *out, const workload *work, size_t index) {
+    const table *data = &work->tables[0];
     size_t first = data->starts[index];
     size_t count = data->starts[index + 1] - first;
     for (size_t i = 0; i < data->column_count; i++) {
@@ -57,7 +60,8 @@ static void copies(sink *out, const workload *data, size_t index) {
     }
 }
 
-static void array_stores(sink *out, const workload *data, size_t index) {
+static void array_stores(sink *out, const workload *work, size_t index) {
+    const table *data = &work->tables[0];
     size_t columns = data->column_count;
     size_t count = (data->starts[index + 1] - data->starts[index]) * columns;
     uint64_t *rids = take(out, count * sizeof *rids);
@@ -78,11 +82,13 @@ static void warm(const volatile char *bytes, size_t size) {
     }
 }
 
-static void time_ticks(sink *out, const workload *data, tick_writer write_tick) {
+/* Returns the seconds in the calls. */
+static double time_ticks(sink *out, const workload *work, tick_writer write) {
+    const table *data = &work->tables[0];
     double total = 0;
     uint64_t flushed_bytes = 0;
     logctl_counters counters = {.size = sizeof counters};
-    for (size_t i = 0; i < data->tick_count; i++) {
+    for (size_t i = 0; i < work->tick_count; i++) {
         size_t first = data->starts[i];
         size_t count = data->starts[i + 1] - first;
         warm((const char *)(data->rids + first), count * sizeof(uint64_t));
@@ -90,7 +96,7 @@ static void time_ticks(sink *out, const workload *data, tick_writer write_tick) 
             warm(cell(&data->columns[j], first), count * sizeof(float));
         }
         double start = now();
-        write_tick(out, data, i);
+        write(out, work, i);
         __asm__ volatile("" : : "r"(out->ring) : "memory"); /* nothing reads the floors' stores */
         total += now() - start;
 
@@ -107,31 +113,35 @@ static void time_ticks(sink *out, const workload *data, tick_writer write_tick) 
     }
     report("seconds", total);
     report("wait_seconds", (double)counters.wait_ns * 1e-9);
+    return total;
 }
 
-static void require_floats(const workload *data) {
+static void require_floats(const workload *work) {
+    const table *data = &work->tables[0];
     for (size_t i = 0; i < data->column_count; i++) {
-        if (data->columns[i].type != LOGCTL_F32 || data->names) {
-            fail("this operation needs integer rids and f32 columns, as herd has");
+        if (data->columns[i].type != LOGCTL_F32 || !data->rids || work->table_count > 1) {
+            fail("this operation needs one table of integer rids and f32 columns, as herd has");
         }
     }
 }
 
-static void time_library(const job *task, tick_writer write_tick) {
+static void time_library(const job *task, tick_writer write) {
     require_floats(&task->data);
     unlink(task->path);
+    double others = process_cpu() - thread_cpu();
     sink out = {.writer = create_log(task)};
-    time_ticks(&out, &task->data, write_tick);
+    double calls = time_ticks(&out, &task->data, write);
     must(logctl_writer_close(out.writer));
+    report("cpu_seconds", calls + process_cpu() - thread_cpu() - others);
 }
 
-static void time_floor(const workload *data, tick_writer write_tick) {
+static void time_floor(const workload *data, tick_writer write) {
     require_floats(data);
-    size_t largest = data->widest_tick * data->column_count * sizeof(uint64_t);
+    size_t largest = data->tables[0].widest_tick * data->tables[0].column_count * sizeof(uint64_t);
     sink out = {.capacity = largest > RING_BYTES ? largest : RING_BYTES};
     out.ring = allocate(out.capacity, 1);
     memset(out.ring, 1, out.capacity); /* a floor pays for no page faults */
-    time_ticks(&out, data, write_tick);
+    report("cpu_seconds", time_ticks(&out, data, write));
     free(out.ring);
 }
 

@@ -1,11 +1,7 @@
 /* Arguments in, "name value" lines out. */
 #include "driver.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 static const char usage[] =
@@ -16,13 +12,13 @@ static const char usage[] =
     "  seek          open FILE, seek to a random tick and borrow the columns\n"
     "  column-calls  the caller's time in column calls; its floor is: memcpy\n"
     "  single-sets   the caller's time in single sets; its floor is: array-stores\n"
-    "  sqlite        write the workload to a new SQLite database FILE\n"
+    "  sqlite        write the first table to a new SQLite database FILE\n"
     "  -t TICKS      use the first ticks only\n"
-    "  -c COLUMN     read only this column, counted from 0\n"
+    "  -c COLUMN     use only this column of the first table, counted from 0\n"
     "  -f ROW        flip one bit of the first column in this row\n"
     "  -n SEEKS      how many seeks (100)\n"
     "  -r REPEATS    run the operation several times, for a profiler\n"
-    "example: perf record -g driver record build/bench/data/flat/herd herd.log -r 10";
+    "example: perf record -g driver record build/bench/data/herd herd.log -r 10";
 
 static const struct {
     const char *name;
@@ -39,78 +35,25 @@ static const struct {
     {"sqlite", run_sqlite},
 };
 
-void fail(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    vfprintf(stderr, format, arguments);
-    va_end(arguments);
-    fputc('\n', stderr);
-    exit(2);
-}
-
-void must(logctl_status status) {
-    if (status != LOGCTL_OK) {
-        fail("status %d: %s", status, logctl_error());
-    }
-}
-
-void *allocate(size_t count, size_t size) {
-    void *memory = calloc(count + 1, size);
-    if (!memory) {
-        fail("out of memory");
-    }
-    return memory;
-}
-
-double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
-void report(const char *name, double value) {
-    printf("%s %.12g\n", name, value);
-}
-
-/* Not getrusage, whose peak includes that of the process that started this one. */
-static double peak_resident_bytes(void) {
-    FILE *status = fopen("/proc/self/status", "r");
-    char line[256];
-    while (status && fgets(line, sizeof line, status)) {
-        if (strncmp(line, "VmHWM:", 6) == 0) {
-            fclose(status);
-            return strtod(line + 6, NULL) * 1024;
-        }
-    }
-    fail("cannot read the peak memory from /proc/self/status");
-}
-
-static size_t number_below(size_t limit) {
-    char *end = NULL;
-    size_t number = strtoull(optarg, &end, 10);
-    if (end == optarg || *end || number >= limit) {
-        fail("expected a number below %zu, found \"%s\"", limit, optarg);
-    }
-    return number;
-}
-
 /* Returns the number of repeats. */
 static size_t read_options(job *task, int argc, char **argv) {
     workload *data = &task->data;
+    table *first = &data->tables[0];
     size_t repeats = 1;
     for (int option; (option = getopt(argc, argv, "t:c:f:n:r:")) != -1;) {
         if (option == 't') {
-            data->tick_count = number_below(data->tick_count + 1);
+            data->tick_count = number_below(optarg, data->tick_count + 1);
         } else if (option == 'c') {
-            task->first_column = number_below(data->column_count);
-            task->column_count = 1;
+            first->columns[0] = first->columns[number_below(optarg, first->column_count)];
+            first->column_count = 1;
+            data->table_count = 1;
         } else if (option == 'f') {
-            size_t row = number_below(data->starts[data->tick_count]);
-            data->columns[0].values[row * data->columns[0].width] ^= 1;
+            size_t row = number_below(optarg, first->starts[data->tick_count]);
+            first->columns[0].values[row * first->columns[0].width] ^= 1;
         } else if (option == 'n') {
-            task->seeks = number_below(SIZE_MAX);
+            task->seeks = number_below(optarg, SIZE_MAX);
         } else if (option == 'r') {
-            repeats = number_below(SIZE_MAX);
+            repeats = number_below(optarg, SIZE_MAX);
         } else {
             fail("%s", usage);
         }
@@ -129,7 +72,6 @@ int main(int argc, char **argv) {
         static job task = {.seeks = 100};
         workload_load(&task.data, argv[2]);
         task.path = argv[3];
-        task.column_count = task.data.column_count;
         optind = 4;
         size_t repeats = read_options(&task, argc, argv);
 

@@ -2,45 +2,50 @@
 #ifndef BENCH_DRIVER_H
 #define BENCH_DRIVER_H
 
-#include <logctl.h>
+#include "measure.h"
 
+#define MAX_TABLES 4
 #define MAX_COLUMNS 16
-#define TABLE "entity" /* as `logctl append` names it, so that its logs can be checked too */
 
 typedef struct column {
-    char key[80];
+    char key[160];
+    logctl_key number; /* in a log that create_log made */
     logctl_type type;
     size_t width;
     char *values;
 } column;
 
-/* The rows of all ticks, end to end. Tick number ticks[i] wrote rows starts[i] to starts[i + 1]. */
-typedef struct workload {
-    bool frames; /* each tick lists the whole table; else only the rows that changed */
-    size_t tick_count;
-    const uint64_t *ticks;
+/* workloads.py defines these. */
+typedef enum table_mode { FRAME, UPDATE, DELTA, EVENTS } table_mode;
+
+/* The rows of all ticks, end to end. The tick of index i wrote rows starts[i] to starts[i + 1]. */
+typedef struct table {
+    char name[64];
+    table_mode mode;
     const uint64_t *starts;
     size_t widest_tick;
-    const uint64_t *rids;    /* one of these two */
-    const logctl_str *names; /* is NULL */
+    const uint64_t *rids;         /* at most one of these two is set; */
+    const logctl_str *names;      /* with neither, each tick's rows are numbered from 0 */
+    const uint64_t *chunk_starts; /* the first row of each column call, and then the row count */
+    size_t *first_chunks;         /* by tick */
+    const uint64_t *deleted;      /* NULL, or rids, which deleted_starts divides among the ticks */
+    const uint64_t *deleted_starts;
     size_t column_count;
     column columns[MAX_COLUMNS];
+} table;
+
+typedef struct workload {
+    size_t tick_count;
+    const uint64_t *ticks;
+    size_t table_count;
+    table tables[MAX_TABLES];
 } workload;
 
 typedef struct job {
     workload data;
     const char *path;
-    size_t first_column; /* readers decode column_count columns from this one */
-    size_t column_count;
     size_t seeks;
 } job;
-
-/* driver.c. Any failure ends the program. */
-_Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
-void must(logctl_status status);
-void *allocate(size_t count, size_t size);
-double now(void);
-void report(const char *name, double value);
 
 /* workload.c */
 void workload_load(workload *data, const char *folder);
@@ -49,11 +54,13 @@ static inline const void *cell(const column *source, size_t row) {
     return source->values + row * source->width;
 }
 
-/* record.c. In a new log the table is number 0, and the key of column i is number i. */
+/* record.c. In a new log, tables are numbered as in the workload. */
 logctl_writer *create_log(const job *task);
-void write_columns(logctl_writer *writer, const workload *data, size_t index, const uint64_t *rids);
 
-/* The operations. Each reports "seconds". */
+/* `named` is room for a tick's rids, and is needed only if they are strings. */
+void write_tick(logctl_writer *writer, const workload *data, size_t index, uint64_t *named);
+
+/* The operations. Each reports "seconds" and "cpu_seconds". */
 void run_record(const job *task);
 void run_replay(const job *task);
 void run_check(const job *task);

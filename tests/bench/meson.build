@@ -1,7 +1,17 @@
-# Only the benchmark needs SQLite, so the rest builds without it.
+# Only the benchmark needs SQLite and Box2D, so the rest builds without them.
+measure_dep = declare_dependency(sources: files('measure.c'), dependencies: logctl_dep)
+
 sqlite = dependency('sqlite3', required: false)
 if sqlite.found()
   executable('driver',
     'driver.c', 'workload.c', 'record.c', 'replay.c', 'cost.c', 'sqlite.c',
-    dependencies: [logctl_dep, sqlite])
+    dependencies: [measure_dep, sqlite])
+endif
+
+box2d = dependency('box2d', method: 'pkg-config', required: false)
+if box2d.found()
+  executable('engine',
+    'engines/main.c', 'engines/live.c', 'engines/dump.c',
+    'engines/box2d.cpp', 'engines/ecs.c', 'engines/field.c',
+    dependencies: [measure_dep, box2d, libm])
 endif

@@ -35,7 +35,8 @@ def write_parquet(table, path, split, row_group=ROW_GROUP):
     options = {}
     if split:
         numbers = {field.name: "BYTE_STREAM_SPLIT" if pa.types.is_floating(field.type)
-                   else "DELTA_BINARY_PACKED" for field in table.schema if field.type != "string"}
+                   else "DELTA_BINARY_PACKED" for field in table.schema
+                   if field.type not in (pa.string(), pa.bool_())}
         options = dict(column_encoding=numbers,
                        use_dictionary=[name for name in table.column_names if name not in numbers])
     pq.write_table(table, path, compression="zstd", row_group_size=row_group,
@@ -74,11 +75,11 @@ def read_sqlite(path, schema):
     return pa.table([pa.array(column) for column in zip(*rows)], schema.names).cast(schema)
 
 
-def world_at(path, workload, tick):
-    if workload.mode == "frame":
+def world_at(path, table, tick):
+    if table.mode == "frame":
         query = f"SELECT * FROM {literal(path)} WHERE tick = {tick}"
     else:
-        latest = ", ".join(f"arg_max({name}, tick) AS {name}" for name in workload.columns)
+        latest = ", ".join(f"arg_max({name}, tick) AS {name}" for name in table.columns)
         query = f"SELECT id, {latest} FROM {literal(path)} WHERE tick <= {tick} GROUP BY id"
     return DATABASE.execute(query).to_arrow_table()
 

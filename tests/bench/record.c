@@ -1,52 +1,81 @@
-/* Recording from memory through the column call, with the default options. */
+/* Recording from memory, in the calls that the workload's writer made, with the default options. */
 #include "driver.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 logctl_writer *create_log(const job *task) {
-    const workload *data = &task->data;
     logctl_writer *writer = NULL;
     must(logctl_writer_open(task->path, NULL, &writer));
-    must(logctl_declare_table(writer, TABLE, data->names ? LOGCTL_STRING_RIDS : 0, NULL));
-    for (size_t i = 0; i < data->column_count; i++) {
-        must(logctl_declare_key(writer, data->columns[i].key, data->columns[i].type, NULL));
+    for (size_t i = 0; i < task->data.table_count; i++) {
+        const table *source = &task->data.tables[i];
+        uint32_t flags =
+            (source->names ? LOGCTL_STRING_RIDS : 0) | (source->mode == EVENTS ? LOGCTL_EVENTS : 0);
+        must(logctl_declare_table(writer, source->name, flags, NULL));
+        for (size_t j = 0; j < source->column_count; j++) {
+            must(logctl_declare_key(writer, source->columns[j].key, source->columns[j].type, NULL));
+        }
     }
     return writer;
 }
 
-void write_columns(logctl_writer *writer, const workload *data, size_t index,
-                   const uint64_t *rids) {
-    size_t first = data->starts[index];
-    size_t count = data->starts[index + 1] - first;
-    if (data->frames) {
-        must(logctl_clear(writer, 0));
+static void write_chunk(logctl_writer *writer, const table *source, size_t first, size_t count,
+                        uint64_t *named) {
+    const uint64_t *rids = source->rids ? source->rids + first : NULL;
+    if (source->names) {
+        for (size_t i = 0; i < count; i++) {
+            logctl_str name = source->names[first + i];
+            must(logctl_string_rid(writer, name.data, name.size, &named[i]));
+        }
+        rids = named;
     }
-    for (logctl_key key = 0; key < data->column_count; key++) {
-        must(logctl_set_column(writer, key, rids, cell(&data->columns[key], first), NULL, count));
+    for (size_t i = 0; i < source->column_count; i++) {
+        const column *values = &source->columns[i];
+        must(logctl_set_column(writer, values->number, rids, cell(values, first), NULL, count));
+    }
+}
+
+void write_tick(logctl_writer *writer, const workload *data, size_t index, uint64_t *named) {
+    for (logctl_table number = 0; number < data->table_count; number++) {
+        const table *source = &data->tables[number];
+        size_t end = source->starts[index + 1];
+        if (source->mode == FRAME) {
+            must(logctl_clear(writer, number));
+        } else if (source->mode == EVENTS) {
+            uint64_t first = 0;
+            must(logctl_emit(writer, number, end - source->starts[index], &first));
+        } else if (source->deleted) {
+            const uint64_t *range = source->deleted_starts + index;
+            for (size_t i = range[0]; i < range[1]; i++) {
+                must(logctl_delete(writer, number, source->deleted[i]));
+            }
+        }
+        const uint64_t *chunk = source->chunk_starts + source->first_chunks[index];
+        for (; chunk[0] < end; chunk++) {
+            write_chunk(writer, source, chunk[0], chunk[1] - chunk[0], named);
+        }
     }
     must(logctl_end_tick(writer, data->ticks[index]));
 }
 
 void run_record(const job *task) {
     const workload *data = &task->data;
-    uint64_t *named = allocate(data->widest_tick, sizeof *named);
+    size_t widest = 0;
+    for (size_t i = 0; i < data->table_count; i++) {
+        widest = data->tables[i].widest_tick > widest ? data->tables[i].widest_tick : widest;
+    }
+    uint64_t *named = allocate(widest, sizeof *named);
     unlink(task->path);
 
-    double start = now();
+    instant start = instant_now();
     logctl_writer *writer = create_log(task);
     for (size_t i = 0; i < data->tick_count; i++) {
-        size_t first = data->starts[i];
-        for (size_t row = first; data->names && row < data->starts[i + 1]; row++) {
-            logctl_str name = data->names[row];
-            must(logctl_string_rid(writer, name.data, name.size, &named[row - first]));
-        }
-        write_columns(writer, data, i, data->names ? named : data->rids + first);
+        write_tick(writer, data, i, named);
     }
     logctl_counters counters = {.size = sizeof counters};
     logctl_writer_counters(writer, &counters);
     must(logctl_writer_close(writer));
-    report("seconds", now() - start);
+    report_since(start);
     report("wait_seconds", (double)counters.wait_ns * 1e-9);
     free(named);
 }

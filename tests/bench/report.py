@@ -1,50 +1,50 @@
-"""Results, and their forms: a text table, JSON, Markdown and a chart."""
+"""The forms of results: a text table, JSON, two pages of Markdown and a chart."""
 
 import json
-from dataclasses import asdict, dataclass
+import re
+from dataclasses import asdict
 
-HEADER = ("what", "workload", "unit", "logctl", "against", "theirs", "ratio", "target", "", "note")
-WIDTHS = (20, 10, 8, 7, 19, 7, 13, 12, 6, 0)
+from result import LIMIT
+from workloads import REAL
+
+WIDTHS = {"what": 21, "workload": 28, "unit": 8, "logctl": 7, "CPU": 7, "against": 19, "theirs": 7,
+          "their CPU": 9, "ratio": 13, "target": 12, "": 6, "note": 0}
+HEADER = tuple(WIDTHS)
+NUMERIC = ("logctl", "CPU", "theirs", "their CPU", "ratio")
+BESIDE_PARQUET = (("size", "smallest Parquet"), ("record", "fastest Parquet"),
+                  ("replay", "pyarrow"))
 
 
 def figure(number):
-    return f"{number:,.0f}" if number >= 100 else f"{number:#.3g}".rstrip(".")
+    if number is None:
+        return ""
+    return f"{number:,.0f}" if number >= 100 or number == 0 else f"{number:#.3g}".rstrip(".")
 
 
-@dataclass
-class Result:
-    what: str
-    workload: str
-    unit: str
-    ours: float
-    peer: str
-    theirs: float
-    beats: float | None = None  # the target: theirs / ours is at least this,
-    within: float | None = None  # or ours / theirs is at most this
-    note: str = ""
-
-    @property
-    def met(self):
-        if self.within:
-            return bool(self.ours <= self.theirs * self.within)
-        return bool(self.ours * self.beats <= self.theirs) if self.beats else None
-
-    def cells(self):
-        if self.within:
-            ratio, target = f"{figure(self.ours / self.theirs)}x cost", f"within {self.within:g}x"
-        else:
-            gain = self.theirs / self.ours
-            ratio = f"{figure(gain)}x better" if gain >= 1 else f"{figure(1 / gain)}x worse"
-            target = {None: "", 1: "no worse"}.get(self.beats, f"{self.beats}x better")
-        return (self.what, self.workload, self.unit, figure(self.ours), self.peer,
-                figure(self.theirs), ratio, target,
-                {True: "met", False: "MISSED", None: ""}[self.met], self.note)
+def label(workload):
+    return f"{workload} ({REAL.get(workload, 'synthetic')})"
 
 
-def line(cells):
-    return "  ".join(cell.rjust(width) if title in ("logctl", "theirs", "ratio")
-                     else cell.ljust(width)
-                     for cell, width, title in zip(cells, WIDTHS, HEADER)).rstrip()
+def gain(result):
+    times = result.theirs / result.ours
+    return f"{figure(times)}x better" if times >= 1 else f"{figure(1 / times)}x worse"
+
+
+def cells(result):
+    if result.within:
+        ratio = f"{figure(result.ours / result.theirs)}x cost" if result.theirs else ""
+        target = "at most that" if result.peer == LIMIT else f"within {result.within:g}x"
+    else:
+        ratio = gain(result)
+        target = {None: "", 1: "no worse"}.get(result.beats, f"{result.beats}x better")
+    return (result.what, label(result.workload), result.unit, figure(result.ours),
+            figure(result.our_cpu), result.peer, figure(result.theirs), figure(result.their_cpu),
+            ratio, target, {True: "met", False: "MISSED", None: ""}[result.met], result.note)
+
+
+def line(texts):
+    return "  ".join(text.rjust(width) if title in NUMERIC else text.ljust(width)
+                     for text, (title, width) in zip(texts, WIDTHS.items())).rstrip()
 
 
 def write_json(path, results, machine):
@@ -52,39 +52,85 @@ def write_json(path, results, machine):
     path.write_text(json.dumps({"machine": machine, "results": rows}, indent=1) + "\n")
 
 
-def write_markdown(path, results):
-    """Replaces what follows the page's heading "Figures"."""
+def markdown(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    return "".join(f"| {' | '.join(texts)} |\n" for texts in lines) if len(lines) > 2 else ""
+
+
+def write_section(path, text):
+    """Replaces the page's section "Figures", up to the next heading of its rank."""
     heading = "## Figures\n\n"
-    page = path.read_text().partition(heading)[0] if path.exists() else ""
-    rows = [HEADER, ["---"] * len(HEADER), *(result.cells() for result in results)]
-    path.write_text(page + heading + "".join(f"| {' | '.join(row)} |\n" for row in rows))
+    before, _, rest = (path.read_text() if path.exists() else "").partition(heading)
+    after = re.search(r"^## .*", rest, re.MULTILINE | re.DOTALL)
+    path.write_text(before + heading + text + ("\n" + after[0] if after else ""))
 
 
-def write_chart(path, results):
-    """A bar for each comparison with another tool, growing from parity, with its target."""
+def by_workload(results, kinds):
+    """For each workload that has all those kinds of result, they; real workloads first."""
+    found = {(result.workload, result.what, result.peer): result for result in results}
+    names = sorted(dict.fromkeys(result.workload for result in results),
+                   key=lambda name: name not in REAL)
+    return [[found[name, *kind] for kind in kinds] for name in names
+            if all((name, *kind) in found for kind in kinds)]
+
+
+def summary(results):
+    def change(off, on, unit):
+        return f"{figure(off)} to {figure(on)} {unit} ({figure(on / off)}x)"
+
+    def beside(result):
+        return f"{figure(result.ours)} ({gain(result)})"
+
+    live = markdown(
+        ("logging off, then on", "whole run", "CPU, all threads", "worst tick"),
+        [(label(run.workload), change(run.theirs, run.ours, "s"),
+          change(run.their_cpu, run.our_cpu, "s"), change(worst.theirs, worst.ours, "ms"))
+         for run, worst in by_workload(results, [("whole run", "logging off"),
+                                                 ("worst tick", "logging off")])])
+    stored = markdown(
+        ("beside Parquet", "bytes a value", "record, ns a value", "its CPU", "replay, ns a value",
+         "its CPU"),
+        [(label(size.workload), beside(size), beside(record), figure(record.our_cpu),
+          beside(replay), figure(replay.our_cpu))
+         for size, record, replay in by_workload(results, BESIDE_PARQUET)])
+    return "\n".join(table for table in (live, stored) if table)
+
+
+def write_pages(folder, results):
+    kinds = [(result.what, result.peer) for result in results]
+    grouped = sorted(results, key=lambda result: kinds.index((result.what, result.peer)))
+    folder.mkdir(parents=True, exist_ok=True)
+    write_section(folder / "performance.md", summary(results))
+    write_section(folder / "benchmarks.md", markdown(HEADER, map(cells, grouped)))
+    write_chart(folder / "performance.svg",
+                [result for kind in zip(*by_workload(results, BESIDE_PARQUET)) for result in kind])
+
+
+def write_chart(path, shown):
+    """A bar for each result, growing from parity, with its target."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogLocator
 
-    tools = ("Parquet", "pyarrow", "DuckDB", "SQLite", "HDF5")
-    shown = [result for result in results if any(tool in result.peer for tool in tools)]
     if not shown:
         return
     chart = Figure(figsize=(8, 1 + 0.22 * len(shown)), layout="constrained")
     axes = chart.subplots()
     for place, result in enumerate(shown):
-        gain = result.theirs / result.ours
-        axes.barh(place, gain - 1, left=1,
+        times = result.theirs / result.ours
+        axes.barh(place, times - 1, left=1,
                   color={True: "#2a78b5", False: "#e08a2e", None: "#a0a0a0"}[result.met])
-        axes.annotate(f"{figure(gain)}x", (max(gain, result.beats or 1), place), (5, 0),
+        axes.annotate(f"{figure(times)}x", (max(times, result.beats or 1), place), (5, 0),
                       textcoords="offset points", va="center", fontsize=8)
         if result.beats:
             axes.plot(result.beats, place, "k|", markersize=10)
-    axes.set_yticks(range(len(shown)), [f"{r.what} vs {r.peer}: {r.workload}" for r in shown],
-                    fontsize=8)
+    axes.set_yticks(range(len(shown)),
+                    [f"{r.what} vs {r.peer}: {label(r.workload)}" for r in shown], fontsize=8)
     axes.axvline(1, color="black", linewidth=0.6)
     axes.set(xscale="log", ylim=(len(shown) - 0.4, -0.6), xlabel="the peer's cost / logctl's")
     axes.set_xlim(axes.get_xlim()[0] / 1.2, axes.get_xlim()[1] * 2)
     axes.xaxis.set_major_formatter("{x:g}x")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.tick_params(axis="x", which="minor", labelbottom=False)
     axes.set_title("The mark is the target. Blue: met. Orange: missed. Grey: none set.", fontsize=9)
     axes.spines[["top", "right"]].set_visible(False)

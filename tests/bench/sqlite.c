@@ -16,11 +16,11 @@ static void execute(sqlite3 *database, const char *sql) {
     expect(database, sqlite3_exec(database, sql, NULL, NULL, NULL), SQLITE_OK);
 }
 
-static sqlite3_stmt *create_table(sqlite3 *database, const workload *data) {
+static sqlite3_stmt *create_table(sqlite3 *database, const table *data) {
     sqlite3_str *create = sqlite3_str_new(database);
     sqlite3_str *insert = sqlite3_str_new(database);
-    sqlite3_str_appendall(create, "CREATE TABLE " TABLE "(tick, id");
-    sqlite3_str_appendall(insert, "INSERT INTO " TABLE " VALUES(?, ?");
+    sqlite3_str_appendf(create, "CREATE TABLE \"%w\"(tick, id", data->name);
+    sqlite3_str_appendf(insert, "INSERT INTO \"%w\" VALUES(?, ?", data->name);
     for (size_t i = 0; i < data->column_count; i++) {
         sqlite3_str_appendf(create, ", \"%w\"", strchr(data->columns[i].key, '.') + 1);
         sqlite3_str_appendall(insert, ", ?");
@@ -59,10 +59,10 @@ static void bind_value(sqlite3_stmt *statement, int place, logctl_type type, con
     }
 }
 
-static void insert_tick(sqlite3 *database, sqlite3_stmt *insert, const workload *data,
-                        size_t index) {
+static void insert_tick(sqlite3 *database, sqlite3_stmt *insert, const table *data, size_t index,
+                        uint64_t tick) {
     execute(database, "BEGIN");
-    bind_value(insert, 1, LOGCTL_U64, &data->ticks[index]);
+    bind_value(insert, 1, LOGCTL_U64, &tick);
     for (size_t row = data->starts[index]; row < data->starts[index + 1]; row++) {
         if (data->names) {
             bind_value(insert, 2, LOGCTL_STR, &data->names[row]);
@@ -79,19 +79,23 @@ static void insert_tick(sqlite3 *database, sqlite3_stmt *insert, const workload 
 }
 
 void run_sqlite(const job *task) {
+    const table *data = &task->data.tables[0];
+    if (!data->rids && !data->names) {
+        fail("the SQLite peer needs a table with ids, as herd has");
+    }
     unlink(task->path);
-    double start = now();
+    instant start = instant_now();
     sqlite3 *database = NULL;
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     int status = sqlite3_open_v2(task->path, &database, flags, NULL);
     expect(database, status, SQLITE_OK);
     execute(database, "PRAGMA page_size = 65536; PRAGMA journal_mode = WAL;"
                       "PRAGMA synchronous = NORMAL");
-    sqlite3_stmt *insert = create_table(database, &task->data);
+    sqlite3_stmt *insert = create_table(database, data);
     for (size_t i = 0; i < task->data.tick_count; i++) {
-        insert_tick(database, insert, &task->data, i);
+        insert_tick(database, insert, data, i, task->data.ticks[i]);
     }
     sqlite3_finalize(insert);
     expect(database, sqlite3_close(database), SQLITE_OK);
-    report("seconds", now() - start);
+    report_since(start);
 }

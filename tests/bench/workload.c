@@ -1,4 +1,4 @@
-/* Loads the flat arrays that workloads.py writes. They stay until the program ends. */
+/* Loads the flat arrays that workloads.py describes. They stay until the program ends. */
 #include "driver.h"
 
 #include <errno.h>
@@ -9,10 +9,25 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define PATH_BYTES 4096
+
+static void join(char path[PATH_BYTES], const char *folder, const char *name, const char *suffix) {
+    if (snprintf(path, PATH_BYTES, "%s/%s%s", folder, name, suffix) >= PATH_BYTES) {
+        fail("%s: the path is too long", folder);
+    }
+}
+
+static bool has_file(const char *folder, const char *name) {
+    char path[PATH_BYTES];
+    struct stat status;
+    join(path, folder, name, "");
+    return stat(path, &status) == 0 && status.st_size > 0;
+}
+
 /* A private, populated mapping: no page fault is left for the timed region. */
 static void *load_file(const char *folder, const char *name, const char *suffix, size_t *size) {
-    char path[4096];
-    snprintf(path, sizeof path, "%s/%s.%s", folder, name, suffix);
+    char path[PATH_BYTES];
+    join(path, folder, name, suffix);
     int fd = open(path, O_RDONLY);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0) {
@@ -27,13 +42,23 @@ static void *load_file(const char *folder, const char *name, const char *suffix,
     return bytes;
 }
 
+static FILE *open_text(const char *folder, const char *name) {
+    char path[PATH_BYTES];
+    join(path, folder, name, "");
+    FILE *text = fopen(path, "r");
+    if (!text) {
+        fail("%s is not a workload; ./dev bench makes them", folder);
+    }
+    return text;
+}
+
 static void *load_values(const char *folder, const char *name, logctl_type type) {
     size_t size = 0;
-    char *bytes = load_file(folder, name, "values", &size);
+    char *bytes = load_file(folder, name, ".values", &size);
     if (type != LOGCTL_STR) {
         return bytes;
     }
-    const int32_t *offsets = load_file(folder, name, "offsets", &size);
+    const int32_t *offsets = load_file(folder, name, ".offsets", &size);
     size_t count = size / sizeof *offsets - 1;
     logctl_str *strings = allocate(count, sizeof *strings);
     for (size_t i = 0; i < count; i++) {
@@ -42,43 +67,81 @@ static void *load_values(const char *folder, const char *name, logctl_type type)
     return strings;
 }
 
-static void load_column(workload *data, const char *folder, const char *name, logctl_type type) {
-    void *values = load_values(folder, name, type);
-    if (strcmp(name, "id") == 0) {
-        data->names = type == LOGCTL_STR ? values : NULL;
-        data->rids = type == LOGCTL_STR ? NULL : values;
-    } else if (data->column_count < MAX_COLUMNS) {
-        column *added = &data->columns[data->column_count++];
-        *added = (column){.type = type, .width = logctl_type_size(type), .values = values};
-        snprintf(added->key, sizeof added->key, TABLE ".%s", name);
-    } else {
-        fail("%s: more than %d columns", folder, MAX_COLUMNS);
+static table_mode read_mode(FILE *schema, const char *folder) {
+    static const char *const modes[] = {
+        [FRAME] = "frame", [UPDATE] = "update", [DELTA] = "delta", [EVENTS] = "events"};
+    char word[8];
+    bool found = fscanf(schema, "%7s", word) == 1;
+    for (table_mode mode = FRAME; found && mode <= EVENTS; mode++) {
+        if (strcmp(word, modes[mode]) == 0) {
+            return mode;
+        }
+    }
+    fail("%s/schema does not begin with a mode", folder);
+}
+
+static void load_columns(table *self, const char *folder, logctl_key *next_key) {
+    FILE *schema = open_text(folder, "schema");
+    self->mode = read_mode(schema, folder);
+    char name[64];
+    char type_name[8];
+    while (fscanf(schema, "%63s %7s", name, type_name) == 2) {
+        logctl_type type = LOGCTL_TAG;
+        must(logctl_type_parse(type_name, &type));
+        void *values = load_values(folder, name, type);
+        if (strcmp(name, "id") == 0) {
+            self->names = type == LOGCTL_STR ? values : NULL;
+            self->rids = type == LOGCTL_STR ? NULL : values;
+        } else if (self->column_count < MAX_COLUMNS) {
+            column added = {.number = (*next_key)++,
+                            .type = type,
+                            .width = logctl_type_size(type),
+                            .values = values};
+            snprintf(added.key, sizeof added.key, "%s.%s", self->name, name);
+            self->columns[self->column_count++] = added;
+        } else {
+            fail("%s: more than %d columns", folder, MAX_COLUMNS);
+        }
+    }
+    fclose(schema);
+}
+
+static void load_ticks(table *self, const char *folder, size_t tick_count) {
+    size_t size = 0;
+    self->starts = load_file(folder, "tick", ".offsets", &size);
+    self->chunk_starts = has_file(folder, "chunk.offsets")
+                             ? load_file(folder, "chunk", ".offsets", &size)
+                             : self->starts;
+    if (has_file(folder, "deleted.values")) {
+        self->deleted = load_file(folder, "deleted", ".values", &size);
+        self->deleted_starts = load_file(folder, "deleted", ".offsets", &size);
+    }
+    self->first_chunks = allocate(tick_count, sizeof *self->first_chunks);
+    for (size_t i = 0, chunk = 0; i < tick_count; i++) {
+        size_t rows = self->starts[i + 1] - self->starts[i];
+        self->widest_tick = rows > self->widest_tick ? rows : self->widest_tick;
+        while (self->chunk_starts[chunk] < self->starts[i]) {
+            chunk++;
+        }
+        self->first_chunks[i] = chunk;
     }
 }
 
 void workload_load(workload *data, const char *folder) {
-    char path[4096];
-    char name[64];
-    char type_name[8];
-    snprintf(path, sizeof path, "%s/schema", folder);
-    FILE *schema = fopen(path, "r");
-    if (!schema || fscanf(schema, "%63s", name) != 1) {
-        fail("%s is not a workload; ./dev bench makes them", folder);
-    }
-    data->frames = strcmp(name, "frame") == 0;
-    while (fscanf(schema, "%63s %7s", name, type_name) == 2) {
-        logctl_type type = LOGCTL_TAG;
-        must(logctl_type_parse(type_name, &type));
-        load_column(data, folder, name, type);
-    }
-    fclose(schema);
-
+    FILE *names = open_text(folder, "tables");
     size_t size = 0;
-    data->starts = load_file(folder, "tick", "offsets", &size);
-    data->ticks = load_file(folder, "tick", "values", &size);
+    data->ticks = load_file(folder, "tick", ".values", &size);
     data->tick_count = size / sizeof *data->ticks;
-    for (size_t i = 0; i < data->tick_count; i++) {
-        size_t rows = data->starts[i + 1] - data->starts[i];
-        data->widest_tick = rows > data->widest_tick ? rows : data->widest_tick;
+    logctl_key next_key = 0;
+    for (table added = {0}; fscanf(names, "%63s", added.name) == 1; added = (table){0}) {
+        if (data->table_count == MAX_TABLES) {
+            fail("%s: more than %d tables", folder, MAX_TABLES);
+        }
+        char path[PATH_BYTES];
+        join(path, folder, added.name, "");
+        load_columns(&added, path, &next_key);
+        load_ticks(&added, path, data->tick_count);
+        data->tables[data->table_count++] = added;
     }
+    fclose(names);
 }

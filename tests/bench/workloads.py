@@ -1,10 +1,19 @@
 """The data: made once, and cached as flat arrays that both the driver and the peers load.
 
-A workload's folder holds `schema` (the mode, then a name and a type per line) and NAME.values for
-each column, with NAME.offsets for strings. tick.values has one entry per tick, and tick.offsets
-says where its rows begin.
+A workload's folder holds `tables` (their names), tick.values, and a folder for each table. That
+has `schema` (the mode, then a name and a type per line), tick.offsets (where each tick's rows
+begin), and NAME.values for each column, with NAME.offsets for strings. A table without a column
+`id` numbers each tick's rows from 0. The mode says how a tick is written:
+
+    frame   the table is cleared, and all its rows are set
+    update  all rows are set, after the rids in deleted.values (if any; by deleted.offsets) go
+    delta   only the rows that changed are set
+    events  the rows are emitted
+
+If there is chunk.offsets, it says where the rows of each column call begin.
 """
 
+import os
 import runpy
 import shutil
 import subprocess
@@ -17,18 +26,24 @@ import pyarrow as pa
 import pyarrow.csv
 
 MAKER = Path(__file__).with_name("make-workloads")
-TYPES = {"i32": pa.int32(), "u32": pa.uint32(), "u64": pa.uint64(), "f32": pa.float32(),
-         "f64": pa.float64(), "str": pa.string()}
+TYPES = {"bool": pa.bool_(), "i32": pa.int32(), "u32": pa.uint32(), "u64": pa.uint64(),
+         "f32": pa.float32(), "f64": pa.float64(), "str": pa.string()}
 TYPE_NAMES = {arrow: name for name, arrow in TYPES.items()}
 
-# The CSV workloads: their mode, the types from the id on, and the program that they need.
-STANDARD = {
+# Those that can also run live, from engines/.
+ENGINES = ("box2d", "mujoco", "field", "ecs")
+# Those that also come as CSV: their mode, the types from the id on, and the program that they need.
+FROM_CSV = {
     "herd": ("frame", "u32 f32 f32 f32 f32 f32", None),
     "quiet": ("delta", "u32 i32 i32 f32", None),
     "melt": ("frame", "u32 f64 f64 f64 f64 f64 f64", "lmp"),
     "traffic": ("frame", "str f64 f64 f64 f64 f64 str", "sumo"),
     "ecosim": ("frame", "u64 f32 f32 f32 f32 f32", None),
 }
+STANDARD = (*ENGINES, *FROM_CSV)
+# The data that other people's programs compute. All the rest is synthetic.
+REAL = {"box2d": "Box2D", "mujoco": "MuJoCo", "melt": "LAMMPS", "traffic": "SUMO",
+        "wolf-sheep": "Mesa"}
 # For the scaling rows. Herds are (creatures, ticks); sparse worlds are (rows, changes, ticks).
 HERDS = {"base": (5_000, 400), "longer": (5_000, 4_000), "larger": (50_000, 400),
          "million": (1_000_000, 30)}
@@ -54,8 +69,8 @@ def ecosim(build, folder):
     (folder / "ecosim.csv").write_bytes(text.replace(b"tick,rid,", b"tick,id,", 1))
 
 
-def standard(name, csv, build):
-    mode, types, program = STANDARD[name]
+def from_csv(name, csv, build):
+    mode, types, program = FROM_CSV[name]
     if not csv.exists():
         if program and not shutil.which(program):
             sys.exit(f"making {name} needs {program}: install it, or narrow --workloads")
@@ -103,15 +118,12 @@ def small_ticks(count, ticks):
                               "id": np.tile(np.arange(count), ticks)} | walks)
 
 
-def save(folder, mode, table):
-    folder.mkdir(parents=True, exist_ok=True)
-    ticks = table["tick"].to_numpy().astype(np.uint64)
-    starts = np.concatenate([[0], np.flatnonzero(np.diff(ticks)) + 1, [len(ticks)]])
-    ticks[starts[:-1]].tofile(folder / "tick.values")
-    starts.astype(np.uint64).tofile(folder / "tick.offsets")
+def save_table(folder, mode, starts, rows):
+    folder.mkdir()
+    np.asarray(starts, np.uint64).tofile(folder / "tick.offsets")
     schema = [mode]
-    for name in table.column_names[1:]:
-        column = table[name].combine_chunks()
+    for name in rows.column_names:
+        column = rows[name].combine_chunks()
         if column.type == pa.string():
             (folder / f"{name}.offsets").write_bytes(column.buffers()[1][:4 * (len(column) + 1)])
             (folder / f"{name}.values").write_bytes(column.buffers()[2])
@@ -119,51 +131,111 @@ def save(folder, mode, table):
             column = column.cast(pa.uint64()) if name == "id" else column
             column.to_numpy().tofile(folder / f"{name}.values")
         schema.append(f"{name} {TYPE_NAMES[column.type]}")
-    (folder / "schema").write_text("\n".join(schema) + "\n")  # last: it marks the folder as whole
+    (folder / "schema").write_text("\n".join(schema) + "\n")
+
+
+def save_entities(folder, mode, rows):
+    """The one table has the name that `logctl append` gives, so that its logs can be checked."""
+    ticks = rows["tick"].to_numpy().astype(np.uint64)
+    starts = np.concatenate([[0], np.flatnonzero(np.diff(ticks)) + 1, [len(ticks)]])
+    ticks[starts[:-1]].tofile(folder / "tick.values")
+    save_table(folder / "entity", mode, starts, rows.drop_columns("tick"))
+    (folder / "tables").write_text("entity\n")
+
+
+def save_humanoids(folder):
+    from engines import humanoids  # needs MuJoCo
+
+    sim, ticks = humanoids.Humanoids(), []
+    for _ in range(humanoids.TICKS):
+        sim.step()
+        ticks.append({name: pa.table({key: values.copy() for key, values in columns.items()})
+                      for name, columns in sim.tables().items()})
+    np.arange(len(ticks), dtype=np.uint64).tofile(folder / "tick.values")
+    for name, mode in humanoids.MODES.items():
+        parts = [tick[name] for tick in ticks]
+        save_table(folder / name, mode, np.cumsum([0, *map(len, parts)]), pa.concat_tables(parts))
+    (folder / "tables").write_text("\n".join(humanoids.MODES) + "\n")
+
+
+def make(name, folder, csv, build):
+    if name == "mujoco":
+        save_humanoids(folder)
+    elif name in ENGINES:
+        subprocess.run([build / "tests/bench/engine", name, "--dump", folder], check=True)
+    else:
+        save_entities(folder, *(from_csv(name, csv, build) if name in FROM_CSV else
+                                herd(*HERDS[name]) if name in HERDS else
+                                small_ticks(*LONG[name]) if name in LONG else
+                                sparse(*SPARSE[name])))
 
 
 class Workload:
     def __init__(self, data, name, build):
-        self.name, self.csv, self.folder = name, data / f"{name}.csv", data / "flat" / name
-        if not (self.folder / "schema").exists():
+        self.csv, self.folder = data / f"{name}.csv", data / name
+        if not self.folder.exists():
             print(f"preparing {self.folder}, once", file=sys.stderr)
-            save(self.folder, *(standard(name, self.csv, build) if name in STANDARD else
-                                herd(*HERDS[name]) if name in HERDS else
-                                small_ticks(*LONG[name]) if name in LONG else
-                                sparse(*SPARSE[name])))
-        self.mode, *lines = (self.folder / "schema").read_text().splitlines()
-        self.types = dict(line.split() for line in lines)
-        self.columns = list(self.types)[1:]
+            aside = self.folder.with_suffix(".unfinished")
+            shutil.rmtree(aside, ignore_errors=True)
+            aside.mkdir(parents=True)
+            make(name, aside, self.csv, build)
+            aside.rename(self.folder)
+            os.sync()
         self.ticks = np.fromfile(self.folder / "tick.values", np.int64)
-        self.starts = np.fromfile(self.folder / "tick.offsets", np.int64)
-        self.values = self.values_in(len(self.ticks))
+        self.tables = [Table(self.folder / table, self.ticks)
+                       for table in (self.folder / "tables").read_text().split()]
+        self.values = sum(table.values_in(len(self.ticks)) for table in self.tables)
+
+    @property
+    def table(self):
+        """The only one."""
+        [table] = self.tables
+        return table
+
+    def seek_indexes(self, count):
+        """The ticks that the driver's seek visits."""
+        return [(i * 0x9E3779B9 % 2**32 * len(self.ticks)) >> 32 for i in range(1, count + 1)]
+
+
+class Table:
+    def __init__(self, folder, ticks):
+        self.folder, self.name, self.ticks = folder, folder.name, ticks
+        self.mode, *lines = (folder / "schema").read_text().splitlines()
+        self.types = dict(line.split() for line in lines)
+        self.columns = [name for name in self.types if name != "id"]
+        self.starts = np.fromfile(folder / "tick.offsets", np.int64)
 
     def values_in(self, ticks):
         return int(self.starts[ticks]) * len(self.columns)
 
     @cached_property
-    def table(self):
-        """The peers' input, with ticks and ids as narrow as the data allows."""
+    def rows(self):
+        """The peers' input. Ticks and ids are as narrow as the data allows, and where a row's place
+        in its tick is its id, the peers are spared that column."""
         columns = {"tick": np.repeat(self.ticks.astype(np.uint32), np.diff(self.starts))}
         for name, kind in self.types.items():
             parts = ["offsets", "values"] if kind == "str" else ["values"]
             buffers = [pa.py_buffer((self.folder / f"{name}.{p}").read_bytes()) for p in parts]
-            column = pa.Array.from_buffers(TYPES[kind], int(self.starts[-1]), [None, *buffers])
+            stored = pa.uint8() if kind == "bool" else TYPES[kind]
+            column = pa.Array.from_buffers(stored, int(self.starts[-1]), [None, *buffers])
             narrow = (name, kind) == ("id", "u64") and column.to_numpy().max() < 2**32
-            columns[name] = column.cast(pa.uint32()) if narrow else column
+            columns[name] = column.cast(pa.uint32() if narrow else TYPES[kind])
         return pa.table(columns)
+
+    def rows_by_id(self):
+        """The sort is stable, so each id's rows stay in tick order."""
+        if "id" in self.types:
+            return self.rows.sort_by("id")
+        places = np.arange(self.starts[-1]) - np.repeat(self.starts[:-1], np.diff(self.starts))
+        return self.rows.add_column(1, "id", [places.astype(np.uint32)]).sort_by("id")
 
     def world(self, index):
         """Every live row at the tick of that index."""
         end = self.starts[index + 1]
         if self.mode == "frame":
-            return self.table[self.starts[index]:end]
-        ids = self.table["id"][:end].to_numpy()
+            return self.rows[self.starts[index]:end]
+        ids = self.rows["id"][:end].to_numpy()
         latest = np.full(ids.max() + 1, -1)
         np.maximum.at(latest, ids, np.arange(end))
-        rows = self.table.take(latest[latest >= 0])
+        rows = self.rows.take(latest[latest >= 0])
         return rows.set_column(0, "tick", [np.full(len(rows), self.ticks[index], np.uint32)])
-
-    def seek_indexes(self, count):
-        """The ticks that the driver's seek visits."""
-        return [(i * 0x9E3779B9 % 2**32 * len(self.ticks)) >> 32 for i in range(1, count + 1)]

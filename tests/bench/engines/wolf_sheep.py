@@ -1,6 +1,6 @@
 """Collects Mesa's wolf-sheep model in a process of its own, and prints the costs as JSON.
 
-usage: mesa_run.py logctl|DataCollector LOG
+usage: wolf_sheep.py logctl|DataCollector LOG
 """
 
 import hashlib
@@ -43,7 +43,7 @@ def collected(collector):
 def main(tool, path):
     model = WolfSheep(width=60, height=60, initial_sheep=900, initial_wolves=100, seed=1,
                       simulator=ABMSimulator())
-    ours, seconds = tool == "logctl", 0
+    ours, seconds, step_cpu = tool == "logctl", 0, 0
 
     def timed(action, *arguments):
         nonlocal seconds
@@ -52,19 +52,21 @@ def main(tool, path):
         seconds += time.perf_counter() - start
         return result
 
-    before = peak_bytes()
+    before, start_cpu = peak_bytes(), time.process_time()
     collector = timed(Recorder, path, None, REPORTERS) if ours else DataCollector(None, REPORTERS)
     for _ in range(STEPS):
         timed(collector.collect, model)
+        step_cpu -= time.thread_time()
         model.simulator.run_for(1)
+        step_cpu += time.thread_time()
     if ours:
         timed(collector.close)
-    peak = peak_bytes()
+    peak, cpu = peak_bytes(), time.process_time() - start_cpu - step_cpu
 
     columns = np.array(replayed(path) if ours else collected(collector), float)
     digest = hashlib.sha256(np.nan_to_num(columns, nan=-1e300).tobytes()).hexdigest()
-    print(json.dumps({"seconds": seconds, "peak": peak, "before": before, "digest": digest,
-                      "rows": columns.shape[1]}))
+    print(json.dumps({"seconds": seconds, "cpu_seconds": cpu, "peak": peak, "before": before,
+                      "digest": digest, "rows": columns.shape[1]}))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,114 @@
+/* Times a run from the opening of its log to the durable close. Building the world comes before.
+ *
+ * A tick is the engine's step and, with logging on, the gathering of its state and the calls. The
+ * logging's CPU time is all of the process's that was not spent in steps. */
+#include "engine.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+typedef struct recording {
+    logctl_writer *writer;
+    logctl_counters counters;
+    size_t uncounted_waits; /* ticks whose calls slept, although the writer counted no wait */
+    size_t preemptions;     /* ticks whose calls lost the core to another thread */
+} recording;
+
+static logctl_writer *open_log(const engine *sim, const char *path) {
+    logctl_writer *writer = NULL;
+    must(logctl_writer_open(path, NULL, &writer));
+    for (size_t i = 0; i < sim->table_count; i++) {
+        const engine_table *table = &sim->tables[i];
+        for (size_t j = 0; j < table->column_count; j++) {
+            char name[64];
+            snprintf(name, sizeof name, "%s.%s", table->name, table->columns[j].name);
+            must(logctl_declare_key(writer, name, table->columns[j].type, NULL));
+        }
+    }
+    return writer;
+}
+
+/* Returns the seconds in the calls. */
+static double record_tick(recording *self, const engine *sim, uint64_t tick) {
+    if (sim->gather) {
+        sim->gather();
+    }
+    struct rusage before;
+    struct rusage after;
+    getrusage(RUSAGE_THREAD, &before);
+    double start = now();
+    sim->record(self->writer);
+    must(logctl_end_tick(self->writer, tick));
+    double seconds = now() - start;
+    getrusage(RUSAGE_THREAD, &after);
+
+    uint64_t waits = self->counters.waits;
+    logctl_writer_counters(self->writer, &self->counters);
+    self->uncounted_waits += after.ru_nvcsw > before.ru_nvcsw && self->counters.waits == waits;
+    self->preemptions += after.ru_nivcsw > before.ru_nivcsw;
+    return seconds;
+}
+
+static void sleep_until(double wall) {
+    struct timespec time = {.tv_sec = (time_t)wall};
+    time.tv_nsec = (long)((wall - (double)time.tv_sec) * 1e9);
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
+}
+
+static int ascending(const void *left, const void *right) {
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static void report_spread(const char *what, double *seconds, size_t count) {
+    qsort(seconds, count, sizeof *seconds, ascending);
+    printf("median_%s_seconds %.9f\n", what, seconds[count / 2]);
+    printf("p99_%s_seconds %.9f\n", what, seconds[(count * 99 - 1) / 100]);
+    printf("worst_%s_seconds %.9f\n", what, seconds[count - 1]);
+}
+
+void run_live(const engine *sim, const settings *chosen) {
+    double *tick_seconds = allocate(chosen->ticks, sizeof *tick_seconds);
+    double *call_seconds = allocate(chosen->ticks, sizeof *call_seconds);
+    recording log = {.counters = {.size = sizeof log.counters}};
+    double world_bytes = peak_resident_bytes();
+    double step_cpu = 0;
+    if (chosen->log) {
+        unlink(chosen->log);
+    }
+
+    instant start = instant_now();
+    log.writer = chosen->log ? open_log(sim, chosen->log) : NULL;
+    for (uint64_t tick = 0; tick < chosen->ticks; tick++) {
+        if (chosen->hertz) {
+            sleep_until(start.wall + (double)tick / (double)chosen->hertz);
+        }
+        double began = now();
+        step_cpu -= thread_cpu();
+        sim->step(tick);
+        step_cpu += thread_cpu();
+        call_seconds[tick] = log.writer ? record_tick(&log, sim, tick) : 0;
+        tick_seconds[tick] = now() - began;
+    }
+    must(logctl_writer_close(log.writer));
+    report_since(start);
+
+    report("ticks", (double)chosen->ticks);
+    report_spread("tick", tick_seconds, chosen->ticks);
+    if (chosen->log) {
+        report("logging_cpu_seconds", process_cpu() - start.cpu - step_cpu);
+        report_spread("calls", call_seconds, chosen->ticks);
+        report("waits", (double)log.counters.waits);
+        report("wait_seconds", (double)log.counters.wait_ns * 1e-9);
+        report("uncounted_waits", (double)log.uncounted_waits);
+        report("preemptions", (double)log.preemptions);
+        report("keyframes", (double)log.counters.keyframes);
+        report("peak_bytes", peak_resident_bytes() - world_bytes);
+    }
+    free(tick_seconds);
+    free(call_seconds);
+}

@@ -1,0 +1,107 @@
+/* Arguments in, "name value" lines out. */
+#include "engine.h"
+
+#include <getopt.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+static const char usage[] =
+    "usage: engine box2d|field|ecs [OPTION...]\n"
+    "  --log FILE    record into a new log FILE, replacing it; without this, logging is off\n"
+    "  --ticks N     how many to run\n"
+    "  --hertz N     pace the ticks\n"
+    "  --busy        keep all cores but one busy with other processes\n"
+    "  --dump DIR    write the run into the empty folder DIR, as a workload for the driver\n"
+    "for ecs:\n"
+    "  --rows N      entities (102400)\n"
+    "  --chunks N    arrays that they are divided among (512)\n"
+    "  --ordered     begin in rid order, not shuffled\n"
+    "  --steady      no entity dies or is born, and each value grows by a fixed step\n"
+    "example: perf record -g engine box2d --log box2d.log";
+
+static const struct option known[] = {
+    {"log", required_argument, NULL, 'l'},    {"ticks", required_argument, NULL, 't'},
+    {"hertz", required_argument, NULL, 'z'},  {"busy", no_argument, NULL, 'b'},
+    {"dump", required_argument, NULL, 'd'},   {"rows", required_argument, NULL, 'r'},
+    {"chunks", required_argument, NULL, 'c'}, {"ordered", no_argument, NULL, 'o'},
+    {"steady", no_argument, NULL, 's'},       {0},
+};
+
+static const engine *find_engine(const char *name) {
+    const engine *const engines[] = {&box2d_engine, &field_engine, &ecs_engine, NULL};
+    for (size_t i = 0; engines[i]; i++) {
+        if (strcmp(name, engines[i]->name) == 0) {
+            return engines[i];
+        }
+    }
+    fail("%s", usage);
+}
+
+/* Processes, so that their CPU time is not counted as this one's. They end when it does. */
+static void occupy_other_cores(void) {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0) {
+        fail("cannot count the cores");
+    }
+    pid_t parent = getpid();
+    for (int i = 1; i < CPU_COUNT(&cores); i++) {
+        pid_t child = fork();
+        if (child < 0) {
+            fail("cannot start a busy process");
+        }
+        if (child == 0) {
+            if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) {
+                _exit(2);
+            }
+            for (;;) {
+            }
+        }
+    }
+}
+
+int main(int argc, char **argv) {
+    const engine *sim = find_engine(argc > 1 ? argv[1] : "");
+    settings chosen = {.ticks = sim->ticks, .rows = 102400, .chunks = 512};
+    const char *folder = NULL;
+    bool busy = false;
+    optind = 2;
+    for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
+        if (option == 'l') {
+            chosen.log = optarg;
+        } else if (option == 't') {
+            chosen.ticks = number_below(optarg, UINT32_MAX);
+        } else if (option == 'z') {
+            chosen.hertz = number_below(optarg, UINT32_MAX);
+        } else if (option == 'b') {
+            busy = true;
+        } else if (option == 'd') {
+            folder = optarg;
+        } else if (option == 'r') {
+            chosen.rows = number_below(optarg, LOGCTL_MAX_ROWS);
+        } else if (option == 'c') {
+            chosen.chunks = number_below(optarg, LOGCTL_MAX_ROWS);
+        } else if (option == 'o') {
+            chosen.ordered = true;
+        } else if (option == 's') {
+            chosen.steady = true;
+        } else {
+            fail("%s", usage);
+        }
+    }
+    if (optind != argc || chosen.ticks == 0 || chosen.chunks == 0 || chosen.rows < chosen.chunks) {
+        fail("%s", usage);
+    }
+    if (busy) {
+        occupy_other_cores();
+    }
+    sim->start(&chosen);
+    if (folder) {
+        run_dump(sim, chosen.ticks, folder);
+    } else {
+        run_live(sim, &chosen);
+    }
+    return 0;
+}

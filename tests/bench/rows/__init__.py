@@ -1,0 +1,39 @@
+"""The rows of the table. Each is a function that yields Results with their targets."""
+
+from functools import partial
+
+from rows import commands, ecosim, live, parquet, reading, scaling, stores, writer
+from workloads import ENGINES, FROM_CSV, STANDARD
+
+# These take a Trial of each of the workloads beside them.
+PER_WORKLOAD = {
+    "live": (live.whole_run, ENGINES),
+    "size": (parquet.size, STANDARD),
+    "record": (parquet.record, STANDARD),
+    "replay": (parquet.replay, STANDARD),
+    "sqlite": (stores.sqlite, FROM_CSV),
+    "hdf5": (stores.hdf5, FROM_CSV),
+    "calls": (writer.calls, ["herd"]),
+    "column": (reading.column, ["herd"]),
+    "seek": (reading.seek, FROM_CSV),
+    "bisect": (reading.bisect, FROM_CSV),
+    "append": (commands.append, FROM_CSV),
+    "materialize": (commands.materialize, FROM_CSV),
+}
+
+# These take a Bench, and make their own data.
+STANDALONE = {
+    "ecosim-10k": partial(ecosim.whole_run, creatures=10_000),
+    "ecosim-100k": partial(ecosim.whole_run, creatures=100_000),
+    "ecosim-1m": partial(ecosim.whole_run, creatures=1_000_000),
+    "stream": ecosim.stream,
+    "paced": partial(live.paced, busy=False),
+    "paced-busy": partial(live.paced, busy=True),
+    "mesa": live.mesa,
+    "order": writer.order,
+    "million": writer.million,
+    "memory": writer.memory,
+    "scaling": scaling.scaling,
+    "sparse": scaling.sparse,
+    "long": reading.long,
+}

@@ -1,0 +1,71 @@
+"""Engines that log as they run, against the same runs with logging off.
+
+A live log is checked cell by cell against the engine's workload, which is the same run taken
+without the library. So after changing an engine, remove its workload's folder.
+"""
+
+import json
+from functools import partial
+
+from bench import HERE, medians, python_with_logctl, require, run
+from result import LIMIT, Cost, Result
+from trial import Trial
+
+HERTZ = 60
+SHARE_OF_FRAME = 0.03
+
+
+def on_against_off(workload, on, off, whole_within=None, worst_within=None):
+    yield Result("whole run", workload, "s", Cost.of(on), "logging off", Cost.of(off),
+                 within=whole_within)
+    cpu_on, cpu_off = (side["cpu_seconds"] / side["ticks"] * 1e3 for side in (on, off))
+    for which, limit in (("median", None), ("worst", worst_within)):
+        ours, theirs = (side[f"{which}_tick_seconds"] * 1e3 for side in (on, off))
+        yield Result(f"{which} tick", workload, "ms", ours, "logging off", theirs, within=limit,
+                     note=f"mean CPU a tick {cpu_on:.3g} ms against {cpu_off:.3g}")
+
+
+def whole_run(trial):
+    log, engine = trial.path("live.log"), partial(trial.engine, trial.name)
+    off, on = map(medians, trial.take_turns(engine, partial(engine, "--log", log)))
+    trial.check_log(log)
+    yield from on_against_off(trial.name, on, off)
+
+
+def paced(bench, busy):
+    """A game's ten seconds. A wait is uncounted if the thread slept in a frame's calls, by the
+    kernel's count, and the writer's `waits` did not rise."""
+    trial, state = Trial(bench, "box2d"), "busy" if busy else "idle"
+    log, options = trial.path("paced.log"), ["--hertz", HERTZ, *["--busy"] * busy]
+    game = medians([bench.engine("box2d", "--log", log, *options)
+                    for _ in range(bench.options.repeats or 1)])
+    trial.check_log(log)
+    median, p99, worst = (game[f"{which}_calls_seconds"] * 1e3
+                          for which in ("median", "p99", "worst"))
+    yield Result(f"60 Hz calls p99, {state}", "box2d", "ms", p99, "a frame", 1e3 / HERTZ,
+                 within=SHARE_OF_FRAME,
+                 note=f"median {median:.3f}, worst {worst:.2f}; logging's CPU a frame "
+                      f"{game['logging_cpu_seconds'] / game['ticks'] * 1e3:.2f}")
+    yield Result(f"uncounted waits, {state}", "box2d", "frames", game["uncounted_waits"], LIMIT, 0,
+                 within=1, note=f"{game['waits']:.0f} waits counted; the calls were preempted in "
+                                f"{game['preemptions']:.0f} of {game['ticks']:.0f} frames")
+
+
+def mesa(bench):
+    """Collecting four reporters from each agent of Mesa's wolf-sheep model, at each step."""
+    log, digests = bench.scratch / "mesa.log", set()
+
+    def collect(tool):
+        log.unlink(missing_ok=True)
+        figures = json.loads(
+            run(*python_with_logctl(bench.build), HERE / "engines/wolf_sheep.py", tool, log))
+        digests.add(figures.pop("digest"))
+        return figures
+
+    ours, theirs = map(medians, bench.take_turns(partial(collect, "logctl"),
+                                                 partial(collect, "DataCollector")))
+    require(len(digests) == 1, "the Mesa recorder")
+    yield Result("collect", "wolf-sheep", "s", Cost.of(ours), "DataCollector", Cost.of(theirs),
+                 note=f"{ours['rows']:,.0f} rows")
+    yield Result("peak memory", "wolf-sheep", "MB", ours["peak"] / 1e6, "DataCollector",
+                 theirs["peak"] / 1e6, note=f"{ours['before'] / 1e6:.0f} MB before the first step")
