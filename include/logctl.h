@@ -58,6 +58,7 @@ typedef enum logctl_status {
 #define LOGCTL_MAX_STRING_BYTES (1 << 24) /* one string value, string rid or metadata value */
 #define LOGCTL_MAX_ROWS (1 << 28)         /* rows of one table at one tick */
 #define LOGCTL_MAX_LANES 1024
+#define LOGCTL_MAX_RUNS 1024 /* given to logctl_group_runs */
 
 /* The calling thread's latest failure: where, why and what to do. Valid until its next call. */
 LOGCTL_API const char *logctl_error(void);
@@ -547,6 +548,8 @@ typedef struct logctl_difference {
     uint64_t ulp;  /* steps from one to the other; -0.0 is 0 steps from 0.0 */
     bool row_in_a; /* the row exists there, with this cell or without */
     bool row_in_b;
+    /* "row only in A", "row only in B", "signed zero" or "NaN payload"; else NULL. Static. */
+    const char *label;
 } logctl_difference;
 
 /* One key's part in a divergence. */
@@ -626,6 +629,156 @@ LOGCTL_API logctl_status logctl_compare_next(logctl_comparison *comparison,
 
 /* Lives until the comparison is closed, and follows logctl_compare_next. */
 LOGCTL_API const logctl_comparison_info *logctl_compare_info(const logctl_comparison *comparison);
+
+/* ---- The verdict: what is known about the first divergence ---------------------------------- */
+
+typedef enum logctl_reason {
+    LOGCTL_REASON_NONE = 0,  /* the runs are the same */
+    LOGCTL_REASON_CELLS = 1, /* their worlds differ at some tick */
+    LOGCTL_REASON_SPAN = 2   /* no cell differs, but one run covers a tick that the other lacks */
+} logctl_reason;
+
+/* A run's inputs are its event table named "input". They are compared exactly, whatever the globs
+ * and tolerances, at all compared ticks up to the divergence. */
+typedef enum logctl_inputs {
+    LOGCTL_INPUTS_UNKNOWN = 0, /* neither run has inputs, or no cell is known to differ */
+    LOGCTL_INPUTS_SAME = 1,
+    LOGCTL_INPUTS_DIFFER = 2
+} logctl_inputs;
+
+typedef struct logctl_run_info {
+    const char *name;    /* a log's path, or the name given to a list of hashes */
+    logctl_log *log;     /* NULL for a list of hashes */
+    uint64_t first_tick; /* both in the run's own numbering */
+    uint64_t last_tick;
+} logctl_run_info;
+
+/* A metadata entry with a different value in each log; NULL if that log lacks it. */
+typedef struct logctl_meta_difference {
+    const char *name;
+    const char *a;
+    const char *b;
+} logctl_meta_difference;
+
+/* The last changes to a row before the divergence, from about 256 recorded ticks at most: up to
+ * three of the key that differs, and three of the row's other keys. Ticks are the run's own. */
+typedef struct logctl_row_past {
+    const logctl_difference *cell; /* the first that differs outside the event tables */
+    const logctl_run_info *run;    /* A, unless only B has the row */
+    const char *table;
+    uint64_t from; /* the earliest tick that was looked at */
+    size_t count;
+    const logctl_change *const *changes; /* oldest first, with the key numbers of that run */
+} logctl_row_past;
+
+typedef struct logctl_verdict {
+    logctl_reason reason;
+    uint64_t tick; /* of the divergence, or the first that only one run covers */
+    double dt;     /* the time per tick; 0 if neither log has a positive "dt" */
+    const logctl_run_info *a;
+    const logctl_run_info *b;
+    const logctl_comparison_info *compared;
+    const logctl_divergence *divergence; /* NULL unless the reason is LOGCTL_REASON_CELLS */
+    const char *system; /* the earliest in the tick that has a key that differs, or NULL */
+    logctl_inputs inputs;
+    uint64_t input_tick; /* the first tick at which the inputs differ, if they do */
+    size_t meta_count;
+    const logctl_meta_difference *const *meta; /* in A's order, then those that only B has */
+    const logctl_row_past *past;               /* NULL if not asked for, or if there is none */
+} logctl_verdict;
+
+/* Finds the first divergence, unless the comparison is at it already, and lends the verdict until
+ * the comparison is next used or a log is refreshed. Runs that are the same have a verdict too.
+ * `with_past` costs one more short replay. Returns LOGCTL_AGAIN as logctl_compare_next does, and
+ * fails with LOGCTL_E_INVALID once the comparison has moved past the first divergence. */
+LOGCTL_API logctl_status logctl_compare_verdict(logctl_comparison *comparison, bool with_past,
+                                                const logctl_verdict **verdict);
+
+/* ---- The spread: how a difference grows ----------------------------------------------------- */
+
+/* Consecutive compared ticks that all differ. This struct never grows. */
+typedef struct logctl_stretch {
+    uint64_t from;
+    uint64_t to;
+    bool converged;        /* the runs are equal at the next compared tick, */
+    uint64_t converged_at; /* which is this one */
+} logctl_stretch;
+
+typedef struct logctl_key_spread {
+    const logctl_key_info *key; /* as in a logctl_difference */
+    uint64_t onset;             /* the first tick at which it differs */
+    uint64_t last_tick;
+    uint64_t tick_count; /* how many ticks it differs at */
+    uint64_t most_cells; /* the most cells that differ at any one tick */
+    double max_error;
+} logctl_key_spread;
+
+/* The sum of the ticks compared so far. Its size does not grow with their number. */
+typedef struct logctl_spread {
+    /* The latest step: a tick that differs, or the tick at which the runs are equal again. */
+    uint64_t step_tick;
+    const logctl_divergence *step; /* NULL if the runs are equal there */
+
+    logctl_reason reason; /* these two are as in a verdict */
+    uint64_t tick;
+    const logctl_comparison_info *compared;
+    uint64_t tick_count; /* how many ticks differ; if none, all that follows is zero */
+    uint64_t most_rows;  /* the most rows that differ at one tick, and the first such tick */
+    uint64_t most_rows_tick;
+    double max_error; /* 0 if no difference has a finite size; the next two then mean nothing */
+    uint64_t max_error_tick;
+    const logctl_key_info *max_error_key;
+    uint64_t stretch_count;
+    size_t stretches_listed;
+    const logctl_stretch *stretches; /* the first few */
+    logctl_stretch last_stretch;
+    uint64_t first_count; /* how many cells differ at the first divergence */
+    size_t first_listed;
+    const logctl_difference *const *first_differences; /* that divergence's listing */
+    size_t key_count;
+    const logctl_key_spread *const *keys; /* by onset, then in the order of a listing */
+} logctl_spread;
+
+/* Moves on by one step, and lends the spread until the comparison is next used. Returns LOGCTL_END,
+ * with the whole spread, when there is no further step, and LOGCTL_AGAIN as logctl_compare_next
+ * does. It may follow a verdict, but fails with LOGCTL_E_INVALID if logctl_compare_next has passed
+ * over a tick that differs. After another failure, close the comparison. */
+LOGCTL_API logctl_status logctl_compare_spread(logctl_comparison *comparison,
+                                               const logctl_spread **spread);
+
+/* ---- Grouping: which of many runs agree ----------------------------------------------------- */
+
+/* All runs start in one group. A group splits at the earliest tick at which two of its runs differ:
+ * in the order given, each run joins the first new group whose runs all agree with it up to and
+ * including that tick. This is repeated until the runs of each group are the same. */
+
+#define LOGCTL_NO_GROUP UINT32_MAX
+
+typedef struct logctl_split {
+    uint64_t tick;
+    logctl_reason reason;
+    const logctl_key_info *key; /* the first that differs; NULL if that is unknown, or if there are
+                                   more than two new groups */
+    uint32_t group_count;       /* new groups, numbered from 0 */
+    uint32_t largest;           /* the one with the most runs; LOGCTL_NO_GROUP in a tie */
+    const uint32_t *groups;     /* each run's new group; LOGCTL_NO_GROUP if it took no part */
+} logctl_split;
+
+typedef struct logctl_grouping {
+    size_t run_count;
+    size_t split_count;                /* 0 if all runs are the same */
+    const logctl_split *const *splits; /* by tick */
+    uint32_t group_count;              /* final groups, numbered from 0 as they were formed */
+    const uint32_t *groups;            /* each run's final group */
+} logctl_grouping;
+
+/* Groups two or more runs. It reads each run's hashes once, and compares the cells of two runs only
+ * where hashes cannot decide, as with globs and tolerances. The options `offset` and `follow` are
+ * refused. Free the grouping before its logs are closed; NULL is allowed there. */
+LOGCTL_API logctl_status logctl_group_runs(const logctl_run *const *runs, size_t count,
+                                           const logctl_compare_options *options,
+                                           logctl_grouping **grouping);
+LOGCTL_API void logctl_grouping_free(logctl_grouping *grouping);
 
 /* ---- Copying ticks -------------------------------------------------------------------------- */
 

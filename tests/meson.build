@@ -25,6 +25,7 @@ suite_sources = files(
   'test_live.c',
   'test_model.c',
   'test_upkeep.c',
+  'test_verdict.c',
   'test_window.c',
   'test_writer.c',
 )

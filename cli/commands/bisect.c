@@ -1,4 +1,5 @@
 #include "compare_options.h"
+#include "run_file.h"
 #include "verdict.h"
 
 #include <inttypes.h>
@@ -14,7 +15,7 @@ struct bisect {
     size_t run_count;
 };
 
-static void suggest_common_ticks(const struct verdict *verdict) {
+static void suggest_common_ticks(const logctl_verdict *verdict) {
     const logctl_divergence *divergence = verdict->divergence;
     if (divergence != NULL && divergence->recorded_in_a != divergence->recorded_in_b) {
         cli_note("only %s recorded tick %" PRIu64
@@ -23,57 +24,68 @@ static void suggest_common_ticks(const struct verdict *verdict) {
     }
 }
 
-static int report(struct verdict *verdict, bool json) {
+static int report(const struct bisect *bisect, const logctl_verdict *verdict) {
+    struct cli_number limit = bisect->request.limit;
     struct output output;
-    if (verdict_gather(verdict) != EXIT_OK || output_open(&output, NULL) != EXIT_OK) {
+    if (output_open(&output, NULL) != EXIT_OK) {
         return EXIT_ERROR;
     }
-    (json ? verdict_write_json : verdict_write_text)(&output, verdict);
-    int code = output_close(&output, verdict_differs(verdict) ? EXIT_DIFFERENT : EXIT_OK);
+    if (bisect->json) {
+        verdict_write_json(&output, verdict, limit.value);
+    } else {
+        verdict_write_text(&output, verdict, &bisect->options,
+                           limit.given ? limit.value : SCREEN_CELLS);
+    }
+    int code =
+        output_close(&output, verdict->reason != LOGCTL_REASON_NONE ? EXIT_DIFFERENT : EXIT_OK);
     suggest_common_ticks(verdict);
     return code;
 }
 
-static logctl_status first_divergence(const struct bisect *bisect, logctl_comparison *comparison,
-                                      const logctl_divergence **divergence) {
-    logctl_status status = logctl_compare_next(comparison, divergence);
-    while (status == LOGCTL_AGAIN) {
+static logctl_status await_verdict(const struct bisect *bisect, logctl_comparison *comparison,
+                                   const logctl_verdict **verdict) {
+    bool with_past = bisect->request.limit.value > 0;
+    logctl_status status;
+    while ((status = logctl_compare_verdict(comparison, with_past, verdict)) == LOGCTL_AGAIN) {
         usleep(POLL_MS * 1000);
-        for (size_t i = 0; i < bisect->run_count && status >= 0; i++) {
+        for (size_t i = 0; i < bisect->run_count; i++) {
             status = bisect->runs[i].log ? logctl_refresh(bisect->runs[i].log) : LOGCTL_OK;
+            if (status < 0) {
+                return status;
+            }
         }
-        status = status < 0 ? status : logctl_compare_next(comparison, divergence);
     }
     return status;
 }
 
 static int bisect_two(const struct bisect *bisect) {
-    struct verdict verdict = {.a = &bisect->runs[0],
-                              .b = &bisect->runs[1],
-                              .options = &bisect->options,
-                              .limit = bisect->request.limit.value};
-    if (!bisect->json && !bisect->request.limit.given) {
-        verdict.limit = SCREEN_CELLS;
-    }
     logctl_comparison *comparison = NULL;
-    if (logctl_compare_open_runs(verdict.a, verdict.b, verdict.options, &comparison) < 0) {
-        return cli_fail_library();
-    }
-    verdict.compared = logctl_compare_info(comparison);
-    logctl_status status = first_divergence(bisect, comparison, &verdict.divergence);
-    int code = status < 0 ? cli_fail_library() : report(&verdict, bisect->json);
-    verdict_free(&verdict);
+    const logctl_verdict *verdict = NULL;
+    bool found = logctl_compare_open_runs(&bisect->runs[0], &bisect->runs[1], &bisect->options,
+                                          &comparison) >= 0 &&
+                 await_verdict(bisect, comparison, &verdict) >= 0;
+    int code = found ? report(bisect, verdict) : cli_fail_library();
     logctl_compare_close(comparison);
     return code;
 }
 
 static int bisect_many(const struct bisect *bisect) {
-    struct output output;
-    if (output_open(&output, NULL) != EXIT_OK) {
-        return EXIT_ERROR;
+    const logctl_run *runs[MOST_RUNS];
+    for (size_t i = 0; i < bisect->run_count; i++) {
+        runs[i] = &bisect->runs[i];
     }
-    return output_close(&output, verdict_write_many(&output, bisect->runs, bisect->run_count,
-                                                    &bisect->options, bisect->json));
+    logctl_grouping *grouping = NULL;
+    if (logctl_group_runs(runs, bisect->run_count, &bisect->options, &grouping) < 0) {
+        return cli_fail_library();
+    }
+    struct output output;
+    int code = output_open(&output, NULL);
+    if (code == EXIT_OK) {
+        (bisect->json ? grouping_write_json : grouping_write_text)(&output, grouping, bisect->runs);
+        code = output_close(&output, grouping->split_count > 0 ? EXIT_DIFFERENT : EXIT_OK);
+    }
+    logctl_grouping_free(grouping);
+    return code;
 }
 
 /* A sim that was started just before bisect may not have made its log yet. */

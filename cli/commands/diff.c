@@ -1,6 +1,8 @@
 #include "compare_options.h"
 #include "report.h"
 
+#include <stdlib.h>
+
 struct diff_request {
     struct compare_request compare;
     logctl_compare_options options;
@@ -23,29 +25,19 @@ static const struct report_format *choose_format(const struct diff_request *requ
 
 /* Runs the comparison to its end, writing to stdout as it goes. */
 static int follow_spread(const struct diff_request *request, logctl_comparison *comparison,
-                         struct spread *spread, struct output *output) {
+                         struct report *report, struct output *output) {
     const struct report_format *format = choose_format(request);
-    const logctl_divergence *found = NULL;
-    logctl_status status = logctl_compare_next(comparison, &found);
+    logctl_status status = logctl_compare_spread(comparison, &report->spread);
     if (status >= 0 && format->opening != NULL) {
         output_text(output, format->opening);
     }
-    for (; status >= 0; status = logctl_compare_next(comparison, &found)) {
-        if (spread_converge(spread) && format->tick != NULL) {
-            format->tick(output, &(struct tick_spread){.tick = spread->latest.converged_at}, false);
+    for (; status == LOGCTL_OK; status = logctl_compare_spread(comparison, &report->spread)) {
+        if (format->step != NULL) {
+            format->step(output, report->spread);
         }
-        if (status == LOGCTL_END) {
-            break;
-        }
-        if (!spread_add(spread, found, request->compare.limit.value)) {
-            return cli_fail("out of memory");
-        }
-        if (format->tick != NULL) {
-            struct tick_spread tick = {found->tick, found->row_count, found->count,
-                                       found->max_error};
-            format->tick(output, &tick, spread->tick_count == 1);
-        }
-        if (output->error != 0 && request->html == NULL) {
+        if (request->html != NULL) {
+            report_trace_step(report);
+        } else if (output->error != 0) {
             break;
         }
     }
@@ -53,36 +45,42 @@ static int follow_spread(const struct diff_request *request, logctl_comparison *
         return cli_fail_library();
     }
     if (format->summary != NULL) {
-        format->summary(output, spread);
+        format->summary(output, report);
     }
-    return spread_differs(spread) ? EXIT_DIFFERENT : EXIT_OK;
+    return report->spread->reason != LOGCTL_REASON_NONE ? EXIT_DIFFERENT : EXIT_OK;
 }
 
-static int report(const struct diff_request *request, logctl_comparison *comparison,
-                  struct spread *spread) {
+static int write_report(const struct diff_request *request, logctl_comparison *comparison,
+                        struct report *report) {
     struct output output;
     if (output_open(&output, NULL) != EXIT_OK) {
         return EXIT_ERROR;
     }
-    int code = output_close(&output, follow_spread(request, comparison, spread, &output));
+    int code = output_close(&output, follow_spread(request, comparison, report, &output));
     if (code == EXIT_ERROR || request->html == NULL) {
         return code;
     }
     if (output_open(&output, request->html) != EXIT_OK) {
         return EXIT_ERROR;
     }
-    return output_close(&output, report_write_html(&output, spread) == EXIT_OK ? code : EXIT_ERROR);
+    return output_close(&output, report_write_html(&output, report) == EXIT_OK ? code : EXIT_ERROR);
 }
 
 static int diff(const struct diff_request *request, logctl_log *a, logctl_log *b) {
-    logctl_comparison *comparison = NULL;
-    if (logctl_compare_open(a, b, &request->options, &comparison) < 0) {
-        return cli_fail_library();
+    struct report *report = calloc(1, sizeof *report);
+    if (report == NULL) {
+        return cli_fail("out of memory");
     }
-    struct spread *spread = spread_new(a, b, &request->options, logctl_compare_info(comparison));
-    int code = spread ? report(request, comparison, spread) : cli_fail("out of memory");
-    spread_free(spread);
+    report->a = a;
+    report->b = b;
+    report->options = &request->options;
+    report->limit = request->compare.limit.value;
+    logctl_comparison *comparison = NULL;
+    int code = logctl_compare_open(a, b, &request->options, &comparison) < 0
+                   ? cli_fail_library()
+                   : write_report(request, comparison, report);
     logctl_compare_close(comparison);
+    free(report);
     return code;
 }
 

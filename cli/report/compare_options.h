@@ -11,7 +11,7 @@ struct compare_request {
     struct cli_list ignore;
     struct cli_list bounds[LOGCTL_TOLERANCE_ULP + 1];
     const char *offset;
-    struct cli_number limit; /* may be 0, which the library cannot be asked for */
+    struct cli_number limit; /* may be 0, which to the library would mean its default */
     bool overlap;
     bool common_ticks;
     logctl_tolerance *tolerances;

@@ -1,37 +1,52 @@
-/* The presentations of a spread. */
-#ifndef CLI_DIFF_REPORT_H
-#define CLI_DIFF_REPORT_H
+/* Writes the library's spread as text, CSV, JSON or a page with charts. */
+#ifndef CLI_REPORT_H
+#define CLI_REPORT_H
 
 #include "output.h"
-#include "spread.h"
+#include "trace.h"
 
-/* One compared tick. At the tick where the runs converge, the rest is 0. */
-struct tick_spread {
-    uint64_t tick;
-    uint64_t rows;
-    uint64_t cells;
-    double max_error;
+/* A spread, with what was compared and how. */
+struct report {
+    logctl_log *a;
+    logctl_log *b;
+    const logctl_compare_options *options;
+    uint64_t limit; /* of the listing of cells; may be 0 */
+    const logctl_spread *spread;
+    struct trace rows; /* these two are for the page's charts */
+    struct trace errors;
 };
 
-/* Ticks are written as they are found, and the summary after them. Any member may be NULL. */
+/* Each step is written as it is found, and the summary after the last. Any member may be NULL. */
 struct report_format {
     const char *opening;
-    void (*tick)(struct output *output, const struct tick_spread *tick, bool first);
-    void (*summary)(struct output *output, const struct spread *spread);
+    void (*step)(struct output *output, const logctl_spread *spread);
+    void (*summary)(struct output *output, const struct report *report);
 };
 
 extern const struct report_format report_text;
 extern const struct report_format report_csv;
 extern const struct report_format report_json;
 
-/* Replays the first differing cells to draw them, so it returns an exit code. */
-int report_write_html(struct output *output, const struct spread *spread);
+/* Adds the spread's latest step to the traces. */
+void report_trace_step(struct report *report);
 
-/* Lines that the text and the page share: what was compared and how, the verdict, and the course
- * that the difference took. Names pass through `write`. */
+/* Replays the first differing cells to draw them, which can fail. Returns an exit code. */
+int report_write_html(struct output *output, const struct report *report);
+
+/* The text and the page share these sentences: what was compared and how, whether the runs differ,
+ * and how far the difference grew. `write` escapes the names in them. */
 typedef void (*string_writer)(struct output *output, logctl_str text);
-void report_write_scope(struct output *output, const struct spread *spread, string_writer write);
-void report_write_verdict(struct output *output, const struct spread *spread);
-void report_write_course(struct output *output, const struct spread *spread, string_writer write);
+void report_write_scope(struct output *output, const struct report *report, string_writer write);
+void report_write_verdict(struct output *output, const logctl_spread *spread);
+void report_write_course(struct output *output, const logctl_spread *spread, string_writer write);
+
+static inline bool spread_has_systems(const logctl_spread *spread) {
+    for (size_t i = 0; i < spread->key_count; i++) {
+        if (spread->keys[i]->key->system != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
 
 #endif

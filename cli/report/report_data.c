@@ -2,15 +2,14 @@
 #include "number_text.h"
 #include "quote.h"
 #include "report.h"
-
-#include <inttypes.h>
+#include "verdict.h"
 
 static void write_count(struct output *output, const char *before, uint64_t count) {
     output_text(output, before);
     output->end = u64_text(output_room(output, NUMBER_TEXT_BYTES), count);
 }
 
-/* Cells that differ with an error of 0 have no size to report, which must not read as equality. */
+/* Strings and NaNs differ without an error. That is written as `none`, since 0 would mean equal. */
 static void write_error(struct output *output, double error, bool differs, const char *none) {
     if (differs && error == 0) {
         output_text(output, none);
@@ -21,28 +20,36 @@ static void write_error(struct output *output, double error, bool differs, const
     output->end = scalar_text(output_room(output, NUMBER_TEXT_BYTES), LOGCTL_F64, bits);
 }
 
-static void write_csv_tick(struct output *output, const struct tick_spread *tick, bool first) {
-    (void)first;
-    write_count(output, "", tick->tick);
-    write_count(output, ",", tick->rows);
-    write_count(output, ",", tick->cells);
+/* A step at which the runs converge is written as zeros. */
+static const logctl_divergence *step_counts(const logctl_spread *spread) {
+    static const logctl_divergence zeros;
+    return spread->step ? spread->step : &zeros;
+}
+
+static void write_csv_step(struct output *output, const logctl_spread *spread) {
+    const logctl_divergence *step = step_counts(spread);
+    write_count(output, "", spread->step_tick);
+    write_count(output, ",", step->row_count);
+    write_count(output, ",", step->count);
     output_char(output, ',');
-    write_error(output, tick->max_error, tick->cells > 0, "");
+    write_error(output, step->max_error, step->count > 0, "");
     output_char(output, '\n');
 }
 
-const struct report_format report_csv = {"tick,rows,cells,max_error\n", write_csv_tick, NULL};
+const struct report_format report_csv = {"tick,rows,cells,max_error\n", write_csv_step, NULL};
 
-static void write_json_tick(struct output *output, const struct tick_spread *tick, bool first) {
-    write_count(output, first ? "\n  {\"tick\": " : ",\n  {\"tick\": ", tick->tick);
-    write_count(output, ", \"rows\": ", tick->rows);
-    write_count(output, ", \"cells\": ", tick->cells);
+static void write_json_step(struct output *output, const logctl_spread *spread) {
+    const logctl_divergence *step = step_counts(spread);
+    bool first = spread->step_tick == spread->tick;
+    write_count(output, first ? "\n  {\"tick\": " : ",\n  {\"tick\": ", spread->step_tick);
+    write_count(output, ", \"rows\": ", step->row_count);
+    write_count(output, ", \"cells\": ", step->count);
     output_text(output, ", \"max_error\": ");
-    write_error(output, tick->max_error, tick->cells > 0, "null");
+    write_error(output, step->max_error, step->count > 0, "null");
     output_char(output, '}');
 }
 
-static void write_key(struct output *output, const struct key_spread *key) {
+static void write_key(struct output *output, const logctl_key_spread *key) {
     output_text(output, "{\"key\": ");
     json_string(output, str_of(key->key->name));
     output_text(output, ", \"system\": ");
@@ -60,35 +67,29 @@ static void write_key(struct output *output, const struct key_spread *key) {
     output_char(output, '}');
 }
 
-static void write_verdict(struct output *output, const struct spread *spread) {
+static void write_verdict(struct output *output, const logctl_spread *spread) {
     const logctl_comparison_info *compared = spread->compared;
-    if (spread_differs(spread)) {
-        bool cells = spread->tick_count > 0;
-        output_format(output, "\"diverged\": true, \"reason\": \"%s\", \"tick\": %" PRIu64,
-                      cells ? "cells" : "span",
-                      cells ? spread->stretches[0].from : compared->span_tick);
-    } else {
-        output_text(output, "\"diverged\": false, \"reason\": null, \"tick\": null");
-    }
+    reason_write_json(output, spread->reason, spread->tick);
     write_count(output, ", \"compared\": {\"from\": ", compared->first_tick);
     write_count(output, ", \"to\": ", compared->last_tick);
     write_count(output, "},\n \"differing_ticks\": ", spread->tick_count);
-    if (spread->latest.converged) {
-        write_count(output, ", \"converged_at\": ", spread->latest.converged_at);
+    if (spread->last_stretch.converged) {
+        write_count(output, ", \"converged_at\": ", spread->last_stretch.converged_at);
     } else {
         output_text(output, ", \"converged_at\": null");
     }
 }
 
-static void write_json_summary(struct output *output, const struct spread *spread) {
+static void write_json_summary(struct output *output, const struct report *report) {
+    const logctl_spread *spread = report->spread;
     output_text(output, "],\n \"keys\": [");
     for (size_t i = 0; i < spread->key_count; i++) {
         output_text(output, i > 0 ? ",\n  " : "\n  ");
-        write_key(output, &spread->keys[i]);
+        write_key(output, spread->keys[i]);
     }
     output_text(output, "],\n ");
     write_verdict(output, spread);
     output_text(output, "}\n");
 }
 
-const struct report_format report_json = {"{\"ticks\": [", write_json_tick, write_json_summary};
+const struct report_format report_json = {"{\"ticks\": [", write_json_step, write_json_summary};

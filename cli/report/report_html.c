@@ -1,4 +1,4 @@
-/* One page with no script and nothing to fetch. */
+/* The spread as one HTML page, which has no script and loads nothing. */
 #include "chart.h"
 #include "cli.h"
 #include "markup.h"
@@ -8,6 +8,7 @@
 #include "report.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -59,28 +60,29 @@ static void write_log(struct output *output, const char *name, const logctl_log 
                   info->last_tick);
 }
 
-static void write_verdict(struct output *output, const struct spread *spread) {
+static void write_verdict(struct output *output, const struct report *report) {
+    const logctl_spread *spread = report->spread;
     output_text(output, "<title>");
-    markup_string(output, str_of(logctl_info(spread->a)->path));
+    markup_string(output, str_of(logctl_info(report->a)->path));
     output_text(output, " against ");
-    markup_string(output, str_of(logctl_info(spread->b)->path));
+    markup_string(output, str_of(logctl_info(report->b)->path));
     output_text(output, "</title>\n<h1>");
     report_write_verdict(output, spread);
     output_text(output, "</h1>\n<p class=\"quiet\">");
-    write_log(output, "A", spread->a);
-    write_log(output, "B", spread->b);
-    report_write_scope(output, spread, markup_string);
+    write_log(output, "A", report->a);
+    write_log(output, "B", report->b);
+    report_write_scope(output, report, markup_string);
     output_text(output, "</p>\n<p>");
     report_write_course(output, spread, markup_string);
     output_text(output, "</p>\n");
 }
 
-static struct chart empty_chart(const struct spread *spread, const char *title) {
+static struct chart empty_chart(const logctl_spread *spread, const char *title) {
     return (struct chart){
         .title = title, .from = spread->compared->first_tick, .to = spread->compared->last_tick};
 }
 
-static void write_growth(struct output *output, const struct spread *spread, const char *title,
+static void write_growth(struct output *output, const logctl_spread *spread, const char *title,
                          const struct trace *trace) {
     struct chart chart = empty_chart(spread, title);
     chart.logarithmic = true;
@@ -90,7 +92,8 @@ static void write_growth(struct output *output, const struct spread *spread, con
     }
 }
 
-static void write_onsets(struct output *output, const struct spread *spread) {
+static void write_onsets(struct output *output, const logctl_spread *spread) {
+    bool has_systems = spread_has_systems(spread);
     uint64_t from = spread->compared->first_tick;
     double percent = 100 / ((double)(spread->compared->last_tick - from) + 1);
     output_format(output,
@@ -98,11 +101,12 @@ static void write_onsets(struct output *output, const struct spread *spread) {
                   "<tr><th>key%s<th class=\"n\">onset<th class=\"n\">last"
                   "<th class=\"n\">ticks<th class=\"n\">most rows"
                   "<th class=\"n\">largest error<th>from onset to last\n",
-                  spread->has_systems ? "<th>system" : "");
-    for (const struct key_spread *at = spread->keys; at < spread->keys + spread->key_count; at++) {
+                  has_systems ? "<th>system" : "");
+    for (size_t key = 0; key < spread->key_count; key++) {
+        const logctl_key_spread *at = spread->keys[key];
         output_text(output, "<tr>");
         write_name_cell(output, at->key->name);
-        if (spread->has_systems) {
+        if (has_systems) {
             write_name_cell(output, at->key->system);
         }
         const uint64_t counts[] = {at->onset, at->last_tick, at->tick_count, at->most_cells};
@@ -140,13 +144,13 @@ static void write_value(struct output *output, const logctl_value *value, bool h
     }
 }
 
-static void write_first_cells(struct output *output, const struct spread *spread) {
+static void write_first_cells(struct output *output, const logctl_spread *spread, size_t listed) {
     output_format(output,
                   "<h2>The cells that differ at tick %" PRIu64 "</h2>\n<div class=\"table\"><table>"
                   "\n<tr><th>key<th>rid<th>A<th>B<th class=\"n\">ULP apart\n",
-                  spread->stretches[0].from);
-    for (size_t i = 0; i < spread->first_listed; i++) {
-        const logctl_difference *cell = &spread->first[i];
+                  spread->tick);
+    for (size_t i = 0; i < listed; i++) {
+        const logctl_difference *cell = spread->first_differences[i];
         output_text(output, "<tr>");
         write_name_cell(output, cell->key->name);
         write_value(output, &cell->rid, true, &cell->rid);
@@ -159,15 +163,15 @@ static void write_first_cells(struct output *output, const struct spread *spread
         output_char(output, '\n');
     }
     output_text(output, "</table></div>\n");
-    if (spread->first_count > spread->first_listed) {
+    if (spread->first_count > listed) {
         output_format(output,
                       "<p class=\"quiet\">%" PRIu64 " not listed; --limit N lists more.</p>",
-                      spread->first_count - spread->first_listed);
+                      spread->first_count - listed);
     }
 }
 
 /* Leaves *found NULL if this log cannot hold a number for the cell. Returns an exit code. */
-static int measure_cell(const struct spread *spread, const logctl_difference *cell, logctl_log *log,
+static int measure_cell(const logctl_spread *spread, const logctl_difference *cell, logctl_log *log,
                         uint64_t offset, struct measurement **found) {
     const logctl_codebook *codebook = logctl_log_codebook(log);
     struct subject subject = {.log = log,
@@ -189,14 +193,15 @@ static int measure_cell(const struct spread *spread, const logctl_difference *ce
     return *found != NULL ? EXIT_OK : EXIT_ERROR;
 }
 
-static int write_cell_chart(struct output *output, const struct spread *spread,
+static int write_cell_chart(struct output *output, const struct report *report,
                             const logctl_difference *cell) {
     static const struct trace nothing;
+    const logctl_spread *spread = report->spread;
     struct measurement *a = NULL;
     struct measurement *b = NULL;
-    int code = measure_cell(spread, cell, spread->a, 0, &a);
+    int code = measure_cell(spread, cell, report->a, 0, &a);
     if (code == EXIT_OK) {
-        code = measure_cell(spread, cell, spread->b, (uint64_t)spread->options->offset, &b);
+        code = measure_cell(spread, cell, report->b, (uint64_t)report->options->offset, &b);
     }
     if (a != NULL || b != NULL) {
         char text[NUMBER_TEXT_BYTES];
@@ -213,20 +218,29 @@ static int write_cell_chart(struct output *output, const struct spread *spread,
     return code;
 }
 
-int report_write_html(struct output *output, const struct spread *spread) {
+void report_trace_step(struct report *report) {
+    const logctl_divergence *step = report->spread->step;
+    uint64_t tick = report->spread->step_tick;
+    trace_add(&report->rows, tick, step ? (double)step->row_count : NAN);
+    trace_add(&report->errors, tick, step && step->max_error > 0 ? step->max_error : NAN);
+}
+
+int report_write_html(struct output *output, const struct report *report) {
+    const logctl_spread *spread = report->spread;
+    size_t listed = report->limit < spread->first_listed ? report->limit : spread->first_listed;
     output_text(output, head);
-    write_verdict(output, spread);
+    write_verdict(output, report);
     int code = EXIT_OK;
     if (spread->tick_count > 0) {
         output_text(output, "<div class=\"charts\">\n");
-        write_growth(output, spread, "Largest error |A − B|, log scale", &spread->errors);
-        write_growth(output, spread, "Rows affected, log scale", &spread->rows);
+        write_growth(output, spread, "Largest error |A − B|, log scale", &report->errors);
+        write_growth(output, spread, "Rows affected, log scale", &report->rows);
         output_text(output, "</div>\n");
         write_onsets(output, spread);
-        write_first_cells(output, spread);
+        write_first_cells(output, spread, listed);
         output_text(output, "<div class=\"charts\">\n");
-        for (size_t i = 0; i < spread->first_listed && i < CELL_CHARTS && code == EXIT_OK; i++) {
-            code = write_cell_chart(output, spread, &spread->first[i]);
+        for (size_t i = 0; i < listed && i < CELL_CHARTS && code == EXIT_OK; i++) {
+            code = write_cell_chart(output, report, spread->first_differences[i]);
         }
         output_text(output, "</div>\n");
     }

@@ -1,3 +1,4 @@
+/* The spread as text for people. */
 #include "quote.h"
 #include "report.h"
 
@@ -17,10 +18,10 @@ static void write_globs(struct output *output, const char *option, const char *c
     }
 }
 
-void report_write_scope(struct output *output, const struct spread *spread, string_writer write) {
+void report_write_scope(struct output *output, const struct report *report, string_writer write) {
     static const char *const kinds[] = {"abs", "rel", "ulp"};
-    const logctl_comparison_info *compared = spread->compared;
-    const logctl_compare_options *options = spread->options;
+    const logctl_comparison_info *compared = report->spread->compared;
+    const logctl_compare_options *options = report->options;
     output_format(output, "Compared %" PRIu64 " tick%s, from %" PRIu64 " to %" PRIu64,
                   compared->tick_count, plural(compared->tick_count), compared->first_tick,
                   compared->last_tick);
@@ -45,29 +46,29 @@ void report_write_scope(struct output *output, const struct spread *spread, stri
     output_text(output, ".\n");
 }
 
-void report_write_verdict(struct output *output, const struct spread *spread) {
+void report_write_verdict(struct output *output, const logctl_spread *spread) {
     if (spread->tick_count == 0) {
-        output_text(output, spread_differs(spread) ? "The runs differ in span, and in no cell.\n"
-                                                   : "The runs are the same.\n");
+        output_text(output, spread->reason == LOGCTL_REASON_SPAN
+                                ? "The runs differ in span, and in no cell.\n"
+                                : "The runs are the same.\n");
         return;
     }
-    output_format(output, "The runs first differ at tick %" PRIu64 ", and ",
-                  spread->stretches[0].from);
-    if (spread->latest.converged) {
+    output_format(output, "The runs first differ at tick %" PRIu64 ", and ", spread->tick);
+    if (spread->last_stretch.converged) {
         output_format(output, "are equal again from tick %" PRIu64 " on.\n",
-                      spread->latest.converged_at);
+                      spread->last_stretch.converged_at);
     } else {
         output_format(output, "%s.\n",
                       spread->stretch_count > 1 ? "converge only for a while" : "never converge");
     }
 }
 
-static void write_stretches(struct output *output, const struct spread *spread) {
-    size_t kept = spread_stretches_kept(spread);
+static void write_stretches(struct output *output, const logctl_spread *spread) {
+    size_t kept = spread->stretches_listed;
     output_format(output, "They differ at %" PRIu64 " tick%s: ", spread->tick_count,
                   plural(spread->tick_count));
     for (size_t i = 0; i < kept; i++) {
-        const struct stretch *stretch = &spread->stretches[i];
+        const logctl_stretch *stretch = &spread->stretches[i];
         output_format(output, "%s%" PRIu64, i > 0 ? ", " : "", stretch->from);
         if (stretch->to > stretch->from) {
             output_format(output, " to %" PRIu64, stretch->to);
@@ -80,12 +81,12 @@ static void write_stretches(struct output *output, const struct spread *spread) 
         output_format(output,
                       " and %" PRIu64 " more stretch%s up to tick %" PRIu64 "; --csv lists all",
                       spread->stretch_count - kept, spread->stretch_count - kept > 1 ? "es" : "",
-                      spread->latest.to);
+                      spread->last_stretch.to);
     }
     output_text(output, ".\n");
 }
 
-void report_write_course(struct output *output, const struct spread *spread, string_writer write) {
+void report_write_course(struct output *output, const logctl_spread *spread, string_writer write) {
     if (spread->tick_count > 0) {
         write_stretches(output, spread);
         output_format(output, "Most rows affected: %" PRIu64 ", first at tick %" PRIu64 ".\n",
@@ -113,15 +114,17 @@ static void write_log(struct output *output, const char *name, const logctl_log 
                   info->last_tick);
 }
 
-static void write_onsets(struct output *output, const struct spread *spread) {
+static void write_onsets(struct output *output, const logctl_spread *spread) {
     size_t width = strlen("key");
     for (size_t i = 0; i < spread->key_count; i++) {
-        size_t size = strlen(spread->keys[i].key->name);
+        size_t size = strlen(spread->keys[i]->key->name);
         width = size > width && size <= WIDEST_NAME ? size : width;
     }
     output_format(output, "\n%-*s %9s %9s %9s %10s %14s%s\n", (int)width, "key", "onset", "last",
-                  "ticks", "most rows", "largest error", spread->has_systems ? "  system" : "");
-    for (const struct key_spread *at = spread->keys; at < spread->keys + spread->key_count; at++) {
+                  "ticks", "most rows", "largest error",
+                  spread_has_systems(spread) ? "  system" : "");
+    for (size_t key = 0; key < spread->key_count; key++) {
+        const logctl_key_spread *at = spread->keys[key];
         size_t written = plain_string(output, str_of(at->key->name));
         output_format(output, "%*s %9" PRIu64 " %9" PRIu64 " %9" PRIu64 " %10" PRIu64,
                       written < width ? (int)(width - written) : 0, "", at->onset, at->last_tick,
@@ -143,10 +146,11 @@ static void write_plain(struct output *output, logctl_str text) {
     plain_string(output, text);
 }
 
-static void write_summary(struct output *output, const struct spread *spread) {
-    write_log(output, "A", spread->a);
-    write_log(output, "B", spread->b);
-    report_write_scope(output, spread, write_plain);
+static void write_summary(struct output *output, const struct report *report) {
+    const logctl_spread *spread = report->spread;
+    write_log(output, "A", report->a);
+    write_log(output, "B", report->b);
+    report_write_scope(output, report, write_plain);
     report_write_verdict(output, spread);
     report_write_course(output, spread, write_plain);
     if (spread->key_count > 0) {

@@ -9,7 +9,7 @@
 
 enum { LINE_BYTES = 128, HASH_DIGITS = 16 };
 
-/* A log is a regular file, and does not begin with text. */
+/* A pipe, or a file that begins with text, cannot be a log, so it is read as hashes. */
 static bool holds_hashes(const char *path) {
     struct stat about;
     if (stat(path, &about) != 0) {
@@ -99,12 +99,4 @@ void run_file_close(logctl_run *run) {
     logctl_close(run->log);
     free((void *)run->ticks);
     free((void *)run->hashes);
-}
-
-uint64_t run_first_tick(const logctl_run *run) {
-    return run->log ? logctl_info(run->log)->first_tick : run->ticks[0];
-}
-
-uint64_t run_last_tick(const logctl_run *run) {
-    return run->log ? logctl_info(run->log)->last_tick : run->ticks[run->count - 1];
 }

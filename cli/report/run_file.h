@@ -9,8 +9,4 @@
 int run_file_open(logctl_run *run, const char *path);
 void run_file_close(logctl_run *run);
 
-/* The first and last tick of a run that has any. */
-uint64_t run_first_tick(const logctl_run *run);
-uint64_t run_last_tick(const logctl_run *run);
-
 #endif

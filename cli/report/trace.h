@@ -3,8 +3,8 @@
  * Ticks fall into buckets of equal width, which doubles whenever the buckets run out. A bucket
  * keeps its first, lowest, highest and last points, so a line through them shows a spike of one
  * tick. */
-#ifndef CLI_PLOT_TRACE_H
-#define CLI_PLOT_TRACE_H
+#ifndef CLI_TRACE_H
+#define CLI_TRACE_H
 
 #include "logctl.h"
 

@@ -1,4 +1,4 @@
-/* Every field is always there, as null or [] where it does not apply. */
+/* The verdict as JSON. Every field is always there, as null or [] where it does not apply. */
 #include "quote.h"
 #include "verdict.h"
 
@@ -42,32 +42,38 @@ static void write_difference(struct output *output, size_t index,
     write_number_field(output, ", \"ulp\": ", difference->has_ulp, difference->ulp);
     write_bits_field(output, ", \"a_bits\": ", &difference->a);
     write_bits_field(output, ", \"b_bits\": ", &difference->b);
-    write_text_field(output, ", \"label\": ", difference_label(difference));
+    write_text_field(output, ", \"label\": ", difference->label);
     output_char(output, '}');
 }
 
-static void write_run(struct output *output, const char *name, const logctl_run *run) {
+static void write_run(struct output *output, const char *name, const logctl_run_info *run) {
     output_format(output, ",\n \"%s\": {\"path\": ", name);
     json_string(output, str_of(run->name));
-    output_format(output, ", \"from\": %" PRIu64 ", \"to\": %" PRIu64 "}", run_first_tick(run),
-                  run_last_tick(run));
+    output_format(output, ", \"from\": %" PRIu64 ", \"to\": %" PRIu64 "}", run->first_tick,
+                  run->last_tick);
 }
 
-static void write_outcome(struct output *output, const struct verdict *verdict) {
+void reason_write_json(struct output *output, logctl_reason reason, uint64_t tick) {
+    static const char *const names[] = {[LOGCTL_REASON_NONE] = NULL,
+                                        [LOGCTL_REASON_CELLS] = "cells",
+                                        [LOGCTL_REASON_SPAN] = "span"};
+    output_format(output, "\"diverged\": %s", json_bool(reason != LOGCTL_REASON_NONE));
+    write_text_field(output, ", \"reason\": ", names[reason]);
+    write_number_field(output, ", \"tick\": ", reason != LOGCTL_REASON_NONE, tick);
+}
+
+static void write_outcome(struct output *output, const logctl_verdict *verdict) {
     const logctl_divergence *divergence = verdict->divergence;
     const logctl_comparison_info *compared = verdict->compared;
-    bool differs = verdict_differs(verdict);
-    const char *reason = divergence ? "cells" : "span";
-    uint64_t tick = divergence ? divergence->tick : compared->span_tick;
-    output_format(output, "{\"diverged\": %s", json_bool(differs));
-    write_text_field(output, ", \"reason\": ", differs ? reason : NULL);
-    write_number_field(output, ", \"tick\": ", differs, tick);
+    bool differs = verdict->reason != LOGCTL_REASON_NONE;
+    output_char(output, '{');
+    reason_write_json(output, verdict->reason, verdict->tick);
     output_format(output, ", \"compared\": {\"from\": %" PRIu64 ", \"to\": %" PRIu64 "}",
                   compared->first_tick, compared->last_tick);
     write_number_field(output, ",\n \"last_equal\": ", compared->equal_count > 0,
                        compared->last_equal);
     output_format(output, differs && verdict->dt > 0 ? ", \"time\": %.15g" : ", \"time\": null",
-                  (double)tick * verdict->dt);
+                  (double)verdict->tick * verdict->dt);
     if (divergence != NULL) {
         output_format(output,
                       ", \"hashes\": {\"a\": \"%016" PRIx64 "\", \"b\": \"%016" PRIx64 "\"}",
@@ -77,13 +83,13 @@ static void write_outcome(struct output *output, const struct verdict *verdict) 
     }
 }
 
-static void write_metadata(struct output *output, const struct verdict *verdict) {
+static void write_metadata(struct output *output, const logctl_verdict *verdict) {
     output_text(output, ",\n \"metadata\": [");
-    struct meta_difference meta = {0};
-    for (size_t i = 0; verdict_next_meta(verdict, &meta); i++) {
-        write_text_field(output, i > 0 ? ",\n  {\"name\": " : "\n  {\"name\": ", meta.name);
-        write_text_field(output, ", \"a\": ", meta.a);
-        write_text_field(output, ", \"b\": ", meta.b);
+    for (size_t i = 0; i < verdict->meta_count; i++) {
+        const logctl_meta_difference *meta = verdict->meta[i];
+        write_text_field(output, i > 0 ? ",\n  {\"name\": " : "\n  {\"name\": ", meta->name);
+        write_text_field(output, ", \"a\": ", meta->a);
+        write_text_field(output, ", \"b\": ", meta->b);
         output_char(output, '}');
     }
     output_char(output, ']');
@@ -109,35 +115,34 @@ static void write_cells(struct output *output, const logctl_divergence *divergen
             write_difference(output, written++, key->differences[k]);
         }
     }
-    write_text_field(output, "],\n \"system\": ",
-                     divergence->key_count > 0 ? divergence->keys[0]->key->system : NULL);
+    output_char(output, ']');
 }
 
-static void write_inputs(struct output *output, const struct verdict *verdict) {
-    if (verdict->inputs == INPUTS_UNKNOWN) {
+static void write_inputs(struct output *output, const logctl_verdict *verdict) {
+    if (verdict->inputs == LOGCTL_INPUTS_UNKNOWN) {
         output_text(output, ", \"inputs\": null");
         return;
     }
-    bool differ = verdict->inputs == INPUTS_DIFFER;
+    bool differ = verdict->inputs == LOGCTL_INPUTS_DIFFER;
     output_format(output, ", \"inputs\": {\"differ\": %s", json_bool(differ));
     write_number_field(output, ", \"tick\": ", differ, verdict->input_tick);
     output_char(output, '}');
 }
 
-static void write_story(struct output *output, const struct verdict *verdict) {
-    const struct story *story = &verdict->story;
-    if (story->cell == NULL) {
+static void write_past(struct output *output, const logctl_verdict *verdict) {
+    const logctl_row_past *past = verdict->past;
+    if (past == NULL) {
         output_text(output, ",\n \"history\": null");
         return;
     }
-    write_text_field(output, ",\n \"history\": {\"run\": ", story->run == verdict->a ? "a" : "b");
-    write_text_field(output, ", \"table\": ", story->table);
+    write_text_field(output, ",\n \"history\": {\"run\": ", past->run == verdict->a ? "a" : "b");
+    write_text_field(output, ", \"table\": ", past->table);
     output_text(output, ", \"rid\": ");
-    json_value(output, &story->cell->rid);
-    output_format(output, ", \"from\": %" PRIu64 ", \"changes\": [", story->from);
-    for (size_t i = 0; i < story->count; i++) {
-        const logctl_change *change = &story->changes[i];
-        const logctl_codebook *codebook = logctl_log_codebook(story->run->log);
+    json_value(output, &past->cell->rid);
+    output_format(output, ", \"from\": %" PRIu64 ", \"changes\": [", past->from);
+    for (size_t i = 0; i < past->count; i++) {
+        const logctl_change *change = past->changes[i];
+        const logctl_codebook *codebook = logctl_log_codebook(past->run->log);
         output_format(output, "%s\n  {\"tick\": %" PRIu64, i > 0 ? "," : "", change->tick);
         write_text_field(output, ", \"key\": ", logctl_key_at(codebook, change->key)->name);
         output_text(output, ", \"before\": ");
@@ -149,18 +154,19 @@ static void write_story(struct output *output, const struct verdict *verdict) {
     output_text(output, "]}");
 }
 
-void verdict_write_json(struct output *output, const struct verdict *verdict) {
+void verdict_write_json(struct output *output, const logctl_verdict *verdict, uint64_t limit) {
     static const logctl_divergence none;
     const logctl_divergence *divergence = verdict->divergence ? verdict->divergence : &none;
-    bool counted = verdict->divergence == NULL || verdict_has_cells(verdict);
+    bool counted = verdict->divergence == NULL || divergence->count > 0;
     write_outcome(output, verdict);
     write_run(output, "a", verdict->a);
     write_run(output, "b", verdict->b);
     write_metadata(output, verdict);
     write_number_field(output, ",\n \"count\": ", counted, divergence->count);
     write_number_field(output, ", \"rows\": ", counted, divergence->row_count);
-    write_cells(output, divergence, verdict->limit);
+    write_cells(output, divergence, limit);
+    write_text_field(output, ",\n \"system\": ", verdict->system);
     write_inputs(output, verdict);
-    write_story(output, verdict);
+    write_past(output, verdict);
     output_text(output, "}\n");
 }

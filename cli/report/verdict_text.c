@@ -1,27 +1,27 @@
+/* The verdict as text for people. */
 #include "quote.h"
 #include "verdict.h"
 
 #include <inttypes.h>
 
-/* What keeps the verdict on one screen. --json has everything. */
+/* These limits keep the text on one screen. The JSON leaves nothing out. */
 enum { LINE_COLUMNS = 90, META_BYTES = 36, MOST_NAMES = 20, MOST_EVENTS = 3 };
 
 static const char *plural(uint64_t count) {
     return count == 1 ? "" : "s";
 }
 
-static void write_run(struct output *output, const char *letter, const logctl_run *run) {
+static void write_run(struct output *output, const char *letter, const logctl_run_info *run) {
     static const char *const states[] = {[LOGCTL_WRITER_CLOSED] = "",
                                          [LOGCTL_WRITER_LIVE] = ", still being written",
                                          [LOGCTL_WRITER_DIED] = ", whose writer died"};
     output_format(output, "%s: ", letter);
     plain_string(output, str_of(run->name));
-    output_format(output, ", ticks %" PRIu64 " to %" PRIu64 "%s\n", run_first_tick(run),
-                  run_last_tick(run),
+    output_format(output, ", ticks %" PRIu64 " to %" PRIu64 "%s\n", run->first_tick, run->last_tick,
                   run->log ? states[logctl_info(run->log)->writer] : ", hashes only");
 }
 
-static void write_tick(struct output *output, const struct verdict *verdict, uint64_t tick) {
+static void write_tick(struct output *output, const logctl_verdict *verdict, uint64_t tick) {
     output_format(output, "tick %" PRIu64, tick);
     if (verdict->dt > 0) {
         output_format(output, " (time %.12g)", (double)tick * verdict->dt);
@@ -41,19 +41,19 @@ static void write_meta_value(struct output *output, const char *text) {
     output_text(output, text[size] != '\0' ? "..." : "");
 }
 
-static void write_metadata(struct output *output, const struct verdict *verdict) {
-    struct meta_difference meta = {0};
-    for (size_t i = 0; verdict_next_meta(verdict, &meta); i++) {
+static void write_metadata(struct output *output, const logctl_verdict *verdict) {
+    for (size_t i = 0; i < verdict->meta_count; i++) {
+        const logctl_meta_difference *meta = verdict->meta[i];
         if (i == MOST_NAMES) {
             output_text(output, "  ... --json lists all\n");
             break;
         }
         output_text(output, i == 0 ? "Metadata that differs:\n  " : "  ");
-        plain_string(output, str_of(meta.name));
+        plain_string(output, str_of(meta->name));
         output_text(output, "  A: ");
-        write_meta_value(output, meta.a);
+        write_meta_value(output, meta->a);
         output_text(output, "  B: ");
-        write_meta_value(output, meta.b);
+        write_meta_value(output, meta->b);
         output_char(output, '\n');
     }
 }
@@ -80,9 +80,8 @@ static void write_difference(struct output *output, const logctl_difference *dif
     write_value(output, &difference->a, &difference->b);
     output_text(output, "  B: ");
     write_value(output, &difference->b, &difference->a);
-    const char *label = difference_label(difference);
-    if (label != NULL) {
-        output_format(output, "  (%s)", label);
+    if (difference->label != NULL) {
+        output_format(output, "  (%s)", difference->label);
     } else if (difference->has_ulp) {
         output_format(output, "  (%" PRIu64 " ulp)", difference->ulp);
     }
@@ -95,7 +94,7 @@ static void write_difference(struct output *output, const logctl_difference *dif
     output_char(output, '\n');
 }
 
-/* Writes the counts of all keys or of the events' alone, folded into lines. */
+/* Writes how many cells differ in each key, or in each key of an event table, and wraps lines. */
 static void write_counts(struct output *output, const logctl_divergence *divergence,
                          const char *heading, bool events_only) {
     size_t column = 0;
@@ -122,10 +121,11 @@ static void write_counts(struct output *output, const logctl_divergence *diverge
 }
 
 /* Shows some of the event cells that did not fit among the first `listed`. */
-static void write_events(struct output *output, const struct verdict *verdict, size_t listed) {
+static void write_events(struct output *output, const logctl_verdict *verdict, size_t listed,
+                         uint64_t limit) {
     const logctl_divergence *divergence = verdict->divergence;
     write_counts(output, divergence, "Events that differ:", true);
-    uint64_t room = verdict->limit < MOST_EVENTS ? verdict->limit : MOST_EVENTS;
+    uint64_t room = limit < MOST_EVENTS ? limit : MOST_EVENTS;
     for (size_t i = 0, place = 0; i < divergence->key_count; i++) {
         const logctl_key_divergence *key = divergence->keys[i];
         for (size_t k = 0; k < key->listed; k++) {
@@ -137,38 +137,37 @@ static void write_events(struct output *output, const struct verdict *verdict, s
     }
 }
 
-static void write_blame(struct output *output, const struct verdict *verdict) {
-    const char *system = verdict->divergence->keys[0]->key->system;
-    if (verdict->inputs == INPUTS_DIFFER) {
+static void write_blame(struct output *output, const logctl_verdict *verdict) {
+    if (verdict->inputs == LOGCTL_INPUTS_DIFFER) {
         output_format(output,
                       "The inputs already differ at tick %" PRIu64
                       ": the runs were not given the same input.\n",
                       verdict->input_tick);
-    } else if (verdict->inputs == INPUTS_SAME) {
+    } else if (verdict->inputs == LOGCTL_INPUTS_SAME) {
         output_text(output, "The inputs are the same in all the ticks compared.\n");
     }
-    if (system != NULL) {
+    if (verdict->system != NULL) {
         output_text(output, "The earliest system whose keys differ is ");
-        plain_string(output, str_of(system));
+        plain_string(output, str_of(verdict->system));
         output_text(output, ".\n");
     }
 }
 
-static void write_story(struct output *output, const struct verdict *verdict) {
+static void write_past(struct output *output, const logctl_verdict *verdict) {
     static const char *const notes[] = {[LOGCTL_CHANGE_CELL] = "",
                                         [LOGCTL_CHANGE_BORN] = "  (born)",
                                         [LOGCTL_CHANGE_DELETED] = "  (deleted)",
                                         [LOGCTL_CHANGE_CARRIED] = "  (carried in)"};
-    const struct story *story = &verdict->story;
-    output_text(output, story->count > 0 ? "Last changes to " : "No earlier change to ");
-    plain_string(output, str_of(story->table));
+    const logctl_row_past *past = verdict->past;
+    output_text(output, past->count > 0 ? "Last changes to " : "No earlier change to ");
+    plain_string(output, str_of(past->table));
     output_text(output, " rid ");
-    plain_value(output, &story->cell->rid);
+    plain_value(output, &past->cell->rid);
     output_format(output, " in %s, looking back to tick %" PRIu64 "%s\n",
-                  story->run == verdict->a ? "A" : "B", story->from, story->count > 0 ? ":" : ".");
-    for (size_t i = 0; i < story->count; i++) {
-        const logctl_change *change = &story->changes[i];
-        const logctl_codebook *codebook = logctl_log_codebook(story->run->log);
+                  past->run == verdict->a ? "A" : "B", past->from, past->count > 0 ? ":" : ".");
+    for (size_t i = 0; i < past->count; i++) {
+        const logctl_change *change = past->changes[i];
+        const logctl_codebook *codebook = logctl_log_codebook(past->run->log);
         output_format(output, "  tick %" PRIu64 "  ", change->tick);
         plain_string(output, str_of(logctl_key_at(codebook, change->key)->column));
         output_text(output, "  ");
@@ -179,9 +178,9 @@ static void write_story(struct output *output, const struct verdict *verdict) {
     }
 }
 
-static void write_cells(struct output *output, const struct verdict *verdict) {
+static void write_cells(struct output *output, const logctl_verdict *verdict, uint64_t limit) {
     const logctl_divergence *divergence = verdict->divergence;
-    size_t listed = verdict->limit < divergence->listed ? verdict->limit : divergence->listed;
+    size_t listed = limit < divergence->listed ? limit : divergence->listed;
     output_format(output, ", in %" PRIu64 " cell%s of %" PRIu64 " row%s.\n", divergence->count,
                   plural(divergence->count), divergence->row_count, plural(divergence->row_count));
     for (size_t i = 0; i < listed; i++) {
@@ -194,17 +193,17 @@ static void write_cells(struct output *output, const struct verdict *verdict) {
     if (divergence->count > 1 || listed == 0) {
         write_counts(output, divergence, "Cells per key:", false);
     }
-    write_events(output, verdict, listed);
+    write_events(output, verdict, listed, limit);
     write_blame(output, verdict);
-    if (verdict->story.cell != NULL) {
-        write_story(output, verdict);
+    if (verdict->past != NULL) {
+        write_past(output, verdict);
     }
 }
 
-static void write_hashes(struct output *output, const struct verdict *verdict) {
+static void write_hashes(struct output *output, const logctl_verdict *verdict, int64_t offset) {
     const logctl_divergence *divergence = verdict->divergence;
     bool ask_b = verdict->b->log == NULL;
-    uint64_t shift = ask_b ? (uint64_t)verdict->options->offset : 0;
+    uint64_t shift = ask_b ? (uint64_t)offset : 0;
     uint64_t from =
         verdict->compared->equal_count > 0 ? verdict->compared->last_equal : divergence->tick;
     output_format(output, ".\n  hash  A: %016" PRIx64 "  B: %016" PRIx64 "\n", divergence->hash_a,
@@ -215,7 +214,8 @@ static void write_hashes(struct output *output, const struct verdict *verdict) {
                   ask_b ? "B" : "A", from + shift, divergence->tick + shift);
 }
 
-static void write_divergence(struct output *output, const struct verdict *verdict) {
+static void write_divergence(struct output *output, const logctl_verdict *verdict, int64_t offset,
+                             uint64_t limit) {
     if (verdict->compared->equal_count > 0) {
         output_text(output, "They are last equal at ");
         write_tick(output, verdict, verdict->compared->last_equal);
@@ -223,12 +223,16 @@ static void write_divergence(struct output *output, const struct verdict *verdic
     }
     output_text(output, "The runs first differ at ");
     write_tick(output, verdict, verdict->divergence->tick);
-    (verdict_has_cells(verdict) ? write_cells : write_hashes)(output, verdict);
+    if (verdict->divergence->count > 0) {
+        write_cells(output, verdict, limit);
+    } else {
+        write_hashes(output, verdict, offset);
+    }
 }
 
-void verdict_write_text(struct output *output, const struct verdict *verdict) {
+void verdict_write_text(struct output *output, const logctl_verdict *verdict,
+                        const logctl_compare_options *options, uint64_t limit) {
     const logctl_comparison_info *compared = verdict->compared;
-    const logctl_compare_options *options = verdict->options;
     write_run(output, "A", verdict->a);
     write_run(output, "B", verdict->b);
     write_metadata(output, verdict);
@@ -240,8 +244,8 @@ void verdict_write_text(struct output *output, const struct verdict *verdict) {
     }
     output_text(output, ".\n");
     if (verdict->divergence != NULL) {
-        write_divergence(output, verdict);
-    } else if (compared->spans_differ) {
+        write_divergence(output, verdict, options->offset, limit);
+    } else if (verdict->reason == LOGCTL_REASON_SPAN) {
         output_format(output,
                       "The runs differ in span: no cell differs, but only %s covers tick %" PRIu64
                       ".\n--overlap compares just the ticks that both cover.\n",

@@ -2,11 +2,11 @@
 
 from . import _abi
 from ._abi import Error
-from ._bisect import Difference, Verdict, bisect
+from ._bisect import Difference, RowHistory, Verdict, bisect
 from ._log import Change, Log, open
 from ._window import Batch, Window
 from ._writer import Writer
 
-__all__ = ["Batch", "Change", "Difference", "Error", "Log", "Verdict", "Window", "Writer", "bisect",
-           "open"]
+__all__ = ["Batch", "Change", "Difference", "Error", "Log", "RowHistory", "Verdict", "Window",
+           "Writer", "bisect", "open"]
 __version__: str = _abi.lib.logctl_version().decode()

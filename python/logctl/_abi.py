@@ -11,7 +11,7 @@ from typing import Any, Iterable, SupportsIndex
 import numpy as np
 
 END, DISCARDED = 1, 2
-INVALID, MISSING, CHANGED, RANGE = -1, -5, -9, -10
+INVALID, MISSING, DAMAGED, CHANGED, RANGE = -1, -5, -8, -9, -10
 STRING_RIDS, EVENTS = 1, 2
 
 # In the order of logctl_type, which counts from 1.
@@ -31,7 +31,7 @@ class Error(Exception):
 
 
 def decode(data: bytes) -> str:
-    """Strings are any bytes; those that are not UTF-8 survive the way back through encode."""
+    """A log's strings are any bytes. Those that are not UTF-8 are restored by encode."""
     return data.decode("utf-8", "surrogateescape")
 
 
@@ -47,7 +47,7 @@ def c_string(text: str | bytes) -> bytes:
 
 
 def unsigned(number: SupportsIndex, what: str, bits: int = 64) -> int:
-    """ctypes would wrap a number that is out of range."""
+    """Checks the range, since ctypes would silently wrap a number outside it."""
     value = operator.index(number)
     if not 0 <= value < 1 << bits:
         raise Error(f"{what} must be from 0 to 2^{bits} - 1, not {value}")
@@ -160,18 +160,47 @@ class CompareOptions(ctypes.Structure):
 
 class Difference(ctypes.Structure):
     _fields_ = [("key", POINTER(KeyInfo)), ("rid", Value), ("a", Value), ("b", Value),
-                ("has_ulp", c_bool), ("ulp", c_uint64)]
+                ("has_ulp", c_bool), ("ulp", c_uint64), ("row_in_a", c_bool), ("row_in_b", c_bool),
+                ("label", c_char_p)]
+
+
+class KeyDivergence(ctypes.Structure):
+    _fields_ = [("key", POINTER(KeyInfo)), ("is_event", c_bool), ("count", c_uint64)]
 
 
 class Divergence(ctypes.Structure):
     _fields_ = [("tick", c_uint64), ("recorded_in_a", c_bool), ("recorded_in_b", c_bool),
                 ("count", c_uint64), ("listed", c_size_t),
-                ("differences", POINTER(POINTER(Difference)))]
+                ("differences", POINTER(POINTER(Difference))), ("row_count", c_uint64),
+                ("max_error", c_double), ("key_count", c_size_t),
+                ("keys", POINTER(POINTER(KeyDivergence)))]
 
 
 class ComparisonInfo(ctypes.Structure):
     _fields_ = [("tick_count", c_uint64), ("first_tick", c_uint64), ("last_tick", c_uint64),
-                ("spans_differ", c_bool), ("span_tick", c_uint64)]
+                ("spans_differ", c_bool), ("span_tick", c_uint64), ("span_in_a", c_bool),
+                ("equal_count", c_uint64), ("first_equal", c_uint64), ("last_equal", c_uint64)]
+
+
+class RunInfo(ctypes.Structure):
+    _fields_ = [("name", c_char_p), ("log", c_void_p)]
+
+
+class MetaDifference(ctypes.Structure):
+    _fields_ = [("name", c_char_p), ("a", c_char_p), ("b", c_char_p)]
+
+
+class RowPast(ctypes.Structure):
+    _fields_ = [("cell", POINTER(Difference)), ("run", POINTER(RunInfo)), ("table", c_char_p),
+                ("t0", c_uint64), ("count", c_size_t), ("changes", POINTER(POINTER(Change)))]
+
+
+class Verdict(ctypes.Structure):
+    _fields_ = [("reason", c_int), ("tick", c_uint64), ("dt", c_double), ("a", POINTER(RunInfo)),
+                ("b", POINTER(RunInfo)), ("compared", POINTER(ComparisonInfo)),
+                ("divergence", POINTER(Divergence)), ("system", c_char_p), ("inputs", c_int),
+                ("input_tick", c_uint64), ("meta_count", c_size_t),
+                ("meta", POINTER(POINTER(MetaDifference))), ("past", POINTER(RowPast))]
 
 
 lib = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "liblogctl-python.so"))
@@ -233,8 +262,7 @@ def _declare() -> None:
         "history_next": (status, ptr, ptr),
         "compare_open": (status, ptr, ptr, ptr, ptr),
         "compare_close": (None, ptr),
-        "compare_next": (status, ptr, ptr),
-        "compare_info": (POINTER(ComparisonInfo), ptr),
+        "compare_verdict": (status, ptr, c_bool, ptr),
         "py_stream_new": (ptr, ptr, ptr, size, ptr, ptr),
         "py_use_capsules": (None, ptr),
     }

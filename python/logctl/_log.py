@@ -38,8 +38,15 @@ class Change(NamedTuple):
     after: Cell
 
 
+def copy_change(lent: _abi.Change, key: str) -> Change:
+    return Change(lent.tick, _CHANGE_KINDS[lent.kind], key, lent.before.get(), lent.after.get())
+
+
 class Log:
-    """A log as it was when opened or last refreshed. Without ticks, the first and last are None."""
+    """A log as it was when opened or last refreshed.
+
+    `first_tick` and `last_tick` are None if it has no ticks.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = os.path.join(os.getcwd(), path)
@@ -125,7 +132,7 @@ class Log:
             t1 = unsigned(t1, "a tick") if t1 is not None else _LAST_TICK
             is_recorded = self.tick_count > 0 and t0 <= t1 and t0 <= last
             if not (start_at_t0 and is_recorded and t0 >= first):
-                # The library says what is wrong with the rest, at no cost where nothing is sought.
+                # Have the library check the arguments now. In these cases opening replays nothing.
                 with Query(None, "", source.number, t0, t1, options, None).open(log):
                     pass
             # Ticks that a live writer has stored since are left out.
@@ -155,10 +162,7 @@ class Log:
             with opened(lib.logctl_history_open, lib.logctl_history_close, log, source.number, row,
                         *span, byref(options)) as history:
                 while lib.logctl_history_next(history, byref(lent)) != _abi.END:
-                    change = lent[0]
-                    changes.append(Change(change.tick, _CHANGE_KINDS[change.kind],
-                                          names[change.key], change.before.get(),
-                                          change.after.get()))
+                    changes.append(copy_change(lent[0], names[lent[0].key]))
         return changes
 
     def _choose(self, table: str | None, keys: Names) -> tuple[Table, dict[str, Key]]:

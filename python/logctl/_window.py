@@ -79,7 +79,7 @@ class Query:
     t0: int
     t1: int
     options: _abi.WindowOptions
-    anchor: tuple[int, int] | None  # a tick and its hash, to know the log again by
+    anchor: tuple[int, int] | None  # a tick and its hash, which show a rewritten log
 
     def open(self, log: c_void_p) -> Any:
         return opened(lib.logctl_window_open, lib.logctl_window_close, log, self.table, self.t0,

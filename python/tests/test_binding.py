@@ -216,6 +216,44 @@ def test_bisect(path, tmp_path):
     assert not logctl.bisect(a, short, overlap=True).diverged
 
 
+def test_the_verdict_has_what_the_command_reports(tmp_path):
+    for name, press in ("a", "left"), ("b", "right"):
+        with logctl.Writer(tmp_path / name) as writer:
+            writer.declare_table("car", string_rids=True)
+            writer.declare_key("car.x", "f64", "motion")
+            writer.set_meta("dt", 0.5)
+            writer.set_meta(name, 1)
+            for tick in range(4):
+                writer.emit("input", press=press if tick == 1 else "none")
+                writer.set("car", "cab", x=-0.0 if (name, tick) == ("b", 3) else 3 - tick)
+                writer.end_tick(tick)
+    verdict = logctl.bisect(tmp_path / "a", tmp_path / "b", keys="car.*")
+    assert (verdict.tick, verdict.time, verdict.last_equal, verdict.rows) == (3, 1.5, 2, 1)
+    assert (verdict.system, verdict.key_counts) == ("motion", {"car.x": 1})
+    assert (verdict.inputs_differ, verdict.input_tick) == (True, 1)
+    assert verdict.metadata == {"a": ("1", None), "b": (None, "1")}
+    assert verdict.differences[0].label == "signed zero"
+    assert verdict.history == logctl.RowHistory(
+        "a", "car", "cab", 0, logctl.open(tmp_path / "a").history("cab", t1=2))
+
+
+def test_damage_before_the_compared_ticks_costs_only_the_history(path, tmp_path):
+    for log, last in (path, 1.0), (tmp_path / "b.log", 2.0):
+        with logctl.Writer(log, keyframe_spacing=1, segment_values=1) as writer:
+            for tick in range(20):
+                noise = np.random.default_rng(tick).bytes(200)
+                writer.set("t", 0, x=last if tick == 19 else 0.0)
+                writer.set("noise", 0, s=noise)
+                writer.set("t", 1, s=noise[::-1] if tick == 3 else "")
+                writer.end_tick(tick)
+    assert logctl.bisect(path, tmp_path / "b.log", t0=19).history.changes
+    marker = np.random.default_rng(3).bytes(200)[::-1][50:70]
+    assert marker in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(marker, bytes(20)))
+    verdict = logctl.bisect(path, tmp_path / "b.log", t0=19)
+    assert (verdict.tick, verdict.history) == (19, None)
+
+
 def test_threads_share_handles(path):
     with ThreadPoolExecutor(4) as pool:
         with logctl.Writer(path) as writer:

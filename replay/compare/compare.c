@@ -3,33 +3,10 @@
  * could miss the first difference, and every hash is looked at instead. */
 #include "compare.h"
 #include "log.h"
-#include "tick_scan.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
-
-struct side {
-    struct tick_scan scan; /* of the run's own ticks */
-    uint64_t shift;
-    char *name;
-    uint64_t generation; /* of its log when the comparison began */
-    bool has_events;
-    bool has_hash;
-    uint64_t hash; /* of the last recorded tick that the scan passed */
-};
-
-struct logctl_comparison {
-    logctl_compare_options options; /* its arrays are not kept; the worlds have a copy */
-    logctl_run runs[SIDES];
-    struct side sides[SIDES];
-    bool hashes_only;
-    bool aimed; /* the scans have been given ticks, up to reach.to */
-    struct reach reach;
-    struct world_pair worlds;
-    logctl_comparison_info info;
-    bool diverged; /* at the tick compared last */
-    logctl_divergence divergence;
-};
 
 /* ---- Opening -------------------------------------------------------------------------------- */
 
@@ -42,8 +19,7 @@ static bool has_events(const logctl_codebook *codebook) {
     return false;
 }
 
-/* Points the scan at the ticks `from` to `to`. A list of hashes is one run of the scan. */
-static void aim(struct side *side, const logctl_run *run, uint64_t from, uint64_t to) {
+void lc_side_aim(struct side *side, const logctl_run *run, uint64_t from, uint64_t to) {
     struct tick_scan *scan = &side->scan;
     scan->log = run->log;
     scan->from = from + side->shift;
@@ -65,7 +41,8 @@ static void aim(struct side *side, const logctl_run *run, uint64_t from, uint64_
     }
 }
 
-/* Takes in the ticks that both runs span by now. LOGCTL_END if none of them is new. */
+/* Points the scans at the ticks that both runs have gained since the last call. LOGCTL_END if there
+ * are none. */
 static logctl_status extend(logctl_comparison *comparison) {
     for (int side = 0; side < SIDES; side++) {
         const logctl_log *log = comparison->runs[side].log;
@@ -81,8 +58,8 @@ static logctl_status extend(logctl_comparison *comparison) {
         return LOGCTL_END;
     }
     for (int side = 0; side < SIDES; side++) {
-        aim(&comparison->sides[side], &comparison->runs[side],
-            comparison->aimed ? done + 1 : reach->from, reach->to);
+        lc_side_aim(&comparison->sides[side], &comparison->runs[side],
+                    comparison->aimed ? done + 1 : reach->from, reach->to);
     }
     comparison->aimed = true;
     return comparison->hashes_only ? LOGCTL_OK
@@ -95,17 +72,17 @@ static logctl_status take_run(logctl_comparison *comparison, int index, const lo
     struct side *side = &comparison->sides[index];
     TRY(lc_options_read(run, sizeof *run, given));
     side->shift = side_shift(options, index);
+    run->name = run_name(run);
     if (run->log != NULL) {
-        run->name = run->log->path;
         side->generation = run->log->head.generation;
         return LOGCTL_OK;
     }
     comparison->hashes_only = true;
-    run->name = side->name = strdup(run->name ? run->name : "a list of hashes");
+    run->name = side->name = strdup(run->name);
     if (side->name == NULL) {
         return FAIL_MEMORY();
     }
-    if (options->key_count > 0 || options->ignore_count > 0 || options->tolerance_count > 0) {
+    if (!is_exact(options)) {
         return FAIL(LOGCTL_E_INVALID,
                     "%s holds only hashes, which cover every cell exactly; choosing keys or "
                     "tolerances needs both logs",
@@ -162,6 +139,8 @@ void logctl_compare_close(logctl_comparison *comparison) {
         tick_scan_free(&comparison->sides[side].scan);
         free(comparison->sides[side].name);
     }
+    lc_verdict_free(comparison->verdict);
+    lc_spread_free(comparison->spread);
     lc_worlds_free(&comparison->worlds);
     free(comparison);
 }
@@ -177,6 +156,7 @@ static uint64_t tick_ahead(const struct side *side, size_t index) {
 }
 
 static void pass(struct side *side, size_t count) {
+    assert(count > 0 && count <= side->scan.count);
     side->has_hash = true;
     side->hash = side->scan.hashes[count - 1];
     tick_scan_skip(&side->scan, count);
@@ -194,9 +174,9 @@ static void count_ticks(logctl_comparison_info *info, const uint64_t *ticks, siz
     }
 }
 
-/* The number of ticks ahead, in the scans' current runs, that both recorded with the same hash. */
-static size_t equal_prefix(const struct side *a, const struct side *b) {
-    size_t most = a->scan.count < b->scan.count ? a->scan.count : b->scan.count;
+size_t lc_equal_prefix(const struct side *a, const struct side *b, size_t most) {
+    assert(a->shift == 0 && most <= a->scan.count);
+    most = most < b->scan.count ? most : b->scan.count;
     size_t count = 0;
     enum { BLOCK = 256 };
     while (most - count >= BLOCK && b->shift == 0 &&
@@ -211,12 +191,13 @@ static size_t equal_prefix(const struct side *a, const struct side *b) {
     return count;
 }
 
-/* A world carries over a tick that was not recorded, and so does its hash, unless it had events. */
+/* Whether the side's latest hash is that of its world at this tick. At a tick that was not recorded
+ * the world is the previous one without its events, so the hash holds only if there are none. */
 static bool hash_holds(const struct side *side, bool recorded) {
     return recorded || (side->has_hash && !side->has_events);
 }
 
-/* Finds the hash that a log carries into the range, which its scan has not seen. */
+/* Finds the hash of a log's last recorded tick before the range, which its scan has not seen. */
 static logctl_status carry_hash_in(struct side *side, uint64_t tick) {
     static const logctl_key none[1];
     logctl_cursor_options options = {.size = sizeof options, .keys = none};
@@ -229,7 +210,7 @@ static logctl_status carry_hash_in(struct side *side, uint64_t tick) {
     return status;
 }
 
-/* Decides the tick that the divergence names, which the scans have just passed. */
+/* Decides whether the runs differ at divergence.tick, which the scans have just passed. */
 static logctl_status judge(logctl_comparison *comparison) {
     logctl_divergence *divergence = &comparison->divergence;
     struct side *a = &comparison->sides[SIDE_A];
@@ -250,11 +231,12 @@ static logctl_status judge(logctl_comparison *comparison) {
     return LOGCTL_OK;
 }
 
-/* Passes all the ticks ahead that their hashes prove equal, or else compares the next one. */
+/* Skips the next ticks if their hashes are equal, and otherwise compares one tick. */
 static logctl_status step(logctl_comparison *comparison) {
     struct side *a = &comparison->sides[SIDE_A];
     struct side *b = &comparison->sides[SIDE_B];
-    size_t equal = equal_prefix(a, b);
+    assert(a->scan.count > 0 || b->scan.count > 0);
+    size_t equal = lc_equal_prefix(a, b, a->scan.count);
     if (equal > 0) {
         count_ticks(&comparison->info, a->scan.ticks, equal, true);
         pass(a, equal);
@@ -287,7 +269,7 @@ static logctl_status finish(const logctl_comparison *comparison) {
                 comparison->options.common_ticks ? "common " : "");
 }
 
-/* Makes sure that a scan has a tick ahead. LOGCTL_END if there is none, for now or for good. */
+/* Reads on until one of the scans has a tick. LOGCTL_END if neither has one at present. */
 static logctl_status fill(logctl_comparison *comparison) {
     struct tick_scan *a = &comparison->sides[SIDE_A].scan;
     struct tick_scan *b = &comparison->sides[SIDE_B].scan;
@@ -325,6 +307,7 @@ logctl_status logctl_compare_next(logctl_comparison *comparison,
         }
         TRY(step(comparison));
     }
+    comparison->divergence_count++;
     *divergence = &comparison->divergence;
     return LOGCTL_OK;
 }

@@ -1,9 +1,10 @@
-/* Comparison has three levels: ticks (compare.c), the worlds at one tick, and two values. Ticks are
- * in A's numbering unless they are called a run's own. */
+/* A comparison has three levels: the ticks (compare.c), the two worlds at one tick, and two values.
+ * The verdict, the spread and the grouping are built on it. Ticks are in A's numbering unless they
+ * are called a run's own. */
 #ifndef REPLAY_COMPARE_H
 #define REPLAY_COMPARE_H
 
-#include "buffer.h"
+#include "tick_scan.h"
 
 enum { SIDE_A, SIDE_B, SIDES };
 
@@ -12,13 +13,49 @@ static inline uint64_t side_shift(const logctl_compare_options *options, int sid
     return side == SIDE_B ? (uint64_t)options->offset : 0;
 }
 
+/* Whether every key is compared, with no tolerance. */
+static inline bool is_exact(const logctl_compare_options *options) {
+    return options->key_count == 0 && options->ignore_count == 0 && options->tolerance_count == 0;
+}
+
+/* For messages. */
+static inline const char *run_name(const logctl_run *run) {
+    if (run->log != NULL) {
+        return logctl_info(run->log)->path;
+    }
+    return run->name ? run->name : "a list of hashes";
+}
+
+/* Fills `pointers` with the address of each item. Results are lent through such arrays, so that
+ * their structs can grow. */
+static inline logctl_status point_at_items(struct buffer *pointers, const struct buffer *items,
+                                           size_t item_size) {
+    size_t count = items->size / item_size;
+    TRY(buffer_reserve(pointers, count * sizeof(void *)));
+    for (size_t i = 0; i < count; i++) {
+        ((const void **)pointers->data)[i] = (const char *)items->data + i * item_size;
+    }
+    return LOGCTL_OK;
+}
+
 /* ---- compare_span.c ------------------------------------------------------------------------- */
+
+struct tick_span {
+    uint64_t first;
+    uint64_t last; /* below first if the span is empty */
+};
+
+/* In the run's own ticks. */
+struct tick_span lc_run_span(const logctl_run *run);
+
+/* A run's time per tick, or 0 unless it states one that is positive and gives finite times. */
+double lc_run_dt(const logctl_run *run);
 
 /* The ticks that both runs span so far, within the options' range. */
 struct reach {
     uint64_t from;
-    uint64_t to; /* below from only if it waits */
-    bool waits;  /* a followed writer can still change the answer */
+    uint64_t to; /* may be below `from` while `waits` is set */
+    bool waits;  /* the answer is not final, because a followed writer may add ticks */
 };
 
 /* Checks that the runs can be compared, and fills in whether their spans differ. */
@@ -40,20 +77,28 @@ bool lc_values_equal(const logctl_value *a, const logctl_value *b, const struct 
 /* |a - b|, or 0 unless both are numbers and that is finite. */
 double lc_values_error(const logctl_value *a, const logctl_value *b);
 
-/* False if the two have no such distance. */
+/* False unless both are floats of one type and neither is NaN. */
 bool lc_ulp_distance(const logctl_value *a, const logctl_value *b, uint64_t *ulp);
+
+/* The label of a difference whose other fields are set. */
+const char *lc_difference_label(const logctl_difference *difference);
+
+/* Replaces the string of each value with a copy, which lc_value_free releases. Every value may be
+ * released afterwards, even if this failed. */
+logctl_status lc_values_keep(logctl_value *const *values, size_t count);
+void lc_value_free(logctl_value *value);
 
 /* ---- compare_keys.c ------------------------------------------------------------------------- */
 
 #define NO_TABLE UINT32_MAX
 
-/* One name in both logs. */
+/* A key's name, and what it stands for in each log. */
 struct key_pair {
-    const logctl_key_info *shown;
+    const logctl_key_info *shown; /* the info that results point to */
     bool has_key[SIDES];
     logctl_key keys[SIDES];
     logctl_table tables[SIDES]; /* a log may have the table without the key; else NO_TABLE */
-    size_t table_place;         /* one number per table name, below the two logs' tables in all */
+    size_t table_place;         /* numbers the table names of both logs together */
     bool is_event;
     struct bounds bounds;
 };
@@ -76,19 +121,66 @@ struct world_pair {
     logctl_cursor *cursors[SIDES];
     uint32_t key_counts[SIDES]; /* of the logs, when the keys were paired */
     uint64_t own_ticks[SIDES];
-    bool may_race;         /* the cursors share no log, and have not moved yet */
-    struct buffer marks;   /* per table_place, a struct buffer with a bit per row: it differs */
+    bool may_race;         /* the first seeks are still to come, and may run on two threads */
+    struct buffer marks;   /* for each table_place, a struct buffer with a bit per differing row */
     struct buffer keys;    /* logctl_key_divergence */
     struct buffer cells;   /* logctl_difference: the listings of those keys, end to end */
-    struct buffer lent[2]; /* a pointer to each of the two */
+    struct buffer lent[2]; /* arrays of pointers to the items of `keys` and of `cells` */
 };
 
 /* Call before the first comparison, and whenever the logs may have gained keys. */
 logctl_status lc_worlds_prepare(struct world_pair *worlds, const logctl_run runs[SIDES]);
 
-/* Fills in the rest of a divergence that names its tick and is otherwise zero. */
+/* Compares the worlds at divergence->tick. The counts in the divergence must start at zero. */
 logctl_status lc_worlds_compare(struct world_pair *worlds, const logctl_compare_options *options,
                                 logctl_divergence *divergence);
 void lc_worlds_free(struct world_pair *worlds);
+
+/* ---- compare.c ------------------------------------------------------------------------------ */
+
+/* A run's place in a walk over ticks and hashes. */
+struct side {
+    struct tick_scan scan; /* of the run's own ticks */
+    uint64_t shift;
+    char *name;
+    uint64_t generation; /* of its log when the comparison began */
+    bool has_events;
+    bool has_hash;
+    uint64_t hash; /* of the last recorded tick that the scan passed */
+};
+
+struct logctl_comparison {
+    logctl_compare_options options; /* its arrays are not valid; worlds.choice has a copy */
+    logctl_run runs[SIDES];
+    struct side sides[SIDES];
+    bool hashes_only;
+    bool aimed; /* the scans have been given ticks, up to reach.to */
+    struct reach reach;
+    struct world_pair worlds;
+    logctl_comparison_info info;
+    bool diverged; /* at the tick compared last */
+    uint64_t divergence_count;
+    logctl_divergence divergence;
+    struct verdict *verdict; /* each is NULL until it is asked for */
+    struct spread *spread;
+};
+
+/* Points the scan at the ticks `from` to `to`. It gets a list of hashes all at once. */
+void lc_side_aim(struct side *side, const logctl_run *run, uint64_t from, uint64_t to);
+
+/* How many of the ticks that the two scans hold are the same and have equal hashes, up to `most`.
+ */
+size_t lc_equal_prefix(const struct side *a, const struct side *b, size_t most);
+
+/* Why and where the runs first differ, for a comparison that has found no cell that does. */
+static inline logctl_reason span_reason(const logctl_comparison_info *info, uint64_t *tick) {
+    *tick = info->spans_differ ? info->span_tick : 0;
+    return info->spans_differ ? LOGCTL_REASON_SPAN : LOGCTL_REASON_NONE;
+}
+
+/* ---- verdict.c, spread.c -------------------------------------------------------------------- */
+
+void lc_verdict_free(struct verdict *verdict);
+void lc_spread_free(struct spread *spread);
 
 #endif

@@ -57,7 +57,7 @@ logctl_status lc_keys_init(struct key_choice *choice, const logctl_compare_optio
     return add_bounds(choice, options, true);
 }
 
-/* A name is also its own glob, so that "pos[0]" needs no escapes. */
+/* A glob also matches a name that equals it, so that "pos[0]" needs no escapes. */
 static bool name_matches(const char *glob, const char *name) {
     return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }

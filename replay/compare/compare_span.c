@@ -1,14 +1,10 @@
-/* Settles which ticks two runs can be compared at, before any of them is. */
+/* Works out at which ticks two runs can be compared, from their spans and the options alone. */
 #include "compare.h"
 
 #include <inttypes.h>
 #include <locale.h>
+#include <math.h>
 #include <stdlib.h>
-
-struct tick_span {
-    uint64_t first;
-    uint64_t last; /* below first if the span is empty */
-};
 
 static const struct tick_span no_span = {UINT64_MAX, 0};
 
@@ -21,26 +17,31 @@ static struct tick_span intersect(struct tick_span a, struct tick_span b) {
                               a.last < b.last ? a.last : b.last};
 }
 
-/* "0.50" is "5e-1", whatever locale the caller has set. */
-static bool same_number(const char *a, const char *b) {
+/* Reads a whole text as a number, whatever locale the caller has set. NaN if it is not one. */
+static double read_number(const char *text) {
     locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
     if (plain == (locale_t)0) {
-        return false;
+        return NAN;
     }
-    char *a_end = NULL;
-    char *b_end = NULL;
-    bool same = strtod_l(a, &a_end, plain) == strtod_l(b, &b_end, plain);
+    char *end = NULL;
+    double number = strtod_l(text, &end, plain);
     freelocale(plain);
-    return same && *a_end == '\0' && *b_end == '\0';
+    return *end == '\0' ? number : NAN;
+}
+
+static const char *dt_text(const logctl_run *run) {
+    return run->log ? logctl_meta(logctl_log_codebook(run->log), "dt") : NULL;
+}
+
+double lc_run_dt(const logctl_run *run) {
+    double dt = dt_text(run) ? read_number(dt_text(run)) : 0;
+    return dt > 0 && isfinite(dt * 0x1p64) ? dt : 0;
 }
 
 static logctl_status check_dt(const logctl_run runs[SIDES]) {
-    if (runs[SIDE_A].log == NULL || runs[SIDE_B].log == NULL) {
-        return LOGCTL_OK;
-    }
-    const char *a = logctl_meta(logctl_log_codebook(runs[SIDE_A].log), "dt");
-    const char *b = logctl_meta(logctl_log_codebook(runs[SIDE_B].log), "dt");
-    if (a == NULL || b == NULL || strcmp(a, b) == 0 || same_number(a, b)) {
+    const char *a = dt_text(&runs[SIDE_A]);
+    const char *b = dt_text(&runs[SIDE_B]);
+    if (a == NULL || b == NULL || strcmp(a, b) == 0 || read_number(a) == read_number(b)) {
         return LOGCTL_OK;
     }
     return FAIL(LOGCTL_E_INVALID,
@@ -49,7 +50,7 @@ static logctl_status check_dt(const logctl_run runs[SIDES]) {
                 runs[SIDE_A].name, a, runs[SIDE_B].name, b);
 }
 
-static struct tick_span own_span(const logctl_run *run) {
+struct tick_span lc_run_span(const logctl_run *run) {
     if (run->log != NULL) {
         const logctl_log_info *log = logctl_info(run->log);
         return log->tick_count > 0 ? (struct tick_span){log->first_tick, log->last_tick} : no_span;
@@ -74,8 +75,8 @@ static bool grows(const logctl_run *run, struct tick_span span,
            (is_empty(span) || !options->has_to || span.last < options->to);
 }
 
-/* Whether a growing run can still change the answer against one that has ended. Level with it, it
- * can only overrun. */
+/* Whether more ticks of a growing run could change the answer against a run that has ended. If both
+ * end at the same tick, more ticks would only make the spans differ, which `overlap` allows. */
 static bool is_behind(struct tick_span growing, struct tick_span ended,
                       const logctl_compare_options *options) {
     return !is_empty(ended) && (is_empty(growing) || growing.last < ended.last ||
@@ -98,8 +99,9 @@ static logctl_status to_recorded(const logctl_run *run, uint64_t shift, uint64_t
     return LOGCTL_OK;
 }
 
-/* Of two spans that overlap and differ, finds the first tick in one alone. Past the overlap, that
- * is the longer run's next recorded tick, unless the range ends before it. */
+/* Finds the first tick that only one of two overlapping spans covers. If they start together, that
+ * is the longer run's first recorded tick after the overlap. If it has none in the range, it is the
+ * number after the overlap. */
 static logctl_status find_span_tick(const logctl_run runs[SIDES],
                                     const struct tick_span spans[SIDES],
                                     const logctl_compare_options *options,
@@ -118,8 +120,8 @@ static logctl_status find_span_tick(const logctl_run runs[SIDES],
 
 static logctl_status no_overlap(const logctl_run runs[SIDES],
                                 const logctl_compare_options *options) {
-    struct tick_span a = own_span(&runs[SIDE_A]);
-    struct tick_span b = own_span(&runs[SIDE_B]);
+    struct tick_span a = lc_run_span(&runs[SIDE_A]);
+    struct tick_span b = lc_run_span(&runs[SIDE_B]);
     if (is_empty(a) || is_empty(b)) {
         return FAIL(LOGCTL_E_RANGE, "%s has no ticks, so there is nothing to compare",
                     runs[is_empty(a) ? SIDE_A : SIDE_B].name);
@@ -141,8 +143,8 @@ logctl_status lc_compare_spans(const logctl_run runs[SIDES], const logctl_compar
                     range.first, range.last);
     }
     TRY(check_dt(runs));
-    struct tick_span a = own_span(&runs[SIDE_A]);
-    struct tick_span b = renumber(own_span(&runs[SIDE_B]), options->offset);
+    struct tick_span a = lc_run_span(&runs[SIDE_A]);
+    struct tick_span b = renumber(lc_run_span(&runs[SIDE_B]), options->offset);
     struct tick_span spans[SIDES] = {intersect(a, range), intersect(b, range)};
     struct tick_span overlap = intersect(spans[SIDE_A], spans[SIDE_B]);
     bool a_grows = grows(&runs[SIDE_A], a, options);

@@ -1,7 +1,9 @@
+/* Compares two values, and copies values that must outlive a cursor's position. */
 #include "compare.h"
 #include "row_order.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static bool is_float(logctl_type type) {
     return type == LOGCTL_F32 || type == LOGCTL_F64;
@@ -150,4 +152,40 @@ static bool within(const logctl_value *a, const logctl_value *b, const struct bo
 bool lc_values_equal(const logctl_value *a, const logctl_value *b, const struct bounds *bounds) {
     return exactly_equal(a, b) || (bounds->any && both_numbers(a, b) && a->type != LOGCTL_BOOL &&
                                    b->type != LOGCTL_BOOL && within(a, b, bounds));
+}
+
+static bool is_nan(const logctl_value *value) {
+    return value->present && is_float(value->type) && isnan(float_value(value));
+}
+
+const char *lc_difference_label(const logctl_difference *difference) {
+    if (difference->row_in_a != difference->row_in_b) {
+        return difference->row_in_a ? "row only in A" : "row only in B";
+    }
+    if (difference->has_ulp && difference->ulp == 0) {
+        return "signed zero";
+    }
+    return is_nan(&difference->a) && is_nan(&difference->b) ? "NaN payload" : NULL;
+}
+
+logctl_status lc_values_keep(logctl_value *const *values, size_t count) {
+    bool kept = true;
+    for (size_t i = 0; i < count; i++) {
+        if (values[i]->type == LOGCTL_STR) {
+            logctl_str *text = &values[i]->as.str;
+            char *copy = malloc(text->size + 1);
+            if (copy != NULL && text->size > 0) {
+                memcpy(copy, text->data, text->size);
+            }
+            text->data = copy;
+            kept = kept && copy != NULL;
+        }
+    }
+    return kept ? LOGCTL_OK : FAIL_MEMORY();
+}
+
+void lc_value_free(logctl_value *value) {
+    if (value->type == LOGCTL_STR) {
+        free((void *)value->as.str.data);
+    }
 }

@@ -77,7 +77,8 @@ static uint64_t mask_block(const uint8_t *mask, size_t row) {
     return row % 8 == 0 ? low : low >> (row % 8) | (uint64_t)mask[row / 8 + 8] << (64 - row % 8);
 }
 
-/* Equal memory proves BLOCK cells equal, from rows i and j on; anything else goes cell by cell. */
+/* A quick test, by memcmp, that the BLOCK cells from rows i and j on are equal. False means that
+ * they must be compared one by one. */
 static bool same_block(const struct side_cells *a, size_t i, const struct side_cells *b, size_t j) {
     logctl_type type = a->column.type;
     size_t width = logctl_type_size(type);
@@ -112,7 +113,7 @@ static logctl_status join(struct world_pair *worlds, const struct key_pair *pair
     int order = 0;
     for (size_t i = 0, j = 0; i < a->rows.count || j < b->rows.count;
          i += order <= 0, j += order >= 0) {
-        /* One row is always left for the rest of the loop. */
+        /* Stop before A's last row, so that the code below has a row to compare. */
         while (i % BLOCK == 0 && i + BLOCK < a->rows.count && same_block(a, i, b, j)) {
             i += BLOCK;
             j += BLOCK;
@@ -139,6 +140,7 @@ static logctl_status join(struct world_pair *worlds, const struct key_pair *pair
                                       .row_in_b = order >= 0};
             cell.rid = order <= 0 ? rid_at(&a->rows, i) : rid_at(&b->rows, j);
             cell.has_ulp = lc_ulp_distance(&in_a, &in_b, &cell.ulp);
+            cell.label = lc_difference_label(&cell);
             TRY(buffer_append(&worlds->cells, &cell, sizeof cell));
             key.listed++;
         }
@@ -148,27 +150,22 @@ static logctl_status join(struct world_pair *worlds, const struct key_pair *pair
     return key.count > 0 ? buffer_append(&worlds->keys, &key, sizeof key) : LOGCTL_OK;
 }
 
-/* Each key lists up to the limit, so the whole tick's listing is a prefix of theirs. */
+/* Points the divergence at the keys and cells found. The keys' listings lie end to end and each has
+ * up to `limit` cells, so the first `limit` cells of all are the listing of the tick. */
 static logctl_status lend(struct world_pair *worlds, size_t limit, logctl_divergence *divergence) {
     logctl_key_divergence *keys = worlds->keys.data;
-    const logctl_difference *cells = worlds->cells.data;
     size_t key_count = worlds->keys.size / sizeof *keys;
-    size_t cell_count = worlds->cells.size / sizeof *cells;
-    TRY(buffer_reserve(&worlds->lent[0], key_count * sizeof(void *)));
-    TRY(buffer_reserve(&worlds->lent[1], cell_count * sizeof(void *)));
-    const logctl_key_divergence **lent_keys = (const logctl_key_divergence **)worlds->lent[0].data;
-    const logctl_difference **lent_cells = (const logctl_difference **)worlds->lent[1].data;
-    for (size_t i = 0; i < cell_count; i++) {
-        lent_cells[i] = &cells[i];
-    }
+    size_t cell_count = worlds->cells.size / sizeof(logctl_difference);
+    TRY(point_at_items(&worlds->lent[0], &worlds->keys, sizeof *keys));
+    TRY(point_at_items(&worlds->lent[1], &worlds->cells, sizeof(logctl_difference)));
+    const logctl_difference *const *lent_cells = worlds->lent[1].data;
     for (size_t i = 0, first = 0; i < key_count; first += keys[i++].listed) {
         keys[i].differences = lent_cells + first;
-        lent_keys[i] = &keys[i];
     }
     divergence->listed = cell_count < limit ? cell_count : limit;
     divergence->differences = lent_cells;
     divergence->key_count = key_count;
-    divergence->keys = lent_keys;
+    divergence->keys = worlds->lent[0].data;
     return LOGCTL_OK;
 }
 
@@ -182,8 +179,8 @@ static void *seek_b(void *worlds) {
     return NULL;
 }
 
-/* The first seek is the long one, so B's gets a head start on another thread. Doing it again here
- * costs nothing if that worked, and gives the message if it failed. */
+/* The first seek is the longest, so B's runs on another thread beside A's. It is then repeated on
+ * this thread, which costs nothing if it worked, and sets this thread's error message if not. */
 static logctl_status seek_both(struct world_pair *worlds) {
     struct os_thread thread;
     bool started = worlds->may_race && lc_os_thread_start(&thread, seek_b, worlds) == 0;

@@ -4,4 +4,9 @@ sources = files(
   'compare_span.c',
   'compare_values.c',
   'compare_worlds.c',
+  'grouping.c',
+  'partings.c',
+  'row_past.c',
+  'spread.c',
+  'verdict.c',
 )

@@ -1,0 +1,245 @@
+/* Finds where each two of many runs first differ, without comparing every pair.
+ *
+ * One walk over the hashes of all runs finds each pair's fork: the first tick in the range that
+ * they did not both record with the same hash. Most pairs need no more. If the fork lies past their
+ * overlap, no cell differs. If both recorded it, and unequal hashes mean unequal cells, they differ
+ * there. Any other pair is compared, but runs that are interchangeable share one comparison. */
+#include "partings.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct fork {
+    bool exists;
+    bool both_recorded;
+    uint64_t tick;
+};
+
+struct walker {
+    struct side side;
+    uint64_t first_tick; /* the first that it recorded in the range, or UINT64_MAX */
+    size_t leader;       /* the first run whose ticks and hashes are the same so far */
+    size_t twin;         /* the first run that can stand for it in any comparison */
+};
+
+struct walk {
+    const struct ensemble *ensemble;
+    size_t count;
+    struct walker *walkers;
+    struct fork *forks; /* laid out like the partings */
+};
+
+static size_t pair_index(size_t count, size_t i, size_t j) {
+    assert(i != j && i < count && j < count);
+    return i < j ? i * count + j : j * count + i;
+}
+
+/* ---- The walk over the hashes --------------------------------------------------------------- */
+
+/* Whether two scans fork at their next tick. One that has ended forks from one that has not. */
+static struct fork fork_ahead(const struct tick_scan *a, const struct tick_scan *b) {
+    if (a->count == 0 || b->count == 0) {
+        const struct tick_scan *longer = a->count > 0 ? a : b;
+        return (struct fork){longer->count > 0, false, longer->count > 0 ? longer->ticks[0] : 0};
+    }
+    bool both_recorded = a->ticks[0] == b->ticks[0];
+    return (struct fork){!both_recorded || a->hashes[0] != b->hashes[0], both_recorded,
+                         a->ticks[0] < b->ticks[0] ? a->ticks[0] : b->ticks[0]};
+}
+
+/* Each follower that forks from `leader` at the next tick leaves it. It follows the first run that
+ * has the same next tick and hash, which may be itself. */
+static void let_leave(struct walk *walk, size_t leader) {
+    struct walker *walkers = walk->walkers;
+    for (size_t i = leader + 1; i < walk->count; i++) {
+        const struct tick_scan *scan = &walkers[i].side.scan;
+        if (walkers[i].leader != leader || !fork_ahead(&walkers[leader].side.scan, scan).exists) {
+            continue;
+        }
+        for (size_t j = leader; j < walk->count; j++) {
+            if (walkers[j].leader != leader || j == i) {
+                continue;
+            }
+            struct fork fork = fork_ahead(scan, &walkers[j].side.scan);
+            if (fork.exists) {
+                walk->forks[pair_index(walk->count, i, j)] = fork;
+            }
+        }
+        size_t first = leader + 1;
+        while (first < i && walk->forks[pair_index(walk->count, first, i)].exists) {
+            first++;
+        }
+        walkers[i].leader = first;
+    }
+}
+
+/* Moves `leader` and its followers on together, until it has no followers or no ticks. */
+static logctl_status lead(struct walk *walk, size_t leader) {
+    const logctl_compare_options *options = &walk->ensemble->options;
+    struct walker *walkers = walk->walkers;
+    const struct tick_scan *scan = &walkers[leader].side.scan;
+    for (;;) {
+        for (size_t i = leader; i < walk->count; i++) {
+            TRY(walkers[i].leader == leader ? lc_tick_scan_fill(&walkers[i].side.scan) : LOGCTL_OK);
+        }
+        let_leave(walk, leader);
+        size_t followers = 0;
+        size_t equal = scan->count;
+        for (size_t i = leader + 1; i < walk->count; i++) {
+            if (walkers[i].leader == leader) {
+                equal = lc_equal_prefix(&walkers[leader].side, &walkers[i].side, equal);
+                followers++;
+            }
+        }
+        if (followers == 0 || scan->count == 0) {
+            return LOGCTL_OK;
+        }
+        assert(equal > 0);
+        uint64_t reached = scan->ticks[equal - 1];
+        if (options->progress != NULL && !options->progress(options->context, reached)) {
+            return FAIL(LOGCTL_E_STOPPED, "the comparison was stopped at tick %" PRIu64, reached);
+        }
+        for (size_t i = leader; i < walk->count; i++) {
+            if (walkers[i].leader == leader) {
+                tick_scan_skip(&walkers[i].side.scan, equal);
+            }
+        }
+    }
+}
+
+/* Two runs that never fork are twins if they also have one form and span, and neither brings a
+ * world into the range from a tick before it, whose hash the walk has not seen. */
+static bool are_twins(const struct walk *walk, size_t i, size_t j) {
+    const logctl_run *runs = walk->ensemble->runs;
+    struct tick_span a = lc_run_span(&runs[i]);
+    struct tick_span b = lc_run_span(&runs[j]);
+    uint64_t from = walk->ensemble->options.from;
+    return walk->walkers[i].leader == walk->walkers[j].leader &&
+           (runs[i].log == NULL) == (runs[j].log == NULL) && a.first == b.first &&
+           a.last == b.last && walk->walkers[i].first_tick == (a.first > from ? a.first : from);
+}
+
+static logctl_status find_forks(struct walk *walk) {
+    const logctl_compare_options *options = &walk->ensemble->options;
+    for (size_t i = 0; i < walk->count; i++) {
+        struct walker *walker = &walk->walkers[i];
+        lc_side_aim(&walker->side, &walk->ensemble->runs[i], options->from,
+                    options->has_to ? options->to : UINT64_MAX);
+        TRY(lc_tick_scan_fill(&walker->side.scan));
+        walker->first_tick = walker->side.scan.count > 0 ? walker->side.scan.ticks[0] : UINT64_MAX;
+    }
+    /* A run's new leader always comes after its old one, so one pass reaches every leader. */
+    for (size_t i = 0; i < walk->count; i++) {
+        struct walker *walker = &walk->walkers[i];
+        TRY(walker->leader == i ? lead(walk, i) : LOGCTL_OK);
+        while (walker->twin < i && !are_twins(walk, walker->twin, i)) {
+            walker->twin++;
+        }
+    }
+    return LOGCTL_OK;
+}
+
+/* ---- From forks to partings ----------------------------------------------------------------- */
+
+static int name_order(const void *left, const void *right) {
+    return strcmp(((const logctl_key_info *)left)->name, ((const logctl_key_info *)right)->name);
+}
+
+/* A hash covers the types too, while numbers of two types are compared by value. So unequal hashes
+ * prove that cells differ only if each key has one type in all the logs. */
+static logctl_status check_types(const struct ensemble *ensemble, bool *agree) {
+    struct buffer all = {0};
+    logctl_status status = buffer_reserve(&all, 0);
+    for (size_t i = 0; i < ensemble->count; i++) {
+        const logctl_log *log = ensemble->runs[i].log;
+        uint32_t key_count = log ? logctl_key_count(logctl_log_codebook(log)) : 0;
+        for (logctl_key key = 0; key < key_count && status == LOGCTL_OK; key++) {
+            status = buffer_append(&all, logctl_key_at(logctl_log_codebook(log), key),
+                                   sizeof(logctl_key_info));
+        }
+    }
+    logctl_key_info *keys = all.data;
+    size_t count = all.size / sizeof *keys;
+    *agree = true;
+    if (status == LOGCTL_OK) {
+        qsort(keys, count, sizeof *keys, name_order);
+    }
+    for (size_t i = 1; i < count && *agree; i++) {
+        *agree = keys[i - 1].type == keys[i].type || name_order(&keys[i - 1], &keys[i]) != 0;
+    }
+    lc_buffer_free(&all);
+    return status;
+}
+
+logctl_status lc_parting_by_comparison(const struct ensemble *ensemble, size_t i, size_t j,
+                                       struct parting *parting, const logctl_key_info **key) {
+    logctl_comparison *comparison = NULL;
+    TRY(logctl_compare_open_runs(&ensemble->runs[i], &ensemble->runs[j], &ensemble->options,
+                                 &comparison));
+    const logctl_divergence *found = NULL;
+    logctl_status status = logctl_compare_next(comparison, &found);
+    *key = status == LOGCTL_OK && found->key_count > 0 ? found->keys[0]->key : NULL;
+    if (status == LOGCTL_OK) {
+        *parting = (struct parting){LOGCTL_REASON_CELLS, found->tick};
+    } else {
+        parting->reason = span_reason(&comparison->info, &parting->tick);
+    }
+    logctl_compare_close(comparison);
+    return status < 0 ? status : LOGCTL_OK;
+}
+
+/* The pairs must come in order, by i and then by j, so that a pair of twins is settled already. */
+static logctl_status settle(const struct walk *walk, size_t i, size_t j, bool hashes_prove) {
+    const struct ensemble *ensemble = walk->ensemble;
+    struct parting *parting = &ensemble->partings[pair_index(walk->count, i, j)];
+    struct fork fork = walk->forks[pair_index(walk->count, i, j)];
+    struct reach reach;
+    logctl_comparison_info info = {0};
+    TRY(lc_compare_spans((logctl_run[]){ensemble->runs[i], ensemble->runs[j]}, &ensemble->options,
+                         &reach, &info));
+    bool share_a_tick = walk->walkers[i].first_tick < (fork.exists ? fork.tick : UINT64_MAX);
+    if (share_a_tick && (!fork.exists || fork.tick > reach.to)) {
+        parting->reason = span_reason(&info, &parting->tick);
+        return LOGCTL_OK;
+    }
+    if (fork.both_recorded && hashes_prove) {
+        *parting = (struct parting){LOGCTL_REASON_CELLS, fork.tick};
+        return LOGCTL_OK;
+    }
+    size_t a = walk->walkers[i].twin;
+    size_t b = walk->walkers[j].twin;
+    if (a != b && (a != i || b != j)) {
+        *parting = ensemble->partings[pair_index(walk->count, a, b)];
+        return LOGCTL_OK;
+    }
+    const logctl_key_info *key = NULL;
+    return lc_parting_by_comparison(ensemble, i, j, parting, &key);
+}
+
+static logctl_status find_partings(struct walk *walk) {
+    bool hashes_prove = false;
+    if (is_exact(&walk->ensemble->options)) {
+        TRY(check_types(walk->ensemble, &hashes_prove));
+    }
+    TRY(find_forks(walk));
+    for (size_t i = 0; i < walk->count; i++) {
+        for (size_t j = i + 1; j < walk->count; j++) {
+            TRY(settle(walk, i, j, hashes_prove));
+        }
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status lc_partings_find(struct ensemble *ensemble) {
+    size_t count = ensemble->count;
+    struct walk walk = {ensemble, count, calloc(count, sizeof *walk.walkers),
+                        calloc(count * count, sizeof *walk.forks)};
+    logctl_status status = walk.walkers && walk.forks ? find_partings(&walk) : FAIL_MEMORY();
+    for (size_t i = 0; walk.walkers != NULL && i < count; i++) {
+        tick_scan_free(&walk.walkers[i].side.scan);
+    }
+    free(walk.walkers);
+    free(walk.forks);
+    return status;
+}

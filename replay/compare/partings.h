@@ -1,0 +1,27 @@
+/* Where each two of many runs first differ. */
+#ifndef REPLAY_PARTINGS_H
+#define REPLAY_PARTINGS_H
+
+#include "compare.h"
+
+/* What bisect would say of two runs. */
+struct parting {
+    logctl_reason reason;
+    uint64_t tick;
+};
+
+struct ensemble {
+    logctl_compare_options options;
+    size_t count;
+    logctl_run *runs;
+    struct parting *partings; /* of runs i < j, at i * count + j */
+};
+
+/* Fills in the partings, or fails if two of the runs cannot be compared. */
+logctl_status lc_partings_find(struct ensemble *ensemble);
+
+/* Compares two runs. `key` becomes the first key that differs, or NULL. */
+logctl_status lc_parting_by_comparison(const struct ensemble *ensemble, size_t i, size_t j,
+                                       struct parting *parting, const logctl_key_info **key);
+
+#endif

@@ -1,0 +1,172 @@
+/* Adds up the divergences of a comparison, in memory that grows with the keys and not the ticks. */
+#include "compare.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { STRETCHES_LISTED = 4 };
+
+struct spread {
+    logctl_spread lent;
+    logctl_stretch stretches[STRETCHES_LISTED];
+    struct buffer first;          /* logctl_difference, whose strings are owned */
+    struct buffer first_pointers; /* to each of those */
+    struct buffer keys;           /* logctl_key_spread */
+    struct buffer key_pointers;   /* to each of those */
+    struct buffer
+        places[SIDES]; /* for each key of a log, a uint32_t: 0, or 1 + its index in keys */
+};
+
+void lc_spread_free(struct spread *spread) {
+    if (spread == NULL) {
+        return;
+    }
+    logctl_difference *cells = spread->first.data;
+    for (size_t i = 0; i < spread->first.size / sizeof *cells; i++) {
+        lc_value_free(&cells[i].rid);
+        lc_value_free(&cells[i].a);
+        lc_value_free(&cells[i].b);
+    }
+    lc_buffer_free(&spread->first);
+    lc_buffer_free(&spread->first_pointers);
+    lc_buffer_free(&spread->keys);
+    lc_buffer_free(&spread->key_pointers);
+    lc_buffer_free(&spread->places[SIDE_A]);
+    lc_buffer_free(&spread->places[SIDE_B]);
+    free(spread);
+}
+
+static logctl_status keep_first(struct spread *spread, const logctl_divergence *divergence) {
+    for (size_t i = 0; i < divergence->listed; i++) {
+        TRY(buffer_append(&spread->first, divergence->differences[i], sizeof(logctl_difference)));
+        logctl_difference *cell = (logctl_difference *)spread->first.data + i;
+        TRY(lc_values_keep((logctl_value *[]){&cell->rid, &cell->a, &cell->b}, 3));
+    }
+    TRY(point_at_items(&spread->first_pointers, &spread->first, sizeof(logctl_difference)));
+    spread->lent.reason = LOGCTL_REASON_CELLS;
+    spread->lent.tick = divergence->tick;
+    spread->lent.first_count = divergence->count;
+    spread->lent.first_listed = divergence->listed;
+    spread->lent.first_differences = spread->first_pointers.data;
+    return LOGCTL_OK;
+}
+
+/* Finds a key's entry in `places`. While logs are followed, either may declare the key after the
+ * other, so an entry that is in use is preferred. */
+static logctl_status find_place(struct spread *spread, const logctl_run runs[SIDES],
+                                const char *name, uint32_t **place) {
+    *place = NULL;
+    for (int side = 0; side < SIDES && (*place == NULL || **place == 0); side++) {
+        const logctl_codebook *codebook = logctl_log_codebook(runs[side].log);
+        logctl_key key = 0;
+        if (logctl_find_key(codebook, name, &key) == LOGCTL_OK) {
+            TRY(buffer_resize(&spread->places[side], logctl_key_count(codebook) * sizeof **place));
+            uint32_t *entry = (uint32_t *)spread->places[side].data + key;
+            *place = *place == NULL || *entry != 0 ? entry : *place;
+        }
+    }
+    return *place != NULL ? LOGCTL_OK : LOGCTL_E_MISSING;
+}
+
+static logctl_status add_key(struct spread *spread, const logctl_run runs[SIDES], uint64_t tick,
+                             const logctl_key_divergence *part) {
+    logctl_spread *lent = &spread->lent;
+    uint32_t *place = NULL;
+    TRY(find_place(spread, runs, part->key->name, &place));
+    if (*place == 0) {
+        logctl_key_spread added = {.key = part->key, .onset = tick};
+        TRY(buffer_append(&spread->keys, &added, sizeof added));
+        *place = (uint32_t)(spread->keys.size / sizeof added);
+    }
+    logctl_key_spread *key = (logctl_key_spread *)spread->keys.data + *place - 1;
+    key->last_tick = tick;
+    key->tick_count++;
+    key->most_cells = part->count > key->most_cells ? part->count : key->most_cells;
+    key->max_error = fmax(key->max_error, part->max_error);
+    if (part->max_error > lent->max_error) {
+        lent->max_error = part->max_error;
+        lent->max_error_tick = tick;
+        lent->max_error_key = part->key;
+    }
+    return LOGCTL_OK;
+}
+
+/* Makes `tick` the latest step, once the last stretch has been brought up to it. */
+static void set_step(struct spread *spread, uint64_t tick, const logctl_divergence *divergence) {
+    logctl_spread *lent = &spread->lent;
+    assert(lent->stretch_count > 0);
+    lent->step_tick = tick;
+    lent->step = divergence;
+    if (lent->stretch_count <= STRETCHES_LISTED) {
+        lent->stretches = spread->stretches;
+        lent->stretches_listed = lent->stretch_count;
+        spread->stretches[lent->stretch_count - 1] = lent->last_stretch;
+    }
+}
+
+static logctl_status add_divergence(struct spread *spread, const logctl_comparison *comparison) {
+    const logctl_divergence *divergence = &comparison->divergence;
+    logctl_spread *lent = &spread->lent;
+    uint64_t tick = divergence->tick;
+    TRY(lent->tick_count == 0 ? keep_first(spread, divergence) : LOGCTL_OK);
+    if (lent->tick_count++ == 0 || lent->last_stretch.converged) {
+        lent->last_stretch = (logctl_stretch){.from = tick};
+        lent->stretch_count++;
+    }
+    lent->last_stretch.to = tick;
+    set_step(spread, tick, divergence);
+    if (divergence->row_count > lent->most_rows) {
+        lent->most_rows = divergence->row_count;
+        lent->most_rows_tick = tick;
+    }
+    for (size_t i = 0; i < divergence->key_count; i++) {
+        TRY(add_key(spread, comparison->runs, tick, divergence->keys[i]));
+    }
+    if (lent->key_count < spread->keys.size / sizeof(logctl_key_spread)) {
+        TRY(point_at_items(&spread->key_pointers, &spread->keys, sizeof(logctl_key_spread)));
+        lent->key_count = spread->keys.size / sizeof(logctl_key_spread);
+        lent->keys = spread->key_pointers.data;
+    }
+    return LOGCTL_OK;
+}
+
+/* One call of logctl_compare_next can find two steps: that the runs converged, and the divergence
+ * after that. The divergence then stays in the comparison, uncounted, until the next step. */
+static logctl_status take_step(struct spread *spread, logctl_comparison *comparison) {
+    logctl_spread *lent = &spread->lent;
+    uint64_t uncounted = comparison->divergence_count - lent->tick_count;
+    if (uncounted > (comparison->diverged ? 1 : 0)) {
+        return FAIL(LOGCTL_E_INVALID, "logctl_compare_next has passed over a tick that differs, so "
+                                      "the spread would lack it; open another comparison");
+    }
+    const logctl_divergence *found = NULL;
+    logctl_status status = uncounted > 0 ? LOGCTL_OK : logctl_compare_next(comparison, &found);
+    TRY(status);
+    if (lent->tick_count > 0 && comparison->info.equal_count > 0 && !lent->last_stretch.converged) {
+        lent->last_stretch.converged = true;
+        lent->last_stretch.converged_at = comparison->info.first_equal;
+        set_step(spread, comparison->info.first_equal, NULL);
+        return LOGCTL_OK;
+    }
+    if (status == LOGCTL_OK) {
+        return add_divergence(spread, comparison);
+    }
+    lent->step = NULL;
+    if (lent->tick_count == 0) {
+        lent->reason = span_reason(&comparison->info, &lent->tick);
+    }
+    return status;
+}
+
+logctl_status logctl_compare_spread(logctl_comparison *comparison, const logctl_spread **spread) {
+    if (comparison->spread == NULL) {
+        comparison->spread = calloc(1, sizeof *comparison->spread);
+        if (comparison->spread == NULL) {
+            return FAIL_MEMORY();
+        }
+        comparison->spread->lent.compared = &comparison->info;
+    }
+    *spread = &comparison->spread->lent;
+    return take_step(comparison->spread, comparison);
+}

@@ -1,0 +1,161 @@
+/* Gathers what surrounds the first divergence: the time, metadata, inputs and the row's past. */
+#include "compare.h"
+#include "row_past.h"
+
+#include <stdlib.h>
+
+struct verdict {
+    logctl_verdict lent;
+    logctl_run_info runs[SIDES];
+    struct buffer meta;          /* logctl_meta_difference */
+    struct buffer meta_pointers; /* to each of those */
+    struct row_past past;
+};
+
+void lc_verdict_free(struct verdict *verdict) {
+    if (verdict != NULL) {
+        lc_buffer_free(&verdict->meta);
+        lc_buffer_free(&verdict->meta_pointers);
+        lc_row_past_free(&verdict->past);
+        free(verdict);
+    }
+}
+
+static logctl_status gather_meta(struct verdict *verdict) {
+    const logctl_codebook *books[SIDES] = {logctl_log_codebook(verdict->runs[SIDE_A].log),
+                                           logctl_log_codebook(verdict->runs[SIDE_B].log)};
+    for (int side = 0; side < SIDES; side++) {
+        const char *name;
+        for (uint32_t i = 0; (name = logctl_meta_name(books[side], i)) != NULL; i++) {
+            logctl_meta_difference meta = {name, logctl_meta(books[SIDE_A], name),
+                                           logctl_meta(books[SIDE_B], name)};
+            if (meta.a == NULL || meta.b == NULL ||
+                (side == SIDE_A && strcmp(meta.a, meta.b) != 0)) {
+                TRY(buffer_append(&verdict->meta, &meta, sizeof meta));
+            }
+        }
+    }
+    verdict->lent.meta_count = verdict->meta.size / sizeof(logctl_meta_difference);
+    TRY(point_at_items(&verdict->meta_pointers, &verdict->meta, sizeof(logctl_meta_difference)));
+    verdict->lent.meta = verdict->meta_pointers.data;
+    return LOGCTL_OK;
+}
+
+static bool has_inputs(const logctl_run *run) {
+    const logctl_codebook *codebook = logctl_log_codebook(run->log);
+    logctl_table table = 0;
+    if (logctl_find_table(codebook, "input", &table) != LOGCTL_OK) {
+        return false;
+    }
+    const logctl_table_info *info = logctl_table_at(codebook, table);
+    return (info->flags & LOGCTL_EVENTS) != 0 && info->key_count > 0;
+}
+
+/* Globs and tolerances may have hidden a difference in the inputs, so this compares them again. */
+static logctl_status compare_inputs(const logctl_comparison *comparison, logctl_verdict *verdict) {
+    logctl_compare_options options = comparison->options;
+    options.size = sizeof options;
+    options.keys = (const char *const[]){"input.*"};
+    options.key_count = 1;
+    options.ignore_count = options.tolerance_count = 0;
+    options.to = verdict->tick;
+    options.has_to = true;
+    logctl_comparison *inputs = NULL;
+    TRY(logctl_compare_open(verdict->a->log, verdict->b->log, &options, &inputs));
+    const logctl_divergence *found = NULL;
+    logctl_status status = logctl_compare_next(inputs, &found);
+    if (status == LOGCTL_OK) {
+        verdict->inputs = LOGCTL_INPUTS_DIFFER;
+        verdict->input_tick = found->tick;
+    }
+    logctl_compare_close(inputs);
+    return status < 0 ? status : LOGCTL_OK;
+}
+
+static logctl_status gather_inputs(const logctl_comparison *comparison, logctl_verdict *verdict) {
+    if (!has_inputs(&comparison->runs[SIDE_A]) && !has_inputs(&comparison->runs[SIDE_B])) {
+        return LOGCTL_OK;
+    }
+    verdict->inputs = LOGCTL_INPUTS_SAME;
+    if (!is_exact(&comparison->options)) {
+        return compare_inputs(comparison, verdict);
+    }
+    for (size_t i = 0; i < verdict->divergence->key_count; i++) {
+        if (strncmp(verdict->divergence->keys[i]->key->name, "input.", strlen("input.")) == 0) {
+            verdict->inputs = LOGCTL_INPUTS_DIFFER;
+            verdict->input_tick = verdict->tick;
+        }
+    }
+    return LOGCTL_OK;
+}
+
+/* An event has no past, so this takes the first cell that is not one. */
+static logctl_status gather_past(const logctl_comparison *comparison, struct verdict *verdict) {
+    const logctl_divergence *divergence = &comparison->divergence;
+    size_t first = 0;
+    while (first < divergence->key_count && divergence->keys[first]->is_event) {
+        first++;
+    }
+    if (first == divergence->key_count) {
+        return LOGCTL_OK;
+    }
+    const logctl_difference *cell = divergence->keys[first]->differences[0];
+    int side = cell->row_in_a ? SIDE_A : SIDE_B;
+    uint64_t tick = divergence->tick + side_shift(&comparison->options, side);
+    if (tick <= verdict->runs[side].first_tick) {
+        return LOGCTL_OK;
+    }
+    verdict->lent.past = &verdict->past.lent;
+    return lc_row_past_read(&verdict->past, &verdict->runs[side], cell, tick);
+}
+
+static logctl_status gather(const logctl_comparison *comparison, bool with_past,
+                            struct verdict *verdict) {
+    logctl_verdict *lent = &verdict->lent;
+    for (int side = 0; side < SIDES; side++) {
+        const logctl_run *run = &comparison->runs[side];
+        struct tick_span span = lc_run_span(run);
+        verdict->runs[side] = (logctl_run_info){run->name, run->log, span.first, span.last};
+        lent->dt = lent->dt > 0 ? lent->dt : lc_run_dt(run);
+    }
+    lent->a = &verdict->runs[SIDE_A];
+    lent->b = &verdict->runs[SIDE_B];
+    lent->compared = &comparison->info;
+    TRY(comparison->hashes_only ? LOGCTL_OK : gather_meta(verdict));
+    if (!comparison->diverged) {
+        lent->reason = span_reason(&comparison->info, &lent->tick);
+        return LOGCTL_OK;
+    }
+    lent->reason = LOGCTL_REASON_CELLS;
+    lent->divergence = &comparison->divergence;
+    lent->tick = lent->divergence->tick;
+    if (comparison->hashes_only) {
+        return LOGCTL_OK;
+    }
+    lent->system = lent->divergence->keys[0]->key->system;
+    TRY(gather_inputs(comparison, lent));
+    return with_past ? gather_past(comparison, verdict) : LOGCTL_OK;
+}
+
+logctl_status logctl_compare_verdict(logctl_comparison *comparison, bool with_past,
+                                     const logctl_verdict **verdict) {
+    if (comparison->divergence_count > (comparison->diverged ? 1 : 0)) {
+        return FAIL(LOGCTL_E_INVALID, "the comparison has moved past the first tick that differs; "
+                                      "ask for the verdict first, or open another comparison");
+    }
+    if (!comparison->diverged) {
+        const logctl_divergence *found = NULL;
+        logctl_status status = logctl_compare_next(comparison, &found);
+        if (status < 0 || status == LOGCTL_AGAIN) {
+            return status;
+        }
+    }
+    lc_verdict_free(comparison->verdict);
+    comparison->verdict = calloc(1, sizeof *comparison->verdict);
+    if (comparison->verdict == NULL) {
+        return FAIL_MEMORY();
+    }
+    TRY(gather(comparison, with_past, comparison->verdict));
+    *verdict = &comparison->verdict->lent;
+    return LOGCTL_OK;
+}
