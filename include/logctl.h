@@ -4,6 +4,11 @@
  * A background thread stores each tick's net change. A cursor rebuilds the world at any tick as
  * typed columns with presence masks, and comparison finds where two runs first differ.
  *
+ * Terms.     A rid identifies a row of a table, and a cell is one key of one row. The world is all
+ *            the cells that are present at one tick. A log's span runs from its first recorded tick
+ *            to its last. A segment stores the changes of some consecutive ticks, and a keyframe
+ *            stores a whole world, from which a replay can start.
+ *
  * Errors.    A negative logctl_status is a failure, and logctl_error() then describes it. The
  *            library never prints, exits or installs a signal handler.
  * Threads.   A writer belongs to one thread at a time, and so does each of its lanes. A log and all
@@ -13,7 +18,8 @@
  * Options.   An options struct begins with its own size, so that it can grow; zero in any other
  *            field, or NULL for the whole struct, means the default:
  *                logctl_writer_options options = {.size = sizeof options, .flush_ms = 100};
- * Results.   A struct that the library lends by pointer may gain fields at its end.
+ * Results.   To lend a result is to return a pointer to memory that the library keeps, for as long
+ *            as the call states. A struct that is lent may gain fields at its end.
  */
 #ifndef LOGCTL_H
 #define LOGCTL_H
@@ -163,20 +169,21 @@ LOGCTL_API const char *logctl_meta(const logctl_codebook *codebook, const char *
 
 /* ---- Writing -------------------------------------------------------------------------------- */
 
-/* Writes only copy into a buffer; they apply in order, and the last wins. A write that is refused
- * changes nothing. A failure of the background flusher is sticky: it is returned by the next
- * logctl_end_tick, logctl_flush or logctl_writer_close and by all after it, and the ticks that were
- * already stored stay. */
+/* A write only copies its data into a buffer. Writes apply in order, so the last one to a cell
+ * wins. A write that is refused changes nothing. If the flusher (the background thread) fails,
+ * every later logctl_end_tick, logctl_flush and logctl_writer_close returns that failure. The ticks
+ * that were already stored stay. */
 typedef struct logctl_writer logctl_writer;
 
 typedef struct logctl_writer_options {
     size_t size;
     size_t buffer_bytes;       /* each of the two buffers (4 MiB); they grow to hold one tick */
     uint32_t flush_ms;         /* finished ticks are stored within this time (1000) */
-    uint32_t keyframe_spacing; /* a keyframe follows this many worlds' worth of replay work; the
-                                  default is 48, with a floor that suits small worlds */
+    uint32_t keyframe_spacing; /* a keyframe is written once replay since the last one has touched
+                                  this many times as many cells as the world has (48; with the
+                                  default, a small world gets keyframes less often than that) */
     uint64_t segment_values;   /* a segment closes after about this many values (2 million) */
-    uint64_t keep_ticks;       /* prune a log to its last so many ticks as it grows (0: keep all) */
+    uint64_t keep_ticks;       /* drop all but this many of the latest ticks (0: keep all) */
 } logctl_writer_options;
 
 typedef struct logctl_counters {
@@ -207,7 +214,8 @@ LOGCTL_API logctl_status logctl_writer_close(logctl_writer *writer);
 /* Lives until the writer is closed. */
 LOGCTL_API const logctl_codebook *logctl_writer_codebook(const logctl_writer *writer);
 
-/* The last finished tick, also from before reopening. False if there is none. */
+/* Gives the last finished tick, which may be one that an earlier writer stored. False if there is
+ * none. */
 LOGCTL_API bool logctl_writer_last_tick(const logctl_writer *writer, uint64_t *tick);
 
 /* Fills `counters`, whose size the caller has set. */
@@ -233,8 +241,8 @@ LOGCTL_API logctl_status logctl_set_meta(logctl_writer *writer, const char *name
 LOGCTL_API logctl_status logctl_set(logctl_writer *writer, logctl_key key, uint64_t rid,
                                     const void *value);
 
-/* The same, checked: the key must have that type. An integer goes to any integer or bool key whose
- * range holds it. */
+/* Like logctl_set, but these check that the key has that type. An integer goes to any integer or
+ * bool key whose range holds it. */
 LOGCTL_API logctl_status logctl_set_f32(logctl_writer *writer, logctl_key key, uint64_t rid,
                                         float value);
 LOGCTL_API logctl_status logctl_set_f64(logctl_writer *writer, logctl_key key, uint64_t rid,
@@ -254,15 +262,15 @@ LOGCTL_API logctl_status logctl_set_column(logctl_writer *writer, logctl_key key
                                            const uint64_t *rids, const void *values,
                                            const uint8_t *mask, size_t count);
 
-/* Removes one cell, one row, or all rows of a table. What is already absent stays absent. A clear
- * followed by whole columns (a frame) costs on disk only what changed. */
+/* Removes one cell, one row, or all rows of a table. Removing what is absent is no error. A frame,
+ * which is a clear followed by whole columns, is stored as just the cells that changed. */
 LOGCTL_API logctl_status logctl_unset(logctl_writer *writer, logctl_key key, uint64_t rid);
 LOGCTL_API logctl_status logctl_delete(logctl_writer *writer, logctl_table table, uint64_t rid);
 LOGCTL_API logctl_status logctl_clear(logctl_writer *writer, logctl_table table);
 
 /* Rows of a LOGCTL_STRING_RIDS table and of a LOGCTL_EVENTS table are written with a rid from one
- * of the next two calls. Such a rid is good on the writer or lane that gave it, until the next
- * logctl_join or logctl_end_tick. Any other rid in those tables is refused. */
+ * of the next two calls. Such a rid is valid only on the writer or lane that gave it, until the
+ * next logctl_join or logctl_end_tick. Any other rid in those tables is refused. */
 
 /* Gives the rid that stands for a string, in any table with string rids. */
 LOGCTL_API logctl_status logctl_string_rid(logctl_writer *writer, const char *data, size_t size,
@@ -280,9 +288,9 @@ LOGCTL_API logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick);
 /* Forgets all writes since the last logctl_end_tick. Declarations stay. */
 LOGCTL_API void logctl_discard_tick(logctl_writer *writer);
 
-/* Goes back to `tick` and writes on from its world: drops the later ticks for good, and the
- * unfinished one. Declarations and metadata stay. Not for a stream, nor to before the first tick.
- */
+/* Permanently drops the ticks after `tick`, and the unfinished one. Later writes apply to the world
+ * at `tick`. Declarations and metadata stay. A stream cannot be rewound, and `tick` may not be
+ * before the first tick. */
 LOGCTL_API logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick);
 
 /* Returns when all finished ticks are durable or, for a stream, written. */
@@ -292,11 +300,13 @@ LOGCTL_API logctl_status logctl_flush(logctl_writer *writer);
 
 /* Gives lane `index`, making it on first use; lane 0 is the writer itself. A lane takes the calls
  * from logctl_set to logctl_emit, without locks, from any one thread at a time. It lives until the
- * writer is closed. Number lanes by the work, not by the thread that happens to do it. */
+ * writer is closed. For a repeatable result, choose the lane by the piece of work and not by the
+ * thread that happens to do it. */
 LOGCTL_API logctl_status logctl_lane(logctl_writer *writer, uint32_t index, logctl_writer **lane);
 
-/* A barrier: writes take effect in the order (barrier, lane, sequence), whatever the scheduling. No
- * lane may be in use during it. logctl_end_tick implies one. */
+/* Makes all writes so far apply before any later one. Between two joins, writes apply by lane
+ * number and then in each lane's own order, however the threads were scheduled. No lane may be in
+ * use during the call. logctl_end_tick also joins. */
 LOGCTL_API logctl_status logctl_join(logctl_writer *writer);
 
 /* ---- Reading -------------------------------------------------------------------------------- */
@@ -331,10 +341,11 @@ LOGCTL_API logctl_status logctl_duplicate(const logctl_log *log, logctl_log **co
 /* Close what was opened from the log first. NULL is allowed. */
 LOGCTL_API void logctl_close(logctl_log *log);
 
-/* Takes in the ticks and declarations that a live writer has stored since. Cursors carry on. */
+/* Makes visible the ticks and declarations stored since the log was opened or last refreshed. Open
+ * cursors stay valid. */
 LOGCTL_API logctl_status logctl_refresh(logctl_log *log);
 
-/* Both live until the log is closed, and follow logctl_refresh. */
+/* Both are valid until the log is closed, and logctl_refresh updates them. */
 LOGCTL_API const logctl_log_info *logctl_info(const logctl_log *log);
 LOGCTL_API const logctl_codebook *logctl_log_codebook(const logctl_log *log);
 
@@ -344,14 +355,14 @@ typedef struct logctl_hashes {
     const uint64_t *hashes;
 } logctl_hashes;
 
-/* Lends the next run of recorded ticks at or after `from`, with their world hashes, without
- * replaying anything; LOGCTL_END if there are none. Valid until `log`, or a window or
+/* Lends some consecutive recorded ticks, from the first at or after `from`, with their world
+ * hashes. Nothing is replayed. LOGCTL_END if there are none. Valid until `log`, or a window or
  * comparison on it, is next used. */
 LOGCTL_API logctl_status logctl_read_hashes(logctl_log *log, uint64_t from,
                                             const logctl_hashes **hashes);
 
-/* The latest keyframe at or before `tick`: a seek to `tick` replays from there, unless it proves
- * damaged. LOGCTL_END if the recorded span has none. */
+/* Gives the tick of the latest keyframe at or before `tick`. A seek to `tick` replays from there,
+ * unless that keyframe is damaged. LOGCTL_END if the recorded span has none. */
 LOGCTL_API logctl_status logctl_find_keyframe(logctl_log *log, uint64_t tick, uint64_t *keyframe);
 
 /* ---- The cursor: the world at one tick ------------------------------------------------------ */
@@ -371,7 +382,7 @@ typedef struct logctl_rows {
     const logctl_str *names; /* NULL in any other */
 } logctl_rows;
 
-/* One key's cells, in step with its table's rows. An absent cell reads as 0 or "". */
+/* One key's cells, one for each of its table's rows. An absent cell reads as 0 or "". */
 typedef struct logctl_column {
     logctl_key key;
     logctl_type type;
@@ -385,13 +396,13 @@ LOGCTL_API logctl_status logctl_cursor_open(logctl_log *log, const logctl_cursor
                                             logctl_cursor **cursor);
 LOGCTL_API void logctl_cursor_close(logctl_cursor *cursor);
 
-/* Moves to the world at `tick`, which must lie in the recorded span: the world after the last
- * recorded tick at or before it, with event tables empty unless `tick` itself was recorded. A short
+/* Moves to the world at `tick`, which must lie in the recorded span. If `tick` was not recorded,
+ * that is the world of the recorded tick before it, with its event tables empty. Seeking a short
  * way forward costs no more than stepping there. */
 LOGCTL_API logctl_status logctl_cursor_seek(logctl_cursor *cursor, uint64_t tick);
 
-/* Moves to the next recorded tick. At the last it returns LOGCTL_END and stays. After a failure of
- * either move, only a seek is allowed. */
+/* Moves to the next recorded tick. At the last one it returns LOGCTL_END and does not move. After a
+ * seek or a step has failed, only a seek is allowed. */
 LOGCTL_API logctl_status logctl_cursor_step(logctl_cursor *cursor);
 
 /* The recorded tick that the cursor stands on, and its world hash over all keys. */
@@ -404,13 +415,14 @@ LOGCTL_API logctl_status logctl_cursor_rows(logctl_cursor *cursor, logctl_table 
 LOGCTL_API logctl_status logctl_cursor_column(logctl_cursor *cursor, logctl_key key,
                                               const logctl_column **column);
 
-/* Cell `row` of a column. A string stays the column's. */
+/* Cell `row` of a column. A string is not copied, and is valid as long as the column. */
 LOGCTL_API logctl_value logctl_column_value(const logctl_column *column, size_t row);
 
 /* ---- Windows: one table over many ticks ----------------------------------------------------- */
 
 /* A window gives a table's live rows at each recorded tick of a range, in batches of whole ticks.
- * State from before the range is carried in; events never are. */
+ * Cells that were set before the range and are still present are included; earlier events are
+ * not. */
 typedef struct logctl_window logctl_window;
 
 typedef struct logctl_window_options {
@@ -431,15 +443,16 @@ typedef struct logctl_window_options {
     size_t batch_bytes; /* a batch ends with the tick that takes it to this size (256 KiB) */
 } logctl_window_options;
 
-/* Rows by tick, then by rid. The strings of one column lie end to end, as do the rows' names. */
+/* The rows are sorted by tick, then by rid. The strings of one column are contiguous in memory, and
+ * so are the rows' names. */
 typedef struct logctl_batch {
     size_t tick_count;         /* at least 1 */
-    const uint64_t *ticks;     /* those without rows too */
+    const uint64_t *ticks;     /* including ticks that have no rows */
     const size_t *offsets;     /* ticks[i] has the rows from offsets[i] up to offsets[i + 1] */
     const uint64_t *row_ticks; /* each row's tick */
     const logctl_rows *rows;
     size_t column_count;
-    const logctl_column *const *columns; /* in step with the rows */
+    const logctl_column *const *columns; /* each has one cell for each row */
 } logctl_batch;
 
 /* Covers `from` to `to`, both included, as far as the log has recorded them. */
@@ -471,7 +484,7 @@ typedef struct logctl_change {
     logctl_value after;
 } logctl_change;
 
-/* Whatever the keys, a change's kind tells of the whole row. */
+/* A change's kind describes the whole row, even if only some of its keys are chosen. */
 typedef struct logctl_history_options {
     size_t size;
     const logctl_key *keys; /* these keys of the table only, in this order; NULL means all */
@@ -506,10 +519,10 @@ typedef enum logctl_tolerance_kind {
                                  rounded to f32 */
 } logctl_tolerance_kind;
 
-/* A key has at most one bound of each kind: the last whose glob matches it, or else the last with
- * no glob. Two integers or floats are equal if any bound of their key admits them. Under any bound,
- * 0 included, -0.0 equals 0.0, a NaN equals every NaN and nothing else, and an infinity equals only
- * itself. This struct never grows. */
+/* For each kind, a key takes the last tolerance whose glob matches it, or else the last that has no
+ * glob. Two integers or floats are equal if they are within any of their key's bounds. Under any
+ * bound, even 0, -0.0 equals 0.0, a NaN equals every NaN and nothing else, and an infinity equals
+ * only itself. This struct never grows. */
 typedef struct logctl_tolerance {
     const char *keys; /* a glob; NULL means all keys */
     logctl_tolerance_kind kind;
@@ -525,7 +538,7 @@ typedef struct logctl_compare_options {
     bool has_to;
     bool overlap;      /* the logs need not span the same ticks */
     bool common_ticks; /* compare only at ticks that both recorded */
-    size_t limit;      /* differences in each listing (20); all are counted */
+    size_t limit;      /* list at most this many differences (20); all are counted */
     logctl_progress progress;
     void *context;
     const char *const *keys; /* globs: compare these keys only; none means all */
@@ -535,7 +548,7 @@ typedef struct logctl_compare_options {
     const logctl_tolerance *tolerances;
     size_t tolerance_count;
     int64_t offset; /* A's tick T is compared with B's tick T + offset */
-    bool follow;    /* a live log has not ended: see logctl_compare_next */
+    bool follow;    /* wait for the ticks that a live writer adds: see logctl_compare_next */
 } logctl_compare_options;
 
 /* One cell that differs. */
@@ -546,16 +559,16 @@ typedef struct logctl_difference {
     logctl_value b;
     bool has_ulp;  /* both are floats of one type, and neither is NaN */
     uint64_t ulp;  /* steps from one to the other; -0.0 is 0 steps from 0.0 */
-    bool row_in_a; /* the row exists there, with this cell or without */
+    bool row_in_a; /* the row is live in that run, whether or not it has this cell */
     bool row_in_b;
     /* "row only in A", "row only in B", "signed zero" or "NaN payload"; else NULL. Static. */
     const char *label;
 } logctl_difference;
 
-/* One key's part in a divergence. */
+/* The cells of one key that differ at one tick. */
 typedef struct logctl_key_divergence {
-    const logctl_key_info *key; /* as in a difference; one pointer per name, good until its log is
-                                   closed */
+    const logctl_key_info *key; /* as in a difference, and the same pointer at every tick; valid
+                                   until its log is closed */
     bool is_event;              /* of an event table */
     uint64_t count;             /* cells that differ; at least 1 */
     double max_error; /* the largest finite |a - b| among them; 0 if none has one, as with strings,
@@ -564,7 +577,7 @@ typedef struct logctl_key_divergence {
     const logctl_difference *const *differences; /* the first of them by rid; at least 1 */
 } logctl_key_divergence;
 
-/* One tick at which the worlds differ. Cells within their tolerance have no part in it. */
+/* One tick at which the worlds differ. Cells within their tolerance count as equal. */
 typedef struct logctl_divergence {
     uint64_t tick;
     bool recorded_in_a;
@@ -588,9 +601,9 @@ typedef struct logctl_comparison_info {
     bool spans_differ;  /* between `from` and `to`; never with the option `overlap` */
     uint64_t span_tick; /* if so, the first tick that lies in one span only */
     bool span_in_a;     /* and whether that span is A's */
-    /* The equal ticks that led up to the latest divergence, or to the end: those compared since the
-     * divergence before it. So last_equal is the last equal tick before a divergence, and the runs
-     * converged at first_equal if an earlier one had been lent. */
+    /* The equal ticks that the latest logctl_compare_next passed before it found a divergence or
+     * the end. So last_equal is the last equal tick before that divergence. If there was an earlier
+     * divergence, first_equal is the tick at which the runs converged. */
     uint64_t equal_count; /* if 0, the next two mean nothing */
     uint64_t first_equal;
     uint64_t last_equal;
@@ -612,22 +625,23 @@ typedef struct logctl_run {
     const uint64_t *hashes;
 } logctl_run;
 
-/* The same for runs. Unless both are logs, hashes alone decide: globs and tolerances are refused, a
- * hash carries over the ticks that its run did not record, and a divergence has no cells. */
+/* Like logctl_compare_open, for two runs. If either is a list of hashes, only hashes are compared.
+ * Then globs and tolerances are refused, a tick that a run did not record has the hash of its
+ * previous one, and a divergence lists no cells. */
 LOGCTL_API logctl_status logctl_compare_open_runs(const logctl_run *a, const logctl_run *b,
                                                   const logctl_compare_options *options,
                                                   logctl_comparison **comparison);
 LOGCTL_API void logctl_compare_close(logctl_comparison *comparison);
 
-/* Lends the next tick that differs, until the next call on the comparison; the first call is a
- * bisect. LOGCTL_END if no further tick differs: the runs are the same if that is the first answer
- * and their spans do not differ. LOGCTL_E_RANGE if there was no tick to compare. With `follow`,
- * LOGCTL_AGAIN while the answer waits for a live writer: pause, refresh the logs and call again.
- * After a failure, close the comparison. */
+/* Lends the next tick that differs, until the next call on the comparison; the first call finds the
+ * first divergence. LOGCTL_END if no further tick differs; if the first call returns that and the
+ * spans do not differ, the runs are the same. LOGCTL_E_RANGE if there was no tick to compare. With
+ * `follow`, LOGCTL_AGAIN while the answer waits for a live writer: pause, refresh the logs and call
+ * again. After a failure, close the comparison. */
 LOGCTL_API logctl_status logctl_compare_next(logctl_comparison *comparison,
                                              const logctl_divergence **divergence);
 
-/* Lives until the comparison is closed, and follows logctl_compare_next. */
+/* Valid until the comparison is closed, and updated as the comparison moves on. */
 LOGCTL_API const logctl_comparison_info *logctl_compare_info(const logctl_comparison *comparison);
 
 /* ---- The verdict: what is known about the first divergence ---------------------------------- */
@@ -790,8 +804,8 @@ typedef struct logctl_copy_options {
 } logctl_copy_options;
 
 /* Writes the recorded ticks from `from` to `to`, both included, to `writer`, with the log's
- * declarations and metadata. The state from before `from` is carried in. The source's tables
- * replace the writer's tables of the same name, so into a new log the hashes are the same. */
+ * declarations and metadata. The first tick is written as a whole world. The source's tables
+ * replace the writer's tables of the same name, so a copy into a new log has the same hashes. */
 LOGCTL_API logctl_status logctl_copy(logctl_log *log, uint64_t from, uint64_t to,
                                      logctl_writer *writer, const logctl_copy_options *options);
 
@@ -801,16 +815,18 @@ LOGCTL_API logctl_status logctl_copy(logctl_log *log, uint64_t from, uint64_t to
 /* Supplies up to `size` bytes and returns how many; 0 at the end; -1 with errno set on failure. */
 typedef ptrdiff_t (*logctl_read)(void *source, void *buffer, size_t size);
 
-/* The same from a stream, called `name` in messages. If the stream is damaged or lacks its end
- * record, the whole ticks before that are written and the result is LOGCTL_E_DAMAGED. */
+/* Like logctl_copy, from a stream that is called `name` in messages. If the stream is damaged or
+ * lacks its end record, the whole ticks before that are written and the result is
+ * LOGCTL_E_DAMAGED. */
 LOGCTL_API logctl_status logctl_copy_stream(logctl_read read, void *source, const char *name,
                                             logctl_writer *writer,
                                             const logctl_copy_options *options);
 
 /* ---- Upkeep --------------------------------------------------------------------------------- */
 
-/* Drop the ticks after, or before, a tick for good, in one transaction. At least one must be left,
- * and the log may have no writer. The file does not shrink, but later ticks reuse the space. */
+/* These permanently drop the ticks after, or before, a tick, in one transaction. At least one must
+ * be left, and the log may have no writer. The file does not shrink, but later ticks reuse the
+ * space. */
 LOGCTL_API logctl_status logctl_truncate(const char *path, uint64_t after);
 LOGCTL_API logctl_status logctl_prune(const char *path, uint64_t before);
 
@@ -822,7 +838,8 @@ typedef struct logctl_sizes {
     const uint64_t *keyframe_ticks; /* a seek to these replays nothing */
 } logctl_sizes;
 
-/* Reads each record's directory, and no more. Valid until the log is next measured or closed. */
+/* Lends the stored sizes, without reading any cells. Valid until the log is next measured or
+ * closed. */
 LOGCTL_API logctl_status logctl_measure(logctl_log *log, const logctl_sizes **sizes);
 
 /* Valid during the call that reports it. */
@@ -844,8 +861,8 @@ typedef struct logctl_check_options {
  * and then returns LOGCTL_E_DAMAGED. */
 LOGCTL_API logctl_status logctl_verify(const char *path, const logctl_check_options *options);
 
-/* The same for a log or a stream's file, without relying on the index; every tick that replays to
- * its hash is also written to `writer`. The file is only read. */
+/* Checks a log or a stream's file like logctl_verify, but without relying on the index, and writes
+ * every tick that replays to its hash to `writer`. The file is only read. */
 LOGCTL_API logctl_status logctl_salvage(const char *path, logctl_writer *writer,
                                         const logctl_check_options *options);
 

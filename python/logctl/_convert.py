@@ -67,7 +67,7 @@ def cell(key: str, type_: str, value: Any) -> bytes:
 
 
 def split(key: str, given: Any) -> tuple[Array, Array | None]:
-    """The values, and which are present unless all are."""
+    """The values, and a mask of those that are present. The mask is None if all are."""
     # Left to itself, numpy would turn a list of mixed values into floats or text.
     whole = np.asanyarray(given, None if hasattr(given, "dtype") else object)
     if whole.ndim != 1:
@@ -80,7 +80,7 @@ def split(key: str, given: Any) -> tuple[Array, Array | None]:
 
 
 def column_type(key: str, values: Array, present: Array | None) -> str | None:
-    """None if there is nothing to tell it by."""
+    """The type for a new key, or None if no value is present."""
     if values.dtype != object:
         return _dtype_type(key, values.dtype)
     found = {cell_type(key, value) for value in (values if present is None else values[present])}

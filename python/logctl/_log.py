@@ -80,7 +80,7 @@ class Log:
         self._handle = Handle(self.path, lambda _: 0, lambda _: None)
 
     def refresh(self) -> None:
-        """Takes in what a live writer has stored since."""
+        """Makes visible what a live writer has stored since the last refresh."""
         with self._handle as log:
             lib.logctl_refresh(log)
             self._describe()

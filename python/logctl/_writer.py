@@ -46,7 +46,7 @@ class Writer:
 
     @property
     def last_tick(self) -> int | None:
-        """The last finished tick, also from before reopening."""
+        """The last finished tick, which may be one that an earlier writer stored."""
         tick = c_uint64()
         with self._handle as writer:
             return tick.value if lib.logctl_writer_last_tick(writer, byref(tick)) else None
@@ -119,7 +119,7 @@ class Writer:
                 mask = None if present is None else np.packbits(present, bitorder="little")
                 columns.append((name, type_, values, mask))
             if not columns or (count == 0 and table not in self._tables):
-                return  # No rid tells yet which kind of table this is.
+                return  # Without a rid, it is not yet known what kind of table to declare.
             target = self._table(table, string_rids)
             keys = [self._key(target, name, type_) for name, type_, _, _ in columns]
             if count and target.events and rows is None:
@@ -129,13 +129,13 @@ class Writer:
                                       _address(mask), count)
 
     def delete(self, table: str, rid: int | str) -> None:
-        """Removes a row. What is absent, even the table, stays absent."""
+        """Removes a row. It is no error if the row or the table does not exist."""
         with self._handle as writer:
             if table in self._tables:
                 lib.logctl_delete(writer, self._tables[table].number, self._rid(writer, table, rid))
 
     def clear(self, table: str) -> None:
-        """Removes all rows. A clear and then whole columns cost on disk only what changed."""
+        """Removes all rows. If they are then set again, only the cells that changed are stored."""
         with self._handle as writer:
             if table in self._tables:
                 lib.logctl_clear(writer, self._tables[table].number)
@@ -156,7 +156,7 @@ class Writer:
             lib.logctl_flush(writer)
 
     def rewind(self, t: int) -> None:
-        """Drops the ticks after `t` for good, and writes on from its world."""
+        """Permanently drops the ticks after `t`. Later writes apply to the world at `t`."""
         with self._handle as writer:
             lib.logctl_rewind(writer, unsigned(t, "a tick"))
 

@@ -23,7 +23,7 @@ struct walker {
     size_t twin;         /* the first run that can stand for it in any comparison */
 };
 
-struct walk {
+struct hash_walk {
     const struct ensemble *ensemble;
     size_t count;
     struct walker *walkers;
@@ -50,7 +50,7 @@ static struct fork fork_ahead(const struct tick_scan *a, const struct tick_scan 
 
 /* Each follower that forks from `leader` at the next tick leaves it. It follows the first run that
  * has the same next tick and hash, which may be itself. */
-static void let_leave(struct walk *walk, size_t leader) {
+static void let_leave(struct hash_walk *walk, size_t leader) {
     struct walker *walkers = walk->walkers;
     for (size_t i = leader + 1; i < walk->count; i++) {
         const struct tick_scan *scan = &walkers[i].side.scan;
@@ -75,7 +75,7 @@ static void let_leave(struct walk *walk, size_t leader) {
 }
 
 /* Moves `leader` and its followers on together, until it has no followers or no ticks. */
-static logctl_status lead(struct walk *walk, size_t leader) {
+static logctl_status lead(struct hash_walk *walk, size_t leader) {
     const logctl_compare_options *options = &walk->ensemble->options;
     struct walker *walkers = walk->walkers;
     const struct tick_scan *scan = &walkers[leader].side.scan;
@@ -110,7 +110,7 @@ static logctl_status lead(struct walk *walk, size_t leader) {
 
 /* Two runs that never fork are twins if they also have one form and span, and neither brings a
  * world into the range from a tick before it, whose hash the walk has not seen. */
-static bool are_twins(const struct walk *walk, size_t i, size_t j) {
+static bool are_twins(const struct hash_walk *walk, size_t i, size_t j) {
     const logctl_run *runs = walk->ensemble->runs;
     struct tick_span a = lc_run_span(&runs[i]);
     struct tick_span b = lc_run_span(&runs[j]);
@@ -120,7 +120,7 @@ static bool are_twins(const struct walk *walk, size_t i, size_t j) {
            a.last == b.last && walk->walkers[i].first_tick == (a.first > from ? a.first : from);
 }
 
-static logctl_status find_forks(struct walk *walk) {
+static logctl_status find_forks(struct hash_walk *walk) {
     const logctl_compare_options *options = &walk->ensemble->options;
     for (size_t i = 0; i < walk->count; i++) {
         struct walker *walker = &walk->walkers[i];
@@ -190,7 +190,7 @@ logctl_status lc_parting_by_comparison(const struct ensemble *ensemble, size_t i
 }
 
 /* The pairs must come in order, by i and then by j, so that a pair of twins is settled already. */
-static logctl_status settle(const struct walk *walk, size_t i, size_t j, bool hashes_prove) {
+static logctl_status settle(const struct hash_walk *walk, size_t i, size_t j, bool hashes_prove) {
     const struct ensemble *ensemble = walk->ensemble;
     struct parting *parting = &ensemble->partings[pair_index(walk->count, i, j)];
     struct fork fork = walk->forks[pair_index(walk->count, i, j)];
@@ -217,7 +217,7 @@ static logctl_status settle(const struct walk *walk, size_t i, size_t j, bool ha
     return lc_parting_by_comparison(ensemble, i, j, parting, &key);
 }
 
-static logctl_status find_partings(struct walk *walk) {
+static logctl_status find_partings(struct hash_walk *walk) {
     bool hashes_prove = false;
     if (is_exact(&walk->ensemble->options)) {
         TRY(check_types(walk->ensemble, &hashes_prove));
@@ -233,8 +233,8 @@ static logctl_status find_partings(struct walk *walk) {
 
 logctl_status lc_partings_find(struct ensemble *ensemble) {
     size_t count = ensemble->count;
-    struct walk walk = {ensemble, count, calloc(count, sizeof *walk.walkers),
-                        calloc(count * count, sizeof *walk.forks)};
+    struct hash_walk walk = {ensemble, count, calloc(count, sizeof *walk.walkers),
+                             calloc(count * count, sizeof *walk.forks)};
     logctl_status status = walk.walkers && walk.forks ? find_partings(&walk) : FAIL_MEMORY();
     for (size_t i = 0; walk.walkers != NULL && i < count; i++) {
         tick_scan_free(&walk.walkers[i].side.scan);
