@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 enum { MAX_BUFFERS = 3, FIRST_KEY_FIELD = 2 };
 
@@ -18,7 +19,7 @@ struct arrow_field {
 struct arrow_source {
     logctl_log *log;
     logctl_window *window; /* NULL if there are no rows */
-    int error;             /* sticky */
+    int error;             /* once set, every later call returns it */
     char message[2048];
     size_t field_count;
     struct arrow_field fields[]; /* tick, rid, and then the window's keys */
@@ -132,27 +133,15 @@ static int add_bools(struct ArrowArray *array, const uint8_t *values, size_t cou
 }
 
 static bool is_utf8(logctl_str text) {
-    static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
     const uint8_t *bytes = (const uint8_t *)text.data;
-    for (size_t i = 0; i < text.size;) {
-        uint32_t code = bytes[i++];
-        if (code < 0x80) {
-            continue;
-        }
-        size_t more = 1 + (code >= 0xe0) + (code >= 0xf0);
-        if (code < 0xc0 || code > 0xf4 || more > text.size - i) {
+    for (size_t at = 0; at < text.size;) {
+        int32_t code = bytes[at];
+        ptrdiff_t size =
+            code < 0x80 ? 1 : utf8proc_iterate(bytes + at, (ptrdiff_t)(text.size - at), &code);
+        if (size < 0) {
             return false;
         }
-        code &= 0x3f >> more;
-        for (size_t end = i + more; i < end; i++) {
-            if ((bytes[i] & 0xc0) != 0x80) {
-                return false;
-            }
-            code = code << 6 | (bytes[i] & 0x3f);
-        }
-        if (code < smallest[more] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)) {
-            return false;
-        }
+        at += (size_t)size;
     }
     return true;
 }

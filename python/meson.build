@@ -6,7 +6,7 @@ platlib = python.get_install_dir(pure: false)
 shared_library('logctl-python', 'arrow_stream.c',
   include_directories: public_include,
   link_whole: library_parts,
-  dependencies: library_deps,
+  dependencies: [library_deps, dependency('libutf8proc')],
   gnu_symbol_visibility: 'hidden',
   name_suffix: 'so',
   install: true,
