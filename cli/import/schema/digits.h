@@ -61,15 +61,17 @@ static inline bool digits_parse_whole(const char *p, const char *end, uint64_t *
  * eight. Its digits make an integer below 2^53. That integer and the power of ten are both exact as
  * doubles, so one division rounds correctly. No branch depends on where the point is.
  *
- * This duplicates fast_float for speed alone. Without it, append of the benchmark's herd.csv runs
- * a quarter more instructions, as callgrind counts them. */
+ * This duplicates fast_float for speed alone. Without it, append of the benchmark's herd.csv takes
+ * 1.2 times the CPU time (the median of 15 pairs of runs). */
 __attribute__((always_inline)) static inline bool digits_parse_f64(struct field text,
                                                                    double *value) {
     static const uint64_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
     static const double divisors[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                       1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
     static const double signs[] = {1, -1};
-    bool negative = text.data[0] == '-';
+    /* 1 for a minus sign. With == GCC sets one byte of a register, and the processor then waits for
+     * whatever was in it, which may be the previous cell's result. */
+    const unsigned negative = (((uint8_t)text.data[0] ^ '-') - 1U) >> 31;
     unsigned extra = text.size - negative - 8; /* characters after the first eight */
     if (extra > 8 || FLT_EVAL_METHOD != 0) {
         return false;
