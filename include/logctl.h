@@ -149,6 +149,7 @@ typedef struct logctl_key_info {
     logctl_type type;
     const char *system;    /* the system that writes it, or NULL */
     uint32_t system_order; /* that system's place in the tick */
+    double precision;      /* its values were rounded to multiples of this; 0 if they are exact */
 } logctl_key_info;
 
 /* Infos and their names live as long as the codebook's owner. NULL for a number out of range. */
@@ -180,10 +181,11 @@ typedef struct logctl_writer_options {
     size_t buffer_bytes;       /* each of the two buffers (4 MiB); they grow to hold one tick */
     uint32_t flush_ms;         /* finished ticks are stored within this time (1000) */
     uint32_t keyframe_spacing; /* a keyframe is written once replay since the last one has touched
-                                  this many times as many cells as the world has (48; with the
+                                  this many times as many cells as the world has (64; with the
                                   default, a small world gets keyframes less often than that) */
     uint64_t segment_values;   /* a segment closes after about this many values (2 million) */
     uint64_t keep_ticks;       /* drop all but this many of the latest ticks (0: keep all) */
+    uint32_t workers; /* threads that encode a large tick, by key; see logctl_set_workers */
 } logctl_writer_options;
 
 typedef struct logctl_counters {
@@ -233,6 +235,12 @@ LOGCTL_API logctl_status logctl_declare_key(logctl_writer *writer, const char *n
 LOGCTL_API logctl_status logctl_declare_system(logctl_writer *writer, logctl_key key,
                                                const char *system, uint32_t order);
 
+/* Gives up exactness for size: a float key's values are rounded to the nearest multiple of `step`,
+ * such as 0.001, before they are recorded and hashed. Call it in the same tick as the key's first
+ * declaration. It holds for the life of the log. */
+LOGCTL_API logctl_status logctl_declare_precision(logctl_writer *writer, logctl_key key,
+                                                  double step);
+
 /* Sets or replaces a metadata entry. "dt" is the time per tick. */
 LOGCTL_API logctl_status logctl_set_meta(logctl_writer *writer, const char *name,
                                          const char *value);
@@ -258,6 +266,7 @@ LOGCTL_API logctl_status logctl_set_str(logctl_writer *writer, logctl_key key, u
  * or, in an event table, the latest `count` records emitted. `values` has the key's type. Where
  * `mask` has a 0 the cell is unset instead; NULL sets all. Consecutive calls with equal rids share
  * one copy of them. */
+#define LOGCTL_SAME_ROWS ((const uint64_t *)8)
 LOGCTL_API logctl_status logctl_set_column(logctl_writer *writer, logctl_key key,
                                            const uint64_t *rids, const void *values,
                                            const uint8_t *mask, size_t count);
@@ -344,6 +353,12 @@ LOGCTL_API void logctl_close(logctl_log *log);
 /* Makes visible the ticks and declarations stored since the log was opened or last refreshed. Open
  * cursors stay valid. */
 LOGCTL_API logctl_status logctl_refresh(logctl_log *log);
+
+/* Sets how many threads decode the log's large ticks, by key, counting the caller's; at most 16.
+ * The results are the same for any count. The default, which 0 restores, is LOGCTL_WORKERS from the
+ * environment, or else the number of cores up to 8. A writer's default leaves the simulation a
+ * core. */
+LOGCTL_API void logctl_set_workers(logctl_log *log, uint32_t count);
 
 /* Both are valid until the log is closed, and logctl_refresh updates them. */
 LOGCTL_API const logctl_log_info *logctl_info(const logctl_log *log);

@@ -43,7 +43,7 @@ int main(int argc, char **argv) {
         return 2;
     }
     if (strcmp(argv[1], "--kernels") == 0) {
-        return puts(lc_kernel_set()->name) < 0;
+        return puts(kernel_set()->name) < 0;
     }
     uint64_t seed = strtoull(argv[1], NULL, 10);
     logctl_writer_options options = scenario_options(seed);

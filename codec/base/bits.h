@@ -22,6 +22,37 @@ static inline size_t words_for(size_t bits) {
     return (bits + 63) / 64;
 }
 
+/* The positions of a word's lowest and highest set bits, which must exist. */
+static inline size_t bits_lowest(uint64_t word) {
+    return (size_t)__builtin_ctzll(word);
+}
+
+static inline size_t bits_highest(uint64_t word) {
+    return 63 - (size_t)__builtin_clzll(word);
+}
+
+/* Without the instruction, the builtin would be a call. */
+static inline uint32_t bits_count(uint64_t word) {
+#if defined(__POPCNT__) || defined(__aarch64__)
+    return (uint32_t)__builtin_popcountll(word);
+#else
+    word -= (word >> 1) & 0x5555555555555555U;
+    word = (word & 0x3333333333333333U) + ((word >> 2) & 0x3333333333333333U);
+    return (uint32_t)((((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0fU) * 0x0101010101010101U) >> 56);
+#endif
+}
+
+/* A word with its lowest `count` bits set, for a count from 1 up. */
+static inline uint64_t bits_below(size_t count) {
+    return UINT64_MAX >> (64 - min_size(count, 64));
+}
+
+/* GCC drops the calls to a function whose only effect is the builtin. */
+static inline void prefetch(const void *address) {
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
 static inline bool bit_get(const void *words, size_t i) {
     return (((const uint64_t *)words)[i / 64] >> (i % 64)) & 1;
 }
@@ -42,15 +73,10 @@ static inline void bits_fill(void *words, size_t count) {
     }
 }
 
-/* Which of the 64 bits from `base` on are clear, leaving out those at or beyond `count`. */
-static inline uint64_t bits_clear_in(const uint64_t *words, size_t base, size_t count) {
-    return ~words[base / 64] & (UINT64_MAX >> (64 - min_size(count - base, 64)));
-}
-
 /* Writes base + the position of each set bit, in order, and returns the new end. */
 static inline uint32_t *bits_list(uint32_t *out, uint64_t word, size_t base) {
     for (; word != 0; word &= word - 1) {
-        *out++ = (uint32_t)(base + (size_t)__builtin_ctzll(word));
+        *out++ = (uint32_t)(base + bits_lowest(word));
     }
     return out;
 }

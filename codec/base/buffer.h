@@ -49,6 +49,14 @@ static inline logctl_status buffer_resize(struct buffer *buffer, size_t size) {
     return LOGCTL_OK;
 }
 
+/* Empties a buffer, and gives its memory back if this use took little of it. */
+static inline void buffer_recycle(struct buffer *buffer) {
+    if (buffer->capacity > 8 * buffer->size + (1 << 20)) {
+        lc_buffer_free(buffer);
+    }
+    buffer->size = 0;
+}
+
 static inline void buffer_swap(struct buffer *a, struct buffer *b) {
     struct buffer was_a = *a;
     *a = *b;

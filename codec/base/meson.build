@@ -1,5 +1,6 @@
 sources = files(
   'buffer.c',
   'error.c',
+  'slots.c',
   'types.c',
 )

@@ -1,11 +1,5 @@
+/* Opening a record: its ticks, and the sections that a world needs. */
 #include "decode.h"
-
-#include <fenv.h>
-#include <inttypes.h>
-
-static struct reading *reading_at(const struct decoder *decoder, size_t i) {
-    return (struct reading *)decoder->readings.data + i;
-}
 
 bool lc_decoder_needs(const struct world *world, uint32_t section) {
     if (section == SECTION_TICKS || world == NULL) {
@@ -19,56 +13,74 @@ bool lc_decoder_needs(const struct world *world, uint32_t section) {
     return owner < world->key_count && !world_column(world, owner)->ignored;
 }
 
-/* Reads the gap that leads to the section's next entry. */
-static logctl_status find_next_entry(struct reading *reading, uint64_t from) {
-    struct list *control = &reading->lists[LIST_CONTROL];
-    uint32_t gap = UINT32_MAX;
-    if (control->at < control->count) {
-        TRY(list_next(control, &gap));
+struct reading *lc_decoder_reading(const struct decoder *decoder, uint32_t section) {
+    for (size_t low = 0, high = decoder->reading_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        struct reading *reading = decoder_reading_at(decoder, middle);
+        if (reading->section == section) {
+            return reading;
+        }
+        low = reading->section < section ? middle + 1 : low;
+        high = reading->section < section ? high : middle;
     }
-    reading->next_index = from + gap;
+    return NULL;
+}
+
+logctl_status lc_decoder_queue(struct decoder *decoder, struct reading *reading, uint64_t from) {
+    struct list_reader *control = &reading->reader.lists[LIST_CONTROL];
+    uint32_t gap = UINT32_MAX;
+    TRY(control->left > 0 ? list_next(control, &gap) : LOGCTL_OK);
+    reading->step = (uint32_t)min_size(from + gap, NOT_FOUND);
+    if (reading->step < decoder->step_count) {
+        reading->later = slots_data(&decoder->firsts)[reading->step];
+        slots_data(&decoder->firsts)[reading->step] =
+            (uint32_t)(reading - decoder_reading_at(decoder, 0));
+    }
     return LOGCTL_OK;
 }
 
-static logctl_status open_section(struct decoder *decoder, const struct record_entry *entry,
-                                  const char *data, size_t value_width) {
+static logctl_status add_reading(struct decoder *decoder, const struct record_header *record,
+                                 const struct record_entry *entry, const char *data,
+                                 size_t value_width) {
     TRY(lc_record_check_section(entry, data));
     size_t size = (decoder->reading_count + 1) * sizeof(struct reading);
     TRY(buffer_resize(&decoder->readings, max_size(size, decoder->readings.size)));
-    struct reading *reading = reading_at(decoder, decoder->reading_count++);
+    struct reading *reading = decoder_reading_at(decoder, decoder->reading_count++);
     reading->section = entry->section;
     reading->previous = 0;
-    TRY(lc_section_unpack(reading->lists, value_width, (logctl_str){data, entry->size},
-                          &decoder->unpacker, &reading->storage));
-    return find_next_entry(reading, 0);
+    TRY(lc_section_open(&reading->reader, record->version, value_width,
+                        (logctl_str){data, entry->size}));
+    decoder->unpacked += reading->reader.unpacked;
+    return decoder->unpacked <= MAX_RECORD_BYTES
+               ? LOGCTL_OK
+               : FAIL(LOGCTL_E_DAMAGED, "a record claims to expand beyond the limit of 4 GiB");
 }
 
-static logctl_status open_ticks(struct decoder *decoder, const struct record_header *record) {
+static logctl_status decompress(void *context, size_t index, size_t worker) {
+    struct decoder *decoder = context;
+    return lc_section_decompress(&decoder_reading_at(decoder, index)->reader,
+                                 &decoder->scratch[worker].zstd);
+}
+
+static logctl_status read_ticks(struct decoder *decoder, const struct record_header *record) {
+    struct list_reader *lists = decoder_reading_at(decoder, 0)->reader.lists;
     size_t count = record->tick_count;
-    if (count == 0 || record->section_count == 0 ||
-        record_entries(record)->section != SECTION_TICKS) {
-        return FAIL(LOGCTL_E_DAMAGED, "a segment has no ticks");
-    }
-    TRY(open_section(decoder, record_entries(record), (const char *)record + record_body_at(record),
-                     sizeof(uint64_t)));
-    struct list *lists = reading_at(decoder, 0)->lists;
-    decoder->reading_count = 0;
     TRY(list_check(&lists[LIST_TEXT], count * sizeof(uint64_t)));
     TRY(buffer_reserve(&decoder->ticks, count * sizeof(uint64_t)));
     TRY(buffer_reserve(&decoder->hashes, count * sizeof(uint64_t)));
-    TRY(list_take(&lists[LIST_TEXT], count * sizeof(uint64_t), decoder->hashes.data));
+    TRY(lc_list_take(&lists[LIST_TEXT], count * sizeof(uint64_t), decoder->hashes.data));
     uint64_t *ticks = decoder->ticks.data;
     uint64_t tick = record->first_tick;
     bool wrapped = false;
-    if (lists[LIST_FRESH].plane_count == 0) { /* no tick is skipped */
-        TRY(list_check(&lists[LIST_FRESH], count));
+    TRY(list_check(&lists[LIST_FRESH], count));
+    if (record->last_tick - tick == count - 1) { /* no tick is skipped */
         for (size_t i = 0; i < count; i++) {
             ticks[i] = tick + i;
         }
         wrapped = ticks[count - 1] < tick;
     } else {
         /* Each number is how many ticks were skipped before this one. */
-        TRY(list_take(&lists[LIST_FRESH], count, ticks));
+        TRY(lc_list_take(&lists[LIST_FRESH], count, ticks));
         wrapped = ticks[0] != 0;
         ticks[0] = tick;
         for (size_t i = 1; i < count; i++) {
@@ -80,115 +92,80 @@ static logctl_status open_ticks(struct decoder *decoder, const struct record_hea
     if (wrapped || ticks[count - 1] != record->last_tick) {
         return FAIL(LOGCTL_E_DAMAGED, "a segment's ticks do not match its header");
     }
+    decoder->step_count = record->tick_count;
     return LOGCTL_OK;
 }
 
-static logctl_status open_sections(struct decoder *decoder, const struct record_header *record,
-                                   const struct world *world, bool tables) {
-    const char *data = (const char *)record + record_body_at(record);
-    for (size_t i = 0; i < record->section_count; i++) {
-        const struct record_entry *entry = &record_entries(record)[i];
-        if (i > 0 && section_is_table(entry->section) == tables &&
-            lc_decoder_needs(world, entry->section)) {
-            size_t width = tables ? sizeof(uint64_t)
-                                  : world_column(world, section_owner(entry->section))->width;
-            TRY(open_section(decoder, entry, data, width));
+static logctl_status queue_first_entries(struct decoder *decoder, const struct world *world) {
+    decoder->firsts.buffer.size = 0;
+    TRY(slots_reserve(&decoder->firsts, decoder->step_count));
+    memset(slots_data(&decoder->firsts), 0xff, decoder->step_count * sizeof(uint32_t));
+    for (size_t i = decoder->reading_count; i-- > 1;) {
+        struct reading *reading = decoder_reading_at(decoder, i);
+        if (!section_is_table(reading->section)) {
+            logctl_table table = world_column(world, section_owner(reading->section))->table;
+            reading->table = lc_decoder_reading(decoder, table_section(table));
         }
-        data += entry->size;
+        TRY(lc_decoder_queue(decoder, reading, 0));
     }
     return LOGCTL_OK;
 }
 
 logctl_status lc_decoder_open(struct decoder *decoder, const struct record_header *record,
-                              const struct world *world) {
+                              const struct world *world, struct workers *workers) {
     decoder->header = (struct record_header){0};
-    decoder->applied = 0;
-    decoder->reading_count = 0;
-    decoder->unpacker.unpacked = 0;
-    TRY(open_ticks(decoder, record));
-    TRY(open_sections(decoder, record, world, true));
-    TRY(open_sections(decoder, record, world, false));
+    decoder->unpacked = decoder->reading_count = decoder->applied = decoder->step = 0;
+    if (record->tick_count == 0 || record->section_count == 0 ||
+        record_entries(record)->section != SECTION_TICKS) {
+        return FAIL(LOGCTL_E_DAMAGED, "a segment has no ticks");
+    }
+    const char *data = (const char *)record + record_body_at(record);
+    for (size_t i = 0; i < record->section_count; data += record_entries(record)[i++].size) {
+        const struct record_entry *entry = &record_entries(record)[i];
+        if (lc_decoder_needs(world, entry->section)) {
+            bool is_key = i > 0 && !section_is_table(entry->section);
+            size_t width = is_key ? world_column(world, section_owner(entry->section))->width : 8;
+            TRY(add_reading(decoder, record, entry, data, width));
+        }
+    }
+    TRY(workers_run(workers, decompress, decoder, decoder->reading_count, decoder->unpacked));
+    TRY(read_ticks(decoder, record));
+    TRY(world == NULL ? LOGCTL_OK : queue_first_entries(decoder, world));
     decoder->header = *record;
     return LOGCTL_OK;
 }
 
-static void forget_latest_tick(const struct world *world, uint32_t section) {
-    if (section_is_table(section)) {
-        struct table *table = world_table(world, section_owner(section));
-        table->flips.buffer.size = table->selected.buffer.size = 0;
-    } else {
-        struct column *column = world_column(world, section_owner(section));
-        column->toggles.buffer.size = 0;
-        column->toggles_flips = false;
-        column->update = UPDATE_NONE;
-    }
-}
-
-static logctl_status begin_record(const struct decoder *decoder, struct world *world) {
-    if (decoder->header.kind == RECORD_KEYFRAME) {
-        lc_world_empty(world);
-    }
-    for (logctl_table table = 0; table < world->table_count; table++) {
-        forget_latest_tick(world, table_section(table));
-    }
-    for (logctl_key key = 0; key < world->key_count; key++) {
-        forget_latest_tick(world, key_section(key));
-    }
-    return (decoder->header.flags & RECORD_RESTART) ? lc_world_restart(world) : LOGCTL_OK;
-}
-
-static logctl_status apply_entries(struct decoder *decoder, struct world *world) {
+logctl_key lc_decoder_missing_source(const struct decoder *decoder, const struct world *world) {
     for (size_t i = 0; i < decoder->reading_count; i++) {
-        struct reading *reading = reading_at(decoder, i);
-        forget_latest_tick(world, reading->section);
-        if (reading->next_index == decoder->applied) {
-            TRY(section_is_table(reading->section)
-                    ? lc_decode_table(reading, world)
-                    : lc_decode_key(reading, world, &decoder->arrivals));
-            TRY(find_next_entry(reading, (uint64_t)decoder->applied + 1));
+        const struct slots *sources = &decoder_reading_at(decoder, i)->reader.sources;
+        for (size_t j = 0; j < slots_count(sources); j++) {
+            logctl_key key = slots_data(sources)[j];
+            if (key < world->key_count && world_column(world, key)->ignored) {
+                return key;
+            }
         }
     }
-    return LOGCTL_OK;
-}
-
-/* Decimals need round-to-nearest and no traps, whatever the caller has set. */
-static logctl_status apply_in_default_mode(struct decoder *decoder, struct world *world) {
-#ifdef __x86_64__
-    enum { DEFAULT_CSR = 0x1f80, CSR_FLAGS = 0x3f };
-    if ((__builtin_ia32_stmxcsr() & ~(unsigned)CSR_FLAGS) == DEFAULT_CSR) {
-        return apply_entries(decoder, world); /* saving the whole environment is slow */
-    }
-#endif
-    fenv_t callers;
-    fegetenv(&callers);
-    fesetenv(FE_DFL_ENV);
-    logctl_status status = apply_entries(decoder, world);
-    fesetenv(&callers);
-    return status;
-}
-
-logctl_status lc_decoder_apply(struct decoder *decoder, struct world *world) {
-    assert(decoder->applied < decoder->header.tick_count);
-    if (decoder->applied == 0) {
-        TRY(begin_record(decoder, world));
-    }
-    TRY(apply_in_default_mode(decoder, world));
-    size_t index = decoder->applied++;
-    if (world->hashed && lc_world_hash(world) != decoder_hashes(decoder)[index]) {
-        return FAIL(LOGCTL_E_DAMAGED, "tick %" PRIu64 " does not replay to its recorded hash",
-                    decoder_ticks(decoder)[index]);
-    }
-    return LOGCTL_OK;
+    return NOT_FOUND;
 }
 
 void lc_decoder_free(struct decoder *decoder) {
     for (size_t i = 0; i < decoder->readings.size / sizeof(struct reading); i++) {
-        lc_buffer_free(&reading_at(decoder, i)->storage);
+        struct reading *reading = decoder_reading_at(decoder, i);
+        lc_section_reader_free(&reading->reader);
+        lc_buffer_free(&reading->flips.buffer);
+        lc_buffer_free(&reading->selected.buffer);
+    }
+    for (struct entry_scratch *scratch = decoder->scratch; scratch < decoder->scratch + MAX_WORKERS;
+         scratch++) {
+        lc_buffer_free(&scratch->slots.buffer);
+        lc_buffer_free(&scratch->arrivals.buffer);
+        lc_buffer_free(&scratch->bytes);
+        ZSTD_freeDCtx(scratch->zstd);
     }
     lc_buffer_free(&decoder->readings);
     lc_buffer_free(&decoder->ticks);
     lc_buffer_free(&decoder->hashes);
-    lc_buffer_free(&decoder->arrivals.buffer);
-    ZSTD_freeDCtx(decoder->unpacker.zstd);
+    lc_buffer_free(&decoder->firsts.buffer);
+    lc_buffer_free(&decoder->due.buffer);
     *decoder = (struct decoder){0};
 }

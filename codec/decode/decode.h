@@ -3,43 +3,76 @@
 #ifndef CODEC_DECODE_H
 #define CODEC_DECODE_H
 
-#include "section.h"
+#include "unpack.h"
 #include "world.h"
 
 /* A section being read. */
 struct reading {
     uint32_t section;
-    uint64_t next_index; /* the tick of its next entry, counted within the record */
-    uint64_t previous;
-    struct list lists[LIST_COUNT];
-    struct buffer storage;
+    struct section_reader reader;
+    uint64_t previous; /* the latest value of LIST_FRESH's sequence */
+    uint32_t step;     /* of its next entry */
+    uint32_t later;    /* the next reading with an entry at that step, or NOT_FOUND */
+
+    /* The entry being applied. A table's lists are kept for its keys' entries. */
+    uint32_t mode;
+    const struct reading *table; /* for a key, its table's reading; NULL if there is none */
+    struct slots flips, selected;
+    uint64_t hash_before;
+};
+
+/* What each worker needs for one key's entry. */
+struct entry_scratch {
+    struct slots slots, arrivals;
+    struct buffer bytes;
+    ZSTD_DCtx *zstd;
 };
 
 struct decoder {
     struct record_header header;
     uint32_t applied;            /* how many of its ticks are in the world */
-    struct buffer ticks, hashes; /* u64 for each */
-    struct buffer readings;      /* tables first; beyond reading_count, only storage is kept */
+    uint32_t step, step_count;   /* the next to apply, and all */
+    struct buffer ticks, hashes; /* u64 for each tick */
+    struct slots firsts;         /* for each step, a reading with an entry at it, or NOT_FOUND */
+    struct buffer readings;      /* in section order; beyond reading_count, only memory is kept */
     size_t reading_count;
-    struct unpacker unpacker;
-    struct slots arrivals;
+    uint64_t unpacked; /* the bytes of the numbers that were decompressed */
+    struct slots due;  /* the readings of the step or stage being applied */
+    struct entry_scratch scratch[MAX_WORKERS];
 };
+
+/* decode.c: opening a record. */
 
 /* Whether decoding into `world` reads this section. With no world, only the ticks are read. */
 bool lc_decoder_needs(const struct world *world, uint32_t section);
 
 /* Opens a record whose directory has been checked and whose needed sections are in place; it must
- * stay so while ticks are applied. The world is not changed. */
+ * stay so while ticks are applied. The world is not changed. `workers` may be NULL. */
 logctl_status lc_decoder_open(struct decoder *decoder, const struct record_header *record,
-                              const struct world *world);
+                              const struct world *world, struct workers *workers);
 
-/* Applies the record's next tick. If that fails, the world must be emptied before further use. */
-logctl_status lc_decoder_apply(struct decoder *decoder, struct world *world);
+/* A key that the world ignores, although the open record predicts a needed key from it; or
+ * NOT_FOUND. The world must stop ignoring it, and be replayed again from a keyframe. */
+logctl_key lc_decoder_missing_source(const struct decoder *decoder, const struct world *world);
+
+/* The reading of a section, or NULL if the record has none or it is not needed. */
+struct reading *lc_decoder_reading(const struct decoder *decoder, uint32_t section);
+
+/* Reads which step the reading's next entry is for, counting from `from`, and queues it there. */
+logctl_status lc_decoder_queue(struct decoder *decoder, struct reading *reading, uint64_t from);
 
 void lc_decoder_free(struct decoder *decoder);
 
+static inline struct reading *decoder_reading_at(const struct decoder *decoder, size_t i) {
+    return (struct reading *)decoder->readings.data + i;
+}
+
 static inline const uint64_t *decoder_ticks(const struct decoder *decoder) {
     return decoder->ticks.data;
+}
+
+static inline const uint64_t *decoder_hashes(const struct decoder *decoder) {
+    return decoder->hashes.data;
 }
 
 /* How many of the record's ticks are less than `tick`. */
@@ -56,38 +89,31 @@ static inline size_t decoder_ticks_before(const struct decoder *decoder, uint64_
     return low;
 }
 
-static inline const uint64_t *decoder_hashes(const struct decoder *decoder) {
-    return decoder->hashes.data;
-}
+/* decode_step.c */
 
-/* decode_tick.c: one tick's entry in one section. */
-logctl_status lc_decode_table(struct reading *reading, struct world *world);
-logctl_status lc_decode_key(struct reading *reading, struct world *world, struct slots *room);
+/* Applies the record's next tick. If that fails, the world must be emptied before further use. */
+logctl_status lc_decoder_apply(struct decoder *decoder, struct world *world,
+                               struct workers *workers);
 
-static inline logctl_status list_check(const struct list *list, size_t count) {
-    return count <= list->count - list->at ? LOGCTL_OK
-                                           : FAIL(LOGCTL_E_DAMAGED, "a list ends early");
-}
+/* decode_table.c, with what both kinds of entry are made of. */
 
-static inline logctl_status list_take(struct list *list, size_t count, void *out) {
-    TRY(list_check(list, count));
-    if (count > 0) {
-        kernels_for(list->width)->join(out, list->planes, list->plane_count, list->at, count);
-    }
-    list->at += count;
-    return LOGCTL_OK;
-}
+logctl_status lc_decode_table(struct reading *reading, struct world *world,
+                              struct entry_scratch *scratch, struct workers *workers);
 
-/* The next number of a u32 list. */
-static inline logctl_status list_next(struct list *list, uint32_t *number) {
-    TRY(list_check(list, 1));
-    uint32_t joined = 0;
-    for (size_t plane = list->plane_count; plane-- > 0;) {
-        joined = joined << 8 | list->planes[plane][list->at];
-    }
-    list->at++;
-    *number = joined;
-    return LOGCTL_OK;
-}
+/* Compacts a table with its rows in rid order, as format 1 does. */
+logctl_status lc_decode_sort(struct world *world, struct table *table,
+                             struct entry_scratch *scratch);
+
+/* Reads a count, then that many increasing numbers below `limit`. */
+logctl_status lc_decode_slots(struct reading *reading, size_t limit, struct slots *slots);
+logctl_status lc_decode_strings(struct reading *reading, struct pool *pool, struct buffer *scratch);
+
+/* decode_key.c */
+
+/* Takes the predictor that reading->mode describes. Afterwards the entry touches its own key alone,
+ * so the entries of one stage can be applied at once. */
+logctl_status lc_decode_predictor(struct reading *reading, struct world *world, unsigned version);
+logctl_status lc_decode_key(struct reading *reading, const struct world *world, unsigned version,
+                            struct entry_scratch *scratch);
 
 #endif

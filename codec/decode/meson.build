@@ -1,4 +1,6 @@
 sources = files(
   'decode.c',
-  'decode_tick.c',
+  'decode_key.c',
+  'decode_step.c',
+  'decode_table.c',
 )

@@ -1,71 +1,146 @@
-/* From triples to the net change of each tick.
+/* From ops to segments.
  *
- * The encoder keeps the world as of the last finished tick, and beside each column a staging area
- * of it. A tick's writes land in the staging area, in order (staging.c, rid_index.c): in a patch
- * while they are few, and then in a copy of the column. At the tick's end the staging area is
- * compared with the world wherever it was written; what differs is predicted, appended to the
- * segment and applied (encode.c, encode_tick.c). */
+ * The encoder keeps the world as of the last finished step, and takes the next in three passes.
+ *
+ * 1. One pass over the ops finds each write's slots, and stages it with its key. No value is copied
+ *    (staging.c, row_lists.c).
+ * 2. Each key that was written is then worked on by itself, so keys can go to different workers.
+ * Its writes are compared with its column (net_change.c). What differs is predicted, appended to
+ * the key's section and applied (encode_key.c).
+ * 3. The keys' changes give each table's. The entries are finished with those (encode_table.c). */
 #ifndef CODEC_ENCODE_H
 #define CODEC_ENCODE_H
 
 #include "ops.h"
-#include "sparse_writes.h"
+#include "pack.h"
 #include "tuner.h"
 
 /* A column with fewer changes than one in this many slots lists them; any other updates them all.
  */
 enum { SPARSE_BELOW = 16 };
 
+/* Of 64 rows of a list, those that lie in the slots from `base` on, each at its place in the 64. */
+struct row_group {
+    uint64_t in_place;
+    uint32_t base;
+};
+
+/* The rows of one column call. It is compared with the list at the same point of the tick before,
+ * since most simulations repeat nearly the same order. */
+struct row_list {
+    size_t count;
+    uint32_t first; /* if the rows are the slots from this one on; else NOT_FOUND */
+    struct buffer rids;
+    struct slots slots;
+    struct buffer groups;
+};
+
 struct table_staging {
-    bool touched, compacted;
-    uint32_t old_slot_count; /* when the tick began */
+    uint64_t tick_serial; /* of the latest tick that touched it */
+    bool touched;         /* in this step */
+    enum compaction compaction;
+    uint32_t old_slot_count, compacted_count;
+    uint64_t weight;   /* its names' part of the encoder's */
+    struct slots keys; /* those touched in this step */
 
-    /* rid -> slot. Slots before `direct` hold consecutive rids and need no index. */
-    uint32_t direct, indexed;
-    struct buffer index;
+    /* Deletions apply after all the step's other writes. A write to such a row takes it out. */
+    struct slot_set deleted;
+    struct slots deletions; /* the same, listed at the step's end */
 
-    /* The rows of the latest column and their slots: most sims repeat nearly the same order. */
-    struct buffer recent_rids, recent_slots;
-    uint64_t recent_serial;    /* the encoder's rows_serial that they are for; 0 for none */
-    struct buffer recent_bits; /* the same slots as a bitmap; empty until needed */
-    uint64_t latest_rid;       /* likewise for single cells */
-    uint32_t latest_slot;
+    struct buffer lists; /* struct row_list */
+    size_t list_count;   /* in this tick */
+    const struct op *latest_rows;
+    size_t
+        checked_deletions; /* how many there were when the latest list was checked against them */
+    size_t listed, misplaced, looked_up; /* of the lists' rows in this tick */
+    size_t unavoidable;                  /* misplaced even after a compaction */
+
+    /* The row of the latest single cell. */
     bool has_latest;
-    struct buffer
-        visits; /* u32: the slot of each row that single cells moved to, in the latest tick */
-    size_t visit_count;
+    uint64_t latest_rid;
+    uint32_t latest_slot;
 
     /* An event table's records: in this tick, and before the current lane's first. */
     uint64_t emitted, lane_base;
     uint64_t lane_first_rid, lane_serial;
 };
 
-struct column_staging {
-    bool touched, swept;
-    bool all;     /* too much was written for the sparse, which is empty; `values` has the column */
-    bool current; /* `values` lacks only what is in the sparse */
-    bool cleared;
-    bool may_toggle; /* some presence bit was changed */
-    uint32_t slot_count;
-    struct buffer values, present;
-    struct sparse_writes sparse;
-    uint32_t old_string_count;
+struct cell_write {
+    uint32_t slot;
+    bool present;
+    union {
+        uint64_t bits;
+        const struct op *string;
+    } as;
+};
+
+struct column_write {
+    const struct op *op;
+    size_t list;         /* among its table's */
+    size_t cells_before; /* how many of the key's single cells were written before it */
+};
+
+/* What the second pass leaves for the third. */
+struct key_change {
+    struct slots toggles, updated;
+    enum update update;
+    bool swept;
+    uint32_t new_strings;
+    uint32_t arrivals, update_fixes, arrival_fixes;
+    uint64_t hash_before;
+    uint64_t work, bytes;
+};
+
+static inline bool key_has_entry(const struct key_change *change) {
+    return change->update != UPDATE_NONE || slots_count(&change->toggles) > 0 || change->swept ||
+           change->new_strings > 0;
+}
+
+struct key_staging {
+    const logctl_key_info *info;
+    bool touched, cleared;
+    bool may_sweep; /* this is the first step of the tick to touch it */
+    uint64_t tick_serial;
+    struct buffer cells, columns; /* struct cell_write, struct column_write */
+    size_t column_cells;          /* in all those column writes */
+    unsigned stage;
+    struct section *section;
+    struct key_change change;
     size_t swept_weight; /* of the strings that survived the latest sweep */
+    uint64_t weight;     /* its part of the encoder's */
     struct tuner tuner;
+};
+
+/* What each worker needs for one key. */
+struct key_scratch {
+    struct buffer values, present, written; /* the column after the writes: by slot, or by rank */
+    struct buffer converted;                /* one write's values */
+    struct buffer updates, arrivals;        /* the values of the cells that do so */
+    struct slot_set set;
+    struct slots sorted, ranks, arrived;
+    const struct row_list *ranked; /* in step `ranked_at`, sorted and ranks are this list's */
+    uint64_t ranked_at;
 };
 
 struct encoder {
     struct world world;
-    struct buffer table_stagings, column_stagings;
+    struct buffer table_stagings, key_stagings;
+    struct workers *workers;
+    uint64_t weight; /* the world's rows and cells: what a keyframe costs */
+    uint64_t tick_serial, step_serial, lane_serial;
+    struct slots tables;      /* touched in this step */
+    struct slots with_events; /* event tables that had rows when the last tick ended */
+    struct slots due;         /* the keys being worked on */
+    struct buffer names;      /* the current lane's OP_NAME ops */
+    size_t link_searches;     /* tuners that are looking for a source */
 
-    const struct op *rows; /* the OP_RIDS or OP_RANGE in force */
-    uint64_t rows_serial, lane_serial;
-    struct buffer names; /* the current lane's OP_NAME ops */
+    /* For one table at a time. */
+    struct buffer rids;
+    struct slot_set set;
+    struct slots flips, selected, unresolved;
 
-    struct write_sorter sorter;
-    struct slots changed, arrivals; /* of the column in hand */
-    struct buffer selected_hashes;  /* the row hashes of the selected slots of the table in hand */
-    struct buffer scratch;
+    struct key_scratch scratch[MAX_WORKERS];
+    struct packer packers[MAX_WORKERS];
 };
 
 static inline struct table_staging *table_staging(const struct encoder *encoder,
@@ -73,14 +148,16 @@ static inline struct table_staging *table_staging(const struct encoder *encoder,
     return (struct table_staging *)encoder->table_stagings.data + table;
 }
 
-static inline struct column_staging *column_staging(const struct encoder *encoder, logctl_key key) {
-    return (struct column_staging *)encoder->column_stagings.data + key;
+static inline struct key_staging *key_staging(const struct encoder *encoder, logctl_key key) {
+    return (struct key_staging *)encoder->key_stagings.data + key;
 }
 
-/* A column's values once the tick is applied. */
-static inline struct patched staged_values(const struct column_staging *staging,
-                                           const struct column *column) {
-    return (struct patched){staging->all ? &staging->values : &column->levels[0], &staging->sparse};
+static inline struct row_list *row_list_at(const struct table_staging *staging, size_t i) {
+    return (struct row_list *)staging->lists.data + i;
+}
+
+static inline uint32_t row_list_slot(const struct row_list *list, size_t i) {
+    return list->first != NOT_FOUND ? list->first + (uint32_t)i : slots_data(&list->slots)[i];
 }
 
 /* encode.c */
@@ -97,45 +174,60 @@ logctl_status lc_encode_tick(struct encoder *encoder, const struct op **ops,
 /* Writes the whole world, which is at `tick`, into an empty segment. The next segment must restart.
  */
 logctl_status lc_encode_keyframe(struct encoder *encoder, uint64_t tick, struct segment *segment);
-
-/* The world's rows and cells: what a keyframe costs. */
-uint64_t lc_encoder_weight(const struct encoder *encoder);
 void lc_encoder_free(struct encoder *encoder);
 
 /* staging.c */
 
-/* Applies ops up to the OP_TICK, and leaves *ops at it. */
-logctl_status lc_staging_tick(struct encoder *encoder, const struct op **ops);
+/* Stages ops up to the end of the step, and leaves *ops at the op that ends it. */
+logctl_status lc_stage_step(struct encoder *encoder, const struct op **ops,
+                            struct segment *segment);
 
-/* Compacts a table, if need be, and its staging areas with it. */
-logctl_status lc_staging_compact(struct encoder *encoder, logctl_table number);
+/* row_lists.c */
 
-/* Makes a staging area follow its column, which was rearranged; or as long as its table. */
-logctl_status lc_staging_reset(struct encoder *encoder, logctl_key key);
-logctl_status lc_staging_fit(struct encoder *encoder, logctl_key key);
+/* The slot of the row that an op names, as lc_table_find. */
+logctl_status lc_row_find(struct encoder *encoder, logctl_table number, uint64_t rid, bool add,
+                          uint32_t *slot);
 
-/* rid_index.c */
+/* Adds a list for an OP_RANGE or OP_RIDS to the table's. */
+logctl_status lc_row_list_add(struct encoder *encoder, logctl_table number, const struct op *rows);
 
-/* The slot of a row. A new row is given one if `add`, and is otherwise NOT_FOUND. */
-logctl_status lc_rid_index_find(struct encoder *encoder, logctl_table number, uint64_t rid,
-                                bool add, uint32_t *slot);
+/* Begins a tick's lists. First it compacts the table if the last tick's show that this pays. */
+logctl_status lc_row_lists_begin(struct encoder *encoder, logctl_table number,
+                                 struct segment *segment);
+void lc_row_lists_free(struct table_staging *staging);
 
-/* Makes latest_slot that of a row, which is added if new. */
-logctl_status lc_rid_index_visit(struct encoder *encoder, logctl_table number, uint64_t rid);
+/* net_change.c */
 
-/* Makes recent_slots those of encoder->rows. */
-logctl_status lc_rid_index_resolve(struct encoder *encoder, logctl_table number);
-void lc_rid_index_forget(struct table_staging *staging);
+/* A key's writes, reduced to what they change. */
+struct net_change {
+    const void *values;      /* with UPDATE_ALL by slot; else of the updated cells */
+    const uint64_t *taken;   /* with UPDATE_ALL, the slots whose new value is in `values` */
+    const uint64_t *staying; /* and those that have a cell both before and after */
+    const void *arrivals;    /* the values of the cells that arrive */
+};
 
-/* encode_tick.c */
+/* Also fills in the toggles and the update of the key's change. */
+logctl_status lc_net_change(const struct encoder *encoder, logctl_key key,
+                            struct key_scratch *scratch, struct net_change *net);
 
-/* Each appends the entry for the segment's next tick. The table's covers the slots from `first_new`
- * on, table->flips and table->selected. The key's covers the strings from `first_new` on,
- * column->toggles, which have been applied and have left `arrivals`, and column->update; it
- * brings the values of the arriving and updated cells from the staging area into the column. */
-logctl_status lc_encode_table(struct encoder *encoder, logctl_table number, bool compact,
-                              uint32_t first_new, struct segment *segment);
-logctl_status lc_encode_key(struct encoder *encoder, logctl_key key, bool sweep, uint32_t first_new,
-                            const struct slots *arrivals, struct segment *segment);
+/* encode_key.c */
+
+/* The second pass for one key, and its part in a keyframe. */
+logctl_status lc_encode_key(struct encoder *encoder, logctl_key key, size_t worker);
+logctl_status lc_encode_whole_key(struct encoder *encoder, logctl_key key, size_t worker);
+
+/* Each writes the lists of a section that hold such things, and leaves the count to its caller. */
+logctl_status lc_encode_strings(struct section *section, const struct pool *pool, size_t first,
+                                struct packer *packer);
+logctl_status lc_encode_slots(struct section *section, const struct slots *slots,
+                              struct packer *packer);
+
+/* encode_table.c */
+
+/* The third pass for one table and its touched keys, and their part in a keyframe. */
+logctl_status lc_encode_table(struct encoder *encoder, logctl_table number,
+                              struct segment *segment);
+logctl_status lc_encode_whole_table(struct encoder *encoder, logctl_table number,
+                                    struct segment *segment);
 
 #endif

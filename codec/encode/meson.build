@@ -1,8 +1,10 @@
 sources = files(
   'encode.c',
-  'encode_tick.c',
-  'rid_index.c',
-  'sparse_writes.c',
+  'encode_key.c',
+  'encode_table.c',
+  'fit.c',
+  'net_change.c',
+  'row_lists.c',
   'staging.c',
   'tuner.c',
 )

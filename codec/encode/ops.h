@@ -1,5 +1,6 @@
 /* What the sim thread copies into the revolver, and the encoder reads: ops of 24 bytes, some with a
- * payload behind them, padded to 8 bytes. This is never stored. */
+ * payload behind them, padded to 8 bytes. A tick's ops refer to nothing outside the tick, and can
+ * be moved as a whole. They are never stored. */
 #ifndef CODEC_OPS_H
 #define CODEC_OPS_H
 
@@ -12,14 +13,16 @@ enum op_kind {
     OP_DELETE,  /* table id, rid a */
     OP_CLEAR,   /* table id */
     OP_EMIT,    /* table id gains b records, whose rids start at a */
-    OP_RANGE,   /* the columns that follow are for b rids from a on */
+    OP_RANGE,   /* rows for columns: b rids from a on */
     OP_BARRIER, /* the next lane begins: string and event rids start afresh */
     OP_TICK,    /* tick a is finished */
     /* From here on, b is the size of a payload. */
     OP_SET_STR, /* key id, rid a; the string */
     OP_NAME,    /* rid a stands for the string */
-    OP_RIDS,    /* the columns that follow are for these rids */
-    OP_COLUMN,  /* key id; mask words if a is 1, then values, or u32 sizes and then text */
+    OP_RIDS,    /* rows for columns: these rids */
+    /* Key id, for the rows whose op lies a / 2 bytes back. Mask words if a is odd; then values, or
+     * u32 sizes and then text. */
+    OP_COLUMN,
 };
 
 struct op {
@@ -35,6 +38,11 @@ static inline size_t padded(size_t size) {
 static inline const struct op *op_next(const struct op *op) {
     return (const struct op *)((const char *)(op + 1) +
                                (op->kind >= OP_SET_STR ? padded(op->b) : 0));
+}
+
+/* How many rows an OP_RANGE or OP_RIDS has. */
+static inline size_t op_row_count(const struct op *rows) {
+    return rows->kind == OP_RANGE ? rows->b : rows->b / sizeof(uint64_t);
 }
 
 #endif

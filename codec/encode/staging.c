@@ -1,275 +1,195 @@
-/* Applying a tick's writes to the staging area. An absent cell's value is zero there too, except
- * after a clear, which only drops the presence bits: a frame is about to overwrite the values
- * anyway. */
+/* The first pass over a step's ops: each write is given its slots, and is listed with its key. */
 #include "encode.h"
 
-logctl_status lc_staging_reset(struct encoder *encoder, logctl_key key) {
-    const struct column *column = world_column(&encoder->world, key);
-    struct column_staging *staging = column_staging(encoder, key);
-    staging->current = false;
-    staging->slot_count = column->slot_count;
-    return buffer_assign(&staging->present, column->present.data, column->present.size);
-}
+enum { PREFETCHED = 64 };
 
-logctl_status lc_staging_fit(struct encoder *encoder, logctl_key key) {
-    const struct column *column = world_column(&encoder->world, key);
-    struct column_staging *staging = column_staging(encoder, key);
-    staging->slot_count = world_table(&encoder->world, column->table)->slot_count;
-    if (staging->all) {
-        TRY(buffer_resize(&staging->values, (size_t)staging->slot_count * column->width));
-    }
-    return buffer_resize(&staging->present, words_for(staging->slot_count) * 8);
-}
+struct stager {
+    struct encoder *encoder;
+    struct segment *segment;
+    const struct op *prefetched; /* the look-ups of the single cells before this op are under way */
+};
 
-logctl_status lc_staging_compact(struct encoder *encoder, logctl_table number) {
-    struct table *table = world_table(&encoder->world, number);
-    if (table_is_compact(table)) {
-        return LOGCTL_OK;
-    }
-    size_t size = table->slot_count * sizeof(uint32_t);
-    TRY(buffer_reserve(&encoder->scratch, size));
-    TRY(lc_table_compact(&encoder->world, table));
-    uint32_t *new_slots = memset(encoder->scratch.data, 0xff, size);
-    for (uint32_t slot = 0; slot < table->slot_count; slot++) {
-        new_slots[((const uint32_t *)table->order.data)[slot]] = slot;
-    }
-    for (size_t i = 0; i < table_key_count(table); i++) {
-        lc_tuner_move(&column_staging(encoder, table_key(table, i))->tuner, new_slots);
-        TRY(lc_staging_reset(encoder, table_key(table, i)));
-    }
-    lc_rid_index_forget(table_staging(encoder, number));
+static logctl_status first_touch_of_key(struct encoder *encoder, logctl_key key) {
+    struct key_staging *staging = key_staging(encoder, key);
+    TRY(slots_add(&table_staging(encoder, world_column(&encoder->world, key)->table)->keys, key));
+    staging->touched = true;
+    staging->may_sweep = staging->tick_serial != encoder->tick_serial;
+    staging->tick_serial = encoder->tick_serial;
     return LOGCTL_OK;
 }
 
-/* Compacting costs a pass over the table, so it waits until an eighth of the slots are out of
- * place.
- */
-static logctl_status touch_table(struct encoder *encoder, logctl_table number) {
-    struct table_staging *staging = table_staging(encoder, number);
-    if (staging->touched) {
-        return LOGCTL_OK;
-    }
+/* Its table must have been touched. */
+static inline logctl_status touch_key(struct encoder *encoder, logctl_key key) {
+    return key_staging(encoder, key)->touched ? LOGCTL_OK : first_touch_of_key(encoder, key);
+}
+
+static logctl_status touch_keys_with_cells(struct encoder *encoder, logctl_table number) {
     const struct table *table = world_table(&encoder->world, number);
-    size_t misplaced = 2 * (size_t)table->slot_count - table->live_count - table->sorted;
-    staging->touched = true;
-    staging->compacted = misplaced > table->slot_count / 8 + 8;
-    if (staging->compacted) {
-        TRY(lc_staging_compact(encoder, number));
-    }
-    staging->old_slot_count = table->slot_count;
-    return LOGCTL_OK;
-}
-
-static size_t pool_weight(const struct pool *pool) {
-    return pool->text.size + 32 * (size_t)pool->count;
-}
-
-static logctl_status touch_column(struct encoder *encoder, logctl_key key) {
-    struct column *column = world_column(&encoder->world, key);
-    struct column_staging *staging = column_staging(encoder, key);
-    if (staging->touched) {
-        return LOGCTL_OK;
-    }
-    TRY(touch_table(encoder, column->table));
-    staging->touched = true;
-    staging->swept =
-        pool_weight(&column->strings) > 2 * staging->swept_weight + column->slot_count + (1 << 18);
-    if (staging->swept) {
-        TRY(lc_column_sweep(column));
-        TRY(lc_staging_reset(encoder, key));
-        staging->swept_weight = pool_weight(&column->strings);
-    }
-    staging->old_string_count = column->strings.count;
-    return LOGCTL_OK;
-}
-
-/* Moves the patch into a copy of the column. */
-static logctl_status stage_all(struct column_staging *staging, const struct column *column) {
-    struct sparse_writes *sparse = &staging->sparse;
-    if (!staging->current) {
-        TRY(buffer_assign(&staging->values, column->levels[0].data, column->levels[0].size));
-    }
-    TRY(buffer_resize(&staging->values, (size_t)staging->slot_count * column->width));
-    if (column->width > 0) {
-        kernels_for(column->width)
-            ->scatter(staging->values.data, sparse->values.data, slots_data(&sparse->slots),
-                      slots_count(&sparse->slots));
-    }
-    sparse->slots.buffer.size = sparse->values.size = 0;
-    staging->all = staging->current = true;
-    return LOGCTL_OK;
-}
-
-/* Makes room for `count` more writes. */
-static inline logctl_status expect_writes(struct column_staging *staging,
-                                          const struct column *column, size_t count) {
-    size_t total = slots_count(&staging->sparse.slots) + count;
-    if (staging->all) {
-        return LOGCTL_OK;
-    }
-    if (total * SPARSE_BELOW >= staging->slot_count) {
-        return stage_all(staging, column);
-    }
-    TRY(buffer_reserve(&staging->sparse.slots.buffer, total * sizeof(uint32_t)));
-    return buffer_reserve(&staging->sparse.values, total * column->width);
-}
-
-static inline void store_presence(struct column_staging *staging, uint32_t slot, bool present) {
-    if (bit_get(staging->present.data, slot) != present) {
-        ((uint64_t *)staging->present.data)[slot / 64] ^= (uint64_t)1 << (slot % 64);
-        staging->may_toggle = true;
-    }
-}
-
-static inline void store_cell(struct column_staging *staging, size_t width, uint32_t slot,
-                              bool present, uint64_t bits) {
-    if (staging->all) {
-        value_store(staging->values.data, width, slot, present ? bits : 0);
-    } else {
-        struct sparse_writes *sparse = &staging->sparse;
-        size_t count = slots_count(&sparse->slots);
-        slots_data(&sparse->slots)[count] = slot;
-        value_store(sparse->values.data, width, count, present ? bits : 0);
-        sparse->slots.buffer.size += sizeof slot;
-        sparse->values.size += width;
-    }
-    store_presence(staging, slot, present);
-}
-
-static logctl_status intern(struct column *column, logctl_str string, uint64_t *bits) {
-    uint32_t number;
-    TRY(lc_pool_find(&column->strings, string, true, &number));
-    *bits = (uint64_t)number + 1;
-    return LOGCTL_OK;
-}
-
-static logctl_status set_cell(struct encoder *encoder, const struct op *op) {
-    struct column *column = world_column(&encoder->world, op->id);
-    struct column_staging *staging = column_staging(encoder, op->id);
-    struct table_staging *rows = table_staging(encoder, column->table);
-    if (!staging->touched) {
-        TRY(touch_column(encoder, op->id));
-    }
-    if (!rows->has_latest || rows->latest_rid != op->a) {
-        TRY(lc_rid_index_visit(encoder, column->table, op->a));
-    }
-    if (rows->latest_slot >= staging->slot_count) {
-        TRY(lc_staging_fit(encoder, op->id));
-    }
-    uint64_t bits = op->b;
-    if (op->kind == OP_SET_STR) {
-        TRY(intern(column, (logctl_str){(const char *)(op + 1), op->b}, &bits));
-    }
-    TRY(expect_writes(staging, column, 1));
-    store_cell(staging, column->width, rows->latest_slot, true, bits);
-    return LOGCTL_OK;
-}
-
-static logctl_status unset_cells(struct encoder *encoder, logctl_table table, uint64_t rid,
-                                 const logctl_key *keys, size_t count) {
-    uint32_t slot;
-    TRY(touch_table(encoder, table));
-    TRY(lc_rid_index_find(encoder, table, rid, false, &slot));
-    for (size_t i = 0; i < count; i++) {
-        struct column_staging *staging = column_staging(encoder, keys[i]);
-        if (slot < staging->slot_count && bit_get(staging->present.data, slot)) {
-            const struct column *column = world_column(&encoder->world, keys[i]);
-            TRY(touch_column(encoder, keys[i]));
-            TRY(expect_writes(staging, column, 1));
-            store_cell(staging, column->width, slot, false, 0);
+    for (size_t i = 0; i < table_key_count(table); i++) {
+        if (world_column(&encoder->world, table_key(table, i))->present_count > 0) {
+            TRY(touch_key(encoder, table_key(table, i)));
         }
     }
     return LOGCTL_OK;
 }
 
 static logctl_status clear_table(struct encoder *encoder, logctl_table number) {
+    struct table_staging *rows = table_staging(encoder, number);
+    TRY(touch_keys_with_cells(encoder, number));
+    for (size_t i = 0; i < slots_count(&rows->keys); i++) {
+        struct key_staging *staging = key_staging(encoder, slots_data(&rows->keys)[i]);
+        staging->cleared = true;
+        staging->cells.size = staging->columns.size = staging->column_cells = 0;
+    }
+    lc_slot_set_empty(&rows->deleted);
+    rows->checked_deletions = 0;
+    return LOGCTL_OK;
+}
+
+static logctl_status first_touch_of_table(const struct stager *stager, logctl_table number) {
+    struct encoder *encoder = stager->encoder;
+    struct table_staging *staging = table_staging(encoder, number);
     const struct table *table = world_table(&encoder->world, number);
+    TRY(slots_add(&encoder->tables, number));
+    staging->touched = true;
+    staging->compaction = COMPACT_NOT;
+    staging->checked_deletions = 0;
+    if (staging->tick_serial != encoder->tick_serial) {
+        staging->tick_serial = encoder->tick_serial;
+        staging->has_latest = false;
+        staging->emitted = 0;
+        TRY(lc_row_lists_begin(encoder, number, stager->segment));
+        TRY((table->flags & LOGCTL_EVENTS) ? clear_table(encoder, number) : LOGCTL_OK);
+    }
+    staging->old_slot_count = table->slot_count;
+    return LOGCTL_OK;
+}
+
+static inline logctl_status touch_table(const struct stager *stager, logctl_table number) {
+    return table_staging(stager->encoder, number)->touched ? LOGCTL_OK
+                                                           : first_touch_of_table(stager, number);
+}
+
+static inline logctl_status add_cell(struct encoder *encoder, logctl_key key,
+                                     struct cell_write cell) {
+    TRY(touch_key(encoder, key));
+    return buffer_append(&key_staging(encoder, key)->cells, &cell, sizeof cell);
+}
+
+/* A deleted row is about to be written, so its deletion must take its place among the writes. */
+static logctl_status revive(struct encoder *encoder, logctl_table number, uint32_t slot) {
+    const struct table *table = world_table(&encoder->world, number);
+    bit_clear(table_staging(encoder, number)->deleted.words.data, slot);
     for (size_t i = 0; i < table_key_count(table); i++) {
-        struct column_staging *staging = column_staging(encoder, table_key(table, i));
-        if (staging->slot_count > 0) {
-            TRY(touch_column(encoder, table_key(table, i)));
-            TRY(stage_all(staging, world_column(&encoder->world, table_key(table, i))));
-            memset(staging->present.data, 0, staging->present.size);
-            staging->cleared = true;
+        logctl_key key = table_key(table, i);
+        if (key_staging(encoder, key)->touched ||
+            column_has(world_column(&encoder->world, key), slot)) {
+            TRY(add_cell(encoder, key, (struct cell_write){.slot = slot}));
         }
     }
     return LOGCTL_OK;
 }
 
-static logctl_status mark_present(struct column_staging *staging, struct table_staging *rows) {
-    const uint32_t *slots = rows->recent_slots.data;
-    size_t count = rows->recent_slots.size / sizeof(uint32_t);
-    if (!staging->all || count < staging->slot_count / 32) {
-        for (size_t i = 0; i < count; i++) {
-            store_presence(staging, slots[i], true);
+static logctl_table table_of(const struct world *world, const struct op *op) {
+    return op->kind == OP_DELETE ? op->id : world_column(world, op->id)->table;
+}
+
+static void prefetch_lookups(struct stager *stager, const struct op *op, logctl_table number) {
+    const struct world *world = &stager->encoder->world;
+    uint64_t rids[PREFETCHED] = {op->a};
+    size_t count = 1;
+    for (; op->kind <= OP_DELETE && count < PREFETCHED; op++) {
+        rids[count] = op->a;
+        count += op->a != rids[count - 1] && table_of(world, op) == number;
+    }
+    lc_table_prefetch(world_table(world, number), rids, count);
+    stager->prefetched = op;
+}
+
+/* Makes latest_slot that of the op's row, or NOT_FOUND if that is new and not to be added. */
+static logctl_status visit(struct stager *stager, const struct op *op, logctl_table number,
+                           bool add) {
+    const struct table *table = world_table(&stager->encoder->world, number);
+    struct table_staging *staging = table_staging(stager->encoder, number);
+    size_t next = (size_t)staging->latest_slot + 1;
+    if (table->flags == 0 && next < table->slot_count && table->direct <= next &&
+        table_rids(table)[next] == op->a) {
+        staging->latest_slot++;
+    } else {
+        if (op >= stager->prefetched && lc_table_index_is_large(table)) {
+            prefetch_lookups(stager, op, number);
         }
+        TRY(lc_row_find(stager->encoder, number, op->a, add, &staging->latest_slot));
+    }
+    staging->latest_rid = op->a;
+    staging->has_latest = staging->latest_slot != NOT_FOUND;
+    return LOGCTL_OK;
+}
+
+static inline logctl_status stage_cell(struct stager *stager, const struct op *op) {
+    struct encoder *encoder = stager->encoder;
+    logctl_table number = table_of(&encoder->world, op);
+    struct table_staging *rows = table_staging(encoder, number);
+    bool present = op->kind == OP_SET || op->kind == OP_SET_STR;
+    TRY(touch_table(stager, number));
+    if (!rows->has_latest || rows->latest_rid != op->a) {
+        TRY(visit(stager, op, number, present));
+    }
+    uint32_t slot = rows->latest_slot;
+    if (slot == NOT_FOUND) {
         return LOGCTL_OK;
     }
-    if (rows->recent_bits.size == 0) {
-        TRY(buffer_resize(&rows->recent_bits, staging->present.size));
-        for (size_t i = 0; i < count; i++) {
-            bit_set(rows->recent_bits.data, slots[i]);
-        }
+    if (op->kind == OP_DELETE) {
+        TRY(lc_slot_set_fit(&rows->deleted, world_table(&encoder->world, number)->slot_count));
+        slot_set_add(&rows->deleted, slot);
+        return LOGCTL_OK;
     }
-    uint64_t *present = staging->present.data;
-    const uint64_t *written = rows->recent_bits.data;
-    for (size_t i = 0, words = rows->recent_bits.size / 8; i < words; i++) {
-        present[i] |= written[i];
+    if (present && rows->deleted.added > 0 && slot_set_has(&rows->deleted, slot)) {
+        TRY(revive(encoder, number, slot));
     }
-    return LOGCTL_OK;
+    struct cell_write cell = {slot, present, {op->b}};
+    if (op->kind == OP_SET_STR) {
+        cell.as.string = op;
+    }
+    return add_cell(encoder, op->id, cell);
 }
 
-static logctl_status set_column(struct encoder *encoder, const struct op *op) {
-    struct column *column = world_column(&encoder->world, op->id);
-    struct column_staging *staging = column_staging(encoder, op->id);
-    struct table_staging *rows = table_staging(encoder, column->table);
-    TRY(touch_column(encoder, op->id));
-    TRY(lc_rid_index_resolve(encoder, column->table));
-    TRY(lc_staging_fit(encoder, op->id));
-    const uint32_t *slots = rows->recent_slots.data;
-    size_t count = rows->recent_slots.size / sizeof(uint32_t);
-    TRY(expect_writes(staging, column, count));
-    const uint64_t *mask = op->a ? (const uint64_t *)(op + 1) : NULL;
-    const void *values = (const uint64_t *)(op + 1) + (op->a ? words_for(count) : 0);
-    if (mask == NULL && column->type != LOGCTL_STR) {
-        if (!staging->all) {
-            TRY(buffer_append(&staging->sparse.slots.buffer, slots, count * sizeof *slots));
-            TRY(buffer_append(&staging->sparse.values, values, count * column->width));
-        } else if (column->width > 0) {
-            kernels_for(column->width)->scatter(staging->values.data, values, slots, count);
-        }
-        bool is_full = column->present_count == staging->slot_count && !staging->may_toggle &&
-                       !staging->cleared;
-        return is_full ? LOGCTL_OK : mark_present(staging, rows);
+static logctl_status stage_column(const struct stager *stager, const struct op *op) {
+    struct encoder *encoder = stager->encoder;
+    logctl_table number = table_of(&encoder->world, op);
+    struct table_staging *rows = table_staging(encoder, number);
+    const struct op *rows_op = (const struct op *)((const char *)op - op->a / 2);
+    TRY(touch_table(stager, number));
+    if (rows->latest_rows != rows_op) {
+        TRY(lc_row_list_add(encoder, number, rows_op));
+        rows->latest_rows = rows_op;
+        rows->checked_deletions = 0;
     }
-    const char *text = (const char *)values + count * column->width;
-    for (size_t i = 0; i < count; i++) {
-        bool present = mask == NULL || bit_get(mask, i);
-        uint64_t bits = value_load(values, column->width, i);
-        if (column->type == LOGCTL_STR && present) {
-            logctl_str string = {text, bits};
-            text += bits;
-            /* Most strings are what they were, which is cheaper to see than to look up. */
-            bits = slots[i] < column->slot_count
-                       ? ((const uint32_t *)column->levels[0].data)[slots[i]]
-                       : 0;
-            if (bits == 0 || !str_equal(pool_at(&column->strings, bits - 1), string)) {
-                TRY(intern(column, string, &bits));
-            }
+    const struct row_list *list = row_list_at(rows, rows->list_count - 1);
+    for (size_t i = 0; rows->checked_deletions != rows->deleted.added && i < list->count; i++) {
+        if (slot_set_has(&rows->deleted, row_list_slot(list, i))) {
+            TRY(revive(encoder, number, row_list_slot(list, i)));
         }
-        store_cell(staging, column->width, slots[i], present, bits);
     }
-    return LOGCTL_OK;
+    rows->checked_deletions = rows->deleted.added;
+    TRY(touch_key(encoder, op->id));
+    struct key_staging *staging = key_staging(encoder, op->id);
+    struct column_write write = {op, rows->list_count - 1,
+                                 staging->cells.size / sizeof(struct cell_write)};
+    staging->column_cells += list->count;
+    return buffer_append(&staging->columns, &write, sizeof write);
 }
 
-static void emit(struct encoder *encoder, const struct op *op) {
-    struct table_staging *staging = table_staging(encoder, op->id);
-    if (staging->lane_serial != encoder->lane_serial) {
-        staging->lane_serial = encoder->lane_serial;
+static logctl_status emit(const struct stager *stager, const struct op *op) {
+    struct table_staging *staging = table_staging(stager->encoder, op->id);
+    TRY(touch_table(stager, op->id));
+    if (staging->lane_serial != stager->encoder->lane_serial) {
+        staging->lane_serial = stager->encoder->lane_serial;
         staging->lane_first_rid = op->a;
         staging->lane_base = staging->emitted;
     }
     staging->emitted += op->b;
+    return LOGCTL_OK;
 }
 
 static void begin_lane(struct encoder *encoder) {
@@ -277,53 +197,60 @@ static void begin_lane(struct encoder *encoder) {
     encoder->names.size = 0;
 }
 
-static logctl_status apply(struct encoder *encoder, const struct op *op) {
-    const struct world *world = &encoder->world;
+static inline logctl_status stage(struct stager *stager, const struct op *op) {
+    if (op->kind <= OP_DELETE || op->kind == OP_SET_STR) {
+        return stage_cell(stager, op);
+    }
     switch (op->kind) {
     case OP_COLUMN:
-        return set_column(encoder, op);
-    case OP_RIDS:
-    case OP_RANGE:
-        encoder->rows = op;
-        encoder->rows_serial++;
-        return LOGCTL_OK;
-    case OP_UNSET:
-        return unset_cells(encoder, world_column(world, op->id)->table, op->a, &op->id, 1);
-    case OP_DELETE:
-        return unset_cells(encoder, op->id, op->a, world_table(world, op->id)->keys.data,
-                           table_key_count(world_table(world, op->id)));
-    case OP_CLEAR:
-        return clear_table(encoder, op->id);
+        return stage_column(stager, op);
     case OP_NAME:
-        return buffer_append(&encoder->names, (const void *)&op, sizeof(void *));
+        return buffer_append(&stager->encoder->names, (const void *)&op, sizeof(void *));
+    case OP_CLEAR:
+        TRY(touch_table(stager, op->id));
+        return clear_table(stager->encoder, op->id);
     case OP_EMIT:
-        emit(encoder, op);
+        return emit(stager, op);
+    case OP_BARRIER:
+        begin_lane(stager->encoder);
         return LOGCTL_OK;
     default:
-        begin_lane(encoder);
         return LOGCTL_OK;
     }
 }
 
-logctl_status lc_staging_tick(struct encoder *encoder, const struct op **ops) {
-    begin_lane(encoder);
-    for (logctl_table number = 0; number < encoder->world.table_count; number++) {
-        const struct table *table = world_table(&encoder->world, number);
-        table_staging(encoder, number)->emitted = 0;
-        table_staging(encoder, number)->has_latest = false;
-        table_staging(encoder, number)->visit_count = 0;
-        if ((table->flags & LOGCTL_EVENTS) && table->live_count > 0) {
-            TRY(clear_table(encoder, number));
+static logctl_status finish(const struct stager *stager) {
+    struct encoder *encoder = stager->encoder;
+    /* The first touch of an event table in a tick clears it. */
+    for (size_t i = 0; i < slots_count(&encoder->with_events); i++) {
+        logctl_table number = slots_data(&encoder->with_events)[i];
+        if (table_staging(encoder, number)->tick_serial != encoder->tick_serial) {
+            TRY(touch_table(stager, number));
         }
     }
+    encoder->with_events.buffer.size = 0;
+    for (size_t i = 0; i < slots_count(&encoder->tables); i++) {
+        logctl_table number = slots_data(&encoder->tables)[i];
+        struct table_staging *rows = table_staging(encoder, number);
+        rows->deletions.buffer.size = 0;
+        if (rows->deleted.added > 0) {
+            TRY(lc_slot_set_list(&rows->deleted, &rows->deletions));
+            lc_slot_set_empty(&rows->deleted);
+            TRY(touch_keys_with_cells(encoder, number));
+        }
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status lc_stage_step(struct encoder *encoder, const struct op **ops,
+                            struct segment *segment) {
+    struct stager stager = {encoder, segment, *ops};
     const struct op *op = *ops;
     logctl_status status = LOGCTL_OK;
+    begin_lane(encoder);
     for (; op->kind != OP_TICK; op = op_next(op)) {
-        if (status >= 0) {
-            bool is_set = op->kind == OP_SET || op->kind == OP_SET_STR;
-            status = is_set ? set_cell(encoder, op) : apply(encoder, op);
-        }
+        status = status < 0 ? status : stage(&stager, op);
     }
     *ops = op;
-    return status;
+    return status < 0 ? status : finish(&stager);
 }

@@ -17,7 +17,7 @@ bool lc_record_is_known(const struct record_header *header) {
 
 logctl_status lc_record_begin(struct buffer *out, struct record_header header) {
     memcpy(header.magic, LOGCTL_STREAM_MAGIC, sizeof header.magic);
-    header.version = FORMAT_VERSION;
+    header.version = header.version != 0 ? header.version : FORMAT_VERSION;
     header.size = (uint32_t)record_body_at(&header);
     TRY(buffer_assign(out, &header, sizeof header));
     return buffer_resize(out, header.size);

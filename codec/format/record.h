@@ -6,9 +6,9 @@
 
 #include "buffer.h"
 
-enum { FORMAT_VERSION = 1, MAX_SECTIONS = 2 * LOGCTL_MAX_KEYS + 1 };
+enum { FORMAT_VERSION = 2, MAX_SECTIONS = 2 * LOGCTL_MAX_KEYS + 1 };
 
-/* No record is larger, packed or unpacked. LMDB's values have the same limit. */
+/* No record is larger, packed or unpacked.  */
 #ifdef FUZZ_RECORD_BYTES
 #define MAX_RECORD_BYTES ((uint64_t)FUZZ_RECORD_BYTES)
 #else

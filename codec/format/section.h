@@ -1,11 +1,10 @@
 /* What a segment holds for one table or key: a few lists of numbers, each stored as byte planes so
- * that like bytes compress together. The control list says what each tick takes from the others. */
+ * that like bytes compress together. The control list says what each step takes from the others. A
+ * step is a tick, or one phase of a tick. docs/format.md specifies all this. */
 #ifndef CODEC_SECTION_H
 #define CODEC_SECTION_H
 
 #include "record.h"
-
-#include <zstd.h>
 
 enum list_id {
     LIST_CONTROL,   /* u32 */
@@ -16,14 +15,17 @@ enum list_id {
     LIST_FRESH,     /* values: zigzagged steps between new rids, or between arriving cells */
     LIST_RESIDUALS, /* values: zigzagged */
     LIST_FIXES,     /* values: what to add where a decimal did not round-trip */
+    FORMAT_1_LISTS,
+    LIST_MEMBERS = FORMAT_1_LISTS, /* bytes: a bit per selected slot, set where the key changes */
+    LIST_JUMPS,                    /* u32: gaps between fixes; or a table's new order */
     LIST_COUNT
 };
 
 static inline size_t list_width(enum list_id list, size_t value_width) {
-    if (list >= LIST_FRESH) {
+    if (list >= LIST_FRESH && list <= LIST_FIXES) {
         return value_width;
     }
-    return list >= LIST_TEXT ? 1 : 4;
+    return list == LIST_TEXT || list == LIST_NONZERO || list == LIST_MEMBERS ? 1 : 4;
 }
 
 /* Section 0 holds the ticks in LIST_FRESH and their world hashes in LIST_TEXT. */
@@ -46,69 +48,28 @@ static inline uint32_t section_owner(uint32_t section) {
     return (section - 1) / 2;
 }
 
-/* The second control word of a table's tick is 1 to compact first, else 0. That of a key's has: */
+/* The mode of a table's entry: whether to compact it first, and into what order. */
+enum compaction { COMPACT_NOT, COMPACT_BY_RID, COMPACT_BY_SLOT, COMPACT_AS_LISTED };
+
+/* Which cells a key's entry updates. */
+enum update { UPDATE_NONE, UPDATE_SELECTED, UPDATE_ALL, UPDATE_LISTED };
+
+/* The mode of a key's entry. */
 enum {
     MODE_TOGGLES_FLIPS = 1 << 0, /* cells toggle in exactly the rows that flipped */
     MODE_TOGGLES_LISTED = 1 << 1,
     MODE_UPDATE_SHIFT = 2, /* 2 bits: enum update */
     MODE_STRINGS = 1 << 4, /* new strings follow */
     MODE_SWEEP = 1 << 5,
+    MODE_LINEAR = 1 << 6,
+    MODE_WEIGHTS = 1 << 7, /* the linear predictor's source and weights follow */
     MODE_ORDER_SHIFT = 8,  /* 3 bits: order - 1 */
     MODE_SCALE_SHIFT = 11, /* 5 bits */
+    MODE_STAGE_SHIFT = 16, /* 3 bits: within a step, entries apply by stage */
+    STAGE_COUNT = 8,
 };
 
-/* Cells are predicted this many at a time, so that the work stays in the first-level cache. */
-enum { CHUNK = 512 };
-
-/* The replay work of opening a segment, in the units of segment.work. */
+/* The replay work of opening a segment, in cells. */
 enum { SEGMENT_WORK = 20000 };
-
-/* A section being written. */
-struct section {
-    struct buffer lists[LIST_COUNT];
-    size_t value_width;
-    uint32_t next_index; /* of the tick after its latest entry */
-    uint64_t previous;   /* the latest value of LIST_FRESH's sequence */
-};
-
-/* A segment or keyframe being written: sections by number, and the header so far. */
-struct segment {
-    struct record_header header;
-    struct buffer sections;
-    uint64_t work;  /* roughly, the values that replaying it touches */
-    uint64_t bytes; /* roughly, the size of its lists */
-};
-
-/* Compression state that is worth keeping between records. */
-struct packer {
-    ZSTD_CCtx *zstd;
-    struct buffer planes;
-};
-
-/* The section of that number. It moves when a higher number is first asked for. */
-logctl_status lc_segment_section(struct segment *segment, uint32_t number, size_t value_width,
-                                 struct section **section);
-/* Builds the segment's record in `out`, all but its seal. */
-logctl_status lc_segment_pack(const struct segment *segment, struct packer *packer,
-                              struct buffer *out);
-void lc_segment_empty(struct segment *segment);
-void lc_segment_free(struct segment *segment);
-void lc_packer_free(struct packer *packer);
-
-/* A list being read. */
-struct list {
-    const uint8_t *planes[8]; /* those beyond plane_count are zero; a list of bytes has its one */
-    size_t plane_count, width, count, at;
-};
-
-struct unpacker {
-    ZSTD_DCtx *zstd;
-    uint64_t unpacked; /* bytes so far in this record */
-};
-
-/* Opens a section's lists. They point into `packed` and `storage`. */
-logctl_status lc_section_unpack(struct list lists[LIST_COUNT], size_t value_width,
-                                logctl_str packed, struct unpacker *unpacker,
-                                struct buffer *storage);
 
 #endif

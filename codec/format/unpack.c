@@ -1,82 +1,108 @@
-/* A section's bytes back to lists. Nothing here trusts its input. */
-#include "bits.h"
-#include "section.h"
+#include "unpack.h"
+
+#include "kernels.h"
 #include "wire.h"
 
-struct plane_layout {
-    logctl_str planes[LIST_COUNT][8];
-    size_t compressed; /* the bytes that the compressed planes expand to */
-    size_t zeros;      /* the longest list of bytes with no plane */
-};
-
-static logctl_status read_layout(struct plane_layout *layout, struct list lists[LIST_COUNT],
-                                 size_t value_width, logctl_str packed, uint64_t *unpacked) {
-    struct wire in = {.at = (const uint8_t *)packed.data, .left = packed.size};
-    uint64_t used = wire_get(&in);
-    for (enum list_id id = 0; id < LIST_COUNT; id++) {
-        struct list *list = &lists[id];
-        *list = (struct list){.width = list_width(id, value_width)};
-        if (((used >> id) & 1) == 0) {
-            continue;
-        }
-        list->count = wire_get(&in);
-        size_t plane_count = wire_get(&in);
-        if (list->width == 0 || plane_count > list->width) {
-            return FAIL(LOGCTL_E_DAMAGED, "a list is wider than its key's type");
-        }
-        if (list->count > (MAX_RECORD_BYTES - *unpacked) / list->width) {
-            return FAIL(LOGCTL_E_DAMAGED, "a record claims to expand beyond the limit of 4 GiB");
-        }
-        *unpacked += list->count * list->width;
-        list->plane_count = plane_count;
-        if (plane_count == 0 && list->width == 1) {
-            layout->zeros = max_size(layout->zeros, list->count);
-        }
-        for (size_t plane = 0; plane < plane_count; plane++) {
-            logctl_str bytes = layout->planes[id][plane] = wire_get_bytes(&in);
-            if (bytes.size != list->count) {
-                in.overrun |= ZSTD_getFrameContentSize(bytes.data, bytes.size) != list->count;
-                layout->compressed += list->count;
-            }
+/* Until it is decompressed, a part's plane points at the plane's stored size. */
+static logctl_status open_part(struct section_reader *section, struct list_reader *list,
+                               struct wire *in) {
+    uint64_t count = wire_get(in);
+    uint64_t plane_count = wire_get(in);
+    if (list->width == 0 || plane_count > list->width) {
+        return FAIL(LOGCTL_E_DAMAGED, "a list is wider than its key's type");
+    }
+    if (count > (MAX_RECORD_BYTES - section->unpacked) / list->width) {
+        return FAIL(LOGCTL_E_DAMAGED, "a record claims to expand beyond the limit of 4 GiB");
+    }
+    section->unpacked += count * list->width;
+    list->left += count;
+    struct list_part part = {.plane_count = (uint32_t)plane_count, .count = (uint32_t)count};
+    for (size_t plane = 0; plane < plane_count; plane++) {
+        part.planes[plane] = in->at;
+        logctl_str bytes = wire_get_bytes(in);
+        if (bytes.size != count) {
+            in->overrun |= ZSTD_getFrameContentSize(bytes.data, bytes.size) != count;
+            section->storage.size += count;
         }
     }
-    if (in.overrun || in.left > 0 || used >> LIST_COUNT != 0) {
+    return buffer_append(&section->parts, &part, sizeof part);
+}
+
+logctl_status lc_section_open(struct section_reader *section, unsigned version, size_t value_width,
+                              logctl_str packed) {
+    struct wire in = {.at = (const uint8_t *)packed.data, .left = packed.size};
+    size_t firsts[LIST_COUNT];
+    section->unpacked = section->parts.size = section->storage.size = section->sources.buffer.size =
+        0;
+    for (uint64_t count = version > 1 ? wire_get(&in) : 0; count > 0 && !in.overrun; count--) {
+        TRY(slots_add(&section->sources, (uint32_t)wire_get(&in)));
+    }
+    uint64_t used = wire_get(&in);
+    for (enum list_id id = 0; id < LIST_COUNT; id++) {
+        section->lists[id] = (struct list_reader){.width = list_width(id, value_width)};
+        firsts[id] = section->parts.size;
+        uint64_t parts = (used >> id & 1) && version > 1 ? wire_get(&in) : used >> id & 1;
+        for (; parts > 0 && !in.overrun; parts--) {
+            TRY(open_part(section, &section->lists[id], &in));
+        }
+    }
+    if (in.overrun || in.left > 0 || used >> (version > 1 ? LIST_COUNT : FORMAT_1_LISTS) != 0) {
         return FAIL(LOGCTL_E_DAMAGED, "a section's lists do not fill it");
+    }
+    for (enum list_id id = 0; section->parts.size > 0 && id < LIST_COUNT; id++) {
+        section->lists[id].part = (const void *)((const char *)section->parts.data + firsts[id]);
     }
     return LOGCTL_OK;
 }
 
-logctl_status lc_section_unpack(struct list lists[LIST_COUNT], size_t value_width,
-                                logctl_str packed, struct unpacker *unpacker,
-                                struct buffer *storage) {
-    struct plane_layout layout;
-    layout.compressed = layout.zeros = 0;
-    TRY(read_layout(&layout, lists, value_width, packed, &unpacker->unpacked));
-    if (layout.compressed > 0 && unpacker->zstd == NULL) {
-        unpacker->zstd = ZSTD_createDCtx();
-        if (unpacker->zstd == NULL) {
-            return FAIL_MEMORY();
-        }
-    }
-    storage->size = 0;
-    TRY(buffer_reserve(storage, layout.zeros + layout.compressed));
-    TRY(buffer_resize(storage, layout.zeros));
-    for (enum list_id id = 0; id < LIST_COUNT; id++) {
-        struct list *list = &lists[id];
-        list->planes[0] = storage->data;
-        for (size_t plane = 0; plane < list->plane_count; plane++) {
-            logctl_str bytes = layout.planes[id][plane];
-            if (bytes.size == list->count) {
-                list->planes[plane] = (const uint8_t *)bytes.data;
+logctl_status lc_section_decompress(struct section_reader *section, ZSTD_DCtx **zstd) {
+    size_t size = section->storage.size;
+    section->storage.size = 0;
+    TRY(size > 0 ? buffer_reserve(&section->storage, size) : LOGCTL_OK);
+    struct list_part *parts = section->parts.data;
+    for (size_t i = 0; i < section->parts.size / sizeof *parts; i++) {
+        for (size_t plane = 0; plane < parts[i].plane_count; plane++) {
+            logctl_str bytes =
+                wire_get_bytes(&(struct wire){parts[i].planes[plane], SIZE_MAX / 2, false});
+            parts[i].planes[plane] = (const uint8_t *)bytes.data;
+            if (bytes.size == parts[i].count) {
                 continue;
             }
-            list->planes[plane] = buffer_end(storage);
-            if (ZSTD_decompressDCtx(unpacker->zstd, buffer_end(storage), list->count, bytes.data,
-                                    bytes.size) != list->count) {
+            *zstd = *zstd != NULL ? *zstd : ZSTD_createDCtx();
+            if (*zstd == NULL) {
+                return FAIL_MEMORY();
+            }
+            void *out = parts[i].count > 0 ? buffer_end(&section->storage) : NULL;
+            if (ZSTD_decompressDCtx(*zstd, out, parts[i].count, bytes.data, bytes.size) !=
+                parts[i].count) {
                 return FAIL(LOGCTL_E_DAMAGED, "a list does not decompress to its stated size");
             }
-            storage->size += list->count;
+            parts[i].planes[plane] = out;
+            section->storage.size += parts[i].count;
         }
+    }
+    return LOGCTL_OK;
+}
+
+void lc_section_reader_free(struct section_reader *section) {
+    lc_buffer_free(&section->sources.buffer);
+    lc_buffer_free(&section->parts);
+    lc_buffer_free(&section->storage);
+}
+
+logctl_status lc_list_take(struct list_reader *list, size_t count, void *out) {
+    TRY(list_check(list, count));
+    list->left -= count;
+    while (count > 0) {
+        for (; list->at == list->part->count; list->at = 0) {
+            list->part++;
+        }
+        size_t size = min_size(count, list->part->count - list->at);
+        kernels_for(list->width)
+            ->join(out, list->part->planes, list->part->plane_count, list->at, size);
+        out = (char *)out + size * list->width;
+        list->at += size;
+        count -= size;
     }
     return LOGCTL_OK;
 }

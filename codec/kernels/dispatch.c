@@ -1,27 +1,27 @@
 #include "kernels.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const struct kernel_set *choose(void) {
+const struct kernel_set *_Atomic lc_chosen_kernels;
+
+static const struct kernel_set *best_set(void) {
 #ifdef __x86_64__
     const char *simd = getenv("LOGCTL_SIMD");
+    simd = simd == NULL ? "" : simd;
     __builtin_cpu_init();
-    if ((simd == NULL || strcmp(simd, "off") != 0) && __builtin_cpu_supports("avx2") &&
+    if (strcmp(simd, "off") != 0 && __builtin_cpu_supports("avx2") &&
         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2")) {
-        return &lc_kernels_avx2;
+        /* CPUs from before VBMI2 slow their clock for wide vectors, and the simulation with it. */
+        bool wide = __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vbmi") &&
+                    __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+                    __builtin_cpu_supports("avx512bw");
+        return wide && strcmp(simd, "avx2") != 0 ? &lc_kernels_avx512 : &lc_kernels_avx2;
     }
 #endif
     return &lc_kernels_portable;
 }
 
-const struct kernel_set *lc_kernel_set(void) {
-    static const struct kernel_set *_Atomic chosen;
-    const struct kernel_set *set = atomic_load_explicit(&chosen, memory_order_relaxed);
-    if (set == NULL) {
-        set = choose();
-        atomic_store_explicit(&chosen, set, memory_order_relaxed);
-    }
-    return set;
+const struct kernel_set *lc_choose_kernels(void) {
+    return lc_chosen_kernels = best_set();
 }

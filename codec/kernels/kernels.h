@@ -1,42 +1,73 @@
-/* The hot loops, over arrays of one value width. kernels.c is compiled once as portable C and once
- * for AVX2; both give the same results, and the choice is made at run time. All arithmetic wraps.
- */
+/* The hot loops, over arrays of one value width. kernels.c is compiled once for each instruction
+ * set. All sets give the same results, and one is chosen at run time. Integer arithmetic wraps. An
+ * element is *marked* if its bit is set in the bitmap given, whose bits beyond `count` are clear.
+ * add_marked, predict, remember and hash take one chunk at most. */
 #ifndef CODEC_KERNELS_H
 #define CODEC_KERNELS_H
 
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum { SQUEEZE_SLACK = 32 };
+enum {
+    CHUNK = 512, /* cells that are stored together, and worked on at once */
+    CHUNK_WORDS = CHUNK / 64,
+    MAX_ORDER = 8,
+    VECTOR_SLACK = 64, /* bytes that a kernel may write beyond its output, where it says so */
+};
+
+/* The weights of a linear prediction: of the cell's own latest values, and of another key's. */
+struct weights {
+    double past[MAX_ORDER];
+    double source;
+};
 
 struct kernels {
-    /* out[i] = in[slots[i]], and out[slots[i]] = or += in[i]. */
+    /* out[i] = in[slots[i]], and out[slots[i]] = in[i]. */
     void (*gather)(void *out, const void *in, const uint32_t *slots, size_t count);
     void (*scatter)(void *out, const void *in, const uint32_t *slots, size_t count);
-    void (*scatter_add)(void *out, const void *in, const uint32_t *slots, size_t count);
-    /* Copies the marked elements. May write SQUEEZE_SLACK bytes more. */
+    /* The same for an array that is cut into chunks, each `offset` bytes into its block. */
+    void (*gather_blocks)(void *out, void *const *blocks, size_t offset, const uint32_t *slots,
+                          size_t count);
+    void (*scatter_blocks)(void *const *blocks, size_t offset, const void *in,
+                           const uint32_t *slots, size_t count);
+    /* Copies the marked elements: to the same places, and end to end with VECTOR_SLACK. */
+    void (*copy_marked)(void *out, const void *in, const uint64_t *bits, size_t count);
     void (*squeeze)(void *out, const void *in, const uint64_t *bits, size_t count);
     /* Marks in whole words where a[i] != b[i], and returns how many do. */
     size_t (*differ)(uint64_t *bits, const void *a, const void *b, size_t count);
+    /* Of up to 64 elements, a bit for each values[i] that equals first + i. */
+    uint64_t (*in_sequence)(const void *values, uint64_t first, size_t count);
     /* One level of differencing: out = in - level, then level = in. `out` may be `in`. */
     void (*subtract)(void *out, const void *in, void *level, size_t count);
     void (*add)(void *level, const void *in, size_t count);
-    /* Zigzags the marked elements into `out`; and adds them back where they were marked. */
+    /* Zigzags the marked elements into `out`, with VECTOR_SLACK; and adds them back. */
     void (*pack_marked)(void *out, const void *in, const uint64_t *bits, size_t count);
     void (*add_marked)(void *level, const void *in, const uint64_t *bits, size_t count);
     /* Zigzagged steps from one element to the next, and back in place. Both return the last. */
     uint64_t (*steps)(void *out, const void *in, uint64_t previous, size_t count);
     uint64_t (*unsteps)(void *values, uint64_t previous, size_t count);
-    /* See decimal.h. For widths 4 and 8 only. */
+
+    /* The next five are for floats. See decimal.h for the first two. */
     void (*scale)(void *out, const void *in, double power, size_t count);
     void (*unscale)(void *out, const void *in, double power, size_t count);
+    /* Rounds to multiples of `step`. Values too large for that to matter stay, as do NaNs. */
+    void (*round)(void *out, const void *in, double step, size_t count);
+    /* Linear prediction from `order` levels, `stride` bytes apart; `source` may be NULL. Level 0 is
+     * the latest value, and level k is its bits less those of the value k updates before. */
+    void (*predict)(void *out, const void *levels, size_t stride, unsigned order,
+                    const struct weights *weights, const void *source, size_t count);
+    /* Makes `next` the latest value in such levels. */
+    void (*remember)(void *levels, size_t stride, unsigned order, const void *next, size_t count);
+
     /* Byte planes, `stride` apart when written. Split returns all the values ORed together. Join
      * takes the planes from `used` on as zero. */
     uint64_t (*split)(uint8_t *planes, size_t stride, const void *in, size_t count);
     void (*join)(void *out, const uint8_t *const *planes, size_t used, size_t at, size_t count);
-    /* The sum of the values' hash terms. */
+    /* The sum of the marked values' hash terms. */
     uint64_t (*hash)(const void *values, const uint64_t *row_hashes, uint64_t key_hash,
-                     size_t count);
+                     const uint64_t *bits, size_t count);
 };
 
 struct kernel_set {
@@ -44,19 +75,26 @@ struct kernel_set {
     const struct kernels *by_width[9];
     uint64_t (*checksum)(const void *data, size_t size, uint64_t seed); /* XXH3 */
     size_t (*count_bits)(const uint64_t *words, size_t count);
+    void (*mix)(uint64_t *out, const uint64_t *rids, size_t count); /* `out` may be `rids` */
 };
 
-extern const struct kernel_set lc_kernels_portable, lc_kernels_avx2;
+extern const struct kernel_set lc_kernels_portable, lc_kernels_avx2, lc_kernels_avx512;
+extern const struct kernel_set *_Atomic lc_chosen_kernels;
 
-/* The best set for this CPU; the portable one if the environment has LOGCTL_SIMD=off. */
-const struct kernel_set *lc_kernel_set(void);
+/* The best set for this CPU. LOGCTL_SIMD in the environment may name a lesser one, or be "off". */
+const struct kernel_set *lc_choose_kernels(void);
+
+static inline const struct kernel_set *kernel_set(void) {
+    const struct kernel_set *set = atomic_load_explicit(&lc_chosen_kernels, memory_order_relaxed);
+    return set != NULL ? set : lc_choose_kernels();
+}
 
 static inline const struct kernels *kernels_for(size_t width) {
-    return lc_kernel_set()->by_width[width];
+    return kernel_set()->by_width[width];
 }
 
 static inline uint64_t checksum(const void *data, size_t size, uint64_t seed) {
-    return lc_kernel_set()->checksum(data, size, seed);
+    return kernel_set()->checksum(data, size, seed);
 }
 
 #endif

@@ -1,6 +1,11 @@
 /* The kernels of kernels.h for one WIDTH and its unsigned VALUE type, as plain loops that the
  * compiler vectorises. Included once per width by kernels.c. */
 
+#ifdef VECTOR_BYTES
+#define LANES (VECTOR_BYTES / WIDTH)
+#define LANE_MARKS(word, at) ((word) >> (at)&bits_below(LANES))
+#endif
+
 static inline VALUE KERNEL(zigzag)(VALUE x) {
     return (VALUE)((VALUE)(x << 1) ^ (VALUE)(0 - (x >> (WIDTH * 8 - 1))));
 }
@@ -21,66 +26,123 @@ static void KERNEL(scatter)(void *restrict out, const void *restrict in,
                             const uint32_t *restrict slots, size_t count) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        if (count > 1 << 17 && i + 64 < count) { /* stores alone would miss one at a time */
-            __builtin_prefetch((VALUE *)out + slots[i + 64], 1);
-        }
         ((VALUE *)out)[slots[i]] = ((const VALUE *)in)[i];
     }
 }
 
-static void KERNEL(scatter_add)(void *restrict out, const void *restrict in,
-                                const uint32_t *restrict slots, size_t count) {
+static void KERNEL(gather_blocks)(void *restrict out, void *const *blocks, size_t offset,
+                                  const uint32_t *restrict slots, size_t count) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        ((VALUE *)out)[slots[i]] += ((const VALUE *)in)[i];
+        ((VALUE *)out)[i] =
+            ((const VALUE *)((const char *)blocks[slots[i] / CHUNK] + offset))[slots[i] % CHUNK];
     }
 }
 
-static void KERNEL(squeeze)(void *restrict packed, const void *restrict spread,
-                            const uint64_t *bits, size_t count) {
-    VALUE *out = packed;
-    const VALUE *in = spread;
-    size_t i = 0;
-#if defined(__AVX2__) && WIDTH >= 4
-    for (; i + 64 <= count; i += 64) {
-        uint64_t word = bits[i / 64];
-#pragma GCC unroll 16
-        for (size_t at = 0; at < 64; at += 32 / WIDTH) {
-            uint64_t marks = (word >> at) & ((1U << (32 / WIDTH)) - 1);
-            squeeze_vector(out, in + i + at, marks, WIDTH);
-            out += __builtin_popcountll(marks);
+static void KERNEL(scatter_blocks)(void *const *blocks, size_t offset, const void *restrict in,
+                                   const uint32_t *restrict slots, size_t count) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        ((VALUE *)((char *)blocks[slots[i] / CHUNK] + offset))[slots[i] % CHUNK] =
+            ((const VALUE *)in)[i];
+    }
+}
+
+static void KERNEL(copy_marked)(void *restrict to, const void *restrict from, const uint64_t *bits,
+                                size_t count) {
+    VALUE *out = to;
+    const VALUE *in = from;
+    for (size_t base = 0; base < count; base += 64) {
+        uint64_t word = bits[base / 64];
+#if defined(VECTOR_BYTES) && WIDTH >= 4
+        size_t at = 0;
+        for (; at < 64 && base + at + LANES <= count; at += LANES) {
+            vector_copy_marked(out + base + at, in + base + at, LANE_MARKS(word, at), WIDTH);
+        }
+        word = at == 64 ? 0 : word >> at << at;
+#endif
+        if (word == UINT64_MAX) {
+            memcpy(out + base, in + base, 64 * WIDTH);
+            continue;
+        }
+        for (; word != 0; word &= word - 1) {
+            out[base + bits_lowest(word)] = in[base + bits_lowest(word)];
         }
     }
-#endif
-    for (; i < count; i++) {
-        *out = in[i];
-        out += bit_get(bits, i);
-    }
 }
 
-static size_t KERNEL(differ)(uint64_t *bits, const void *left, const void *right, size_t count) {
+/* Returns how many it copied. */
+static inline size_t KERNEL(squeeze_counted)(VALUE *restrict out, const VALUE *restrict in,
+                                             const uint64_t *bits, size_t count) {
+    size_t kept = 0;
+    for (size_t base = 0; base < count; base += 64) {
+        uint64_t word = bits[base / 64];
+#if defined(VECTOR_BYTES) && WIDTH >= 4
+        if (word != 0 && count - base >= 64) {
+#pragma GCC unroll 16
+            for (size_t at = 0; at < 64; at += LANES) {
+                vector_squeeze(out + kept, in + base + at, LANE_MARKS(word, at), WIDTH);
+                kept += bits_count(LANE_MARKS(word, at));
+            }
+            continue;
+        }
+#endif
+        if (word == UINT64_MAX) {
+            memcpy(out + kept, in + base, 64 * WIDTH);
+            kept += 64;
+            continue;
+        }
+        for (; word != 0; word &= word - 1) {
+            out[kept++] = in[base + bits_lowest(word)];
+        }
+    }
+    return kept;
+}
+
+static void KERNEL(squeeze)(void *restrict out, const void *restrict in, const uint64_t *bits,
+                            size_t count) {
+    KERNEL(squeeze_counted)(out, in, bits, count);
+}
+
+/* A bit for each of up to 64 elements that are equal. */
+static inline uint64_t KERNEL(equal)(const VALUE *a, const VALUE *b, size_t count) {
+    uint64_t word = 0;
+    size_t i = 0;
+#ifdef VECTOR_BYTES
+    if (count >= 64) {
+#pragma GCC unroll 16
+        for (; i < 64; i += LANES) {
+            word |= vector_equal(a + i, b + i, WIDTH) << i;
+        }
+        return word;
+    }
+    for (; i + LANES <= count; i += LANES) {
+        word |= vector_equal(a + i, b + i, WIDTH) << i;
+    }
+#endif
+    for (; i < min_size(count, 64); i++) {
+        word |= (uint64_t)(a[i] == b[i]) << i;
+    }
+    return word;
+}
+
+static size_t KERNEL(differ)(uint64_t *bits, const void *a, const void *b, size_t count) {
     size_t total = 0;
     for (size_t base = 0; base < count; base += 64) {
-        const VALUE *a = (const VALUE *)left + base;
-        const VALUE *b = (const VALUE *)right + base;
-        uint64_t word = 0;
-        size_t i = 0;
-#ifdef __AVX2__
-        if (count - base >= 64) {
-#pragma GCC unroll 16
-            for (; i < 64; i += 32 / WIDTH) {
-                word |= equal_vector(a + i, b + i, WIDTH) << i;
-            }
-            word = ~word;
-        }
-#endif
-        for (; i < min_size(count - base, 64); i++) {
-            word |= (uint64_t)(a[i] != b[i]) << i;
-        }
-        bits[base / 64] = word;
-        total += (size_t)__builtin_popcountll(word);
+        uint64_t equal =
+            KERNEL(equal)((const VALUE *)a + base, (const VALUE *)b + base, count - base);
+        bits[base / 64] = ~equal & bits_below(count - base);
+        total += bits_count(bits[base / 64]);
     }
     return total;
+}
+
+static uint64_t KERNEL(in_sequence)(const void *values, uint64_t first, size_t count) {
+    VALUE sequence[64];
+    for (VALUE i = 0; i < 64; i++) {
+        sequence[i] = (VALUE)((VALUE)first + i);
+    }
+    return KERNEL(equal)(values, sequence, count);
 }
 
 static void KERNEL(subtract)(void *out, const void *in, void *restrict level, size_t count) {
@@ -99,39 +161,40 @@ static void KERNEL(add)(void *restrict level, const void *restrict in, size_t co
 
 static void KERNEL(pack_marked)(void *restrict packed, const void *restrict spread,
                                 const uint64_t *bits, size_t count) {
-    VALUE *restrict out = packed;
-    const VALUE *restrict in = spread;
-    for (size_t base = 0; base < count; base += 64, in += 64) {
-        uint64_t word = bits[base / 64];
-        if (word == UINT64_MAX) {
-            for (size_t i = 0; i < 64; i++) {
-                out[i] = KERNEL(zigzag)(in[i]);
-            }
-            out += 64;
-            continue;
-        }
-        for (; word != 0; word &= word - 1) {
-            *out++ = KERNEL(zigzag)(in[__builtin_ctzll(word)]);
-        }
+    VALUE *out = packed;
+    size_t kept = KERNEL(squeeze_counted)(out, spread, bits, count);
+    for (size_t i = 0; i < kept; i++) {
+        out[i] = KERNEL(zigzag)(out[i]);
     }
 }
 
 static void KERNEL(add_marked)(void *restrict spread, const void *restrict packed,
                                const uint64_t *bits, size_t count) {
-    VALUE *restrict out = spread;
-    const VALUE *restrict in = packed;
+    VALUE *out = spread;
+    VALUE plain[CHUNK + 64];
+    size_t marked = 0;
+    for (size_t at = 0; at < words_for(count); at++) {
+        marked += bits_count(bits[at]);
+    }
+    for (size_t i = 0; i < marked; i++) {
+        plain[i] = KERNEL(unzigzag)(((const VALUE *)packed)[i]);
+    }
+    const VALUE *in = plain;
     for (size_t base = 0; base < count; base += 64, out += 64) {
         uint64_t word = bits[base / 64];
-        if (word == UINT64_MAX) {
-            for (size_t i = 0; i < 64; i++) {
-                out[i] += KERNEL(unzigzag)(in[i]);
+#if defined(VECTOR_BYTES) && WIDTH >= 4
+        if (word != 0 && count - base >= 64) {
+#pragma GCC unroll 16
+            for (size_t at = 0; at < 64; at += LANES) {
+                vector_add_marked(out + at, in, LANE_MARKS(word, at), WIDTH);
+                in += bits_count(LANE_MARKS(word, at));
             }
-            in += 64;
             continue;
         }
+#endif
         for (; word != 0; word &= word - 1) {
-            out[__builtin_ctzll(word)] += KERNEL(unzigzag)(*in++);
-        }
+            out[bits_lowest(word)] += *in++;
+        } // NOLINT(clang-analyzer-core.*)
     }
 }
 
@@ -158,7 +221,75 @@ static uint64_t KERNEL(unsteps)(void *values, uint64_t previous, size_t count) {
     return value;
 }
 
-#if WIDTH >= 4
+#ifdef FLOAT
+static inline FLOAT KERNEL(as_float)(VALUE bits) {
+    FLOAT value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* Each product and each sum is rounded to the key's type, in this order: see docs/format.md. A
+ * NaN's bits differ among CPUs, so the latest value stands in for any result that is not finite. */
+static void KERNEL(predict)(void *restrict predicted, const void *restrict levels, size_t stride,
+                            unsigned order, const struct weights *weights,
+                            const void *restrict source, size_t count) {
+    const VALUE exponent = WIDTH == 4 ? (VALUE)0x7f800000U : (VALUE)0x7ff0000000000000U;
+    const VALUE *latest = levels;
+    FLOAT sums[CHUNK];
+    FLOAT weight = (FLOAT)weights->past[0];
+    for (size_t i = 0; i < count; i++) {
+        sums[i] = weight * KERNEL(as_float)(latest[i]);
+    }
+    for (unsigned level = 1; level < order; level++) {
+        const VALUE *back = (const VALUE *)((const char *)levels + level * stride);
+        weight = (FLOAT)weights->past[level];
+        for (size_t i = 0; i < count; i++) {
+            sums[i] += weight * KERNEL(as_float)(latest[i] - back[i]);
+        }
+    }
+    weight = (FLOAT)weights->source;
+    for (size_t i = 0; source != NULL && i < count; i++) {
+        sums[i] += weight * KERNEL(as_float)(((const VALUE *)source)[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        VALUE bits;
+        VALUE fallback = latest[i];
+        memcpy(&bits, &sums[i], sizeof bits);
+        ((VALUE *)predicted)[i] = (bits & exponent) == exponent ? fallback : bits;
+    }
+}
+
+static void KERNEL(remember)(void *restrict levels, size_t stride, unsigned order,
+                             const void *restrict next, size_t count) {
+    static const VALUE zeros[CHUNK];
+    const VALUE *latest = levels;
+    for (unsigned level = order - 1; level > 0; level--) {
+        VALUE *restrict out = (VALUE *)((char *)levels + level * stride);
+        const VALUE *nearer = level == 1 ? zeros : (const VALUE *)((char *)out - stride);
+        for (size_t i = 0; i < count; i++) {
+            out[i] = nearer[i] + ((const VALUE *)next)[i] - latest[i];
+        }
+    }
+    memcpy(levels, next, count * WIDTH);
+}
+
+/* Dividing by 1000 gives the float nearest to the decimal, where multiplying by 0.001 may not. */
+static void KERNEL(round)(void *out, const void *in, double step, size_t count) {
+    double divisor = 1 / step + DECIMAL_MAGIC - DECIMAL_MAGIC;
+    bool divides = divisor >= 1 && 1 / divisor == step;
+    double factor = divides ? 1 : step;
+    divisor = divides ? divisor : 1;
+    for (size_t i = 0; i < count; i++) {
+        VALUE bits = ((const VALUE *)in)[i];
+        double steps = KERNEL(as_float)(bits) * divisor / factor;
+        FLOAT value = (FLOAT)((steps + DECIMAL_MAGIC - DECIMAL_MAGIC) * factor / divisor);
+        VALUE rounded;
+        memcpy(&rounded, &value, sizeof rounded);
+        ((VALUE *)out)[i] =
+            __builtin_isless(__builtin_fabs(steps), WIDTH == 4 ? 0x1p22 : 0x1p50) ? rounded : bits;
+    }
+}
+
 static void KERNEL(scale)(void *restrict out, const void *restrict in, double power, size_t count) {
     for (size_t i = 0; i < count; i++) {
         ((VALUE *)out)[i] = (VALUE)decimal_scale(((const VALUE *)in)[i], WIDTH, power);
@@ -224,19 +355,39 @@ static void KERNEL(join)(void *restrict out, const uint8_t *const *planes, size_
     }
 }
 
-static uint64_t KERNEL(hash)(const void *values, const uint64_t *row_hashes, uint64_t key_hash,
-                             size_t count) {
+static uint64_t KERNEL(hash)(const void *cells, const uint64_t *row_hashes, uint64_t key_hash,
+                             const uint64_t *bits, size_t count) {
+    const VALUE *values = cells;
     uint64_t sum = 0;
+#if defined(VECTOR_BYTES) && VECTOR_BYTES == 64
+    uint64_t terms[CHUNK];
     for (size_t i = 0; i < count; i++) {
-        sum += hash_term(key_hash, row_hashes[i], ((const VALUE *)values)[i]);
+        terms[i] = hash_term(key_hash, row_hashes[i], values[i]);
     }
+    sum = vector_sum_marked(terms, bits, count);
+#else
+    /* Summing all and taking back the few unmarked is quicker than testing each. */
+    for (size_t i = 0; i < count; i++) {
+        sum += hash_term(key_hash, row_hashes[i], values[i]);
+    }
+    for (size_t base = 0; base < count; base += 64) {
+        for (uint64_t word = ~bits[base / 64] & bits_below(count - base); word != 0;
+             word &= word - 1) {
+            size_t i = base + bits_lowest(word);
+            sum -= hash_term(key_hash, row_hashes[i], values[i]);
+        }
+    }
+#endif
     return sum;
 }
 
 static const struct kernels KERNEL(kernels) = {
     .gather = KERNEL(gather),
     .scatter = KERNEL(scatter),
-    .scatter_add = KERNEL(scatter_add),
+    .gather_blocks = KERNEL(gather_blocks),
+    .scatter_blocks = KERNEL(scatter_blocks),
+    .copy_marked = KERNEL(copy_marked),
+    .in_sequence = KERNEL(in_sequence),
     .squeeze = KERNEL(squeeze),
     .differ = KERNEL(differ),
     .subtract = KERNEL(subtract),
@@ -245,7 +396,10 @@ static const struct kernels KERNEL(kernels) = {
     .add_marked = KERNEL(add_marked),
     .steps = KERNEL(steps),
     .unsteps = KERNEL(unsteps),
-#if WIDTH >= 4
+#ifdef FLOAT
+    .round = KERNEL(round),
+    .predict = KERNEL(predict),
+    .remember = KERNEL(remember),
     .scale = KERNEL(scale),
     .unscale = KERNEL(unscale),
 #endif
@@ -256,3 +410,4 @@ static const struct kernels KERNEL(kernels) = {
 
 #undef WIDTH
 #undef VALUE
+#undef FLOAT

@@ -5,7 +5,12 @@ sources = files(
 # The kernels are built once per instruction set; dispatch.c chooses at run time.
 kernel_sets = {'portable': []}
 if host_machine.cpu_family() == 'x86_64'
-  kernel_sets += {'avx2': ['-mavx2', '-mbmi', '-mbmi2', '-mpopcnt']}
+  avx2 = ['-mavx2', '-mbmi', '-mbmi2', '-mpopcnt']
+  kernel_sets += {
+    'avx2': avx2,
+    'avx512': avx2 + ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vbmi',
+      '-mprefer-vector-width=512'],
+  }
 endif
 foreach name, flags : kernel_sets
   library_parts += static_library('kernels_' + name, 'kernels.c',

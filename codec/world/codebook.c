@@ -2,21 +2,6 @@
 
 #include <stdlib.h>
 
-struct codebook_entry {
-    union {
-        logctl_table_info table;
-        logctl_key_info key;
-    } info;
-    struct buffer owned; /* a table's keys, a key's system, or a metadata value */
-    char name[];
-};
-
-static struct codebook_entry *entry_at(const struct entries *entries, uint32_t number) {
-    return number < entries->names.count
-               ? ((struct codebook_entry **)entries->pointers.data)[number]
-               : NULL;
-}
-
 /* The index is brought up to date by entry_add, so that this look-up neither writes nor fails. */
 static uint32_t entry_find(const struct entries *entries, const char *name) {
     uint32_t number = NOT_FOUND;
@@ -62,7 +47,7 @@ static logctl_status entry_add(struct entries *entries, const char *what, const 
     ((struct codebook_entry **)entries->pointers.data)[names->count - 1] = entry;
     entries->pointers.size += sizeof(void *);
     *added = entry;
-    return lc_index_update(&names->index, names->hashes.data, 0, &names->indexed, names->count);
+    return lc_pool_index(names);
 }
 
 logctl_status lc_codebook_table(logctl_codebook *codebook, const char *name, uint32_t flags,
@@ -78,7 +63,7 @@ logctl_status lc_codebook_table(logctl_codebook *codebook, const char *name, uin
                     "table %s: the flags must be 0, LOGCTL_STRING_RIDS or LOGCTL_EVENTS", name);
     }
     *table = entry_find(&codebook->tables, name);
-    struct codebook_entry *entry = entry_at(&codebook->tables, *table);
+    struct codebook_entry *entry = codebook_entry(&codebook->tables, *table);
     if (entry == NULL) {
         *table = codebook->tables.names.count;
         TRY(entry_add(&codebook->tables, "table", name, &entry));
@@ -103,7 +88,7 @@ static logctl_status add_key(logctl_codebook *codebook, const char *name, logctl
     if (table == NOT_FOUND) {
         TRY(lc_codebook_table(codebook, table_name, 0, &table));
     }
-    struct codebook_entry *owner = entry_at(&codebook->tables, table);
+    struct codebook_entry *owner = codebook_entry(&codebook->tables, table);
     logctl_key key = codebook->keys.names.count;
     TRY(buffer_reserve(&owner->owned, owner->owned.size + sizeof key));
     owner->info.table.keys = owner->owned.data;
@@ -129,7 +114,7 @@ logctl_status lc_codebook_key(logctl_codebook *codebook, const char *name, logct
         *key = codebook->keys.names.count;
         return add_key(codebook, name, type);
     }
-    logctl_type old = entry_at(&codebook->keys, *key)->info.key.type;
+    logctl_type old = codebook_entry(&codebook->keys, *key)->info.key.type;
     if (old != type) {
         return FAIL(LOGCTL_E_INVALID, "%s is already %s, so it cannot be %s; use another name",
                     name, logctl_type_name(old), logctl_type_name(type));
@@ -151,7 +136,7 @@ static logctl_status set_text(logctl_codebook *codebook, struct buffer *text, co
 
 logctl_status lc_codebook_system(logctl_codebook *codebook, logctl_key key, const char *system,
                                  uint32_t order) {
-    struct codebook_entry *entry = entry_at(&codebook->keys, key);
+    struct codebook_entry *entry = codebook_entry(&codebook->keys, key);
     if (entry == NULL) {
         return FAIL(LOGCTL_E_INVALID, "key number %u is not declared", key);
     }
@@ -172,17 +157,37 @@ logctl_status lc_codebook_meta(logctl_codebook *codebook, const char *name, cons
         return FAIL(LOGCTL_E_LIMIT, "metadata %s is longer than %d bytes", name,
                     LOGCTL_MAX_STRING_BYTES);
     }
-    struct codebook_entry *entry = entry_at(&codebook->meta, entry_find(&codebook->meta, name));
+    struct codebook_entry *entry =
+        codebook_entry(&codebook->meta, entry_find(&codebook->meta, name));
     if (entry == NULL) {
         TRY(entry_add(&codebook->meta, "metadata entry", name, &entry));
     }
     return set_text(codebook, &entry->owned, value);
 }
 
+logctl_status lc_codebook_declare(logctl_codebook *codebook, const struct declaration *declaration,
+                                  uint32_t *number) {
+    switch (declaration->kind) {
+    case DECLARE_TABLE:
+        return lc_codebook_table(codebook, declaration->name, declaration->setting, number);
+    case DECLARE_KEY:
+        return lc_codebook_key(codebook, declaration->name, declaration->setting, number);
+    case DECLARE_SYSTEM:
+        return lc_codebook_system(codebook, declaration->owner.number, declaration->name,
+                                  declaration->setting);
+    case DECLARE_ATTRIBUTE:
+        return lc_codebook_attribute(codebook, declaration->owner, declaration->name,
+                                     declaration->value);
+    default:
+        return lc_codebook_meta(codebook, declaration->name, declaration->value.data);
+    }
+}
+
 static void entries_free(struct entries *entries) {
     for (uint32_t i = 0; i < entries->names.count; i++) {
-        lc_buffer_free(&entry_at(entries, i)->owned);
-        free(entry_at(entries, i));
+        lc_buffer_free(&codebook_entry(entries, i)->owned);
+        lc_buffer_free(&codebook_entry(entries, i)->attributes);
+        free(codebook_entry(entries, i));
     }
     lc_pool_free(&entries->names);
     lc_buffer_free(&entries->pointers);
@@ -203,12 +208,12 @@ uint32_t logctl_key_count(const logctl_codebook *codebook) {
 }
 
 const logctl_table_info *logctl_table_at(const logctl_codebook *codebook, logctl_table table) {
-    const struct codebook_entry *entry = entry_at(&codebook->tables, table);
+    const struct codebook_entry *entry = codebook_entry(&codebook->tables, table);
     return entry == NULL ? NULL : &entry->info.table;
 }
 
 const logctl_key_info *logctl_key_at(const logctl_codebook *codebook, logctl_key key) {
-    const struct codebook_entry *entry = entry_at(&codebook->keys, key);
+    const struct codebook_entry *entry = codebook_entry(&codebook->keys, key);
     return entry == NULL ? NULL : &entry->info.key;
 }
 
@@ -225,13 +230,13 @@ logctl_status logctl_find_key(const logctl_codebook *codebook, const char *name,
 }
 
 const char *logctl_meta_name(const logctl_codebook *codebook, uint32_t index) {
-    const struct codebook_entry *entry = entry_at(&codebook->meta, index);
+    const struct codebook_entry *entry = codebook_entry(&codebook->meta, index);
     return entry == NULL ? NULL : entry->name;
 }
 
 const char *logctl_meta(const logctl_codebook *codebook, const char *name) {
     const struct codebook_entry *entry =
-        entry_at(&codebook->meta, entry_find(&codebook->meta, name));
+        codebook_entry(&codebook->meta, entry_find(&codebook->meta, name));
     if (entry == NULL) {
         return NULL;
     }

@@ -3,6 +3,17 @@
 #define CODEC_CODEBOOK_H
 
 #include "pool.h"
+#include "wire.h"
+
+struct codebook_entry {
+    union {
+        logctl_table_info table;
+        logctl_key_info key;
+    } info;
+    struct buffer owned;      /* a table's keys, a key's system, or a metadata value */
+    struct buffer attributes; /* a name and a value for each, as the record has them */
+    char name[];
+};
 
 /* Entries are allocated one by one, so that the infos lent to callers never move. */
 struct entries {
@@ -15,6 +26,14 @@ struct logctl_codebook {
     uint64_t revision; /* counts changes */
 };
 
+/* NULL for a number out of range. */
+static inline struct codebook_entry *codebook_entry(const struct entries *entries,
+                                                    uint32_t number) {
+    return number < entries->names.count
+               ? ((struct codebook_entry **)entries->pointers.data)[number]
+               : NULL;
+}
+
 /* Each adds its entry or finds it again; a failure adds nothing. */
 logctl_status lc_codebook_table(logctl_codebook *codebook, const char *name, uint32_t flags,
                                 logctl_table *table);
@@ -23,6 +42,34 @@ logctl_status lc_codebook_key(logctl_codebook *codebook, const char *name, logct
 logctl_status lc_codebook_system(logctl_codebook *codebook, logctl_key key, const char *system,
                                  uint32_t order);
 logctl_status lc_codebook_meta(logctl_codebook *codebook, const char *name, const char *value);
+
+#define ATTRIBUTE_PRECISION "precision"
+
+/* A table or a key. */
+struct owner {
+    bool is_table;
+    uint32_t number;
+};
+
+/* An attribute is set once. Setting it again is refused unless the value is the same. */
+logctl_status lc_codebook_attribute(logctl_codebook *codebook, struct owner owner, const char *name,
+                                    logctl_str value);
+
+/* Steps through an entry's attributes. */
+bool lc_attribute_next(struct wire *in, const char **name, logctl_str *value);
+
+/* One of those changes, as data. */
+struct declaration {
+    enum { DECLARE_TABLE, DECLARE_KEY, DECLARE_SYSTEM, DECLARE_ATTRIBUTE, DECLARE_META } kind;
+    const char *name;
+    logctl_str value;
+    struct owner owner; /* of a system or an attribute */
+    uint32_t setting;   /* flags, a type or an order */
+};
+
+/* Gives a table's or key's number in `number`. */
+logctl_status lc_codebook_declare(logctl_codebook *codebook, const struct declaration *declaration,
+                                  uint32_t *number);
 
 /* Appends the whole codebook as bytes. */
 logctl_status lc_codebook_write(const logctl_codebook *codebook, struct buffer *out);

@@ -1,4 +1,5 @@
-/* The codebook as bytes: three counted lists of numbers and NUL-terminated strings. */
+/* The codebook as bytes: three counted lists of numbers and NUL-terminated strings, and then the
+ * attributes. */
 #include "codebook.h"
 #include "wire.h"
 
@@ -13,6 +14,36 @@ static const char *get_text(struct wire *in) {
         return "";
     }
     return text.data;
+}
+
+static logctl_status write_attributes(const struct entries *entries, bool are_tables,
+                                      struct buffer *out) {
+    for (uint32_t number = 0; number < entries->names.count; number++) {
+        const struct buffer *attributes = &codebook_entry(entries, number)->attributes;
+        if (attributes->size > 0) {
+            TRY(wire_put(out, 2 * (uint64_t)number + are_tables));
+            TRY(wire_put_bytes(out, attributes->data, attributes->size));
+        }
+    }
+    return LOGCTL_OK;
+}
+
+static logctl_status read_attributes(logctl_codebook *codebook, struct wire *in) {
+    while (in->left > 0 && !in->overrun) {
+        uint64_t owner = wire_get(in);
+        logctl_str bytes = wire_get_bytes(in);
+        struct wire list = {(const uint8_t *)bytes.data, bytes.size, owner > UINT32_MAX};
+        while (list.left > 0 && !list.overrun) {
+            const char *name = get_text(&list);
+            logctl_str value = wire_get_bytes(&list);
+            TRY(list.overrun
+                    ? LOGCTL_OK
+                    : lc_codebook_attribute(
+                          codebook, (struct owner){owner % 2, (uint32_t)(owner / 2)}, name, value));
+        }
+        in->overrun |= list.overrun;
+    }
+    return LOGCTL_OK;
 }
 
 logctl_status lc_codebook_write(const logctl_codebook *codebook, struct buffer *out) {
@@ -35,7 +66,8 @@ logctl_status lc_codebook_write(const logctl_codebook *codebook, struct buffer *
         TRY(put_text(out, name));
         TRY(put_text(out, logctl_meta(codebook, name)));
     }
-    return LOGCTL_OK;
+    TRY(write_attributes(&codebook->tables, true, out));
+    return write_attributes(&codebook->keys, false, out);
 }
 
 static logctl_status read_entries(logctl_codebook *codebook, struct wire *in) {
@@ -63,6 +95,7 @@ static logctl_status read_entries(logctl_codebook *codebook, struct wire *in) {
         const char *name = get_text(in);
         TRY(lc_codebook_meta(codebook, name, get_text(in)));
     }
+    TRY(read_attributes(codebook, in));
     return in->overrun ? FAIL(LOGCTL_E_DAMAGED, "it ends early") : LOGCTL_OK;
 }
 

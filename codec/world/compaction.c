@@ -1,70 +1,124 @@
-/* Returning a world to its canonical form: no holes, slots in rid order, no unused strings. */
-#include "world.h"
+/* Dropping what the world no longer uses: a table's holes, and a key's dead strings. */
+#include "chunk.h"
 
-void lc_bits_gather(uint64_t *out, const uint64_t *in, const uint32_t *slots, size_t count) {
-    for (size_t base = 0; base < count; base += 64) {
-        uint64_t word = 0;
-        for (size_t i = 0; i < min_size(count - base, 64); i++) {
-            word |= (uint64_t)bit_get(in, slots[base + i]) << i;
+struct move {
+    struct world *world;
+    const struct table *table;
+    const struct slots *order;
+    const uint32_t *new_slots;
+};
+
+static logctl_status move_blocks(const struct move *move, const struct column *from,
+                                 struct column *to) {
+    bool is_full = from->present_count == move->table->live_count;
+    for (size_t block = 0; block < column_block_count(to); block++) {
+        const uint32_t *slots = slots_data(move->order) + block * CHUNK;
+        size_t count = column_block_slots(to, block);
+        TRY(lc_column_own(to, block));
+        uint64_t *cells = column_block(to, block);
+        if (is_full) {
+            bits_fill(cells, count);
+        } else {
+            lc_column_gather_presence(from, slots, count, cells);
         }
-        out[base / 64] = word;
+        to->present_count += (uint32_t)kernel_set()->count_bits(cells, CHUNK_WORDS);
     }
-}
-
-static logctl_status reorder(struct buffer *values, size_t width, struct table *table,
-                             struct buffer *scratch) {
-    if (values->size == 0) {
-        return LOGCTL_OK;
-    }
-    size_t size = table->live_count * width;
-    TRY(lc_table_gather(table, values->data, width, scratch));
-    return buffer_assign(values, scratch->data, size);
-}
-
-static logctl_status reorder_column(struct column *column, struct table *table,
-                                    struct buffer *scratch) {
-    TRY(lc_column_fit(column, table->slot_count));
-    for (unsigned level = 0; level < column->order; level++) {
-        TRY(reorder(&column->levels[level], column->width, table, scratch));
-    }
-    size_t words = words_for(table->live_count);
-    TRY(buffer_reserve(scratch, words * 8));
-    lc_bits_gather(scratch->data, column->present.data, table->order.data, table->live_count);
-    column->present_count = (uint32_t)lc_kernel_set()->count_bits(scratch->data, words);
-    column->slot_count = table->live_count;
-    return buffer_assign(&column->present, scratch->data, words * 8);
-}
-
-static logctl_status reorder_table(struct world *world, struct table *table,
-                                   struct buffer *scratch) {
-    TRY(lc_table_order(table));
-    for (size_t i = 0; i < table_key_count(table); i++) {
-        struct column *column = world_column(world, table_key(table, i));
-        if (column->slot_count > 0) {
-            TRY(reorder_column(column, table, scratch));
+    /* A level at a time, so that the cache holds as much as it can of what is gathered from. */
+    for (unsigned level = 0; from->width > 0 && level < from->predictor.order; level++) {
+        for (size_t block = 0; block < column_block_count(to); block++) {
+            struct chunk chunk = chunk_of_block(to, block);
+            column_gather(from, level, slots_data(move->order) + chunk.at, chunk.count,
+                          chunk_level(&chunk, level));
         }
     }
-    TRY(reorder(&table->rids, sizeof(uint64_t), table, scratch));
-    TRY(reorder(&table->row_hashes, sizeof(uint64_t), table, scratch));
-    if (table->flags & LOGCTL_STRING_RIDS) {
-        TRY(lc_pool_keep(&table->names, table->order.data, table->live_count));
-    }
-    table->slot_count = table->sorted = table->live_count;
-    table->live.size = words_for(table->live_count) * 8;
-    bits_fill(table->live.data, table->live_count);
-    table->tail.size = 0;
-    table->layout++;
     return LOGCTL_OK;
 }
 
-logctl_status lc_table_compact(struct world *world, struct table *table) {
-    if (table_is_compact(table)) {
+static logctl_status move_cells(const struct move *move, const struct column *from,
+                                struct column *to) {
+    for (size_t at = 0; at < words_for(from->slot_count); at++) {
+        for (uint64_t word = column_word(from, at); word != 0; word &= word - 1) {
+            uint32_t old = (uint32_t)(at * 64 + bits_lowest(word));
+            uint32_t slot = move->new_slots[old];
+            if (slot == NOT_FOUND) {
+                continue;
+            }
+            TRY(lc_column_own(to, slot / CHUNK));
+            bit_set(column_block(to, slot / CHUNK), slot % CHUNK);
+            to->present_count++;
+            for (unsigned level = 0; from->width > 0 && level < from->predictor.order; level++) {
+                union scratch value;
+                column_gather(from, level, &old, 1, &value);
+                column_scatter(to, level, &slot, 1, &value);
+            }
+        }
+    }
+    return LOGCTL_OK;
+}
+
+static logctl_status move_column(void *context, size_t index, size_t worker) {
+    (void)worker;
+    const struct move *move = context;
+    struct column *column = world_column(move->world, table_key(move->table, index));
+    if (column->present_count == 0) {
+        lc_column_free_blocks(column);
         return LOGCTL_OK;
     }
-    struct buffer scratch = {0};
-    logctl_status status = reorder_table(world, table, &scratch);
-    lc_buffer_free(&scratch);
+    TRY(column_fit(column, move->table->slot_count));
+    struct column old = *column;
+    column->blocks = (struct buffer){0};
+    lc_column_free_blocks(column);
+    logctl_status status = column_fit(column, move->table->live_count);
+    if (status == LOGCTL_OK) {
+        bool is_rare = old.present_count < old.slot_count / 16;
+        status = (is_rare ? move_cells : move_blocks)(move, &old, column);
+    }
+    lc_column_free_blocks(&old);
     return status;
+}
+
+static logctl_status invert(const struct table *table, const struct slots *order,
+                            struct slots *new_slots) {
+    new_slots->buffer.size = 0;
+    TRY(slots_reserve(new_slots, table->slot_count));
+    uint32_t *moved = memset(slots_data(new_slots), 0xff, table->slot_count * sizeof(uint32_t));
+    slots_end(new_slots, moved + table->slot_count);
+    bool sound = slots_count(order) == table->live_count;
+    for (uint32_t slot = 0; sound && slot < table->live_count; slot++) {
+        uint32_t old = slots_data(order)[slot];
+        sound = table_is_live(table, old) && moved[old] == NOT_FOUND;
+        moved[sound ? old : 0] = slot;
+    }
+    return sound ? LOGCTL_OK : FAIL(LOGCTL_E_DAMAGED, "a table's new order is not of its rows");
+}
+
+static logctl_status move_rids(struct table *table, const struct slots *order) {
+    if (table_has_names(table)) {
+        return lc_pool_keep(&table->names, slots_data(order), table->live_count);
+    }
+    struct buffer moved = {0};
+    TRY(buffer_reserve(&moved, table->rids.size)); /* the table will grow back to this */
+    kernels_for(8)->gather(moved.data, table->rids.data, slots_data(order), table->live_count);
+    moved.size = table->live_count * sizeof(uint64_t);
+    buffer_swap(&moved, &table->rids);
+    lc_buffer_free(&moved);
+    return LOGCTL_OK;
+}
+
+logctl_status lc_table_compact(struct world *world, struct table *table, const struct slots *order,
+                               struct slots *new_slots, struct workers *workers) {
+    TRY(invert(table, order, new_slots));
+    struct move move = {world, table, order, slots_data(new_slots)};
+    TRY(workers_run(workers, move_column, &move, table_key_count(table),
+                    table->slot_count * table_key_count(table)));
+    TRY(move_rids(table, order));
+    table->slot_count = table->sorted = table->direct = table->indexed = 0;
+    table->index.size = 0;
+    table->layout++;
+    TRY(lc_table_extend(table));
+    bits_fill(table->live.data, table->live_count);
+    lc_table_order_move(table, move.new_slots);
+    return LOGCTL_OK;
 }
 
 logctl_status lc_column_sweep(struct column *column) {
@@ -76,30 +130,21 @@ logctl_status lc_column_sweep(struct column *column) {
     TRY(buffer_resize(&scratch, (2 * count + 1) * sizeof(uint32_t)));
     uint32_t *kept = scratch.data;
     uint32_t *renumbered = kept + count;
-    uint32_t *values = column->levels[0].data;
     uint32_t kept_count = 0;
-    for (size_t slot = 0; slot < column->slot_count; slot++) {
-        if (values[slot] != 0 && renumbered[values[slot]] == 0) {
-            kept[kept_count++] = values[slot] - 1;
-            renumbered[values[slot]] = kept_count;
+    for (size_t block = 0; block < column_block_count(column); block++) {
+        uint32_t *values = block_values(column_block(column, block));
+        for (size_t i = 0;
+             column_block(column, block) != lc_zero_block && i < column_block_slots(column, block);
+             i++) {
+            if (values[i] != 0 && renumbered[values[i]] == 0) {
+                kept[kept_count++] = values[i] - 1;
+                renumbered[values[i]] = kept_count;
+            }
+            values[i] = renumbered[values[i]];
         }
-        values[slot] = renumbered[values[slot]];
     }
-    column->revision++;
+    column->revision += 2;
     logctl_status status = lc_pool_keep(&column->strings, kept, kept_count);
     lc_buffer_free(&scratch);
     return status;
-}
-
-logctl_status lc_world_restart(struct world *world) {
-    for (logctl_key key = 0; key < world->key_count; key++) {
-        TRY(lc_column_predict(world_column(world, key), 1, 0));
-    }
-    for (logctl_table table = 0; table < world->table_count; table++) {
-        TRY(lc_table_compact(world, world_table(world, table)));
-    }
-    for (logctl_key key = 0; key < world->key_count; key++) {
-        TRY(lc_column_sweep(world_column(world, key)));
-    }
-    return LOGCTL_OK;
 }

@@ -1,115 +1,181 @@
-/* The rid order of a table's live rows. Most slots are sorted already; the unsorted tail is kept
- * sorted on the side, each entry knowing its place among the others, so that listing the order
- * takes one pass and compares no rids. */
-#include "world.h"
+/* The rid order of a table's live rows. It is kept from one call to the next: the rows that died
+ * are dropped from it, and those that were born are sorted and merged in. */
+#include "table.h"
 
 #include <stdlib.h>
 
-struct tail_entry {
-    uint32_t before; /* the first sorted slot with a greater rid */
+struct sort_entry {
+    uint64_t rid;
     uint32_t slot;
 };
 
-/* Like strcmp. */
-static inline int compare_rids(const struct table *table, uint32_t a, uint32_t b) {
-    if (table->flags & LOGCTL_STRING_RIDS) {
-        logctl_str x = pool_at(&table->names, a);
-        logctl_str y = pool_at(&table->names, b);
-        int sign = memcmp(x.data, y.data, min_size(x.size, y.size));
-        return sign != 0 ? sign : (x.size > y.size) - (x.size < y.size);
+struct name_entry {
+    logctl_str name;
+    uint32_t slot;
+};
+
+static bool is_before(const struct table *table, uint32_t a, uint32_t b) {
+    if (table_has_names(table)) {
+        return str_order(pool_at(&table->names, a), pool_at(&table->names, b)) < 0;
     }
-    const uint64_t *rids = table->rids.data;
-    return (rids[a] > rids[b]) - (rids[a] < rids[b]);
+    return table_rids(table)[a] < table_rids(table)[b];
 }
 
-size_t lc_table_sorted_run(const struct table *table, size_t count) {
-    uint32_t slot = table->sorted > 0 ? table->sorted : count > 0;
-    while (slot < count && compare_rids(table, slot - 1, slot) < 0) {
-        slot++;
-    }
-    return slot;
+static int by_name(const void *a, const void *b) {
+    return str_order(((const struct name_entry *)a)->name, ((const struct name_entry *)b)->name);
 }
 
-static int compare_entries(const void *left, const void *right, void *table) {
-    const struct tail_entry *a = left;
-    const struct tail_entry *b = right;
-    if (a->before != b->before) {
-        return a->before < b->before ? -1 : 1;
+static logctl_status sort_names(const struct table *table, uint32_t *slots, size_t count,
+                                struct buffer *scratch) {
+    TRY(buffer_reserve(scratch, count * sizeof(struct name_entry)));
+    struct name_entry *entries = scratch->data;
+    for (size_t i = 0; i < count; i++) {
+        entries[i] = (struct name_entry){pool_at(&table->names, slots[i]), slots[i]};
     }
-    return compare_rids(table, a->slot, b->slot);
+    qsort(entries, count, sizeof *entries, by_name);
+    for (size_t i = 0; i < count; i++) {
+        slots[i] = entries[i].slot;
+    }
+    return LOGCTL_OK;
 }
 
-static uint32_t place_among_sorted(const struct table *table, uint32_t slot) {
-    uint32_t low = 0;
-    for (uint32_t high = table->sorted; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (compare_rids(table, middle, slot) < 0) {
+/* A radix sort, over only those bits in which the rids differ. */
+static logctl_status sort_numbers(const struct table *table, uint32_t *slots, size_t count,
+                                  struct buffer *scratch) {
+    enum { MOST_DIGIT_BITS = 11 };
+    TRY(buffer_reserve(scratch, 2 * count * sizeof(struct sort_entry)));
+    struct sort_entry *from = scratch->data;
+    struct sort_entry *to = from + count;
+    uint64_t varying = 0;
+    for (size_t i = 0; i < count; i++) {
+        from[i] = (struct sort_entry){table_rids(table)[slots[i]], slots[i]};
+        varying |= from[i].rid ^ from[0].rid;
+    }
+    size_t mask = ((size_t)1 << min_size(bits_highest(count) + 2, MOST_DIGIT_BITS)) - 1;
+    while (varying != 0) {
+        size_t shift = bits_lowest(varying);
+        uint32_t starts[1 << MOST_DIGIT_BITS];
+        memset(starts, 0, (mask + 1) * sizeof *starts);
+        for (size_t i = 0; i < count; i++) {
+            starts[from[i].rid >> shift & mask]++;
+        }
+        for (uint32_t digit = 0, total = 0; digit <= mask; digit++) {
+            uint32_t size = starts[digit];
+            starts[digit] = total;
+            total += size;
+        }
+        for (size_t i = 0; i < count; i++) {
+            to[starts[from[i].rid >> shift & mask]++] = from[i];
+        }
+        struct sort_entry *sorted = to;
+        to = from;
+        from = sorted;
+        varying &= ~((uint64_t)mask << shift);
+    }
+    for (size_t i = 0; i < count; i++) {
+        slots[i] = from[i].slot;
+    }
+    return LOGCTL_OK;
+}
+
+/* How many of the first `count` slots in `order` come before `slot`. It searches from the back. */
+static size_t place_of(const struct table *table, const uint32_t *order, size_t count,
+                       uint32_t slot) {
+    size_t stride = 1;
+    for (; stride <= count && is_before(table, slot, order[count - stride]); stride *= 2) {
+        count -= stride;
+    }
+    size_t low = stride <= count ? count - stride + 1 : 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (is_before(table, order[middle], slot)) {
             low = middle + 1;
         } else {
-            high = middle;
+            count = middle;
         }
     }
     return low;
 }
 
-static logctl_status sort_tail(struct table *table) {
-    size_t old = table->tail.size / sizeof(struct tail_entry);
-    size_t total = table->slot_count - table->sorted;
-    size_t added = total - old;
-    /* The new entries are sorted beyond the end, then merged in from the back. */
-    TRY(buffer_reserve(&table->tail, (total + added) * sizeof(struct tail_entry)));
-    table->tail.size = total * sizeof(struct tail_entry);
-    struct tail_entry *tail = table->tail.data;
-    struct tail_entry *fresh = tail + total;
-    for (size_t i = 0; i < added; i++) {
-        uint32_t slot = (uint32_t)(table->sorted + old + i);
-        fresh[i] = (struct tail_entry){place_among_sorted(table, slot), slot};
+static logctl_status merge(struct table *table, const uint32_t *born, size_t count) {
+    size_t old = slots_count(&table->order);
+    TRY(slots_reserve(&table->order, count));
+    uint32_t *order = slots_data(&table->order);
+    slots_end(&table->order, order + old + count);
+    for (; count > 0 && old > 0; count--) {
+        size_t place = place_of(table, order, old, born[count - 1]);
+        memmove(order + place + count, order + place, (old - place) * sizeof *order);
+        order[place + count - 1] = born[count - 1];
+        old = place;
     }
-    qsort_r(fresh, added, sizeof *fresh, compare_entries, table);
-    while (added > 0) {
-        bool take_old = old > 0 && compare_entries(&tail[old - 1], &fresh[added - 1], table) > 0;
-        tail[--total] = take_old ? tail[--old] : fresh[--added];
-    }
+    memcpy(order, born, count * sizeof *order);
     return LOGCTL_OK;
 }
 
-/* Lists the live slots in [from, to), without a branch per slot; may write one element too many. */
-static uint32_t *list_live(uint32_t *out, const uint64_t *live, uint32_t from, uint32_t to) {
-    for (uint32_t slot = from; slot < to; slot++) {
-        *out = slot;
-        out += bit_get(live, slot);
+static logctl_status update_order(struct table *table, struct slots *born, struct buffer *scratch) {
+    TRY(buffer_resize(&table->ordered, table->live.size));
+    TRY(slots_reserve(born, table->live_count));
+    const uint64_t *live = table->live.data;
+    uint64_t *ordered = table->ordered.data;
+    uint32_t *end = slots_data(born);
+    uint64_t died = 0;
+    for (size_t at = 0; at < table->live.size / 8; at++) {
+        end = bits_list(end, live[at] & ~ordered[at], at * 64);
+        died |= ordered[at] & ~live[at];
     }
-    return out;
+    if (died != 0) {
+        uint32_t *kept = slots_data(&table->order);
+        for (const uint32_t *slot = kept, *last = buffer_end(&table->order.buffer); slot < last;
+             slot++) {
+            *kept = *slot;
+            kept += bit_get(live, *slot);
+        }
+        slots_end(&table->order, kept);
+    }
+    uint32_t *unsorted = slots_data(born);
+    while (unsorted < end && *unsorted < table->sorted) {
+        unsorted++;
+    }
+    size_t count = (size_t)(end - unsorted);
+    if (count > 1) {
+        TRY((table_has_names(table) ? sort_names : sort_numbers)(table, unsorted, count, scratch));
+    }
+    TRY(merge(table, slots_data(born), (size_t)(unsorted - slots_data(born))));
+    TRY(merge(table, unsorted, count));
+    return buffer_assign(&table->ordered, live, table->live.size);
 }
 
 logctl_status lc_table_order(struct table *table) {
     if (table->order_layout == table->layout) {
         return LOGCTL_OK;
     }
-    TRY(sort_tail(table));
-    TRY(buffer_reserve(&table->order, ((size_t)table->live_count + 1) * sizeof(uint32_t)));
-    const struct tail_entry *tail = table->tail.data;
-    uint32_t *out = table->order.data;
-    uint32_t from = 0;
-    for (size_t i = 0; i < table->slot_count - table->sorted; i++) {
-        out = list_live(out, table->live.data, from, tail[i].before);
-        out = list_live(out, table->live.data, tail[i].slot, tail[i].slot + 1);
-        from = tail[i].before;
+    struct slots born = {0};
+    struct buffer scratch = {0};
+    logctl_status status = update_order(table, &born, &scratch);
+    lc_buffer_free(&born.buffer);
+    lc_buffer_free(&scratch);
+    if (status < 0) {
+        table->order.buffer.size = table->ordered.size = 0;
+        return status;
     }
-    list_live(out, table->live.data, from, table->sorted);
-    table->order.size = table->live_count * sizeof(uint32_t);
+    assert(slots_count(&table->order) == table->live_count);
     table->order_layout = table->layout;
     return LOGCTL_OK;
 }
 
-logctl_status lc_table_gather(struct table *table, const void *values, size_t width,
-                              struct buffer *out) {
-    TRY(buffer_reserve(out, table->live_count * width + SQUEEZE_SLACK));
-    if (table->sorted == table->slot_count) {
-        kernels_for(width)->squeeze(out->data, values, table->live.data, table->slot_count);
-        return LOGCTL_OK;
+void lc_table_order_move(struct table *table, const uint32_t *new_slots) {
+    uint32_t *order = slots_data(&table->order);
+    size_t kept = 0;
+    table->ordered.size = 0;
+    if (slots_count(&table->order) > 0 &&
+        buffer_resize(&table->ordered, table->live.size) == LOGCTL_OK) {
+        for (size_t i = 0; i < slots_count(&table->order); i++) {
+            uint32_t slot = order[kept] = new_slots[order[i]];
+            if (slot != NOT_FOUND) {
+                bit_set(table->ordered.data, slot);
+                kept++;
+            }
+        }
     }
-    TRY(lc_table_order(table));
-    kernels_for(width)->gather(out->data, values, table->order.data, table->live_count);
-    return LOGCTL_OK;
+    table->order.buffer.size = kept * sizeof *order;
 }

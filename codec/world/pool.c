@@ -3,29 +3,23 @@
 #include "bits.h"
 #include "kernels.h"
 
-logctl_status lc_index_update(struct buffer *index, const uint64_t *hashes, uint32_t first,
-                              uint32_t *indexed, uint32_t count) {
-    size_t size = index->size / sizeof(uint32_t);
+logctl_status lc_pool_index(struct pool *pool) {
+    size_t size = pool->index.size / sizeof(uint32_t);
     /* A small index is kept emptier, because a collision is a mispredicted branch. */
-    size_t wanted =
-        2 * (size_t)(count - first) + min_size(2 * (size_t)(count - first), 1 << 15) + 1;
+    size_t wanted = 2 * (size_t)pool->count + min_size(2 * (size_t)pool->count, 1 << 15) + 1;
     if (size < wanted) {
-        for (size = 16; size < wanted; size *= 2) {
-        }
-        index->size = 0;
-        *indexed = first;
-        TRY(buffer_resize(index, size * sizeof(uint32_t)));
+        size = (size_t)2 << bits_highest(wanted);
+        pool->index.size = pool->indexed = 0;
+        TRY(buffer_resize(&pool->index, size * sizeof(uint32_t)));
     }
-    uint32_t *entries = index->data;
-    for (uint32_t i = *indexed > first ? *indexed : first; i < count; i++) {
-        __builtin_prefetch(&entries[hashes[i + 16 < count ? i + 16 : i] & (size - 1)], 1);
-        size_t at = hashes[i] & (size - 1);
+    uint32_t *entries = pool->index.data;
+    for (; pool->indexed < pool->count; pool->indexed++) {
+        size_t at = pool_hash(pool, pool->indexed) & (size - 1);
         while (entries[at] != 0) {
             at = (at + 1) & (size - 1);
         }
-        entries[at] = i + 1;
+        entries[at] = pool->indexed + 1;
     }
-    *indexed = count;
     return LOGCTL_OK;
 }
 
@@ -48,7 +42,7 @@ logctl_status lc_pool_add(struct pool *pool, logctl_str string) {
 
 logctl_status lc_pool_find(struct pool *pool, logctl_str string, bool add, uint32_t *number) {
     if (pool->indexed < pool->count || pool->index.size == 0) {
-        TRY(lc_index_update(&pool->index, pool->hashes.data, 0, &pool->indexed, pool->count));
+        TRY(lc_pool_index(pool));
     }
     uint64_t hash = checksum(string.data, string.size, 0);
     const uint32_t *entries = pool->index.data;

@@ -2,9 +2,7 @@
 #ifndef CODEC_POOL_H
 #define CODEC_POOL_H
 
-#include "buffer.h"
-
-#define NOT_FOUND UINT32_MAX
+#include "slots.h"
 
 struct pool {
     uint32_t count;
@@ -31,6 +29,13 @@ static inline bool str_equal(logctl_str a, logctl_str b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+/* Like memcmp; a string comes before those that begin with it. */
+static inline int str_order(logctl_str a, logctl_str b) {
+    size_t common = min_size(a.size, b.size);
+    int order = common > 0 ? memcmp(a.data, b.data, common) : 0;
+    return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
+}
+
 /* Adds a string that is known to be new. */
 logctl_status lc_pool_add(struct pool *pool, logctl_str string);
 
@@ -42,9 +47,7 @@ logctl_status lc_pool_keep(struct pool *pool, const uint32_t *numbers, size_t co
 
 void lc_pool_free(struct pool *pool);
 
-/* Brings an open-addressing index of hashes[first, count) up to date from `*indexed` on. Entries
- * are position + 1, 0 is empty, and at least half are empty. */
-logctl_status lc_index_update(struct buffer *index, const uint64_t *hashes, uint32_t first,
-                              uint32_t *indexed, uint32_t count);
+/* Brings the index up to date. Its entries are a number + 1, and at least half are 0. */
+logctl_status lc_pool_index(struct pool *pool);
 
 #endif

@@ -1,66 +1,67 @@
-#include "hash.h"
-#include "world.h"
+#include "chunk.h"
 
-static uint64_t cell_term(const struct column *column, const uint64_t *row_hashes, size_t slot) {
-    uint64_t value = value_load(column->levels[0].data, column->width, slot);
-    if (column->type == LOGCTL_STR) {
-        value = pool_hash(&column->strings, value - 1);
+uint64_t lc_values_hash(const struct column *column, const void *values, const uint64_t *row_hashes,
+                        const uint64_t *bits, size_t count) {
+    if (column->type == LOGCTL_TAG) {
+        return kernels_for(8)->hash(lc_zero_block, row_hashes, column->key_hash, bits, count);
     }
-    return hash_term(column->key_hash, row_hashes[slot], value);
+    if (column->type != LOGCTL_STR) {
+        return kernels_for(column->width)->hash(values, row_hashes, column->key_hash, bits, count);
+    }
+    uint64_t hashes[CHUNK];
+    for (size_t i = 0; i < count; i++) {
+        /* Only a damaged record has a number out of range, and it is refused a moment later. */
+        uint32_t number = ((const uint32_t *)values)[i] - 1;
+        hashes[i] = number < column->strings.count ? pool_hash(&column->strings, number) : 0;
+    }
+    return kernels_for(8)->hash(hashes, row_hashes, column->key_hash, bits, count);
 }
 
-/* Sums every slot, which vectorises, and takes back the absent ones. */
-static uint64_t hash_numbers(const struct column *column, const uint64_t *row_hashes) {
-    const uint64_t *present = column->present.data;
-    size_t count = column->slot_count;
-    uint64_t sum = kernels_for(column->width)
-                       ->hash(column->levels[0].data, row_hashes, column->key_hash, count);
-    for (size_t base = 0; column->present_count < count && base < count; base += 64) {
-        for (uint64_t absent = bits_clear_in(present, base, count); absent; absent &= absent - 1) {
-            sum -=
-                hash_term(column->key_hash, row_hashes[base + (size_t)__builtin_ctzll(absent)], 0);
-        }
+uint64_t lc_block_hash(const struct world *world, const struct column *column, size_t block) {
+    const uint64_t *cells = column_block(column, block);
+    if (!world->hashed || block_is_empty(cells)) {
+        return 0;
     }
-    return sum;
+    union scratch room;
+    size_t count = column_block_slots(column, block);
+    const uint64_t *rows = lc_table_row_hashes(world_table(world, column->table), NULL,
+                                               block * CHUNK, count, room.u64);
+    return lc_values_hash(column, block_values(cells), rows, cells, count);
 }
 
 uint64_t lc_column_hash(const struct world *world, const struct column *column,
                         const struct slots *slots) {
-    if (!world->hashed || column->present_count == 0) {
-        return 0;
-    }
-    const uint64_t *row_hashes = table_row_hashes(world_table(world, column->table));
-    const uint64_t *present = column->present.data;
-    if (slots == NULL && column->type != LOGCTL_STR && column->type != LOGCTL_TAG) {
-        return hash_numbers(column, row_hashes);
-    }
     uint64_t sum = 0;
-    size_t count = slots == NULL ? column->slot_count : slots_count(slots);
-    for (size_t i = 0; i < count; i++) {
-        size_t slot = slots == NULL ? i : slots_data(slots)[i];
-        if (bit_get(present, slot)) {
-            sum += cell_term(column, row_hashes, slot);
+    for (size_t at = 0; world->hashed && column->present_count > 0 && at < slots_count(slots);
+         at += CHUNK) {
+        union scratch room;
+        union scratch values;
+        uint64_t present[CHUNK_WORDS];
+        const uint32_t *listed = slots_data(slots) + at;
+        size_t count = min_size(slots_count(slots) - at, CHUNK);
+        lc_column_gather_presence(column, listed, count, present);
+        if (kernel_set()->count_bits(present, words_for(count)) == 0) {
+            continue;
         }
+        if (column->width > 0) {
+            column_gather(column, 0, listed, count, &values);
+        }
+        const uint64_t *rows =
+            lc_table_row_hashes(world_table(world, column->table), listed, 0, count, room.u64);
+        sum += lc_values_hash(column, &values, rows, present, count);
     }
     return sum;
 }
 
-logctl_status lc_world_start_hashing(struct world *world) {
+void lc_world_start_hashing(struct world *world) {
     world->hashed = true;
-    for (logctl_table table = 0; table < world->table_count; table++) {
-        TRY(lc_table_extend(world, world_table(world, table)));
-    }
+    world->hash = 0;
     for (logctl_key key = 0; key < world->key_count; key++) {
         struct column *column = world_column(world, key);
-        column->hash = lc_column_hash(world, column, NULL);
+        column->hash = 0;
+        for (size_t block = 0; block < column_block_count(column); block++) {
+            column->hash += lc_block_hash(world, column, block);
+        }
+        world->hash += column->hash;
     }
-    return LOGCTL_OK;
-}
-
-uint64_t lc_world_hash(const struct world *world) {
-    uint64_t sum = 0;
-    for (logctl_key key = 0; key < world->key_count; key++) {
-        sum += world_column(world, key)->hash;
-    }
-    return sum;
 }

@@ -73,7 +73,7 @@ static bool exactly_equal(const logctl_value *a, const logctl_value *b) {
         return is_number(a->type) && is_number(b->type) && numbers_equal(a, b);
     }
     if (a->type == LOGCTL_STR) {
-        return name_order(a->as.str, b->as.str) == 0;
+        return str_order(a->as.str, b->as.str) == 0;
     }
     return a->type == LOGCTL_TAG || a->as.bits == b->as.bits;
 }

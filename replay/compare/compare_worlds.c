@@ -46,7 +46,7 @@ logctl_status lc_worlds_prepare(struct world_pair *worlds, const logctl_run runs
     if (current) {
         return LOGCTL_OK;
     }
-    worlds->may_race = runs[SIDE_A].log != runs[SIDE_B].log && lc_os_core_count() > 1;
+    worlds->may_race = runs[SIDE_A].log != runs[SIDE_B].log && runs[SIDE_A].log->workers.size > 1;
     TRY(lc_keys_pair(&worlds->choice, runs));
     TRY(open_cursor(worlds, runs[SIDE_A].log, SIDE_A));
     TRY(open_cursor(worlds, runs[SIDE_B].log, SIDE_B));
@@ -170,24 +170,33 @@ static logctl_status lend(struct world_pair *worlds, size_t limit, logctl_diverg
 }
 
 static logctl_status seek(const struct world_pair *worlds, int side) {
-    worlds->cursors[side]->ahead.busy_cores = worlds->may_race;
+    lc_worker_pool_spare(&worlds->cursors[side]->log->workers, worlds->may_race);
     return logctl_cursor_seek(worlds->cursors[side], worlds->own_ticks[side]);
 }
 
-static void *seek_b(void *worlds) {
-    (void)seek(worlds, SIDE_B);
-    return NULL;
+static logctl_status seek_b(void *worlds, size_t index, size_t worker) {
+    (void)index;
+    (void)worker;
+    return seek(worlds, SIDE_B);
 }
 
 /* The first seek is the longest, so B's runs on another thread beside A's. It is then repeated on
  * this thread, which costs nothing if it worked, and sets this thread's error message if not. */
 static logctl_status seek_both(struct world_pair *worlds) {
-    struct os_thread thread;
-    bool started = worlds->may_race && lc_os_thread_start(&thread, seek_b, worlds) == 0;
-    logctl_status status = seek(worlds, SIDE_A);
-    if (started) {
-        lc_os_thread_join(&thread);
+    struct worker_pool *pool = &worlds->cursors[SIDE_B]->log->workers;
+    struct job job;
+    if (worlds->may_race) {
+        job = (struct job){.task = seek_b, .context = worlds, .count = 1};
+        lc_job_begin(pool, &job);
     }
+    logctl_status status = seek(worlds, SIDE_A);
+    if (worlds->may_race && status == LOGCTL_OK) {
+        status = lc_job_finish(pool, &job);
+    } else if (worlds->may_race) {
+        (void)lc_job_finish(pool, &job);
+        status = seek(worlds, SIDE_A);
+    }
+    lc_worker_pool_spare(&worlds->cursors[SIDE_A]->log->workers, 0);
     worlds->may_race = false;
     return status < 0 ? status : seek(worlds, SIDE_B);
 }

@@ -13,7 +13,8 @@ static logctl_status declare(logctl_cursor *cursor) {
     lc_read_ahead_drop(&cursor->ahead);
     logctl_status status = lc_world_declare(world, &cursor->log->codebook);
     for (; known < world->key_count; known++) {
-        world_column(world, known)->ignored = cursor->chosen_only;
+        world_column(world, known)->hidden = world_column(world, known)->ignored =
+            cursor->chosen_only;
     }
     return status;
 }
@@ -28,7 +29,8 @@ static logctl_status choose_keys(logctl_cursor *cursor, const logctl_cursor_opti
             return FAIL(LOGCTL_E_INVALID, "%s has no key number %u", cursor->log->path,
                         options.keys[i]);
         }
-        world_column(&cursor->world, options.keys[i])->ignored = false;
+        struct column *column = world_column(&cursor->world, options.keys[i]);
+        column->hidden = column->ignored = false;
     }
     return LOGCTL_OK;
 }
@@ -63,7 +65,7 @@ void logctl_cursor_close(logctl_cursor *cursor) {
 static logctl_status apply_tick(logctl_cursor *cursor) {
     struct decoder *decoder = &cursor->decoder;
     size_t index = decoder->applied;
-    logctl_status status = lc_decoder_apply(decoder, &cursor->world);
+    logctl_status status = lc_decoder_apply(decoder, &cursor->world, &cursor->log->workers.workers);
     if (status < 0) {
         return lc_log_fail_in(cursor->log, status, decoder_ticks(decoder)[index],
                               decoder->header.last_tick);
@@ -79,8 +81,21 @@ static bool segment_has_more(const logctl_cursor *cursor) {
     return cursor->decoder.applied < cursor->decoder.header.tick_count;
 }
 
+/* Starts to decode the keys that the segment predicts the chosen ones from. True if there are any.
+ */
+static bool needs_more_keys(logctl_cursor *cursor) {
+    bool found = false;
+    for (logctl_key key;
+         (key = lc_decoder_missing_source(&cursor->decoder, &cursor->world)) != NOT_FOUND;
+         found = true) {
+        lc_read_ahead_drop(&cursor->ahead);
+        world_column(&cursor->world, key)->ignored = false;
+    }
+    return found;
+}
+
 /* Makes sure that the decoder holds the next tick, which must exist. The cursor is expected to go
- * on as far as `horizon`. */
+ * on as far as `horizon`. LOGCTL_AGAIN means that it must start again from a keyframe. */
 static logctl_status load_next(logctl_cursor *cursor, uint64_t horizon) {
     if (segment_has_more(cursor)) {
         return LOGCTL_OK;
@@ -99,8 +114,11 @@ static logctl_status load_next(logctl_cursor *cursor, uint64_t horizon) {
     if (status == LOGCTL_END || header->previous != cursor->link || header->first_tick < from) {
         return lc_log_broken_chain(log, cursor->at_origin ? log->head.first_tick : from);
     }
+    if (needs_more_keys(cursor)) {
+        return LOGCTL_AGAIN;
+    }
     lc_read_ahead_start(&cursor->ahead, log, &cursor->world, header->last_tick, horizon);
-    cursor->replayed += 2 * cursor->decoder.unpacker.unpacked + SEGMENT_WORK;
+    cursor->replayed += 2 * cursor->decoder.unpacked + SEGMENT_WORK;
     return LOGCTL_OK;
 }
 
@@ -150,7 +168,11 @@ static logctl_status seek(logctl_cursor *cursor, uint64_t tick) {
         TRY(place(cursor, tick, forward && cursor->tick >= head->first_tick));
     }
     while (cursor->at_origin || cursor->tick < tick) {
-        TRY(load_next(cursor, forward ? cursor->horizon : tick));
+        logctl_status status = load_next(cursor, forward ? cursor->horizon : tick);
+        if (status != LOGCTL_OK) {
+            TRY(status < 0 ? status : place(cursor, tick, false));
+            continue;
+        }
         if (decoder_ticks(&cursor->decoder)[cursor->decoder.applied] > tick) {
             break;
         }
@@ -188,9 +210,13 @@ static logctl_status step(logctl_cursor *cursor) {
         return LOGCTL_END;
     }
     TRY(declare(cursor));
-    TRY(load_next(cursor, cursor->horizon));
+    logctl_status status;
+    while ((status = load_next(cursor, cursor->horizon)) == LOGCTL_AGAIN) {
+        cursor->state = CURSOR_NEW;
+        TRY(seek(cursor, cursor->tick));
+    }
     cursor->between_ticks = false;
-    return apply_tick(cursor);
+    return status < 0 ? status : apply_tick(cursor);
 }
 
 static logctl_status check_not_failed(const logctl_cursor *cursor) {
@@ -238,7 +264,7 @@ logctl_status logctl_cursor_column(logctl_cursor *cursor, logctl_key key,
         return FAIL(LOGCTL_E_INVALID, "%s has no key number %u", cursor->log->path, key);
     }
     TRY(declare(cursor));
-    if (world_column(&cursor->world, key)->ignored) {
+    if (world_column(&cursor->world, key)->hidden) {
         return FAIL(LOGCTL_E_INVALID, "%s is not among the cursor's keys", info->name);
     }
     return lc_view_column(&cursor->view, &cursor->world, key, looks_empty(cursor, info->table),

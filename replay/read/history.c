@@ -1,7 +1,6 @@
 /* One row's changes: step a cursor, read the row straight from its slot, and compare it with the
  * row of the tick before. No column is gathered, so a tick costs no more than its replay. */
 #include "cursor.h"
-#include "row_order.h"
 
 #include <stdlib.h>
 
@@ -34,51 +33,28 @@ static logctl_key key_at(const logctl_history *history, size_t i) {
     return ((const logctl_key *)history->keys.data)[i];
 }
 
-static int compare_rid(const struct table *table, uint32_t slot, const logctl_value *rid) {
-    if (rid->type == LOGCTL_STR) {
-        return name_order(pool_at(&table->names, slot), rid->as.str);
-    }
-    return rid_order(((const uint64_t *)table->rids.data)[slot], rid->as.bits);
-}
-
-static uint32_t find_slot(const struct table *table, const logctl_value *rid) {
-    for (uint32_t low = 0, high = table->sorted; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        int sign = compare_rid(table, middle, rid);
-        if (sign == 0) {
-            return middle;
-        }
-        low = sign < 0 ? middle + 1 : low;
-        high = sign < 0 ? high : middle;
-    }
-    for (uint32_t slot = table->sorted; slot < table->slot_count; slot++) {
-        if (compare_rid(table, slot, rid) == 0) {
-            return slot;
-        }
-    }
-    return NOT_FOUND;
-}
-
 static logctl_status take_snapshot(logctl_history *history, struct snapshot *row) {
     const struct world *world = &history->cursor->world;
-    const struct table *table = world_table(world, history->table);
+    struct table *table = world_table(world, history->table);
     if (history->layout != table->layout) {
         history->layout = table->layout;
-        history->slot = find_slot(table, &history->rid);
+        TRY(table_has_names(table)
+                ? lc_table_find_name(table, history->rid.as.str, false, &history->slot)
+                : lc_table_find(table, history->rid.as.bits, false, &history->slot));
     }
     uint32_t slot = history->slot;
     logctl_value *cells = row->cells.data;
-    row->live = slot < table->slot_count && bit_get(table->live.data, slot);
+    row->live = table_is_live(table, slot);
     row->text.size = 0;
     for (size_t i = 0; i < key_count(history); i++) {
         const struct column *column = world_column(world, key_at(history, i));
-        bool present = slot < column->slot_count && bit_get(column->present.data, slot);
+        bool present = column_has(column, slot);
         cells[i] = (logctl_value){.type = column->type, .present = present};
         if (present && column->type == LOGCTL_STR) {
-            lc_view_strings(&cells[i].as.str, column, &slot, 1);
+            cells[i].as.str = column_string(column, column_bits(column, slot));
             TRY(buffer_append(&row->text, cells[i].as.str.data, cells[i].as.str.size));
         } else if (present) {
-            cells[i].as.bits = value_load(column->levels[0].data, column->width, slot);
+            cells[i].as.bits = column_bits(column, slot);
         }
     }
     for (size_t i = 0, at = 0; i < key_count(history); i++) {

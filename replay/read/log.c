@@ -17,7 +17,7 @@ static logctl_status refresh(logctl_log *log) {
 
     log->info = (logctl_log_info){
         .path = log->path,
-        .format_version = FORMAT_VERSION,
+        .format_version = log->file.version,
         .writer = head.open ? LOGCTL_WRITER_DIED : LOGCTL_WRITER_CLOSED,
         .tick_count = head.tick_count,
         .first_tick = head.first_tick,
@@ -41,6 +41,7 @@ logctl_status lc_log_adopt(int fd, const char *path, logctl_log **log) {
     }
     memcpy((*log)->path, path, strlen(path) + 1);
     (*log)->file.fd = fd;
+    lc_worker_pool_init(&(*log)->workers, 0);
     logctl_status status = logctl_refresh(*log);
     if (status < 0) {
         lc_log_close_keeping_file(*log);
@@ -67,6 +68,7 @@ logctl_status logctl_open(const char *path, logctl_log **log) {
 
 void logctl_close(logctl_log *log) {
     if (log != NULL) {
+        lc_worker_pool_free(&log->workers);
         lc_logfile_close(&log->file);
         lc_codebook_free(&log->codebook);
         lc_buffer_free(&log->record);
@@ -75,6 +77,10 @@ void logctl_close(logctl_log *log) {
         lc_decoder_free(&log->decoder);
         free(log);
     }
+}
+
+void logctl_set_workers(logctl_log *log, uint32_t count) {
+    lc_worker_pool_resize(&log->workers, count);
 }
 
 const logctl_log_info *logctl_info(const logctl_log *log) {
@@ -151,7 +157,7 @@ logctl_status lc_log_load(logctl_log *log, struct fetch fetch, struct buffer *re
     if (header->generation > log->head.generation) {
         return changed(log, fetch.tick, "truncated");
     }
-    status = lc_decoder_open(decoder, header, fetch.world);
+    status = lc_decoder_open(decoder, header, fetch.world, &log->workers.workers);
     return status < 0 ? lc_log_fail_in(log, status, header->first_tick, header->last_tick) : status;
 }
 

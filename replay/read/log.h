@@ -4,12 +4,14 @@
 
 #include "decode.h"
 #include "logfile.h"
+#include "worker_pool.h"
 
 struct logctl_log {
     struct lmdb_reader file;
     struct head head;
     logctl_codebook codebook;
     logctl_log_info info;
+    struct worker_pool workers;
 
     /* For logctl_read_hashes. */
     struct buffer record;

@@ -1,18 +1,18 @@
 #include "read_ahead.h"
 
-#include "os.h"
-
-/* A smaller segment is read faster than a thread starts. */
+/* A smaller segment is read faster than a thread wakes. */
 enum { SMALLEST_BYTES = 48 << 10 };
 
-static void *load(void *argument) {
-    struct read_ahead_job *slot = argument;
+static logctl_status load(void *context, size_t index, size_t worker) {
+    (void)index;
+    (void)worker;
+    struct read_ahead_job *slot = context;
     uint64_t found = 0;
-    slot->status = lc_logfile_fetch(&slot->file, &slot->fetch, &slot->record, &found);
-    if (slot->status == LOGCTL_OK) {
-        slot->status = lc_decoder_open(&slot->decoder, slot->record.data, slot->fetch.world);
+    logctl_status status = lc_logfile_fetch(&slot->file, &slot->fetch, &slot->record, &found);
+    if (status != LOGCTL_OK) {
+        return status < 0 ? status : LOGCTL_E_MISSING;
     }
-    return NULL;
+    return lc_decoder_open(&slot->decoder, slot->record.data, slot->fetch.world, NULL);
 }
 
 void lc_read_ahead_start(struct read_ahead *ahead, logctl_log *log, const struct world *world,
@@ -23,23 +23,25 @@ void lc_read_ahead_start(struct read_ahead *ahead, logctl_log *log, const struct
         struct place place;
         if (after >= horizon || after >= log->head.last_tick ||
             lc_lmdb_find(&log->file, RECORD_SEGMENT, after + 1, 1, &place) != LOGCTL_OK ||
-            place.size < SMALLEST_BYTES || lc_os_core_count() <= 1 + ahead->busy_cores) {
+            place.size < SMALLEST_BYTES || log->workers.size <= 1 + log->workers.spared) {
             return;
         }
         struct read_ahead_job *slot = &ahead->slots[next % AHEAD_SEGMENTS];
         slot->file.fd = log->file.fd;
         slot->fetch = (struct fetch){RECORD_SEGMENT, after + 1, 1, FETCH_NEEDED, world};
         slot->last_tick = place.tick;
-        if (lc_os_thread_start(&slot->thread, load, slot) != 0) {
-            return;
-        }
+        slot->job.task = load;
+        slot->job.context = slot;
+        slot->job.count = 1;
+        ahead->workers = &log->workers;
+        lc_job_begin(ahead->workers, &slot->job);
     }
 }
 
 static struct read_ahead_job *finish_first(struct read_ahead *ahead) {
     assert(ahead->count > 0);
     struct read_ahead_job *slot = &ahead->slots[ahead->first];
-    lc_os_thread_join(&slot->thread);
+    (void)lc_job_finish(ahead->workers, &slot->job);
     ahead->first = (ahead->first + 1) % AHEAD_SEGMENTS;
     ahead->count--;
     return slot;
@@ -48,7 +50,7 @@ static struct read_ahead_job *finish_first(struct read_ahead *ahead) {
 bool lc_read_ahead_take(struct read_ahead *ahead, uint64_t from, struct buffer *record,
                         struct decoder *decoder) {
     struct read_ahead_job *slot = ahead->count > 0 ? finish_first(ahead) : NULL;
-    if (slot == NULL || slot->status != LOGCTL_OK || slot->fetch.tick != from) {
+    if (slot == NULL || slot->job.status != LOGCTL_OK || slot->fetch.tick != from) {
         lc_read_ahead_drop(ahead);
         return false;
     }

@@ -1,6 +1,6 @@
-/* Reading ahead: while a cursor applies one segment, other threads read, check and decompress the
- * next ones. It is only ever a shortcut. Whatever fails here is done again by the cursor itself,
- * which then has the message. */
+/* Reading ahead: while a cursor applies one segment, the log's workers read, check and decompress
+ * the next ones. It is only ever a shortcut. Whatever fails here is done again by the cursor
+ * itself, which then has the message. */
 #ifndef REPLAY_READ_AHEAD_H
 #define REPLAY_READ_AHEAD_H
 
@@ -9,10 +9,10 @@
 enum { AHEAD_SEGMENTS = 2 };
 
 struct read_ahead_job {
-    struct os_thread thread;
+    struct job job;
     struct fetch fetch;
     uint64_t last_tick;
-    logctl_status status;
+
     struct lmdb_reader file;
     struct buffer record;
     struct decoder decoder;
@@ -20,7 +20,7 @@ struct read_ahead_job {
 
 struct read_ahead {
     struct read_ahead_job slots[AHEAD_SEGMENTS];
-    size_t busy_cores;   /* besides the cursor's own */
+    struct worker_pool *workers;
     size_t first, count; /* the slots at work, as a ring */
 };
 

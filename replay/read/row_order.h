@@ -2,18 +2,10 @@
 #ifndef REPLAY_ROW_ORDER_H
 #define REPLAY_ROW_ORDER_H
 
-#include "logctl.h"
-
-#include <string.h>
+#include "pool.h"
 
 static inline int rid_order(uint64_t a, uint64_t b) {
     return (a > b) - (a < b);
-}
-
-static inline int name_order(logctl_str a, logctl_str b) {
-    size_t common = a.size < b.size ? a.size : b.size;
-    int order = common > 0 ? memcmp(a.data, b.data, common) : 0;
-    return order != 0 ? order : rid_order(a.size, b.size);
 }
 
 /* Row i of `a` against row j of `b`. Numbers come before strings. */
@@ -22,7 +14,7 @@ static inline int row_order(const logctl_rows *a, size_t i, const logctl_rows *b
         return rid_order(a->rids[i], b->rids[j]);
     }
     if (a->names != NULL && b->names != NULL) {
-        return name_order(a->names[i], b->names[j]);
+        return str_order(a->names[i], b->names[j]);
     }
     return a->names == NULL ? -1 : 1;
 }

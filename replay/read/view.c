@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-/* Allocated one by one, because they are lent while a refresh may add more. */
+/* A table's rows or a key's column. Each is allocated by itself, because it is lent while a refresh
+ * may add more. */
 struct lent {
     logctl_rows rows;
     logctl_column column;
@@ -19,12 +20,22 @@ static logctl_status lent_at(struct buffer *entries, size_t number, struct lent 
     return *lent == NULL ? FAIL_MEMORY() : LOGCTL_OK;
 }
 
-/* The live slots in rid order, or NULL if that is all of them. */
-static logctl_status live_slots(struct table *table, const uint32_t **slots) {
-    *slots = NULL;
-    if (!table_is_compact(table)) {
-        TRY(lc_table_order(table));
-        *slots = table->order.data;
+static logctl_status gather_rows(struct table *table, struct buffer *out) {
+    size_t count = table->live_count;
+    TRY(buffer_reserve(out,
+                       count * (table_has_names(table) ? sizeof(logctl_str) : sizeof(uint64_t)) +
+                           VECTOR_SLACK));
+    if (!table_has_names(table) && table->sorted == table->slot_count) {
+        kernels_for(8)->squeeze(out->data, table->rids.data, table->live.data, table->slot_count);
+        return LOGCTL_OK;
+    }
+    TRY(lc_table_order(table));
+    const uint32_t *order = slots_data(&table->order);
+    if (!table_has_names(table)) {
+        kernels_for(8)->gather(out->data, table->rids.data, order, count);
+    }
+    for (size_t i = 0; table_has_names(table) && i < count; i++) {
+        ((logctl_str *)out->data)[i] = pool_at(&table->names, order[i]);
     }
     return LOGCTL_OK;
 }
@@ -34,111 +45,119 @@ logctl_status lc_view_rows(struct view *view, struct world *world, logctl_table 
     struct table *table = world_table(world, number);
     struct lent *lent;
     TRY(lent_at(&view->tables, number, &lent));
-    size_t count = table->live_count;
-    bool named = (table->flags & LOGCTL_STRING_RIDS) != 0;
-    TRY(buffer_reserve(&lent->values, count * (named ? sizeof(logctl_str) : 0)));
-    lent->rows = (logctl_rows){.count = empty ? 0 : count};
-    if (named) {
-        const uint32_t *slots;
-        TRY(live_slots(table, &slots));
-        logctl_str *names = lent->values.data;
-        for (size_t i = 0; lent->layout != table->layout && i < count; i++) {
-            names[i] = pool_at(&table->names, slots == NULL ? i : slots[i]);
-        }
+    lent->rows = (logctl_rows){.count = empty ? 0 : table->live_count, .rids = table->rids.data};
+    if (!table_is_in_order(table) || lent->rows.rids == NULL) {
+        TRY(lent->layout == table->layout ? LOGCTL_OK : gather_rows(table, &lent->values));
         lent->layout = table->layout;
-        lent->rows.names = names;
-    } else if (table_is_compact(table) && count > 0) {
-        lent->rows.rids = table->rids.data;
-    } else {
-        if (lent->layout != table->layout) {
-            TRY(lc_table_gather(table, table->rids.data, sizeof(uint64_t), &lent->values));
-            lent->layout = table->layout;
-        }
-        lent->rows.rids = lent->values.data;
+        lent->rows.rids = table_has_names(table) ? NULL : lent->values.data;
+        lent->rows.names = table_has_names(table) ? lent->values.data : NULL;
     }
     *rows = &lent->rows;
     return LOGCTL_OK;
 }
 
-void lc_view_strings(logctl_str *out, const struct column *column, const uint32_t *slots,
-                     size_t count) {
-    const uint32_t *numbers = column->levels[0].data;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t number = numbers[slots == NULL ? i : slots[i]];
-        out[i] = number == 0 ? (logctl_str){"", 0} : pool_at(&column->strings, number - 1);
+void lc_view_gather(const struct column *column, const uint32_t *slots, size_t count, void *values,
+                    uint64_t *mask) {
+    for (size_t i = 0; column->type == LOGCTL_STR && i < count; i++) {
+        ((logctl_str *)values)[i] = column_string(column, column_bits(column, slots[i]));
+    }
+    if (column->type != LOGCTL_STR && column->width > 0) {
+        column_gather(column, 0, slots, count, values);
+    }
+    if (mask != NULL) {
+        lc_column_gather_presence(column, slots, count, mask);
+    }
+}
+
+/* For a table whose slots are in rid order. */
+static void squeeze_column(const struct column *column, const struct table *table, char *out) {
+    for (size_t block = 0; column->width > 0 && block < column_block_count(column); block++) {
+        const uint64_t *live = (const uint64_t *)table->live.data + block * CHUNK_WORDS;
+        size_t count = column_block_slots(column, block);
+        size_t kept = kernel_set()->count_bits(live, words_for(count));
+        if (kept == count) {
+            memcpy(out, block_values(column_block(column, block)), count * column->width);
+        } else {
+            kernels_for(column->width)
+                ->squeeze(out, block_values(column_block(column, block)), live, count);
+        }
+        out += kept * column->width;
     }
 }
 
 static logctl_status gather_column(struct lent *lent, const struct column *column,
                                    struct table *table) {
     size_t count = table->live_count;
-    const uint32_t *slots = NULL;
-    if (column->type == LOGCTL_STR || column->present_count != count) {
-        TRY(live_slots(table, &slots));
-    }
+    bool is_full = column->present_count == count;
     TRY(buffer_reserve(&lent->mask, words_for(count) * 8));
-    TRY(buffer_reserve(&lent->values, count * logctl_type_size(column->type)));
-    if (column->type == LOGCTL_STR) {
-        lc_view_strings(lent->values.data, column, slots, count);
-    } else if (column->width > 0) {
-        TRY(lc_table_gather(table, column->levels[0].data, column->width, &lent->values));
+    TRY(buffer_reserve(&lent->values, count * logctl_type_size(column->type) + VECTOR_SLACK));
+    uint64_t *mask = lent->mask.data;
+    bits_fill(mask, count);
+    if (column->type != LOGCTL_STR && table->sorted == table->slot_count &&
+        (is_full || count == table->slot_count)) {
+        squeeze_column(column, table, lent->values.data);
+        for (size_t at = 0; !is_full && at < words_for(count); at++) {
+            mask[at] = column_word(column, at);
+        }
+        return LOGCTL_OK;
     }
-    if (slots != NULL) {
-        lc_bits_gather(lent->mask.data, column->present.data, slots, count);
-    } else {
-        bits_fill(lent->mask.data, count);
-    }
+    TRY(lc_table_order(table));
+    lc_view_gather(column, slots_data(&table->order), count, lent->values.data,
+                   is_full ? NULL : mask);
     return LOGCTL_OK;
 }
 
-static logctl_status find_ranks(struct lent *rows, struct table *table) {
-    if (rows->ranks.capacity == 0 || rows->revision != table->layout) {
+/* Each live slot's row; or NULL if that is the slot's own number. */
+static logctl_status find_ranks(struct lent *rows, struct table *table, const uint32_t **ranks) {
+    if (!table_is_in_order(table) && rows->revision != table->layout) {
         TRY(lc_table_order(table));
         TRY(buffer_reserve(&rows->ranks, table->slot_count * sizeof(uint32_t)));
         for (uint32_t row = 0; row < table->live_count; row++) {
-            ((uint32_t *)rows->ranks.data)[((const uint32_t *)table->order.data)[row]] = row;
+            ((uint32_t *)rows->ranks.data)[slots_data(&table->order)[row]] = row;
         }
         rows->revision = table->layout;
     }
+    *ranks = table_is_in_order(table) ? NULL : rows->ranks.data;
     return LOGCTL_OK;
 }
 
 static void patch_cells(struct lent *lent, const struct column *column, const struct table *table,
-                        const uint32_t *ranks, const struct slots *slots) {
-    for (size_t i = 0; i < slots_count(slots); i++) {
-        const uint32_t *slot = &slots_data(slots)[i];
-        if (!bit_get(table->live.data, *slot)) {
-            continue;
+                        const uint32_t *ranks) {
+    const uint32_t *slots = slots_data(&column->changes.slots);
+    size_t count = slots_count(&column->changes.slots);
+    bool is_plain = ranks == NULL && column->type != LOGCTL_STR && column->width > 0 &&
+                    column->present_count == column->slot_count;
+    for (size_t at = 0; is_plain && at < count; at += CHUNK) {
+        union scratch values;
+        column_gather(column, 0, slots + at, min_size(count - at, CHUNK), &values);
+        kernels_for(column->width)
+            ->scatter(lent->values.data, &values, slots + at, min_size(count - at, CHUNK));
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (is_plain) {
+            bit_set(lent->mask.data, slots[i]);
+        } else if (table_is_live(table, slots[i])) {
+            size_t row = ranks == NULL ? slots[i] : ranks[slots[i]];
+            lc_view_gather(column, &slots[i], 1,
+                           (char *)lent->values.data + row * logctl_type_size(column->type), NULL);
+            (column_has(column, slots[i]) ? bit_set : bit_clear)(lent->mask.data, row);
         }
-        if (column->type == LOGCTL_STR) {
-            lc_view_strings((logctl_str *)lent->values.data + ranks[*slot], column, slot, 1);
-        } else {
-            value_store(lent->values.data, column->width, ranks[*slot],
-                        value_load(column->levels[0].data, column->width, *slot));
-        }
-        (bit_get(column->present.data, *slot) ? bit_set : bit_clear)(lent->mask.data, ranks[*slot]);
     }
 }
 
-/* A copy that lacks only the latest tick's few changes is patched, so that reading a quiet world
- * costs its changes and not its size. */
+/* A copy that lacks only the latest few changes is patched, so that reading a quiet world costs its
+ * changes and not its size. */
 static logctl_status update_column(struct view *view, struct lent *lent,
                                    const struct column *column, struct table *table) {
-    const struct slots *toggles = column_toggles(column, table);
-    bool selected = column->update == UPDATE_SELECTED;
-    bool listed = selected || (column->update == UPDATE_NONE && slots_count(toggles) > 0);
-    bool has_copy = lent->values.data != NULL && lent->mask.data != NULL;
-    if (!listed || !has_copy || lent->layout != table->layout ||
+    if (!column->changes.any || column->changes.all || lent->layout != table->layout ||
         lent->revision + 1 != column->revision || lent->text != column->strings.text.data) {
         return gather_column(lent, column, table);
     }
     struct lent *rows;
+    const uint32_t *ranks;
     TRY(lent_at(&view->tables, column->table, &rows));
-    TRY(find_ranks(rows, table));
-    patch_cells(lent, column, table, rows->ranks.data, toggles);
-    if (selected) {
-        patch_cells(lent, column, table, rows->ranks.data, &table->selected);
-    }
+    TRY(find_ranks(rows, table, &ranks));
+    patch_cells(lent, column, table, ranks);
     return LOGCTL_OK;
 }
 
@@ -148,22 +167,19 @@ logctl_status lc_view_column(struct view *view, struct world *world, logctl_key 
     struct table *table = world_table(world, column->table);
     struct lent *lent;
     TRY(lent_at(&view->columns, key, &lent));
-    TRY(lc_column_fit(column, table->slot_count));
-    bool compact = table_is_compact(table);
-    bool gathered = !compact || column->type == LOGCTL_STR;
-    if (gathered && (lent->layout != table->layout || lent->revision != column->revision)) {
+    TRY(column_fit(column, table->slot_count));
+    if (lent->layout != table->layout || lent->revision != column->revision) {
         logctl_status status = update_column(view, lent, column, table);
         lent->layout = status < 0 ? 0 : table->layout;
         lent->revision = column->revision;
         lent->text = column->strings.text.data;
         TRY(status);
     }
-    const void *values = gathered ? lent->values.data : column->levels[0].data;
     lent->column = (logctl_column){.key = key,
                                    .type = column->type,
                                    .count = empty ? 0 : table->live_count,
-                                   .values = column->type == LOGCTL_TAG ? NULL : values,
-                                   .mask = compact ? column->present.data : lent->mask.data};
+                                   .values = column->type == LOGCTL_TAG ? NULL : lent->values.data,
+                                   .mask = lent->mask.data};
     *lent_column = &lent->column;
     return LOGCTL_OK;
 }

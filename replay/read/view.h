@@ -1,9 +1,9 @@
-/* A world as users see it: the live rows in rid order, and columns to match. Where a table is
- * compact its arrays are lent as they are; otherwise they are gathered, once per change. */
+/* A world as users see it: the live rows in rid order, and columns to match. They are gathered once
+ * for each change, and patched if that was small. */
 #ifndef REPLAY_VIEW_H
 #define REPLAY_VIEW_H
 
-#include "world.h"
+#include "chunk.h"
 
 struct view {
     struct buffer tables, columns;
@@ -16,8 +16,9 @@ logctl_status lc_view_column(struct view *view, struct world *world, logctl_key 
                              const logctl_column **lent);
 void lc_view_free(struct view *view);
 
-/* The strings that a column's stored values stand for. */
-void lc_view_strings(logctl_str *out, const struct column *column, const uint32_t *slots,
-                     size_t count);
+/* The listed cells as users see values, and unless `mask` is NULL their presence. The column must
+ * fit its table. */
+void lc_view_gather(const struct column *column, const uint32_t *slots, size_t count, void *values,
+                    uint64_t *mask);
 
 #endif

@@ -9,7 +9,7 @@ static int compare_rids(const void *a, const void *b) {
 }
 
 static int compare_names(const void *a, const void *b) {
-    return name_order(*(const logctl_str *)a, *(const logctl_str *)b);
+    return str_order(*(const logctl_str *)a, *(const logctl_str *)b);
 }
 
 static bool has_string_rids(const logctl_table_info *table) {

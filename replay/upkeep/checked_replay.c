@@ -30,9 +30,9 @@ static void report_lost(struct checked_replay *replay, uint64_t last) {
 }
 
 logctl_status lc_checked_replay_begin(struct checked_replay *replay) {
-    replay->world.hashed = replay->keyframe_world.hashed = true;
-    TRY(lc_world_declare(&replay->world, replay->codebook));
-    return lc_world_declare(&replay->keyframe_world, replay->codebook);
+    lc_worker_pool_init(&replay->workers, 0);
+    replay->world.hashed = true;
+    return lc_world_declare(&replay->world, replay->codebook);
 }
 
 static logctl_status accept_tick(struct checked_replay *replay, uint64_t tick) {
@@ -41,7 +41,7 @@ static logctl_status accept_tick(struct checked_replay *replay, uint64_t tick) {
     }
     if (replay->copier != NULL && tick >= replay->head.first_tick) {
         replay->copier->in_step &= !replay->losing;
-        TRY(lc_copier_tick(replay->copier, &replay->world, &replay->view, tick));
+        TRY(lc_copier_tick(replay->copier, &replay->world, tick));
     }
     replay->losing = false;
     replay->has_sound = true;
@@ -55,11 +55,11 @@ static logctl_status accept_tick(struct checked_replay *replay, uint64_t tick) {
 static logctl_status replay_record(struct checked_replay *replay,
                                    const struct record_header *record) {
     struct decoder *decoder = &replay->decoder;
-    TRY(lc_decoder_open(decoder, record, &replay->world));
+    TRY(lc_decoder_open(decoder, record, &replay->world, &replay->workers.workers));
     replay->broken = true;
     while (decoder->applied < record->tick_count) {
         uint64_t tick = decoder_ticks(decoder)[decoder->applied];
-        TRY(lc_decoder_apply(decoder, &replay->world));
+        TRY(lc_decoder_apply(decoder, &replay->world, &replay->workers.workers));
         TRY(accept_tick(replay, tick));
     }
     replay->broken = false;
@@ -67,16 +67,46 @@ static logctl_status replay_record(struct checked_replay *replay,
     return LOGCTL_OK;
 }
 
-/* A keyframe that is not needed must still hold the world that the segments led to. */
+static bool buffers_equal(const struct buffer *a, const struct buffer *b) {
+    return str_equal((logctl_str){a->data, a->size}, (logctl_str){b->data, b->size});
+}
+
+/* In format 1, the next segment puts both worlds' slots and strings in order first. */
+static bool same_world(const struct world *a, const struct world *b, unsigned version) {
+    bool same = a->hash == b->hash;
+    for (logctl_table number = 0; version > 1 && number < a->table_count; number++) {
+        same &= buffers_equal(&world_table(a, number)->rids, &world_table(b, number)->rids) &&
+                buffers_equal(&world_table(a, number)->names.hashes,
+                              &world_table(b, number)->names.hashes);
+    }
+    for (logctl_key key = 0; version > 1 && key < a->key_count; key++) {
+        same &= buffers_equal(&world_column(a, key)->strings.hashes,
+                              &world_column(b, key)->strings.hashes);
+    }
+    return same;
+}
+
+logctl_status lc_check_keyframe(const struct record_header *record, const struct world *world,
+                                const logctl_codebook *codebook, struct decoder *decoder,
+                                struct workers *workers) {
+    struct world held = {.hashed = true};
+    logctl_status status = lc_world_declare(&held, codebook);
+    status = status < 0 ? status : lc_decoder_open(decoder, record, &held, workers);
+    status = status < 0 ? status : lc_decoder_apply(decoder, &held, workers);
+    if (status == LOGCTL_OK && !same_world(&held, world, record->version)) {
+        status = FAIL(LOGCTL_E_DAMAGED, "it differs from the replayed world");
+    }
+    lc_world_free(&held);
+    return status;
+}
+
 static logctl_status check_keyframe(struct checked_replay *replay,
                                     const struct record_header *record) {
-    TRY(lc_decoder_open(&replay->decoder, record, &replay->keyframe_world));
-    TRY(lc_decoder_apply(&replay->decoder, &replay->keyframe_world));
-    if (record->previous != replay->link ||
-        lc_world_hash(&replay->keyframe_world) != lc_world_hash(&replay->world)) {
-        return FAIL(LOGCTL_E_DAMAGED, "it differs from the replayed world");
-    }
-    return LOGCTL_OK;
+    TRY(lc_check_keyframe(record, &replay->world, replay->codebook, &replay->decoder,
+                          &replay->workers.workers));
+    return record->previous == replay->link
+               ? LOGCTL_OK
+               : FAIL(LOGCTL_E_DAMAGED, "it does not follow the segment before it");
 }
 
 logctl_status lc_checked_replay_record(struct checked_replay *replay,
@@ -105,9 +135,11 @@ logctl_status lc_checked_replay_end(struct checked_replay *replay, logctl_status
         !(replay->has_sound && replay->last_sound >= replay->head.last_tick)) {
         report_lost(replay, replay->head.last_tick);
     }
+    if (replay->workers.size > 0) {
+        lc_worker_pool_free(&replay->workers);
+    }
     lc_world_free(&replay->world);
-    lc_world_free(&replay->keyframe_world);
-    lc_view_free(&replay->view);
+
     lc_decoder_free(&replay->decoder);
     if (status < 0) {
         return FAIL_AT(status, "%s", replay->path);

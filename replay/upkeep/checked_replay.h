@@ -6,6 +6,7 @@
 #include "copy.h"
 #include "decode.h"
 #include "logfile.h"
+#include "worker_pool.h"
 
 struct checked_replay {
     const char *path;
@@ -14,9 +15,10 @@ struct checked_replay {
     struct head head;      /* the span that should be there; tick_count is 0 if that is unknown */
     struct copier *copier; /* takes the sound ticks, if not NULL */
 
-    struct world world, keyframe_world;
-    struct view view;
+    struct world world;
+
     struct decoder decoder;
+    struct worker_pool workers;
     bool broken;    /* the world is not that of the tick before the next segment */
     bool losing;    /* ticks have been lost since the last sound one */
     bool has_sound; /* some tick has replayed, the latest being last_sound */
@@ -25,6 +27,12 @@ struct checked_replay {
 };
 
 logctl_status lc_checked_replay_begin(struct checked_replay *replay);
+
+/* Fails unless a keyframe holds `world`, which is hashed, in a form that later segments apply to.
+ */
+logctl_status lc_check_keyframe(const struct record_header *record, const struct world *world,
+                                const logctl_codebook *codebook, struct decoder *decoder,
+                                struct workers *workers);
 
 /* Takes a whole segment or keyframe with a checked directory, in order of last tick, a segment
  * before its keyframe. Damage is reported, and is no failure. */

@@ -1,8 +1,22 @@
 #include "copy.h"
 
 #include "cursor.h"
+#include "writer.h"
 
 #include <inttypes.h>
+
+/* A key that the writer has recorded exactly can take rounded values without saying so. */
+static logctl_status copy_attributes(const struct copier *copier,
+                                     const struct codebook_entry *entry, struct owner target) {
+    struct wire in = {entry->attributes.data, entry->attributes.size, false};
+    const char *name;
+    for (logctl_str value; lc_attribute_next(&in, &name, &value);) {
+        bool is_late = !target.is_table && target.number < copier->writer->owner->old_keys &&
+                       strcmp(name, ATTRIBUTE_PRECISION) == 0;
+        TRY(is_late ? LOGCTL_OK : lc_writer_attribute(copier->writer, target, name, value));
+    }
+    return LOGCTL_OK;
+}
 
 logctl_status lc_copier_declare(struct copier *copier) {
     const logctl_codebook *codebook = copier->codebook;
@@ -15,13 +29,18 @@ logctl_status lc_copier_declare(struct copier *copier) {
     TRY(buffer_resize(&copier->keys, logctl_key_count(codebook) * sizeof(logctl_key)));
     for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
         const logctl_table_info *info = logctl_table_at(codebook, table);
+        copier->has_events |= info->flags == LOGCTL_EVENTS;
         TRY(logctl_declare_table(copier->writer, info->name, info->flags,
                                  (logctl_table *)copier->tables.data + table));
+        TRY(copy_attributes(copier, codebook_entry(&codebook->tables, table),
+                            (struct owner){true, ((logctl_table *)copier->tables.data)[table]}));
     }
     for (logctl_key key = 0; key < logctl_key_count(codebook); key++) {
         const logctl_key_info *info = logctl_key_at(codebook, key);
         logctl_key *target = (logctl_key *)copier->keys.data + key;
         TRY(logctl_declare_key(copier->writer, info->name, info->type, target));
+        TRY(copy_attributes(copier, codebook_entry(&codebook->keys, key),
+                            (struct owner){false, *target}));
         if (info->system != NULL) {
             TRY(logctl_declare_system(copier->writer, *target, info->system, info->system_order));
         }
@@ -34,98 +53,163 @@ logctl_status lc_copier_declare(struct copier *copier) {
     return LOGCTL_OK;
 }
 
+bool lc_copier_changes_nothing(const struct copier *copier) {
+    const logctl_codebook *target = logctl_writer_codebook(copier->writer);
+    bool same = true;
+    for (logctl_table table = 0; table < logctl_table_count(copier->codebook); table++) {
+        same &= ((const logctl_table *)copier->tables.data)[table] == table;
+    }
+    for (logctl_key key = 0; same && key < logctl_key_count(copier->codebook); key++) {
+        same = ((const logctl_key *)copier->keys.data)[key] == key &&
+               logctl_key_at(target, key)->precision ==
+                   logctl_key_at(copier->codebook, key)->precision;
+    }
+    return same;
+}
+
 static logctl_key target_key(const struct copier *copier, logctl_key key) {
     return ((const logctl_key *)copier->keys.data)[key];
 }
 
-/* Fills copier->rids with the writer's rids for these slots, or for the first `count` if NULL. */
+static logctl_table target_table(const struct copier *copier, logctl_table table) {
+    return ((const logctl_table *)copier->tables.data)[table];
+}
+
+/* Fills copier->rids with the writer's rids for these slots. */
 static logctl_status translate_rids(struct copier *copier, const struct table *table,
-                                    const uint32_t *slots, size_t count, uint64_t first_event) {
-    TRY(buffer_reserve(&copier->rids, count * sizeof(uint64_t)));
+                                    const struct slots *slots, uint64_t first_event) {
+    TRY(buffer_reserve(&copier->rids, slots_count(slots) * sizeof(uint64_t)));
     uint64_t *rids = copier->rids.data;
-    for (size_t i = 0; i < count; i++) {
-        size_t slot = slots == NULL ? i : slots[i];
-        if (table->flags & LOGCTL_STRING_RIDS) {
-            logctl_str name = pool_at(&table->names, slot);
+    for (size_t i = 0; i < slots_count(slots); i++) {
+        if (table_has_names(table)) {
+            logctl_str name = pool_at(&table->names, slots_data(slots)[i]);
             TRY(logctl_string_rid(copier->writer, name.data, name.size, &rids[i]));
         } else {
-            rids[i] = ((const uint64_t *)table->rids.data)[slot] + first_event;
+            rids[i] = table_rids(table)[slots_data(slots)[i]] + first_event;
         }
     }
     return LOGCTL_OK;
 }
 
 static logctl_status copy_cells(struct copier *copier, const struct world *world, logctl_key key,
-                                const struct slots *list) {
-    const struct column *column = world_column(world, key);
-    const uint32_t *slots = slots_data(list);
-    size_t count = slots_count(list);
-    TRY(translate_rids(copier, world_table(world, column->table), slots, count, 0));
+                                const struct slots *slots, const uint64_t *rids) {
+    struct column *column = world_column(world, key);
+    size_t count = slots_count(slots);
+    TRY(column_fit(column, world_table(world, column->table)->slot_count));
     TRY(buffer_reserve(&copier->values, count * logctl_type_size(column->type)));
     TRY(buffer_reserve(&copier->mask, words_for(count) * 8));
-    if (column->type == LOGCTL_STR) {
-        lc_view_strings(copier->values.data, column, slots, count);
-    } else if (column->width > 0) {
-        kernels_for(column->width)
-            ->gather(copier->values.data, column->levels[0].data, slots, count);
-    }
-    lc_bits_gather(copier->mask.data, column->present.data, slots, count);
-    return logctl_set_column(copier->writer, target_key(copier, key), copier->rids.data,
-                             copier->values.data, copier->mask.data, count);
+    lc_view_gather(column, slots_data(slots), count, copier->values.data, copier->mask.data);
+    return logctl_set_column(copier->writer, target_key(copier, key), rids, copier->values.data,
+                             copier->mask.data, count);
 }
 
-/* Writes the columns that changed throughout or, as a frame, all of them. */
-static logctl_status copy_columns(struct copier *copier, struct world *world, struct view *view,
-                                  logctl_table number, bool frame) {
-    struct table *table = world_table(world, number);
-    logctl_table target = ((const logctl_table *)copier->tables.data)[number];
-    TRY(frame ? logctl_clear(copier->writer, target) : LOGCTL_OK);
-    bool translated = false;
-    for (size_t i = 0; i < table_key_count(table) && table->live_count > 0; i++) {
-        const struct column *column = world_column(world, table_key(table, i));
-        if (column->present_count == 0 || (!frame && column->update != UPDATE_ALL)) {
-            continue;
-        }
-        if (!translated) {
-            uint64_t first_event = 0;
-            TRY(lc_table_order(table));
-            const uint32_t *order = table->order.data;
-            if (table->flags & LOGCTL_EVENTS) {
-                uint64_t last = ((const uint64_t *)table->rids.data)[order[table->live_count - 1]];
-                TRY(logctl_emit(copier->writer, target, min_size(last, LOGCTL_MAX_ROWS) + 1,
-                                &first_event));
-            }
-            TRY(translate_rids(copier, table, order, table->live_count, first_event));
-            translated = true;
-        }
-        const logctl_column *cells;
-        TRY(lc_view_column(view, world, table_key(table, i), false, &cells));
-        TRY(logctl_set_column(copier->writer, target_key(copier, cells->key), copier->rids.data,
-                              cells->values, cells->mask, cells->count));
+/* Emits as many events as the table has, and gives the rid of the first. */
+static logctl_status emit_events(struct copier *copier, const struct table *table,
+                                 logctl_table target, uint64_t *first) {
+    uint64_t last = 0;
+    for (size_t slot = 0; slot < table->slot_count; slot++) {
+        last = table_is_live(table, slot) ? max_size(last, table_rids(table)[slot]) : last;
     }
+    return logctl_emit(copier->writer, target, min_size(last, LOGCTL_MAX_ROWS) + 1, first);
+}
+
+static bool is_rare(const struct column *column, const struct table *table) {
+    return column->present_count < table->live_count / 16;
+}
+
+/* Writes one key for all the live rows. `rids` is NULL until they have been given to the writer. */
+static logctl_status copy_column(struct copier *copier, const struct world *world, logctl_key key,
+                                 uint64_t first_event, const uint64_t **rids) {
+    const struct table *table = world_table(world, world_column(world, key)->table);
+    if (*rids == NULL) {
+        copier->slots.buffer.size = 0;
+        TRY(lc_slots_add_marked(&copier->slots, table->live.data, 0, table->slot_count));
+        TRY(translate_rids(copier, table, &copier->slots, first_event));
+    }
+    TRY(copy_cells(copier, world, key, &copier->slots, *rids == NULL ? copier->rids.data : *rids));
+    *rids = LOGCTL_SAME_ROWS;
     return LOGCTL_OK;
 }
 
-static logctl_status copy_table(struct copier *copier, struct world *world, struct view *view,
+/* Replaces the writer's table. */
+static logctl_status copy_frame(struct copier *copier, const struct world *world,
                                 logctl_table number) {
     const struct table *table = world_table(world, number);
-    bool frame = !copier->in_step || (table->flags & LOGCTL_EVENTS);
-    TRY(copy_columns(copier, world, view, number, frame));
-    for (size_t i = 0; !frame && i < table_key_count(table); i++) {
+    const uint64_t *rids = NULL;
+    uint64_t first_event = 0;
+    TRY(logctl_clear(copier->writer, target_table(copier, number)));
+    if ((table->flags & LOGCTL_EVENTS) && table->live_count > 0) {
+        TRY(emit_events(copier, table, target_table(copier, number), &first_event));
+    }
+    for (size_t i = 0; i < table_key_count(table); i++) {
         const struct column *column = world_column(world, table_key(table, i));
-        if (column->update == UPDATE_SELECTED) {
-            TRY(copy_cells(copier, world, table_key(table, i), &table->selected));
-        }
-        const struct slots *toggles = column_toggles(column, table);
-        if (slots_count(toggles) > 0) {
-            TRY(copy_cells(copier, world, table_key(table, i), toggles));
+        if (is_rare(column, table)) {
+            rids = NULL;
+            TRY(lc_column_list(column, &copier->slots));
+            TRY(translate_rids(copier, table, &copier->slots, first_event));
+            TRY(copy_cells(copier, world, table_key(table, i), &copier->slots, copier->rids.data));
+        } else if (column->present_count > 0) {
+            TRY(copy_column(copier, world, table_key(table, i), first_event, &rids));
         }
     }
     return LOGCTL_OK;
 }
 
-logctl_status lc_copier_tick(struct copier *copier, struct world *world, struct view *view,
-                             uint64_t tick) {
+static logctl_status copy_deletions(struct copier *copier, const struct world *world,
+                                    logctl_table number) {
+    const struct table *table = world_table(world, number);
+    copier->slots.buffer.size = 0;
+    for (size_t i = 0; table->flags != LOGCTL_EVENTS && i < slots_count(&table->flipped); i++) {
+        uint32_t slot = slots_data(&table->flipped)[i];
+        TRY(table_is_live(table, slot) ? LOGCTL_OK : slots_add(&copier->slots, slot));
+    }
+    TRY(translate_rids(copier, table, &copier->slots, 0));
+    for (size_t i = 0; i < slots_count(&copier->slots); i++) {
+        TRY(logctl_delete(copier->writer, target_table(copier, number),
+                          ((const uint64_t *)copier->rids.data)[i]));
+    }
+    return LOGCTL_OK;
+}
+
+static logctl_status copy_changes(struct copier *copier, const struct world *world) {
+    const uint64_t *rids = NULL;
+    logctl_table latest = 0;
+    for (size_t i = 0; i < slots_count(&world->changed_keys); i++) {
+        logctl_key key = slots_data(&world->changed_keys)[i];
+        const struct column *column = world_column(world, key);
+        const struct table *table = world_table(world, column->table);
+        rids = column->table == latest && column->changes.all ? rids : NULL;
+        latest = column->table;
+        if (table->flags & LOGCTL_EVENTS) {
+            continue;
+        }
+        if (column->changes.all) {
+            TRY(copy_column(copier, world, key, 0, &rids));
+        } else {
+            TRY(translate_rids(copier, table, &column->changes.slots, 0));
+            TRY(copy_cells(copier, world, key, &column->changes.slots, copier->rids.data));
+        }
+    }
+    for (size_t i = 0; i < slots_count(&world->changed_tables); i++) {
+        TRY(copy_deletions(copier, world, slots_data(&world->changed_tables)[i]));
+    }
+    return LOGCTL_OK;
+}
+
+/* Events last for one tick, so those that did not change must be written again too. */
+static logctl_status copy_world(struct copier *copier, const struct world *world) {
+    TRY(lc_copier_declare(copier));
+    for (logctl_table number = 0;
+         (!copier->in_step || copier->has_events) && number < world->table_count; number++) {
+        const struct table *table = world_table(world, number);
+        if (!copier->in_step || (table->flags == LOGCTL_EVENTS && table->live_count > 0)) {
+            TRY(copy_frame(copier, world, number));
+        }
+    }
+    return copier->in_step ? copy_changes(copier, world) : LOGCTL_OK;
+}
+
+logctl_status lc_copier_tick(struct copier *copier, struct world *world, uint64_t tick) {
     uint64_t last;
     if (logctl_writer_last_tick(copier->writer, &last) && tick <= last) {
         copier->in_step = false;
@@ -136,10 +220,7 @@ logctl_status lc_copier_tick(struct copier *copier, struct world *world, struct 
                           "; to skip such ticks, resume (--resume)",
                           tick, last);
     }
-    logctl_status status = lc_copier_declare(copier);
-    for (logctl_table table = 0; status == LOGCTL_OK && table < world->table_count; table++) {
-        status = copy_table(copier, world, view, table);
-    }
+    logctl_status status = copy_world(copier, world);
     status = status < 0 ? status : logctl_end_tick(copier->writer, tick);
     if (status < 0) {
         logctl_discard_tick(copier->writer);
@@ -158,6 +239,7 @@ void lc_copier_free(struct copier *copier) {
     lc_buffer_free(&copier->rids);
     lc_buffer_free(&copier->values);
     lc_buffer_free(&copier->mask);
+    lc_buffer_free(&copier->slots.buffer);
 }
 
 static logctl_status copy_window(struct copier *copier, logctl_cursor *cursor, uint64_t from,
@@ -174,7 +256,7 @@ static logctl_status copy_window(struct copier *copier, logctl_cursor *cursor, u
     }
     status = logctl_cursor_seek(cursor, first->ticks[0]);
     while (status == LOGCTL_OK && cursor->tick <= to) {
-        TRY(lc_copier_tick(copier, &cursor->world, &cursor->view, cursor->tick));
+        TRY(lc_copier_tick(copier, &cursor->world, cursor->tick));
         status = cursor->tick == to ? LOGCTL_END : logctl_cursor_step(cursor);
     }
     return status < 0 ? status : LOGCTL_OK;

@@ -13,15 +13,19 @@ struct copier {
     struct buffer tables, keys; /* the writer's number for each of the source's */
     uint64_t revision;          /* of the source's codebook when it was last declared, + 1 */
     bool in_step;               /* the writer has the source's previous tick */
+    bool has_events;
     struct buffer rids, values, mask;
+    struct slots slots;
 };
 
 /* Declares what the source has. Each tick does so, once it is known to be wanted. */
 logctl_status lc_copier_declare(struct copier *copier);
 
+/* Whether the writer numbers and records all that was declared just as the source does. */
+bool lc_copier_changes_nothing(const struct copier *copier);
+
 /* Writes the world as `tick`: its latest changes if the writer is in step, else all of it. */
-logctl_status lc_copier_tick(struct copier *copier, struct world *world, struct view *view,
-                             uint64_t tick);
+logctl_status lc_copier_tick(struct copier *copier, struct world *world, uint64_t tick);
 void lc_copier_free(struct copier *copier);
 
 #endif

@@ -1,18 +1,23 @@
-/* Loading a stream: its segments are replayed like a log's, and the ticks copied to a writer. */
-#include "codebook.h"
-#include "copy.h"
-#include "decode.h"
+/* Loading a stream. Its segments are replayed like a log's. Into a new log, each record is then
+ * stored as it is, once every tick has come to its hash. Into any other, the ticks are copied. */
+#include "checked_replay.h"
+#include "reopen.h"
 #include "stream.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 struct loader {
     struct stream stream;
     logctl_codebook codebook;
     struct world world;
-    struct view view;
+
     struct decoder decoder;
     struct copier copier;
+    struct worker_pool workers;
+    bool stores_records;
+    bool has_stored; /* so the writer lacks the world */
+    bool world_is_sound;
     uint64_t link;
     bool has_ticks;
     uint64_t last_tick;
@@ -25,6 +30,71 @@ static logctl_status load_codebook(struct loader *loader) {
     return lc_world_declare(&loader->world, &loader->codebook);
 }
 
+static logctl_status stop_storing(struct loader *loader) {
+    struct writer *writer = loader->copier.writer->owner;
+    bool has_stored = loader->has_stored;
+    loader->stores_records = loader->has_stored = false;
+    return has_stored ? lc_writer_reopen(writer) : LOGCTL_OK;
+}
+
+/* The same when the stream's world is no longer needed, which spares the writer a replay. */
+static logctl_status hand_world_over(struct loader *loader) {
+    if (loader->has_stored && loader->world_is_sound) {
+        loader->has_stored = false;
+        TRY(lc_writer_resume(loader->copier.writer->owner, &loader->world));
+    }
+    return stop_storing(loader);
+}
+
+/* The codebook must be stored before a record that uses it. */
+static logctl_status declare_for_storing(struct loader *loader) {
+    struct copier *copier = &loader->copier;
+    if (!loader->stores_records || copier->revision == loader->codebook.revision + 1) {
+        return LOGCTL_OK;
+    }
+    TRY(lc_copier_declare(copier));
+    return lc_copier_changes_nothing(copier) ? logctl_flush(copier->writer) : stop_storing(loader);
+}
+
+static logctl_status store_record(struct loader *loader) {
+    loader->has_stored = true;
+    loader->stream.offset += loader->stream.record.size;
+    return lc_writer_store(loader->copier.writer->owner, &loader->stream.record);
+}
+
+static logctl_status store_segment(struct loader *loader) {
+    struct record_header *header = loader->stream.record.data;
+    struct decoder *decoder = &loader->decoder;
+    const logctl_copy_options *options = &loader->copier.options;
+    bool goes_on = true;
+    loader->world_is_sound = false;
+    while (goes_on && decoder->applied < header->tick_count) {
+        TRY(lc_decoder_apply(decoder, &loader->world, &loader->workers.workers));
+        goes_on = options->progress == NULL ||
+                  options->progress(options->context, decoder_ticks(decoder)[decoder->applied - 1]);
+    }
+    header->tick_count = decoder->applied;
+    header->last_tick = loader->last_tick = decoder_ticks(decoder)[decoder->applied - 1];
+    TRY(store_record(loader));
+    loader->has_ticks = loader->world_is_sound = true;
+    return goes_on ? LOGCTL_OK
+                   : FAIL(LOGCTL_E_STOPPED, "stopped after tick %" PRIu64, loader->last_tick);
+}
+
+/* A damaged keyframe only repeats what the segments gave, so it is left out. */
+static logctl_status store_keyframe(struct loader *loader) {
+    const struct record_header *header = loader->stream.record.data;
+    if (!loader->has_stored || header->previous != loader->link ||
+        header->last_tick != loader->last_tick || header->tick_count != 1) {
+        return LOGCTL_OK;
+    }
+    logctl_status status = lc_check_keyframe(header, &loader->world, &loader->codebook,
+                                             &loader->decoder, &loader->workers.workers);
+    return status == LOGCTL_OK          ? store_record(loader)
+           : status == LOGCTL_E_DAMAGED ? LOGCTL_OK
+                                        : status;
+}
+
 static logctl_status load_segment(struct loader *loader) {
     const struct record_header *header = loader->stream.record.data;
     struct decoder *decoder = &loader->decoder;
@@ -33,22 +103,28 @@ static logctl_status load_segment(struct loader *loader) {
             return FAIL(LOGCTL_E_DAMAGED, "a segment uses a key that the stream has not declared");
         }
     }
-    TRY(lc_decoder_open(decoder, header, &loader->world));
+    TRY(lc_decoder_open(decoder, header, &loader->world, &loader->workers.workers));
+    TRY(declare_for_storing(loader));
+    TRY(loader->has_ticks && header->first_tick <= loader->last_tick ? stop_storing(loader)
+                                                                     : LOGCTL_OK);
+    loader->link = header->checksum;
+    if (loader->stores_records) {
+        return store_segment(loader);
+    }
     while (decoder->applied < header->tick_count) {
         uint64_t tick = decoder_ticks(decoder)[decoder->applied];
-        TRY(lc_decoder_apply(decoder, &loader->world));
-        TRY(lc_copier_tick(&loader->copier, &loader->world, &loader->view, tick));
+        TRY(lc_decoder_apply(decoder, &loader->world, &loader->workers.workers));
+        TRY(lc_copier_tick(&loader->copier, &loader->world, tick));
         loader->has_ticks = true;
         loader->last_tick = tick;
     }
-    loader->link = header->checksum;
     return LOGCTL_OK;
 }
 
 /* Streams may follow one another, as `cat` joins them. */
 static void begin_stream(struct loader *loader) {
     lc_world_free(&loader->world);
-    lc_view_free(&loader->view);
+
     lc_codebook_free(&loader->codebook);
     loader->codebook = (logctl_codebook){0};
     loader->copier.revision = loader->link = 0;
@@ -73,7 +149,10 @@ static logctl_status load(struct loader *loader) {
             TRY(load_codebook(loader));
         } else if (header->kind == RECORD_SEGMENT) {
             TRY(load_segment(loader));
+        } else if (header->kind == RECORD_KEYFRAME) {
+            TRY(store_keyframe(loader));
         } else if (ended) {
+            TRY(hand_world_over(loader));
             TRY(lc_copier_declare(&loader->copier));
             begin_stream(loader);
         }
@@ -85,6 +164,11 @@ logctl_status logctl_copy_stream(logctl_read read, void *source, const char *nam
     struct loader loader = {.stream = {.read = read, .source = source}, .copier.writer = writer};
     loader.copier.codebook = &loader.codebook;
     TRY(lc_options_read(&loader.copier.options, sizeof loader.copier.options, options));
+    const struct writer *owner = writer->owner;
+    loader.stores_records = loader.world.hashed =
+        writer->index == 0 && !owner->has_ticks && owner->lane_count == 1 &&
+        writer->at == writer->start && owner->revolver.committer.sink.stream_fd < 0;
+    lc_worker_pool_init(&loader.workers, owner->revolver.options.workers);
     logctl_status status = load(&loader);
     if (status == LOGCTL_E_DAMAGED && loader.has_ticks) {
         lc_error_prefix("%s: byte %" PRIu64 ", after tick %" PRIu64, name, loader.stream.offset,
@@ -92,7 +176,12 @@ logctl_status logctl_copy_stream(logctl_read read, void *source, const char *nam
     } else if (status < 0) {
         lc_error_prefix("%s: byte %" PRIu64, name, loader.stream.offset);
     }
+    char message[ERROR_BYTES];
+    snprintf(message, sizeof message, "%s", logctl_error());
+    logctl_status resumed = hand_world_over(&loader);
+    status = status < 0 ? FAIL(status, "%s", message) : resumed;
     begin_stream(&loader);
+    lc_worker_pool_free(&loader.workers);
     lc_buffer_free(&loader.stream.record);
     lc_decoder_free(&loader.decoder);
     lc_copier_free(&loader.copier);

@@ -1,9 +1,10 @@
 /* Opening a log for writing, and rewinding it. There is no repair: a reader seeks to the last tick,
  * and its world is handed to a new flusher. */
+#include "reopen.h"
+
 #include "cursor.h"
 #include "os.h"
 #include "retention.h"
-#include "writer.h"
 
 #include <inttypes.h>
 
@@ -12,8 +13,8 @@ static logctl_status start_from(struct writer *writer, logctl_cursor *cursor) {
     if (log->head.tick_count > 0) {
         TRY(logctl_cursor_seek(cursor, log->head.last_tick));
     }
-    TRY(lc_world_start_hashing(&cursor->world));
-    if (lc_world_hash(&cursor->world) != cursor->hash || cursor->link != log->head.link) {
+    lc_world_start_hashing(&cursor->world);
+    if (cursor->world.hash != cursor->hash || cursor->link != log->head.link) {
         return FAIL(LOGCTL_E_DAMAGED, "%s: tick %" PRIu64 " does not replay to its recorded hash",
                     log->path, cursor->tick);
     }
@@ -24,7 +25,7 @@ static logctl_status start_from(struct writer *writer, logctl_cursor *cursor) {
 static logctl_status recover(struct writer *writer) {
     logctl_log *log;
     logctl_cursor *cursor;
-    const struct sink *sink = &writer->revolver.sink;
+    const struct sink *sink = &writer->revolver.committer.sink;
     TRY(lc_log_adopt(sink->env.file.fd, sink->name, &log));
     logctl_status status = logctl_cursor_open(log, NULL, &cursor);
     status = status < 0 ? status : start_from(writer, cursor);
@@ -34,14 +35,16 @@ static logctl_status recover(struct writer *writer) {
 }
 
 static logctl_status open_env(struct revolver *revolver) {
-    struct lmdb_writer *env = &revolver->sink.env;
+    struct lmdb_writer *env = &revolver->committer.sink.env;
     lc_os_survive_size_limit(true);
-    logctl_status status = lc_lmdb_open(env, revolver->sink.name, true);
+    logctl_status status = lc_lmdb_open(env, revolver->committer.sink.name, true);
     lc_os_survive_size_limit(false);
     TRY(status);
     TRY(lc_logfile_head(&env->file, &env->head, &revolver->codebook));
-    /* If the log was closed, the first delivery marks it open even when there is nothing new. */
-    revolver->stored_revision = env->head.open ? revolver->codebook.revision : UINT64_MAX;
+    TRY(lc_logfile_head(&env->file, &env->head, &revolver->flusher.codebook));
+    /* If the log was closed, the first commit marks it open even when there is nothing new. */
+    revolver->flusher.stored_revision =
+        env->head.open ? revolver->flusher.codebook.revision : UINT64_MAX;
     return LOGCTL_OK;
 }
 
@@ -60,31 +63,35 @@ logctl_status logctl_writer_open(const char *path, const logctl_writer_options *
 
 /* A writer that could not be restarted takes no more ticks. */
 static logctl_status stick(struct revolver *revolver, logctl_status status) {
-    lc_os_mutex_lock(&revolver->lock);
-    lc_revolver_fail(revolver, status);
-    lc_os_mutex_unlock(&revolver->lock);
-    return lc_revolver_status(revolver);
+    lc_committer_fail(&revolver->committer, status);
+    return lc_committer_status(&revolver->committer);
+}
+
+logctl_status lc_writer_reopen(struct writer *writer) {
+    TRY(lc_revolver_stop(&writer->revolver, PAUSE));
+    return stick(&writer->revolver, recover(writer));
 }
 
 logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick) {
     TRY(lc_writer_check_main(writer));
     struct writer *owner = writer->owner;
     struct revolver *revolver = &owner->revolver;
-    if (revolver->sink.stream_fd >= 0) {
+    if (revolver->committer.sink.stream_fd >= 0) {
         return FAIL(LOGCTL_E_INVALID, "a stream cannot be rewound; write to a log");
     }
     if (!owner->has_ticks || tick >= owner->last_tick) {
         logctl_discard_tick(writer);
-        return lc_revolver_status(revolver);
+        return lc_committer_status(&revolver->committer);
     }
     TRY(lc_revolver_stop(revolver, PAUSE));
     lc_os_survive_size_limit(true);
-    logctl_status status = lc_retention_truncate(&revolver->sink.env, tick);
+    logctl_status status = lc_retention_truncate(&revolver->committer.sink.env, tick);
     lc_os_survive_size_limit(false);
     if (status == LOGCTL_E_RANGE) { /* refused, and nothing has changed */
         TRY(stick(revolver, recover(owner)));
         return FAIL(status, "%s: cannot rewind to tick %" PRIu64 ", before the first, %" PRIu64,
-                    revolver->sink.name, tick, revolver->sink.env.head.first_tick);
+                    revolver->committer.sink.name, tick,
+                    revolver->committer.sink.env.head.first_tick);
     }
     logctl_discard_tick(writer);
     return stick(revolver, status < 0 ? status : recover(owner));

@@ -36,6 +36,7 @@ struct meta_page {
 
 struct lmdb_reader {
     int fd;
+    unsigned version; /* the format of the head that was last read */
     struct meta_page meta;
     struct buffer pages; /* one for each level */
     struct {

@@ -200,8 +200,16 @@ logctl_status lc_lmdb_commit(struct lmdb_writer *env, struct head head, const st
     TRY(lc_lmdb_metas(env->file.fd, metas));
     struct buffer record = {0};
     head.serial = env->head.serial + 1;
-    logctl_status status =
-        lc_record_wrap(&record, (struct record_header){.kind = RECORD_HEAD}, &head, sizeof head);
+    /* The head has the newest format of any record, so that an older reader refuses the log whole.
+     */
+    for (size_t i = 0; i < count; i++) {
+        env->file.version =
+            (unsigned)max_size(env->file.version, edits[i].record ? edits[i].record->version : 0);
+    }
+    logctl_status status = lc_record_wrap(
+        &record,
+        (struct record_header){.version = (uint16_t)env->file.version, .kind = RECORD_HEAD}, &head,
+        sizeof head);
     int error = status < 0 ? 0 : transact(env, record.data, edits, count);
     while (error == MDB_MAP_FULL) {
         error = grow_map(env);

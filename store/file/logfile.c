@@ -204,6 +204,7 @@ static logctl_status read_head(struct lmdb_reader *file, struct buffer *record, 
         return FAIL(LOGCTL_E_DAMAGED, "the log's head is too short");
     }
     memcpy(head, contents.data, sizeof *head);
+    file->version = ((const struct record_header *)record->data)->version;
     return LOGCTL_OK;
 }
 

@@ -30,7 +30,7 @@ static logctl_status fetch_segment(struct cut *cut, struct fetch fetch) {
     if (status == LOGCTL_END) {
         status = FAIL(LOGCTL_E_DAMAGED, "a segment is missing");
     } else if (status == LOGCTL_OK && fetch.extent != FETCH_DIRECTORY) {
-        status = lc_decoder_open(&cut->decoder, header_of(cut), NULL);
+        status = lc_decoder_open(&cut->decoder, header_of(cut), NULL, NULL);
     }
     return status < 0 ? FAIL_AT(status, "at tick %" PRIu64, fetch.tick) : status;
 }

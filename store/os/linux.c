@@ -5,12 +5,14 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <linux/futex.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { STANDARD_DESCRIPTORS = 3 };
@@ -254,16 +256,37 @@ bool lc_os_is_locked(int fd) {
 /* ---- Threads and clocks --------------------------------------------------------------------- */
 
 _Static_assert(sizeof(pthread_t) <= sizeof(struct os_thread) &&
-                   sizeof(pthread_mutex_t) <= sizeof(struct os_mutex) &&
-                   sizeof(pthread_cond_t) <= sizeof(struct os_condition),
+                   sizeof(pthread_mutex_t) <= sizeof(struct os_mutex),
                "os.h leaves room for the system's types");
+
+static cpu_set_t cores_at_start;
+
+__attribute__((constructor)) static void remember_cores(void) {
+    sched_getaffinity(0, sizeof cores_at_start, &cores_at_start);
+}
+
+/* An engine pins a thread to keep that core for it, so our threads must go elsewhere. They stay
+ * within what the process was started with, as by taskset. Fails if there are too many cores to
+ * list. */
+static bool find_cores(cpu_set_t *cores) {
+    cpu_set_t main_thread;
+    if (sched_getaffinity(0, sizeof *cores, cores) != 0) {
+        return false;
+    }
+    if (CPU_COUNT(cores) == 1 &&
+        sched_getaffinity(getpid(), sizeof main_thread, &main_thread) == 0) {
+        CPU_OR(cores, cores, &main_thread);
+        CPU_OR(cores, cores, &cores_at_start);
+    }
+    return true;
+}
 
 /* Linux may queue a new thread behind its creator for longer than a seek takes, with another core
  * idle. So it is created on one of the caller's other cores, and then given them all again. */
 static bool start_elsewhere(pthread_t *thread, void *(*run)(void *), void *argument) {
     cpu_set_t cores;
     pthread_attr_t attributes;
-    if (sched_getaffinity(0, sizeof cores, &cores) != 0 || pthread_attr_init(&attributes) != 0) {
+    if (!find_cores(&cores) || pthread_attr_init(&attributes) != 0) {
         return false;
     }
     cpu_set_t others = cores;
@@ -278,7 +301,8 @@ static bool start_elsewhere(pthread_t *thread, void *(*run)(void *), void *argum
     return started;
 }
 
-int lc_os_thread_start(struct os_thread *thread, void *(*run)(void *), void *argument) {
+int lc_os_thread_start(struct os_thread *thread, const char *name, void *(*run)(void *),
+                       void *argument) {
     pthread_t *id = (pthread_t *)thread;
     sigset_t all;
     sigset_t old;
@@ -286,6 +310,12 @@ int lc_os_thread_start(struct os_thread *thread, void *(*run)(void *), void *arg
     pthread_sigmask(SIG_SETMASK, &all, &old);
     int error = start_elsewhere(id, run, argument) ? 0 : pthread_create(id, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &old, NULL);
+    if (error == 0) {
+        pthread_setname_np(*id, name);
+        /* A batch thread gets its fair share, but does not push the simulation aside when it wakes.
+         */
+        pthread_setschedparam(*id, SCHED_BATCH, &(struct sched_param){0});
+    }
     return error;
 }
 
@@ -295,9 +325,7 @@ void lc_os_thread_join(struct os_thread *thread) {
 
 size_t lc_os_core_count(void) {
     cpu_set_t cores;
-    /* It fails only where there are more cores than the set holds. */
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores)
-                                                           : CPU_SETSIZE;
+    return find_cores(&cores) ? (size_t)CPU_COUNT(&cores) : CPU_SETSIZE;
 }
 
 void lc_os_mutex_init(struct os_mutex *mutex) {
@@ -316,30 +344,21 @@ void lc_os_mutex_free(struct os_mutex *mutex) {
     pthread_mutex_destroy((pthread_mutex_t *)mutex);
 }
 
-void lc_os_condition_init(struct os_condition *condition) {
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init((pthread_cond_t *)condition, &monotonic);
-    pthread_condattr_destroy(&monotonic);
-}
-
-void lc_os_condition_wait(struct os_condition *condition, struct os_mutex *mutex,
-                          uint64_t deadline) {
-    if (deadline == OS_NEVER) {
-        pthread_cond_wait((pthread_cond_t *)condition, (pthread_mutex_t *)mutex);
-        return;
-    }
+void lc_os_event_wait(struct os_event *event, uint32_t seen, uint64_t deadline) {
+    int callers_errno = errno;
     struct timespec until = {(time_t)(deadline / 1000000000), (long)(deadline % 1000000000)};
-    pthread_cond_timedwait((pthread_cond_t *)condition, (pthread_mutex_t *)mutex, &until);
+    event->waiters++;
+    syscall(SYS_futex, &event->count, FUTEX_WAIT_BITSET_PRIVATE, seen,
+            deadline == OS_NEVER ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
+    event->waiters--;
+    errno = callers_errno;
 }
 
-void lc_os_condition_signal(struct os_condition *condition) {
-    pthread_cond_signal((pthread_cond_t *)condition);
-}
-
-void lc_os_condition_free(struct os_condition *condition) {
-    pthread_cond_destroy((pthread_cond_t *)condition);
+void lc_os_event_signal(struct os_event *event) {
+    event->count++;
+    if (event->waiters > 0) {
+        syscall(SYS_futex, &event->count, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+    }
 }
 
 uint64_t lc_os_now_ns(void) {

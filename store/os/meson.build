@@ -1,3 +1,4 @@
 sources = files(
   'linux.c',
+  'worker_pool.c',
 )

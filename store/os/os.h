@@ -83,18 +83,21 @@ struct os_mutex {
     uint64_t storage[8];
 };
 
-struct os_condition {
-    uint64_t storage[8];
+/* Something to wait for. Read `count`, test whatever is awaited, and then wait with that count. A
+ * zeroed one is ready for use. */
+struct os_event {
+    _Atomic uint32_t count, waiters;
 };
 
 #define OS_NEVER UINT64_MAX
 
 /* The thread takes no signals: the caller's handlers are not its to run, and a broken pipe or a
- * size limit becomes an error. */
-int lc_os_thread_start(struct os_thread *thread, void *(*run)(void *), void *argument);
+ * size limit becomes an error. It may run on any of lc_os_core_count's cores. */
+int lc_os_thread_start(struct os_thread *thread, const char *name, void *(*run)(void *),
+                       void *argument);
 void lc_os_thread_join(struct os_thread *thread);
 
-/* How many cores the calling thread may run on. */
+/* How many cores the calling thread may run on or, if it has been pinned to one, its process. */
 size_t lc_os_core_count(void);
 
 void lc_os_mutex_init(struct os_mutex *mutex);
@@ -102,12 +105,11 @@ void lc_os_mutex_lock(struct os_mutex *mutex);
 void lc_os_mutex_unlock(struct os_mutex *mutex);
 void lc_os_mutex_free(struct os_mutex *mutex);
 
-/* A wait may end early. The deadline is a time of lc_os_now_ns, or OS_NEVER. */
-void lc_os_condition_init(struct os_condition *condition);
-void lc_os_condition_wait(struct os_condition *condition, struct os_mutex *mutex,
-                          uint64_t deadline);
-void lc_os_condition_signal(struct os_condition *condition);
-void lc_os_condition_free(struct os_condition *condition);
+/* Waits until the count is not `seen`, or less long. The deadline is a time of lc_os_now_ns, or
+ * OS_NEVER. Both may be called from a signal handler. A signal that no one awaits costs no system
+ * call. */
+void lc_os_event_wait(struct os_event *event, uint32_t seen, uint64_t deadline);
+void lc_os_event_signal(struct os_event *event);
 
 /* A clock that never goes back. */
 uint64_t lc_os_now_ns(void);

@@ -1,5 +1,5 @@
-/* The threads behind the revolver; see revolver.h. After a failure the flusher goes on emptying
- * chambers, so that the sim never hangs, and the ticks encoded before it are still stored. */
+/* The flusher; see revolver.h. After a failure it goes on emptying chambers, so that the sim never
+ * hangs, and the ticks encoded before the failure are still stored. */
 #include "revolver.h"
 
 #include <fenv.h>
@@ -7,162 +7,157 @@
 enum {
     MAX_SEGMENT_TICKS = 1 << 15,
     MAX_SEGMENT_BYTES = 4 << 20, /* before compression */
-    KEYFRAME_SPACING = 48,
+    KEYFRAME_SPACING = 64,
     KEYFRAME_FLOOR = 1 << 15, /* a smaller world is spaced as if it had this weight */
+    NAP_NS = 2000000,         /* between looks for new ticks */
+    IDLE_NS = 250000000,      /* after so long without one, it sleeps until it is needed */
 };
 
-void *lc_committer_run(void *argument) {
-    struct revolver *revolver = argument;
-    struct delivery *delivery = &revolver->delivery;
-    lc_os_mutex_lock(&revolver->lock);
-    while (revolver->delivering || !revolver->committer_may_exit) {
-        if (!revolver->delivering) {
-            lc_os_condition_wait(&revolver->wake_committer, &revolver->lock, OS_NEVER);
-            continue;
-        }
-        if (!revolver->store_failed) {
-            uint64_t bytes;
-            lc_os_mutex_unlock(&revolver->lock);
-            logctl_status status = lc_sink_store(&revolver->sink, delivery, &bytes);
-            lc_os_mutex_lock(&revolver->lock);
-            lc_revolver_fail(revolver, status);
-            revolver->store_failed |= status < 0;
-            if (status == LOGCTL_OK) {
-                revolver->counters.stored_bytes += bytes;
-                revolver->counters.durable_ticks += delivery->segment.header.tick_count;
-                revolver->counters.segments += delivery->segment.header.tick_count > 0;
-                revolver->counters.keyframes += delivery->keyframe.header.tick_count > 0;
-            }
-        }
-        revolver->delivering = false;
-        lc_os_condition_signal(&revolver->wake_flusher);
+static logctl_status take_declarations(struct flusher *flusher) {
+    for (struct sent_declaration *sent; (sent = flusher->declared->next) != NULL;
+         flusher->declared = sent) {
+        uint32_t number;
+        TRY(lc_codebook_declare(&flusher->codebook, &sent->declaration, &number));
     }
-    lc_os_mutex_unlock(&revolver->lock);
-    return NULL;
+    return lc_encoder_declare(&flusher->encoder, &flusher->codebook);
 }
 
-static void await_committer(struct revolver *revolver) {
-    while (revolver->delivering) {
-        lc_os_condition_wait(&revolver->wake_flusher, &revolver->lock, OS_NEVER);
+static logctl_status submit_codebook(struct revolver *revolver) {
+    struct flusher *flusher = &revolver->flusher;
+    if (flusher->stored_revision == flusher->codebook.revision) {
+        return LOGCTL_OK;
     }
+    struct buffer contents = {0};
+    logctl_status status = lc_codebook_write(&flusher->codebook, &contents);
+    status = status < 0
+                 ? status
+                 : lc_record_wrap(&flusher->record, (struct record_header){.kind = RECORD_CODEBOOK},
+                                  contents.data, contents.size);
+    lc_buffer_free(&contents);
+    TRY(status < 0 ? status : lc_committer_submit(&revolver->committer, &flusher->record));
+    flusher->stored_revision = flusher->codebook.revision;
+    return LOGCTL_OK;
 }
 
-/* Hands what has been built to the committer. Needs the lock. */
-static void deliver(struct revolver *revolver) {
-    struct delivery *building = &revolver->building;
-    struct record_header *header = &building->segment.header;
-    bool codebook_changed = revolver->stored_revision != revolver->codebook.revision;
-    if (header->tick_count == 0 && !codebook_changed && !building->closing) {
-        return;
+/* Hands the segment or keyframe to the committer. If that fails it is dropped. */
+static logctl_status submit_ticks(struct revolver *revolver, logctl_status status) {
+    struct flusher *flusher = &revolver->flusher;
+    if (status == LOGCTL_OK) {
+        status = lc_segment_pack(&flusher->segment, flusher->encoder.workers,
+                                 flusher->encoder.packers, &flusher->record);
     }
-    if (codebook_changed) {
-        logctl_status status = lc_codebook_write(&revolver->codebook, &building->codebook);
-        revolver->stored_revision = revolver->codebook.revision;
-        revolver->store_failed |= status < 0;
-        lc_revolver_fail(revolver, status);
+    status = status < 0 ? status : lc_committer_submit(&revolver->committer, &flusher->record);
+    if (status < 0) {
+        lc_segment_free(&flusher->segment);
+        flusher->has_failed = true;
     }
-    if (header->tick_count > 0) {
-        header->kind = RECORD_SEGMENT;
-        header->flags = revolver->must_restart ? RECORD_RESTART : 0;
-        revolver->must_restart = building->keyframe.header.tick_count > 0;
-        revolver->work_since_keyframe += building->segment.work + SEGMENT_WORK;
-        revolver->work_since_keyframe *= !revolver->must_restart;
+    return status;
+}
+
+static logctl_status submit_segment(struct revolver *revolver) {
+    struct flusher *flusher = &revolver->flusher;
+    struct record_header *header = &flusher->segment.header;
+    if (header->tick_count == 0) {
+        return submit_codebook(revolver);
     }
-    if (revolver->delivering) { /* rather than wait, do some of the committer's work */
-        lc_os_mutex_unlock(&revolver->lock);
-        (void)lc_delivery_pack(building, &revolver->packer); /* which tries again if this fails */
-        lc_os_mutex_lock(&revolver->lock);
-    }
-    await_committer(revolver);
-    struct delivery spent = revolver->delivery;
-    revolver->delivery = *building;
-    revolver->delivering = true;
-    lc_os_condition_signal(&revolver->wake_committer);
-    *building = spent;
-    building->codebook.size = building->records[0].size = building->records[1].size = 0;
-    lc_segment_empty(&building->segment);
-    lc_segment_empty(&building->keyframe);
+    header->kind = RECORD_SEGMENT;
+    header->flags = flusher->must_restart ? RECORD_RESTART : 0;
+    flusher->must_restart = false;
+    flusher->work_since_keyframe += flusher->segment.work + SEGMENT_WORK;
+    return submit_ticks(revolver, submit_codebook(revolver));
 }
 
 /* Keyframes are placed by the work of replaying up to them, relative to the work of reading one. */
 static bool keyframe_is_due(const struct revolver *revolver) {
+    const struct flusher *flusher = &revolver->flusher;
     uint64_t spacing = revolver->options.keyframe_spacing;
     uint64_t floor = spacing == 0 ? KEYFRAME_FLOOR : 1;
-    uint64_t work = revolver->work_since_keyframe + revolver->building.segment.work;
+    uint64_t work = flusher->work_since_keyframe + flusher->segment.work;
     work /= spacing == 0 ? KEYFRAME_SPACING : spacing;
-    return work >= floor && work >= lc_encoder_weight(&revolver->encoder);
+    return work >= floor && work >= flusher->encoder.weight;
 }
 
 static logctl_status encode_tick(struct revolver *revolver, const struct op **ops) {
-    struct delivery *building = &revolver->building;
-    const struct segment *segment = &building->segment;
-    TRY(lc_encode_tick(&revolver->encoder, ops, &building->segment));
+    struct flusher *flusher = &revolver->flusher;
+    struct segment *segment = &flusher->segment;
+    TRY(lc_encode_tick(&flusher->encoder, ops, segment));
+    uint64_t tick = segment->header.last_tick;
     bool keyframe = keyframe_is_due(revolver);
-    if (keyframe) {
-        TRY(lc_encode_keyframe(&revolver->encoder, segment->header.last_tick, &building->keyframe));
-    }
     if (keyframe || segment->work >= revolver->options.segment_values ||
         segment->bytes >= MAX_SEGMENT_BYTES || segment->header.tick_count >= MAX_SEGMENT_TICKS) {
-        lc_os_mutex_lock(&revolver->lock);
-        deliver(revolver);
-        lc_os_mutex_unlock(&revolver->lock);
+        TRY(submit_segment(revolver));
+        if (keyframe) {
+            flusher->must_restart = true;
+            flusher->work_since_keyframe = 0;
+            TRY(submit_ticks(revolver, lc_encode_keyframe(&flusher->encoder, tick, segment)));
+        }
+        lc_committer_wake(&revolver->committer);
     }
     return LOGCTL_OK;
 }
 
-/* Encodes a chamber's finished ticks. Needs the lock, and releases it meanwhile. */
-static void consume(struct revolver *revolver, struct chamber *chamber) {
-    size_t finished = atomic_load_explicit(&chamber->finished, memory_order_acquire);
-    if (finished > chamber->consumed && revolver->status == LOGCTL_OK) {
-        const char *ops = chamber->ops.data;
-        const struct op *op = (const struct op *)(ops + chamber->consumed);
-        logctl_status status = lc_encoder_declare(&revolver->encoder, &revolver->codebook);
-        lc_os_mutex_unlock(&revolver->lock);
-        while (status == LOGCTL_OK && (const char *)op < ops + finished) {
-            status = encode_tick(revolver, &op);
+/* Encodes the ticks that are finished by now, and says whether there were any. */
+static bool consume(struct revolver *revolver) {
+    struct flusher *flusher = &revolver->flusher;
+    bool found = false;
+    for (uint64_t filling = revolver->filling;; flusher->consumed = 0) {
+        const struct chamber *chamber = &revolver->chambers[revolver->released % 2];
+        size_t finished = chamber->finished;
+        logctl_status status = revolver->committer.failure.status;
+        status = flusher->has_failed ? LOGCTL_E_STOPPED : status;
+        status = status < 0 ? status : take_declarations(flusher);
+        if (finished > flusher->consumed) {
+            const char *ops = chamber->ops.data;
+            const struct op *op = (const struct op *)(ops + flusher->consumed);
+            while (status == LOGCTL_OK && (const char *)op < ops + finished) {
+                status = encode_tick(revolver, &op);
+            }
+            flusher->consumed = finished;
+            found = true;
         }
-        lc_os_mutex_lock(&revolver->lock);
-        lc_revolver_fail(revolver, status);
+        flusher->has_failed = status < 0;
+        lc_committer_fail(&revolver->committer, status);
+        if (revolver->released == filling) {
+            return found;
+        }
+        revolver->released++;
+        lc_os_event_signal(&revolver->wake_sim);
     }
-    chamber->consumed = finished;
 }
 
 void *lc_flusher_run(void *argument) {
     struct revolver *revolver = argument;
+    struct committer *committer = &revolver->committer;
     fesetenv(FE_DFL_ENV); /* a thread inherits the sim's rounding mode and traps */
     /* A quarter of the interval is left for encoding and the commit. */
     uint64_t period = (uint64_t)revolver->options.flush_ms * 750000;
-    uint64_t deadline = lc_os_now_ns() + period;
-    lc_os_mutex_lock(&revolver->lock);
-    for (bool running = true; running;) {
+    uint64_t last_busy = lc_os_now_ns();
+    uint64_t deadline = last_busy + period;
+    for (enum wanted wanted = RUN; wanted == RUN;) {
+        uint32_t seen = revolver->wake_flusher.count;
         uint64_t asked = revolver->flushes_asked;
         uint64_t now = lc_os_now_ns();
-        running = revolver->wanted == RUN;
-        bool awaited = !running || asked != revolver->flushes_done;
-        if (revolver->other_is_full) {
-            struct chamber *other = &revolver->chambers[!revolver->active];
-            consume(revolver, other);
-            other->finished = other->consumed = 0;
-            revolver->other_is_full = false;
-            lc_os_condition_signal(&revolver->wake_sim);
-        } else if (!awaited && now < deadline) {
-            lc_os_condition_wait(&revolver->wake_flusher, &revolver->lock, deadline);
-        }
+        wanted = revolver->wanted;
+        bool awaited = wanted != RUN || asked != revolver->flushes_done;
+        bool busy = consume(revolver);
+        last_busy = busy ? now : last_busy;
         if (awaited || now >= deadline) {
             deadline = now + period;
-            consume(revolver, &revolver->chambers[revolver->active]);
-            /* A stream that lacks ticks must not look complete. */
-            revolver->building.closing =
-                !running && revolver->wanted == CLOSE && revolver->status == LOGCTL_OK;
-            deliver(revolver);
+            lc_committer_fail(committer, submit_segment(revolver));
+            lc_committer_wake(committer);
         }
         if (awaited) {
-            await_committer(revolver);
-            lc_revolver_fail(revolver, lc_sink_check(&revolver->sink));
+            /* A stream that lacks ticks must not look complete. */
+            lc_committer_drain(committer,
+                               wanted == CLOSE && committer->failure.status == LOGCTL_OK);
+            lc_committer_fail(committer, lc_sink_check(&committer->sink));
             revolver->flushes_done = asked;
-            lc_os_condition_signal(&revolver->wake_sim);
+            lc_os_event_signal(&revolver->wake_sim);
+        } else if (!busy || lc_os_now_ns() < now + NAP_NS / 16) {
+            lc_os_event_wait(&revolver->wake_flusher, seen,
+                             now < last_busy + IDLE_NS ? min_size(now + NAP_NS, deadline)
+                                                       : deadline);
         }
     }
-    lc_os_mutex_unlock(&revolver->lock);
     return NULL;
 }

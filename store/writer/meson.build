@@ -1,4 +1,5 @@
 sources = files(
+  'committer.c',
   'flusher.c',
   'revolver.c',
   'sink.c',

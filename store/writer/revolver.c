@@ -1,132 +1,148 @@
 #include "revolver.h"
 
-#include "os.h"
-
-#include <stdio.h>
+#include <stdlib.h>
 
 logctl_status lc_revolver_init(struct revolver *revolver, const logctl_writer_options *options) {
-    lc_os_condition_init(&revolver->wake_flusher);
-    lc_os_condition_init(&revolver->wake_sim);
-    lc_os_condition_init(&revolver->wake_committer);
-    lc_os_mutex_init(&revolver->lock);
-    revolver->sink.stream_fd = revolver->sink.env.file.fd = -1;
-    revolver->stored_revision = UINT64_MAX;
-
+    struct sink *sink = &revolver->committer.sink;
     logctl_writer_options *own = &revolver->options;
-    TRY(lc_options_read(own, sizeof *own, options));
+    logctl_status status = lc_options_read(own, sizeof *own, options);
+    lc_os_mutex_init(&revolver->committer.lock);
+    lc_worker_pool_init(&revolver->workers, own->workers);
+    sink->stream_fd = sink->env.file.fd = -1;
+    TRY(status);
+
+    revolver->has_default_buffers = own->buffer_bytes == 0;
     own->buffer_bytes = own->buffer_bytes ? own->buffer_bytes : 4 << 20;
-    revolver->sink.keep_ticks = own->keep_ticks;
     own->flush_ms = own->flush_ms ? own->flush_ms : 1000;
     own->segment_values = own->segment_values ? own->segment_values : 2000000;
-    TRY(buffer_reserve(&revolver->chambers[0].ops, own->buffer_bytes));
-    return buffer_reserve(&revolver->chambers[1].ops, own->buffer_bytes);
+    sink->keep_ticks = own->keep_ticks;
+    revolver->committer.patience = 4 * own->buffer_bytes;
+    revolver->flusher.stored_revision = UINT64_MAX;
+    revolver->flusher.encoder.workers = &revolver->workers.workers;
+    revolver->flusher.declared = revolver->oldest = revolver->newest =
+        calloc(1, sizeof *revolver->oldest);
+    TRY(revolver->oldest == NULL ? FAIL_MEMORY() : LOGCTL_OK);
+    return buffer_reserve(&revolver->chambers[0].ops, own->buffer_bytes);
 }
 
-void lc_revolver_fail(struct revolver *revolver, logctl_status status) {
-    if (status < 0 && revolver->status == LOGCTL_OK) {
-        snprintf(revolver->message, sizeof revolver->message, "%s: %s", revolver->sink.name,
-                 logctl_error());
-        revolver->status = status;
-    }
-}
-
-logctl_status lc_revolver_status(struct revolver *revolver) {
-    logctl_status status = atomic_load_explicit(&revolver->status, memory_order_acquire);
-    return status == LOGCTL_OK ? status : FAIL(status, "%s", revolver->message);
-}
-
-static void end_committer(struct revolver *revolver) {
-    lc_os_mutex_lock(&revolver->lock);
-    revolver->committer_may_exit = true;
-    lc_os_condition_signal(&revolver->wake_committer);
-    lc_os_mutex_unlock(&revolver->lock);
-    lc_os_thread_join(&revolver->committer);
+/* While the simulation runs, the workers leave it a core, unless their number was chosen. */
+static void sim_is_waiting(struct revolver *revolver, bool waiting) {
+    lc_worker_pool_spare(&revolver->workers, !waiting && revolver->options.workers == 0);
 }
 
 logctl_status lc_revolver_start(struct revolver *revolver, struct world *world, uint64_t work) {
-    TRY(lc_encoder_adopt(&revolver->encoder, world));
-    revolver->work_since_keyframe = work;
-    revolver->must_restart = true;
+    TRY(lc_encoder_adopt(&revolver->flusher.encoder, world));
+    revolver->flusher.work_since_keyframe = work;
+    revolver->flusher.must_restart = true;
     revolver->wanted = RUN;
-    revolver->committer_may_exit = false;
-    int error = lc_os_thread_start(&revolver->committer, lc_committer_run, revolver);
-    if (error == 0) {
-        error = lc_os_thread_start(&revolver->flusher, lc_flusher_run, revolver);
-        if (error != 0) {
-            end_committer(revolver);
-        }
+    sim_is_waiting(revolver, false);
+    TRY(lc_committer_start(&revolver->committer));
+    int error =
+        lc_os_thread_start(&revolver->flusher.thread, "logctl-flush", lc_flusher_run, revolver);
+    if (error != 0) {
+        lc_committer_stop(&revolver->committer);
+        return FAIL(LOGCTL_E_MEMORY, "cannot start a thread: %s", strerror(error));
     }
-    revolver->running = error == 0;
-    return error == 0 ? LOGCTL_OK
-                      : FAIL(LOGCTL_E_MEMORY, "cannot start a thread: %s", strerror(error));
+    revolver->running = true;
+    return LOGCTL_OK;
 }
 
-logctl_status lc_revolver_stop(struct revolver *revolver, int wanted) {
+logctl_status lc_revolver_stop(struct revolver *revolver, enum wanted wanted) {
     if (revolver->running) {
-        lc_os_mutex_lock(&revolver->lock);
         revolver->wanted = wanted;
-        lc_os_condition_signal(&revolver->wake_flusher);
-        lc_os_mutex_unlock(&revolver->lock);
-        lc_os_thread_join(&revolver->flusher);
-        end_committer(revolver);
+        sim_is_waiting(revolver, true);
+        lc_os_event_signal(&revolver->wake_flusher);
+        lc_os_thread_join(&revolver->flusher.thread);
+        lc_committer_stop(&revolver->committer);
         revolver->running = false;
     }
-    return lc_revolver_status(revolver);
+    return lc_committer_status(&revolver->committer);
 }
 
-logctl_status lc_revolver_swap(struct revolver *revolver, size_t unfinished_bytes) {
-    struct chamber *full = &revolver->chambers[revolver->active];
-    struct chamber *next = &revolver->chambers[!revolver->active];
-    lc_os_mutex_lock(&revolver->lock);
-    if (revolver->other_is_full) {
-        uint64_t start = lc_os_now_ns();
-        while (revolver->other_is_full) {
-            lc_os_condition_wait(&revolver->wake_sim, &revolver->lock, OS_NEVER);
-        }
-        revolver->counters.waits++;
-        revolver->counters.wait_ns += lc_os_now_ns() - start;
+static void free_declarations_before(struct revolver *revolver,
+                                     const struct sent_declaration *kept) {
+    while (revolver->oldest != kept) {
+        struct sent_declaration *spent = revolver->oldest;
+        revolver->oldest = spent->next;
+        free(spent);
     }
-    logctl_status status = buffer_reserve(&next->ops, unfinished_bytes);
-    if (status == LOGCTL_OK) {
-        memcpy(next->ops.data, (const char *)full->ops.data + full->finished, unfinished_bytes);
-        revolver->active = !revolver->active;
-        revolver->other_is_full = true;
+}
+
+logctl_status lc_revolver_declare(struct revolver *revolver, const struct declaration *declaration,
+                                  uint32_t *number) {
+    size_t name_size = declaration->name == NULL ? 0 : strlen(declaration->name) + 1;
+    size_t value_size = declaration->value.size;
+    struct sent_declaration *sent = malloc(sizeof *sent + name_size + value_size);
+    if (sent == NULL) {
+        return FAIL_MEMORY();
     }
-    lc_os_mutex_unlock(&revolver->lock);
-    lc_os_condition_signal(&revolver->wake_flusher);
+    /* Copied first: the text may be the codebook's own, which the declaration replaces. */
+    sent->next = NULL;
+    sent->declaration = *declaration;
+    sent->declaration.name =
+        name_size == 0 ? NULL : memcpy(sent->text, declaration->name, name_size);
+    sent->declaration.value.data =
+        value_size == 0 ? NULL
+                        : memcpy(sent->text + name_size, declaration->value.data, value_size);
+    uint64_t revision = revolver->codebook.revision;
+    logctl_status status = lc_codebook_declare(&revolver->codebook, &sent->declaration, number);
+    if (revolver->codebook.revision == revision) {
+        free(sent);
+        return status;
+    }
+    revolver->newest->next = sent;
+    revolver->newest = sent;
+    free_declarations_before(revolver, revolver->flusher.declared);
+    lc_committer_fail(&revolver->committer, status); /* it was half made, so the two may differ */
     return status;
 }
 
-logctl_status lc_revolver_flush(struct revolver *revolver) {
-    lc_os_mutex_lock(&revolver->lock);
-    revolver->flushes_asked++;
-    lc_os_condition_signal(&revolver->wake_flusher);
-    while (revolver->running && revolver->flushes_done != revolver->flushes_asked) {
-        lc_os_condition_wait(&revolver->wake_sim, &revolver->lock, OS_NEVER);
+static void await_flusher(struct revolver *revolver, const _Atomic uint64_t *count, uint64_t goal) {
+    sim_is_waiting(revolver, true);
+    lc_os_event_signal(&revolver->wake_flusher);
+    for (uint32_t seen = revolver->wake_sim.count; revolver->running && *count < goal;
+         seen = revolver->wake_sim.count) {
+        lc_os_event_wait(&revolver->wake_sim, seen, OS_NEVER);
     }
-    lc_os_mutex_unlock(&revolver->lock);
-    return lc_revolver_status(revolver);
+    sim_is_waiting(revolver, false);
 }
 
-static void delivery_free(struct delivery *delivery) {
-    lc_buffer_free(&delivery->codebook);
-    lc_segment_free(&delivery->segment);
-    lc_segment_free(&delivery->keyframe);
-    lc_buffer_free(&delivery->records[0]);
-    lc_buffer_free(&delivery->records[1]);
+logctl_status lc_revolver_swap(struct revolver *revolver, size_t unfinished_bytes,
+                               size_t capacity) {
+    const struct chamber *full = revolver_chamber(revolver);
+    struct chamber *next = &revolver->chambers[(revolver->filling + 1) % 2];
+    if (!revolver_can_swap(revolver)) {
+        uint64_t start = lc_os_now_ns();
+        await_flusher(revolver, &revolver->released, revolver->filling);
+        revolver->waits++;
+        revolver->wait_ns += lc_os_now_ns() - start;
+    }
+    if (next->ops.capacity <= capacity) {
+        lc_buffer_free(&next->ops);
+        TRY(buffer_reserve(&next->ops, capacity + capacity / 8));
+    }
+    memcpy(next->ops.data, (const char *)full->ops.data + full->finished, unfinished_bytes);
+    next->finished = 0;
+    revolver->filling++;
+    lc_os_event_signal(&revolver->wake_flusher);
+    return LOGCTL_OK;
+}
+
+logctl_status lc_revolver_flush(struct revolver *revolver) {
+    await_flusher(revolver, &revolver->flushes_done, ++revolver->flushes_asked);
+    return lc_committer_status(&revolver->committer);
 }
 
 void lc_revolver_free(struct revolver *revolver) {
-    lc_sink_close(&revolver->sink);
-    delivery_free(&revolver->building);
-    delivery_free(&revolver->delivery);
-    lc_encoder_free(&revolver->encoder);
-    lc_packer_free(&revolver->packer);
+    lc_worker_pool_free(&revolver->workers);
+    lc_sink_close(&revolver->committer.sink);
+    lc_os_mutex_free(&revolver->committer.lock);
+    lc_segment_free(&revolver->flusher.segment);
+    lc_encoder_free(&revolver->flusher.encoder);
+    lc_buffer_free(&revolver->flusher.record);
+    lc_codebook_free(&revolver->flusher.codebook);
     lc_buffer_free(&revolver->chambers[0].ops);
     lc_buffer_free(&revolver->chambers[1].ops);
     lc_codebook_free(&revolver->codebook);
-    lc_os_condition_free(&revolver->wake_sim);
-    lc_os_condition_free(&revolver->wake_flusher);
-    lc_os_condition_free(&revolver->wake_committer);
-    lc_os_mutex_free(&revolver->lock);
+    free_declarations_before(revolver, NULL);
 }

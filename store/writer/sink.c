@@ -9,18 +9,6 @@ static logctl_status write_record(int fd, const struct record_header *record) {
     return error == 0 ? LOGCTL_OK : FAIL(LOGCTL_E_IO, "cannot write: %s", strerror(error));
 }
 
-logctl_status lc_delivery_pack(struct delivery *delivery, struct packer *packer) {
-    const struct segment *segments[] = {&delivery->segment, &delivery->keyframe};
-    for (size_t i = 0; i < 2; i++) {
-        if (segments[i]->header.tick_count > 0 && delivery->records[i].size == 0) {
-            logctl_status status = lc_segment_pack(segments[i], packer, &delivery->records[i]);
-            delivery->records[i].size *= status == LOGCTL_OK;
-            TRY(status);
-        }
-    }
-    return LOGCTL_OK;
-}
-
 /* Seals a segment or keyframe as the next link in the chain, and moves the head past a segment. */
 static void chain(struct record_header *header, struct head *head) {
     bool is_keyframe = header->kind == RECORD_KEYFRAME;
@@ -38,40 +26,42 @@ static void chain(struct record_header *header, struct head *head) {
     }
 }
 
-logctl_status lc_sink_store(struct sink *sink, struct delivery *delivery, uint64_t *bytes) {
-    struct head head = sink->env.head;
-    struct edit edits[4] = {0};
-    size_t count = 0;
-    *bytes = 0;
-    if (delivery->codebook.size > 0) {
-        TRY(lc_record_wrap(&sink->codebook, (struct record_header){.kind = RECORD_CODEBOOK},
-                           delivery->codebook.data, delivery->codebook.size));
-        edits[count++].record = sink->codebook.data;
+static logctl_status store_in_log(struct sink *sink, const struct buffer *records, size_t count,
+                                  struct head head) {
+    TRY(buffer_reserve(&sink->scratch, count * sizeof(struct edit)));
+    struct edit *edits = sink->scratch.data;
+    for (size_t i = 0; i < count; i++) {
+        edits[i] = (struct edit){.record = records[i].data};
     }
-    TRY(lc_delivery_pack(delivery, &sink->packer));
-    for (size_t i = 0; i < 2 && delivery->records[i].size > 0; i++) {
-        chain(delivery->records[i].data, &head);
-        edits[count++].record = delivery->records[i].data;
-        *bytes += delivery->records[i].size;
+    TRY(lc_lmdb_commit(&sink->env, head, edits, count));
+    return sink->keep_ticks == 0 ? LOGCTL_OK
+                                 : lc_retention_keep(&sink->env, sink->keep_ticks, !head.open);
+}
+
+logctl_status lc_sink_store(struct sink *sink, const struct buffer *records, size_t count,
+                            bool closing) {
+    struct head head = sink->env.head;
+    head.open = !closing;
+    for (size_t i = 0; i < count; i++) {
+        struct record_header *record = records[i].data;
+        if (record->kind != RECORD_CODEBOOK) {
+            chain(record, &head);
+        }
     }
     if (sink->stream_fd < 0) {
-        head.open = !delivery->closing;
-        TRY(lc_lmdb_commit(&sink->env, head, edits, count));
-        return sink->keep_ticks == 0
-                   ? LOGCTL_OK
-                   : lc_retention_keep(&sink->env, sink->keep_ticks, delivery->closing);
-    }
-    if (delivery->closing) {
-        struct record_header end = {.kind = RECORD_END, .previous = head.link};
-        TRY(lc_record_begin(&sink->end, end));
-        lc_record_seal(sink->end.data);
-        edits[count++].record = sink->end.data;
+        return store_in_log(sink, records, count, head);
     }
     for (size_t i = 0; i < count; i++) {
-        TRY(write_record(sink->stream_fd, edits[i].record));
+        TRY(write_record(sink->stream_fd, records[i].data));
     }
     sink->env.head = head;
-    return LOGCTL_OK;
+    if (!closing) {
+        return LOGCTL_OK;
+    }
+    TRY(lc_record_begin(&sink->scratch,
+                        (struct record_header){.kind = RECORD_END, .previous = head.link}));
+    lc_record_seal(sink->scratch.data);
+    return write_record(sink->stream_fd, sink->scratch.data);
 }
 
 logctl_status lc_sink_check(const struct sink *sink) {
@@ -80,8 +70,6 @@ logctl_status lc_sink_check(const struct sink *sink) {
 
 void lc_sink_close(struct sink *sink) {
     lc_lmdb_close(&sink->env);
-    lc_packer_free(&sink->packer);
-    lc_buffer_free(&sink->codebook);
-    lc_buffer_free(&sink->end);
+    lc_buffer_free(&sink->scratch);
     free(sink->name);
 }

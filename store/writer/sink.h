@@ -3,30 +3,19 @@
 #define STORE_SINK_H
 
 #include "lmdb_write.h"
-#include "section.h"
 
 struct sink {
     char *name; /* for messages */
     uint64_t keep_ticks;
     int stream_fd;          /* -1 for a log */
     struct lmdb_writer env; /* a stream uses only its head */
-    struct packer packer;
-    struct buffer codebook, end; /* records */
+    bool has_failed;
+    struct buffer scratch;
 };
 
-/* What one transaction stores. Any part may be empty. */
-struct delivery {
-    struct buffer codebook;
-    struct segment segment, keyframe;
-    struct buffer records[2]; /* the same two, once packed; else empty */
-    bool closing;
-};
-
-/* Compresses a delivery, unless that has been done. */
-logctl_status lc_delivery_pack(struct delivery *delivery, struct packer *packer);
-
-/* Compresses, chains and stores a delivery, and gives the bytes of its segment and keyframe. */
-logctl_status lc_sink_store(struct sink *sink, struct delivery *delivery, uint64_t *bytes);
+/* Links the records into the chain, and stores them: in a log, as one transaction. */
+logctl_status lc_sink_store(struct sink *sink, const struct buffer *records, size_t count,
+                            bool closing);
 
 /* Fails if what has been stored is no longer there. */
 logctl_status lc_sink_check(const struct sink *sink);

@@ -4,8 +4,20 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum { TICKS_IN_A_CHAMBER = 4, MOST_SLACK_BYTES = 128 << 20 };
+
 static struct chamber *active_chamber(struct writer *writer) {
-    return &writer->revolver.chambers[writer->revolver.active];
+    return revolver_chamber(&writer->revolver);
+}
+
+/* Room for a few ticks lets the sim run on while the flusher makes a keyframe. It is touched, and
+ * so takes memory, only if the flusher does fall behind. */
+static size_t chamber_bytes(const struct writer *writer, size_t needed) {
+    size_t slack = writer->revolver.has_default_buffers
+                       ? min_size(TICKS_IN_A_CHAMBER * writer->tick_bytes, MOST_SLACK_BYTES)
+                       : 0;
+    return max_size(max_size(writer->revolver.options.buffer_bytes, writer->tick_bytes),
+                    max_size(slack, needed));
 }
 
 static void lane_point(logctl_writer *lane, const struct buffer *ops, size_t start, size_t used) {
@@ -26,7 +38,7 @@ logctl_status lc_lane_make_room(logctl_writer *lane, size_t size) {
     size_t used = (size_t)(lane->at - lane->start);
     logctl_status status = LOGCTL_OK;
     if (lane->index == 0 && active_chamber(writer)->finished > 0) {
-        status = lc_revolver_swap(&writer->revolver, used);
+        status = lc_revolver_swap(&writer->revolver, used, chamber_bytes(writer, used + size));
     }
     if (status == LOGCTL_OK) {
         struct buffer *ops = lane->index == 0 ? &active_chamber(writer)->ops : &lane->ops;
@@ -50,8 +62,8 @@ logctl_status lc_writer_new(const char *name, const logctl_writer_options *optio
     lane_init(&(*writer)->main, *writer, 0);
     TRY(lc_revolver_init(&(*writer)->revolver, options));
     lane_point(&(*writer)->main, &active_chamber(*writer)->ops, 0, 0);
-    (*writer)->revolver.sink.name = strdup(name);
-    return (*writer)->revolver.sink.name == NULL ? FAIL_MEMORY() : LOGCTL_OK;
+    (*writer)->revolver.committer.sink.name = strdup(name);
+    return (*writer)->revolver.committer.sink.name == NULL ? FAIL_MEMORY() : LOGCTL_OK;
 }
 
 static void note_type(struct writer *writer, logctl_key key) {
@@ -65,9 +77,29 @@ logctl_status lc_writer_start(struct writer *writer, struct world *world, uint64
     for (logctl_key key = 0; key < logctl_key_count(codebook); key++) {
         note_type(writer, key);
     }
-    writer->has_ticks = writer->revolver.sink.env.head.tick_count > 0;
-    writer->last_tick = writer->revolver.sink.env.head.last_tick;
+    writer->has_ticks = writer->revolver.committer.sink.env.head.tick_count > 0;
+    writer->old_keys = writer->has_ticks ? logctl_key_count(codebook) : 0;
+    writer->last_tick = writer->revolver.committer.sink.env.head.last_tick;
     return lc_revolver_start(&writer->revolver, world, work);
+}
+
+logctl_status lc_writer_store(struct writer *writer, struct buffer *record) {
+    struct committer *committer = &writer->revolver.committer;
+    struct record_header header = *(const struct record_header *)record->data;
+    TRY(lc_committer_status(committer));
+    TRY(lc_committer_submit(committer, record));
+    lc_committer_wake(committer);
+    writer->has_ticks = true;
+    writer->last_tick = header.last_tick;
+    writer->ticks += header.kind == RECORD_SEGMENT ? header.tick_count : 0;
+    return LOGCTL_OK;
+}
+
+logctl_status lc_writer_resume(struct writer *writer, struct world *world) {
+    TRY(lc_revolver_stop(&writer->revolver, PAUSE));
+    logctl_status status = lc_writer_start(writer, world, 0);
+    lc_committer_fail(&writer->revolver.committer, status);
+    return status;
 }
 
 logctl_status logctl_writer_open_stream(int fd, const logctl_writer_options *options,
@@ -79,7 +111,7 @@ logctl_status logctl_writer_open_stream(int fd, const logctl_writer_options *opt
     struct writer *made;
     logctl_status status = lc_writer_new("the output stream", options, &made);
     if (status == LOGCTL_OK) {
-        made->revolver.sink.stream_fd = fd;
+        made->revolver.committer.sink.stream_fd = fd;
         status = lc_writer_start(made, &(struct world){0}, 0);
     }
     if (made != NULL && status < 0) {
@@ -108,7 +140,7 @@ logctl_status logctl_writer_close(logctl_writer *writer) {
         }
         if (status == LOGCTL_OK && lane->at != lane->start) {
             status = FAIL(LOGCTL_DISCARDED, "%s: the last tick was not ended, so it was discarded",
-                          owner->revolver.sink.name);
+                          owner->revolver.committer.sink.name);
         }
         lc_buffer_free(&lane->ops);
         lc_buffer_free(&lane->emitted);
@@ -132,61 +164,76 @@ bool logctl_writer_last_tick(const logctl_writer *writer, uint64_t *tick) {
 
 void logctl_writer_counters(logctl_writer *writer, logctl_counters *counters) {
     struct writer *owner = writer->owner;
-    lc_os_mutex_lock(&owner->revolver.lock);
-    logctl_counters all = owner->revolver.counters;
-    lc_os_mutex_unlock(&owner->revolver.lock);
-    all.size = counters->size;
-    all.ticks = owner->ticks;
-    all.buffered_bytes = owner->buffered_bytes;
+    const struct committer *committer = &owner->revolver.committer;
+    logctl_counters all = {.size = counters->size,
+                           .ticks = owner->ticks,
+                           .durable_ticks = committer->ticks,
+                           .buffered_bytes = owner->buffered_bytes,
+                           .stored_bytes = committer->bytes,
+                           .segments = committer->segments,
+                           .keyframes = committer->keyframes,
+                           .waits = owner->revolver.waits,
+                           .wait_ns = owner->revolver.wait_ns};
     for (uint32_t i = 0; i < owner->lane_count; i++) {
         all.refused += owner->lanes[i] == NULL ? 0 : owner->lanes[i]->refused;
     }
     memcpy(counters, &all, min_size(counters->size, sizeof all));
 }
 
-/* The flusher reads the codebook, so changes to it are made between these two. */
-static logctl_codebook *lock_codebook(logctl_writer *writer) {
-    lc_os_mutex_lock(&writer->owner->revolver.lock);
-    return &writer->owner->revolver.codebook;
-}
-
-static logctl_status unlock_codebook(logctl_writer *writer, logctl_status status) {
-    lc_os_mutex_unlock(&writer->owner->revolver.lock);
-    return status;
+static logctl_status declare(logctl_writer *writer, struct declaration declaration,
+                             uint32_t *number) {
+    uint32_t given = 0;
+    TRY(lc_writer_check_main(writer));
+    TRY(lc_revolver_declare(&writer->owner->revolver, &declaration, &given));
+    if (declaration.kind == DECLARE_KEY) {
+        note_type(writer->owner, given);
+    }
+    if (number != NULL) {
+        *number = given;
+    }
+    return LOGCTL_OK;
 }
 
 logctl_status logctl_declare_table(logctl_writer *writer, const char *name, uint32_t flags,
                                    logctl_table *table) {
-    logctl_table number;
-    TRY(lc_writer_check_main(writer));
-    TRY(unlock_codebook(writer, lc_codebook_table(lock_codebook(writer), name, flags, &number)));
-    if (table != NULL) {
-        *table = number;
-    }
-    return LOGCTL_OK;
+    return declare(writer, (struct declaration){DECLARE_TABLE, name, .setting = flags}, table);
 }
 
 logctl_status logctl_declare_key(logctl_writer *writer, const char *name, logctl_type type,
                                  logctl_key *key) {
-    logctl_key number;
-    TRY(lc_writer_check_main(writer));
-    TRY(unlock_codebook(writer, lc_codebook_key(lock_codebook(writer), name, type, &number)));
-    note_type(writer->owner, number);
-    if (key != NULL) {
-        *key = number;
-    }
-    return LOGCTL_OK;
+    return declare(writer, (struct declaration){DECLARE_KEY, name, .setting = type}, key);
 }
 
 logctl_status logctl_declare_system(logctl_writer *writer, logctl_key key, const char *system,
                                     uint32_t order) {
-    TRY(lc_writer_check_main(writer));
-    return unlock_codebook(writer, lc_codebook_system(lock_codebook(writer), key, system, order));
+    return declare(
+        writer, (struct declaration){DECLARE_SYSTEM, system, .owner.number = key, .setting = order},
+        NULL);
+}
+
+logctl_status lc_writer_attribute(logctl_writer *writer, struct owner owner, const char *name,
+                                  logctl_str value) {
+    const logctl_key_info *key = logctl_key_at(logctl_writer_codebook(writer), owner.number);
+    if (!owner.is_table && owner.number < writer->owner->old_keys &&
+        strcmp(name, ATTRIBUTE_PRECISION) == 0 && key->precision == 0) {
+        return FAIL(LOGCTL_E_INVALID,
+                    "%s has been recorded without a %s, which must be declared in the same tick as "
+                    "its key; start a new log",
+                    key->name, name);
+    }
+    return declare(writer, (struct declaration){DECLARE_ATTRIBUTE, name, value, owner, 0}, NULL);
+}
+
+logctl_status logctl_declare_precision(logctl_writer *writer, logctl_key key, double step) {
+    return lc_writer_attribute(writer, (struct owner){false, key}, ATTRIBUTE_PRECISION,
+                               (logctl_str){(const char *)&step, sizeof step});
 }
 
 logctl_status logctl_set_meta(logctl_writer *writer, const char *name, const char *value) {
-    TRY(lc_writer_check_main(writer));
-    return unlock_codebook(writer, lc_codebook_meta(lock_codebook(writer), name, value));
+    return declare(writer,
+                   (struct declaration){DECLARE_META, name,
+                                        .value = {value, value == NULL ? 0 : strlen(value) + 1}},
+                   NULL);
 }
 
 logctl_status logctl_lane(logctl_writer *writer, uint32_t index, logctl_writer **lane) {
@@ -209,11 +256,12 @@ logctl_status logctl_lane(logctl_writer *writer, uint32_t index, logctl_writer *
 static void expire_handles(logctl_writer *lane) {
     lane->first_name = lane->next_name;
     lane->joins++;
-    lane->rows_back = 0;
+    lane->rows_at = 0;
 }
 
 static void lane_forget(logctl_writer *lane) {
     lane->at = lane->start;
+    lane->rids_at = 0;
     lane->lost = LOGCTL_OK;
     expire_handles(lane);
 }
@@ -252,7 +300,7 @@ logctl_status logctl_join(logctl_writer *writer) {
 logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick) {
     struct writer *owner = writer->owner;
     TRY(merge_lanes(writer));
-    logctl_status status = lc_revolver_status(&owner->revolver);
+    logctl_status status = lc_committer_status(&owner->revolver.committer);
     if (status < 0) {
         lane_forget(writer); /* so that a sim that carries on regardless does not fill memory */
         return status;
@@ -261,12 +309,12 @@ logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick) {
         return FAIL(LOGCTL_E_INVALID,
                     "%s: tick %" PRIu64 " is not after the last tick, %" PRIu64
                     "; ticks must increase",
-                    owner->revolver.sink.name, tick, owner->last_tick);
+                    owner->revolver.committer.sink.name, tick, owner->last_tick);
     }
     if (writer->lost < 0) {
         return FAIL(writer->lost,
                     "%s: tick %" PRIu64 " lost a write because it ran out of memory; discard it",
-                    owner->revolver.sink.name, tick);
+                    owner->revolver.committer.sink.name, tick);
     }
     TRY(lane_reserve(writer, sizeof(struct op)));
     lane_put(writer, (struct op){.kind = OP_TICK, .a = tick}, 0);
@@ -275,13 +323,17 @@ logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick) {
     size_t finished = (size_t)(writer->at - (char *)chamber->ops.data);
     atomic_store_explicit(&chamber->finished, finished, memory_order_release);
     writer->start = writer->at;
-    expire_handles(writer);
+    lane_forget(writer);
+    owner->tick_bytes = size;
     owner->has_ticks = true;
     owner->last_tick = tick;
+    owner->old_keys = owner->revolver.codebook.keys.names.count;
     owner->ticks++;
     owner->buffered_bytes += size;
-    /* Swapping before a tick like this one would overflow saves moving half of it. */
-    if (finished + size + size / 8 > owner->revolver.options.buffer_bytes) {
+    /* Swapping before a tick like this one would overflow saves moving half of it. If that means a
+     * wait, it is put off until the room is needed. */
+    if (finished + size + size / 8 > owner->revolver.options.buffer_bytes &&
+        revolver_can_swap(&owner->revolver)) {
         return lc_lane_make_room(writer, 0);
     }
     return LOGCTL_OK;

@@ -20,9 +20,11 @@ struct logctl_writer {
     const uint8_t *types;
     struct writer *owner;
     uint32_t index;
-    size_t rows_back;    /* 1 + the offset from `start` of the latest OP_RIDS; 0 for none */
-    uint64_t next_name;  /* string rids and event rids count on for ever, so stale ones show */
-    uint64_t first_name; /* since the last join */
+    size_t rows_at; /* 1 + the offset from `start` of the latest column's rows; 0 for none */
+    size_t rids_at; /* the same for the latest OP_RIDS */
+    logctl_table rows_table; /* that they were checked for */
+    uint64_t next_name;      /* string rids and event rids count on for ever, so stale ones show */
+    uint64_t first_name;     /* since the last join */
     uint64_t joins;
     struct buffer emitted; /* struct emitted per table */
     struct buffer ops;
@@ -37,6 +39,8 @@ struct writer {
     bool has_ticks;
     uint64_t last_tick;
     uint64_t ticks, buffered_bytes;
+    uint32_t old_keys;              /* how many were declared before the last tick ended */
+    size_t tick_bytes;              /* of the last tick */
     uint8_t types[LOGCTL_MAX_KEYS]; /* 0 where undeclared */
     struct revolver revolver;
 };
@@ -47,6 +51,19 @@ logctl_status lc_writer_new(const char *name, const logctl_writer_options *optio
 
 /* Starts writing after the sink's head, from that tick's world; see lc_revolver_start. */
 logctl_status lc_writer_start(struct writer *writer, struct world *world, uint64_t work);
+
+/* Sets an attribute. One that changes what is recorded is refused for a key older than this tick.
+ */
+logctl_status lc_writer_attribute(logctl_writer *writer, struct owner owner, const char *name,
+                                  logctl_str value);
+
+/* Stores a checked segment or keyframe of another run as it is, and takes over its memory. The
+ * writer must have no ticks but those stored this way, and lc_writer_resume must follow the last.
+ */
+logctl_status lc_writer_store(struct writer *writer, struct buffer *record);
+
+/* Writes on from `world`, which is that of the last tick stored. */
+logctl_status lc_writer_resume(struct writer *writer, struct world *world);
 
 /* Refuses a lane other than the writer itself. */
 logctl_status lc_writer_check_main(const logctl_writer *lane);

@@ -246,26 +246,61 @@ logctl_status logctl_emit(logctl_writer *writer, logctl_table table, size_t coun
     return LOGCTL_OK;
 }
 
+static bool is_sequence(const uint64_t *rids, size_t count) {
+    bool found = rids[count - 1] - rids[0] == count - 1;
+    for (size_t at = 0; found && at < count; at += 64) {
+        found = kernels_for(sizeof *rids)->in_sequence(rids + at, rids[0] + at, count - at) ==
+                bits_below(count - at);
+    }
+    return found;
+}
+
+static const struct op *op_at(const logctl_writer *lane, size_t at) {
+    return (const struct op *)(lane->start + at - 1);
+}
+
+static logctl_status check_same_rows(logctl_writer *lane, const logctl_key_info *key,
+                                     size_t count) {
+    if (lane->rows_at == 0 || lane->rows_table != key->table ||
+        op_row_count(op_at(lane, lane->rows_at)) != count) {
+        return REFUSE(lane, LOGCTL_E_INVALID,
+                      "%s: LOGCTL_SAME_ROWS needs a column of the same table and count just before "
+                      "it, on this lane and since the last join or tick",
+                      key->name);
+    }
+    return LOGCTL_OK;
+}
+
+/* Makes lane->rows_at an op with these rows: an earlier one if it can, since the flusher then looks
+ * them up once. */
 static logctl_status put_rows(logctl_writer *lane, const logctl_key_info *key, const uint64_t *rids,
                               size_t count) {
-    TRY(check_rids(lane, key->table, rids, count));
-    if (rids == NULL) {
-        uint32_t flags = logctl_table_at(logctl_writer_codebook(lane), key->table)->flags;
-        uint64_t first =
-            flags == 0 ? 0 : event_rid(lane, emitted_to(lane, key->table).count - count);
-        lane->rows_back = 0;
-        return put(lane, OP_RANGE, 0, first, count);
+    if (rids == LOGCTL_SAME_ROWS) {
+        return check_same_rows(lane, key, count);
     }
-    size_t size = count * sizeof *rids;
-    if (lane->rows_back > 0) {
-        const struct op *latest = (const struct op *)(lane->start + lane->rows_back - 1);
-        if (latest->b == size && memcmp(latest + 1, rids, size) == 0) {
-            return LOGCTL_OK;
+    TRY(check_rids(lane, key->table, rids, count));
+    struct op rows = {.kind = OP_RIDS, .b = count * sizeof *rids};
+    size_t earlier = lane->rids_at;
+    if (rids == NULL || is_sequence(rids, count)) {
+        uint32_t flags = logctl_table_at(logctl_writer_codebook(lane), key->table)->flags;
+        uint64_t latest =
+            flags == 0 ? 0 : event_rid(lane, emitted_to(lane, key->table).count - count);
+        rows = (struct op){.kind = OP_RANGE, .a = rids == NULL ? latest : rids[0], .b = count};
+        earlier = lane->rows_at;
+    }
+    size_t size = rows.kind == OP_RIDS ? rows.b : 0;
+    if (earlier == 0 || memcmp(op_at(lane, earlier), &rows, sizeof rows) != 0 ||
+        (size > 0 && memcmp(op_at(lane, earlier) + 1, rids, size) != 0)) {
+        TRY(lane_reserve(lane, sizeof rows + size));
+        earlier = (size_t)(lane->at - lane->start) + 1;
+        char *payload = lane_put(lane, rows, size);
+        if (size > 0) {
+            memcpy(payload, rids, size);
+            lane->rids_at = earlier;
         }
     }
-    TRY(lane_reserve(lane, sizeof(struct op) + size));
-    lane->rows_back = (size_t)(lane->at - lane->start) + 1;
-    memcpy(lane_put(lane, (struct op){.kind = OP_RIDS, .b = size}, size), rids, size);
+    lane->rows_at = earlier;
+    lane->rows_table = key->table;
     return LOGCTL_OK;
 }
 
@@ -321,7 +356,8 @@ logctl_status logctl_set_column(logctl_writer *writer, logctl_key key, const uin
         TRY(measure_strings(writer, values, mask, count, &size));
     }
     TRY(put_rows(writer, key_info(writer, key), rids, count));
-    struct op op = {OP_COLUMN, key, mask != NULL, mask_size + size};
+    size_t rows_back = (size_t)(writer->at - writer->start) - (writer->rows_at - 1);
+    struct op op = {OP_COLUMN, key, 2 * rows_back + (mask != NULL), mask_size + size};
     TRY(lane_reserve(writer, sizeof op + padded(op.b)));
     char *out = lane_put(writer, op, op.b);
     if (mask != NULL) {

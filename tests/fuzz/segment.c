@@ -50,9 +50,9 @@ static logctl_status take(struct target *target, const struct record_header *rec
         TRY(lc_codebook_read(&target->codebook, contents.data, contents.size));
         return lc_world_declare(&target->world, &target->codebook);
     }
-    TRY(lc_decoder_open(&target->decoder, record, &target->world));
+    TRY(lc_decoder_open(&target->decoder, record, &target->world, NULL));
     while (target->decoder.applied < min_size(record->tick_count, 100)) {
-        TRY(lc_decoder_apply(&target->decoder, &target->world));
+        TRY(lc_decoder_apply(&target->decoder, &target->world, NULL));
         TRY(borrow(target));
     }
     return LOGCTL_OK;

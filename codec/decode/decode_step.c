@@ -1,0 +1,130 @@
+/* Applying a record's ticks to a world, a step at a time: the tables' entries first, and then the
+ * keys' by stage. Only the sections that have an entry at a step are visited. */
+#include "decode.h"
+
+#include <fenv.h>
+#include <inttypes.h>
+
+struct step {
+    struct decoder *decoder;
+    struct world *world;
+    struct workers *workers;
+};
+
+static unsigned stage_of(const struct reading *reading) {
+    return reading->mode >> MODE_STAGE_SHIFT & (STAGE_COUNT - 1);
+}
+
+static logctl_status apply_key(void *context, size_t index, size_t worker) {
+    const struct step *step = context;
+    struct decoder *decoder = step->decoder;
+    return lc_decode_key(decoder_reading_at(decoder, slots_data(&decoder->due)[index]), step->world,
+                         decoder->header.version, &decoder->scratch[worker]);
+}
+
+static logctl_status check_source(const struct decoder *decoder, const struct column *column,
+                                  unsigned stage) {
+    const struct reading *source =
+        lc_decoder_reading(decoder, key_section(column->predictor.source));
+    return source != NULL && source->step == decoder->step && stage_of(source) == stage
+               ? FAIL(LOGCTL_E_DAMAGED, "a key is predicted from one of its own stage")
+               : LOGCTL_OK;
+}
+
+static logctl_status apply_stage(struct step *step, uint32_t first, unsigned stage) {
+    struct decoder *decoder = step->decoder;
+    uint64_t work = 0;
+    decoder->due.buffer.size = 0;
+    for (uint32_t i = first; i != NOT_FOUND; i = decoder_reading_at(decoder, i)->later) {
+        struct reading *reading = decoder_reading_at(decoder, i);
+        if (section_is_table(reading->section) || stage_of(reading) != stage) {
+            continue;
+        }
+        TRY(lc_decode_predictor(reading, step->world, decoder->header.version));
+        const struct column *column = world_column(step->world, section_owner(reading->section));
+        TRY(column->predictor.linked ? check_source(decoder, column, stage) : LOGCTL_OK);
+        bool is_whole = decoder->header.kind == RECORD_KEYFRAME ||
+                        (reading->mode >> MODE_UPDATE_SHIFT & 3) == UPDATE_ALL;
+        work += is_whole ? column->slot_count : 0;
+        reading->hash_before = column->hash;
+        TRY(slots_add(&decoder->due, i));
+    }
+    return workers_run(step->workers, apply_key, step, slots_count(&decoder->due), work);
+}
+
+static logctl_status apply_step(struct step *step) {
+    struct decoder *decoder = step->decoder;
+    uint32_t first = slots_data(&decoder->firsts)[decoder->step];
+    unsigned stages = 0;
+    for (uint32_t i = first; i != NOT_FOUND; i = decoder_reading_at(decoder, i)->later) {
+        struct reading *reading = decoder_reading_at(decoder, i);
+        TRY(list_next(&reading->reader.lists[LIST_CONTROL], &reading->mode));
+        if (section_is_table(reading->section)) {
+            TRY(lc_decode_table(reading, step->world, decoder->scratch, step->workers));
+        } else {
+            stages |= 1U << stage_of(reading);
+        }
+    }
+    for (; stages != 0; stages &= stages - 1) {
+        TRY(apply_stage(step, first, (unsigned)bits_lowest(stages)));
+    }
+    decoder->step++;
+    while (first != NOT_FOUND) {
+        struct reading *reading = decoder_reading_at(decoder, first);
+        if (!section_is_table(reading->section)) {
+            step->world->hash += world_column(step->world, section_owner(reading->section))->hash -
+                                 reading->hash_before;
+        }
+        first = reading->later;
+        TRY(lc_decoder_queue(decoder, reading, decoder->step));
+    }
+    return LOGCTL_OK;
+}
+
+/* Predictions need round-to-nearest, subnormals and no traps, whatever the caller has set. */
+static logctl_status apply_in_default_mode(struct step *step) {
+#ifdef __x86_64__
+    enum { DEFAULT_CSR = 0x1f80, CSR_FLAGS = 0x3f };
+    if ((__builtin_ia32_stmxcsr() & ~(unsigned)CSR_FLAGS) == DEFAULT_CSR) {
+        return apply_step(step); /* saving the whole environment is slow */
+    }
+#endif
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    logctl_status status = apply_step(step);
+    fesetenv(&callers);
+    return status;
+}
+
+static logctl_status begin_record(struct decoder *decoder, struct world *world) {
+    if (decoder->header.kind == RECORD_KEYFRAME) {
+        lc_world_empty(world);
+    }
+    if ((decoder->header.flags & RECORD_RESTART) == 0) {
+        return LOGCTL_OK;
+    }
+    lc_world_restart(world);
+    for (logctl_table table = 0; decoder->header.version == 1 && table < world->table_count;
+         table++) {
+        TRY(lc_decode_sort(world, world_table(world, table), decoder->scratch));
+    }
+    for (logctl_key key = 0; decoder->header.version == 1 && key < world->key_count; key++) {
+        TRY(lc_column_sweep(world_column(world, key)));
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status lc_decoder_apply(struct decoder *decoder, struct world *world,
+                               struct workers *workers) {
+    assert(decoder->applied < decoder->header.tick_count);
+    lc_world_forget_changes(world);
+    TRY(decoder->step == 0 ? begin_record(decoder, world) : LOGCTL_OK);
+    TRY(apply_in_default_mode(&(struct step){decoder, world, workers}));
+    size_t index = decoder->applied++;
+    if (world->hashed && world->hash != decoder_hashes(decoder)[index]) {
+        return FAIL(LOGCTL_E_DAMAGED, "tick %" PRIu64 " does not replay to its recorded hash",
+                    decoder_ticks(decoder)[index]);
+    }
+    return LOGCTL_OK;
+}

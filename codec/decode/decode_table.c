@@ -1,0 +1,102 @@
+/* One step's entry for a table. encode_table.c writes it, in the same order. */
+#include "decode.h"
+
+/* Reads a count, and that many numbers of a list of u32. */
+static logctl_status read_numbers(struct reading *reading, enum list_id id, struct slots *numbers) {
+    uint32_t count;
+    TRY(list_next(&reading->reader.lists[LIST_CONTROL], &count));
+    TRY(list_check(&reading->reader.lists[id], count));
+    buffer_recycle(&numbers->buffer);
+    TRY(slots_reserve(numbers, count));
+    slots_end(numbers, slots_data(numbers) + count);
+    return lc_list_take(&reading->reader.lists[id], count, slots_data(numbers));
+}
+
+logctl_status lc_decode_slots(struct reading *reading, size_t limit, struct slots *slots) {
+    TRY(read_numbers(reading, LIST_SLOTS, slots));
+    uint32_t *slot = slots_data(slots);
+    uint64_t next = 0;
+    for (size_t i = 0, count = slots_count(slots); i < count; i++) {
+        next += (uint64_t)slot[i] + 1;
+        slot[i] = (uint32_t)(next - 1);
+    }
+    return next <= limit ? LOGCTL_OK
+                         : FAIL(LOGCTL_E_DAMAGED, "a tick names a row that does not exist");
+}
+
+logctl_status lc_decode_strings(struct reading *reading, struct pool *pool,
+                                struct buffer *scratch) {
+    struct list_reader *lists = reading->reader.lists;
+    uint32_t count;
+    TRY(list_next(&lists[LIST_CONTROL], &count));
+    for (; count > 0; count--) {
+        uint32_t size;
+        TRY(list_next(&lists[LIST_LENGTHS], &size));
+        TRY(list_check(&lists[LIST_TEXT], size));
+        TRY(buffer_reserve(scratch, size));
+        TRY(lc_list_take(&lists[LIST_TEXT], size, scratch->data));
+        TRY(lc_pool_add(pool, (logctl_str){scratch->data, size}));
+    }
+    return LOGCTL_OK;
+}
+
+static logctl_status read_rids(struct reading *reading, struct buffer *rids) {
+    struct list_reader *lists = reading->reader.lists;
+    uint32_t count;
+    TRY(list_next(&lists[LIST_CONTROL], &count));
+    TRY(list_check(&lists[LIST_FRESH], count));
+    TRY(buffer_reserve(rids, rids->size + count * sizeof(uint64_t)));
+    TRY(lc_list_take(&lists[LIST_FRESH], count, buffer_end(rids)));
+    reading->previous = kernels_for(8)->unsteps(buffer_end(rids), reading->previous, count);
+    rids->size += count * sizeof(uint64_t);
+    return LOGCTL_OK;
+}
+
+logctl_status lc_decode_sort(struct world *world, struct table *table,
+                             struct entry_scratch *scratch) {
+    if (table_is_in_order(table)) {
+        return LOGCTL_OK;
+    }
+    TRY(lc_table_order(table));
+    return lc_table_compact(world, table, &table->order, &scratch->arrivals, NULL);
+}
+
+static logctl_status compact(struct reading *reading, struct world *world,
+                             struct entry_scratch *scratch, struct workers *workers) {
+    struct table *table = world_table(world, section_owner(reading->section));
+    struct slots *order = &scratch->slots;
+    switch (reading->mode) {
+    case COMPACT_NOT:
+        return LOGCTL_OK;
+    case COMPACT_BY_RID:
+        return lc_decode_sort(world, table, scratch);
+    case COMPACT_BY_SLOT:
+        order->buffer.size = 0;
+        TRY(lc_slots_add_marked(order, table->live.data, 0, table->slot_count));
+        break;
+    case COMPACT_AS_LISTED:
+        TRY(read_numbers(reading, LIST_JUMPS, order));
+        kernels_for(4)->unsteps(slots_data(order), 0, slots_count(order));
+        break;
+    default:
+        return FAIL(LOGCTL_E_DAMAGED, "a table's entry has an unknown mode");
+    }
+    return lc_table_compact(world, table, order, &scratch->arrivals, workers);
+}
+
+logctl_status lc_decode_table(struct reading *reading, struct world *world,
+                              struct entry_scratch *scratch, struct workers *workers) {
+    struct table *table = world_table(world, section_owner(reading->section));
+    if (reading->mode != COMPACT_NOT && table->has_changes) {
+        return FAIL(LOGCTL_E_DAMAGED, "a table is compacted in the middle of a tick");
+    }
+    TRY(compact(reading, world, scratch, workers));
+    TRY(table_has_names(table) ? lc_decode_strings(reading, &table->names, &scratch->bytes)
+                               : read_rids(reading, &table->rids));
+    TRY(lc_table_extend(table));
+    TRY(lc_decode_slots(reading, table->slot_count, &reading->flips));
+    lc_table_flip(table, &reading->flips);
+    TRY(lc_world_note_table(world, section_owner(reading->section)));
+    TRY(slots_add_all(&table->flipped, &reading->flips));
+    return lc_decode_slots(reading, table->slot_count, &reading->selected);
+}

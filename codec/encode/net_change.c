@@ -1,0 +1,376 @@
+/* A key's writes, reduced to what they change: which cells toggle, and which values differ. The
+ * writes are replayed in order into scratch, which is then compared with the column. If they are
+ * many, the scratch has a place for every slot. If they are few, it has one for each slot that was
+ * written, in slot order. Either way a frame and a list of changes give the same result. */
+#include "chunk.h"
+#include "encode.h"
+
+struct replay_of_writes {
+    const struct table_staging *rows;
+    struct key_staging *staging;
+    struct column *column;
+    struct key_scratch *scratch;
+    bool by_slot;
+    const void *values; /* by slot or by rank; of the written places only */
+    uint64_t *present, *written;
+};
+
+static const struct column_write *column_writes(const struct key_staging *staging, size_t *count) {
+    *count = staging->columns.size / sizeof(struct column_write);
+    return staging->columns.data;
+}
+
+/* Most strings are what they were, which is cheaper to see than to look up. */
+static logctl_status string_number(struct column *column, uint32_t slot, logctl_str string,
+                                   uint32_t *number) {
+    *number = (uint32_t)column_bits(column, slot);
+    if (*number == 0 || !str_equal(column_string(column, *number), string)) {
+        TRY(lc_pool_find(&column->strings, string, true, number));
+        ++*number;
+    }
+    return LOGCTL_OK;
+}
+
+/* Gives a column write's mask, and its values as the column stores them. */
+static logctl_status open_write(const struct replay_of_writes *replay,
+                                const struct column_write *write, const uint64_t **mask,
+                                const void **values) {
+    const struct row_list *list = row_list_at(replay->rows, write->list);
+    *mask = write->op->a % 2 == 1 ? (const uint64_t *)(write->op + 1) : NULL;
+    *values = (const uint64_t *)(write->op + 1) + (*mask != NULL ? words_for(list->count) : 0);
+    double precision = replay->staging->info->precision;
+    if (replay->column->type != LOGCTL_STR && precision == 0) {
+        return LOGCTL_OK;
+    }
+    TRY(buffer_reserve(&replay->scratch->converted, list->count * replay->column->width));
+    if (precision != 0) {
+        kernels_for(replay->column->width)
+            ->round(replay->scratch->converted.data, *values, precision, list->count);
+        *values = replay->scratch->converted.data;
+        return LOGCTL_OK;
+    }
+    const uint32_t *sizes = *values;
+    const char *text = (const char *)(sizes + list->count);
+    uint32_t *numbers = replay->scratch->converted.data;
+    for (size_t i = 0; i < list->count; text += sizes[i++]) {
+        numbers[i] = 0;
+        if (*mask == NULL || bit_get(*mask, i)) {
+            TRY(string_number(replay->column, row_list_slot(list, i), (logctl_str){text, sizes[i]},
+                              &numbers[i]));
+        }
+    }
+    *values = numbers;
+    return LOGCTL_OK;
+}
+
+static inline void put_bit(uint64_t *words, size_t i, bool bit) {
+    words[i / 64] = (words[i / 64] & ~((uint64_t)1 << i % 64)) | (uint64_t)bit << i % 64;
+}
+
+/* Gives the marked ones of the 64 bits from `base` on the values that they have in `bits`. */
+static inline void put_bits(uint64_t *words, size_t base, uint64_t marks, uint64_t bits) {
+    size_t shift = base % 64;
+    words += base / 64;
+    bits &= marks;
+    words[0] = (words[0] & ~(marks << shift)) | bits << shift;
+    words[1] = (words[1] & ~(marks >> 1 >> (63 - shift))) | bits >> 1 >> (63 - shift);
+}
+
+static logctl_status replay_cells(const struct replay_of_writes *replay, size_t from, size_t to) {
+    const struct cell_write *cells = replay->staging->cells.data;
+    struct column *column = replay->column;
+    void *values = replay->scratch->values.data;
+    double precision = replay->staging->info->precision;
+    for (size_t i = from; i < to; i++) {
+        uint64_t bits = cells[i].as.bits;
+        if (column->type == LOGCTL_STR && cells[i].present) {
+            const struct op *op = cells[i].as.string;
+            uint32_t number;
+            TRY(string_number(column, cells[i].slot, (logctl_str){(const char *)(op + 1), op->b},
+                              &number));
+            bits = number;
+        }
+        size_t place =
+            replay->by_slot ? cells[i].slot : slot_set_rank(&replay->scratch->set, cells[i].slot);
+        value_store(values, column->width, place, bits);
+        if (precision != 0) {
+            void *value = (char *)values + place * column->width;
+            kernels_for(column->width)->round(value, value, precision, 1);
+        }
+        put_bit(replay->present, place, cells[i].present);
+        bit_set(replay->written, place);
+    }
+    return LOGCTL_OK;
+}
+
+static void replay_by_slot(const struct replay_of_writes *replay, const struct row_list *list,
+                           const uint64_t *mask, const char *in) {
+    size_t width = replay->column->width;
+    const struct kernels *kernels = kernels_for(width);
+    char *out = replay->scratch->values.data;
+    for (size_t at = 0; at < list->count; at += 64, in += 64 * width) {
+        size_t count = min_size(list->count - at, 64);
+        struct row_group group =
+            list->first != NOT_FOUND
+                ? (struct row_group){bits_below(count), list->first + (uint32_t)at}
+                : ((const struct row_group *)list->groups.data)[at / 64];
+        uint64_t present = mask != NULL ? mask[at / 64] : UINT64_MAX;
+        if (width > 0 && group.in_place != 0 && replay->values == out) {
+            kernels->copy_marked(out + group.base * width, in, &group.in_place, count);
+        }
+        put_bits(replay->present, group.base, group.in_place, present);
+        put_bits(replay->written, group.base, group.in_place, UINT64_MAX);
+        for (uint64_t others = ~group.in_place & bits_below(count); others != 0;
+             others &= others - 1) {
+            size_t i = bits_lowest(others);
+            uint32_t slot = slots_data(&list->slots)[at + i];
+            value_store(out, width, slot, value_load(in, width, i));
+            put_bit(replay->present, slot, present >> i & 1);
+            bit_set(replay->written, slot);
+        }
+    }
+}
+
+static logctl_status rank_list(struct key_scratch *scratch, const struct row_list *list) {
+    scratch->ranks.buffer.size = 0;
+    TRY(slots_reserve(&scratch->ranks, list->count));
+    for (size_t i = 0; i < list->count; i++) {
+        slots_data(&scratch->ranks)[i] = slot_set_rank(&scratch->set, row_list_slot(list, i));
+    }
+    return LOGCTL_OK;
+}
+
+static logctl_status replay_by_rank(const struct replay_of_writes *replay,
+                                    const struct row_list *list, const uint64_t *mask,
+                                    const void *in) {
+    struct key_scratch *scratch = replay->scratch;
+    TRY(scratch->ranked == list ? LOGCTL_OK : rank_list(scratch, list));
+    const uint32_t *ranks = slots_data(&scratch->ranks);
+    if (replay->column->width > 0) {
+        kernels_for(replay->column->width)->scatter(scratch->values.data, in, ranks, list->count);
+    }
+    if (scratch->ranked == list && mask == NULL) {
+        bits_fill(replay->present, slots_count(&scratch->sorted));
+        return LOGCTL_OK;
+    }
+    for (size_t i = 0; i < list->count; i++) {
+        put_bit(replay->present, ranks[i], mask == NULL || bit_get(mask, i));
+    }
+    return LOGCTL_OK;
+}
+
+static logctl_status replay_writes(struct replay_of_writes *replay) {
+    size_t count;
+    size_t done = 0;
+    size_t cell_count = replay->staging->cells.size / sizeof(struct cell_write);
+    const struct column_write *writes = column_writes(replay->staging, &count);
+    for (size_t n = 0; n < count; done = writes[n++].cells_before) {
+        const struct row_list *list = row_list_at(replay->rows, writes[n].list);
+        const uint64_t *mask;
+        const void *values;
+        TRY(replay_cells(replay, done, writes[n].cells_before));
+        TRY(open_write(replay, &writes[n], &mask, &values));
+        if (!replay->by_slot) {
+            TRY(replay_by_rank(replay, list, mask, values));
+            continue;
+        }
+        if (count == 1 && cell_count == 0 && list->first == 0 &&
+            list->count == replay->column->slot_count) {
+            replay->values = values; /* they lie by slot already */
+        }
+        replay_by_slot(replay, list, mask, values);
+    }
+    TRY(replay_cells(replay, done, cell_count));
+    const struct slots *deletions = &replay->rows->deletions;
+    for (size_t i = 0; i < slots_count(deletions); i++) {
+        uint32_t slot = slots_data(deletions)[i];
+        if (replay->by_slot || slot_set_has(&replay->scratch->set, slot)) {
+            bit_clear(replay->present,
+                      replay->by_slot ? slot : slot_set_rank(&replay->scratch->set, slot));
+        }
+    }
+    return LOGCTL_OK;
+}
+
+/* Empties the scratch, with room for so many places and for a group that ends beyond them. */
+static logctl_status prepare(struct replay_of_writes *replay, size_t places) {
+    struct key_scratch *scratch = replay->scratch;
+    size_t bytes = (places / CHUNK + 2) * PRESENCE_BYTES;
+    scratch->present.size = scratch->written.size = 0;
+    TRY(buffer_reserve(&scratch->values, (places + 128) * replay->column->width));
+    TRY(buffer_resize(&scratch->present, bytes));
+    TRY(buffer_resize(&scratch->written, bytes));
+    replay->values = scratch->values.data;
+    replay->present = scratch->present.data;
+    replay->written = scratch->written.data;
+    return LOGCTL_OK;
+}
+
+static logctl_status keep_marked(struct buffer *out, const void *in, size_t width,
+                                 const uint64_t *bits, size_t count) {
+    size_t marked = kernel_set()->count_bits(bits, words_for(count));
+    if (marked > 0 && width > 0) {
+        TRY(buffer_reserve(out, out->size + marked * width + VECTOR_SLACK));
+        kernels_for(width)->squeeze(buffer_end(out), in, bits, count);
+        out->size += marked * width;
+    }
+    return LOGCTL_OK;
+}
+
+/* Leaves `present` with the cells that stay, and `written` with those of them that were written. */
+static logctl_status compare_block(const struct replay_of_writes *replay, size_t block) {
+    const struct column *column = replay->column;
+    struct key_change *change = &replay->staging->change;
+    const uint64_t *was = column_block(column, block);
+    uint64_t *is = replay->present + block * CHUNK_WORDS;
+    uint64_t *written = replay->written + block * CHUNK_WORDS;
+    const char *values = (const char *)replay->values + block * CHUNK * column->width;
+    size_t count = column_block_slots(column, block);
+    uint64_t toggles[CHUNK_WORDS];
+    uint64_t marks[CHUNK_WORDS];
+    for (size_t at = 0; at < CHUNK_WORDS; at++) {
+        toggles[at] = is[at] ^ was[at];
+        marks[at] = is[at] & ~was[at];
+        is[at] &= was[at];
+        written[at] &= is[at];
+    }
+    if (!block_is_empty(toggles)) {
+        TRY(lc_slots_add_marked(&change->toggles, toggles, block * CHUNK, count));
+        TRY(keep_marked(&replay->scratch->arrivals, values, column->width, marks, count));
+    }
+    if (change->update == UPDATE_ALL || column->width == 0 || block_is_empty(written) ||
+        kernels_for(column->width)->differ(marks, values, block_values(was), count) == 0) {
+        return LOGCTL_OK;
+    }
+    for (size_t at = 0; at < words_for(count); at++) {
+        marks[at] &= written[at];
+    }
+    size_t differing =
+        slots_count(&change->updated) + kernel_set()->count_bits(marks, words_for(count));
+    if (differing * SPARSE_BELOW >= column->slot_count) {
+        change->update = UPDATE_ALL;
+        return LOGCTL_OK;
+    }
+    TRY(lc_slots_add_marked(&change->updated, marks, block * CHUNK, count));
+    return keep_marked(&replay->scratch->updates, values, column->width, marks, count);
+}
+
+static logctl_status find_by_slot(struct replay_of_writes *replay) {
+    const struct column *column = replay->column;
+    TRY(prepare(replay, column->slot_count));
+    for (size_t block = 0; !replay->staging->cleared && block < column_block_count(column);
+         block++) {
+        memcpy(replay->present + block * CHUNK_WORDS, column_block(column, block), PRESENCE_BYTES);
+    }
+    TRY(replay_writes(replay));
+    for (size_t block = 0; block < column_block_count(column); block++) {
+        TRY(compare_block(replay, block));
+    }
+    return LOGCTL_OK;
+}
+
+/* Lists the slots that the writes touch. A table's keys often share one list, so that is kept. */
+static logctl_status sort_slots(const struct replay_of_writes *replay, uint64_t step) {
+    struct key_scratch *scratch = replay->scratch;
+    const struct key_staging *staging = replay->staging;
+    const struct slots *deletions = &replay->rows->deletions;
+    size_t count;
+    const struct column_write *writes = column_writes(staging, &count);
+    bool is_one_list =
+        count == 1 && staging->cells.size == 0 && !staging->cleared && slots_count(deletions) == 0;
+    const struct row_list *only = is_one_list ? row_list_at(replay->rows, writes->list) : NULL;
+    if (only != NULL && scratch->ranked == only && scratch->ranked_at == step) {
+        return LOGCTL_OK;
+    }
+    scratch->ranked = NULL;
+    lc_slot_set_empty(&scratch->set);
+    TRY(lc_slot_set_fit(&scratch->set, replay->column->slot_count));
+    if (staging->cleared) {
+        TRY(lc_column_list(replay->column, &scratch->sorted));
+        slot_set_add_all(&scratch->set, slots_data(&scratch->sorted),
+                         slots_count(&scratch->sorted));
+    }
+    for (size_t n = 0; n < count; n++) {
+        const struct row_list *list = row_list_at(replay->rows, writes[n].list);
+        for (size_t i = 0; i < list->count; i++) {
+            slot_set_add(&scratch->set, row_list_slot(list, i));
+        }
+    }
+    const struct cell_write *cells = staging->cells.data;
+    for (size_t i = 0; i < staging->cells.size / sizeof *cells; i++) {
+        slot_set_add(&scratch->set, cells[i].slot);
+    }
+    for (size_t i = 0; i < slots_count(deletions); i++) {
+        if (column_has(replay->column, slots_data(deletions)[i])) {
+            slot_set_add(&scratch->set, slots_data(deletions)[i]);
+        }
+    }
+    TRY(lc_slot_set_list(&scratch->set, &scratch->sorted));
+    TRY(only == NULL ? LOGCTL_OK : rank_list(scratch, only));
+    scratch->ranked = only;
+    scratch->ranked_at = step;
+    return LOGCTL_OK;
+}
+
+static logctl_status find_by_rank(struct replay_of_writes *replay, uint64_t step) {
+    const struct column *column = replay->column;
+    struct key_scratch *scratch = replay->scratch;
+    struct key_change *change = &replay->staging->change;
+    TRY(sort_slots(replay, step));
+    size_t total = slots_count(&scratch->sorted);
+    TRY(prepare(replay, total));
+    TRY(replay_writes(replay));
+    for (size_t first = 0; first < total; first += CHUNK) {
+        const uint32_t *slots = slots_data(&scratch->sorted) + first;
+        const char *values = (const char *)replay->values + first * column->width;
+        const uint64_t *is = replay->present + first / 64;
+        size_t count = min_size(total - first, CHUNK);
+        uint64_t toggles[CHUNK_WORDS];
+        uint64_t arrivals[CHUNK_WORDS];
+        uint64_t differs[CHUNK_WORDS] = {0};
+        uint64_t staying = 0;
+        lc_column_gather_presence(column, slots, count, toggles);
+        for (size_t at = 0; at < words_for(count); at++) {
+            staying |= toggles[at] & is[at];
+        }
+        if (column->width > 0 && staying != 0) {
+            union scratch old;
+            column_gather(column, 0, slots, count, &old);
+            kernels_for(column->width)->differ(differs, values, &old, count);
+        }
+        for (size_t at = 0; at < words_for(count); at++) {
+            differs[at] &= toggles[at] & is[at];
+            arrivals[at] = is[at] & ~toggles[at];
+            toggles[at] ^= is[at];
+        }
+        TRY(keep_marked(&change->toggles.buffer, slots, sizeof *slots, toggles, count));
+        TRY(keep_marked(&scratch->arrivals, values, column->width, arrivals, count));
+        TRY(keep_marked(&change->updated.buffer, slots, sizeof *slots, differs, count));
+        TRY(keep_marked(&scratch->updates, values, column->width, differs, count));
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status lc_net_change(const struct encoder *encoder, logctl_key key,
+                            struct key_scratch *scratch, struct net_change *net) {
+    struct column *column = world_column(&encoder->world, key);
+    struct key_staging *staging = key_staging(encoder, key);
+    struct key_change *change = &staging->change;
+    size_t writes = staging->column_cells + staging->cells.size / sizeof(struct cell_write) +
+                    (staging->cleared ? column->present_count : 0);
+    struct replay_of_writes replay = {.rows = table_staging(encoder, column->table),
+                                      .staging = staging,
+                                      .column = column,
+                                      .scratch = scratch,
+                                      .by_slot = writes * SPARSE_BELOW >= column->slot_count};
+    scratch->updates.size = scratch->arrivals.size = 0;
+    TRY(replay.by_slot ? find_by_slot(&replay) : find_by_rank(&replay, encoder->step_serial));
+    if (change->update == UPDATE_ALL) {
+        change->updated.buffer.size = 0;
+    } else if (slots_count(&change->updated) > 0) {
+        change->update = UPDATE_LISTED;
+    }
+    *net = (struct net_change){change->update == UPDATE_ALL ? replay.values : scratch->updates.data,
+                               replay.written, replay.present, scratch->arrivals.data};
+    return LOGCTL_OK;
+}

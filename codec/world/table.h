@@ -1,0 +1,98 @@
+/* A table's rows. A row lives in a slot. A new row takes the next slot and a deleted one leaves a
+ * hole, so a tick costs only its changes. Now and then the encoder compacts the table: it closes
+ * the holes, and puts the slots in the order in which the simulation writes them. The reader is
+ * told to do the same, so segments can name rows by slot. */
+#ifndef CODEC_TABLE_H
+#define CODEC_TABLE_H
+
+#include "pool.h"
+
+struct table {
+    uint32_t flags;
+    uint32_t slot_count;
+    uint32_t live_count;
+    uint32_t sorted;    /* the slots before this one are in rid order */
+    uint32_t direct;    /* the slots before this one have consecutive rids */
+    struct buffer keys; /* logctl_key */
+    struct buffer rids; /* u64 per slot, unless the rids are strings */
+    struct pool names;  /* the string rid of each slot */
+    struct buffer live; /* a bit per slot */
+    uint64_t layout;    /* counts changes to the slots, or to which are live */
+
+    /* From rid to slot, built when first needed. */
+    struct buffer index;
+    uint32_t indexed;
+
+    /* The live slots in rid order, as of order_layout; and a bit for each slot in that list. */
+    struct slots order;
+    struct buffer ordered;
+    uint64_t order_layout;
+
+    /* The slots that have flipped since the world last forgot its changes, perhaps twice. */
+    bool has_changes;
+    struct slots flipped;
+};
+
+static inline size_t table_key_count(const struct table *table) {
+    return table->keys.size / sizeof(logctl_key);
+}
+
+static inline logctl_key table_key(const struct table *table, size_t i) {
+    assert(i < table_key_count(table));
+    return ((const logctl_key *)table->keys.data)[i];
+}
+
+static inline bool table_has_names(const struct table *table) {
+    return (table->flags & LOGCTL_STRING_RIDS) != 0;
+}
+
+static inline uint64_t *table_rids(const struct table *table) {
+    return table->rids.data;
+}
+
+static inline bool table_is_live(const struct table *table, size_t slot) {
+    return slot < table->slot_count && bit_get(table->live.data, slot);
+}
+
+/* Whether the slots are exactly the live rows in rid order. */
+static inline bool table_is_in_order(const struct table *table) {
+    return table->sorted == table->slot_count && table->live_count == table->slot_count;
+}
+
+/* table.c */
+
+/* Gives slots to the rids or names that were appended to the table. They start as holes. */
+logctl_status lc_table_extend(struct table *table);
+
+/* Makes the listed slots, in increasing order, live if they were holes and holes if they were live.
+ */
+void lc_table_flip(struct table *table, const struct slots *flips);
+
+/* The row hashes of the listed slots or, if that is NULL, of the slots from `first` on. They are
+ * put in `room` unless the table has them. */
+const uint64_t *lc_table_row_hashes(const struct table *table, const uint32_t *slots, size_t first,
+                                    size_t count, uint64_t *room);
+
+/* Drops all rows, and keeps the keys. */
+void lc_table_empty(struct table *table);
+
+/* rid_index.c */
+
+/* The slot of a rid or a name, which may be a hole. If there is none, these add a hole if `add`,
+ * and otherwise give NOT_FOUND. */
+logctl_status lc_table_find(struct table *table, uint64_t rid, bool add, uint32_t *slot);
+logctl_status lc_table_find_name(struct table *table, logctl_str name, bool add, uint32_t *slot);
+
+/* Whether a look-up is likely to miss the cache. If so, the next call saves most of the wait. */
+bool lc_table_index_is_large(const struct table *table);
+void lc_table_prefetch(const struct table *table, const uint64_t *rids, size_t count);
+
+/* order.c */
+
+/* Brings table->order up to date. */
+logctl_status lc_table_order(struct table *table);
+
+/* Brings it through a compaction, which gives each old slot a new one or NOT_FOUND. */
+void lc_table_order_move(struct table *table, const uint32_t *new_slots);
+
+#endif

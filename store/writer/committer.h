@@ -1,0 +1,51 @@
+/* The committer: a thread that stores finished records, so that the flusher never waits for a sync.
+ * All the records that are waiting go into one transaction. */
+#ifndef STORE_COMMITTER_H
+#define STORE_COMMITTER_H
+
+#include "sink.h"
+
+#include <stdatomic.h>
+
+/* The first failure of a writer's threads, which every later call reports. */
+struct failure {
+    atomic_flag claimed;
+    _Atomic int status;
+    char message[ERROR_BYTES];
+};
+
+struct committer {
+    struct sink sink; /* the thread's, except after a drain */
+    struct failure failure;
+    size_t patience; /* the bytes that may wait before whoever submits has to */
+    _Atomic uint64_t ticks, bytes, segments, keyframes; /* stored */
+
+    struct os_thread thread;
+    struct os_mutex lock;
+    struct os_event changed;
+    /* Under the lock. */
+    struct buffer waiting; /* struct buffer, each with a record */
+    size_t unstored;       /* the bytes of those, and of the ones being stored */
+    bool closing;          /* the next transaction ends the log or stream */
+    bool is_storing, may_exit;
+};
+
+/* Keeps the calling thread's failure, if `status` is one and it is the first. */
+void lc_committer_fail(struct committer *committer, logctl_status status);
+
+/* The kept failure, with its message; or LOGCTL_OK. */
+logctl_status lc_committer_status(struct committer *committer);
+
+logctl_status lc_committer_start(struct committer *committer);
+
+/* Takes over a record that lacks only its place in the chain, and leaves `record` empty. Wake the
+ * committer after the last of those that belong together. */
+logctl_status lc_committer_submit(struct committer *committer, struct buffer *record);
+
+void lc_committer_wake(struct committer *committer);
+
+/* Waits until all that was submitted is stored or has failed. */
+void lc_committer_drain(struct committer *committer, bool closing);
+void lc_committer_stop(struct committer *committer);
+
+#endif
