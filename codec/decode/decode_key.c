@@ -136,7 +136,7 @@ static logctl_status read_arrivals(const struct key_entry *entry, const struct s
 static logctl_status note_changes(struct column *column, const struct slots *slots) {
     struct cell_changes *changes = &column->changes;
     changes->all |= slots == NULL || slots_count(slots) > column->slot_count / 4 + CHUNK;
-    return changes->all ? LOGCTL_OK : slots_add_all(&changes->slots, slots);
+    return slots == NULL || changes->all ? LOGCTL_OK : slots_add_all(&changes->slots, slots);
 }
 
 static logctl_status read_toggles(const struct key_entry *entry) {

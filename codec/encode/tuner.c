@@ -162,7 +162,7 @@ static double choose_link(struct tuner *tuner, const struct tuning *tuning, size
         struct predictor link;
         double cost = lc_fit_link(tuner->samples.data, sample_count(tuner), sample_size(tuner),
                                   SAMPLE_CANDIDATES + i, width, &link);
-        link.source = slots_data(&tuner->candidates)[i % candidates];
+        link.source = slots_data(&tuner->candidates)[i < candidates ? i : i - candidates];
         /* It must pay for making a reader of this key decode the other too. */
         cost = 1.05 * with_levels(cost, link.order) + 0.02;
         if (cost < best && tuning->may_link(tuning->context, tuning->key, link.source)) {

@@ -23,5 +23,7 @@ static const struct kernel_set *best_set(void) {
 }
 
 const struct kernel_set *lc_choose_kernels(void) {
-    return lc_chosen_kernels = best_set();
+    const struct kernel_set *best = best_set();
+    lc_chosen_kernels = best;
+    return best;
 }

@@ -123,6 +123,7 @@ static logctl_status find_ranks(struct lent *rows, struct table *table, const ui
 
 static void patch_cells(struct lent *lent, const struct column *column, const struct table *table,
                         const uint32_t *ranks) {
+    assert(lent->values.data != NULL && lent->mask.data != NULL);
     const uint32_t *slots = slots_data(&column->changes.slots);
     size_t count = slots_count(&column->changes.slots);
     bool is_plain = ranks == NULL && column->type != LOGCTL_STR && column->width > 0 &&
