@@ -1,5 +1,5 @@
 /* Loading a stream. Its segments are replayed like a log's. Into a new log, each record is then
- * stored as it is, once every tick has come to its hash. Into any other, the ticks are copied. */
+ * stored as it is. Into any other, the ticks are copied. Either way each must come to its hash. */
 #include "checked_replay.h"
 #include "reopen.h"
 #include "stream.h"
@@ -11,7 +11,6 @@ struct loader {
     struct stream stream;
     logctl_codebook codebook;
     struct world world;
-
     struct decoder decoder;
     struct copier copier;
     struct worker_pool workers;
@@ -37,9 +36,11 @@ static logctl_status stop_storing(struct loader *loader) {
     return has_stored ? lc_writer_reopen(writer) : LOGCTL_OK;
 }
 
-/* The same when the stream's world is no longer needed, which spares the writer a replay. */
+/* The same when the stream's world is no longer needed, which spares the writer a replay. The
+ * world will not do if it has keys that the writer lacks. */
 static logctl_status hand_world_over(struct loader *loader) {
-    if (loader->has_stored && loader->world_is_sound) {
+    bool is_declared = loader->copier.revision == loader->codebook.revision + 1;
+    if (loader->has_stored && loader->world_is_sound && is_declared) {
         loader->has_stored = false;
         TRY(lc_writer_resume(loader->copier.writer->owner, &loader->world));
     }
@@ -56,29 +57,40 @@ static logctl_status declare_for_storing(struct loader *loader) {
     return lc_copier_changes_nothing(copier) ? logctl_flush(copier->writer) : stop_storing(loader);
 }
 
-static logctl_status store_record(struct loader *loader) {
+/* The stream's offset stays at a record that is not whole, for the message. */
+static logctl_status store_record(struct loader *loader, bool is_whole) {
+    loader->stream.offset += is_whole ? loader->stream.record.size : 0;
+    logctl_status status = lc_writer_store(loader->copier.writer->owner, &loader->stream.record);
     loader->has_stored = true;
-    loader->stream.offset += loader->stream.record.size;
-    return lc_writer_store(loader->copier.writer->owner, &loader->stream.record);
+    loader->world_is_sound &= status == LOGCTL_OK;
+    return status;
 }
 
+/* If a tick fails or the caller stops, the segment is stored as one that ends at the last sound
+ * tick. */
 static logctl_status store_segment(struct loader *loader) {
     struct record_header *header = loader->stream.record.data;
     struct decoder *decoder = &loader->decoder;
     const logctl_copy_options *options = &loader->copier.options;
-    bool goes_on = true;
-    loader->world_is_sound = false;
-    while (goes_on && decoder->applied < header->tick_count) {
-        TRY(lc_decoder_apply(decoder, &loader->world, &loader->workers.workers));
-        goes_on = options->progress == NULL ||
-                  options->progress(options->context, decoder_ticks(decoder)[decoder->applied - 1]);
+    logctl_status status = LOGCTL_OK;
+    uint32_t sound = 0;
+    while (status == LOGCTL_OK && sound < header->tick_count) {
+        status = lc_decoder_apply(decoder, &loader->world, &loader->workers.workers);
+        loader->world_is_sound = status == LOGCTL_OK;
+        if (loader->world_is_sound) {
+            loader->last_tick = decoder_ticks(decoder)[sound++];
+            if (options->progress && !options->progress(options->context, loader->last_tick)) {
+                status = FAIL(LOGCTL_E_STOPPED, "stopped after tick %" PRIu64, loader->last_tick);
+            }
+        }
     }
-    header->tick_count = decoder->applied;
-    header->last_tick = loader->last_tick = decoder_ticks(decoder)[decoder->applied - 1];
-    TRY(store_record(loader));
-    loader->has_ticks = loader->world_is_sound = true;
-    return goes_on ? LOGCTL_OK
-                   : FAIL(LOGCTL_E_STOPPED, "stopped after tick %" PRIu64, loader->last_tick);
+    if (sound > 0) {
+        header->tick_count = sound;
+        header->last_tick = loader->last_tick;
+        loader->has_ticks = true;
+        TRY(store_record(loader, status == LOGCTL_OK));
+    }
+    return status;
 }
 
 /* A damaged keyframe only repeats what the segments gave, so it is left out. */
@@ -90,7 +102,7 @@ static logctl_status store_keyframe(struct loader *loader) {
     }
     logctl_status status = lc_check_keyframe(header, &loader->world, &loader->codebook,
                                              &loader->decoder, &loader->workers.workers);
-    return status == LOGCTL_OK          ? store_record(loader)
+    return status == LOGCTL_OK          ? store_record(loader, true)
            : status == LOGCTL_E_DAMAGED ? LOGCTL_OK
                                         : status;
 }
@@ -124,7 +136,7 @@ static logctl_status load_segment(struct loader *loader) {
 /* Streams may follow one another, as `cat` joins them. */
 static void begin_stream(struct loader *loader) {
     lc_world_free(&loader->world);
-
+    loader->world.hashed = true;
     lc_codebook_free(&loader->codebook);
     loader->codebook = (logctl_codebook){0};
     loader->copier.revision = loader->link = 0;
@@ -165,9 +177,10 @@ logctl_status logctl_copy_stream(logctl_read read, void *source, const char *nam
     loader.copier.codebook = &loader.codebook;
     TRY(lc_options_read(&loader.copier.options, sizeof loader.copier.options, options));
     const struct writer *owner = writer->owner;
-    loader.stores_records = loader.world.hashed =
-        writer->index == 0 && !owner->has_ticks && owner->lane_count == 1 &&
-        writer->at == writer->start && owner->revolver.committer.sink.stream_fd < 0;
+    loader.world.hashed = true;
+    loader.stores_records = writer->index == 0 && !owner->has_ticks && owner->lane_count == 1 &&
+                            writer->at == writer->start &&
+                            owner->revolver.committer.sink.stream_fd < 0;
     lc_worker_pool_init(&loader.workers, owner->revolver.options.workers);
     logctl_status status = load(&loader);
     if (status == LOGCTL_E_DAMAGED && loader.has_ticks) {
