@@ -100,9 +100,9 @@ logctl_status lc_decoder_apply(struct decoder *decoder, struct world *world,
 logctl_status lc_decode_table(struct reading *reading, struct world *world,
                               struct entry_scratch *scratch, struct workers *workers);
 
-/* Compacts a table with its rows in rid order, as format 1 does. */
-logctl_status lc_decode_sort(struct world *world, struct table *table,
-                             struct entry_scratch *scratch);
+/* A keyframe of format 1 does not keep the slots and string numbers that its segments gave. So a
+ * world from that format is compacted by rid and swept before any segment that restarts. */
+logctl_status lc_decode_settle(struct world *world);
 
 /* Reads a count, then that many increasing numbers below `limit`. */
 logctl_status lc_decode_slots(struct reading *reading, size_t limit, struct slots *slots);

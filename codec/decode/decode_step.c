@@ -101,17 +101,11 @@ static logctl_status begin_record(struct decoder *decoder, struct world *world) 
     if (decoder->header.kind == RECORD_KEYFRAME) {
         lc_world_empty(world);
     }
-    if ((decoder->header.flags & RECORD_RESTART) == 0) {
-        return LOGCTL_OK;
+    if (decoder->header.flags & RECORD_RESTART) {
+        lc_world_restart(world);
+        TRY(lc_decode_settle(world));
     }
-    lc_world_restart(world);
-    for (logctl_table table = 0; decoder->header.version == 1 && table < world->table_count;
-         table++) {
-        TRY(lc_decode_sort(world, world_table(world, table), decoder->scratch));
-    }
-    for (logctl_key key = 0; decoder->header.version == 1 && key < world->key_count; key++) {
-        TRY(lc_column_sweep(world_column(world, key)));
-    }
+    world->is_from_format_1 = decoder->header.version == 1;
     return LOGCTL_OK;
 }
 

@@ -52,13 +52,28 @@ static logctl_status read_rids(struct reading *reading, struct buffer *rids) {
     return LOGCTL_OK;
 }
 
-logctl_status lc_decode_sort(struct world *world, struct table *table,
-                             struct entry_scratch *scratch) {
+static logctl_status sort(struct world *world, struct table *table, struct slots *new_slots) {
     if (table_is_in_order(table)) {
         return LOGCTL_OK;
     }
     TRY(lc_table_order(table));
-    return lc_table_compact(world, table, &table->order, &scratch->arrivals, NULL);
+    return lc_table_compact(world, table, &table->order, new_slots, NULL);
+}
+
+logctl_status lc_decode_settle(struct world *world) {
+    if (!world->is_from_format_1) {
+        return LOGCTL_OK;
+    }
+    struct slots new_slots = {0};
+    logctl_status status = LOGCTL_OK;
+    for (logctl_table table = 0; status == LOGCTL_OK && table < world->table_count; table++) {
+        status = sort(world, world_table(world, table), &new_slots);
+    }
+    lc_buffer_free(&new_slots.buffer);
+    for (logctl_key key = 0; status == LOGCTL_OK && key < world->key_count; key++) {
+        status = lc_column_sweep(world_column(world, key));
+    }
+    return status;
 }
 
 static logctl_status compact(struct reading *reading, struct world *world,
@@ -69,7 +84,7 @@ static logctl_status compact(struct reading *reading, struct world *world,
     case COMPACT_NOT:
         return LOGCTL_OK;
     case COMPACT_BY_RID:
-        return lc_decode_sort(world, table, scratch);
+        return sort(world, table, &scratch->arrivals);
     case COMPACT_BY_SLOT:
         order->buffer.size = 0;
         TRY(lc_slots_add_marked(order, table->live.data, 0, table->slot_count));

@@ -42,6 +42,7 @@ void lc_world_empty(struct world *world) {
         column->revision += 2;
     }
     world->hash = 0;
+    world->is_from_format_1 = false;
 }
 
 void lc_world_free(struct world *world) {

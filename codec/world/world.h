@@ -10,8 +10,9 @@
 struct world {
     struct buffer tables, columns;
     uint32_t table_count, key_count;
-    bool hashed;   /* it keeps the world hash up to date */
-    uint64_t hash; /* the sum of the columns' hashes */
+    bool hashed;           /* it keeps the world hash up to date */
+    uint64_t hash;         /* the sum of the columns' hashes */
+    bool is_from_format_1; /* the latest record applied to it was of that format */
 
     /* The tables and keys that have changed since lc_world_forget_changes. A reader keeps these. */
     struct slots changed_tables, changed_keys;

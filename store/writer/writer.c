@@ -1,6 +1,8 @@
 /* The writer's life: declarations, lanes, ticks and closing. writes.c has the writes themselves. */
 #include "writer.h"
 
+#include "decode.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -80,6 +82,7 @@ logctl_status lc_writer_start(struct writer *writer, struct world *world, uint64
     writer->has_ticks = writer->revolver.committer.sink.env.head.tick_count > 0;
     writer->old_keys = writer->has_ticks ? logctl_key_count(codebook) : 0;
     writer->last_tick = writer->revolver.committer.sink.env.head.last_tick;
+    TRY(lc_decode_settle(world));
     return lc_revolver_start(&writer->revolver, world, work);
 }
 
