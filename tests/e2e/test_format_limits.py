@@ -12,6 +12,7 @@ XXH3 = ctypes.CDLL(ctypes.util.find_library("xxhash")).XXH3_64bits_withSeed
 XXH3.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64]
 XXH3.restype = ctypes.c_uint64
 MIB = 1 << 20
+NEWER = 3
 
 
 def xxh3(data, seed=0):
@@ -37,12 +38,12 @@ def varint(number):
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
 
 
-def from_version_2(data, kinds):
+def from_a_newer_version(data, kinds):
     data = bytearray(data)
     at = data.find(MAGIC)
     while at >= 0:
         if data[at + 6] in kinds:
-            data[at + 4] = 2
+            data[at + 4] = NEWER
             seal(data, at)
         at = data.find(MAGIC, at + 1)
     return data
@@ -62,19 +63,19 @@ def stream(logctl):
     "info", "hash", "materialize", "history --rid 1", "bisect run.log", "dump -o out", "verify",
     "salvage -o out", "slice -o out", "truncate --after 1", "append"])
 def test_newer_log_is_refused_and_left_alone(logctl, stream, tmp_path, command, kinds):
-    newer = from_version_2((tmp_path / "run.log").read_bytes(), kinds)
+    newer = from_a_newer_version((tmp_path / "run.log").read_bytes(), kinds)
     (tmp_path / "newer.log").write_bytes(newer)
     name, *rest = command.split()
     done = logctl(name, "newer.log", *rest, input="tick,id,x\n3,1,7\n", check=False)
-    assert done.returncode == 2 and "newer format (version 2" in done.stderr
+    assert done.returncode == 2 and f"newer format (version {NEWER}" in done.stderr
     assert (tmp_path / "newer.log").read_bytes() == newer
 
 
 @pytest.mark.parametrize("command", ["append out.log in", "salvage in -o out.log"])
 def test_newer_stream_is_refused(logctl, stream, tmp_path, command):
-    (tmp_path / "in").write_bytes(from_version_2(b"".join(stream), b"CEKS"))
+    (tmp_path / "in").write_bytes(from_a_newer_version(b"".join(stream), b"CEKS"))
     done = logctl(*command.split(), check=False)
-    assert done.returncode == 2 and "newer format (version 2" in done.stderr
+    assert done.returncode == 2 and f"newer format (version {NEWER}" in done.stderr
 
 
 @pytest.mark.parametrize("command", ["append out.log in", "salvage in -o out.log"])

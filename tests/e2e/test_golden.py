@@ -20,8 +20,8 @@ FEATURES = [
     *decoder.TYPES.values(),
     *(f"{name} update" for name in decoder.TYPES.values() if name != "tag"),
     *(f"order {order}" for order in range(1, 9)), "f32 scale", "f64 scale", "f32 fix", "f64 fix",
-    "selected update", "whole update", "listed toggles", "toggles by flip", "tidy", "sweep",
-    "raw plane", "zstd plane", "keyframe", "restart", "skipped ticks", "numeric rids",
+    "selected update", "whole update", "listed toggles", "toggles by flip", "compaction by rid",
+    "sweep", "raw plane", "zstd plane", "keyframe", "restart", "skipped ticks", "numeric rids",
     "string rids", "events", "system", "metadata", "stream", "log", "pruned", "truncated",
 ]
 
@@ -111,7 +111,7 @@ def test_the_page_also_explains_what_is_written_today(write_scenario, ecosim, tm
 
 def test_the_decoder_notices_a_wrong_world(monkeypatch):
     def skip_fixes(key, section, slots):
-        if key.scale:
+        if key.predictor.scale:
             section.positions()
 
     monkeypatch.setattr(decoder.Key, "fix", skip_fixes)

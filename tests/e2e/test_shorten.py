@@ -48,7 +48,7 @@ def test_a_cut_that_would_leave_nothing_is_refused(logctl, command):
 def records(data, kind):
     """The offset, size and last tick of each record of a kind."""
     at = -1
-    while (at := data.find(b"\x89LGC\x01\x00" + kind, at + 1)) >= 0:
+    while (at := data.find(b"\x89LGC\x02\x00" + kind, at + 1)) >= 0:
         yield at, *struct.unpack_from("<I12xQ", data, at + 16)
 
 
@@ -61,23 +61,25 @@ def run(ecosim, tmp_path):
 def test_salvage_saves_all_but_the_ticks_that_verify_names(logctl, run, tmp_path):
     keyframes = sorted(tick for _, _, tick in records(run, b"K"))
     at, size, _ = next(record for record in records(run, b"S") if record[2] == keyframes[1])
+    first, = struct.unpack_from("<Q", run, at + 24)
     run[at + size // 4] ^= 1
     (tmp_path / "bad.log").write_bytes(run)
     done = logctl("verify", "bad.log", "--json", check=False)
     lost = [item["lost"] for item in json.loads(done.stdout)["damage"] if item["lost"]]
-    assert (done.returncode, lost) == (1, [{"from": keyframes[0] + 1, "to": keyframes[1] - 1}])
+    assert (done.returncode, lost) == (1, [{"from": first, "to": keyframes[1] - 1}])
     done = logctl("materialize", "bad.log", "--rids", 0, check=False)
-    assert f"ticks {keyframes[0] + 1} to" in done.stderr
-    assert done.stdout == logctl("materialize", "run.log", "--rids", 0, "--to", keyframes[0]).stdout
+    assert f"ticks {first} to" in done.stderr
+    assert done.stdout == logctl("materialize", "run.log", "--rids", 0, "--to", first - 1).stdout
 
     assert "cannot be replayed" in logctl("salvage", "bad.log", "-o", "saved.log").stdout
-    assert hashes(logctl, "saved.log") == (hashes(logctl, "run.log", "--to", keyframes[0])
+    assert hashes(logctl, "saved.log") == (hashes(logctl, "run.log", "--to", first - 1)
                                            + hashes(logctl, "run.log", "--from", keyframes[1]))
     assert (tmp_path / "bad.log").read_bytes() == run
 
 
 def test_a_damaged_keyframe_costs_no_tick(logctl, run, tmp_path):
     at, size, tick = next(records(run, b"K"))
+    first, = struct.unpack_from("<Q", run, at + 24)
     run[at + size // 4] ^= 1
     (tmp_path / "bad.log").write_bytes(run)
     done = logctl("verify", "bad.log", "--json", check=False)

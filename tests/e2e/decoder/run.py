@@ -1,0 +1,64 @@
+"""A whole log or stream."""
+import struct
+from collections import Counter, namedtuple
+
+import lmdb
+
+from .records import Bytes, read_record, require
+from .world import World
+
+Head = namedtuple("Head", "serial tick_count first last first_ordinal link generation open")
+
+
+class Run:
+    """A file's recorded `ticks` and its final `world`. Every keyframe is checked on the way."""
+
+    def __init__(self, path):
+        self.seen, self.ticks = Counter(), []
+        data = path.read_bytes()
+        if data.startswith(b"\x89LGC"):
+            self.read_stream(Bytes(data))
+        else:
+            self.read_log(path)
+
+    def read_stream(self, source):
+        records = []
+        while not records or records[-1].kind != b"E":
+            records.append(read_record(source))
+        require(self.replay(records) == records[-1].previous, "the end record's link")
+        self.seen["stream"] += 1
+
+    def read_log(self, path):
+        with lmdb.open(str(path), subdir=False, readonly=True, lock=False) as file:
+            with file.begin() as transaction:
+                stored = {key: read_record(Bytes(value)) for key, value in transaction.cursor()}
+        head = Head(*struct.unpack_from("<6Q2I", stored[b"H" + bytes(8)].sections[0]))
+        history = sorted((record for record in stored.values() if record.kind in b"SK"),
+                         key=lambda record: (record.last, record.kind == b"K"))
+        require(self.replay([stored[b"C" + bytes(8)], *history]) == head.link, "the head's link")
+        self.ticks = [world for world in self.ticks if world.tick >= head.first]
+        require((len(self.ticks), self.ticks[-1].tick) == (head.tick_count, head.last), "the span")
+        self.seen.update(log=1, pruned=head.first_ordinal, truncated=head.generation)
+
+    def replay(self, records):
+        """Returns the last segment's checksum."""
+        self.world, link = World(self.seen), 0
+        for record in records:
+            if record.kind == b"C":
+                codebook = record
+                self.world.declare(codebook)
+            elif record.kind == b"S":
+                require(record.previous == link, "a segment's link")
+                self.ticks += self.world.apply(record)
+                link = record.checksum
+            elif record.kind == b"K":
+                self.seen["keyframe"] += 1
+                world = World(self.seen)
+                world.declare(codebook)
+                tick, = world.apply(record)
+                if self.ticks:
+                    require((tick, record.previous) == (self.ticks[-1], link), "a keyframe's world")
+                else:
+                    self.seen["first keyframe"] += 1
+                    self.world, self.ticks, link = world, [tick], record.previous
+        return link

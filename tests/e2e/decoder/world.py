@@ -1,0 +1,106 @@
+"""The codebook, the world hash, and the ticks of a segment or keyframe."""
+from collections import namedtuple
+from itertools import islice
+
+from xxhash import xxh3_64_intdigest as xxh3
+
+from .key import Key, stage_of
+from .records import RESTART, Bytes, require
+from .section import Section
+from .table import Table
+
+U64 = 2**64 - 1
+
+# `cells` maps (key, rid) to the value's bits, or to a str's bytes.
+Tick = namedtuple("Tick", "tick hash cells")
+
+
+def mix(x):
+    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9 & U64
+    x = (x ^ x >> 27) * 0x94d049bb133111eb & U64
+    return x ^ x >> 31
+
+
+class World:
+    def __init__(self, seen):
+        self.tables, self.keys, self.meta, self.seen = [], [], {}, seen
+
+    def declare(self, codebook):
+        source = Bytes(codebook.sections[0])
+        tables = [(source.name(), source.varint()) for _ in range(source.varint())]
+        self.tables += [Table(*table, self.seen) for table in tables[len(self.tables):]]
+        keys = [(source.name(), source.varint(), source.name(), source.varint())
+                for _ in range(source.varint())]
+        for name, number, system, _ in keys[len(self.keys):]:
+            table, = (table for table in self.tables if table.name == name.partition(".")[0])
+            self.keys.append(Key(name, number, table, self.keys, self.seen))
+            self.seen["system"] += bool(system)
+        self.meta = {source.name(): source.name() for _ in range(source.varint())}
+        self.seen["metadata"] += len(self.meta)
+        while codebook.version > 1 and source:
+            number, is_table = divmod(source.varint(), 2)
+            owner, pairs = (self.tables if is_table else self.keys)[number], Bytes(source.bytes())
+            while pairs:
+                name = pairs.name()
+                owner.attributes[name] = pairs.bytes()
+                self.seen[f"attribute {name}"] += 1
+
+    def snapshot(self, tick):
+        cells, total = {}, 0
+        for key in self.keys:
+            for slot, (value, *_) in key.cells.items():
+                require(slot in key.table.live, "a cell in a slot that is not live")
+                rid = key.table.rids[slot]
+                value = key.strings[value - 1] if key.type == "str" else value
+                cells[key.name, rid] = value
+                r = xxh3(rid) if key.table.string_rids else mix(rid)
+                total += mix((r + key.term & U64) ^ (xxh3(value) if key.type == "str" else value))
+        return Tick(tick, total & U64, cells)
+
+    def restart(self, version):
+        for table in self.tables if version == 1 else ():
+            table.compact_by_rid()
+        for key in self.keys:
+            key.restart()
+            if version == 1 and key.type == "str":
+                key.sweep()
+
+    def step(self, index, tables, keys):
+        """Both lists pair a table or key with its section."""
+        for table in self.tables:
+            table.flipped = table.selected = ()
+        for key in self.keys:
+            key.stage = None
+        tables, keys = ([(owner, section, next(section.control))
+                         for owner, section in pairs if section.due == index]
+                        for pairs in (tables, keys))
+        for key, _, mode in keys:
+            key.stage = stage_of(mode)
+        for owner, section, mode in tables + sorted(keys, key=lambda entry: entry[0].stage):
+            owner.apply(section, mode)
+            section.end_entry()
+
+    def apply(self, record):
+        """Yields each tick of a segment or keyframe, once it has matched its recorded hash."""
+        def section(number, width=8):
+            return Section(record.sections[number], record.version, width, self.seen)
+
+        self.seen[f"version {record.version}"] += 1
+        if record.flags & RESTART:
+            self.seen["restart"] += 1
+            self.restart(record.version)
+        tables = [(table, section(1 + 2 * t))
+                  for t, table in enumerate(self.tables) if 1 + 2 * t in record.sections]
+        keys = [(key, section(2 + 2 * k, key.width))
+                for k, key in enumerate(self.keys) if 2 + 2 * k in record.sections]
+        ticks, tick = section(0), record.first - 1
+        for index in range(record.tick_count):
+            skipped = next(ticks.fresh)
+            self.seen["skipped ticks"] += skipped > 0
+            tick += 1 + skipped
+            self.step(index, tables, keys)
+            world = self.snapshot(tick)
+            require(world.hash.to_bytes(8, "little") == bytes(islice(ticks.text, 8)),
+                    f"world hash at tick {tick}")
+            yield world
+        require(tick == record.last, "last tick")
