@@ -157,7 +157,8 @@ static logctl_status salvage(struct salvager *salvager) {
             TRY(lc_checked_replay_note(replay,
                                        FAIL(LOGCTL_E_DAMAGED,
                                             "the index or the end is lost, so there may have been "
-                                            "later ticks than those that were found")));
+                                            "later ticks than those that were found, and ticks "
+                                            "that were once truncated may be back")));
         }
     }
     keep_history(salvager);

@@ -69,8 +69,9 @@ static int seek_each(logctl_log *log, int first, int last, const bool *needed) {
     return count;
 }
 
-/* Marks the steps that a log which is sound holds, all of which must be true. */
-static void read_new_log(const struct specimen *specimen, bool held[STEPS]) {
+/* Marks the steps that a log which is sound holds, all of which must be true. If `revivable` is
+ * given, an abandoned branch may stand in for the steps that it marks. */
+static void read_new_log(const struct specimen *specimen, const bool *revivable, bool held[STEPS]) {
     logctl_log *log;
     logctl_cursor *cursor;
     logctl_status status;
@@ -78,8 +79,11 @@ static void read_new_log(const struct specimen *specimen, bool held[STEPS]) {
     REQUIRE(logctl_cursor_open(log, NULL, &cursor) == LOGCTL_OK);
     while ((status = logctl_cursor_step(cursor)) == LOGCTL_OK) {
         int step = step_of(logctl_cursor_tick(cursor));
-        require_true_world(cursor);
-        REQUIRE(step >= 0 && step <= specimen->last);
+        REQUIRE(step >= 0 && step < STEPS);
+        if (revivable == NULL || !revivable[step] || !is_abandoned(cursor)) {
+            require_true_world(cursor);
+            REQUIRE(step <= specimen->last);
+        }
         held[step] = true;
     }
     REQUIRE(status == LOGCTL_END);
@@ -168,7 +172,7 @@ static bool read_copy(logctl_log *log, const struct specimen *specimen) {
     logctl_status status = logctl_copy(log, 0, UINT64_MAX, writer, NULL);
     bool whole = ended(status == LOGCTL_OK ? LOGCTL_END : status);
     REQUIRE(logctl_writer_close(writer) >= 0);
-    read_new_log(specimen, held);
+    read_new_log(specimen, NULL, held);
     for (int step = specimen->first; step <= specimen->last; step++) {
         REQUIRE(held[step] || !whole);
     }
@@ -207,11 +211,13 @@ static bool try_reading(const struct trial *trial) {
 struct losses {
     bool listed[STEPS];
     bool open_ended; /* it was said that the end is unknown */
+    bool may_revive; /* and that truncated ticks may be back */
 };
 
 static void note_loss(void *context, const logctl_damage *damage) {
     struct losses *losses = context;
     losses->open_ended |= strstr(damage->message, "later ticks") != NULL;
+    losses->may_revive |= strstr(damage->message, "may be back") != NULL;
     for (int step = 0; step < STEPS && damage->loses_ticks; step++) {
         losses->listed[step] |=
             damage->first_tick <= tick_of(step) && tick_of(step) <= damage->last_tick;
@@ -239,7 +245,13 @@ static void try_salvage(const struct trial *trial) {
     logctl_status status = logctl_salvage(HURT, writer, &options);
     REQUIRE(status == LOGCTL_OK || is_refusal(status));
     REQUIRE(logctl_writer_close(writer) >= 0);
-    read_new_log(specimen, held);
+    /* The end that was cut off may have held all that told of a rewind or a truncation. */
+    bool revivable[STEPS];
+    for (int step = 0; step < STEPS; step++) {
+        revivable[step] =
+            trial->size < specimen->size && losses.may_revive && !trial->replayable[step];
+    }
+    read_new_log(specimen, revivable, held);
     bool at_end = true;
     for (int step = specimen->last; step >= specimen->first; step--) {
         at_end &= !held[step];
@@ -293,7 +305,7 @@ static void try_loading(const struct trial *trial) {
                                 : names_ticks(status) || (is_refusal(status) && !before[0]));
     REQUIRE(logctl_writer_close(writer) >= 0);
     close(fd);
-    read_new_log(trial->specimen, held);
+    read_new_log(trial->specimen, NULL, held);
     for (int step = 0; step < STEPS; step++) {
         REQUIRE(held[step] == (status == LOGCTL_OK || before[step]));
     }

@@ -62,6 +62,13 @@ void require_true_world(logctl_cursor *cursor) {
     }
 }
 
+bool is_abandoned(logctl_cursor *cursor) {
+    int step = step_of(logctl_cursor_tick(cursor));
+    const logctl_column *noise;
+    REQUIRE(logctl_cursor_column(cursor, 0, &noise) == LOGCTL_OK && noise->count > 0);
+    return logctl_column_value(noise, 0).as.bits == noise_at(step, rid_at(step, 0)) + 1;
+}
+
 static void write_steps(logctl_writer *writer, int from, int to, bool wrong_branch) {
     for (int step = from; step < to; step++) {
         REQUIRE(write_step(writer, step, wrong_branch) == LOGCTL_OK);

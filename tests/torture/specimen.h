@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { STEPS = 96, PAGE = 4096, MAX_PARTS = 256 };
+enum { STEPS = 96, PAGE = 4096, MAX_PARTS = 512 };
 enum shape { PLAIN, TRUNCATED, PRUNED, STREAM, SHAPES };
 enum region { META, BRANCH, LEAF, FREE_LIST, RECORD, ANYWHERE, REGIONS };
 
@@ -47,6 +47,9 @@ logctl_status write_step(logctl_writer *writer, int step, bool wrong_branch);
 
 /* Gives up unless every cell under the cursor is the run's. */
 void require_true_world(logctl_cursor *cursor);
+
+/* Whether the cursor stands on a branch that the run abandoned. */
+bool is_abandoned(logctl_cursor *cursor);
 
 /* The steps that can be replayed from the records that are still whole in `bytes`. */
 void find_replayable(const struct specimen *specimen, const uint8_t *bytes, size_t size,
