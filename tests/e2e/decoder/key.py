@@ -135,5 +135,6 @@ class Key:
             self.sweep()
         if mode & 16:
             self.strings += section.strings()
-        for act in (self.update, self.toggle) if section.version > 1 else (self.toggle, self.update):
+        acts = (self.update, self.toggle)
+        for act in acts if section.version > 1 else reversed(acts):
             act(section, mode)
