@@ -24,6 +24,7 @@ def mix(x):
 class World:
     def __init__(self, seen):
         self.tables, self.keys, self.meta, self.seen = [], [], {}, seen
+        self.version = None  # of the latest segment or keyframe
 
     def declare(self, codebook):
         source = Bytes(codebook.sections[0])
@@ -57,12 +58,12 @@ class World:
                 total += mix((r + key.term & U64) ^ (xxh3(value) if key.type == "str" else value))
         return Tick(tick, total & U64, cells)
 
-    def restart(self, version):
-        for table in self.tables if version == 1 else ():
+    def restart(self, sorts):
+        for table in self.tables if sorts else ():
             table.compact_by_rid()
         for key in self.keys:
             key.restart()
-            if version == 1 and key.type == "str":
+            if sorts and key.type == "str":
                 key.sweep()
 
     def step(self, index, tables, keys):
@@ -88,7 +89,8 @@ class World:
         self.seen[f"version {record.version}"] += 1
         if record.flags & RESTART:
             self.seen["restart"] += 1
-            self.restart(record.version)
+            self.restart(sorts=self.version == 1)
+        self.version = record.version
         tables = [(table, section(1 + 2 * t))
                   for t, table in enumerate(self.tables) if 1 + 2 * t in record.sections]
         keys = [(key, section(2 + 2 * k, key.width))
