@@ -18,7 +18,11 @@ assert(
   host_machine.system() == 'linux' and host_machine.endian() == 'little' and cc.sizeof('void *') == 8,
   'logctl needs 64-bit little-endian Linux')
 
-# Results must not depend on whether the CPU fuses a multiply with an add.
+# A file's bits depend on each floating-point operation being rounded as it is written. CFLAGS would
+# override a project's arguments, but they come before a dependency's.
+exact_math_flags = ['-fno-fast-math', '-ffp-contract=off']
+exact_math_flags += host_machine.cpu_family() == 'x86_64' ? ['-mfpmath=sse'] : []
+exact_math = declare_dependency(compile_args: exact_math_flags)
 add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', language: ['c', 'cpp'])
 add_project_arguments('-Wshadow', '-Wstrict-prototypes', '-Wvla', language: 'c')
 
@@ -53,7 +57,7 @@ foreach room : [
     c_args: '-DLOGCTL_VERSION="@0@"'.format(meson.project_version()),
     include_directories: library_include,
     implicit_include_directories: false,
-    dependencies: library_deps,
+    dependencies: [library_deps, exact_math],
     gnu_symbol_visibility: 'hidden')
 endforeach
 

@@ -1,7 +1,7 @@
 # As in the library, each room is built with its own headers and those of the rooms before it.
 cli_include = []
 cli_parts = []
-cli_deps = [logctl_dep, libm]
+cli_deps = [logctl_dep, libm, exact_math]
 foreach room : [
   'common', 'import/text', 'import/schema', 'import/formats', 'import/ingest', 'export', 'report',
   'commands',

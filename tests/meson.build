@@ -5,13 +5,15 @@ test_env = {
 }
 
 # The naive model and the seeded writes that drive it.
-scenario_deps = [logctl_dep, libm, dependency('libxxhash')]
+scenario_deps = [logctl_dep, libm, exact_math, dependency('libxxhash')]
 scenario_dep = declare_dependency(
   link_with: static_library('scenario', 'model.c', 'scenario.c', 'series.c',
     dependencies: scenario_deps),
   dependencies: scenario_deps)
 write_scenario = executable('write-scenario', 'write_scenario.c',
   include_directories: library_include, dependencies: scenario_dep)
+write_scene = executable('write-scene', 'write_scene.c', dependencies: scenario_deps)
+replay_hashes = executable('replay-hashes', 'replay_hashes.c', dependencies: scenario_deps)
 print_cursor = executable('print-cursor', 'print_cursor.c', dependencies: logctl_dep)
 
 suite_sources = files(
@@ -21,6 +23,7 @@ suite_sources = files(
   'test_compare_random.c',
   'test_cursor.c',
   'test_ecosim.c',
+  'test_format_1.c',
   'test_harm.c',
   'test_live.c',
   'test_model.c',
@@ -31,6 +34,7 @@ suite_sources = files(
 )
 
 suite = executable('suite', suite_sources,
+  c_args: '-DGOLDEN="@0@"'.format(meson.current_source_dir() / 'golden'),
   dependencies: [scenario_dep, ecosim_dep, dependency('criterion')])
 test('library', suite, env: test_env, timeout: 300)
 test('library with portable kernels', suite,
@@ -62,9 +66,11 @@ foreach half : ['1', '2']
       'ECOSIM': ecosim_exe.full_path(),
       'POND': pond.full_path(),
       'PRINT_CURSOR': print_cursor.full_path(),
+      'REPLAY_HASHES': replay_hashes.full_path(),
+      'WRITE_SCENE': write_scene.full_path(),
       'WRITE_SCENARIO': write_scenario.full_path(),
     },
-    depends: [logctl_exe, ecosim_exe, write_scenario, print_cursor, pond],
+    depends: [logctl_exe, ecosim_exe, write_scenario, write_scene, replay_hashes, print_cursor, pond],
     priority: 1,
     timeout: 600)
 endforeach

@@ -17,6 +17,6 @@ foreach name, flags : kernel_sets
     c_args: ['-DKERNEL_SET=lc_kernels_' + name, '-DKERNEL_SET_NAME="@0@"'.format(name),
       '-fno-trapping-math'] + flags,
     include_directories: library_include,
-    dependencies: library_deps,
+    dependencies: [library_deps, exact_math],
     gnu_symbol_visibility: 'hidden')
 endforeach

@@ -51,3 +51,8 @@ def ecosim(tmp_path):
 @pytest.fixture
 def write_scenario(tmp_path):
     return Program(os.environ.get("WRITE_SCENARIO", BUILD / "tests/write-scenario"), tmp_path)
+
+
+@pytest.fixture
+def write_scene(tmp_path):
+    return Program(os.environ.get("WRITE_SCENE", BUILD / "tests/write-scene"), tmp_path)

@@ -1,46 +1,40 @@
-"""Files of format version 1, which every later logctl must read, and docs/format.md must explain.
+"""Files that every later logctl must read, and that docs/format.md must explain.
 
-Never regenerate a file in tests/golden: a change that needs that breaks users' logs. Add another.
+Never remake a file of a released format: a change that needs that breaks users' logs. Add another.
+No release has written format 2 yet, so tests/golden/2/remake.sh may remake those.
 """
 import re
-import shutil
 import struct
 from collections import Counter
 from functools import cache
-from pathlib import Path
 
 import pytest
 
 import decoder
+from golden import FILES, FORMAT_1, FORMAT_2, GOLDEN, MIXED, expected_hashes, load
 
-GOLDEN = Path(__file__).resolve().parents[1] / "golden"
-FILES = ["types.stream", "decimals.stream", "orders.stream", "strings.stream", "pruned.log",
-         "truncated.log"]
-FEATURES = [
+IN_BOTH = [
     *decoder.TYPES.values(),
     *(f"{name} update" for name in decoder.TYPES.values() if name != "tag"),
-    *(f"order {order}" for order in range(1, 9)), "f32 scale", "f64 scale", "f32 fix", "f64 fix",
-    "selected update", "whole update", "listed toggles", "toggles by flip", "compaction by rid",
-    "sweep", "raw plane", "zstd plane", "keyframe", "restart", "skipped ticks", "numeric rids",
-    "string rids", "events", "system", "metadata", "stream", "log", "pruned", "truncated",
+    "order 1", "order 2", "order 3", "f32 scale", "f64 scale", "f32 fix", "f64 fix",
+    "selected update", "whole update", "listed toggles", "toggles by flip", "sweep", "raw plane",
+    "zstd plane", "keyframe", "restart", "skipped ticks", "numeric rids", "string rids", "events",
+    "system", "metadata", "stream",
+]
+IN_FORMAT_1 = [*(f"order {order}" for order in range(4, 9)), "compaction by rid", "log", "pruned",
+               "truncated"]
+IN_FORMAT_2 = [
+    *(f"{name} {feature}" for name in ("f32", "f64") for feature in (
+        "link to new values", "link to old values", "own past", "subnormal prediction",
+        "prediction with a NaN", "prediction with an infinity", "prediction with overflow")),
+    "compaction by slot", "compaction as listed", "some members", "listed update", "skipped block",
+    "several parts", "attribute precision",
 ]
 
 
 @cache
 def decoded(name):
     return decoder.Run(GOLDEN / name)
-
-
-def expected_hashes(name):
-    return (GOLDEN / name).with_suffix(".hashes").read_text()
-
-
-def load(logctl, name):
-    """As run.log, so that nothing is written beside the golden file."""
-    if name.endswith(".log"):
-        shutil.copy(GOLDEN / name, logctl.directory / "run.log")
-    else:
-        logctl("append", "run.log", GOLDEN / name)
 
 
 def csv_rows(data):
@@ -95,10 +89,17 @@ def test_materialize_gives_the_decoders_cells(logctl, name):
                      for world in run.ticks for cell, value in world.cells.items()}
 
 
-def test_together_they_cover_every_type_and_encoding():
-    seen = sum((decoded(name).seen for name in FILES), Counter())
-    assert [feature for feature in FEATURES if not seen[feature]] == []
+@pytest.mark.parametrize("version, names, features", [(1, FORMAT_1, IN_FORMAT_1),
+                                                      (2, FORMAT_2, IN_FORMAT_2)])
+def test_together_they_cover_every_type_and_encoding(version, names, features):
+    seen = sum((decoded(name).seen for name in names), Counter())
+    assert [feature for feature in IN_BOTH + features if not seen[feature]] == []
+    assert [feature for feature in seen if feature.startswith("version")] == [f"version {version}"]
+
+
+def test_the_logs_start_from_a_keyframe_and_one_changes_format():
     assert decoded("pruned.log").seen["first keyframe"]
+    assert decoded(MIXED).seen["version 1"] and decoded(MIXED).seen["version 2"]
 
 
 def test_the_page_also_explains_what_is_written_today(write_scenario, ecosim, tmp_path):
@@ -117,3 +118,28 @@ def test_the_decoder_notices_a_wrong_world(monkeypatch):
     monkeypatch.setattr(decoder.Key, "fix", skip_fixes)
     with pytest.raises(decoder.Damaged, match="world hash at tick"):
         decoder.Run(GOLDEN / "decimals.stream")
+
+
+def backwards(predictor, inputs):
+    total = 0.0
+    for weight, x in reversed(list(zip(predictor.weights, inputs))):
+        total = predictor.rounded(total + predictor.rounded(weight * x))
+    return total
+
+
+def fused(predictor, inputs):
+    total = 0.0
+    for weight, x in zip(predictor.weights, inputs):
+        total = predictor.rounded(total + weight * x)
+    return total
+
+
+def flushed(predictor, inputs, exact=decoder.Linear.weighted_sum):
+    return exact(predictor, [0.0 if abs(x) < 2.0**-1022 else x for x in inputs])
+
+
+@pytest.mark.parametrize("arithmetic", [backwards, fused, flushed])
+def test_the_bodies_show_up_any_other_arithmetic(monkeypatch, arithmetic):
+    monkeypatch.setattr(decoder.Linear, "weighted_sum", arithmetic)
+    with pytest.raises(decoder.Damaged, match="world hash at tick"):
+        decoder.Run(GOLDEN / "2/bodies.stream")

@@ -4,7 +4,8 @@ It is slow and plain on purpose. `seen` counts the features that it meets, so th
 what a file covers.
 """
 from .key import TYPES, Key
+from .predictors import Linear
 from .records import Bytes, Damaged, read_record
 from .run import Run
 
-__all__ = ["TYPES", "Bytes", "Damaged", "Key", "Run", "read_record"]
+__all__ = ["TYPES", "Bytes", "Damaged", "Key", "Linear", "Run", "read_record"]

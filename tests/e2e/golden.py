@@ -1,0 +1,22 @@
+"""The files in tests/golden. Each has its hashes beside it."""
+import shutil
+from pathlib import Path
+
+GOLDEN = Path(__file__).resolve().parents[1] / "golden"
+FORMAT_1 = ["types.stream", "decimals.stream", "orders.stream", "strings.stream", "pruned.log",
+            "truncated.log"]
+FORMAT_2 = [f"2/{name}.stream" for name in ("example", "bodies", "crowd", "types")]
+MIXED = "2/mixed.log"
+FILES = [*FORMAT_1, *FORMAT_2, MIXED]
+
+
+def expected_hashes(name):
+    return (GOLDEN / name).with_suffix(".hashes").read_text()
+
+
+def load(logctl, name):
+    """As run.log, so that nothing is written beside the golden file."""
+    if name.endswith(".log"):
+        shutil.copy(GOLDEN / name, logctl.directory / "run.log")
+    else:
+        logctl("append", "run.log", GOLDEN / name)

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Remakes the golden files of format 2 with the programs in build/. Once a release has written that
+# format, they are frozen like those of format 1, and this script must go.
+set -euo pipefail
+cd "$(dirname "$0")"
+PATH=$PWD/../../../build/cli:$PWD/../../../build/tests:$PATH
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+for scene in example bodies crowd; do
+    write-scene "$scene" >"$scene.stream"
+done
+write-scenario 36 >types.stream
+for stream in *.stream; do
+    logctl append "$scratch/$stream.log" "$stream"
+    logctl hash "$scratch/$stream.log" >"${stream%.stream}.hashes"
+done
+
+# Format 1 up to one of its keyframes, and then the same run in format 2.
+cp ../pruned.log mixed.log
+cp ../pruned.hashes mixed.hashes
+logctl truncate mixed.log --after 200
+logctl dump ../pruned.log --from 201 | logctl append mixed.log
