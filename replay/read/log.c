@@ -230,6 +230,7 @@ logctl_status logctl_duplicate(const logctl_log *log, logctl_log **copy) {
         return FAIL_MEMORY();
     }
     memcpy((*copy)->path, log->path, strlen(log->path) + 1);
+    lc_worker_pool_init(&(*copy)->workers, log->workers.size);
     int error = lc_os_duplicate(log->file.fd, &(*copy)->file.fd);
     logctl_status status =
         error == 0 ? refresh(*copy) : FAIL(LOGCTL_E_IO, "cannot open: %s", strerror(error));
