@@ -7,7 +7,7 @@ test_env = {
 # The naive model and the seeded writes that drive it.
 scenario_deps = [logctl_dep, libm, exact_math, dependency('libxxhash')]
 scenario_dep = declare_dependency(
-  link_with: static_library('scenario', 'model.c', 'scenario.c', 'series.c',
+  link_with: static_library('scenario', 'model.c', 'scenario.c', 'series.c', 'swarm.c',
     dependencies: scenario_deps),
   dependencies: scenario_deps)
 write_scenario = executable('write-scenario', 'write_scenario.c',
@@ -19,14 +19,17 @@ print_cursor = executable('print-cursor', 'print_cursor.c', dependencies: logctl
 suite_sources = files(
   'model_check.c',
   'scratch.c',
+  'test_columns.c',
   'test_compare.c',
   'test_compare_random.c',
   'test_cursor.c',
   'test_ecosim.c',
   'test_format_1.c',
   'test_harm.c',
+  'test_links.c',
   'test_live.c',
   'test_model.c',
+  'test_threads.c',
   'test_upkeep.c',
   'test_verdict.c',
   'test_window.c',
@@ -38,7 +41,7 @@ suite = executable('suite', suite_sources,
   dependencies: [scenario_dep, ecosim_dep, dependency('criterion')])
 test('library', suite, env: test_env, timeout: 300)
 test('library with portable kernels', suite,
-  args: ['--filter', 'model/@(smooth|decimals|sparse|churn)'],
+  args: ['--filter', 'model/@(smooth|decimals|sparse|churn|bodies)'],
   env: test_env + {'LOGCTL_SIMD': 'off'}, timeout: 300)
 
 test('other platforms',
@@ -46,7 +49,7 @@ test('other platforms',
     dependencies: [scenario_dep, dependency('criterion')]),
   env: test_env, timeout: 120)
 
-test('threads', executable('thread-stress', 'thread_stress.c', dependencies: logctl_dep),
+test('threads', executable('thread-stress', 'thread_stress.c', dependencies: scenario_dep),
   args: meson.current_build_dir() / 'thread-stress.log', env: test_env, timeout: 120)
 
 # The manual's C example, cut out of its page.

@@ -8,7 +8,10 @@
 
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])
 
-enum { MAX_ROWS = 4096 };
+enum { MAX_ROWS = 4096, CHUNK_ROWS = 100 };
+
+/* Not the number of shapes, so that a new shape leaves the others' courses as they are. */
+enum { SEED_STRIDE = 6 };
 
 /* How a row's number becomes its rid. */
 typedef enum naming { CONTIGUOUS, GENERATIONS, SCATTERED, NAMED, EMITTED, NAMINGS } naming;
@@ -29,6 +32,7 @@ static const recipe recipes[SCENARIO_SHAPES] = {
     [SCENARIO_SPARSE] = {1, 4, MAX_ROWS, 5, 60, 1, 2},
     [SCENARIO_CHURN] = {2, 3, 1500, 30, 10, 70, 4},
     [SCENARIO_STRINGS] = {2, 3, 700, 70, 20, 40, 4},
+    [SCENARIO_BODIES] = {2, 6, 700, 90, 4, 3, 3},
 };
 
 typedef struct roster {
@@ -87,6 +91,10 @@ static void add_key(scenario *s, logctl_table table) {
     } else if (s->shape == SCENARIO_STRINGS && chance(s, 80)) {
         values.kind = chance(s, 70) ? SERIES_NOISE : SERIES_STEADY;
         type = LOGCTL_STR;
+    } else if (s->shape == SCENARIO_BODIES) {
+        values.kind = SERIES_EDGES;
+        values.exceptions /= 10;
+        type = (table + s->seed) % 2 == 0 ? LOGCTL_F32 : LOGCTL_F64;
     }
     char column[16];
     snprintf(column, sizeof column, "k.%" PRIu32, s->model.key_count);
@@ -138,7 +146,27 @@ static rid_pair rid_of(scenario *s, logctl_table table, uint64_t row) {
     return (rid_pair){rid, rid + r->offset};
 }
 
+/* Keys come in pairs: a position, and then the velocity that it integrates. Some pairs take the
+ * velocity of the tick before. Each sum is rounded to the key's type. */
+static uint64_t body_value(const scenario *s, logctl_key key, uint64_t row) {
+    bool is_f32 = s->model.keys[key].type == LOGCTL_F32;
+    uint64_t age = s->model.tick_count + (key % 4 != 2);
+    double value = 0;
+    for (uint64_t step = key % 2 == 0 ? 0 : age; step <= age; step++) {
+        uint64_t noise = model_mix(model_mix(row) + step * MODEL_KEYS + key / 2);
+        double velocity = (double)(noise >> 11) * 0x1p-51 - 2;
+        value += (is_f32 ? (float)velocity : velocity) * (key % 2 == 0 ? 0.125 : 1);
+        value = is_f32 ? (float)value : value;
+    }
+    uint64_t bits = 0;
+    memcpy(&bits, is_f32 ? (const void *)&(float){(float)value} : &value, is_f32 ? 4 : 8);
+    return bits;
+}
+
 static uint64_t value_of(scenario *s, logctl_key key, uint64_t row) {
+    if (s->shape == SCENARIO_BODIES && below(s, 1000) >= s->series[key].exceptions) {
+        return body_value(s, key, row);
+    }
     return series_value(&s->series[key], &s->model, key, row, s->model.tick_count, &s->random);
 }
 
@@ -244,6 +272,20 @@ static void write_columns(scenario *s, logctl_table table, const uint64_t *rows,
     free(pairs);
 }
 
+static void write_chunks(scenario *s, logctl_table table) {
+    roster *r = &s->rosters[table];
+    for (size_t left = chance(s, 10) ? r->count : 0; left > 1; left--) {
+        size_t other = below(s, left);
+        uint64_t row = r->rows[other];
+        r->rows[other] = r->rows[left - 1];
+        r->rows[left - 1] = row;
+    }
+    for (size_t at = 0; at < r->count; at += CHUNK_ROWS) {
+        write_columns(s, table, r->rows + at,
+                      r->count - at < CHUNK_ROWS ? r->count - at : CHUNK_ROWS);
+    }
+}
+
 static void clear_table(scenario *s, logctl_table table) {
     model_clear(&s->model, table);
     WRITE(s, logctl_clear, table);
@@ -302,7 +344,11 @@ static void change_table(scenario *s, logctl_table table) {
         if (r->frames) {
             clear_table(s, table);
         }
-        write_columns(s, table, r->rows, r->count);
+        if (s->shape == SCENARIO_BODIES) {
+            write_chunks(s, table);
+        } else {
+            write_columns(s, table, r->rows, r->count);
+        }
     }
     for (uint64_t n = below(s, s->recipe.cells + 1); n > 0 && r->count > 0; n--) {
         write_cell(s, table, r->rows[below(s, r->count)]);
@@ -363,7 +409,7 @@ scenario *scenario_new(scenario_shape shape, uint64_t seed) {
     s->shape = shape;
     s->recipe = recipes[shape];
     s->seed = seed;
-    s->random = model_mix(seed * SCENARIO_SHAPES + shape);
+    s->random = model_mix(seed * SEED_STRIDE + shape);
     return s;
 }
 

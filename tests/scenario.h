@@ -14,6 +14,7 @@ typedef enum scenario_shape {
     SCENARIO_SPARSE,   /* thousands of rows, of which few change at a time */
     SCENARIO_CHURN,    /* rows that are born and die by the hundred */
     SCENARIO_STRINGS,  /* string rids and values that never come again */
+    SCENARIO_BODIES,   /* positions that integrate velocities, written in shuffled chunks */
     SCENARIO_SHAPES
 } scenario_shape;
 

@@ -136,3 +136,7 @@ Test(model, churn) {
 Test(model, strings) {
     run_trials(SCENARIO_STRINGS, 6);
 }
+
+Test(model, bodies) {
+    run_trials(SCENARIO_BODIES, 6);
+}

@@ -1,9 +1,10 @@
 /* Lanes, the flusher, the committer and a live reader at once. A plain program, because Criterion
  * does not start under TSan. Every lane writes the same cells, so any order but (barrier, lane,
- * sequence) gives a wrong world.
+ * sequence) gives a wrong world. Then a world that is large enough for the worker pools.
  *
  * usage: thread-stress NEW_LOG */
-#include <logctl.h>
+#include "swarm.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -114,6 +115,31 @@ static logctl_writer *create(const char *path) {
     return writer;
 }
 
+static void use_the_pools(const char *path) {
+    swarm bodies = swarm_new(1 << 17, 12, 0);
+    logctl_writer_options options = {.size = sizeof options, .keyframe_spacing = 6, .workers = 3};
+    logctl_writer *writer;
+    MUST(logctl_writer_open(path, &options, &writer));
+    MUST(swarm_write(&bodies, writer, 0, bodies.ticks));
+    MUST(logctl_writer_close(writer));
+    MUST(logctl_verify(path, NULL));
+
+    logctl_log *log;
+    logctl_cursor *cursor;
+    const logctl_key keys[] = {SWARM_X, SWARM_Y};
+    MUST(logctl_open(path, &log));
+    logctl_set_workers(log, 3);
+    MUST(logctl_cursor_open(log, &(logctl_cursor_options){sizeof(logctl_cursor_options), keys, 2},
+                            &cursor));
+    for (size_t tick = 0; tick < bodies.ticks; tick++) {
+        MUST(logctl_cursor_step(cursor));
+        require(swarm_matches(&bodies, cursor, keys[tick % 2]), "the workers read another world");
+    }
+    logctl_cursor_close(cursor);
+    logctl_close(log);
+    free(bodies.values);
+}
+
 int main(int argc, char **argv) {
     require(argc == 2, "usage: thread-stress NEW_LOG");
     logctl_writer *writer = create(argv[1]);
@@ -141,5 +167,7 @@ int main(int argc, char **argv) {
     for (size_t i = 0; i <= LANES; i++) {
         pthread_join(threads[i], NULL);
     }
+    require(unlink(argv[1]) == 0, "cannot remove the log");
+    use_the_pools(argv[1]);
     return unlink(argv[1]);
 }

@@ -1,0 +1,145 @@
+/* Two things that change what a column call records: LOGCTL_SAME_ROWS, and a precision. */
+#include "scratch.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { X, Y, OTHER }; /* keys: the first two are of one table */
+
+static logctl_writer *writer;
+
+static void open_writer(void) {
+    assert_ok(logctl_writer_open(scratch_path("run.log"), NULL, &writer));
+    assert_ok(logctl_declare_key(writer, "t.x", LOGCTL_F64, NULL));
+    assert_ok(logctl_declare_key(writer, "t.y", LOGCTL_F64, NULL));
+    assert_ok(logctl_declare_key(writer, "u.z", LOGCTL_F64, NULL));
+}
+
+static void close_writer(void) {
+    logctl_writer_close(writer);
+    scratch_remove();
+}
+
+TestSuite(columns, .init = open_writer, .fini = close_writer);
+
+/* The last tick's values of a key, in rid order, must have these bits. */
+static void expect(logctl_key key, const double *values, size_t count) {
+    logctl_log *log = NULL;
+    logctl_cursor *cursor = NULL;
+    const logctl_column *column = NULL;
+    assert_ok(logctl_flush(writer));
+    assert_ok(logctl_verify(scratch_path("run.log"), NULL));
+    assert_ok(logctl_open(scratch_path("run.log"), &log));
+    assert_ok(logctl_cursor_open(log, NULL, &cursor));
+    assert_ok(logctl_cursor_seek(cursor, logctl_info(log)->last_tick));
+    assert_ok(logctl_cursor_column(cursor, key, &column));
+    cr_assert_eq(column->count, count);
+    cr_assert_arr_eq(column->values, values, count * sizeof *values);
+    logctl_cursor_close(cursor);
+    logctl_close(log);
+}
+
+static const uint64_t rids[] = {30, 10, 20};
+static const double values[] = {3, 1, 2};
+
+static logctl_status same_rows(logctl_writer *lane, logctl_key key, size_t count) {
+    return logctl_set_column(lane, key, LOGCTL_SAME_ROWS, values, NULL, count);
+}
+
+Test(columns, same_rows_are_the_latest_columns_whatever_comes_between) {
+    assert_ok(logctl_set_column(writer, X, (uint64_t[]){10, 30, 20}, values, NULL, 3));
+    assert_ok(logctl_set_column(writer, X, rids, values, NULL, 3));
+    assert_ok(logctl_set_f64(writer, OTHER, 5, 0));
+    assert_ok(logctl_delete(writer, 0, 10));
+    assert_ok(same_rows(writer, Y, 3));
+    assert_ok(logctl_end_tick(writer, 0));
+    expect(X, (double[]){0, 2, 3}, 3);
+    expect(Y, (double[]){1, 2, 3}, 3);
+
+    assert_ok(logctl_set_column(writer, X, NULL, values, NULL, 3));
+    assert_ok(logctl_clear(writer, 0));
+    assert_ok(same_rows(writer, Y, 3));
+    assert_ok(logctl_end_tick(writer, 1));
+    expect(Y, values, 3);
+}
+
+Test(columns, same_rows_are_refused_without_a_like_column_before) {
+    static const char words[] = "LOGCTL_SAME_ROWS needs";
+    logctl_writer *lane = NULL;
+    assert_ok(logctl_lane(writer, 1, &lane));
+    assert_error(same_rows(writer, Y, 3), LOGCTL_E_INVALID, words);
+    assert_ok(logctl_set_column(writer, X, rids, values, NULL, 3));
+    assert_error(same_rows(writer, Y, 2), LOGCTL_E_INVALID, words);
+    assert_error(same_rows(writer, OTHER, 3), LOGCTL_E_INVALID, words);
+    assert_error(same_rows(lane, Y, 3), LOGCTL_E_INVALID, words);
+    assert_ok(logctl_join(writer));
+    assert_error(same_rows(writer, Y, 3), LOGCTL_E_INVALID, words);
+    assert_ok(logctl_set_column(writer, X, rids, values, NULL, 3));
+    logctl_discard_tick(writer);
+    assert_error(same_rows(writer, Y, 3), LOGCTL_E_INVALID, words);
+    assert_ok(logctl_set_column(writer, X, rids, values, NULL, 3));
+    assert_ok(logctl_end_tick(writer, 0));
+    assert_error(same_rows(writer, Y, 3), LOGCTL_E_INVALID, words);
+    assert_ok(logctl_end_tick(writer, 1));
+    expect(Y, (double[]){0, 0, 0}, 3);
+}
+
+Test(columns, a_precision_rounds_cells_and_columns_alike) {
+    const double given[] = {0.0014, -2.71828, -0.0004, 0.3, 1e300, INFINITY, NAN};
+    const double rounded[] = {0.001, -2.718, 0, 0.3, 1e300, INFINITY, NAN};
+    enum { COUNT = sizeof given / sizeof *given };
+    assert_ok(logctl_declare_precision(writer, X, 0.001));
+    assert_ok(logctl_set_precisions(writer, (logctl_precision[]){{"y", 5}, {"t.*", 0.001}}, 2));
+    assert_ok(logctl_set_column(writer, X, NULL, given, NULL, COUNT));
+    assert_ok(logctl_set_column(writer, OTHER, NULL, given, NULL, COUNT));
+    for (size_t i = 0; i < COUNT; i++) {
+        assert_ok(logctl_set_f64(writer, Y, i, given[i]));
+    }
+    assert_ok(logctl_end_tick(writer, 0));
+    expect(X, rounded, COUNT);
+    expect(Y, rounded, COUNT);
+    expect(OTHER, given, COUNT);
+}
+
+Test(columns, a_precision_is_refused_where_it_cannot_hold) {
+    logctl_key count = 0;
+    assert_ok(logctl_declare_key(writer, "t.count", LOGCTL_I32, &count));
+    assert_error(logctl_declare_precision(writer, count, 1), LOGCTL_E_INVALID, "only a float");
+    assert_error(logctl_declare_precision(writer, 99, 1), LOGCTL_E_INVALID, "not declared");
+    const double bad[] = {0, -1, NAN, INFINITY, 1e-31};
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
+        assert_error(logctl_declare_precision(writer, X, bad[i]), LOGCTL_E_INVALID, "must lie");
+        assert_error(logctl_set_precisions(writer, &(logctl_precision){"none", bad[i]}, 1),
+                     LOGCTL_E_INVALID, "must lie");
+    }
+    assert_ok(logctl_declare_precision(writer, X, 0.5));
+    assert_ok(logctl_end_tick(writer, 0));
+    assert_ok(logctl_declare_precision(writer, X, 0.5));
+    assert_error(logctl_declare_precision(writer, X, 0.25), LOGCTL_E_INVALID,
+                 "has the precision 0.5");
+    assert_error(logctl_declare_precision(writer, Y, 0.5), LOGCTL_E_INVALID, "recorded exactly");
+}
+
+static ptrdiff_t read_file(void *file, void *buffer, size_t size) {
+    return (ptrdiff_t)fread(buffer, 1, size, file);
+}
+
+/* The flusher may store the codebook between the two declarations. */
+Test(columns, a_copy_keeps_a_precision_that_the_stream_tells_late) {
+    FILE *file = fopen(scratch_path("run.stream"), "w+b");
+    cr_assert_not_null(file);
+    logctl_writer *source = NULL;
+    assert_ok(logctl_writer_open_stream(fileno(file), NULL, &source));
+    assert_ok(logctl_end_tick(source, 1));
+    assert_ok(logctl_declare_key(source, "late.x", LOGCTL_F64, NULL));
+    assert_ok(logctl_flush(source));
+    assert_ok(logctl_declare_precision(source, 0, 2));
+    assert_ok(logctl_set_f64(source, 0, 0, 3.5));
+    assert_ok(logctl_end_tick(source, 2));
+    assert_ok(logctl_writer_close(source));
+    cr_assert_eq(fseek(file, 0, SEEK_SET), 0);
+    assert_ok(logctl_copy_stream(read_file, file, "stream", writer, NULL));
+    fclose(file);
+    cr_assert_eq(logctl_key_at(logctl_writer_codebook(writer), OTHER + 1)->precision, 2);
+    expect(OTHER + 1, (double[]){4}, 1);
+}
