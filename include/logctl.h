@@ -237,9 +237,22 @@ LOGCTL_API logctl_status logctl_declare_system(logctl_writer *writer, logctl_key
 
 /* Gives up exactness for size: a float key's values are rounded to the nearest multiple of `step`,
  * such as 0.001, before they are recorded and hashed. Call it in the same tick as the key's first
- * declaration. It holds for the life of the log. */
+ * declaration. It holds for the life of the log. The step lies between 1e-30 and 1e30. A value is
+ * kept as it is if it is not finite, or beyond 2^22 steps in an f32 and 2^50 in an f64. */
 LOGCTL_API logctl_status logctl_declare_precision(logctl_writer *writer, logctl_key key,
                                                   double step);
+
+/* This struct never grows. */
+typedef struct logctl_precision {
+    const char *keys; /* a glob, matched against "table.column" and against "column" */
+    double step;
+} logctl_precision;
+
+/* Declares a precision for each float key that matches, now and until the writer is closed, also
+ * for keys that a copy brings. The last glob to match a key wins. The list replaces any earlier
+ * one. It is refused if a key that matches was recorded exactly, or with another step. */
+LOGCTL_API logctl_status logctl_set_precisions(logctl_writer *writer,
+                                               const logctl_precision *precisions, size_t count);
 
 /* Sets or replaces a metadata entry. "dt" is the time per tick. */
 LOGCTL_API logctl_status logctl_set_meta(logctl_writer *writer, const char *name,
@@ -262,11 +275,16 @@ LOGCTL_API logctl_status logctl_set_uint(logctl_writer *writer, logctl_key key, 
 LOGCTL_API logctl_status logctl_set_str(logctl_writer *writer, logctl_key key, uint64_t rid,
                                         const char *data, size_t size);
 
+/* As the `rids` of logctl_set_column: the rows of the latest column that this writer or lane
+ * accepted. It saves comparing the rids with that column's, which reads them all again. That column
+ * must have the same table and count, and come after the last logctl_join, logctl_end_tick or
+ * logctl_discard_tick; otherwise the call is refused. Other kinds of write may come between. */
+#define LOGCTL_SAME_ROWS ((const uint64_t *)8)
+
 /* Sets `count` cells of one key: the fast way to write. `rids` NULL means rows 0 to count - 1
  * or, in an event table, the latest `count` records emitted. `values` has the key's type. Where
  * `mask` has a 0 the cell is unset instead; NULL sets all. Consecutive calls with equal rids share
  * one copy of them. */
-#define LOGCTL_SAME_ROWS ((const uint64_t *)8)
 LOGCTL_API logctl_status logctl_set_column(logctl_writer *writer, logctl_key key,
                                            const uint64_t *rids, const void *values,
                                            const uint8_t *mask, size_t count);
@@ -356,8 +374,8 @@ LOGCTL_API logctl_status logctl_refresh(logctl_log *log);
 
 /* Sets how many threads decode the log's large ticks, by key, counting the caller's; at most 16.
  * The results are the same for any count. The default, which 0 restores, is LOGCTL_WORKERS from the
- * environment, or else the number of cores up to 8. A writer's default leaves the simulation a
- * core. */
+ * environment, or else the number of cores up to 8. A duplicate starts with its original's count.
+ * A writer's default leaves the simulation a core. */
 LOGCTL_API void logctl_set_workers(logctl_log *log, uint32_t count);
 
 /* Both are valid until the log is closed, and logctl_refresh updates them. */
@@ -609,6 +627,14 @@ typedef struct logctl_divergence {
     uint64_t hash_b;
 } logctl_divergence;
 
+/* A compared key that has a precision in either log; 0 means exact. If the two differ, then even
+ * equal runs differ in this key. A log that lacks the key counts as having the other's. */
+typedef struct logctl_rounded_key {
+    const char *name;
+    double a;
+    double b;
+} logctl_rounded_key;
+
 typedef struct logctl_comparison_info {
     uint64_t tick_count; /* compared so far; if 0, the next two mean nothing */
     uint64_t first_tick;
@@ -622,6 +648,8 @@ typedef struct logctl_comparison_info {
     uint64_t equal_count; /* if 0, the next two mean nothing */
     uint64_t first_equal;
     uint64_t last_equal;
+    size_t rounded_count;
+    const logctl_rounded_key *const *rounded; /* in the order of a listing */
 } logctl_comparison_info;
 
 /* `a` and `b` may be one handle. Fails with LOGCTL_E_RANGE if they do not overlap, and with
@@ -820,7 +848,8 @@ typedef struct logctl_copy_options {
 
 /* Writes the recorded ticks from `from` to `to`, both included, to `writer`, with the log's
  * declarations and metadata. The first tick is written as a whole world. The source's tables
- * replace the writer's tables of the same name, so a copy into a new log has the same hashes. */
+ * replace the writer's tables of the same name, so a copy into a new log has the same hashes. A
+ * rounded key is refused if the writer has recorded it exactly, or has another step for it. */
 LOGCTL_API logctl_status logctl_copy(logctl_log *log, uint64_t from, uint64_t to,
                                      logctl_writer *writer, const logctl_copy_options *options);
 

@@ -10,6 +10,10 @@ static const char *const writer_states[] = {
     [LOGCTL_WRITER_DIED] = "died",
 };
 
+static void write_precision(struct output *output, const logctl_key_info *key) {
+    output_scalar(output, LOGCTL_F64, (union number){.f64 = key->precision}.u64);
+}
+
 /* ---- Text ----------------------------------------------------------------------------------- */
 
 static void write_padded(struct output *output, const char *text, size_t width) {
@@ -51,6 +55,10 @@ static void write_table(struct output *output, const logctl_codebook *codebook,
         write_padded(output, key->column, width);
         output_format(output, "%-4s  %10" PRIu64 " bytes", logctl_type_name(key->type),
                       sizes->key_bytes[table->keys[i]]);
+        if (key->precision != 0) {
+            output_text(output, "  rounded to ");
+            write_precision(output, key);
+        }
         if (key->system != NULL) {
             output_format(output, "  system %" PRIu32 ", ", key->system_order);
             plain_string(output, str_of(key->system));
@@ -80,8 +88,14 @@ static void write_text(struct output *output, const logctl_log_info *info,
 static void write_json_key(struct output *output, const logctl_key_info *key, uint64_t bytes) {
     json_after(output, "{\"name\": ", key->name);
     json_after(output, ", \"column\": ", key->column);
-    output_format(output, ", \"type\": \"%s\", \"bytes\": %" PRIu64 ", \"system\": ",
+    output_format(output, ", \"type\": \"%s\", \"bytes\": %" PRIu64 ", \"precision\": ",
                   logctl_type_name(key->type), bytes);
+    if (key->precision != 0) {
+        write_precision(output, key);
+    } else {
+        output_text(output, "null");
+    }
+    output_text(output, ", \"system\": ");
     if (key->system != NULL) {
         json_string(output, str_of(key->system));
         output_format(output, ", \"system_order\": %" PRIu32 "}", key->system_order);

@@ -24,6 +24,11 @@ void json_value(struct output *output, const logctl_value *value);
  * Returns the number of characters written. */
 size_t plain_string(struct output *output, logctl_str text);
 
+/* The same, where a function that returns nothing is needed. */
+static inline void write_plain(struct output *output, logctl_str text) {
+    plain_string(output, text);
+}
+
 /* The number of characters that plain_string would write. */
 size_t plain_width(const struct output *output, logctl_str text);
 

@@ -1,20 +1,11 @@
 #include "export.h"
+#include "glob_match.h"
 
 #include <assert.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <unistd.h>
 
 /* ---- Choosing tables and keys --------------------------------------------------------------- */
-
-/* A name always matches itself, so that "pos[0]" needs no escapes. */
-static bool name_matches(const char *glob, const char *name) {
-    return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
-}
-
-static bool key_matches(const char *glob, const logctl_key_info *key) {
-    return name_matches(glob, key->name) || name_matches(glob, key->column);
-}
 
 /* The first glob that matches no key of the tables from `first` up to `end`; NULL if all match. */
 static const char *unmatched_glob(const struct export_request *request, logctl_table first,

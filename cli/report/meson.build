@@ -9,6 +9,7 @@ sources = files(
   'report_data.c',
   'report_html.c',
   'report_text.c',
+  'rounding.c',
   'run_file.c',
   'trace.c',
   'upkeep.c',

@@ -2,6 +2,7 @@
 #include "number_text.h"
 #include "quote.h"
 #include "report.h"
+#include "rounding.h"
 #include "verdict.h"
 
 static void write_count(struct output *output, const char *before, uint64_t count) {
@@ -89,6 +90,7 @@ static void write_json_summary(struct output *output, const struct report *repor
     }
     output_text(output, "],\n ");
     write_verdict(output, spread);
+    rounding_write_json(output, spread->compared);
     output_text(output, "}\n");
 }
 

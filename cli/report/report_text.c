@@ -1,6 +1,7 @@
 /* The spread as text for people. */
 #include "quote.h"
 #include "report.h"
+#include "rounding.h"
 
 #include <inttypes.h>
 
@@ -44,6 +45,7 @@ void report_write_scope(struct output *output, const struct report *report, stri
         output_format(output, " --offset %" PRId64, options->offset);
     }
     output_text(output, ".\n");
+    rounding_write_text(output, compared, write);
 }
 
 void report_write_verdict(struct output *output, const logctl_spread *spread) {
@@ -140,10 +142,6 @@ static void write_onsets(struct output *output, const logctl_spread *spread) {
         }
         output_char(output, '\n');
     }
-}
-
-static void write_plain(struct output *output, logctl_str text) {
-    plain_string(output, text);
 }
 
 static void write_summary(struct output *output, const struct report *report) {

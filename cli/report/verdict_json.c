@@ -1,5 +1,6 @@
 /* The verdict as JSON. Every field is always there, as null or [] where it does not apply. */
 #include "quote.h"
+#include "rounding.h"
 #include "verdict.h"
 
 #include <inttypes.h>
@@ -162,6 +163,7 @@ void verdict_write_json(struct output *output, const logctl_verdict *verdict, ui
     write_run(output, "a", verdict->a);
     write_run(output, "b", verdict->b);
     write_metadata(output, verdict);
+    rounding_write_json(output, verdict->compared);
     write_number_field(output, ",\n \"count\": ", counted, divergence->count);
     write_number_field(output, ", \"rows\": ", counted, divergence->row_count);
     write_cells(output, divergence, limit);

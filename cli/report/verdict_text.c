@@ -1,5 +1,6 @@
 /* The verdict as text for people. */
 #include "quote.h"
+#include "rounding.h"
 #include "verdict.h"
 
 #include <inttypes.h>
@@ -236,6 +237,7 @@ void verdict_write_text(struct output *output, const logctl_verdict *verdict,
     write_run(output, "A", verdict->a);
     write_run(output, "B", verdict->b);
     write_metadata(output, verdict);
+    rounding_write_text(output, compared, write_plain);
     output_format(output, "Compared %" PRIu64 " tick%s, from %" PRIu64 " to %" PRIu64,
                   compared->tick_count, plural(compared->tick_count), compared->first_tick,
                   compared->last_tick);

@@ -14,18 +14,22 @@ bool lc_attribute_next(struct wire *in, const char **name, logctl_str *value) {
     return true;
 }
 
+logctl_status lc_precision_check(const char *name, double step) {
+    return step >= 1e-30 && step <= 1e30
+               ? LOGCTL_OK
+               : FAIL(LOGCTL_E_INVALID, "%s: a precision must lie between 1e-30 and 1e30", name);
+}
+
 static logctl_status take_precision(logctl_key_info *key, logctl_str value) {
     double step = NAN;
     if (value.size == sizeof step) {
         memcpy(&step, value.data, sizeof step);
     }
-    if (key->type != LOGCTL_F32 && key->type != LOGCTL_F64) {
+    if (!type_is_float(key->type)) {
         return FAIL(LOGCTL_E_INVALID, "%s is %s, and only a float has a precision", key->name,
                     logctl_type_name(key->type));
     }
-    if (!(step >= 1e-30 && step <= 1e30)) {
-        return FAIL(LOGCTL_E_INVALID, "%s: a precision must lie between 1e-30 and 1e30", key->name);
-    }
+    TRY(lc_precision_check(key->name, step));
     key->precision = step;
     return LOGCTL_OK;
 }

@@ -1,5 +1,6 @@
 #include "codebook.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
 /* The index is brought up to date by entry_add, so that this look-up neither writes nor fails. */
@@ -241,4 +242,13 @@ const char *logctl_meta(const logctl_codebook *codebook, const char *name) {
         return NULL;
     }
     return entry->owned.size > 0 ? entry->owned.data : "";
+}
+
+/* A glob also matches a name that equals it, so that "pos[0]" needs no escapes. */
+static bool name_matches(const char *glob, const char *name) {
+    return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
+}
+
+bool lc_key_matches(const logctl_key_info *key, const char *glob) {
+    return name_matches(glob, key->name) || name_matches(glob, key->column);
 }

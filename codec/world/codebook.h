@@ -43,7 +43,17 @@ logctl_status lc_codebook_system(logctl_codebook *codebook, logctl_key key, cons
                                  uint32_t order);
 logctl_status lc_codebook_meta(logctl_codebook *codebook, const char *name, const char *value);
 
+/* Whether the glob matches the key's name or its column. */
+bool lc_key_matches(const logctl_key_info *key, const char *glob);
+
 #define ATTRIBUTE_PRECISION "precision"
+
+static inline bool type_is_float(logctl_type type) {
+    return type == LOGCTL_F32 || type == LOGCTL_F64;
+}
+
+/* Refuses a step that is out of range; `name` is for the message. */
+logctl_status lc_precision_check(const char *name, double step);
 
 /* A table or a key. */
 struct owner {

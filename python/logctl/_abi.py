@@ -89,13 +89,17 @@ class TableInfo(ctypes.Structure):
 
 class KeyInfo(ctypes.Structure):
     _fields_ = [("name", c_char_p), ("column", c_char_p), ("table", c_uint32), ("type", c_int),
-                ("system", c_char_p)]
+                ("system", c_char_p), ("system_order", c_uint32), ("precision", c_double)]
+
+
+class Precision(ctypes.Structure):
+    _fields_ = [("keys", c_char_p), ("step", c_double)]
 
 
 class WriterOptions(ctypes.Structure):
     _fields_ = [("size", c_size_t), ("buffer_bytes", c_size_t), ("flush_ms", c_uint32),
                 ("keyframe_spacing", c_uint32), ("segment_values", c_uint64),
-                ("keep_ticks", c_uint64)]
+                ("keep_ticks", c_uint64), ("workers", c_uint32)]
 
 
 class LogInfo(ctypes.Structure):
@@ -176,10 +180,15 @@ class Divergence(ctypes.Structure):
                 ("keys", POINTER(POINTER(KeyDivergence)))]
 
 
+class RoundedKey(ctypes.Structure):
+    _fields_ = [("name", c_char_p), ("a", c_double), ("b", c_double)]
+
+
 class ComparisonInfo(ctypes.Structure):
     _fields_ = [("tick_count", c_uint64), ("first_tick", c_uint64), ("last_tick", c_uint64),
                 ("spans_differ", c_bool), ("span_tick", c_uint64), ("span_in_a", c_bool),
-                ("equal_count", c_uint64), ("first_equal", c_uint64), ("last_equal", c_uint64)]
+                ("equal_count", c_uint64), ("first_equal", c_uint64), ("last_equal", c_uint64),
+                ("rounded_count", c_size_t), ("rounded", POINTER(POINTER(RoundedKey)))]
 
 
 class RunInfo(ctypes.Structure):
@@ -233,6 +242,7 @@ def _declare() -> None:
         "declare_table": (status, ptr, text, u32, ptr),
         "declare_key": (status, ptr, text, c_int, ptr),
         "declare_system": (status, ptr, u32, text, u32),
+        "set_precisions": (status, ptr, ptr, size),
         "set_meta": (status, ptr, text, text),
         "set": (status, ptr, u32, u64, ptr),
         "set_str": (status, ptr, u32, u64, text, size),
@@ -250,6 +260,7 @@ def _declare() -> None:
         "duplicate": (status, ptr, ptr),
         "close": (None, ptr),
         "refresh": (status, ptr),
+        "set_workers": (None, ptr, u32),
         "info": (POINTER(LogInfo), ptr),
         "log_codebook": (ptr, ptr),
         "read_hashes": (status, ptr, u64, ptr),

@@ -66,6 +66,7 @@ class Verdict:
     input_tick: int | None = _detail(default=None)
     metadata: dict[str, tuple[str | None, str | None]] = _detail(default_factory=dict)
     history: RowHistory | None = _detail(default=None)
+    rounded: dict[str, tuple[float | None, float | None]] = _detail(default_factory=dict)
 
     def __bool__(self) -> bool:
         return self.diverged
@@ -111,7 +112,9 @@ def _copy_verdict(lent: _abi.Verdict, limit: int) -> Verdict:
         input_tick=lent.input_tick if inputs_differ else None,
         metadata={decode(meta.name): (_text(meta.a), _text(meta.b))
                   for meta in _items(lent.meta, lent.meta_count)},
-        history=_copy_history(lent) if lent.past else None)
+        history=_copy_history(lent) if lent.past else None,
+        rounded={decode(key.name): (key.a or None, key.b or None)
+                 for key in _items(compared.rounded, compared.rounded_count)})
 
 
 def _tolerances(*bounds: Bound) -> Any:

@@ -9,6 +9,7 @@ from ._abi import EVENTS, STRING_RIDS, TYPES, decode, lib
 class Key:
     number: int
     type: str
+    precision: float = 0
 
 
 @dataclass
@@ -28,7 +29,8 @@ def read_tables(codebook: int) -> dict[str, Table]:
                             bool(info.flags & EVENTS)))
     for number in range(lib.logctl_key_count(codebook)):
         info = lib.logctl_key_at(codebook, number).contents
-        tables[info.table].columns[decode(info.column)] = Key(number, TYPES[info.type])
+        tables[info.table].columns[decode(info.column)] = Key(number, TYPES[info.type],
+                                                              info.precision)
     return {table.name: table for table in tables}
 
 

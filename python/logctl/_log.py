@@ -45,12 +45,16 @@ def copy_change(lent: _abi.Change, key: str) -> Change:
 class Log:
     """A log as it was when opened or last refreshed.
 
-    `first_tick` and `last_tick` are None if it has no ticks.
+    `first_tick` and `last_tick` are None if it has no ticks. `precision` has the step of each key
+    that was rounded.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, workers: int = 0) -> None:
+        count = unsigned(workers, "workers", 32)
         self.path = os.path.join(os.getcwd(), path)
         self._handle = Handle(self.path, lib.logctl_open, lib.logctl_close, c_path(path))
+        with self._handle as log:
+            lib.logctl_set_workers(log, count)
         self._describe()
 
     def _describe(self) -> None:
@@ -64,6 +68,9 @@ class Log:
             self.meta = read_meta(codebook)
             self.tables = {name: {column: key.type for column, key in table.columns.items()}
                            for name, table in self._tables.items()}
+            self.precision = {f"{name}.{column}": key.precision
+                              for name, table in self._tables.items()
+                              for column, key in table.columns.items() if key.precision}
 
     def __repr__(self) -> str:
         return f"<logctl.Log {self.path}: {self.tick_count} ticks of {', '.join(self.tables)}>"
@@ -216,6 +223,6 @@ def _select_rows(options: _abi.WindowOptions, table: Table, rids: list[Any]) -> 
         options.rids = _abi.array(c_uint64, (unsigned(rid, "a rid") for rid in rids))
 
 
-def open(path: Path) -> Log:
-    """Opens a log for reading. It may have a live writer."""
-    return Log(path)
+def open(path: Path, *, workers: int = 0) -> Log:
+    """Opens a log for reading. It may have a live writer. `workers` threads decode it."""
+    return Log(path, workers=workers)

@@ -3,7 +3,7 @@
 import os
 import warnings
 from ctypes import byref, c_int, c_uint32, c_uint64, c_void_p, sizeof
-from typing import Any
+from typing import Any, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,19 +15,31 @@ from ._handle import Handle, Path, c_path
 
 
 class Writer:
-    """Creates the log at `path`, or continues it. The options are logctl_writer_options."""
+    """Creates the log at `path`, or continues it. The options are logctl_writer_options.
+
+    `precision` maps globs of float keys to the steps that their values are rounded to.
+    """
 
     def __init__(self, path: Path, *, buffer_bytes: int = 0, flush_ms: int = 0,
-                 keyframe_spacing: int = 0, segment_values: int = 0, keep_ticks: int = 0) -> None:
+                 keyframe_spacing: int = 0, segment_values: int = 0, keep_ticks: int = 0,
+                 workers: int = 0, precision: Mapping[str, float] | None = None) -> None:
+        steps = _abi.array(_abi.Precision, (_abi.Precision(c_string(keys), step)
+                                            for keys, step in (precision or {}).items()))
         options = _abi.WriterOptions(
             sizeof(_abi.WriterOptions), unsigned(buffer_bytes, "buffer_bytes"),
             unsigned(flush_ms, "flush_ms", 32), unsigned(keyframe_spacing, "keyframe_spacing", 32),
-            unsigned(segment_values, "segment_values"), unsigned(keep_ticks, "keep_ticks"))
+            unsigned(segment_values, "segment_values"), unsigned(keep_ticks, "keep_ticks"),
+            unsigned(workers, "workers", 32))
         self.path = os.fspath(path)
         self._handle = Handle(f"the writer of {self.path}", lib.logctl_writer_open,
                               lib.logctl_writer_close, c_path(path), byref(options))
-        with self._handle as writer:
-            self._tables = read_tables(lib.logctl_writer_codebook(writer))
+        try:
+            with self._handle as writer:
+                lib.logctl_set_precisions(writer, steps, len(steps))
+                self._tables = read_tables(lib.logctl_writer_codebook(writer))
+        except Error:
+            self._handle.close()
+            raise
 
     def __enter__(self) -> "Writer":
         return self

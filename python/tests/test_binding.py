@@ -317,3 +317,17 @@ def test_a_window_crosses_a_fork(path):
         finally:
             os._exit(1)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 43
+
+
+def test_a_precision_rounds_and_is_shown(path, tmp_path):
+    for log, precision in ((path, {"pos*": 0.01}), (tmp_path / "exact.log", None)):
+        with logctl.Writer(log, precision=precision, workers=2) as writer:
+            writer.set("body", 1, pos_x=1.2345, pos_count=7, speed=1.2345)
+            writer.end_tick(0)
+    log = logctl.open(path, workers=3)
+    assert log.precision == {"body.pos_x": 0.01}
+    assert [log.at(0)[key][0] for key in ("pos_x", "pos_count", "speed")] == [1.23, 7, 1.2345]
+    assert logctl.bisect(path, tmp_path / "exact.log").rounded == {"body.pos_x": (0.01, None)}
+    with pytest.raises(logctl.Error, match="speed has been recorded exactly"):
+        logctl.Writer(path, precision={"speed": 0.1})
+    logctl.Writer(path).close()

@@ -62,8 +62,13 @@ static logctl_status extend(logctl_comparison *comparison) {
                     comparison->aimed ? done + 1 : reach->from, reach->to);
     }
     comparison->aimed = true;
-    return comparison->hashes_only ? LOGCTL_OK
-                                   : lc_worlds_prepare(&comparison->worlds, comparison->runs);
+    comparison->info.rounded_count = 0;
+    TRY(comparison->hashes_only ? LOGCTL_OK
+                                : lc_worlds_prepare(&comparison->worlds, comparison->runs));
+    const struct key_choice *choice = &comparison->worlds.choice;
+    comparison->info.rounded_count = choice->rounded.size / sizeof(logctl_rounded_key);
+    comparison->info.rounded = choice->rounded_pointers.data;
+    return LOGCTL_OK;
 }
 
 static logctl_status take_run(logctl_comparison *comparison, int index, const logctl_run *given) {

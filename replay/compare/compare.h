@@ -104,8 +104,10 @@ struct key_pair {
 };
 
 struct key_choice {
-    struct buffer rules; /* the options' globs and tolerances, copied */
-    struct buffer pairs; /* struct key_pair: those chosen, in the order of the listing */
+    struct buffer rules;            /* the options' globs and tolerances, copied */
+    struct buffer pairs;            /* struct key_pair: those chosen, in the order of the listing */
+    struct buffer rounded;          /* logctl_rounded_key */
+    struct buffer rounded_pointers; /* to each of those */
 };
 
 logctl_status lc_keys_init(struct key_choice *choice, const logctl_compare_options *options);

@@ -1,7 +1,8 @@
 /* Decides which keys are compared, in what order, and within what bounds. */
 #include "compare.h"
 
-#include <fnmatch.h>
+#include "codebook.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -57,11 +58,6 @@ logctl_status lc_keys_init(struct key_choice *choice, const logctl_compare_optio
     return add_bounds(choice, options, true);
 }
 
-/* A glob also matches a name that equals it, so that "pos[0]" needs no escapes. */
-static bool name_matches(const char *glob, const char *name) {
-    return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
-}
-
 /* Returns whether the key is to be compared. */
 static bool apply_rules(struct key_choice *choice, const logctl_key_info *key,
                         struct bounds *bounds) {
@@ -69,8 +65,7 @@ static bool apply_rules(struct key_choice *choice, const logctl_key_info *key,
     bool kept = rule_count(choice) == 0 || rules[0].role != ROLE_KEEP;
     for (size_t i = 0; i < rule_count(choice); i++) {
         struct rule *rule = &rules[i];
-        if (rule->glob != NULL && !name_matches(rule->glob, key->name) &&
-            !name_matches(rule->glob, key->column)) {
+        if (rule->glob != NULL && !lc_key_matches(key, rule->glob)) {
             continue;
         }
         rule->matched = true;
@@ -136,6 +131,24 @@ static logctl_status check_rules(const struct key_choice *choice, const logctl_r
     return LOGCTL_OK;
 }
 
+static logctl_status list_rounded(struct key_choice *choice,
+                                  const logctl_codebook *const books[SIDES]) {
+    const struct key_pair *pairs = choice->pairs.data;
+    choice->rounded.size = 0;
+    for (size_t i = 0; i < choice->pairs.size / sizeof *pairs; i++) {
+        double steps[SIDES];
+        for (int side = 0; side < SIDES; side++) {
+            steps[side] = pairs[i].has_key[side]
+                              ? logctl_key_at(books[side], pairs[i].keys[side])->precision
+                              : pairs[i].shown->precision;
+        }
+        logctl_rounded_key key = {pairs[i].shown->name, steps[SIDE_A], steps[SIDE_B]};
+        TRY(key.a == 0 && key.b == 0 ? LOGCTL_OK
+                                     : buffer_append(&choice->rounded, &key, sizeof key));
+    }
+    return point_at_items(&choice->rounded_pointers, &choice->rounded, sizeof(logctl_rounded_key));
+}
+
 logctl_status lc_keys_pair(struct key_choice *choice, const logctl_run runs[SIDES]) {
     const logctl_codebook *books[SIDES] = {logctl_log_codebook(runs[SIDE_A].log),
                                            logctl_log_codebook(runs[SIDE_B].log)};
@@ -152,6 +165,7 @@ logctl_status lc_keys_pair(struct key_choice *choice, const logctl_run runs[SIDE
     }
     qsort(choice->pairs.data, choice->pairs.size / sizeof(struct key_pair), sizeof(struct key_pair),
           listing_order);
+    TRY(list_rounded(choice, books));
     return check_rules(choice, runs);
 }
 
@@ -161,4 +175,6 @@ void lc_keys_free(struct key_choice *choice) {
     }
     lc_buffer_free(&choice->rules);
     lc_buffer_free(&choice->pairs);
+    lc_buffer_free(&choice->rounded);
+    lc_buffer_free(&choice->rounded_pointers);
 }

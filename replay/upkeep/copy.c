@@ -5,15 +5,14 @@
 
 #include <inttypes.h>
 
-/* A key that the writer has recorded exactly can take rounded values without saying so. */
+/* A stream may tell of a key some ticks before its precision, but has no value for it until then.
+ * So only a key that the writer had before the copy is too old for one. */
 static logctl_status copy_attributes(const struct copier *copier,
                                      const struct codebook_entry *entry, struct owner target) {
     struct wire in = {entry->attributes.data, entry->attributes.size, false};
     const char *name;
     for (logctl_str value; lc_attribute_next(&in, &name, &value);) {
-        bool is_late = !target.is_table && target.number < copier->writer->owner->old_keys &&
-                       strcmp(name, ATTRIBUTE_PRECISION) == 0;
-        TRY(is_late ? LOGCTL_OK : lc_writer_attribute(copier->writer, target, name, value));
+        TRY(lc_writer_attribute(copier->writer, target, name, value, copier->old_keys));
     }
     return LOGCTL_OK;
 }
@@ -23,6 +22,7 @@ logctl_status lc_copier_declare(struct copier *copier) {
     if (copier->revision == codebook->revision + 1) {
         return LOGCTL_OK;
     }
+    copier->old_keys = copier->revision == 0 ? copier->writer->owner->old_keys : copier->old_keys;
     /* A new table replaces the writer's of that name, which takes a frame. */
     copier->in_step &= copier->tables.size == logctl_table_count(codebook) * sizeof(logctl_table);
     TRY(buffer_resize(&copier->tables, logctl_table_count(codebook) * sizeof(logctl_table)));

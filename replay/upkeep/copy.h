@@ -12,6 +12,7 @@ struct copier {
     logctl_copy_options options;
     struct buffer tables, keys; /* the writer's number for each of the source's */
     uint64_t revision;          /* of the source's codebook when it was last declared, + 1 */
+    uint32_t old_keys;          /* the writer's, before the first declaration */
     bool in_step;               /* the writer has the source's previous tick */
     bool has_events;
     struct buffer rids, values, mask;

@@ -1,4 +1,5 @@
 sources = files(
+  'attributes.c',
   'committer.c',
   'flusher.c',
   'revolver.c',

@@ -151,6 +151,7 @@ logctl_status logctl_writer_close(logctl_writer *writer) {
             free(lane);
         }
     }
+    lc_writer_forget_precisions(owner);
     lc_revolver_free(&owner->revolver);
     free(owner);
     return status;
@@ -190,6 +191,7 @@ static logctl_status declare(logctl_writer *writer, struct declaration declarati
     TRY(lc_revolver_declare(&writer->owner->revolver, &declaration, &given));
     if (declaration.kind == DECLARE_KEY) {
         note_type(writer->owner, given);
+        TRY(lc_writer_apply_precisions(writer->owner, given));
     }
     if (number != NULL) {
         *number = given;
@@ -212,24 +214,6 @@ logctl_status logctl_declare_system(logctl_writer *writer, logctl_key key, const
     return declare(
         writer, (struct declaration){DECLARE_SYSTEM, system, .owner.number = key, .setting = order},
         NULL);
-}
-
-logctl_status lc_writer_attribute(logctl_writer *writer, struct owner owner, const char *name,
-                                  logctl_str value) {
-    const logctl_key_info *key = logctl_key_at(logctl_writer_codebook(writer), owner.number);
-    if (!owner.is_table && owner.number < writer->owner->old_keys &&
-        strcmp(name, ATTRIBUTE_PRECISION) == 0 && key->precision == 0) {
-        return FAIL(LOGCTL_E_INVALID,
-                    "%s has been recorded without a %s, which must be declared in the same tick as "
-                    "its key; start a new log",
-                    key->name, name);
-    }
-    return declare(writer, (struct declaration){DECLARE_ATTRIBUTE, name, value, owner, 0}, NULL);
-}
-
-logctl_status logctl_declare_precision(logctl_writer *writer, logctl_key key, double step) {
-    return lc_writer_attribute(writer, (struct owner){false, key}, ATTRIBUTE_PRECISION,
-                               (logctl_str){(const char *)&step, sizeof step});
 }
 
 logctl_status logctl_set_meta(logctl_writer *writer, const char *name, const char *value) {

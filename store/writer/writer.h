@@ -42,6 +42,7 @@ struct writer {
     uint32_t old_keys;              /* how many were declared before the last tick ended */
     size_t tick_bytes;              /* of the last tick */
     uint8_t types[LOGCTL_MAX_KEYS]; /* 0 where undeclared */
+    struct buffer precisions;       /* the rules of logctl_set_precisions */
     struct revolver revolver;
 };
 
@@ -52,10 +53,13 @@ logctl_status lc_writer_new(const char *name, const logctl_writer_options *optio
 /* Starts writing after the sink's head, from that tick's world; see lc_revolver_start. */
 logctl_status lc_writer_start(struct writer *writer, struct world *world, uint64_t work);
 
-/* Sets an attribute. One that changes what is recorded is refused for a key older than this tick.
- */
+/* Sets an attribute. A new precision is refused for the first `old_keys` keys. */
 logctl_status lc_writer_attribute(logctl_writer *writer, struct owner owner, const char *name,
-                                  logctl_str value);
+                                  logctl_str value, uint32_t old_keys);
+
+/* Gives a key the precision that logctl_set_precisions has for it, if any. */
+logctl_status lc_writer_apply_precisions(struct writer *writer, logctl_key key);
+void lc_writer_forget_precisions(struct writer *writer);
 
 /* Stores a checked segment or keyframe of another run as it is, and takes over its memory. The
  * writer must have no ticks but those stored this way, and lc_writer_resume must follow the last.

@@ -3,6 +3,7 @@
 #include "merge.h"
 #include "network.h"
 #include "number_text.h"
+#include "precision.h"
 #include "survey.h"
 
 #include <errno.h>
@@ -37,6 +38,22 @@ static bool set_metadata(struct append_request *request) {
     return true;
 }
 
+struct stream_watch {
+    const struct append_request *request;
+    bool has_ticks;
+};
+
+/* A stream may declare a key at any tick, so a --precision that has matched none gets only a note.
+ */
+static bool watch_stream(void *context, uint64_t tick) {
+    struct stream_watch *watch = context;
+    if (!watch->has_ticks) {
+        watch->has_ticks = true;
+        precision_check_used(watch->request);
+    }
+    return cli_progress("recording", tick);
+}
+
 static bool copy_stream(struct append_request *request, struct append_input *input) {
     const struct import_options *text = &request->text;
     if (request->input_count > 1 || input->feed.table_name || request->mode || request->dt ||
@@ -53,8 +70,8 @@ static bool copy_stream(struct append_request *request, struct append_input *inp
     }
     logctl_copy_options options = {.size = sizeof options,
                                    .resume = request->resume,
-                                   .progress = cli_progress,
-                                   .context = "recording"};
+                                   .progress = watch_stream,
+                                   .context = &(struct stream_watch){request, false}};
     return set_metadata(request) &&
            library_ok(logctl_copy_stream(source_read, &input->feed.lines.source,
                                          input->feed.lines.name, request->schema.writer, &options));
@@ -74,6 +91,10 @@ static bool check_types_used(const struct import_schema *schema) {
 static bool record(struct append_request *request) {
     bool all_keys_seen = true;
     bool all_files = true;
+    if (!library_ok(logctl_set_precisions(request->schema.writer, request->precisions,
+                                          request->precision.count))) {
+        return false;
+    }
     for (size_t i = 0; i < request->input_count; i++) {
         struct append_input *input = &request->inputs[i];
         if (!input_open(input)) {
@@ -88,7 +109,8 @@ static bool record(struct append_request *request) {
         all_keys_seen &= input->surveyed_whole || input->feed.facts.one_header;
         all_files &= input->feed.lines.source.is_file;
     }
-    if ((all_keys_seen && !check_types_used(&request->schema)) || !set_metadata(request)) {
+    if ((all_keys_seen && !(check_types_used(&request->schema) && precision_check_used(request))) ||
+        !set_metadata(request)) {
         return false;
     }
     if (request->dry_run) {
@@ -101,8 +123,9 @@ static bool record(struct append_request *request) {
     if (!merge_inputs(request->inputs, request->input_count, request->resume)) {
         return false;
     }
-    /* Where the survey could not see every key, an unused --type gets only a note. */
+    /* Where the survey could not see every key, an unused option gets only a note. */
     check_types_used(&request->schema);
+    precision_check_used(request);
     return true;
 }
 

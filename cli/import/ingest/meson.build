@@ -5,6 +5,7 @@ sources = files(
   'input.c',
   'merge.c',
   'network.c',
+  'precision.c',
   'request.c',
   'rows.c',
   'sorter.c',

@@ -54,6 +54,23 @@ static bool parse_types(struct append_request *request) {
     return true;
 }
 
+static bool parse_precisions(struct append_request *request) {
+    request->precisions = allocate(request->precision.count, sizeof *request->precisions);
+    for (size_t i = 0; i < request->precision.count; i++) {
+        char *item = request->precision.items[i];
+        char *equals = strrchr(item, '=');
+        double step = equals && equals != item ? request_parse_step(equals + 1) : 0;
+        if (step == 0) {
+            return cli_refuse("--precision takes GLOB=STEP with a positive STEP, such as "
+                              "'pos*=0.001' or 'x=1/64', not \"%s\"",
+                              item);
+        }
+        *equals = '\0';
+        request->precisions[i] = (logctl_precision){item, step};
+    }
+    return true;
+}
+
 static bool parse_values(struct append_request *request) {
     request->text.dt = request->dt ? request_parse_step(request->dt) : 0;
     if (request->dt && request->text.dt == 0) {
@@ -72,7 +89,7 @@ static bool parse_values(struct append_request *request) {
             return cli_refuse("--meta takes NAME=VALUE, not \"%s\"", request->metadata.items[i]);
         }
     }
-    return parse_mode(request) && parse_types(request);
+    return parse_mode(request) && parse_types(request) && parse_precisions(request);
 }
 
 /* An operand is FILE, TABLE=FILE or -. One that is the name of a file is never TABLE=FILE. The file
@@ -129,5 +146,7 @@ void request_free(struct append_request *request) {
     free(request->text.columns.items);
     free(request->text.nulls.items);
     free(request->types.items);
+    free(request->precision.items);
+    free(request->precisions);
     free(request->metadata.items);
 }

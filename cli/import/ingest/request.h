@@ -13,6 +13,7 @@ struct append_request {
     const char *mode;
     const char *dt;
     struct cli_list types;
+    struct cli_list precision;
     struct cli_list metadata;
     struct cli_number flush_ms;
     struct cli_number keep_ticks;
@@ -21,6 +22,7 @@ struct append_request {
 
     /* From request_prepare. */
     struct import_schema schema;
+    logctl_precision *precisions; /* one for each item of `precision` */
     struct append_input *inputs;
     size_t input_count;
 };

@@ -13,9 +13,10 @@ extern "C" {
 
 typedef struct settings {
     size_t ticks;
-    const char *log; /* NULL: logging is off */
-    size_t hertz;    /* 0: as fast as it goes */
-    size_t rows;     /* the rest shape the ECS */
+    const char *log;  /* NULL: logging is off */
+    size_t hertz;     /* 0: as fast as it goes */
+    double precision; /* of every float key; 0: exact */
+    size_t rows;      /* the rest shape the ECS */
     size_t chunks;
     bool ordered;
     bool steady;

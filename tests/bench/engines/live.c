@@ -17,9 +17,11 @@ typedef struct recording {
     size_t preemptions;     /* ticks whose calls lost the core to another thread */
 } recording;
 
-static logctl_writer *open_log(const engine *sim, const char *path) {
+static logctl_writer *open_log(const engine *sim, const settings *chosen) {
     logctl_writer *writer = NULL;
-    must(logctl_writer_open(path, NULL, &writer));
+    must(logctl_writer_open(chosen->log, NULL, &writer));
+    must(logctl_set_precisions(writer, &(logctl_precision){"*", chosen->precision},
+                               chosen->precision != 0));
     for (size_t i = 0; i < sim->table_count; i++) {
         const engine_table *table = &sim->tables[i];
         for (size_t j = 0; j < table->column_count; j++) {
@@ -82,7 +84,7 @@ void run_live(const engine *sim, const settings *chosen) {
     }
 
     instant start = instant_now();
-    log.writer = chosen->log ? open_log(sim, chosen->log) : NULL;
+    log.writer = chosen->log ? open_log(sim, chosen) : NULL;
     for (uint64_t tick = 0; tick < chosen->ticks; tick++) {
         if (chosen->hertz) {
             sleep_until(start.wall + (double)tick / (double)chosen->hertz);

@@ -4,6 +4,7 @@
 #include <getopt.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@ static const char usage[] =
     "  --log FILE    record into a new log FILE, replacing it; without this, logging is off\n"
     "  --ticks N     how many to run\n"
     "  --hertz N     pace the ticks\n"
+    "  --round STEP  record every float key with this precision\n"
     "  --busy        keep all cores but one busy with other processes\n"
     "  --dump DIR    write the run into the empty folder DIR, as a workload for the driver\n"
     "for ecs:\n"
@@ -23,11 +25,17 @@ static const char usage[] =
     "example: perf record -g engine box2d --log box2d.log";
 
 static const struct option known[] = {
-    {"log", required_argument, NULL, 'l'},    {"ticks", required_argument, NULL, 't'},
-    {"hertz", required_argument, NULL, 'z'},  {"busy", no_argument, NULL, 'b'},
-    {"dump", required_argument, NULL, 'd'},   {"rows", required_argument, NULL, 'r'},
-    {"chunks", required_argument, NULL, 'c'}, {"ordered", no_argument, NULL, 'o'},
-    {"steady", no_argument, NULL, 's'},       {0},
+    {"log", required_argument, NULL, 'l'},
+    {"ticks", required_argument, NULL, 't'},
+    {"hertz", required_argument, NULL, 'z'},
+    {"busy", no_argument, NULL, 'b'},
+    {"dump", required_argument, NULL, 'd'},
+    {"rows", required_argument, NULL, 'r'},
+    {"chunks", required_argument, NULL, 'c'},
+    {"ordered", no_argument, NULL, 'o'},
+    {"steady", no_argument, NULL, 's'},
+    {"round", required_argument, NULL, 'p'},
+    {0},
 };
 
 static const engine *find_engine(const char *name) {
@@ -75,6 +83,8 @@ int main(int argc, char **argv) {
             chosen.ticks = number_below(optarg, UINT32_MAX);
         } else if (option == 'z') {
             chosen.hertz = number_below(optarg, UINT32_MAX);
+        } else if (option == 'p') {
+            chosen.precision = strtod(optarg, NULL);
         } else if (option == 'b') {
             busy = true;
         } else if (option == 'd') {

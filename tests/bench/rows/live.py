@@ -13,6 +13,7 @@ from trial import Trial
 
 HERTZ = 60
 SHARE_OF_FRAME = 0.03
+STEP = 0.001
 
 
 def on_against_off(workload, on, off, whole_within=None, worst_within=None):
@@ -49,6 +50,19 @@ def paced(bench, busy):
     yield Result(f"uncounted waits, {state}", "box2d", "frames", game["uncounted_waits"], LIMIT, 0,
                  within=1, note=f"{game['waits']:.0f} waits counted; the calls were preempted in "
                                 f"{game['preemptions']:.0f} of {game['ticks']:.0f} frames")
+
+
+def precision(bench):
+    """Every float key rounded. Bisect checks that no value moved by more than half a step, and the
+    little that an f32 adds to that."""
+    trial = Trial(bench, "box2d")
+    exact, rounded = trial.path("exact.log"), trial.path("rounded.log")
+    hours = bench.engine("box2d", "--log", exact)["ticks"] / HERTZ / 3600
+    bench.engine("box2d", "--log", rounded, "--round", STEP)
+    trial.check_log(exact)
+    run(bench.build / "cli/logctl", "bisect", exact, rounded, "--abs", 0.55 * STEP)
+    ours, theirs = (log.stat().st_size / 1e9 / hours for log in (rounded, exact))
+    yield Result(f"size at {HERTZ} Hz, to {STEP}", "box2d", "GB/h", ours, "exact", theirs)
 
 
 def mesa(bench):

@@ -1,0 +1,33 @@
+#include "precision.h"
+
+#include "glob_match.h"
+
+static bool may_round(const char *glob, const logctl_key_info *key) {
+    return (key->type == LOGCTL_F32 || key->type == LOGCTL_F64 || key->type == TYPE_UNKNOWN) &&
+           key_matches(glob, key);
+}
+
+static bool is_used(const char *glob, const struct import_schema *schema) {
+    const logctl_codebook *codebook = logctl_writer_codebook(schema->writer);
+    bool used = false;
+    for (logctl_key key = 0; key < logctl_key_count(codebook); key++) {
+        used |= may_round(glob, logctl_key_at(codebook, key));
+    }
+    for (const struct import_table *table = schema->tables; table; table = table->next) {
+        for (const struct import_column *column = table->columns; column; column = column->next) {
+            logctl_key_info key = {column->key_name, column->name, .type = column->type};
+            used |= may_round(glob, &key);
+        }
+    }
+    return used;
+}
+
+bool precision_check_used(const struct append_request *request) {
+    for (size_t i = 0; i < request->precision.count; i++) {
+        if (!is_used(request->precisions[i].keys, &request->schema)) {
+            return cli_refuse("--precision names \"%s\", which matches no f32 or f64 key",
+                              request->precisions[i].keys);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,10 @@
+/* append --precision. The library does the rounding; this checks that each glob found a key. */
+#ifndef CLI_PRECISION_H
+#define CLI_PRECISION_H
+
+#include "request.h"
+
+/* Refuses a glob that matches no float key of the log, nor a column that may become one. */
+bool precision_check_used(const struct append_request *request);
+
+#endif
