@@ -10,6 +10,15 @@
 #include <immintrin.h>
 #define VECTOR_BYTES 64
 
+/* GCC 12 can merge a comparison with the widening of its mask, and then spill only the mask's own
+ * bytes but reload them all. The empty asm keeps the two apart. */
+#define WIDENED(type, mask)                                                                        \
+    __extension__({                                                                                \
+        type narrow = (mask);                                                                      \
+        __asm__("" : "+r"(narrow));                                                                \
+        (uint64_t) narrow;                                                                         \
+    })
+
 /* One bit for each element that is equal. */
 static inline uint64_t vector_equal(const void *a, const void *b, size_t width) {
     __m512i x = _mm512_loadu_si512(a);
@@ -18,11 +27,11 @@ static inline uint64_t vector_equal(const void *a, const void *b, size_t width) 
     case 1:
         return _mm512_cmpeq_epi8_mask(x, y);
     case 2:
-        return _mm512_cmpeq_epi16_mask(x, y);
+        return WIDENED(uint32_t, _mm512_cmpeq_epi16_mask(x, y));
     case 4:
-        return _mm512_cmpeq_epi32_mask(x, y);
+        return WIDENED(uint16_t, _mm512_cmpeq_epi32_mask(x, y));
     default:
-        return _mm512_cmpeq_epi64_mask(x, y);
+        return WIDENED(uint8_t, _mm512_cmpeq_epi64_mask(x, y));
     }
 }
 
