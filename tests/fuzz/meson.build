@@ -1,5 +1,5 @@
 # With -Dfuzz=true and clang these are fuzzers. Otherwise each runs the inputs in seeds/, which hold
-# whatever a fuzzer has found.
+# whatever a fuzzer has found; those that read records also run the golden streams of each format.
 fuzz_targets = {
   'segment': ['segment.c'],
   'stream': ['stream.c'],
@@ -18,7 +18,9 @@ foreach name, sources : fuzz_targets
     include_directories: sources[0] in ['text.c', 'hashes.c'] ? [] : library_include,
     link_with: fuzz_support,
     dependencies: cli_dep)
+  golden = name in ['segment', 'stream'] ? '"$2"/*.stream "$2"/2/*.stream' : ''
   test('fuzz-seeds-' + name, find_program('sh'),
-    args: ['-c', '"$0" "$1"/* >/dev/null', target, meson.current_source_dir() / 'seeds' / name],
+    args: ['-c', '"$0" "$1"/* @0@ >/dev/null'.format(golden), target,
+           meson.current_source_dir() / 'seeds' / name, meson.current_source_dir() / '../golden'],
     env: test_env)
 endforeach

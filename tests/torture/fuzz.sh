@@ -20,6 +20,9 @@ fuzz() {
         for seed in {0..23}; do
             "$1/tests/write-scenario" "$seed" >"$corpus/scenario-$seed" || return
         done
+        for seed in tests/golden/{,2/}*.stream; do
+            cp "$seed" "$corpus/${seed//\//-}" || return
+        done
     fi
     "build-fuzz/tests/fuzz/fuzz-$2" "$corpus" "tests/fuzz/seeds/$2" -max_len=16384 \
         -max_total_time="${FUZZ_SECONDS:-600}" -timeout=120 -close_fd_mask=3 \
