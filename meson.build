@@ -20,7 +20,7 @@ assert(
 
 # A file's bits depend on each floating-point operation being rounded as it is written. CFLAGS would
 # override a project's arguments, but they come before a dependency's.
-exact_math_flags = ['-fno-fast-math', '-ffp-contract=off']
+exact_math_flags = ['-ffp-contract=off', '-fno-fast-math']
 exact_math_flags += host_machine.cpu_family() == 'x86_64' ? ['-mfpmath=sse'] : []
 exact_math = declare_dependency(compile_args: exact_math_flags)
 add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', language: ['c', 'cpp'])
