@@ -32,7 +32,7 @@ def run(logctl, release):
                    "SCRIPT": str(Path(__file__).resolve())}
     results = {}
     with tempfile.TemporaryDirectory() as folder:
-        for file in [*GOLDEN.iterdir(), *(release / "inputs").iterdir()]:
+        for file in [*GOLDEN.glob("*.*"), *(release / "inputs").iterdir()]:
             shutil.copyfile(file, Path(folder, file.name))
         for command in listed(release):
             done = subprocess.run(["bash", "-c", prelude + command], cwd=folder, env=environment,
