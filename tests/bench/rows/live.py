@@ -62,7 +62,7 @@ def precision(bench):
     trial.check_log(exact)
     run(bench.build / "cli/logctl", "bisect", exact, rounded, "--abs", 0.55 * STEP)
     ours, theirs = (log.stat().st_size / 1e9 / hours for log in (rounded, exact))
-    yield Result(f"size at {HERTZ} Hz, to {STEP}", "box2d", "GB/h", ours, "exact", theirs)
+    yield Result(f"size to {STEP}, {HERTZ} Hz", "box2d", "GB/h", ours, "exact", theirs)
 
 
 def mesa(bench):
