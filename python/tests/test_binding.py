@@ -3,6 +3,7 @@
 import gc
 import os
 import pickle
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
@@ -248,8 +249,12 @@ def test_damage_before_the_compared_ticks_costs_only_the_history(path, tmp_path)
                 writer.end_tick(tick)
     assert logctl.bisect(path, tmp_path / "b.log", t0=19).history.changes
     marker = np.random.default_rng(3).bytes(200)[::-1][50:70]
-    assert marker in path.read_bytes()
-    path.write_bytes(path.read_bytes().replace(marker, bytes(20)))
+    # Only in the segment of tick 3, since later keyframes may still hold the unused string.
+    header = rb"\x89LGC..S.{17}\x03\x00{7}"
+    data, found = re.subn(b"(?s)(%b.*?)%b" % (header, re.escape(marker)),
+                          lambda match: match[1] + bytes(20), path.read_bytes())
+    assert found
+    path.write_bytes(data)
     verdict = logctl.bisect(path, tmp_path / "b.log", t0=19)
     assert (verdict.tick, verdict.history) == (19, None)
 

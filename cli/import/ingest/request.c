@@ -60,7 +60,7 @@ static bool parse_precisions(struct append_request *request) {
         char *item = request->precision.items[i];
         char *equals = strrchr(item, '=');
         double step = equals && equals != item ? request_parse_step(equals + 1) : 0;
-        if (step == 0) {
+        if (!equals || step == 0) {
             return cli_refuse("--precision takes GLOB=STEP with a positive STEP, such as "
                               "'pos*=0.001' or 'x=1/64', not \"%s\"",
                               item);
