@@ -4,6 +4,7 @@
 #include "scratch.h"
 
 #include <libgen.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -95,6 +96,36 @@ Test(upkeep, keep_ticks_keeps_worlds_and_hashes) {
         model_check_log(scenario_model(s), path, 24 - options.keep_ticks, options.keep_ticks);
         scenario_free(s);
     }
+}
+
+static ptrdiff_t read_file(void *file, void *buffer, size_t size) {
+    return (ptrdiff_t)fread(buffer, 1, size, file);
+}
+
+/* The stream's last key never reaches the log, so the writer's next key takes its number. */
+Test(upkeep, a_writer_goes_on_after_a_stream_that_is_cut_after_a_new_key) {
+    const char *path = scratch_path("continued.log");
+    FILE *file = fopen(scratch_path("cut.stream"), "w+b");
+    cr_assert_not_null(file);
+    logctl_writer *source = NULL;
+    assert_ok(logctl_writer_open_stream(fileno(file), NULL, &source));
+    assert_ok(logctl_end_tick(source, 0));
+    assert_ok(logctl_flush(source));
+    assert_ok(logctl_declare_key(source, "theirs.x", LOGCTL_U8, NULL));
+    assert_ok(logctl_flush(source));
+    cr_assert_eq(fseek(file, 0, SEEK_SET), 0);
+    logctl_writer *writer = open_anew(path, NULL);
+    assert_error(logctl_copy_stream(read_file, file, "cut", writer, NULL), LOGCTL_E_DAMAGED,
+                 "end record");
+    assert_ok(logctl_writer_close(source));
+    fclose(file);
+
+    logctl_key key = 0;
+    assert_ok(logctl_declare_key(writer, "ours.y", LOGCTL_F64, &key));
+    assert_ok(logctl_set_f64(writer, key, 0, 0.1));
+    assert_ok(logctl_end_tick(writer, 1));
+    assert_ok(logctl_writer_close(writer));
+    assert_ok(logctl_verify(path, NULL));
 }
 
 Test(upkeep, a_log_in_a_read_only_folder_opens) {
