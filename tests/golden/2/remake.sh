@@ -10,7 +10,8 @@ trap 'rm -rf "$scratch"' EXIT
 for scene in example bodies crowd; do
     write-scene "$scene" >"$scene.stream"
 done
-write-scenario 36 >types.stream
+# Any seed will do whose run has every type, string rids and events; test_golden.py checks that.
+write-scenario 21 >types.stream
 for stream in *.stream; do
     logctl append "$scratch/$stream.log" "$stream"
     logctl hash "$scratch/$stream.log" >"${stream%.stream}.hashes"
