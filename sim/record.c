@@ -44,11 +44,13 @@ static void record_columns(const recorder *r, logctl_writer *lane, const world *
         uint64_t first = 0;
         must(logctl_emit(lane, r->tables[index], to - from, &first));
     }
+    const uint64_t *rids = t->rids ? t->rids + from : NULL;
     for (size_t j = 0; j < t->column_count; j++) {
         const column *c = &t->columns[j];
         if ((columns >> j & 1) && c->type != LOGCTL_TAG) {
-            must(logctl_set_column(lane, r->keys[index][j], t->rids ? t->rids + from : NULL,
+            must(logctl_set_column(lane, r->keys[index][j], rids,
                                    (char *)c->values + from * c->size, NULL, to - from));
+            rids = LOGCTL_SAME_ROWS;
         } else if ((columns >> j & 1) && t->rids) { /* only entities have tags */
             for (size_t slot = from; slot < to; slot++) {
                 record_cell(lane, r->keys[index][j], c, t->rids[slot], slot);

@@ -53,6 +53,20 @@ static inline void prefetch(const void *address) {
     __asm__ volatile("");
 }
 
+/* For a pass over data that another core has written, where the CPU does not look far enough ahead.
+ */
+static inline void prefetch_ahead(const void *at, size_t size) {
+    for (size_t i = 0; i < size; i += 64) {
+        prefetch((const void *)((uintptr_t)at + 2048 + i));
+    } // NOLINT(performance-no-int-to-ptr)
+}
+
+/* Keeps a loop from being vectorised, where that would only move its elements one by one. */
+static inline uint64_t keep_scalar(uint64_t value) {
+    __asm__("" : "+r"(value));
+    return value;
+}
+
 static inline bool bit_get(const void *words, size_t i) {
     return (((const uint64_t *)words)[i / 64] >> (i % 64)) & 1;
 }
@@ -63,6 +77,11 @@ static inline void bit_set(void *words, size_t i) {
 
 static inline void bit_clear(void *words, size_t i) {
     ((uint64_t *)words)[i / 64] &= ~((uint64_t)1 << (i % 64));
+}
+
+static inline void bit_put(void *words, size_t i, bool bit) {
+    uint64_t *word = (uint64_t *)words + i / 64;
+    *word = (*word & ~((uint64_t)1 << i % 64)) | (uint64_t)bit << i % 64;
 }
 
 /* Sets the first `count` bits and clears the rest of their last word. */

@@ -1,5 +1,7 @@
 #include "buffer.h"
 
+#include "large_pages.h"
+
 #include <stdlib.h>
 
 logctl_status lc_buffer_grow(struct buffer *buffer, size_t capacity) {
@@ -12,6 +14,7 @@ logctl_status lc_buffer_grow(struct buffer *buffer, size_t capacity) {
     if (data == NULL) {
         return FAIL_MEMORY();
     }
+    memory_will_fill(data, capacity);
     buffer->data = data;
     buffer->capacity = capacity;
     return LOGCTL_OK;

@@ -6,10 +6,13 @@
 
 #include <stdint.h>
 
+/* Mixes a variable in place, which may be a vector. */
+#define HASH_MIX(x)                                                                                \
+    ((x) = ((x) ^ ((x) >> 30)) * 0xbf58476d1ce4e5b9U,                                              \
+     (x) = ((x) ^ ((x) >> 27)) * 0x94d049bb133111ebU, (x) ^= (x) >> 31)
+
 static inline uint64_t hash_mix(uint64_t x) {
-    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;
-    x = (x ^ (x >> 27)) * 0x94d049bb133111ebU;
-    return x ^ (x >> 31);
+    return HASH_MIX(x);
 }
 
 static inline uint64_t hash_term(uint64_t key_hash, uint64_t row_hash, uint64_t value) {

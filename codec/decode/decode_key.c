@@ -94,8 +94,7 @@ static logctl_status read_fixes(const struct key_entry *entry, const struct slot
         }
         size_t slot = slots == NULL ? next - 1 : slots_data(slots)[next - 1];
         TRY(lc_column_own(column, slot / CHUNK));
-        char *value =
-            (char *)block_values(column_block(column, slot / CHUNK)) + slot % CHUNK * column->width;
+        char *value = column_values(column, slot / CHUNK) + slot % CHUNK * column->width;
         kernels_for(column->width)->add_marked(value, &fix, &(uint64_t){1}, 1);
     }
     return LOGCTL_OK;

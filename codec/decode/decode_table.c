@@ -109,6 +109,7 @@ logctl_status lc_decode_table(struct reading *reading, struct world *world,
     TRY(table_has_names(table) ? lc_decode_strings(reading, &table->names, &scratch->bytes)
                                : read_rids(reading, &table->rids));
     TRY(lc_table_extend(table));
+    TRY(world->hashed ? lc_table_keep_hashes(table) : LOGCTL_OK);
     TRY(lc_decode_slots(reading, table->slot_count, &reading->flips));
     lc_table_flip(table, &reading->flips);
     TRY(lc_world_note_table(world, section_owner(reading->section)));

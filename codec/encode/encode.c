@@ -25,6 +25,7 @@ static logctl_status prepare_key(struct encoder *encoder, logctl_key key, struct
     uint32_t slot_count = world_table(world, column->table)->slot_count;
     TRY(lc_segment_section(segment, key_section(key), column->width, &staging->section));
     TRY(column_fit(column, slot_count));
+    TRY(lc_net_change_prepare(encoder, key));
     staging->stage = stage_of(encoder, key);
     if (staging->tuner.choice.linked) {
         TRY(column_fit(world_column(world, staging->tuner.choice.source), slot_count));
@@ -148,6 +149,7 @@ static logctl_status encode_step(struct encoder *encoder, const struct op **ops,
     TRY(lc_stage_step(encoder, ops, segment));
     for (size_t t = 0; t < slots_count(&encoder->tables); t++) {
         const struct slots *keys = &table_staging(encoder, slots_data(&encoder->tables)[t])->keys;
+        TRY(lc_table_keep_hashes(world_table(&encoder->world, slots_data(&encoder->tables)[t])));
         for (size_t i = 0; i < slots_count(keys); i++) {
             TRY(prepare_key(encoder, slots_data(keys)[i], segment));
             stages |= 1U << key_staging(encoder, slots_data(keys)[i])->stage;

@@ -19,12 +19,6 @@
  */
 enum { SPARSE_BELOW = 16 };
 
-/* Of 64 rows of a list, those that lie in the slots from `base` on, each at its place in the 64. */
-struct row_group {
-    uint64_t in_place;
-    uint32_t base;
-};
-
 /* The rows of one column call. It is compared with the list at the same point of the tick before,
  * since most simulations repeat nearly the same order. */
 struct row_list {
@@ -54,6 +48,8 @@ struct table_staging {
         checked_deletions; /* how many there were when the latest list was checked against them */
     size_t listed, misplaced, looked_up; /* of the lists' rows in this tick */
     size_t unavoidable;                  /* misplaced even after a compaction */
+    struct buffer covered; /* a bit for each slot that is in one of the tick's first lists, */
+    size_t covered_lists;  /* which are so many */
 
     /* The row of the latest single cell. */
     bool has_latest;
@@ -99,7 +95,8 @@ static inline bool key_has_entry(const struct key_change *change) {
 struct key_staging {
     const logctl_key_info *info;
     bool touched, cleared;
-    bool may_sweep; /* this is the first step of the tick to touch it */
+    bool is_covering; /* it was written once for each of its table's lists, with nothing unset */
+    bool may_sweep;   /* this is the first step of the tick to touch it */
     uint64_t tick_serial;
     struct buffer cells, columns; /* struct cell_write, struct column_write */
     size_t column_cells;          /* in all those column writes */
@@ -191,6 +188,13 @@ logctl_status lc_row_find(struct encoder *encoder, logctl_table number, uint64_t
 /* Adds a list for an OP_RANGE or OP_RIDS to the table's. */
 logctl_status lc_row_list_add(struct encoder *encoder, logctl_table number, const struct op *rows);
 
+/* Gives a list's slots the bits of `mask`, or sets them if that is NULL. The bitmap needs a spare
+ * word. */
+void lc_row_list_mark(const struct row_list *list, const uint64_t *mask, uint64_t *by_slot);
+
+/* Brings `covered` up to date with all the table's lists. */
+logctl_status lc_row_lists_cover(struct table_staging *staging, size_t slot_count);
+
 /* Begins a tick's lists. First it compacts the table if the last tick's show that this pays. */
 logctl_status lc_row_lists_begin(struct encoder *encoder, logctl_table number,
                                  struct segment *segment);
@@ -205,6 +209,9 @@ struct net_change {
     const uint64_t *staying; /* and those that have a cell both before and after */
     const void *arrivals;    /* the values of the cells that arrive */
 };
+
+/* Settles what the key shares with the others of its table. */
+logctl_status lc_net_change_prepare(struct encoder *encoder, logctl_key key);
 
 /* Also fills in the toggles and the update of the key's change. */
 logctl_status lc_net_change(const struct encoder *encoder, logctl_key key,

@@ -274,7 +274,7 @@ logctl_status lc_encode_whole_key(struct encoder *encoder, logctl_key key, size_
         const uint64_t *cells = column_block(column, block);
         size_t count = cells == lc_zero_block ? 0 : kernel_set()->count_bits(cells, CHUNK_WORDS);
         if (count > 0) {
-            writer.kernels->squeeze(&values, block_values(cells), cells,
+            writer.kernels->squeeze(&values, column_values(column, block), cells,
                                     column_block_slots(column, block));
             TRY(write_fresh(&writer, &values, change->arrivals, count));
             change->arrivals += (uint32_t)count;

@@ -63,19 +63,6 @@ static logctl_status open_write(const struct replay_of_writes *replay,
     return LOGCTL_OK;
 }
 
-static inline void put_bit(uint64_t *words, size_t i, bool bit) {
-    words[i / 64] = (words[i / 64] & ~((uint64_t)1 << i % 64)) | (uint64_t)bit << i % 64;
-}
-
-/* Gives the marked ones of the 64 bits from `base` on the values that they have in `bits`. */
-static inline void put_bits(uint64_t *words, size_t base, uint64_t marks, uint64_t bits) {
-    size_t shift = base % 64;
-    words += base / 64;
-    bits &= marks;
-    words[0] = (words[0] & ~(marks << shift)) | bits << shift;
-    words[1] = (words[1] & ~(marks >> 1 >> (63 - shift))) | bits >> 1 >> (63 - shift);
-}
-
 static logctl_status replay_cells(const struct replay_of_writes *replay, size_t from, size_t to) {
     const struct cell_write *cells = replay->staging->cells.data;
     struct column *column = replay->column;
@@ -97,37 +84,25 @@ static logctl_status replay_cells(const struct replay_of_writes *replay, size_t 
             void *value = (char *)values + place * column->width;
             kernels_for(column->width)->round(value, value, precision, 1);
         }
-        put_bit(replay->present, place, cells[i].present);
+        bit_put(replay->present, place, cells[i].present);
         bit_set(replay->written, place);
     }
     return LOGCTL_OK;
 }
 
 static void replay_by_slot(const struct replay_of_writes *replay, const struct row_list *list,
-                           const uint64_t *mask, const char *in) {
+                           const uint64_t *mask, const void *in) {
     size_t width = replay->column->width;
-    const struct kernels *kernels = kernels_for(width);
     char *out = replay->scratch->values.data;
-    for (size_t at = 0; at < list->count; at += 64, in += 64 * width) {
-        size_t count = min_size(list->count - at, 64);
-        struct row_group group =
-            list->first != NOT_FOUND
-                ? (struct row_group){bits_below(count), list->first + (uint32_t)at}
-                : ((const struct row_group *)list->groups.data)[at / 64];
-        uint64_t present = mask != NULL ? mask[at / 64] : UINT64_MAX;
-        if (width > 0 && group.in_place != 0 && replay->values == out) {
-            kernels->copy_marked(out + group.base * width, in, &group.in_place, count);
-        }
-        put_bits(replay->present, group.base, group.in_place, present);
-        put_bits(replay->written, group.base, group.in_place, UINT64_MAX);
-        for (uint64_t others = ~group.in_place & bits_below(count); others != 0;
-             others &= others - 1) {
-            size_t i = bits_lowest(others);
-            uint32_t slot = slots_data(&list->slots)[at + i];
-            value_store(out, width, slot, value_load(in, width, i));
-            put_bit(replay->present, slot, present >> i & 1);
-            bit_set(replay->written, slot);
-        }
+    if (width > 0 && list->first == NOT_FOUND) {
+        kernels_for(width)->place(out, in, slots_data(&list->slots), list->groups.data,
+                                  list->count);
+    } else if (width > 0 && replay->values == out) {
+        memcpy(out + list->first * width, in, list->count * width);
+    }
+    if (!replay->staging->is_covering) {
+        lc_row_list_mark(list, mask, replay->present);
+        lc_row_list_mark(list, NULL, replay->written);
     }
 }
 
@@ -154,7 +129,7 @@ static logctl_status replay_by_rank(const struct replay_of_writes *replay,
         return LOGCTL_OK;
     }
     for (size_t i = 0; i < list->count; i++) {
-        put_bit(replay->present, ranks[i], mask == NULL || bit_get(mask, i));
+        bit_put(replay->present, ranks[i], mask == NULL || bit_get(mask, i));
     }
     return LOGCTL_OK;
 }
@@ -179,6 +154,13 @@ static logctl_status replay_writes(struct replay_of_writes *replay) {
             replay->values = values; /* they lie by slot already */
         }
         replay_by_slot(replay, list, mask, values);
+    }
+    const uint64_t *covered = replay->rows->covered.data;
+    for (size_t at = 0,
+                words = replay->staging->is_covering ? words_for(replay->column->slot_count) : 0;
+         at < words; at++) {
+        replay->present[at] |= covered[at];
+        replay->written[at] |= covered[at];
     }
     TRY(replay_cells(replay, done, cell_count));
     const struct slots *deletions = &replay->rows->deletions;
@@ -239,7 +221,8 @@ static logctl_status compare_block(const struct replay_of_writes *replay, size_t
         TRY(keep_marked(&replay->scratch->arrivals, values, column->width, marks, count));
     }
     if (change->update == UPDATE_ALL || column->width == 0 || block_is_empty(written) ||
-        kernels_for(column->width)->differ(marks, values, block_values(was), count) == 0) {
+        kernels_for(column->width)->differ(marks, values, column_values(column, block), count) ==
+            0) {
         return LOGCTL_OK;
     }
     for (size_t at = 0; at < words_for(count); at++) {
@@ -351,18 +334,37 @@ static logctl_status find_by_rank(struct replay_of_writes *replay, uint64_t step
     return LOGCTL_OK;
 }
 
+static bool has_many_writes(const struct key_staging *staging, const struct column *column) {
+    size_t writes = staging->column_cells + staging->cells.size / sizeof(struct cell_write) +
+                    (staging->cleared ? column->present_count : 0);
+    return writes * SPARSE_BELOW >= column->slot_count;
+}
+
+logctl_status lc_net_change_prepare(struct encoder *encoder, logctl_key key) {
+    const struct column *column = world_column(&encoder->world, key);
+    struct key_staging *staging = key_staging(encoder, key);
+    struct table_staging *rows = table_staging(encoder, column->table);
+    size_t count;
+    const struct column_write *writes = column_writes(staging, &count);
+    staging->is_covering =
+        count > 0 && count == rows->list_count && has_many_writes(staging, column);
+    for (size_t n = 0; staging->is_covering && n < count; n++) {
+        staging->is_covering = writes[n].list == n && writes[n].op->a % 2 == 0 &&
+                               writes[n].cells_before == writes->cells_before;
+    }
+    return staging->is_covering ? lc_row_lists_cover(rows, column->slot_count) : LOGCTL_OK;
+}
+
 logctl_status lc_net_change(const struct encoder *encoder, logctl_key key,
                             struct key_scratch *scratch, struct net_change *net) {
     struct column *column = world_column(&encoder->world, key);
     struct key_staging *staging = key_staging(encoder, key);
     struct key_change *change = &staging->change;
-    size_t writes = staging->column_cells + staging->cells.size / sizeof(struct cell_write) +
-                    (staging->cleared ? column->present_count : 0);
     struct replay_of_writes replay = {.rows = table_staging(encoder, column->table),
                                       .staging = staging,
                                       .column = column,
                                       .scratch = scratch,
-                                      .by_slot = writes * SPARSE_BELOW >= column->slot_count};
+                                      .by_slot = has_many_writes(staging, column)};
     scratch->updates.size = scratch->arrivals.size = 0;
     TRY(replay.by_slot ? find_by_slot(&replay) : find_by_rank(&replay, encoder->step_serial));
     if (change->update == UPDATE_ALL) {

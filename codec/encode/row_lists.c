@@ -210,6 +210,39 @@ static logctl_status find_run(struct encoder *encoder, logctl_table number, cons
     return LOGCTL_OK;
 }
 
+/* Gives the marked ones of the 64 bits from `base` on the values that they have in `bits`. */
+static inline void put_bits(uint64_t *words, size_t base, uint64_t marks, uint64_t bits) {
+    size_t shift = base % 64;
+    words += base / 64;
+    bits &= marks;
+    words[0] = (words[0] & ~(marks << shift)) | bits << shift;
+    words[1] = (words[1] & ~(marks >> 1 >> (63 - shift))) | bits >> 1 >> (63 - shift);
+}
+
+void lc_row_list_mark(const struct row_list *list, const uint64_t *mask, uint64_t *by_slot) {
+    for (size_t at = 0; at < list->count; at += 64) {
+        uint64_t all = bits_below(list->count - at);
+        uint64_t bits = mask != NULL ? mask[at / 64] : UINT64_MAX;
+        struct row_group group = list->first != NOT_FOUND
+                                     ? (struct row_group){all, list->first + (uint32_t)at}
+                                     : ((const struct row_group *)list->groups.data)[at / 64];
+        put_bits(by_slot, group.base, group.in_place, bits);
+        for (uint64_t others = all & ~group.in_place; others != 0; others &= others - 1) {
+            size_t i = bits_lowest(others);
+            bit_put(by_slot, slots_data(&list->slots)[at + i], bits >> i & 1);
+        }
+    }
+}
+
+logctl_status lc_row_lists_cover(struct table_staging *staging, size_t slot_count) {
+    TRY(buffer_resize(&staging->covered, (words_for(slot_count) + 1) * sizeof(uint64_t)));
+    while (staging->covered_lists < staging->list_count) {
+        lc_row_list_mark(row_list_at(staging, staging->covered_lists++), NULL,
+                         staging->covered.data);
+    }
+    return LOGCTL_OK;
+}
+
 static void row_list_free(struct row_list *list) {
     lc_buffer_free(&list->rids);
     lc_buffer_free(&list->slots.buffer);
@@ -340,6 +373,7 @@ logctl_status lc_row_lists_begin(struct encoder *encoder, logctl_table number,
         staging->compaction == COMPACT_AS_LISTED ? staging->listed / 2 : staging->unavoidable;
     staging->list_count = staging->listed = staging->misplaced = staging->looked_up = 0;
     staging->latest_rows = NULL;
+    staging->covered.size = staging->covered_lists = 0;
     return LOGCTL_OK;
 }
 
@@ -348,4 +382,5 @@ void lc_row_lists_free(struct table_staging *staging) {
         row_list_free(row_list_at(staging, n));
     }
     lc_buffer_free(&staging->lists);
+    lc_buffer_free(&staging->covered);
 }

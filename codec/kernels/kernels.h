@@ -23,18 +23,28 @@ struct weights {
     double source;
 };
 
+/* Of 64 rows of a list, those that lie in the slots from `base` on, each at its place in the 64. */
+struct row_group {
+    uint64_t in_place;
+    uint32_t base;
+};
+
 struct kernels {
     /* out[i] = in[slots[i]], and out[slots[i]] = in[i]. */
     void (*gather)(void *out, const void *in, const uint32_t *slots, size_t count);
     void (*scatter)(void *out, const void *in, const uint32_t *slots, size_t count);
-    /* The same for an array that is cut into chunks, each `offset` bytes into its block. */
-    void (*gather_blocks)(void *out, void *const *blocks, size_t offset, const uint32_t *slots,
+    /* The same for an array that is cut into chunks, each `offset` bytes into its page. */
+    void (*gather_pages)(void *out, void *const *pages, size_t offset, const uint32_t *slots,
+                         size_t count);
+    void (*scatter_pages)(void *const *pages, size_t offset, const void *in, const uint32_t *slots,
                           size_t count);
-    void (*scatter_blocks)(void *const *blocks, size_t offset, const void *in,
-                           const uint32_t *slots, size_t count);
     /* Copies the marked elements: to the same places, and end to end with VECTOR_SLACK. */
     void (*copy_marked)(void *out, const void *in, const uint64_t *bits, size_t count);
     void (*squeeze)(void *out, const void *in, const uint64_t *bits, size_t count);
+    /* The same result as scatter, but quicker for the elements that their groups have in place. It
+     * may rewrite up to 63 elements beyond the highest slot with their own values. */
+    void (*place)(void *out, const void *in, const uint32_t *slots, const struct row_group *groups,
+                  size_t count);
     /* Marks in whole words where a[i] != b[i], and returns how many do. */
     size_t (*differ)(uint64_t *bits, const void *a, const void *b, size_t count);
     /* Of up to 64 elements, a bit for each values[i] that equals first + i. */

@@ -18,7 +18,7 @@ static void KERNEL(gather)(void *restrict out, const void *restrict in,
                            const uint32_t *restrict slots, size_t count) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        ((VALUE *)out)[i] = ((const VALUE *)in)[slots[i]];
+        ((VALUE *)out)[i] = (VALUE)keep_scalar(((const VALUE *)in)[slots[i]]);
     }
 }
 
@@ -26,30 +26,30 @@ static void KERNEL(scatter)(void *restrict out, const void *restrict in,
                             const uint32_t *restrict slots, size_t count) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        ((VALUE *)out)[slots[i]] = ((const VALUE *)in)[i];
+        ((VALUE *)out)[slots[i]] = (VALUE)keep_scalar(((const VALUE *)in)[i]);
     }
 }
 
-static void KERNEL(gather_blocks)(void *restrict out, void *const *blocks, size_t offset,
+static void KERNEL(gather_pages)(void *restrict out, void *const *pages, size_t offset,
+                                 const uint32_t *restrict slots, size_t count) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        ((VALUE *)out)[i] = (VALUE)keep_scalar(
+            ((const VALUE *)((const char *)pages[slots[i] / CHUNK] + offset))[slots[i] % CHUNK]);
+    }
+}
+
+static void KERNEL(scatter_pages)(void *const *pages, size_t offset, const void *restrict in,
                                   const uint32_t *restrict slots, size_t count) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        ((VALUE *)out)[i] =
-            ((const VALUE *)((const char *)blocks[slots[i] / CHUNK] + offset))[slots[i] % CHUNK];
-    }
-}
-
-static void KERNEL(scatter_blocks)(void *const *blocks, size_t offset, const void *restrict in,
-                                   const uint32_t *restrict slots, size_t count) {
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        ((VALUE *)((char *)blocks[slots[i] / CHUNK] + offset))[slots[i] % CHUNK] =
+        ((VALUE *)((char *)pages[slots[i] / CHUNK] + offset))[slots[i] % CHUNK] =
             ((const VALUE *)in)[i];
     }
 }
 
-static void KERNEL(copy_marked)(void *restrict to, const void *restrict from, const uint64_t *bits,
-                                size_t count) {
+static inline void KERNEL(copy_marked)(void *restrict to, const void *restrict from,
+                                       const uint64_t *bits, size_t count) {
     VALUE *out = to;
     const VALUE *in = from;
     for (size_t base = 0; base < count; base += 64) {
@@ -67,6 +67,26 @@ static void KERNEL(copy_marked)(void *restrict to, const void *restrict from, co
         }
         for (; word != 0; word &= word - 1) {
             out[base + bits_lowest(word)] = in[base + bits_lowest(word)];
+        }
+    }
+}
+
+static void KERNEL(place)(void *restrict to, const void *restrict from, const uint32_t *slots,
+                          const struct row_group *groups, size_t count) {
+    VALUE *out = to;
+    const VALUE *in = from;
+    for (size_t at = 0; at < count; at += 64) {
+        const struct row_group *group = &groups[at / 64];
+        size_t size = min_size(count - at, 64);
+        prefetch_ahead(in + at, 64 * WIDTH);
+        if (group->in_place == 0) {
+            KERNEL(scatter)(out, in + at, slots + at, size);
+            continue;
+        }
+        KERNEL(copy_marked)(out + group->base, in + at, &group->in_place, size);
+        for (uint64_t others = ~group->in_place & bits_below(size); others != 0;
+             others &= others - 1) {
+            out[slots[at + bits_lowest(others)]] = in[at + bits_lowest(others)];
         }
     }
 }
@@ -129,6 +149,7 @@ static inline uint64_t KERNEL(equal)(const VALUE *a, const VALUE *b, size_t coun
 static size_t KERNEL(differ)(uint64_t *bits, const void *a, const void *b, size_t count) {
     size_t total = 0;
     for (size_t base = 0; base < count; base += 64) {
+        prefetch_ahead((const VALUE *)a + base, 64 * WIDTH);
         uint64_t equal =
             KERNEL(equal)((const VALUE *)a + base, (const VALUE *)b + base, count - base);
         bits[base / 64] = ~equal & bits_below(count - base);
@@ -360,11 +381,7 @@ static uint64_t KERNEL(hash)(const void *cells, const uint64_t *row_hashes, uint
     const VALUE *values = cells;
     uint64_t sum = 0;
 #if defined(VECTOR_BYTES) && VECTOR_BYTES == 64
-    uint64_t terms[CHUNK];
-    for (size_t i = 0; i < count; i++) {
-        terms[i] = hash_term(key_hash, row_hashes[i], values[i]);
-    }
-    sum = vector_sum_marked(terms, bits, count);
+    sum = vector_hash(values, WIDTH, row_hashes, key_hash, bits, count);
 #else
     /* Summing all and taking back the few unmarked is quicker than testing each. */
     for (size_t i = 0; i < count; i++) {
@@ -384,9 +401,10 @@ static uint64_t KERNEL(hash)(const void *cells, const uint64_t *row_hashes, uint
 static const struct kernels KERNEL(kernels) = {
     .gather = KERNEL(gather),
     .scatter = KERNEL(scatter),
-    .gather_blocks = KERNEL(gather_blocks),
-    .scatter_blocks = KERNEL(scatter_blocks),
+    .gather_pages = KERNEL(gather_pages),
+    .scatter_pages = KERNEL(scatter_pages),
     .copy_marked = KERNEL(copy_marked),
+    .place = KERNEL(place),
     .in_sequence = KERNEL(in_sequence),
     .squeeze = KERNEL(squeeze),
     .differ = KERNEL(differ),

@@ -3,6 +3,8 @@
 #ifndef CODEC_VECTORS_H
 #define CODEC_VECTORS_H
 
+#include "hash.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -63,16 +65,25 @@ static inline void vector_add_marked(void *out, const void *in, uint64_t marks, 
     }
 }
 
-static inline uint64_t vector_sum_marked(const uint64_t *terms, const uint64_t *bits,
-                                         size_t count) {
+/* The sum of hash_term over the marked values, of any width. It reads no others. */
+static inline uint64_t vector_hash(const void *values, size_t width, const uint64_t *row_hashes,
+                                   uint64_t key_hash, const uint64_t *bits, size_t count) {
+    typedef uint64_t lanes __attribute__((vector_size(64)));
     __m512i sums = _mm512_setzero_si512();
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i += 8) {
-        sums = _mm512_add_epi64(
-            sums, _mm512_maskz_loadu_epi64(((const uint8_t *)bits)[i / 8], terms + i));
+        __mmask8 marks = ((const uint8_t *)bits)[i / 8];
+        const char *at = (const char *)values + i * width;
+        __m512i wide = width == 1   ? _mm512_cvtepu8_epi64(_mm_maskz_loadu_epi8(marks, at))
+                       : width == 2 ? _mm512_cvtepu16_epi64(_mm_maskz_loadu_epi16(marks, at))
+                       : width == 4 ? _mm512_cvtepu32_epi64(_mm256_maskz_loadu_epi32(marks, at))
+                                    : _mm512_maskz_loadu_epi64(marks, at);
+        lanes x = ((lanes)_mm512_maskz_loadu_epi64(marks, row_hashes + i) + key_hash) ^ (lanes)wide;
+        HASH_MIX(x);
+        sums = _mm512_mask_add_epi64(sums, marks, sums, (__m512i)x);
     }
-    uint64_t lanes[8];
-    _mm512_storeu_si512(lanes, sums);
-    return lanes[0] + lanes[1] + lanes[2] + lanes[3] + lanes[4] + lanes[5] + lanes[6] + lanes[7];
+    lanes sum = (lanes)sums;
+    return sum[0] + sum[1] + sum[2] + sum[3] + sum[4] + sum[5] + sum[6] + sum[7];
 }
 
 #elif defined(__AVX2__)

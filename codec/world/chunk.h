@@ -22,7 +22,7 @@ struct chunk {
 
 static inline struct chunk chunk_of_block(const struct column *column, size_t block) {
     return (struct chunk){NULL, block * CHUNK, column_block_slots(column, block),
-                          block_values(column_block(column, block)), column_stride(column)};
+                          column_values(column, block), column_stride(column)};
 }
 
 /* Gathers the listed cells from `at` on into `room`, which has a scratch for each level. */
@@ -55,8 +55,7 @@ static inline void chunk_predict(const struct world *world, const struct column 
     union scratch gathered;
     const void *source = NULL;
     if (predictor->linked && chunk->slots == NULL) {
-        source =
-            block_values(column_block(world_column(world, predictor->source), chunk->at / CHUNK));
+        source = column_values(world_column(world, predictor->source), chunk->at / CHUNK);
     } else if (predictor->linked) {
         column_gather(world_column(world, predictor->source), 0, chunk->slots, chunk->count,
                       &gathered);

@@ -1,87 +1,130 @@
 #include "column.h"
 
+#include "large_pages.h"
+
 #include <stdlib.h>
 
-enum { ALIGNMENT = 64, LEAST_CAPACITY = 8 };
+enum {
+    ALIGNMENT = 64,
+    LEAST_CAPACITY = 8,
+    COMMON = 8, /* a column with a cell in one of this many slots is made flat */
+    RARE = 32,  /* and one that outgrows its room with fewer than this is paged again */
+};
 
 _Alignas(ALIGNMENT) uint64_t lc_zero_block[CHUNK_WORDS + MAX_ORDER * CHUNK];
 
-/* A block starts on a cache line. The byte before it says how far back its allocation starts. */
-static uint64_t *block_new(size_t level_count, size_t stride) {
-    uint8_t *memory = calloc(1, ALIGNMENT + PRESENCE_BYTES + level_count * stride);
+/* Zeroed memory that starts on a cache line. The byte before it says how far back its allocation
+ * starts. */
+static uint64_t *lines_new(size_t size) {
+    uint8_t *memory = calloc(1, ALIGNMENT + size);
     if (memory == NULL) {
         return NULL;
     }
+    memory_will_fill(memory, size);
     size_t skipped = ALIGNMENT - (uintptr_t)memory % ALIGNMENT;
     memory[skipped - 1] = (uint8_t)skipped;
     return (uint64_t *)(memory + skipped);
 }
 
-static void block_free(uint64_t *block) {
-    if (block != lc_zero_block) {
-        free((uint8_t *)block - ((uint8_t *)block)[-1]);
+static void lines_free(uint64_t *lines) {
+    if (lines != NULL && lines != lc_zero_block) {
+        free((uint8_t *)lines - ((uint8_t *)lines)[-1]);
     }
 }
 
 logctl_status lc_column_own(struct column *column, size_t block) {
     if (column_block(column, block) == lc_zero_block) {
-        uint64_t *made = block_new(column->level_count, column_stride(column));
+        uint64_t *made = lines_new(PRESENCE_BYTES + column->level_count * column_stride(column));
         if (made == NULL) {
             return FAIL_MEMORY();
         }
-        ((void **)column->blocks.data)[block] = made;
+        ((void **)column->pages.data)[block] = made;
     }
     return LOGCTL_OK;
+}
+
+static logctl_status add_empty_pages(struct column *column, uint32_t slot_count) {
+    while (column->pages.size / sizeof(void *) * CHUNK < slot_count) {
+        TRY(buffer_append(&column->pages, &(void *){lc_zero_block}, sizeof(void *)));
+    }
+    return LOGCTL_OK;
+}
+
+/* Room to grow, in an odd number of blocks so that the levels do not compete for cache sets. */
+static uint32_t flat_capacity(uint32_t slot_count) {
+    uint32_t capacity = LEAST_CAPACITY;
+    while (capacity < slot_count && capacity < CHUNK) {
+        capacity *= 2;
+    }
+    return capacity >= slot_count ? capacity
+                                  : (((slot_count + slot_count / 4) / CHUNK + 1) | 1) * CHUNK;
+}
+
+static logctl_status fill_home(struct column *to, const struct column *from, bool flat) {
+    if (flat) {
+        size_t presence_bytes =
+            column_block_count(&(struct column){.slot_count = to->capacity}) * PRESENCE_BYTES;
+        to->flat = lines_new(presence_bytes + to->level_count * column_stride(to));
+        if (to->flat == NULL) {
+            return FAIL_MEMORY();
+        }
+        to->levels = (char *)to->flat + presence_bytes;
+    }
+    TRY(flat ? LOGCTL_OK : add_empty_pages(to, to->slot_count));
+    for (size_t block = 0; block < column_block_count(from); block++) {
+        if (block_is_empty(column_block(from, block))) {
+            continue;
+        }
+        TRY(lc_column_own(to, block));
+        memcpy(column_block(to, block), column_block(from, block), PRESENCE_BYTES);
+        for (size_t level = 0; level < min_size(from->predictor.order, from->level_count);
+             level++) {
+            memcpy(column_values(to, block) + level * column_stride(to),
+                   column_values(from, block) + level * column_stride(from),
+                   column_block_slots(from, block) * from->width);
+        }
+    }
+    return LOGCTL_OK;
+}
+
+/* Moves the cells to new memory of another shape. */
+static logctl_status rehouse(struct column *column, bool flat, uint32_t slot_count,
+                             unsigned order) {
+    struct column moved = *column;
+    moved.flat = NULL;
+    moved.pages = (struct buffer){0};
+    moved.slot_count = slot_count;
+    moved.capacity = flat ? flat_capacity(slot_count) : CHUNK;
+    moved.level_count = order;
+    logctl_status status = fill_home(&moved, column, flat);
+    lc_column_free_blocks(status < 0 ? &moved : column);
+    if (status == LOGCTL_OK) {
+        *column = moved;
+    }
+    return status;
+}
+
+logctl_status lc_column_expect(struct column *column, size_t cells) {
+    bool is_common = column->slot_count <= CHUNK || cells * COMMON >= column->slot_count;
+    return column->flat == NULL && is_common
+               ? rehouse(column, true, column->slot_count, column->predictor.order)
+               : LOGCTL_OK;
 }
 
 logctl_status lc_column_own_slots(struct column *column, const struct slots *slots) {
-    for (size_t i = 0, count = slots_count(slots); i < count; i++) {
-        if (column_block(column, slots_data(slots)[i] / CHUNK) == lc_zero_block) {
-            TRY(lc_column_own(column, slots_data(slots)[i] / CHUNK));
-        }
+    for (size_t i = 0; column->flat == NULL && i < slots_count(slots); i++) {
+        TRY(lc_column_own(column, slots_data(slots)[i] / CHUNK));
     }
-    return LOGCTL_OK;
-}
-
-/* Moves the blocks to larger ones. If it fails, the blocks already moved keep the old layout at
- * their start, since only a lone block ever changes its capacity. */
-static logctl_status reshape(struct column *column, uint32_t capacity, uint32_t level_count) {
-    size_t stride = (size_t)capacity * column->width;
-    for (size_t i = 0; stride > 0 && i < column_block_count(column); i++) {
-        uint64_t *old = column_block(column, i);
-        if (old == lc_zero_block) {
-            continue;
-        }
-        uint64_t *made = block_new(level_count, stride);
-        if (made == NULL) {
-            return FAIL_MEMORY();
-        }
-        memcpy(made, old, PRESENCE_BYTES);
-        for (size_t level = 0; level < column->level_count; level++) {
-            memcpy((char *)block_values(made) + level * stride,
-                   (char *)block_values(old) + level * column_stride(column),
-                   column_stride(column));
-        }
-        block_free(old);
-        ((void **)column->blocks.data)[i] = made;
-    }
-    column->capacity = capacity;
-    column->level_count = level_count;
     return LOGCTL_OK;
 }
 
 logctl_status lc_column_grow(struct column *column, uint32_t slot_count) {
-    uint32_t capacity = column->capacity > 0 ? column->capacity : LEAST_CAPACITY;
-    while (capacity < slot_count && capacity < CHUNK) {
-        capacity *= 2;
+    if (column->slot_count == 0 || (column->flat != NULL && slot_count > column->capacity)) {
+        bool flat = column->flat != NULL &&
+                    (slot_count <= CHUNK || (size_t)column->present_count * RARE >= slot_count);
+        return rehouse(column, flat, slot_count, column->predictor.order);
     }
-    if (capacity != column->capacity) {
-        TRY(reshape(column, capacity,
-                    (uint32_t)max_size(column->level_count, column->predictor.order)));
-    }
-    while (column_block_count(column) * CHUNK < slot_count) {
-        TRY(buffer_append(&column->blocks, &(void *){lc_zero_block}, sizeof(void *)));
-    }
+    TRY(column->flat == NULL ? add_empty_pages(column, slot_count) : LOGCTL_OK);
     column->slot_count = slot_count;
     return LOGCTL_OK;
 }
@@ -90,15 +133,16 @@ logctl_status lc_column_predict(struct column *column, const struct predictor *p
     const struct predictor *old = &column->predictor;
     unsigned kept =
         predictor->scale == old->scale && predictor->linear == old->linear ? old->order : 1;
-    size_t stale = min_size(predictor->order, column->level_count);
-    for (size_t i = 0; kept < stale && i < column_block_count(column); i++) {
-        if (column_block(column, i) != lc_zero_block) {
-            memset((char *)block_values(column_block(column, i)) + kept * column_stride(column), 0,
-                   (stale - kept) * column_stride(column));
-        }
+    if (predictor->order > column->level_count && column->slot_count > 0) {
+        TRY(rehouse(column, column->flat != NULL, column->slot_count, predictor->order));
     }
-    if (predictor->order > column->level_count) {
-        TRY(reshape(column, column->capacity, predictor->order));
+    for (size_t level = kept; level < predictor->order; level++) {
+        for (size_t i = 0; i < column_block_count(column); i++) {
+            if (column_block(column, i) != lc_zero_block) {
+                memset(column_values(column, i) + level * column_stride(column), 0,
+                       min_size(column->capacity, CHUNK) * column->width);
+            }
+        }
     }
     column->predictor = *predictor;
     return LOGCTL_OK;
@@ -110,6 +154,7 @@ logctl_status lc_column_toggle(struct column *column, const struct slots *toggle
     size_t count = slots_count(toggles);
     arrivals->buffer.size = 0;
     TRY(slots_reserve(arrivals, count));
+    TRY(lc_column_expect(column, column->present_count + count));
     uint32_t *end = slots_data(arrivals);
     for (size_t i = 0; i < count;) {
         size_t at = slots[i] / 64;
@@ -121,7 +166,7 @@ logctl_status lc_column_toggle(struct column *column, const struct slots *toggle
         for (; i < count && slots[i] / 64 == at; i++) {
             marks |= (uint64_t)1 << slots[i] % 64;
         }
-        TRY(lc_column_own(column, at / CHUNK_WORDS));
+        TRY(column->flat == NULL ? lc_column_own(column, at / CHUNK_WORDS) : LOGCTL_OK);
         uint64_t *block = column_block(column, at / CHUNK_WORDS);
         uint64_t was = block[at % CHUNK_WORDS];
         block[at % CHUNK_WORDS] = was ^ marks;
@@ -129,7 +174,8 @@ logctl_status lc_column_toggle(struct column *column, const struct slots *toggle
         for (marks &= was; marks != 0; marks &= marks - 1) {
             size_t cell = at % CHUNK_WORDS * 64 + bits_lowest(marks);
             for (size_t level = 0; level < column->predictor.order; level++) {
-                value_store(block_values(block), column->width, level * column->capacity + cell, 0);
+                value_store(column_values(column, at / CHUNK_WORDS), column->width,
+                            level * column->capacity + cell, 0);
             }
         }
     }
@@ -152,7 +198,7 @@ logctl_status lc_column_list(const struct column *column, struct slots *out) {
 
 void lc_column_gather_presence(const struct column *column, const uint32_t *slots, size_t count,
                                uint64_t *out) {
-    void *const *blocks = column->blocks.data;
+
     if (column->present_count == column->slot_count) {
         bits_fill(out, count);
         return;
@@ -160,16 +206,19 @@ void lc_column_gather_presence(const struct column *column, const uint32_t *slot
     for (size_t base = 0; base < count; base += 64) {
         uint64_t word = 0;
         for (size_t i = min_size(count - base, 64); i-- > 0;) {
-            word = word << 1 | bit_get(blocks[slots[base + i] / CHUNK], slots[base + i] % CHUNK);
+            uint32_t slot = slots[base + i];
+            word = word << 1 | bit_get(column_block(column, slot / CHUNK), slot % CHUNK);
         }
         out[base / 64] = word;
     }
 }
 
 void lc_column_free_blocks(struct column *column) {
-    for (size_t i = 0; i < column_block_count(column); i++) {
-        block_free(column_block(column, i));
+    for (size_t i = 0; i < column->pages.size / sizeof(void *); i++) {
+        lines_free(((void **)column->pages.data)[i]);
     }
-    lc_buffer_free(&column->blocks);
+    lines_free(column->flat);
+    lc_buffer_free(&column->pages);
+    column->flat = NULL;
     column->slot_count = column->present_count = column->capacity = column->level_count = 0;
 }

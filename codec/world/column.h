@@ -1,7 +1,8 @@
-/* A key's cells, by slot. They lie in blocks of CHUNK slots, and a block exists only once it has
- * had a cell, so a rare key of a large table takes little memory. A block is its presence bits and
- * then its levels. Level 0 holds the values, and the others what the predictor remembers of each
- * cell's past. All levels are zero where a cell is absent. */
+/* A key's cells, by slot: presence bits, and then levels. Level 0 holds the values, and the others
+ * what the predictor remembers of each cell's past. All levels are zero where a cell is absent.
+ *
+ * The cells are worked on in blocks of CHUNK slots. A common key is *flat*: each of its levels is
+ * one array. A rare key is *paged*: a block has memory only once it has had a cell. */
 #ifndef CODEC_COLUMN_H
 #define CODEC_COLUMN_H
 
@@ -33,10 +34,12 @@ struct column {
     uint32_t width;      /* of a stored value: 0 for a tag, 4 for a string's number + 1 */
     uint32_t slot_count; /* may lag the table's; the slots beyond are absent */
     uint32_t present_count;
-    uint32_t capacity, level_count; /* of each block; a small table's only block is short */
-    struct buffer blocks;           /* a pointer per CHUNK slots: to its own block, or to zeros */
-    bool hidden;                    /* a reader did not choose this key */
-    bool ignored;                   /* nor does it need it to decode another */
+    uint32_t capacity, level_count; /* the slots in a level, which is CHUNK in a page */
+    uint64_t *flat;                 /* the presence bits of a flat column, */
+    char *levels;                   /* which its levels follow */
+    struct buffer pages; /* else a pointer for each block: to its page, or to lc_zero_block */
+    bool hidden;         /* a reader did not choose this key */
+    bool ignored;        /* nor does it need it to decode another */
 
     uint64_t key_hash;
     uint64_t hash; /* the sum of its cells' terms, in a hashed world */
@@ -46,7 +49,7 @@ struct column {
     uint64_t revision; /* grows by 1 with each list of changes, and by more with any other change */
 };
 
-/* What a column has in place of a block without cells. It is never written. */
+/* The page of a block that has had no cell. It is never written. */
 extern uint64_t lc_zero_block[CHUNK_WORDS + MAX_ORDER * CHUNK];
 
 static inline bool column_is_float(const struct column *column) {
@@ -54,13 +57,14 @@ static inline bool column_is_float(const struct column *column) {
 }
 
 static inline size_t column_block_count(const struct column *column) {
-    return column->blocks.size / sizeof(void *);
+    return (column->slot_count + (size_t)CHUNK - 1) / CHUNK;
 }
 
-/* A block begins with its presence bits. */
+/* A block's presence bits. */
 static inline uint64_t *column_block(const struct column *column, size_t block) {
     assert(block < column_block_count(column));
-    return ((void **)column->blocks.data)[block];
+    return column->flat != NULL ? column->flat + block * CHUNK_WORDS
+                                : ((void **)column->pages.data)[block];
 }
 
 static inline size_t column_block_slots(const struct column *column, size_t block) {
@@ -75,8 +79,10 @@ static inline bool block_is_empty(const uint64_t *block) {
     return any == 0;
 }
 
-static inline void *block_values(const uint64_t *block) {
-    return (char *)block + PRESENCE_BYTES;
+/* A block's level 0. */
+static inline char *column_values(const struct column *column, size_t block) {
+    return column->flat != NULL ? column->levels + block * CHUNK * column->width
+                                : (char *)column_block(column, block) + PRESENCE_BYTES;
 }
 
 /* The bytes from one level of a block to the next. */
@@ -96,9 +102,9 @@ static inline bool column_has(const struct column *column, size_t slot) {
 
 /* 0 for an absent cell. */
 static inline uint64_t column_bits(const struct column *column, size_t slot) {
-    return slot < column->slot_count ? value_load(block_values(column_block(column, slot / CHUNK)),
-                                                  column->width, slot % CHUNK)
-                                     : 0;
+    return slot < column->slot_count
+               ? value_load(column_values(column, slot / CHUNK), column->width, slot % CHUNK)
+               : 0;
 }
 
 static inline logctl_str column_string(const struct column *column, uint64_t bits) {
@@ -108,16 +114,24 @@ static inline logctl_str column_string(const struct column *column, uint64_t bit
 /* Copies one level of the listed cells out of the column, or into blocks that exist. */
 static inline void column_gather(const struct column *column, unsigned level, const uint32_t *slots,
                                  size_t count, void *out) {
-    kernels_for(column->width)
-        ->gather_blocks(out, column->blocks.data, PRESENCE_BYTES + level * column_stride(column),
-                        slots, count);
+    const struct kernels *kernels = kernels_for(column->width);
+    size_t offset = level * column_stride(column);
+    if (column->flat != NULL) {
+        kernels->gather(out, column->levels + offset, slots, count);
+    } else {
+        kernels->gather_pages(out, column->pages.data, PRESENCE_BYTES + offset, slots, count);
+    }
 }
 
 static inline void column_scatter(struct column *column, unsigned level, const uint32_t *slots,
                                   size_t count, const void *in) {
-    kernels_for(column->width)
-        ->scatter_blocks(column->blocks.data, PRESENCE_BYTES + level * column_stride(column), in,
-                         slots, count);
+    const struct kernels *kernels = kernels_for(column->width);
+    size_t offset = level * column_stride(column);
+    if (column->flat != NULL) {
+        kernels->scatter(column->levels + offset, in, slots, count);
+    } else {
+        kernels->scatter_pages(column->pages.data, PRESENCE_BYTES + offset, in, slots, count);
+    }
 }
 
 logctl_status lc_column_grow(struct column *column, uint32_t slot_count);
@@ -126,7 +140,10 @@ static inline logctl_status column_fit(struct column *column, uint32_t slot_coun
     return slot_count <= column->slot_count ? LOGCTL_OK : lc_column_grow(column, slot_count);
 }
 
-/* Gives the column a block of its own at that place, or for each listed slot. */
+/* Makes the column flat, if so many cells make it common. */
+logctl_status lc_column_expect(struct column *column, size_t cells);
+
+/* Gives memory to that block, or to those of the listed slots. */
 logctl_status lc_column_own(struct column *column, size_t block);
 logctl_status lc_column_own_slots(struct column *column, const struct slots *slots);
 

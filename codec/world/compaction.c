@@ -66,9 +66,11 @@ static logctl_status move_column(void *context, size_t index, size_t worker) {
     }
     TRY(column_fit(column, move->table->slot_count));
     struct column old = *column;
-    column->blocks = (struct buffer){0};
+    column->pages = (struct buffer){0};
+    column->flat = NULL;
     lc_column_free_blocks(column);
     logctl_status status = column_fit(column, move->table->live_count);
+    status = status < 0 ? status : lc_column_expect(column, old.present_count);
     if (status == LOGCTL_OK) {
         bool is_rare = old.present_count < old.slot_count / 16;
         status = (is_rare ? move_cells : move_blocks)(move, &old, column);
@@ -113,7 +115,7 @@ logctl_status lc_table_compact(struct world *world, struct table *table, const s
                     table->slot_count * table_key_count(table)));
     TRY(move_rids(table, order));
     table->slot_count = table->sorted = table->direct = table->indexed = 0;
-    table->index.size = 0;
+    table->index.size = table->hashes.size = 0;
     table->layout++;
     TRY(lc_table_extend(table));
     bits_fill(table->live.data, table->live_count);
@@ -132,7 +134,7 @@ logctl_status lc_column_sweep(struct column *column) {
     uint32_t *renumbered = kept + count;
     uint32_t kept_count = 0;
     for (size_t block = 0; block < column_block_count(column); block++) {
-        uint32_t *values = block_values(column_block(column, block));
+        uint32_t *values = (uint32_t *)column_values(column, block);
         for (size_t i = 0;
              column_block(column, block) != lc_zero_block && i < column_block_slots(column, block);
              i++) {

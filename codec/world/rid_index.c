@@ -4,7 +4,7 @@
 #include "hash.h"
 #include "table.h"
 
-enum { CACHED_INDEX_BYTES = 1 << 18, AHEAD = 16 };
+enum { CACHED_INDEX_BYTES = 1 << 15, AHEAD = 16 };
 
 static size_t index_mask(const struct table *table) {
     return table->index.size / sizeof(uint32_t) - 1;

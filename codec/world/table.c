@@ -53,25 +53,37 @@ void lc_table_flip(struct table *table, const struct slots *flips) {
     table->layout += count > 0;
 }
 
+logctl_status lc_table_keep_hashes(struct table *table) {
+    size_t known = table->hashes.size / sizeof(uint64_t);
+    if (known < table->slot_count && table->direct < table->slot_count && !table_has_names(table)) {
+        TRY(buffer_reserve(&table->hashes, table->rids.size));
+        kernel_set()->mix(buffer_end(&table->hashes), table_rids(table) + known,
+                          table->slot_count - known);
+        table->hashes.size = table->rids.size;
+    }
+    return LOGCTL_OK;
+}
+
 const uint64_t *lc_table_row_hashes(const struct table *table, const uint32_t *slots, size_t first,
                                     size_t count, uint64_t *room) {
-    const uint64_t *numbers = table_has_names(table) ? table->names.hashes.data : table->rids.data;
-    if (slots == NULL && table->direct >= first + count) { /* cheaper than reading them */
+    const struct buffer *kept = table_has_names(table) ? &table->names.hashes : &table->hashes;
+    bool are_kept = kept->size == table->slot_count * sizeof *room;
+    const uint64_t *numbers = are_kept ? kept->data : table->rids.data;
+    if (are_kept && slots == NULL) {
+        return numbers + first;
+    }
+    if (!are_kept && table->direct == table->slot_count) { /* cheaper than reading them */
         for (size_t i = 0; i < count; i++) {
-            room[i] = numbers[0] + first + i;
-        }
-    } else if (slots != NULL && table->direct == table->slot_count) {
-        for (size_t i = 0; i < count; i++) {
-            room[i] = numbers[0] + slots[i];
+            room[i] = numbers[0] + (slots == NULL ? first + i : slots[i]);
         }
     } else if (slots != NULL) {
         kernels_for(8)->gather(room, numbers, slots, count);
+    } else {
+        memcpy(room, numbers + first, count * sizeof *room);
     }
-    numbers = slots == NULL && table->direct < first + count ? numbers + first : room;
-    if (table_has_names(table)) {
-        return numbers;
+    if (!are_kept) {
+        kernel_set()->mix(room, room, count);
     }
-    kernel_set()->mix(room, numbers, count);
     return room;
 }
 
@@ -79,6 +91,7 @@ void lc_table_empty(struct table *table) {
     lc_buffer_free(&table->rids);
     lc_pool_free(&table->names);
     lc_buffer_free(&table->live);
+    lc_buffer_free(&table->hashes);
     lc_buffer_free(&table->index);
     lc_buffer_free(&table->order.buffer);
     lc_buffer_free(&table->ordered);

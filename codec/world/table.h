@@ -19,6 +19,9 @@ struct table {
     struct buffer live; /* a bit per slot */
     uint64_t layout;    /* counts changes to the slots, or to which are live */
 
+    /* The row hashes of the first slots; see lc_table_keep_hashes. */
+    struct buffer hashes;
+
     /* From rid to slot, built when first needed. */
     struct buffer index;
     uint32_t indexed;
@@ -67,6 +70,9 @@ logctl_status lc_table_extend(struct table *table);
 /* Makes the listed slots, in increasing order, live if they were holes and holes if they were live.
  */
 void lc_table_flip(struct table *table, const struct slots *flips);
+
+/* Computes the row hashes that the table lacks, unless its rids are consecutive or strings. */
+logctl_status lc_table_keep_hashes(struct table *table);
 
 /* The row hashes of the listed slots or, if that is NULL, of the slots from `first` on. They are
  * put in `room` unless the table has them. */

@@ -26,7 +26,7 @@ uint64_t lc_block_hash(const struct world *world, const struct column *column, s
     size_t count = column_block_slots(column, block);
     const uint64_t *rows = lc_table_row_hashes(world_table(world, column->table), NULL,
                                                block * CHUNK, count, room.u64);
-    return lc_values_hash(column, block_values(cells), rows, cells, count);
+    return lc_values_hash(column, column_values(column, block), rows, cells, count);
 }
 
 uint64_t lc_column_hash(const struct world *world, const struct column *column,

@@ -76,10 +76,9 @@ static void squeeze_column(const struct column *column, const struct table *tabl
         size_t count = column_block_slots(column, block);
         size_t kept = kernel_set()->count_bits(live, words_for(count));
         if (kept == count) {
-            memcpy(out, block_values(column_block(column, block)), count * column->width);
+            memcpy(out, column_values(column, block), count * column->width);
         } else {
-            kernels_for(column->width)
-                ->squeeze(out, block_values(column_block(column, block)), live, count);
+            kernels_for(column->width)->squeeze(out, column_values(column, block), live, count);
         }
         out += kept * column->width;
     }
@@ -126,22 +125,12 @@ static void patch_cells(struct lent *lent, const struct column *column, const st
     assert(lent->values.data != NULL && lent->mask.data != NULL);
     const uint32_t *slots = slots_data(&column->changes.slots);
     size_t count = slots_count(&column->changes.slots);
-    bool is_plain = ranks == NULL && column->type != LOGCTL_STR && column->width > 0 &&
-                    column->present_count == column->slot_count;
-    for (size_t at = 0; is_plain && at < count; at += CHUNK) {
-        union scratch values;
-        column_gather(column, 0, slots + at, min_size(count - at, CHUNK), &values);
-        kernels_for(column->width)
-            ->scatter(lent->values.data, &values, slots + at, min_size(count - at, CHUNK));
-    }
     for (size_t i = 0; i < count; i++) {
-        if (is_plain) {
-            bit_set(lent->mask.data, slots[i]);
-        } else if (table_is_live(table, slots[i])) {
+        if (table_is_live(table, slots[i])) {
             size_t row = ranks == NULL ? slots[i] : ranks[slots[i]];
             lc_view_gather(column, &slots[i], 1,
                            (char *)lent->values.data + row * logctl_type_size(column->type), NULL);
-            (column_has(column, slots[i]) ? bit_set : bit_clear)(lent->mask.data, row);
+            bit_put(lent->mask.data, row, column_has(column, slots[i]));
         }
     }
 }
@@ -169,6 +158,13 @@ logctl_status lc_view_column(struct view *view, struct world *world, logctl_key 
     struct lent *lent;
     TRY(lent_at(&view->columns, key, &lent));
     TRY(column_fit(column, table->slot_count));
+    if (column->flat != NULL && column->type != LOGCTL_STR && table_is_in_order(table)) {
+        lent->column = (logctl_column){key, column->type, empty ? 0 : table->live_count,
+                                       column->width > 0 ? column->levels : NULL,
+                                       (const uint8_t *)column->flat};
+        *lent_column = &lent->column;
+        return LOGCTL_OK;
+    }
     if (lent->layout != table->layout || lent->revision != column->revision) {
         logctl_status status = update_column(view, lent, column, table);
         lent->layout = status < 0 ? 0 : table->layout;

@@ -1,6 +1,8 @@
 /* os.h on Linux. */
 #include "os.h"
 
+#include "large_pages.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -11,6 +13,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -365,4 +368,10 @@ uint64_t lc_os_now_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* Whole pages are named, so that a mapping is not split and realloc can still move it cheaply. */
+void lc_os_prefer_large_pages(void *memory, size_t size) {
+    size_t before = (uintptr_t)memory % (size_t)getpagesize();
+    madvise((char *)memory - before, before + size, MADV_HUGEPAGE);
 }
