@@ -357,7 +357,8 @@ static enum compaction choose_compaction(const struct table *table,
     size_t gain = is_steady && staging->misplaced > staging->unavoidable
                       ? staging->misplaced - staging->unavoidable
                       : 0;
-    if (holes <= table->slot_count / 5 + 16 && gain <= staging->listed / 3 + 64) {
+    if (holes <= table->slot_count / 5 + min_size(4 * (size_t)table->live_count, 256) + 16 &&
+        gain <= staging->listed / 3 + 64) {
         return COMPACT_NOT;
     }
     return gain > staging->listed / 64 ? COMPACT_AS_LISTED : COMPACT_BY_SLOT;

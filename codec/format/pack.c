@@ -51,8 +51,10 @@ enum texture {
 };
 
 static enum texture texture_of(const uint8_t *plane, size_t count) {
-    enum { RUNS = 4, RUN = 256, SAMPLE = RUNS * RUN, SEEN_BITS = 10 };
-    if (count < 4 * SAMPLE) {
+    enum { RUNS = 4, LONGEST_RUN = 256, SEEN_BITS = 8 };
+    size_t length = min_size(max_size(count / (4 * RUNS), 16), LONGEST_RUN);
+    size_t sample = RUNS * length;
+    if (count < 2 * sample) {
         return REPEATED;
     }
     uint16_t counts[256] = {0};
@@ -60,8 +62,8 @@ static enum texture texture_of(const uint8_t *plane, size_t count) {
     size_t pairs = 0;   /* of equal bytes */
     size_t matches = 0; /* of eight bytes */
     for (size_t run = 0; run < RUNS; run++) {
-        const uint8_t *bytes = plane + (2 * run + 1) * count / (2 * RUNS) - RUN;
-        for (size_t i = 0; i < RUN; i++) {
+        const uint8_t *bytes = plane + (2 * run + 1) * count / (2 * RUNS) - length;
+        for (size_t i = 0; i < length; i++) {
             uint64_t word;
             memcpy(&word, bytes + i, sizeof word);
             uint64_t *entry = &seen[(word * 0x9e3779b97f4a7c15U) >> (64 - SEEN_BITS)];
@@ -70,11 +72,12 @@ static enum texture texture_of(const uint8_t *plane, size_t count) {
             pairs += counts[bytes[i]]++;
         }
     }
-    if (matches > SAMPLE / 4) {
+    if (matches > sample * 3 / 8) {
         return REPEATED;
     }
-    size_t pairs_in_noise = SAMPLE * SAMPLE / 2 / 256;
-    return pairs < pairs_in_noise * 4 / 3 ? NOISE : VARIED;
+    /* A short plane must gain more, to pay for a Huffman table. */
+    size_t pairs_in_noise = sample * sample / 2 / 256;
+    return pairs < pairs_in_noise * 4 / 3 + pairs_in_noise * 512 / count ? NOISE : VARIED;
 }
 
 /* A plane whose stored size equals its length is raw; any other is one zstd frame. */
