@@ -72,7 +72,7 @@ static enum texture texture_of(const uint8_t *plane, size_t count) {
             pairs += counts[bytes[i]]++;
         }
     }
-    if (matches > sample * 3 / 8) {
+    if (matches > sample / 2) {
         return REPEATED;
     }
     /* A short plane must gain more, to pay for a Huffman table. */
