@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+enum { PREFETCH_AHEAD = 12 };
+
 void record_begin(recorder *r, logctl_writer *writer, const world *w) {
     r->writer = writer;
     for (size_t i = 0; writer && i < TABLE_COUNT; i++) {
@@ -75,9 +77,28 @@ void record_system(const recorder *r, logctl_writer *lane, const world *w, unsig
     }
 }
 
+/* In a large world each row is several cache misses, so those of later rows are started early. */
+static inline void prefetch_touch(const table *t, const touch *soon) {
+    uint32_t slot = t->slot_of[(uint32_t)soon->rid];
+    __builtin_prefetch(&t->slot_of[(uint32_t)soon[PREFETCH_AHEAD].rid]);
+    __builtin_prefetch(&t->rids[slot]);
+    for (uint32_t columns = soon->columns & ~(ALL_COLUMNS << t->column_count); columns != 0;
+         columns &= columns - 1) {
+        const column *c = &t->columns[__builtin_ctz(columns)];
+        __builtin_prefetch(c->type == LOGCTL_TAG
+                               ? (char *)&((const subset *)c->values)->place[(uint32_t)soon->rid]
+                               : (char *)c->values + slot * c->size);
+    }
+    __asm__ volatile(""); /* or GCC drops the call */
+}
+
 /* What changes rarely is logged cell by cell. */
 static void record_touches(const recorder *r, const table *t, size_t index) {
     for (const touch *change = t->touches; change != t->touches + t->touch_count; change++) {
+        size_t left = (size_t)(t->touches + t->touch_count - change);
+        if (t->kind == ENTITIES && left > 2 * PREFETCH_AHEAD) {
+            prefetch_touch(t, change + PREFETCH_AHEAD);
+        }
         size_t slot = table_find(t, change->rid);
         if (slot == NO_SLOT) {
             must(logctl_delete(r->writer, r->tables[index], change->rid));

@@ -53,11 +53,13 @@ static inline void prefetch(const void *address) {
     __asm__ volatile("");
 }
 
+enum { PREFETCH_DISTANCE = 2048 };
+
 /* For a pass over data that another core has written, where the CPU does not look far enough ahead.
  */
 static inline void prefetch_ahead(const void *at, size_t size) {
     for (size_t i = 0; i < size; i += 64) {
-        prefetch((const void *)((uintptr_t)at + 2048 + i));
+        prefetch((const void *)((uintptr_t)at + PREFETCH_DISTANCE + i));
     } // NOLINT(performance-no-int-to-ptr)
 }
 

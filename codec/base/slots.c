@@ -11,6 +11,40 @@ logctl_status lc_slots_add_marked(struct slots *slots, const uint64_t *bits, siz
     return LOGCTL_OK;
 }
 
+logctl_status lc_slots_merge(struct slots *slots, const struct slots *others, struct slots *room) {
+    enum { RUN = 8 };
+    size_t left = slots_count(slots);
+    size_t right = slots_count(others);
+    if (left == 0 || right == 0) {
+        return slots_add_all(slots, others);
+    }
+    room->buffer.size = 0;
+    TRY(slots_reserve(room, left + right));
+    const uint32_t *a = slots_data(slots);
+    const uint32_t *b = slots_data(others);
+    uint32_t *out = slots_data(room);
+    size_t i = 0;
+    size_t j = 0;
+    while (i < left && j < right) {
+        if (i + RUN <= left && j + RUN <= right && memcmp(a + i, b + j, RUN * sizeof *a) == 0) {
+            memcpy(out, a + i, RUN * sizeof *a);
+            out += RUN;
+            i += RUN;
+            j += RUN;
+            continue;
+        }
+        uint32_t x = a[i];
+        uint32_t y = b[j];
+        *out++ = x < y ? x : y;
+        i += x <= y;
+        j += y <= x;
+    }
+    memcpy(out, i < left ? a + i : b + j, (left - i + right - j) * sizeof *a);
+    slots_end(room, out + (left - i) + (right - j));
+    buffer_swap(&slots->buffer, &room->buffer);
+    return LOGCTL_OK;
+}
+
 logctl_status lc_slot_set_fit(struct slot_set *set, size_t slot_count) {
     size_t words = words_for(slot_count);
     if (words * 8 <= set->words.size) {

@@ -49,6 +49,9 @@ static inline bool slots_equal(const struct slots *a, const struct slots *b) {
 logctl_status lc_slots_add_marked(struct slots *slots, const uint64_t *bits, size_t base,
                                   size_t count);
 
+/* Adds to an increasing list those of another that it lacks. `room` is scratch. */
+logctl_status lc_slots_merge(struct slots *slots, const struct slots *others, struct slots *room);
+
 /* A set of slots. It sorts them, drops repeats and ranks them in time that follows their number,
  * since a summary says which words of its bitmap are in use. */
 struct slot_set {

@@ -32,26 +32,14 @@ static logctl_status write_positions(const struct table_writer *writer, struct s
     return lc_encode_slots(section, slots, writer->encoder->packers);
 }
 
-static const struct slots *toggles_of(const struct key_change *change) {
-    return &change->toggles;
-}
-
-static const struct slots *shared_updates_of(const struct key_change *change) {
-    return change->update == UPDATE_SELECTED ? &change->updated : NULL;
-}
-
-/* Lists the union of one kind of the keys' lists. Most often they are all the same. If they are
- * not, encoder->set ranks the union. */
-static logctl_status unite(const struct table_writer *writer,
-                           const struct slots *(*list_of)(const struct key_change *),
-                           struct slots *out) {
+/* Lists the rows in which any key toggles. Most often the keys' lists are all the same. */
+static logctl_status unite_toggles(const struct table_writer *writer, struct slots *out) {
     struct slot_set *set = &writer->encoder->set;
     const struct slots *first = NULL;
     lc_slot_set_empty(set);
     for (size_t i = 0; i < slots_count(writer->keys); i++) {
-        const struct slots *slots = list_of(change_at(writer, i));
-        if (slots == NULL || slots_count(slots) == 0 ||
-            (first != NULL && slots_equal(first, slots))) {
+        const struct slots *slots = &change_at(writer, i)->toggles;
+        if (slots_count(slots) == 0 || (first != NULL && slots_equal(first, slots))) {
             continue;
         }
         if (first != NULL) {
@@ -71,7 +59,7 @@ static logctl_status unite(const struct table_writer *writer,
 /* Of the rows where some cell toggled, keeps those that gained their first or lost their last. */
 static logctl_status find_flips(const struct table_writer *writer, struct slots *flips) {
     const struct table *table = writer->table;
-    TRY(unite(writer, toggles_of, flips));
+    TRY(unite_toggles(writer, flips));
     uint32_t *slots = slots_data(flips);
     uint32_t *end = slots;
     for (size_t i = 0, count = slots_count(flips); i < count;) {
@@ -92,21 +80,20 @@ static logctl_status find_flips(const struct table_writer *writer, struct slots 
 
 /* Keys that change in much the same rows share one list of them. */
 static logctl_status find_selected(const struct table_writer *writer, struct slots *selected) {
+    size_t longest = 0;
     for (size_t i = 0; i < slots_count(writer->keys); i++) {
-        struct key_change *change = change_at(writer, i);
-        change->update = change->update == UPDATE_LISTED ? UPDATE_SELECTED : change->update;
+        longest = max_size(longest, slots_count(&change_at(writer, i)->updated));
     }
-    TRY(unite(writer, shared_updates_of, selected));
-    bool shrinks = false;
+    selected->buffer.size = 0;
     for (size_t i = 0; i < slots_count(writer->keys); i++) {
         struct key_change *change = change_at(writer, i);
-        if (change->update == UPDATE_SELECTED &&
-            slots_count(&change->updated) * SHARED_WITHIN < slots_count(selected)) {
-            change->update = UPDATE_LISTED;
-            shrinks = true;
+        if (change->update == UPDATE_LISTED && slots_count(&change->updated) * SHARED_WITHIN >=
+                                                   max_size(longest, slots_count(selected))) {
+            change->update = UPDATE_SELECTED;
+            TRY(lc_slots_merge(selected, &change->updated, &writer->encoder->unresolved));
         }
     }
-    return shrinks ? unite(writer, shared_updates_of, selected) : LOGCTL_OK;
+    return LOGCTL_OK;
 }
 
 static logctl_status write_members(const struct table_writer *writer, struct section *section,
@@ -115,10 +102,15 @@ static logctl_status write_members(const struct table_writer *writer, struct sec
     size_t count = slots_count(&encoder->selected);
     void *place;
     TRY(list_extend(section, LIST_MEMBERS, (count + 7) / 8, encoder->packers, &place));
-    uint8_t *bytes = memset(place, slots_count(members) == count ? 0xff : 0, (count + 7) / 8);
-    for (size_t i = 0; slots_count(members) < count && i < slots_count(members); i++) {
-        uint32_t rank = slot_set_rank(&encoder->set, slots_data(members)[i]);
-        bytes[rank / 8] |= (uint8_t)(1 << rank % 8);
+    uint8_t *bytes = memset(place, 0xff, (count + 7) / 8);
+    const uint32_t *selected = slots_data(&encoder->selected);
+    size_t missing = 0;
+    for (size_t i = 0; missing < count - slots_count(members); i++) {
+        if (i - missing == slots_count(members) ||
+            slots_data(members)[i - missing] != selected[i]) {
+            bytes[i / 8] ^= (uint8_t)(1 << i % 8);
+            missing++;
+        }
     }
     return LOGCTL_OK;
 }

@@ -249,7 +249,8 @@ logctl_status lc_stage_step(struct encoder *encoder, const struct op **ops,
     logctl_status status = LOGCTL_OK;
     begin_lane(encoder);
     for (; op->kind != OP_TICK; op = op_next(op)) {
-        prefetch_ahead(op, 1);
+        prefetch_ahead(op, min_size((size_t)((const char *)op_next(op) - (const char *)op),
+                                    PREFETCH_DISTANCE));
         status = status < 0 ? status : stage(&stager, op);
     }
     *ops = op;
