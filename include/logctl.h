@@ -431,7 +431,8 @@ LOGCTL_API void logctl_cursor_close(logctl_cursor *cursor);
 
 /* Moves to the world at `tick`, which must lie in the recorded span. If `tick` was not recorded,
  * that is the world of the recorded tick before it, with its event tables empty. Seeking a short
- * way forward costs no more than stepping there. */
+ * way forward costs no more than stepping there. A cursor that keeps going back a few ticks at a
+ * time keeps copies of the worlds before, in up to 64 MiB or four worlds, whichever is more. */
 LOGCTL_API logctl_status logctl_cursor_seek(logctl_cursor *cursor, uint64_t tick);
 
 /* Moves to the next recorded tick. At the last one it returns LOGCTL_END and does not move. After a

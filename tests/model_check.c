@@ -138,6 +138,25 @@ static void check_seeks(check *c, size_t first, size_t count, size_t stride) {
     }
 }
 
+/* Goes back a tick or two at a time, and now and then forward again. */
+static void check_going_back(check *c, size_t first, size_t count) {
+    const model_world *history = c->model->history;
+    for (size_t left = count, moves = 0; left > 0 && moves < 40; moves++) {
+        uint64_t choice = model_random(&c->random) % 16;
+        left -= choice == 0 && left > 1 ? 2 : 1;
+        size_t i = first + left;
+        bool last = left + 1 == count;
+        uint64_t tick = last || choice % 2 == 0 ? history[i].tick : history[i + 1].tick - 1;
+        assert_ok(logctl_cursor_seek(c->cursor, tick));
+        check_world(c, "seek back", i, tick);
+        if (!last && choice < 3) {
+            assert_ok(choice == 1 ? logctl_cursor_step(c->cursor)
+                                  : logctl_cursor_seek(c->cursor, history[i + 1].tick));
+            check_world(c, "forward after a seek back", i + 1, history[i + 1].tick);
+        }
+    }
+}
+
 static void check_hashes(check *c, size_t first, size_t count) {
     c->move = "logctl_read_hashes";
     for (size_t i = first; i < first + count;) {
@@ -180,11 +199,13 @@ void model_check_log(const model *m, const char *path, size_t first, size_t coun
     assert_ok(logctl_cursor_open(c.log, NULL, &c.cursor));
     check_steps(&c, first, count);
     check_seeks(&c, first, count, 1);
+    check_going_back(&c, first, count);
     logctl_cursor_close(c.cursor);
 
     open_with_some_keys(&c);
     check_steps(&c, first, count);
     check_seeks(&c, first, count, 5);
+    check_going_back(&c, first, count);
     logctl_cursor_close(c.cursor);
 
     check_hashes(&c, first, count);

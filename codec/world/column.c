@@ -104,6 +104,27 @@ static logctl_status rehouse(struct column *column, bool flat, uint32_t slot_cou
     return status;
 }
 
+logctl_status lc_column_copy_values(struct column *to, const struct column *from) {
+    bool has_room = to->flat != NULL && from->flat != NULL && from->slot_count <= to->capacity;
+    if (!has_room) {
+        lc_column_free_blocks(to);
+    }
+    to->slot_count = from->slot_count;
+    to->present_count = from->present_count;
+    to->hidden = from->hidden;
+    to->ignored = from->ignored;
+    to->level_count = 1;
+    if (has_room) {
+        memcpy(to->flat, from->flat, column_block_count(from) * PRESENCE_BYTES);
+        memcpy(to->levels, from->levels, (size_t)from->slot_count * from->width);
+        return LOGCTL_OK;
+    }
+    struct column values = *from;
+    values.level_count = 1;
+    to->capacity = from->capacity;
+    return fill_home(to, &values, from->flat != NULL);
+}
+
 logctl_status lc_column_expect(struct column *column, size_t cells) {
     bool is_common = column->slot_count <= CHUNK || cells * COMMON >= column->slot_count;
     return column->flat == NULL && is_common

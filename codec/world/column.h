@@ -140,6 +140,9 @@ static inline logctl_status column_fit(struct column *column, uint32_t slot_coun
     return slot_count <= column->slot_count ? LOGCTL_OK : lc_column_grow(column, slot_count);
 }
 
+/* Copies presence and level 0. The copy may be read, but not changed or grown. */
+logctl_status lc_column_copy_values(struct column *to, const struct column *from);
+
 /* Makes the column flat, if so many cells make it common. */
 logctl_status lc_column_expect(struct column *column, size_t cells);
 

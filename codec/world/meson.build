@@ -9,5 +9,6 @@ sources = files(
   'rid_index.c',
   'table.c',
   'world.c',
+  'world_copy.c',
   'world_hash.c',
 )

@@ -45,6 +45,15 @@ logctl_status lc_world_note_table(struct world *world, logctl_table table);
 logctl_status lc_world_note_key(struct world *world, logctl_key key);
 void lc_world_forget_changes(struct world *world);
 
+/* world_copy.c */
+
+/* Copies the rows and cells into a world with the same declarations, and reuses its memory. The
+ * copy is only for reading. */
+logctl_status lc_world_copy_values(struct world *to, struct world *from);
+
+/* About how much memory such a copy takes. */
+size_t lc_world_value_bytes(const struct world *world);
+
 /* compaction.c */
 
 /* Drops a table's holes, and moves the row in slot order[i] to slot i. `order` must list each live

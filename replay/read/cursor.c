@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum { FEW_TICKS = 8 };
+
 static logctl_status declare(logctl_cursor *cursor) {
     struct world *world = &cursor->world;
     logctl_key known = world->key_count;
@@ -56,6 +58,7 @@ void logctl_cursor_close(logctl_cursor *cursor) {
         lc_read_ahead_free(&cursor->ahead);
         lc_world_free(&cursor->world);
         lc_view_free(&cursor->view);
+        lc_stills_free(&cursor->stills);
         lc_buffer_free(&cursor->record);
         lc_decoder_free(&cursor->decoder);
         free(cursor);
@@ -159,7 +162,14 @@ static logctl_status place(logctl_cursor *cursor, uint64_t target, bool may_stay
     return LOGCTL_OK;
 }
 
-static logctl_status seek(logctl_cursor *cursor, uint64_t tick) {
+static logctl_status take_still(logctl_cursor *cursor, uint64_t until) {
+    cursor->stills.until = until;
+    return lc_stills_take(&cursor->stills, &cursor->world, &cursor->log->codebook, cursor->tick,
+                          cursor->hash);
+}
+
+/* Takes a still of each tick from `stills_from` on. */
+static logctl_status seek(logctl_cursor *cursor, uint64_t tick, uint64_t stills_from) {
     const struct head *head = &cursor->log->head;
     TRY(declare(cursor));
     bool forward = cursor->state == CURSOR_PLACED && cursor->generation == head->generation &&
@@ -170,17 +180,70 @@ static logctl_status seek(logctl_cursor *cursor, uint64_t tick) {
     while (cursor->at_origin || cursor->tick < tick) {
         logctl_status status = load_next(cursor, forward ? cursor->horizon : tick);
         if (status != LOGCTL_OK) {
+            cursor->stills.taken = 0;
             TRY(status < 0 ? status : place(cursor, tick, false));
             continue;
         }
-        if (decoder_ticks(&cursor->decoder)[cursor->decoder.applied] > tick) {
+        uint64_t next = decoder_ticks(&cursor->decoder)[cursor->decoder.applied];
+        if (next > tick) {
             break;
+        }
+        if (!cursor->at_origin && cursor->tick >= stills_from) {
+            TRY(take_still(cursor, next - 1));
         }
         TRY(apply_tick(cursor));
     }
+
     cursor->generation = head->generation;
     cursor->between_ticks = cursor->tick != tick;
     return LOGCTL_OK;
+}
+
+/* Shows a still, or with NULL the cursor's own world. */
+static void show(logctl_cursor *cursor, struct still *still) {
+    struct still *swapped[] = {cursor->shown, still};
+    for (size_t i = 0; i < 2; i++) {
+        if (swapped[i] != NULL) {
+            lc_read_ahead_drop(&cursor->ahead);
+            lc_view_forget(&cursor->view);
+            struct still was = {cursor->world, cursor->tick, cursor->hash};
+            cursor->world = swapped[i]->world;
+            cursor->tick = swapped[i]->tick;
+            cursor->hash = swapped[i]->hash;
+            *swapped[i] = was;
+        }
+    }
+    cursor->shown = still;
+}
+
+/* The second short seek backwards in a row begins to take stills, and any longer seek drops them.
+ */
+static logctl_status seek_with_stills(logctl_cursor *cursor, uint64_t tick) {
+    const struct record_header *header = &cursor->decoder.header;
+    bool is_placed =
+        cursor->state == CURSOR_PLACED && cursor->generation == cursor->log->head.generation;
+    uint64_t gap =
+        is_placed ? (header->last_tick - header->first_tick) / max_size(header->tick_count - 1, 1)
+                  : 0;
+    gap = min_size(max_size(gap, 1), UINT64_MAX / MOST_STILLS);
+    bool goes_back = is_placed && tick < cursor->tick && cursor->tick - tick <= FEW_TICKS * gap;
+    bool went_back = cursor->went_back;
+    cursor->went_back = goes_back;
+    show(cursor, NULL);
+    struct still *still = is_placed ? lc_stills_find(&cursor->stills, tick) : NULL;
+    if (still != NULL) {
+        show(cursor, still);
+        cursor->between_ticks = cursor->tick != tick;
+        return LOGCTL_OK;
+    }
+    if (!goes_back || !went_back) {
+        lc_stills_free(&cursor->stills);
+        return seek(cursor, tick, UINT64_MAX);
+    }
+    TRY(lc_stills_begin(&cursor->stills, &cursor->world));
+    return seek(cursor, tick,
+                max_size(tick - min_size(tick, cursor->stills.capacity * gap),
+                         cursor->log->head.first_tick));
 }
 
 static logctl_status settle(logctl_cursor *cursor, logctl_status status) {
@@ -198,13 +261,19 @@ logctl_status logctl_cursor_seek(logctl_cursor *cursor, uint64_t tick) {
                     "%s: tick %" PRIu64 " is outside the recorded range, %" PRIu64 " to %" PRIu64,
                     log->path, tick, log->head.first_tick, log->head.last_tick);
     }
-    return settle(cursor, seek(cursor, tick));
+    return settle(cursor, seek_with_stills(cursor, tick));
 }
 
 static logctl_status step(logctl_cursor *cursor) {
+    uint64_t tick = cursor->tick;
+    bool was_shown = cursor->shown != NULL;
+    show(cursor, NULL);
+    lc_stills_free(&cursor->stills);
     if (cursor->generation != cursor->log->head.generation) {
-        TRY(lc_log_check_survived(cursor->log, cursor->tick, cursor->generation));
-        TRY(seek(cursor, cursor->tick));
+        TRY(lc_log_check_survived(cursor->log, tick, cursor->generation));
+    }
+    if (was_shown || cursor->generation != cursor->log->head.generation) {
+        TRY(seek(cursor, tick, UINT64_MAX));
     }
     if (cursor->tick >= cursor->log->head.last_tick) {
         return LOGCTL_END;
@@ -213,7 +282,7 @@ static logctl_status step(logctl_cursor *cursor) {
     logctl_status status;
     while ((status = load_next(cursor, cursor->horizon)) == LOGCTL_AGAIN) {
         cursor->state = CURSOR_NEW;
-        TRY(seek(cursor, cursor->tick));
+        TRY(seek(cursor, cursor->tick, UINT64_MAX));
     }
     cursor->between_ticks = false;
     return status < 0 ? status : apply_tick(cursor);

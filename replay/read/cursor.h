@@ -3,6 +3,7 @@
 #define REPLAY_CURSOR_H
 
 #include "read_ahead.h"
+#include "stills.h"
 #include "view.h"
 
 struct logctl_cursor {
@@ -21,6 +22,10 @@ struct logctl_cursor {
     uint64_t link;       /* what the next segment must follow */
     uint32_t generation; /* of the log when the cursor was placed */
     uint64_t replayed;   /* roughly, the work since the keyframe that it started from */
+
+    struct stills stills;
+    struct still *shown; /* has changed places with the cursor's own world, tick and hash */
+    bool went_back;      /* the last seek went back a few ticks */
 };
 
 #endif

@@ -3,6 +3,7 @@ sources = files(
   'history.c',
   'log.c',
   'read_ahead.c',
+  'stills.c',
   'tick_scan.c',
   'view.c',
   'window.c',

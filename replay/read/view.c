@@ -181,6 +181,20 @@ logctl_status lc_view_column(struct view *view, struct world *world, logctl_key 
     return LOGCTL_OK;
 }
 
+static void entries_forget(const struct buffer *entries) {
+    for (size_t i = 0; i < entries->size / sizeof(void *); i++) {
+        struct lent *lent = ((struct lent **)entries->data)[i];
+        if (lent != NULL) {
+            lent->layout = lent->revision = 0;
+        }
+    }
+}
+
+void lc_view_forget(struct view *view) {
+    entries_forget(&view->tables);
+    entries_forget(&view->columns);
+}
+
 static void entries_free(struct buffer *entries) {
     for (size_t i = 0; i < entries->size / sizeof(void *); i++) {
         struct lent *lent = ((struct lent **)entries->data)[i];

@@ -14,6 +14,9 @@ logctl_status lc_view_rows(struct view *view, struct world *world, logctl_table 
                            const logctl_rows **rows);
 logctl_status lc_view_column(struct view *view, struct world *world, logctl_key key, bool empty,
                              const logctl_column **lent);
+
+/* For when the world is replaced by another, whose revisions mean something else. */
+void lc_view_forget(struct view *view);
 void lc_view_free(struct view *view);
 
 /* The listed cells as users see values, and unless `mask` is NULL their presence. The column must
