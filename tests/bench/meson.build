@@ -1,6 +1,8 @@
 # Only the benchmark needs SQLite and Box2D, so the rest builds without them.
 measure_dep = declare_dependency(sources: files('measure.c'), dependencies: logctl_dep)
 
+executable('shapes', 'shapes.c', dependencies: measure_dep)
+
 sqlite = dependency('sqlite3', required: false)
 if sqlite.found()
   executable('driver',

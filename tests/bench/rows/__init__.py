@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from rows import commands, ecosim, live, parquet, reading, scaling, stores, writer
+from rows import commands, ecosim, live, parquet, reading, scaling, shapes, stores, writer
 from workloads import ENGINES, FROM_CSV, STANDARD
 
 # These take a Trial of each of the workloads beside them.
@@ -37,4 +37,12 @@ STANDALONE = {
     "scaling": scaling.scaling,
     "sparse": scaling.sparse,
     "long": reading.long,
+    "rare-keys": shapes.rare_keys,
+    "tables": shapes.tables,
+    "keys": shapes.keys,
+    "few-changes": shapes.few_changes,
+    "backwards": shapes.backwards,
+    "flight-recorder": shapes.flight_recorder,
+    "rewinds": shapes.rewinds,
+    "wide-input": shapes.wide_input,
 }
