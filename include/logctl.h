@@ -213,6 +213,9 @@ LOGCTL_API logctl_status logctl_writer_open_stream(int fd, const logctl_writer_o
  * LOGCTL_DISCARDED if there were writes after the last logctl_end_tick. NULL is allowed. */
 LOGCTL_API logctl_status logctl_writer_close(logctl_writer *writer);
 
+/* The same, but removes the log if this writer created it and it has no stored tick. */
+LOGCTL_API logctl_status logctl_writer_close_or_remove(logctl_writer *writer);
+
 /* Lives until the writer is closed. */
 LOGCTL_API const logctl_codebook *logctl_writer_codebook(const logctl_writer *writer);
 
@@ -371,6 +374,12 @@ LOGCTL_API void logctl_close(logctl_log *log);
 /* Makes visible the ticks and declarations stored since the log was opened or last refreshed. Open
  * cursors stay valid. */
 LOGCTL_API logctl_status logctl_refresh(logctl_log *log);
+
+/* If a live writer is pruning the log (keep_ticks), copies the stored bytes of the ticks from
+ * `*from` to `to` into memory, where they stay readable until the next refresh or hold. On any
+ * other log it does nothing. A NULL `from` means the oldest tick that can still be had; the log is
+ * refreshed if it takes that. LOGCTL_E_CHANGED if `*from` or `to` has been pruned. */
+LOGCTL_API logctl_status logctl_hold(logctl_log *log, const uint64_t *from, uint64_t to);
 
 /* Sets how many threads decode the log's large ticks, by key, counting the caller's; at most 16.
  * The results are the same for any count. The default, which 0 restores, is LOGCTL_WORKERS from the

@@ -5,6 +5,7 @@
 
 #include <libgen.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -180,4 +181,63 @@ Test(upkeep, a_hung_sim_has_its_ticks_stored_within_the_flush_interval, .timeout
     cr_assert(in_time);
     logctl_close(log);
     assert_status(logctl_writer_close(writer), LOGCTL_DISCARDED);
+}
+
+static void write_noise(logctl_writer *writer, logctl_key key, uint64_t tick) {
+    enum { ROWS = 2000 };
+    uint64_t rids[ROWS];
+    uint64_t values[ROWS];
+    for (uint64_t row = 0, random = tick; row < ROWS; row++) {
+        rids[row] = row;
+        values[row] = model_random(&random);
+    }
+    assert_ok(logctl_set_column(writer, key, rids, values, NULL, ROWS));
+    assert_ok(logctl_end_tick(writer, tick));
+}
+
+Test(upkeep, rewound_ticks_leave_their_room_to_later_ones) {
+    const char *path = scratch_path("rollback.log");
+    logctl_writer *writer = open_anew(path, NULL);
+    logctl_key key;
+    assert_ok(logctl_declare_table(writer, "body", 0, NULL));
+    assert_ok(logctl_declare_key(writer, "body.x", LOGCTL_U64, &key));
+    for (uint64_t kept = 0; kept < 80; kept += 2) {
+        for (uint64_t tick = kept; tick < kept + 8; tick++) {
+            write_noise(writer, key, tick);
+        }
+        assert_ok(logctl_rewind(writer, kept + 1));
+    }
+    assert_ok(logctl_writer_close(writer));
+    assert_ok(logctl_verify(path, NULL));
+    struct stat about;
+    cr_assert(stat(path, &about) == 0);
+    cr_assert_lt(about.st_size, 2 * 80 * 2000 * 8, "%ld bytes", (long)about.st_size);
+}
+
+static uint64_t reads_so_far(void) {
+    char text[256] = {0};
+    FILE *file = fopen("/proc/self/io", "r");
+    if (file == NULL) {
+        cr_skip_test("this kernel does not count reads");
+    }
+    cr_assert(fread(text, 1, sizeof text - 1, file) > 0);
+    fclose(file);
+    return strtoull(strstr(text, "syscr:") + strlen("syscr:"), NULL, 10);
+}
+
+Test(upkeep, a_flight_recorder_reads_no_more_at_a_late_commit_than_at_an_early_one) {
+    logctl_writer_options options = {
+        .size = sizeof options, .keep_ticks = 5, .keyframe_spacing = UINT32_MAX};
+    logctl_writer *writer = open_anew(scratch_path("quiet.log"), &options);
+    uint64_t reads[4];
+    for (uint64_t round = 0, tick = 0; round < 4; round++) {
+        uint64_t before = reads_so_far();
+        for (; tick < 25 * (round + 1); tick++) {
+            assert_ok(logctl_end_tick(writer, tick));
+            assert_ok(logctl_flush(writer));
+        }
+        reads[round] = reads_so_far() - before;
+    }
+    assert_ok(logctl_writer_close(writer));
+    cr_assert_lt(reads[3], 2 * reads[0]);
 }

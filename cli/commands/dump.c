@@ -68,8 +68,8 @@ int dump_command(int argc, char **argv) {
     }
     struct output output;
     int code = EXIT_ERROR;
-    if (range_check(&range, log) == EXIT_OK && output_check_path(path, argv[1]) == EXIT_OK &&
-        output_open(&output, path) == EXIT_OK) {
+    if (range_hold(&range, log) == EXIT_OK && range_check(&range, log) == EXIT_OK &&
+        output_check_path(path, argv[1]) == EXIT_OK && output_open(&output, path) == EXIT_OK) {
         code = output_close(&output, write_stream(&output, log, &range));
     }
     logctl_close(log);

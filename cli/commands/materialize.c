@@ -37,8 +37,10 @@ int materialize_command(int argc, char **argv) {
     };
     cli_parse(&usage, argc, argv);
 
+    struct range wanted = request.at.given ? (struct range){request.at, request.at} : request.range;
     int code = logctl_open(argv[1], &request.log) < 0 ? cli_fail_library()
-                                                      : export_write(request, format, path);
+                                                      : range_hold(&wanted, request.log);
+    code = code == EXIT_OK ? export_write(request, format, path) : code;
     logctl_close(request.log);
     free(request.keys.items);
     free(request.rids.items);

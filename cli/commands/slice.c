@@ -3,7 +3,8 @@
 
 static int slice(logctl_log *log, const struct range *range, const char *path) {
     struct new_log out;
-    if (range_check(range, log) != EXIT_OK || new_log_open(&out, path) != EXIT_OK) {
+    if (range_hold(range, log) != EXIT_OK || range_check(range, log) != EXIT_OK ||
+        new_log_open(&out, path) != EXIT_OK) {
         return EXIT_ERROR;
     }
     logctl_copy_options options = {

@@ -2,6 +2,11 @@
 
 #include <inttypes.h>
 
+int range_hold(const struct range *range, logctl_log *log) {
+    const uint64_t *from = range->from.given ? &range->from.value : NULL;
+    return logctl_hold(log, from, range_end(range)) < 0 ? cli_fail_library() : EXIT_OK;
+}
+
 int range_check(const struct range *range, logctl_log *log) {
     if (range->from.value > range_end(range)) {
         return cli_fail("--from %" PRIu64 " is after --to %" PRIu64, range->from.value,

@@ -19,6 +19,9 @@ static inline uint64_t range_end(const struct range *range) {
     return range->to.given ? range->to.value : UINT64_MAX;
 }
 
+/* Keeps a live flight recorder's ticks in the range readable. Returns an exit code. */
+int range_hold(const struct range *range, logctl_log *log);
+
 /* Refuses a range that is backwards, and notes one that holds no tick. Returns an exit code. */
 int range_check(const struct range *range, logctl_log *log);
 

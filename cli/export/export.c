@@ -2,6 +2,7 @@
 #include "glob_match.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -243,13 +244,37 @@ bool export_await_writer(logctl_log *log) {
     return library_ok(logctl_refresh(log));
 }
 
+/* A follower with no end, which the pruning has overtaken, goes on from the oldest tick left. */
+static logctl_status next_batch(struct export_table *table, const logctl_batch **batch) {
+    const struct export_request *request = table->request;
+    const logctl_log_info *info = logctl_info(request->log);
+    logctl_status status;
+    while ((status = logctl_window_next(table->window, batch)) == LOGCTL_E_CHANGED &&
+           request->follow && !request->range.to.given && !request->at.given) {
+        if (logctl_refresh(request->log) < 0 || info->first_tick <= table->latest ||
+            logctl_hold(request->log, NULL, UINT64_MAX) < 0) {
+            break;
+        }
+        cli_note("%s was pruned faster than it was read; skipped the ticks after %" PRIu64
+                 " and before %" PRIu64,
+                 info->path, table->latest, info->first_tick);
+        if (!export_open(table)) {
+            return LOGCTL_END;
+        }
+    }
+    if (status == LOGCTL_OK) {
+        table->latest = (*batch)->ticks[(*batch)->tick_count - 1];
+    }
+    return status;
+}
+
 const logctl_batch *export_next(struct export_table *table) {
     const struct export_request *request = table->request;
     const logctl_log_info *info = logctl_info(request->log);
     const logctl_batch *batch = NULL;
     logctl_status status = LOGCTL_END;
     while (!table->failed && request->output->error == 0 &&
-           (status = logctl_window_next(table->window, &batch)) == LOGCTL_END && request->follow &&
+           (status = next_batch(table, &batch)) == LOGCTL_END && request->follow &&
            info->writer == LOGCTL_WRITER_LIVE &&
            (info->tick_count == 0 || info->last_tick < range_end(&request->range)) &&
            !request->at.given) {

@@ -30,7 +30,8 @@ struct export_table {
     const logctl_table_info *info;
     logctl_key *keys; /* the chosen columns, in declaration order. Release them with free */
     size_t key_count;
-    bool by_tick; /* each batch is one tick */
+    bool by_tick;    /* each batch is one tick */
+    uint64_t latest; /* the last tick given */
     logctl_window *window;
     bool failed; /* export_open or export_next has */
 };

@@ -14,6 +14,7 @@ static logctl_status refresh(logctl_log *log) {
         log->decoder.header.tick_count = 0;
     }
     log->head = head;
+    lc_held_free(&log->file.in_memory);
 
     log->info = (logctl_log_info){
         .path = log->path,
@@ -100,7 +101,7 @@ logctl_status lc_log_fail_in(const logctl_log *log, logctl_status status, uint64
                 last, logctl_error());
 }
 
-static logctl_status changed(const logctl_log *log, uint64_t tick, const char *how) {
+logctl_status lc_log_changed(const logctl_log *log, uint64_t tick, const char *how) {
     return FAIL(LOGCTL_E_CHANGED,
                 "%s: the log was %s while tick %" PRIu64 " was being read; read it again",
                 log->path, how, tick);
@@ -113,10 +114,10 @@ logctl_status lc_log_broken_chain(logctl_log *log, uint64_t tick) {
         return FAIL_AT(status, "%s", log->path);
     }
     if (now.generation != log->head.generation) {
-        return changed(log, tick, "truncated");
+        return lc_log_changed(log, tick, "truncated");
     }
     if (now.first_ordinal != log->head.first_ordinal || tick < now.first_tick) {
-        return changed(log, tick, "pruned");
+        return lc_log_changed(log, tick, "pruned");
     }
     return FAIL(LOGCTL_E_DAMAGED,
                 "%s: the ticks from %" PRIu64 " are damaged: a segment is missing", log->path,
@@ -125,7 +126,7 @@ logctl_status lc_log_broken_chain(logctl_log *log, uint64_t tick) {
 
 logctl_status lc_log_check_survived(logctl_log *log, uint64_t tick, uint64_t generation) {
     if (tick < log->head.first_tick) {
-        return changed(log, tick, "pruned");
+        return lc_log_changed(log, tick, "pruned");
     }
     if (generation == log->head.generation) {
         return LOGCTL_OK;
@@ -139,7 +140,7 @@ logctl_status lc_log_check_survived(logctl_log *log, uint64_t tick, uint64_t gen
     const struct record_header *header = log->record.data;
     return status == LOGCTL_OK && header->generation <= generation
                ? LOGCTL_OK
-               : changed(log, tick, "truncated");
+               : lc_log_changed(log, tick, "truncated");
 }
 
 logctl_status lc_log_load(logctl_log *log, struct fetch fetch, struct buffer *record,
@@ -155,7 +156,7 @@ logctl_status lc_log_load(logctl_log *log, struct fetch fetch, struct buffer *re
     }
     const struct record_header *header = record->data;
     if (header->generation > log->head.generation) {
-        return changed(log, fetch.tick, "truncated");
+        return lc_log_changed(log, fetch.tick, "truncated");
     }
     status = lc_decoder_open(decoder, header, fetch.world, &log->workers.workers);
     return status < 0 ? lc_log_fail_in(log, status, header->first_tick, header->last_tick) : status;

@@ -39,6 +39,9 @@ logctl_status lc_log_load(logctl_log *log, struct fetch fetch, struct buffer *re
  * the log has changed since its refresh, or it is damaged. */
 logctl_status lc_log_broken_chain(logctl_log *log, uint64_t tick);
 
+/* Fails with LOGCTL_E_CHANGED; `how` is "pruned" or "truncated". */
+logctl_status lc_log_changed(const logctl_log *log, uint64_t tick, const char *how);
+
 /* LOGCTL_E_CHANGED unless `tick`, as it was in that generation, is still in the log. */
 logctl_status lc_log_check_survived(logctl_log *log, uint64_t tick, uint64_t generation);
 

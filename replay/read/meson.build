@@ -1,6 +1,7 @@
 sources = files(
   'cursor.c',
   'history.c',
+  'hold.c',
   'log.c',
   'read_ahead.c',
   'stills.c',

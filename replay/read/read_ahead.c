@@ -21,7 +21,9 @@ void lc_read_ahead_start(struct read_ahead *ahead, logctl_log *log, const struct
         size_t next = ahead->first + ahead->count;
         after = ahead->count == 0 ? after : ahead->slots[(next - 1) % AHEAD_SEGMENTS].last_tick;
         struct place place;
-        if (after >= horizon || after >= log->head.last_tick ||
+        /* A job reads the file, which may have lost what is held in memory. */
+        if (log->file.in_memory.segments.size > 0 || after >= horizon ||
+            after >= log->head.last_tick ||
             lc_lmdb_find(&log->file, RECORD_SEGMENT, after + 1, 1, &place) != LOGCTL_OK ||
             place.size < SMALLEST_BYTES || log->workers.size <= 1 + log->workers.spared) {
             return;

@@ -3,6 +3,7 @@ sources = files(
   'copy.c',
   'copy_stream.c',
   'reopen.c',
+  'repack.c',
   'salvage.c',
   'upkeep.c',
   'verify.c',

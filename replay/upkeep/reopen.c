@@ -4,6 +4,7 @@
 
 #include "cursor.h"
 #include "os.h"
+#include "repack.h"
 #include "retention.h"
 
 #include <inttypes.h>
@@ -55,7 +56,7 @@ logctl_status logctl_writer_open(const char *path, const logctl_writer_options *
     status = status < 0 ? status : open_env(&made->revolver);
     status = status < 0 ? FAIL_AT(status, "%s", path) : recover(made);
     if (made != NULL && status < 0) {
-        logctl_writer_close(&made->main);
+        logctl_writer_close_or_remove(&made->main);
     }
     *writer = status < 0 ? NULL : &made->main;
     return status;
@@ -84,9 +85,13 @@ logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick) {
         return lc_committer_status(&revolver->committer);
     }
     TRY(lc_revolver_stop(revolver, PAUSE));
+    struct buffer kept = {0};
+    (void)lc_repack(&revolver->committer.sink, tick, &kept); /* it only saves room */
     lc_os_survive_size_limit(true);
-    logctl_status status = lc_retention_truncate(&revolver->committer.sink.env, tick);
+    logctl_status status =
+        lc_retention_rewind(&revolver->committer.sink.env, tick, kept.size > 0 ? kept.data : NULL);
     lc_os_survive_size_limit(false);
+    lc_buffer_free(&kept);
     if (status == LOGCTL_E_RANGE) { /* refused, and nothing has changed */
         TRY(stick(revolver, recover(owner)));
         return FAIL(status, "%s: cannot rewind to tick %" PRIu64 ", before the first, %" PRIu64,

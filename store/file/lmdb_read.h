@@ -8,6 +8,7 @@
 #define STORE_LMDB_READ_H
 
 #include "buffer.h"
+#include "held.h"
 #include "os.h"
 
 enum { KEY_BYTES = 9, PAGE_HEADER_BYTES = 16, MAX_DEPTH = 16 };
@@ -41,7 +42,8 @@ struct lmdb_reader {
     struct buffer pages; /* one for each level */
     struct {
         uint64_t number, transaction;
-    } held[MAX_DEPTH]; /* which they are: a page does not change within a snapshot */
+    } held[MAX_DEPTH];             /* which they are: a page does not change within a snapshot */
+    struct held_records in_memory; /* lc_logfile_fetch looks here first */
 };
 
 /* A value's place in the file. A record's key is its kind, then a big-endian tick. */

@@ -233,7 +233,7 @@ static logctl_status commit_empty(struct lmdb_writer *env) {
     logctl_status status = lc_record_wrap(
         &codebook, (struct record_header){.kind = RECORD_CODEBOOK}, no_entries, sizeof no_entries);
     if (status == LOGCTL_OK) {
-        status = lc_lmdb_commit(env, (struct head){.open = 1},
+        status = lc_lmdb_commit(env, (struct head){.open = HEAD_OPEN},
                                 &(struct edit){.record = codebook.data}, 1);
     }
     lc_buffer_free(&codebook);
@@ -284,6 +284,7 @@ static logctl_status create_log(struct lmdb_writer *env, const char *path) {
     if (status != LOGCTL_OK) {
         lc_os_remove(temporary);
     }
+    env->created = status == LOGCTL_OK;
     return status;
 }
 
@@ -318,6 +319,16 @@ logctl_status lc_lmdb_open(struct lmdb_writer *env, const char *path, bool creat
     TRY(lc_lmdb_check(&env->file));
     env->newest = env->file.meta;
     return open_lmdb(env, path);
+}
+
+void lc_lmdb_remove_unused(const struct lmdb_writer *env, const char *path) {
+    struct os_file_info held;
+    struct os_file_info named;
+    if (env->created && env->lock.held && env->head.tick_count == 0 &&
+        lc_os_describe(env->file.fd, &held) == 0 && lc_os_describe_path(path, &named) == 0 &&
+        os_same_file(&held, &named)) {
+        lc_os_remove(path);
+    }
 }
 
 void lc_lmdb_close(struct lmdb_writer *env) {

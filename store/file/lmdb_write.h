@@ -14,6 +14,7 @@ struct lmdb_writer {
     struct os_lock lock;
     MDB_env *lmdb;
     struct head head;
+    bool created;            /* by this writer */
     struct meta_page newest; /* as this writer last left or found it; zero in a new file */
 };
 
@@ -33,6 +34,9 @@ logctl_status lc_lmdb_commit(struct lmdb_writer *env, struct head head, const st
 
 /* Fails if the file has been deleted, or if another program has written over it. */
 logctl_status lc_lmdb_check_file(const struct lmdb_writer *env);
+
+/* Removes the log if this writer created it, it has no ticks, and `path` still leads to it. */
+void lc_lmdb_remove_unused(const struct lmdb_writer *env, const char *path);
 
 void lc_lmdb_close(struct lmdb_writer *env);
 

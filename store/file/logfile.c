@@ -43,6 +43,7 @@ void lc_logfile_close(struct lmdb_reader *file) {
         lc_os_close(file->fd);
     }
     lc_buffer_free(&file->pages);
+    lc_held_free(&file->in_memory);
     *file = (struct lmdb_reader){.fd = -1};
 }
 
@@ -152,6 +153,13 @@ static bool is_still_good(struct lmdb_reader *file, const struct fetch *fetch,
 
 logctl_status lc_logfile_fetch(struct lmdb_reader *file, const struct fetch *fetch,
                                struct buffer *out, uint64_t *found) {
+    const struct record_header *held =
+        lc_held_find(&file->in_memory, fetch->kind, fetch->tick, fetch->direction);
+    if (held != NULL) {
+        *found = held->last_tick;
+        out->size = 0;
+        return buffer_append(out, held, held->size);
+    }
     for (int tries = 0; tries < MAX_TRIES; tries++) {
         uint64_t tick = *found;
         TRY(lc_lmdb_snapshot(file));

@@ -8,6 +8,8 @@
 #include "record.h"
 #include "world.h"
 
+enum { HEAD_CLOSED, HEAD_OPEN, HEAD_PRUNING /* open, with keep_ticks */ };
+
 /* The contents of the head record, which every transaction rewrites. */
 struct head {
     uint64_t serial; /* counts transactions */
@@ -16,7 +18,7 @@ struct head {
     uint64_t first_ordinal; /* how many ticks were pruned */
     uint64_t link;          /* the last segment's checksum */
     uint32_t generation;    /* counts truncations */
-    uint32_t open;          /* a writer opened it and has not closed it */
+    uint32_t open;          /* HEAD_CLOSED, unless a writer opened it and has not closed it */
 };
 
 /* What to fetch: the nearest record of a kind in a direction, and which of its sections. */

@@ -1,4 +1,5 @@
 sources = files(
+  'held.c',
   'lmdb_check.c',
   'lmdb_read.c',
   'lmdb_write.c',

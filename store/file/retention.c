@@ -1,6 +1,6 @@
-/* Nothing is encoded again. Truncation gives the segment that it cuts a new header with fewer
- * ticks. Pruning moves the head's first tick, and deletes what the keyframe before that makes
- * needless. */
+/* Nothing is encoded here. Truncation gives the segment that it cuts a new header with fewer
+ * ticks, unless it is given a replacement. Pruning moves the head's first tick, and deletes what
+ * the keyframe before that makes needless. */
 #include "retention.h"
 
 #include "decode.h"
@@ -48,7 +48,7 @@ static logctl_status check_range(const struct head *head, bool outside, uint64_t
     return LOGCTL_OK;
 }
 
-static logctl_status truncate_after(struct cut *cut, uint64_t tick) {
+static logctl_status truncate_after(struct cut *cut, uint64_t tick, struct record_header *kept) {
     struct head head = cut->env->head;
     TRY(check_range(&head, tick < head.first_tick, tick));
     if (tick >= head.last_tick) {
@@ -66,6 +66,13 @@ static logctl_status truncate_after(struct cut *cut, uint64_t tick) {
     struct record_header *header = header_of(cut);
     header->tick_count = (uint32_t)decoder_ticks_before(&cut->decoder, tick + 1);
     header->last_tick = decoder_ticks(&cut->decoder)[header->tick_count - 1];
+    if (kept != NULL) {
+        assert(kept->first_tick == header->first_tick && kept->last_tick == header->last_tick);
+        kept->generation = header->generation; /* readers of these ticks may go on */
+        kept->ordinal = header->ordinal;
+        kept->previous = header->previous;
+        header = kept;
+    }
     lc_record_seal(header);
     head.last_tick = header->last_tick;
     head.tick_count = header->ordinal + header->tick_count - head.first_ordinal;
@@ -78,9 +85,14 @@ static logctl_status truncate_after(struct cut *cut, uint64_t tick) {
                           header->checksum == cut->decoder.header.checksum ? 2 : 3);
 }
 
-logctl_status lc_retention_truncate(struct lmdb_writer *env, uint64_t tick) {
+logctl_status lc_retention_rewind(struct lmdb_writer *env, uint64_t tick,
+                                  struct record_header *kept) {
     struct cut cut = {.env = env};
-    return finish(&cut, truncate_after(&cut, tick));
+    return finish(&cut, truncate_after(&cut, tick, kept));
+}
+
+logctl_status lc_retention_truncate(struct lmdb_writer *env, uint64_t tick) {
+    return lc_retention_rewind(env, tick, NULL);
 }
 
 /* Finds the latest sound keyframe from `oldest` on and before `tick`; LOGCTL_END if there is none.
@@ -138,12 +150,24 @@ logctl_status lc_retention_prune(struct lmdb_writer *env, uint64_t tick) {
     return finish(&cut, prune_before(&cut, tick));
 }
 
+/* Whether a keyframe in the span lies before the tick of that ordinal. If the first keyframe cannot
+ * be read, a later one may. */
+static bool may_free_space(struct cut *cut, uint64_t ordinal) {
+    struct fetch fetch = {RECORD_KEYFRAME, cut->env->head.first_tick, 1, FETCH_DIRECTORY, NULL};
+    uint64_t found = fetch.tick;
+    logctl_status status = lc_logfile_fetch(&cut->env->file, &fetch, &cut->record, &found);
+    return status < 0 || (status == LOGCTL_OK && header_of(cut)->ordinal < ordinal);
+}
+
 static logctl_status keep_last(struct cut *cut, uint64_t count, bool exactly) {
     const struct head *head = &cut->env->head;
     if (head->tick_count <= count) {
         return LOGCTL_OK;
     }
     uint64_t ordinal = head->first_ordinal + head->tick_count - count;
+    if (!exactly && !may_free_space(cut, ordinal)) {
+        return LOGCTL_OK;
+    }
     struct fetch fetch = {.tick = head->first_tick, .direction = 1, .extent = FETCH_DIRECTORY};
     for (;; fetch.tick = header_of(cut)->last_tick + 1) {
         TRY(fetch_segment(cut, fetch));

@@ -7,6 +7,10 @@
 /* Drops the ticks after `tick`, which may not lie before the first. */
 logctl_status lc_retention_truncate(struct lmdb_writer *env, uint64_t tick);
 
+/* The same. Unless `kept` is NULL, it replaces the segment that is cut, whose kept ticks it has. */
+logctl_status lc_retention_rewind(struct lmdb_writer *env, uint64_t tick,
+                                  struct record_header *kept);
+
 /* Drops the ticks before `tick`, which may not lie after the last. */
 logctl_status lc_retention_prune(struct lmdb_writer *env, uint64_t tick);
 

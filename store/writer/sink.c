@@ -41,12 +41,21 @@ static logctl_status store_in_log(struct sink *sink, const struct buffer *record
 logctl_status lc_sink_store(struct sink *sink, const struct buffer *records, size_t count,
                             bool closing) {
     struct head head = sink->env.head;
-    head.open = !closing;
+    uint32_t open = sink->keep_ticks > 0 ? HEAD_PRUNING : HEAD_OPEN;
+    head.open = closing ? HEAD_CLOSED : open;
     for (size_t i = 0; i < count; i++) {
         struct record_header *record = records[i].data;
         if (record->kind != RECORD_CODEBOOK) {
             chain(record, &head);
         }
+    }
+    if (sink->memory != NULL) {
+        sink->env.head = head;
+        if (count == 0) {
+            return LOGCTL_OK;
+        }
+        sink->memory->size = 0;
+        return buffer_append(sink->memory, records[count - 1].data, records[count - 1].size);
     }
     if (sink->stream_fd < 0) {
         return store_in_log(sink, records, count, head);
@@ -65,10 +74,13 @@ logctl_status lc_sink_store(struct sink *sink, const struct buffer *records, siz
 }
 
 logctl_status lc_sink_check(const struct sink *sink) {
-    return sink->stream_fd < 0 ? lc_lmdb_check_file(&sink->env) : LOGCTL_OK;
+    return sink->stream_fd < 0 && sink->memory == NULL ? lc_lmdb_check_file(&sink->env) : LOGCTL_OK;
 }
 
 void lc_sink_close(struct sink *sink) {
+    if (sink->removes_unused) {
+        lc_lmdb_remove_unused(&sink->env, sink->name);
+    }
     lc_lmdb_close(&sink->env);
     lc_buffer_free(&sink->scratch);
     free(sink->name);

@@ -9,7 +9,9 @@ struct sink {
     uint64_t keep_ticks;
     int stream_fd;          /* -1 for a log */
     struct lmdb_writer env; /* a stream uses only its head */
+    struct buffer *memory;  /* if set, the latest record goes here, and nothing anywhere else */
     bool has_failed;
+    bool removes_unused; /* closing removes a log that it created and that has no ticks */
     struct buffer scratch;
 };
 

@@ -157,6 +157,13 @@ logctl_status logctl_writer_close(logctl_writer *writer) {
     return status;
 }
 
+logctl_status logctl_writer_close_or_remove(logctl_writer *writer) {
+    if (writer != NULL && writer->index == 0) {
+        writer->owner->revolver.committer.sink.removes_unused = true;
+    }
+    return logctl_writer_close(writer);
+}
+
 const logctl_codebook *logctl_writer_codebook(const logctl_writer *writer) {
     return &writer->owner->revolver.codebook;
 }

@@ -132,7 +132,11 @@ static bool record(struct append_request *request) {
 /* Reads the log itself, since after a failure of the disk the writer's last tick may not be in. */
 static void report_what_stays(const char *path) {
     logctl_log *log;
-    if (logctl_open(path, &log) != LOGCTL_OK) {
+    logctl_status status = logctl_open(path, &log);
+    if (status == LOGCTL_E_MISSING) {
+        cli_note("%s has no ticks, and was not kept", path);
+    }
+    if (status != LOGCTL_OK) {
         return;
     }
     const logctl_log_info *info = logctl_info(log);
@@ -153,7 +157,10 @@ static bool close_log(struct append_request *request, bool ok) {
     logctl_writer_counters(writer, &counters);
     uint64_t last = 0;
     logctl_writer_last_tick(writer, &last);
-    if (!library_ok(logctl_writer_close(writer)) || !ok) {
+    /* Only an input that is sound and has no ticks makes an empty log. */
+    logctl_status status = ok && counters.ticks == 0 ? logctl_writer_close(writer)
+                                                     : logctl_writer_close_or_remove(writer);
+    if (!library_ok(status) || !ok) {
         report_what_stays(request->log);
         return false;
     }
