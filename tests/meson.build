@@ -21,6 +21,7 @@ suite_sources = files(
   'scratch.c',
   'test_columns.c',
   'test_compare.c',
+  'test_compare_changes.c',
   'test_compare_random.c',
   'test_cursor.c',
   'test_ecosim.c',

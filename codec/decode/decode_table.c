@@ -64,6 +64,7 @@ logctl_status lc_decode_settle(struct world *world) {
     if (!world->is_from_format_1) {
         return LOGCTL_OK;
     }
+    world->upheavals++;
     struct slots new_slots = {0};
     logctl_status status = LOGCTL_OK;
     for (logctl_table table = 0; status == LOGCTL_OK && table < world->table_count; table++) {

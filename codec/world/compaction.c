@@ -117,6 +117,7 @@ logctl_status lc_table_compact(struct world *world, struct table *table, const s
     table->slot_count = table->sorted = table->direct = table->indexed = 0;
     table->index.size = table->hashes.size = 0;
     table->layout++;
+    table->renumberings++;
     TRY(lc_table_extend(table));
     bits_fill(table->live.data, table->live_count);
     lc_table_order_move(table, move.new_slots);

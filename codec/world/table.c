@@ -96,6 +96,8 @@ void lc_table_empty(struct table *table) {
     lc_buffer_free(&table->order.buffer);
     lc_buffer_free(&table->ordered);
     lc_buffer_free(&table->flipped.buffer);
-    *table =
-        (struct table){.flags = table->flags, .keys = table->keys, .layout = table->layout + 1};
+    *table = (struct table){.flags = table->flags,
+                            .keys = table->keys,
+                            .layout = table->layout + 1,
+                            .renumberings = table->renumberings + 1};
 }

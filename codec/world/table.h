@@ -11,13 +11,14 @@ struct table {
     uint32_t flags;
     uint32_t slot_count;
     uint32_t live_count;
-    uint32_t sorted;    /* the slots before this one are in rid order */
-    uint32_t direct;    /* the slots before this one have consecutive rids */
-    struct buffer keys; /* logctl_key */
-    struct buffer rids; /* u64 per slot, unless the rids are strings */
-    struct pool names;  /* the string rid of each slot */
-    struct buffer live; /* a bit per slot */
-    uint64_t layout;    /* counts changes to the slots, or to which are live */
+    uint32_t sorted;       /* the slots before this one are in rid order */
+    uint32_t direct;       /* the slots before this one have consecutive rids */
+    struct buffer keys;    /* logctl_key */
+    struct buffer rids;    /* u64 per slot, unless the rids are strings */
+    struct pool names;     /* the string rid of each slot */
+    struct buffer live;    /* a bit per slot */
+    uint64_t layout;       /* counts changes to the slots, or to which are live */
+    uint64_t renumberings; /* counts the times that slots lost their rids */
 
     /* The row hashes of the first slots; see lc_table_keep_hashes. */
     struct buffer hashes;

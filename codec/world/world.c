@@ -42,6 +42,7 @@ void lc_world_empty(struct world *world) {
         column->revision += 2;
     }
     world->hash = 0;
+    world->upheavals++;
     world->is_from_format_1 = false;
 }
 

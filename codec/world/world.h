@@ -16,6 +16,7 @@ struct world {
 
     /* The tables and keys that have changed since lc_world_forget_changes. A reader keeps these. */
     struct slots changed_tables, changed_keys;
+    uint64_t upheavals; /* counts the changes that those lists leave out, such as being emptied */
 };
 
 static inline struct table *world_table(const struct world *world, logctl_table table) {

@@ -4,9 +4,8 @@
 #ifndef REPLAY_COMPARE_H
 #define REPLAY_COMPARE_H
 
+#include "tally.h"
 #include "tick_scan.h"
-
-enum { SIDE_A, SIDE_B, SIDES };
 
 /* What to add to one of A's ticks, wrapping, to get a side's own. */
 static inline uint64_t side_shift(const logctl_compare_options *options, int side) {
@@ -123,11 +122,10 @@ struct world_pair {
     logctl_cursor *cursors[SIDES];
     uint32_t key_counts[SIDES]; /* of the logs, when the keys were paired */
     uint64_t own_ticks[SIDES];
-    bool may_race;         /* the first seeks are still to come, and may run on two threads */
-    struct buffer marks;   /* for each table_place, a struct buffer with a bit per differing row */
-    struct buffer keys;    /* logctl_key_divergence */
-    struct buffer cells;   /* logctl_difference: the listings of those keys, end to end */
-    struct buffer lent[2]; /* arrays of pointers to the items of `keys` and of `cells` */
+    bool may_race; /* the first seeks are still to come, and may run on two threads */
+    struct tally tally;
+    bool in_step; /* the tally has been told of every change to the cursors' worlds */
+    size_t size;  /* roughly, the work of comparing the worlds whole when that was last done */
 };
 
 /* Call before the first comparison, and whenever the logs may have gained keys. */

@@ -1,4 +1,5 @@
 sources = files(
+  'cell_tree.c',
   'compare.c',
   'compare_keys.c',
   'compare_span.c',
@@ -8,5 +9,7 @@ sources = files(
   'partings.c',
   'row_past.c',
   'spread.c',
+  'tally.c',
+  'tally_cells.c',
   'verdict.c',
 )

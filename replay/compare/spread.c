@@ -2,7 +2,6 @@
 #include "compare.h"
 
 #include <assert.h>
-#include <math.h>
 #include <stdlib.h>
 
 enum { STRETCHES_LISTED = 4 };
@@ -69,21 +68,29 @@ static logctl_status find_place(struct spread *spread, const logctl_run runs[SID
     return *place != NULL ? LOGCTL_OK : LOGCTL_E_MISSING;
 }
 
-static logctl_status add_key(struct spread *spread, const logctl_run runs[SIDES], uint64_t tick,
-                             const logctl_key_divergence *part) {
-    logctl_spread *lent = &spread->lent;
+static logctl_status place_key(struct spread *spread, const logctl_run runs[SIDES], uint64_t tick,
+                               struct key_tally *tally) {
     uint32_t *place = NULL;
-    TRY(find_place(spread, runs, part->key->name, &place));
+    TRY(find_place(spread, runs, tally->lent.key->name, &place));
     if (*place == 0) {
-        logctl_key_spread added = {.key = part->key, .onset = tick};
+        logctl_key_spread added = {.key = tally->lent.key, .onset = tick};
         TRY(buffer_append(&spread->keys, &added, sizeof added));
         *place = (uint32_t)(spread->keys.size / sizeof added);
     }
-    logctl_key_spread *key = (logctl_key_spread *)spread->keys.data + *place - 1;
+    tally->spread_place = *place;
+    return LOGCTL_OK;
+}
+
+static logctl_status add_key(struct spread *spread, const logctl_run runs[SIDES], uint64_t tick,
+                             const logctl_key_divergence *part) {
+    logctl_spread *lent = &spread->lent;
+    struct key_tally *tally = (struct key_tally *)part;
+    TRY(tally->spread_place > 0 ? LOGCTL_OK : place_key(spread, runs, tick, tally));
+    logctl_key_spread *key = (logctl_key_spread *)spread->keys.data + tally->spread_place - 1;
     key->last_tick = tick;
     key->tick_count++;
     key->most_cells = part->count > key->most_cells ? part->count : key->most_cells;
-    key->max_error = fmax(key->max_error, part->max_error);
+    key->max_error = part->max_error > key->max_error ? part->max_error : key->max_error;
     if (part->max_error > lent->max_error) {
         lent->max_error = part->max_error;
         lent->max_error_tick = tick;

@@ -1,0 +1,96 @@
+/* The tally: which cells differ between two worlds. It is told of the worlds' changes, and compares
+ * again only the leaves that they touch. A cell that differs is kept at its slot in A if A has the
+ * cell, and otherwise at its slot in B. It knows nothing of logs, cursors or ticks. */
+#ifndef REPLAY_TALLY_H
+#define REPLAY_TALLY_H
+
+#include "cell_tree.h"
+#include "world.h"
+
+struct key_pair;
+
+/* A table's name, and its rows in each world. */
+struct table_tally {
+    logctl_table numbers[SIDES];
+    struct slots keys;              /* of the tally */
+    uint64_t renumberings[SIDES];   /* of the tables, when they were last matched */
+    struct slots partners[SIDES];   /* for each slot, the other side's with its rid, or NOT_FOUND */
+    uint32_t aligned;               /* the slots before this one are their own partners */
+    struct buffer row_cells[SIDES]; /* u32 for each slot: the cells kept there */
+    uint64_t row_count;             /* with a cell that differs */
+    uint64_t layout;                /* the sum of the tables' */
+    bool is_due;
+};
+
+struct key_tally {
+    logctl_key_divergence lent; /* first, so that a pointer to it is one to the whole */
+    uint64_t layout;            /* its table's when `lent` was filled, or 0 if it is out of date */
+    uint32_t table;
+    uint32_t spread_place;                 /* for the spread: 0, or 1 + the key's index there */
+    struct buffer listed, listed_pointers; /* logctl_difference */
+    const struct key_pair *pair;
+    struct cell_tree cells;
+    struct slots changed[SIDES]; /* the slots to compare again, */
+    bool all_changed;            /* or all of them */
+    bool is_due;
+};
+
+struct tally {
+    struct world *worlds[SIDES];
+    bool hides_events[SIDES];
+    struct buffer tables;              /* struct table_tally, by table_place */
+    struct buffer keys;                /* struct key_tally, in the order of the listing */
+    struct slots table_of[SIDES];      /* for each table of a world, the tally's or NOT_FOUND */
+    struct slots key_of[SIDES];        /* and the same for each key */
+    struct slots event_keys;           /* those that are events on either side */
+    struct slots due_tables, due_keys; /* that have changes to look at */
+    size_t due_cells;                  /* roughly, how many cells those changes are */
+    struct buffer differing;           /* a bit for each key */
+    uint64_t row_count;
+
+    struct slot_set leaves; /* scratch, as are the next two */
+    struct slots list;
+    struct buffer heap;
+
+    struct buffer lent_keys, lent_cells; /* pointers, for the divergence */
+};
+
+static inline struct table_tally *tally_table(const struct tally *tally, size_t place) {
+    return (struct table_tally *)tally->tables.data + place;
+}
+
+static inline struct key_tally *tally_key(const struct tally *tally, size_t index) {
+    return (struct key_tally *)tally->keys.data + index;
+}
+
+static inline size_t tally_key_count(const struct tally *tally) {
+    return tally->keys.size / sizeof(struct key_tally);
+}
+
+/* ---- tally.c -------------------------------------------------------------------------------- */
+
+/* Starts an empty tally of the pairs, which must outlive it, as must the worlds. */
+logctl_status lc_tally_init(struct tally *tally, struct world *const worlds[SIDES],
+                            const struct key_pair *pairs, size_t count);
+
+/* Takes in the changes that one world has listed. Each list must be taken, or else the next call
+ * made, which stands for any change at all. */
+logctl_status lc_tally_note(struct tally *tally, int side);
+logctl_status lc_tally_note_all(struct tally *tally);
+
+/* Says whether a world's events are to count as absent. */
+logctl_status lc_tally_hide_events(struct tally *tally, int side, bool hide);
+
+/* Brings the tally up to date with the changes. */
+logctl_status lc_tally_update(struct tally *tally);
+void lc_tally_free(struct tally *tally);
+
+/* ---- tally_cells.c -------------------------------------------------------------------------- */
+
+/* Compares the cells of a key that have changed. Its table's rows must have been matched. */
+logctl_status lc_tally_compare(struct tally *tally, struct key_tally *key);
+
+/* Fills in the counts and listings of a divergence, whose counts must start at zero. */
+logctl_status lc_tally_lend(struct tally *tally, size_t limit, logctl_divergence *divergence);
+
+#endif
