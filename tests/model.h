@@ -8,7 +8,7 @@
 
 #include <logctl.h>
 
-enum { MODEL_TABLES = 8, MODEL_COLUMNS = 16, MODEL_KEYS = MODEL_TABLES * MODEL_COLUMNS };
+enum { MODEL_TABLES = 128, MODEL_COLUMNS = 16, MODEL_KEYS = MODEL_TABLES * MODEL_COLUMNS };
 
 typedef struct model_row {
     uint64_t rid;

@@ -13,6 +13,9 @@ enum { MAX_ROWS = 4096, CHUNK_ROWS = 100 };
 /* Not the number of shapes, so that a new shape leaves the others' courses as they are. */
 enum { SEED_STRIDE = 6 };
 
+/* Nor is this the number of keys. */
+enum { STEP_STRIDE = 128 };
+
 /* How a row's number becomes its rid. */
 typedef enum naming { CONTIGUOUS, GENERATIONS, SCATTERED, NAMED, EMITTED, NAMINGS } naming;
 
@@ -25,7 +28,7 @@ typedef struct recipe {
     unsigned upsets;  /* chance of each oddity: a mask, a clear, a discard, a gap, a late key */
 } recipe;
 
-static const recipe recipes[SCENARIO_SHAPES] = {
+static const recipe recipes[] = {
     [SCENARIO_CHAOS] = {5, 13, 40, 40, 30, 20, 15},
     [SCENARIO_SMOOTH] = {2, 9, 150, 100, 0, 1, 2},
     [SCENARIO_DECIMALS] = {2, 6, 200, 95, 3, 2, 3},
@@ -33,6 +36,8 @@ static const recipe recipes[SCENARIO_SHAPES] = {
     [SCENARIO_CHURN] = {2, 3, 1500, 30, 10, 70, 4},
     [SCENARIO_STRINGS] = {2, 3, 700, 70, 20, 40, 4},
     [SCENARIO_BODIES] = {2, 6, 700, 90, 4, 3, 3},
+    [SCENARIO_RARE] = {1, MODEL_COLUMNS, MAX_ROWS, 10, 12, 8, 4},
+    [SCENARIO_TABLES] = {MODEL_TABLES, 2, 4, 30, 3, 50, 6},
 };
 
 typedef struct roster {
@@ -106,7 +111,7 @@ static void add_key(scenario *s, logctl_table table) {
 static void add_table(scenario *s) {
     logctl_table table = s->model.table_count;
     roster *r = &s->rosters[table];
-    r->naming = (naming)((table + s->seed) % (s->shape == SCENARIO_SPARSE ? EMITTED : NAMINGS));
+    r->naming = (naming)((table + s->seed) % (s->recipe.rows == MAX_ROWS ? EMITTED : NAMINGS));
     if (s->shape == SCENARIO_STRINGS && table == 0) {
         r->naming = NAMED;
     }
@@ -153,7 +158,7 @@ static uint64_t body_value(const scenario *s, logctl_key key, uint64_t row) {
     uint64_t age = s->model.tick_count + (key % 4 != 2);
     double value = 0;
     for (uint64_t step = key % 2 == 0 ? 0 : age; step <= age; step++) {
-        uint64_t noise = model_mix(model_mix(row) + step * MODEL_KEYS + key / 2);
+        uint64_t noise = model_mix(model_mix(row) + step * STEP_STRIDE + key / 2);
         double velocity = (double)(noise >> 11) * 0x1p-51 - 2;
         value += (is_f32 ? (float)velocity : velocity) * (key % 2 == 0 ? 0.125 : 1);
         value = is_f32 ? (float)value : value;
@@ -264,7 +269,9 @@ static void write_columns(scenario *s, logctl_table table, const uint64_t *rows,
         pairs[i] = rid_of(s, table, rows[i]);
     }
     const model_table *info = &s->model.tables[table];
-    for (uint32_t i = 0; i < info->key_count; i++) {
+    /* Rare keys get single cells, but for a column now and then that makes them common. */
+    bool only_first = s->shape == SCENARIO_RARE && !chance(s, 3);
+    for (uint32_t i = 0; i < (only_first ? 1 : info->key_count); i++) {
         if (!chance(s, s->recipe.upsets)) {
             write_column(s, info->keys[i], rows, pairs, count);
         }
@@ -362,7 +369,14 @@ static void write_tick(scenario *s) {
     if (s->model.table_count == 0 || (s->model.table_count < s->recipe.tables && chance(s, 40))) {
         add_table(s);
     }
+    while (s->shape == SCENARIO_TABLES && s->model.table_count < s->recipe.tables &&
+           chance(s, 75)) {
+        add_table(s);
+    }
     for (logctl_table table = 0; table < s->model.table_count; table++) {
+        if (s->shape == SCENARIO_TABLES && !chance(s, 10)) {
+            continue;
+        }
         if (s->model.tables[table].key_count < MODEL_COLUMNS && chance(s, s->recipe.upsets / 2)) {
             add_key(s, table);
         }

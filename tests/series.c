@@ -20,6 +20,8 @@ uint64_t series_string(model *m, uint64_t number) {
                         (size_t)snprintf(text, sizeof text, "car%0*" PRIu64, width, number));
 }
 
+enum { ROW_STRIDE = 128 };
+
 static uint64_t from_real(logctl_type type, double real) {
     uint64_t bits = 0;
     if (type == LOGCTL_F32) {
@@ -86,7 +88,7 @@ static uint64_t raw_value(const series *s, logctl_type type, uint64_t identity, 
 uint64_t series_value(const series *s, model *m, logctl_key key, uint64_t row, uint64_t age,
                       uint64_t *random) {
     logctl_type type = m->keys[key].type;
-    uint64_t raw = raw_value(s, type, model_mix(row * MODEL_KEYS + key), age, model_random(random));
+    uint64_t raw = raw_value(s, type, model_mix(row * ROW_STRIDE + key), age, model_random(random));
     switch (type) {
     case LOGCTL_TAG:
         return 0;

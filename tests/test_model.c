@@ -140,3 +140,11 @@ Test(model, strings) {
 Test(model, bodies) {
     run_trials(SCENARIO_BODIES, 6);
 }
+
+Test(model, rare_keys) {
+    run_trials(SCENARIO_RARE, 4);
+}
+
+Test(model, many_tables) {
+    run_trials(SCENARIO_TABLES, 4);
+}

@@ -6,19 +6,28 @@
 
 #include <xxhash.h>
 
-enum { CHURN_TICKS = 8 };
+enum { CHURN_TICKS = 8, RARE = 32 /* a rare column has a cell in under 1 of this many rows */ };
 
 _Static_assert(sizeof(struct text_span) == sizeof(logctl_str), "spans become strings in place");
 
 /* ---- Gathering ------------------------------------------------------------------------------ */
 
-void gather_reserve(struct gathered_column *cells, logctl_type type, size_t count) {
-    const size_t capacity = (count + 63) / 64 * 64;
-    cells->width = logctl_type_size(type);
-    /* Values are stored whole words at a time, so there is a spare word after the last. */
-    RESERVE(cells->values, cells->value_bytes, capacity * cells->width + sizeof(union number));
-    RESERVE(cells->mask, cells->mask_bytes, capacity / 8 + 1);
-    cells->capacity = capacity > cells->capacity ? capacity : cells->capacity;
+/* Values are stored whole words at a time, so there is a spare word after the last. */
+static void reserve_values(struct gathered_column *cells, size_t count) {
+    RESERVE(cells->values, cells->value_bytes, count * cells->width + sizeof(union number));
+}
+
+void gather_make_room(struct gathering *rows, struct import_column *column) {
+    struct gathered_column *cells = &rows->columns[column->place];
+    if (cells->present == 0) {
+        places_add(&rows->filled, column->place);
+    }
+    if (cells->present == cells->capacity) {
+        cells->column = column;
+        cells->width = logctl_type_size(column->type);
+        RESERVE(cells->rows, cells->capacity, cells->present + 1);
+        reserve_values(cells, cells->capacity);
+    }
 }
 
 void gather_text(struct gathering *rows, struct field text, void *span) {
@@ -154,54 +163,74 @@ static bool resolve_rids(struct gathering *rows, logctl_writer *writer) {
 }
 
 static void resolve_strings(const struct gathering *rows, struct gathered_column *cells) {
-    for (size_t row = 0; row < rows->count; row++) {
-        struct text_span span = {0, 0};
-        if (logctl_mask_get(cells->mask, row)) {
-            memcpy(&span, cells->values + row * sizeof span, sizeof span);
-        }
+    for (size_t i = 0; i < cells->present; i++) {
+        struct text_span span;
+        memcpy(&span, cells->values + i * sizeof span, sizeof span);
         logctl_str string = {rows->text.data + span.offset, span.size};
-        memcpy(cells->values + row * sizeof string, &string, sizeof string);
+        memcpy(cells->values + i * sizeof string, &string, sizeof string);
     }
 }
 
-/* The library unsets a cell that the mask leaves out, but a delta's empty cell must keep its value.
- * So this moves the present values together, and lists their rids in other_rids. */
-static void close_gaps(struct gathering *rows, struct gathered_column *cells) {
-    RESERVE(rows->other_rids, rows->other_capacity, rows->count);
-    for (size_t row = 0, kept = 0; row < rows->count; row++) {
-        if (logctl_mask_get(cells->mask, row)) {
-            memmove(cells->values + kept * cells->width, cells->values + row * cells->width,
-                    cells->width);
-            rows->other_rids[kept++] = rows->rids[row];
+static const uint64_t *list_rids(struct gathering *rows, const struct gathered_column *cells) {
+    RESERVE(rows->present_rids, rows->present_capacity, cells->present);
+    for (size_t i = 0; i < cells->present; i++) {
+        rows->present_rids[i] = rows->rids[cells->rows[i]];
+    }
+    return rows->present_rids;
+}
+
+/* Moves each value to its row, and gives the mask of those rows. */
+static const uint8_t *spread(struct gathering *rows, struct gathered_column *cells) {
+    const size_t width = cells->width;
+    reserve_values(cells, rows->count);
+    RESERVE(rows->mask.data, rows->mask.capacity, (rows->count + 63) / 64 * 8);
+    uint8_t *mask = memset(rows->mask.data, 0, (rows->count + 7) / 8);
+    for (size_t i = cells->present; i-- > 0;) {
+        const size_t row = cells->rows[i];
+        mask[row / 8] |= (uint8_t)(1 << row % 8);
+        if (width == sizeof(uint64_t)) { /* a known size needs no call */
+            memmove(cells->values + row * width, cells->values + i * width, sizeof(uint64_t));
+        } else {
+            memmove(cells->values + row * width, cells->values + i * width, width);
         }
     }
+    return mask;
 }
 
-static bool write_column(struct gathering *rows, const struct import_column *column,
+/* The library unsets a cell that a mask leaves out, but a delta's empty cell must keep its value.
+ * So a delta's column with gaps lists its own rows, and so does a rare one. */
+static bool write_column(struct gathering *rows, struct gathered_column *cells,
                          logctl_writer *writer) {
-    /* A column that has come since the table's last row has no cells. */
-    if (column->place >= rows->column_capacity || rows->columns[column->place].present == 0) {
-        return true;
-    }
-    struct gathered_column *cells = &rows->columns[column->place];
+    const struct import_column *column = cells->column;
     assert(column->declared && cells->present <= rows->count);
-    gather_reserve(cells, column->type, rows->count);
     if (column->type == LOGCTL_STR) {
         resolve_strings(rows, cells);
     }
-    const uint8_t *mask = cells->present < rows->count ? cells->mask : NULL;
-    logctl_status status;
-    if (mask && rows->table->mode == MODE_DELTA) {
-        close_gaps(rows, cells);
-        status = logctl_set_column(writer, column->key, rows->other_rids, cells->values, NULL,
-                                   cells->present);
-    } else {
-        status =
-            logctl_set_column(writer, column->key, rows->rids, cells->values, mask, rows->count);
-    }
-    memset(cells->mask, 0, (rows->count + 7) / 8);
+    const bool gaps = cells->present < rows->count;
+    const bool listed =
+        gaps && (rows->table->mode == MODE_DELTA || cells->present * RARE < rows->count);
+    const uint64_t *rids = listed ? list_rids(rows, cells) : rows->rids;
+    const uint8_t *mask = gaps && !listed ? spread(rows, cells) : NULL;
+    const size_t count = listed ? cells->present : rows->count;
     cells->present = 0;
-    return library_ok(status);
+    return library_ok(logctl_set_column(writer, column->key, rids, cells->values, mask, count));
+}
+
+/* Declares the old columns that have their first value, and then the new ones that have a type. */
+static bool declare_columns(struct gathering *rows) {
+    struct import_table *table = rows->table;
+    struct import_column *last = rows->last_column;
+    bool ok = true;
+    for (size_t i = 0; ok && last && i < rows->filled.count && rows->filled.at[i] <= last->place;
+         i++) {
+        ok = schema_declare_column(table, rows->columns[rows->filled.at[i]].column);
+    }
+    for (struct import_column *column = last ? last->next : table->columns; ok && column;
+         column = column->next) {
+        ok = !column->type || schema_declare_column(table, column);
+    }
+    rows->last_column = table->last_column;
+    return ok;
 }
 
 bool gather_write(struct gathering *rows, uint64_t tick) {
@@ -212,30 +241,31 @@ bool gather_write(struct gathering *rows, uint64_t tick) {
     }
     logctl_writer *writer = table->schema->writer;
     const bool frame = table->mode == MODE_FRAME;
-    bool ok = (!frame || check_frame(rows, tick)) && schema_declare_table(table);
-    for (struct import_column *column = table->columns; ok && column; column = column->next) {
-        ok = !column->type || schema_declare_column(table, column);
-    }
-    ok = ok && (!frame || library_ok(logctl_clear(writer, table->number))) &&
-         resolve_rids(rows, writer);
-    for (struct import_column *column = table->columns; ok && column; column = column->next) {
-        ok = write_column(rows, column, writer);
+    places_sort(&rows->filled);
+    bool ok = (!frame || check_frame(rows, tick)) && schema_declare_table(table) &&
+              declare_columns(rows) && (!frame || library_ok(logctl_clear(writer, table->number))) &&
+              resolve_rids(rows, writer);
+    for (size_t i = 0; ok && i < rows->filled.count; i++) {
+        ok = write_column(rows, &rows->columns[rows->filled.at[i]], writer);
     }
     rows->listed = false;
-    rows->count = rows->text.size = 0;
+    rows->count = rows->text.size = rows->filled.count = 0;
     return ok;
 }
 
 void gather_free(struct gathering *rows) {
     for (size_t i = 0; i < rows->column_capacity; i++) {
         free(rows->columns[i].values);
-        free(rows->columns[i].mask);
+        free(rows->columns[i].rows);
     }
     free(rows->columns);
     free(rows->rids);
     free(rows->lines);
     free(rows->names);
     free(rows->text.data);
+    free(rows->filled.at);
+    free(rows->mask.data);
+    free(rows->present_rids);
     free(rows->buckets);
     free(rows->other_rids);
 }

@@ -4,6 +4,7 @@
 #define CLI_GATHER_H
 
 #include "feed.h"
+#include "places.h"
 
 /* A rid or a value, converted to its type. A string still points into the input. */
 struct converted {
@@ -11,13 +12,15 @@ struct converted {
     struct field text;
 };
 
+/* A column's present cells, side by side, so that a rare column takes little room. */
 struct gathered_column {
+    struct import_column *column;
     size_t width;    /* of a value, in bytes */
-    size_t capacity; /* in rows */
+    size_t capacity; /* in cells */
     size_t present;
-    char *values; /* a string is a text_span until the tick is written */
-    uint8_t *mask;
-    size_t value_bytes, mask_bytes;
+    char *values;   /* a string is a text_span until the tick is written */
+    uint32_t *rows; /* of each cell */
+    size_t value_bytes;
 };
 
 /* A string in the gathering's text, which may move until the tick is written. */
@@ -37,13 +40,18 @@ struct gathering {
     struct text_span *names;         /* the string rids, or NULL */
     struct gathered_column *columns; /* by the column's place */
     size_t rid_capacity, line_capacity, name_capacity, column_capacity;
+    struct places filled;              /* the columns that have cells */
+    struct import_column *last_column; /* the table's, when a tick was last written */
     struct bytes text;
+    struct bytes mask;      /* of the column being written, */
+    uint64_t *present_rids; /* or the rids of its cells */
+    size_t present_capacity;
 
     uint32_t *buckets; /* an open-addressed set of the rows by rid; each is a row's number plus 1 */
     size_t bucket_capacity;
     unsigned bucket_bits;
 
-    uint64_t *other_rids; /* the previous frame's rids, or those of a delta's present cells */
+    uint64_t *other_rids; /* the previous frame's rids */
     size_t other_count, other_capacity;
     unsigned compared_ticks, churned_ticks;
 };
@@ -59,21 +67,21 @@ static inline void gather_begin_row(struct gathering *rows, const struct feed *f
 }
 
 /* For gather_cell. */
-void gather_reserve(struct gathered_column *cells, logctl_type type, size_t count);
+void gather_make_room(struct gathering *rows, struct import_column *column);
 void gather_text(struct gathering *rows, struct field text, void *span);
 
 /* Sets a cell of the row that the next gather_end_row adds. */
-static inline void gather_cell(struct gathering *rows, const struct import_column *column,
+static inline void gather_cell(struct gathering *rows, struct import_column *column,
                                const struct converted *value) {
     struct gathered_column *cells = &rows->columns[column->place];
-    const size_t row = rows->count;
-    if (row >= cells->capacity) {
-        gather_reserve(cells, column->type, row + 1);
+    const size_t at = cells->present;
+    if (at == 0 || at == cells->capacity) {
+        gather_make_room(rows, column);
     }
     const size_t width = cells->width;
-    char *target = cells->values + row * width;
-    cells->present++;
-    cells->mask[row / 8] |= (uint8_t)(1 << row % 8);
+    char *target = cells->values + at * width;
+    cells->present = at + 1;
+    cells->rows[at] = (uint32_t)rows->count;
     /* Loading more bytes of a number than were just stored would stall the processor. */
     if (width <= sizeof(uint32_t)) {
         memcpy(target, &value->number, sizeof(uint32_t));

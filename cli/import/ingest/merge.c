@@ -9,6 +9,7 @@ struct input_merge {
     logctl_writer *writer;
     struct table_tick *tables; /* by the table's place */
     size_t table_capacity;
+    struct places touched; /* the tables that the current tick has named */
     bool resume;
     bool log_has_ticks;
     uint64_t log_last_tick;
@@ -28,7 +29,12 @@ static bool take_row(struct input_merge *merge, const struct feed *feed) {
         return true;
     }
     RESERVE(merge->tables, merge->table_capacity, feed->row.table->place + 1);
-    return rows_take(&merge->tables[feed->row.table->place], feed);
+    struct table_tick *table = &merge->tables[feed->row.table->place];
+    if (!table->touched) {
+        table->touched = true;
+        places_add(&merge->touched, feed->row.table->place);
+    }
+    return rows_take(table, feed);
 }
 
 /* Takes the input's rows of the current tick. Reads no further than it must to see the tick's end.
@@ -108,10 +114,14 @@ static bool record_tick(struct input_merge *merge, const struct feed *earliest) 
         ok = merge->inputs[i].feed.row.tick != merge->tick ||
              take_tick(merge, &merge->inputs[i], skip);
     }
-    for (size_t i = 0; ok && i < merge->table_capacity; i++) {
-        ok = gather_write(&merge->tables[i].gathering, merge->tick);
-        merge->tables[i].event_count = 0;
+    places_sort(&merge->touched);
+    for (size_t i = 0; ok && i < merge->touched.count; i++) {
+        struct table_tick *table = &merge->tables[merge->touched.at[i]];
+        ok = gather_write(&table->gathering, merge->tick);
+        table->event_count = 0;
+        table->touched = false;
     }
+    merge->touched.count = 0;
     return ok && cli_progress(skip ? "skipping" : "recording", merge->tick) &&
            (skip || library_ok(logctl_end_tick(merge->writer, merge->tick)));
 }
@@ -133,5 +143,6 @@ bool merge_inputs(struct append_input *inputs, size_t count, bool resume) {
         gather_free(&merge.tables[i].gathering);
     }
     free(merge.tables);
+    free(merge.touched.at);
     return ok;
 }

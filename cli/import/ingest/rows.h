@@ -7,6 +7,7 @@
 /* What the unfinished tick holds of one table. */
 struct table_tick {
     struct gathering gathering; /* for wide rows */
+    bool touched;
     uint64_t event_count;       /* for triples: how many events they have emitted */
     uint64_t first_event;       /* the writer's rid for the first of those */
 };

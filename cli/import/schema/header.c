@@ -148,9 +148,7 @@ bool header_map_columns(struct header *header, const struct field *names, size_t
     struct import_table *table = header->table;
     header->count = 0;
     RESERVE(header->columns, header->capacity, count);
-    for (struct import_column *column = table->columns; column; column = column->next) {
-        column->in_header = false;
-    }
+    table->header_count++;
     for (size_t i = 0; i < count; i++) {
         header->columns[i] = NULL;
         if ((ptrdiff_t)i == header->tick_field || (ptrdiff_t)i == header->rid_field) {
@@ -165,11 +163,11 @@ bool header_map_columns(struct header *header, const struct field *names, size_t
         if (!column) {
             return false;
         }
-        if (column->in_header) {
+        if (column->header == table->header_count) {
             return lines_fail(table->lines, "two columns are named \"%s\"; rename one",
                               column->name);
         }
-        column->in_header = true;
+        column->header = table->header_count;
         header->columns[i] = column;
     }
     header->count = count;

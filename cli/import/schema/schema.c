@@ -48,6 +48,19 @@ static bool check_name(const struct line_reader *lines, struct field name, size_
                       FIELD_TEXT(name), LOGCTL_MAX_NAME_BYTES);
 }
 
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* The table or column of that name, which check_name has passed; or NULL. */
+static void *find_named(void *const *index, struct field name) {
+    char room[LOGCTL_MAX_NAME_BYTES + 1];
+    const char *text = memcpy(room, name.data, name.size);
+    room[name.size] = '\0';
+    void **found = (void **)tfind((const void *)&text, index, compare_names);
+    return found ? *found : NULL;
+}
+
 /* ---- Tables --------------------------------------------------------------------------------- */
 
 static logctl_type given_rid_type(const struct import_table *table, const struct rid_column *rid) {
@@ -86,31 +99,37 @@ static bool agree_with_log(struct import_table *table) {
 
 struct import_table *schema_table(struct import_schema *schema, const struct line_reader *lines,
                                   const struct rid_column *rid, struct field name, enum mode mode) {
-    struct import_table **link = &schema->tables;
-    size_t place = 0;
-    for (; *link && !field_is(name, (*link)->name); link = &(*link)->next) {
-        place++;
+    struct import_table *last = schema->last_table;
+    struct import_table *found = last;
+    if (!last || !field_is(name, last->name)) {
+        if (!check_name(lines, name, 0)) {
+            return NULL;
+        }
+        found = find_named(&schema->index, name);
     }
-    if (*link && (*link)->lines != lines) {
+    if (found && found->lines != lines) {
         lines_fail(lines, "table %s already comes from %s; give each file its own, as TABLE=FILE",
-                   (*link)->name, (*link)->lines->name);
+                   found->name, found->lines->name);
         return NULL;
     }
-    if (*link || !check_name(lines, name, 0)) {
-        return *link;
+    if (found) {
+        return found;
     }
     if (memchr(name.data, '.', name.size)) {
         lines_fail(lines, "the table name \"%.*s\" may not hold a dot", FIELD_TEXT(name));
         return NULL;
     }
-    struct import_table table = {.place = place, .schema = schema, .lines = lines, .mode = mode};
+    struct import_table table = {.place = last ? last->place + 1 : 0, .schema = schema, .lines = lines, .mode = mode};
     table.name = allocated(strndup(name.data, name.size));
     table.rid_type = given_rid_type(&table, rid);
     if (!agree_with_log(&table)) {
         free(table.name);
         return NULL;
     }
-    return *link = memcpy(allocate(1, sizeof table), &table, sizeof table);
+    schema->last_table = memcpy(allocate(1, sizeof table), &table, sizeof table);
+    *(last ? &last->next : &schema->tables) = schema->last_table;
+    allocated(tsearch(schema->last_table, &schema->index, compare_names));
+    return schema->last_table;
 }
 
 bool schema_declare_table(struct import_table *table) {
@@ -125,16 +144,12 @@ bool schema_declare_table(struct import_table *table) {
 
 /* ---- Columns -------------------------------------------------------------------------------- */
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-static struct import_column *add_column(struct import_table *table, const char *name) {
+static struct import_column *add_column(struct import_table *table, struct field name) {
     struct import_column *column = allocate(1, sizeof *column);
     const size_t prefix = strlen(table->name) + 1;
-    const size_t size = prefix + strlen(name) + 1;
+    const size_t size = prefix + name.size + 1;
     column->key_name = allocate(size, 1);
-    snprintf(column->key_name, size, "%s.%s", table->name, name);
+    snprintf(column->key_name, size, "%s.%.*s", table->name, (int)name.size, name.data);
     column->name = column->key_name + prefix;
     allocated(tsearch(column, &table->index, compare_names));
     column->place = table->last_column ? table->last_column->place + 1 : 0;
@@ -151,12 +166,9 @@ struct import_column *schema_column(struct import_table *table, struct field nam
     if (!check_name(table->lines, name, strlen(table->name) + 1)) {
         return NULL;
     }
-    char room[LOGCTL_MAX_NAME_BYTES + 1];
-    const char *text = memcpy(room, name.data, name.size);
-    room[name.size] = '\0';
-    struct import_column **found = tfind(&text, &table->index, compare_names);
-    struct import_column *column = found ? *found : add_column(table, text);
-    logctl_type option = type_option(table->schema, table->name, text);
+    struct import_column *column = find_named(&table->index, name);
+    column = column ? column : add_column(table, name);
+    logctl_type option = type_option(table->schema, table->name, column->name);
     type = option ? option : type;
     if (type && column->type && type != column->type) {
         lines_fail(table->lines,
@@ -180,12 +192,18 @@ bool schema_declare_column(struct import_table *table, struct import_column *col
     return column->declared;
 }
 
+static void keep(void *entry) {
+    (void)entry;
+}
+
 void schema_free(struct import_schema *schema) {
+    tdestroy(schema->index, keep);
+    schema->index = schema->last_table = NULL;
     for (struct import_table *table; (table = schema->tables);) {
         schema->tables = table->next;
+        tdestroy(table->index, keep);
         for (struct import_column *column; (column = table->columns);) {
             table->columns = column->next;
-            tdelete(column, &table->index, compare_names);
             free(column->key_name);
             free(column);
         }

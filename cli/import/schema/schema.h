@@ -19,13 +19,13 @@ struct import_column {
     bool type_given; /* by the user, who thereby allows 007 and rounding */
     bool rounding_noted;
     unsigned evidence; /* what the survey saw; see value.h */
-    bool in_header;
+    uint64_t header; /* the number of the latest header that named it */
     bool declared; /* in the log, as `key` */
     logctl_key key;
 };
 
 struct import_table {
-    char *name;
+    char *name; /* first, because the schema's index compares by it */
     struct import_table *next;
     size_t place; /* among the schema's tables, from 0 */
     struct import_schema *schema;
@@ -33,6 +33,7 @@ struct import_table {
     struct import_column *columns;   /* a list, in order of appearance */
     struct import_column *last_column;
     void *index; /* of the columns, for tsearch */
+    uint64_t header_count;
     enum mode mode;
     bool by_triple;       /* its input is triples, even if the mode is MODE_EVENT */
     logctl_type rid_type; /* u64 or str */
@@ -52,6 +53,8 @@ struct import_schema {
     struct type_option *types; /* borrowed */
     size_t type_count;
     struct import_table *tables; /* a list, in order of appearance */
+    struct import_table *last_table;
+    void *index; /* of the tables, for tsearch */
 };
 
 /* The column of an input that holds the rids. */

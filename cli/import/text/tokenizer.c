@@ -130,6 +130,9 @@ split_line(struct tokenizer *tokenizer, struct source *source, bool blanks) {
     size_t count = 0;
     tokenizer->unescaped.size = 0;
     for (const char *chunk = first;;) {
+        if (count > MAX_FIELDS) {
+            return fail(tokenizer, TOO_MANY_FIELDS);
+        }
         RESERVE(tokenizer->fields.at, tokenizer->fields.capacity, count + CHUNK_BYTES);
         struct field *fields = tokenizer->fields.at;
         uint64_t stops = find_either(chunk, '\n', '"');
