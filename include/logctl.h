@@ -508,6 +508,23 @@ LOGCTL_API void logctl_window_close(logctl_window *window);
  * last. After a failure, close the window. */
 LOGCTL_API logctl_status logctl_window_next(logctl_window *window, const logctl_batch **batch);
 
+/* One table of a window on several. This struct never grows. */
+typedef struct logctl_window_part {
+    logctl_table table;
+    const logctl_window_options *options; /* or NULL */
+} logctl_window_part;
+
+/* Opens a window on several tables, which replays the log once for them all. `every`,
+ * `start_at_from` and `batch_bytes` are the first part's, and the bytes are those of all parts
+ * together. logctl_window_next moves all the parts on, and lends the first one's batch. */
+LOGCTL_API logctl_status logctl_window_open_parts(logctl_log *log, const logctl_window_part *parts,
+                                                  size_t count, uint64_t from, uint64_t to,
+                                                  logctl_window **window);
+
+/* A part's batch, after logctl_window_next gave LOGCTL_OK and until it is called again. NULL if
+ * there is no such part. */
+LOGCTL_API const logctl_batch *logctl_window_batch(logctl_window *window, size_t part);
+
 /* ---- History: every change to one row ------------------------------------------------------- */
 
 typedef struct logctl_history logctl_history;

@@ -17,7 +17,7 @@ typedef enum scenario_shape {
     SCENARIO_BODIES,   /* positions that integrate velocities, written in shuffled chunks */
     SCENARIO_SHAPES,   /* those above, among which other tests choose by seed */
     SCENARIO_RARE = SCENARIO_SHAPES, /* one common key in thousands of rows, and many rare ones */
-    SCENARIO_TABLES,   /* many tiny tables, of which few change at a time */
+    SCENARIO_TABLES,                 /* many tiny tables, of which few change at a time */
 } scenario_shape;
 
 typedef struct scenario scenario;

@@ -14,6 +14,7 @@ static void count_string(struct census *census, logctl_str text) {
 }
 
 static void count_field(struct census *census, const logctl_batch *batch, size_t field) {
+    census->ticks += batch->tick_count;
     census->rows += batch->rows->count;
     for (size_t row = 0; row < batch->rows->count; row++) {
         logctl_value value = cell_at(batch, field, row);
@@ -31,15 +32,22 @@ static void count_field(struct census *census, const logctl_batch *batch, size_t
     }
 }
 
-struct census *census_take(struct export_table *table) {
-    const size_t fields = FIELD_COLUMNS + table->key_count;
+struct census *census_take(struct export_table *tables, size_t count) {
+    size_t fields = 0;
+    for (size_t i = 0; i < count; i++) {
+        fields += FIELD_COLUMNS + tables[i].key_count;
+    }
     struct census *census = allocate(fields, sizeof *census);
-    export_open(table);
-    for (const logctl_batch *batch; (batch = export_next(table));) {
-        for (size_t field = 0; field < fields; field++) {
-            count_field(&census[field], batch, field);
+    export_open_all(tables, count, 0);
+    while (export_next(tables)) {
+        struct census *next = census;
+        for (size_t i = 0; i < count; i++) {
+            const logctl_batch *batch = export_batch(tables, i);
+            for (size_t field = 0; field < FIELD_COLUMNS + tables[i].key_count; field++) {
+                count_field(next++, batch, field);
+            }
         }
     }
-    export_close(table);
+    export_close(tables);
     return census;
 }

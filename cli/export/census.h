@@ -1,11 +1,11 @@
-/* A first pass over a table, for formats that must describe a field before they write it. */
+/* A first pass over tables, for formats that must describe a field before they write it. */
 #ifndef CLI_CENSUS_H
 #define CLI_CENSUS_H
 
 #include "export.h"
 
 struct census {
-    uint64_t rows;
+    uint64_t ticks, rows;
     size_t characters; /* in the longest string */
     /* Whether any cell is: */
     bool absent;
@@ -16,7 +16,7 @@ struct census {
     bool nul_ended;
 };
 
-/* One for each field, to be freed. A failure sets table->failed. */
-struct census *census_take(struct export_table *table);
+/* One for each field of each table in turn, to be freed. A failure sets tables->failed. */
+struct census *census_take(struct export_table *tables, size_t count);
 
 #endif

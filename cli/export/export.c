@@ -194,7 +194,8 @@ static bool find_keys(const struct export_table *table, const struct cli_list *n
     return true;
 }
 
-bool export_open(struct export_table *table) {
+/* Release the options with free_options, even after a failure. */
+static bool make_options(const struct export_table *table, logctl_window_options *options) {
     const struct export_request *request = table->request;
     const bool strings = table->info->flags & LOGCTL_STRING_RIDS;
     logctl_key *with = allocate(request->with.count + request->without.count, sizeof *with);
@@ -209,29 +210,55 @@ bool export_open(struct export_table *table) {
         rids[i] = rid.as.bits;
         names[i] = rid.as.str;
     }
-    logctl_window_options options = {.size = sizeof options,
-                                     .keys = table->keys,
-                                     .key_count = table->key_count,
-                                     .with = with,
-                                     .with_count = request->with.count,
-                                     .without = without,
-                                     .without_count = request->without.count,
-                                     .rids = request->rids.count > 0 && !strings ? rids : NULL,
-                                     .names = request->rids.count > 0 && strings ? names : NULL,
-                                     .rid_count = request->rids.count,
-                                     .every = request->every.value,
-                                     .batch_bytes = table->by_tick ? 1 : 0,
-                                     .start_at_from = request->at.given};
+    *options = (logctl_window_options){.size = sizeof *options,
+                                       .keys = table->keys,
+                                       .key_count = table->key_count,
+                                       .with = with,
+                                       .with_count = request->with.count,
+                                       .without = without,
+                                       .without_count = request->without.count,
+                                       .rids = request->rids.count > 0 && !strings ? rids : NULL,
+                                       .names = request->rids.count > 0 && strings ? names : NULL,
+                                       .rid_count = request->rids.count,
+                                       .every = request->every.value,
+                                       .start_at_from = request->at.given};
+    free(options->rids ? NULL : rids);
+    free(options->names ? NULL : names);
+    return ok;
+}
+
+static void free_options(const logctl_window_options *options) {
+    free((void *)options->with);
+    free((void *)options->rids);
+    free((void *)options->names);
+}
+
+bool export_open_all(struct export_table *tables, size_t count, size_t batch_bytes) {
+    const struct export_request *request = tables->request;
+    logctl_window_options *options = allocate(count, sizeof *options);
+    logctl_window_part *parts = allocate(count, sizeof *parts);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = make_options(&tables[i], &options[i]);
+        parts[i] = (logctl_window_part){tables[i].number, &options[i]};
+    }
+    options->batch_bytes = batch_bytes;
     uint64_t from = request->at.given ? request->at.value : request->range.from.value;
     uint64_t to = request->at.given ? request->at.value : range_end(&request->range);
-    export_close(table);
-    ok = ok && library_ok(logctl_window_open(request->log, table->number, from, to, &options,
-                                             &table->window));
-    table->failed |= !ok;
-    free(with);
-    free(rids);
-    free(names);
+    export_close(tables);
+    ok = ok && library_ok(
+                   logctl_window_open_parts(request->log, parts, count, from, to, &tables->window));
+    tables->failed |= !ok;
+    for (size_t i = 0; i < count; i++) {
+        free_options(&options[i]);
+    }
+    free(options);
+    free(parts);
     return ok;
+}
+
+bool export_open(struct export_table *table) {
+    return export_open_all(table, 1, table->by_tick ? 1 : 0);
 }
 
 void export_close(struct export_table *table) {

@@ -43,8 +43,26 @@ bool export_choose_table(const struct export_request *request, struct export_tab
  * the log. Returns how many were chosen; 0 after a failure. */
 size_t export_choose_tables(const struct export_request *request, struct export_table *tables);
 
+/* How many tables come before the one without info, which ends a list. */
+static inline size_t export_count(const struct export_table *tables) {
+    size_t count = 0;
+    while (tables[count].info) {
+        count++;
+    }
+    return count;
+}
+
 /* Gives the table a new window, at its first tick. */
 bool export_open(struct export_table *table);
+
+/* Gives the first of several tables a window on them all. export_next(tables) then moves them all
+ * on, and export_batch gives the batch of each. `batch_bytes` is as for a window. */
+bool export_open_all(struct export_table *tables, size_t count, size_t batch_bytes);
+
+static inline const logctl_batch *export_batch(const struct export_table *tables, size_t i) {
+    return logctl_window_batch(tables->window, i);
+}
+
 void export_close(struct export_table *table);
 
 /* The next batch. NULL after the last, after a failure, and once the output has failed. */

@@ -1,5 +1,6 @@
 sources = files(
   'aligned.c',
+  'bundle.c',
   'census.c',
   'csv.c',
   'export.c',

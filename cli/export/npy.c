@@ -7,9 +7,9 @@
 enum { HEADER_BYTES = 128, PIECE_BYTES = 64 << 10 };
 
 struct npy npy_of(const struct export_table *table, size_t field, bool is_mask,
-                  const struct census *census) {
+                  const struct census *census, struct bundled place) {
     logctl_type type = export_field(table, field).type;
-    struct npy npy = {*table, field, .census = *census};
+    struct npy npy = {*table, field, place, .census = *census};
     npy.is_mask = is_mask || type == LOGCTL_TAG;
     npy.type = npy.is_mask ? LOGCTL_BOOL : type;
     npy.table.key_count = table->key_count > 0 ? 1 : 0;
@@ -17,6 +17,7 @@ struct npy npy_of(const struct export_table *table, size_t field, bool is_mask,
         npy.table.keys += field - FIELD_COLUMNS;
         npy.field = FIELD_COLUMNS;
     }
+    npy.field = place.bundle != NULL ? place.field : npy.field;
     if (npy.census.characters == 0) {
         npy.census.characters = 1; /* NumPy has no strings of width 0 */
     }
@@ -54,8 +55,14 @@ static void make_header(struct npy *npy) {
 bool npy_open(struct npy *npy) {
     npy->batch = NULL;
     npy->rows_left = npy->census.rows;
-    npy->piece = allocate(PIECE_BYTES + item_bytes(npy), 1);
+    npy->piece =
+        allocate(npy_size(npy) < PIECE_BYTES ? npy_size(npy) : PIECE_BYTES + item_bytes(npy), 1);
     make_header(npy);
+    if (npy->place.bundle != NULL) {
+        npy->row = 0;
+        npy->batch = bundle_read(npy->place);
+        return !npy->place.bundle->parts->failed;
+    }
     return is_all_true(npy) || export_open(&npy->table);
 }
 
@@ -78,7 +85,8 @@ static const char *next_items(struct npy *npy, size_t count) {
     npy->row += count;
     if (npy->is_mask) {
         for (size_t i = 0; i < count; i++) {
-            npy->piece[i] = (char)logctl_mask_get(batch->columns[0]->mask, first + i);
+            npy->piece[i] =
+                (char)logctl_mask_get(batch->columns[npy->field - FIELD_COLUMNS]->mask, first + i);
         }
         return npy->piece;
     }
@@ -90,9 +98,10 @@ static const char *next_items(struct npy *npy, size_t count) {
         }
         return npy->piece;
     }
-    const void *values = npy->field == FIELD_TICK  ? batch->row_ticks
-                         : npy->field == FIELD_RID ? batch->rows->rids
-                                                   : batch->columns[0]->values;
+    const void *values = npy->field == FIELD_TICK ? batch->row_ticks
+                         : npy->field == FIELD_RID
+                             ? batch->rows->rids
+                             : batch->columns[npy->field - FIELD_COLUMNS]->values;
     return (const char *)values + first * item_bytes(npy);
 }
 
@@ -104,9 +113,11 @@ static bool refill(struct npy *npy) {
     } else {
         while (npy->batch == NULL || npy->row == npy->batch->rows->count) {
             npy->row = 0;
-            npy->batch = export_next(&npy->table);
+            /* A bundle has one batch, unless damage has cut it short. */
+            struct export_table *table = npy->place.bundle ? npy->place.bundle->parts : &npy->table;
+            npy->batch = export_next(table);
             if (npy->batch == NULL) {
-                bool explained = npy->table.failed || npy->table.request->output->error != 0;
+                bool explained = table->failed || table->request->output->error != 0;
                 return !explained && cli_refuse("the log changed while it was read");
             }
         }

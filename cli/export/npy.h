@@ -1,13 +1,14 @@
-/* One field of a table, or its mask, as the bytes of a .npy file. They are replayed as they are
- * read, through a window on that column alone. */
+/* One field of a table, or its mask, as the bytes of a .npy file. They come from a bundle, or else
+ * are replayed as they are read, through a window on that column alone. */
 #ifndef CLI_NPY_H
 #define CLI_NPY_H
 
-#include "census.h"
+#include "bundle.h"
 
 struct npy {
     struct export_table table; /* borrows its keys, of which it has at most one */
-    size_t field;              /* in that table */
+    size_t field;              /* in that table, or in the bundle's part */
+    struct bundled place;
     bool is_mask;
     logctl_type type; /* of the array */
     struct census census;
@@ -22,7 +23,7 @@ struct npy {
 };
 
 struct npy npy_of(const struct export_table *table, size_t field, bool is_mask,
-                  const struct census *census);
+                  const struct census *census, struct bundled place);
 uint64_t npy_size(const struct npy *npy);
 
 /* Close it even after a failure. */

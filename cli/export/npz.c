@@ -25,7 +25,8 @@ struct npz {
     struct output *output;
     zip_t *zip;
     struct taken_names names;
-    bool reported; /* an array has failed, and said why */
+    struct bundle *bundle; /* the latest */
+    bool reported;         /* an array has failed, and said why */
 };
 
 struct npz_member {
@@ -126,23 +127,23 @@ static bool add_array(struct npz *archive, const char *name, struct npy npy) {
            fail_zip(archive);
 }
 
-static bool add_table(struct npz *archive, struct export_table *table) {
-    struct census *census = census_take(table);
-    bool ok = !table->failed;
+static bool add_table(struct npz *archive, const struct export_table *table,
+                      const struct census *census) {
+    bool ok = true;
     for (size_t i = 0; ok && i < FIELD_COLUMNS + table->key_count; i++) {
         const char *name = names_claim(&archive->names, allocate_text("%s.%s", table->info->name,
                                                                       export_field(table, i).name));
-        ok = add_array(archive, name, npy_of(table, i, false, &census[i]));
+        struct bundled place = bundle_add(&archive->bundle, table, i, census);
+        ok = add_array(archive, name, npy_of(table, i, false, &census[i], place));
         if (ok && census[i].nul_ended) {
             cli_note("%s has strings that end in NUL, which NumPy drops; it is written as U+DC00",
                      name);
         }
         if (ok && i >= FIELD_COLUMNS) {
             name = names_claim(&archive->names, allocate_text("%s.mask", name));
-            ok = add_array(archive, name, npy_of(table, i, true, &census[i]));
+            ok = add_array(archive, name, npy_of(table, i, true, &census[i], place));
         }
     }
-    free(census);
     return ok;
 }
 
@@ -162,14 +163,18 @@ bool export_npz(struct export_table *tables) {
         return cli_refuse("cannot write %s: libzip could not start an archive",
                           archive.output->name);
     }
-    bool ok = true;
-    for (struct export_table *table = tables; ok && table->info; table++) {
-        ok = add_table(&archive, table);
+    struct census *census = census_take(tables, export_count(tables));
+    bool ok = !tables->failed;
+    for (size_t i = 0, field = 0; ok && tables[i].info;
+         field += FIELD_COLUMNS + tables[i++].key_count) {
+        ok = add_table(&archive, &tables[i], census + field);
     }
+    free(census);
     ok = ok && (lib.zip_close(archive.zip) == 0 || fail_zip(&archive));
     if (!ok) {
         lib.zip_discard(archive.zip);
     }
+    bundles_free(archive.bundle);
     names_free(&archive.names);
     return ok;
 }

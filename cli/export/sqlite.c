@@ -122,7 +122,7 @@ static int bind_value(sqlite3_stmt *insert, int place, logctl_value value) {
 
 static bool insert_batch(struct database *database, sqlite3_stmt *insert,
                          const logctl_batch *batch) {
-    bool ok = run(database, "BEGIN");
+    bool ok = true;
     for (size_t row = 0; ok && row < batch->rows->count; row++) {
         for (size_t i = 0; ok && i < FIELD_COLUMNS + batch->column_count; i++) {
             ok = check(database, bind_value(insert, (int)i + 1, cell_at(batch, i, row)));
@@ -130,10 +130,11 @@ static bool insert_batch(struct database *database, sqlite3_stmt *insert,
         ok = ok && check(database, lib.sqlite3_step(insert)) &&
              check(database, lib.sqlite3_reset(insert));
     }
-    return ok && run(database, "COMMIT");
+    return ok;
 }
 
-static bool fill_table(struct database *database, struct export_table *table, const char *name) {
+static bool prepare_insert(struct database *database, const struct export_table *table,
+                           const char *name, sqlite3_stmt **insert) {
     sqlite3_str *sql = lib.sqlite3_str_new(database->db);
     lib.sqlite3_str_appendf(sql, "INSERT INTO \"%w\" VALUES (?, ?", name);
     for (size_t i = 0; i < table->key_count; i++) {
@@ -141,42 +142,81 @@ static bool fill_table(struct database *database, struct export_table *table, co
     }
     lib.sqlite3_str_appendf(sql, ")");
     char *text = allocated(lib.sqlite3_str_finish(sql));
-    sqlite3_stmt *insert = NULL;
-    bool ok = check(database, lib.sqlite3_prepare_v2(database->db, text, -1, &insert, NULL)) &&
-              export_open(table);
-    for (const logctl_batch *batch; ok && (batch = export_next(table));) {
-        ok = insert_batch(database, insert, batch);
-    }
+    bool ok = check(database, lib.sqlite3_prepare_v2(database->db, text, -1, insert, NULL));
     lib.sqlite3_free(text);
-    lib.sqlite3_finalize(insert);
-    export_close(table);
-    return ok && !table->failed;
+    return ok;
 }
 
-static bool write_table(struct database *database, struct export_table *table) {
+struct database_table {
+    const char *name;
+    sqlite3_stmt *insert;
+};
+
+static bool fill_tables(struct database *database, struct export_table *tables,
+                        struct database_table *made, size_t count) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = prepare_insert(database, &tables[i], made[i].name, &made[i].insert);
+    }
+    ok = ok && export_open_all(tables, count, 0);
+    while (ok && export_next(tables)) {
+        for (size_t i = 0; ok && i < count; i++) {
+            ok = insert_batch(database, made[i].insert, export_batch(tables, i));
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        lib.sqlite3_finalize(made[i].insert);
+    }
+    export_close(tables);
+    return ok && !tables->failed;
+}
+
+/* NULL after a failure. */
+static const char *name_table(struct database *database, const struct export_table *table) {
     int room = lib.sqlite3_limit(database->db, SQLITE_LIMIT_COLUMN, -1) - FIELD_COLUMNS;
     if (table->key_count > (size_t)room) {
-        return cli_refuse("table %s has %zu columns, and SQLite takes %d; choose some with --keys",
-                          table->info->name, table->key_count, room);
+        cli_note("table %s has %zu columns, and SQLite takes %d; choose some with --keys",
+                 table->info->name, table->key_count, room);
+        return NULL;
     }
     bool reserved = strncasecmp(table->info->name, "sqlite_", strlen("sqlite_")) == 0;
     const char *name = names_claim(&database->tables,
                                    allocate_text("%s%s", reserved ? "_" : "", table->info->name));
-    struct census *census = census_take(table);
-    bool ok = !table->failed && create_table(database, table, name, census) &&
-              fill_table(database, table, name);
-    free(census);
-    if (!ok) {
-        return false;
-    }
     if (reserved) {
         cli_note("SQLite reserves the name %s, so this output has %s", table->info->name, name);
     }
+    return name;
+}
+
+static bool index_table(struct database *database, const char *name) {
     /* No table has a dot in its name, so these names are free. */
     sqlite3_str *sql = lib.sqlite3_str_new(database->db);
     lib.sqlite3_str_appendf(sql, "CREATE INDEX \"%w.tick\" ON \"%w\" (tick, rid);", name, name);
     lib.sqlite3_str_appendf(sql, "CREATE INDEX \"%w.rid\" ON \"%w\" (rid, tick);", name, name);
     return run_built(database, sql);
+}
+
+/* Replays the log twice, however many tables it has. */
+static bool write_tables(struct database *database, struct export_table *tables) {
+    const size_t count = export_count(tables);
+    struct database_table *made = allocate(count, sizeof *made);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        made[i].name = name_table(database, &tables[i]);
+        ok = made[i].name != NULL;
+    }
+    struct census *census = ok ? census_take(tables, count) : NULL;
+    ok = ok && !tables->failed && run(database, "BEGIN");
+    for (size_t i = 0, field = 0; ok && i < count; field += FIELD_COLUMNS + tables[i++].key_count) {
+        ok = create_table(database, &tables[i], made[i].name, census + field);
+    }
+    ok = ok && fill_tables(database, tables, made, count);
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = index_table(database, made[i].name);
+    }
+    free(census);
+    free(made);
+    return ok && run(database, "COMMIT");
 }
 
 /* SQLite would apply the journal of the database that we replace to the new one. */
@@ -208,10 +248,8 @@ bool export_sqlite(struct export_table *tables) {
     snprintf(path, sizeof path, "%s%s", staged[0] == '/' ? "" : "./", staged);
     /* A failure removes the file, so there is nothing to roll back. */
     ok = check(&database, lib.sqlite3_open(path, &database.db)) &&
-         run(&database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
-    for (struct export_table *table = tables; ok && table->info; table++) {
-        ok = write_table(&database, table);
-    }
+         run(&database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF") &&
+         write_tables(&database, tables);
     lib.sqlite3_close(database.db);
     names_free(&database.tables);
     return ok;

@@ -245,6 +245,7 @@ logctl_status lc_encoder_adopt(struct encoder *encoder, struct world *world) {
     lc_world_restart(world);
     for (logctl_key key = 0; key < world->key_count; key++) {
         weigh(encoder, key);
+        TRY(world_column(world, key)->present_count > 0 ? lc_key_use(encoder, key) : LOGCTL_OK);
     }
     for (logctl_table number = 0; number < world->table_count; number++) {
         const struct table *table = world_table(world, number);
@@ -270,6 +271,7 @@ void lc_encoder_free(struct encoder *encoder) {
     for (size_t i = 0; i < encoder->table_stagings.size / sizeof(struct table_staging); i++) {
         struct table_staging *staging = table_staging(encoder, (logctl_table)i);
         lc_buffer_free(&staging->keys.buffer);
+        lc_buffer_free(&staging->in_use.buffer);
         lc_buffer_free(&staging->deletions.buffer);
         lc_slot_set_free(&staging->deleted);
         lc_row_lists_free(staging);

@@ -37,6 +37,10 @@ struct table_staging {
     uint64_t weight;   /* its names' part of the encoder's */
     struct slots keys; /* those touched in this step */
 
+    /* The keys that have cells or are touched, and perhaps some that have lost their cells. */
+    struct slots in_use;
+    bool in_use_is_unsorted;
+
     /* Deletions apply after all the step's other writes. A write to such a row takes it out. */
     struct slot_set deleted;
     struct slots deletions; /* the same, listed at the step's end */
@@ -95,6 +99,7 @@ static inline bool key_has_entry(const struct key_change *change) {
 struct key_staging {
     const logctl_key_info *info;
     bool touched, cleared;
+    bool is_in_use;   /* listed so by its table */
     bool is_covering; /* it was written once for each of its table's lists, with nothing unset */
     bool may_sweep;   /* this is the first step of the tick to touch it */
     uint64_t tick_serial;
@@ -174,6 +179,12 @@ logctl_status lc_encode_keyframe(struct encoder *encoder, uint64_t tick, struct 
 void lc_encoder_free(struct encoder *encoder);
 
 /* staging.c */
+
+/* Lists a key as in use. */
+logctl_status lc_key_use(struct encoder *encoder, logctl_key key);
+
+/* A table's keys that have cells or are touched, in increasing order. */
+const struct slots *lc_keys_in_use(struct encoder *encoder, logctl_table number);
 
 /* Stages ops up to the end of the step, and leaves *ops at the op that ends it. */
 logctl_status lc_stage_step(struct encoder *encoder, const struct op **ops,

@@ -56,9 +56,20 @@ static logctl_status unite_toggles(const struct table_writer *writer, struct slo
     return lc_slot_set_list(set, out);
 }
 
+/* Of the marked slots from 64 * `at` on, those in which none of the keys has a cell. */
+static uint64_t without_cells(const struct world *world, const struct slots *keys, size_t at,
+                              uint64_t marks) {
+    for (size_t i = 0; i < slots_count(keys) && marks != 0; i++) {
+        marks &= ~column_word(world_column(world, slots_data(keys)[i]), at);
+    }
+    return marks;
+}
+
 /* Of the rows where some cell toggled, keeps those that gained their first or lost their last. */
 static logctl_status find_flips(const struct table_writer *writer, struct slots *flips) {
     const struct table *table = writer->table;
+    const struct world *world = &writer->encoder->world;
+    const struct slots *in_use = &table_staging(writer->encoder, writer->number)->in_use;
     TRY(unite_toggles(writer, flips));
     uint32_t *slots = slots_data(flips);
     uint32_t *end = slots;
@@ -68,11 +79,13 @@ static logctl_status find_flips(const struct table_writer *writer, struct slots 
         for (; i < count && slots[i] / 64 == at; i++) {
             marks |= (uint64_t)1 << slots[i] % 64;
         }
-        uint64_t live = 0;
-        for (size_t k = 0; k < table_key_count(table) && (marks & ~live) != 0; k++) {
-            live |= column_word(world_column(&writer->encoder->world, table_key(table, k)), at);
+        /* A row that is born has a cell in a touched key, so only losses look further. */
+        uint64_t empty = without_cells(world, writer->keys, at, marks);
+        empty = without_cells(world, in_use, at, empty);
+        if (empty != 0 && end == slots) { /* all were looked at, so drop those without cells */
+            lc_keys_in_use(writer->encoder, writer->number);
         }
-        end = bits_list(end, marks & (live ^ ((const uint64_t *)table->live.data)[at]), at * 64);
+        end = bits_list(end, marks & (~empty ^ ((const uint64_t *)table->live.data)[at]), at * 64);
     }
     slots_end(flips, end);
     return LOGCTL_OK;

@@ -1,6 +1,8 @@
 /* The first pass over a step's ops: each write is given its slots, and is listed with its key. */
 #include "encode.h"
 
+#include <stdlib.h>
+
 enum { PREFETCHED = 64 };
 
 struct stager {
@@ -9,13 +11,46 @@ struct stager {
     const struct op *prefetched; /* the look-ups of the single cells before this op are under way */
 };
 
+logctl_status lc_key_use(struct encoder *encoder, logctl_key key) {
+    struct table_staging *rows = table_staging(encoder, world_column(&encoder->world, key)->table);
+    size_t count = slots_count(&rows->in_use);
+    rows->in_use_is_unsorted |= count > 0 && key < slots_data(&rows->in_use)[count - 1];
+    key_staging(encoder, key)->is_in_use = true;
+    return slots_add(&rows->in_use, key);
+}
+
+static int by_number(const void *a, const void *b) {
+    return (*(const logctl_key *)a > *(const logctl_key *)b) -
+           (*(const logctl_key *)a < *(const logctl_key *)b);
+}
+
+const struct slots *lc_keys_in_use(struct encoder *encoder, logctl_table number) {
+    struct table_staging *rows = table_staging(encoder, number);
+    logctl_key *keys = slots_data(&rows->in_use);
+    size_t kept = 0;
+    for (size_t i = 0; i < slots_count(&rows->in_use); i++) {
+        struct key_staging *staging = key_staging(encoder, keys[i]);
+        if (world_column(&encoder->world, keys[i])->present_count > 0 || staging->touched) {
+            keys[kept++] = keys[i];
+        } else {
+            staging->is_in_use = false;
+        }
+    }
+    rows->in_use.buffer.size = kept * sizeof *keys;
+    if (rows->in_use_is_unsorted) {
+        qsort(keys, kept, sizeof *keys, by_number);
+        rows->in_use_is_unsorted = false;
+    }
+    return &rows->in_use;
+}
+
 static logctl_status first_touch_of_key(struct encoder *encoder, logctl_key key) {
     struct key_staging *staging = key_staging(encoder, key);
     TRY(slots_add(&table_staging(encoder, world_column(&encoder->world, key)->table)->keys, key));
     staging->touched = true;
     staging->may_sweep = staging->tick_serial != encoder->tick_serial;
     staging->tick_serial = encoder->tick_serial;
-    return LOGCTL_OK;
+    return staging->is_in_use ? LOGCTL_OK : lc_key_use(encoder, key);
 }
 
 /* Its table must have been touched. */
@@ -23,11 +58,22 @@ static inline logctl_status touch_key(struct encoder *encoder, logctl_key key) {
     return key_staging(encoder, key)->touched ? LOGCTL_OK : first_touch_of_key(encoder, key);
 }
 
-static logctl_status touch_keys_with_cells(struct encoder *encoder, logctl_table number) {
-    const struct table *table = world_table(&encoder->world, number);
-    for (size_t i = 0; i < table_key_count(table); i++) {
-        if (world_column(&encoder->world, table_key(table, i))->present_count > 0) {
-            TRY(touch_key(encoder, table_key(table, i)));
+static bool has_any(const struct column *column, const struct slots *slots) {
+    for (size_t i = 0; i < slots_count(slots); i++) {
+        if (column_has(column, slots_data(slots)[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Touches the keys that have a cell in the listed slots or, if that is NULL, in any. */
+static logctl_status touch_keys_with_cells(struct encoder *encoder, logctl_table number,
+                                           const struct slots *slots) {
+    const struct slots *keys = lc_keys_in_use(encoder, number);
+    for (size_t i = 0; i < slots_count(keys); i++) {
+        if (slots == NULL || has_any(world_column(&encoder->world, slots_data(keys)[i]), slots)) {
+            TRY(touch_key(encoder, slots_data(keys)[i]));
         }
     }
     return LOGCTL_OK;
@@ -35,7 +81,7 @@ static logctl_status touch_keys_with_cells(struct encoder *encoder, logctl_table
 
 static logctl_status clear_table(struct encoder *encoder, logctl_table number) {
     struct table_staging *rows = table_staging(encoder, number);
-    TRY(touch_keys_with_cells(encoder, number));
+    TRY(touch_keys_with_cells(encoder, number, NULL));
     for (size_t i = 0; i < slots_count(&rows->keys); i++) {
         struct key_staging *staging = key_staging(encoder, slots_data(&rows->keys)[i]);
         staging->cleared = true;
@@ -78,10 +124,10 @@ static inline logctl_status add_cell(struct encoder *encoder, logctl_key key,
 
 /* A deleted row is about to be written, so its deletion must take its place among the writes. */
 static logctl_status revive(struct encoder *encoder, logctl_table number, uint32_t slot) {
-    const struct table *table = world_table(&encoder->world, number);
+    const struct slots *keys = lc_keys_in_use(encoder, number);
     bit_clear(table_staging(encoder, number)->deleted.words.data, slot);
-    for (size_t i = 0; i < table_key_count(table); i++) {
-        logctl_key key = table_key(table, i);
+    for (size_t i = 0; i < slots_count(keys); i++) {
+        logctl_key key = slots_data(keys)[i];
         if (key_staging(encoder, key)->touched ||
             column_has(world_column(&encoder->world, key), slot)) {
             TRY(add_cell(encoder, key, (struct cell_write){.slot = slot}));
@@ -236,7 +282,7 @@ static logctl_status finish(const struct stager *stager) {
         if (rows->deleted.added > 0) {
             TRY(lc_slot_set_list(&rows->deleted, &rows->deletions));
             lc_slot_set_empty(&rows->deleted);
-            TRY(touch_keys_with_cells(encoder, number));
+            TRY(touch_keys_with_cells(encoder, number, &rows->deletions));
         }
     }
     return LOGCTL_OK;

@@ -8,11 +8,14 @@
 
 enum { DEFAULT_BATCH_BYTES = 256 << 10 };
 
+struct window_part {
+    struct row_filter filter;
+    struct window_batch batch;
+};
+
 struct logctl_window {
     logctl_cursor *cursor;
     struct tick_scan scan;
-    struct row_filter filter;
-    struct window_batch batch;
     size_t batch_bytes;
     uint64_t every;
     uint64_t to_skip; /* recorded ticks before the next one given */
@@ -20,23 +23,9 @@ struct logctl_window {
     bool from_is_due;
     logctl_status failure; /* held back while the ticks before it are lent */
     char message[ERROR_BYTES];
+    size_t part_count;
+    struct window_part parts[];
 };
-
-/* The cursor decodes the columns and the keys that the filter looks at, and no others. */
-static logctl_status open_cursor(logctl_window *window, const logctl_key *columns, size_t count) {
-    struct buffer keys = {0};
-    logctl_status status = buffer_append(&keys, columns, count * sizeof *columns);
-    if (status == LOGCTL_OK) {
-        status = buffer_append(&keys, window->filter.keys.data, window->filter.keys.size);
-    }
-    if (status == LOGCTL_OK) {
-        logctl_cursor_options options = {
-            .size = sizeof options, .keys = keys.data, .key_count = keys.size / sizeof *columns};
-        status = logctl_cursor_open(window->scan.log, &options, &window->cursor);
-    }
-    lc_buffer_free(&keys);
-    return status;
-}
 
 /* Gives `from` ahead of the scan, which then starts after it. */
 static logctl_status start_at_from(logctl_window *window) {
@@ -49,45 +38,81 @@ static logctl_status start_at_from(logctl_window *window) {
     return logctl_cursor_seek(window->cursor, window->from);
 }
 
-static logctl_status init(logctl_window *window, logctl_table table,
-                          const logctl_window_options *given) {
+/* Adds to `decoded` the part's columns, and the keys that its filter looks at. */
+static logctl_status init_part(struct window_part *part, const logctl_codebook *codebook,
+                               const logctl_window_part *given, struct slots *decoded) {
     logctl_window_options options = {0};
-    TRY(lc_options_read(&options, sizeof options, given));
+    TRY(lc_options_read(&options, sizeof options, given->options));
+    const logctl_table_info *info = logctl_table_at(codebook, given->table);
+    if (info == NULL) {
+        return FAIL(LOGCTL_E_MISSING, "there is no table number %u", given->table);
+    }
+    const logctl_key *keys = options.keys ? options.keys : info->keys;
+    size_t key_count = options.keys ? options.key_count : info->key_count;
+    TRY(lc_batch_init(&part->batch, codebook, given->table, keys, key_count));
+    TRY(lc_filter_init(&part->filter, codebook, given->table, &options));
+    TRY(buffer_append(&decoded->buffer, keys, key_count * sizeof *keys));
+    return buffer_append(&decoded->buffer, part->filter.keys.data, part->filter.keys.size);
+}
+
+/* The cursor decodes the keys that the parts need, and no others. */
+static logctl_status open_parts(logctl_window *window, const logctl_window_part *parts) {
+    const logctl_codebook *codebook = logctl_log_codebook(window->scan.log);
+    struct slots keys = {0};
+    logctl_status status = slots_reserve(&keys, 1); /* a NULL list would choose all */
+    for (size_t i = 0; status == LOGCTL_OK && i < window->part_count; i++) {
+        status = init_part(&window->parts[i], codebook, &parts[i], &keys);
+    }
+    if (status == LOGCTL_OK) {
+        logctl_cursor_options options = {
+            .size = sizeof options, .keys = slots_data(&keys), .key_count = slots_count(&keys)};
+        status = logctl_cursor_open(window->scan.log, &options, &window->cursor);
+    }
+    lc_buffer_free(&keys.buffer);
+    return status;
+}
+
+static logctl_status init(logctl_window *window, const logctl_window_part *parts) {
+    logctl_window_options options = {0};
+    TRY(lc_options_read(&options, sizeof options, parts->options));
     const struct tick_scan *scan = &window->scan;
     if (scan->from > scan->to) {
         return FAIL(LOGCTL_E_INVALID,
                     "the window from tick %" PRIu64 " to tick %" PRIu64 " ends before it starts",
                     scan->from, scan->to);
     }
-    const logctl_codebook *codebook = logctl_log_codebook(scan->log);
-    const logctl_table_info *info = logctl_table_at(codebook, table);
-    if (info == NULL) {
-        return FAIL(LOGCTL_E_MISSING, "there is no table number %u", table);
-    }
-    const logctl_key *keys = options.keys ? options.keys : info->keys;
-    size_t key_count = options.keys ? options.key_count : info->key_count;
     window->every = options.every ? options.every : 1;
     window->batch_bytes = options.batch_bytes ? options.batch_bytes : DEFAULT_BATCH_BYTES;
-    TRY(lc_batch_init(&window->batch, codebook, table, keys, key_count));
-    TRY(lc_filter_init(&window->filter, codebook, table, &options));
-    TRY(open_cursor(window, keys, key_count));
+    TRY(open_parts(window, parts));
     window->cursor->horizon = scan->to;
     return options.start_at_from ? start_at_from(window) : LOGCTL_OK;
 }
 
-logctl_status logctl_window_open(logctl_log *log, logctl_table table, uint64_t from, uint64_t to,
-                                 const logctl_window_options *options, logctl_window **window) {
-    *window = calloc(1, sizeof **window);
+logctl_status logctl_window_open_parts(logctl_log *log, const logctl_window_part *parts,
+                                       size_t count, uint64_t from, uint64_t to,
+                                       logctl_window **window) {
+    *window = NULL;
+    if (count == 0 || count > UINT32_MAX) {
+        return FAIL(LOGCTL_E_INVALID, "a window cannot have %zu parts", count);
+    }
+    *window = calloc(1, sizeof **window + count * sizeof(struct window_part));
     if (*window == NULL) {
         return FAIL_MEMORY();
     }
     (*window)->scan = (struct tick_scan){.log = log, .from = from, .to = to};
-    logctl_status status = init(*window, table, options);
+    (*window)->part_count = count;
+    logctl_status status = init(*window, parts);
     if (status < 0) {
         logctl_window_close(*window);
         *window = NULL;
     }
     return status;
+}
+
+logctl_status logctl_window_open(logctl_log *log, logctl_table table, uint64_t from, uint64_t to,
+                                 const logctl_window_options *options, logctl_window **window) {
+    return logctl_window_open_parts(log, &(logctl_window_part){table, options}, 1, from, to,
+                                    window);
 }
 
 void logctl_window_close(logctl_window *window) {
@@ -96,8 +121,10 @@ void logctl_window_close(logctl_window *window) {
     }
     logctl_cursor_close(window->cursor);
     tick_scan_free(&window->scan);
-    lc_filter_free(&window->filter);
-    lc_batch_free(&window->batch);
+    for (size_t i = 0; i < window->part_count; i++) {
+        lc_filter_free(&window->parts[i].filter);
+        lc_batch_free(&window->parts[i].batch);
+    }
     free(window);
 }
 
@@ -124,16 +151,33 @@ static logctl_status next_tick(logctl_window *window, uint64_t *tick) {
     }
 }
 
+/* Adds the cursor's tick to each part's batch, and gives the bytes of them all. */
+static logctl_status add_tick(logctl_window *window, uint64_t tick, size_t *bytes) {
+    *bytes = 0;
+    for (size_t i = 0; i < window->part_count; i++) {
+        struct window_part *part = &window->parts[i];
+        struct selection selection;
+        TRY(lc_filter_select(&part->filter, window->cursor, &selection));
+        TRY(lc_batch_add(&part->batch, tick, window->cursor, &selection));
+        *bytes += lc_batch_bytes(&part->batch);
+    }
+    return LOGCTL_OK;
+}
+
 logctl_status logctl_window_next(logctl_window *window, const logctl_batch **batch) {
     if (window->failure < 0) {
         return FAIL(window->failure, "%s", window->message);
     }
-    lc_batch_clear(&window->batch);
+    for (size_t i = 0; i < window->part_count; i++) {
+        lc_batch_clear(&window->parts[i].batch);
+    }
+    const logctl_batch *first = &window->parts[0].batch.lent;
+    size_t bytes = 0;
     do {
         uint64_t tick = 0;
         logctl_status status = next_tick(window, &tick);
         status = status == LOGCTL_OK ? logctl_cursor_seek(window->cursor, tick) : status;
-        if (status == LOGCTL_E_DAMAGED && window->batch.lent.tick_count > 0) {
+        if (status == LOGCTL_E_DAMAGED && first->tick_count > 0) {
             window->failure = status;
             snprintf(window->message, sizeof window->message, "%s", logctl_error());
             break;
@@ -143,14 +187,16 @@ logctl_status logctl_window_next(logctl_window *window, const logctl_batch **bat
             break;
         }
         window->to_skip = window->every - 1;
-        struct selection selection;
-        TRY(lc_filter_select(&window->filter, window->cursor, &selection));
-        TRY(lc_batch_add(&window->batch, tick, window->cursor, &selection));
-    } while (lc_batch_bytes(&window->batch) < window->batch_bytes);
+        TRY(add_tick(window, tick, &bytes));
+    } while (bytes < window->batch_bytes);
 
-    if (window->batch.lent.tick_count == 0) {
+    if (first->tick_count == 0) {
         return LOGCTL_END;
     }
-    *batch = lc_batch_lend(&window->batch);
+    *batch = logctl_window_batch(window, 0);
     return LOGCTL_OK;
+}
+
+const logctl_batch *logctl_window_batch(logctl_window *window, size_t part) {
+    return part < window->part_count ? lc_batch_lend(&window->parts[part].batch) : NULL;
 }

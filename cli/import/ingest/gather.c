@@ -243,7 +243,8 @@ bool gather_write(struct gathering *rows, uint64_t tick) {
     const bool frame = table->mode == MODE_FRAME;
     places_sort(&rows->filled);
     bool ok = (!frame || check_frame(rows, tick)) && schema_declare_table(table) &&
-              declare_columns(rows) && (!frame || library_ok(logctl_clear(writer, table->number))) &&
+              declare_columns(rows) &&
+              (!frame || library_ok(logctl_clear(writer, table->number))) &&
               resolve_rids(rows, writer);
     for (size_t i = 0; ok && i < rows->filled.count; i++) {
         ok = write_column(rows, &rows->columns[rows->filled.at[i]], writer);

@@ -8,8 +8,8 @@
 struct table_tick {
     struct gathering gathering; /* for wide rows */
     bool touched;
-    uint64_t event_count;       /* for triples: how many events they have emitted */
-    uint64_t first_event;       /* the writer's rid for the first of those */
+    uint64_t event_count; /* for triples: how many events they have emitted */
+    uint64_t first_event; /* the writer's rid for the first of those */
 };
 
 /* Takes the feed's row, which belongs to that table. Triples are written at once, because their

@@ -127,7 +127,8 @@ static void scan_in_halves(struct survey *first) {
     const struct feed *feed = &first->input->feed;
     const struct source *source = &feed->lines.source;
     struct import_schema schema = *feed->schema;
-    schema.index = schema.tables = schema.last_table = NULL;
+    schema.tables = schema.last_table = NULL;
+    schema.index = (struct name_index){0};
     struct append_input half = {
         .feed = {feed->options, &schema, feed->table_name, .lines.voice = VOICE_NONE},
         .format = first->input->format};

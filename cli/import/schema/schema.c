@@ -1,7 +1,6 @@
 #include "schema.h"
 
 #include <assert.h>
-#include <search.h>
 #include <stdio.h>
 
 logctl_type schema_split_type(struct field *name) {
@@ -48,19 +47,6 @@ static bool check_name(const struct line_reader *lines, struct field name, size_
                       FIELD_TEXT(name), LOGCTL_MAX_NAME_BYTES);
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-/* The table or column of that name, which check_name has passed; or NULL. */
-static void *find_named(void *const *index, struct field name) {
-    char room[LOGCTL_MAX_NAME_BYTES + 1];
-    const char *text = memcpy(room, name.data, name.size);
-    room[name.size] = '\0';
-    void **found = (void **)tfind((const void *)&text, index, compare_names);
-    return found ? *found : NULL;
-}
-
 /* ---- Tables --------------------------------------------------------------------------------- */
 
 static logctl_type given_rid_type(const struct import_table *table, const struct rid_column *rid) {
@@ -100,26 +86,22 @@ static bool agree_with_log(struct import_table *table) {
 struct import_table *schema_table(struct import_schema *schema, const struct line_reader *lines,
                                   const struct rid_column *rid, struct field name, enum mode mode) {
     struct import_table *last = schema->last_table;
-    struct import_table *found = last;
-    if (!last || !field_is(name, last->name)) {
-        if (!check_name(lines, name, 0)) {
-            return NULL;
-        }
-        found = find_named(&schema->index, name);
-    }
+    struct import_table *found =
+        last && field_is(name, last->name) ? last : name_index_find(&schema->index, name);
     if (found && found->lines != lines) {
         lines_fail(lines, "table %s already comes from %s; give each file its own, as TABLE=FILE",
                    found->name, found->lines->name);
         return NULL;
     }
-    if (found) {
+    if (found || !check_name(lines, name, 0)) {
         return found;
     }
     if (memchr(name.data, '.', name.size)) {
         lines_fail(lines, "the table name \"%.*s\" may not hold a dot", FIELD_TEXT(name));
         return NULL;
     }
-    struct import_table table = {.place = last ? last->place + 1 : 0, .schema = schema, .lines = lines, .mode = mode};
+    struct import_table table = {
+        .place = last ? last->place + 1 : 0, .schema = schema, .lines = lines, .mode = mode};
     table.name = allocated(strndup(name.data, name.size));
     table.rid_type = given_rid_type(&table, rid);
     if (!agree_with_log(&table)) {
@@ -128,7 +110,7 @@ struct import_table *schema_table(struct import_schema *schema, const struct lin
     }
     schema->last_table = memcpy(allocate(1, sizeof table), &table, sizeof table);
     *(last ? &last->next : &schema->tables) = schema->last_table;
-    allocated(tsearch(schema->last_table, &schema->index, compare_names));
+    name_index_add(&schema->index, schema->last_table);
     return schema->last_table;
 }
 
@@ -151,7 +133,7 @@ static struct import_column *add_column(struct import_table *table, struct field
     column->key_name = allocate(size, 1);
     snprintf(column->key_name, size, "%s.%.*s", table->name, (int)name.size, name.data);
     column->name = column->key_name + prefix;
-    allocated(tsearch(column, &table->index, compare_names));
+    name_index_add(&table->index, column);
     column->place = table->last_column ? table->last_column->place + 1 : 0;
     *(table->last_column ? &table->last_column->next : &table->columns) = column;
     table->last_column = column;
@@ -163,10 +145,10 @@ static struct import_column *add_column(struct import_table *table, struct field
 
 struct import_column *schema_column(struct import_table *table, struct field name,
                                     logctl_type type) {
-    if (!check_name(table->lines, name, strlen(table->name) + 1)) {
+    struct import_column *column = name_index_find(&table->index, name);
+    if (!column && !check_name(table->lines, name, strlen(table->name) + 1)) {
         return NULL;
     }
-    struct import_column *column = find_named(&table->index, name);
     column = column ? column : add_column(table, name);
     logctl_type option = type_option(table->schema, table->name, column->name);
     type = option ? option : type;
@@ -192,16 +174,11 @@ bool schema_declare_column(struct import_table *table, struct import_column *col
     return column->declared;
 }
 
-static void keep(void *entry) {
-    (void)entry;
-}
-
 void schema_free(struct import_schema *schema) {
-    tdestroy(schema->index, keep);
-    schema->index = schema->last_table = NULL;
+    free(schema->index.buckets);
     for (struct import_table *table; (table = schema->tables);) {
         schema->tables = table->next;
-        tdestroy(table->index, keep);
+        free(table->index.buckets);
         for (struct import_column *column; (column = table->columns);) {
             table->columns = column->next;
             free(column->key_name);

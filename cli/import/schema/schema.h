@@ -6,6 +6,7 @@
 
 #include "import_options.h"
 #include "lines.h"
+#include "name_index.h"
 
 /* The type of a column, or of a table's rids, before anything has shown it. */
 #define TYPE_UNKNOWN ((logctl_type)0)
@@ -19,8 +20,8 @@ struct import_column {
     bool type_given; /* by the user, who thereby allows 007 and rounding */
     bool rounding_noted;
     unsigned evidence; /* what the survey saw; see value.h */
-    uint64_t header; /* the number of the latest header that named it */
-    bool declared; /* in the log, as `key` */
+    uint64_t header;   /* the number of the latest header that named it */
+    bool declared;     /* in the log, as `key` */
     logctl_key key;
 };
 
@@ -32,7 +33,7 @@ struct import_table {
     const struct line_reader *lines; /* of the one input that fills it */
     struct import_column *columns;   /* a list, in order of appearance */
     struct import_column *last_column;
-    void *index; /* of the columns, for tsearch */
+    struct name_index index; /* of the columns */
     uint64_t header_count;
     enum mode mode;
     bool by_triple;       /* its input is triples, even if the mode is MODE_EVENT */
@@ -54,7 +55,7 @@ struct import_schema {
     size_t type_count;
     struct import_table *tables; /* a list, in order of appearance */
     struct import_table *last_table;
-    void *index; /* of the tables, for tsearch */
+    struct name_index index; /* of the tables */
 };
 
 /* The column of an input that holds the rids. */

@@ -143,7 +143,8 @@ const char *json_split(struct json_object *object, struct field line) {
         return "expected a JSON object, which starts with {";
     }
     for (p = skip_blanks(p + 1); *p != '}';) {
-        const char *problem = object->names.count < MAX_FIELDS ? read_member(object, &p) : TOO_MANY_FIELDS;
+        const char *problem =
+            object->names.count < MAX_FIELDS ? read_member(object, &p) : TOO_MANY_FIELDS;
         if (problem) {
             return problem;
         }

@@ -9,8 +9,8 @@ enum { MAX_LINE_BYTES = 64 << 20 };
 
 /* Twice the keys of a log leaves room for ticks, rids and the empty columns of a spreadsheet. */
 enum { MAX_FIELDS = 2 * LOGCTL_MAX_KEYS };
-#define TOO_MANY_FIELDS \
-    "this line has more than 131072 fields, and a log holds at most 65536 keys; " \
+#define TOO_MANY_FIELDS                                                                            \
+    "this line has more than 131072 fields, and a log holds at most 65536 keys; "                  \
     "are its line breaks missing?"
 _Static_assert(MAX_FIELDS == 131072 && LOGCTL_MAX_KEYS == 65536, "the message names them");
 
