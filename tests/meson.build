@@ -29,6 +29,7 @@ suite_sources = files(
   'test_harm.c',
   'test_links.c',
   'test_live.c',
+  'test_many_keys.c',
   'test_model.c',
   'test_threads.c',
   'test_upkeep.c',

@@ -22,10 +22,13 @@
 
 static struct { FUNCTIONS(LATE_POINTER) } lib;
 
+enum { SET_ASIDE_EVERY = 64 };
+
 struct database {
     struct output *output;
     sqlite3 *db;
     struct taken_names tables;
+    size_t created; /* calls of create */
 };
 
 static bool check(const struct database *database, int result) {
@@ -38,12 +41,26 @@ static bool run(const struct database *database, const char *sql) {
     return check(database, lib.sqlite3_exec(database->db, sql, NULL, NULL, NULL));
 }
 
-/* Frees `sql`. */
-static bool run_built(const struct database *database, sqlite3_str *sql) {
+/* Runs and frees CREATE statements. SQLite scans its whole catalogue for each, which would be
+ * quadratic. So the catalogue's rows are set aside now and then; the connection still knows them.
+ */
+static bool create(struct database *database, sqlite3_str *sql) {
     char *text = allocated(lib.sqlite3_str_finish(sql));
     bool ok = run(database, text);
     lib.sqlite3_free(text);
-    return ok;
+    return ok && (++database->created % SET_ASIDE_EVERY != 0 ||
+                  run(database, "PRAGMA writable_schema = ON;"
+                                "CREATE TEMP TABLE IF NOT EXISTS \".aside\" (a, b, c, d, e);"
+                                "INSERT INTO \".aside\" SELECT * FROM main.sqlite_master;"
+                                "DELETE FROM main.sqlite_master"));
+}
+
+/* A table must come before its indexes, so all rows go back in the order of their making. */
+static bool restore_catalogue(const struct database *database) {
+    return database->created < SET_ASIDE_EVERY ||
+           run(database, "INSERT INTO \".aside\" SELECT * FROM main.sqlite_master;"
+                         "DELETE FROM main.sqlite_master;"
+                         "INSERT INTO main.sqlite_master SELECT * FROM \".aside\" ORDER BY rowid");
 }
 
 /* A declared type converts what is stored: INTEGER rounds long digits to a real, and REAL drops the
@@ -89,7 +106,7 @@ static bool create_table(struct database *database, const struct export_table *t
     }
     lib.sqlite3_str_appendf(sql, ")");
     names_free(&columns);
-    return run_built(database, sql);
+    return create(database, sql);
 }
 
 static int bind_value(sqlite3_stmt *insert, int place, logctl_value value) {
@@ -193,7 +210,7 @@ static bool index_table(struct database *database, const char *name) {
     sqlite3_str *sql = lib.sqlite3_str_new(database->db);
     lib.sqlite3_str_appendf(sql, "CREATE INDEX \"%w.tick\" ON \"%w\" (tick, rid);", name, name);
     lib.sqlite3_str_appendf(sql, "CREATE INDEX \"%w.rid\" ON \"%w\" (rid, tick);", name, name);
-    return run_built(database, sql);
+    return create(database, sql);
 }
 
 /* Replays the log twice, however many tables it has. */
@@ -216,7 +233,7 @@ static bool write_tables(struct database *database, struct export_table *tables)
     }
     free(census);
     free(made);
-    return ok && run(database, "COMMIT");
+    return ok && restore_catalogue(database) && run(database, "COMMIT");
 }
 
 /* SQLite would apply the journal of the database that we replace to the new one. */

@@ -16,6 +16,7 @@ enum { FORMAT_VERSION = 2, MAX_SECTIONS = 2 * LOGCTL_MAX_KEYS + 1 };
 #endif
 
 enum record_kind {
+    RECORD_ADDITION = 'A', /* to the codebook; only in streams */
     RECORD_CODEBOOK = 'C',
     RECORD_END = 'E',  /* closes a stream */
     RECORD_HEAD = 'H', /* a log's span and state */

@@ -58,8 +58,8 @@ logctl_status lc_codebook_attribute(logctl_codebook *codebook, struct owner owne
     if (!owner.is_table && strcmp(name, ATTRIBUTE_PRECISION) == 0) {
         TRY(take_precision(&entry->info.key, value));
     }
-    codebook->revision++;
-
+    codebook_note_change(codebook, owner.is_table ? &codebook->tables : &codebook->keys,
+                         owner.number);
     TRY(wire_put_bytes(list, name, strlen(name) + 1));
     return wire_put_bytes(list, value.data, value.size);
 }

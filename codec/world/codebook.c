@@ -123,7 +123,9 @@ logctl_status lc_codebook_key(logctl_codebook *codebook, const char *name, logct
     return LOGCTL_OK;
 }
 
-static logctl_status set_text(logctl_codebook *codebook, struct buffer *text, const char *value) {
+static logctl_status set_text(logctl_codebook *codebook, struct entries *entries, uint32_t number,
+                              const char *value) {
+    struct buffer *text = &codebook_entry(entries, number)->owned;
     if (text->size > 0 && strcmp(text->data, value) == 0) {
         return LOGCTL_OK;
     }
@@ -131,7 +133,7 @@ static logctl_status set_text(logctl_codebook *codebook, struct buffer *text, co
     TRY(buffer_append(&copy, value, strlen(value) + 1));
     buffer_swap(text, &copy);
     lc_buffer_free(&copy);
-    codebook->revision++;
+    codebook_note_change(codebook, entries, number);
     return LOGCTL_OK;
 }
 
@@ -142,8 +144,10 @@ logctl_status lc_codebook_system(logctl_codebook *codebook, logctl_key key, cons
         return FAIL(LOGCTL_E_INVALID, "key number %u is not declared", key);
     }
     TRY(check_name("system", system));
-    TRY(set_text(codebook, &entry->owned, system));
-    codebook->revision += entry->info.key.system_order != order;
+    TRY(set_text(codebook, &codebook->keys, key, system));
+    if (entry->info.key.system_order != order) {
+        codebook_note_change(codebook, &codebook->keys, key);
+    }
     entry->info.key.system = entry->owned.data;
     entry->info.key.system_order = order;
     return LOGCTL_OK;
@@ -163,7 +167,7 @@ logctl_status lc_codebook_meta(logctl_codebook *codebook, const char *name, cons
     if (entry == NULL) {
         TRY(entry_add(&codebook->meta, "metadata entry", name, &entry));
     }
-    return set_text(codebook, &entry->owned, value);
+    return set_text(codebook, &codebook->meta, entry_find(&codebook->meta, name), value);
 }
 
 logctl_status lc_codebook_declare(logctl_codebook *codebook, const struct declaration *declaration,

@@ -19,6 +19,7 @@ struct codebook_entry {
 struct entries {
     struct pool names;
     struct buffer pointers;
+    uint32_t written; /* the entries before this one are as lc_codebook_mark_written found them */
 };
 
 struct logctl_codebook {
@@ -32,6 +33,12 @@ static inline struct codebook_entry *codebook_entry(const struct entries *entrie
     return number < entries->names.count
                ? ((struct codebook_entry **)entries->pointers.data)[number]
                : NULL;
+}
+
+static inline void codebook_note_change(logctl_codebook *codebook, struct entries *entries,
+                                        uint32_t number) {
+    entries->written = number < entries->written ? number : entries->written;
+    codebook->revision++;
 }
 
 /* Each adds its entry or finds it again; a failure adds nothing. */
@@ -86,6 +93,11 @@ logctl_status lc_codebook_write(const logctl_codebook *codebook, struct buffer *
 
 /* Takes in written bytes, which must describe this codebook or a later state of it. */
 logctl_status lc_codebook_read(logctl_codebook *codebook, const void *data, size_t size);
+
+/* The same for an addition: the entries from the first that has changed since the mark on. */
+logctl_status lc_codebook_write_addition(const logctl_codebook *codebook, struct buffer *out);
+logctl_status lc_codebook_read_addition(logctl_codebook *codebook, const void *data, size_t size);
+void lc_codebook_mark_written(logctl_codebook *codebook);
 
 void lc_codebook_free(logctl_codebook *codebook);
 

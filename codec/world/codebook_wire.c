@@ -1,5 +1,5 @@
 /* The codebook as bytes: three counted lists of numbers and NUL-terminated strings, and then the
- * attributes. */
+ * attributes. In an addition each list starts with the number of its first entry. */
 #include "codebook.h"
 #include "wire.h"
 
@@ -17,8 +17,9 @@ static const char *get_text(struct wire *in) {
 }
 
 static logctl_status write_attributes(const struct entries *entries, bool are_tables,
-                                      struct buffer *out) {
-    for (uint32_t number = 0; number < entries->names.count; number++) {
+                                      bool is_addition, struct buffer *out) {
+    for (uint32_t number = is_addition ? entries->written : 0; number < entries->names.count;
+         number++) {
         const struct buffer *attributes = &codebook_entry(entries, number)->attributes;
         if (attributes->size > 0) {
             TRY(wire_put(out, 2 * (uint64_t)number + are_tables));
@@ -46,40 +47,73 @@ static logctl_status read_attributes(logctl_codebook *codebook, struct wire *in)
     return LOGCTL_OK;
 }
 
-logctl_status lc_codebook_write(const logctl_codebook *codebook, struct buffer *out) {
-    TRY(wire_put(out, logctl_table_count(codebook)));
-    for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
+static logctl_status begin_list(const struct entries *entries, bool is_addition, struct buffer *out,
+                                uint32_t *first) {
+    *first = is_addition ? entries->written : 0;
+    TRY(is_addition ? wire_put(out, *first) : LOGCTL_OK);
+    return wire_put(out, entries->names.count - *first);
+}
+
+static logctl_status write_entries(const logctl_codebook *codebook, bool is_addition,
+                                   struct buffer *out) {
+    uint32_t first;
+    TRY(begin_list(&codebook->tables, is_addition, out, &first));
+    for (logctl_table table = first; table < logctl_table_count(codebook); table++) {
         TRY(put_text(out, logctl_table_at(codebook, table)->name));
         TRY(wire_put(out, logctl_table_at(codebook, table)->flags));
     }
-    TRY(wire_put(out, logctl_key_count(codebook)));
-    for (logctl_key key = 0; key < logctl_key_count(codebook); key++) {
+    TRY(begin_list(&codebook->keys, is_addition, out, &first));
+    for (logctl_key key = first; key < logctl_key_count(codebook); key++) {
         const logctl_key_info *info = logctl_key_at(codebook, key);
         TRY(put_text(out, info->name));
         TRY(wire_put(out, info->type));
         TRY(put_text(out, info->system == NULL ? "" : info->system));
         TRY(wire_put(out, info->system_order));
     }
-    TRY(wire_put(out, codebook->meta.names.count));
-    for (uint32_t i = 0; i < codebook->meta.names.count; i++) {
+    TRY(begin_list(&codebook->meta, is_addition, out, &first));
+    for (uint32_t i = first; i < codebook->meta.names.count; i++) {
         const char *name = logctl_meta_name(codebook, i);
         TRY(put_text(out, name));
         TRY(put_text(out, logctl_meta(codebook, name)));
     }
-    TRY(write_attributes(&codebook->tables, true, out));
-    return write_attributes(&codebook->keys, false, out);
+    TRY(write_attributes(&codebook->tables, true, is_addition, out));
+    return write_attributes(&codebook->keys, false, is_addition, out);
 }
 
-static logctl_status read_entries(logctl_codebook *codebook, struct wire *in) {
+logctl_status lc_codebook_write(const logctl_codebook *codebook, struct buffer *out) {
+    return write_entries(codebook, false, out);
+}
+
+logctl_status lc_codebook_write_addition(const logctl_codebook *codebook, struct buffer *out) {
+    return write_entries(codebook, true, out);
+}
+
+void lc_codebook_mark_written(logctl_codebook *codebook) {
+    codebook->tables.written = codebook->tables.names.count;
+    codebook->keys.written = codebook->keys.names.count;
+    codebook->meta.written = codebook->meta.names.count;
+}
+
+/* Gives the number of a list's first entry, and its count. */
+static uint64_t open_list(const struct entries *entries, bool is_addition, struct wire *in,
+                          uint64_t *count) {
+    uint64_t first = is_addition ? wire_get(in) : 0;
+    in->overrun |= first > entries->names.count; /* an earlier addition is missing */
+    *count = in->overrun ? 0 : wire_get(in);
+    return first;
+}
+
+static logctl_status read_entries(logctl_codebook *codebook, bool is_addition, struct wire *in) {
+    uint64_t count;
     uint32_t number;
-    for (uint64_t i = 0, count = wire_get(in); i < count; i++) {
+    for (uint64_t i = open_list(&codebook->tables, is_addition, in, &count); count-- > 0; i++) {
         const char *name = get_text(in);
         TRY(lc_codebook_table(codebook, name, (uint32_t)wire_get(in), &number));
         if (number != i) {
             return FAIL(LOGCTL_E_DAMAGED, "table %s has moved", name);
         }
     }
-    for (uint64_t i = 0, count = wire_get(in); i < count; i++) {
+    for (uint64_t i = open_list(&codebook->keys, is_addition, in, &count); count-- > 0; i++) {
         const char *name = get_text(in);
         TRY(lc_codebook_key(codebook, name, (logctl_type)(wire_get(in) & 0xff), &number));
         if (number != i) {
@@ -91,7 +125,7 @@ static logctl_status read_entries(logctl_codebook *codebook, struct wire *in) {
             TRY(lc_codebook_system(codebook, number, system, order));
         }
     }
-    for (uint64_t i = 0, count = wire_get(in); i < count; i++) {
+    for (open_list(&codebook->meta, is_addition, in, &count); count > 0; count--) {
         const char *name = get_text(in);
         TRY(lc_codebook_meta(codebook, name, get_text(in)));
     }
@@ -99,11 +133,20 @@ static logctl_status read_entries(logctl_codebook *codebook, struct wire *in) {
     return in->overrun ? FAIL(LOGCTL_E_DAMAGED, "it ends early") : LOGCTL_OK;
 }
 
-logctl_status lc_codebook_read(logctl_codebook *codebook, const void *data, size_t size) {
+static logctl_status read_bytes(logctl_codebook *codebook, bool is_addition, const void *data,
+                                size_t size) {
     struct wire in = {.at = data, .left = size};
-    logctl_status status = read_entries(codebook, &in);
+    logctl_status status = read_entries(codebook, is_addition, &in);
     if (status < 0 && status != LOGCTL_E_MEMORY) {
         return FAIL_AT(LOGCTL_E_DAMAGED, "the codebook is damaged");
     }
     return status;
+}
+
+logctl_status lc_codebook_read(logctl_codebook *codebook, const void *data, size_t size) {
+    return read_bytes(codebook, false, data, size);
+}
+
+logctl_status lc_codebook_read_addition(logctl_codebook *codebook, const void *data, size_t size) {
+    return read_bytes(codebook, true, data, size);
 }

@@ -24,8 +24,11 @@ struct loader {
 
 static logctl_status load_codebook(struct loader *loader) {
     logctl_str contents;
-    TRY(lc_record_unwrap(loader->stream.record.data, &contents));
-    TRY(lc_codebook_read(&loader->codebook, contents.data, contents.size));
+    const struct record_header *header = loader->stream.record.data;
+    TRY(lc_record_unwrap(header, &contents));
+    TRY(header->kind == RECORD_ADDITION
+            ? lc_codebook_read_addition(&loader->codebook, contents.data, contents.size)
+            : lc_codebook_read(&loader->codebook, contents.data, contents.size));
     return lc_world_declare(&loader->world, &loader->codebook);
 }
 
@@ -157,7 +160,7 @@ static logctl_status load(struct loader *loader) {
         if ((ended || header->kind == RECORD_SEGMENT) && header->previous != loader->link) {
             return FAIL(LOGCTL_E_DAMAGED, "a segment is missing");
         }
-        if (header->kind == RECORD_CODEBOOK) {
+        if (header->kind == RECORD_CODEBOOK || header->kind == RECORD_ADDITION) {
             TRY(load_codebook(loader));
         } else if (header->kind == RECORD_SEGMENT) {
             TRY(load_segment(loader));

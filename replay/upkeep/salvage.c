@@ -37,6 +37,19 @@ static logctl_status read_contents(struct salvager *salvager, const struct found
     return status;
 }
 
+/* Takes a stream's additions from that record on, up to the first that is damaged. */
+static logctl_status read_additions(struct salvager *salvager, size_t first) {
+    logctl_status status = LOGCTL_OK;
+    for (size_t i = first; status == LOGCTL_OK && i < found_count(salvager); i++) {
+        logctl_str contents = {"", 0};
+        if (found_at(salvager, i)->header.kind == RECORD_ADDITION) {
+            TRY(read_contents(salvager, found_at(salvager, i), &contents));
+            status = lc_codebook_read_addition(&salvager->codebook, contents.data, contents.size);
+        }
+    }
+    return status == LOGCTL_E_DAMAGED ? LOGCTL_OK : status;
+}
+
 /* The newest head has the highest serial, and a codebook only grows. */
 static logctl_status find_head_and_codebook(struct salvager *salvager) {
     const struct found_record *codebook = NULL;
@@ -61,7 +74,8 @@ static logctl_status find_head_and_codebook(struct salvager *salvager) {
                                      "is no logctl log, or too little of it is left");
     }
     TRY(read_contents(salvager, codebook, &contents));
-    return lc_codebook_read(&salvager->codebook, contents.data, contents.size);
+    TRY(lc_codebook_read(&salvager->codebook, contents.data, contents.size));
+    return read_additions(salvager, (size_t)(codebook - found_at(salvager, 0)));
 }
 
 static int newest_generation_first(const void *left, const void *right) {

@@ -9,6 +9,7 @@ enum {
     MAX_SEGMENT_BYTES = 4 << 20, /* before compression */
     KEYFRAME_SPACING = 64,
     KEYFRAME_FLOOR = 1 << 15, /* a smaller world is spaced as if it had this weight */
+    SMALL_CODEBOOK = 1 << 10, /* bytes; such a codebook is always written whole */
     NAP_NS = 2000000,         /* between looks for new ticks */
     IDLE_NS = 250000000,      /* after so long without one, it sleeps until it is needed */
 };
@@ -27,15 +28,25 @@ static logctl_status submit_codebook(struct revolver *revolver) {
     if (flusher->stored_revision == flusher->codebook.revision) {
         return LOGCTL_OK;
     }
+    /* A log replaces its codebook, but a stream keeps them all. So a stream repeats the whole only
+     * after as many bytes of additions. */
+    const bool adds = revolver->committer.sink.stream_fd >= 0 && flusher->addition_room > 0;
+    struct record_header header = {.kind = adds ? RECORD_ADDITION : RECORD_CODEBOOK};
     struct buffer contents = {0};
-    logctl_status status = lc_codebook_write(&flusher->codebook, &contents);
-    status = status < 0
-                 ? status
-                 : lc_record_wrap(&flusher->record, (struct record_header){.kind = RECORD_CODEBOOK},
-                                  contents.data, contents.size);
+    logctl_status status = adds ? lc_codebook_write_addition(&flusher->codebook, &contents)
+                                : lc_codebook_write(&flusher->codebook, &contents);
+    status = status < 0 ? status
+                        : lc_record_wrap(&flusher->record, header, contents.data, contents.size);
+    const size_t size = contents.size;
     lc_buffer_free(&contents);
     TRY(status < 0 ? status : lc_committer_submit(&revolver->committer, &flusher->record));
     flusher->stored_revision = flusher->codebook.revision;
+    lc_codebook_mark_written(&flusher->codebook);
+    if (adds) {
+        flusher->addition_room -= min_size(flusher->addition_room, size);
+    } else {
+        flusher->addition_room = size > SMALL_CODEBOOK ? size : 0;
+    }
     return LOGCTL_OK;
 }
 

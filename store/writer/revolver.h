@@ -35,6 +35,7 @@ struct flusher {
     logctl_codebook codebook;
     struct sent_declaration *_Atomic declared; /* the latest that the codebook has taken */
     uint64_t stored_revision;                  /* of the codebook */
+    size_t addition_room; /* the bytes of additions that may go before the next whole codebook */
     struct encoder encoder;
     struct segment segment;
     struct buffer record;

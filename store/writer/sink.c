@@ -45,7 +45,7 @@ logctl_status lc_sink_store(struct sink *sink, const struct buffer *records, siz
     head.open = closing ? HEAD_CLOSED : open;
     for (size_t i = 0; i < count; i++) {
         struct record_header *record = records[i].data;
-        if (record->kind != RECORD_CODEBOOK) {
+        if (record->kind == RECORD_SEGMENT || record->kind == RECORD_KEYFRAME) {
             chain(record, &head);
         }
     }
