@@ -1,6 +1,6 @@
 #include "bundle.h"
 
-enum { BUNDLE_BYTES = 16 << 20 };
+enum { BUNDLE_BYTES = 4 << 20 };
 
 struct bundled bundle_add(struct bundle **latest, const struct export_table *table, size_t field,
                           const struct census *census) {

@@ -22,13 +22,15 @@
 
 static struct { FUNCTIONS(LATE_POINTER) } lib;
 
-enum { SET_ASIDE_EVERY = 64 };
+enum {
+    SET_ASIDE_EVERY = 64, /* tables */
+    MANY_ROWS = 4096,     /* a table with so many is indexed after it is filled */
+};
 
 struct database {
     struct output *output;
     sqlite3 *db;
     struct taken_names tables;
-    size_t created; /* calls of create */
 };
 
 static bool check(const struct database *database, int result) {
@@ -41,26 +43,29 @@ static bool run(const struct database *database, const char *sql) {
     return check(database, lib.sqlite3_exec(database->db, sql, NULL, NULL, NULL));
 }
 
-/* Runs and frees CREATE statements. SQLite scans its whole catalogue for each, which would be
- * quadratic. So the catalogue's rows are set aside now and then; the connection still knows them.
- */
-static bool create(struct database *database, sqlite3_str *sql) {
+/* Frees `sql`. */
+static bool run_built(const struct database *database, sqlite3_str *sql) {
     char *text = allocated(lib.sqlite3_str_finish(sql));
     bool ok = run(database, text);
     lib.sqlite3_free(text);
-    return ok && (++database->created % SET_ASIDE_EVERY != 0 ||
-                  run(database, "PRAGMA writable_schema = ON;"
-                                "CREATE TEMP TABLE IF NOT EXISTS \".aside\" (a, b, c, d, e);"
-                                "INSERT INTO \".aside\" SELECT * FROM main.sqlite_master;"
-                                "DELETE FROM main.sqlite_master"));
+    return ok;
 }
 
-/* A table must come before its indexes, so all rows go back in the order of their making. */
-static bool restore_catalogue(const struct database *database) {
-    return database->created < SET_ASIDE_EVERY ||
-           run(database, "INSERT INTO \".aside\" SELECT * FROM main.sqlite_master;"
+/* SQLite visits its whole catalogue for each CREATE, which is quadratic over many tables. So the
+ * catalogue's rows are set aside now and then, and put back in order once all tables are made. */
+static bool set_catalogue_aside(const struct database *database) {
+    return run(database, "PRAGMA writable_schema = ON;"
+                         "CREATE TEMP TABLE IF NOT EXISTS \".aside\" (a, b, c, d, e);"
+                         "INSERT INTO \".aside\" SELECT * FROM main.sqlite_master;"
                          "DELETE FROM main.sqlite_master;"
-                         "INSERT INTO main.sqlite_master SELECT * FROM \".aside\" ORDER BY rowid");
+                         "PRAGMA writable_schema = RESET");
+}
+
+static bool restore_catalogue(const struct database *database) {
+    return set_catalogue_aside(database) &&
+           run(database, "PRAGMA writable_schema = ON;"
+                         "INSERT INTO main.sqlite_master SELECT * FROM \".aside\" ORDER BY rowid;"
+                         "PRAGMA writable_schema = RESET");
 }
 
 /* A declared type converts what is stored: INTEGER rounds long digits to a real, and REAL drops the
@@ -106,7 +111,7 @@ static bool create_table(struct database *database, const struct export_table *t
     }
     lib.sqlite3_str_appendf(sql, ")");
     names_free(&columns);
-    return create(database, sql);
+    return run_built(database, sql);
 }
 
 static int bind_value(sqlite3_stmt *insert, int place, logctl_value value) {
@@ -167,6 +172,7 @@ static bool prepare_insert(struct database *database, const struct export_table 
 struct database_table {
     const char *name;
     sqlite3_stmt *insert;
+    bool is_indexed;
 };
 
 static bool fill_tables(struct database *database, struct export_table *tables,
@@ -210,7 +216,7 @@ static bool index_table(struct database *database, const char *name) {
     sqlite3_str *sql = lib.sqlite3_str_new(database->db);
     lib.sqlite3_str_appendf(sql, "CREATE INDEX \"%w.tick\" ON \"%w\" (tick, rid);", name, name);
     lib.sqlite3_str_appendf(sql, "CREATE INDEX \"%w.rid\" ON \"%w\" (rid, tick);", name, name);
-    return create(database, sql);
+    return run_built(database, sql);
 }
 
 /* Replays the log twice, however many tables it has. */
@@ -225,15 +231,19 @@ static bool write_tables(struct database *database, struct export_table *tables)
     struct census *census = ok ? census_take(tables, count) : NULL;
     ok = ok && !tables->failed && run(database, "BEGIN");
     for (size_t i = 0, field = 0; ok && i < count; field += FIELD_COLUMNS + tables[i++].key_count) {
-        ok = create_table(database, &tables[i], made[i].name, census + field);
+        made[i].is_indexed = census[field].rows < MANY_ROWS;
+        ok = create_table(database, &tables[i], made[i].name, census + field) &&
+             (!made[i].is_indexed || index_table(database, made[i].name)) &&
+             ((i + 1) % SET_ASIDE_EVERY != 0 || set_catalogue_aside(database));
     }
-    ok = ok && fill_tables(database, tables, made, count);
+    ok = ok && (count < SET_ASIDE_EVERY || restore_catalogue(database)) &&
+         fill_tables(database, tables, made, count);
     for (size_t i = 0; ok && i < count; i++) {
-        ok = index_table(database, made[i].name);
+        ok = made[i].is_indexed || index_table(database, made[i].name);
     }
     free(census);
     free(made);
-    return ok && restore_catalogue(database) && run(database, "COMMIT");
+    return ok && run(database, "COMMIT");
 }
 
 /* SQLite would apply the journal of the database that we replace to the new one. */

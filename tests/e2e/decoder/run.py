@@ -43,10 +43,11 @@ class Run:
     def replay(self, records):
         """Returns the last segment's checksum."""
         self.world, link = World(self.seen), 0
+        codebooks = []
         for record in records:
-            if record.kind == b"C":
-                codebook = record
-                self.world.declare(codebook)
+            if record.kind in (b"C", b"A"):
+                codebooks = [record] if record.kind == b"C" else codebooks + [record]
+                self.world.declare(record)
             elif record.kind == b"S":
                 require(record.previous == link, "a segment's link")
                 self.ticks += self.world.apply(record)
@@ -54,7 +55,8 @@ class Run:
             elif record.kind == b"K":
                 self.seen["keyframe"] += 1
                 world = World(self.seen)
-                world.declare(codebook)
+                for codebook in codebooks:
+                    world.declare(codebook)
                 tick, = world.apply(record)
                 if self.ticks:
                     require((tick, record.previous) == (self.ticks[-1], link), "a keyframe's world")

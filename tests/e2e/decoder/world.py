@@ -28,15 +28,22 @@ class World:
 
     def declare(self, codebook):
         source = Bytes(codebook.sections[0])
+
+        def first():
+            return source.varint() if codebook.kind == b"A" else 0
+
+        known = len(self.tables) - first()
         tables = [(source.name(), source.varint()) for _ in range(source.varint())]
-        self.tables += [Table(*table, self.seen) for table in tables[len(self.tables):]]
+        self.tables += [Table(*table, self.seen) for table in tables[known:]]
+        known = len(self.keys) - first()
         keys = [(source.name(), source.varint(), source.name(), source.varint())
                 for _ in range(source.varint())]
-        for name, number, system, _ in keys[len(self.keys):]:
+        for name, number, system, _ in keys[known:]:
             table, = (table for table in self.tables if table.name == name.partition(".")[0])
             self.keys.append(Key(name, number, table, self.keys, self.seen))
             self.seen["system"] += bool(system)
-        self.meta = {source.name(): source.name() for _ in range(source.varint())}
+        self.meta = dict(islice(self.meta.items(), first()))
+        self.meta.update({source.name(): source.name() for _ in range(source.varint())})
         self.seen["metadata"] += len(self.meta)
         while codebook.version > 1 and source:
             number, is_table = divmod(source.varint(), 2)
