@@ -27,6 +27,7 @@ struct bundled bundle_add(struct bundle **latest, const struct export_table *tab
     struct export_table *part = bundle->count > 0 ? &bundle->parts[bundle->count - 1] : NULL;
     if (part == NULL || part->number != table->number || part->keys + part->key_count != key) {
         RESERVE(bundle->parts, bundle->capacity, bundle->count + 1);
+        assert(bundle->parts != NULL);
         part = &bundle->parts[bundle->count++];
         *part = (struct export_table){table->request, table->number, table->info, .keys = key};
         bundle->bytes += part_bytes;

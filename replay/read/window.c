@@ -56,14 +56,15 @@ static logctl_status init_part(struct window_part *part, const logctl_codebook *
 }
 
 /* The cursor decodes the keys that the parts need, and no others. */
-static logctl_status open_parts(logctl_window *window, const logctl_window_part *parts) {
+static logctl_status open_parts(logctl_window *window, const logctl_window_part *parts,
+                                size_t count) {
     const logctl_codebook *codebook = logctl_log_codebook(window->scan.log);
     struct slots keys = {0};
     logctl_status status = slots_reserve(&keys, 1); /* a NULL list would choose all */
-    for (size_t i = 0; status == LOGCTL_OK && i < window->part_count; i++) {
+    for (size_t i = 0; status >= 0 && i < count; i++) {
         status = init_part(&window->parts[i], codebook, &parts[i], &keys);
     }
-    if (status == LOGCTL_OK) {
+    if (status >= 0) {
         logctl_cursor_options options = {
             .size = sizeof options, .keys = slots_data(&keys), .key_count = slots_count(&keys)};
         status = logctl_cursor_open(window->scan.log, &options, &window->cursor);
@@ -72,7 +73,7 @@ static logctl_status open_parts(logctl_window *window, const logctl_window_part 
     return status;
 }
 
-static logctl_status init(logctl_window *window, const logctl_window_part *parts) {
+static logctl_status init(logctl_window *window, const logctl_window_part *parts, size_t count) {
     logctl_window_options options = {0};
     TRY(lc_options_read(&options, sizeof options, parts->options));
     const struct tick_scan *scan = &window->scan;
@@ -83,7 +84,7 @@ static logctl_status init(logctl_window *window, const logctl_window_part *parts
     }
     window->every = options.every ? options.every : 1;
     window->batch_bytes = options.batch_bytes ? options.batch_bytes : DEFAULT_BATCH_BYTES;
-    TRY(open_parts(window, parts));
+    TRY(open_parts(window, parts, count));
     window->cursor->horizon = scan->to;
     return options.start_at_from ? start_at_from(window) : LOGCTL_OK;
 }
@@ -101,7 +102,7 @@ logctl_status logctl_window_open_parts(logctl_log *log, const logctl_window_part
     }
     (*window)->scan = (struct tick_scan){.log = log, .from = from, .to = to};
     (*window)->part_count = count;
-    logctl_status status = init(*window, parts);
+    logctl_status status = init(*window, parts, count);
     if (status < 0) {
         logctl_window_close(*window);
         *window = NULL;
