@@ -461,6 +461,51 @@ LOGCTL_API logctl_status logctl_cursor_column(logctl_cursor *cursor, logctl_key 
 /* Cell `row` of a column. A string is not copied, and is valid as long as the column. */
 LOGCTL_API logctl_value logctl_column_value(const logctl_column *column, size_t row);
 
+/* The rid of a row: a u64, or a str in a table with string rids. */
+static inline logctl_value logctl_row_rid(const logctl_rows *rows, size_t row) {
+    logctl_value rid = {rows->names ? LOGCTL_STR : LOGCTL_U64, true, {0}};
+    if (rows->names) {
+        rid.as.str = rows->names[row];
+    } else {
+        rid.as.bits = rows->rids[row];
+    }
+    return rid;
+}
+
+/* Reads one cell without gathering its column. It is absent if there is no such row. A string is
+ * lent until the cursor moves. */
+LOGCTL_API logctl_status logctl_cursor_cell(logctl_cursor *cursor, logctl_key key, logctl_value rid,
+                                            logctl_value *cell);
+
+/* The cells of one key that differ in presence or in bits. This struct never grows. */
+typedef struct logctl_key_changes {
+    logctl_rows rows; /* at least 1, in rid order; those born and deleted are among them */
+    logctl_column before, after; /* one cell for each of those rows */
+} logctl_key_changes;
+
+/* This struct never grows. */
+typedef struct logctl_table_changes {
+    logctl_table table;
+    logctl_rows born, deleted; /* in rid order, whatever the cursor's keys */
+} logctl_table_changes;
+
+typedef struct logctl_changes {
+    size_t key_count; /* those of the cursor's keys that changed, in the order of their numbers */
+    const logctl_key_changes *keys;
+    size_t table_count; /* the tables that gained or lost rows, in the same order */
+    const logctl_table_changes *tables;
+} logctl_changes;
+
+/* Lends the net change from the world of the previous call to the cursor's world, whatever steps
+ * and seeks came between. The first call, and the one after a call that failed, start from an empty
+ * world. Event tables are compared like any other, so an event that repeats is no change; their
+ * rows are the tick's events. Valid, strings included, until the next call or the cursor is closed.
+ *
+ * From the first call on, the cursor keeps a copy of its keys' cells. A call costs as much as the
+ * ticks since the last one changed; after a seek that went by a keyframe, as much as the world. */
+LOGCTL_API logctl_status logctl_cursor_changes(logctl_cursor *cursor,
+                                               const logctl_changes **changes);
+
 /* ---- Windows: one table over many ticks ----------------------------------------------------- */
 
 /* A window gives a table's live rows at each recorded tick of a range, in batches of whole ticks.

@@ -19,6 +19,7 @@ print_cursor = executable('print-cursor', 'print_cursor.c', dependencies: logctl
 suite_sources = files(
   'model_check.c',
   'scratch.c',
+  'test_changes.c',
   'test_columns.c',
   'test_compare.c',
   'test_compare_changes.c',

@@ -78,6 +78,11 @@ static logctl_status sort_numbers(const struct table *table, uint32_t *slots, si
     return LOGCTL_OK;
 }
 
+logctl_status lc_table_sort(const struct table *table, uint32_t *slots, size_t count,
+                            struct buffer *scratch) {
+    return (table_has_names(table) ? sort_names : sort_numbers)(table, slots, count, scratch);
+}
+
 /* How many of the first `count` slots in `order` come before `slot`. It searches from the back. */
 static size_t place_of(const struct table *table, const uint32_t *order, size_t count,
                        uint32_t slot) {
@@ -138,7 +143,7 @@ static logctl_status update_order(struct table *table, struct slots *born, struc
     }
     size_t count = (size_t)(end - unsorted);
     if (count > 1) {
-        TRY((table_has_names(table) ? sort_names : sort_numbers)(table, unsorted, count, scratch));
+        TRY(lc_table_sort(table, unsorted, count, scratch));
     }
     TRY(merge(table, slots_data(born), (size_t)(unsorted - slots_data(born))));
     TRY(merge(table, unsorted, count));

@@ -96,6 +96,10 @@ void lc_table_prefetch(const struct table *table, const uint64_t *rids, size_t c
 
 /* order.c */
 
+/* Sorts two or more slots by rid. */
+logctl_status lc_table_sort(const struct table *table, uint32_t *slots, size_t count,
+                            struct buffer *scratch);
+
 /* Brings table->order up to date. */
 logctl_status lc_table_order(struct table *table);
 

@@ -59,6 +59,7 @@ void logctl_cursor_close(logctl_cursor *cursor) {
         lc_world_free(&cursor->world);
         lc_view_free(&cursor->view);
         lc_stills_free(&cursor->stills);
+        lc_tracker_free(&cursor->tracker);
         lc_buffer_free(&cursor->record);
         lc_decoder_free(&cursor->decoder);
         free(cursor);
@@ -73,7 +74,12 @@ static logctl_status apply_tick(logctl_cursor *cursor) {
         return lc_log_fail_in(cursor->log, status, decoder_ticks(decoder)[index],
                               decoder->header.last_tick);
     }
+    uint64_t previous = cursor->tick;
     cursor->tick = decoder_ticks(decoder)[index];
+    if (cursor->tracker.started) {
+        lc_tracker_note(cursor, !cursor->at_origin && decoder->header.kind != RECORD_KEYFRAME,
+                        previous);
+    }
     cursor->hash = decoder_hashes(decoder)[index];
     cursor->link = record_link(&decoder->header);
     cursor->at_origin = false;
@@ -325,17 +331,43 @@ logctl_status logctl_cursor_rows(logctl_cursor *cursor, logctl_table table,
     return lc_view_rows(&cursor->view, &cursor->world, table, looks_empty(cursor, table), rows);
 }
 
-logctl_status logctl_cursor_column(logctl_cursor *cursor, logctl_key key,
-                                   const logctl_column **column) {
+static logctl_status check_key(logctl_cursor *cursor, logctl_key key) {
     TRY(check_not_failed(cursor));
     const logctl_key_info *info = logctl_key_at(&cursor->log->codebook, key);
     if (info == NULL) {
         return FAIL(LOGCTL_E_INVALID, "%s has no key number %u", cursor->log->path, key);
     }
     TRY(declare(cursor));
-    if (world_column(&cursor->world, key)->hidden) {
-        return FAIL(LOGCTL_E_INVALID, "%s is not among the cursor's keys", info->name);
+    return world_column(&cursor->world, key)->hidden
+               ? FAIL(LOGCTL_E_INVALID, "%s is not among the cursor's keys", info->name)
+               : LOGCTL_OK;
+}
+
+logctl_status logctl_cursor_column(logctl_cursor *cursor, logctl_key key,
+                                   const logctl_column **column) {
+    TRY(check_key(cursor, key));
+    bool empty = looks_empty(cursor, world_column(&cursor->world, key)->table);
+    return lc_view_column(&cursor->view, &cursor->world, key, empty, column);
+}
+
+logctl_status logctl_cursor_cell(logctl_cursor *cursor, logctl_key key, logctl_value rid,
+                                 logctl_value *cell) {
+    TRY(check_key(cursor, key));
+    const struct column *column = world_column(&cursor->world, key);
+    struct table *table = world_table(&cursor->world, column->table);
+    if (rid.type != (table_has_names(table) ? LOGCTL_STR : LOGCTL_U64)) {
+        return FAIL(LOGCTL_E_INVALID, "the rids of table %s are %s",
+                    logctl_table_at(&cursor->log->codebook, column->table)->name,
+                    table_has_names(table) ? "strings" : "numbers");
     }
-    return lc_view_column(&cursor->view, &cursor->world, key, looks_empty(cursor, info->table),
-                          column);
+    uint32_t slot;
+    TRY(view_find(table, rid, false, &slot));
+    *cell = view_cell(column, looks_empty(cursor, column->table) ? NOT_FOUND : slot);
+    return LOGCTL_OK;
+}
+
+logctl_status logctl_cursor_changes(logctl_cursor *cursor, const logctl_changes **changes) {
+    TRY(check_not_failed(cursor));
+    TRY(declare(cursor));
+    return lc_tracker_lend(cursor, changes);
 }

@@ -2,6 +2,7 @@
 #ifndef REPLAY_CURSOR_H
 #define REPLAY_CURSOR_H
 
+#include "changes.h"
 #include "read_ahead.h"
 #include "stills.h"
 #include "view.h"
@@ -10,6 +11,7 @@ struct logctl_cursor {
     logctl_log *log;
     struct world world;
     struct view view;
+    struct tracker tracker;
     struct buffer record;
     struct decoder decoder;
     struct read_ahead ahead;

@@ -38,23 +38,16 @@ static logctl_status take_snapshot(logctl_history *history, struct snapshot *row
     struct table *table = world_table(world, history->table);
     if (history->layout != table->layout) {
         history->layout = table->layout;
-        TRY(table_has_names(table)
-                ? lc_table_find_name(table, history->rid.as.str, false, &history->slot)
-                : lc_table_find(table, history->rid.as.bits, false, &history->slot));
+        TRY(view_find(table, history->rid, false, &history->slot));
     }
     uint32_t slot = history->slot;
     logctl_value *cells = row->cells.data;
     row->live = table_is_live(table, slot);
     row->text.size = 0;
     for (size_t i = 0; i < key_count(history); i++) {
-        const struct column *column = world_column(world, key_at(history, i));
-        bool present = column_has(column, slot);
-        cells[i] = (logctl_value){.type = column->type, .present = present};
-        if (present && column->type == LOGCTL_STR) {
-            cells[i].as.str = column_string(column, column_bits(column, slot));
+        cells[i] = view_cell(world_column(world, key_at(history, i)), slot);
+        if (cells[i].type == LOGCTL_STR) {
             TRY(buffer_append(&row->text, cells[i].as.str.data, cells[i].as.str.size));
-        } else if (present) {
-            cells[i].as.bits = column_bits(column, slot);
         }
     }
     for (size_t i = 0, at = 0; i < key_count(history); i++) {
@@ -171,11 +164,6 @@ static logctl_status next_tick(logctl_history *history) {
     return LOGCTL_OK;
 }
 
-static bool same_cell(const logctl_value *a, const logctl_value *b) {
-    return a->present == b->present &&
-           (a->type == LOGCTL_STR ? str_equal(a->as.str, b->as.str) : a->as.bits == b->as.bits);
-}
-
 logctl_status logctl_history_next(logctl_history *history, const logctl_change **change) {
     for (;;) {
         while (history->next_key < key_count(history)) {
@@ -183,7 +171,7 @@ logctl_status logctl_history_next(logctl_history *history, const logctl_change *
             history->change.key = key_at(history, i);
             history->change.before = ((const logctl_value *)history->before.cells.data)[i];
             history->change.after = ((const logctl_value *)history->after.cells.data)[i];
-            if (!same_cell(&history->change.before, &history->change.after)) {
+            if (!view_same(history->change.before, history->change.after)) {
                 *change = &history->change;
                 return LOGCTL_OK;
             }

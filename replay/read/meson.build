@@ -1,4 +1,5 @@
 sources = files(
+  'changes.c',
   'cursor.c',
   'history.c',
   'hold.c',

@@ -24,4 +24,28 @@ void lc_view_free(struct view *view);
 void lc_view_gather(const struct column *column, const uint32_t *slots, size_t count, void *values,
                     uint64_t *mask);
 
+/* The slot of a rid of the table's kind; see lc_table_find. */
+static inline logctl_status view_find(struct table *table, logctl_value rid, bool add,
+                                      uint32_t *slot) {
+    return table_has_names(table) ? lc_table_find_name(table, rid.as.str, add, slot)
+                                  : lc_table_find(table, rid.as.bits, add, slot);
+}
+
+/* One cell as users see it. `slot` may be NOT_FOUND. */
+static inline logctl_value view_cell(const struct column *column, uint32_t slot) {
+    logctl_value cell = {.type = column->type, .present = column_has(column, slot)};
+    uint64_t bits = cell.present ? column_bits(column, slot) : 0;
+    if (column->type == LOGCTL_STR) {
+        cell.as.str = column_string(column, bits);
+    } else {
+        cell.as.bits = bits;
+    }
+    return cell;
+}
+
+static inline bool view_same(logctl_value a, logctl_value b) {
+    return a.present == b.present &&
+           (a.type == LOGCTL_STR ? str_equal(a.as.str, b.as.str) : a.as.bits == b.as.bits);
+}
+
 #endif
