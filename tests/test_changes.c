@@ -110,11 +110,13 @@ static void check_changes(const model *m, logctl_cursor *cursor, const model_wor
     cr_assert(all_matched && changed == changes->key_count);
 }
 
-/* Goes through every tick, and then by short and long seeks, some to unrecorded ticks. */
+/* Goes through every tick, back over a few, and then by seeks, some to unrecorded ticks. */
 static void walk(const model *m, logctl_cursor *cursor, uint64_t random) {
     model_world was = {0};
-    for (size_t move = 0, at = 0; move < TICKS + 16; move++) {
-        at = move < TICKS ? move : (at + model_random(&random) % (move % 2 ? 4 : TICKS)) % TICKS;
+    for (size_t move = 0, at = 0; move < TICKS + 24; move++) {
+        size_t stride =
+            move < TICKS + 6 ? TICKS - 1 : model_random(&random) % (move % 2 ? 4 : TICKS);
+        at = move < TICKS ? move : (at + stride) % TICKS;
         model_world now = m->history[at];
         bool gap = move >= TICKS && at + 1 < TICKS && m->history[at + 1].tick > now.tick + 1;
         assert_ok(move < TICKS ? logctl_cursor_step(cursor)

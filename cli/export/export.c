@@ -194,6 +194,12 @@ static bool find_keys(const struct export_table *table, const struct cli_list *n
     return true;
 }
 
+bool export_find_conditions(const struct export_table *table, logctl_key *keys) {
+    const struct export_request *request = table->request;
+    return find_keys(table, &request->with, keys) &&
+           find_keys(table, &request->without, keys + request->with.count);
+}
+
 /* Release the options with free_options, even after a failure. */
 static bool make_options(const struct export_table *table, logctl_window_options *options) {
     const struct export_request *request = table->request;
@@ -202,8 +208,8 @@ static bool make_options(const struct export_table *table, logctl_window_options
     logctl_key *without = with + request->with.count;
     uint64_t *rids = allocate(request->rids.count, sizeof *rids);
     logctl_str *names = allocate(request->rids.count, sizeof *names);
-    bool ok =
-        find_keys(table, &request->with, with) && find_keys(table, &request->without, without);
+    const bool by_rid = request->rids.count > 0 || table->ticks_only;
+    bool ok = export_find_conditions(table, with);
     for (size_t i = 0; ok && i < request->rids.count; i++) {
         logctl_value rid;
         ok = cli_parse_rid("--rids", table->info, request->rids.items[i], &rid);
@@ -212,14 +218,14 @@ static bool make_options(const struct export_table *table, logctl_window_options
     }
     *options = (logctl_window_options){.size = sizeof *options,
                                        .keys = table->keys,
-                                       .key_count = table->key_count,
+                                       .key_count = table->ticks_only ? 0 : table->key_count,
                                        .with = with,
                                        .with_count = request->with.count,
                                        .without = without,
                                        .without_count = request->without.count,
-                                       .rids = request->rids.count > 0 && !strings ? rids : NULL,
-                                       .names = request->rids.count > 0 && strings ? names : NULL,
-                                       .rid_count = request->rids.count,
+                                       .rids = by_rid && !strings ? rids : NULL,
+                                       .names = by_rid && strings ? names : NULL,
+                                       .rid_count = table->ticks_only ? 0 : request->rids.count,
                                        .every = request->every.value,
                                        .start_at_from = request->at.given};
     free(options->rids ? NULL : rids);
@@ -258,7 +264,7 @@ bool export_open_all(struct export_table *tables, size_t count, size_t batch_byt
 }
 
 bool export_open(struct export_table *table) {
-    return export_open_all(table, 1, table->by_tick ? 1 : 0);
+    return export_open_all(table, 1, table->ticks_only ? 1 : 0);
 }
 
 void export_close(struct export_table *table) {

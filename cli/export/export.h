@@ -30,7 +30,7 @@ struct export_table {
     const logctl_table_info *info;
     logctl_key *keys; /* the chosen columns, in declaration order. Release them with free */
     size_t key_count;
-    bool by_tick;    /* each batch is one tick */
+    bool ticks_only; /* each batch is one tick, and has no rows */
     uint64_t latest; /* the last tick given */
     logctl_window *window;
     bool failed; /* export_open or export_next has */
@@ -51,6 +51,9 @@ static inline size_t export_count(const struct export_table *tables) {
     }
     return count;
 }
+
+/* Fills `keys` with those of --with, and then those of --without. */
+bool export_find_conditions(const struct export_table *table, logctl_key *keys);
 
 /* Gives the table a new window, at its first tick. */
 bool export_open(struct export_table *table);

@@ -315,6 +315,8 @@ static logctl_status settle_world(logctl_cursor *cursor) {
     bool anywhere = !tracker->started || tracker->lost || tracker->tick != cursor->tick;
     bool events = tracker->hid_events != cursor->between_ticks;
     TRY(lc_world_declare(copy, &cursor->log->codebook));
+    TRY(buffer_reserve(&tracker->keys, 0)); /* so that neither is lent as NULL */
+    TRY(buffer_reserve(&tracker->tables, 0));
     for (logctl_table number = 0; (anywhere || events) && number < copy->table_count; number++) {
         if (anywhere || (world_table(copy, number)->flags & LOGCTL_EVENTS)) {
             TRY(suspect_table(tracker, &cursor->world, number));

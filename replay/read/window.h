@@ -2,7 +2,7 @@
 #ifndef REPLAY_WINDOW_H
 #define REPLAY_WINDOW_H
 
-#include "buffer.h"
+#include "slots.h"
 
 /* ---- window_filter.c ------------------------------------------------------------------------ */
 
@@ -11,6 +11,7 @@ struct selection {
     const logctl_rows *rows;
     const uint32_t *picks; /* ascending; NULL means every row */
     size_t count;
+    const uint32_t *slots; /* if `rows` are not the cursor's, the slot of each one selected */
 };
 
 struct row_filter {
@@ -23,6 +24,8 @@ struct row_filter {
     struct buffer keys; /* logctl_key: those that a row must have, then those that it must lack */
     size_t with_count;
     struct buffer picks;
+    struct slots found, slots; /* of each wanted row, and of those selected */
+    uint64_t layout;           /* of the table when they were found */
 };
 
 logctl_status lc_filter_init(struct row_filter *filter, const logctl_codebook *codebook,
@@ -54,6 +57,7 @@ struct window_batch {
     struct batch_array rids;
     struct batch_column *columns;
     const logctl_column **lent_columns;
+    struct buffer values, mask; /* one key's cells in a selection's slots */
 };
 
 logctl_status lc_batch_init(struct window_batch *batch, const logctl_codebook *codebook,

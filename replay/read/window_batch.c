@@ -1,4 +1,5 @@
 /* Gathers the selected rows of consecutive ticks into one set of columns. */
+#include "cursor.h"
 #include "window.h"
 
 #include <endian.h>
@@ -135,16 +136,34 @@ static logctl_status add_tick(struct window_batch *batch, uint64_t tick, size_t 
     return buffer_append(&batch->offsets, &batch->rows.count, sizeof(size_t));
 }
 
+static logctl_status add_cells(struct window_batch *batch, struct batch_column *to,
+                               logctl_cursor *cursor, struct selection selection) {
+    const logctl_column *from = NULL;
+    logctl_column gathered;
+    if (selection.slots == NULL) {
+        TRY(logctl_cursor_column(cursor, to->lent.key, &from));
+    } else {
+        struct column *column = world_column(&cursor->world, to->lent.key);
+        TRY(column_fit(column, world_table(&cursor->world, column->table)->slot_count));
+        TRY(buffer_reserve(&batch->values,
+                           selection.count * logctl_type_size(column->type) + VECTOR_SLACK));
+        TRY(buffer_reserve(&batch->mask, words_for(selection.count) * 8));
+        lc_view_gather(column, selection.slots, selection.count, batch->values.data,
+                       batch->mask.data);
+        gathered = (logctl_column){.values = batch->values.data, .mask = batch->mask.data};
+        from = &gathered;
+        selection.picks = NULL;
+    }
+    TRY(array_add(&to->array, from->values, &selection));
+    return mask_add(&to->mask, batch->rows.count, from->mask, &selection);
+}
+
 logctl_status lc_batch_add(struct window_batch *batch, uint64_t tick, logctl_cursor *cursor,
                            const struct selection *selection) {
     const logctl_rows *rows = selection->rows;
     TRY(array_add(&batch->rids, rows->names ? (const void *)rows->names : rows->rids, selection));
     for (size_t i = 0; i < batch->lent.column_count; i++) {
-        struct batch_column *column = &batch->columns[i];
-        const logctl_column *from = NULL;
-        TRY(logctl_cursor_column(cursor, column->lent.key, &from));
-        TRY(array_add(&column->array, from->values, selection));
-        TRY(mask_add(&column->mask, batch->rows.count, from->mask, selection));
+        TRY(add_cells(batch, &batch->columns[i], cursor, *selection));
     }
     return add_tick(batch, tick, selection->count);
 }
@@ -182,6 +201,8 @@ void lc_batch_free(struct window_batch *batch) {
     lc_buffer_free(&batch->ticks);
     lc_buffer_free(&batch->offsets);
     lc_buffer_free(&batch->row_ticks);
+    lc_buffer_free(&batch->values);
+    lc_buffer_free(&batch->mask);
     array_free(&batch->rids);
     for (size_t i = 0; i < batch->lent.column_count; i++) {
         array_free(&batch->columns[i].array);

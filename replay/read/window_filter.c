@@ -1,4 +1,6 @@
-/* Chooses a window's rows. Each condition is a join on rid between two sorted sets of rows. */
+/* Chooses a window's rows. Rows that are wanted by rid are looked up, so the table's size does not
+ * matter. Otherwise each condition is a join on rid between two sorted sets of rows. */
+#include "cursor.h"
 #include "row_order.h"
 #include "window.h"
 
@@ -94,15 +96,44 @@ static bool advance_to(const logctl_rows *rows, size_t *at, const logctl_rows *s
     return low < rows->count && row_order(rows, low, sought, i) == 0;
 }
 
-static size_t pick_wanted(const logctl_rows *wanted, const logctl_rows *rows, uint32_t *picks) {
-    size_t count = 0;
-    size_t at = 0;
+static logctl_status find_wanted(struct row_filter *filter, struct table *table) {
+    const logctl_rows *wanted = &filter->wanted;
+    filter->found.buffer.size = 0;
     for (size_t i = 0; i < wanted->count; i++) {
-        if (advance_to(rows, &at, wanted, i)) {
-            picks[count++] = (uint32_t)at++;
+        uint32_t slot = NOT_FOUND;
+        if (i == 0 || row_order(wanted, i - 1, wanted, i) != 0) {
+            TRY(view_find(table, logctl_row_rid(wanted, i), false, &slot));
         }
+        TRY(slots_add(&filter->found, slot));
     }
-    return count;
+    filter->layout = table->layout;
+    return LOGCTL_OK;
+}
+
+static logctl_status pick_wanted(struct row_filter *filter, logctl_cursor *cursor,
+                                 struct selection *selection) {
+    struct table *table = world_table(&cursor->world, filter->table);
+    size_t count =
+        cursor->between_ticks && (table->flags & LOGCTL_EVENTS) ? 0 : filter->wanted.count;
+    TRY(filter->layout == table->layout ? LOGCTL_OK : find_wanted(filter, table));
+    TRY(buffer_reserve(&filter->picks, count * sizeof(uint32_t)));
+    TRY(slots_reserve(&filter->slots, count));
+    const logctl_key *keys = filter->keys.data;
+    uint32_t *picks = filter->picks.data;
+    *selection = (struct selection){&filter->wanted, picks, 0, slots_data(&filter->slots)};
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t slot = slots_data(&filter->found)[i];
+        bool kept = table_is_live(table, slot);
+        for (size_t k = 0; kept && k < filter->keys.size / sizeof *keys; k++) {
+            logctl_value cell;
+            TRY(logctl_cursor_cell(cursor, keys[k], logctl_row_rid(&filter->wanted, i), &cell));
+            kept = cell.present == (k < filter->with_count);
+        }
+        picks[selection->count] = i;
+        slots_data(&filter->slots)[selection->count] = slot;
+        selection->count += kept;
+    }
+    return LOGCTL_OK;
 }
 
 /* Keeps the selected rows for which having a cell of `key` is `required`. */
@@ -132,14 +163,13 @@ static logctl_status narrow(struct row_filter *filter, logctl_cursor *cursor, lo
 
 logctl_status lc_filter_select(struct row_filter *filter, logctl_cursor *cursor,
                                struct selection *selection) {
+    if (filter->by_rid) {
+        return pick_wanted(filter, cursor, selection);
+    }
     const logctl_rows *rows = NULL;
     TRY(logctl_cursor_rows(cursor, filter->table, &rows));
     *selection = (struct selection){.rows = rows, .count = rows->count};
     TRY(buffer_reserve(&filter->picks, rows->count * sizeof(uint32_t)));
-    if (filter->by_rid) {
-        selection->picks = filter->picks.data;
-        selection->count = pick_wanted(&filter->wanted, rows, filter->picks.data);
-    }
     const logctl_key *keys = filter->keys.data;
     for (size_t i = 0; i < filter->keys.size / sizeof *keys; i++) {
         TRY(narrow(filter, cursor, keys[i], i < filter->with_count, selection));
@@ -152,4 +182,6 @@ void lc_filter_free(struct row_filter *filter) {
     lc_buffer_free(&filter->wanted_text);
     lc_buffer_free(&filter->keys);
     lc_buffer_free(&filter->picks);
+    lc_buffer_free(&filter->found.buffer);
+    lc_buffer_free(&filter->slots.buffer);
 }
