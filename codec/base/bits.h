@@ -59,8 +59,9 @@ enum { PREFETCH_DISTANCE = 2048 };
  */
 static inline void prefetch_ahead(const void *at, size_t size) {
     for (size_t i = 0; i < size; i += 64) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
         prefetch((const void *)((uintptr_t)at + PREFETCH_DISTANCE + i));
-    } // NOLINT(performance-no-int-to-ptr)
+    }
 }
 
 /* Keeps a loop from being vectorised, where that would only move its elements one by one. */
