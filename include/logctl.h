@@ -168,6 +168,10 @@ LOGCTL_API logctl_status logctl_find_key(const logctl_codebook *codebook, const 
 LOGCTL_API const char *logctl_meta_name(const logctl_codebook *codebook, uint32_t index);
 LOGCTL_API const char *logctl_meta(const logctl_codebook *codebook, const char *name);
 
+/* The names that logctl_end_phase was given, in the order first given; NULL after the last. Each
+ * lives as long as the codebook's owner. */
+LOGCTL_API const char *logctl_phase_name(const logctl_codebook *codebook, uint32_t index);
+
 /* ---- Writing -------------------------------------------------------------------------------- */
 
 /* A write only copies its data into a buffer. Writes apply in order, so the last one to a cell
@@ -311,6 +315,12 @@ LOGCTL_API logctl_status logctl_string_rid(logctl_writer *writer, const char *da
 LOGCTL_API logctl_status logctl_emit(logctl_writer *writer, logctl_table table, size_t count,
                                      uint64_t *first);
 
+/* Ends a phase: the writes since the previous phase, or the tick's start, were that system's. The
+ * world after each phase is recorded, so that bisect can name the first system after which two runs
+ * differ. It implies a logctl_join. The tick's world and hash are the same with or without phases,
+ * events last the whole tick, and a reader that does not ask sees only ticks. */
+LOGCTL_API logctl_status logctl_end_phase(logctl_writer *writer, const char *system);
+
 /* Finishes the tick: all writes since the previous one become tick number `tick`, which must be
  * greater than the last. Waits only if the flusher is a whole buffer behind. */
 LOGCTL_API logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick);
@@ -447,6 +457,23 @@ LOGCTL_API logctl_status logctl_cursor_seek(logctl_cursor *cursor, uint64_t tick
 /* Moves to the next recorded tick. At the last one it returns LOGCTL_END and does not move. After a
  * seek or a step has failed, only a seek is allowed. */
 LOGCTL_API logctl_status logctl_cursor_step(logctl_cursor *cursor);
+
+/* These two move by phases. The writes after a tick's last logctl_end_phase, if there are any, are
+ * one more phase, which has no name. So is a whole tick without phases, and the first tick of a
+ * pruned log. The seek goes to the end of the first phase of `tick`; if that was not recorded, it
+ * is like logctl_cursor_seek. Within a tick, the cursor has that tick's number and hash, and
+ * logctl_cursor_step finishes it. */
+LOGCTL_API logctl_status logctl_cursor_seek_phase(logctl_cursor *cursor, uint64_t tick);
+LOGCTL_API logctl_status logctl_cursor_step_phase(logctl_cursor *cursor);
+
+/* This struct never grows. */
+typedef struct logctl_phase {
+    const char *name; /* as from logctl_phase_name, or NULL */
+    bool ends_tick;
+} logctl_phase;
+
+/* The phase that the cursor has just passed. After a move by ticks, it has no name. */
+LOGCTL_API logctl_phase logctl_cursor_phase(const logctl_cursor *cursor);
 
 /* The recorded tick that the cursor stands on, and its world hash over all keys. */
 LOGCTL_API uint64_t logctl_cursor_tick(const logctl_cursor *cursor);

@@ -171,8 +171,30 @@ static uint64_t hash_column(const model *m, const model_key *key) {
     return sum;
 }
 
+void model_end_phase(model *m, const char *system) {
+    model_world world = {.system = system};
+    for (logctl_table table = 0; table < m->table_count; table++) {
+        world.tables[table] = copy_rows(&m->now.tables[table]);
+    }
+    m->now.phases = grow(m->now.phases, m->now.phase_count, sizeof world);
+    m->now.phases[m->now.phase_count++] = world;
+}
+
+static void free_phases(model_world *world) {
+    for (size_t i = 0; i < world->phase_count; i++) {
+        for (logctl_table table = 0; table < MODEL_TABLES; table++) {
+            free_rows(&world->phases[i].tables[table]);
+        }
+    }
+    free(world->phases);
+    world->phases = NULL;
+    world->phase_count = 0;
+}
+
 void model_end_tick(model *m, uint64_t tick) {
-    model_world world = {.tick = tick};
+    model_world world = {.tick = tick, .phases = m->now.phases, .phase_count = m->now.phase_count};
+    m->now.phases = NULL;
+    m->now.phase_count = 0;
     for (logctl_key key = 0; key < m->key_count; key++) {
         world.hash += hash_column(m, &m->keys[key]);
     }
@@ -182,11 +204,16 @@ void model_end_tick(model *m, uint64_t tick) {
             model_clear(m, table);
         }
     }
+    for (size_t i = 0; i < world.phase_count; i++) {
+        world.phases[i].tick = tick;
+        world.phases[i].hash = world.hash;
+    }
     m->history = grow(m->history, m->tick_count, sizeof *m->history);
     m->history[m->tick_count++] = world;
 }
 
 void model_discard_tick(model *m) {
+    free_phases(&m->now);
     for (logctl_table table = 0; table < m->table_count; table++) {
         model_clear(m, table);
         if (m->tick_count > 0 && !(m->tables[table].flags & LOGCTL_EVENTS)) {
@@ -196,6 +223,10 @@ void model_discard_tick(model *m) {
 }
 
 void model_free(model *m) {
+    free_phases(&m->now);
+    for (size_t i = 0; i < m->tick_count; i++) {
+        free_phases(&m->history[i]);
+    }
     for (logctl_table table = 0; table < m->table_count; table++) {
         model_clear(m, table);
         for (size_t i = 0; i < m->tick_count; i++) {

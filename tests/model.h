@@ -25,6 +25,9 @@ typedef struct model_world {
     uint64_t tick;
     uint64_t hash;
     model_rows tables[MODEL_TABLES];
+    const char *system;         /* of a phase */
+    struct model_world *phases; /* of a tick: the world after each named phase */
+    size_t phase_count;
 } model_world;
 
 typedef struct model_table {
@@ -63,6 +66,7 @@ void model_set(model *m, logctl_key key, uint64_t rid, uint64_t value);
 void model_unset(model *m, logctl_key key, uint64_t rid);
 void model_delete(model *m, logctl_table table, uint64_t rid);
 void model_clear(model *m, logctl_table table);
+void model_end_phase(model *m, const char *system); /* which must outlive the model */
 void model_end_tick(model *m, uint64_t tick);
 void model_discard_tick(model *m);
 
@@ -74,7 +78,8 @@ uint64_t model_random(uint64_t *state);
 void *model_allocate(size_t count, size_t size);
 
 /* Ends the test unless the log at `path` holds exactly the `count` ticks from history[first]: by
- * stepping, by seeking at random (to unrecorded ticks too), with all keys and with some. */
+ * stepping, by seeking at random (to unrecorded ticks too), by phases, with all keys and with some.
+ */
 void model_check_log(const model *m, const char *path, size_t first, size_t count);
 
 /* The same for where one cursor, opened for all keys, stands. */

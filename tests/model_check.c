@@ -79,11 +79,11 @@ static void check_column(const check *c, const model_key *key, const model_rows 
     }
 }
 
-/* `tick` is that of history[index], or an unrecorded one after it. */
-static void check_world(check *c, const char *move, size_t index, uint64_t tick) {
+/* `tick` is the world's, or an unrecorded one after it. */
+static void check_against(check *c, const char *move, const model_world *world, uint64_t tick) {
     static const model_rows none;
     const model *m = c->model;
-    const model_world *world = &m->history[index];
+
     c->move = move;
     c->tick = tick;
     require(c, logctl_cursor_tick(c->cursor) == world->tick, "the cursor stands on %" PRIu64,
@@ -102,6 +102,44 @@ static void check_world(check *c, const char *move, size_t index, uint64_t tick)
     require(c, logctl_cursor_hash(c->cursor) == world->hash,
             "the hash is %016" PRIx64 ", not %016" PRIx64, logctl_cursor_hash(c->cursor),
             world->hash);
+}
+
+static void check_world(check *c, const char *move, size_t index, uint64_t tick) {
+    check_against(c, move, &c->model->history[index], tick);
+}
+
+/* The cursor has just entered the tick. It may leave early. */
+static void check_tick_by_phases(check *c, size_t index, bool may_be_whole) {
+    const model_world *world = &c->model->history[index];
+    bool is_whole = may_be_whole && logctl_cursor_phase(c->cursor).name == NULL;
+    for (size_t i = 0; !is_whole && i < world->phase_count; i++) {
+        logctl_phase phase = logctl_cursor_phase(c->cursor);
+        check_against(c, "a phase", &world->phases[i], world->tick);
+        require(c, phase.name != NULL && strcmp(phase.name, world->phases[i].system) == 0,
+                "phase %zu is not %s", i, world->phases[i].system);
+        if (phase.ends_tick) {
+            require(c, i + 1 == world->phase_count, "it ends after phase %zu", i);
+            break;
+        }
+        uint64_t choice = model_random(&c->random) % 16;
+        is_whole = choice < 2;
+        assert_ok(choice == 0   ? logctl_cursor_step(c->cursor)
+                  : choice == 1 ? logctl_cursor_seek(c->cursor, world->tick)
+                                : logctl_cursor_step_phase(c->cursor));
+    }
+    check_world(c, "the last phase", index, world->tick);
+    require(c, logctl_cursor_phase(c->cursor).ends_tick, "it has more than %zu phases",
+            world->phase_count);
+}
+
+static void check_phases(check *c, size_t first, size_t count) {
+    for (size_t i = first; i < first + count; i++) {
+        bool seeks = i == first || model_random(&c->random) % 8 == 0;
+        assert_ok(seeks ? logctl_cursor_seek_phase(c->cursor, c->model->history[i].tick)
+                        : logctl_cursor_step_phase(c->cursor));
+        check_tick_by_phases(c, i, i == first && first > 0);
+    }
+    assert_status(logctl_cursor_step_phase(c->cursor), LOGCTL_END);
 }
 
 static void check_steps(check *c, size_t first, size_t count) {
@@ -200,12 +238,18 @@ void model_check_log(const model *m, const char *path, size_t first, size_t coun
     check_steps(&c, first, count);
     check_seeks(&c, first, count, 1);
     check_going_back(&c, first, count);
+    if (logctl_phase_name(logctl_log_codebook(c.log), 0) != NULL) {
+        check_phases(&c, first, count);
+    }
     logctl_cursor_close(c.cursor);
 
     open_with_some_keys(&c);
     check_steps(&c, first, count);
     check_seeks(&c, first, count, 5);
     check_going_back(&c, first, count);
+    if (logctl_phase_name(logctl_log_codebook(c.log), 0) != NULL) {
+        check_phases(&c, first, count);
+    }
     logctl_cursor_close(c.cursor);
 
     check_hashes(&c, first, count);

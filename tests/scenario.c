@@ -40,6 +40,8 @@ static const recipe recipes[] = {
     [SCENARIO_TABLES] = {MODEL_TABLES, 2, 4, 30, 3, 50, 6},
 };
 
+const char *const scenario_systems[SCENARIO_SYSTEMS] = {"ai", "wind", "physics"};
+
 typedef struct roster {
     naming naming;
     bool frames;             /* a clear comes before whole columns */
@@ -56,6 +58,7 @@ struct scenario {
     recipe recipe;
     uint64_t seed;
     uint64_t random;
+    uint64_t phase_random; /* of its own, so that phases leave the course as it is */
     logctl_writer *writer;
     roster rosters[MODEL_TABLES];
     series series[MODEL_KEYS];
@@ -300,6 +303,16 @@ static void clear_table(scenario *s, logctl_table table) {
 
 /* ---- A tick ---- */
 
+/* Half of the seeds have phases. */
+static void maybe_end_phase(scenario *s) {
+
+    uint64_t choice = model_random(&s->phase_random) % (s->shape == SCENARIO_TABLES ? 24 : 6);
+    if (s->seed / 2 % 2 == 0 && choice < SCENARIO_SYSTEMS) {
+        model_end_phase(&s->model, scenario_systems[choice]);
+        WRITE(s, logctl_end_phase, scenario_systems[choice]);
+    }
+}
+
 static void emit_events(scenario *s, logctl_table table) {
     roster *r = &s->rosters[table];
     r->emitted = 0;
@@ -317,6 +330,7 @@ static void emit_events(scenario *s, logctl_table table) {
         for (uint64_t n = below(s, s->recipe.cells + 1); n > 0; n--) {
             write_cell(s, table, r->rows[below(s, r->count)]);
         }
+        maybe_end_phase(s);
     }
 }
 
@@ -382,10 +396,12 @@ static void write_tick(scenario *s) {
         }
         if (s->rosters[table].naming == EMITTED) {
             emit_events(s, table);
+
             continue;
         }
         do {
             change_table(s, table);
+            maybe_end_phase(s);
         } while (chance(s, s->recipe.upsets));
     }
 }

@@ -20,6 +20,10 @@ typedef enum scenario_shape {
     SCENARIO_TABLES,                 /* many tiny tables, of which few change at a time */
 } scenario_shape;
 
+/* The names of the phases. */
+enum { SCENARIO_SYSTEMS = 3 };
+extern const char *const scenario_systems[SCENARIO_SYSTEMS];
+
 typedef struct scenario scenario;
 
 scenario *scenario_new(scenario_shape shape, uint64_t seed);

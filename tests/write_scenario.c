@@ -26,6 +26,10 @@ static logctl_status declare_ahead(uint64_t seed, logctl_writer *writer) {
     for (uint32_t i = 0; i < m->key_count && status == LOGCTL_OK; i++) {
         status = logctl_declare_key(writer, m->keys[i].name, m->keys[i].type, NULL);
     }
+    for (size_t i = 0; i < SCENARIO_SYSTEMS && status == LOGCTL_OK; i++) {
+        status = logctl_end_phase(writer, scenario_systems[i]);
+    }
+    logctl_discard_tick(writer);
     scenario_free(dry);
     return status;
 }

@@ -92,7 +92,21 @@ static logctl_status read_ticks(struct decoder *decoder, const struct record_hea
     if (wrapped || ticks[count - 1] != record->last_tick) {
         return FAIL(LOGCTL_E_DAMAGED, "a segment's ticks do not match its header");
     }
-    decoder->step_count = record->tick_count;
+
+    return LOGCTL_OK;
+}
+
+static logctl_status read_steps(struct decoder *decoder, const struct record_header *record) {
+    struct list_reader *control = &decoder_reading_at(decoder, 0)->reader.lists[LIST_CONTROL];
+    uint32_t ticks_left = record->tick_count;
+    while (ticks_left > 0 && control->left > 0 && record->kind == RECORD_SEGMENT &&
+           record->version > 1) {
+        uint32_t code;
+        TRY(list_next(control, &code));
+        TRY(slots_add(&decoder->codes, code));
+        ticks_left -= !(code & STEP_GOES_ON);
+    }
+    decoder->step_count = (uint32_t)slots_count(&decoder->codes) + ticks_left;
     return LOGCTL_OK;
 }
 
@@ -130,7 +144,11 @@ logctl_status lc_decoder_open(struct decoder *decoder, const struct record_heade
     }
     TRY(workers_run(workers, decompress, decoder, decoder->reading_count, decoder->unpacked));
     TRY(read_ticks(decoder, record));
-    TRY(world == NULL ? LOGCTL_OK : queue_first_entries(decoder, world));
+    decoder->codes.buffer.size = 0;
+    if (world != NULL) {
+        TRY(read_steps(decoder, record));
+        TRY(queue_first_entries(decoder, world));
+    }
     decoder->header = *record;
     return LOGCTL_OK;
 }
@@ -166,6 +184,7 @@ void lc_decoder_free(struct decoder *decoder) {
     lc_buffer_free(&decoder->ticks);
     lc_buffer_free(&decoder->hashes);
     lc_buffer_free(&decoder->firsts.buffer);
+    lc_buffer_free(&decoder->codes.buffer);
     lc_buffer_free(&decoder->due.buffer);
     *decoder = (struct decoder){0};
 }

@@ -32,6 +32,7 @@ struct decoder {
     struct record_header header;
     uint32_t applied;            /* how many of its ticks are in the world */
     uint32_t step, step_count;   /* the next to apply, and all */
+    struct slots codes;          /* what the first steps are; see STEP_GOES_ON */
     struct buffer ticks, hashes; /* u64 for each tick */
     struct slots firsts;         /* for each step, a reading with an entry at it, or NOT_FOUND */
     struct buffer readings;      /* in section order; beyond reading_count, only memory is kept */
@@ -75,6 +76,16 @@ static inline const uint64_t *decoder_hashes(const struct decoder *decoder) {
     return decoder->hashes.data;
 }
 
+/* The phase of the latest step. */
+static inline logctl_phase decoder_phase(const struct decoder *decoder,
+                                         const logctl_codebook *codebook) {
+    size_t step = (size_t)decoder->step - 1;
+    uint32_t code = step < slots_count(&decoder->codes) ? slots_data(&decoder->codes)[step] : 0;
+    return (logctl_phase){
+        codebook == NULL ? NULL : logctl_phase_name(codebook, (code >> STEP_PHASE_SHIFT) - 1),
+        !(code & STEP_GOES_ON)};
+}
+
 /* How many of the record's ticks are less than `tick`. */
 static inline size_t decoder_ticks_before(const struct decoder *decoder, uint64_t tick) {
     size_t low = 0;
@@ -91,9 +102,16 @@ static inline size_t decoder_ticks_before(const struct decoder *decoder, uint64_
 
 /* decode_step.c */
 
-/* Applies the record's next tick. If that fails, the world must be emptied before further use. */
-logctl_status lc_decoder_apply(struct decoder *decoder, struct world *world,
-                               struct workers *workers);
+/* Applies the record's next tick, or the rest of it; with `by_phase`, only its next step. The
+ * world's journal then has just those changes. If that fails, the world must be emptied before
+ * further use. */
+logctl_status lc_decoder_advance(struct decoder *decoder, struct world *world,
+                                 struct workers *workers, bool by_phase);
+
+static inline logctl_status lc_decoder_apply(struct decoder *decoder, struct world *world,
+                                             struct workers *workers) {
+    return lc_decoder_advance(decoder, world, workers, false);
+}
 
 /* decode_table.c, with what both kinds of entry are made of. */
 

@@ -109,12 +109,17 @@ static logctl_status begin_record(struct decoder *decoder, struct world *world) 
     return LOGCTL_OK;
 }
 
-logctl_status lc_decoder_apply(struct decoder *decoder, struct world *world,
-                               struct workers *workers) {
+logctl_status lc_decoder_advance(struct decoder *decoder, struct world *world,
+                                 struct workers *workers, bool by_phase) {
     assert(decoder->applied < decoder->header.tick_count);
     lc_world_forget_changes(world);
     TRY(decoder->step == 0 ? begin_record(decoder, world) : LOGCTL_OK);
-    TRY(apply_in_default_mode(&(struct step){decoder, world, workers}));
+    do {
+        TRY(apply_in_default_mode(&(struct step){decoder, world, workers}));
+        if (by_phase && !decoder_phase(decoder, NULL).ends_tick) {
+            return LOGCTL_OK;
+        }
+    } while (!decoder_phase(decoder, NULL).ends_tick);
     size_t index = decoder->applied++;
     if (world->hashed && world->hash != decoder_hashes(decoder)[index]) {
         return FAIL(LOGCTL_E_DAMAGED, "tick %" PRIu64 " does not replay to its recorded hash",

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { TICK_WORK = 32, KEY_WEIGHT = 16, KEPT_SLOTS = 1 << 20 };
+enum { TICK_WORK = 32, STEP_WORK = 8, KEY_WEIGHT = 16, KEPT_SLOTS = 1 << 20 };
 
 /* A key that is predicted from another's new values is applied a stage after that one. A key that
  * is predicted from its old values is applied a stage before. */
@@ -181,10 +181,39 @@ static logctl_status finish_tick(struct encoder *encoder, uint64_t tick, struct 
     return LOGCTL_OK;
 }
 
+/* Says what the latest step was. A segment without phases says nothing. */
+static logctl_status name_step(struct segment *segment, uint32_t code) {
+    struct section *section;
+    TRY(lc_segment_section(segment, SECTION_TICKS, sizeof(uint64_t), &section));
+    while (++section->next_step < segment->step_count) {
+        TRY(list_put(section, LIST_CONTROL, 0));
+    }
+    segment->work += STEP_WORK;
+    return list_put(section, LIST_CONTROL, code);
+}
+
+static logctl_status encode_steps(struct encoder *encoder, const struct op **ops,
+                                  struct segment *segment) {
+    TRY(lc_stage_tick(encoder, segment));
+    do {
+        TRY(encode_step(encoder, ops, segment));
+        if ((*ops)->kind == OP_PHASE) {
+            uint32_t code = ((*ops)->id + 1) << STEP_PHASE_SHIFT;
+            do {
+                *ops = op_next(*ops);
+            } while ((*ops)->kind == OP_BARRIER);
+            TRY(name_step(segment, code | ((*ops)->kind == OP_TICK ? 0 : STEP_GOES_ON)));
+        }
+    } while ((*ops)->kind != OP_TICK);
+    return LOGCTL_OK;
+}
+
 logctl_status lc_encode_tick(struct encoder *encoder, const struct op **ops,
                              struct segment *segment) {
-    encoder->tick_serial++;
-    logctl_status status = encode_step(encoder, ops, segment);
+    logctl_status status = encode_steps(encoder, ops, segment);
+    while ((*ops)->kind != OP_TICK) {
+        *ops = op_next(*ops);
+    }
     uint64_t tick = (*ops)->a;
     *ops = op_next(*ops);
     status = status < 0 ? status : finish_tick(encoder, tick, segment);

@@ -131,7 +131,7 @@ struct encoder {
     uint64_t weight; /* the world's rows and cells: what a keyframe costs */
     uint64_t tick_serial, step_serial, lane_serial;
     struct slots tables;      /* touched in this step */
-    struct slots with_events; /* event tables that had rows when the last tick ended */
+    struct slots with_events; /* event tables that have had rows in the last tick */
     struct slots due;         /* the keys being worked on */
     struct buffer names;      /* the current lane's OP_NAME ops */
     size_t link_searches;     /* tuners that are looking for a source */
@@ -185,6 +185,9 @@ logctl_status lc_key_use(struct encoder *encoder, logctl_key key);
 
 /* A table's keys that have cells or are touched, in increasing order. */
 const struct slots *lc_keys_in_use(struct encoder *encoder, logctl_table number);
+
+/* Begins a tick, before its first step. */
+logctl_status lc_stage_tick(struct encoder *encoder, struct segment *segment);
 
 /* Stages ops up to the end of the step, and leaves *ops at the op that ends it. */
 logctl_status lc_stage_step(struct encoder *encoder, const struct op **ops,

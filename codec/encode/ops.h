@@ -15,6 +15,7 @@ enum op_kind {
     OP_EMIT,    /* table id gains b records, whose rids start at a */
     OP_RANGE,   /* rows for columns: b rids from a on */
     OP_BARRIER, /* the next lane begins: string and event rids start afresh */
+    OP_PHASE,   /* phase id is finished */
     OP_TICK,    /* tick a is finished */
     /* From here on, b is the size of a payload. */
     OP_SET_STR, /* key id, rid a; the string */

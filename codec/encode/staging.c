@@ -267,14 +267,6 @@ static inline logctl_status stage(struct stager *stager, const struct op *op) {
 
 static logctl_status finish(const struct stager *stager) {
     struct encoder *encoder = stager->encoder;
-    /* The first touch of an event table in a tick clears it. */
-    for (size_t i = 0; i < slots_count(&encoder->with_events); i++) {
-        logctl_table number = slots_data(&encoder->with_events)[i];
-        if (table_staging(encoder, number)->tick_serial != encoder->tick_serial) {
-            TRY(touch_table(stager, number));
-        }
-    }
-    encoder->with_events.buffer.size = 0;
     for (size_t i = 0; i < slots_count(&encoder->tables); i++) {
         logctl_table number = slots_data(&encoder->tables)[i];
         struct table_staging *rows = table_staging(encoder, number);
@@ -288,13 +280,24 @@ static logctl_status finish(const struct stager *stager) {
     return LOGCTL_OK;
 }
 
+logctl_status lc_stage_tick(struct encoder *encoder, struct segment *segment) {
+    struct stager stager = {encoder, segment, NULL};
+    encoder->tick_serial++;
+    /* The first touch of an event table in a tick clears it. */
+    for (size_t i = 0; i < slots_count(&encoder->with_events); i++) {
+        TRY(touch_table(&stager, slots_data(&encoder->with_events)[i]));
+    }
+    encoder->with_events.buffer.size = 0;
+    return LOGCTL_OK;
+}
+
 logctl_status lc_stage_step(struct encoder *encoder, const struct op **ops,
                             struct segment *segment) {
     struct stager stager = {encoder, segment, *ops};
     const struct op *op = *ops;
     logctl_status status = LOGCTL_OK;
     begin_lane(encoder);
-    for (; op->kind != OP_TICK; op = op_next(op)) {
+    for (; op->kind != OP_TICK && op->kind != OP_PHASE; op = op_next(op)) {
         prefetch_ahead(op, min_size((size_t)((const char *)op_next(op) - (const char *)op),
                                     PREFETCH_DISTANCE));
         status = status < 0 ? status : stage(&stager, op);

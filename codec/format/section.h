@@ -28,8 +28,14 @@ static inline size_t list_width(enum list_id list, size_t value_width) {
     return list == LIST_TEXT || list == LIST_NONZERO || list == LIST_MEMBERS ? 1 : 4;
 }
 
-/* Section 0 holds the ticks in LIST_FRESH and their world hashes in LIST_TEXT. */
+/* Section 0 holds the ticks in LIST_FRESH and their world hashes in LIST_TEXT. Its LIST_CONTROL
+ * has a number for each step, which is 0 once the list has ended. */
 enum { SECTION_TICKS = 0 };
+
+enum {
+    STEP_GOES_ON = 1,     /* the next step is of the same tick */
+    STEP_PHASE_SHIFT = 1, /* the other bits: its phase + 1, or 0 for none */
+};
 
 static inline uint32_t table_section(logctl_table table) {
     return 1 + 2 * table;

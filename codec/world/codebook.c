@@ -170,6 +170,22 @@ logctl_status lc_codebook_meta(logctl_codebook *codebook, const char *name, cons
     return set_text(codebook, &codebook->meta, entry_find(&codebook->meta, name), value);
 }
 
+uint32_t lc_codebook_find_phase(const logctl_codebook *codebook, const char *name) {
+    return name == NULL ? NOT_FOUND : entry_find(&codebook->phases, name);
+}
+
+logctl_status lc_codebook_phase(logctl_codebook *codebook, const char *name, uint32_t *phase) {
+    TRY(check_name("phase", name));
+    *phase = entry_find(&codebook->phases, name);
+    if (*phase == NOT_FOUND) {
+        struct codebook_entry *entry;
+        *phase = codebook->phases.names.count;
+        TRY(entry_add(&codebook->phases, "phase", name, &entry));
+        codebook->revision++;
+    }
+    return LOGCTL_OK;
+}
+
 logctl_status lc_codebook_declare(logctl_codebook *codebook, const struct declaration *declaration,
                                   uint32_t *number) {
     switch (declaration->kind) {
@@ -183,6 +199,8 @@ logctl_status lc_codebook_declare(logctl_codebook *codebook, const struct declar
     case DECLARE_ATTRIBUTE:
         return lc_codebook_attribute(codebook, declaration->owner, declaration->name,
                                      declaration->value);
+    case DECLARE_PHASE:
+        return lc_codebook_phase(codebook, declaration->name, number);
     default:
         return lc_codebook_meta(codebook, declaration->name, declaration->value.data);
     }
@@ -202,6 +220,7 @@ void lc_codebook_free(logctl_codebook *codebook) {
     entries_free(&codebook->tables);
     entries_free(&codebook->keys);
     entries_free(&codebook->meta);
+    entries_free(&codebook->phases);
 }
 
 uint32_t logctl_table_count(const logctl_codebook *codebook) {
@@ -236,6 +255,11 @@ logctl_status logctl_find_key(const logctl_codebook *codebook, const char *name,
 
 const char *logctl_meta_name(const logctl_codebook *codebook, uint32_t index) {
     const struct codebook_entry *entry = codebook_entry(&codebook->meta, index);
+    return entry == NULL ? NULL : entry->name;
+}
+
+const char *logctl_phase_name(const logctl_codebook *codebook, uint32_t index) {
+    const struct codebook_entry *entry = codebook_entry(&codebook->phases, index);
     return entry == NULL ? NULL : entry->name;
 }
 

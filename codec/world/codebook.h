@@ -1,4 +1,4 @@
-/* The codebook: a log's tables, keys and metadata. Tables and keys are only ever added. */
+/* The codebook: a log's tables, keys, metadata and phases. Entries are only ever added. */
 #ifndef CODEC_CODEBOOK_H
 #define CODEC_CODEBOOK_H
 
@@ -23,7 +23,7 @@ struct entries {
 };
 
 struct logctl_codebook {
-    struct entries tables, keys, meta;
+    struct entries tables, keys, meta, phases;
     uint64_t revision; /* counts changes */
 };
 
@@ -49,6 +49,10 @@ logctl_status lc_codebook_key(logctl_codebook *codebook, const char *name, logct
 logctl_status lc_codebook_system(logctl_codebook *codebook, logctl_key key, const char *system,
                                  uint32_t order);
 logctl_status lc_codebook_meta(logctl_codebook *codebook, const char *name, const char *value);
+logctl_status lc_codebook_phase(logctl_codebook *codebook, const char *name, uint32_t *phase);
+
+/* NOT_FOUND if there is no such phase. */
+uint32_t lc_codebook_find_phase(const logctl_codebook *codebook, const char *name);
 
 /* Whether the glob matches the key's name or its column. */
 bool lc_key_matches(const logctl_key_info *key, const char *glob);
@@ -77,14 +81,21 @@ bool lc_attribute_next(struct wire *in, const char **name, logctl_str *value);
 
 /* One of those changes, as data. */
 struct declaration {
-    enum { DECLARE_TABLE, DECLARE_KEY, DECLARE_SYSTEM, DECLARE_ATTRIBUTE, DECLARE_META } kind;
+    enum {
+        DECLARE_TABLE,
+        DECLARE_KEY,
+        DECLARE_SYSTEM,
+        DECLARE_ATTRIBUTE,
+        DECLARE_META,
+        DECLARE_PHASE
+    } kind;
     const char *name;
     logctl_str value;
     struct owner owner; /* of a system or an attribute */
     uint32_t setting;   /* flags, a type or an order */
 };
 
-/* Gives a table's or key's number in `number`. */
+/* Gives a table's, key's or phase's number in `number`. */
 logctl_status lc_codebook_declare(logctl_codebook *codebook, const struct declaration *declaration,
                                   uint32_t *number);
 

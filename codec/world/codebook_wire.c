@@ -1,4 +1,4 @@
-/* The codebook as bytes: three counted lists of numbers and NUL-terminated strings, and then the
+/* The codebook as bytes: four counted lists of numbers and NUL-terminated strings, and then the
  * attributes. In an addition each list starts with the number of its first entry. */
 #include "codebook.h"
 #include "wire.h"
@@ -76,6 +76,10 @@ static logctl_status write_entries(const logctl_codebook *codebook, bool is_addi
         TRY(put_text(out, name));
         TRY(put_text(out, logctl_meta(codebook, name)));
     }
+    TRY(begin_list(&codebook->phases, is_addition, out, &first));
+    for (uint32_t i = first; i < codebook->phases.names.count; i++) {
+        TRY(put_text(out, logctl_phase_name(codebook, i)));
+    }
     TRY(write_attributes(&codebook->tables, true, is_addition, out));
     return write_attributes(&codebook->keys, false, is_addition, out);
 }
@@ -92,6 +96,7 @@ void lc_codebook_mark_written(logctl_codebook *codebook) {
     codebook->tables.written = codebook->tables.names.count;
     codebook->keys.written = codebook->keys.names.count;
     codebook->meta.written = codebook->meta.names.count;
+    codebook->phases.written = codebook->phases.names.count;
 }
 
 /* Gives the number of a list's first entry, and its count. */
@@ -101,6 +106,19 @@ static uint64_t open_list(const struct entries *entries, bool is_addition, struc
     in->overrun |= first > entries->names.count; /* an earlier addition is missing */
     *count = in->overrun ? 0 : wire_get(in);
     return first;
+}
+
+static logctl_status read_phases(logctl_codebook *codebook, bool is_addition, struct wire *in) {
+    uint64_t count;
+    uint32_t number;
+    for (uint64_t i = open_list(&codebook->phases, is_addition, in, &count); count-- > 0; i++) {
+        const char *name = get_text(in);
+        TRY(lc_codebook_phase(codebook, name, &number));
+        if (number != i) {
+            return FAIL(LOGCTL_E_DAMAGED, "phase %s has moved", name);
+        }
+    }
+    return LOGCTL_OK;
 }
 
 static logctl_status read_entries(logctl_codebook *codebook, bool is_addition, struct wire *in) {
@@ -129,6 +147,7 @@ static logctl_status read_entries(logctl_codebook *codebook, bool is_addition, s
         const char *name = get_text(in);
         TRY(lc_codebook_meta(codebook, name, get_text(in)));
     }
+    TRY(in->left > 0 ? read_phases(codebook, is_addition, in) : LOGCTL_OK); /* format 1 ends here */
     TRY(read_attributes(codebook, in));
     return in->overrun ? FAIL(LOGCTL_E_DAMAGED, "it ends early") : LOGCTL_OK;
 }

@@ -45,6 +45,7 @@ logctl_status logctl_cursor_open(logctl_log *log, const logctl_cursor_options *o
     }
     (*cursor)->log = log;
     (*cursor)->horizon = UINT64_MAX;
+    (*cursor)->phase.ends_tick = true;
     logctl_status status = choose_keys(*cursor, options);
     if (status < 0) {
         logctl_cursor_close(*cursor);
@@ -66,10 +67,11 @@ void logctl_cursor_close(logctl_cursor *cursor) {
     }
 }
 
-static logctl_status apply_tick(logctl_cursor *cursor) {
+static logctl_status advance(logctl_cursor *cursor, bool by_phase) {
     struct decoder *decoder = &cursor->decoder;
     size_t index = decoder->applied;
-    logctl_status status = lc_decoder_apply(decoder, &cursor->world, &cursor->log->workers.workers);
+    logctl_status status =
+        lc_decoder_advance(decoder, &cursor->world, &cursor->log->workers.workers, by_phase);
     if (status < 0) {
         return lc_log_fail_in(cursor->log, status, decoder_ticks(decoder)[index],
                               decoder->header.last_tick);
@@ -81,6 +83,7 @@ static logctl_status apply_tick(logctl_cursor *cursor) {
                         previous);
     }
     cursor->hash = decoder_hashes(decoder)[index];
+    cursor->phase = decoder_phase(decoder, by_phase ? &cursor->log->codebook : NULL);
     cursor->link = record_link(&decoder->header);
     cursor->at_origin = false;
     return LOGCTL_OK;
@@ -131,6 +134,14 @@ static logctl_status load_next(logctl_cursor *cursor, uint64_t horizon) {
     return LOGCTL_OK;
 }
 
+static void go_to_origin(logctl_cursor *cursor) {
+    cursor->decoder.header.tick_count = cursor->decoder.applied = 0;
+    lc_read_ahead_drop(&cursor->ahead);
+    cursor->at_origin = true;
+    cursor->link = 0;
+    lc_world_empty(&cursor->world);
+}
+
 /* Starts from the latest sound keyframe at or before `target`, or else from the origin; but stays
  * if `may_stay` and no keyframe is further on. */
 static logctl_status place(logctl_cursor *cursor, uint64_t target, bool may_stay) {
@@ -151,7 +162,7 @@ static logctl_status place(logctl_cursor *cursor, uint64_t target, bool may_stay
         logctl_status status = lc_log_load(log, fetch, &cursor->record, &cursor->decoder, &found);
         if (status == LOGCTL_OK) {
             lc_read_ahead_start(&cursor->ahead, log, &cursor->world, found, target);
-            status = apply_tick(cursor);
+            status = advance(cursor, false);
         }
         if (status != LOGCTL_END && status != LOGCTL_E_DAMAGED) {
             return status;
@@ -160,11 +171,7 @@ static logctl_status place(logctl_cursor *cursor, uint64_t target, bool may_stay
             break;
         }
     }
-    cursor->decoder.header.tick_count = cursor->decoder.applied = 0;
-    lc_read_ahead_drop(&cursor->ahead);
-    cursor->at_origin = true;
-    cursor->link = 0;
-    lc_world_empty(&cursor->world);
+    go_to_origin(cursor);
     return LOGCTL_OK;
 }
 
@@ -197,7 +204,7 @@ static logctl_status seek(logctl_cursor *cursor, uint64_t tick, uint64_t stills_
         if (!cursor->at_origin && cursor->tick >= stills_from) {
             TRY(take_still(cursor, next - 1));
         }
-        TRY(apply_tick(cursor));
+        TRY(advance(cursor, false));
     }
 
     cursor->generation = head->generation;
@@ -225,6 +232,11 @@ static void show(logctl_cursor *cursor, struct still *still) {
 /* The second short seek backwards in a row begins to take stills, and any longer seek drops them.
  */
 static logctl_status seek_with_stills(logctl_cursor *cursor, uint64_t tick) {
+    bool is_mid_tick = cursor->state == CURSOR_PLACED && !cursor->phase.ends_tick;
+    if (is_mid_tick && advance(cursor, false) != LOGCTL_OK) {
+        cursor->state = CURSOR_FAILED;
+    }
+    cursor->phase = (logctl_phase){NULL, true};
     const struct record_header *header = &cursor->decoder.header;
     bool is_placed =
         cursor->state == CURSOR_PLACED && cursor->generation == cursor->log->head.generation;
@@ -270,7 +282,10 @@ logctl_status logctl_cursor_seek(logctl_cursor *cursor, uint64_t tick) {
     return settle(cursor, seek_with_stills(cursor, tick));
 }
 
-static logctl_status step(logctl_cursor *cursor) {
+static logctl_status step(logctl_cursor *cursor, bool by_phase) {
+    if (!cursor->phase.ends_tick) {
+        return advance(cursor, by_phase);
+    }
     uint64_t tick = cursor->tick;
     bool was_shown = cursor->shown != NULL;
     show(cursor, NULL);
@@ -291,7 +306,7 @@ static logctl_status step(logctl_cursor *cursor) {
         TRY(seek(cursor, cursor->tick, UINT64_MAX));
     }
     cursor->between_ticks = false;
-    return status < 0 ? status : apply_tick(cursor);
+    return status < 0 ? status : advance(cursor, by_phase);
 }
 
 static logctl_status check_not_failed(const logctl_cursor *cursor) {
@@ -306,7 +321,52 @@ logctl_status logctl_cursor_step(logctl_cursor *cursor) {
     if (cursor->state == CURSOR_NEW) {
         return head->tick_count == 0 ? LOGCTL_END : logctl_cursor_seek(cursor, head->first_tick);
     }
-    return settle(cursor, step(cursor));
+    return settle(cursor, step(cursor, false));
+}
+
+logctl_status logctl_cursor_step_phase(logctl_cursor *cursor) {
+    const struct head *head = &cursor->log->head;
+    TRY(check_not_failed(cursor));
+    if (cursor->state == CURSOR_NEW) {
+        return head->tick_count == 0 ? LOGCTL_END
+                                     : logctl_cursor_seek_phase(cursor, head->first_tick);
+    }
+    return settle(cursor, step(cursor, true));
+}
+
+static logctl_status enter_first_tick(logctl_cursor *cursor) {
+    show(cursor, NULL);
+    lc_stills_free(&cursor->stills);
+    TRY(declare(cursor));
+    logctl_status status;
+    do {
+        go_to_origin(cursor);
+    } while ((status = load_next(cursor, cursor->horizon)) == LOGCTL_AGAIN);
+    cursor->generation = cursor->log->head.generation;
+    cursor->between_ticks = false;
+    return status < 0 ? status : advance(cursor, true);
+}
+
+logctl_status logctl_cursor_seek_phase(logctl_cursor *cursor, uint64_t tick) {
+    const struct head *head = &cursor->log->head;
+    bool is_inside = head->tick_count > 0 && tick >= head->first_tick && tick <= head->last_tick;
+    if (!is_inside || cursor->log->codebook.phases.names.count == 0) {
+        return logctl_cursor_seek(cursor, tick);
+    }
+    if (tick == head->first_tick) {
+        return head->first_ordinal > 0 ? logctl_cursor_seek(cursor, tick)
+                                       : settle(cursor, enter_first_tick(cursor));
+    }
+    logctl_status status = logctl_cursor_seek(cursor, tick - 1);
+    status = status < 0 ? status : logctl_cursor_step_phase(cursor);
+    /* A keyframe may still have the tick, if what comes before it is damaged. */
+    return status == LOGCTL_E_DAMAGED || (status == LOGCTL_OK && cursor->tick != tick)
+               ? logctl_cursor_seek(cursor, tick)
+               : status;
+}
+
+logctl_phase logctl_cursor_phase(const logctl_cursor *cursor) {
+    return cursor->phase;
 }
 
 uint64_t logctl_cursor_tick(const logctl_cursor *cursor) {

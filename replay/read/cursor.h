@@ -21,6 +21,7 @@ struct logctl_cursor {
     bool between_ticks; /* sought to an unrecorded tick */
     uint64_t horizon;   /* it is not expected to go further, so nothing later is read ahead */
     uint64_t tick, hash;
+    logctl_phase phase;
     uint64_t link;       /* what the next segment must follow */
     uint32_t generation; /* of the log when the cursor was placed */
     uint64_t replayed;   /* roughly, the work since the keyframe that it started from */

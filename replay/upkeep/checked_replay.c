@@ -39,10 +39,6 @@ static logctl_status accept_tick(struct checked_replay *replay, uint64_t tick) {
     if (replay->losing && tick > 0) {
         report_lost(replay, tick - 1);
     }
-    if (replay->copier != NULL && tick >= replay->head.first_tick) {
-        replay->copier->in_step &= !replay->losing;
-        TRY(lc_copier_tick(replay->copier, &replay->world, tick));
-    }
     replay->losing = false;
     replay->has_sound = true;
     replay->last_sound = tick;
@@ -59,7 +55,12 @@ static logctl_status replay_record(struct checked_replay *replay,
     replay->broken = true;
     while (decoder->applied < record->tick_count) {
         uint64_t tick = decoder_ticks(decoder)[decoder->applied];
-        TRY(lc_decoder_apply(decoder, &replay->world, &replay->workers.workers));
+        if (replay->copier != NULL && tick >= replay->head.first_tick) {
+            replay->copier->in_step &= !replay->losing;
+            TRY(lc_copier_apply(replay->copier, decoder, &replay->world, &replay->workers.workers));
+        } else {
+            TRY(lc_decoder_apply(decoder, &replay->world, &replay->workers.workers));
+        }
         TRY(accept_tick(replay, tick));
     }
     replay->broken = false;

@@ -27,6 +27,7 @@ logctl_status lc_copier_declare(struct copier *copier) {
     copier->in_step &= copier->tables.size == logctl_table_count(codebook) * sizeof(logctl_table);
     TRY(buffer_resize(&copier->tables, logctl_table_count(codebook) * sizeof(logctl_table)));
     TRY(buffer_resize(&copier->keys, logctl_key_count(codebook) * sizeof(logctl_key)));
+    TRY(buffer_resize(&copier->emitted, logctl_table_count(codebook) * sizeof(uint64_t)));
     for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
         const logctl_table_info *info = logctl_table_at(codebook, table);
         copier->has_events |= info->flags == LOGCTL_EVENTS;
@@ -49,6 +50,11 @@ logctl_status lc_copier_declare(struct copier *copier) {
     for (uint32_t i = 0; (name = logctl_meta_name(codebook, i)) != NULL; i++) {
         TRY(logctl_set_meta(copier->writer, name, logctl_meta(codebook, name)));
     }
+    for (uint32_t i = 0; (name = logctl_phase_name(codebook, i)) != NULL; i++) {
+        TRY(lc_revolver_declare(&copier->writer->owner->revolver,
+                                &(struct declaration){.kind = DECLARE_PHASE, .name = name},
+                                &(uint32_t){0}));
+    }
     copier->revision = codebook->revision + 1;
     return LOGCTL_OK;
 }
@@ -63,6 +69,10 @@ bool lc_copier_changes_nothing(const struct copier *copier) {
         same = ((const logctl_key *)copier->keys.data)[key] == key &&
                logctl_key_at(target, key)->precision ==
                    logctl_key_at(copier->codebook, key)->precision;
+    }
+    const char *name;
+    for (uint32_t i = 0; (name = logctl_phase_name(copier->codebook, i)) != NULL; i++) {
+        same &= lc_codebook_find_phase(target, name) == i;
     }
     return same;
 }
@@ -103,14 +113,36 @@ static logctl_status copy_cells(struct copier *copier, const struct world *world
                              copier->mask.data, count);
 }
 
-/* Emits as many events as the table has, and gives the rid of the first. */
-static logctl_status emit_events(struct copier *copier, const struct table *table,
-                                 logctl_table target, uint64_t *first) {
-    uint64_t last = 0;
-    for (size_t slot = 0; slot < table->slot_count; slot++) {
-        last = table_is_live(table, slot) ? max_size(last, table_rids(table)[slot]) : last;
+/* Events last for one tick, so those that did not change must be written again too. A later phase
+ * can only add events or clear them all. */
+static logctl_status copy_events(struct copier *copier, const struct world *world,
+                                 logctl_table number) {
+    const struct table *table = world_table(world, number);
+    uint64_t *emitted = (uint64_t *)copier->emitted.data + number;
+    uint64_t known = copier->is_mid_tick ? *emitted : 0;
+    *emitted = known;
+    copier->slots.buffer.size = 0;
+    for (uint32_t slot = 0; slot < table->slot_count; slot++) {
+        if (table_is_live(table, slot) && table_rids(table)[slot] >= known) {
+            *emitted = max_size(*emitted, min_size(table_rids(table)[slot], LOGCTL_MAX_ROWS) + 1);
+            TRY(slots_add(&copier->slots, slot));
+        }
     }
-    return logctl_emit(copier->writer, target, min_size(last, LOGCTL_MAX_ROWS) + 1, first);
+    if (known > 0 && slots_count(&copier->slots) == table->live_count) {
+        TRY(logctl_clear(copier->writer, target_table(copier, number)));
+    }
+    if (*emitted == known) {
+        return LOGCTL_OK;
+    }
+    uint64_t first;
+    TRY(logctl_emit(copier->writer, target_table(copier, number), *emitted - known, &first));
+    TRY(translate_rids(copier, table, &copier->slots, first - known));
+    for (size_t i = 0; i < table_key_count(table); i++) {
+        if (world_column(world, table_key(table, i))->present_count > 0) {
+            TRY(copy_cells(copier, world, table_key(table, i), &copier->slots, copier->rids.data));
+        }
+    }
+    return LOGCTL_OK;
 }
 
 static bool is_rare(const struct column *column, const struct table *table) {
@@ -119,12 +151,12 @@ static bool is_rare(const struct column *column, const struct table *table) {
 
 /* Writes one key for all the live rows. `rids` is NULL until they have been given to the writer. */
 static logctl_status copy_column(struct copier *copier, const struct world *world, logctl_key key,
-                                 uint64_t first_event, const uint64_t **rids) {
+                                 const uint64_t **rids) {
     const struct table *table = world_table(world, world_column(world, key)->table);
     if (*rids == NULL) {
         copier->slots.buffer.size = 0;
         TRY(lc_slots_add_marked(&copier->slots, table->live.data, 0, table->slot_count));
-        TRY(translate_rids(copier, table, &copier->slots, first_event));
+        TRY(translate_rids(copier, table, &copier->slots, 0));
     }
     TRY(copy_cells(copier, world, key, &copier->slots, *rids == NULL ? copier->rids.data : *rids));
     *rids = LOGCTL_SAME_ROWS;
@@ -136,20 +168,17 @@ static logctl_status copy_frame(struct copier *copier, const struct world *world
                                 logctl_table number) {
     const struct table *table = world_table(world, number);
     const uint64_t *rids = NULL;
-    uint64_t first_event = 0;
+
     TRY(logctl_clear(copier->writer, target_table(copier, number)));
-    if ((table->flags & LOGCTL_EVENTS) && table->live_count > 0) {
-        TRY(emit_events(copier, table, target_table(copier, number), &first_event));
-    }
     for (size_t i = 0; i < table_key_count(table); i++) {
         const struct column *column = world_column(world, table_key(table, i));
         if (is_rare(column, table)) {
             rids = NULL;
             TRY(lc_column_list(column, &copier->slots));
-            TRY(translate_rids(copier, table, &copier->slots, first_event));
+            TRY(translate_rids(copier, table, &copier->slots, 0));
             TRY(copy_cells(copier, world, table_key(table, i), &copier->slots, copier->rids.data));
         } else if (column->present_count > 0) {
-            TRY(copy_column(copier, world, table_key(table, i), first_event, &rids));
+            TRY(copy_column(copier, world, table_key(table, i), &rids));
         }
     }
     return LOGCTL_OK;
@@ -184,7 +213,7 @@ static logctl_status copy_changes(struct copier *copier, const struct world *wor
             continue;
         }
         if (column->changes.all) {
-            TRY(copy_column(copier, world, key, 0, &rids));
+            TRY(copy_column(copier, world, key, &rids));
         } else {
             TRY(translate_rids(copier, table, &column->changes.slots, 0));
             TRY(copy_cells(copier, world, key, &column->changes.slots, copier->rids.data));
@@ -196,20 +225,31 @@ static logctl_status copy_changes(struct copier *copier, const struct world *wor
     return LOGCTL_OK;
 }
 
-/* Events last for one tick, so those that did not change must be written again too. */
 static logctl_status copy_world(struct copier *copier, const struct world *world) {
     TRY(lc_copier_declare(copier));
     for (logctl_table number = 0;
          (!copier->in_step || copier->has_events) && number < world->table_count; number++) {
         const struct table *table = world_table(world, number);
-        if (!copier->in_step || (table->flags == LOGCTL_EVENTS && table->live_count > 0)) {
+        if (table->flags == LOGCTL_EVENTS && (!copier->is_mid_tick || table->has_changes)) {
+            TRY(copy_events(copier, world, number));
+        } else if (!copier->in_step) {
             TRY(copy_frame(copier, world, number));
         }
     }
     return copier->in_step ? copy_changes(copier, world) : LOGCTL_OK;
 }
 
-logctl_status lc_copier_tick(struct copier *copier, struct world *world, uint64_t tick) {
+/* Forgets the phases that were written of a tick that cannot be finished. */
+static logctl_status settle(struct copier *copier, logctl_status status) {
+    if (status < 0) {
+        logctl_discard_tick(copier->writer);
+        copier->in_step = copier->is_mid_tick = false;
+    }
+    return status;
+}
+
+logctl_status lc_copier_phase(struct copier *copier, struct world *world, uint64_t tick,
+                              logctl_phase phase) {
     uint64_t last;
     if (logctl_writer_last_tick(copier->writer, &last) && tick <= last) {
         copier->in_step = false;
@@ -221,21 +261,49 @@ logctl_status lc_copier_tick(struct copier *copier, struct world *world, uint64_
                           tick, last);
     }
     logctl_status status = copy_world(copier, world);
-    status = status < 0 ? status : logctl_end_tick(copier->writer, tick);
-    if (status < 0) {
-        logctl_discard_tick(copier->writer);
-        return status;
+    if (status == LOGCTL_OK && phase.name != NULL) {
+        status = logctl_end_phase(copier->writer, phase.name);
     }
+    if (status == LOGCTL_OK && phase.ends_tick) {
+        status = logctl_end_tick(copier->writer, tick);
+    }
+    TRY(settle(copier, status));
     copier->in_step = true;
-    if (copier->options.progress && !copier->options.progress(copier->options.context, tick)) {
+    copier->is_mid_tick = !phase.ends_tick;
+    if (phase.ends_tick && copier->options.progress &&
+        !copier->options.progress(copier->options.context, tick)) {
         return FAIL(LOGCTL_E_STOPPED, "stopped after tick %" PRIu64, tick);
     }
     return LOGCTL_OK;
 }
 
+logctl_status lc_copier_apply(struct copier *copier, struct decoder *decoder, struct world *world,
+                              struct workers *workers) {
+    uint64_t tick = decoder_ticks(decoder)[decoder->applied];
+    for (logctl_phase phase = {0}; !phase.ends_tick;) {
+        TRY(settle(copier, lc_decoder_advance(decoder, world, workers, true)));
+        phase = decoder_phase(decoder, copier->codebook);
+        TRY(lc_copier_phase(copier, world, tick, phase));
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status lc_copier_run(struct copier *copier, logctl_cursor *cursor, uint64_t first,
+                            uint64_t last) {
+    cursor->horizon = last;
+    logctl_status status = logctl_cursor_seek_phase(cursor, first);
+    while (status == LOGCTL_OK && cursor->tick <= last) {
+        TRY(lc_copier_phase(copier, &cursor->world, cursor->tick, cursor->phase));
+        status = cursor->tick == last && cursor->phase.ends_tick ? LOGCTL_END
+                                                                 : logctl_cursor_step_phase(cursor);
+    }
+    return settle(copier, status < 0 ? status : LOGCTL_OK);
+}
+
 void lc_copier_free(struct copier *copier) {
     lc_buffer_free(&copier->tables);
     lc_buffer_free(&copier->keys);
+    lc_buffer_free(&copier->emitted);
     lc_buffer_free(&copier->rids);
     lc_buffer_free(&copier->values);
     lc_buffer_free(&copier->mask);
@@ -245,7 +313,7 @@ void lc_copier_free(struct copier *copier) {
 static logctl_status copy_window(struct copier *copier, logctl_cursor *cursor, uint64_t from,
                                  uint64_t to) {
     const logctl_hashes *first;
-    cursor->horizon = to;
+
     uint64_t last;
     if (copier->options.resume && logctl_writer_last_tick(copier->writer, &last) && last >= from) {
         from = last;
@@ -254,12 +322,7 @@ static logctl_status copy_window(struct copier *copier, logctl_cursor *cursor, u
     if (status != LOGCTL_OK || first->ticks[0] > to) {
         return status < 0 ? status : LOGCTL_OK;
     }
-    status = logctl_cursor_seek(cursor, first->ticks[0]);
-    while (status == LOGCTL_OK && cursor->tick <= to) {
-        TRY(lc_copier_tick(copier, &cursor->world, cursor->tick));
-        status = cursor->tick == to ? LOGCTL_END : logctl_cursor_step(cursor);
-    }
-    return status < 0 ? status : LOGCTL_OK;
+    return lc_copier_run(copier, cursor, first->ticks[0], to);
 }
 
 logctl_status logctl_copy(logctl_log *log, uint64_t from, uint64_t to, logctl_writer *writer,

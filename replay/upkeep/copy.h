@@ -4,6 +4,7 @@
 #ifndef REPLAY_COPY_H
 #define REPLAY_COPY_H
 
+#include "decode.h"
 #include "view.h"
 
 struct copier {
@@ -13,8 +14,9 @@ struct copier {
     struct buffer tables, keys; /* the writer's number for each of the source's */
     uint64_t revision;          /* of the source's codebook when it was last declared, + 1 */
     uint32_t old_keys;          /* the writer's, before the first declaration */
-    bool in_step;               /* the writer has the source's previous tick */
-    bool has_events;
+    bool in_step;               /* the writer has the source's previous phase */
+    bool has_events, is_mid_tick;
+    struct buffer emitted; /* u64 for each table: its events that were written in this tick */
     struct buffer rids, values, mask;
     struct slots slots;
 };
@@ -25,8 +27,18 @@ logctl_status lc_copier_declare(struct copier *copier);
 /* Whether the writer numbers and records all that was declared just as the source does. */
 bool lc_copier_changes_nothing(const struct copier *copier);
 
-/* Writes the world as `tick`: its latest changes if the writer is in step, else all of it. */
-logctl_status lc_copier_tick(struct copier *copier, struct world *world, uint64_t tick);
+/* Writes the world as a phase of `tick`: its latest changes if the writer is in step, else all of
+ * it. */
+logctl_status lc_copier_phase(struct copier *copier, struct world *world, uint64_t tick,
+                              logctl_phase phase);
+
+/* Applies the decoder's next tick to the world, and writes each of its phases. */
+logctl_status lc_copier_apply(struct copier *copier, struct decoder *decoder, struct world *world,
+                              struct workers *workers);
+
+/* Writes the recorded ticks from `first`, which is one, up to `last`. */
+logctl_status lc_copier_run(struct copier *copier, logctl_cursor *cursor, uint64_t first,
+                            uint64_t last);
 void lc_copier_free(struct copier *copier);
 
 #endif

@@ -128,8 +128,7 @@ static logctl_status load_segment(struct loader *loader) {
     }
     while (decoder->applied < header->tick_count) {
         uint64_t tick = decoder_ticks(decoder)[decoder->applied];
-        TRY(lc_decoder_apply(decoder, &loader->world, &loader->workers.workers));
-        TRY(lc_copier_tick(&loader->copier, &loader->world, tick));
+        TRY(lc_copier_apply(&loader->copier, decoder, &loader->world, &loader->workers.workers));
         loader->has_ticks = true;
         loader->last_tick = tick;
     }

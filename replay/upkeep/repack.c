@@ -76,12 +76,7 @@ static logctl_status encode_kept(struct repack *repack, uint64_t tick) {
     TRY(start_writer(repack, cut.first_tick, cut.ordinal == 0));
     repack->copier = (struct copier){.writer = &repack->writer->main, .codebook = &log->codebook};
     TRY(logctl_cursor_open(log, NULL, &repack->cursor));
-    repack->cursor->horizon = tick;
-    for (size_t i = 0; i < kept; i++) {
-        TRY(i == 0 ? logctl_cursor_seek(repack->cursor, cut.first_tick)
-                   : logctl_cursor_step(repack->cursor));
-        TRY(lc_copier_tick(&repack->copier, &repack->cursor->world, run->ticks[i]));
-    }
+    TRY(lc_copier_run(&repack->copier, repack->cursor, cut.first_tick, run->ticks[kept - 1]));
     TRY(logctl_flush(&repack->writer->main));
     status = check_same(repack, run, kept);
     return status == LOGCTL_OK && repack->segment->size >= cut.size ? LOGCTL_END : status;

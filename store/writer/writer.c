@@ -291,6 +291,18 @@ logctl_status logctl_join(logctl_writer *writer) {
     return writer->at == writer->start ? LOGCTL_OK : put_barrier(writer, "", 0);
 }
 
+logctl_status logctl_end_phase(logctl_writer *writer, const char *system) {
+    uint32_t phase = lc_codebook_find_phase(logctl_writer_codebook(writer), system);
+    if (phase == NOT_FOUND) {
+        TRY(declare(writer, (struct declaration){.kind = DECLARE_PHASE, .name = system}, &phase));
+    }
+    TRY(merge_lanes(writer));
+    TRY(lane_reserve(writer, sizeof(struct op)));
+    lane_put(writer, (struct op){.kind = OP_PHASE, .id = phase}, 0);
+    expire_handles(writer);
+    return LOGCTL_OK;
+}
+
 logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick) {
     struct writer *owner = writer->owner;
     TRY(merge_lanes(writer));

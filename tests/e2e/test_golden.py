@@ -24,6 +24,7 @@ IN_BOTH = [
 IN_FORMAT_1 = [*(f"order {order}" for order in range(4, 9)), "compaction by rid", "log", "pruned",
                "truncated"]
 IN_FORMAT_2 = [
+    "phase",
     *(f"{name} {feature}" for name in ("f32", "f64") for feature in (
         "link to new values", "link to old values", "own past", "subnormal prediction",
         "prediction with a NaN", "prediction with an infinity", "prediction with overflow")),

@@ -1,6 +1,6 @@
 """The codebook, the world hash, and the ticks of a segment or keyframe."""
 from collections import namedtuple
-from itertools import islice
+from itertools import chain, count, islice
 
 from xxhash import xxh3_64_intdigest as xxh3
 
@@ -25,6 +25,7 @@ class World:
     def __init__(self, seen):
         self.tables, self.keys, self.meta, self.seen = [], [], {}, seen
         self.version = None  # of the latest segment or keyframe
+        self.phases = []
 
     def declare(self, codebook):
         source = Bytes(codebook.sections[0])
@@ -45,6 +46,8 @@ class World:
         self.meta = dict(islice(self.meta.items(), first()))
         self.meta.update({source.name(): source.name() for _ in range(source.varint())})
         self.seen["metadata"] += len(self.meta)
+        if codebook.version > 1:
+            self.phases = self.phases[:first()] + [source.name() for _ in range(source.varint())]
         while codebook.version > 1 and source:
             number, is_table = divmod(source.varint(), 2)
             owner, pairs = (self.tables if is_table else self.keys)[number], Bytes(source.bytes())
@@ -102,12 +105,18 @@ class World:
                   for t, table in enumerate(self.tables) if 1 + 2 * t in record.sections]
         keys = [(key, section(2 + 2 * k, key.width))
                 for k, key in enumerate(self.keys) if 2 + 2 * k in record.sections]
-        ticks, tick = section(0), record.first - 1
-        for index in range(record.tick_count):
+        ticks, tick, steps = section(0), record.first - 1, count()
+        codes = chain([ticks.due or 0], ticks.control)
+        for _ in range(record.tick_count):
             skipped = next(ticks.fresh)
             self.seen["skipped ticks"] += skipped > 0
             tick += 1 + skipped
-            self.step(index, tables, keys)
+            goes_on = True
+            while goes_on:
+                phase, goes_on = divmod(next(codes, 0), 2)
+                require(phase <= len(self.phases), "a step's phase")
+                self.seen["phase"] += phase > 0
+                self.step(next(steps), tables, keys)
             world = self.snapshot(tick)
             require(world.hash.to_bytes(8, "little") == bytes(islice(ticks.text, 8)),
                     f"world hash at tick {tick}")
