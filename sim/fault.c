@@ -27,11 +27,12 @@ void fault_before(fault *f, world *w, scheduler *s) {
     }
 }
 
-void fault_after(fault *f, world *w) {
+void fault_after(fault *f, world *w, const recorder *r) {
     table *t = &w->tables[CREATURE];
     if (f->kind == ULP && w->tick == f->tick && t->count > 0) {
         w->creature.energy[0] = nextafterf(w->creature.energy[0], INFINITY);
         table_touch(t, t->rids[0], table_bit(t, w->creature.energy));
+        record_phase(r, w, APPLY_EAT, 1 << CREATURE);
         announce(f, w, "ulp", "creature.energy is one ULP too high", t->rids[0]);
     }
     size_t removals = w->tables[DEAD].count + w->tables[BORN].count / 2;

@@ -112,19 +112,30 @@ static void record_touches(const recorder *r, const table *t, size_t index) {
     }
 }
 
+void record_phase(const recorder *r, world *w, unsigned system, uint32_t tables) {
+    if (!r->writer || w->tick == 0) {
+        return;
+    }
+    for (; tables != 0; tables &= tables - 1) {
+        size_t i = (size_t)__builtin_ctz(tables);
+        table *t = &w->tables[i];
+        if (t->rewritten == ALL_COLUMNS) {
+            must(logctl_clear(r->writer, r->tables[i]));
+        } else {
+            record_touches(r, t, i);
+        }
+        record_columns(r, r->writer, w, i, t->rewritten, 0, t->count);
+        t->touch_count = t->rewritten = 0;
+    }
+    must(logctl_end_phase(r->writer, systems[system].name));
+}
+
 void record_tick(const recorder *r, const world *w) {
     if (!r->writer) {
         return;
     }
-    for (size_t i = 0; i < TABLE_COUNT; i++) {
-        const table *t = &w->tables[i];
-        uint32_t rewritten = w->tick == 0 ? ALL_COLUMNS : t->rewritten;
-        if (rewritten == ALL_COLUMNS) {
-            must(logctl_clear(r->writer, r->tables[i]));
-        } else if (t->touch_count > 0) {
-            record_touches(r, t, i);
-        }
-        record_columns(r, r->writer, w, i, rewritten, 0, t->count);
+    for (size_t i = 0; w->tick == 0 && i < TABLE_COUNT; i++) {
+        record_columns(r, r->writer, w, i, ALL_COLUMNS, 0, w->tables[i].count);
     }
     must(logctl_end_tick(r->writer, w->tick));
 }

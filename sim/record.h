@@ -17,7 +17,10 @@ void record_begin(recorder *r, logctl_writer *writer, const world *w);
 void record_system(const recorder *r, logctl_writer *lane, const world *w, unsigned system,
                    size_t from, size_t to);
 
-/* Logs what was touched, or at tick 0 everything, and ends the tick. */
+/* Logs what was touched in those tables, a bit each, and ends the system's phase. */
+void record_phase(const recorder *r, world *w, unsigned system, uint32_t tables);
+
+/* Ends the tick. Tick 0 has no phases, so there it logs everything. */
 void record_tick(const recorder *r, const world *w);
 
 #endif

@@ -99,12 +99,27 @@ static void add_jobs(scheduler *s, unsigned system) {
     do {
         job *j = &s->jobs[s->job_count];
         *j = (job){system, from, from + step < count ? from + step : count, NULL};
-        if (s->recorder->writer) {
-            must(logctl_lane(s->recorder->writer, (uint32_t)s->job_count, &j->lane));
+        if (s->recorder->writer && !systems[system].run) {
+            must(logctl_lane(s->recorder->writer, (uint32_t)(from / step), &j->lane));
         }
         s->job_count++;
         from += step;
     } while (from < count);
+}
+
+/* The systems of a level are independent, so their phases may come in any order. One that has
+ * logged its parts on lanes must be first. */
+static void record_level(const scheduler *s) {
+    for (int on_lanes = 1; on_lanes >= 0; on_lanes--) {
+        for (const job *j = s->jobs; j < s->jobs + s->job_count; j++) {
+            if (j->from == 0 && (j->lane != NULL) == on_lanes) {
+                if (!on_lanes) {
+                    record_system(s->recorder, s->recorder->writer, s->world, j->system, 0, j->to);
+                }
+                record_phase(s->recorder, s->world, j->system, systems[j->system].touched);
+            }
+        }
+    }
 }
 
 void schedule_run(scheduler *s) {
@@ -124,7 +139,7 @@ void schedule_run(scheduler *s) {
             take_jobs(s);
         }
         if (s->recorder->writer) {
-            must(logctl_join(s->recorder->writer));
+            record_level(s);
         }
     }
 }

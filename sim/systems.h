@@ -12,6 +12,7 @@ typedef struct system_info {
                       size_t to); /* instead: for any part of the creatures */
     uint32_t reads, writes;       /* bits, named in resource_names */
     uint32_t every;               /* its cadence, in ticks */
+    uint32_t touched;             /* a bit for each table in which it changes single cells */
 } system_info;
 
 extern const system_info systems[SYSTEM_COUNT];
