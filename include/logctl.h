@@ -150,6 +150,7 @@ typedef struct logctl_key_info {
     const char *system;    /* the system that writes it, or NULL */
     uint32_t system_order; /* that system's place in the tick */
     double precision;      /* its values were rounded to multiples of this; 0 if they are exact */
+    bool is_cosmetic;      /* it is outside the world hash: see logctl_declare_cosmetic */
 } logctl_key_info;
 
 /* Infos and their names live as long as the codebook's owner. NULL for a number out of range. */
@@ -260,6 +261,11 @@ typedef struct logctl_precision {
  * one. It is refused if a key that matches was recorded exactly, or with another step. */
 LOGCTL_API logctl_status logctl_set_precisions(logctl_writer *writer,
                                                const logctl_precision *precisions, size_t count);
+
+/* Marks a key that may differ between equal runs, such as a particle's colour. It is recorded as
+ * usual, but is outside the world hash, and is compared only on request. Call it in the same tick
+ * as the key's first declaration. It holds for the life of the log. */
+LOGCTL_API logctl_status logctl_declare_cosmetic(logctl_writer *writer, logctl_key key);
 
 /* Sets or replaces a metadata entry. "dt" is the time per tick. */
 LOGCTL_API logctl_status logctl_set_meta(logctl_writer *writer, const char *name,

@@ -59,6 +59,7 @@ static void write_table(struct output *output, const logctl_codebook *codebook,
             output_text(output, "  rounded to ");
             write_precision(output, key);
         }
+        output_text(output, key->is_cosmetic ? "  cosmetic" : "");
         if (key->system != NULL) {
             output_format(output, "  system %" PRIu32 ", ", key->system_order);
             plain_string(output, str_of(key->system));
@@ -95,6 +96,7 @@ static void write_json_key(struct output *output, const logctl_key_info *key, ui
     } else {
         output_text(output, "null");
     }
+    output_format(output, ", \"cosmetic\": %s", json_bool(key->is_cosmetic));
     output_text(output, ", \"system\": ");
     if (key->system != NULL) {
         json_string(output, str_of(key->system));

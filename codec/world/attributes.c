@@ -58,6 +58,10 @@ logctl_status lc_codebook_attribute(logctl_codebook *codebook, struct owner owne
     if (!owner.is_table && strcmp(name, ATTRIBUTE_PRECISION) == 0) {
         TRY(take_precision(&entry->info.key, value));
     }
+    if (!owner.is_table && strcmp(name, ATTRIBUTE_COSMETIC) == 0) {
+        entry->info.key.is_cosmetic = true;
+        codebook->cosmetic_count++;
+    }
     codebook_note_change(codebook, owner.is_table ? &codebook->tables : &codebook->keys,
                          owner.number);
     TRY(wire_put_bytes(list, name, strlen(name) + 1));

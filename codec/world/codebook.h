@@ -24,7 +24,8 @@ struct entries {
 
 struct logctl_codebook {
     struct entries tables, keys, meta, phases;
-    uint64_t revision; /* counts changes */
+    uint64_t revision;       /* counts changes */
+    uint32_t cosmetic_count; /* of keys */
 };
 
 /* NULL for a number out of range. */
@@ -58,6 +59,7 @@ uint32_t lc_codebook_find_phase(const logctl_codebook *codebook, const char *nam
 bool lc_key_matches(const logctl_key_info *key, const char *glob);
 
 #define ATTRIBUTE_PRECISION "precision"
+#define ATTRIBUTE_COSMETIC "cosmetic"
 
 static inline bool type_is_float(logctl_type type) {
     return type == LOGCTL_F32 || type == LOGCTL_F64;

@@ -40,6 +40,7 @@ struct column {
     struct buffer pages; /* else a pointer for each block: to its page, or to lc_zero_block */
     bool hidden;         /* a reader did not choose this key */
     bool ignored;        /* nor does it need it to decode another */
+    bool is_cosmetic;    /* its cells have no terms in the hash */
 
     uint64_t key_hash;
     uint64_t hash; /* the sum of its cells' terms, in a hashed world */

@@ -1,6 +1,21 @@
 #include "world.h"
 
+#include "codebook.h"
+
 static const struct predictor plain = {.order = 1};
+
+/* A world may learn of a key before the key is declared cosmetic, but has no cell of it until then.
+ */
+static void mark_cosmetic(struct world *world, const logctl_codebook *codebook) {
+    for (logctl_key key = world->key_count;
+         world->cosmetic_count < codebook->cosmetic_count && key-- > 0;) {
+        struct column *column = world_column(world, key);
+        if (!column->is_cosmetic && logctl_key_at(codebook, key)->is_cosmetic) {
+            column->is_cosmetic = true;
+            world->cosmetic_count++;
+        }
+    }
+}
 
 logctl_status lc_world_declare(struct world *world, const logctl_codebook *codebook) {
     TRY(buffer_resize(&world->tables, logctl_table_count(codebook) * sizeof(struct table)));
@@ -24,6 +39,7 @@ logctl_status lc_world_declare(struct world *world, const logctl_codebook *codeb
             .revision = 1,
         };
     }
+    mark_cosmetic(world, codebook);
     return LOGCTL_OK;
 }
 

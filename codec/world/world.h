@@ -9,7 +9,7 @@
 
 struct world {
     struct buffer tables, columns;
-    uint32_t table_count, key_count;
+    uint32_t table_count, key_count, cosmetic_count;
     bool hashed;           /* it keeps the world hash up to date */
     uint64_t hash;         /* the sum of the columns' hashes */
     bool is_from_format_1; /* the latest record applied to it was of that format */

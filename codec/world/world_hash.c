@@ -2,6 +2,9 @@
 
 uint64_t lc_values_hash(const struct column *column, const void *values, const uint64_t *row_hashes,
                         const uint64_t *bits, size_t count) {
+    if (column->is_cosmetic) {
+        return 0;
+    }
     if (column->type == LOGCTL_TAG) {
         return kernels_for(8)->hash(lc_zero_block, row_hashes, column->key_hash, bits, count);
     }
@@ -19,7 +22,7 @@ uint64_t lc_values_hash(const struct column *column, const void *values, const u
 
 uint64_t lc_block_hash(const struct world *world, const struct column *column, size_t block) {
     const uint64_t *cells = column_block(column, block);
-    if (!world->hashed || block_is_empty(cells)) {
+    if (!world->hashed || column->is_cosmetic || block_is_empty(cells)) {
         return 0;
     }
     union scratch room;
@@ -32,8 +35,8 @@ uint64_t lc_block_hash(const struct world *world, const struct column *column, s
 uint64_t lc_column_hash(const struct world *world, const struct column *column,
                         const struct slots *slots) {
     uint64_t sum = 0;
-    for (size_t at = 0; world->hashed && column->present_count > 0 && at < slots_count(slots);
-         at += CHUNK) {
+    bool has_terms = world->hashed && !column->is_cosmetic && column->present_count > 0;
+    for (size_t at = 0; has_terms && at < slots_count(slots); at += CHUNK) {
         union scratch room;
         union scratch values;
         uint64_t present[CHUNK_WORDS];

@@ -9,6 +9,7 @@ static logctl_status declare(logctl_cursor *cursor) {
     struct world *world = &cursor->world;
     logctl_key known = world->key_count;
     if (known == logctl_key_count(&cursor->log->codebook) &&
+        world->cosmetic_count == cursor->log->codebook.cosmetic_count &&
         world->table_count == logctl_table_count(&cursor->log->codebook)) {
         return LOGCTL_OK;
     }

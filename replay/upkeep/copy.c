@@ -67,6 +67,8 @@ bool lc_copier_changes_nothing(const struct copier *copier) {
     }
     for (logctl_key key = 0; same && key < logctl_key_count(copier->codebook); key++) {
         same = ((const logctl_key *)copier->keys.data)[key] == key &&
+               logctl_key_at(target, key)->is_cosmetic ==
+                   logctl_key_at(copier->codebook, key)->is_cosmetic &&
                logctl_key_at(target, key)->precision ==
                    logctl_key_at(copier->codebook, key)->precision;
     }

@@ -1,4 +1,4 @@
-/* Declaring attributes, of which the library knows one: a float key's precision. */
+/* Declaring attributes. Those that change the hashes must come before a key's first values. */
 #include "writer.h"
 
 #include <stdlib.h>
@@ -35,6 +35,13 @@ logctl_status lc_writer_attribute(logctl_writer *writer, struct owner owner, con
         strcmp(name, ATTRIBUTE_PRECISION) == 0) {
         TRY(check_precision(key, owner.number < old_keys, value));
     }
+    if (!owner.is_table && key != NULL && !key->is_cosmetic && owner.number < old_keys &&
+        strcmp(name, ATTRIBUTE_COSMETIC) == 0) {
+        return FAIL(LOGCTL_E_INVALID,
+                    "%s is part of the hashes already recorded, so it cannot become cosmetic; "
+                    "declare that together with the key, in a new log",
+                    key->name);
+    }
     struct declaration declaration = {DECLARE_ATTRIBUTE, name, value, owner, 0};
     return lc_revolver_declare(&writer->owner->revolver, &declaration, &(uint32_t){0});
 }
@@ -43,6 +50,11 @@ logctl_status logctl_declare_precision(logctl_writer *writer, logctl_key key, do
     return lc_writer_attribute(writer, (struct owner){false, key}, ATTRIBUTE_PRECISION,
                                (logctl_str){(const char *)&step, sizeof step},
                                writer->owner->old_keys);
+}
+
+logctl_status logctl_declare_cosmetic(logctl_writer *writer, logctl_key key) {
+    return lc_writer_attribute(writer, (struct owner){false, key}, ATTRIBUTE_COSMETIC,
+                               (logctl_str){"", 0}, writer->owner->old_keys);
 }
 
 logctl_status lc_writer_apply_precisions(struct writer *writer, logctl_key key) {

@@ -53,7 +53,7 @@ logctl_status lc_writer_new(const char *name, const logctl_writer_options *optio
 /* Starts writing after the sink's head, from that tick's world; see lc_revolver_start. */
 logctl_status lc_writer_start(struct writer *writer, struct world *world, uint64_t work);
 
-/* Sets an attribute. A new precision is refused for the first `old_keys` keys. */
+/* Sets an attribute. One that changes the hashes is refused for the first `old_keys` keys. */
 logctl_status lc_writer_attribute(logctl_writer *writer, struct owner owner, const char *name,
                                   logctl_str value, uint32_t old_keys);
 
