@@ -63,6 +63,7 @@ typedef enum logctl_status {
 #define LOGCTL_MAX_NAME_BYTES 1024        /* the name of a key, system or metadata entry */
 #define LOGCTL_MAX_STRING_BYTES (1 << 24) /* one string value, string rid or metadata value */
 #define LOGCTL_MAX_ROWS (1 << 28)         /* rows of one table at one tick */
+#define LOGCTL_MAX_RANK 8                 /* dimensions of a vector or grid */
 #define LOGCTL_MAX_LANES 1024
 #define LOGCTL_MAX_RUNS 1024 /* given to logctl_group_runs */
 
@@ -140,7 +141,15 @@ typedef struct logctl_table_info {
     uint32_t flags;
     uint32_t key_count;
     const logctl_key *keys; /* in declaration order; moves when the table gains a key */
+    uint32_t rank;          /* a grid's number of dimensions; 0 for any other table */
+    const uint64_t *shape;  /* their sizes */
 } logctl_table_info;
+
+/* The name of one value of an enum. This struct never grows. */
+typedef struct logctl_label {
+    int64_t value; /* a u64 above INT64_MAX is cast */
+    const char *name;
+} logctl_label;
 
 typedef struct logctl_key_info {
     const char *name;   /* "table.column" */
@@ -151,6 +160,13 @@ typedef struct logctl_key_info {
     uint32_t system_order; /* that system's place in the tick */
     double precision;      /* its values were rounded to multiples of this; 0 if they are exact */
     bool is_cosmetic;      /* it is outside the world hash: see logctl_declare_cosmetic */
+    const char *vector;    /* "body.pos" for "body.pos[1]" if that is a vector's; otherwise NULL */
+    uint32_t component;    /* its row-major index: the vector's first key is this many before it */
+    uint32_t rank;         /* the vector's number of dimensions, or 0 */
+    const uint64_t *shape; /* their sizes */
+    size_t label_count;    /* 0 unless it is an enum */
+    const logctl_label *labels; /* as declared; of two with one value, the first counts */
+    bool is_binary;             /* a str that holds bytes and not text */
 } logctl_key_info;
 
 /* Infos and their names live as long as the codebook's owner. NULL for a number out of range. */
@@ -266,6 +282,27 @@ LOGCTL_API logctl_status logctl_set_precisions(logctl_writer *writer,
  * usual, but is outside the world hash, and is compared only on request. Call it in the same tick
  * as the key's first declaration. It holds for the life of the log. */
 LOGCTL_API logctl_status logctl_declare_cosmetic(logctl_writer *writer, logctl_key key);
+/* The next four say how values are to be shown and exported, and change no cell or hash. Each holds
+ * for the life of the log. A shape is `rank` sizes, none of them 0, with the slowest index first.
+ */
+
+/* Declares the consecutive keys "body.pos[0]", "body.pos[1]" and so on, for the name "body.pos":
+ * one for each component, in row-major order. A glob that matches the name matches them all.
+ * `first` may be NULL. */
+LOGCTL_API logctl_status logctl_declare_vector(logctl_writer *writer, const char *name,
+                                               logctl_type type, const uint64_t *shape,
+                                               uint32_t rank, logctl_key *first);
+
+/* Makes a table with no flags a grid, whose rids are row-major indexes. */
+LOGCTL_API logctl_status logctl_declare_grid(logctl_writer *writer, logctl_table table,
+                                             const uint64_t *shape, uint32_t rank);
+
+/* Makes an integer key an enum. It may still hold values that have no label. */
+LOGCTL_API logctl_status logctl_declare_labels(logctl_writer *writer, logctl_key key,
+                                               const logctl_label *labels, size_t count);
+
+/* Says that a str key holds bytes and not text. */
+LOGCTL_API logctl_status logctl_declare_binary(logctl_writer *writer, logctl_key key);
 
 /* Sets or replaces a metadata entry. "dt" is the time per tick. */
 LOGCTL_API logctl_status logctl_set_meta(logctl_writer *writer, const char *name,
@@ -301,6 +338,12 @@ LOGCTL_API logctl_status logctl_set_str(logctl_writer *writer, logctl_key key, u
 LOGCTL_API logctl_status logctl_set_column(logctl_writer *writer, logctl_key key,
                                            const uint64_t *rids, const void *values,
                                            const uint8_t *mask, size_t count);
+
+/* The same for values that lie `stride` bytes apart, such as one column of a matrix. They need no
+ * alignment. The stride may be negative, but the values may not overlap. */
+LOGCTL_API logctl_status logctl_set_strided(logctl_writer *writer, logctl_key key,
+                                            const uint64_t *rids, const void *values,
+                                            ptrdiff_t stride, const uint8_t *mask, size_t count);
 
 /* Removes one cell, one row, or all rows of a table. Removing what is absent is no error. A frame,
  * which is a clear followed by whole columns, is stored as just the cells that changed. */
@@ -538,6 +581,79 @@ typedef struct logctl_changes {
  * ticks since the last one changed; after a seek that went by a keyframe, as much as the world. */
 LOGCTL_API logctl_status logctl_cursor_changes(logctl_cursor *cursor,
                                                const logctl_changes **changes);
+
+/* ---- Structs: a table as an array of your own type ------------------------------------------ */
+
+/*     static const logctl_field fields[] = {LOGCTL_RID(Body, id, LOGCTL_U32),
+ *                                           LOGCTL_VECTOR(Body, pos, LOGCTL_F32),
+ *                                           LOGCTL_FIELD(Body, mass, LOGCTL_F32)};
+ *     static const logctl_struct body = LOGCTL_STRUCT("body", Body, fields);
+ */
+
+enum logctl_field_flags {
+    LOGCTL_AS_VECTOR = 1,  /* as many values of the type as fill the member */
+    LOGCTL_AS_RID = 2,     /* an integer that is the row's rid, and no key */
+    LOGCTL_AS_COSMETIC = 4 /* recorded, but outside the hash */
+};
+
+/* One member of a struct. A LOGCTL_STR is the member's own bytes, as a binary key. This struct
+ * never grows. */
+typedef struct logctl_field {
+    const char *column;
+    size_t offset, size;
+    logctl_type type;
+    uint32_t flags;
+    const logctl_label *labels;
+    size_t label_count;
+} logctl_field;
+
+/* Members that it does not list are neither read nor written. This struct never grows. */
+typedef struct logctl_struct {
+    const char *table;
+    size_t struct_size;
+    const logctl_field *fields;
+    size_t field_count;
+} logctl_struct;
+
+/* Initializers for those two, in C and C++. `labels` and `fields` must be arrays, not pointers. */
+/* clang-format off */
+#define LOGCTL_MEMBER(T, member) #member, offsetof(T, member), sizeof(((T *)0)->member)
+#define LOGCTL_LIST(array) (array), sizeof(array) / sizeof((array)[0])
+#define LOGCTL_FIELD_AS(T, member, type, flags) {LOGCTL_MEMBER(T, member), type, flags, NULL, 0}
+#define LOGCTL_FIELD(T, member, type) LOGCTL_FIELD_AS(T, member, type, 0)
+#define LOGCTL_VECTOR(T, member, type) LOGCTL_FIELD_AS(T, member, type, LOGCTL_AS_VECTOR)
+#define LOGCTL_RID(T, member, type) LOGCTL_FIELD_AS(T, member, type, LOGCTL_AS_RID)
+#define LOGCTL_BYTES(T, member) LOGCTL_FIELD_AS(T, member, LOGCTL_STR, 0)
+#define LOGCTL_ENUM(T, member, type, labels) {LOGCTL_MEMBER(T, member), type, 0, LOGCTL_LIST(labels)}
+#define LOGCTL_STRUCT(table, T, fields) {table, sizeof(T), LOGCTL_LIST(fields)}
+/* clang-format on */
+
+/* A struct as one writer has declared it. It serves that writer's lanes too, until it is closed. */
+typedef struct logctl_layout logctl_layout;
+
+/* Declares a key or vector for each field. Declare the table first if it needs flags. */
+LOGCTL_API logctl_status logctl_declare_struct(logctl_writer *writer,
+                                               const logctl_struct *description,
+                                               const logctl_layout **layout);
+
+/* Sets every field of `count` structs that lie `stride` bytes apart. If a member is the rid, `rids`
+ * must be NULL. Otherwise it is as for logctl_set_column, but in an event table NULL emits `count`
+ * new records. */
+LOGCTL_API logctl_status logctl_set_structs(logctl_writer *writer, const logctl_layout *layout,
+                                            const uint64_t *rids, const void *structs,
+                                            size_t stride, size_t count);
+
+/* The same after a logctl_clear, so that these are the table's only rows. */
+LOGCTL_API logctl_status logctl_replace_structs(logctl_writer *writer, const logctl_layout *layout,
+                                                const uint64_t *rids, const void *structs,
+                                                size_t stride, size_t count);
+
+/* Fills one struct for each row of the table, in rid order, and gives their count. An absent cell
+ * reads as zeros. If there are more than `capacity`, it gives the count and LOGCTL_E_LIMIT. A call
+ * that fails changes no struct. */
+LOGCTL_API logctl_status logctl_cursor_structs(logctl_cursor *cursor,
+                                               const logctl_struct *description, void *structs,
+                                               size_t stride, size_t capacity, size_t *count);
 
 /* ---- Windows: one table over many ticks ----------------------------------------------------- */
 

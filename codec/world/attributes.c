@@ -62,6 +62,7 @@ logctl_status lc_codebook_attribute(logctl_codebook *codebook, struct owner owne
         entry->info.key.is_cosmetic = true;
         codebook->cosmetic_count++;
     }
+    TRY(lc_meaning_take(codebook, owner, name, value));
     codebook_note_change(codebook, owner.is_table ? &codebook->tables : &codebook->keys,
                          owner.number);
     TRY(wire_put_bytes(list, name, strlen(name) + 1));

@@ -210,6 +210,8 @@ static void entries_free(struct entries *entries) {
     for (uint32_t i = 0; i < entries->names.count; i++) {
         lc_buffer_free(&codebook_entry(entries, i)->owned);
         lc_buffer_free(&codebook_entry(entries, i)->attributes);
+        lc_buffer_free(&codebook_entry(entries, i)->shape);
+        lc_buffer_free(&codebook_entry(entries, i)->labels);
         free(codebook_entry(entries, i));
     }
     lc_pool_free(&entries->names);
@@ -278,5 +280,7 @@ static bool name_matches(const char *glob, const char *name) {
 }
 
 bool lc_key_matches(const logctl_key_info *key, const char *glob) {
-    return name_matches(glob, key->name) || name_matches(glob, key->column);
+    return name_matches(glob, key->name) || name_matches(glob, key->column) ||
+           (key->vector != NULL && (name_matches(glob, key->vector) ||
+                                    name_matches(glob, key->vector + (key->column - key->name))));
 }

@@ -12,6 +12,8 @@ struct codebook_entry {
     } info;
     struct buffer owned;      /* a table's keys, a key's system, or a metadata value */
     struct buffer attributes; /* a name and a value for each, as the record has them */
+    struct buffer shape;      /* what the info lends: the sizes, and then a vector's name */
+    struct buffer labels;     /* the labels, and then their text */
     char name[];
 };
 
@@ -55,11 +57,18 @@ logctl_status lc_codebook_phase(logctl_codebook *codebook, const char *name, uin
 /* NOT_FOUND if there is no such phase. */
 uint32_t lc_codebook_find_phase(const logctl_codebook *codebook, const char *name);
 
-/* Whether the glob matches the key's name or its column. */
+/* Whether the glob matches the name or the column, of the key or of its vector. */
 bool lc_key_matches(const logctl_key_info *key, const char *glob);
 
 #define ATTRIBUTE_PRECISION "precision"
 #define ATTRIBUTE_COSMETIC "cosmetic"
+#define ATTRIBUTE_SHAPE "shape"
+#define ATTRIBUTE_LABELS "labels"
+#define ATTRIBUTE_BINARY "binary"
+
+static inline bool type_is_integer(logctl_type type) {
+    return type >= LOGCTL_I8 && type <= LOGCTL_U64;
+}
 
 static inline bool type_is_float(logctl_type type) {
     return type == LOGCTL_F32 || type == LOGCTL_F64;
@@ -77,6 +86,16 @@ struct owner {
 /* An attribute is set once. Setting it again is refused unless the value is the same. */
 logctl_status lc_codebook_attribute(logctl_codebook *codebook, struct owner owner, const char *name,
                                     logctl_str value);
+
+/* Checks and decodes a shape, labels or the binary mark; any other attribute is let be. */
+logctl_status lc_meaning_take(logctl_codebook *codebook, struct owner owner, const char *name,
+                              logctl_str value);
+
+/* Refuses a shape of more than `most` elements, and gives their count. `name` is for messages. */
+logctl_status lc_shape_check(const char *name, const uint64_t *shape, size_t rank, uint64_t most,
+                             uint64_t *count);
+logctl_status lc_labels_check(const char *name, logctl_type type, const logctl_label *labels,
+                              size_t count);
 
 /* Steps through an entry's attributes. */
 bool lc_attribute_next(struct wire *in, const char **name, logctl_str *value);

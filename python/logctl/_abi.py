@@ -89,7 +89,10 @@ class TableInfo(ctypes.Structure):
 
 class KeyInfo(ctypes.Structure):
     _fields_ = [("name", c_char_p), ("column", c_char_p), ("table", c_uint32), ("type", c_int),
-                ("system", c_char_p), ("system_order", c_uint32), ("precision", c_double)]
+                ("system", c_char_p), ("system_order", c_uint32), ("precision", c_double),
+                ("is_cosmetic", c_bool), ("vector", c_char_p), ("component", c_uint32),
+                ("rank", c_uint32), ("shape", POINTER(c_uint64)), ("label_count", c_size_t),
+                ("labels", c_void_p), ("is_binary", c_bool)]
 
 
 class Precision(ctypes.Structure):

@@ -39,6 +39,10 @@ logctl_status lc_copier_declare(struct copier *copier) {
     for (logctl_key key = 0; key < logctl_key_count(codebook); key++) {
         const logctl_key_info *info = logctl_key_at(codebook, key);
         logctl_key *target = (logctl_key *)copier->keys.data + key;
+        if (info->vector != NULL && info->component == 0) {
+            TRY(logctl_declare_vector(copier->writer, info->vector, info->type, info->shape,
+                                      info->rank, NULL));
+        }
         TRY(logctl_declare_key(copier->writer, info->name, info->type, target));
         TRY(copy_attributes(copier, codebook_entry(&codebook->keys, key),
                             (struct owner){false, *target}));

@@ -43,7 +43,15 @@ logctl_status lc_writer_attribute(logctl_writer *writer, struct owner owner, con
                     key->name);
     }
     struct declaration declaration = {DECLARE_ATTRIBUTE, name, value, owner, 0};
-    return lc_revolver_declare(&writer->owner->revolver, &declaration, &(uint32_t){0});
+    TRY(lc_revolver_declare(&writer->owner->revolver, &declaration, &(uint32_t){0}));
+    if (!owner.is_table && key != NULL && strcmp(name, ATTRIBUTE_SHAPE) == 0) {
+        /* A rule may name the vector. */
+        for (logctl_key part = owner.number; key != NULL && key->component == part - owner.number;
+             key = logctl_key_at(logctl_writer_codebook(writer), ++part)) {
+            TRY(lc_writer_apply_precisions(writer->owner, part));
+        }
+    }
+    return LOGCTL_OK;
 }
 
 logctl_status logctl_declare_precision(logctl_writer *writer, logctl_key key, double step) {

@@ -57,6 +57,10 @@ logctl_status lc_writer_start(struct writer *writer, struct world *world, uint64
 logctl_status lc_writer_attribute(logctl_writer *writer, struct owner owner, const char *name,
                                   logctl_str value, uint32_t old_keys);
 
+/* Refuses a vector that could not be declared whole, and gives its count of components. */
+logctl_status lc_vector_check(const logctl_codebook *codebook, const char *name, logctl_type type,
+                              const uint64_t *shape, uint32_t rank, uint64_t *count);
+
 /* Gives a key the precision that logctl_set_precisions has for it, if any. */
 logctl_status lc_writer_apply_precisions(struct writer *writer, logctl_key key);
 void lc_writer_forget_precisions(struct writer *writer);
