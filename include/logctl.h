@@ -65,7 +65,9 @@ typedef enum logctl_status {
 #define LOGCTL_MAX_ROWS (1 << 28)         /* rows of one table at one tick */
 #define LOGCTL_MAX_RANK 8                 /* dimensions of a vector or grid */
 #define LOGCTL_MAX_LANES 1024
-#define LOGCTL_MAX_RUNS 1024 /* given to logctl_group_runs */
+#define LOGCTL_MAX_ROLLBACK_TICKS 65536
+#define LOGCTL_RECENT_HASHES 1024 /* confirmed ticks that logctl_writer_hash remembers */
+#define LOGCTL_MAX_RUNS 1024      /* given to logctl_group_runs */
 
 /* The calling thread's latest failure: where, why and what to do. Valid until its next call. */
 LOGCTL_API const char *logctl_error(void);
@@ -206,13 +208,14 @@ typedef struct logctl_writer_options {
                                   default, a small world gets keyframes less often than that) */
     uint64_t segment_values;   /* a segment closes after about this many values (2 million) */
     uint64_t keep_ticks;       /* drop all but this many of the latest ticks (0: keep all) */
-    uint32_t workers; /* threads that encode a large tick, by key; see logctl_set_workers */
+    uint32_t workers;        /* threads that encode a large tick, by key; see logctl_set_workers */
+    uint32_t rollback_ticks; /* this many of the latest ticks stay unconfirmed: see logctl_rewind */
 } logctl_writer_options;
 
 typedef struct logctl_counters {
     size_t size;
-    uint64_t ticks;          /* ended since the writer was opened */
-    uint64_t durable_ticks;  /* of those, stored */
+    uint64_t ticks;          /* ended since the writer was opened, even if rewound since */
+    uint64_t durable_ticks;  /* of those, stored; never one that was dropped unconfirmed */
     uint64_t buffered_bytes; /* copied into the buffers by finished ticks */
     uint64_t stored_bytes;   /* of segments and keyframes */
     uint64_t segments;
@@ -378,12 +381,34 @@ LOGCTL_API logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick);
 LOGCTL_API void logctl_discard_tick(logctl_writer *writer);
 
 /* Permanently drops the ticks after `tick`, and the unfinished one. Later writes apply to the world
- * at `tick`. Declarations and metadata stay. A stream cannot be rewound, and `tick` may not be
- * before the first tick. */
+ * at `tick`. Declarations and metadata stay. `tick` may not be before the first tick.
+ *
+ * With the option rollback_ticks, a finished tick is at first unconfirmed: it is in memory only,
+ * and no reader sees it. It is confirmed for good once that many finished ticks follow it, or by
+ * logctl_confirm, a flush or closing. A rewind that drops only unconfirmed ticks, such as one to
+ * the last confirmed tick, makes no system call. Any other waits for the disk, and a stream refuses
+ * it. A rewind that is refused changes nothing. */
 LOGCTL_API logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick);
 
-/* Returns when all finished ticks are durable or, for a stream, written. */
+/* Confirms the finished ticks up to `tick`, without waiting for them to be stored. */
+LOGCTL_API logctl_status logctl_confirm(logctl_writer *writer, uint64_t tick);
+
+/* Gives the world hash of one of the last LOGCTL_RECENT_HASHES confirmed ticks; of those that an
+ * earlier writer stored, only the last. Any other tick is LOGCTL_E_RANGE. The flusher computes the
+ * hash before it stores the tick, and starts within 2 ms of the confirmation unless it is behind.
+ * Until it is done the call waits or, if `wait` is false, returns LOGCTL_AGAIN. */
+LOGCTL_API logctl_status logctl_writer_hash(logctl_writer *writer, uint64_t tick, bool wait,
+                                            uint64_t *hash);
+
+/* Confirms all finished ticks, and returns when they are durable or, for a stream, written. */
 LOGCTL_API logctl_status logctl_flush(logctl_writer *writer);
+
+/* A logctl_flush for a signal handler or atexit. It is async-signal-safe, and any thread may call
+ * it on the writer or a lane at any moment before closing begins: also a thread that faulted inside
+ * a call, and while others go on writing. It gives up with LOGCTL_E_BUSY after `timeout_ms`, as it
+ * must if the flusher needs a lock that the faulting thread holds, such as malloc's. It does not
+ * set logctl_error(). The writer stays usable. NULL is allowed. */
+LOGCTL_API logctl_status logctl_crash_flush(logctl_writer *writer, uint32_t timeout_ms);
 
 /* ---- Writing from several threads ----------------------------------------------------------- */
 

@@ -32,6 +32,7 @@ suite_sources = files(
   'test_live.c',
   'test_many_keys.c',
   'test_model.c',
+  'test_rollback.c',
   'test_threads.c',
   'test_upkeep.c',
   'test_verdict.c',

@@ -222,6 +222,17 @@ void model_discard_tick(model *m) {
     }
 }
 
+void model_rewind(model *m, size_t kept_ticks) {
+    while (m->tick_count > kept_ticks) {
+        model_world *dropped = &m->history[--m->tick_count];
+        free_phases(dropped);
+        for (logctl_table table = 0; table < m->table_count; table++) {
+            free_rows(&dropped->tables[table]);
+        }
+    }
+    model_discard_tick(m);
+}
+
 void model_free(model *m) {
     free_phases(&m->now);
     for (size_t i = 0; i < m->tick_count; i++) {

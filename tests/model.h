@@ -69,6 +69,7 @@ void model_clear(model *m, logctl_table table);
 void model_end_phase(model *m, const char *system); /* which must outlive the model */
 void model_end_tick(model *m, uint64_t tick);
 void model_discard_tick(model *m);
+void model_rewind(model *m, size_t kept_ticks);
 
 /* splitmix64's finaliser, and the generator made from it. */
 uint64_t model_mix(uint64_t x);

@@ -434,6 +434,10 @@ void scenario_run(scenario *s, logctl_writer *writer, size_t count) {
     }
 }
 
+void scenario_rewind(scenario *s, size_t kept_ticks) {
+    model_rewind(&s->model, kept_ticks);
+}
+
 scenario *scenario_new(scenario_shape shape, uint64_t seed) {
     scenario *s = model_allocate(1, sizeof *s);
     s->shape = shape;

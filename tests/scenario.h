@@ -33,6 +33,9 @@ const model *scenario_model(const scenario *s);
 /* Writes and ends the next `count` ticks. With a NULL writer only the model moves on. */
 void scenario_run(scenario *s, logctl_writer *writer, size_t count);
 
+/* Takes the model back. The ticks that follow differ from those that were dropped. */
+void scenario_rewind(scenario *s, size_t kept_ticks);
+
 /* Sizes from tiny to default. They never flush on time, so the bytes written are repeatable. */
 logctl_writer_options scenario_options(uint64_t seed);
 

@@ -77,18 +77,16 @@ logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick) {
     TRY(lc_writer_check_main(writer));
     struct writer *owner = writer->owner;
     struct revolver *revolver = &owner->revolver;
-    if (revolver->committer.sink.stream_fd >= 0) {
-        return FAIL(LOGCTL_E_INVALID, "a stream cannot be rewound; write to a log");
+    logctl_status status = lc_writer_roll_back(owner, tick);
+    if (status != LOGCTL_AGAIN) {
+        return status;
     }
-    if (!owner->has_ticks || tick >= owner->last_tick) {
-        logctl_discard_tick(writer);
-        return lc_committer_status(&revolver->committer);
-    }
+    revolver->rewind_tick = tick;
     TRY(lc_revolver_stop(revolver, PAUSE));
     struct buffer kept = {0};
     (void)lc_repack(&revolver->committer.sink, tick, &kept); /* it only saves room */
     lc_os_survive_size_limit(true);
-    logctl_status status =
+    status =
         lc_retention_rewind(&revolver->committer.sink.env, tick, kept.size > 0 ? kept.data : NULL);
     lc_os_survive_size_limit(false);
     lc_buffer_free(&kept);
@@ -98,6 +96,6 @@ logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick) {
                     revolver->committer.sink.name, tick,
                     revolver->committer.sink.env.head.first_tick);
     }
-    logctl_discard_tick(writer);
+    lc_writer_drop_stored(owner, tick);
     return stick(revolver, status < 0 ? status : recover(owner));
 }

@@ -92,6 +92,9 @@ static logctl_status encode_tick(struct revolver *revolver, const struct op **op
     struct flusher *flusher = &revolver->flusher;
     struct segment *segment = &flusher->segment;
     TRY(lc_encode_tick(&flusher->encoder, ops, segment));
+    uint64_t serial = atomic_load_explicit(&flusher->hashed, memory_order_relaxed);
+    flusher->hashes[serial & flusher->hash_mask] = flusher->encoder.world.hash;
+    atomic_store_explicit(&flusher->hashed, serial + 1, memory_order_release);
     uint64_t tick = segment->header.last_tick;
     bool keyframe = keyframe_is_due(revolver);
     if (keyframe || segment->work >= revolver->options.segment_values ||
@@ -107,13 +110,18 @@ static logctl_status encode_tick(struct revolver *revolver, const struct op **op
     return LOGCTL_OK;
 }
 
-/* Encodes the ticks that are finished by now, and says whether there were any. */
+/* Encodes the ticks that are confirmed by now, or claimed, and says whether there were any. */
 static bool consume(struct revolver *revolver) {
     struct flusher *flusher = &revolver->flusher;
     bool found = false;
-    for (uint64_t filling = revolver->filling;; flusher->consumed = 0) {
+    const bool claims = atomic_exchange(&revolver->must_claim, false);
+    const size_t frontier = claims ? atomic_fetch_or(&revolver->frontier, FRONTIER_CLAIMED)
+                                   : atomic_load(&revolver->frontier);
+    for (;; flusher->consumed = 0) {
+        const bool is_filling = (revolver->released % 2 != 0) == ((frontier & FRONTIER_ODD) != 0);
         const struct chamber *chamber = &revolver->chambers[revolver->released % 2];
-        size_t finished = chamber->finished;
+        size_t finished =
+            claims && is_filling ? frontier & ~(size_t)FRONTIER_BITS : chamber->confirmed;
         logctl_status status = revolver->committer.failure.status;
         status = flusher->has_failed ? LOGCTL_E_STOPPED : status;
         status = status < 0 ? status : take_declarations(flusher);
@@ -128,11 +136,11 @@ static bool consume(struct revolver *revolver) {
         }
         flusher->has_failed = status < 0;
         lc_committer_fail(&revolver->committer, status);
-        if (revolver->released == filling) {
+        revolver->released += !is_filling;
+        lc_os_event_signal(&revolver->wake_sim);
+        if (is_filling) {
             return found;
         }
-        revolver->released++;
-        lc_os_event_signal(&revolver->wake_sim);
     }
 }
 
@@ -150,6 +158,8 @@ void *lc_flusher_run(void *argument) {
         uint64_t now = lc_os_now_ns();
         wanted = revolver->wanted;
         bool awaited = wanted != RUN || asked != revolver->flushes_done;
+        /* Said well before the sleep, so that the sim thread needs no fence to see it in time. */
+        revolver->is_drowsy = now >= last_busy + IDLE_NS / 2;
         bool busy = consume(revolver);
         last_busy = busy ? now : last_busy;
         if (awaited || now >= deadline) {
@@ -162,6 +172,8 @@ void *lc_flusher_run(void *argument) {
             lc_committer_drain(committer,
                                wanted == CLOSE && committer->failure.status == LOGCTL_OK);
             lc_committer_fail(committer, lc_sink_check(&committer->sink));
+            revolver->has_nothing_to_lose =
+                wanted == PAUSE && revolver->rewind_tick >= committer->sink.env.head.first_tick;
             revolver->flushes_done = asked;
             lc_os_event_signal(&revolver->wake_sim);
         } else if (!busy || lc_os_now_ns() < now + NAP_NS / 16) {

@@ -2,6 +2,23 @@
 
 #include <stdlib.h>
 
+static logctl_status make_rings(struct revolver *revolver) {
+    struct recent *recent = &revolver->recent;
+    uint32_t unconfirmed = revolver->options.rollback_ticks;
+    if (unconfirmed > LOGCTL_MAX_ROLLBACK_TICKS) {
+        return FAIL(LOGCTL_E_LIMIT, "rollback_ticks is %u, but may be at most %d", unconfirmed,
+                    LOGCTL_MAX_ROLLBACK_TICKS);
+    }
+    size_t count = LOGCTL_RECENT_HASHES;
+    while (count < LOGCTL_RECENT_HASHES + unconfirmed) {
+        count *= 2;
+    }
+    recent->marks = calloc(count, sizeof *recent->marks);
+    recent->hashes = revolver->flusher.hashes = calloc(count, sizeof *recent->hashes);
+    recent->mask = revolver->flusher.hash_mask = count - 1;
+    return recent->marks == NULL || recent->hashes == NULL ? FAIL_MEMORY() : LOGCTL_OK;
+}
+
 logctl_status lc_revolver_init(struct revolver *revolver, const logctl_writer_options *options) {
     struct sink *sink = &revolver->committer.sink;
     logctl_writer_options *own = &revolver->options;
@@ -10,6 +27,7 @@ logctl_status lc_revolver_init(struct revolver *revolver, const logctl_writer_op
     lc_worker_pool_init(&revolver->workers, own->workers);
     sink->stream_fd = sink->env.file.fd = -1;
     TRY(status);
+    TRY(make_rings(revolver));
 
     revolver->has_default_buffers = own->buffer_bytes == 0;
     own->buffer_bytes = own->buffer_bytes ? own->buffer_bytes : 4 << 20;
@@ -32,6 +50,10 @@ static void sim_is_waiting(struct revolver *revolver, bool waiting) {
 
 logctl_status lc_revolver_start(struct revolver *revolver, struct world *world, uint64_t work) {
     TRY(lc_encoder_adopt(&revolver->flusher.encoder, world));
+    const struct head *head = &revolver->committer.sink.env.head;
+    if (head->tick_count > 0) {
+        lc_recent_begin_at(revolver, head->last_tick, revolver->flusher.encoder.world.hash);
+    }
     revolver->flusher.work_since_keyframe = work;
     revolver->flusher.must_restart = true;
     revolver->wanted = RUN;
@@ -44,11 +66,15 @@ logctl_status lc_revolver_start(struct revolver *revolver, struct world *world, 
         return FAIL(LOGCTL_E_MEMORY, "cannot start a thread: %s", strerror(error));
     }
     revolver->running = true;
+    revolver->has_nothing_to_lose = false;
     return LOGCTL_OK;
 }
 
 logctl_status lc_revolver_stop(struct revolver *revolver, enum wanted wanted) {
     if (revolver->running) {
+        if (wanted == CLOSE) {
+            lc_recent_confirm(revolver, UINT64_MAX);
+        }
         revolver->wanted = wanted;
         sim_is_waiting(revolver, true);
         lc_os_event_signal(&revolver->wake_flusher);
@@ -97,10 +123,14 @@ logctl_status lc_revolver_declare(struct revolver *revolver, const struct declar
     return status;
 }
 
+/* After a failure the flusher goes on with chambers and flushes, but not with hashes. */
 static void await_flusher(struct revolver *revolver, const _Atomic uint64_t *count, uint64_t goal) {
+    const bool ends_at_failure = count == &revolver->flusher.hashed;
     sim_is_waiting(revolver, true);
     lc_os_event_signal(&revolver->wake_flusher);
-    for (uint32_t seen = revolver->wake_sim.count; revolver->running && *count < goal;
+    for (uint32_t seen = revolver->wake_sim.count;
+         revolver->running && *count < goal &&
+         !(ends_at_failure && revolver->committer.failure.status < 0);
          seen = revolver->wake_sim.count) {
         lc_os_event_wait(&revolver->wake_sim, seen, OS_NEVER);
     }
@@ -121,19 +151,62 @@ logctl_status lc_revolver_swap(struct revolver *revolver, size_t unfinished_byte
         lc_buffer_free(&next->ops);
         TRY(buffer_reserve(&next->ops, capacity + capacity / 8));
     }
-    memcpy(next->ops.data, (const char *)full->ops.data + full->finished, unfinished_bytes);
-    next->finished = 0;
+    next->confirmed = 0;
+    size_t carried;
+    do {
+        carried = revolver_unconfirmed_bytes(revolver);
+        memcpy(next->ops.data, (const char *)full->ops.data + full->confirmed,
+               carried + unfinished_bytes);
+    } while (!lc_recent_move_frontier(revolver, revolver->filling + 1, carried));
+    for (uint64_t i = revolver->recent.confirmed; i < revolver->recent.finished; i++) {
+        recent_mark(&revolver->recent, i)->end -= full->confirmed;
+    }
     revolver->filling++;
     lc_os_event_signal(&revolver->wake_flusher);
     return LOGCTL_OK;
 }
 
 logctl_status lc_revolver_flush(struct revolver *revolver) {
+    lc_recent_confirm(revolver, UINT64_MAX);
     await_flusher(revolver, &revolver->flushes_done, ++revolver->flushes_asked);
     return lc_committer_status(&revolver->committer);
 }
 
+logctl_status lc_revolver_hash(struct revolver *revolver, uint64_t tick, bool wait,
+                               uint64_t *hash) {
+    uint64_t serial = 0;
+    TRY(lc_recent_find(revolver, tick, &serial));
+    if (wait && revolver->flusher.hashed <= serial) {
+        await_flusher(revolver, &revolver->flusher.hashed, serial + 1);
+    }
+    if (revolver->flusher.hashed <= serial) {
+        TRY(lc_committer_status(&revolver->committer));
+        return LOGCTL_AGAIN;
+    }
+    *hash = revolver->recent.hashes[serial & revolver->recent.mask];
+    return LOGCTL_OK;
+}
+
+/* It uses only atomics, events and the clock. The flusher and the committer do the work. */
+logctl_status lc_revolver_crash_flush(struct revolver *revolver, uint32_t timeout_ms) {
+    uint64_t deadline = lc_os_now_ns() + (uint64_t)timeout_ms * 1000000;
+    revolver->must_claim = true;
+    uint64_t goal = ++revolver->flushes_asked;
+    lc_os_event_signal(&revolver->wake_flusher);
+    for (uint32_t seen = revolver->wake_sim.count;
+         revolver->flushes_done < goal && !revolver->has_nothing_to_lose;
+         seen = revolver->wake_sim.count) {
+        if (lc_os_now_ns() >= deadline) {
+            return LOGCTL_E_BUSY;
+        }
+        lc_os_event_wait(&revolver->wake_sim, seen, deadline);
+    }
+    return revolver->committer.failure.status;
+}
+
 void lc_revolver_free(struct revolver *revolver) {
+    free(revolver->recent.marks);
+    free(revolver->recent.hashes);
     lc_worker_pool_free(&revolver->workers);
     lc_sink_close(&revolver->committer.sink);
     lc_os_mutex_free(&revolver->committer.lock);

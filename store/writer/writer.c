@@ -6,10 +6,15 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { TICKS_IN_A_CHAMBER = 4, MOST_SLACK_BYTES = 128 << 20 };
+enum { TICKS_IN_A_CHAMBER = 4, WRITTEN_PER_CARRIED = 8, MOST_SLACK_BYTES = 128 << 20 };
 
 static struct chamber *active_chamber(struct writer *writer) {
     return revolver_chamber(&writer->revolver);
+}
+
+/* A swap copies the unconfirmed ticks, so a chamber takes this much more between two swaps. */
+static size_t bytes_between_swaps(size_t unconfirmed) {
+    return max_size(min_size(WRITTEN_PER_CARRIED * unconfirmed, MOST_SLACK_BYTES), unconfirmed);
 }
 
 /* Room for a few ticks lets the sim run on while the flusher makes a keyframe. It is touched, and
@@ -39,13 +44,16 @@ logctl_status lc_lane_make_room(logctl_writer *lane, size_t size) {
     struct writer *writer = lane->owner;
     size_t used = (size_t)(lane->at - lane->start);
     logctl_status status = LOGCTL_OK;
-    if (lane->index == 0 && active_chamber(writer)->finished > 0) {
-        status = lc_revolver_swap(&writer->revolver, used, chamber_bytes(writer, used + size));
+    if (lane->index == 0 && revolver_finished_bytes(&writer->revolver) > 0) {
+        size_t carried = revolver_unconfirmed_bytes(&writer->revolver);
+        size_t needed = carried + bytes_between_swaps(carried) + used + size;
+        status = lc_revolver_swap(&writer->revolver, used, chamber_bytes(writer, needed));
     }
     if (status == LOGCTL_OK) {
         struct buffer *ops = lane->index == 0 ? &active_chamber(writer)->ops : &lane->ops;
-        status = buffer_reserve(ops, used + size);
-        lane_point(lane, ops, 0, used);
+        size_t start = lane->index == 0 ? revolver_finished_bytes(&writer->revolver) : 0;
+        status = buffer_reserve(ops, start + used + size);
+        lane_point(lane, ops, start, used);
     }
     if (status < 0) {
         lane->lost = status;
@@ -81,7 +89,10 @@ logctl_status lc_writer_start(struct writer *writer, struct world *world, uint64
     }
     writer->has_ticks = writer->revolver.committer.sink.env.head.tick_count > 0;
     writer->old_keys = writer->has_ticks ? logctl_key_count(codebook) : 0;
-    writer->last_tick = writer->revolver.committer.sink.env.head.last_tick;
+    const struct recent *recent = &writer->revolver.recent;
+    writer->last_tick = recent->finished > recent->confirmed
+                            ? recent_mark(recent, recent->finished - 1)->tick
+                            : writer->revolver.committer.sink.env.head.last_tick;
     TRY(lc_decode_settle(world));
     return lc_revolver_start(&writer->revolver, world, work);
 }
@@ -327,7 +338,7 @@ logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick) {
     struct chamber *chamber = active_chamber(owner);
     size_t size = (size_t)(writer->at - writer->start);
     size_t finished = (size_t)(writer->at - (char *)chamber->ops.data);
-    atomic_store_explicit(&chamber->finished, finished, memory_order_release);
+    lc_recent_finish(&owner->revolver, tick, finished);
     writer->start = writer->at;
     lane_forget(writer);
     owner->tick_bytes = size;
@@ -339,6 +350,7 @@ logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick) {
     /* Swapping before a tick like this one would overflow saves moving half of it. If that means a
      * wait, it is put off until the room is needed. */
     if (finished + size + size / 8 > owner->revolver.options.buffer_bytes &&
+        chamber->confirmed >= bytes_between_swaps(finished - chamber->confirmed) &&
         revolver_can_swap(&owner->revolver)) {
         return lc_lane_make_room(writer, 0);
     }
@@ -351,9 +363,4 @@ void logctl_discard_tick(logctl_writer *writer) {
             lane_forget(writer->owner->lanes[i]);
         }
     }
-}
-
-logctl_status logctl_flush(logctl_writer *writer) {
-    TRY(lc_writer_check_main(writer));
-    return lc_revolver_flush(&writer->owner->revolver);
 }

@@ -73,6 +73,13 @@ logctl_status lc_writer_store(struct writer *writer, struct buffer *record);
 /* Writes on from `world`, which is that of the last tick stored. */
 logctl_status lc_writer_resume(struct writer *writer, struct world *world);
 
+/* Drops the ticks after `tick` if all of them are unconfirmed, and the unfinished one with them.
+ * Otherwise it changes nothing, and gives LOGCTL_AGAIN if the log can be truncated instead. */
+logctl_status lc_writer_roll_back(struct writer *writer, uint64_t tick);
+
+/* Drops them after the log has been truncated, and before the writer starts again. */
+void lc_writer_drop_stored(struct writer *writer, uint64_t tick);
+
 /* Refuses a lane other than the writer itself. */
 logctl_status lc_writer_check_main(const logctl_writer *lane);
 
