@@ -217,11 +217,77 @@ static void crowd(void) {
     }
 }
 
+/* ---- Colony: vectors, a grid, an enum and bytes ---- */
+
+enum { ANTS = 3, COLONY_TICKS = 6, STRAY_AT = 4, CELLS = 12, GENES = 40 };
+
+struct colony {
+    logctl_key pos, turn, state, genes, level, wind;
+};
+
+static struct colony declare_colony(void) {
+    static const logctl_label states[] = {{0, "IDLE"}, {2, "FLEE"}, {-1, "=<b>'\"\033"}};
+    struct colony keys;
+    CALL(logctl_declare_vector, writer, "ant.pos", LOGCTL_F32, (uint64_t[]){3}, 1, &keys.pos);
+    CALL(logctl_declare_vector, writer, "ant.turn", LOGCTL_I16, (uint64_t[]){2, 2}, 2, &keys.turn);
+    keys.state = declare("ant.state", LOGCTL_I8);
+    keys.genes = declare("ant.genes", LOGCTL_STR);
+    keys.level = declare("pher.level", LOGCTL_U16);
+    CALL(logctl_declare_vector, writer, "pher.wind", LOGCTL_F64, (uint64_t[]){2}, 1, &keys.wind);
+    CALL(logctl_declare_labels, writer, keys.state, states, 3);
+    CALL(logctl_declare_binary, writer, keys.genes);
+    CALL(logctl_declare_grid, writer, 1, (uint64_t[]){3, 4}, 2);
+    return keys;
+}
+
+/* If it strays, one cell of each kind is different from some tick on. */
+static void write_colony(bool strays) {
+    open_stream(0);
+    const struct colony keys = declare_colony();
+    for (uint64_t tick = 0; tick < COLONY_TICKS; tick++) {
+        const bool is_astray = strays && tick >= STRAY_AT;
+        for (uint64_t ant = 0; ant < ANTS; ant++) {
+            const uint64_t rid = 0xab00 + ant;
+            const bool is_odd = is_astray && ant == 2;
+            const int8_t states[ANTS] = {1, -1, is_odd || tick == 1 ? 2 : 0};
+            char genes[GENES] = {'\x80', 'N', [GENES - 3] = is_odd};
+            for (uint32_t i = 0; i < 3; i++) {
+                const float place = (float)(tick * i + 10 * ant) + (is_odd && i == 1 ? 0.5F : 0);
+                CALL(logctl_set, writer, keys.pos + i, rid, &place);
+            }
+            for (uint32_t i = 0; i < 4 - (ant == 0); i++) {
+                CALL(logctl_set, writer, keys.turn + i, rid, &(int16_t){(int16_t)(i + ant)});
+            }
+            CALL(logctl_set, writer, keys.state, rid, &states[ant]);
+            CALL(logctl_set_str, writer, keys.genes, rid, genes, ant == 2 ? GENES : 3 * ant);
+        }
+        for (uint64_t cell = 0; cell < CELLS; cell++) {
+            CALL(logctl_set_uint, writer, keys.level, cell,
+                 100 * tick + cell + (is_astray && cell == 9));
+            CALL(logctl_set, writer, keys.wind, cell, &(double){(double)cell});
+            CALL(logctl_set, writer, keys.wind + 1, cell, &(double){(double)tick});
+        }
+        CALL(logctl_end_tick, writer, tick);
+    }
+}
+
+static void colony(void) {
+    write_colony(false);
+}
+
+static void stray(void) {
+    write_colony(true);
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*write)(void);
-    } scenes[] = {{"example", example}, {"bodies", bodies}, {"crowd", crowd}};
+    } scenes[] = {{"example", example},
+                  {"bodies", bodies},
+                  {"crowd", crowd},
+                  {"colony", colony},
+                  {"stray", stray}};
     mode = argc > 2 ? argv[2] : mode;
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
@@ -230,6 +296,6 @@ int main(int argc, char **argv) {
             return 0;
         }
     }
-    fputs("usage: write-scene example|bodies|crowd [MODE]\n", stderr);
+    fputs("usage: write-scene example|bodies|crowd|colony|stray [MODE]\n", stderr);
     return 2;
 }

@@ -6,6 +6,7 @@ struct row_listing {
     struct export_request request;
     struct export_table table;
     const char *rid;
+    logctl_value row; /* what that text means */
     bool json;
     struct output output;
     uint64_t listed;
@@ -19,7 +20,7 @@ static const char *const kinds[] = {[LOGCTL_CHANGE_CELL] = "changed",
 
 /* One line per tick. */
 static void print_text(struct row_listing *listing, const logctl_change *change,
-                       const char *column) {
+                       const logctl_key_info *key) {
     struct output *output = &listing->output;
     if (listing->listed == 0 || change->tick != listing->latest_tick) {
         output_format(output, "%stick %-8" PRIu64 " %-8s", listing->listed > 0 ? "\n" : "",
@@ -27,24 +28,27 @@ static void print_text(struct row_listing *listing, const logctl_change *change,
     } else {
         output_text(output, ", ");
     }
-    plain_string(output, str_of(column));
+    plain_string(output, str_of(key->column));
     output_char(output, ' ');
     if (change->kind == LOGCTL_CHANGE_CELL) {
-        plain_value(output, &change->before);
-        output_text(output, " -> ");
+        show_change(output, key, change);
+    } else {
+        show_value(output, key,
+                   change->kind == LOGCTL_CHANGE_DELETED ? &change->before : &change->after, NULL);
     }
-    plain_value(output, change->kind == LOGCTL_CHANGE_DELETED ? &change->before : &change->after);
 }
 
-static void print_json(struct row_listing *listing, const logctl_change *change, const char *key) {
+static void print_json(struct row_listing *listing, const logctl_change *change,
+                       const logctl_key_info *key) {
     struct output *output = &listing->output;
     output_format(output, "%s\n {\"tick\": %" PRIu64 ", \"change\": \"%s\", \"key\": ",
                   listing->listed > 0 ? "," : "", change->tick, kinds[change->kind]);
-    json_string(output, str_of(key));
+    json_string(output, str_of(key->name));
     output_text(output, ", \"before\": ");
     json_value(output, &change->before);
     output_text(output, ", \"after\": ");
     json_value(output, &change->after);
+    show_values_json(output, key, "before", &change->before, "after", &change->after);
     output_char(output, '}');
 }
 
@@ -53,7 +57,9 @@ static int print_changes(struct row_listing *listing, logctl_history *history, c
     struct output *output = &listing->output;
     if (listing->json) {
         json_after(output, "{\"table\": ", table);
-        json_after(output, ", \"rid\": ", listing->rid);
+        output_text(output, ", \"rid\": ");
+        json_value(output, &listing->row);
+        show_rid_json(output, listing->table.info, listing->row);
         output_text(output, ", \"changes\": [");
     }
     const logctl_change *change;
@@ -61,9 +67,9 @@ static int print_changes(struct row_listing *listing, logctl_history *history, c
     while (output->error == 0 && (status = logctl_history_next(history, &change)) == LOGCTL_OK) {
         const logctl_key_info *key = logctl_key_at(codebook, change->key);
         if (listing->json) {
-            print_json(listing, change, key->name);
+            print_json(listing, change, key);
         } else {
-            print_text(listing, change, key->column);
+            print_text(listing, change, key);
         }
         listing->listed++;
         listing->latest_tick = change->tick;
@@ -79,17 +85,17 @@ static int print_changes(struct row_listing *listing, logctl_history *history, c
 
 static int list_row(struct row_listing *listing) {
     const struct export_request *request = &listing->request;
-    logctl_value rid;
     if (range_check(&request->range, request->log) != EXIT_OK ||
         !export_choose_table(request, &listing->table) ||
-        !cli_parse_rid("--rid", listing->table.info, listing->rid, &rid)) {
+        !cli_parse_rid("--rid", listing->table.info, listing->rid, &listing->row)) {
         return EXIT_ERROR;
     }
     logctl_history_options options = {
         .size = sizeof options, .keys = listing->table.keys, .key_count = listing->table.key_count};
     logctl_history *history;
-    if (logctl_history_open(request->log, listing->table.number, rid, request->range.from.value,
-                            range_end(&request->range), &options, &history) < 0) {
+    if (logctl_history_open(request->log, listing->table.number, listing->row,
+                            request->range.from.value, range_end(&request->range), &options,
+                            &history) < 0) {
         return cli_fail_library();
     }
     int code = output_open(&listing->output, NULL);
@@ -104,11 +110,12 @@ static int list_row(struct row_listing *listing) {
 int history_command(int argc, char **argv) {
     struct row_listing listing = {0};
     const struct cli_option options[] = {
-        {"rid", "R", "the row (required)", .text = &listing.rid},
+        {"rid", "R", "the row, as 17, 0x11, or [3,4] in a grid (required)", .text = &listing.rid},
         {"table", "NAME", "its table (default: the first declared)",
          .text = &listing.request.table},
         {"keys", "GLOB,...", "these keys only", .list = &listing.request.keys},
         RANGE_OPTIONS(listing.request.range),
+        HEX_OPTION,
         {"json", NULL, "one entry for each cell that changed", .flag = &listing.json},
         {0},
     };

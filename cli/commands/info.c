@@ -1,6 +1,6 @@
 /* Describes a log from its codebook and its records' directories; nothing is replayed. */
 #include "cli.h"
-#include "quote.h"
+#include "show.h"
 
 #include <inttypes.h>
 
@@ -12,6 +12,20 @@ static const char *const writer_states[] = {
 
 static void write_precision(struct output *output, const logctl_key_info *key) {
     output_scalar(output, LOGCTL_F64, (union number){.f64 = key->precision}.u64);
+}
+
+static void write_shape(struct output *output, const char *before, const uint64_t *shape,
+                        uint32_t rank) {
+    for (uint32_t axis = 0; axis < rank; axis++) {
+        output_format(output, "%s%s%" PRIu64, axis == 0 ? before : "", axis == 0 ? "[" : ",",
+                      shape[axis]);
+    }
+    output_text(output, rank > 0 ? "]" : "");
+}
+
+static void write_label_value(struct output *output, const logctl_key_info *key, size_t label) {
+    output_scalar(output, key->type == LOGCTL_U64 ? LOGCTL_U64 : LOGCTL_I64,
+                  (uint64_t)key->labels[label].value);
 }
 
 /* ---- Text ----------------------------------------------------------------------------------- */
@@ -40,21 +54,58 @@ static void write_metadata(struct output *output, const logctl_codebook *codeboo
     }
 }
 
+static bool same_text(const char *a, const char *b) {
+    return a == b || (a != NULL && b != NULL && strcmp(a, b) == 0);
+}
+
+static bool described_alike(const logctl_key_info *a, const logctl_key_info *b) {
+    bool alike = a->precision == b->precision && same_text(a->system, b->system) &&
+                 a->is_binary == b->is_binary && a->label_count == b->label_count;
+    for (size_t i = 0; alike && i < a->label_count; i++) {
+        alike = a->labels[i].value == b->labels[i].value &&
+                same_text(a->labels[i].name, b->labels[i].name);
+    }
+    return alike;
+}
+
+/* The number of keys from keys[0] on that share a line, as the components of a vector; else 0. */
+static size_t vector_line(const logctl_codebook *codebook, const logctl_key *keys, size_t count) {
+    const size_t components = whole_vector(codebook, keys, count);
+    for (size_t i = 1; i < components; i++) {
+        if (!described_alike(logctl_key_at(codebook, keys[0]), logctl_key_at(codebook, keys[i]))) {
+            return 0;
+        }
+    }
+    return components;
+}
+
 static void write_table(struct output *output, const logctl_codebook *codebook,
                         const logctl_sizes *sizes, logctl_table number) {
     const logctl_table_info *table = logctl_table_at(codebook, number);
     plain_after(output, table->flags & LOGCTL_EVENTS ? "\nevent table " : "\ntable ", table->name);
     output_text(output, table->flags & LOGCTL_STRING_RIDS ? " (string rids)" : "");
+    write_shape(output, ", grid ", table->shape, table->rank);
     output_format(output, ", %" PRIu64 " bytes for its rows\n", sizes->table_bytes[number]);
     size_t width = 0;
     for (uint32_t i = 0; i < table->key_count; i++) {
         width = wider(width, logctl_key_at(codebook, table->keys[i])->column);
     }
-    for (uint32_t i = 0; i < table->key_count; i++) {
+    for (size_t i = 0; i < table->key_count;) {
         const logctl_key_info *key = logctl_key_at(codebook, table->keys[i]);
-        write_padded(output, key->column, width);
-        output_format(output, "%-4s  %10" PRIu64 " bytes", logctl_type_name(key->type),
-                      sizes->key_bytes[table->keys[i]]);
+        const size_t components = vector_line(codebook, table->keys + i, table->key_count - i);
+        uint64_t bytes = 0;
+        for (const size_t end = i + (components > 0 ? components : 1); i < end; i++) {
+            bytes += sizes->key_bytes[table->keys[i]];
+        }
+        write_padded(output, components > 0 ? vector_column(key) : key->column, width);
+        output_format(output, "%-4s  %10" PRIu64 " bytes", logctl_type_name(key->type), bytes);
+        write_shape(output, "  vector ", key->shape, components > 0 ? key->rank : 0);
+        output_text(output, key->is_binary ? "  binary" : "");
+        for (size_t label = 0; label < key->label_count; label++) {
+            output_text(output, label == 0 ? "  labels " : ", ");
+            write_label_value(output, key, label);
+            plain_after(output, " ", key->labels[label].name);
+        }
         if (key->precision != 0) {
             output_text(output, "  rounded to ");
             write_precision(output, key);
@@ -86,9 +137,25 @@ static void write_text(struct output *output, const logctl_log_info *info,
 
 /* ---- JSON ----------------------------------------------------------------------------------- */
 
+static void write_json_attributes(struct output *output, const logctl_key_info *key) {
+    if (key->vector != NULL) {
+        json_after(output, ", \"vector\": ", key->vector);
+        output_format(output, ", \"component\": %" PRIu32, key->component);
+        write_shape(output, ", \"shape\": ", key->shape, key->rank);
+    }
+    output_text(output, key->is_binary ? ", \"binary\": true" : "");
+    for (size_t label = 0; label < key->label_count; label++) {
+        output_text(output, label == 0 ? ", \"labels\": {\"" : ", \"");
+        write_label_value(output, key, label);
+        json_after(output, "\": ", key->labels[label].name);
+    }
+    output_text(output, key->label_count > 0 ? "}" : "");
+}
+
 static void write_json_key(struct output *output, const logctl_key_info *key, uint64_t bytes) {
     json_after(output, "{\"name\": ", key->name);
     json_after(output, ", \"column\": ", key->column);
+    write_json_attributes(output, key);
     output_format(output, ", \"type\": \"%s\", \"bytes\": %" PRIu64 ", \"precision\": ",
                   logctl_type_name(key->type), bytes);
     if (key->precision != 0) {
@@ -110,6 +177,7 @@ static void write_json_table(struct output *output, const logctl_codebook *codeb
                              const logctl_sizes *sizes, logctl_table number) {
     const logctl_table_info *table = logctl_table_at(codebook, number);
     json_after(output, "{\"name\": ", table->name);
+    write_shape(output, ", \"shape\": ", table->shape, table->rank);
     output_format(output,
                   ", \"events\": %s, \"string_rids\": %s, \"bytes\": %" PRIu64 ", \"keys\": [",
                   json_bool(table->flags & LOGCTL_EVENTS),

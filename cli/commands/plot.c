@@ -1,11 +1,15 @@
+#include "allocate.h"
 #include "chart.h"
 #include "measure.h"
 #include "range.h"
+#include "show.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+
+enum { TITLE_LABELS = 6 };
 
 struct plot_request {
     logctl_log *log;
@@ -15,14 +19,21 @@ struct plot_request {
     const char *rid;
     const char *path;
     bool json;
+    size_t components; /* of the vector that --key names; else 0 */
 };
 
 static const char *log_path(const struct plot_request *request) {
     return logctl_info(request->log)->path;
 }
 
-/* --key is a whole key or a column's name. A column is sought in --table, or else in each table. */
-static int choose_key(const struct plot_request *request, struct subject *subject) {
+static bool names_vector(const char *text, const logctl_key_info *key) {
+    return key->vector != NULL && key->component == 0 &&
+           (strcmp(text, key->vector) == 0 || strcmp(text, vector_column(key)) == 0);
+}
+
+/* --key is a key or a vector, with or without its table. A column is sought in --table, or else in
+ * each table. */
+static int choose_key(struct plot_request *request, struct subject *subject) {
     const logctl_codebook *codebook = logctl_log_codebook(request->log);
     const logctl_key_info *found = NULL;
     for (logctl_key key = 0; key < logctl_key_count(codebook); key++) {
@@ -30,7 +41,8 @@ static int choose_key(const struct plot_request *request, struct subject *subjec
         bool better = found == NULL || info->table < found->table;
         bool whole = strcmp(request->key, info->name) == 0;
         if ((request->table == NULL || info->table == subject->table) &&
-            (whole || (better && strcmp(request->key, info->column) == 0))) {
+            (whole || (better && (strcmp(request->key, info->column) == 0 ||
+                                  names_vector(request->key, info))))) {
             found = info;
             subject->key = key;
             if (whole) {
@@ -44,15 +56,21 @@ static int choose_key(const struct plot_request *request, struct subject *subjec
                         request->table ? request->table : "");
     }
     if (found->type == LOGCTL_STR) {
-        return cli_fail("%s holds strings, which cannot be drawn; logctl materialize lists them",
-                        request->key);
+        return cli_fail("%s holds %s, which cannot be drawn; logctl materialize lists them",
+                        request->key, found->is_binary ? "bytes" : "strings");
+    }
+    request->components = names_vector(request->key, found) ? SHAPE_SIZE(found) : 0;
+    if (request->components > CHART_LINES) {
+        return cli_fail("%s has %zu components, and a chart has %d lines; choose one, as in "
+                        "--key '%s'",
+                        found->vector, request->components, CHART_LINES, found->name);
     }
     subject->has_key = true;
     subject->table = found->table;
     return EXIT_OK;
 }
 
-static int choose_subject(const struct plot_request *request, struct subject *subject) {
+static int choose_subject(struct plot_request *request, struct subject *subject) {
     const logctl_codebook *codebook = logctl_log_codebook(request->log);
     *subject = (struct subject){
         .log = request->log, .from = request->range.from.value, .to = range_end(&request->range)};
@@ -73,9 +91,52 @@ static int choose_subject(const struct plot_request *request, struct subject *su
     return ok ? EXIT_OK : EXIT_ERROR;
 }
 
+/* An enum is drawn by its numbers, so the title gives the first few labels. */
+static void add_labels(struct bytes *title, const logctl_key_info *key) {
+    for (size_t i = 0; i < key->label_count && i <= TITLE_LABELS; i++) {
+        char number[NUMBER_TEXT_BYTES];
+        *scalar_text(number, key->type == LOGCTL_U64 ? LOGCTL_U64 : LOGCTL_I64,
+                     (uint64_t)key->labels[i].value) = 0;
+        char *text = i == TITLE_LABELS ? allocate_text(", ...")
+                                       : allocate_text("%s %s %s", i == 0 ? ":" : ",", number,
+                                                       key->labels[i].name);
+        bytes_append(title, text, strlen(text));
+        free(text);
+    }
+}
+
+/* To be freed. */
+static char *make_title(const struct plot_request *request, const struct subject *subject,
+                        const struct measurement *found) {
+    const logctl_codebook *codebook = logctl_log_codebook(request->log);
+    const logctl_table_info *table = logctl_table_at(codebook, subject->table);
+    if (!subject->has_key) {
+        return allocate_text("rows of %s", table->name);
+    }
+    const logctl_key_info *key = logctl_key_at(codebook, subject->key);
+    const bool is_mean = request->components > 0 && found->most_cells > 1;
+    const char *kind = key->type == LOGCTL_TAG ? "rows with " : is_mean ? "mean of " : "";
+    const bool is_cell = request->rid && in_grid(table, subject->rid);
+    const logctl_str rid = !request->rid              ? str_of("")
+                           : is_cell || show_hex_rids ? rid_text(table, subject->rid)
+                                                      : str_of(request->rid);
+    char *text =
+        allocate_text("%s%s%s%s%.*s", kind, request->components > 0 ? key->vector : key->name,
+                      request->rid ? ", " : "",
+                      is_cell        ? table->name
+                      : request->rid ? "rid "
+                                     : "",
+                      (int)rid.size, rid.data);
+    struct bytes title = {text, strlen(text), strlen(text) + 1};
+    add_labels(&title, key);
+    bytes_append(&title, "", 1);
+    return title.data;
+}
+
+/* `all` has a measurement for each component of a vector, or else one. */
 static struct chart compose(const struct plot_request *request, const struct subject *subject,
-                            const struct measurement *found) {
-    static char title[2 * LOGCTL_MAX_NAME_BYTES];
+                            struct measurement *const *all, const char *title) {
+    const struct measurement *found = all[0];
     const logctl_codebook *codebook = logctl_log_codebook(request->log);
     const logctl_key_info *key = subject->has_key ? logctl_key_at(codebook, subject->key) : NULL;
     struct chart chart = {.title = title,
@@ -83,11 +144,14 @@ static struct chart compose(const struct plot_request *request, const struct sub
                           .to = found->last_tick,
                           .counts = key == NULL || key->type == LOGCTL_TAG,
                           .line_count = 1};
-    const char *kind = key == NULL ? "rows of " : chart.counts ? "rows with " : "";
-    snprintf(title, sizeof title, "%s%s%s%s", kind,
-             key ? key->name : logctl_table_at(codebook, subject->table)->name,
-             request->rid ? ", rid " : "", request->rid ? request->rid : "");
-    if (chart.counts) {
+    if (request->components > 0) {
+        static const char *const indexes[CHART_LINES] = {"[0]", "[1]", "[2]"};
+        chart.line_count = request->components;
+        for (logctl_key i = 0; i < request->components && i < CHART_LINES; i++) {
+            chart.lines[i] = (struct chart_line){
+                .label = indexes[i], .trace = chart.counts ? &all[i]->count : &all[i]->mean};
+        }
+    } else if (chart.counts) {
         chart.lines[0] = (struct chart_line){.label = "rows", .trace = &found->count};
     } else if (found->most_cells == 1) {
         chart.lines[0] = (struct chart_line){.label = "value", .trace = &found->min};
@@ -101,16 +165,24 @@ static struct chart compose(const struct plot_request *request, const struct sub
 }
 
 static int draw(const struct plot_request *request, const struct subject *subject,
-                const struct measurement *found, struct output *output) {
+                struct measurement *const *all, const char *title, struct output *output) {
+    const struct measurement *found = all[0];
     if (found->tick_count == 0) {
         return cli_fail("there is nothing to draw");
     }
-    if (found->not_finite > 0) {
-        cli_note("NaN and infinite values are not drawn: %" PRIu64 ", the first at tick %" PRIu64,
-                 found->not_finite, found->first_not_finite_tick);
+    for (size_t i = 0; i < CHART_LINES && all[i] != NULL; i++) {
+        if (all[i]->not_finite > 0) {
+            cli_note("NaN and infinite values are not drawn: %" PRIu64
+                     ", the first at tick %" PRIu64,
+                     all[i]->not_finite, all[i]->first_not_finite_tick);
+        }
     }
-    struct chart chart = compose(request, subject, found);
-    if (chart.lines[0].trace->end == 0) {
+    struct chart chart = compose(request, subject, all, title);
+    bool has_value = false;
+    for (size_t i = 0; i < chart.line_count; i++) {
+        has_value |= chart.lines[i].trace->end > 0;
+    }
+    if (!has_value) {
         return cli_fail("%s has no value to draw from tick %" PRIu64 " to %" PRIu64, chart.title,
                         chart.from, chart.to);
     }
@@ -131,7 +203,7 @@ static int check_extension(const struct plot_request *request) {
     return EXIT_OK;
 }
 
-static int plot(const struct plot_request *request) {
+static int plot(struct plot_request *request) {
     struct subject subject;
     struct output output;
     if (choose_subject(request, &subject) != EXIT_OK ||
@@ -140,9 +212,20 @@ static int plot(const struct plot_request *request) {
         check_extension(request) != EXIT_OK || output_open(&output, request->path) != EXIT_OK) {
         return EXIT_ERROR;
     }
-    struct measurement *found = measure(&subject);
-    int code = found ? draw(request, &subject, found, &output) : EXIT_ERROR;
-    free(found);
+    struct measurement *all[CHART_LINES] = {measure(&subject)};
+    bool ok = all[0] != NULL;
+    for (logctl_key i = 1; ok && i < request->components; i++) {
+        struct subject component = subject;
+        component.key += i;
+        all[i] = measure(&component);
+        ok = all[i] != NULL;
+    }
+    char *title = ok ? make_title(request, &subject, all[0]) : NULL;
+    int code = ok ? draw(request, &subject, all, title, &output) : EXIT_ERROR;
+    free(title);
+    for (size_t i = 0; i < CHART_LINES; i++) {
+        free(all[i]);
+    }
     return output_close(&output, code);
 }
 
@@ -150,9 +233,10 @@ int plot_command(int argc, char **argv) {
     struct plot_request request = {0};
     const struct cli_option options[] = {
         {"table", "NAME", "this table (default: the first declared)", .text = &request.table},
-        {"key", "KEY", "the min, mean and max of this key; for a tag, its rows",
+        {"key", "KEY", "its min, mean and max; a tag's rows; a vector's means",
          .text = &request.key},
         {"rid", "RID", "the value of --key in this row alone", .text = &request.rid},
+        HEX_OPTION,
         RANGE_OPTIONS(request.range),
         {"output", "FILE", "write SVG to FILE, or to stdout for -", 'o', .text = &request.path},
         {"json", NULL, "write the points as JSON instead", .flag = &request.json},

@@ -46,8 +46,9 @@ struct cli_number {
     uint64_t value; /* keeps the caller's default unless given */
 };
 
-/* Comma-separated items from every use of an option; "\," is a comma inside an item. The items
- * point into argv. Release the array with free(list.items). */
+/* Comma-separated items from every use of an option; "\," is a comma inside an item, as is one
+ * in coordinates such as [3,4]. The items point into argv. Release the array with free(list.items).
+ */
 struct cli_list {
     char **items;
     size_t count;
@@ -82,7 +83,11 @@ int cli_parse(const struct cli_usage *usage, int argc, char **argv);
 /* Decimal digits alone, within 64 bits. */
 bool cli_parse_u64(const char *text, uint64_t *value);
 
-/* Reads the value of `option` as a rid of the table, and reports a mistake. It borrows the text. */
+/* Reads a rid of the table: a number in decimal or as 0x1f, or in a grid 3,4 or [3,4] or
+ * TABLE[3,4]. A string rid borrows the text. */
+bool cli_read_rid(const logctl_table_info *table, const char *text, logctl_value *rid);
+
+/* The same for the value of `option`, and reports a mistake. */
 bool cli_parse_rid(const char *option, const logctl_table_info *table, const char *text,
                    logctl_value *rid);
 

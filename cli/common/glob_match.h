@@ -2,7 +2,7 @@
 #ifndef CLI_GLOB_MATCH_H
 #define CLI_GLOB_MATCH_H
 
-#include "logctl.h"
+#include "show.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -13,7 +13,9 @@ static inline bool name_matches(const char *glob, const char *name) {
 }
 
 static inline bool key_matches(const char *glob, const logctl_key_info *key) {
-    return name_matches(glob, key->name) || name_matches(glob, key->column);
+    return name_matches(glob, key->name) || name_matches(glob, key->column) ||
+           (key->vector != NULL &&
+            (name_matches(glob, key->vector) || name_matches(glob, vector_column(key))));
 }
 
 #endif

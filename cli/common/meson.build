@@ -9,6 +9,8 @@ sources = files(
   'progress.c',
   'quote.c',
   'range.c',
+  'rids.c',
+  'show.c',
 )
 
 # Dragonbox and fast_float are headers alone. Debian puts the first in a folder of its own.

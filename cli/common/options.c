@@ -22,18 +22,6 @@ bool cli_parse_u64(const char *text, uint64_t *value) {
     return *text != '\0';
 }
 
-bool cli_parse_rid(const char *option, const logctl_table_info *table, const char *text,
-                   logctl_value *rid) {
-    *rid = (logctl_value){LOGCTL_STR, true, {.str = {text, strlen(text)}}};
-    if (table->flags & LOGCTL_STRING_RIDS) {
-        return true;
-    }
-    rid->type = LOGCTL_U64;
-    return cli_parse_u64(text, &rid->as.bits) ||
-           cli_refuse("%s: the rids of table %s are whole numbers, and \"%s\" is not one", option,
-                      table->name, text);
-}
-
 /* Prints the lines of `text`, indenting those after the first. */
 static void print_lines(const char *text, int indent) {
     for (; *text != '\0'; text++) {
@@ -80,6 +68,12 @@ static const struct cli_option *find_option(const struct cli_option *option, con
     return NULL;
 }
 
+/* The length of the coordinates, as in [3,4], that the text begins with; 0 if it has none. */
+static size_t coordinates_size(const char *text) {
+    const size_t size = text[0] == '[' ? 1 + strspn(text + 1, "0123456789, ") : 0;
+    return text[size] == ']' ? size : 0;
+}
+
 /* Splits `text` in place. */
 static void extend_list(struct cli_list *list, char *text) {
     size_t most = list->count + strlen(text) + 1;
@@ -87,8 +81,9 @@ static void extend_list(struct cli_list *list, char *text) {
         (char **)allocated(realloc((void *)list->items, most * sizeof *items));
     items[list->count++] = text;
     char *end = text;
-    for (; *text != '\0'; text++) {
-        if (*text == ',') {
+    for (const char *whole_until = text; *text != '\0'; text++) {
+        whole_until = text < whole_until ? whole_until : text + coordinates_size(text);
+        if (*text == ',' && text >= whole_until) {
             *end++ = '\0';
             items[list->count++] = end;
         } else {

@@ -25,7 +25,9 @@ static void put_text(struct aligner *aligner, size_t field, logctl_str text) {
         return;
     }
     size_t padding = aligner->widths[field] - width;
-    size_t before = export_field(aligner->table, field).type == LOGCTL_STR ? 0 : padding;
+    const struct export_field about = export_field(aligner->table, field);
+    const bool labelled = about.key && key_is_shown(about.key) && !aligner->table->request->typed;
+    size_t before = about.type == LOGCTL_STR || labelled ? 0 : padding;
     aligner->owed += before;
     for (; text.size > 0 && aligner->owed > 0; aligner->owed--) {
         output_char(aligner->output, ' ');
@@ -61,6 +63,7 @@ static void put_header(struct aligner *aligner) {
 }
 
 static void put_batch(struct aligner *aligner, const logctl_batch *batch) {
+    const struct export_table *table = aligner->table;
     for (size_t i = 0; i < batch->tick_count; i++) {
         if (batch->offsets[i] == batch->offsets[i + 1]) {
             put_value(aligner, FIELD_TICK, cell_u64(batch->ticks[i]));
@@ -68,7 +71,11 @@ static void put_batch(struct aligner *aligner, const logctl_batch *batch) {
         }
         for (size_t row = batch->offsets[i]; row < batch->offsets[i + 1]; row++) {
             for (size_t field = 0; field < FIELD_COLUMNS + batch->column_count; field++) {
-                put_value(aligner, field, cell_at(batch, field, row));
+                if (field == FIELD_RID && export_has_coordinates(table)) {
+                    put_text(aligner, field, rid_text(table->info, cell_at(batch, field, row)));
+                } else {
+                    put_value(aligner, field, export_shown(table, batch, field, row));
+                }
             }
             end_line(aligner);
         }

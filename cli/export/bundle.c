@@ -3,17 +3,17 @@
 enum { BUNDLE_BYTES = 4 << 20 };
 
 struct bundled bundle_add(struct bundle **latest, const struct export_table *table, size_t field,
-                          const struct census *census) {
+                          size_t count, const struct census *census) {
     const logctl_type type = export_field(table, field).type;
     const uint64_t rid_bytes = table->info->flags & LOGCTL_STRING_RIDS
                                    ? sizeof(logctl_str) + 4 * census[FIELD_RID].characters
                                    : sizeof(uint64_t);
     const uint64_t part_bytes =
         2 * sizeof(uint64_t) * census->ticks + (sizeof(uint64_t) + rid_bytes) * census->rows;
-    const uint64_t bytes =
-        field < FIELD_COLUMNS
-            ? 0
-            : census->rows * (1 + logctl_type_size(type) + 4 * census[field].characters);
+    uint64_t bytes = 0;
+    for (size_t i = field; field >= FIELD_COLUMNS && i < field + count; i++) {
+        bytes += census->rows * (1 + logctl_type_size(type) + 4 * census[i].characters);
+    }
     if (part_bytes + bytes > BUNDLE_BYTES) {
         return (struct bundled){0};
     }
@@ -33,8 +33,9 @@ struct bundled bundle_add(struct bundle **latest, const struct export_table *tab
         bundle->bytes += part_bytes;
     }
     bundle->bytes += bytes;
-    return (struct bundled){bundle, bundle->count - 1,
-                            field < FIELD_COLUMNS ? field : FIELD_COLUMNS + part->key_count++};
+    const size_t first = field < FIELD_COLUMNS ? field : FIELD_COLUMNS + part->key_count;
+    part->key_count += field < FIELD_COLUMNS ? 0 : count;
+    return (struct bundled){bundle, bundle->count - 1, first};
 }
 
 static void release(struct bundle *bundle) {

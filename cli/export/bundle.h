@@ -20,9 +20,10 @@ struct bundled {
     size_t field;
 };
 
-/* Puts a field in *latest, or in a new bundle that takes its place. Give the fields in order. */
+/* Puts `count` neighbouring fields in *latest, or in a new bundle that takes its place, and says
+ * where the first is. Give the fields in order. */
 struct bundled bundle_add(struct bundle **latest, const struct export_table *table, size_t field,
-                          const struct census *census);
+                          size_t count, const struct census *census);
 
 /* The batch with all the field's rows. The batches of the bundle before are released. NULL after a
  * failure, or if there are no ticks. */

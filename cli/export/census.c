@@ -13,7 +13,21 @@ static void count_string(struct census *census, logctl_str text) {
     census->nul_ended |= text.size > 0 && text.data[text.size - 1] == 0;
 }
 
-static void count_field(struct census *census, const logctl_batch *batch, size_t field) {
+/* A tick's rids are sorted and distinct, so their number and the last of them tell. */
+static void count_grid(struct census *census, const logctl_batch *batch, uint64_t size) {
+    for (size_t i = 0; i < batch->tick_count; i++) {
+        const size_t end = batch->offsets[i + 1];
+        const size_t count = end - batch->offsets[i];
+        census->partial_grid |= count > 0 && (count != size || batch->rows->rids[end - 1] >= size);
+    }
+}
+
+static void count_field(struct census *census, const struct export_table *table,
+                        const logctl_batch *batch, size_t field) {
+    const logctl_key_info *key = export_field(table, field).key;
+    if (field == FIELD_RID && table->info->rank > 0) {
+        count_grid(census, batch, SHAPE_SIZE(table->info));
+    }
     census->ticks += batch->tick_count;
     census->rows += batch->rows->count;
     for (size_t row = 0; row < batch->rows->count; row++) {
@@ -21,7 +35,7 @@ static void count_field(struct census *census, const logctl_batch *batch, size_t
         if (!value.present) {
             census->absent = true;
         } else if (value.type == LOGCTL_STR) {
-            count_string(census, value.as.str);
+            count_string(census, (key != NULL ? shown_value(key, value) : value).as.str);
         } else if (value.type == LOGCTL_U64) {
             census->beyond_i64 |= value.as.bits > INT64_MAX;
         } else {
@@ -44,7 +58,7 @@ struct census *census_take(struct export_table *tables, size_t count) {
         for (size_t i = 0; i < count; i++) {
             const logctl_batch *batch = export_batch(tables, i);
             for (size_t field = 0; field < FIELD_COLUMNS + tables[i].key_count; field++) {
-                count_field(next++, batch, field);
+                count_field(next++, &tables[i], batch, field);
             }
         }
     }

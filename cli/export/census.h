@@ -14,6 +14,8 @@ struct census {
     bool negative_zero;
     bool not_text;
     bool nul_ended;
+    /* For the rid of a grid: some tick has rows, but not just those of the grid. */
+    bool partial_grid;
 };
 
 /* One for each field of each table in turn, to be freed. A failure sets tables->failed. */

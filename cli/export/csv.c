@@ -82,8 +82,36 @@ static inline void write_cell(struct output *output, const logctl_column *column
     }
 }
 
-static void write_tick(struct output *output, const logctl_batch *batch, size_t index,
-                       bool spreadsheet) {
+/* All but the tick of a row that has more to it than values of their types. */
+static void write_shown_row(const struct export_table *table, const logctl_batch *batch,
+                            size_t row) {
+    struct output *output = table->request->output;
+    const logctl_value rid = cell_at(batch, FIELD_RID, row);
+    csv_value(output, export_shown(table, batch, FIELD_RID, row), table->request->spreadsheet);
+    for (uint32_t axis = 0; export_has_coordinates(table) && axis < table->info->rank; axis++) {
+        logctl_value coordinate = cell_u64(grid_coordinate(table->info, rid.as.bits, axis));
+        coordinate.present = in_grid(table->info, rid);
+        csv_value(output, coordinate, false);
+    }
+    for (size_t field = FIELD_COLUMNS; field < FIELD_COLUMNS + batch->column_count; field++) {
+        csv_value(output, export_shown(table, batch, field, row), table->request->spreadsheet);
+    }
+}
+
+static void write_plain_row(struct output *output, const logctl_batch *batch, size_t row) {
+    if (batch->rows->names != NULL) {
+        csv_string(output, batch->rows->names[row], false);
+    } else {
+        write_scalar(output, LOGCTL_U64, batch->rows->rids[row]);
+    }
+    for (size_t i = 0; i < batch->column_count; i++) {
+        write_cell(output, batch->columns[i], row);
+    }
+}
+
+static void write_tick(const struct export_table *table, const logctl_batch *batch, size_t index,
+                       bool is_plain) {
+    struct output *output = table->request->output;
     char tick[NUMBER_TEXT_BYTES] = {0};
     size_t tick_size = (size_t)(u64_text(tick, batch->ticks[index]) - tick);
     if (batch->offsets[index] == batch->offsets[index + 1]) {
@@ -93,17 +121,10 @@ static void write_tick(struct output *output, const logctl_batch *batch, size_t 
     for (size_t row = batch->offsets[index]; row < batch->offsets[index + 1]; row++) {
         memcpy(output_room(output, sizeof tick), tick, sizeof tick);
         output->end += tick_size;
-        if (batch->rows->names != NULL) {
-            csv_string(output, batch->rows->names[row], spreadsheet);
+        if (is_plain) {
+            write_plain_row(output, batch, row);
         } else {
-            write_scalar(output, LOGCTL_U64, batch->rows->rids[row]);
-        }
-        for (size_t i = 0; i < batch->column_count; i++) {
-            if (spreadsheet) {
-                csv_value(output, logctl_column_value(batch->columns[i], row), true);
-            } else {
-                write_cell(output, batch->columns[i], row);
-            }
+            write_shown_row(table, batch, row);
         }
         output_char(output, '\n');
     }
@@ -115,11 +136,17 @@ bool export_csv(struct export_table *table) {
     for (size_t i = FIELD_RID; i < FIELD_COLUMNS + table->key_count; i++) {
         char label[LABEL_BYTES];
         csv_string(request->output, str_of(export_label(table, i, label)), request->spreadsheet);
+        const bool has_axes = i == FIELD_RID && export_has_coordinates(table);
+        for (unsigned axis = 0; has_axes && axis < table->info->rank; axis++) {
+            output_format(request->output, ",rid[%u]", axis);
+        }
     }
     output_char(request->output, '\n');
     for (const logctl_batch *batch; (batch = export_next(table));) {
+        const bool is_plain =
+            !request->spreadsheet && !export_has_coordinates(table) && !export_has_shown(table);
         for (size_t i = 0; i < batch->tick_count; i++) {
-            write_tick(request->output, batch, i, request->spreadsheet);
+            write_tick(table, batch, i, is_plain);
         }
     }
     return true;

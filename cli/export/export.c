@@ -125,9 +125,9 @@ static bool joins(const struct export_table *table, const struct cli_list *names
 static bool can_select_rows(const struct export_table *table) {
     const struct export_request *request = table->request;
     bool ok = joins(table, &request->with) && joins(table, &request->without);
-    for (uint64_t i = 0, rid; ok && i < request->rids.count; i++) {
-        ok = (table->info->flags & LOGCTL_STRING_RIDS) ||
-             cli_parse_u64(request->rids.items[i], &rid);
+    for (size_t i = 0; ok && i < request->rids.count; i++) {
+        logctl_value rid;
+        ok = cli_read_rid(table->info, request->rids.items[i], &rid);
     }
     return ok;
 }
@@ -167,11 +167,42 @@ struct export_field export_field(const struct export_table *table, size_t field)
     if (field < FIELD_COLUMNS) {
         bool strings = field == FIELD_RID && (table->info->flags & LOGCTL_STRING_RIDS);
         return (struct export_field){field == FIELD_RID ? "rid" : "tick",
-                                     strings ? LOGCTL_STR : LOGCTL_U64};
+                                     strings ? LOGCTL_STR : LOGCTL_U64, NULL};
     }
     const logctl_key_info *key =
         logctl_key_at(logctl_log_codebook(table->request->log), table->keys[field - FIELD_COLUMNS]);
-    return (struct export_field){key->column, key->type};
+    return (struct export_field){key->column, key->type, key};
+}
+
+size_t export_vector(const struct export_table *table, size_t field) {
+    if (field < FIELD_COLUMNS) {
+        return 0;
+    }
+    const size_t first = field - FIELD_COLUMNS;
+    return whole_vector(logctl_log_codebook(table->request->log), table->keys + first,
+                        table->key_count - first);
+}
+
+bool export_has_coordinates(const struct export_table *table) {
+    return table->info->rank > 0 && !table->request->typed;
+}
+
+bool export_has_shown(const struct export_table *table) {
+    bool any = show_hex_rids;
+    for (size_t i = 0; !any && i < table->key_count; i++) {
+        any = key_is_shown(export_field(table, FIELD_COLUMNS + i).key);
+    }
+    return any && !table->request->typed;
+}
+
+logctl_value export_shown(const struct export_table *table, const logctl_batch *batch, size_t field,
+                          size_t row) {
+    const logctl_value value = cell_at(batch, field, row);
+    if (table->request->typed || field == FIELD_TICK) {
+        return value;
+    }
+    return field == FIELD_RID ? shown_rid(value)
+                              : shown_value(export_field(table, field).key, value);
 }
 
 const char *export_label(const struct export_table *table, size_t field, char label[LABEL_BYTES]) {

@@ -4,8 +4,8 @@
 #define CLI_EXPORT_H
 
 #include "allocate.h"
-#include "quote.h"
 #include "range.h"
+#include "show.h"
 
 struct export_request {
     logctl_log *log;
@@ -82,9 +82,22 @@ enum { LABEL_BYTES = LOGCTL_MAX_NAME_BYTES + sizeof ":bool" };
 struct export_field {
     const char *name;
     logctl_type type;
+    const logctl_key_info *key; /* NULL for the tick and the rid */
 };
 
 struct export_field export_field(const struct export_table *table, size_t field);
+
+/* The number of fields from this one on that are one whole vector; 0 if none begins here. */
+size_t export_vector(const struct export_table *table, size_t field);
+
+/* Whether the rows are to have coordinates, and whether any value is to be a label or hex. With
+ * --typed neither is, since append reads that back. */
+bool export_has_coordinates(const struct export_table *table);
+bool export_has_shown(const struct export_table *table);
+
+/* A cell as text formats give it: see show.h. */
+logctl_value export_shown(const struct export_table *table, const logctl_batch *batch, size_t field,
+                          size_t row);
 
 /* Writes the field's name to `label`. With --typed, a column's or a string rid's has its type. */
 const char *export_label(const struct export_table *table, size_t field, char label[LABEL_BYTES]);

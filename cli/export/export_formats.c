@@ -8,12 +8,13 @@ static const struct export_format {
     bool all_tables;
     bool binary;      /* unreadable until it is complete */
     bool spreadsheet; /* takes that option */
+    bool hex;         /* takes that option */
     const char *extensions[2];
 } formats[] = {
-    {"csv", export_csv, .spreadsheet = true},
+    {"csv", export_csv, .spreadsheet = true, .hex = true},
     {"triples", export_triples, .all_tables = true, .spreadsheet = true},
-    {"jsonl", export_jsonl, .extensions = {"ndjson"}},
-    {"table", export_aligned, .binary = false},
+    {"jsonl", export_jsonl, .hex = true, .extensions = {"ndjson"}},
+    {"table", export_aligned, .hex = true},
     {"npz", export_npz, .all_tables = true, .binary = true},
     {"sqlite", export_sqlite, .all_tables = true, .binary = true, .extensions = {"sqlite3", "db"}},
 };
@@ -103,6 +104,9 @@ int export_write(struct export_request request, const char *format_name, const c
     }
     if (request.spreadsheet && !format->spreadsheet) {
         return cli_fail("--spreadsheet is for csv and triples, not for %s", format->name);
+    }
+    if (show_hex_rids && (!format->hex || request.typed)) {
+        return cli_fail("--hex is for csv, jsonl and table, without --typed");
     }
     if (request.follow && format->binary) {
         return cli_fail("%s is written whole, so it cannot --follow; use csv or jsonl",

@@ -1,4 +1,4 @@
-/* JSON Lines: one flat object per row, in strict JSON. */
+/* JSON Lines: one object per row, in strict JSON. */
 #include "export_formats.h"
 #include "names.h"
 
@@ -20,37 +20,99 @@ static void write_value(struct output *output, logctl_value value) {
     }
 }
 
-static void write_tick(struct output *output, const logctl_batch *batch, size_t index,
-                       const logctl_str *labels) {
+/* One member of a row's object: a field, or the fields of a vector. */
+struct member {
+    logctl_str name;
+    size_t field;
+    const logctl_key_info *vector; /* the first component, or NULL */
+};
+
+struct lines {
+    const struct export_table *table;
+    struct member *members;
+    size_t member_count;
+    const char *coordinates; /* the name of that member, or NULL */
+    bool has_shown;
+};
+
+/* Nested arrays. One ends, and the next begins, at each multiple of its number of components. */
+static void write_vector(const struct lines *lines, const struct member *member,
+                         const logctl_batch *batch, size_t row) {
+    struct output *output = lines->table->request->output;
+    const logctl_key_info *key = member->vector;
+    for (size_t i = 0, count = SHAPE_SIZE(key); i < count; i++) {
+        output_text(output, i > 0 ? "," : "");
+        for (uint32_t axis = 0; axis < key->rank; axis++) {
+            output_text(output, i % shape_size(key->shape + axis, key->rank - axis) ? "" : "[");
+        }
+        write_value(output, export_shown(lines->table, batch, member->field + i, row));
+        for (uint32_t axis = 0; axis < key->rank; axis++) {
+            output_text(output,
+                        (i + 1) % shape_size(key->shape + axis, key->rank - axis) ? "" : "]");
+        }
+    }
+}
+
+static void write_row(const struct lines *lines, const logctl_batch *batch, size_t row) {
+    const struct export_table *table = lines->table;
+    struct output *output = table->request->output;
+    for (size_t i = 0; i < lines->member_count; i++) {
+        const struct member *member = &lines->members[i];
+        output_char(output, i == 0 ? '{' : ',');
+        json_string(output, member->name);
+        output_char(output, ':');
+        if (member->vector != NULL) {
+            write_vector(lines, member, batch, row);
+        } else {
+            write_value(output, lines->has_shown ? export_shown(table, batch, member->field, row)
+                                                 : cell_at(batch, member->field, row));
+        }
+        if (i == FIELD_RID && lines->coordinates != NULL) {
+            const logctl_value rid = cell_at(batch, FIELD_RID, row);
+            json_after(output, ",", lines->coordinates);
+            output_char(output, ':');
+            plain_string(output,
+                         in_grid(table->info, rid) ? rid_text(table->info, rid) : str_of("null"));
+        }
+    }
+    output_text(output, "}\n");
+}
+
+static void write_tick(const struct lines *lines, const logctl_batch *batch, size_t index) {
+    struct output *output = lines->table->request->output;
     if (batch->offsets[index] == batch->offsets[index + 1]) {
         output_text(output, "{\"tick\":");
         write_value(output, cell_u64(batch->ticks[index]));
         output_text(output, "}\n");
     }
     for (size_t row = batch->offsets[index]; row < batch->offsets[index + 1]; row++) {
-        for (size_t field = 0; field < FIELD_COLUMNS + batch->column_count; field++) {
-            output_char(output, field == 0 ? '{' : ',');
-            json_string(output, labels[field]);
-            output_char(output, ':');
-            write_value(output, cell_at(batch, field, row));
-        }
-        output_text(output, "}\n");
+        write_row(lines, batch, row);
     }
 }
 
 bool export_jsonl(struct export_table *table) {
     struct taken_names names = {0};
-    logctl_str *labels = allocate(FIELD_COLUMNS + table->key_count, sizeof *labels);
-    for (size_t i = 0; i < FIELD_COLUMNS + table->key_count; i++) {
+    struct lines lines = {
+        table, .members = allocate(FIELD_COLUMNS + table->key_count, sizeof(struct member))};
+    for (size_t field = 0; field < FIELD_COLUMNS + table->key_count;) {
         char label[LABEL_BYTES];
-        labels[i] = str_of(names_claim(&names, allocate_text("%s", export_label(table, i, label))));
+        const size_t components = table->request->typed ? 0 : export_vector(table, field);
+        const logctl_key_info *vector = components > 0 ? export_field(table, field).key : NULL;
+        const char *name = vector ? vector_column(vector) : export_label(table, field, label);
+        lines.members[lines.member_count++] =
+            (struct member){str_of(names_claim(&names, allocate_text("%s", name))), field, vector};
+        field += vector ? components : 1;
+    }
+    if (export_has_coordinates(table)) {
+        lines.coordinates = names_claim(&names, allocate_text("coordinates"));
     }
     for (const logctl_batch *batch; (batch = export_next(table));) {
+        lines.has_shown = export_has_shown(table);
         for (size_t i = 0; i < batch->tick_count; i++) {
-            write_tick(table->request->output, batch, i, labels);
+            write_tick(&lines, batch, i);
         }
     }
-    free(labels);
+    free(lines.members);
     names_free(&names);
     return true;
 }

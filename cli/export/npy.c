@@ -4,15 +4,30 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { HEADER_BYTES = 128, PIECE_BYTES = 64 << 10 };
+enum { HEADER_STEP = 128, MOST_HEADER_BYTES = 1024, PIECE_BYTES = 64 << 10 };
 
 struct npy npy_of(const struct export_table *table, size_t field, bool is_mask,
                   const struct census *census, struct bundled place) {
-    logctl_type type = export_field(table, field).type;
-    struct npy npy = {*table, field, place, .census = *census};
+    const logctl_type type = export_field(table, field).type;
+    const size_t components = export_vector(table, field);
+    struct npy npy = {*table,
+                      field,
+                      .count = components > 0 ? components : 1,
+                      .key = export_field(table, field).key,
+                      .is_vector = components > 0,
+                      .is_grid = table->info->rank > 0 && !census[FIELD_RID].partial_grid,
+                      .place = place,
+                      .census = census[field]};
+    for (const struct census *next = census + field; next < census + field + npy.count; next++) {
+        npy.census.absent |= next->absent;
+        npy.census.nul_ended |= next->nul_ended;
+        if (next->characters > npy.census.characters) {
+            npy.census.characters = next->characters;
+        }
+    }
     npy.is_mask = is_mask || type == LOGCTL_TAG;
     npy.type = npy.is_mask ? LOGCTL_BOOL : type;
-    npy.table.key_count = table->key_count > 0 ? 1 : 0;
+    npy.table.key_count = table->key_count > 0 ? npy.count : 0;
     if (field >= FIELD_COLUMNS) {
         npy.table.keys += field - FIELD_COLUMNS;
         npy.field = FIELD_COLUMNS;
@@ -24,40 +39,64 @@ struct npy npy_of(const struct export_table *table, size_t field, bool is_mask,
     return npy;
 }
 
-static size_t item_bytes(const struct npy *npy) {
+static size_t cell_bytes(const struct npy *npy) {
     return npy->type == LOGCTL_STR ? npy->census.characters * sizeof(uint32_t)
                                    : logctl_type_size(npy->type);
 }
 
-uint64_t npy_size(const struct npy *npy) {
-    return HEADER_BYTES + npy->census.rows * item_bytes(npy);
+/* An item is what one row gives. */
+static size_t item_bytes(const struct npy *npy) {
+    return npy->count * cell_bytes(npy);
 }
 
 static bool is_all_true(const struct npy *npy) {
     return npy->is_mask && !npy->census.absent;
 }
 
-static void make_header(struct npy *npy) {
-    static const char start[] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_BYTES - 10, 0};
-    bool strings = npy->type == LOGCTL_STR;
-    char *text = mempcpy(npy->piece, start, sizeof start);
+static char *add_axes(char *to, const uint64_t *shape, uint32_t rank) {
+    for (uint32_t axis = 0; axis < rank; axis++) {
+        to = stpcpy(u64_text(stpcpy(to, " "), shape[axis]), ",");
+    }
+    return to;
+}
+
+/* Returns its size. */
+static size_t make_header(const struct npy *npy, char header[MOST_HEADER_BYTES]) {
+    static const char start[] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0};
+    const logctl_table_info *table = npy->table.info;
+    const bool strings = npy->type == LOGCTL_STR;
+    char *text = header + sizeof start + sizeof(uint16_t);
     /* The first letters of our types' names are NumPy's kinds: b, i, u and f. */
-    int size = snprintf(text, HEADER_BYTES - sizeof start,
-                        "{'descr': '<%c%zu', 'fortran_order': False, 'shape': (%" PRIu64 ",), }",
+    char *end =
+        text + snprintf(text, HEADER_STEP,
+                        "{'descr': '<%c%zu', 'fortran_order': False, 'shape': (%" PRIu64 ",",
                         strings ? 'U' : logctl_type_name(npy->type)[0],
-                        strings ? npy->census.characters : item_bytes(npy), npy->census.rows);
-    memset(text + size, ' ', HEADER_BYTES - sizeof start - (size_t)size);
-    npy->piece[HEADER_BYTES - 1] = '\n';
-    npy->at = npy->piece;
-    npy->end = npy->piece + HEADER_BYTES;
+                        strings ? npy->census.characters : cell_bytes(npy),
+                        npy->census.rows / (npy->is_grid ? SHAPE_SIZE(table) : 1));
+    end = npy->is_grid ? add_axes(end, table->shape, table->rank) : end;
+    end = npy->is_vector ? add_axes(end, npy->key->shape, npy->key->rank) : end;
+    end = stpcpy(end, "), }");
+    const size_t size = ((size_t)(end - header) / HEADER_STEP + 1) * HEADER_STEP;
+    const uint16_t text_size = (uint16_t)(header + size - text);
+    memcpy(mempcpy(header, start, sizeof start), &text_size, sizeof text_size);
+    memset(end, ' ', (size_t)(header + size - end));
+    header[size - 1] = '\n';
+    return size;
+}
+
+uint64_t npy_size(const struct npy *npy) {
+    char header[MOST_HEADER_BYTES];
+    return make_header(npy, header) + npy->census.rows * item_bytes(npy);
 }
 
 bool npy_open(struct npy *npy) {
+    const uint64_t size = npy_size(npy);
     npy->batch = NULL;
     npy->rows_left = npy->census.rows;
     npy->piece =
-        allocate(npy_size(npy) < PIECE_BYTES ? npy_size(npy) : PIECE_BYTES + item_bytes(npy), 1);
-    make_header(npy);
+        allocate(size < PIECE_BYTES ? MOST_HEADER_BYTES + size : PIECE_BYTES + item_bytes(npy), 1);
+    npy->at = npy->piece;
+    npy->end = npy->piece + make_header(npy, npy->piece);
     if (npy->place.bundle != NULL) {
         npy->row = 0;
         npy->batch = bundle_read(npy->place);
@@ -78,23 +117,32 @@ static void store_string(char *to, size_t characters, logctl_str text) {
     }
 }
 
-/* The batch's next `count` items. Numbers stay where they are; the others are made in `piece`. */
+static void store_cell(const struct npy *npy, char *to, size_t field, size_t row) {
+    if (npy->is_mask) {
+        *to = (char)logctl_mask_get(npy->batch->columns[field - FIELD_COLUMNS]->mask, row);
+    } else if (npy->type == LOGCTL_STR) {
+        logctl_value value = cell_at(npy->batch, field, row);
+        value = npy->key != NULL ? shown_value(npy->key, value) : value;
+        store_string(to, npy->census.characters, value.present ? value.as.str : (logctl_str){0});
+    } else {
+        const char *values = npy->batch->columns[field - FIELD_COLUMNS]->values;
+        memcpy(to, values + row * cell_bytes(npy), cell_bytes(npy));
+    }
+}
+
+/* The batch's next `count` items. Single numbers stay where they are; the others are made in
+ * `piece`. */
 static const char *next_items(struct npy *npy, size_t count) {
     const logctl_batch *batch = npy->batch;
     size_t first = npy->row;
     npy->row += count;
-    if (npy->is_mask) {
-        for (size_t i = 0; i < count; i++) {
-            npy->piece[i] =
-                (char)logctl_mask_get(batch->columns[npy->field - FIELD_COLUMNS]->mask, first + i);
-        }
-        return npy->piece;
-    }
-    if (npy->type == LOGCTL_STR) {
-        for (size_t i = 0; i < count; i++) {
-            logctl_value value = cell_at(batch, npy->field, first + i);
-            store_string(npy->piece + i * item_bytes(npy), npy->census.characters,
-                         value.present ? value.as.str : (logctl_str){0});
+    if (npy->is_mask || npy->type == LOGCTL_STR || npy->count > 1) {
+        const size_t size = cell_bytes(npy);
+        char *to = npy->piece;
+        for (size_t row = first; row < first + count; row++) {
+            for (size_t i = 0; i < npy->count; i++, to += size) {
+                store_cell(npy, to, npy->field + i, row);
+            }
         }
         return npy->piece;
     }
@@ -109,7 +157,7 @@ static bool refill(struct npy *npy) {
     size_t count = PIECE_BYTES / item_bytes(npy) + 1;
     count = count < npy->rows_left ? count : npy->rows_left;
     if (is_all_true(npy)) {
-        npy->at = memset(npy->piece, 1, count);
+        npy->at = memset(npy->piece, 1, count * npy->count);
     } else {
         while (npy->batch == NULL || npy->row == npy->batch->rows->count) {
             npy->row = 0;

@@ -1,13 +1,17 @@
-/* One field of a table, or its mask, as the bytes of a .npy file. They come from a bundle, or else
- * are replayed as they are read, through a window on that column alone. */
+/* One field or vector of a table, or its mask, as the bytes of a .npy file. They come from a
+ * bundle, or else are replayed as they are read, through a window on those columns alone. */
 #ifndef CLI_NPY_H
 #define CLI_NPY_H
 
 #include "bundle.h"
 
 struct npy {
-    struct export_table table; /* borrows its keys, of which it has at most one */
+    struct export_table table; /* borrows its keys, which are those of the array */
     size_t field;              /* in that table, or in the bundle's part */
+    size_t count;              /* of fields: a vector's components, or 1 */
+    const logctl_key_info *key;
+    bool is_vector;
+    bool is_grid; /* its rows are whole grids */
     struct bundled place;
     bool is_mask;
     logctl_type type; /* of the array */
@@ -22,6 +26,7 @@ struct npy {
     const char *end;
 };
 
+/* `census` is that of the table's first field. */
 struct npy npy_of(const struct export_table *table, size_t field, bool is_mask,
                   const struct census *census, struct bundled place);
 uint64_t npy_size(const struct npy *npy);

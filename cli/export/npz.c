@@ -130,18 +130,26 @@ static bool add_array(struct npz *archive, const char *name, struct npy npy) {
 static bool add_table(struct npz *archive, const struct export_table *table,
                       const struct census *census) {
     bool ok = true;
-    for (size_t i = 0; ok && i < FIELD_COLUMNS + table->key_count; i++) {
-        const char *name = names_claim(&archive->names, allocate_text("%s.%s", table->info->name,
-                                                                      export_field(table, i).name));
-        struct bundled place = bundle_add(&archive->bundle, table, i, census);
-        ok = add_array(archive, name, npy_of(table, i, false, &census[i], place));
-        if (ok && census[i].nul_ended) {
+    if (census[FIELD_RID].partial_grid) {
+        cli_note(
+            "some tick has only part of the grid %s, so its arrays have one entry for each row",
+            table->info->name);
+    }
+    for (size_t i = 0, count; ok && i < FIELD_COLUMNS + table->key_count; i += count) {
+        struct npy npy = npy_of(table, i, false, census, (struct bundled){0});
+        const char *column = npy.is_vector ? vector_column(npy.key) : export_field(table, i).name;
+        const char *name =
+            names_claim(&archive->names, allocate_text("%s.%s", table->info->name, column));
+        count = npy.count;
+        struct bundled place = bundle_add(&archive->bundle, table, i, count, census);
+        ok = add_array(archive, name, npy_of(table, i, false, census, place));
+        if (ok && npy.census.nul_ended) {
             cli_note("%s has strings that end in NUL, which NumPy drops; it is written as U+DC00",
                      name);
         }
         if (ok && i >= FIELD_COLUMNS) {
             name = names_claim(&archive->names, allocate_text("%s.mask", name));
-            ok = add_array(archive, name, npy_of(table, i, true, &census[i], place));
+            ok = add_array(archive, name, npy_of(table, i, true, census, place));
         }
     }
     return ok;

@@ -69,15 +69,15 @@ static bool restore_catalogue(const struct database *database) {
 }
 
 /* A declared type converts what is stored: INTEGER rounds long digits to a real, and REAL drops the
- * sign of zero. So a column with such values declares no type. */
-static const char *declared_type(logctl_type type, const struct census *census) {
-    if (census->beyond_i64 || census->negative_zero) {
+ * sign of zero. So a column with such values, or with labels, declares no type. */
+static const char *declared_type(struct export_field field, const struct census *census) {
+    if (census->beyond_i64 || census->negative_zero || (field.key && field.key->label_count > 0)) {
         return "";
     }
-    if (type == LOGCTL_STR) {
-        return " TEXT";
+    if (field.type == LOGCTL_STR) {
+        return field.key && field.key->is_binary ? " BLOB" : " TEXT";
     }
-    return type_is_real(type) ? " REAL" : " INTEGER";
+    return type_is_real(field.type) ? " REAL" : " INTEGER";
 }
 
 static void note_exceptions(const char *table, const char *column, const struct census *census) {
@@ -105,24 +105,34 @@ static bool create_table(struct database *database, const struct export_table *t
         struct export_field field = export_field(table, i);
         lib.sqlite3_str_appendf(sql, "%s\"%w\"%s%s", i > 0 ? ", " : "",
                                 names_claim(&columns, allocate_text("%s", field.name)),
-                                declared_type(field.type, &census[i]),
+                                declared_type(field, &census[i]),
                                 i < FIELD_COLUMNS ? " NOT NULL" : "");
         note_exceptions(table->info->name, field.name, &census[i]);
+    }
+    const logctl_table_info *info = table->info;
+    for (unsigned axis = 0; axis < info->rank; axis++) {
+        lib.sqlite3_str_appendf(
+            sql, ", \"%w\" INTEGER AS (CASE WHEN rid < %llu THEN rid / %llu %% %llu END)",
+            names_claim(&columns, allocate_text("rid[%u]", axis)), (sqlite3_uint64)SHAPE_SIZE(info),
+            (sqlite3_uint64)shape_size(info->shape + axis + 1, info->rank - axis - 1),
+            (sqlite3_uint64)info->shape[axis]);
     }
     lib.sqlite3_str_appendf(sql, ")");
     names_free(&columns);
     return run_built(database, sql);
 }
 
-static int bind_value(sqlite3_stmt *insert, int place, logctl_value value) {
+static int bind_value(sqlite3_stmt *insert, int place, const logctl_key_info *key,
+                      logctl_value value) {
+    const bool is_binary = key != NULL && key->is_binary;
+    value = key != NULL && key->label_count > 0 ? shown_value(key, value) : value;
     if (!value.present) {
         return lib.sqlite3_bind_null(insert, place);
     }
     if (value.type == LOGCTL_STR) {
-        logctl_str text = value.as.str;
-        return utf8_is_text(text)
-                   ? lib.sqlite3_bind_text(insert, place, text.size > 0 ? text.data : "",
-                                           (int)text.size, SQLITE_STATIC)
+        logctl_str text = value.as.str.size > 0 ? value.as.str : str_of("");
+        return !is_binary && utf8_is_text(text)
+                   ? lib.sqlite3_bind_text(insert, place, text.data, (int)text.size, SQLITE_STATIC)
                    : lib.sqlite3_bind_blob(insert, place, text.data, (int)text.size, SQLITE_STATIC);
     }
     uint64_t bits = value.type == LOGCTL_TAG ? 1 : value.as.bits;
@@ -143,11 +153,12 @@ static int bind_value(sqlite3_stmt *insert, int place, logctl_value value) {
 }
 
 static bool insert_batch(struct database *database, sqlite3_stmt *insert,
-                         const logctl_batch *batch) {
+                         const struct export_table *table, const logctl_batch *batch) {
     bool ok = true;
     for (size_t row = 0; ok && row < batch->rows->count; row++) {
         for (size_t i = 0; ok && i < FIELD_COLUMNS + batch->column_count; i++) {
-            ok = check(database, bind_value(insert, (int)i + 1, cell_at(batch, i, row)));
+            ok = check(database, bind_value(insert, (int)i + 1, export_field(table, i).key,
+                                            cell_at(batch, i, row)));
         }
         ok = ok && check(database, lib.sqlite3_step(insert)) &&
              check(database, lib.sqlite3_reset(insert));
@@ -184,7 +195,7 @@ static bool fill_tables(struct database *database, struct export_table *tables,
     ok = ok && export_open_all(tables, count, 0);
     while (ok && export_next(tables)) {
         for (size_t i = 0; ok && i < count; i++) {
-            ok = insert_batch(database, made[i].insert, export_batch(tables, i));
+            ok = insert_batch(database, made[i].insert, &tables[i], export_batch(tables, i));
         }
     }
     for (size_t i = 0; i < count; i++) {
@@ -196,7 +207,8 @@ static bool fill_tables(struct database *database, struct export_table *tables,
 
 /* NULL after a failure. */
 static const char *name_table(struct database *database, const struct export_table *table) {
-    int room = lib.sqlite3_limit(database->db, SQLITE_LIMIT_COLUMN, -1) - FIELD_COLUMNS;
+    int room = lib.sqlite3_limit(database->db, SQLITE_LIMIT_COLUMN, -1) - FIELD_COLUMNS -
+               (int)table->info->rank;
     if (table->key_count > (size_t)room) {
         cli_note("table %s has %zu columns, and SQLite takes %d; choose some with --keys",
                  table->info->name, table->key_count, room);

@@ -3,6 +3,7 @@
 #define CLI_COMPARE_OPTIONS_H
 
 #include "range.h"
+#include "show.h"
 
 /* Starts as all zeros. */
 struct compare_request {
@@ -33,6 +34,7 @@ struct compare_request {
      .flag = &(request).overlap},                                                                  \
     {"common-ticks", NULL, "compare only at ticks that both logs recorded",                        \
      .flag = &(request).common_ticks},                                                             \
+    HEX_OPTION,                                                                                    \
     {"offset", "N", "compare A's tick T with B's tick T+N; N may be negative",                     \
      .text = &(request).offset},                                                                   \
     {"limit", "N", "list at most N differing cells (default: 20; 8 in bisect's text)", .number = &(request).limit}

@@ -6,6 +6,7 @@
 #include "number_text.h"
 #include "quote.h"
 #include "report.h"
+#include "show.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -127,24 +128,33 @@ static void write_onsets(struct output *output, const logctl_spread *spread) {
 }
 
 /* Values of two types can differ and look alike, so then each names its type. */
-static void write_value(struct output *output, const logctl_value *value, bool has_row,
-                        const logctl_value *other) {
+static void write_value(struct output *output, const logctl_key_info *key,
+                        const logctl_value *value, bool has_row, const logctl_value *other) {
     output_text(output, "<td class=\"text value\">");
     if (!value->present) {
         output_format(output, "<i class=\"quiet\">%s</i>", has_row ? "absent" : "no such row");
         return;
     }
-    char text[NUMBER_TEXT_BYTES];
-    const char *quote = value->type == LOGCTL_STR ? "&quot;" : "";
+    bool quoted = false;
+    const logctl_str text = shown_briefly(key, value, other, &quoted);
+    const char *quote = quoted ? "&quot;" : "";
     output_text(output, quote);
-    write_string(output, value_text(value, text));
+    write_string(output, text);
     output_text(output, quote);
     if (other->present && other->type != value->type) {
         output_format(output, " <i class=\"quiet\">%s</i>", logctl_type_name(value->type));
     }
 }
 
-static void write_first_cells(struct output *output, const logctl_spread *spread, size_t listed) {
+static void write_rid(struct output *output, const logctl_table_info *table, logctl_value rid) {
+    const char *quote = rid.type == LOGCTL_STR ? "&quot;" : "";
+    output_format(output, "<td class=\"text value\">%s", quote);
+    write_string(output, rid_text(table, rid));
+    output_text(output, quote);
+}
+
+static void write_first_cells(struct output *output, const struct report *report, size_t listed) {
+    const logctl_spread *spread = report->spread;
     output_format(output,
                   "<h2>The cells that differ at tick %" PRIu64 "</h2>\n<div class=\"table\"><table>"
                   "\n<tr><th>key<th>rid<th>A<th>B<th class=\"n\">ULP apart\n",
@@ -153,9 +163,10 @@ static void write_first_cells(struct output *output, const logctl_spread *spread
         const logctl_difference *cell = spread->first_differences[i];
         output_text(output, "<tr>");
         write_name_cell(output, cell->key->name);
-        write_value(output, &cell->rid, true, &cell->rid);
-        write_value(output, &cell->a, cell->row_in_a, &cell->b);
-        write_value(output, &cell->b, cell->row_in_b, &cell->a);
+        write_rid(output, table_of_key(cell->key, report->a, report->b), cell->rid);
+        write_value(output, cell->key, &cell->a, cell->row_in_a, &cell->b);
+        write_value(output, cell->key, &cell->b, cell->row_in_b, &cell->a);
+        show_offset(output, cell->key, &cell->a, &cell->b);
         output_text(output, "<td class=\"n\">");
         if (cell->has_ulp) {
             output_format(output, "%" PRIu64, cell->ulp);
@@ -204,10 +215,11 @@ static int write_cell_chart(struct output *output, const struct report *report,
         code = measure_cell(spread, cell, report->b, (uint64_t)report->options->offset, &b);
     }
     if (a != NULL || b != NULL) {
-        char text[NUMBER_TEXT_BYTES];
+        const logctl_table_info *table = table_of_key(cell->key, report->a, report->b);
         char title[LOGCTL_MAX_NAME_BYTES + SHOWN_BYTES];
-        logctl_str rid = value_text(&cell->rid, text);
-        snprintf(title, sizeof title, "%s, rid %.*s", cell->key->name, (int)rid.size, rid.data);
+        logctl_str rid = rid_text(table, cell->rid);
+        snprintf(title, sizeof title, "%s, %s%.*s", cell->key->name,
+                 in_grid(table, cell->rid) ? table->name : "rid ", (int)rid.size, rid.data);
         struct chart chart = empty_chart(spread, title);
         chart.lines[chart.line_count++] = (struct chart_line){"A", a ? &a->min : &nothing, false};
         chart.lines[chart.line_count++] = (struct chart_line){"B", b ? &b->min : &nothing, true};
@@ -237,7 +249,7 @@ int report_write_html(struct output *output, const struct report *report) {
         write_growth(output, spread, "Rows affected, log scale", &report->rows);
         output_text(output, "</div>\n");
         write_onsets(output, spread);
-        write_first_cells(output, spread, listed);
+        write_first_cells(output, report, listed);
         output_text(output, "<div class=\"charts\">\n");
         for (size_t i = 0; i < listed && i < CELL_CHARTS && code == EXIT_OK; i++) {
             code = write_cell_chart(output, report, spread->first_differences[i]);

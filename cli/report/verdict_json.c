@@ -1,6 +1,7 @@
-/* The verdict as JSON. Every field is always there, as null or [] where it does not apply. */
-#include "quote.h"
+/* The verdict as JSON. Every field but those of show.h is always there, as null or [] where it does
+ * not apply. */
 #include "rounding.h"
+#include "show.h"
 #include "verdict.h"
 
 #include <inttypes.h>
@@ -30,7 +31,7 @@ static void write_bits_field(struct output *output, const char *lead, const logc
     }
 }
 
-static void write_difference(struct output *output, size_t index,
+static void write_difference(struct output *output, const logctl_verdict *verdict, size_t index,
                              const logctl_difference *difference) {
     write_text_field(output,
                      index > 0 ? ",\n  {\"key\": " : "\n  {\"key\": ", difference->key->name);
@@ -44,6 +45,9 @@ static void write_difference(struct output *output, size_t index,
     write_bits_field(output, ", \"a_bits\": ", &difference->a);
     write_bits_field(output, ", \"b_bits\": ", &difference->b);
     write_text_field(output, ", \"label\": ", difference->label);
+    show_rid_json(output, table_of_key(difference->key, verdict->a->log, verdict->b->log),
+                  difference->rid);
+    show_values_json(output, difference->key, "a", &difference->a, "b", &difference->b);
     output_char(output, '}');
 }
 
@@ -96,11 +100,11 @@ static void write_metadata(struct output *output, const logctl_verdict *verdict)
     output_char(output, ']');
 }
 
-static void write_cells(struct output *output, const logctl_divergence *divergence,
-                        uint64_t limit) {
+static void write_cells(struct output *output, const logctl_verdict *verdict,
+                        const logctl_divergence *divergence, uint64_t limit) {
     output_text(output, ", \"differences\": [");
     for (size_t i = 0; i < divergence->listed && i < limit; i++) {
-        write_difference(output, i, divergence->differences[i]);
+        write_difference(output, verdict, i, divergence->differences[i]);
     }
     output_text(output, "],\n \"keys\": [");
     for (size_t i = 0; i < divergence->key_count; i++) {
@@ -113,7 +117,7 @@ static void write_cells(struct output *output, const logctl_divergence *divergen
     for (size_t i = 0, written = 0; i < divergence->key_count; i++) {
         const logctl_key_divergence *key = divergence->keys[i];
         for (size_t k = 0; key->is_event && k < key->listed && written < limit; k++) {
-            write_difference(output, written++, key->differences[k]);
+            write_difference(output, verdict, written++, key->differences[k]);
         }
     }
     output_char(output, ']');
@@ -140,6 +144,8 @@ static void write_past(struct output *output, const logctl_verdict *verdict) {
     write_text_field(output, ", \"table\": ", past->table);
     output_text(output, ", \"rid\": ");
     json_value(output, &past->cell->rid);
+    show_rid_json(output, table_of_key(past->cell->key, verdict->a->log, verdict->b->log),
+                  past->cell->rid);
     output_format(output, ", \"from\": %" PRIu64 ", \"changes\": [", past->from);
     for (size_t i = 0; i < past->count; i++) {
         const logctl_change *change = past->changes[i];
@@ -150,6 +156,8 @@ static void write_past(struct output *output, const logctl_verdict *verdict) {
         json_value(output, &change->before);
         output_text(output, ", \"after\": ");
         json_value(output, &change->after);
+        show_values_json(output, logctl_key_at(codebook, change->key), "before", &change->before,
+                         "after", &change->after);
         output_char(output, '}');
     }
     output_text(output, "]}");
@@ -166,7 +174,7 @@ void verdict_write_json(struct output *output, const logctl_verdict *verdict, ui
     rounding_write_json(output, verdict->compared);
     write_number_field(output, ",\n \"count\": ", counted, divergence->count);
     write_number_field(output, ", \"rows\": ", counted, divergence->row_count);
-    write_cells(output, divergence, limit);
+    write_cells(output, verdict, divergence, limit);
     write_text_field(output, ",\n \"system\": ", verdict->system);
     write_inputs(output, verdict);
     write_past(output, verdict);

@@ -1,6 +1,6 @@
 /* The verdict as text for people. */
-#include "quote.h"
 #include "rounding.h"
+#include "show.h"
 #include "verdict.h"
 
 #include <inttypes.h>
@@ -60,9 +60,9 @@ static void write_metadata(struct output *output, const logctl_verdict *verdict)
 }
 
 /* Values of two types can differ and look alike, so then each names its type. */
-static void write_value(struct output *output, const logctl_value *value,
-                        const logctl_value *other) {
-    plain_value(output, value);
+static void write_value(struct output *output, const logctl_key_info *key,
+                        const logctl_value *value, const logctl_value *other) {
+    show_value(output, key, value, other);
     if (value->present && other->present && value->type != other->type) {
         output_format(output, " (%s)", logctl_type_name(value->type));
     }
@@ -72,15 +72,18 @@ static bool is_float(const logctl_value *value) {
     return value->present && (value->type == LOGCTL_F32 || value->type == LOGCTL_F64);
 }
 
-static void write_difference(struct output *output, const logctl_difference *difference) {
+static void write_difference(struct output *output, const logctl_verdict *verdict,
+                             const logctl_difference *difference) {
     output_text(output, "  ");
     plain_string(output, str_of(difference->key->name));
-    output_text(output, "  rid ");
-    plain_value(output, &difference->rid);
+    output_text(output, "  ");
+    show_row(output, table_of_key(difference->key, verdict->a->log, verdict->b->log),
+             difference->rid, false);
     output_text(output, "  A: ");
-    write_value(output, &difference->a, &difference->b);
+    write_value(output, difference->key, &difference->a, &difference->b);
     output_text(output, "  B: ");
-    write_value(output, &difference->b, &difference->a);
+    write_value(output, difference->key, &difference->b, &difference->a);
+    show_offset(output, difference->key, &difference->a, &difference->b);
     if (difference->label != NULL) {
         output_format(output, "  (%s)", difference->label);
     } else if (difference->has_ulp) {
@@ -131,7 +134,7 @@ static void write_events(struct output *output, const logctl_verdict *verdict, s
         const logctl_key_divergence *key = divergence->keys[i];
         for (size_t k = 0; k < key->listed; k++) {
             if (place++ >= listed && key->is_event && room > 0) {
-                write_difference(output, key->differences[k]);
+                write_difference(output, verdict, key->differences[k]);
                 room--;
             }
         }
@@ -161,9 +164,8 @@ static void write_past(struct output *output, const logctl_verdict *verdict) {
                                         [LOGCTL_CHANGE_CARRIED] = "  (carried in)"};
     const logctl_row_past *past = verdict->past;
     output_text(output, past->count > 0 ? "Last changes to " : "No earlier change to ");
-    plain_string(output, str_of(past->table));
-    output_text(output, " rid ");
-    plain_value(output, &past->cell->rid);
+    show_row(output, table_of_key(past->cell->key, verdict->a->log, verdict->b->log),
+             past->cell->rid, true);
     output_format(output, " in %s, looking back to tick %" PRIu64 "%s\n",
                   past->run == verdict->a ? "A" : "B", past->from, past->count > 0 ? ":" : ".");
     for (size_t i = 0; i < past->count; i++) {
@@ -172,9 +174,7 @@ static void write_past(struct output *output, const logctl_verdict *verdict) {
         output_format(output, "  tick %" PRIu64 "  ", change->tick);
         plain_string(output, str_of(logctl_key_at(codebook, change->key)->column));
         output_text(output, "  ");
-        plain_value(output, &change->before);
-        output_text(output, " -> ");
-        plain_value(output, &change->after);
+        show_change(output, logctl_key_at(codebook, change->key), change);
         output_format(output, "%s\n", notes[change->kind]);
     }
 }
@@ -185,7 +185,7 @@ static void write_cells(struct output *output, const logctl_verdict *verdict, ui
     output_format(output, ", in %" PRIu64 " cell%s of %" PRIu64 " row%s.\n", divergence->count,
                   plural(divergence->count), divergence->row_count, plural(divergence->row_count));
     for (size_t i = 0; i < listed; i++) {
-        write_difference(output, divergence->differences[i]);
+        write_difference(output, verdict, divergence->differences[i]);
     }
     if (divergence->count > listed) {
         output_format(output, "  ... %" PRIu64 " not listed; --limit N lists more\n",

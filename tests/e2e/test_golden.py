@@ -30,6 +30,7 @@ IN_FORMAT_2 = [
         "prediction with a NaN", "prediction with an infinity", "prediction with overflow")),
     "compaction by slot", "compaction as listed", "some members", "listed update", "skipped block",
     "several parts", "attribute precision",
+    "attribute vector", "attribute grid", "attribute labels", "attribute binary",
 ]
 
 
@@ -61,7 +62,7 @@ def bits(key, text):
 
 
 def materialized(logctl, table):
-    output = logctl("materialize", "run.log", "--table", table.name, text=False).stdout
+    output = logctl("materialize", "run.log", "--typed", "--table", table.name, text=False).stdout
     _, *rows = csv_rows(output)
     return {(int(tick), key.name, row[0] if table.string_rids else int(row[0])): bits(key, text)
             for tick, *row in rows for key, text in zip(table.keys, row[1:]) if text is not None}

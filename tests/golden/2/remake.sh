@@ -7,7 +7,7 @@ PATH=$PWD/../../../build/cli:$PWD/../../../build/tests:$PATH
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-for scene in example bodies crowd; do
+for scene in example bodies crowd colony; do
     write-scene "$scene" >"$scene.stream"
 done
 # Any seed will do whose run has every type, string rids and events; test_golden.py checks that.
