@@ -33,6 +33,7 @@ suite_sources = files(
   'test_many_keys.c',
   'test_model.c',
   'test_rollback.c',
+  'test_structs.c',
   'test_threads.c',
   'test_upkeep.c',
   'test_verdict.c',

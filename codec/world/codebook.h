@@ -60,6 +60,9 @@ uint32_t lc_codebook_find_phase(const logctl_codebook *codebook, const char *nam
 /* Whether the glob matches the name or the column, of the key or of its vector. */
 bool lc_key_matches(const logctl_key_info *key, const char *glob);
 
+/* Room for a name with a component's index. */
+enum { NAME_ROOM = LOGCTL_MAX_NAME_BYTES + 16 };
+
 #define ATTRIBUTE_PRECISION "precision"
 #define ATTRIBUTE_COSMETIC "cosmetic"
 #define ATTRIBUTE_SHAPE "shape"

@@ -53,7 +53,7 @@ static logctl_status take_vector(logctl_codebook *codebook, logctl_key first, lo
     TRY(buffer_append(&entry->shape, "", 1));
     const char *vector = (const char *)entry->shape.data + value.size;
     for (uint32_t i = 0; i < count; i++) {
-        char name[LOGCTL_MAX_NAME_BYTES + 16];
+        char name[NAME_ROOM];
         (void)snprintf(name, sizeof name, "%s[%u]", vector, i);
         const logctl_key_info *key = logctl_key_at(codebook, first + i);
         if (key == NULL || strcmp(key->name, name) != 0 || key->type != entry->info.key.type) {

@@ -4,6 +4,7 @@ sources = files(
   'codebook_wire.c',
   'column.c',
   'compaction.c',
+  'fields.c',
   'meaning.c',
   'order.c',
   'pool.c',

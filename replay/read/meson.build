@@ -6,6 +6,7 @@ sources = files(
   'log.c',
   'read_ahead.c',
   'stills.c',
+  'structs.c',
   'tick_scan.c',
   'view.c',
   'window.c',

@@ -3,8 +3,6 @@
 
 #include <stdio.h>
 
-enum { NAME_ROOM = LOGCTL_MAX_NAME_BYTES + 16 };
-
 static logctl_status set_attribute(logctl_writer *writer, struct owner owner, const char *name,
                                    const void *value, size_t size) {
     return lc_writer_attribute(writer, owner, name, (logctl_str){value, size},

@@ -1,5 +1,6 @@
 sources = files(
   'attributes.c',
+  'columns.c',
   'committer.c',
   'flusher.c',
   'meaning.c',
@@ -7,6 +8,7 @@ sources = files(
   'revolver.c',
   'rollback.c',
   'sink.c',
+  'structs.c',
   'writer.c',
   'writes.c',
 )

@@ -163,6 +163,7 @@ logctl_status logctl_writer_close(logctl_writer *writer) {
         }
     }
     lc_writer_forget_precisions(owner);
+    lc_writer_forget_layouts(owner);
     lc_revolver_free(&owner->revolver);
     free(owner);
     return status;

@@ -43,6 +43,7 @@ struct writer {
     size_t tick_bytes;              /* of the last tick */
     uint8_t types[LOGCTL_MAX_KEYS]; /* 0 where undeclared */
     struct buffer precisions;       /* the rules of logctl_set_precisions */
+    logctl_layout *layouts;         /* a list of those lent */
     struct revolver revolver;
 };
 
@@ -64,6 +65,8 @@ logctl_status lc_vector_check(const logctl_codebook *codebook, const char *name,
 /* Gives a key the precision that logctl_set_precisions has for it, if any. */
 logctl_status lc_writer_apply_precisions(struct writer *writer, logctl_key key);
 void lc_writer_forget_precisions(struct writer *writer);
+
+void lc_writer_forget_layouts(struct writer *writer);
 
 /* Stores a checked segment or keyframe of another run as it is, and takes over its memory. The
  * writer must have no ticks but those stored this way, and lc_writer_resume must follow the last.
