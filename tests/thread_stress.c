@@ -1,11 +1,13 @@
 /* Lanes, the flusher, the committer and a live reader at once. A plain program, because Criterion
  * does not start under TSan. Every lane writes the same cells, so any order but (barrier, lane,
- * sequence) gives a wrong world. Then a world that is large enough for the worker pools.
+ * sequence) gives a wrong world. Then rollback beside another thread's crash flushes, and a
+ * world that is large enough for the worker pools.
  *
  * usage: thread-stress NEW_LOG */
 #include "swarm.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,6 +117,59 @@ static logctl_writer *create(const char *path) {
     return writer;
 }
 
+static _Atomic bool has_rolled_back;
+
+static void *flush_as_in_a_crash(void *writer) {
+    while (!has_rolled_back) {
+        MUST(logctl_crash_flush(writer, 100000));
+        usleep(1000);
+    }
+    return NULL;
+}
+
+/* A crash flush confirms the guesses at any moment, so a rewind may or may not need the disk. */
+static void roll_back(const char *path) {
+    logctl_writer_options options = {
+        .size = sizeof options, .buffer_bytes = 1, .rollback_ticks = 4};
+    logctl_writer *writer;
+    pthread_t thread;
+    uint64_t hashes[TICKS];
+    uint64_t values[ROWS] = {0};
+    MUST(logctl_writer_open(path, &options, &writer));
+    MUST(logctl_declare_key(writer, "cell.value", LOGCTL_U64, NULL));
+    require(pthread_create(&thread, NULL, flush_as_in_a_crash, writer) == 0, "no thread");
+    for (uint64_t tick = 0; tick < TICKS; tick++) {
+        for (uint64_t guess = 0; guess <= tick % 5; guess++) {
+            values[0] = guess == 0 ? tick : UINT64_MAX;
+            MUST(logctl_set_column(writer, CELL_VALUE, NULL, values, NULL, ROWS));
+            MUST(logctl_end_tick(writer, tick + guess));
+        }
+        MUST(logctl_rewind(writer, tick));
+        if (tick % 20 == 19) {
+            MUST(logctl_confirm(writer, tick));
+            for (uint64_t asked = tick - 19; asked <= tick; asked++) {
+                MUST(logctl_writer_hash(writer, asked, true, &hashes[asked]));
+            }
+        }
+    }
+    has_rolled_back = true;
+    pthread_join(thread, NULL);
+    MUST(logctl_writer_close(writer));
+
+    logctl_log *log;
+    logctl_cursor *cursor;
+    MUST(logctl_open(path, &log));
+    MUST(logctl_cursor_open(log, NULL, &cursor));
+    for (uint64_t tick = 0; tick < TICKS; tick++) {
+        MUST(logctl_cursor_step(cursor));
+        require(*values_of(cursor, CELL_VALUE, ROWS) == tick, "a guess was stored");
+        require(logctl_cursor_hash(cursor) == hashes[tick], "the writer gave another hash");
+    }
+    logctl_cursor_close(cursor);
+    logctl_close(log);
+    require(unlink(path) == 0, "cannot remove the log");
+}
+
 static void use_the_pools(const char *path) {
     swarm bodies = swarm_new(1 << 17, 12, 0);
     logctl_writer_options options = {.size = sizeof options, .keyframe_spacing = 6, .workers = 3};
@@ -168,6 +223,7 @@ int main(int argc, char **argv) {
         pthread_join(threads[i], NULL);
     }
     require(unlink(argv[1]) == 0, "cannot remove the log");
+    roll_back(argv[1]);
     use_the_pools(argv[1]);
     return unlink(argv[1]);
 }

@@ -10,7 +10,7 @@ from typing import Any, Iterable, SupportsIndex
 
 import numpy as np
 
-END, DISCARDED = 1, 2
+END, DISCARDED, AGAIN = 1, 2, 3
 INVALID, MISSING, DAMAGED, CHANGED, RANGE = -1, -5, -8, -9, -10
 STRING_RIDS, EVENTS = 1, 2
 
@@ -258,6 +258,8 @@ def _declare() -> None:
         "end_tick": (status, ptr, u64),
         "discard_tick": (None, ptr),
         "rewind": (status, ptr, u64),
+        "confirm": (status, ptr, u64),
+        "writer_hash": (status, ptr, u64, c_bool, ptr),
         "flush": (status, ptr),
         "open": (status, text, ptr),
         "duplicate": (status, ptr, ptr),

@@ -22,14 +22,15 @@ class Writer:
 
     def __init__(self, path: Path, *, buffer_bytes: int = 0, flush_ms: int = 0,
                  keyframe_spacing: int = 0, segment_values: int = 0, keep_ticks: int = 0,
-                 workers: int = 0, precision: Mapping[str, float] | None = None) -> None:
+                 workers: int = 0, rollback_ticks: int = 0,
+                 precision: Mapping[str, float] | None = None) -> None:
         steps = _abi.array(_abi.Precision, (_abi.Precision(c_string(keys), step)
                                             for keys, step in (precision or {}).items()))
         options = _abi.WriterOptions(
             sizeof(_abi.WriterOptions), unsigned(buffer_bytes, "buffer_bytes"),
             unsigned(flush_ms, "flush_ms", 32), unsigned(keyframe_spacing, "keyframe_spacing", 32),
             unsigned(segment_values, "segment_values"), unsigned(keep_ticks, "keep_ticks"),
-            unsigned(workers, "workers", 32))
+            unsigned(workers, "workers", 32), unsigned(rollback_ticks, "rollback_ticks", 32))
         self.path = os.fspath(path)
         self._handle = Handle(f"the writer of {self.path}", lib.logctl_writer_open,
                               lib.logctl_writer_close, c_path(path), byref(options))
@@ -171,6 +172,18 @@ class Writer:
         """Permanently drops the ticks after `t`. Later writes apply to the world at `t`."""
         with self._handle as writer:
             lib.logctl_rewind(writer, unsigned(t, "a tick"))
+
+    def confirm(self, t: int) -> None:
+        """Confirms the ticks up to `t` sooner than `rollback_ticks` would."""
+        with self._handle as writer:
+            lib.logctl_confirm(writer, unsigned(t, "a tick"))
+
+    def hash(self, t: int, wait: bool = True) -> int | None:
+        """A recent confirmed tick's world hash; None if it is not ready and `wait` is false."""
+        found = c_uint64()
+        with self._handle as writer:
+            status = lib.logctl_writer_hash(writer, unsigned(t, "a tick"), wait, byref(found))
+        return None if status == _abi.AGAIN else found.value
 
     def _table(self, name: str, string_rids: bool = False, events: bool = False) -> Table:
         if name not in self._tables:

@@ -13,7 +13,7 @@ endif
 box2d = dependency('box2d', method: 'pkg-config', required: false)
 if box2d.found()
   executable('engine',
-    'engines/main.c', 'engines/live.c', 'engines/dump.c',
+    'engines/main.c', 'engines/live.c', 'engines/netcode.c', 'engines/dump.c',
     'engines/box2d.cpp', 'engines/ecs.c', 'engines/field.c',
     dependencies: [measure_dep, box2d, libm])
 endif

@@ -54,6 +54,12 @@ extern const engine field_engine;
 
 /* live.c: runs the ticks, and reports what they cost. */
 void run_live(const engine *sim, const settings *chosen);
+logctl_writer *open_log(const engine *sim, const settings *chosen, uint32_t rollback_ticks);
+void sleep_until(double wall);
+void report_spread(const char *what, double *seconds, size_t count);
+
+/* netcode.c: runs them with a rewind in each frame, and reports what rewinds and hashes take. */
+void run_netcode(const engine *sim, const settings *chosen);
 
 /* dump.c: runs the ticks, and writes them to `folder` as a workload, without the library. */
 void run_dump(const engine *sim, size_t ticks, const char *folder);

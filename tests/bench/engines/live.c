@@ -17,9 +17,10 @@ typedef struct recording {
     size_t preemptions;     /* ticks whose calls lost the core to another thread */
 } recording;
 
-static logctl_writer *open_log(const engine *sim, const settings *chosen) {
+logctl_writer *open_log(const engine *sim, const settings *chosen, uint32_t rollback_ticks) {
+    logctl_writer_options options = {.size = sizeof options, .rollback_ticks = rollback_ticks};
     logctl_writer *writer = NULL;
-    must(logctl_writer_open(chosen->log, NULL, &writer));
+    must(logctl_writer_open(chosen->log, &options, &writer));
     must(logctl_set_precisions(writer, &(logctl_precision){"*", chosen->precision},
                                chosen->precision != 0));
     for (size_t i = 0; i < sim->table_count; i++) {
@@ -54,7 +55,7 @@ static double record_tick(recording *self, const engine *sim, uint64_t tick) {
     return seconds;
 }
 
-static void sleep_until(double wall) {
+void sleep_until(double wall) {
     struct timespec time = {.tv_sec = (time_t)wall};
     time.tv_nsec = (long)((wall - (double)time.tv_sec) * 1e9);
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
@@ -66,7 +67,7 @@ static int ascending(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static void report_spread(const char *what, double *seconds, size_t count) {
+void report_spread(const char *what, double *seconds, size_t count) {
     qsort(seconds, count, sizeof *seconds, ascending);
     printf("median_%s_seconds %.9f\n", what, seconds[count / 2]);
     printf("p99_%s_seconds %.9f\n", what, seconds[(count * 99 - 1) / 100]);
@@ -84,7 +85,7 @@ void run_live(const engine *sim, const settings *chosen) {
     }
 
     instant start = instant_now();
-    log.writer = chosen->log ? open_log(sim, chosen) : NULL;
+    log.writer = chosen->log ? open_log(sim, chosen, 0) : NULL;
     for (uint64_t tick = 0; tick < chosen->ticks; tick++) {
         if (chosen->hertz) {
             sleep_until(start.wall + (double)tick / (double)chosen->hertz);

@@ -16,6 +16,7 @@ static const char usage[] =
     "  --hertz N     pace the ticks\n"
     "  --round STEP  record every float key with this precision\n"
     "  --busy        keep all cores but one busy with other processes\n"
+    "  --netcode     with --log: rewind in each frame and, with --hertz, ask for each hash\n"
     "  --dump DIR    write the run into the empty folder DIR, as a workload for the driver\n"
     "for ecs:\n"
     "  --rows N      entities (102400)\n"
@@ -25,17 +26,12 @@ static const char usage[] =
     "example: perf record -g engine box2d --log box2d.log";
 
 static const struct option known[] = {
-    {"log", required_argument, NULL, 'l'},
-    {"ticks", required_argument, NULL, 't'},
-    {"hertz", required_argument, NULL, 'z'},
-    {"busy", no_argument, NULL, 'b'},
-    {"dump", required_argument, NULL, 'd'},
-    {"rows", required_argument, NULL, 'r'},
-    {"chunks", required_argument, NULL, 'c'},
-    {"ordered", no_argument, NULL, 'o'},
-    {"steady", no_argument, NULL, 's'},
-    {"round", required_argument, NULL, 'p'},
-    {0},
+    {"log", required_argument, NULL, 'l'},   {"ticks", required_argument, NULL, 't'},
+    {"hertz", required_argument, NULL, 'z'}, {"busy", no_argument, NULL, 'b'},
+    {"netcode", no_argument, NULL, 'n'},     {"dump", required_argument, NULL, 'd'},
+    {"rows", required_argument, NULL, 'r'},  {"chunks", required_argument, NULL, 'c'},
+    {"ordered", no_argument, NULL, 'o'},     {"steady", no_argument, NULL, 's'},
+    {"round", required_argument, NULL, 'p'}, {0},
 };
 
 static const engine *find_engine(const char *name) {
@@ -75,6 +71,7 @@ int main(int argc, char **argv) {
     settings chosen = {.ticks = sim->ticks, .rows = 102400, .chunks = 512};
     const char *folder = NULL;
     bool busy = false;
+    bool netcode = false;
     optind = 2;
     for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         if (option == 'l') {
@@ -87,6 +84,8 @@ int main(int argc, char **argv) {
             chosen.precision = strtod(optarg, NULL);
         } else if (option == 'b') {
             busy = true;
+        } else if (option == 'n') {
+            netcode = true;
         } else if (option == 'd') {
             folder = optarg;
         } else if (option == 'r') {
@@ -101,7 +100,8 @@ int main(int argc, char **argv) {
             fail("%s", usage);
         }
     }
-    if (optind != argc || chosen.ticks == 0 || chosen.chunks == 0 || chosen.rows < chosen.chunks) {
+    if (optind != argc || chosen.ticks == 0 || chosen.chunks == 0 || chosen.rows < chosen.chunks ||
+        (netcode && !chosen.log)) {
         fail("%s", usage);
     }
     if (busy) {
@@ -110,6 +110,8 @@ int main(int argc, char **argv) {
     sim->start(&chosen);
     if (folder) {
         run_dump(sim, chosen.ticks, folder);
+    } else if (netcode) {
+        run_netcode(sim, &chosen);
     } else {
         run_live(sim, &chosen);
     }

@@ -29,6 +29,7 @@ STANDALONE = {
     "stream": ecosim.stream,
     "paced": partial(live.paced, busy=False),
     "paced-busy": partial(live.paced, busy=True),
+    "rollback": live.rollback,
     "precision": live.precision,
     "mesa": live.mesa,
     "order": writer.order,

@@ -52,6 +52,26 @@ def paced(bench, busy):
                                 f"{game['preemptions']:.0f} of {game['ticks']:.0f} frames")
 
 
+def rollback(bench):
+    """A rewind of 1 to 8 ticks in each frame; and at 60 Hz, the time from a confirmation to its
+    hash, with standstills in which the flusher falls asleep."""
+    straight, rewound = bench.scratch / "straight.log", bench.scratch / "rewound.log"
+    bench.engine("box2d", "--log", straight)
+    game = bench.engine("box2d", "--log", rewound, "--netcode")
+    require(bench.verified_hashes(rewound) == bench.verified_hashes(straight), "rollback")
+    yield Result("size with rollback", "box2d", "MB", rewound.stat().st_size / 1e6,
+                 "a straight run", straight.stat().st_size / 1e6, within=1.1)
+    slow = bench.engine("box2d", "--log", rewound, "--netcode", "--hertz", HERTZ, "--ticks", 300)
+    for pace, figures in (("flat out", game), (f"{HERTZ} Hz", slow)):
+        median, p99, worst = (figures[f"{which}_rewind_seconds"] * 1e6
+                              for which in ("median", "p99", "worst"))
+        yield Result(f"rewind p99, {pace}", "box2d", "us", p99, LIMIT, 20, within=1,
+                     note=f"median {median:.2f}, worst {worst:.2f}")
+    yield Result(f"worst wait for a hash, {HERTZ} Hz", "box2d", "ms",
+                 slow["worst_hash_seconds"] * 1e3, "a frame", 1e3 / HERTZ, within=2,
+                 note=f"median {slow['median_hash_seconds'] * 1e3:.2f}")
+
+
 def precision(bench):
     """Every float key rounded. Bisect checks that no value moved by more than half a step, and the
     little that an f32 adds to that."""
