@@ -210,6 +210,7 @@ typedef struct logctl_writer_options {
     uint64_t keep_ticks;       /* drop all but this many of the latest ticks (0: keep all) */
     uint32_t workers;        /* threads that encode a large tick, by key; see logctl_set_workers */
     uint32_t rollback_ticks; /* this many of the latest ticks stay unconfirmed: see logctl_rewind */
+    bool keep_hashes; /* keep the hashes of the ticks that keep_ticks drops: logctl_prune_cells */
 } logctl_writer_options;
 
 typedef struct logctl_counters {
@@ -443,6 +444,7 @@ typedef struct logctl_log_info {
     uint64_t first_tick;
     uint64_t last_tick;
     uint64_t file_bytes;
+    uint64_t first_hashed_tick; /* first_tick, or an earlier one: see logctl_prune_cells */
 } logctl_log_info;
 
 LOGCTL_API logctl_status logctl_open(const char *path, logctl_log **log);
@@ -486,6 +488,30 @@ typedef struct logctl_hashes {
  * comparison on it, is next used. */
 LOGCTL_API logctl_status logctl_read_hashes(logctl_log *log, uint64_t from,
                                             const logctl_hashes **hashes);
+
+/* Lists the hashes of a range of ticks. Without globs they are the world hashes, those kept of
+ * pruned ticks included, and nothing is replayed. With globs, which are as in a comparison, each is
+ * the hash that the world would have with the chosen keys alone. No hash covers a cosmetic key. */
+typedef struct logctl_hasher logctl_hasher;
+
+typedef struct logctl_hasher_options {
+    size_t size;
+    uint64_t from; /* leave out the ticks before this one */
+    uint64_t to;   /* and, if has_to is set, those after this one */
+    bool has_to;
+    const char *const *keys; /* globs: hash these keys only; none means all */
+    size_t key_count;
+    const char *const *ignore; /* globs: and leave these out */
+    size_t ignore_count;
+} logctl_hasher_options;
+
+LOGCTL_API logctl_status logctl_hasher_open(logctl_log *log, const logctl_hasher_options *options,
+                                            logctl_hasher **hasher);
+
+/* Lends the next ticks and their hashes, until the next call. LOGCTL_END if there are none. After a
+ * failure, close the hasher. */
+LOGCTL_API logctl_status logctl_hasher_next(logctl_hasher *hasher, const logctl_hashes **hashes);
+LOGCTL_API void logctl_hasher_close(logctl_hasher *hasher);
 
 /* Gives the tick of the latest keyframe at or before `tick`. A seek to `tick` replays from there,
  * unless that keyframe is damaged. LOGCTL_END if the recorded span has none. */
@@ -826,8 +852,11 @@ typedef struct logctl_compare_options {
     size_t ignore_count;
     const logctl_tolerance *tolerances;
     size_t tolerance_count;
-    int64_t offset; /* A's tick T is compared with B's tick T + offset */
-    bool follow;    /* wait for the ticks that a live writer adds: see logctl_compare_next */
+    int64_t offset;   /* A's tick T is compared with B's tick T + offset */
+    bool follow;      /* wait for the ticks that a live writer adds: see logctl_compare_next */
+    bool cosmetic;    /* also compare the keys that either log calls cosmetic, at every tick */
+    bool kept_hashes; /* also compare the pruned ticks whose hashes were kept, as those of a list
+                         are; only if there are no globs or tolerances, and `cosmetic` is not set */
 } logctl_compare_options;
 
 /* One cell that differs. */
@@ -896,6 +925,8 @@ typedef struct logctl_comparison_info {
     uint64_t last_equal;
     size_t rounded_count;
     const logctl_rounded_key *const *rounded; /* in the order of a listing */
+    size_t cosmetic_count; /* keys that were left out only because they are cosmetic */
+    bool keys_chosen;      /* by globs, of the options or of a list of hashes */
 } logctl_comparison_info;
 
 /* `a` and `b` may be one handle. Fails with LOGCTL_E_RANGE if they do not overlap, and with
@@ -912,11 +943,16 @@ typedef struct logctl_run {
     size_t count;          /* of the next two, which are borrowed until the comparison is closed */
     const uint64_t *ticks; /* increasing */
     const uint64_t *hashes;
+    const char *const *keys; /* the globs that the hashes were made with: see logctl_hasher_open */
+    size_t key_count;
+    const char *const *ignore;
+    size_t ignore_count;
 } logctl_run;
 
 /* Like logctl_compare_open, for two runs. If either is a list of hashes, only hashes are compared.
- * Then globs and tolerances are refused, a tick that a run did not record has the hash of its
- * previous one, and a divergence lists no cells. */
+ * Then a tick that a run did not record has the hash of its previous one, and a divergence lists no
+ * cells. A log is hashed with the list's globs. Other globs, in the options or in a second list,
+ * are refused, as are tolerances and `cosmetic`. */
 LOGCTL_API logctl_status logctl_compare_open_runs(const logctl_run *a, const logctl_run *b,
                                                   const logctl_compare_options *options,
                                                   logctl_comparison **comparison);
@@ -1119,6 +1155,11 @@ LOGCTL_API logctl_status logctl_copy_stream(logctl_read read, void *source, cons
  * space. */
 LOGCTL_API logctl_status logctl_truncate(const char *path, uint64_t after);
 LOGCTL_API logctl_status logctl_prune(const char *path, uint64_t before);
+
+/* Like logctl_prune, but keeps each dropped tick's number and hash, in about 8 bytes. Once a log
+ * has kept some, every later pruning keeps them too. A hasher lists them, and a comparison can use
+ * them; a copy or a salvage leaves them behind. */
+LOGCTL_API logctl_status logctl_prune_cells(const char *path, uint64_t before);
 
 typedef struct logctl_sizes {
     const uint64_t *key_bytes;   /* stored for each key's cells, keyframes included */

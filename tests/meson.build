@@ -28,6 +28,7 @@ suite_sources = files(
   'test_ecosim.c',
   'test_format_1.c',
   'test_harm.c',
+  'test_hashes.c',
   'test_links.c',
   'test_live.c',
   'test_many_keys.c',

@@ -23,6 +23,8 @@ int append_command(int argc, char **argv) {
          .list = &request.types},
         {"precision", "GLOB=STEP,...", "round these float keys to multiples of STEP",
          .list = &request.precision},
+        {"cosmetic", "GLOB,...", "record these keys, but leave them out of the hashes",
+         .list = &request.schema.cosmetic},
         {"dt", "STEP", "the time per tick, as 0.1 or 1/60: tick = round(time / STEP)",
          .text = &request.dt},
         {"resume", NULL, "skip ticks at or before the log's last", .flag = &request.resume},
@@ -33,6 +35,8 @@ int append_command(int argc, char **argv) {
          .number = &request.flush_ms},
         {"keep-ticks", "N", "keep only the last N ticks, so that the file stops growing",
          .number = &request.keep_ticks},
+        {"keep-hashes", NULL, "but keep the hashes of the dropped ticks, in 8 bytes each",
+         .flag = &request.keep_hashes},
         {0}};
     const struct cli_usage usage = {
         .operands = "LOG [FILE | TABLE=FILE...]",

@@ -104,6 +104,7 @@ static int run(struct bisect *bisect, char **paths, bool follow) {
         return EXIT_ERROR;
     }
     bisect->options.follow = follow;
+    bisect->options.kept_hashes = true;
     if (bisect->run_count > 2 && (follow || bisect->options.offset != 0)) {
         return cli_fail("--%s works on two runs; bisect them in pairs",
                         follow ? "follow" : "offset");

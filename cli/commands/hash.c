@@ -1,65 +1,131 @@
 #include "quote.h"
 #include "range.h"
+#include "run_file.h"
 
-static void write_line(struct output *output, uint64_t tick, uint64_t hash, bool json) {
-    output_text(output, json ? "\n  {\"tick\": " : "");
-    output_scalar(output, LOGCTL_U64, tick);
-    output_text(output, json ? ", \"hash\": \"" : ",");
-    output->end = hash_text(output_room(output, NUMBER_TEXT_BYTES), hash);
-    output_text(output, json ? "\"}" : "\n");
+#include <stdlib.h>
+
+struct listing {
+    struct range range;
+    struct cli_list keys, ignore;
+    bool json;
+    struct output output;
+    bool has_lines;
+};
+
+static void begin_line(struct listing *listing) {
+    if (listing->json) {
+        output_text(&listing->output, listing->has_lines ? ",\n  {\"" : "\n  {\"");
+    }
+    listing->has_lines = true;
 }
 
-static int write_hashes(struct output *output, logctl_log *log, const struct range *range,
-                        bool json) {
-    uint64_t to = range_end(range);
-    const char *separator = "";
-    output_text(output, json ? "[" : "");
-    for (uint64_t from = range->from.value; output->error == 0;) {
-        const logctl_hashes *run = NULL;
-        logctl_status status = logctl_read_hashes(log, from, &run);
-        if (status < 0) {
-            return cli_fail_library();
-        }
-        for (size_t i = 0; status == LOGCTL_OK && i < run->count && run->ticks[i] <= to; i++) {
-            output_text(output, separator);
-            write_line(output, run->ticks[i], run->hashes[i], json);
-            separator = json ? "," : "";
-        }
-        if (status == LOGCTL_END || run->ticks[run->count - 1] >= to) {
-            break;
-        }
-        from = run->ticks[run->count - 1] + 1;
+static void write_globs(struct listing *listing, const char *option, const struct cli_list *globs) {
+    struct output *output = &listing->output;
+    for (size_t i = 0; i < globs->count; i++) {
+        begin_line(listing);
+        output_format(output, listing->json ? "%s\": " : "# %s ", option);
+        (listing->json ? json_string : data_string)(output, str_of(globs->items[i]));
+        output_char(output, listing->json ? '}' : '\n');
     }
-    output_text(output, json ? "\n]\n" : "");
+}
+
+static void write_hash(struct listing *listing, uint64_t tick, uint64_t hash) {
+    struct output *output = &listing->output;
+    begin_line(listing);
+    output_text(output, listing->json ? "tick\": " : "");
+    output_scalar(output, LOGCTL_U64, tick);
+    output_text(output, listing->json ? ", \"hash\": \"" : ",");
+    output->end = hash_text(output_room(output, NUMBER_TEXT_BYTES), hash);
+    output_text(output, listing->json ? "\"}" : "\n");
+}
+
+static int write_list(struct listing *listing, logctl_hasher *hasher) {
+    output_text(&listing->output, listing->json ? "[" : "");
+    write_globs(listing, "keys", &listing->keys);
+    write_globs(listing, "ignore", &listing->ignore);
+    logctl_status status = LOGCTL_OK;
+    for (const logctl_hashes *run = NULL;
+         listing->output.error == 0 && (status = logctl_hasher_next(hasher, &run)) == LOGCTL_OK;) {
+        for (size_t i = 0; i < run->count; i++) {
+            write_hash(listing, run->ticks[i], run->hashes[i]);
+        }
+    }
+    if (status < 0) {
+        return cli_fail_library();
+    }
+    output_text(&listing->output, listing->json ? "\n]\n" : "");
     return EXIT_OK;
 }
 
+static int check_globs(const struct cli_list *globs) {
+    for (size_t i = 0; i < globs->count; i++) {
+        if (strlen(globs->items[i]) > LIST_GLOB_BYTES || strpbrk(globs->items[i], "\r\n")) {
+            return cli_fail("a glob must be one line of at most %d bytes; use * for the rest",
+                            LIST_GLOB_BYTES);
+        }
+    }
+    return EXIT_OK;
+}
+
+/* Of pruned ticks only the whole hashes are kept. */
+static int check_range(const struct listing *listing, logctl_log *log) {
+    const logctl_log_info *info = logctl_info(log);
+    const struct range *range = &listing->range;
+    bool lists_kept =
+        listing->keys.count + listing->ignore.count == 0 && range->from.value <= range_end(range) &&
+        range->from.value < info->first_tick && range_end(range) >= info->first_hashed_tick;
+    return lists_kept ? EXIT_OK : range_check(range, log);
+}
+
+static int run(struct listing *listing, logctl_log *log) {
+    if (check_globs(&listing->keys) != EXIT_OK || check_globs(&listing->ignore) != EXIT_OK ||
+        check_range(listing, log) != EXIT_OK) {
+        return EXIT_ERROR;
+    }
+    logctl_hasher_options options = {.size = sizeof options,
+                                     .from = listing->range.from.value,
+                                     .to = listing->range.to.value,
+                                     .has_to = listing->range.to.given,
+                                     .keys = (const char *const *)listing->keys.items,
+                                     .key_count = listing->keys.count,
+                                     .ignore = (const char *const *)listing->ignore.items,
+                                     .ignore_count = listing->ignore.count};
+    logctl_hasher *hasher = NULL;
+    if (logctl_hasher_open(log, &options, &hasher) < 0) {
+        return cli_fail_library();
+    }
+    int code = output_open(&listing->output, NULL);
+    if (code == EXIT_OK) {
+        code = output_close(&listing->output, write_list(listing, hasher));
+    }
+    logctl_hasher_close(hasher);
+    return code;
+}
+
 int hash_command(int argc, char **argv) {
-    struct range range = {0};
-    bool json = false;
+    struct listing listing = {0};
     const struct cli_option options[] = {
-        RANGE_OPTIONS(range),
-        {"json", NULL, "write a JSON array instead", .flag = &json},
+        {"keys", "GLOB,...", "hash only these keys", .list = &listing.keys},
+        {"ignore", "GLOB,...", "leave these keys out", .list = &listing.ignore},
+        RANGE_OPTIONS(listing.range),
+        {"json", NULL, "write a JSON array instead", .flag = &listing.json},
         {0},
     };
     const struct cli_usage usage = {
         .operands = "LOG",
-        .description = "Write a tick,hash line for every recorded tick, without replaying it.\n"
-                       "Equal worlds have equal hashes, however they were written.",
-        .examples = "logctl hash run.log --from 100 --to 200",
+        .description = "Write a tick,hash line for every recorded tick. Equal worlds have equal\n"
+                       "hashes, however they were written. Choosing keys takes a replay, and the\n"
+                       "list then begins with the choice, which bisect follows.",
+        .examples = "logctl hash run.log --from 100 --to 200\n"
+                    "logctl hash run.log --ignore 'render.*' > mine.hashes",
         .options = options,
     };
     cli_parse(&usage, argc, argv);
 
     logctl_log *log = NULL;
-    if (logctl_open(argv[1], &log) < 0) {
-        return cli_fail_library();
-    }
-    struct output output;
-    int code = EXIT_ERROR;
-    if (range_check(&range, log) == EXIT_OK && output_open(&output, NULL) == EXIT_OK) {
-        code = output_close(&output, write_hashes(&output, log, &range, json));
-    }
+    int code = logctl_open(argv[1], &log) < 0 ? cli_fail_library() : run(&listing, log);
     logctl_close(log);
+    free((void *)listing.keys.items);
+    free((void *)listing.ignore.items);
     return code;
 }

@@ -126,6 +126,9 @@ static void write_text(struct output *output, const logctl_log_info *info,
     if (info->tick_count > 0) {
         output_format(output, ", from %" PRIu64 " to %" PRIu64, info->first_tick, info->last_tick);
     }
+    if (info->first_hashed_tick < info->first_tick) {
+        output_format(output, "; hashes from %" PRIu64, info->first_hashed_tick);
+    }
     output_format(output, "\nsize    %" PRIu64 " bytes\nformat  %" PRIu32 "\nwriter  %s%s\n",
                   info->file_bytes, info->format_version, writer_states[info->writer],
                   info->writer == LOGCTL_WRITER_DIED ? " (the recorded ticks are whole)" : "");
@@ -199,10 +202,13 @@ static void write_json(struct output *output, const logctl_log_info *info,
                   info->format_version, info->file_bytes, writer_states[info->writer],
                   info->tick_count);
     if (info->tick_count > 0) {
-        output_format(output, ", \"first_tick\": %" PRIu64 ", \"last_tick\": %" PRIu64,
-                      info->first_tick, info->last_tick);
+        output_format(output,
+                      ", \"first_tick\": %" PRIu64 ", \"last_tick\": %" PRIu64
+                      ", \"first_hashed_tick\": %" PRIu64,
+                      info->first_tick, info->last_tick, info->first_hashed_tick);
     } else {
-        output_text(output, ", \"first_tick\": null, \"last_tick\": null");
+        output_text(output,
+                    ", \"first_tick\": null, \"last_tick\": null, \"first_hashed_tick\": null");
     }
     output_text(output, ",\n \"metadata\": {");
     for (uint32_t i = 0; logctl_meta_name(codebook, i) != NULL; i++) {

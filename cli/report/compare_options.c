@@ -66,6 +66,7 @@ int compare_request_read(struct compare_request *request, logctl_compare_options
                                         .from = request->range.from.value,
                                         .to = request->range.to.value,
                                         .has_to = request->range.to.given,
+                                        .cosmetic = request->cosmetic,
                                         .overlap = request->overlap,
                                         .common_ticks = request->common_ticks,
                                         .limit = request->limit.value ? request->limit.value : 1,

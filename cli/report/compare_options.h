@@ -13,6 +13,7 @@ struct compare_request {
     struct cli_list bounds[LOGCTL_TOLERANCE_ULP + 1];
     const char *offset;
     struct cli_number limit; /* may be 0, which to the library would mean its default */
+    bool cosmetic;
     bool overlap;
     bool common_ticks;
     logctl_tolerance *tolerances;
@@ -23,6 +24,7 @@ struct compare_request {
 #define COMPARE_OPTIONS(request)                                                                   \
     {"keys", "GLOB,...", "compare only these keys", .list = &(request).keys},                      \
     {"ignore", "GLOB,...", "leave these keys out", .list = &(request).ignore},                     \
+    {"cosmetic", NULL, "compare cosmetic keys too", .flag = &(request).cosmetic},                  \
     {"abs", "[GLOB=]X", "allow |a - b| up to X, in all keys or in these",                          \
      .list = &(request).bounds[LOGCTL_TOLERANCE_ABS]},                                             \
     {"rel", "[GLOB=]X", "allow |a - b| up to X times the larger magnitude",                        \

@@ -44,6 +44,10 @@ void rounding_write_text(struct output *output, const logctl_comparison_info *co
         write);
     write_keys(output, compared, true,
                "Both logs were rounded, which can hide a smaller difference:\n", write);
+    if (compared->cosmetic_count > 0) {
+        output_format(output, "Cosmetic keys left out: %zu; --cosmetic compares them.\n",
+                      compared->cosmetic_count);
+    }
 }
 
 void rounding_write_json(struct output *output, const logctl_comparison_info *compared) {
@@ -55,5 +59,5 @@ void rounding_write_json(struct output *output, const logctl_comparison_info *co
         write_step(output, ", \"b\": ", key->b, "null");
         output_char(output, '}');
     }
-    output_char(output, ']');
+    output_format(output, "], \"cosmetic_left_out\": %zu", compared->cosmetic_count);
 }

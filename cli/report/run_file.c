@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { LINE_BYTES = 128, HASH_DIGITS = 16 };
+enum { LINE_BYTES = 2 * LIST_GLOB_BYTES + 32, FIELD_BYTES = 128, HASH_DIGITS = 16 };
 
 /* A pipe, or a file that begins with text, cannot be a log, so it is read as hashes. */
 static bool holds_hashes(const char *path) {
@@ -29,8 +29,8 @@ static bool holds_hashes(const char *path) {
 
 /* Either form of a line: 7,00000000000000ff or {"tick": 7, "hash": "00000000000000ff"}. */
 static bool parse_line(const char *line, uint64_t *tick, uint64_t *hash) {
-    char digits[LINE_BYTES];
-    char hex[LINE_BYTES];
+    char digits[FIELD_BYTES];
+    char hex[FIELD_BYTES];
     int end = 0;
     if (sscanf(line, " %127[0-9],%127[0-9a-fA-F] %n", digits, hex, &end) != 2 &&
         sscanf(line, " {\"tick\": %127[0-9], \"hash\": \"%127[0-9a-fA-F]\"%*[},] %n", digits, hex,
@@ -55,12 +55,70 @@ static bool append(const uint64_t **array, size_t count, uint64_t value) {
     return true;
 }
 
+/* Ends a JSON string at its closing quote, in place. False if it has an escape that stands for
+ * another character than the one after the backslash. */
+static bool unquote(char *text) {
+    char *to = text;
+    for (; *text != '"'; *to++ = *text++) {
+        if (*text == '\0' || (*text == '\\' && *++text != '"' && *text != '\\')) {
+            return false;
+        }
+    }
+    *to = '\0';
+    return true;
+}
+
+/* The glob in either form of a line of the header: # keys x or {"keys": "x"}. NULL for another
+ * line.
+ */
+static char *parse_glob(char *line, const char *option) {
+    char name[FIELD_BYTES];
+    int at = 0;
+    if (sscanf(line, "# %127[a-z]%n", name, &at) == 1 && strcmp(name, option) == 0 &&
+        line[at] == ' ') {
+        line[strcspn(line, "\r\n")] = '\0';
+        return line + at + 1;
+    }
+    at = 0;
+    if (sscanf(line, " {\"%127[a-z]\": \"%n", name, &at) == 1 && at > 0 &&
+        strcmp(name, option) == 0 && unquote(line + at)) {
+        return line + at;
+    }
+    return NULL;
+}
+
+static bool add_glob(const char *const **globs, size_t *count, const char *glob) {
+    char **items = (char **)realloc((void *)*globs, (*count + 1) * sizeof *items);
+    if (items == NULL) {
+        return false;
+    }
+    *globs = (const char *const *)items;
+    items[*count] = strdup(glob);
+    return items[(*count)++] != NULL;
+}
+
+static void free_globs(const char *const *globs, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        free((void *)globs[i]);
+    }
+    free((void *)globs);
+}
+
 static int read_hashes(logctl_run *run, FILE *file) {
     char line[LINE_BYTES];
     for (size_t number = 1; fgets(line, sizeof line, file) != NULL; number++) {
         uint64_t tick = 0;
         uint64_t hash = 0;
         if (line[0] != '\0' && line[strspn(line, "[] \r\n")] == '\0') {
+            continue;
+        }
+        const char *kept = run->count == 0 ? parse_glob(line, "keys") : NULL;
+        const char *ignored = run->count == 0 && !kept ? parse_glob(line, "ignore") : NULL;
+        if (kept != NULL || ignored != NULL) {
+            if (kept ? !add_glob(&run->keys, &run->key_count, kept)
+                     : !add_glob(&run->ignore, &run->ignore_count, ignored)) {
+                return cli_fail("out of memory");
+            }
             continue;
         }
         if (!parse_line(line, &tick, &hash)) {
@@ -99,4 +157,6 @@ void run_file_close(logctl_run *run) {
     logctl_close(run->log);
     free((void *)run->ticks);
     free((void *)run->hashes);
+    free_globs(run->keys, run->key_count);
+    free_globs(run->ignore, run->ignore_count);
 }

@@ -4,6 +4,9 @@
 
 #include "cli.h"
 
+/* The longest glob in the header of a list of hashes. */
+enum { LIST_GLOB_BYTES = 1000 };
+
 /* Fills in a zeroed run, whose name is `path`; "-" is hashes on stdin. Returns an exit code; close
  * the run either way. */
 int run_file_open(logctl_run *run, const char *path);

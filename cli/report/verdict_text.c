@@ -201,6 +201,19 @@ static void write_cells(struct output *output, const logctl_verdict *verdict, ui
     }
 }
 
+/* Returns 1 if the run's own tick has been pruned, and otherwise 0. */
+static int write_pruned(struct output *output, const char *letter, const logctl_run_info *run,
+                        uint64_t tick) {
+    if (tick >= run->first_tick) {
+        return 0;
+    }
+    output_format(
+        output,
+        "The cells of that tick are gone from %s, which has only hashes before tick %" PRIu64 ".\n",
+        letter, run->first_tick);
+    return 1;
+}
+
 static void write_hashes(struct output *output, const logctl_verdict *verdict, int64_t offset) {
     const logctl_divergence *divergence = verdict->divergence;
     bool ask_b = verdict->b->log == NULL;
@@ -209,6 +222,11 @@ static void write_hashes(struct output *output, const logctl_verdict *verdict, i
         verdict->compared->equal_count > 0 ? verdict->compared->last_equal : divergence->tick;
     output_format(output, ".\n  hash  A: %016" PRIx64 "  B: %016" PRIx64 "\n", divergence->hash_a,
                   divergence->hash_b);
+    if (write_pruned(output, "A", verdict->a, divergence->tick) +
+            write_pruned(output, "B", verdict->b, divergence->tick + (uint64_t)offset) >
+        0) {
+        return;
+    }
     output_format(output,
                   "To see the cells, bisect with --overlap against this slice of %s's log:\n"
                   "  logctl slice LOG --from %" PRIu64 " --to %" PRIu64 " -o slice.log\n",
@@ -254,7 +272,7 @@ void verdict_write_text(struct output *output, const logctl_verdict *verdict,
                       compared->span_in_a ? "A" : "B", compared->span_tick);
     } else {
         output_format(output, "The runs are the same%s%s.\n",
-                      options->key_count + options->ignore_count > 0 ? " in the chosen keys" : "",
+                      compared->keys_chosen ? " in the chosen keys" : "",
                       options->tolerance_count > 0 ? ", within the tolerances" : "");
     }
 }

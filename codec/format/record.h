@@ -21,6 +21,7 @@ enum record_kind {
     RECORD_END = 'E',  /* closes a stream */
     RECORD_HEAD = 'H', /* a log's span and state */
     RECORD_KEYFRAME = 'K',
+    RECORD_PRUNED = 'P', /* the hashes of pruned ticks; only in logs */
     RECORD_SEGMENT = 'S',
 };
 

@@ -102,7 +102,8 @@ class Precision(ctypes.Structure):
 class WriterOptions(ctypes.Structure):
     _fields_ = [("size", c_size_t), ("buffer_bytes", c_size_t), ("flush_ms", c_uint32),
                 ("keyframe_spacing", c_uint32), ("segment_values", c_uint64),
-                ("keep_ticks", c_uint64), ("workers", c_uint32), ("rollback_ticks", c_uint32)]
+                ("keep_ticks", c_uint64), ("workers", c_uint32), ("rollback_ticks", c_uint32),
+                ("keep_hashes", c_bool)]
 
 
 class LogInfo(ctypes.Structure):

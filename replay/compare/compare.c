@@ -67,6 +67,7 @@ static logctl_status extend(logctl_comparison *comparison) {
                                 : lc_worlds_prepare(&comparison->worlds, comparison->runs));
     const struct key_choice *choice = &comparison->worlds.choice;
     comparison->info.rounded_count = choice->rounded.size / sizeof(logctl_rounded_key);
+    comparison->info.cosmetic_count = choice->takes_cosmetic ? 0 : choice->cosmetic_count;
     comparison->info.rounded = choice->rounded_pointers.data;
     return LOGCTL_OK;
 }
@@ -87,12 +88,6 @@ static logctl_status take_run(logctl_comparison *comparison, int index, const lo
     if (side->name == NULL) {
         return FAIL_MEMORY();
     }
-    if (!is_exact(options)) {
-        return FAIL(LOGCTL_E_INVALID,
-                    "%s holds only hashes, which cover every cell exactly; choosing keys or "
-                    "tolerances needs both logs",
-                    run->name);
-    }
     for (size_t i = 1; i < run->count; i++) {
         if (run->ticks[i] <= run->ticks[i - 1]) {
             return FAIL(LOGCTL_E_INVALID,
@@ -108,6 +103,16 @@ static logctl_status init(logctl_comparison *comparison, const logctl_run *a, co
     TRY(lc_options_read(&comparison->options, sizeof comparison->options, options));
     TRY(take_run(comparison, SIDE_A, a));
     TRY(take_run(comparison, SIDE_B, b));
+    TRY(lc_lists_choose_keys(comparison->runs, SIDES, &comparison->options));
+    comparison->info.keys_chosen =
+        comparison->options.key_count + comparison->options.ignore_count > 0;
+    for (int index = 0; index < SIDES; index++) {
+        struct side *side = &comparison->sides[index];
+        side->scan.with_kept = uses_kept_hashes(&comparison->options);
+        TRY(comparison->hashes_only
+                ? lc_part_hash_init(&side->part, comparison->runs[index].log, &comparison->options)
+                : LOGCTL_OK);
+    }
     TRY(lc_keys_init(&comparison->worlds.choice, &comparison->options));
     TRY(extend(comparison));
     return LOGCTL_OK;
@@ -142,6 +147,7 @@ void logctl_compare_close(logctl_comparison *comparison) {
     }
     for (int side = 0; side < SIDES; side++) {
         tick_scan_free(&comparison->sides[side].scan);
+        lc_part_hash_free(&comparison->sides[side].part);
         free(comparison->sides[side].name);
     }
     lc_verdict_free(comparison->verdict);
@@ -202,15 +208,32 @@ static bool hash_holds(const struct side *side, bool recorded) {
     return recorded || (side->has_hash && !side->has_events);
 }
 
+static bool is_pruned(const struct side *side, uint64_t tick) {
+    return side->scan.with_kept && side->scan.log != NULL &&
+           tick + side->shift < side->scan.log->head.first_tick;
+}
+
+/* Whether the hashes cover every key that is compared. */
+static bool hashes_cover(const logctl_comparison *comparison) {
+    const struct key_choice *choice = &comparison->worlds.choice;
+    return !choice->takes_cosmetic || choice->cosmetic_count == 0;
+}
+
 /* Finds the hash of a log's last recorded tick before the range, which its scan has not seen. */
 static logctl_status carry_hash_in(struct side *side, uint64_t tick) {
+    side->has_hash = true;
+    if (is_pruned(side, tick)) {
+        return lc_kept_hash_at(side->scan.log, tick + side->shift, &side->hash);
+    }
+    if (side->part.log != NULL) {
+        return lc_part_hash_at(&side->part, tick + side->shift, &side->hash);
+    }
     static const logctl_key none[1];
     logctl_cursor_options options = {.size = sizeof options, .keys = none};
     logctl_cursor *cursor = NULL;
     TRY(logctl_cursor_open(side->scan.log, &options, &cursor));
     logctl_status status = logctl_cursor_seek(cursor, tick + side->shift);
     side->hash = logctl_cursor_hash(cursor);
-    side->has_hash = true;
     logctl_cursor_close(cursor);
     return status;
 }
@@ -220,14 +243,16 @@ static logctl_status judge(logctl_comparison *comparison) {
     logctl_divergence *divergence = &comparison->divergence;
     struct side *a = &comparison->sides[SIDE_A];
     struct side *b = &comparison->sides[SIDE_B];
-    if (comparison->hashes_only) {
+    if (comparison->hashes_only || is_pruned(a, divergence->tick) ||
+        is_pruned(b, divergence->tick)) {
         if (!a->has_hash || !b->has_hash) {
             TRY(carry_hash_in(a->has_hash ? b : a, divergence->tick));
         }
         divergence->hash_a = a->hash;
         divergence->hash_b = b->hash;
         comparison->diverged = a->hash != b->hash;
-    } else if (a->hash != b->hash || !hash_holds(a, divergence->recorded_in_a) ||
+    } else if (a->hash != b->hash || !hashes_cover(comparison) ||
+               !hash_holds(a, divergence->recorded_in_a) ||
                !hash_holds(b, divergence->recorded_in_b)) {
         TRY(lc_worlds_compare(&comparison->worlds, &comparison->options, divergence));
         comparison->diverged = divergence->count > 0;
@@ -241,7 +266,7 @@ static logctl_status step(logctl_comparison *comparison) {
     struct side *a = &comparison->sides[SIDE_A];
     struct side *b = &comparison->sides[SIDE_B];
     assert(a->scan.count > 0 || b->scan.count > 0);
-    size_t equal = lc_equal_prefix(a, b, a->scan.count);
+    size_t equal = hashes_cover(comparison) ? lc_equal_prefix(a, b, a->scan.count) : 0;
     if (equal > 0) {
         count_ticks(&comparison->info, a->scan.ticks, equal, true);
         pass(a, equal);
@@ -281,8 +306,8 @@ static logctl_status fill(logctl_comparison *comparison) {
     logctl_status status = LOGCTL_OK;
     while (status == LOGCTL_OK) {
         if (comparison->aimed) {
-            TRY(lc_tick_scan_fill(a));
-            TRY(lc_tick_scan_fill(b));
+            TRY(lc_part_hash_fill(&comparison->sides[SIDE_A].part, a));
+            TRY(lc_part_hash_fill(&comparison->sides[SIDE_B].part, b));
         }
         if (a->count > 0 || b->count > 0) {
             break;

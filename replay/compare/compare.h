@@ -17,6 +17,11 @@ static inline bool is_exact(const logctl_compare_options *options) {
     return options->key_count == 0 && options->ignore_count == 0 && options->tolerance_count == 0;
 }
 
+/* Whether pruned ticks are compared by their kept hashes. */
+static inline bool uses_kept_hashes(const logctl_compare_options *options) {
+    return options->kept_hashes && is_exact(options) && !options->cosmetic;
+}
+
 /* For messages. */
 static inline const char *run_name(const logctl_run *run) {
     if (run->log != NULL) {
@@ -46,6 +51,9 @@ struct tick_span {
 
 /* In the run's own ticks. */
 struct tick_span lc_run_span(const logctl_run *run);
+
+/* The same, with the pruned ticks that the options compare. */
+struct tick_span lc_compared_span(const logctl_run *run, const logctl_compare_options *options);
 
 /* A run's time per tick, or 0 unless it states one that is positive and gives finite times. */
 double lc_run_dt(const logctl_run *run);
@@ -107,20 +115,52 @@ struct key_choice {
     struct buffer pairs;            /* struct key_pair: those chosen, in the order of the listing */
     struct buffer rounded;          /* logctl_rounded_key */
     struct buffer rounded_pointers; /* to each of those */
+    bool takes_cosmetic;
+    size_t cosmetic_count; /* of the keys that the globs choose */
 };
 
 logctl_status lc_keys_init(struct key_choice *choice, const logctl_compare_options *options);
 
+/* Whether the globs choose the key. */
+bool lc_keys_choose(struct key_choice *choice, const logctl_key_info *key);
+
+/* A glob that has matched no key so far, or NULL. */
+const char *lc_keys_unmatched(const struct key_choice *choice);
+
 /* Pairs the keys that the logs have now. */
 logctl_status lc_keys_pair(struct key_choice *choice, const logctl_run runs[SIDES]);
 void lc_keys_free(struct key_choice *choice);
+
+/* ---- hasher.c ------------------------------------------------------------------------------- */
+
+/* The hashes of some of a log's keys. */
+struct part_hash {
+    logctl_log *log; /* NULL if the recorded hashes serve */
+    struct key_choice choice;
+    struct slots keys; /* those chosen among the log's first `keys_seen` */
+    logctl_key keys_seen;
+    logctl_cursor *cursor;
+};
+
+logctl_status lc_part_hash_init(struct part_hash *part, logctl_log *log,
+                                const logctl_compare_options *options);
+logctl_status lc_part_hash_at(struct part_hash *part, uint64_t tick, uint64_t *hash);
+
+/* Like lc_tick_scan_fill, but the scan gets these hashes. */
+logctl_status lc_part_hash_fill(struct part_hash *part, struct tick_scan *scan);
+void lc_part_hash_free(struct part_hash *part);
+
+/* Gives the options the globs of the runs that are lists of hashes, or refuses if those cannot be
+ * compared as the options ask. */
+logctl_status lc_lists_choose_keys(const logctl_run *runs, size_t count,
+                                   logctl_compare_options *options);
 
 /* ---- compare_worlds.c ----------------------------------------------------------------------- */
 
 struct world_pair {
     struct key_choice choice;
     logctl_cursor *cursors[SIDES];
-    uint32_t key_counts[SIDES]; /* of the logs, when the keys were paired */
+    uint32_t key_counts[SIDES]; /* of the logs when they were paired; cosmetic ones count twice */
     uint64_t own_ticks[SIDES];
     bool may_race; /* the first seeks are still to come, and may run on two threads */
     struct tally tally;
@@ -141,6 +181,7 @@ void lc_worlds_free(struct world_pair *worlds);
 /* A run's place in a walk over ticks and hashes. */
 struct side {
     struct tick_scan scan; /* of the run's own ticks */
+    struct part_hash part; /* for a log beside a list of hashes */
     uint64_t shift;
     char *name;
     uint64_t generation; /* of its log when the comparison began */

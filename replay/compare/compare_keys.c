@@ -14,6 +14,7 @@ struct rule {
     logctl_tolerance_kind kind;
     double bound;
     bool matched;
+    bool matched_plain; /* a key that is not cosmetic */
 };
 
 static size_t rule_count(const struct key_choice *choice) {
@@ -48,6 +49,7 @@ static logctl_status add_bounds(struct key_choice *choice, const logctl_compare_
 
 /* The rules are stored in such an order that the last to match a key wins. */
 logctl_status lc_keys_init(struct key_choice *choice, const logctl_compare_options *options) {
+    choice->takes_cosmetic = options->cosmetic;
     for (size_t i = 0; i < options->key_count; i++) {
         TRY(add_rule(choice, options->keys[i], (struct rule){.role = ROLE_KEEP}));
     }
@@ -59,7 +61,7 @@ logctl_status lc_keys_init(struct key_choice *choice, const logctl_compare_optio
 }
 
 /* Returns whether the key is to be compared. */
-static bool apply_rules(struct key_choice *choice, const logctl_key_info *key,
+static bool apply_rules(struct key_choice *choice, const logctl_key_info *key, bool is_cosmetic,
                         struct bounds *bounds) {
     struct rule *rules = choice->rules.data;
     bool kept = rule_count(choice) == 0 || rules[0].role != ROLE_KEEP;
@@ -69,6 +71,7 @@ static bool apply_rules(struct key_choice *choice, const logctl_key_info *key,
             continue;
         }
         rule->matched = true;
+        rule->matched_plain |= !is_cosmetic;
         if (rule->role == ROLE_BOUND) {
             bounds->any = bounds->has[rule->kind] = true;
             bounds->most[rule->kind] = rule->bound;
@@ -77,6 +80,29 @@ static bool apply_rules(struct key_choice *choice, const logctl_key_info *key,
         }
     }
     return kept;
+}
+
+bool lc_keys_choose(struct key_choice *choice, const logctl_key_info *key) {
+    return apply_rules(choice, key, key->is_cosmetic, &(struct bounds){0});
+}
+
+const char *lc_keys_unmatched(const struct key_choice *choice) {
+    const struct rule *rules = choice->rules.data;
+    for (size_t i = 0; i < rule_count(choice); i++) {
+        if (rules[i].glob != NULL && !rules[i].matched) {
+            return rules[i].glob;
+        }
+    }
+    return NULL;
+}
+
+/* One log's word is enough: the key is then not expected to agree. */
+static bool is_cosmetic(const logctl_codebook *const books[SIDES], const struct key_pair *pair) {
+    bool any = false;
+    for (int side = 0; side < SIDES; side++) {
+        any |= pair->has_key[side] && logctl_key_at(books[side], pair->keys[side])->is_cosmetic;
+    }
+    return any;
 }
 
 /* `key` is of the codebook books[owner]. */
@@ -115,11 +141,16 @@ static int listing_order(const void *left, const void *right) {
 
 static logctl_status check_rules(const struct key_choice *choice, const logctl_run runs[SIDES]) {
     const struct rule *rules = choice->rules.data;
-    for (size_t i = 0; i < rule_count(choice); i++) {
-        if (rules[i].glob != NULL && !rules[i].matched) {
-            return FAIL(LOGCTL_E_MISSING,
-                        "\"%s\" matches no key of %s or %s; logctl info lists a log's keys",
-                        rules[i].glob, runs[SIDE_A].name, runs[SIDE_B].name);
+    if (lc_keys_unmatched(choice) != NULL) {
+        return FAIL(LOGCTL_E_MISSING,
+                    "\"%s\" matches no key of %s or %s; logctl info lists a log's keys",
+                    lc_keys_unmatched(choice), runs[SIDE_A].name, runs[SIDE_B].name);
+    }
+    for (size_t i = 0; !choice->takes_cosmetic && i < rule_count(choice); i++) {
+        if (rules[i].role == ROLE_KEEP && !rules[i].matched_plain) {
+            return FAIL(LOGCTL_E_INVALID,
+                        "\"%s\" matches only cosmetic keys; --cosmetic compares them",
+                        rules[i].glob);
         }
     }
     if (choice->pairs.size == 0 && rule_count(choice) > 0 && rules[0].role != ROLE_BOUND) {
@@ -152,13 +183,18 @@ static logctl_status list_rounded(struct key_choice *choice,
 logctl_status lc_keys_pair(struct key_choice *choice, const logctl_run runs[SIDES]) {
     const logctl_codebook *books[SIDES] = {logctl_log_codebook(runs[SIDE_A].log),
                                            logctl_log_codebook(runs[SIDE_B].log)};
-    choice->pairs.size = 0;
+    choice->pairs.size = choice->cosmetic_count = 0;
     TRY(buffer_reserve(&choice->pairs, 0));
     for (int side = 0; side < SIDES; side++) {
         for (logctl_key key = 0; key < logctl_key_count(books[side]); key++) {
             struct key_pair pair = look_up(books, side, logctl_key_at(books[side], key));
             bool seen = side == SIDE_B && pair.has_key[SIDE_A];
-            if (!seen && apply_rules(choice, pair.shown, &pair.bounds)) {
+            bool cosmetic = is_cosmetic(books, &pair);
+            if (seen || !apply_rules(choice, pair.shown, cosmetic, &pair.bounds)) {
+                continue;
+            }
+            choice->cosmetic_count += cosmetic;
+            if (!cosmetic || choice->takes_cosmetic) {
                 TRY(buffer_append(&choice->pairs, &pair, sizeof pair));
             }
         }

@@ -58,6 +58,14 @@ struct tick_span lc_run_span(const logctl_run *run) {
     return run->count > 0 ? (struct tick_span){run->ticks[0], run->ticks[run->count - 1]} : no_span;
 }
 
+struct tick_span lc_compared_span(const logctl_run *run, const logctl_compare_options *options) {
+    struct tick_span span = lc_run_span(run);
+    if (run->log != NULL && !is_empty(span) && uses_kept_hashes(options)) {
+        span.first = logctl_info(run->log)->first_hashed_tick;
+    }
+    return span;
+}
+
 /* B's span in A's numbering, without the ticks that have no number there. */
 static struct tick_span renumber(struct tick_span own, int64_t offset) {
     uint64_t shift = (uint64_t)offset;
@@ -86,17 +94,12 @@ static bool is_behind(struct tick_span growing, struct tick_span ended,
 /* Moves *tick on to the run's next recorded tick, unless that comes after `last`. */
 static logctl_status to_recorded(const logctl_run *run, uint64_t shift, uint64_t last,
                                  uint64_t *tick) {
-    const logctl_hashes *ahead = &(logctl_hashes){.count = run->count, .ticks = run->ticks};
-    if (run->log != NULL) {
-        TRY(logctl_read_hashes(run->log, *tick + shift, &ahead));
-    }
-    for (size_t i = 0; i < ahead->count && ahead->ticks[i] <= last + shift; i++) {
-        if (ahead->ticks[i] >= *tick + shift) {
-            *tick = ahead->ticks[i] - shift;
-            break;
-        }
-    }
-    return LOGCTL_OK;
+    struct side side = {.shift = shift, .scan.with_kept = true};
+    lc_side_aim(&side, run, *tick, last);
+    logctl_status status = lc_tick_scan_fill(&side.scan);
+    *tick = side.scan.count > 0 ? side.scan.ticks[0] - shift : *tick;
+    tick_scan_free(&side.scan);
+    return status;
 }
 
 /* Finds the first tick that only one of two overlapping spans covers. If they start together, that
@@ -120,8 +123,8 @@ static logctl_status find_span_tick(const logctl_run runs[SIDES],
 
 static logctl_status no_overlap(const logctl_run runs[SIDES],
                                 const logctl_compare_options *options) {
-    struct tick_span a = lc_run_span(&runs[SIDE_A]);
-    struct tick_span b = lc_run_span(&runs[SIDE_B]);
+    struct tick_span a = lc_compared_span(&runs[SIDE_A], options);
+    struct tick_span b = lc_compared_span(&runs[SIDE_B], options);
     if (is_empty(a) || is_empty(b)) {
         return FAIL(LOGCTL_E_RANGE, "%s has no ticks, so there is nothing to compare",
                     runs[is_empty(a) ? SIDE_A : SIDE_B].name);
@@ -143,8 +146,8 @@ logctl_status lc_compare_spans(const logctl_run runs[SIDES], const logctl_compar
                     range.first, range.last);
     }
     TRY(check_dt(runs));
-    struct tick_span a = lc_run_span(&runs[SIDE_A]);
-    struct tick_span b = renumber(lc_run_span(&runs[SIDE_B]), options->offset);
+    struct tick_span a = lc_compared_span(&runs[SIDE_A], options);
+    struct tick_span b = renumber(lc_compared_span(&runs[SIDE_B], options), options->offset);
     struct tick_span spans[SIDES] = {intersect(a, range), intersect(b, range)};
     struct tick_span overlap = intersect(spans[SIDE_A], spans[SIDE_B]);
     bool a_grows = grows(&runs[SIDE_A], a, options);

@@ -29,8 +29,9 @@ logctl_status lc_worlds_prepare(struct world_pair *worlds, const logctl_run runs
     bool current = worlds->cursors[SIDE_A] != NULL;
     for (int side = 0; side < SIDES; side++) {
         const logctl_codebook *codebook = logctl_log_codebook(runs[side].log);
-        current = current && worlds->key_counts[side] == logctl_key_count(codebook);
-        worlds->key_counts[side] = logctl_key_count(codebook);
+        uint32_t count = logctl_key_count(codebook) + codebook->cosmetic_count;
+        current = current && worlds->key_counts[side] == count;
+        worlds->key_counts[side] = count;
     }
     if (current) {
         return LOGCTL_OK;

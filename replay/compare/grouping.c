@@ -110,10 +110,12 @@ static logctl_status take_runs(struct ensemble *ensemble, const logctl_run *cons
         TRY(lc_options_read(run, sizeof *run, runs[i]));
         run->size = sizeof *run;
         run->name = run_name(run);
+    }
+    TRY(lc_lists_choose_keys(ensemble->runs, ensemble->count, &ensemble->options));
+    for (size_t i = 1; i < ensemble->count; i++) {
         logctl_comparison *comparison = NULL;
-        if (i > 0) {
-            TRY(logctl_compare_open_runs(ensemble->runs, run, &ensemble->options, &comparison));
-        }
+        TRY(logctl_compare_open_runs(ensemble->runs, &ensemble->runs[i], &ensemble->options,
+                                     &comparison));
         logctl_compare_close(comparison);
     }
     return LOGCTL_OK;

@@ -6,6 +6,7 @@ sources = files(
   'compare_values.c',
   'compare_worlds.c',
   'grouping.c',
+  'hasher.c',
   'partings.c',
   'row_past.c',
   'spread.c',

@@ -27,7 +27,10 @@ struct hash_walk {
     const struct ensemble *ensemble;
     size_t count;
     struct walker *walkers;
-    struct fork *forks; /* laid out like the partings */
+    struct fork *forks;   /* laid out like the partings */
+    bool types_agree;     /* each key has one type in all the logs that have it */
+    bool cosmetic_agrees; /* and is cosmetic in all of them, or in none */
+    bool has_cosmetic;
 };
 
 static size_t pair_index(size_t count, size_t i, size_t j) {
@@ -114,8 +117,11 @@ static bool are_twins(const struct hash_walk *walk, size_t i, size_t j) {
     const logctl_run *runs = walk->ensemble->runs;
     struct tick_span a = lc_run_span(&runs[i]);
     struct tick_span b = lc_run_span(&runs[j]);
-    uint64_t from = walk->ensemble->options.from;
-    return walk->walkers[i].leader == walk->walkers[j].leader &&
+    const logctl_compare_options *options = &walk->ensemble->options;
+    uint64_t from = options->from;
+    return walk->cosmetic_agrees && a.first == lc_compared_span(&runs[i], options).first &&
+           b.first == lc_compared_span(&runs[j], options).first &&
+           walk->walkers[i].leader == walk->walkers[j].leader &&
            (runs[i].log == NULL) == (runs[j].log == NULL) && a.first == b.first &&
            a.last == b.last && walk->walkers[i].first_tick == (a.first > from ? a.first : from);
 }
@@ -124,6 +130,7 @@ static logctl_status find_forks(struct hash_walk *walk) {
     const logctl_compare_options *options = &walk->ensemble->options;
     for (size_t i = 0; i < walk->count; i++) {
         struct walker *walker = &walk->walkers[i];
+        walker->side.scan.with_kept = uses_kept_hashes(options);
         lc_side_aim(&walker->side, &walk->ensemble->runs[i], options->from,
                     options->has_to ? options->to : UINT64_MAX);
         TRY(lc_tick_scan_fill(&walker->side.scan));
@@ -147,8 +154,10 @@ static int name_order(const void *left, const void *right) {
 }
 
 /* A hash covers the types too, while numbers of two types are compared by value. So unequal hashes
- * prove that cells differ only if each key has one type in all the logs. */
-static logctl_status check_types(const struct ensemble *ensemble, bool *agree) {
+ * prove that cells differ only if each key has one type in all the logs, and is cosmetic in all or
+ * none. */
+static logctl_status survey_keys(struct hash_walk *walk) {
+    const struct ensemble *ensemble = walk->ensemble;
     struct buffer all = {0};
     logctl_status status = buffer_reserve(&all, 0);
     for (size_t i = 0; i < ensemble->count; i++) {
@@ -161,12 +170,16 @@ static logctl_status check_types(const struct ensemble *ensemble, bool *agree) {
     }
     logctl_key_info *keys = all.data;
     size_t count = all.size / sizeof *keys;
-    *agree = true;
+    walk->types_agree = walk->cosmetic_agrees = true;
     if (status == LOGCTL_OK) {
         qsort(keys, count, sizeof *keys, name_order);
     }
-    for (size_t i = 1; i < count && *agree; i++) {
-        *agree = keys[i - 1].type == keys[i].type || name_order(&keys[i - 1], &keys[i]) != 0;
+    for (size_t i = 0; i < count; i++) {
+        walk->has_cosmetic |= keys[i].is_cosmetic;
+        if (i > 0 && name_order(&keys[i - 1], &keys[i]) == 0) {
+            walk->types_agree &= keys[i - 1].type == keys[i].type;
+            walk->cosmetic_agrees &= keys[i - 1].is_cosmetic == keys[i].is_cosmetic;
+        }
     }
     lc_buffer_free(&all);
     return status;
@@ -218,14 +231,17 @@ static logctl_status settle(const struct hash_walk *walk, size_t i, size_t j, bo
 }
 
 static logctl_status find_partings(struct hash_walk *walk) {
-    bool hashes_prove = false;
-    if (is_exact(&walk->ensemble->options)) {
-        TRY(check_types(walk->ensemble, &hashes_prove));
-    }
-    TRY(find_forks(walk));
+    const struct ensemble *ensemble = walk->ensemble;
+    TRY(survey_keys(walk));
+    bool hashes_prove = is_exact(&ensemble->options) && walk->types_agree && walk->cosmetic_agrees;
+    bool hashes_cover = !ensemble->options.cosmetic || !walk->has_cosmetic;
+    TRY(hashes_cover ? find_forks(walk) : LOGCTL_OK);
     for (size_t i = 0; i < walk->count; i++) {
         for (size_t j = i + 1; j < walk->count; j++) {
-            TRY(settle(walk, i, j, hashes_prove));
+            struct parting *parting = &ensemble->partings[pair_index(walk->count, i, j)];
+            const logctl_key_info *key = NULL;
+            TRY(hashes_cover ? settle(walk, i, j, hashes_prove)
+                             : lc_parting_by_comparison(ensemble, i, j, parting, &key));
         }
     }
     return LOGCTL_OK;
@@ -233,8 +249,8 @@ static logctl_status find_partings(struct hash_walk *walk) {
 
 logctl_status lc_partings_find(struct ensemble *ensemble) {
     size_t count = ensemble->count;
-    struct hash_walk walk = {ensemble, count, calloc(count, sizeof *walk.walkers),
-                             calloc(count * count, sizeof *walk.forks)};
+    struct hash_walk walk = {ensemble, count, .walkers = calloc(count, sizeof *walk.walkers),
+                             .forks = calloc(count * count, sizeof *walk.forks)};
     logctl_status status = walk.walkers && walk.forks ? find_partings(&walk) : FAIL_MEMORY();
     for (size_t i = 0; walk.walkers != NULL && i < count; i++) {
         tick_scan_free(&walk.walkers[i].side.scan);

@@ -59,7 +59,7 @@ static logctl_status compare_inputs(const logctl_comparison *comparison, logctl_
     options.key_count = 1;
     options.ignore_count = options.tolerance_count = 0;
     options.to = verdict->tick;
-    options.has_to = true;
+    options.has_to = options.cosmetic = true;
     logctl_comparison *inputs = NULL;
     TRY(logctl_compare_open(verdict->a->log, verdict->b->log, &options, &inputs));
     const logctl_divergence *found = NULL;
@@ -77,7 +77,7 @@ static logctl_status gather_inputs(const logctl_comparison *comparison, logctl_v
         return LOGCTL_OK;
     }
     verdict->inputs = LOGCTL_INPUTS_SAME;
-    if (!is_exact(&comparison->options)) {
+    if (!is_exact(&comparison->options) || comparison->info.cosmetic_count > 0) {
         return compare_inputs(comparison, verdict);
     }
     for (size_t i = 0; i < verdict->divergence->key_count; i++) {
@@ -129,7 +129,7 @@ static logctl_status gather(const logctl_comparison *comparison, bool with_past,
     lent->reason = LOGCTL_REASON_CELLS;
     lent->divergence = &comparison->divergence;
     lent->tick = lent->divergence->tick;
-    if (comparison->hashes_only) {
+    if (lent->divergence->key_count == 0) { /* only hashes were compared */
         return LOGCTL_OK;
     }
     lent->system = lent->divergence->keys[0]->key->system;

@@ -3,6 +3,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* If the first record of kept hashes is damaged, its last tick stands in, and reading that says so.
+ */
+static uint64_t first_hashed_tick(logctl_log *log) {
+    struct fetch fetch = {RECORD_PRUNED, 0, 1, FETCH_DIRECTORY, NULL};
+    uint64_t first = log->head.first_tick;
+    if (log->head.first_ordinal > 0 &&
+        lc_logfile_fetch(&log->file, &fetch, &log->record, &first) == LOGCTL_OK) {
+        first = ((const struct record_header *)log->record.data)->first_tick;
+    }
+    return min_size(first, log->head.first_tick);
+}
+
 static logctl_status refresh(logctl_log *log) {
     /* The lock is tested on both sides of the read, so that a writer that opens or closes just
      * then is not taken for dead. */
@@ -23,6 +35,7 @@ static logctl_status refresh(logctl_log *log) {
         .tick_count = head.tick_count,
         .first_tick = head.first_tick,
         .last_tick = head.last_tick,
+        .first_hashed_tick = first_hashed_tick(log),
     };
     if (live) {
         log->info.writer = LOGCTL_WRITER_LIVE;

@@ -3,9 +3,9 @@
 #include "os.h"
 #include "retention.h"
 
-static logctl_status shorten(const char *path, uint64_t tick,
+static logctl_status shorten(const char *path, uint64_t tick, bool keep_hashes,
                              logctl_status (*cut)(struct lmdb_writer *, uint64_t)) {
-    struct lmdb_writer env = {.file.fd = -1};
+    struct lmdb_writer env = {.file.fd = -1, .keeps_hashes = keep_hashes};
     lc_os_survive_size_limit(true);
     logctl_status status = lc_lmdb_open(&env, path, false);
     status = status < 0 ? status : cut(&env, tick);
@@ -15,11 +15,15 @@ static logctl_status shorten(const char *path, uint64_t tick,
 }
 
 logctl_status logctl_truncate(const char *path, uint64_t after) {
-    return shorten(path, after, lc_retention_truncate);
+    return shorten(path, after, false, lc_retention_truncate);
 }
 
 logctl_status logctl_prune(const char *path, uint64_t before) {
-    return shorten(path, before, lc_retention_prune);
+    return shorten(path, before, false, lc_retention_prune);
+}
+
+logctl_status logctl_prune_cells(const char *path, uint64_t before) {
+    return shorten(path, before, true, lc_retention_prune);
 }
 
 static void add_sections(logctl_log *log, const struct record_header *header) {

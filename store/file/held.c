@@ -11,7 +11,9 @@ const struct record_header *lc_held_find(const struct held_records *held, enum r
                                          uint64_t tick, int direction) {
     const struct buffer *list = kind == RECORD_SEGMENT ? &held->segments : &held->keyframes;
     const struct buffer *records = list->data;
-    size_t count = tick < held->from || tick > held->to ? 0 : list->size / sizeof *records;
+    size_t count = kind == RECORD_PRUNED || tick < held->from || tick > held->to
+                       ? 0
+                       : list->size / sizeof *records;
     size_t low = 0;
     for (size_t high = count; low < high;) {
         size_t middle = low + (high - low) / 2;

@@ -123,7 +123,8 @@ static int delete_range(MDB_txn *txn, MDB_dbi dbi, const struct edit *edit) {
     MDB_cursor *cursor; /* the transaction's end frees it */
     int error = mdb_cursor_open(txn, dbi, &cursor);
     bool deleted = true;
-    for (size_t index = 0; error == 0 && deleted && index < MAX_PIECES; index++) {
+    size_t pieces = edit->kind == RECORD_PRUNED ? 1 : MAX_PIECES;
+    for (size_t index = 0; error == 0 && deleted && index < pieces; index++) {
         error = delete_kind(cursor, piece_kind(edit->kind, index), edit, &deleted);
     }
     return error;

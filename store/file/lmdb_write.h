@@ -15,6 +15,7 @@ struct lmdb_writer {
     MDB_env *lmdb;
     struct head head;
     bool created;            /* by this writer */
+    bool keeps_hashes;       /* pruning keeps them, even in a log that has kept none so far */
     struct meta_page newest; /* as this writer last left or found it; zero in a new file */
 };
 

@@ -104,9 +104,10 @@ static logctl_status read_record(struct lmdb_reader *file, const struct fetch *f
     const struct record_header *header = out->data;
     TRY(lc_record_check_directory(header));
     bool has_ticks = fetch->kind == RECORD_SEGMENT || fetch->kind == RECORD_KEYFRAME;
+    bool is_by_tick = has_ticks || fetch->kind == RECORD_PRUNED;
     bool in_pieces = has_ticks && place->size == PIECE_BYTES && header->size > PIECE_BYTES;
     if (header->kind != fetch->kind || (header->size != place->size && !in_pieces) ||
-        (has_ticks && header->last_tick != place->tick)) {
+        (is_by_tick && header->last_tick != place->tick)) {
         return FAIL(LOGCTL_E_DAMAGED, "the index leads to the wrong record");
     }
     out->size = header->size;

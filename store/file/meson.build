@@ -1,5 +1,6 @@
 sources = files(
   'held.c',
+  'kept_hashes.c',
   'lmdb_check.c',
   'lmdb_read.c',
   'lmdb_write.c',

@@ -1,9 +1,10 @@
 /* Nothing is encoded here. Truncation gives the segment that it cuts a new header with fewer
  * ticks, unless it is given a replacement. Pruning moves the head's first tick, and deletes what
- * the keyframe before that makes needless. */
+ * the keyframe before that makes needless. It may keep the hashes of the ticks that it passes. */
 #include "retention.h"
 
 #include "decode.h"
+#include "kept_hashes.h"
 
 #include <inttypes.h>
 
@@ -11,6 +12,9 @@ struct cut {
     struct lmdb_writer *env;
     struct buffer record;
     struct decoder decoder;
+    struct buffer edits;
+    struct kept_hashes kept; /* the last record of them, and then those to add */
+    struct buffer packed;    /* a struct buffer for each new record of kept hashes */
 };
 
 static struct record_header *header_of(const struct cut *cut) {
@@ -20,6 +24,12 @@ static struct record_header *header_of(const struct cut *cut) {
 static logctl_status finish(struct cut *cut, logctl_status status) {
     lc_buffer_free(&cut->record);
     lc_decoder_free(&cut->decoder);
+    lc_buffer_free(&cut->edits);
+    kept_hashes_free(&cut->kept);
+    for (size_t i = 0; i < cut->packed.size / sizeof(struct buffer); i++) {
+        lc_buffer_free((struct buffer *)cut->packed.data + i);
+    }
+    lc_buffer_free(&cut->packed);
     return status;
 }
 
@@ -117,6 +127,58 @@ static logctl_status find_base(struct cut *cut, uint64_t oldest, uint64_t tick, 
     return LOGCTL_END;
 }
 
+static logctl_status add_edit(struct cut *cut, struct edit edit) {
+    return buffer_append(&cut->edits, &edit, sizeof edit);
+}
+
+/* Adds the log's ticks before `end` to those in cut->kept. */
+static logctl_status gather_hashes(struct cut *cut, uint64_t end) {
+    const struct decoder *decoder = &cut->decoder;
+    for (uint64_t tick = cut->env->head.first_tick; tick < end;) {
+        TRY(fetch_segment(cut,
+                          (struct fetch){.tick = tick, .direction = 1, .extent = FETCH_NEEDED}));
+        size_t from = decoder_ticks_before(decoder, tick);
+        size_t size = (decoder_ticks_before(decoder, end) - from) * sizeof(uint64_t);
+        TRY(buffer_append(&cut->kept.ticks, decoder_ticks(decoder) + from, size));
+        TRY(buffer_append(&cut->kept.hashes, decoder_hashes(decoder) + from, size));
+        tick = decoder->header.last_tick < end ? decoder->header.last_tick + 1 : end;
+    }
+    return LOGCTL_OK;
+}
+
+/* Lists the edits that keep the hashes up to the first tick of `next`, if the log keeps hashes. The
+ * last record of them is written again with more, unless it is damaged. */
+static logctl_status keep_hashes(struct cut *cut, const struct head *next) {
+    struct kept_hashes *kept = &cut->kept;
+    uint64_t ordinal = cut->env->head.first_ordinal;
+    logctl_status status = lc_kept_hashes_read(&cut->env->file, UINT64_MAX, -1, kept);
+    if (status == LOGCTL_END && !cut->env->keeps_hashes) {
+        return LOGCTL_OK;
+    }
+    TRY(status == LOGCTL_E_DAMAGED ? LOGCTL_OK : status);
+    if (status == LOGCTL_OK && kept->header.ordinal + kept->header.tick_count == ordinal) {
+        ordinal = kept->header.ordinal;
+        uint64_t last = kept->header.last_tick;
+        TRY(add_edit(cut, (struct edit){NULL, RECORD_PRUNED, last, last}));
+    } else {
+        kept->ticks.size = kept->hashes.size = 0;
+    }
+    TRY(gather_hashes(cut, next->first_tick));
+    logctl_hashes run = {kept->ticks.size / sizeof(uint64_t), kept->ticks.data, kept->hashes.data};
+    if (ordinal + run.count != next->first_ordinal) {
+        return FAIL(LOGCTL_E_DAMAGED, "a segment is missing, so its hashes cannot be kept");
+    }
+    while (run.count > 0) {
+        TRY(buffer_append(&cut->packed, &(struct buffer){0}, sizeof(struct buffer)));
+        struct buffer *record = (struct buffer *)buffer_end(&cut->packed) - 1;
+        TRY(lc_kept_hashes_pack(&run, next->first_ordinal - run.count, record));
+        TRY(add_edit(cut, (struct edit){.record = record->data}));
+        size_t count = ((const struct record_header *)record->data)->tick_count;
+        run = (logctl_hashes){run.count - count, run.ticks + count, run.hashes + count};
+    }
+    return LOGCTL_OK;
+}
+
 /* Makes the tick of that index in the open segment the first. */
 static logctl_status start_at(struct cut *cut, size_t index, bool exactly) {
     struct head head = cut->env->head;
@@ -130,9 +192,13 @@ static logctl_status start_at(struct cut *cut, size_t index, bool exactly) {
     head.tick_count -= ordinal - head.first_ordinal;
     head.first_ordinal = ordinal;
     head.first_tick = first;
-    const struct edit edits[] = {{NULL, RECORD_SEGMENT, 0, base},
-                                 {NULL, RECORD_KEYFRAME, 0, base - 1}};
-    return lc_lmdb_commit(cut->env, head, edits, status == LOGCTL_END ? 0 : 1 + (base > 0));
+    if (status == LOGCTL_OK) {
+        TRY(add_edit(cut, (struct edit){NULL, RECORD_SEGMENT, 0, base}));
+        TRY(base > 0 ? add_edit(cut, (struct edit){NULL, RECORD_KEYFRAME, 0, base - 1})
+                     : LOGCTL_OK);
+    }
+    TRY(keep_hashes(cut, &head));
+    return lc_lmdb_commit(cut->env, head, cut->edits.data, cut->edits.size / sizeof(struct edit));
 }
 
 static logctl_status prune_before(struct cut *cut, uint64_t tick) {

@@ -34,6 +34,7 @@ logctl_status lc_revolver_init(struct revolver *revolver, const logctl_writer_op
     own->flush_ms = own->flush_ms ? own->flush_ms : 1000;
     own->segment_values = own->segment_values ? own->segment_values : 2000000;
     sink->keep_ticks = own->keep_ticks;
+    sink->env.keeps_hashes = own->keep_hashes;
     revolver->committer.patience = 4 * own->buffer_bytes;
     revolver->flusher.stored_revision = UINT64_MAX;
     revolver->flusher.encoder.workers = &revolver->workers.workers;

@@ -29,8 +29,8 @@ IN_FORMAT_2 = [
         "link to new values", "link to old values", "own past", "subnormal prediction",
         "prediction with a NaN", "prediction with an infinity", "prediction with overflow")),
     "compaction by slot", "compaction as listed", "some members", "listed update", "skipped block",
-    "several parts", "attribute precision",
     "attribute vector", "attribute grid", "attribute labels", "attribute binary",
+    "several parts", "attribute precision", "attribute cosmetic", "kept hashes",
 ]
 
 
@@ -77,7 +77,8 @@ def test_logctl_verifies_it_and_gives_its_hashes(logctl, name):
 
 @pytest.mark.parametrize("name", FILES)
 def test_the_decoder_replays_every_tick_to_its_hash(name):
-    lines = [f"{world.tick},{world.hash:016x}" for world in decoded(name).ticks]
+    run = decoded(name)
+    lines = [f"{tick},{hash:016x}" for tick, hash, *_ in run.kept + run.ticks]
     assert lines == expected_hashes(name).splitlines()
 
 

@@ -16,6 +16,7 @@ static bool imitate(const logctl_log *log, logctl_writer *writer) {
     const logctl_key_info *key;
     for (logctl_key i = 0; (key = logctl_key_at(codebook, i)); i++) {
         if (!library_ok(logctl_declare_key(writer, key->name, key->type, &number)) ||
+            (key->is_cosmetic && !library_ok(logctl_declare_cosmetic(writer, number))) ||
             (key->precision != 0 &&
              !library_ok(logctl_declare_precision(writer, number, key->precision)))) {
             return false;

@@ -57,8 +57,9 @@ static bool watch_stream(void *context, uint64_t tick) {
 static bool copy_stream(struct append_request *request, struct append_input *input) {
     const struct import_options *text = &request->text;
     if (request->input_count > 1 || input->feed.table_name || request->mode || request->dt ||
-        request->types.count || text->columns.count || text->tick_column || text->rid_column ||
-        text->separator || text->comment || text->decimal || text->nulls.count) {
+        request->types.count || request->schema.cosmetic.count || text->columns.count ||
+        text->tick_column || text->rid_column || text->separator || text->comment ||
+        text->decimal || text->nulls.count) {
         return cli_refuse(
             "%s is a logctl stream, which has its own tables, types and ticks; append it "
             "alone, and without the options for text",
@@ -94,6 +95,12 @@ static bool record(struct append_request *request) {
     if (!library_ok(logctl_set_precisions(request->schema.writer, request->precisions,
                                           request->precision.count))) {
         return false;
+    }
+    const logctl_codebook *codebook = logctl_writer_codebook(request->schema.writer);
+    for (logctl_key key = 0; key < logctl_key_count(codebook); key++) {
+        if (!schema_mark_cosmetic(&request->schema, key)) {
+            return false;
+        }
     }
     for (size_t i = 0; i < request->input_count; i++) {
         struct append_input *input = &request->inputs[i];
@@ -195,7 +202,8 @@ bool ingest(struct append_request *request) {
     }
     logctl_writer_options options = {.size = sizeof options,
                                      .flush_ms = (uint32_t)request->flush_ms.value,
-                                     .keep_ticks = request->keep_ticks.value};
+                                     .keep_ticks = request->keep_ticks.value,
+                                     .keep_hashes = request->keep_hashes};
     if (!library_ok(logctl_writer_open(request->log, &options, &request->schema.writer))) {
         return false;
     }

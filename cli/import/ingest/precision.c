@@ -7,16 +7,17 @@ static bool may_round(const char *glob, const logctl_key_info *key) {
            key_matches(glob, key);
 }
 
-static bool is_used(const char *glob, const struct import_schema *schema) {
+static bool is_used(const char *glob, const struct import_schema *schema,
+                    bool (*matches)(const char *, const logctl_key_info *)) {
     const logctl_codebook *codebook = logctl_writer_codebook(schema->writer);
     bool used = false;
     for (logctl_key key = 0; key < logctl_key_count(codebook); key++) {
-        used |= may_round(glob, logctl_key_at(codebook, key));
+        used |= matches(glob, logctl_key_at(codebook, key));
     }
     for (const struct import_table *table = schema->tables; table; table = table->next) {
         for (const struct import_column *column = table->columns; column; column = column->next) {
             logctl_key_info key = {column->key_name, column->name, .type = column->type};
-            used |= may_round(glob, &key);
+            used |= matches(glob, &key);
         }
     }
     return used;
@@ -24,9 +25,15 @@ static bool is_used(const char *glob, const struct import_schema *schema) {
 
 bool precision_check_used(const struct append_request *request) {
     for (size_t i = 0; i < request->precision.count; i++) {
-        if (!is_used(request->precisions[i].keys, &request->schema)) {
+        if (!is_used(request->precisions[i].keys, &request->schema, may_round)) {
             return cli_refuse("--precision names \"%s\", which matches no f32 or f64 key",
                               request->precisions[i].keys);
+        }
+    }
+    const struct cli_list *cosmetic = &request->schema.cosmetic;
+    for (size_t i = 0; i < cosmetic->count; i++) {
+        if (!is_used(cosmetic->items[i], &request->schema, key_matches)) {
+            return cli_refuse("--cosmetic names \"%s\", which matches no key", cosmetic->items[i]);
         }
     }
     return true;

@@ -1,4 +1,4 @@
-/* append --precision. The library does the rounding; this checks that each glob found a key. */
+/* Checks that each glob of append --precision and --cosmetic found a key. */
 #ifndef CLI_PRECISION_H
 #define CLI_PRECISION_H
 

@@ -80,6 +80,9 @@ static bool parse_values(struct append_request *request) {
     if (request->keep_ticks.given && request->keep_ticks.value == 0) {
         return cli_refuse("--keep-ticks must be at least 1");
     }
+    if (request->keep_hashes && !request->keep_ticks.given) {
+        return cli_refuse("--keep-hashes goes with --keep-ticks; without that, every tick is kept");
+    }
     const struct cli_number *flush = &request->flush_ms;
     if (flush->given && (flush->value == 0 || flush->value > UINT32_MAX)) {
         return cli_refuse("--flush-ms takes a number from 1 to %" PRIu32, UINT32_MAX);
@@ -146,6 +149,7 @@ void request_free(struct append_request *request) {
     free(request->text.columns.items);
     free(request->text.nulls.items);
     free(request->types.items);
+    free(request->schema.cosmetic.items);
     free(request->precision.items);
     free(request->precisions);
     free(request->metadata.items);

@@ -17,6 +17,7 @@ struct append_request {
     struct cli_list metadata;
     struct cli_number flush_ms;
     struct cli_number keep_ticks;
+    bool keep_hashes;
     bool resume;
     bool dry_run;
 

@@ -1,5 +1,6 @@
 #include "schema.h"
 
+#include "glob_match.h"
 #include <assert.h>
 #include <stdio.h>
 
@@ -165,11 +166,22 @@ struct import_column *schema_column(struct import_table *table, struct field nam
     return column;
 }
 
+bool schema_mark_cosmetic(const struct import_schema *schema, logctl_key key) {
+    const logctl_key_info *info = logctl_key_at(logctl_writer_codebook(schema->writer), key);
+    for (size_t i = 0; i < schema->cosmetic.count; i++) {
+        if (key_matches(schema->cosmetic.items[i], info)) {
+            return library_ok(logctl_declare_cosmetic(schema->writer, key));
+        }
+    }
+    return true;
+}
+
 bool schema_declare_column(struct import_table *table, struct import_column *column) {
     assert(column->type);
     if (!column->declared && schema_declare_table(table)) {
         column->declared = library_ok(logctl_declare_key(table->schema->writer, column->key_name,
-                                                         column->type, &column->key));
+                                                         column->type, &column->key)) &&
+                           schema_mark_cosmetic(table->schema, column->key);
     }
     return column->declared;
 }

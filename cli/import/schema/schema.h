@@ -51,6 +51,7 @@ struct type_option {
 
 struct import_schema {
     logctl_writer *writer;
+    struct cli_list cosmetic;  /* globs */
     struct type_option *types; /* borrowed */
     size_t type_count;
     struct import_table *tables; /* a list, in order of appearance */
@@ -72,6 +73,9 @@ struct import_table *schema_table(struct import_schema *schema, const struct lin
                                   const struct rid_column *rid, struct field name, enum mode mode);
 struct import_column *schema_column(struct import_table *table, struct field name,
                                     logctl_type type);
+
+/* Declares the key cosmetic, if --cosmetic names it. */
+bool schema_mark_cosmetic(const struct import_schema *schema, logctl_key key);
 
 /* These declare in the log, unless that has been done. The types must be known. */
 bool schema_declare_table(struct import_table *table);

@@ -54,5 +54,5 @@ def read_record(source):
         require(xxh3(sections[number]) == checksum, "section checksum")
     record = Record(version, kind, flags, *fields, sections)
     require(record.size == 64 + len(directory) + sum(map(len, sections.values())), "record size")
-    require(flags & OPTIONAL or (kind in b"CASKHE" and flags < 4), "unknown kind or flag")
+    require(flags & OPTIONAL or (kind in b"CASKHPE" and flags < 4), "unknown kind or flag")
     return record

@@ -14,7 +14,7 @@ class Run:
     """A file's recorded `ticks` and its final `world`. Every keyframe is checked on the way."""
 
     def __init__(self, path):
-        self.seen, self.ticks = Counter(), []
+        self.seen, self.ticks, self.kept = Counter(), [], []
         data = path.read_bytes()
         if data.startswith(b"\x89LGC"):
             self.read_stream(Bytes(data))
@@ -39,6 +39,21 @@ class Run:
         self.ticks = [world for world in self.ticks if world.tick >= head.first]
         require((len(self.ticks), self.ticks[-1].tick) == (head.tick_count, head.last), "the span")
         self.seen.update(log=1, pruned=head.first_ordinal, truncated=head.generation)
+        pruned = [record for record in stored.values() if record.kind == b"P"]
+        for record, end in zip(pruned, [r.ordinal for r in pruned[1:]] + [head.first_ordinal]):
+            require(record.ordinal + record.tick_count == end, "a gap in the kept hashes")
+            self.read_kept(record)
+
+    def read_kept(self, record):
+        """Adds to `kept`: the tick and hash of each pruned tick that the record has."""
+        source, ticks = Bytes(record.sections[0]), [record.first]
+        hashes = struct.unpack(f"<{record.tick_count}Q", source.take(8 * record.tick_count))
+        while source:
+            step, repeats = source.varint(), source.varint()
+            ticks += [ticks[-1] + step * (i + 1) for i in range(repeats)]
+        require((len(ticks), ticks[-1]) == (len(hashes), record.last), "the kept hashes' ticks")
+        self.kept += zip(ticks, hashes)
+        self.seen["kept hashes"] += 1
 
     def replay(self, records):
         """Returns the last segment's checksum."""

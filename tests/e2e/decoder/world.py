@@ -64,6 +64,8 @@ class World:
                 rid = key.table.rids[slot]
                 value = key.strings[value - 1] if key.type == "str" else value
                 cells[key.name, rid] = value
+                if "cosmetic" in key.attributes:
+                    continue
                 r = xxh3(rid) if key.table.string_rids else mix(rid)
                 total += mix((r + key.term & U64) ^ (xxh3(value) if key.type == "str" else value))
         return Tick(tick, total & U64, cells)
