@@ -225,6 +225,7 @@ static void write_hashes(struct output *output, const logctl_verdict *verdict, i
     if (write_pruned(output, "A", verdict->a, divergence->tick) +
             write_pruned(output, "B", verdict->b, divergence->tick + (uint64_t)offset) >
         0) {
+        output_text(output, "A later --from shows the cells that still differ.\n");
         return;
     }
     output_format(output,

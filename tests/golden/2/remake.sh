@@ -25,6 +25,8 @@ logctl dump ../pruned.log --from 201 | logctl append mixed.log
 
 # A flight recorder that keeps the hashes of its uneven ticks, and has a cosmetic key.
 rm -f recorder.log
-seq 0 599 | awk 'BEGIN { print "tick,id,x,tint" } { print $1 + 3 * int($1 / 50) ",1," $1 "," $1 % 7 }' |
+seq 0 599 |
+    awk 'BEGIN { print "tick,id,x,tint" }
+         { print $1 + 3 * int($1 / 50) ",1," $1 "," $1 % 7 }' |
     logctl append recorder.log --cosmetic tint --keep-ticks 20 --keep-hashes
 logctl hash recorder.log >recorder.hashes
