@@ -34,7 +34,7 @@ def test_info(logctl, hashes, tmp_path):
                               "bytes": (tmp_path / "run.log").stat().st_size}.items()
     assert report["tables"][0].pop("bytes") > 0 and report["tables"][0]["keys"][0].pop("bytes") > 0
     assert report["tables"] == [{"name": "car", "events": False, "string_rids": True, "keys": [
-        {"name": "car.x", "column": "x", "type": "f32", "precision": None,
+        {"name": "car.x", "column": "x", "type": "f32", "precision": None, "cosmetic": False,
          "system": None, "system_order": None}]}]
     text = logctl("info", "run.log").stdout
     assert f"4, from 1 to {LAST}" in text
