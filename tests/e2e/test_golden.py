@@ -29,7 +29,7 @@ IN_FORMAT_2 = [
         "link to new values", "link to old values", "own past", "subnormal prediction",
         "prediction with a NaN", "prediction with an infinity", "prediction with overflow")),
     "compaction by slot", "compaction as listed", "some members", "listed update", "skipped block",
-    "attribute vector", "attribute grid", "attribute labels", "attribute binary",
+    "attribute shape", "attribute labels", "attribute binary",
     "several parts", "attribute precision", "attribute cosmetic", "kept hashes",
 ]
 
