@@ -787,6 +787,7 @@ typedef struct logctl_change {
     logctl_key key;
     logctl_value before;
     logctl_value after;
+    const char *phase; /* that made the change, with the option `phases`; NULL if it has no name */
 } logctl_change;
 
 /* A change's kind describes the whole row, even if only some of its keys are chosen. */
@@ -794,7 +795,12 @@ typedef struct logctl_history_options {
     size_t size;
     const logctl_key *keys; /* these keys of the table only, in this order; NULL means all */
     size_t key_count;
+    bool phases; /* list the changes of each phase, and not the net changes of each tick */
 } logctl_history_options;
+
+/* In place of a history's table: follow the rid through every table, as for an entity of an ECS.
+ * The keys may then be of any tables with that kind of rid. NULL means all those but events. */
+#define LOGCTL_ALL_TABLES UINT32_MAX
 
 /* Covers the recorded ticks from `from` to `to`, both included. `rid` is a LOGCTL_U64 or, in a
  * table with string rids, a LOGCTL_STR. In an event table each record is born, and none is deleted.
@@ -805,7 +811,7 @@ LOGCTL_API logctl_status logctl_history_open(logctl_log *log, logctl_table table
                                              logctl_history **history);
 LOGCTL_API void logctl_history_close(logctl_history *history);
 
-/* Lends the next change, by tick and then in the order of the keys, until the next call on the
+/* Lends the next change, by tick, phase and the order of the keys, until the next call on the
  * history; LOGCTL_END after the last. After a failure, close the history. */
 LOGCTL_API logctl_status logctl_history_next(logctl_history *history, const logctl_change **change);
 
@@ -834,6 +840,14 @@ typedef struct logctl_tolerance {
     double bound; /* finite, and not negative */
 } logctl_tolerance;
 
+typedef enum logctl_sort {
+    LOGCTL_SORT_KEY = 0, /* by system order (keys without a system last), key name and rid */
+    /* The largest error first: a NaN or an infinity against another value, then cells that one run
+     * lacks, then numbers by |a - b|, then strings, and last signed zeros and NaN payloads. Ties
+     * are sorted by key. At each tick, this costs a pass over the cells that differ. */
+    LOGCTL_SORT_ERROR = 1
+} logctl_sort;
+
 /* A glob is a key's name or column, or an fnmatch pattern for either. One that matches no key of
  * either log fails with LOGCTL_E_MISSING. */
 typedef struct logctl_compare_options {
@@ -856,7 +870,11 @@ typedef struct logctl_compare_options {
     bool follow;      /* wait for the ticks that a live writer adds: see logctl_compare_next */
     bool cosmetic;    /* also compare the keys that either log calls cosmetic, at every tick */
     bool kept_hashes; /* also compare the pruned ticks whose hashes were kept, as those of a list
-                         are; only if there are no globs or tolerances, and `cosmetic` is not set */
+                         are; only if there are no globs, rids or tolerances, and `cosmetic` is not
+                         set */
+    const logctl_value *rids; /* compare these rows only, in every table; none means all */
+    size_t rid_count;         /* each is a LOGCTL_U64 or a LOGCTL_STR */
+    logctl_sort sort;         /* of a divergence's differences */
 } logctl_compare_options;
 
 /* One cell that differs. */
@@ -892,12 +910,12 @@ typedef struct logctl_divergence {
     bool recorded_in_b;
     uint64_t count; /* cells that differ */
     size_t listed;
-    /* The first of them by system order (keys without a system last), key name and rid. */
+    /* The first of them, in the order of the option `sort`. */
     const logctl_difference *const *differences;
     uint64_t row_count; /* rows with such a cell, over all tables */
     double max_error;   /* the largest of the keys' */
     size_t key_count;
-    const logctl_key_divergence *const *keys; /* all that differ, in the same order */
+    const logctl_key_divergence *const *keys; /* all that differ, by system and name */
     uint64_t hash_a; /* the world hash of each run's last recorded tick at or before this one */
     uint64_t hash_b;
 } logctl_divergence;
@@ -1002,13 +1020,36 @@ typedef struct logctl_meta_difference {
 /* The last changes to a row before the divergence, from about 256 recorded ticks at most: up to
  * three of the key that differs, and three of the row's other keys. Ticks are the run's own. */
 typedef struct logctl_row_past {
-    const logctl_difference *cell; /* the first that differs outside the event tables */
+    const logctl_difference *cell; /* the one that differs */
     const logctl_run_info *run;    /* A, unless only B has the row */
     const char *table;
     uint64_t from; /* the earliest tick that was looked at */
     size_t count;
     const logctl_change *const *changes; /* oldest first, with the key numbers of that run */
 } logctl_row_past;
+
+/* What the phases of the first differing tick say. Only the first value after NONE is proof; with
+ * any other, the verdict's system is a guess. */
+typedef enum logctl_blame {
+    LOGCTL_BLAME_NONE = 0,          /* no cell is known to differ */
+    LOGCTL_BLAME_PHASE = 1,         /* the worlds were equal before a phase, and differ after it */
+    LOGCTL_BLAME_PHASES_DIFFER = 2, /* likewise, but the runs were not in the same phase */
+    LOGCTL_BLAME_NO_PHASES = 3,     /* neither run has phases in that tick */
+    LOGCTL_BLAME_ONE_SIDED = 4,     /* only one has */
+    LOGCTL_BLAME_UNRECORDED = 5,    /* only one run recorded the tick */
+    LOGCTL_BLAME_EARLIER = 6        /* the worlds differed before the tick, where not compared */
+} logctl_blame;
+
+/* The first phase of a tick after which the worlds differ. Phases are matched by name. Where they
+ * do not match, a difference counts only if it lasts until they do, or until the tick ends. */
+typedef struct logctl_phase_divergence {
+    const char *name;     /* name_a, or else name_b; NULL for the writes after the last phase */
+    const char *name_a;   /* the phase that each run had just passed, */
+    const char *name_b;   /* or NULL if it had no named phase there */
+    const char *previous; /* the last phase after which the worlds were equal, or NULL */
+    const logctl_divergence
+        *divergence; /* the cells as they stood then; the hashes are the tick's */
+} logctl_phase_divergence;
 
 typedef struct logctl_verdict {
     logctl_reason reason;
@@ -1018,12 +1059,21 @@ typedef struct logctl_verdict {
     const logctl_run_info *b;
     const logctl_comparison_info *compared;
     const logctl_divergence *divergence; /* NULL unless the reason is LOGCTL_REASON_CELLS */
-    const char *system; /* the earliest in the tick that has a key that differs, or NULL */
+    /* The name of `phase`. Without one, the earliest system whose keys differ. May be NULL. */
+    const char *system;
     logctl_inputs inputs;
     uint64_t input_tick; /* the first tick at which the inputs differ, if they do */
     size_t meta_count;
     const logctl_meta_difference *const *meta; /* in A's order, then those that only B has */
-    const logctl_row_past *past;               /* NULL if not asked for, or if there is none */
+    /* Of the first cell by key that differs outside the event tables. NULL if not asked for, or if
+     * there is none. */
+    const logctl_row_past *past;
+    logctl_blame blame;
+    const logctl_phase_divergence *phase; /* NULL if no phase is blamed */
+    /* The first cell by LOGCTL_SORT_ERROR after that phase, or else at the tick's end. It is an
+     * event only if nothing else differs, and NULL if no cell is known to. */
+    const logctl_difference *largest;
+    double largest_error; /* its |a - b|, or 0 unless that is a finite number */
 } logctl_verdict;
 
 /* Finds the first divergence, unless the comparison is at it already, and lends the verdict until
@@ -1032,6 +1082,13 @@ typedef struct logctl_verdict {
  * fails with LOGCTL_E_INVALID once the comparison has moved past the first divergence. */
 LOGCTL_API logctl_status logctl_compare_verdict(logctl_comparison *comparison, bool with_past,
                                                 const logctl_verdict **verdict);
+
+/* Lends the past of any cell of the verdict that was just lent, such as its largest, until the
+ * comparison is next used. The verdict stays valid. *past is NULL for an event, and if the tick is
+ * the run's first. */
+LOGCTL_API logctl_status logctl_compare_past(logctl_comparison *comparison,
+                                             const logctl_difference *cell,
+                                             const logctl_row_past **past);
 
 /* ---- The spread: how a difference grows ----------------------------------------------------- */
 

@@ -20,6 +20,7 @@ suite_sources = files(
   'model_check.c',
   'scratch.c',
   'test_changes.c',
+  'test_blame.c',
   'test_columns.c',
   'test_compare.c',
   'test_compare_changes.c',

@@ -24,8 +24,14 @@ static void suggest_common_ticks(const logctl_verdict *verdict) {
     }
 }
 
-static int report(const struct bisect *bisect, const logctl_verdict *verdict) {
+static int report(const struct bisect *bisect, logctl_comparison *comparison,
+                  const logctl_verdict *verdict) {
     struct cli_number limit = bisect->request.limit;
+    const logctl_row_past *past = NULL;
+    if (!bisect->json && limit.value > 0 && verdict->largest != NULL &&
+        logctl_compare_past(comparison, verdict->largest, &past) < 0) {
+        return cli_fail_library();
+    }
     struct output output;
     if (output_open(&output, NULL) != EXIT_OK) {
         return EXIT_ERROR;
@@ -33,7 +39,7 @@ static int report(const struct bisect *bisect, const logctl_verdict *verdict) {
     if (bisect->json) {
         verdict_write_json(&output, verdict, limit.value);
     } else {
-        verdict_write_text(&output, verdict, &bisect->options,
+        verdict_write_text(&output, verdict, past, &bisect->options,
                            limit.given ? limit.value : SCREEN_CELLS);
     }
     int code =
@@ -44,7 +50,7 @@ static int report(const struct bisect *bisect, const logctl_verdict *verdict) {
 
 static logctl_status await_verdict(const struct bisect *bisect, logctl_comparison *comparison,
                                    const logctl_verdict **verdict) {
-    bool with_past = bisect->request.limit.value > 0;
+    bool with_past = bisect->json && bisect->request.limit.value > 0;
     logctl_status status;
     while ((status = logctl_compare_verdict(comparison, with_past, verdict)) == LOGCTL_AGAIN) {
         usleep(POLL_MS * 1000);
@@ -64,7 +70,7 @@ static int bisect_two(const struct bisect *bisect) {
     bool found = logctl_compare_open_runs(&bisect->runs[0], &bisect->runs[1], &bisect->options,
                                           &comparison) >= 0 &&
                  await_verdict(bisect, comparison, &verdict) >= 0;
-    int code = found ? report(bisect, verdict) : cli_fail_library();
+    int code = found ? report(bisect, comparison, verdict) : cli_fail_library();
     logctl_compare_close(comparison);
     return code;
 }
@@ -117,6 +123,10 @@ static int run(struct bisect *bisect, char **paths, bool follow) {
             return EXIT_ERROR;
         }
     }
+    if (compare_request_read_rids(&bisect->request, &bisect->options, bisect->runs[0].log,
+                                  bisect->runs[1].log) != EXIT_OK) {
+        return EXIT_ERROR;
+    }
     return bisect->run_count == 2 ? bisect_two(bisect) : bisect_many(bisect);
 }
 
@@ -133,12 +143,14 @@ int bisect_command(int argc, char **argv) {
         .operands = "A B [C...]",
         .description =
             "Find the first tick at which two runs differ, what differs there, and which\n"
-            "system is to blame. Of more runs, say which agree and which left first.\n"
+            "system is to blame: exactly if both recorded phases, and else as a guess.\n"
+            "Of more runs, say which agree and which left first.\n"
             "A run is a log, or the output of logctl hash (- reads that from stdin).\n"
             "Exits 0 if they are the same, 1 if they differ in cells or in span, and\n"
             "2 if they cannot be compared.",
         .examples = "logctl bisect run.log other.log\n"
                     "logctl bisect run.log other.log --ignore 'render.*' --abs 'pos_*=1e-6'\n"
+                    "logctl bisect run.log other.log --sort error --rids 17,18\n"
                     "logctl bisect run.log theirs.hashes\n"
                     "logctl bisect --follow golden.log live.log --json",
         .options = options,

@@ -23,6 +23,15 @@ static const struct report_format *choose_format(const struct diff_request *requ
     return request->json ? &report_json : request->csv ? &report_csv : &report_text;
 }
 
+/* The first tick is compared once more, for its phases and its listing. */
+static logctl_status find_verdict(struct report *report) {
+    logctl_compare_options options = *report->options;
+    options.from = options.to = report->spread->tick;
+    options.has_to = true;
+    logctl_status status = logctl_compare_open(report->a, report->b, &options, &report->first);
+    return status < 0 ? status : logctl_compare_verdict(report->first, false, &report->verdict);
+}
+
 /* Runs the comparison to its end, writing to stdout as it goes. */
 static int follow_spread(const struct diff_request *request, logctl_comparison *comparison,
                          struct report *report, struct output *output) {
@@ -40,6 +49,10 @@ static int follow_spread(const struct diff_request *request, logctl_comparison *
         } else if (output->error != 0) {
             break;
         }
+    }
+    bool is_for_people = format == &report_text || request->html != NULL;
+    if (status >= 0 && is_for_people && report->spread->tick_count > 0) {
+        status = find_verdict(report);
     }
     if (status < 0) {
         return cli_fail_library();
@@ -66,7 +79,10 @@ static int write_report(const struct diff_request *request, logctl_comparison *c
     return output_close(&output, report_write_html(&output, report) == EXIT_OK ? code : EXIT_ERROR);
 }
 
-static int diff(const struct diff_request *request, logctl_log *a, logctl_log *b) {
+static int diff(struct diff_request *request, logctl_log *a, logctl_log *b) {
+    if (compare_request_read_rids(&request->compare, &request->options, a, b) != EXIT_OK) {
+        return EXIT_ERROR;
+    }
     struct report *report = calloc(1, sizeof *report);
     if (report == NULL) {
         return cli_fail("out of memory");
@@ -74,12 +90,16 @@ static int diff(const struct diff_request *request, logctl_log *a, logctl_log *b
     report->a = a;
     report->b = b;
     report->options = &request->options;
+    report->rids = &request->compare.rids;
     report->limit = request->compare.limit.value;
     logctl_comparison *comparison = NULL;
-    int code = logctl_compare_open(a, b, &request->options, &comparison) < 0
+    logctl_compare_options unsorted = request->options;
+    unsorted.sort = LOGCTL_SORT_KEY;
+    int code = logctl_compare_open(a, b, &unsorted, &comparison) < 0
                    ? cli_fail_library()
                    : write_report(request, comparison, report);
     logctl_compare_close(comparison);
+    logctl_compare_close(report->first);
     free(report);
     return code;
 }

@@ -79,6 +79,13 @@ static size_t vector_line(const logctl_codebook *codebook, const logctl_key *key
     return components;
 }
 
+static void write_phases(struct output *output, const logctl_codebook *codebook) {
+    for (uint32_t i = 0; logctl_phase_name(codebook, i) != NULL; i++) {
+        plain_after(output, i == 0 ? "\nphases\n  " : "  ", logctl_phase_name(codebook, i));
+        output_char(output, '\n');
+    }
+}
+
 static void write_table(struct output *output, const logctl_codebook *codebook,
                         const logctl_sizes *sizes, logctl_table number) {
     const logctl_table_info *table = logctl_table_at(codebook, number);
@@ -133,6 +140,7 @@ static void write_text(struct output *output, const logctl_log_info *info,
                   info->file_bytes, info->format_version, writer_states[info->writer],
                   info->writer == LOGCTL_WRITER_DIED ? " (the recorded ticks are whole)" : "");
     write_metadata(output, codebook);
+    write_phases(output, codebook);
     for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
         write_table(output, codebook, sizes, table);
     }
@@ -216,7 +224,11 @@ static void write_json(struct output *output, const logctl_log_info *info,
         json_after(output, i > 0 ? ", " : "", name);
         json_after(output, ": ", logctl_meta(codebook, name));
     }
-    output_text(output, "},\n \"tables\": [");
+    output_text(output, "},\n \"phases\": [");
+    for (uint32_t i = 0; logctl_phase_name(codebook, i) != NULL; i++) {
+        json_after(output, i > 0 ? ", " : "", logctl_phase_name(codebook, i));
+    }
+    output_text(output, "],\n \"tables\": [");
     for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
         output_text(output, table > 0 ? ",\n  " : "\n  ");
         write_json_table(output, codebook, sizes, table);
@@ -232,7 +244,8 @@ int info_command(int argc, char **argv) {
     };
     const struct cli_usage usage = {
         .operands = "LOG",
-        .description = "Describe a log: its ticks, size, writer, metadata, tables and keys.",
+        .description =
+            "Describe a log: its ticks, size, writer, metadata, phases, tables and keys.",
         .examples = "logctl info run.log",
         .options = options,
     };

@@ -1,5 +1,7 @@
 #include "compare_options.h"
 
+#include "allocate.h"
+
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -58,6 +60,51 @@ static int read_offset(const char *text, int64_t *offset) {
     return EXIT_OK;
 }
 
+static int read_sort(const char *text, logctl_sort *sort) {
+    *sort = strcmp(text, "error") == 0 ? LOGCTL_SORT_ERROR : LOGCTL_SORT_KEY;
+    return *sort == LOGCTL_SORT_ERROR || strcmp(text, "key") == 0
+               ? EXIT_OK
+               : cli_fail("--sort takes key or error, not \"%s\"", text);
+}
+
+/* Adds what the text means in each table of the log, unless that was the last rid added. Returns
+ * whether it means anything. */
+static bool add_rid(struct compare_request *request, logctl_compare_options *options,
+                    const logctl_log *log, const char *text) {
+    const logctl_codebook *codebook = logctl_log_codebook(log);
+    const logctl_value *last = NULL;
+    for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
+        logctl_value rid;
+        if (cli_read_rid(logctl_table_at(codebook, table), text, &rid) &&
+            (last == NULL || last->type != rid.type ||
+             (rid.type == LOGCTL_U64 && last->as.bits != rid.as.bits))) {
+            request->rid_values =
+                allocated(realloc(request->rid_values, (options->rid_count + 1) * sizeof rid));
+            options->rids = request->rid_values;
+            request->rid_values[options->rid_count] = rid;
+            last = &request->rid_values[options->rid_count++];
+        }
+    }
+    return last != NULL;
+}
+
+int compare_request_read_rids(struct compare_request *request, logctl_compare_options *options,
+                              const logctl_log *a, const logctl_log *b) {
+    for (size_t i = 0; i < request->rids.count; i++) {
+        const char *text = request->rids.items[i];
+        if (a == NULL || b == NULL) {
+            return cli_fail("--rids needs both logs, since a hash covers every row");
+        }
+        bool in_a = add_rid(request, options, a, text);
+        if (!add_rid(request, options, b, text) && !in_a) {
+            return cli_fail("--rids: \"%s\" cannot be a rid of either log; give whole numbers, or "
+                            "a grid's coordinates",
+                            text);
+        }
+    }
+    return EXIT_OK;
+}
+
 int compare_request_read(struct compare_request *request, logctl_compare_options *options) {
     if (!request->limit.given) {
         request->limit.value = DEFAULT_LIMIT;
@@ -79,6 +126,9 @@ int compare_request_read(struct compare_request *request, logctl_compare_options
     if (request->offset != NULL && read_offset(request->offset, &options->offset) != EXIT_OK) {
         return EXIT_ERROR;
     }
+    if (request->sort != NULL && read_sort(request->sort, &options->sort) != EXIT_OK) {
+        return EXIT_ERROR;
+    }
     return read_tolerances(request, options);
 }
 
@@ -89,4 +139,6 @@ void compare_request_free(struct compare_request *request) {
         free((void *)request->bounds[kind].items);
     }
     free(request->tolerances);
+    free((void *)request->rids.items);
+    free(request->rid_values);
 }

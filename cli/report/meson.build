@@ -13,6 +13,7 @@ sources = files(
   'run_file.c',
   'trace.c',
   'upkeep.c',
+  'verdict_blame.c',
   'verdict_json.c',
   'verdict_many.c',
   'verdict_text.c',

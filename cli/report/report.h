@@ -2,6 +2,7 @@
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
 
+#include "cli.h"
 #include "output.h"
 #include "trace.h"
 
@@ -10,9 +11,12 @@ struct report {
     logctl_log *a;
     logctl_log *b;
     const logctl_compare_options *options;
-    uint64_t limit; /* of the listing of cells; may be 0 */
+    const struct cli_list *rids; /* as the user wrote them */
+    uint64_t limit;              /* of the listing of cells; may be 0 */
     const logctl_spread *spread;
-    struct trace rows; /* these two are for the page's charts */
+    logctl_comparison *first;      /* of the first tick that differs, */
+    const logctl_verdict *verdict; /* and its verdict; NULL if no cell differs */
+    struct trace rows;             /* these two are for the page's charts */
     struct trace errors;
 };
 
@@ -37,8 +41,8 @@ int report_write_html(struct output *output, const struct report *report);
  * and how far the difference grew. `write` escapes the names in them. */
 typedef void (*string_writer)(struct output *output, logctl_str text);
 void report_write_scope(struct output *output, const struct report *report, string_writer write);
-void report_write_verdict(struct output *output, const logctl_spread *spread);
-void report_write_course(struct output *output, const logctl_spread *spread, string_writer write);
+void report_write_verdict(struct output *output, const struct report *report, string_writer write);
+void report_write_course(struct output *output, const struct report *report, string_writer write);
 
 static inline bool spread_has_systems(const logctl_spread *spread) {
     for (size_t i = 0; i < spread->key_count; i++) {

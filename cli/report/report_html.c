@@ -5,8 +5,8 @@
 #include "measure.h"
 #include "number_text.h"
 #include "quote.h"
-#include "report.h"
 #include "show.h"
+#include "verdict.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -32,6 +32,7 @@ static const char head[] =
     "th, td { text-align: left; padding: 3px 14px 3px 0; border-bottom: 1px solid #e4e4e4 }\n"
     "th, .n { white-space: nowrap } .n { text-align: right }\n"
     ".text { white-space: pre-wrap; min-width: 9em } .value { font-family: monospace }\n"
+    ".largest { background: #fff3d6 }\n"
     ".time { width: 25%; min-width: 120px } .time div { background: #eee }\n"
     ".time div div { background: #0072b2; height: 9px; min-width: 2px }\n"
     "</style>\n";
@@ -62,19 +63,18 @@ static void write_log(struct output *output, const char *name, const logctl_log 
 }
 
 static void write_verdict(struct output *output, const struct report *report) {
-    const logctl_spread *spread = report->spread;
     output_text(output, "<title>");
     markup_string(output, str_of(logctl_info(report->a)->path));
     output_text(output, " against ");
     markup_string(output, str_of(logctl_info(report->b)->path));
     output_text(output, "</title>\n<h1>");
-    report_write_verdict(output, spread);
+    report_write_verdict(output, report, markup_string);
     output_text(output, "</h1>\n<p class=\"quiet\">");
     write_log(output, "A", report->a);
     write_log(output, "B", report->b);
     report_write_scope(output, report, markup_string);
     output_text(output, "</p>\n<p>");
-    report_write_course(output, spread, markup_string);
+    report_write_course(output, report, markup_string);
     output_text(output, "</p>\n");
 }
 
@@ -153,32 +153,45 @@ static void write_rid(struct output *output, const logctl_table_info *table, log
     output_text(output, quote);
 }
 
+static void write_cell(struct output *output, const struct report *report,
+                       const logctl_difference *cell, bool is_largest) {
+    output_text(output, is_largest ? "<tr class=\"largest\">" : "<tr>");
+    write_name_cell(output, cell->key->name);
+    write_rid(output, table_of_key(cell->key, report->a, report->b), cell->rid);
+    write_value(output, cell->key, &cell->a, cell->row_in_a, &cell->b);
+    write_value(output, cell->key, &cell->b, cell->row_in_b, &cell->a);
+    show_offset(output, cell->key, &cell->a, &cell->b);
+    output_text(output, "<td class=\"n\">");
+    if (cell->has_ulp) {
+        output_format(output, "%" PRIu64, cell->ulp);
+    }
+    output_char(output, '\n');
+}
+
+/* The cell with the largest error is marked, and ends the table if the listing lacks it. */
 static void write_first_cells(struct output *output, const struct report *report, size_t listed) {
-    const logctl_spread *spread = report->spread;
-    output_format(output,
-                  "<h2>The cells that differ at tick %" PRIu64 "</h2>\n<div class=\"table\"><table>"
-                  "\n<tr><th>key<th>rid<th>A<th>B<th class=\"n\">ULP apart\n",
-                  spread->tick);
+    const logctl_verdict *verdict = report->verdict;
+    const logctl_divergence *cells = verdict_cells(verdict);
+    output_format(output, "<h2>The cells that differ at tick %" PRIu64, verdict->tick);
+    verdict_write_phase(output, verdict, markup_string);
+    output_text(output, "</h2>\n<div class=\"table\"><table>"
+                        "\n<tr><th>key<th>rid<th>A<th>B<th class=\"n\">ULP apart\n");
     for (size_t i = 0; i < listed; i++) {
-        const logctl_difference *cell = spread->first_differences[i];
-        output_text(output, "<tr>");
-        write_name_cell(output, cell->key->name);
-        write_rid(output, table_of_key(cell->key, report->a, report->b), cell->rid);
-        write_value(output, cell->key, &cell->a, cell->row_in_a, &cell->b);
-        write_value(output, cell->key, &cell->b, cell->row_in_b, &cell->a);
-        show_offset(output, cell->key, &cell->a, &cell->b);
-        output_text(output, "<td class=\"n\">");
-        if (cell->has_ulp) {
-            output_format(output, "%" PRIu64, cell->ulp);
-        }
-        output_char(output, '\n');
+        write_cell(output, report, cells->differences[i],
+                   cells->count > 1 && same_cell(cells->differences[i], verdict->largest));
     }
-    output_text(output, "</table></div>\n");
-    if (spread->first_count > listed) {
-        output_format(output,
-                      "<p class=\"quiet\">%" PRIu64 " not listed; --limit N lists more.</p>",
-                      spread->first_count - listed);
+    if (listed > 0 && !is_listed(cells, listed, verdict->largest)) {
+        write_cell(output, report, verdict->largest, true);
+        listed++;
     }
+    output_text(output, "</table></div>\n<p class=\"quiet\">");
+    output_text(output,
+                listed > 0 && cells->count > 1 ? "The shaded cell has the largest error. " : "");
+    if (cells->count > listed) {
+        output_format(output, "%" PRIu64 " not listed; --limit N lists more.",
+                      cells->count - listed);
+    }
+    output_text(output, "</p>\n");
 }
 
 /* Leaves *found NULL if this log cannot hold a number for the cell. Returns an exit code. */
@@ -230,6 +243,24 @@ static int write_cell_chart(struct output *output, const struct report *report,
     return code;
 }
 
+/* Lists the first cells, and draws the largest and then the first of the others. */
+static int write_start(struct output *output, const struct report *report) {
+    const logctl_verdict *verdict = report->verdict;
+    const logctl_divergence *cells = verdict_cells(verdict);
+    size_t listed = report->limit < cells->listed ? report->limit : cells->listed;
+    write_first_cells(output, report, listed);
+    output_text(output, "<div class=\"charts\">\n");
+    int code = listed > 0 ? write_cell_chart(output, report, verdict->largest) : EXIT_OK;
+    for (size_t i = 0, drawn = 1; i < listed && drawn < CELL_CHARTS && code == EXIT_OK; i++) {
+        if (!same_cell(cells->differences[i], verdict->largest)) {
+            code = write_cell_chart(output, report, cells->differences[i]);
+            drawn++;
+        }
+    }
+    output_text(output, "</div>\n");
+    return code;
+}
+
 void report_trace_step(struct report *report) {
     const logctl_divergence *step = report->spread->step;
     uint64_t tick = report->spread->step_tick;
@@ -239,7 +270,6 @@ void report_trace_step(struct report *report) {
 
 int report_write_html(struct output *output, const struct report *report) {
     const logctl_spread *spread = report->spread;
-    size_t listed = report->limit < spread->first_listed ? report->limit : spread->first_listed;
     output_text(output, head);
     write_verdict(output, report);
     int code = EXIT_OK;
@@ -249,12 +279,7 @@ int report_write_html(struct output *output, const struct report *report) {
         write_growth(output, spread, "Rows affected, log scale", &report->rows);
         output_text(output, "</div>\n");
         write_onsets(output, spread);
-        write_first_cells(output, report, listed);
-        output_text(output, "<div class=\"charts\">\n");
-        for (size_t i = 0; i < listed && i < CELL_CHARTS && code == EXIT_OK; i++) {
-            code = write_cell_chart(output, report, spread->first_differences[i]);
-        }
-        output_text(output, "</div>\n");
+        code = write_start(output, report);
     }
     output_text(output, "</html>\n");
     return code;

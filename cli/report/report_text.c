@@ -2,6 +2,8 @@
 #include "quote.h"
 #include "report.h"
 #include "rounding.h"
+#include "show.h"
+#include "verdict.h"
 
 #include <inttypes.h>
 
@@ -27,11 +29,13 @@ void report_write_scope(struct output *output, const struct report *report, stri
                   compared->tick_count, plural(compared->tick_count), compared->first_tick,
                   compared->last_tick);
     if (options->key_count + options->ignore_count + options->tolerance_count > 0 ||
-        options->offset != 0) {
+        options->offset != 0 || report->rids->count > 0) {
         output_text(output, ", with");
     }
     write_globs(output, " --keys ", options->keys, options->key_count, write);
     write_globs(output, " --ignore ", options->ignore, options->ignore_count, write);
+    write_globs(output, " --rids ", (const char *const *)report->rids->items, report->rids->count,
+                write);
     for (size_t i = 0; i < options->tolerance_count; i++) {
         const logctl_tolerance *tolerance = &options->tolerances[i];
         output_format(output, " --%s ", kinds[tolerance->kind]);
@@ -48,14 +52,17 @@ void report_write_scope(struct output *output, const struct report *report, stri
     rounding_write_text(output, compared, write);
 }
 
-void report_write_verdict(struct output *output, const logctl_spread *spread) {
+void report_write_verdict(struct output *output, const struct report *report, string_writer write) {
+    const logctl_spread *spread = report->spread;
     if (spread->tick_count == 0) {
         output_text(output, spread->reason == LOGCTL_REASON_SPAN
                                 ? "The runs differ in span, and in no cell.\n"
                                 : "The runs are the same.\n");
         return;
     }
-    output_format(output, "The runs first differ at tick %" PRIu64 ", and ", spread->tick);
+    output_format(output, "The runs first differ at tick %" PRIu64, spread->tick);
+    verdict_write_phase(output, report->verdict, write);
+    output_text(output, ", and ");
     if (spread->last_stretch.converged) {
         output_format(output, "are equal again from tick %" PRIu64 " on.\n",
                       spread->last_stretch.converged_at);
@@ -88,8 +95,26 @@ static void write_stretches(struct output *output, const logctl_spread *spread) 
     output_text(output, ".\n");
 }
 
-void report_write_course(struct output *output, const logctl_spread *spread, string_writer write) {
+static void write_start(struct output *output, const logctl_verdict *verdict, string_writer write) {
+    const logctl_difference *cell = verdict->largest;
+    const logctl_table_info *table = table_of_key(cell->key, verdict->a->log, verdict->b->log);
+    verdict_write_blame(output, verdict, write);
+    output_text(output, "Largest error at the start: ");
+    if (verdict->largest_error > 0) {
+        output_format(output, "%.3g, ", verdict->largest_error);
+    }
+    output_text(output, "in ");
+    write(output, str_of(cell->key->name));
+    output_text(output, ", ");
+    write(output, str_of(in_grid(table, cell->rid) ? table->name : "rid "));
+    write(output, rid_text(table, cell->rid));
+    output_text(output, ".\n");
+}
+
+void report_write_course(struct output *output, const struct report *report, string_writer write) {
+    const logctl_spread *spread = report->spread;
     if (spread->tick_count > 0) {
+        write_start(output, report->verdict, write);
         write_stretches(output, spread);
         output_format(output, "Most rows affected: %" PRIu64 ", first at tick %" PRIu64 ".\n",
                       spread->most_rows, spread->most_rows_tick);
@@ -149,8 +174,8 @@ static void write_summary(struct output *output, const struct report *report) {
     write_log(output, "A", report->a);
     write_log(output, "B", report->b);
     report_write_scope(output, report, write_plain);
-    report_write_verdict(output, spread);
-    report_write_course(output, spread, write_plain);
+    report_write_verdict(output, report, write_plain);
+    report_write_course(output, report, write_plain);
     if (spread->key_count > 0) {
         write_onsets(output, spread);
     }

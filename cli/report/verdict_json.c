@@ -100,13 +100,19 @@ static void write_metadata(struct output *output, const logctl_verdict *verdict)
     output_char(output, ']');
 }
 
-static void write_cells(struct output *output, const logctl_verdict *verdict,
-                        const logctl_divergence *divergence, uint64_t limit) {
+static void write_listing(struct output *output, const logctl_verdict *verdict,
+                          const logctl_divergence *divergence, uint64_t limit) {
     output_text(output, ", \"differences\": [");
     for (size_t i = 0; i < divergence->listed && i < limit; i++) {
         write_difference(output, verdict, i, divergence->differences[i]);
     }
-    output_text(output, "],\n \"keys\": [");
+    output_char(output, ']');
+}
+
+static void write_cells(struct output *output, const logctl_verdict *verdict,
+                        const logctl_divergence *divergence, uint64_t limit) {
+    write_listing(output, verdict, divergence, limit);
+    output_text(output, ",\n \"keys\": [");
     for (size_t i = 0; i < divergence->key_count; i++) {
         const logctl_key_divergence *key = divergence->keys[i];
         write_text_field(output, i > 0 ? ",\n  {\"key\": " : "\n  {\"key\": ", key->key->name);
@@ -121,6 +127,32 @@ static void write_cells(struct output *output, const logctl_verdict *verdict,
         }
     }
     output_char(output, ']');
+}
+
+static void write_blame(struct output *output, const logctl_verdict *verdict, uint64_t limit) {
+    static const char *const names[] = {[LOGCTL_BLAME_NONE] = NULL,
+                                        [LOGCTL_BLAME_PHASE] = "phase",
+                                        [LOGCTL_BLAME_PHASES_DIFFER] = "phases_differ",
+                                        [LOGCTL_BLAME_NO_PHASES] = "no_phases",
+                                        [LOGCTL_BLAME_ONE_SIDED] = "one_sided",
+                                        [LOGCTL_BLAME_UNRECORDED] = "unrecorded",
+                                        [LOGCTL_BLAME_EARLIER] = "earlier"};
+    if (verdict->phase != NULL) {
+        write_text_field(output, ",\n \"phase\": {\"name\": ", verdict->phase->name);
+        write_number_field(output, ", \"count\": ", true, verdict->phase->divergence->count);
+        write_listing(output, verdict, verdict->phase->divergence, limit);
+        output_char(output, '}');
+    } else {
+        output_text(output, ",\n \"phase\": null");
+    }
+    output_text(output, ",\n \"largest\":");
+    if (verdict->largest != NULL) {
+        write_difference(output, verdict, 0, verdict->largest);
+    } else {
+        output_text(output, " null");
+    }
+    write_text_field(output, ",\n \"system\": ", verdict->system);
+    write_text_field(output, ", \"blame\": ", names[verdict->blame]);
 }
 
 static void write_inputs(struct output *output, const logctl_verdict *verdict) {
@@ -175,7 +207,7 @@ void verdict_write_json(struct output *output, const logctl_verdict *verdict, ui
     write_number_field(output, ",\n \"count\": ", counted, divergence->count);
     write_number_field(output, ", \"rows\": ", counted, divergence->row_count);
     write_cells(output, verdict, divergence, limit);
-    write_text_field(output, ",\n \"system\": ", verdict->system);
+    write_blame(output, verdict, limit);
     write_inputs(output, verdict);
     write_past(output, verdict);
     output_text(output, "}\n");

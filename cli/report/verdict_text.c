@@ -22,8 +22,7 @@ static void write_run(struct output *output, const char *letter, const logctl_ru
                   run->log ? states[logctl_info(run->log)->writer] : ", hashes only");
 }
 
-static void write_tick(struct output *output, const logctl_verdict *verdict, uint64_t tick) {
-    output_format(output, "tick %" PRIu64, tick);
+static void write_time(struct output *output, const logctl_verdict *verdict, uint64_t tick) {
     if (verdict->dt > 0) {
         output_format(output, " (time %.12g)", (double)tick * verdict->dt);
     }
@@ -127,13 +126,13 @@ static void write_counts(struct output *output, const logctl_divergence *diverge
 /* Shows some of the event cells that did not fit among the first `listed`. */
 static void write_events(struct output *output, const logctl_verdict *verdict, size_t listed,
                          uint64_t limit) {
-    const logctl_divergence *divergence = verdict->divergence;
+    const logctl_divergence *divergence = verdict_cells(verdict);
     write_counts(output, divergence, "Events that differ:", true);
     uint64_t room = limit < MOST_EVENTS ? limit : MOST_EVENTS;
-    for (size_t i = 0, place = 0; i < divergence->key_count; i++) {
+    for (size_t i = 0; i < divergence->key_count && divergence->count > listed; i++) {
         const logctl_key_divergence *key = divergence->keys[i];
         for (size_t k = 0; k < key->listed; k++) {
-            if (place++ >= listed && key->is_event && room > 0) {
+            if (key->is_event && room > 0 && !is_listed(divergence, listed, key->differences[k])) {
                 write_difference(output, verdict, key->differences[k]);
                 room--;
             }
@@ -141,7 +140,7 @@ static void write_events(struct output *output, const logctl_verdict *verdict, s
     }
 }
 
-static void write_blame(struct output *output, const logctl_verdict *verdict) {
+static void write_inputs(struct output *output, const logctl_verdict *verdict) {
     if (verdict->inputs == LOGCTL_INPUTS_DIFFER) {
         output_format(output,
                       "The inputs already differ at tick %" PRIu64
@@ -150,19 +149,14 @@ static void write_blame(struct output *output, const logctl_verdict *verdict) {
     } else if (verdict->inputs == LOGCTL_INPUTS_SAME) {
         output_text(output, "The inputs are the same in all the ticks compared.\n");
     }
-    if (verdict->system != NULL) {
-        output_text(output, "The earliest system whose keys differ is ");
-        plain_string(output, str_of(verdict->system));
-        output_text(output, ".\n");
-    }
 }
 
-static void write_past(struct output *output, const logctl_verdict *verdict) {
+static void write_past(struct output *output, const logctl_verdict *verdict,
+                       const logctl_row_past *past) {
     static const char *const notes[] = {[LOGCTL_CHANGE_CELL] = "",
                                         [LOGCTL_CHANGE_BORN] = "  (born)",
                                         [LOGCTL_CHANGE_DELETED] = "  (deleted)",
                                         [LOGCTL_CHANGE_CARRIED] = "  (carried in)"};
-    const logctl_row_past *past = verdict->past;
     output_text(output, past->count > 0 ? "Last changes to " : "No earlier change to ");
     show_row(output, table_of_key(past->cell->key, verdict->a->log, verdict->b->log),
              past->cell->rid, true);
@@ -179,11 +173,26 @@ static void write_past(struct output *output, const logctl_verdict *verdict) {
     }
 }
 
+static void write_extent(struct output *output, const char *before,
+                         const logctl_divergence *divergence) {
+    output_format(output, "%s in %" PRIu64 " cell%s of %" PRIu64 " row%s.\n", before,
+                  divergence->count, plural(divergence->count), divergence->row_count,
+                  plural(divergence->row_count));
+}
+
+static void write_largest(struct output *output, const logctl_verdict *verdict) {
+    if (verdict->largest_error > 0) {
+        output_format(output, "The largest error is %.3g:\n", verdict->largest_error);
+    } else {
+        output_text(output, "The largest error:\n");
+    }
+    write_difference(output, verdict, verdict->largest);
+}
+
 static void write_cells(struct output *output, const logctl_verdict *verdict, uint64_t limit) {
-    const logctl_divergence *divergence = verdict->divergence;
+    const logctl_divergence *divergence = verdict_cells(verdict);
     size_t listed = limit < divergence->listed ? limit : divergence->listed;
-    output_format(output, ", in %" PRIu64 " cell%s of %" PRIu64 " row%s.\n", divergence->count,
-                  plural(divergence->count), divergence->row_count, plural(divergence->row_count));
+    write_extent(output, ",", divergence);
     for (size_t i = 0; i < listed; i++) {
         write_difference(output, verdict, divergence->differences[i]);
     }
@@ -195,10 +204,14 @@ static void write_cells(struct output *output, const logctl_verdict *verdict, ui
         write_counts(output, divergence, "Cells per key:", false);
     }
     write_events(output, verdict, listed, limit);
-    write_blame(output, verdict);
-    if (verdict->past != NULL) {
-        write_past(output, verdict);
+    if (divergence->count > 1 && limit > 0) {
+        write_largest(output, verdict);
     }
+    if (verdict->divergence->count != divergence->count) {
+        write_extent(output, "By the end of the tick they differ", verdict->divergence);
+    }
+    write_inputs(output, verdict);
+    verdict_write_blame(output, verdict, write_plain);
 }
 
 /* Returns 1 if the run's own tick has been pruned, and otherwise 0. */
@@ -237,12 +250,14 @@ static void write_hashes(struct output *output, const logctl_verdict *verdict, i
 static void write_divergence(struct output *output, const logctl_verdict *verdict, int64_t offset,
                              uint64_t limit) {
     if (verdict->compared->equal_count > 0) {
-        output_text(output, "They are last equal at ");
-        write_tick(output, verdict, verdict->compared->last_equal);
+        output_format(output, "They are last equal at tick %" PRIu64,
+                      verdict->compared->last_equal);
+        write_time(output, verdict, verdict->compared->last_equal);
         output_text(output, ".\n");
     }
-    output_text(output, "The runs first differ at ");
-    write_tick(output, verdict, verdict->divergence->tick);
+    output_format(output, "The runs first differ at tick %" PRIu64, verdict->tick);
+    verdict_write_phase(output, verdict, write_plain);
+    write_time(output, verdict, verdict->divergence->tick);
     if (verdict->divergence->count > 0) {
         write_cells(output, verdict, limit);
     } else {
@@ -251,7 +266,8 @@ static void write_divergence(struct output *output, const logctl_verdict *verdic
 }
 
 void verdict_write_text(struct output *output, const logctl_verdict *verdict,
-                        const logctl_compare_options *options, uint64_t limit) {
+                        const logctl_row_past *past, const logctl_compare_options *options,
+                        uint64_t limit) {
     const logctl_comparison_info *compared = verdict->compared;
     write_run(output, "A", verdict->a);
     write_run(output, "B", verdict->b);
@@ -266,14 +282,18 @@ void verdict_write_text(struct output *output, const logctl_verdict *verdict,
     output_text(output, ".\n");
     if (verdict->divergence != NULL) {
         write_divergence(output, verdict, options->offset, limit);
+        if (past != NULL) {
+            write_past(output, verdict, past);
+        }
     } else if (verdict->reason == LOGCTL_REASON_SPAN) {
         output_format(output,
                       "The runs differ in span: no cell differs, but only %s covers tick %" PRIu64
                       ".\n--overlap compares just the ticks that both cover.\n",
                       compared->span_in_a ? "A" : "B", compared->span_tick);
     } else {
-        output_format(output, "The runs are the same%s%s.\n",
+        output_format(output, "The runs are the same%s%s%s.\n",
                       compared->keys_chosen ? " in the chosen keys" : "",
+                      options->rid_count > 0 ? " for the chosen rows" : "",
                       options->tolerance_count > 0 ? ", within the tolerances" : "");
     }
 }

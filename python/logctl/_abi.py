@@ -144,12 +144,13 @@ class Batch(ctypes.Structure):
 
 
 class HistoryOptions(ctypes.Structure):
-    _fields_ = [("size", c_size_t), ("keys", POINTER(c_uint32)), ("key_count", c_size_t)]
+    _fields_ = [("size", c_size_t), ("keys", POINTER(c_uint32)), ("key_count", c_size_t),
+                ("phases", c_bool)]
 
 
 class Change(ctypes.Structure):
     _fields_ = [("tick", c_uint64), ("kind", c_int), ("key", c_uint32), ("before", Value),
-                ("after", Value)]
+                ("after", Value), ("phase", c_char_p)]
 
 
 class Tolerance(ctypes.Structure):
@@ -163,7 +164,9 @@ class CompareOptions(ctypes.Structure):
                 ("keys", POINTER(c_char_p)), ("key_count", c_size_t),
                 ("ignore", POINTER(c_char_p)), ("ignore_count", c_size_t),
                 ("tolerances", POINTER(Tolerance)), ("tolerance_count", c_size_t),
-                ("offset", c_int64), ("follow", c_bool)]
+                ("offset", c_int64), ("follow", c_bool), ("cosmetic", c_bool),
+                ("kept_hashes", c_bool), ("rids", POINTER(Value)), ("rid_count", c_size_t),
+                ("sort", c_int)]
 
 
 class Difference(ctypes.Structure):
@@ -208,12 +211,19 @@ class RowPast(ctypes.Structure):
                 ("t0", c_uint64), ("count", c_size_t), ("changes", POINTER(POINTER(Change)))]
 
 
+class PhaseDivergence(ctypes.Structure):
+    _fields_ = [("name", c_char_p), ("name_a", c_char_p), ("name_b", c_char_p),
+                ("previous", c_char_p), ("divergence", POINTER(Divergence))]
+
+
 class Verdict(ctypes.Structure):
     _fields_ = [("reason", c_int), ("tick", c_uint64), ("dt", c_double), ("a", POINTER(RunInfo)),
                 ("b", POINTER(RunInfo)), ("compared", POINTER(ComparisonInfo)),
                 ("divergence", POINTER(Divergence)), ("system", c_char_p), ("inputs", c_int),
                 ("input_tick", c_uint64), ("meta_count", c_size_t),
-                ("meta", POINTER(POINTER(MetaDifference))), ("past", POINTER(RowPast))]
+                ("meta", POINTER(POINTER(MetaDifference))), ("past", POINTER(RowPast)),
+                ("blame", c_int), ("phase", POINTER(PhaseDivergence)),
+                ("largest", POINTER(Difference)), ("largest_error", c_double)]
 
 
 lib = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "liblogctl-python.so"))

@@ -127,12 +127,23 @@ logctl_status lc_cell_tree_put(struct cell_tree *tree, struct table *const table
     return LOGCTL_OK;
 }
 
-void lc_cell_tree_leaves(const struct cell_tree *tree, struct slot_set *leaves) {
-    for (size_t i = 0; i < tree->nodes.size / sizeof(struct node); i++) {
-        const struct node *node = node_at(tree, i);
+bool lc_cell_tree_next(const struct cell_tree *tree, size_t *at, uint64_t *base, uint64_t *bits) {
+    while (*at < tree->nodes.size / sizeof(struct node)) {
+        const struct node *node = node_at(tree, (*at)++);
         if (node->children == 0 && node->bits != 0) {
-            slot_set_add(leaves, (uint32_t)(node->first / LEAF_SLOTS));
+            *base = node->first - node->first % LEAF_SLOTS;
+            *bits = node->bits;
+            return true;
         }
+    }
+    return false;
+}
+
+void lc_cell_tree_leaves(const struct cell_tree *tree, struct slot_set *leaves) {
+    uint64_t base = 0;
+    uint64_t bits = 0;
+    for (size_t at = 0; lc_cell_tree_next(tree, &at, &base, &bits);) {
+        slot_set_add(leaves, (uint32_t)(base / LEAF_SLOTS));
     }
 }
 

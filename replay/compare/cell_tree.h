@@ -41,6 +41,10 @@ logctl_status lc_cell_tree_put(struct cell_tree *tree, struct table *const table
 /* Adds the numbers of the leaves that have cells. */
 void lc_cell_tree_leaves(const struct cell_tree *tree, struct slot_set *leaves);
 
+/* Gives a leaf that has cells, as its lowest spot and its bits, in no order. `at` starts at 0 and
+ * keeps the place. False after the last. */
+bool lc_cell_tree_next(const struct cell_tree *tree, size_t *at, uint64_t *base, uint64_t *bits);
+
 /* Brings the listing up to date. `limit` must be the same at each call; `heap` is scratch. */
 logctl_status lc_cell_tree_list(struct cell_tree *tree, struct table *const tables[SIDES],
                                 size_t limit, struct buffer *heap);

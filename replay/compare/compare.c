@@ -88,6 +88,11 @@ static logctl_status take_run(logctl_comparison *comparison, int index, const lo
     if (side->name == NULL) {
         return FAIL_MEMORY();
     }
+    if (comparison->options.rid_count > 0) {
+        return FAIL(LOGCTL_E_INVALID,
+                    "%s holds only hashes, which cover every row; choosing rows needs both logs",
+                    run->name);
+    }
     for (size_t i = 1; i < run->count; i++) {
         if (run->ticks[i] <= run->ticks[i - 1]) {
             return FAIL(LOGCTL_E_INVALID,
@@ -114,6 +119,10 @@ static logctl_status init(logctl_comparison *comparison, const logctl_run *a, co
                 : LOGCTL_OK);
     }
     TRY(lc_keys_init(&comparison->worlds.choice, &comparison->options));
+    TRY(lc_rids_init(&comparison->worlds.rids, &comparison->options));
+    if ((unsigned)comparison->options.sort > LOGCTL_SORT_ERROR) {
+        return FAIL(LOGCTL_E_INVALID, "the option sort must be a logctl_sort");
+    }
     TRY(extend(comparison));
     return LOGCTL_OK;
 }

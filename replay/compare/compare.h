@@ -12,9 +12,10 @@ static inline uint64_t side_shift(const logctl_compare_options *options, int sid
     return side == SIDE_B ? (uint64_t)options->offset : 0;
 }
 
-/* Whether every key is compared, with no tolerance. */
+/* Whether every cell is compared, with no tolerance. */
 static inline bool is_exact(const logctl_compare_options *options) {
-    return options->key_count == 0 && options->ignore_count == 0 && options->tolerance_count == 0;
+    return options->key_count == 0 && options->ignore_count == 0 && options->tolerance_count == 0 &&
+           options->rid_count == 0;
 }
 
 /* Whether pruned ticks are compared by their kept hashes. */
@@ -83,6 +84,9 @@ bool lc_values_equal(const logctl_value *a, const logctl_value *b, const struct 
 
 /* |a - b|, or 0 unless both are numbers and that is finite. */
 double lc_values_error(const logctl_value *a, const logctl_value *b);
+
+/* Orders two values that differ among other such pairs, as LOGCTL_SORT_ERROR says. */
+long double lc_values_weight(const logctl_value *a, const logctl_value *b);
 
 /* False unless both are floats of one type and neither is NaN. */
 bool lc_ulp_distance(const logctl_value *a, const logctl_value *b, uint64_t *ulp);
@@ -155,21 +159,55 @@ void lc_part_hash_free(struct part_hash *part);
 logctl_status lc_lists_choose_keys(const logctl_run *runs, size_t count,
                                    logctl_compare_options *options);
 
+/* ---- compare_rows.c ------------------------------------------------------------------------- */
+
+/* Keeps a sorted copy of the options' rids. */
+logctl_status lc_rids_init(struct buffer *rids, const logctl_compare_options *options);
+bool lc_rids_have(const struct buffer *rids, logctl_value rid);
+void lc_rids_free(struct buffer *rids);
+
+struct ranked_cell {
+    long double weight;
+    uint32_t key; /* of the tally */
+    logctl_value rid;
+    uint64_t spot;
+};
+
+/* The largest `limit` of the cells that it is offered. */
+struct ranking {
+    size_t limit;
+    struct buffer cells; /* struct ranked_cell; largest first once it is settled */
+    bool is_full;
+};
+
+logctl_status lc_ranking_offer(struct ranking *ranking, const struct ranked_cell *cell);
+void lc_ranking_settle(struct ranking *ranking);
+
 /* ---- compare_worlds.c ----------------------------------------------------------------------- */
 
 struct world_pair {
     struct key_choice choice;
+    struct buffer rids; /* logctl_value: the rows that are compared, or none for all */
     logctl_cursor *cursors[SIDES];
     uint32_t key_counts[SIDES]; /* of the logs when they were paired; cosmetic ones count twice */
     uint64_t own_ticks[SIDES];
     bool may_race; /* the first seeks are still to come, and may run on two threads */
     struct tally tally;
+    struct buffer sorted, sorted_pointers; /* logctl_difference: the listing by error */
     bool in_step; /* the tally has been told of every change to the cursors' worlds */
     size_t size;  /* roughly, the work of comparing the worlds whole when that was last done */
 };
 
 /* Call before the first comparison, and whenever the logs may have gained keys. */
 logctl_status lc_worlds_prepare(struct world_pair *worlds, const logctl_run runs[SIDES]);
+
+/* Gives `worlds` new cursors and an empty tally, for the keys and rows that `chooser` compares. */
+logctl_status lc_worlds_open(struct world_pair *worlds, const struct world_pair *chooser,
+                             const logctl_run runs[SIDES]);
+
+/* Fills in a divergence from the tally. Its counts must start at zero. */
+logctl_status lc_worlds_lend(struct world_pair *worlds, const logctl_compare_options *options,
+                             logctl_divergence *divergence);
 
 /* Compares the worlds at divergence->tick. The counts in the divergence must start at zero. */
 logctl_status lc_worlds_compare(struct world_pair *worlds, const logctl_compare_options *options,

@@ -2,6 +2,7 @@
 #include "compare.h"
 #include "row_order.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -113,6 +114,18 @@ static bool both_numbers(const logctl_value *a, const logctl_value *b) {
 double lc_values_error(const logctl_value *a, const logctl_value *b) {
     double error = both_numbers(a, b) ? (double)fabsl(wide_value(a) - wide_value(b)) : 0;
     return isfinite(error) ? error : 0;
+}
+
+long double lc_values_weight(const logctl_value *a, const logctl_value *b) {
+    if (!both_numbers(a, b)) {
+        return a->present && b->present ? LDBL_MIN : LDBL_MAX;
+    }
+    long double x = wide_value(a);
+    long double y = wide_value(b);
+    if (isnan(x) || isnan(y)) {
+        return isnan(x) && isnan(y) ? 0 : INFINITY;
+    }
+    return fabsl(x - y);
 }
 
 static logctl_value as_f32(const logctl_value *value) {

@@ -7,9 +7,10 @@
 enum { DEFAULT_LIMIT = 20, STEP_WORK = 16 };
 
 /* The cursor decodes only the keys that are compared. */
-static logctl_status open_cursor(struct world_pair *worlds, logctl_log *log, int side) {
-    const struct key_pair *pairs = worlds->choice.pairs.data;
-    size_t count = worlds->choice.pairs.size / sizeof *pairs;
+static logctl_status open_cursor(struct world_pair *worlds, const struct key_choice *choice,
+                                 logctl_log *log, int side) {
+    const struct key_pair *pairs = choice->pairs.data;
+    size_t count = choice->pairs.size / sizeof *pairs;
     struct buffer room = {0};
     TRY(buffer_reserve(&room, count * sizeof(logctl_key)));
     logctl_key *keys = room.data;
@@ -25,6 +26,18 @@ static logctl_status open_cursor(struct world_pair *worlds, logctl_log *log, int
     return status;
 }
 
+logctl_status lc_worlds_open(struct world_pair *worlds, const struct world_pair *chooser,
+                             const logctl_run runs[SIDES]) {
+    const struct key_choice *choice = &chooser->choice;
+    worlds->in_step = false;
+    lc_tally_free(&worlds->tally);
+    TRY(open_cursor(worlds, choice, runs[SIDE_A].log, SIDE_A));
+    TRY(open_cursor(worlds, choice, runs[SIDE_B].log, SIDE_B));
+    struct world *both[SIDES] = {&worlds->cursors[SIDE_A]->world, &worlds->cursors[SIDE_B]->world};
+    return lc_tally_init(&worlds->tally, both, choice->pairs.data,
+                         choice->pairs.size / sizeof(struct key_pair), &chooser->rids);
+}
+
 logctl_status lc_worlds_prepare(struct world_pair *worlds, const logctl_run runs[SIDES]) {
     bool current = worlds->cursors[SIDE_A] != NULL;
     for (int side = 0; side < SIDES; side++) {
@@ -37,14 +50,8 @@ logctl_status lc_worlds_prepare(struct world_pair *worlds, const logctl_run runs
         return LOGCTL_OK;
     }
     worlds->may_race = runs[SIDE_A].log != runs[SIDE_B].log && runs[SIDE_A].log->workers.size > 1;
-    worlds->in_step = false;
-    lc_tally_free(&worlds->tally);
     TRY(lc_keys_pair(&worlds->choice, runs));
-    TRY(open_cursor(worlds, runs[SIDE_A].log, SIDE_A));
-    TRY(open_cursor(worlds, runs[SIDE_B].log, SIDE_B));
-    struct world *both[SIDES] = {&worlds->cursors[SIDE_A]->world, &worlds->cursors[SIDE_B]->world};
-    return lc_tally_init(&worlds->tally, both, worlds->choice.pairs.data,
-                         worlds->choice.pairs.size / sizeof(struct key_pair));
+    return lc_worlds_open(worlds, worlds, runs);
 }
 
 static logctl_status seek(const struct world_pair *worlds, int side) {
@@ -133,6 +140,18 @@ static logctl_status advance(struct world_pair *worlds) {
     return lc_tally_update(tally);
 }
 
+logctl_status lc_worlds_lend(struct world_pair *worlds, const logctl_compare_options *options,
+                             logctl_divergence *divergence) {
+    size_t limit = options->limit ? options->limit : DEFAULT_LIMIT;
+    TRY(lc_tally_lend(&worlds->tally, limit, divergence));
+    if (options->sort == LOGCTL_SORT_ERROR && divergence->count > 0) {
+        TRY(lc_tally_rank(&worlds->tally, limit, true, &worlds->sorted));
+        TRY(point_at_items(&worlds->sorted_pointers, &worlds->sorted, sizeof(logctl_difference)));
+        divergence->differences = worlds->sorted_pointers.data;
+    }
+    return LOGCTL_OK;
+}
+
 logctl_status lc_worlds_compare(struct world_pair *worlds, const logctl_compare_options *options,
                                 logctl_divergence *divergence) {
     for (int side = 0; side < SIDES; side++) {
@@ -143,8 +162,7 @@ logctl_status lc_worlds_compare(struct world_pair *worlds, const logctl_compare_
     TRY(status);
     divergence->hash_a = logctl_cursor_hash(worlds->cursors[SIDE_A]);
     divergence->hash_b = logctl_cursor_hash(worlds->cursors[SIDE_B]);
-    return lc_tally_lend(&worlds->tally, options->limit ? options->limit : DEFAULT_LIMIT,
-                         divergence);
+    return lc_worlds_lend(worlds, options, divergence);
 }
 
 void lc_worlds_free(struct world_pair *worlds) {
@@ -153,4 +171,7 @@ void lc_worlds_free(struct world_pair *worlds) {
     }
     lc_tally_free(&worlds->tally);
     lc_keys_free(&worlds->choice);
+    lc_rids_free(&worlds->rids);
+    lc_buffer_free(&worlds->sorted);
+    lc_buffer_free(&worlds->sorted_pointers);
 }

@@ -1,7 +1,9 @@
 sources = files(
+  'blame.c',
   'cell_tree.c',
   'compare.c',
   'compare_keys.c',
+  'compare_rows.c',
   'compare_span.c',
   'compare_values.c',
   'compare_worlds.c',

@@ -46,8 +46,8 @@ static logctl_status add_key(struct tally *tally, uint32_t index, const struct k
 }
 
 logctl_status lc_tally_init(struct tally *tally, struct world *const worlds[SIDES],
-                            const struct key_pair *pairs, size_t count) {
-    *tally = (struct tally){.worlds = {worlds[SIDE_A], worlds[SIDE_B]}};
+                            const struct key_pair *pairs, size_t count, const struct buffer *rids) {
+    *tally = (struct tally){.worlds = {worlds[SIDE_A], worlds[SIDE_B]}, .rids = rids};
     TRY(buffer_resize(&tally->keys, count * sizeof(struct key_tally)));
     TRY(buffer_resize(&tally->differing, words_for(count) * sizeof(uint64_t)));
     for (uint32_t i = 0; i < count; i++) {

@@ -37,6 +37,7 @@ struct key_tally {
 
 struct tally {
     struct world *worlds[SIDES];
+    const struct buffer *rids; /* the rows to compare, or none for all */
     bool hides_events[SIDES];
     struct buffer tables;              /* struct table_tally, by table_place */
     struct buffer keys;                /* struct key_tally, in the order of the listing */
@@ -69,9 +70,9 @@ static inline size_t tally_key_count(const struct tally *tally) {
 
 /* ---- tally.c -------------------------------------------------------------------------------- */
 
-/* Starts an empty tally of the pairs, which must outlive it, as must the worlds. */
+/* Starts an empty tally of the pairs, which must outlive it, as must the worlds and rids. */
 logctl_status lc_tally_init(struct tally *tally, struct world *const worlds[SIDES],
-                            const struct key_pair *pairs, size_t count);
+                            const struct key_pair *pairs, size_t count, const struct buffer *rids);
 
 /* Takes in the changes that one world has listed. Each list must be taken, or else the next call
  * made, which stands for any change at all. */
@@ -92,5 +93,9 @@ logctl_status lc_tally_compare(struct tally *tally, struct key_tally *key);
 
 /* Fills in the counts and listings of a divergence, whose counts must start at zero. */
 logctl_status lc_tally_lend(struct tally *tally, size_t limit, logctl_divergence *divergence);
+
+/* Replaces `cells` with the `limit` largest that differ, as logctl_difference, largest first. */
+logctl_status lc_tally_rank(struct tally *tally, size_t limit, bool with_events,
+                            struct buffer *cells);
 
 #endif

@@ -8,13 +8,14 @@ struct sight {
     struct table_tally *table;
     struct table *tables[SIDES];   /* NULL if the side lacks it */
     struct column *columns[SIDES]; /* likewise, or if it is hidden */
+    const struct buffer *rids;
     bool hidden[SIDES];
     logctl_type types[SIDES];
 };
 
 static struct sight look_at(const struct tally *tally, struct key_tally *key) {
     const struct key_pair *pair = key->pair;
-    struct sight sight = {.key = key, .table = tally_table(tally, key->table)};
+    struct sight sight = {.key = key, .table = tally_table(tally, key->table), .rids = tally->rids};
     for (int side = 0; side < SIDES; side++) {
         const struct world *world = tally->worlds[side];
         struct column *column = pair->has_key[side] ? world_column(world, pair->keys[side]) : NULL;
@@ -40,6 +41,14 @@ static logctl_value stored_value(const struct column *column, uint64_t bits) {
         value.as.str = column_string(column, bits);
     }
     return value;
+}
+
+static logctl_value rid_at(const struct table *table, uint32_t slot) {
+    if (table_has_names(table)) {
+        return (logctl_value){
+            .type = LOGCTL_STR, .present = true, .as.str = pool_at(&table->names, slot)};
+    }
+    return (logctl_value){.type = LOGCTL_U64, .present = true, .as.bits = table_rids(table)[slot]};
 }
 
 /* ---- Comparing ------------------------------------------------------------------------------ */
@@ -145,16 +154,29 @@ static logctl_status count_rows(const struct sight *sight, int side, size_t firs
     return LOGCTL_OK;
 }
 
+/* The cells that a side has in a leaf, of the rows that are compared. */
+static uint64_t chosen_cells(const struct sight *sight, int side, size_t first) {
+    const struct column *column = sight->columns[side];
+    uint64_t chosen = column != NULL ? column_word(column, first / LEAF_SLOTS) : 0;
+    for (uint64_t left = sight->rids->size > 0 ? chosen : 0; left != 0; left &= left - 1) {
+        size_t i = bits_lowest(left);
+        if (!lc_rids_have(sight->rids, rid_at(sight->tables[side], (uint32_t)(first + i)))) {
+            chosen ^= UINT64_C(1) << i;
+        }
+    }
+    return chosen;
+}
+
 static logctl_status compare_leaf(const struct sight *sight, uint32_t leaf) {
     int side = spot_side((uint64_t)leaf * LEAF_SLOTS);
     size_t first = spot_slot((uint64_t)leaf * LEAF_SLOTS);
-    const struct column *column = sight->columns[side];
+    uint64_t chosen = chosen_cells(sight, side, first);
     uint64_t bits = 0;
     double error = 0;
-    if (column != NULL && column_word(column, first / LEAF_SLOTS) != 0) {
+    if (chosen != 0) {
         union scratch room;
         size_t count = min_size(sight->tables[side]->slot_count - first, LEAF_SLOTS);
-        struct leaf_cells own = cells_in_place(column, first);
+        struct leaf_cells own = {chosen, cells_in_place(sight->columns[side], first).values};
         struct leaf_cells other =
             partner_cells(sight, side, first, count, side == SIDE_A ? &room : NULL);
         bits = own.present & ~other.present;
@@ -232,14 +254,6 @@ static bool has_row(const struct sight *sight, int side, uint32_t slot) {
            table_is_live(sight->tables[side], slot);
 }
 
-static logctl_value rid_at(const struct table *table, uint32_t slot) {
-    if (table_has_names(table)) {
-        return (logctl_value){
-            .type = LOGCTL_STR, .present = true, .as.str = pool_at(&table->names, slot)};
-    }
-    return (logctl_value){.type = LOGCTL_U64, .present = true, .as.bits = table_rids(table)[slot]};
-}
-
 static void describe(const struct sight *sight, uint64_t spot, logctl_difference *cell) {
     int side = spot_side(spot);
     uint32_t slots[SIDES];
@@ -305,4 +319,52 @@ logctl_status lc_tally_lend(struct tally *tally, size_t limit, logctl_divergence
     divergence->differences = tally->lent_cells.data;
     divergence->keys = tally->lent_keys.data;
     return LOGCTL_OK;
+}
+
+/* ---- Ranking -------------------------------------------------------------------------------- */
+
+static logctl_status rank_key(struct tally *tally, uint32_t index, struct ranking *ranking) {
+    struct sight sight = look_at(tally, tally_key(tally, index));
+    uint64_t base = 0;
+    uint64_t bits = 0;
+    for (size_t at = 0; lc_cell_tree_next(&sight.key->cells, &at, &base, &bits);) {
+        int side = spot_side(base);
+        for (; bits != 0; bits &= bits - 1) {
+            uint64_t spot = base + bits_lowest(bits);
+            uint32_t slot = spot_slot(spot);
+            logctl_value own = value_at(&sight, side, slot);
+            logctl_value other = value_at(&sight, !side, partner_of(&sight, side, slot));
+            struct ranked_cell cell = {lc_values_weight(&own, &other), index,
+                                       rid_at(sight.tables[side], slot), spot};
+            TRY(lc_ranking_offer(ranking, &cell));
+        }
+    }
+    return LOGCTL_OK;
+}
+
+static logctl_status rank(struct tally *tally, bool with_events, struct ranking *ranking,
+                          struct buffer *cells) {
+    for (uint32_t i = 0; i < tally_key_count(tally); i++) {
+        const struct key_tally *key = tally_key(tally, i);
+        if (key->cells.count > 0 && (with_events || !key->pair->is_event)) {
+            TRY(rank_key(tally, i, ranking));
+        }
+    }
+    lc_ranking_settle(ranking);
+    const struct ranked_cell *ranked = ranking->cells.data;
+    size_t count = ranking->cells.size / sizeof *ranked;
+    TRY(buffer_resize(cells, count * sizeof(logctl_difference)));
+    for (size_t i = 0; i < count; i++) {
+        struct sight sight = look_at(tally, tally_key(tally, ranked[i].key));
+        describe(&sight, ranked[i].spot, (logctl_difference *)cells->data + i);
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status lc_tally_rank(struct tally *tally, size_t limit, bool with_events,
+                            struct buffer *cells) {
+    struct ranking ranking = {.limit = limit};
+    logctl_status status = rank(tally, with_events, &ranking, cells);
+    lc_buffer_free(&ranking.cells);
+    return status;
 }

@@ -1,5 +1,6 @@
-/* Gathers what surrounds the first divergence: the time, metadata, inputs and the row's past. */
-#include "compare.h"
+/* Gathers what surrounds the first divergence: the time, metadata, inputs, blame and rows' pasts.
+ */
+#include "blame.h"
 #include "row_past.h"
 
 #include <stdlib.h>
@@ -10,6 +11,9 @@ struct verdict {
     struct buffer meta;          /* logctl_meta_difference */
     struct buffer meta_pointers; /* to each of those */
     struct row_past past;
+    struct row_past asked; /* by logctl_compare_past */
+    struct blame blame;
+    struct buffer largest; /* one logctl_difference */
 };
 
 void lc_verdict_free(struct verdict *verdict) {
@@ -17,6 +21,9 @@ void lc_verdict_free(struct verdict *verdict) {
         lc_buffer_free(&verdict->meta);
         lc_buffer_free(&verdict->meta_pointers);
         lc_row_past_free(&verdict->past);
+        lc_row_past_free(&verdict->asked);
+        lc_worlds_free(&verdict->blame.worlds);
+        lc_buffer_free(&verdict->largest);
         free(verdict);
     }
 }
@@ -57,7 +64,7 @@ static logctl_status compare_inputs(const logctl_comparison *comparison, logctl_
     options.size = sizeof options;
     options.keys = (const char *const[]){"input.*"};
     options.key_count = 1;
-    options.ignore_count = options.tolerance_count = 0;
+    options.ignore_count = options.tolerance_count = options.rid_count = 0;
     options.to = verdict->tick;
     options.has_to = options.cosmetic = true;
     logctl_comparison *inputs = NULL;
@@ -89,27 +96,46 @@ static logctl_status gather_inputs(const logctl_comparison *comparison, logctl_v
     return LOGCTL_OK;
 }
 
+static logctl_status gather_blame(logctl_comparison *comparison, struct verdict *verdict) {
+    logctl_verdict *lent = &verdict->lent;
+    struct blame *blame = &verdict->blame;
+    TRY(lc_blame_find(blame, comparison));
+    lent->blame = blame->kind;
+    lent->phase = blame->lent.divergence ? &blame->lent : NULL;
+    lent->system = lent->phase ? lent->phase->name : lent->divergence->keys[0]->key->system;
+    struct tally *tally = lent->phase ? &blame->worlds.tally : &comparison->worlds.tally;
+    TRY(lc_tally_rank(tally, 1, false, &verdict->largest));
+    TRY(verdict->largest.size > 0 ? LOGCTL_OK : lc_tally_rank(tally, 1, true, &verdict->largest));
+    lent->largest = verdict->largest.data;
+    lent->largest_error = lc_values_error(&lent->largest->a, &lent->largest->b);
+    return LOGCTL_OK;
+}
+
+static logctl_status read_past(const logctl_comparison *comparison, const logctl_difference *cell,
+                               struct row_past *past, const logctl_row_past **lent) {
+    int side = cell->row_in_a ? SIDE_A : SIDE_B;
+    const logctl_run_info *run = &comparison->verdict->runs[side];
+    uint64_t tick = comparison->divergence.tick + side_shift(&comparison->options, side);
+    if (tick > run->first_tick) {
+        TRY(lc_row_past_read(past, run, cell, tick));
+        *lent = &past->lent;
+    }
+    return LOGCTL_OK;
+}
+
 /* An event has no past, so this takes the first cell that is not one. */
 static logctl_status gather_past(const logctl_comparison *comparison, struct verdict *verdict) {
     const logctl_divergence *divergence = &comparison->divergence;
-    size_t first = 0;
-    while (first < divergence->key_count && divergence->keys[first]->is_event) {
-        first++;
+    for (size_t i = 0; i < divergence->key_count; i++) {
+        if (!divergence->keys[i]->is_event) {
+            return read_past(comparison, divergence->keys[i]->differences[0], &verdict->past,
+                             &verdict->lent.past);
+        }
     }
-    if (first == divergence->key_count) {
-        return LOGCTL_OK;
-    }
-    const logctl_difference *cell = divergence->keys[first]->differences[0];
-    int side = cell->row_in_a ? SIDE_A : SIDE_B;
-    uint64_t tick = divergence->tick + side_shift(&comparison->options, side);
-    if (tick <= verdict->runs[side].first_tick) {
-        return LOGCTL_OK;
-    }
-    verdict->lent.past = &verdict->past.lent;
-    return lc_row_past_read(&verdict->past, &verdict->runs[side], cell, tick);
+    return LOGCTL_OK;
 }
 
-static logctl_status gather(const logctl_comparison *comparison, bool with_past,
+static logctl_status gather(logctl_comparison *comparison, bool with_past,
                             struct verdict *verdict) {
     logctl_verdict *lent = &verdict->lent;
     for (int side = 0; side < SIDES; side++) {
@@ -132,7 +158,7 @@ static logctl_status gather(const logctl_comparison *comparison, bool with_past,
     if (lent->divergence->key_count == 0) { /* only hashes were compared */
         return LOGCTL_OK;
     }
-    lent->system = lent->divergence->keys[0]->key->system;
+    TRY(gather_blame(comparison, verdict));
     TRY(gather_inputs(comparison, lent));
     return with_past ? gather_past(comparison, verdict) : LOGCTL_OK;
 }
@@ -158,4 +184,22 @@ logctl_status logctl_compare_verdict(logctl_comparison *comparison, bool with_pa
     TRY(gather(comparison, with_past, comparison->verdict));
     *verdict = &comparison->verdict->lent;
     return LOGCTL_OK;
+}
+
+logctl_status logctl_compare_past(logctl_comparison *comparison, const logctl_difference *cell,
+                                  const logctl_row_past **past) {
+    struct verdict *verdict = comparison->verdict;
+    *past = NULL;
+    bool is_current = verdict != NULL && comparison->diverged && comparison->divergence_count == 1;
+    const struct key_pair *pairs = comparison->worlds.choice.pairs.data;
+    size_t count = is_current && cell ? comparison->worlds.choice.pairs.size / sizeof *pairs : 0;
+    for (size_t i = 0; i < count; i++) {
+        if (pairs[i].shown == cell->key) {
+            lc_row_past_free(&verdict->asked);
+            return pairs[i].is_event ? LOGCTL_OK
+                                     : read_past(comparison, cell, &verdict->asked, past);
+        }
+    }
+    return FAIL(LOGCTL_E_INVALID, "a past needs a cell of the verdict that was just lent; call "
+                                  "logctl_compare_verdict first");
 }

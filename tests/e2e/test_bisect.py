@@ -109,7 +109,8 @@ def test_what_values_alone_do_not_show_is_labelled(logctl, record, bisect):
     record("tick,id,x\n0,1,0\n0,2,nan\n0,3,1\n", "tick,id,x\n0,1,-0\n0,2,-nan\n0,4,1\n")
     labels = ["signed zero", "NaN payload", "row only in A", "row only in B"]
     assert [d["label"] for d in bisect()["differences"]] == labels
-    assert re.findall(r"\((.*)\)", logctl("bisect", "a.log", "b.log", check=False).stdout) == labels
+    text = logctl("bisect", "a.log", "b.log", check=False).stdout
+    assert re.findall(r"\((.*)\)", text) == [*labels, "row only in A"]
     assert bisect("--ulp", 0)["count"] == 2
 
 
@@ -196,7 +197,8 @@ def test_a_planted_fault_is_traced_to_its_system(ecosim, logctl, bisect, fault, 
     assert fault in ("order", "race") or f"rid {rid}\n" in said
     assert bisect("--from", 124)["diverged"] == (fault != "blip")
     text = logctl("bisect", "a.log", "b.log", check=False).stdout
-    assert f"system whose keys differ is {system}." in text and "tick 123 (time 12.3)" in text
+    assert f"tick 123, after {system} (time 12.3)" in text
+    assert ("is a guess" in text) == (fault == "order")
 
 
 def test_inputs_that_differed_are_named_even_if_left_out(logctl, bisect):

@@ -1,0 +1,261 @@
+/* Phases on the reading side: the verdict's blame, the largest error, chosen rows and histories. */
+#include "scratch.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+TestSuite(blame, .fini = scratch_remove);
+
+enum { KEY_X, KEY_Y, KEY_EVENT, KEY_NAME };
+
+static logctl_writer *start_run(const char *name) {
+    logctl_writer *writer = NULL;
+    logctl_writer_options options = {.size = sizeof options, .segment_values = 400};
+    assert_ok(logctl_writer_open(scratch_path(name), &options, &writer));
+    assert_ok(logctl_declare_key(writer, "t.x", LOGCTL_F64, NULL));
+    assert_ok(logctl_declare_key(writer, "u.y", LOGCTL_F64, NULL));
+    assert_ok(logctl_declare_table(writer, "e", LOGCTL_EVENTS, NULL));
+    assert_ok(logctl_declare_key(writer, "e.z", LOGCTL_F64, NULL));
+    assert_ok(logctl_declare_key(writer, "t.name", LOGCTL_STR, NULL));
+    assert_ok(logctl_declare_system(writer, KEY_X, "declared", 0));
+    return writer;
+}
+
+static logctl_log *end_run(logctl_writer *writer, const char *name) {
+    assert_ok(logctl_writer_close(writer));
+    logctl_log *log = NULL;
+    assert_ok(logctl_open(scratch_path(name), &log));
+    return log;
+}
+
+/* "x1", "y1" and "z1" write 1 to row 7 or to an event, and "-" deletes the row of y. A capital ends
+ * a phase of that name, "." ends a tick, and "_" skips one. */
+static logctl_log *record(const char *name, const char *script) {
+    logctl_writer *writer = start_run(name);
+    uint64_t tick = 0;
+    for (const char *at = script; *at != '\0'; at++) {
+        uint64_t rid = 7;
+        if (*at == 'z') {
+            assert_ok(logctl_emit(writer, 2, 1, &rid));
+        }
+        if (*at >= 'x') {
+            assert_ok(logctl_set_f64(writer, (logctl_key)(at[0] - 'x'), rid, at[1] - '0'));
+        } else if (*at >= 'A' && *at <= 'Z') {
+            assert_ok(logctl_end_phase(writer, (char[]){*at, '\0'}));
+        } else if (*at == '-') {
+            assert_ok(logctl_delete(writer, 1, rid));
+        } else if (*at == '.') {
+            assert_ok(logctl_end_tick(writer, tick));
+        }
+        tick += *at == '.' || *at == '_';
+    }
+    return end_run(writer, name);
+}
+
+static double number(logctl_value value) {
+    double result;
+    memcpy(&result, &value.as.bits, sizeof result);
+    return result;
+}
+
+static const char *or_dash(const char *text) {
+    return text ? text : "-";
+}
+
+struct duel {
+    logctl_log *a;
+    logctl_log *b;
+    logctl_comparison *comparison;
+    const logctl_verdict *verdict;
+};
+
+static struct duel judge(logctl_log *a, logctl_log *b, logctl_compare_options options) {
+    struct duel duel = {.a = a, .b = b};
+    options.size = sizeof options;
+    assert_ok(logctl_compare_open(a, b, &options, &duel.comparison));
+    assert_ok(logctl_compare_verdict(duel.comparison, true, &duel.verdict));
+    return duel;
+}
+
+static void end_duel(struct duel duel) {
+    logctl_compare_close(duel.comparison);
+    logctl_close(duel.a);
+    logctl_close(duel.b);
+    scratch_remove();
+}
+
+Test(blame, names_the_phase_or_says_why_it_cannot) {
+    static const logctl_tolerance two = {NULL, LOGCTL_TOLERANCE_ABS, 2};
+    static const char *const only_y[] = {"y"};
+    static const struct {
+        const char *a, *b;
+        logctl_blame blame;
+        const char *system;
+        double b_value; /* of the largest */
+        logctl_compare_options options;
+    } cases[] = {
+        {"x0A. x1Ax2Wx3P.", "x0A. x1Ax4Wx9P.", LOGCTL_BLAME_PHASE, "W", 4, {0}},
+        {"x1Ay2Wx3P.", "x1Ay4Wx9P.", LOGCTL_BLAME_PHASE, "W", 4, {0}},
+        {"x1Wx2Px3Wx4P.", "x1Wx2Px5Wx6P.", LOGCTL_BLAME_PHASE, "W", 5, {0}},
+        {"x1Ax2Wx3.", "x1Ax2Wx5.", LOGCTL_BLAME_PHASE, "-", 5, {0}},
+        {"x1Ax2W.", "x1Ax2Wx5.", LOGCTL_BLAME_PHASE, "-", 5, {0}},
+        {"z1A. x1Az2Wx3P.", "z1A. x1Az4Wx9P.", LOGCTL_BLAME_PHASE, "W", 4, {0}},
+        {"x0Az1W. x1Ax2W.", "x0Az2W. x1Ax4W.", LOGCTL_BLAME_PHASE, "W", 4, {.from = 1}},
+        {"x1Ax2Wx3P.",
+         "x1Ax4Wx9P.",
+         LOGCTL_BLAME_PHASE,
+         "P",
+         9,
+         {.tolerances = &two, .tolerance_count = 1}},
+        {"x1Ax2Wy3P.", "x1Ax4Wy9P.", LOGCTL_BLAME_PHASE, "P", 9, {.keys = only_y, .key_count = 1}},
+        {"x0A. x1Ax2W.", "__x0A. x1Ax4W.", LOGCTL_BLAME_PHASE, "W", 4, {.offset = 2}},
+        {"x0A. x1Ax2W.", "_x1Ax4W.", LOGCTL_BLAME_PHASE, "W", 4, {.overlap = true}},
+        {"x1Ay2Wx3P.", "y2Wx1Ax9P.", LOGCTL_BLAME_PHASE, "P", 9, {0}},
+        {"x1Ax2Wx3Py1Q.", "x1Ax3Py5Q.", LOGCTL_BLAME_PHASE, "Q", 5, {0}},
+        {"x1Ax3P.", "Dx1Ax9P.", LOGCTL_BLAME_PHASE, "P", 9, {0}},
+        {"x1Ax3P.", "x1Ax2Wx9P.", LOGCTL_BLAME_PHASES_DIFFER, "W", 2, {0}},
+        {"x1Ax2Wx3P.", "x1Ax4Gx9P.", LOGCTL_BLAME_PHASES_DIFFER, "W", 4, {0}},
+        {"x1Ax2Wx3P.", "x5Wx6Ax9P.", LOGCTL_BLAME_PHASES_DIFFER, "W", 6, {0}},
+        {"x1Ax2W.", "x1Ax2Wx5A.", LOGCTL_BLAME_PHASE, "A", 5, {0}},
+        {"x3.", "x9.", LOGCTL_BLAME_NO_PHASES, "declared", 9, {0}},
+        {"x1A. x3.", "x1A. x9.", LOGCTL_BLAME_NO_PHASES, "declared", 9, {0}},
+        {"x3.", "x1Ax9P.", LOGCTL_BLAME_ONE_SIDED, "declared", 9, {0}},
+        {"x1A. _ x3A.", "x1A. x2A. x3A.", LOGCTL_BLAME_UNRECORDED, "declared", 2, {0}},
+        {"x1A. y1Ax2W.", "x5A. y1Ax6W.", LOGCTL_BLAME_EARLIER, "declared", 6, {.from = 1}},
+        {"y1W. x1Ay1Wx2P.", "_x1Ay1Wx6P.", LOGCTL_BLAME_EARLIER, "declared", 6, {.overlap = true}},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
+        struct duel duel =
+            judge(record("a", cases[i].a), record("b", cases[i].b), cases[i].options);
+        const logctl_verdict *verdict = duel.verdict;
+        cr_expect_eq(verdict->blame, cases[i].blame, "case %zu: %d", i, verdict->blame);
+        cr_expect_str_eq(or_dash(verdict->system), cases[i].system, "case %zu", i);
+        cr_expect_eq(number(verdict->largest->b), cases[i].b_value, "case %zu", i);
+        cr_expect_eq(verdict->phase != NULL, verdict->blame <= LOGCTL_BLAME_PHASES_DIFFER);
+        end_duel(duel);
+    }
+}
+
+enum { ROWS = 200, TICKS = 6, PHASES = 4, SPIKE_TICK = 4 };
+
+/* Each phase writes some rows, and from `bad` on B adds errors. Keeps the worlds after `bad`. */
+static void record_spread(unsigned seed, int bad, logctl_log *logs[2], double kept[2][ROWS]) {
+    for (int side = 0; side < 2; side++) {
+        logctl_writer *writer = start_run(side ? "b" : "a");
+        unsigned state = seed;
+        double x[ROWS] = {0};
+        for (int step = 0; step < TICKS * PHASES; step++) {
+            int sparseness = step == 0 || seed % 2 ? 1 : 40;
+            for (int row = ROWS; row-- > 0;) {
+                if (rand_r(&state) % sparseness == 0 || row == 3) {
+                    int error = rand_r(&state) % 30 + (row == 3);
+                    x[row] += 1 + (side == 1 && step >= SPIKE_TICK * PHASES + bad ? error : 0);
+                    assert_ok(logctl_set_f64(writer, KEY_X, (uint64_t)row, x[row]));
+                }
+            }
+            if (step == SPIKE_TICK * PHASES + bad) {
+                memcpy(kept[side], x, sizeof x);
+            }
+            assert_ok(logctl_end_phase(writer, (char[]){(char)('A' + step % PHASES), '\0'}));
+            if (step % PHASES == PHASES - 1) {
+                assert_ok(logctl_end_tick(writer, (uint64_t)step / PHASES));
+            }
+        }
+        logs[side] = end_run(writer, side ? "b" : "a");
+    }
+}
+
+Test(blame, lists_the_chosen_rows_by_error_as_a_naive_search_does) {
+    for (unsigned seed = 0; seed < 24; seed++) {
+        int bad = (int)(seed / 6);
+        size_t every = seed % 3 ? 1 : 3;
+        logctl_log *logs[2];
+        double x[2][ROWS];
+        record_spread(seed, bad, logs, x);
+        logctl_value rids[ROWS];
+        size_t rid_count = 0;
+        uint64_t count = 0;
+        for (size_t row = ROWS; row-- > 0;) {
+            x[1][row] = row % every == 0 ? x[1][row] : x[0][row];
+            count += x[1][row] != x[0][row];
+            if (every > 1 && row % every == 0) {
+                rids[rid_count++] = (logctl_value){LOGCTL_U64, true, {.bits = row}};
+            }
+        }
+        struct duel duel =
+            judge(logs[0], logs[1],
+                  (logctl_compare_options){
+                      .limit = 9, .rids = rids, .rid_count = rid_count, .sort = LOGCTL_SORT_ERROR});
+        const logctl_divergence *cells = duel.verdict->phase->divergence;
+        cr_assert(duel.verdict->tick == SPIKE_TICK && duel.verdict->system[0] == 'A' + bad);
+        cr_assert(cells->count == count && cells->listed == (count < 9 ? count : 9));
+        for (size_t i = 0; i < cells->listed; i++) {
+            size_t worst = 0;
+            for (size_t row = 0; row < ROWS; row++) {
+                worst = x[1][row] - x[0][row] > x[1][worst] - x[0][worst] ? row : worst;
+            }
+            const logctl_difference *cell = cells->differences[i];
+            cr_assert(cell->rid.as.bits == worst && number(cell->b) == x[1][worst], "seed %u",
+                      seed);
+            x[1][worst] = x[0][worst];
+        }
+        const logctl_row_past *past = NULL;
+        assert_ok(logctl_compare_past(duel.comparison, duel.verdict->largest, &past));
+        cr_assert_eq(past->cell->rid.as.bits, cells->differences[0]->rid.as.bits);
+        cr_assert_eq(duel.verdict->largest_error, cells->max_error);
+        end_duel(duel);
+    }
+}
+
+Test(blame, ranks_cells_that_have_no_finite_error) {
+    static const double values[2][5] = {{0.0, 1, -1e308, 1, 1}, {-0.0, 2, 1e308, 1, NAN}};
+    logctl_log *logs[2];
+    for (int side = 0; side < 2; side++) {
+        logctl_writer *writer = start_run(side ? "b" : "a");
+        for (uint64_t rid = 0; rid < 5; rid++) {
+            assert_ok(logctl_set_f64(writer, KEY_X, rid, values[side][rid]));
+        }
+        assert_ok(logctl_set_str(writer, KEY_NAME, 3, side ? "b" : "a", 1));
+        assert_ok(side ? logctl_set_f64(writer, KEY_X, 5, 0) : LOGCTL_OK);
+        assert_ok(logctl_end_tick(writer, 0));
+        logs[side] = end_run(writer, side ? "b" : "a");
+    }
+    struct duel duel = judge(logs[0], logs[1], (logctl_compare_options){.sort = LOGCTL_SORT_ERROR});
+    static const uint64_t order[] = {4, 5, 2, 1, 3, 0};
+    cr_assert_eq(duel.verdict->divergence->listed, 6);
+    for (size_t i = 0; i < 6; i++) {
+        cr_expect_eq(duel.verdict->divergence->differences[i]->rid.as.bits, order[i]);
+    }
+    const logctl_row_past *past = NULL;
+    cr_assert_eq(logctl_compare_past(duel.comparison, NULL, &past), LOGCTL_E_INVALID);
+    end_duel(duel);
+}
+
+static void expect_history(logctl_log *log, logctl_table table, uint64_t rid, uint64_t from,
+                           bool phases, const char *expected) {
+    logctl_history *history = NULL;
+    logctl_history_options options = {.size = sizeof options, .phases = phases};
+    assert_ok(logctl_history_open(log, table, (logctl_value){LOGCTL_U64, true, {.bits = rid}}, from,
+                                  1, &options, &history));
+    char text[200] = "";
+    const logctl_change *change = NULL;
+    for (size_t at = 0; logctl_history_next(history, &change) == LOGCTL_OK; at = strlen(text)) {
+        snprintf(text + at, sizeof text - at, "%d%s%c%c%g ", (int)change->tick,
+                 or_dash(change->phase), "=+!"[change->kind], "xyz"[change->key],
+                 number(change->after));
+    }
+    logctl_history_close(history);
+    cr_expect_str_eq(text, expected);
+}
+
+Test(blame, a_history_follows_phases_and_tables) {
+    logctl_log *log = record("a", "x1Az5y2Wx3P. x4Az5-Wx3. x9A.");
+    expect_history(log, 0, 7, 0, false, "0-+x3 ");
+    expect_history(log, 0, 7, 0, true, "0A+x1 0P=x3 1A=x4 1-=x3 ");
+    expect_history(log, 2, 0, 0, true, "0W+z5 1W+z5 ");
+    expect_history(log, LOGCTL_ALL_TABLES, 7, 0, false, "0-+x3 0-+y2 1-!y0 ");
+    expect_history(log, LOGCTL_ALL_TABLES, 7, 1, true, "1A=x4 1W!y0 1-=x3 ");
+    expect_history(log, LOGCTL_ALL_TABLES, 0, 0, true, "");
+    logctl_close(log);
+}
