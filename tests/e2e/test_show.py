@@ -38,7 +38,8 @@ def test_bisect_shows_each_kind(logctl):
 
 
 def test_json_keeps_the_plain_values_and_adds_the_text(logctl):
-    cells = {cell["key"]: cell for cell in json.loads(bisect(logctl, "--json", "--hex"))["differences"]}
+    verdict = json.loads(bisect(logctl, "--json", "--hex"))
+    cells = {cell["key"]: cell for cell in verdict["differences"]}
     assert cells["ant.state"].items() >= {"rid": "43778", "rid_hex": "0xab02", "a": "0", "b": "2",
                                           "a_text": "IDLE", "b_text": "FLEE"}.items()
     assert cells["ant.genes"]["a_text"] == "0x" + GENES.hex()
@@ -56,7 +57,8 @@ def test_the_page_shows_each_kind(logctl):
 def test_history(logctl):
     text = logctl("history", "b.log", "--rid", "0xAB02", "--keys", "state,genes").stdout
     assert "state IDLE -> FLEE" in text and "(first differs at byte 37)" in text
-    story = json.loads(logctl("history", "a.log", "--table", "pher", "--rid", "2,1", "--json").stdout)
+    done = logctl("history", "a.log", "--table", "pher", "--rid", "2,1", "--json")
+    story = json.loads(done.stdout)
     assert (story["rid"], story["coordinates"]) == ("9", [2, 1])
 
 
@@ -66,8 +68,8 @@ def test_the_ways_to_give_a_rid(logctl, rids):
         "tick,rid,rid[0],rid[1],level\n1,3,0,3,103\n1,9,2,1,109\n")
 
 
-@pytest.mark.parametrize("rid", ["[3,0]", "[0,4]", "[1]", "1,1,1", "[1,1", "ant[1,1]", "0x", "0x0x1",
-                                 "0x-1", "0x1" + 16 * "0"])
+@pytest.mark.parametrize("rid", ["[3,0]", "[0,4]", "[1]", "1,1,1", "[1,1", "ant[1,1]", "0x",
+                                 "0x0x1", "0x-1", "0x1" + 16 * "0"])
 def test_a_wrong_rid_is_refused(logctl, rid):
     done = logctl("history", "a.log", "--table", "pher", "--rid", rid, check=False)
     assert done.returncode == 2 and "coordinates up to [2,3]" in done.stderr
@@ -98,16 +100,18 @@ def test_plot(logctl):
 
 
 def test_csv_and_table(logctl):
-    rows = list(csv.reader(export(logctl, "--at", 1, "--keys", "state,genes", "--hex").splitlines()))
+    text = export(logctl, "--at", 1, "--keys", "state,genes", "--hex")
+    rows = list(csv.reader(text.splitlines()))
     assert rows[1:] == [["1", "0xab00", "1", "0x"], ["1", "0xab01", NASTY, "0x804e00"],
                         ["1", "0xab02", "FLEE", "0x" + GENES.hex()]]
-    assert export(logctl, "--at", 1, "--keys", "level", "--rids", 9, "--format", "table").split() == [
-        "tick", "rid", "level", "1", "[2,1]", "109"]
+    text = export(logctl, "--at", 1, "--keys", "level", "--rids", 9, "--format", "table")
+    assert text.split() == ["tick", "rid", "level", "1", "[2,1]", "109"]
 
 
 def test_labels_stay_text(logctl):
     assert ",\"'=<b>" in export(logctl, "--spreadsheet")
-    for text in (export(logctl, "--format", "table"), logctl("history", "a.log", "--rid", 0xab01).stdout):
+    history = logctl("history", "a.log", "--rid", "0xab01").stdout
+    for text in (export(logctl, "--format", "table"), history):
         assert "\033" not in text and "\\u001b" in text
     page = logctl("diff", "a.log", "b.log", "--html", "-", "--offset", 1, "--overlap", check=False)
     svg = logctl("plot", "a.log", "--key", "state", "-o", "-").stdout
