@@ -65,6 +65,16 @@ pond = executable('pond',
     command: ['awk', '/^```/ { inside = /^```c$/; next } inside', '@INPUT@']),
   dependencies: logctl_dep)
 
+# The game of docs/game.md.
+box2d = dependency('box2d', method: 'pkg-config', required: false)
+if box2d.found()
+  game = executable('game', '../docs/game.cpp', dependencies: [logctl_dep, box2d])
+  test('game', find_program('/usr/bin/python3', 'python3'),
+    args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('e2e/game_page.py')],
+    env: test_env + {'LOGCTL': logctl_exe.full_path(), 'GAME': game.full_path()},
+    depends: [logctl_exe, game], timeout: 120)
+endif
+
 # In halves, so that two cores share it. The system's Python comes first: it is the one that sees the
 # distribution's pytest.
 foreach half : ['1', '2']

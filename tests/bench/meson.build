@@ -1,4 +1,4 @@
-# Only the benchmark needs SQLite and Box2D, so the rest builds without them.
+# SQLite and Box2D are optional, so that the rest builds without them.
 measure_dep = declare_dependency(sources: files('measure.c'), dependencies: logctl_dep)
 
 executable('shapes', 'shapes.c', dependencies: measure_dep)
@@ -10,7 +10,6 @@ if sqlite.found()
     dependencies: [measure_dep, sqlite])
 endif
 
-box2d = dependency('box2d', method: 'pkg-config', required: false)
 if box2d.found()
   executable('engine',
     'engines/main.c', 'engines/live.c', 'engines/netcode.c', 'engines/dump.c',
