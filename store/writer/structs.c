@@ -143,21 +143,30 @@ static size_t column_bytes(const struct member *member, size_t count) {
     return count * (member->size + (member->type == LOGCTL_STR ? sizeof(uint32_t) : 0));
 }
 
+static inline void widen(uint64_t *rids, const char *at, size_t size, struct array array) {
+    for (size_t i = 0; i < array.count; i++, at += array.stride) {
+        uint64_t bits = 0;
+        memcpy(&bits, at, size);
+        rids[i] = bits;
+    }
+}
+
 /* Gathers them where lc_put_rows would copy them to. */
 static const uint64_t *gather_rids(logctl_writer *lane, struct array array) {
     uint64_t *rids = (uint64_t *)(lane->at + sizeof(struct op));
-    struct member rid = array.layout->rid;
-    const char *at = array.structs + rid.offset;
-    for (size_t i = 0; i < array.count; i++, at += array.stride) {
-        uint64_t bits = 0;
-        if (rid.size == 4) { /* a constant size makes the copy one move */
-            memcpy(&bits, at, 4);
-        } else if (rid.size == 8) {
-            memcpy(&bits, at, 8);
-        } else {
-            memcpy(&bits, at, rid.size);
-        }
-        rids[i] = bits;
+    const char *at = array.structs + array.layout->rid.offset;
+    switch (array.layout->rid.size) { /* a constant size makes each copy one move */
+    case 1:
+        widen(rids, at, 1, array);
+        break;
+    case 2:
+        widen(rids, at, 2, array);
+        break;
+    case 4:
+        widen(rids, at, 4, array);
+        break;
+    default:
+        widen(rids, at, 8, array);
     }
     return rids;
 }
