@@ -44,6 +44,7 @@ static logctl_value stored_value(const struct column *column, uint64_t bits) {
 }
 
 static logctl_value rid_at(const struct table *table, uint32_t slot) {
+    assert(table != NULL);
     if (table_has_names(table)) {
         return (logctl_value){
             .type = LOGCTL_STR, .present = true, .as.str = pool_at(&table->names, slot)};
