@@ -4,12 +4,13 @@ from functools import partial
 
 from bench import medians, require
 from result import LIMIT, Cost, Result
+from rows import shapes
 from trial import Trial
 
 COST_TICKS = 200
 ECS_COLUMNS = 5
 ORDER_ROWS, ORDER_TICKS = 102_400, 500
-MEMORY_ROWS, MEMORY_TICKS = 10_000_000, 60  # long enough for a keyframe
+MEMORY_ROWS, MEMORY_TICKS = 10_000_000, 80  # long enough for a keyframe
 RAW_ROW_BYTES = 8 + 4 * ECS_COLUMNS  # one rid and five f32 values
 
 
@@ -57,8 +58,10 @@ def memory(bench):
     log = bench.scratch / "memory.log"
     run = bench.engine("ecs", "--steady", "--ordered", "--chunks", 1, "--rows", MEMORY_ROWS,
                        "--ticks", MEMORY_TICKS, "--log", log)
-    bench.logctl("verify", log)
+    verify = shapes.logctl(bench, "verify", log)
     yield Result("writer's memory", "10M rows", "MB", run["peak_bytes"] / 1e6, "rids and values",
                  MEMORY_ROWS * RAW_ROW_BYTES / 1e6, within=5,
                  note=f"{MEMORY_TICKS} ticks in {run['seconds']:.1f} s, {run['cpu_seconds']:.1f} s "
                       f"of CPU; keyframes: {run['keyframes']:.0f}")
+    yield Result("verify's memory", "10M rows", "MB", verify.megabytes, "rids and values",
+                 MEMORY_ROWS * RAW_ROW_BYTES / 1e6)
