@@ -1,7 +1,8 @@
 #include "fault.h"
 
+#include "systems.h"
+
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 
 static void announce(fault *f, const world *w, const char *name, const char *what, uint64_t rid) {
@@ -14,6 +15,7 @@ static void announce(fault *f, const world *w, const char *name, const char *wha
 }
 
 void fault_before(fault *f, world *w, scheduler *s) {
+    w->must_nudge = f->kind == ULP && w->tick == f->tick;
     w->racy_cleanup = f->kind == RACE && w->tick >= f->tick;
     if (f->kind == ORDER && w->tick >= f->tick && !f->announced) {
         schedule_swap(s, MOTION, NEXT_EVENT);
@@ -27,13 +29,13 @@ void fault_before(fault *f, world *w, scheduler *s) {
     }
 }
 
-void fault_after(fault *f, world *w, const recorder *r) {
-    table *t = &w->tables[CREATURE];
-    if (f->kind == ULP && w->tick == f->tick && t->count > 0) {
-        w->creature.energy[0] = nextafterf(w->creature.energy[0], INFINITY);
-        table_touch(t, t->rids[0], table_bit(t, w->creature.energy));
-        record_phase(r, w, APPLY_EAT, 1 << CREATURE);
-        announce(f, w, "ulp", "creature.energy is one ULP too high", t->rids[0]);
+void fault_after(fault *f, world *w) {
+    if (f->kind == ULP && f->tick == 0 && w->tick == 0) { /* in which no system runs */
+        w->must_nudge = true;
+        systems_nudge(w);
+    }
+    if (f->kind == ULP && w->tick == f->tick && !w->must_nudge) {
+        announce(f, w, "ulp", "creature.energy is one ULP too high", w->nudged);
     }
     size_t removals = w->tables[DEAD].count + w->tables[BORN].count / 2;
     if (w->racy_cleanup && removals > 1 && !f->announced) {

@@ -14,6 +14,6 @@ typedef struct fault {
 
 /* Call these before and after a tick's systems. */
 void fault_before(fault *f, world *w, scheduler *s);
-void fault_after(fault *f, world *w, const recorder *r);
+void fault_after(fault *f, world *w);
 
 #endif

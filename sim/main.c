@@ -78,7 +78,7 @@ static void run(world *w, options *o, const recorder *r, logctl_log *inputs) {
         }
         fault_before(&o->fault, w, s);
         schedule_run(s);
-        fault_after(&o->fault, w, r);
+        fault_after(&o->fault, w);
         record_tick(r, w);
         if (times) {
             times[timed++] = timing_now_ns() - start;
@@ -116,7 +116,7 @@ int main(int argc, char **argv) {
     }
     if (!resuming) {
         systems_genesis(&w, o.seed);
-        fault_after(&o.fault, &w, &r);
+        fault_after(&o.fault, &w);
         record_tick(&r, &w);
     }
     run(&w, &o, &r, inputs);

@@ -113,9 +113,6 @@ static void record_touches(const recorder *r, const table *t, size_t index) {
 }
 
 void record_phase(const recorder *r, world *w, unsigned system, uint32_t tables) {
-    if (!r->writer || w->tick == 0) {
-        return;
-    }
     for (; tables != 0; tables &= tables - 1) {
         size_t i = (size_t)__builtin_ctz(tables);
         table *t = &w->tables[i];

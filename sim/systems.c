@@ -163,6 +163,21 @@ static inline void add_energy(world *w, uint32_t slot, float amount) {
     }
 }
 
+void systems_nudge(world *w) {
+    const table *t = &w->tables[CREATURE];
+    for (size_t slot = 0, starving = 0, splitting = 0; w->must_nudge && slot < t->count; slot++) {
+        if (starving < w->starving.count && w->starving.slots[starving] == slot) {
+            starving++;
+        } else if (splitting < w->splitting.count && w->splitting.slots[splitting] == slot) {
+            splitting++;
+        } else {
+            w->creature.energy[slot] = nextafterf(w->creature.energy[slot], INFINITY);
+            w->nudged = t->rids[slot];
+            w->must_nudge = false;
+        }
+    }
+}
+
 /* The one system that changes energy: meals come in, living burns it, and the sleepy burn half. */
 static void apply_eat(world *w) {
     const table *creatures = &w->tables[CREATURE];
@@ -178,6 +193,7 @@ static void apply_eat(world *w) {
         uint32_t slot = member_slot(creatures, w->creature.sleepy, i);
         add_energy(w, slot, burn_per_tick(w, slot) / 2);
     }
+    systems_nudge(w);
 }
 
 /* A parent splits into two newborns, which set off back to back. Without room, it waits. */

@@ -18,6 +18,9 @@ typedef struct system_info {
 extern const system_info systems[SYSTEM_COUNT];
 extern const char *const resource_names[]; /* ends with NULL */
 
+/* The planted fault: raises the energy of the first creature that outlives the tick by one ULP. */
+void systems_nudge(world *w);
+
 /* Makes the world of tick 0. */
 void systems_genesis(world *w, uint64_t seed);
 

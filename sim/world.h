@@ -60,6 +60,8 @@ typedef struct eco_world {
 
     /* Planted faults. */
     bool racy_cleanup;
+    bool must_nudge; /* apply_eat makes one energy too high, and says whose */
+    uint64_t nudged;
     uint32_t miscount;
 
     table tables[TABLE_COUNT];

@@ -3,6 +3,7 @@
 `./dev cross` runs this again for other builds, whose programs are in the folder OTHER_BUILD, and
 holds each of them against the plain build.
 """
+import json
 import os
 from pathlib import Path
 
@@ -41,8 +42,10 @@ def kernels(request, other):
 @pytest.mark.parametrize("name", FILES)
 def test_a_reader_replays_a_golden_file_in_any_mode(logctl, other, kernels, name):
     load(logctl, name)
+    with_cells = json.loads(logctl("info", "run.log", "--json").stdout)["tick_count"]
+    expected = expected_hashes(name).split()[-with_cells:]
     for mode in MODES:
-        assert other("replay-hashes", "run.log", mode, kernels=kernels) == expected_hashes(name)
+        assert other("replay-hashes", "run.log", mode, kernels=kernels).split() == expected
 
 
 @pytest.mark.parametrize("scene", ["bodies", "crowd"])
