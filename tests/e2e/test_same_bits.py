@@ -42,7 +42,7 @@ def kernels(request, other):
 @pytest.mark.parametrize("name", FILES)
 def test_a_reader_replays_a_golden_file_in_any_mode(logctl, other, kernels, name):
     load(logctl, name)
-    with_cells = json.loads(logctl("info", "run.log", "--json").stdout)["tick_count"]
+    with_cells = json.loads(logctl("info", "run.log", "--json").stdout)["ticks"]
     expected = expected_hashes(name).split()[-with_cells:]
     for mode in MODES:
         assert other("replay-hashes", "run.log", mode, kernels=kernels).split() == expected
