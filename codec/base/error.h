@@ -29,7 +29,9 @@ void lc_error_prefix(const char *format, ...) __attribute__((format(printf, 1, 2
         }                                                                                          \
     } while (0)
 
-/* Copies a caller's options struct, of any past or future size, over `size` zeroed bytes. */
+/* Copies a caller's options struct, of any past or future size, over `size` zeroed bytes. A new
+ * field must lie past the padding at the end of the released struct, which callers need not zero.
+ */
 logctl_status lc_options_read(void *options, size_t size, const void *given);
 
 #endif

@@ -72,6 +72,16 @@ static logctl_status extend(logctl_comparison *comparison) {
     return LOGCTL_OK;
 }
 
+logctl_status lc_compare_options_read(logctl_compare_options *options,
+                                      const logctl_compare_options *given) {
+    TRY(lc_options_read(options, sizeof *options, given));
+    /* Release 1's struct ends with `follow`, and these lie in its padding, which may be garbage. */
+    if (options->size <= offsetof(logctl_compare_options, rids)) {
+        options->cosmetic = options->kept_hashes = false;
+    }
+    return LOGCTL_OK;
+}
+
 static logctl_status take_run(logctl_comparison *comparison, int index, const logctl_run *given) {
     const logctl_compare_options *options = &comparison->options;
     logctl_run *run = &comparison->runs[index];
@@ -105,7 +115,7 @@ static logctl_status take_run(logctl_comparison *comparison, int index, const lo
 
 static logctl_status init(logctl_comparison *comparison, const logctl_run *a, const logctl_run *b,
                           const logctl_compare_options *options) {
-    TRY(lc_options_read(&comparison->options, sizeof comparison->options, options));
+    TRY(lc_compare_options_read(&comparison->options, options));
     TRY(take_run(comparison, SIDE_A, a));
     TRY(take_run(comparison, SIDE_B, b));
     TRY(lc_lists_choose_keys(comparison->runs, SIDES, &comparison->options));

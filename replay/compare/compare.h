@@ -18,6 +18,10 @@ static inline bool is_exact(const logctl_compare_options *options) {
            options->rid_count == 0;
 }
 
+/* Reads a caller's options, as lc_options_read does. */
+logctl_status lc_compare_options_read(logctl_compare_options *options,
+                                      const logctl_compare_options *given);
+
 /* Whether pruned ticks are compared by their kept hashes. */
 static inline bool uses_kept_hashes(const logctl_compare_options *options) {
     return options->kept_hashes && is_exact(options) && !options->cosmetic;
