@@ -92,7 +92,11 @@ static int print_changes(struct row_listing *listing, logctl_history *history, c
     if (listing->json) {
         print_json_name(output, "{\"table\": ", table);
         output_text(output, ", \"rid\": ");
-        json_value(output, &listing->row);
+        if (cli_parse_u64(listing->rid, &(uint64_t){0})) { /* a decimal stays as it was typed */
+            json_string(output, str_of(listing->rid));
+        } else {
+            json_value(output, &listing->row);
+        }
         show_rid_json(output, listing->all_tables ? &plain_table : listing->table.info,
                       listing->row);
         output_text(output, ", \"changes\": [");
