@@ -1,3 +1,4 @@
+/* Moving a cursor. cursor_cells.c lends what it has come to. */
 #include "cursor.h"
 
 #include <inttypes.h>
@@ -5,7 +6,7 @@
 
 enum { FEW_TICKS = 8 };
 
-static logctl_status declare(logctl_cursor *cursor) {
+logctl_status lc_cursor_declare(logctl_cursor *cursor) {
     struct world *world = &cursor->world;
     logctl_key known = world->key_count;
     if (known == logctl_key_count(&cursor->log->codebook) &&
@@ -26,7 +27,7 @@ static logctl_status choose_keys(logctl_cursor *cursor, const logctl_cursor_opti
     logctl_cursor_options options;
     TRY(lc_options_read(&options, sizeof options, given));
     cursor->chosen_only = options.keys != NULL;
-    TRY(declare(cursor));
+    TRY(lc_cursor_declare(cursor));
     for (size_t i = 0; options.keys != NULL && i < options.key_count; i++) {
         if (options.keys[i] >= cursor->world.key_count) {
             return FAIL(LOGCTL_E_INVALID, "%s has no key number %u", cursor->log->path,
@@ -185,7 +186,7 @@ static logctl_status take_still(logctl_cursor *cursor, uint64_t until) {
 /* Takes a still of each tick from `stills_from` on. */
 static logctl_status seek(logctl_cursor *cursor, uint64_t tick, uint64_t stills_from) {
     const struct head *head = &cursor->log->head;
-    TRY(declare(cursor));
+    TRY(lc_cursor_declare(cursor));
     bool forward = cursor->state == CURSOR_PLACED && cursor->generation == head->generation &&
                    cursor->tick <= tick;
     if (!forward || tick > cursor->decoder.header.last_tick) {
@@ -300,7 +301,7 @@ static logctl_status step(logctl_cursor *cursor, bool by_phase) {
     if (cursor->tick >= cursor->log->head.last_tick) {
         return LOGCTL_END;
     }
-    TRY(declare(cursor));
+    TRY(lc_cursor_declare(cursor));
     logctl_status status;
     while ((status = load_next(cursor, cursor->horizon)) == LOGCTL_AGAIN) {
         cursor->state = CURSOR_NEW;
@@ -310,7 +311,7 @@ static logctl_status step(logctl_cursor *cursor, bool by_phase) {
     return status < 0 ? status : advance(cursor, by_phase);
 }
 
-static logctl_status check_not_failed(const logctl_cursor *cursor) {
+logctl_status lc_cursor_check(const logctl_cursor *cursor) {
     return cursor->state != CURSOR_FAILED
                ? LOGCTL_OK
                : FAIL(LOGCTL_E_INVALID, "the cursor's last move failed; seek it again");
@@ -318,7 +319,7 @@ static logctl_status check_not_failed(const logctl_cursor *cursor) {
 
 logctl_status logctl_cursor_step(logctl_cursor *cursor) {
     const struct head *head = &cursor->log->head;
-    TRY(check_not_failed(cursor));
+    TRY(lc_cursor_check(cursor));
     if (cursor->state == CURSOR_NEW) {
         return head->tick_count == 0 ? LOGCTL_END : logctl_cursor_seek(cursor, head->first_tick);
     }
@@ -327,7 +328,7 @@ logctl_status logctl_cursor_step(logctl_cursor *cursor) {
 
 logctl_status logctl_cursor_step_phase(logctl_cursor *cursor) {
     const struct head *head = &cursor->log->head;
-    TRY(check_not_failed(cursor));
+    TRY(lc_cursor_check(cursor));
     if (cursor->state == CURSOR_NEW) {
         return head->tick_count == 0 ? LOGCTL_END
                                      : logctl_cursor_seek_phase(cursor, head->first_tick);
@@ -338,7 +339,7 @@ logctl_status logctl_cursor_step_phase(logctl_cursor *cursor) {
 static logctl_status enter_first_tick(logctl_cursor *cursor) {
     show(cursor, NULL);
     lc_stills_free(&cursor->stills);
-    TRY(declare(cursor));
+    TRY(lc_cursor_declare(cursor));
     logctl_status status;
     do {
         go_to_origin(cursor);
@@ -364,71 +365,4 @@ logctl_status logctl_cursor_seek_phase(logctl_cursor *cursor, uint64_t tick) {
     return status == LOGCTL_E_DAMAGED || (status == LOGCTL_OK && cursor->tick != tick)
                ? logctl_cursor_seek(cursor, tick)
                : status;
-}
-
-logctl_phase logctl_cursor_phase(const logctl_cursor *cursor) {
-    return cursor->phase;
-}
-
-uint64_t logctl_cursor_tick(const logctl_cursor *cursor) {
-    return cursor->tick;
-}
-
-uint64_t logctl_cursor_hash(const logctl_cursor *cursor) {
-    return cursor->hash;
-}
-
-static bool looks_empty(const logctl_cursor *cursor, logctl_table table) {
-    return cursor->between_ticks && (world_table(&cursor->world, table)->flags & LOGCTL_EVENTS);
-}
-
-logctl_status logctl_cursor_rows(logctl_cursor *cursor, logctl_table table,
-                                 const logctl_rows **rows) {
-    TRY(check_not_failed(cursor));
-    if (table >= logctl_table_count(&cursor->log->codebook)) {
-        return FAIL(LOGCTL_E_INVALID, "%s has no table number %u", cursor->log->path, table);
-    }
-    TRY(declare(cursor));
-    return lc_view_rows(&cursor->view, &cursor->world, table, looks_empty(cursor, table), rows);
-}
-
-static logctl_status check_key(logctl_cursor *cursor, logctl_key key) {
-    TRY(check_not_failed(cursor));
-    const logctl_key_info *info = logctl_key_at(&cursor->log->codebook, key);
-    if (info == NULL) {
-        return FAIL(LOGCTL_E_INVALID, "%s has no key number %u", cursor->log->path, key);
-    }
-    TRY(declare(cursor));
-    return world_column(&cursor->world, key)->hidden
-               ? FAIL(LOGCTL_E_INVALID, "%s is not among the cursor's keys", info->name)
-               : LOGCTL_OK;
-}
-
-logctl_status logctl_cursor_column(logctl_cursor *cursor, logctl_key key,
-                                   const logctl_column **column) {
-    TRY(check_key(cursor, key));
-    bool empty = looks_empty(cursor, world_column(&cursor->world, key)->table);
-    return lc_view_column(&cursor->view, &cursor->world, key, empty, column);
-}
-
-logctl_status logctl_cursor_cell(logctl_cursor *cursor, logctl_key key, logctl_value rid,
-                                 logctl_value *cell) {
-    TRY(check_key(cursor, key));
-    const struct column *column = world_column(&cursor->world, key);
-    struct table *table = world_table(&cursor->world, column->table);
-    if (rid.type != (table_has_names(table) ? LOGCTL_STR : LOGCTL_U64)) {
-        return FAIL(LOGCTL_E_INVALID, "the rids of table %s are %s",
-                    logctl_table_at(&cursor->log->codebook, column->table)->name,
-                    table_has_names(table) ? "strings" : "numbers");
-    }
-    uint32_t slot;
-    TRY(view_find(table, rid, false, &slot));
-    *cell = view_cell(column, looks_empty(cursor, column->table) ? NOT_FOUND : slot);
-    return LOGCTL_OK;
-}
-
-logctl_status logctl_cursor_changes(logctl_cursor *cursor, const logctl_changes **changes) {
-    TRY(check_not_failed(cursor));
-    TRY(declare(cursor));
-    return lc_tracker_lend(cursor, changes);
 }

@@ -31,4 +31,10 @@ struct logctl_cursor {
     bool went_back;      /* the last seek went back a few ticks */
 };
 
+/* Gives the cursor's world the tables and keys that the log has gained. */
+logctl_status lc_cursor_declare(logctl_cursor *cursor);
+
+/* Refuses a cursor whose last move failed. */
+logctl_status lc_cursor_check(const logctl_cursor *cursor);
+
 #endif

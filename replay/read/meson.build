@@ -1,6 +1,7 @@
 sources = files(
   'changes.c',
   'cursor.c',
+  'cursor_cells.c',
   'history.c',
   'hold.c',
   'log.c',
