@@ -33,6 +33,7 @@ suite_sources = files(
   'test_links.c',
   'test_live.c',
   'test_many_keys.c',
+  'test_mixed.c',
   'test_model.c',
   'test_rollback.c',
   'test_structs.c',

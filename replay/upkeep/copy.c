@@ -269,6 +269,9 @@ logctl_status lc_copier_phase(struct copier *copier, struct world *world, uint64
     logctl_status status = copy_world(copier, world);
     if (status == LOGCTL_OK && phase.name != NULL) {
         status = logctl_end_phase(copier->writer, phase.name);
+    } else if (status == LOGCTL_OK && copier->is_mid_tick) {
+        /* The phase without a name exists only if it has an op, and it may have changed nothing. */
+        status = logctl_string_rid(copier->writer, "", 0, &(uint64_t){0});
     }
     if (status == LOGCTL_OK && phase.ends_tick) {
         status = logctl_end_tick(copier->writer, tick);
