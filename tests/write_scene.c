@@ -279,15 +279,33 @@ static void stray(void) {
     write_colony(true);
 }
 
+/* Its codebook is too large to repeat, so what each tick declares goes in an addition. */
+static void growth(void) {
+    char text[LOGCTL_MAX_NAME_BYTES + 1] = "";
+    open_stream(0);
+    CALL(logctl_set_meta, writer, "map", memset(text, '.', sizeof text - 1));
+    for (uint64_t tick = 0; tick < 4; tick++) {
+        logctl_key key;
+        snprintf(text, sizeof text, "level%d.pos", (int)tick / 2);
+        CALL(logctl_declare_vector, writer, text, LOGCTL_F32, (uint64_t[]){2}, 1, &key);
+        CALL(logctl_declare_precision, writer, key, 0.25);
+        CALL(logctl_declare_cosmetic, writer, key + 1);
+        for (uint32_t phase = 0; phase <= tick; phase++) {
+            CALL(logctl_set_f32, writer, key + phase % 2, phase / 2, (float)noise());
+            snprintf(text, sizeof text, "system%u", phase);
+            CALL(logctl_end_phase, writer, text);
+        }
+        CALL(logctl_end_tick, writer, tick);
+        CALL(logctl_flush, writer);
+    }
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*write)(void);
-    } scenes[] = {{"example", example},
-                  {"bodies", bodies},
-                  {"crowd", crowd},
-                  {"colony", colony},
-                  {"stray", stray}};
+    } scenes[] = {{"example", example}, {"bodies", bodies}, {"crowd", crowd},
+                  {"colony", colony},   {"growth", growth}, {"stray", stray}};
     mode = argc > 2 ? argv[2] : mode;
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
@@ -296,6 +314,6 @@ int main(int argc, char **argv) {
             return 0;
         }
     }
-    fputs("usage: write-scene example|bodies|crowd|colony|stray [MODE]\n", stderr);
+    fputs("usage: write-scene example|bodies|crowd|colony|growth|stray [MODE]\n", stderr);
     return 2;
 }

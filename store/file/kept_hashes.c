@@ -6,7 +6,7 @@
  * one page fill the holes that pruning leaves, and cost little to write again as they grow. */
 enum { BODY_BYTES = 4096 - 16 - 64 - 16, STRIDE_BYTES = 12 /* at most, for its two varints */ };
 
-static logctl_status unpack(const struct record_header *record, struct kept_hashes *kept) {
+logctl_status lc_kept_hashes_unpack(const struct record_header *record, struct kept_hashes *kept) {
     logctl_str body;
     TRY(lc_record_unwrap(record, &body));
     size_t count = record->tick_count;
@@ -41,7 +41,7 @@ logctl_status lc_kept_hashes_read(struct lmdb_reader *file, uint64_t tick, int d
     struct fetch fetch = {RECORD_PRUNED, tick, direction, FETCH_ALL, NULL};
     struct buffer record = {0};
     logctl_status status = lc_logfile_fetch(file, &fetch, &record, &tick);
-    status = status == LOGCTL_OK ? unpack(record.data, kept) : status;
+    status = status == LOGCTL_OK ? lc_kept_hashes_unpack(record.data, kept) : status;
     lc_buffer_free(&record);
     return status < 0 ? FAIL_AT(status, "the kept hashes at tick %" PRIu64, tick) : status;
 }

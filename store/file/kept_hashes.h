@@ -11,6 +11,9 @@ struct kept_hashes {
     struct buffer ticks, hashes; /* u64 for each tick */
 };
 
+/* Takes a record whose directory has been checked. */
+logctl_status lc_kept_hashes_unpack(const struct record_header *record, struct kept_hashes *kept);
+
 /* Reads the record that ends nearest to `tick` in a direction; LOGCTL_END if there is none. */
 logctl_status lc_kept_hashes_read(struct lmdb_reader *file, uint64_t tick, int direction,
                                   struct kept_hashes *kept);

@@ -1,8 +1,9 @@
-/* The decoder, fed a stream's records with valid checksums, in any order. After each tick, every
+/* The decoder, fed records with valid checksums, in any order. After each phase or tick, every
  * byte that a cursor would lend is read. */
 #include "codebook.h"
 #include "decode.h"
 #include "fuzz.h"
+#include "kept_hashes.h"
 #include "view.h"
 
 #include <stdlib.h>
@@ -12,6 +13,8 @@ struct target {
     struct world world;
     struct view view;
     struct decoder decoder;
+    struct kept_hashes kept;
+    bool by_phase;
 };
 
 static volatile uint64_t sink;
@@ -44,22 +47,29 @@ static logctl_status borrow(struct target *target) {
 static logctl_status take(struct target *target, const struct record_header *record) {
     TRY(lc_record_check_header(record));
     TRY(lc_record_check_directory(record));
-    if (record->kind == RECORD_CODEBOOK) {
+    if (record->kind == RECORD_PRUNED) {
+        return lc_kept_hashes_unpack(record, &target->kept);
+    }
+    if (record->kind == RECORD_CODEBOOK || record->kind == RECORD_ADDITION) {
         logctl_str contents;
         TRY(lc_record_unwrap(record, &contents));
-        TRY(lc_codebook_read(&target->codebook, contents.data, contents.size));
+        TRY(record->kind == RECORD_ADDITION
+                ? lc_codebook_read_addition(&target->codebook, contents.data, contents.size)
+                : lc_codebook_read(&target->codebook, contents.data, contents.size));
         return lc_world_declare(&target->world, &target->codebook);
     }
     TRY(lc_decoder_open(&target->decoder, record, &target->world, NULL));
-    while (target->decoder.applied < min_size(record->tick_count, 100)) {
-        TRY(lc_decoder_apply(&target->decoder, &target->world, NULL));
+    for (int steps = 0; steps < 100 && target->decoder.applied < record->tick_count; steps++) {
+        TRY(lc_decoder_advance(&target->decoder, &target->world, NULL, target->by_phase));
+        const char *phase = decoder_phase(&target->decoder, &target->codebook).name;
+        sink = phase == NULL ? 0 : strlen(phase);
         TRY(borrow(target));
     }
     return LOGCTL_OK;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    struct target target = {.world.hashed = size % 4 == 0};
+    struct target target = {.world.hashed = size % 4 == 0, .by_phase = size % 3 != 0};
     for (logctl_status status = LOGCTL_OK; status == LOGCTL_OK && size > 0;) {
         void *record = memcpy(malloc(size), data, size);
         size_t used = fuzz_reseal(record, size);
@@ -69,6 +79,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         size -= used;
     }
     lc_decoder_free(&target.decoder);
+    kept_hashes_free(&target.kept);
     lc_view_free(&target.view);
     lc_world_free(&target.world);
     lc_codebook_free(&target.codebook);

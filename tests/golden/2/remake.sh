@@ -7,7 +7,7 @@ PATH=$PWD/../../../build/cli:$PWD/../../../build/tests:$PATH
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-for scene in example bodies crowd colony; do
+for scene in example bodies crowd colony growth; do
     write-scene "$scene" >"$scene.stream"
 done
 # Any seed will do whose run has every type, string rids and events; test_golden.py checks that.
@@ -30,3 +30,11 @@ seq 0 599 |
          { print $1 + 3 * int($1 / 50) ",1," $1 "," $1 % 7 }' |
     logctl append recorder.log --cosmetic tint --keep-ticks 20 --keep-hashes
 logctl hash recorder.log >recorder.hashes
+
+# The fuzzers start from the streams, but only a log has a record of kept hashes.
+python3 - <<'END' >../../fuzz/seeds/segment/kept-hashes
+import sys
+log = open("recorder.log", "rb").read()
+at = log.index(b"\x89LGC\x02\x00P")
+sys.stdout.buffer.write(log[at:at + int.from_bytes(log[at + 16:at + 20], "little")])
+END
