@@ -9,7 +9,8 @@ standalone = not meson.is_subproject()
 with_tools = get_option('tools') == 'auto' ? standalone : get_option('tools') == 'true'
 with_tests = get_option('tests') == 'auto' ? standalone and with_tools : get_option('tests') == 'true'
 assert(with_tools or not with_tests, 'the tests run the tools; pass -Dtools=true')
-if with_tools
+with_command = with_tools or get_option('python')
+if with_command
   add_languages('cpp', native: false)
 endif
 
@@ -78,8 +79,10 @@ if standalone
     description: 'Record every tick of a simulation, and replay any of them')
 endif
 
-if with_tools
+if with_command
   subdir('cli')
+endif
+if with_tools
   subdir('sim')
   subdir('packaging')
   meson.override_find_program('logctl', logctl_exe)

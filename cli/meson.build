@@ -21,4 +21,8 @@ cli_dep = declare_dependency(
   include_directories: cli_include,
   link_with: cli_parts,
   dependencies: cli_deps)
-logctl_exe = executable('logctl', 'main.c', dependencies: cli_dep, install: true)
+cli_main = files('main.c')
+logctl_exe = executable('logctl', cli_main,
+  dependencies: cli_dep,
+  install: true,
+  install_tag: with_tools ? 'runtime' : 'python-runtime')

@@ -957,7 +957,7 @@ LOGCTL_API logctl_status logctl_compare_open(logctl_log *a, logctl_log *b,
 typedef struct logctl_run {
     size_t size;
     logctl_log *log;
-    const char *name;      /* for messages */
+    const char *name;      /* for messages; NULL means a log's path */
     size_t count;          /* of the next two, which are borrowed until the comparison is closed */
     const uint64_t *ticks; /* increasing */
     const uint64_t *hashes;
@@ -1004,7 +1004,7 @@ typedef enum logctl_inputs {
 } logctl_inputs;
 
 typedef struct logctl_run_info {
-    const char *name;    /* a log's path, or the name given to a list of hashes */
+    const char *name;    /* the name given to the run, or else its log's path */
     logctl_log *log;     /* NULL for a list of hashes */
     uint64_t first_tick; /* both in the run's own numbering */
     uint64_t last_tick;

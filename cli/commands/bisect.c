@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-enum { MOST_RUNS = 256, POLL_MS = 20, APPEAR_MS = 10000, SCREEN_CELLS = 8 };
+enum { MOST_RUNS = 256, POLL_MS = 20, APPEAR_MS = 10000 };
 
 struct bisect {
     struct compare_request request;

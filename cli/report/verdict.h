@@ -6,6 +6,9 @@
 
 #include <inttypes.h>
 
+/* How many cells the text lists, unless the user sets a limit. */
+enum { SCREEN_CELLS = 8 };
+
 /* `limit` bounds each listing of cells, and may be 0. The text also tells of the options, and
  * shows `past` unless that is NULL. */
 void verdict_write_text(struct output *output, const logctl_verdict *verdict,

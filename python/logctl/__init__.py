@@ -1,12 +1,16 @@
 """Record every tick of a simulation, replay any of them, and find where two runs differ."""
 
-from . import _abi
+from . import _abi, testing
 from ._abi import Error
-from ._bisect import Difference, RowHistory, Verdict, bisect
+from ._bisect import Difference, Phase, RowHistory, Verdict, bisect
+from ._diff import KeySpread, Spread, diff
 from ._log import Change, Log, open
+from ._upkeep import Damage, DamageError, slice as slice, verify  # noqa: F401
 from ._window import Batch, Window
 from ._writer import Writer
 
 __all__ = ["Batch", "Change", "Difference", "Error", "Log", "RowHistory", "Verdict", "Window",
            "Writer", "bisect", "open"]
+# Not slice, with which `import *` would hide the built-in.
+__all__ += ["Damage", "DamageError", "KeySpread", "Phase", "Spread", "diff", "testing", "verify"]
 __version__: str = _abi.lib.logctl_version().decode()

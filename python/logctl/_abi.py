@@ -12,6 +12,7 @@ import numpy as np
 
 END, DISCARDED, AGAIN = 1, 2, 3
 INVALID, MISSING, DAMAGED, CHANGED, RANGE = -1, -5, -8, -9, -10
+FORMAT = -6
 STRING_RIDS, EVENTS = 1, 2
 
 # In the order of logctl_type, which counts from 1.
@@ -226,6 +227,53 @@ class Verdict(ctypes.Structure):
                 ("largest", POINTER(Difference)), ("largest_error", c_double)]
 
 
+class Run(ctypes.Structure):
+    _fields_ = [("size", c_size_t), ("log", c_void_p), ("name", c_char_p), ("count", c_size_t),
+                ("ticks", POINTER(c_uint64)), ("hashes", POINTER(c_uint64)), ("keys", c_void_p),
+                ("key_count", c_size_t), ("ignore", c_void_p), ("ignore_count", c_size_t)]
+
+
+class Stretch(ctypes.Structure):
+    _fields_ = [("t0", c_uint64), ("t1", c_uint64), ("converged", c_bool),
+                ("converged_at", c_uint64)]
+
+
+class KeySpread(ctypes.Structure):
+    _fields_ = [("key", POINTER(KeyInfo)), ("onset", c_uint64), ("last_tick", c_uint64),
+                ("tick_count", c_uint64), ("most_cells", c_uint64), ("max_error", c_double)]
+
+
+class Spread(ctypes.Structure):
+    _fields_ = [("step_tick", c_uint64), ("step", POINTER(Divergence)), ("reason", c_int),
+                ("tick", c_uint64), ("compared", c_void_p), ("tick_count", c_uint64),
+                ("most_rows", c_uint64), ("most_rows_tick", c_uint64), ("max_error", c_double),
+                ("max_error_tick", c_uint64), ("max_error_key", c_void_p),
+                ("stretch_count", c_uint64), ("stretches_listed", c_size_t),
+                ("stretches", c_void_p), ("last_stretch", Stretch), ("first_count", c_uint64),
+                ("first_listed", c_size_t), ("first_differences", c_void_p),
+                ("key_count", c_size_t), ("keys", POINTER(POINTER(KeySpread)))]
+
+
+class CopyOptions(ctypes.Structure):
+    _fields_ = [("size", c_size_t), ("resume", c_bool), ("progress", c_void_p),
+                ("context", c_void_p)]
+
+
+class Damage(ctypes.Structure):
+    _fields_ = [("message", c_char_p), ("loses_ticks", c_bool), ("first_tick", c_uint64),
+                ("last_tick", c_uint64)]
+
+
+class CheckOptions(ctypes.Structure):
+    _fields_ = [("size", c_size_t), ("report", c_void_p), ("progress", c_void_p),
+                ("context", c_void_p)]
+
+
+class NewLog(ctypes.Structure):
+    """The command's struct new_log."""
+    _fields_ = [("path", c_void_p), ("partial", c_void_p), ("writer", c_void_p)]
+
+
 lib = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "liblogctl-python.so"))
 
 
@@ -288,6 +336,19 @@ def _declare() -> None:
         "history_close": (None, ptr),
         "history_next": (status, ptr, ptr),
         "compare_open": (status, ptr, ptr, ptr, ptr),
+        "compare_open_runs": (status, ptr, ptr, ptr, ptr),
+        "compare_past": (status, ptr, ptr, ptr),
+        "compare_spread": (status, ptr, ptr),
+        "hold": (status, ptr, ptr, u64),
+        "copy": (status, ptr, u64, u64, ptr, ptr),
+        "verify": (status, text, ptr),
+        "py_note": (text,),
+        "py_verdict_text": (c_int64, ptr, ptr, ptr, ptr),
+        "py_spread_text": (c_int64, ptr, ptr, ptr, ptr, ptr, ptr),
+        "py_run_open": (c_int64, ptr, text),
+        "py_run_close": (None, ptr),
+        "py_new_log_open": (c_int64, ptr, text),
+        "py_new_log_close": (c_int64, ptr, c_bool),
         "compare_close": (None, ptr),
         "compare_verdict": (status, ptr, c_bool, ptr),
         "py_stream_new": (ptr, ptr, ptr, size, ptr, ptr),

@@ -29,10 +29,10 @@ static inline bool uses_kept_hashes(const logctl_compare_options *options) {
 
 /* For messages. */
 static inline const char *run_name(const logctl_run *run) {
-    if (run->log != NULL) {
-        return logctl_info(run->log)->path;
+    if (run->name != NULL) {
+        return run->name;
     }
-    return run->name ? run->name : "a list of hashes";
+    return run->log ? logctl_info(run->log)->path : "a list of hashes";
 }
 
 /* Fills `pointers` with the address of each item. Results are lent through such arrays, so that

@@ -1,0 +1,164 @@
+"""What bisect and diff share: their options, the runs that they take, and how a result shows."""
+
+import html
+import os
+import tempfile
+from contextlib import ExitStack
+from ctypes import POINTER, byref, c_char_p, c_uint64, sizeof
+from dataclasses import field
+from typing import Any, Iterable, Mapping
+
+from . import _abi
+from ._abi import Error, c_string, lib, unsigned
+from ._command import checked, run_command
+from ._handle import Path, c_path, open_again
+from ._log import Log, Names, name_list
+from ._progress import Progress, Show
+
+Bound = float | Mapping[str, float] | None
+Rids = Iterable[int | str] | None
+Run = Log | Path | Mapping[int, int] | tuple[Iterable[int], Iterable[int]]
+
+# In the order of logctl_reason and of logctl_sort.
+REASONS = (None, "cells", "span")
+_SORTS = ("key", "error")
+
+_STREAM_MAGIC = b"\x89LGC"
+
+
+def detail(**default: Any) -> Any:
+    """A field that is no part of equality or repr, on which programs for release 1 rely."""
+    return field(compare=False, repr=False, **default)
+
+
+def optional_text(data: bytes | None) -> str | None:
+    return None if data is None else _abi.decode(data)
+
+
+def items(pointers: Any, count: int) -> list[Any]:
+    return [pointers[i][0] for i in range(count)]
+
+
+class Report:
+    """A result that is true if the runs diverged, and prints as the command's does."""
+
+    diverged: bool
+    text: str
+
+    def __bool__(self) -> bool:
+        return self.diverged
+
+    def __str__(self) -> str:
+        return self.text or repr(self)
+
+    def _repr_html_(self) -> str:
+        color = "#d55e00" if self.diverged else "#009e73"
+        return (f'<pre style="border-left: 4px solid {color}; padding-left: 1em; overflow-x: auto">'
+                f"{html.escape(str(self))}</pre>")
+
+
+def _tolerances(bounds: Iterable[Bound]) -> Any:
+    tolerances = []
+    for kind, bound in enumerate(bounds):
+        if isinstance(bound, Mapping):
+            tolerances += [_abi.Tolerance(c_string(keys), kind, bound[keys]) for keys in bound]
+        elif bound is not None:
+            tolerances.append(_abi.Tolerance(None, kind, bound))
+    return _abi.array(_abi.Tolerance, tolerances)
+
+
+def _choose_rows(options: _abi.CompareOptions, rids: Iterable[int | str]) -> None:
+    values, options.rid_texts = [], []  # Not a field: it keeps the strings alive.
+    for rid in [rids] if isinstance(rids, str) else rids:
+        if isinstance(rid, (str, bytes)):
+            data = _abi.encode(rid)
+            kind, payload = "str", _abi.Payload(c_uint64.from_buffer(c_char_p(data)), len(data))
+        else:
+            data = str(rid).encode()
+            kind, payload = "u64", _abi.Payload(unsigned(rid, "a rid"))
+        options.rid_texts.append(data)
+        values.append(_abi.Value(_abi.TYPES.index(kind), True, payload))
+    if not values:
+        raise Error("rids is empty, so nothing would be compared; None means all rows")
+    options.rids, options.rid_count = _abi.array(_abi.Value, values), len(values)
+
+
+def compare_options(t0: int, t1: int | None, keys: Names, ignore: Names, bounds: Iterable[Bound],
+                    offset: int, rids: Rids, sort: str = "key",
+                    **fields: int) -> _abi.CompareOptions:
+    """`bounds` are in the order of logctl_tolerance_kind. `fields` are set as they are."""
+    if not -1 << 63 <= offset < 1 << 63:
+        raise Error(f"the offset {offset} does not fit 64 bits")
+    if sort not in _SORTS:
+        raise Error(f"sort is 'key' or 'error', not {sort!r}")
+    only = _abi.array(c_char_p, map(c_string, name_list(keys)))
+    ignored = _abi.array(c_char_p, map(c_string, name_list(ignore)))
+    tolerances = _tolerances(bounds)
+    options = _abi.CompareOptions(
+        size=sizeof(_abi.CompareOptions), t0=unsigned(t0, "a tick"), t1=unsigned(t1 or 0, "a tick"),
+        has_t1=t1 is not None, offset=offset, keys=only, key_count=len(only), ignore=ignored,
+        ignore_count=len(ignored), tolerances=tolerances, tolerance_count=len(tolerances),
+        sort=_SORTS.index(sort), **fields)
+    if rids is not None:
+        _choose_rows(options, rids)
+    return options
+
+
+def open_log(log: Log | Path) -> Any:
+    """A private handle, for `with`, on the log as it is stored now."""
+    return open_again(log._handle, log.path) if isinstance(log, Log) else open_again(None, log)
+
+
+def progress_over(what: str, log: Any, t0: int, t1: int | None, show: Show) -> Progress:
+    """For a pass over a window of a log, which is None for a list of hashes."""
+    if not log:
+        return Progress(what, t0, t1, show)
+    info = lib.logctl_info(log)[0]
+    last = info.last_tick if t1 is None else min(t1, info.last_tick)
+    return Progress(what, max(t0, info.first_tick), last, show)
+
+
+def _list_in_memory(run: Any) -> _abi.Run:
+    pair = (run.keys(), run.values()) if isinstance(run, Mapping) else run
+    if not (isinstance(pair, tuple) and len(pair) == 2 and isinstance(pair[0], Iterable)):
+        raise TypeError("a run is a Log, a path, a mapping from ticks to hashes, or the pair that "
+                        f"Log.hashes gives, not {type(run).__name__}")
+    ticks = _abi.array(c_uint64, (unsigned(tick, "a tick") for tick in pair[0]))
+    hashes = _abi.array(c_uint64, (unsigned(value, "a hash") for value in pair[1]))
+    if len(ticks) != len(hashes):
+        raise Error(f"there are {len(ticks)} ticks but {len(hashes)} hashes")
+    return _abi.Run(sizeof(_abi.Run), None, b"the given hashes", len(ticks), ticks, hashes)
+
+
+def _is_stream(path: Path) -> bool:
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    with open(path, "rb") as file:
+        return file.read(len(_STREAM_MAGIC)) == _STREAM_MAGIC
+
+
+def open_run(stack: ExitStack, run: Run) -> _abi.Run:
+    """One side of a comparison, valid until the stack closes."""
+    if isinstance(run, Log):
+        return _abi.Run(sizeof(_abi.Run), stack.enter_context(open_log(run)))
+    if not isinstance(run, (str, bytes, os.PathLike)):
+        return _list_in_memory(run)
+    name, path = c_path(run), run
+    if _is_stream(run):
+        path = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "stream.log")
+        run_command("append", "--", path, os.path.abspath(run))
+    try:
+        return _abi.Run(sizeof(_abi.Run), stack.enter_context(open_log(path)), name)
+    except Error as error:
+        if error.status != _abi.FORMAT:
+            raise
+    listed = _abi.Run(name=name)
+    stack.callback(lib.logctl_py_run_close, byref(listed))
+    checked(lib.logctl_py_run_open(byref(listed), name), _abi.FORMAT)
+    return listed
+
+
+def lend_verdict(comparison: Any, with_past: bool) -> Any:
+    lent = POINTER(_abi.Verdict)()
+    lib.logctl_compare_verdict(comparison, with_past, byref(lent))
+    return lent

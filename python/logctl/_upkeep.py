@@ -1,0 +1,74 @@
+"""Copying a window of a log, and checking a log for damage."""
+
+from ctypes import CFUNCTYPE, POINTER, byref, c_uint64, c_void_p, cast, sizeof
+from typing import Any, NamedTuple
+
+from . import _abi
+from ._abi import Error, lib, unsigned
+from ._command import checked
+from ._compare import open_log, progress_over
+from ._handle import Path, c_path
+from ._log import Log
+from ._progress import Progress, Show
+
+_Report = CFUNCTYPE(None, c_void_p, POINTER(_abi.Damage))
+_MOST_SHOWN = 10
+
+
+class Damage(NamedTuple):
+    """`lost` is the first and last of the ticks that cannot be replayed, or None if all can."""
+
+    message: str
+    lost: tuple[int, int] | None
+
+
+class DamageError(Error):
+    """What verify raises. `damage` lists all that it found."""
+
+    damage: list[Damage]
+
+
+def slice(log: Log | Path, path: Path, *, t0: int | None = None, t1: int | None = None,
+          progress: Show = None) -> None:
+    """Copies the ticks from `t0` to `t1`, both included, to a new log with the same hashes."""
+    first = unsigned(t0 or 0, "a tick")
+    last = (1 << 64) - 1 if t1 is None else unsigned(t1, "a tick")
+    new, name, complete = _abi.NewLog(), c_path(path), False
+    with open_log(log) as source:
+        lib.logctl_hold(source, None if t0 is None else byref(c_uint64(first)), last)
+        checked(lib.logctl_py_new_log_open(byref(new), name))
+        try:
+            with progress_over("slice", source, first, last, progress) as meter:
+                options = _abi.CopyOptions(sizeof(_abi.CopyOptions), progress=meter.callback)
+                lib.logctl_copy(source, first, last, new.writer, byref(options))
+            if not lib.logctl_writer_last_tick(new.writer, byref(c_uint64())):
+                raise Error(f"the slice would be empty, so {path} was not written", _abi.RANGE)
+            complete = True
+        finally:
+            checked(lib.logctl_py_new_log_close(byref(new), complete))
+
+
+def verify(log: Log | Path, *, progress: Show = None) -> None:
+    """Checks the index, every checksum and every tick's hash. Raises DamageError unless sound."""
+    path = log.path if isinstance(log, Log) else log
+    found = []
+
+    def report(_: Any, lent: Any) -> None:
+        damage = lent[0]
+        found.append(Damage(damage.message.decode(errors="replace"),
+                            (damage.first_tick, damage.last_tick) if damage.loses_ticks else None))
+
+    callback = _Report(report)
+    try:
+        with Progress("verify", show=progress) as meter:
+            options = _abi.CheckOptions(sizeof(_abi.CheckOptions), cast(callback, c_void_p),
+                                        meter.callback)
+            lib.logctl_verify(c_path(path), byref(options))
+    except Error as error:
+        if error.status != _abi.DAMAGED:
+            raise
+        lines = [str(error), *(damage.message for damage in found[:_MOST_SHOWN]),
+                 "logctl salvage LOG -o NEW saves what is left."]
+        damaged = DamageError("\n".join(lines), error.status)
+        damaged.damage = found
+        raise damaged from None

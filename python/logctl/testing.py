@@ -1,0 +1,59 @@
+"""Tests that hold a run against a golden one, which is a recording known to be right."""
+
+import os
+import pathlib
+import tempfile
+from typing import Any
+
+from ._abi import Error
+from ._bisect import bisect
+from ._command import run_command
+from ._compare import Run
+from ._handle import Path
+from ._log import Log, name_list
+from ._upkeep import slice
+
+__all__ = ["assert_golden", "assert_same"]
+
+
+def assert_same(a: Run, b: Run, **options: Any) -> None:
+    """Fails with the verdict unless the runs are the same. The arguments are bisect's."""
+    __tracebackhide__ = True
+    verdict = bisect(a, b, **options)
+    if verdict:
+        raise AssertionError(f"the runs differ\n{verdict}")
+
+
+def assert_golden(log: Log | Path, golden: Path, *, update: bool = False, **options: Any) -> None:
+    """Like assert_same(golden, log), but `update` replaces a file that differs or is missing.
+
+    A name that ends in .log gets a log, one in .hashes a list of hashes, and any other a stream.
+    """
+    __tracebackhide__ = True
+    file = pathlib.Path(golden)
+    if not update:
+        if not file.exists():
+            raise AssertionError(f"the golden file {file} does not exist")
+        return assert_same(file, log, **options)
+    try:
+        if not bisect(file, log, **options):
+            return
+    except Error:
+        pass  # The golden file is missing or cannot be compared. Any other cause comes up again.
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=file.parent) as folder:
+        new = pathlib.Path(folder, file.name)
+        _save(log.path if isinstance(log, Log) else os.path.abspath(log), new, options)
+        assert_same(new, log, **options)
+        new.replace(file)
+
+
+def _save(log: str, file: pathlib.Path, options: dict[str, Any]) -> None:
+    if file.suffix == ".log":
+        slice(log, file)
+    elif file.suffix == ".hashes":
+        globs = [f"--{option}=" + glob.replace(",", "\\,")
+                 for option in ("keys", "ignore") for glob in name_list(options.get(option))]
+        file.write_bytes(run_command("hash", log, *globs))
+    else:
+        file.write_bytes(run_command("dump", log))

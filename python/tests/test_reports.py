@@ -1,0 +1,131 @@
+"""bisect, diff, slice and verify from Python, held against the command."""
+
+import json
+import os
+import pickle
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import logctl
+from logctl._command import command_path
+
+
+def command(*arguments):
+    return subprocess.run([command_path(), *arguments], capture_output=True, text=True).stdout
+
+
+@pytest.fixture(autouse=True)
+def runs(tmp_path, monkeypatch):
+    """b.log differs from tick 10 to 19, most in its last row."""
+    monkeypatch.chdir(tmp_path)
+    for name, fault in ("a.log", 0), ("b.log", 1):
+        with logctl.Writer(name) as log:
+            log.set_meta("note", f"<b>{fault}</b>")
+            for tick in range(30):
+                error = fault * (10 <= tick < 20)
+                log.set_columns("t", None, x=tick + np.arange(1.0, 31) * (1 + error))
+                log.set("named", "Ada", hp=tick + error)
+                log.end_tick(tick)
+
+
+SHARED = [
+    ({}, []),
+    ({"t1": 9}, ["--to", "9"]),
+    ({"abs_tol": {"x": 25}, "ignore": "hp"}, ["--abs", "x=25", "--ignore", "hp"]),
+    ({"rids": [3, 4]}, ["--rids", "3,4"]),
+    ({"rids": ["Ada"], "cosmetic": True}, ["--rids", "Ada", "--cosmetic"]),
+    ({"offset": 1, "overlap": True}, ["--offset", "1", "--overlap"]),
+]
+
+
+@pytest.mark.parametrize("options, flags", SHARED + [
+    ({"limit": 0}, ["--limit", "0"]),
+    ({"limit": 25, "sort": "error"}, ["--limit", "25", "--sort", "error"])])
+def test_a_verdict_prints_as_the_commands(options, flags):
+    verdict = logctl.bisect("a.log", "b.log", **options)
+    assert f"{verdict}\n" == command("bisect", "a.log", "b.log", *flags)
+
+
+@pytest.mark.parametrize("options, flags", SHARED)
+def test_a_spread_is_the_commands(options, flags):
+    spread = logctl.diff("a.log", "b.log", **options)
+    assert f"{spread}\n" == command("diff", "a.log", "b.log", *flags)
+    told = json.loads(command("diff", "a.log", "b.log", "--json", *flags))
+    assert spread == logctl.Spread(*(told[name] for name in (
+        "diverged", "reason", "tick", "differing_ticks", "converged_at")), None, None, None)
+    assert spread.ticks.tolist() == [tuple(step.values()) for step in told["ticks"]]
+    assert [(name, *key) for name, key in spread.keys.items()] == [
+        tuple(key.values()) for key in told["keys"]]
+
+
+def test_the_largest_error_and_the_html_form():
+    verdict = pickle.loads(pickle.dumps(logctl.bisect("a.log", "b.log")))
+    assert (verdict.largest.rid, verdict.largest_error, verdict.blame) == (29, 30, "no_phases")
+    assert len(verdict.differences) == 20 and verdict.phase is None
+    page = verdict._repr_html_()
+    assert "first differ at tick 10" in page and "&lt;b&gt;1" in page and "<b>" not in page
+
+
+def test_threads_get_their_own_texts():
+    def text(rid):
+        return str(logctl.bisect("a.log", "b.log", rids=[rid]))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(text, range(30))) == list(map(text, range(30)))
+
+
+@pytest.mark.parametrize("options, message", [
+    ({"sort": "size"}, "'key' or 'error'"), ({"rids": []}, "rids is empty")])
+def test_bad_options(options, message):
+    with pytest.raises(logctl.Error, match=message):
+        logctl.bisect("a.log", "b.log", **options)
+
+
+def test_slice():
+    logctl.slice(logctl.open("a.log"), "part.log", t0=5, t1=7)
+    ticks, hashes = logctl.open("part.log").hashes()
+    assert ticks.tolist() == [5, 6, 7]
+    assert hashes.tolist() == logctl.open("a.log").hashes()[1][5:8].tolist()
+    with pytest.raises(logctl.Error, match="b.log already exists"):
+        logctl.slice("a.log", "b.log")
+    with pytest.raises(logctl.Error, match="would be empty"):
+        logctl.slice("a.log", "none.log", t0=99)
+    assert sorted(os.listdir()) == ["a.log", "b.log", "part.log"]
+
+
+def test_verify(tmp_path):
+    noise = np.random.default_rng(1)
+    with logctl.Writer("noise.log") as log:
+        for tick in range(10):
+            log.set_columns("t", None, x=noise.random(5000))
+            log.end_tick(tick)
+    logctl.verify("noise.log")
+    data = bytearray((tmp_path / "noise.log").read_bytes())
+    data[200_000] ^= 1
+    (tmp_path / "noise.log").write_bytes(data)
+    with pytest.raises(logctl.DamageError, match="salvage") as raised:
+        logctl.verify("noise.log")
+    told = json.loads(command("verify", "noise.log", "--json"))["damage"]
+    assert told and pickle.loads(pickle.dumps(raised.value)).damage == [
+        (each["message"], each["lost"] and tuple(each["lost"].values())) for each in told]
+
+
+@pytest.mark.parametrize("call", [
+    lambda progress: logctl.bisect("a.log", "b.log", abs_tol=99, progress=progress),
+    lambda progress: logctl.diff("a.log", "b.log", progress=progress),
+    lambda progress: logctl.slice("a.log", "part.log", progress=progress),
+    lambda progress: logctl.verify("a.log", progress=progress)])
+def test_ctrl_c_stops_a_long_call(call):
+    seen = []
+
+    def interrupt(tick):
+        seen.append(tick)
+        signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt):
+        call(interrupt)
+    assert len(seen) == 1 and sorted(os.listdir()) == ["a.log", "b.log"]
