@@ -48,6 +48,12 @@ static void write_mismatch(struct output *output, const logctl_phase_divergence 
     output_text(output, ".\n");
 }
 
+/* A slice's first phase brings the whole world, and a pruned log's first tick has no phases. */
+static bool may_lack_its_past(const logctl_run_info *run, uint64_t tick) {
+    return tick > 0 && tick == run->first_tick && run->log != NULL &&
+           logctl_phase_name(logctl_log_codebook(run->log), 0) != NULL;
+}
+
 void verdict_write_blame(struct output *output, const logctl_verdict *verdict,
                          string_writer write) {
     static const char *const reasons[] = {
@@ -63,5 +69,10 @@ void verdict_write_blame(struct output *output, const logctl_verdict *verdict,
         output_format(output, ".\nThat blame is a guess: %s.\n", reasons[verdict->blame]);
     } else if (verdict->blame != LOGCTL_BLAME_NO_PHASES) {
         output_format(output, "No phase can be blamed: %s.\n", reasons[verdict->blame]);
+    }
+    if (verdict->compared->equal_count == 0 && (may_lack_its_past(verdict->a, verdict->tick) ||
+                                                may_lack_its_past(verdict->b, verdict->tick))) {
+        output_text(output, "A log begins at this tick. If it was sliced or pruned, the cause may "
+                            "be earlier, and in any system.\n");
     }
 }

@@ -57,3 +57,13 @@ def test_the_blamed_phase_is_where_the_histories_part(logctl, ecosim):
     change = next(theirs for ours, theirs in zip(a, b) if ours != theirs)
     assert [change[field] for field in ("tick", "phase", "key", "after")] == [
         20, name, cell["key"], cell["b"]]
+
+
+def test_blame_at_the_start_of_a_slice_comes_with_a_warning(logctl, ecosim):
+    ecosim("--creatures", 100, "--ticks", 30, "--log", "a.log")
+    ecosim("--creatures", 100, "--ticks", 30, "--log", "b.log", "--fault", "ulp@20")
+    for start in 19, 21:
+        for run in "ab":
+            logctl("slice", f"{run}.log", "--from", start, "-o", f"{run}{start}.log")
+        text = logctl("bisect", f"a{start}.log", f"b{start}.log", check=False).stdout
+        assert "first differ" in text and ("the cause may be earlier" in text) == (start == 21)
