@@ -85,7 +85,12 @@ class Value(ctypes.Structure):
 
 
 class TableInfo(ctypes.Structure):
-    _fields_ = [("name", c_char_p), ("flags", c_uint32)]
+    _fields_ = [("name", c_char_p), ("flags", c_uint32), ("key_count", c_uint32),
+                ("keys", POINTER(c_uint32)), ("rank", c_uint32), ("shape", POINTER(c_uint64))]
+
+
+class Label(ctypes.Structure):
+    _fields_ = [("value", c_int64), ("name", c_char_p)]
 
 
 class KeyInfo(ctypes.Structure):
@@ -304,16 +309,23 @@ def _declare() -> None:
         "declare_table": (status, ptr, text, u32, ptr),
         "declare_key": (status, ptr, text, c_int, ptr),
         "declare_system": (status, ptr, u32, text, u32),
+        "declare_vector": (status, ptr, text, c_int, ptr, u32, ptr),
+        "declare_grid": (status, ptr, u32, ptr, u32),
+        "declare_labels": (status, ptr, u32, ptr, size),
+        "declare_binary": (status, ptr, u32),
+        "declare_cosmetic": (status, ptr, u32),
+        "py_arrow_present": (c_bool, ptr, ptr),
+        "py_arrow_values": (None, text, ptr, ptr, size, ptr),
         "set_precisions": (status, ptr, ptr, size),
         "set_meta": (status, ptr, text, text),
         "set": (status, ptr, u32, u64, ptr),
         "set_str": (status, ptr, u32, u64, text, size),
-        "set_column": (status, ptr, u32, ptr, ptr, ptr, size),
         "unset": (status, ptr, u32, u64),
         "delete": (status, ptr, u32, u64),
         "clear": (status, ptr, u32),
         "string_rid": (status, ptr, text, size, ptr),
         "emit": (status, ptr, u32, size, ptr),
+        "end_phase": (status, ptr, text),
         "end_tick": (status, ptr, u64),
         "discard_tick": (None, ptr),
         "rewind": (status, ptr, u64),

@@ -4,19 +4,37 @@ A value must fit its key exactly, except that a float is rounded for an f32 key.
 """
 
 import struct
-from typing import Any, Iterable
+from typing import Any, Iterable, Mapping, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._abi import DTYPES, Error, encode
+from ._native import STRINGS
 
 Array = NDArray[Any]
 
-_MAX_STRING_BYTES = 1 << 24
+MAX_STRING_BYTES = 1 << 24
 _NUMBERS = (int, float, np.bool_, np.integer, np.float16, np.float32)
 _NUMBER_TYPES = {(dtype.kind, dtype.itemsize): name for name, dtype in DTYPES.items()
                  if name not in ("str", "tag")} | {("f", 2): "f32"}
+
+
+class Column(NamedTuple):
+    """What was given for a key. `present` has the values' shape, and is None if all are."""
+    values: Array
+    present: Array | None = None
+    is_binary: bool = False
+    owner: object = None  # of the memory that an array of STRINGS points into
+
+
+class Target(NamedTuple):
+    """A key, or a vector by its first key. `number` is None until it is declared."""
+    number: int | None
+    type: str
+    shape: tuple[int, ...] = ()
+    is_binary: bool = False
+    labels: Mapping[str, int] = {}
 
 
 def _misfit(key: str, type_: str, value: object) -> Error:
@@ -45,10 +63,15 @@ def cell_type(key: str, value: object) -> str:
     raise Error(f"{key} cannot hold a {type(value).__name__}; convert it to a number or a string")
 
 
-def cell(key: str, type_: str, value: Any) -> bytes:
+def cell(key: str, target: Target, value: Any) -> bytes:
     """A string's bytes, or a number as C holds it. A tag is held as a bool."""
+    type_ = target.type
+    if target.labels and isinstance(value, str):
+        if value not in target.labels:
+            raise Error(f"{key} has no label {value!r:.60}; it has {', '.join(target.labels):.200}")
+        value = target.labels[value]
     if type_ == "str":
-        if isinstance(value, (str, bytes)) and len(data := encode(value)) <= _MAX_STRING_BYTES:
+        if isinstance(value, (str, bytes)) and len(data := encode(value)) <= MAX_STRING_BYTES:
             return data
     elif isinstance(value, _NUMBERS):
         dtype = DTYPES[type_]
@@ -66,24 +89,12 @@ def cell(key: str, type_: str, value: Any) -> bytes:
     raise _misfit(key, type_, value)
 
 
-def split(key: str, given: Any) -> tuple[Array, Array | None]:
-    """The values, and a mask of those that are present. The mask is None if all are."""
-    # Left to itself, numpy would turn a list of mixed values into floats or text.
-    whole = np.asanyarray(given, None if hasattr(given, "dtype") else object)
-    if whole.ndim != 1:
-        raise Error(f"{key} needs one dimension, not the shape {whole.shape}")
-    values = np.asarray(whole)
-    present = ~whole.mask if isinstance(whole, np.ma.MaskedArray) else np.True_
-    if values.dtype == object:
-        present = present & np.array([value is not None for value in values], bool)
-    return values, None if present.all() else np.broadcast_to(present, values.shape)
-
-
 def column_type(key: str, values: Array, present: Array | None) -> str | None:
     """The type for a new key, or None if no value is present."""
     if values.dtype != object:
         return _dtype_type(key, values.dtype)
-    found = {cell_type(key, value) for value in (values if present is None else values[present])}
+    given = values.ravel() if present is None else values[present]
+    found = {cell_type(key, value) for value in given}
     if len(found) <= 1:
         return next(iter(found), None)
     if found & {"f32", "f64"}:
@@ -115,17 +126,21 @@ def strings(items: Iterable[bytes]) -> Array:
     return pairs
 
 
-def column(key: str, type_: str, values: Array, present: Array | None) -> Array:
-    """The values as logctl_set_column takes them."""
+def column(key: str, target: Target, values: Array, present: Array | None) -> Array:
+    """Values of one dimension, as logctl_set_column takes them."""
+    type_ = target.type
     if present is not None and values.dtype != DTYPES[type_]:
         kept = values[present]
         values = np.zeros(len(values), object if type_ == "str" else values.dtype)
         values[present] = kept
     if type_ == "str":
-        return strings(cell(key, type_, value) if present is None or present[i] else b""
-                       for i, value in enumerate(values.tolist()))
+        pairs = strings(cell(key, target, value) if present is None or present[i] else b""
+                        for i, value in enumerate(values.tolist()))
+        return pairs.reshape(-1).view(STRINGS)
     if values.dtype == object or _dtype_type(key, values.dtype) == "str":
-        return np.frombuffer(b"".join(cell(key, type_, value) for value in values), DTYPES[type_])
+        cells = (cell(key, target, value if present is None or present[i] else 0)
+                 for i, value in enumerate(values))
+        return np.frombuffer(b"".join(cells), DTYPES[type_])
     if values.dtype != DTYPES[type_]:
         values = _cast(key, type_, values)
-    return np.require(values, requirements=["C", "A"])
+    return np.require(values, requirements=["C", "A"]).view(DTYPES[type_])

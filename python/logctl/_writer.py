@@ -2,27 +2,34 @@
 
 import os
 import warnings
-from ctypes import byref, c_int, c_uint32, c_uint64, c_void_p, sizeof
-from typing import Any, Mapping
+from ctypes import byref, c_uint64, c_void_p, sizeof
+from typing import Any, Mapping, NoReturn, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from . import _abi, _convert
+from . import _abi, _columns, _convert, _native
 from ._abi import Error, c_string, lib, unsigned
-from ._codebook import Key, Table, read_tables
-from ._handle import Handle, Path, c_path
+from ._convert import Column, Target
+from ._declarations import Declarations, Labels
+from ._handle import Handle, Path, c_path, opened
+
+Rid = int | str | tuple[int | str, ...]
+_Cells = list[tuple[str, Target, bytes | None]]
+_MOST_PLANS = 4096
+_WRITER_LIVE = 1
 
 
 class Writer:
     """Creates the log at `path`, or continues it. The options are logctl_writer_options.
 
     `precision` maps globs of float keys to the steps that their values are rounded to.
+    `overwrite` removes a log that is already there, unless it has a live writer.
     """
 
     def __init__(self, path: Path, *, buffer_bytes: int = 0, flush_ms: int = 0,
                  keyframe_spacing: int = 0, segment_values: int = 0, keep_ticks: int = 0,
-                 workers: int = 0, rollback_ticks: int = 0,
+                 workers: int = 0, rollback_ticks: int = 0, keep_hashes: bool = False,
+                 overwrite: bool = False,
                  precision: Mapping[str, float] | None = None) -> None:
         steps = _abi.array(_abi.Precision, (_abi.Precision(c_string(keys), step)
                                             for keys, step in (precision or {}).items()))
@@ -30,17 +37,26 @@ class Writer:
             sizeof(_abi.WriterOptions), unsigned(buffer_bytes, "buffer_bytes"),
             unsigned(flush_ms, "flush_ms", 32), unsigned(keyframe_spacing, "keyframe_spacing", 32),
             unsigned(segment_values, "segment_values"), unsigned(keep_ticks, "keep_ticks"),
-            unsigned(workers, "workers", 32), unsigned(rollback_ticks, "rollback_ticks", 32))
+            unsigned(workers, "workers", 32), unsigned(rollback_ticks, "rollback_ticks", 32),
+            bool(keep_hashes))
+        if overwrite:
+            _remove_log(path)
         self.path = os.fspath(path)
+        # By the table, whether it is replaced, and the columns' names.
+        self._plans: dict[tuple[object, ...], bytes] = {}
         self._handle = Handle(f"the writer of {self.path}", lib.logctl_writer_open,
                               lib.logctl_writer_close, c_path(path), byref(options))
         try:
             with self._handle as writer:
                 lib.logctl_set_precisions(writer, steps, len(steps))
-                self._tables = read_tables(lib.logctl_writer_codebook(writer))
+                self._declared = Declarations(writer)
         except Error:
             self._handle.close()
             raise
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"the writer of {self.path} cannot be pickled or copied, because a log has "
+                        "one writer at a time; pass the path, and open a Writer where it is used")
 
     def __enter__(self) -> "Writer":
         return self
@@ -64,94 +80,101 @@ class Writer:
         with self._handle as writer:
             return tick.value if lib.logctl_writer_last_tick(writer, byref(tick)) else None
 
-    def declare_table(self, name: str, string_rids: bool = False, events: bool = False) -> None:
-        flags = (_abi.STRING_RIDS if string_rids else 0) | (_abi.EVENTS if events else 0)
-        number = c_uint32()
-        with self._handle as writer:
-            lib.logctl_declare_table(writer, c_string(name), flags, byref(number))
-            self._tables.setdefault(name, Table(name, number.value, string_rids, events))
+    def declare_table(self, name: str, string_rids: bool = False, events: bool = False, *,
+                      shape: Sequence[int] = ()) -> None:
+        """Fixes a table's kind. With a `shape` it is a grid."""
+        with self._handle:
+            self._declared.declare_table(name, string_rids, events, shape)
 
-    def declare_key(self, name: str, type: str, system: str | None = None, order: int = 0) -> None:
-        """Fixes the type of "table.column". Bisect blames `system`, the lowest `order` first."""
-        code, number = c_int(), c_uint32()
-        lib.logctl_type_parse(c_string(type), byref(code))
-        table, _, column = name.partition(".")
-        with self._handle as writer:
-            lib.logctl_declare_key(writer, c_string(name), code, byref(number))
-            if table not in self._tables:
-                self.declare_table(table)
-            self._tables[table].columns[column] = Key(number.value, _abi.TYPES[code.value])
-            if system is not None:
-                lib.logctl_declare_system(writer, number, c_string(system),
-                                          unsigned(order, "order", 32))
+    def declare_key(self, name: str, type: str, system: str | None = None, order: int = 0, *,
+                    shape: int | Sequence[int] = (), labels: Labels | None = None,
+                    cosmetic: bool = False) -> None:
+        """Fixes the type of "table.column". Bisect blames `system`, the lowest `order` first.
+
+        The type "bytes" is a str that is not text. With a `shape` the key is a vector, and with
+        `labels` an enum. A `cosmetic` key is outside the world hash.
+        """
+        target = Target(None, "str" if type == "bytes" else type,
+                        tuple(np.atleast_1d(shape).tolist()), type == "bytes")
+        with self._handle:
+            self._declared.declare_key(name, target, system, order, labels, cosmetic)
 
     def set_meta(self, name: str, value: object) -> None:
         """Stores str(value)."""
         with self._handle as writer:
             lib.logctl_set_meta(writer, c_string(name), c_string(str(value)))
 
-    def set(self, table: str, rid: int | str, /, **values: object) -> None:
-        """Sets cells of one row. None unsets."""
+    def set(self, table: str, rid: Rid, /, **values: object) -> None:
+        """Sets cells of one row. None unsets, and an array is a vector."""
+        if isinstance(rid, tuple):
+            rid = _columns.joined_rid(rid)
         with self._handle as writer:
             cells = self._cells(table, values)
+            if cells is None:
+                return self._write(writer, table, [rid], _as_one_row(values), False)
             row = self._rid(writer, table, rid)
-            self._write_row(writer, self._table(table, isinstance(rid, (str, bytes))), row, cells)
+            self._declared.table(table, isinstance(rid, (str, bytes)))
+            self._write_row(writer, row, cells)
 
     def emit(self, table: str, /, **values: object) -> None:
         """Adds one record to an event table."""
         row = c_uint64()
         with self._handle as writer:
             cells = self._cells(table, values)
-            target = self._table(table, events=True)
+            target = self._declared.table(table, events=True)
             if not target.events:
                 raise Error(f"{table} is not an event table; use set, or emit to another table")
+            if cells is None:
+                return self._write(writer, table, None, _as_one_row(values), False)
             lib.logctl_emit(writer, target.number, 1, byref(row))
-            self._write_row(writer, target, row.value, cells)
+            self._write_row(writer, row.value, cells)
 
-    def set_columns(self, table: str, rids: ArrayLike | None, /, **arrays: Any) -> None:
-        """Sets whole columns; what is masked or None is unset.
+    def set_columns(self, table: str, rids: Any, /, **arrays: Any) -> None:
+        """Sets whole columns; what is masked, null or None is unset. An (N, 3) array is a vector.
 
         `rids` None means the rows 0, 1, 2... or, in an event table, as many new records.
         """
         with self._handle as writer:
-            rows, string_rids = (None, False) if rids is None else self._rids(writer, table, rids)
-            count = None if rows is None else len(rows)
-            columns = []
-            for name, given in arrays.items():
-                key = f"{table}.{name}"
-                values, present = _convert.split(key, given)
-                count = len(values) if count is None else count
-                if len(values) != count:
-                    raise Error(f"{key} has {len(values)} values for {count} rows")
-                type_ = self._type(table, name) or _convert.column_type(key, values, present)
-                if type_ is None:
-                    continue
-                values = _convert.column(key, type_, values, present)
-                if type_ == "tag":
-                    present = values if present is None else values & present
-                mask = None if present is None else np.packbits(present, bitorder="little")
-                columns.append((name, type_, values, mask))
-            if not columns or (count == 0 and table not in self._tables):
-                return  # Without a rid, it is not yet known what kind of table to declare.
-            target = self._table(table, string_rids)
-            keys = [self._key(target, name, type_) for name, type_, _, _ in columns]
-            if count and target.events and rows is None:
-                lib.logctl_emit(writer, target.number, count, byref(c_uint64()))
-            for number, (_, _, values, mask) in zip(keys, columns if count else []):
-                lib.logctl_set_column(writer, number, _address(rows), _address(values),
-                                      _address(mask), count)
+            self._write(writer, table, rids, arrays, False)
 
-    def delete(self, table: str, rid: int | str) -> None:
-        """Removes a row. It is no error if the row or the table does not exist."""
+    def replace(self, table: str, rids: Any, /, **arrays: Any) -> None:
+        """Like set_columns, but these become the table's only rows and cells."""
         with self._handle as writer:
-            if table in self._tables:
-                lib.logctl_delete(writer, self._tables[table].number, self._rid(writer, table, rid))
+            self._write(writer, table, rids, arrays, True)
+
+    def set_grid(self, table: str, /, **fields: Any) -> None:
+        """Sets whole fields of a grid, whose shape is at first that of the field of least rank.
+
+        A field with further dimensions is a vector at each place.
+        """
+        with self._handle as writer:
+            self._write_grid(writer, table, fields)
+
+    def bind(self, table: str, rids: Any = None, /, **arrays: Any) -> "Binding":
+        """Takes arrays that are updated in place, for the result's `tick` to record.
+
+        `rids` is as for set_columns, or else one rid, whose row has each array as a vector.
+        """
+        return Binding(self).bind(table, rids, **arrays)
+
+    def delete(self, table: str, rid: Rid) -> None:
+        """Removes a row. It is no error if the row or the table does not exist."""
+        if isinstance(rid, tuple):
+            rid = _columns.joined_rid(rid)
+        with self._handle as writer:
+            if found := self._declared.tables.get(table):
+                lib.logctl_delete(writer, found.number, self._rid(writer, table, rid))
 
     def clear(self, table: str) -> None:
         """Removes all rows. If they are then set again, only the cells that changed are stored."""
         with self._handle as writer:
-            if table in self._tables:
-                lib.logctl_clear(writer, self._tables[table].number)
+            if found := self._declared.tables.get(table):
+                lib.logctl_clear(writer, found.number)
+
+    def end_phase(self, system: str) -> None:
+        """Says that the writes since the previous phase, or the tick's start, were `system`'s."""
+        with self._handle as writer:
+            lib.logctl_end_phase(writer, c_string(system))
 
     def end_tick(self, t: int) -> None:
         """Makes the writes since the previous call tick `t`, which must be later than the last."""
@@ -185,19 +208,76 @@ class Writer:
             status = lib.logctl_writer_hash(writer, unsigned(t, "a tick"), wait, byref(found))
         return None if status == _abi.AGAIN else found.value
 
-    def _table(self, name: str, string_rids: bool = False, events: bool = False) -> Table:
-        if name not in self._tables:
-            self.declare_table(name, string_rids, events)
-        return self._tables[name]
+    def _write(self, writer: c_void_p, table: str, rids: Any, arrays: dict[str, Any],
+               replaces: bool) -> None:
+        """Once its keys are known, C takes the arrays as they are if it can."""
+        plan = self._plans.get((table, replaces, *arrays))
+        status = _abi.AGAIN
+        if plan:
+            status = _native.write(writer, plan, rids, tuple(arrays.values()), None)
+        if status == _abi.AGAIN:
+            rows = None if rids is None else _columns.rids(table, rids)
+            if plan and rows:
+                status = _native.write(writer, plan, rows.values, tuple(arrays.values()), None)
+            if status == _abi.AGAIN:
+                status = self._convert_and_write(writer, table, rows, arrays, replaces)
+        if status < 0:
+            raise _native.failure(status)
 
-    def _type(self, table: str, column: str) -> str | None:
-        key = self._tables[table].columns.get(column) if table in self._tables else None
-        return key.type if key else None
+    def _convert_and_write(self, writer: c_void_p, table: str, rows: Column | None,
+                           arrays: dict[str, Any], replaces: bool) -> int:
+        declared = self._declared
+        count = None if rows is None else len(rows.values)
+        string_rids = rows is not None and rows.values.dtype == _native.STRINGS
+        if count:
+            self._check_rids(table, string_rids)
+        converted = {}
+        for name, given in arrays.items():
+            key = f"{table}.{name}"
+            column = _columns.read(key, given)
+            count = len(column.values) if count is None else count
+            if len(column.values) != count:
+                raise Error(f"{key} has {len(column.values)} values for {count} rows")
+            if target := declared.find(key) or _columns.new_target(key, column):
+                converted[key] = (target, *_columns.convert(key, target, column))
+        if count == 0 and table not in declared.tables:
+            return 0  # Without a rid, it is not yet known what kind of table to declare.
+        if not converted:
+            if replaces:
+                self.clear(table)
+            return 0
+        found = declared.table(table, string_rids)
+        if count and rows is None and found.string_rids:
+            raise Error(f"the rids of {table} are strings")
+        targets, values, masks, _ = zip(*converted.values())
+        plan = _native.plan(found.number, replaces, (
+            (declared.number(key, target), len(target.shape))
+            for key, target in zip(converted, targets)))
+        if len(converted) == len(arrays):
+            if len(self._plans) >= _MOST_PLANS:
+                self._plans.clear()
+            self._plans[(table, replaces, *arrays)] = plan
+        if count == 0:
+            return int(lib.logctl_clear(writer, found.number)) if replaces else 0
+        status: int = _native.write(writer, plan, rows and rows.values, values, masks)
+        assert status != _abi.AGAIN, "converted arrays fit their keys"
+        return status
 
-    def _key(self, table: Table, column: str, type_: str) -> int:
-        if column not in table.columns:
-            self.declare_key(f"{table.name}.{column}", type_)
-        return table.columns[column].number
+    def _write_grid(self, writer: c_void_p, table: str, fields: dict[str, Any]) -> None:
+        if not fields:
+            return
+        arrays = {name: np.asanyarray(field, None if hasattr(field, "dtype") else object)
+                  for name, field in fields.items()}
+        known = self._declared.grid_shape(table)
+        shape = known or min((array.shape for array in arrays.values()), key=len)
+        for name, array in arrays.items():
+            if not shape or array.shape[:len(shape)] != shape:
+                raise Error(f"{table}.{name} has the shape {array.shape}, but "
+                            + (f"the grid has {shape}" if shape else "a field needs a dimension"))
+            arrays[name] = array.reshape(-1, *array.shape[len(shape):])
+        if not known:
+            self._declared.declare_table(table, False, False, shape)
+        self._write(writer, table, None, arrays, False)
 
     def _rid(self, writer: c_void_p, table: str, rid: Any) -> int:
         is_string = isinstance(rid, (str, bytes))
@@ -208,54 +288,105 @@ class Writer:
         lib.logctl_string_rid(writer, data, len(data), byref(row))
         return row.value
 
-    def _rids(self, writer: c_void_p, table: str, given: Any) -> tuple[_convert.Array, bool]:
-        what = f"the rids of {table}"
-        rids, present = _convert.split(what, given)
-        if present is not None:
-            raise Error(f"{what} may not be masked or None")
-        if len(rids) == 0:
-            return np.empty(0, np.uint64), False
-        is_string = isinstance(rids[0], (str, bytes))
-        self._check_rids(table, is_string)
-        if rids.dtype.kind not in "iu":
-            if any(isinstance(rid, (str, bytes)) != is_string for rid in rids):
-                raise Error(f"{what} mix strings and numbers")
-            rids = np.array([self._rid(writer, table, rid) for rid in rids], np.uint64)
-        elif rids.dtype.kind == "i":
-            unsigned(rids.min(), "a rid")
-        return np.require(rids, np.uint64, ["C", "A"]), is_string
-
     def _check_rids(self, name: str, is_string: bool) -> None:
-        table = self._tables.get(name)
+        table = self._declared.tables.get(name)
         if table and table.events:
             raise Error(f"{name} is an event table; use emit, or set_columns with rids None")
         if table and table.string_rids != is_string:
-            raise Error(f"the rids of {name} are {'strings' if table.string_rids else 'numbers'}")
+            raise Error(f"the rids of {name} are "
+                        f"{'strings or pairs' if table.string_rids else 'numbers'}")
 
-    def _cells(self, table: str, values: dict[str, object]) -> list[tuple[str, str, bytes | None]]:
-        cells: list[tuple[str, str, bytes | None]] = []
+    def _cells(self, table: str, values: dict[str, object]) -> _Cells | None:
+        """None if a vector is among them."""
+        cells: _Cells = []
         for name, value in values.items():
-            type_ = self._type(table, name)
+            key = f"{table}.{name}"
+            target = self._declared.find(key)
+            if target.shape if target else _is_vector(value):
+                return None
             if value is not None and value is not np.ma.masked:
-                key = f"{table}.{name}"
-                type_ = type_ or _convert.cell_type(key, value)
-                data = _convert.cell(key, type_, value)
-                cells.append((name, type_, None if type_ == "tag" and not value else data))
-            elif type_:
-                cells.append((name, type_, None))
+                target = target or Target(None, _convert.cell_type(key, value))
+                data = _convert.cell(key, target, value)
+                cells.append((key, target, None if target.type == "tag" and not value else data))
+            elif target:
+                cells.append((key, target, None))
         return cells
 
-    def _write_row(self, writer: c_void_p, table: Table, row: int,
-                   cells: list[tuple[str, str, bytes | None]]) -> None:
-        keys = [self._key(table, name, type_) for name, type_, _ in cells]
-        for key, (_, type_, data) in zip(keys, cells):
+    def _write_row(self, writer: c_void_p, row: int, cells: _Cells) -> None:
+        keys = [self._declared.number(key, target) for key, target, _ in cells]
+        for key, (_, target, data) in zip(keys, cells):
             if data is None:
                 lib.logctl_unset(writer, key, row)
-            elif type_ == "str":
+            elif target.type == "str":
                 lib.logctl_set_str(writer, key, row, data, len(data))
             else:
                 lib.logctl_set(writer, key, row, data)
 
 
-def _address(array: _convert.Array | None) -> int | None:
-    return None if array is None else array.ctypes.data
+class Binding:
+    """Arrays that a simulation updates in place, and the tables that they are recorded in."""
+
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self._tables: list[tuple[str, Any, dict[str, Any], bool]] = []
+
+    def bind(self, table: str, rids: Any = None, /, **arrays: Any) -> "Binding":
+        """Adds a table, as Writer.bind does, and returns this binding."""
+        for name, array in arrays.items():
+            if not isinstance(array, np.ndarray):
+                raise Error(f"{table}.{name} is a {type(array).__name__}, whose changes bind cannot "
+                            "see; give a numpy array, or call set before each tick")
+        if isinstance(rids, (int, np.integer, str, bytes)):
+            rids, arrays = [rids], {name: array[None] for name, array in arrays.items()
+                                    if array.size}
+        with self._writer._handle:
+            is_grid = rids is None and bool(self._writer._declared.grid_shape(table))
+        if not is_grid and len({array.shape[:1] for array in arrays.values()}) > 1:
+            shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
+            raise Error(f"the arrays of {table} differ in length: {shapes}; bind each to a table "
+                        f"of its own, or to one row with bind({table!r}, 0, ...)")
+        if isinstance(rids, (list, range)):
+            rows = _columns.rids(table, rids).values
+            rids = list(rids) if rows.dtype == _native.STRINGS else rows
+        self._tables.append((table, rids, arrays, is_grid))
+        return self
+
+    def write(self) -> None:
+        """Sets the columns from the arrays as they are now, and leaves the tick open."""
+        with self._writer._handle as writer:
+            self._write(writer)
+
+    def tick(self, t: int) -> None:
+        """Sets the columns from the arrays as they are now, and ends tick `t`."""
+        tick = unsigned(t, "a tick")
+        with self._writer._handle as writer:
+            self._write(writer)
+            lib.logctl_end_tick(writer, tick)
+
+    def _write(self, writer: c_void_p) -> None:
+        for table, rids, arrays, is_grid in self._tables:
+            if is_grid:
+                self._writer._write_grid(writer, table, arrays)
+            else:
+                self._writer._write(writer, table, rids, arrays, False)
+
+
+def _is_vector(value: object) -> bool:
+    return isinstance(value, (list, tuple)) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
+def _as_one_row(values: dict[str, object]) -> dict[str, Any]:
+    return {name: value[None] if isinstance(value, np.ndarray) and value.ndim
+            else [None if value is np.ma.masked else value] for name, value in values.items()}
+
+
+def _remove_log(path: Path) -> None:
+    """Leaves a file that is no log, or has a live writer, for opening it to refuse."""
+    try:
+        with opened(lib.logctl_open, lib.logctl_close, c_path(path)) as log:
+            if lib.logctl_info(log).contents.writer == _WRITER_LIVE:
+                return
+    except Error as error:
+        if error.status != _abi.DAMAGED:
+            return
+    os.remove(os.path.realpath(path))
