@@ -729,6 +729,8 @@ typedef struct logctl_window_options {
                            recorded; `from` must then lie in the recorded span */
     uint64_t every;     /* the range's first tick and every Nth recorded tick after it (1) */
     size_t batch_bytes; /* a batch ends with the tick that takes it to this size (256 KiB) */
+    logctl_progress progress;
+    void *context;
 } logctl_window_options;
 
 /* The rows are sorted by tick, then by rid. The strings of one column are contiguous in memory, and
@@ -760,8 +762,9 @@ typedef struct logctl_window_part {
 } logctl_window_part;
 
 /* Opens a window on several tables, which replays the log once for them all. `every`,
- * `start_at_from` and `batch_bytes` are the first part's, and the bytes are those of all parts
- * together. logctl_window_next moves all the parts on, and lends the first one's batch. */
+ * `start_at_from`, `progress` and `batch_bytes` are the first part's, and the bytes are those of
+ * all parts together. logctl_window_next moves all the parts on, and lends the first one's batch.
+ */
 LOGCTL_API logctl_status logctl_window_open_parts(logctl_log *log, const logctl_window_part *parts,
                                                   size_t count, uint64_t from, uint64_t to,
                                                   logctl_window **window);
@@ -796,6 +799,8 @@ typedef struct logctl_history_options {
     const logctl_key *keys; /* these keys of the table only, in this order; NULL means all */
     size_t key_count;
     bool phases; /* list the changes of each phase, and not the net changes of each tick */
+    logctl_progress progress;
+    void *context;
 } logctl_history_options;
 
 /* In place of a history's table: follow the rid through every table, as for an entity of an ECS.

@@ -11,9 +11,13 @@
 
 enum { MAX_BUFFERS = 3, FIRST_KEY_FIELD = 2 };
 
+/* A key, or a vector, which becomes lists of fixed size. Mirrored in _abi.py. */
 struct arrow_field {
     char *name;
     logctl_type type;
+    bool is_binary;
+    uint32_t rank;
+    uint64_t shape[LOGCTL_MAX_RANK];
 };
 
 struct arrow_source {
@@ -31,6 +35,14 @@ static const char *const formats[] = {
     [LOGCTL_U64] = "L",  [LOGCTL_F32] = "f", [LOGCTL_F64] = "g", [LOGCTL_STR] = "U",
     [LOGCTL_TAG] = "b"};
 
+static size_t component_count(const struct arrow_field *field) {
+    size_t count = 1;
+    for (uint32_t i = 0; i < field->rank; i++) {
+        count *= field->shape[i];
+    }
+    return count;
+}
+
 /* ---- Schemas -------------------------------------------------------------------------------- */
 
 static void release_schema(struct ArrowSchema *schema) {
@@ -45,32 +57,57 @@ static void release_schema(struct ArrowSchema *schema) {
     schema->release = NULL;
 }
 
+/* Appends a child to a schema that has room for it. NULL for want of memory. */
+static struct ArrowSchema *add_schema(struct ArrowSchema *parent, const char *format,
+                                      const char *name, int64_t flags) {
+    size_t format_size = strlen(format) + 1;
+    size_t name_size = strlen(name) + 1;
+    struct ArrowSchema *child = malloc(sizeof *child);
+    struct ArrowSchema **children = calloc(1, sizeof(struct ArrowSchema *));
+    char *text = malloc(format_size + name_size);
+    if (child == NULL || children == NULL || text == NULL) {
+        free(child);
+        free(children);
+        free(text);
+        return NULL;
+    }
+    *child = (struct ArrowSchema){.format = memcpy(text, format, format_size),
+                                  .name = memcpy(text + format_size, name, name_size),
+                                  .flags = flags,
+                                  .children = children,
+                                  .release = release_schema,
+                                  .private_data = text};
+    parent->children[parent->n_children++] = child;
+    return child;
+}
+
+static bool describe_field(struct ArrowSchema *parent, const struct arrow_field *field,
+                           int64_t flags) {
+    const char *name = field->name;
+    for (uint32_t i = 0; parent != NULL && i < field->rank; i++) {
+        char format[32];
+        snprintf(format, sizeof format, "+w:%zu", (size_t)field->shape[i]);
+        parent = add_schema(parent, format, name, flags);
+        name = "item";
+    }
+    const char *format = field->is_binary ? "Z" : formats[field->type];
+    return parent != NULL && add_schema(parent, format, name, flags) != NULL;
+}
+
 static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out) {
     const struct arrow_source *source = stream->private_data;
     *out = (struct ArrowSchema){.format = "+s", .name = "", .release = release_schema};
     out->n_children = 0; /* clang-tidy overlooks the zeros of a compound literal */
     out->children = calloc(source->field_count, sizeof(struct ArrowSchema *));
-    if (out->children == NULL) {
+    bool described = out->children != NULL;
+    for (size_t i = 0; described && i < source->field_count; i++) {
+        int64_t flags = i < FIRST_KEY_FIELD ? 0 : ARROW_FLAG_NULLABLE;
+        described = describe_field(out, &source->fields[i], flags);
+    }
+    if (!described) {
         release_schema(out);
-        return ENOMEM;
     }
-    for (size_t i = 0; i < source->field_count; i++) {
-        struct ArrowSchema *child = malloc(sizeof *child);
-        char *name = strdup(source->fields[i].name);
-        if (child == NULL || name == NULL) {
-            free(child);
-            free(name);
-            release_schema(out);
-            return ENOMEM;
-        }
-        *child = (struct ArrowSchema){.format = formats[source->fields[i].type],
-                                      .name = name,
-                                      .flags = i < FIRST_KEY_FIELD ? 0 : ARROW_FLAG_NULLABLE,
-                                      .release = release_schema,
-                                      .private_data = name};
-        out->children[out->n_children++] = child;
-    }
-    return 0;
+    return described ? 0 : ENOMEM;
 }
 
 /* ---- Arrays --------------------------------------------------------------------------------- */
@@ -147,27 +184,34 @@ static bool is_utf8(logctl_str text) {
 }
 
 /* Consumers trust that Arrow's strings are UTF-8, while a log's may be any bytes. */
-static int add_strings(struct ArrowArray *array, const logctl_str *values, size_t count) {
+static int add_strings(struct ArrowArray *array, const logctl_str *values, size_t count,
+                       bool is_binary) {
     int64_t *offsets = add_buffer(array, NULL, (count + 1) * sizeof *offsets);
     if (offsets == NULL) {
         return ENOMEM;
     }
     for (size_t i = 0; i < count; i++) {
-        if (!is_utf8(values[i])) {
+        if (!is_binary && !is_utf8(values[i])) {
             return EINVAL;
         }
         offsets[i + 1] = offsets[i] + (int64_t)values[i].size;
     }
-    return add_buffer(array, values[0].data, (size_t)offsets[count]) ? 0 : ENOMEM;
+    char *text = add_buffer(array, NULL, (size_t)offsets[count]);
+    for (size_t i = 0; text != NULL && i < count; i++) {
+        if (values[i].size > 0) {
+            memcpy(text + offsets[i], values[i].data, values[i].size);
+        }
+    }
+    return text ? 0 : ENOMEM;
 }
 
-static int add_values(struct ArrowArray *array, const logctl_column *column) {
+static int add_values(struct ArrowArray *array, const logctl_column *column, bool is_binary) {
     size_t count = column->count;
     switch (column->type) {
     case LOGCTL_BOOL:
         return add_bools(array, column->values, count);
     case LOGCTL_STR:
-        return add_strings(array, column->values, count);
+        return add_strings(array, column->values, count, is_binary);
     case LOGCTL_TAG:
         return add_buffer(array, column->mask, (count + 7) / 8) ? 0 : ENOMEM;
     default:
@@ -176,24 +220,78 @@ static int add_values(struct ArrowArray *array, const logctl_column *column) {
     }
 }
 
-static int add_child(struct ArrowArray *parent, const logctl_column *column) {
-    struct ArrowArray *child = malloc(sizeof *child);
-    if (child == NULL) {
+/* Appends an array with the column's length and validity to a parent that has room for it. */
+static int add_child(struct ArrowArray *parent, const logctl_column *column,
+                     struct ArrowArray **child) {
+    *child = malloc(sizeof **child);
+    if (*child == NULL) {
         return ENOMEM;
     }
-    parent->children[parent->n_children++] = child;
-    int error = init_array(child, column->count);
-    if (error == 0 && column->mask != NULL) {
-        error = add_validity(child, column);
-    }
-    return error ? error : add_values(child, column);
+    parent->children[parent->n_children++] = *child;
+    int error = init_array(*child, column->count);
+    return error == 0 && column->mask != NULL ? add_validity(*child, column) : error;
 }
 
-static logctl_column field_column(const logctl_batch *batch, size_t field) {
-    const logctl_rows *rows = batch->rows;
-    if (field >= FIRST_KEY_FIELD) {
-        return *batch->columns[field - FIRST_KEY_FIELD];
+static int add_column(struct ArrowArray *parent, const logctl_column *column, bool is_binary) {
+    struct ArrowArray *child = NULL;
+    int error = add_child(parent, column, &child);
+    return error ? error : add_values(child, column, is_binary);
+}
+
+/* Nests a list for each dimension around `cells`. Only the outermost may be null. */
+static int add_lists(struct ArrowArray *parent, const struct arrow_field *field,
+                     logctl_column lists, const logctl_column *cells) {
+    for (uint32_t i = 0; i < field->rank; i++) {
+        struct ArrowArray *child = NULL;
+        int error = add_child(parent, &lists, &child);
+        if (error != 0) {
+            return error;
+        }
+        child->children = calloc(1, sizeof(struct ArrowArray *));
+        if (child->children == NULL) {
+            return ENOMEM;
+        }
+        parent = child;
+        lists = (logctl_column){.count = lists.count * field->shape[i]};
     }
+    return add_column(parent, cells, field->is_binary);
+}
+
+/* Interleaves the components. A vector is null if they are all absent. */
+static int add_vector(struct ArrowArray *parent, const struct arrow_field *field,
+                      const logctl_column *const *components) {
+    size_t rows = components[0]->count;
+    size_t count = component_count(field);
+    size_t width = logctl_type_size(field->type);
+    char *values = malloc(rows * count * width + 1);
+    uint8_t *mask = calloc(rows * count / 64 + 1, sizeof(uint64_t));
+    uint8_t *any = calloc(rows / 64 + 1, sizeof(uint64_t));
+    int error = values && mask && any ? 0 : ENOMEM;
+    for (size_t row = 0, at = 0; error == 0 && row < rows; row++) {
+        for (size_t i = 0; i < count; i++, at++) {
+            bool present = logctl_mask_get(components[i]->mask, row);
+            mask[at / 8] |= present << (at % 8);
+            any[row / 8] |= present << (row % 8);
+            if (width > 0) {
+                memcpy(values + at * width, (const char *)components[i]->values + row * width,
+                       width);
+            }
+        }
+    }
+    if (error == 0) {
+        logctl_column cells = {
+            .type = field->type, .count = rows * count, .values = values, .mask = mask};
+        error = add_lists(parent, field, (logctl_column){.count = rows, .mask = any}, &cells);
+    }
+    free(values);
+    free(mask);
+    free(any);
+    return error;
+}
+
+/* The column of the field "tick" or "rid". */
+static logctl_column row_column(const logctl_batch *batch, size_t field) {
+    const logctl_rows *rows = batch->rows;
     if (field == 1 && rows->names != NULL) {
         return (logctl_column){.type = LOGCTL_STR, .count = rows->count, .values = rows->names};
     }
@@ -208,13 +306,21 @@ static int copy_batch(struct arrow_source *source, const logctl_batch *batch,
     if (out->children == NULL) {
         error = ENOMEM;
     }
+    const logctl_column *const *columns = batch->columns;
     for (size_t i = 0; error == 0 && i < source->field_count; i++) {
-        logctl_column column = field_column(batch, i);
-        error = add_child(out, &column);
+        const struct arrow_field *field = &source->fields[i];
+        if (i < FIRST_KEY_FIELD) {
+            logctl_column column = row_column(batch, i);
+            error = add_column(out, &column, false);
+        } else {
+            error = field->rank ? add_vector(out, field, columns)
+                                : add_column(out, *columns, field->is_binary);
+            columns += component_count(field);
+        }
         if (error == EINVAL) {
             snprintf(source->message, sizeof source->message,
                      "%s: %s has a string that is not UTF-8, as Arrow needs; read it through numpy",
-                     logctl_info(source->log)->path, source->fields[i].name);
+                     logctl_info(source->log)->path, field->name);
         }
     }
     if (error != 0) {
@@ -265,8 +371,8 @@ static void release_stream(struct ArrowArrayStream *stream) {
 
 /* Takes over `log` and `window`, unless it returns NULL for want of memory. */
 LOGCTL_API struct ArrowArrayStream *logctl_py_stream_new(logctl_log *log, logctl_window *window,
-                                                         size_t count, const char *const *names,
-                                                         const logctl_type *types) {
+                                                         size_t count,
+                                                         const struct arrow_field *fields) {
     struct arrow_source *source = calloc(1, sizeof *source + count * sizeof(struct arrow_field));
     if (source == NULL) {
         return NULL;
@@ -274,7 +380,8 @@ LOGCTL_API struct ArrowArrayStream *logctl_py_stream_new(logctl_log *log, logctl
     source->field_count = count;
     bool named = true;
     for (size_t i = 0; i < count; i++) {
-        source->fields[i] = (struct arrow_field){strdup(names[i]), types[i]};
+        source->fields[i] = fields[i];
+        source->fields[i].name = strdup(fields[i].name);
         named = named && source->fields[i].name != NULL;
     }
     struct ArrowArrayStream *stream = named ? malloc(sizeof *stream) : NULL;

@@ -3,7 +3,8 @@ platlib = python.get_install_dir(pure: false)
 
 # The package loads this with ctypes. It holds the whole library, so that a wheel needs no other
 # installation of logctl. pyproject.toml installs what has this tag, and nothing else.
-shared_library('logctl-python', 'arrow_cells.c', 'arrow_stream.c', 'write_arrays.c', 'command_parts.c',
+shared_library('logctl-python', 'arrow_cells.c', 'arrow_stream.c', 'command_parts.c', 'dense.c',
+  'write_arrays.c',
   include_directories: public_include,
   link_whole: library_parts,
   dependencies: cli_dep,

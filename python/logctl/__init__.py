@@ -2,15 +2,16 @@
 
 from . import _abi, testing
 from ._abi import Error
+from ._batch import Batch
 from ._bisect import Difference, Phase, RowHistory, Verdict, bisect
 from ._diff import KeySpread, Spread, diff
-from ._log import Change, Log, open
+from ._log import Change, Log, PhaseChange, open
 from ._upkeep import Damage, DamageError, slice as slice, verify  # noqa: F401
-from ._window import Batch, Window
+from ._window import Window
 from ._writer import Binding, Writer
 
-__all__ = ["Batch", "Binding", "Change", "Difference", "Error", "Log", "RowHistory", "Verdict",
-           "Window", "Writer", "bisect", "open"]
+__all__ = ["Batch", "Binding", "Change", "Difference", "Error", "Log", "PhaseChange", "RowHistory",
+           "Verdict", "Window", "Writer", "bisect", "open"]
 # Not slice, with which `import *` would hide the built-in.
 __all__ += ["Damage", "DamageError", "KeySpread", "Phase", "Spread", "diff", "testing", "verify"]
 __version__: str = _abi.lib.logctl_version().decode()

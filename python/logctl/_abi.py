@@ -140,7 +140,18 @@ class WindowOptions(ctypes.Structure):
                 ("rids", POINTER(c_uint64)), ("names", POINTER(Str)), ("rid_count", c_size_t),
                 ("having", POINTER(c_uint32)), ("having_count", c_size_t),
                 ("without", POINTER(c_uint32)), ("without_count", c_size_t),
-                ("start_at_from", c_bool), ("every", c_uint64), ("batch_bytes", c_size_t)]
+                ("start_at_from", c_bool), ("every", c_uint64), ("batch_bytes", c_size_t),
+                ("progress", c_void_p), ("context", c_void_p)]
+
+
+class WindowPart(ctypes.Structure):
+    _fields_ = [("table", c_uint32), ("options", POINTER(WindowOptions))]
+
+
+class ArrowField(ctypes.Structure):
+    """From arrow_stream.c."""
+    _fields_ = [("name", c_char_p), ("type", c_int), ("is_binary", c_bool), ("rank", c_uint32),
+                ("shape", c_uint64 * 8)]
 
 
 class Batch(ctypes.Structure):
@@ -151,7 +162,7 @@ class Batch(ctypes.Structure):
 
 class HistoryOptions(ctypes.Structure):
     _fields_ = [("size", c_size_t), ("keys", POINTER(c_uint32)), ("key_count", c_size_t),
-                ("phases", c_bool)]
+                ("phases", c_bool), ("progress", c_void_p), ("context", c_void_p)]
 
 
 class Change(ctypes.Structure):
@@ -342,6 +353,8 @@ def _declare() -> None:
         "read_hashes": (status, ptr, u64, ptr),
         "measure": (status, ptr, ptr),
         "window_open": (status, ptr, u32, u64, u64, ptr, ptr),
+        "window_open_parts": (status, ptr, ptr, size, u64, u64, ptr),
+        "window_batch": (POINTER(Batch), ptr, size),
         "window_close": (None, ptr),
         "window_next": (status, ptr, ptr),
         "history_open": (status, ptr, u32, Value, u64, u64, ptr, ptr),
@@ -363,7 +376,11 @@ def _declare() -> None:
         "py_new_log_close": (c_int64, ptr, c_bool),
         "compare_close": (None, ptr),
         "compare_verdict": (status, ptr, c_bool, ptr),
-        "py_stream_new": (ptr, ptr, ptr, size, ptr, ptr),
+        "py_axis_add": (c_bool, ptr, ptr),
+        "py_axis_free": (None, ptr),
+        "py_place": (c_bool, ptr, ptr, ptr),
+        "py_scatter": (size, ptr, ptr, ptr),
+        "py_stream_new": (ptr, ptr, ptr, size, ptr),
         "py_use_capsules": (None, ptr),
     }
     for name, (result, *arguments) in signatures.items():

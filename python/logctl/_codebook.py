@@ -1,8 +1,11 @@
 """A copy of a log's tables and keys, by name."""
 
+import math
+from ctypes import POINTER, cast
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from ._abi import EVENTS, STRING_RIDS, TYPES, decode, lib
+from ._abi import EVENTS, STRING_RIDS, TYPES, KeyInfo, Label, decode, lib
 
 
 @dataclass(frozen=True)
@@ -10,6 +13,10 @@ class Key:
     number: int
     type: str
     precision: float = 0
+    vector: str | None = None  # "pos" for "pos[1]", if that is a component
+    shape: tuple[int, ...] = ()  # the vector's
+    labels: dict[int, str] = field(default_factory=dict)
+    is_binary: bool = False
 
 
 @dataclass
@@ -19,6 +26,49 @@ class Table:
     string_rids: bool
     events: bool
     columns: dict[str, Key] = field(default_factory=dict)
+    shape: tuple[int, ...] = ()  # a grid's
+
+    @property
+    def rid_type(self) -> str:
+        return "str" if self.string_rids else "u64"
+
+    def export_name(self, column: str) -> str:
+        """Its name beside the columns tick and rid."""
+        return f"{self.name}.{column}" if column in ("tick", "rid") else column
+
+
+class Field(NamedTuple):
+    """One key, or all the components of a vector."""
+
+    columns: list[str]
+    key: Key  # the first
+    shape: tuple[int, ...] = ()
+
+
+def fields_of(columns: dict[str, Key]) -> dict[str, Field]:
+    """A vector is one field if its components are all there, in order."""
+    names, fields, at = list(columns), {}, 0
+    while at < len(names):
+        key = columns[names[at]]
+        name, found = names[at], Field([names[at]], key)
+        if key.vector and key.vector not in columns and name.endswith("[0]"):
+            parts = [f"{key.vector}[{i}]" for i in range(math.prod(key.shape))]
+            if names[at:at + len(parts)] == parts:
+                name, found = key.vector, Field(parts, key, key.shape)
+        fields[name] = found
+        at += len(found.columns)
+    return fields
+
+
+def _read_key(number: int, info: KeyInfo) -> Key:
+    type_ = TYPES[info.type]
+    labels: dict[int, str] = {}
+    for label in cast(info.labels, POINTER(Label))[:info.label_count] if info.label_count else ():
+        labels.setdefault(label.value % 2**64 if type_ == "u64" else label.value,
+                          decode(label.name))
+    vector = decode(info.vector).partition(".")[2] if info.vector else None
+    return Key(number, type_, info.precision, vector, tuple(info.shape[:info.rank]), labels,
+               info.is_binary)
 
 
 def read_tables(codebook: int) -> dict[str, Table]:
@@ -26,11 +76,10 @@ def read_tables(codebook: int) -> dict[str, Table]:
     for number in range(lib.logctl_table_count(codebook)):
         info = lib.logctl_table_at(codebook, number).contents
         tables.append(Table(decode(info.name), number, bool(info.flags & STRING_RIDS),
-                            bool(info.flags & EVENTS)))
+                            bool(info.flags & EVENTS), shape=tuple(info.shape[:info.rank])))
     for number in range(lib.logctl_key_count(codebook)):
         info = lib.logctl_key_at(codebook, number).contents
-        tables[info.table].columns[decode(info.column)] = Key(number, TYPES[info.type],
-                                                              info.precision)
+        tables[info.table].columns[decode(info.column)] = _read_key(number, info)
     return {table.name: table for table in tables}
 
 

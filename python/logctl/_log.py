@@ -2,20 +2,27 @@
 
 import os
 import weakref
-from ctypes import POINTER, byref, c_uint32, c_uint64, sizeof
+from ctypes import POINTER, byref, c_uint32, pointer, sizeof
+from dataclasses import replace
 from typing import Any, Iterable, NamedTuple
 
 import numpy as np
 
 from . import _abi, _convert
 from ._abi import Cell, Error, lib, unsigned
-from ._codebook import Key, Table, read_meta, read_tables
+from ._batch import Batch, copy_array, copy_batch, shape_as_grid
+from ._codebook import Key, Table, fields_of, read_meta, read_tables
 from ._handle import Handle, Path, c_path, opened
-from ._window import Query, Window, copy_array, hash_at
+from ._preview import log_html
+from ._progress import Progress, Show
+from ._query import Query, hash_at
+from ._window import Window
 
 Names = str | Iterable[str] | None
+Rid = int | str | tuple[int, int]
 
 _LAST_TICK = (1 << 64) - 1
+_ALL_TABLES = (1 << 32) - 1
 _CHANGE_KINDS = ("cell", "born", "deleted", "carried")
 
 # A window keeps its log's file open. A program may keep windows of more logs than it may have files
@@ -34,12 +41,25 @@ class Change(NamedTuple):
     tick: int
     kind: str
     key: str
-    before: Cell
-    after: Cell
+    before: Cell | bytes
+    after: Cell | bytes
 
 
-def copy_change(lent: _abi.Change, key: str) -> Change:
-    return Change(lent.tick, _CHANGE_KINDS[lent.kind], key, lent.before.get(), lent.after.get())
+class PhaseChange(NamedTuple):
+    """A Change within a tick, and the phase that made it, which is None if it has no name."""
+
+    tick: int
+    kind: str
+    key: str
+    before: Cell | bytes
+    after: Cell | bytes
+    phase: str | None
+
+
+def copy_change(lent: _abi.Change, key: str, is_binary: bool = False) -> Change:
+    before, after = (_abi.encode(cell) if is_binary and isinstance(cell, str) else cell
+                     for cell in (lent.before.get(), lent.after.get()))
+    return Change(lent.tick, _CHANGE_KINDS[lent.kind], key, before, after)
 
 
 class Log:
@@ -49,12 +69,13 @@ class Log:
     that was rounded.
     """
 
-    def __init__(self, path: Path, *, workers: int = 0) -> None:
-        count = unsigned(workers, "workers", 32)
+    def __init__(self, path: Path, *, workers: int = 0, progress: Show = None) -> None:
+        self._workers = unsigned(workers, "workers", 32)
+        self._show = progress
         self.path = os.path.join(os.getcwd(), path)
         self._handle = Handle(self.path, lib.logctl_open, lib.logctl_close, c_path(path))
         with self._handle as log:
-            lib.logctl_set_workers(log, count)
+            lib.logctl_set_workers(log, self._workers)
         self._describe()
 
     def _describe(self) -> None:
@@ -74,6 +95,24 @@ class Log:
 
     def __repr__(self) -> str:
         return f"<logctl.Log {self.path}: {self.tick_count} ticks of {', '.join(self.tables)}>"
+
+    def _repr_html_(self) -> str:
+        span = f", from {self.first_tick} to {self.last_tick}" if self.tick_count else ""
+        ticks = f"{self.tick_count:,} tick{'' if self.tick_count == 1 else 's'}{span}"
+        return log_html(self.path, ticks, self._tables.values(), self.meta)
+
+    def __len__(self) -> int:
+        return self.tick_count
+
+    def __bool__(self) -> bool:
+        return True  # Even with no ticks.
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"path": self.path, "workers": self._workers,
+                "progress": None if callable(self._show) else self._show}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Log.__init__(self, **state)
 
     def __enter__(self) -> "Log":
         return self
@@ -114,8 +153,27 @@ class Log:
         """The world at `t`, which must lie in the recorded span. The filters are window's."""
         return self.window(t, t, table, keys, start_at_t0=True, **filters)
 
+    def state(self, t: int | None = None) -> dict[str, Batch]:
+        """Every table's rows at `t`, or at the last tick. A grid's columns have its shape."""
+        tick = unsigned(t, "a tick") if t is not None else self.last_tick or 0
+        state = {}
+        with self._handle as log:
+            tables = list(self._tables.values())
+            if not tables:
+                return {}
+            options = pointer(_abi.WindowOptions(sizeof(_abi.WindowOptions), start_at_from=True))
+            parts = _abi.array(_abi.WindowPart, ((table.number, options) for table in tables))
+            with opened(lib.logctl_window_open_parts, lib.logctl_window_close, log, parts,
+                        len(parts), tick, tick) as window:
+                lib.logctl_window_next(window, byref(POINTER(_abi.Batch)()))
+                for i, table in enumerate(tables):
+                    state[table.name] = copy_batch(lib.logctl_window_batch(window, i)[0], table)
+                    if table.shape:
+                        shape_as_grid(state[table.name], table)
+        return state
+
     def window(self, t0: int | None = None, t1: int | None = None, table: str | None = None,
-               keys: Names = None, *, rids: Iterable[int | str] | None = None, having: Names = None,
+               keys: Names = None, *, rids: Iterable[Rid] | None = None, having: Names = None,
                without: Names = None, every: int = 1, start_at_t0: bool = False,
                batch_bytes: int = 1 << 20) -> Window:
         """A table's live rows at each recorded tick from `t0` to `t1`, both included."""
@@ -124,58 +182,86 @@ class Log:
         handle = self._handle
         with handle as log:
             source, columns = self._choose(table, keys)
-            options = _abi.WindowOptions(
-                size=sizeof(_abi.WindowOptions), start_at_from=bool(start_at_t0),
-                every=unsigned(every, "every"), batch_bytes=unsigned(batch_bytes, "batch_bytes"))
-            options.keys = _abi.array(c_uint32, (key.number for key in columns.values()))
-            options.key_count = len(columns)
-            options.having, options.having_count = self._key_numbers(source, having)
-            options.without, options.without_count = self._key_numbers(source, without)
-            if rids is not None:
-                _select_rows(options, source, list(rids))
-
             first, last = self.first_tick or 0, self.last_tick or 0
             t0 = unsigned(t0, "a tick") if t0 is not None else first if start_at_t0 else 0
             t1 = unsigned(t1, "a tick") if t1 is not None else _LAST_TICK
             is_recorded = self.tick_count > 0 and t0 <= t1 and t0 <= last
+            query = Query(
+                self.path, replace(source, columns=columns), t0, t1,
+                None if rids is None else _rids_of(source, rids),
+                self._key_numbers(source, having), self._key_numbers(source, without),
+                unsigned(every, "every"), bool(start_at_t0), unsigned(batch_bytes, "batch_bytes"),
+                self._show)
             if not (start_at_t0 and is_recorded and t0 >= first):
                 # Have the library check the arguments now. In these cases opening replays nothing.
-                with Query(None, "", source.number, t0, t1, options, None).open(log):
+                with query.open(log):
                     pass
             # Ticks that a live writer has stored since are left out.
             t1 = max(t0, min(t1, last))
             if len(_held) < _MOST_HELD:
                 _held.add(handle)
-            query = Query(handle if handle in _held else None, self.path, source.number, t0, t1,
-                          options, hash_at(log, t1) if is_recorded else None)
-        return Window(query, source.name, "str" if source.string_rids else "u64",
-                      {name: key.type for name, key in columns.items()})
+            return Window(replace(query, t1=t1, held=handle if handle in _held else None,
+                                  anchor=hash_at(log, t1) if is_recorded else None))
 
-    def history(self, rid: int | str, table: str | None = None, keys: Names = None, *,
-                t0: int = 0, t1: int | None = None) -> list[Change]:
-        """Every change to one row, by tick and then in the order of the keys."""
-        if isinstance(rid, (str, bytes)):
-            name = _convert.strings([_abi.encode(rid)])
-            row = _abi.Value(_abi.TYPES.index("str"), True, _abi.Payload(*name[0].tolist()))
-        else:
-            row = _abi.Value(_abi.TYPES.index("u64"), True, _abi.Payload(unsigned(rid, "a rid")))
+    def history(self, rid: Rid, table: str | None = None, keys: Names = None, *, t0: int = 0,
+                t1: int | None = None, phases: bool = False, all_tables: bool = False) -> list[Any]:
+        """Every Change to one row, by tick and then in the order of the keys.
+
+        With `phases`, they are each phase's, as PhaseChanges. With `all_tables`, the rid is
+        followed through every table that has its kind of rid, except event tables.
+        """
+        if all_tables and table is not None:
+            raise Error("give a table or all_tables=True, not both")
         span = unsigned(t0, "a tick"), _LAST_TICK if t1 is None else unsigned(t1, "a tick")
-        changes, lent = [], POINTER(_abi.Change)()
-        with self._handle as log:
-            source, columns = self._choose(table, keys)
-            names = {key.number: f"{source.name}.{name}" for name, key in columns.items()}
+        changes: list[Any] = []
+        lent = POINTER(_abi.Change)()
+        meter = Progress("history", max(t0, self.first_tick or 0),
+                         min(span[1], self.last_tick or 0), self._show)
+        with self._handle as log, meter:
+            is_named = isinstance(rid, (str, bytes))
+            if all_tables:
+                number, known = _ALL_TABLES, self._keys_in_all_tables(is_named, keys)
+            else:
+                source, columns = self._choose(table, keys)
+                number = source.number
+                known = {f"{source.name}.{name}": key for name, key in columns.items()}
+            if isinstance(rid, (str, bytes)):
+                text = _convert.strings([_abi.encode(rid)])
+                row = _abi.Value(_abi.TYPES.index("str"), True, _abi.Payload(*text[0].tolist()))
+            else:
+                number_rid = _number_rid(rid, None if all_tables else source)
+                row = _abi.Value(_abi.TYPES.index("u64"), True, _abi.Payload(number_rid))
+            names = {key.number: (name, key.is_binary) for name, key in known.items()}
             options = _abi.HistoryOptions(sizeof(_abi.HistoryOptions), _abi.array(c_uint32, names),
-                                          len(names))
-            with opened(lib.logctl_history_open, lib.logctl_history_close, log, source.number, row,
-                        *span, byref(options)) as history:
+                                          len(names), bool(phases), meter.callback)
+            with opened(lib.logctl_history_open, lib.logctl_history_close, log, number, row, *span,
+                        byref(options)) as history:
                 while lib.logctl_history_next(history, byref(lent)) != _abi.END:
-                    changes.append(copy_change(lent[0], names[lent[0].key]))
+                    change, phase = copy_change(lent[0], *names[lent[0].key]), lent[0].phase
+                    changes.append(PhaseChange(*change, phase and _abi.decode(phase)) if phases
+                                   else change)
         return changes
 
     def _choose(self, table: str | None, keys: Names) -> tuple[Table, dict[str, Key]]:
         names = name_list(keys)
         source = self._table(table, names)
-        return source, source.columns if keys is None else dict(self._key(source, n) for n in names)
+        if keys is None:
+            return source, dict(source.columns)
+        return source, {column: key for name in names
+                        for column, key in self._keys(source, name).items()}
+
+    def _keys_in_all_tables(self, string_rids: bool, keys: Names) -> dict[str, Key]:
+        tables = [table for table in self._tables.values()
+                  if table.string_rids == string_rids and not table.events]
+        known: dict[str, Key] = {}
+        for name in [None] if keys is None else name_list(keys):
+            found = {f"{table.name}.{column}": key for table in tables for column, key in
+                     (table.columns if name is None else _matching(table, name)).items()}
+            if not found:
+                raise Error(f"{self.path} has no key {'' if name is None else f'{name!r} '}in a "
+                            "table with that kind of rid", _abi.MISSING)
+            known |= found
+        return known
 
     def _table(self, name: str | None, keys: list[str]) -> Table:
         """Unless named, the table is the one that has the keys, preferring state to events."""
@@ -185,44 +271,56 @@ class Log:
                 raise Error(f"{self.path} has no table {name!r}; it has {known}", _abi.MISSING)
             return self._tables[name]
         tables = list(self._tables.values())
-        tables = [table for table in tables
-                  if all(_column(table, key) in table.columns for key in keys)] or tables
+        tables = [table for table in tables if all(_matching(table, key) for key in keys)] or tables
         tables = [table for table in tables if not table.events] or tables
         if len(tables) != 1:
             raise Error(f"say which table with table=; {self.path} has {known}", _abi.MISSING)
         return tables[0]
 
-    def _key(self, table: Table, name: str) -> tuple[str, Key]:
-        column = _column(table, name)
-        if column not in table.columns:
+    def _keys(self, table: Table, name: str) -> dict[str, Key]:
+        if not (found := _matching(table, name)):
             raise Error(f"{self.path} has no key {name!r} in {table.name}; it has "
-                        f"{', '.join(table.columns) or 'none'}", _abi.MISSING)
-        return column, table.columns[column]
+                        f"{', '.join(fields_of(table.columns)) or 'none'}", _abi.MISSING)
+        return found
 
-    def _key_numbers(self, table: Table, names: Names) -> tuple[Any, int]:
-        numbers = []
+    def _key_numbers(self, table: Table, names: Names) -> dict[str, int]:
+        numbers = {}
         for name in name_list(names):
-            owner = table if name in table.columns else self._tables.get(name.split(".")[0], table)
-            numbers.append(self._key(owner, name)[1].number)
-        return _abi.array(c_uint32, numbers), len(numbers)
+            owner = table if _matching(table, name) else self._tables.get(name.split(".")[0], table)
+            numbers |= {f"{owner.name}.{column}": key.number
+                        for column, key in self._keys(owner, name).items()}
+        return numbers
 
 
-def _column(table: Table, name: str) -> str:
-    return name if name in table.columns else name.removeprefix(table.name + ".")
+def _matching(table: Table, name: str) -> dict[str, Key]:
+    """The key of that name, or the components of that vector."""
+    names = name, name.removeprefix(table.name + ".")
+    for column in names:
+        if column in table.columns:
+            return {column: table.columns[column]}
+    return {column: key for column, key in table.columns.items() if key.vector in names}
 
 
-def _select_rows(options: _abi.WindowOptions, table: Table, rids: list[Any]) -> None:
+def _number_rid(rid: Any, table: Table | None) -> int:
+    """A tuple is a grid's coordinates, or else a pair."""
+    if not isinstance(rid, (tuple, list, np.ndarray)) or np.ndim(rid) == 0:
+        return unsigned(rid, "a rid")
+    shape = table.shape if table and table.shape else (1 << 32, 1 << 32)
+    if len(rid) != len(shape) or not all(0 <= part < size for part, size in zip(rid, shape)):
+        raise Error(f"the rid {rid} is not {len(shape)} numbers below {shape}")
+    number = 0
+    for part, size in zip(rid, shape):
+        number = number * size + unsigned(part, "a rid")
+    return number
+
+
+def _rids_of(table: Table, given: Iterable[Any]) -> list[Any]:
+    rids = list(given)
     if any(isinstance(rid, (str, bytes)) != table.string_rids for rid in rids):
         raise Error(f"the rids of {table.name} are {'strings' if table.string_rids else 'numbers'}")
-    options.rid_count = len(rids)
-    if table.string_rids:
-        names = _convert.strings(map(_abi.encode, rids))
-        options.names = names.ctypes.data_as(POINTER(_abi.Str))
-        options.names_owner = names  # Not a field: it keeps the array alive.
-    else:
-        options.rids = _abi.array(c_uint64, (unsigned(rid, "a rid") for rid in rids))
+    return [_abi.encode(rid) if table.string_rids else _number_rid(rid, table) for rid in rids]
 
 
-def open(path: Path, *, workers: int = 0) -> Log:
+def open(path: Path, *, workers: int = 0, progress: Show = None) -> Log:
     """Opens a log for reading. It may have a live writer. `workers` threads decode it."""
-    return Log(path, workers=workers)
+    return Log(path, workers=workers, progress=progress)

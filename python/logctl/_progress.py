@@ -4,7 +4,8 @@
         options.progress = meter.callback
         lib.logctl_compare_next(...)
 
-A loop in Python calls `meter.update(tick)` instead, and Ctrl-C interrupts it as usual.
+A loop that makes many calls gives the library `meter.pointer`, and makes each by `meter.call`. One
+that is all Python calls `meter.update(tick)`. Ctrl-C interrupts the Python in both as usual.
 """
 
 import ctypes
@@ -39,11 +40,15 @@ class Progress:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._handler is not None:
-            signal.signal(signal.SIGINT, self._handler)
-        self._callback = self._handler = None
         if self._width:
             self._draw("")
+        self._callback = None
+        self._settle()
+
+    def _settle(self) -> None:
+        if self._handler is not None:
+            signal.signal(signal.SIGINT, self._handler)
+            self._handler = None
         if self._raised is not None:
             raise self._raised from None
 
@@ -54,13 +59,30 @@ class Progress:
         An exception cannot pass through C. So from here on Ctrl-C only makes the callback return
         false, and the block should hold little but the call.
         """
+        self._defer_interrupts()
+        return self.pointer
+
+    @property
+    def pointer(self) -> ctypes.c_void_p:
+        """The same logctl_progress, for calls that are made by `call`."""
         if self._callback is None:
             self._callback = _Callback(lambda _, tick: self._catch(self.update, tick))
+        return ctypes.c_void_p(ctypes.cast(self._callback, ctypes.c_void_p).value)
+
+    def call(self, function: Callable[..., Any], *arguments: object) -> Any:
+        """Makes one call of the library, and then raises what the callback caught."""
+        self._defer_interrupts()
+        try:
+            return function(*arguments)
+        finally:
+            self._settle()
+
+    def _defer_interrupts(self) -> None:
+        if self._handler is None and threading.current_thread() is threading.main_thread():
             handler = signal.getsignal(signal.SIGINT)
-            if callable(handler) and threading.current_thread() is threading.main_thread():
+            if callable(handler):
                 self._handler = handler
                 signal.signal(signal.SIGINT, lambda *arguments: self._catch(handler, *arguments))
-        return ctypes.c_void_p(ctypes.cast(self._callback, ctypes.c_void_p).value)
 
     def update(self, tick: int) -> None:
         if self._raised is not None:

@@ -1,21 +1,23 @@
-"""One table over many ticks, as numpy arrays or as an Arrow stream.
-
-Each pass over a window has its own handle on the log's file. So passes share nothing, and Arrow's
-consumers may read on threads of their own, without the GIL, for as long as they like.
-"""
+"""One table over many ticks, as numpy arrays, a DataFrame or an Arrow stream."""
 
 import ctypes
-from contextlib import ExitStack, contextmanager
-from ctypes import POINTER, byref, c_char_p, c_int, c_void_p
-from dataclasses import dataclass
-from typing import Any, Iterator
+import math
+from contextlib import ExitStack
+from ctypes import c_char_p, c_void_p
+from functools import cached_property
+from typing import Any, Iterator, NoReturn
 
 import numpy as np
 
 from . import _abi
-from ._abi import DTYPES, Error, lib
+from ._abi import lib
+from ._batch import Batch, copy_batch, join_batches, no_column
+from ._codebook import Field, fields_of
 from ._convert import Array
-from ._handle import Handle, open_again, opened
+from ._dense import Axes, find_axes, read_dense
+from ._frame import to_pandas
+from ._preview import window_html
+from ._query import Query
 
 _new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_char_p, c_void_p)(
     ("PyCapsule_New", ctypes.pythonapi))
@@ -23,82 +25,47 @@ _CAPSULE_NAME = c_char_p.in_dll(lib, "logctl_py_capsule_name")
 lib.logctl_py_use_capsules(ctypes.pythonapi.PyCapsule_GetPointer)
 
 
-def copy_array(address: int | None, count: int, type_: str) -> Array:
-    """Copies what the library lends, so that no array depends on a handle."""
-    if type_ == "str":
-        sizes = copy_array(address, 2 * count, "u64")[1::2]
-        ends = np.cumsum(sizes).tolist()
-        text = b""
-        if address and count and ends[-1]:
-            text = copy_array(_abi.Str.from_address(address).data, ends[-1], "u8").tobytes()
-        return np.array([_abi.decode(text[a:b]) for a, b in zip([0, *ends], ends)], object)
-    array = np.empty(count, DTYPES[type_])
-    if address and count:
-        ctypes.memmove(array.ctypes.data, address, array.nbytes)
-    return array
-
-
-def hash_at(log: c_void_p, tick: int) -> tuple[int, int] | None:
-    """The first recorded tick from `tick` on, and its hash."""
-    run = POINTER(_abi.Hashes)()
-    if lib.logctl_read_hashes(log, tick, byref(run)) == _abi.END:
-        return None
-    return int(copy_array(run[0].ticks, 1, "u64")[0]), int(copy_array(run[0].hashes, 1, "u64")[0])
-
-
-@dataclass(frozen=True, eq=False)
-class Batch:
-    """Rows of whole ticks, by tick and then by rid. An absent cell reads as 0 or ""."""
-
-    tick: Array
-    rid: Array
-    _values: dict[str, Array]
-    _masks: dict[str, Array]
-
-    def __len__(self) -> int:
-        return len(self.tick)
-
-    def __getitem__(self, column: str) -> Array:
-        return self._values[self._known(column)]
-
-    def mask(self, column: str) -> Array:
-        """True where the cell is present."""
-        return self._masks[self._known(column)]
-
-    def _known(self, column: str) -> str:
-        if column not in self._values:
-            raise KeyError(f"no column {column!r}; there are {', '.join(self._values) or 'none'}")
-        return column
-
-
-@dataclass(frozen=True)
-class Query:
-    held: Handle | None
-    path: str
-    table: int
-    t0: int
-    t1: int
-    options: _abi.WindowOptions
-    anchor: tuple[int, int] | None  # a tick and its hash, which show a rewritten log
-
-    def open(self, log: c_void_p) -> Any:
-        return opened(lib.logctl_window_open, lib.logctl_window_close, log, self.table, self.t0,
-                      self.t1, byref(self.options))
+def _arrow_field(name: str, type_: str, is_binary: bool = False,
+                 shape: tuple[int, ...] = ()) -> _abi.ArrowField:
+    return _abi.ArrowField(name.encode(errors="replace"), _abi.TYPES.index(type_), is_binary,
+                           len(shape), shape)
 
 
 class Window:
     """The result of Log.window or Log.at. It reads nothing until it is used."""
 
-    def __init__(self, query: Query, table: str, rid_type: str, columns: dict[str, str]) -> None:
+    def __init__(self, query: Query) -> None:
         self._query = query
-        self._rid_type = rid_type
+        self._fields = fields_of(query.table.columns)
         self._loaded: Batch | None = None
-        self.table = table
-        self.columns = columns
+        self._row_count: int | None = None
+        self.table = query.table.name
+        self.columns = {name: key.type for name, key in query.table.columns.items()}
 
     def __repr__(self) -> str:
         return (f"<logctl.Window of {self.table}, ticks {self._query.t0} to {self._query.t1}: "
-                f"{', '.join(self.columns)}>")
+                f"{', '.join(self._fields)}>")
+
+    def _repr_html_(self) -> str:
+        return window_html(self._query)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Window, (self._query,)
+
+    def __contains__(self, column: object) -> bool:
+        return column in self.columns or column in self._fields
+
+    def __len__(self) -> int:
+        """The number of rows, over all ticks."""
+        if self._loaded is not None:
+            return len(self._loaded)
+        if self._row_count is None:
+            batches = self._query.only([]).lend("counting rows")
+            self._row_count = sum(lent.rows[0].count for lent in batches)
+        return self._row_count
+
+    def __bool__(self) -> bool:
+        return True  # Otherwise `if window` would count its rows.
 
     @property
     def tick(self) -> Array:
@@ -108,78 +75,97 @@ class Window:
     def rid(self) -> Array:
         return self._whole.rid
 
+    @property
+    def pairs(self) -> Array:
+        """The rids as pairs, of shape (rows, 2)."""
+        return self._whole.pairs
+
     def __getitem__(self, column: str) -> Array:
+        self._field(column)
         return self._whole[column]
 
     def mask(self, column: str) -> Array:
         """True where the cell is present."""
+        self._field(column)
         return self._whole.mask(column)
+
+    def labels(self, column: str) -> dict[int, str]:
+        """An enum's labels by value; empty for any other key."""
+        return dict(self._field(column).key.labels)
+
+    def array(self, column: str, fill: Any = None) -> Array:
+        """A column of shape (ticks, rids), or (ticks, H, W) for a grid, and then a vector's shape.
+
+        `fill` stands for absent cells, which otherwise raise. The window keeps no copy.
+        """
+        field = self._field(column)
+        return read_dense(self._query, self._axes, column, field, fill)
+
+    @property
+    def ticks(self) -> Array:
+        """Each tick once, even if it has no rows: the first axis of array()."""
+        return self._axes.ticks.copy()
+
+    @property
+    def rids(self) -> Array:
+        """Each rid once, in order: the second axis of array(), or a grid's axes."""
+        if self._axes.rids is not None:
+            return self._axes.rids.copy()
+        shape = self._query.table.shape
+        return np.arange(math.prod(shape), dtype=np.uint64).reshape(shape)
+
+    def to_pandas(self, labels: bool = True) -> Any:
+        """The columns tick, rid and each key. With `labels`, enums are categoricals."""
+        return to_pandas(self._load(), self._query.table, labels)
+
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        # pandas asks for this. Without it, pandas would make a row of each batch.
+        raise TypeError("a window is not one array; use window.to_pandas() for a DataFrame, or "
+                        "window.array(column) for a column")
 
     def __iter__(self) -> Iterator[Batch]:
         """Batches of about `batch_bytes`, none of which the window keeps."""
-        if self._query.anchor is None:
-            return
-        lent = POINTER(_abi.Batch)()
-        with self._open_log() as log, self._query.open(log) as window:
-            while lib.logctl_window_next(window, byref(lent)) != _abi.END:
-                if lent[0].rows[0].count:
-                    yield self._copy(lent[0])
+        return self._batches(None)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """The columns tick, rid and then the keys, with absent cells as nulls."""
-        names = ["tick", "rid"]
-        names += [f"{self.table}.{name}" if name in names else name for name in self.columns]
-        types = ["u64", self._rid_type, *self.columns.values()]
-        c_names = _abi.array(c_char_p, (name.encode(errors="replace") for name in names))
-        c_types = _abi.array(c_int, map(_abi.TYPES.index, types))
+        table = self._query.table
+        fields = [_arrow_field("tick", "u64"), _arrow_field("rid", table.rid_type)]
+        fields += [_arrow_field(table.export_name(name), field.key.type, field.key.is_binary,
+                                field.shape) for name, field in self._fields.items()]
         with ExitStack() as stack:
             log, window = c_void_p(), c_void_p()
             if self._query.anchor is not None:
-                log = stack.enter_context(self._open_log())
+                log = stack.enter_context(self._query.open_log())
                 window = stack.enter_context(self._query.open(log))
-            stream = lib.logctl_py_stream_new(log, window, len(names), c_names, c_types)
+            stream = lib.logctl_py_stream_new(log, window, len(fields),
+                                              _abi.array(_abi.ArrowField, fields))
             if not stream:
                 raise MemoryError
             log.value = window.value = None  # The stream closes them.
         return _new_capsule(stream, _CAPSULE_NAME, lib.logctl_py_capsule_free)
 
-    @contextmanager
-    def _open_log(self) -> Iterator[c_void_p]:
-        path, anchor = self._query.path, self._query.anchor
-        with open_again(self._query.held, path) as log:
-            if anchor and hash_at(log, anchor[0]) != anchor:
-                raise Error(f"{path} was rewound, pruned or replaced after it was opened; "
-                            "open it again", _abi.CHANGED)
-            yield log
+    def _field(self, column: str) -> Field:
+        if column in self.columns:
+            return Field([column], self._query.table.columns[column])
+        if column not in self._fields:
+            raise no_column(column, self._fields)
+        return self._fields[column]
 
-    def _copy(self, lent: _abi.Batch) -> Batch:
-        rows = lent.rows[0]
-        values, masks = {}, {}
-        for i, (name, type_) in enumerate(self.columns.items()):
-            column = lent.columns[i][0]
-            bits = copy_array(column.mask, (rows.count + 7) // 8, "u8")
-            masks[name] = np.unpackbits(bits, count=rows.count, bitorder="little").view(bool)
-            values[name] = (masks[name].copy() if type_ == "tag"
-                            else copy_array(column.values, rows.count, type_))
-        return Batch(copy_array(lent.row_ticks, rows.count, "u64"),
-                     copy_array(rows.rids or rows.names, rows.count, self._rid_type), values, masks)
+    def _batches(self, what: str | None) -> Iterator[Batch]:
+        for lent in self._query.lend(what):
+            if lent.rows[0].count:
+                yield copy_batch(lent, self._query.table, self._fields)
+
+    def _load(self) -> Batch:
+        return join_batches(list(self._batches(f"reading {self.table}")), self._query.table)
+
+    @cached_property
+    def _axes(self) -> Axes:
+        return find_axes(self._query)
 
     @property
     def _whole(self) -> Batch:
         if self._loaded is None:
             self._loaded = self._load()
         return self._loaded
-
-    def _load(self) -> Batch:
-        def join(type_: str, parts: list[Array]) -> Array:
-            return np.concatenate([np.empty(0, DTYPES[type_]), *parts])
-
-        # Popping frees each column's parts as soon as they are joined.
-        batches = list(self)
-        return Batch(
-            join("u64", [batch.tick for batch in batches]),
-            join(self._rid_type, [batch.rid for batch in batches]),
-            {name: join(type_, [batch._values.pop(name) for batch in batches])
-             for name, type_ in self.columns.items()},
-            {name: join("bool", [batch._masks.pop(name) for batch in batches])
-             for name in self.columns})

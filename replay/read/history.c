@@ -1,6 +1,7 @@
 /* One row's changes: step a cursor, read the row straight from its slot, and compare it with the
  * row of the step before. No column is gathered, so a step costs no more than its replay. */
 #include "cursor.h"
+#include "pacer.h"
 
 #include <stdlib.h>
 
@@ -30,6 +31,7 @@ struct logctl_history {
     struct buffer rid_text;
     uint64_t from, to;
     bool by_phase;
+    struct pacer pacer;
     struct snapshot before, after;
     size_t next_key; /* in the step being listed */
     bool started;
@@ -128,6 +130,7 @@ static logctl_status init(logctl_history *history, logctl_log *log, logctl_table
     TRY(lc_options_read(&chosen, sizeof chosen, given));
     TRY(choose_keys(history, log, table, &chosen));
     history->by_phase = chosen.phases;
+    history->pacer = (struct pacer){.progress = chosen.progress, .context = chosen.context};
     history->next_key = key_count(history);
     TRY(buffer_resize(&history->before.cells, key_count(history) * sizeof(struct cell)));
     TRY(buffer_resize(&history->after.cells, key_count(history) * sizeof(struct cell)));
@@ -203,7 +206,7 @@ static logctl_status next_step(logctl_history *history) {
     history->change = (logctl_change){.tick = cursor->tick, .phase = cursor->phase.name};
     history->started = true;
     history->next_key = cursor->tick < history->from ? key_count(history) : 0;
-    return LOGCTL_OK;
+    return pacer_reach(&history->pacer, cursor->tick);
 }
 
 /* Describes the change of one key in the latest step. False if there is none. */

@@ -1,5 +1,6 @@
 #include "window.h"
 #include "cursor.h"
+#include "pacer.h"
 #include "tick_scan.h"
 
 #include <inttypes.h>
@@ -16,6 +17,7 @@ struct window_part {
 struct logctl_window {
     logctl_cursor *cursor;
     struct tick_scan scan;
+    struct pacer pacer;
     size_t batch_bytes;
     uint64_t every;
     uint64_t to_skip; /* recorded ticks before the next one given */
@@ -82,6 +84,7 @@ static logctl_status init(logctl_window *window, const logctl_window_part *parts
                     "the window from tick %" PRIu64 " to tick %" PRIu64 " ends before it starts",
                     scan->from, scan->to);
     }
+    window->pacer = (struct pacer){.progress = options.progress, .context = options.context};
     window->every = options.every ? options.every : 1;
     window->batch_bytes = options.batch_bytes ? options.batch_bytes : DEFAULT_BATCH_BYTES;
     TRY(open_parts(window, parts, count));
@@ -189,6 +192,7 @@ logctl_status logctl_window_next(logctl_window *window, const logctl_batch **bat
         }
         window->to_skip = window->every - 1;
         TRY(add_tick(window, tick, &bytes));
+        TRY(pacer_reach(&window->pacer, tick));
     } while (bytes < window->batch_bytes);
 
     if (first->tick_count == 0) {

@@ -1,0 +1,161 @@
+/* A window as one dense array, of ticks by rows by components. A first pass over the window gathers
+ * the rids that it ever has. A second puts each batch's cells straight into the caller's array. */
+#include <logctl.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* ---- The row axis: rids in order, which it owns --------------------------------------------- */
+
+static int compare_rids(const logctl_rows *a, size_t i, const logctl_rows *b, size_t j) {
+    if (a->names == NULL || b->names == NULL) {
+        return (a->rids[i] > b->rids[j]) - (a->rids[i] < b->rids[j]);
+    }
+    logctl_str x = a->names[i];
+    logctl_str y = b->names[j];
+    size_t shared = x.size < y.size ? x.size : y.size;
+    int order = shared ? memcmp(x.data, y.data, shared) : 0;
+    return order ? order : (x.size > y.size) - (x.size < y.size);
+}
+
+static logctl_rows rows_of_tick(const logctl_batch *batch, size_t tick) {
+    const logctl_rows *rows = batch->rows;
+    size_t first = batch->offsets[tick];
+    return (logctl_rows){batch->offsets[tick + 1] - first, rows->rids ? rows->rids + first : NULL,
+                         rows->names ? rows->names + first : NULL};
+}
+
+/* Moves `*at` on to where the axis has that row, or would have it. */
+static bool find_row(const logctl_rows *axis, size_t *at, const logctl_rows *rows, size_t row) {
+    for (; *at < axis->count; ++*at) {
+        int order = compare_rids(axis, *at, rows, row);
+        if (order >= 0) {
+            return order == 0;
+        }
+    }
+    return false;
+}
+
+static size_t count_new_rows(const logctl_rows *axis, const logctl_rows *rows) {
+    if (rows->rids != NULL && axis->rids != NULL && rows->count == axis->count &&
+        memcmp(rows->rids, axis->rids, rows->count * sizeof *rows->rids) == 0) {
+        return 0;
+    }
+    size_t count = 0;
+    for (size_t row = 0, at = 0; row < rows->count; row++) {
+        bool found = find_row(axis, &at, rows, row);
+        count += !found;
+        at += found;
+    }
+    return count;
+}
+
+static logctl_str copy_name(logctl_str name) {
+    char *data = malloc(name.size + 1);
+    if (data != NULL && name.size > 0) {
+        memcpy(data, name.data, name.size);
+    }
+    return (logctl_str){data, name.size};
+}
+
+static bool merge_rows(logctl_rows *axis, const logctl_rows *rows, size_t new_count) {
+    size_t count = axis->count + new_count;
+    uint64_t *rids = rows->names ? NULL : malloc(count * sizeof *rids);
+    logctl_str *names = rows->names ? malloc(count * sizeof *names) : NULL;
+    if (rids == NULL && names == NULL) {
+        return false;
+    }
+    bool copied = true;
+    for (size_t i = 0, at = 0, row = 0; i < count; i++) {
+        int order = at == axis->count    ? 1
+                    : row == rows->count ? -1
+                                         : compare_rids(axis, at, rows, row);
+        if (names != NULL) {
+            names[i] = order <= 0 ? axis->names[at] : copy_name(rows->names[row]);
+            copied = copied && names[i].data != NULL;
+        } else {
+            rids[i] = order <= 0 ? axis->rids[at] : rows->rids[row];
+        }
+        at += order <= 0;
+        row += order >= 0;
+    }
+    free((void *)axis->rids);
+    free((void *)axis->names);
+    *axis = (logctl_rows){count, rids, names};
+    return copied;
+}
+
+/* Adds a batch's rids to an axis, which starts zeroed. False for want of memory. */
+LOGCTL_API bool logctl_py_axis_add(logctl_rows *axis, const logctl_batch *batch) {
+    for (size_t tick = 0; tick < batch->tick_count; tick++) {
+        logctl_rows rows = rows_of_tick(batch, tick);
+        size_t new_count = count_new_rows(axis, &rows);
+        if (new_count > 0 && !merge_rows(axis, &rows, new_count)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+LOGCTL_API void logctl_py_axis_free(logctl_rows *axis) {
+    for (size_t i = 0; axis->names != NULL && i < axis->count; i++) {
+        free((void *)axis->names[i].data);
+    }
+    free((void *)axis->rids);
+    free((void *)axis->names);
+}
+
+/* ---- Placing cells -------------------------------------------------------------------------- */
+
+/* Gives each row of a batch its index in an array of the batch's ticks by the axis. An axis with
+ * only a count is a grid's, whose rids are indexes. False if a row is not on the axis. */
+LOGCTL_API bool logctl_py_place(const logctl_rows *axis, const logctl_batch *batch,
+                                size_t *places) {
+    bool is_grid = axis->rids == NULL && axis->names == NULL;
+    for (size_t tick = 0; tick < batch->tick_count; tick++) {
+        logctl_rows rows = rows_of_tick(batch, tick);
+        for (size_t row = 0, at = 0; row < rows.count; row++, at++) {
+            at = is_grid && rows.rids != NULL ? rows.rids[row] : at;
+            if (is_grid ? at >= axis->count : !find_row(axis, &at, &rows, row)) {
+                return false;
+            }
+            *places++ = tick * axis->count + at;
+        }
+    }
+    return true;
+}
+
+static inline size_t scatter(const logctl_column *column, const size_t *places, char *out,
+                             size_t stride, size_t width) {
+    const char *values = column->values;
+    size_t placed = 0;
+    for (size_t row = 0; row < column->count; row++) {
+        if (logctl_mask_get(column->mask, row)) {
+            memcpy(out + places[row] * stride, values ? values + row * width : "\1", width);
+            placed++;
+        }
+    }
+    return placed;
+}
+
+/* Copies the present cells of a batch to their places, and gives their count. Its columns are the
+ * components, which are numbers, bools or tags of one type. */
+LOGCTL_API size_t logctl_py_scatter(const logctl_batch *batch, const size_t *places, char *out) {
+    size_t placed = 0;
+    for (size_t i = 0, count = batch->column_count; i < count; i++) {
+        const logctl_column *column = batch->columns[i];
+        switch (logctl_type_size(column->type)) { /* a constant width makes each copy one move */
+        case 8:
+            placed += scatter(column, places, out + i * 8, count * 8, 8);
+            break;
+        case 4:
+            placed += scatter(column, places, out + i * 4, count * 4, 4);
+            break;
+        case 2:
+            placed += scatter(column, places, out + i * 2, count * 2, 2);
+            break;
+        default:
+            placed += scatter(column, places, out + i, count, 1);
+        }
+    }
+    return placed;
+}

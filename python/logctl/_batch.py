@@ -1,0 +1,135 @@
+"""Rows that the library lends, copied into numpy arrays."""
+
+import ctypes
+from dataclasses import dataclass, field
+from typing import Iterable
+
+import numpy as np
+
+from . import _abi
+from ._abi import DTYPES, Error
+from ._codebook import Field, Key, Table, fields_of
+from ._convert import Array
+
+
+def copy_array(address: int | None, count: int, type_: str, is_binary: bool = False) -> Array:
+    """Copies what the library lends, so that no array depends on a handle."""
+    if type_ == "str":
+        sizes = copy_array(address, 2 * count, "u64")[1::2]
+        ends = np.cumsum(sizes).tolist()
+        text = b""
+        if address and count and ends[-1]:
+            text = copy_array(_abi.Str.from_address(address).data, ends[-1], "u8").tobytes()
+        pieces = [text[a:b] for a, b in zip([0, *ends], ends)]
+        return np.array(pieces if is_binary else list(map(_abi.decode, pieces)), object)
+    array = np.empty(count, DTYPES[type_])
+    if address and count:
+        ctypes.memmove(array.ctypes.data, address, array.nbytes)
+    return array
+
+
+def copy_column(lent: _abi.Column, key: Key) -> tuple[Array, Array]:
+    """The values and the mask."""
+    bits = copy_array(lent.mask, (lent.count + 7) // 8, "u8")
+    mask = np.unpackbits(bits, count=lent.count, bitorder="little").view(bool)
+    if key.type == "tag":
+        return mask.copy(), mask
+    return copy_array(lent.values, lent.count, key.type, key.is_binary), mask
+
+
+def absent(key: Key) -> object:
+    """What an absent cell reads as."""
+    return 0 if key.type != "str" else b"" if key.is_binary else ""
+
+
+def no_column(column: str, known: Iterable[str]) -> KeyError:
+    return KeyError(f"no column {column!r}; there are {', '.join(known) or 'none'}")
+
+
+def split_pairs(rids: Array) -> Array:
+    if rids.dtype == object:
+        raise Error("these rids are strings, not pairs of numbers")
+    halves = rids >> np.uint64(32), rids & np.uint64(0xffffffff)
+    return np.stack(halves, axis=-1).astype(np.uint32)
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Rows of whole ticks, by tick and then by rid. An absent cell reads as 0 or ""."""
+
+    tick: Array
+    rid: Array
+    _values: dict[str, Array]
+    _masks: dict[str, Array]
+    _fields: dict[str, Field] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.tick)
+
+    def __contains__(self, column: object) -> bool:
+        return column in self._values or column in self._fields
+
+    def __getitem__(self, column: str) -> Array:
+        return self._join(self._values, column)
+
+    def keys(self) -> list[str]:
+        """The columns, with a vector as one."""
+        return list(self._fields)
+
+    def mask(self, column: str) -> Array:
+        """True where the cell is present."""
+        return self._join(self._masks, column)
+
+    @property
+    def pairs(self) -> Array:
+        """The rids as pairs, of shape (rows, 2)."""
+        return split_pairs(self.rid)
+
+    def _join(self, arrays: dict[str, Array], column: str) -> Array:
+        if column in arrays:
+            return arrays[column]
+        if column not in self._fields:
+            raise no_column(column, self._fields)
+        vector = self._fields[column]
+        joined: Array = np.stack([arrays[name] for name in vector.columns], axis=-1)
+        return joined.reshape(joined.shape[:-1] + vector.shape)
+
+
+def copy_batch(lent: _abi.Batch, table: Table, fields: dict[str, Field] | None = None) -> Batch:
+    rows = lent.rows[0]
+    values, masks = {}, {}
+    for i, (name, key) in enumerate(table.columns.items()):
+        values[name], masks[name] = copy_column(lent.columns[i][0], key)
+    return Batch(copy_array(lent.row_ticks, rows.count, "u64"),
+                 copy_array(rows.rids or rows.names, rows.count, table.rid_type), values, masks,
+                 fields or fields_of(table.columns))
+
+
+def join_batches(batches: list[Batch], table: Table) -> Batch:
+    """Takes each column's parts out of the batches, to free them as soon as they are joined."""
+    def join(type_: str, parts: list[Array]) -> Array:
+        return np.concatenate([np.empty(0, DTYPES[type_]), *parts])
+
+    return Batch(
+        join("u64", [batch.tick for batch in batches]),
+        join(table.rid_type, [batch.rid for batch in batches]),
+        {name: join(key.type, [batch._values.pop(name) for batch in batches])
+         for name, key in table.columns.items()},
+        {name: join("bool", [batch._masks.pop(name) for batch in batches])
+         for name in table.columns},
+        fields_of(table.columns))
+
+
+def shape_as_grid(batch: Batch, table: Table) -> None:
+    """Gives the columns of one tick's rows their grid's shape."""
+    size = int(np.prod(table.shape))
+    if len(batch) and batch.rid[-1] >= size:
+        raise Error(f"{table.name} has rid {batch.rid[-1]}, which is outside its grid of shape "
+                    f"{table.shape}; read its rows with at()")
+    for name, key in table.columns.items():
+        for arrays, fill in (batch._values, absent(key)), (batch._masks, False):
+            cells = arrays[name]
+            if len(cells) < size:
+                cells = np.full(size, fill, cells.dtype)
+                cells[batch.rid] = arrays[name]
+            arrays[name] = cells.reshape(table.shape)

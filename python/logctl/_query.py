@@ -1,0 +1,97 @@
+"""What a window covers, and a pass over it.
+
+Each pass has its own handle on the log's file. So passes share nothing, and Arrow's consumers may
+read on threads of their own, without the GIL, for as long as they like.
+"""
+
+from contextlib import contextmanager
+from ctypes import POINTER, byref, c_uint32, c_uint64, c_void_p, sizeof
+from dataclasses import dataclass, replace
+from typing import Any, Iterator
+
+from . import _abi, _convert
+from ._abi import Error, lib
+from ._batch import copy_array
+from ._codebook import Table, read_tables
+from ._handle import Handle, open_again, opened
+from ._progress import Progress, Show
+
+
+def hash_at(log: c_void_p, tick: int) -> tuple[int, int] | None:
+    """The first recorded tick from `tick` on, and its hash."""
+    run = POINTER(_abi.Hashes)()
+    if lib.logctl_read_hashes(log, tick, byref(run)) == _abi.END:
+        return None
+    return int(copy_array(run[0].ticks, 1, "u64")[0]), int(copy_array(run[0].hashes, 1, "u64")[0])
+
+
+@dataclass(frozen=True)
+class Query:
+    path: str
+    table: Table  # with the chosen columns only
+    t0: int
+    t1: int
+    rids: list[Any] | None
+    having: dict[str, int]  # keys' full names, and their numbers
+    without: dict[str, int]
+    every: int
+    start_at_t0: bool
+    batch_bytes: int
+    show: Show
+    held: Handle | None = None
+    anchor: tuple[int, int] | None = None  # a tick and its hash, which show a rewritten log
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "held": None, "show": None if callable(self.show) else self.show}
+
+    def only(self, names: list[str]) -> "Query":
+        columns = {name: self.table.columns[name] for name in names}
+        return replace(self, table=replace(self.table, columns=columns))
+
+    def open(self, log: c_void_p, progress: c_void_p | None = None) -> Any:
+        options = _abi.WindowOptions(
+            size=sizeof(_abi.WindowOptions), start_at_from=self.start_at_t0, every=self.every,
+            batch_bytes=self.batch_bytes, progress=progress,
+            keys=_abi.array(c_uint32, (key.number for key in self.table.columns.values())),
+            key_count=len(self.table.columns), rid_count=len(self.rids or []),
+            having=_abi.array(c_uint32, self.having.values()), having_count=len(self.having),
+            without=_abi.array(c_uint32, self.without.values()), without_count=len(self.without))
+        if self.rids is not None and self.table.string_rids:
+            names = _convert.strings(self.rids)
+            options.names = names.ctypes.data_as(POINTER(_abi.Str))
+            options.names_owner = names  # Not a field: it keeps the array alive.
+        elif self.rids is not None:
+            options.rids = _abi.array(c_uint64, self.rids)
+        return opened(lib.logctl_window_open, lib.logctl_window_close, log, self.table.number,
+                      self.t0, self.t1, byref(options))
+
+    @contextmanager
+    def open_log(self) -> Iterator[c_void_p]:
+        with open_again(self.held, self.path) as log:
+            is_rewritten = self.anchor and hash_at(log, self.anchor[0]) != self.anchor
+            if is_rewritten or not (self.held or self._has_same_keys(log)):
+                raise Error(f"{self.path} was rewound, pruned or replaced after it was opened; "
+                            "open it again", _abi.CHANGED)
+            yield log
+
+    def _has_same_keys(self, log: c_void_p) -> bool:
+        """Another log at the same path may have an equal world, but number its keys otherwise."""
+        tables = read_tables(lib.logctl_log_codebook(log))
+        table = tables.get(self.table.name)
+        numbers = {f"{name}.{column}": key.number
+                   for name in tables for column, key in tables[name].columns.items()}
+        return (table is not None
+                and (table.number, table.string_rids) == (self.table.number, self.table.string_rids)
+                and (self.having | self.without).items() <= numbers.items()
+                and all((now := table.columns.get(name)) and now.number == key.number
+                        and now.type == key.type for name, key in self.table.columns.items()))
+
+    def lend(self, what: str | None) -> Iterator[_abi.Batch]:
+        """Each batch is valid until the next. Progress is shown under the name `what`, if any."""
+        if self.anchor is None:
+            return
+        lent = POINTER(_abi.Batch)()
+        meter = Progress(what or "", self.t0, self.t1, self.show if what else False)
+        with meter, self.open_log() as log, self.open(log, meter.pointer) as window:
+            while meter.call(lib.logctl_window_next, window, byref(lent)) != _abi.END:
+                yield lent[0]
