@@ -1,6 +1,7 @@
 """Rows that the library lends, copied into numpy arrays."""
 
 import ctypes
+import re
 from dataclasses import dataclass, field
 from typing import Iterable
 
@@ -10,6 +11,8 @@ from . import _abi
 from ._abi import DTYPES, Error
 from ._codebook import Field, Key, Table, fields_of
 from ._convert import Array
+
+_INTEGER = re.compile("0|-?[1-9][0-9]{0,19}")
 
 
 def copy_array(address: int | None, count: int, type_: str, is_binary: bool = False) -> Array:
@@ -47,10 +50,20 @@ def no_column(column: str, known: Iterable[str]) -> KeyError:
 
 
 def split_pairs(rids: Array) -> Array:
-    if rids.dtype == object:
-        raise Error("these rids are strings, not pairs of numbers")
-    halves = rids >> np.uint64(32), rids & np.uint64(0xffffffff)
-    return np.stack(halves, axis=-1).astype(np.uint32)
+    """A pair is stored as the string "a,b". A part that is spelt as an integer becomes one."""
+    if len(rids) == 0:
+        return np.empty((0, 2), np.int64)
+    parts = [str(rid).split(",") for rid in rids.tolist()]
+    for rid, row in zip(rids, parts):
+        if len(row) < 2 or len(row) != len(parts[0]):
+            raise Error(f"these rids are not all pairs: one is {rid}")
+    cells = np.array([[int(part) if _INTEGER.fullmatch(part) else part for part in row]
+                      for row in parts], object)
+    if not any(isinstance(part, str) for part in cells.flat):
+        for dtype, low, high in (np.int64, -2**63, 2**63), (np.uint64, 0, 2**64):
+            if low <= cells.min() and cells.max() < high:
+                return cells.astype(dtype)
+    return cells
 
 
 @dataclass(frozen=True, eq=False)

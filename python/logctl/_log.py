@@ -19,7 +19,7 @@ from ._query import Query, hash_at
 from ._window import Window
 
 Names = str | Iterable[str] | None
-Rid = int | str | tuple[int, int]
+Rid = int | str | tuple[int | str, ...]
 
 _LAST_TICK = (1 << 64) - 1
 _ALL_TABLES = (1 << 32) - 1
@@ -218,19 +218,18 @@ class Log:
         meter = Progress("history", max(t0, self.first_tick or 0),
                          min(span[1], self.last_tick or 0), self._show)
         with self._handle as log, meter:
-            is_named = isinstance(rid, (str, bytes))
             if all_tables:
-                number, known = _ALL_TABLES, self._keys_in_all_tables(is_named, keys)
+                row_id = _plain_rid(rid, ())
+                number, known = _ALL_TABLES, self._keys_in_all_tables(row_id, keys)
             else:
                 source, columns = self._choose(table, keys)
-                number = source.number
+                number, row_id = source.number, _plain_rid(rid, source.shape)
                 known = {f"{source.name}.{name}": key for name, key in columns.items()}
-            if isinstance(rid, (str, bytes)):
-                text = _convert.strings([_abi.encode(rid)])
+            if isinstance(row_id, bytes):
+                text = _convert.strings([row_id])
                 row = _abi.Value(_abi.TYPES.index("str"), True, _abi.Payload(*text[0].tolist()))
             else:
-                number_rid = _number_rid(rid, None if all_tables else source)
-                row = _abi.Value(_abi.TYPES.index("u64"), True, _abi.Payload(number_rid))
+                row = _abi.Value(_abi.TYPES.index("u64"), True, _abi.Payload(row_id))
             names = {key.number: (name, key.is_binary) for name, key in known.items()}
             options = _abi.HistoryOptions(sizeof(_abi.HistoryOptions), _abi.array(c_uint32, names),
                                           len(names), bool(phases), meter.callback)
@@ -250,9 +249,9 @@ class Log:
         return source, {column: key for name in names
                         for column, key in self._keys(source, name).items()}
 
-    def _keys_in_all_tables(self, string_rids: bool, keys: Names) -> dict[str, Key]:
+    def _keys_in_all_tables(self, rid: int | bytes, keys: Names) -> dict[str, Key]:
         tables = [table for table in self._tables.values()
-                  if table.string_rids == string_rids and not table.events]
+                  if table.string_rids == isinstance(rid, bytes) and not table.events]
         known: dict[str, Key] = {}
         for name in [None] if keys is None else name_list(keys):
             found = {f"{table.name}.{column}": key for table in tables for column, key in
@@ -301,24 +300,24 @@ def _matching(table: Table, name: str) -> dict[str, Key]:
     return {column: key for column, key in table.columns.items() if key.vector in names}
 
 
-def _number_rid(rid: Any, table: Table | None) -> int:
-    """A tuple is a grid's coordinates, or else a pair."""
+def _plain_rid(rid: Any, grid: tuple[int, ...]) -> int | bytes:
+    """Several parts are a grid's coordinates, or else a pair."""
+    if isinstance(rid, (str, bytes)):
+        return _abi.encode(rid)
     if not isinstance(rid, (tuple, list, np.ndarray)) or np.ndim(rid) == 0:
         return unsigned(rid, "a rid")
-    shape = table.shape if table and table.shape else (1 << 32, 1 << 32)
-    if len(rid) != len(shape) or not all(0 <= part < size for part, size in zip(rid, shape)):
-        raise Error(f"the rid {rid} is not {len(shape)} numbers below {shape}")
-    number = 0
-    for part, size in zip(rid, shape):
-        number = number * size + unsigned(part, "a rid")
-    return number
+    if not grid:
+        return _abi.encode(",".join(map(str, rid)))
+    if len(rid) != len(grid) or not all(0 <= part < size for part, size in zip(rid, grid)):
+        raise Error(f"{rid} is no place in a grid of shape {grid}")
+    return int(np.ravel_multi_index(tuple(rid), grid))
 
 
-def _rids_of(table: Table, given: Iterable[Any]) -> list[Any]:
-    rids = list(given)
-    if any(isinstance(rid, (str, bytes)) != table.string_rids for rid in rids):
+def _rids_of(table: Table, given: Iterable[Any]) -> list[int | bytes]:
+    rids = [_plain_rid(rid, table.shape) for rid in given]
+    if any(isinstance(rid, bytes) != table.string_rids for rid in rids):
         raise Error(f"the rids of {table.name} are {'strings' if table.string_rids else 'numbers'}")
-    return [_abi.encode(rid) if table.string_rids else _number_rid(rid, table) for rid in rids]
+    return rids
 
 
 def open(path: Path, *, workers: int = 0, progress: Show = None) -> Log:
