@@ -12,6 +12,7 @@ from . import _abi, _convert
 from ._abi import Cell, Error, lib, unsigned
 from ._batch import Batch, copy_array, copy_batch, shape_as_grid
 from ._codebook import Key, Table, fields_of, read_meta, read_tables
+from ._columns import joined_rid
 from ._handle import Handle, Path, c_path, opened
 from ._preview import log_html
 from ._progress import Progress, Show
@@ -307,7 +308,7 @@ def _plain_rid(rid: Any, grid: tuple[int, ...]) -> int | bytes:
     if not isinstance(rid, (tuple, list, np.ndarray)) or np.ndim(rid) == 0:
         return unsigned(rid, "a rid")
     if not grid:
-        return _abi.encode(",".join(map(str, rid)))
+        return _abi.encode(joined_rid(rid))
     if len(rid) != len(grid) or not all(0 <= part < size for part, size in zip(rid, grid)):
         raise Error(f"{rid} is no place in a grid of shape {grid}")
     return int(np.ravel_multi_index(tuple(rid), grid))
