@@ -3,6 +3,7 @@
 from functools import partial
 
 from rows import commands, ecosim, live, parquet, reading, scaling, shapes, stores, writer
+from rows import python_writing
 from workloads import ENGINES, FROM_CSV, STANDARD
 
 # These take a Trial of each of the workloads beside them.
@@ -32,6 +33,9 @@ STANDALONE = {
     "rollback": live.rollback,
     "precision": live.precision,
     "mesa": live.mesa,
+    "bind": python_writing.bind,
+    "set-columns": python_writing.set_columns,
+    "strings": python_writing.strings,
     "order": writer.order,
     "million": writer.million,
     "memory": writer.memory,
