@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from rows import commands, ecosim, live, parquet, reading, scaling, shapes, stores, writer
-from rows import python_writing
+from rows import (commands, ecosim, live, parquet, python_writing, reading, scaling, shapes, stores,
+                  writer)
 from workloads import ENGINES, FROM_CSV, STANDARD
 
 # These take a Trial of each of the workloads beside them.
