@@ -142,28 +142,30 @@ static bool rids_fit(const struct py_buffer *rids, uint32_t table_flags) {
 static bool column_fits(const struct borrowed_column *column, const logctl_key_info *key,
                         uint32_t rank, ptrdiff_t count) {
     const struct py_buffer *values = &column->values;
-    bool fits = values->rank == (int)rank + 1 && values->shape[0] == count &&
-                (count < 2 || llabs(values->strides[0]) >= values->item_size) &&
-                (key->type == LOGCTL_TAG ? column->masks.data != NULL
-                                         : item_type(values) == key->type);
+    bool fits =
+        values->rank == (int)rank + 1 && values->shape[0] == count &&
+        (count < 2 || llabs(values->strides[0]) >= values->item_size) &&
+        (key->type == LOGCTL_TAG ? column->masks.data != NULL : item_type(values) == key->type);
     for (uint32_t i = 0; fits && i < rank; i++) {
         fits = (uint64_t)values->shape[i + 1] == key->shape[i];
     }
     return fits;
 }
 
-/* Writes each component. After the first, `*rids` is LOGCTL_SAME_ROWS. */
+/* Writes each component. Once a column has given the rows, `*rids` is LOGCTL_SAME_ROWS. */
 static logctl_status put_components(logctl_writer *writer, logctl_key key, const uint64_t **rids,
                                     const struct borrowed_column *column) {
     const struct py_buffer *values = &column->values;
     size_t count = (size_t)values->shape[0];
     const uint8_t *mask = (const uint8_t *)column->masks.data;
     const char *first = values->data;
+    bool is_cell = count == 1 && mask == NULL && *rids != NULL && *rids != LOGCTL_SAME_ROWS;
     ptrdiff_t index[LOGCTL_MAX_RANK + 1] = {0};
     for (;; key++) {
-        logctl_status status =
-            logctl_set_strided(writer, key, *rids, first, values->strides[0], mask, count);
-        *rids = LOGCTL_SAME_ROWS;
+        logctl_status status = is_cell ? logctl_set(writer, key, **rids, first)
+                                       : logctl_set_strided(writer, key, *rids, first,
+                                                            values->strides[0], mask, count);
+        *rids = is_cell ? *rids : LOGCTL_SAME_ROWS;
         int axis = values->rank - 1;
         for (; axis > 0 && ++index[axis] == values->shape[axis]; axis--) {
             first -= (index[axis] - 1) * values->strides[axis];
@@ -243,4 +245,25 @@ LOGCTL_API logctl_status logctl_py_write(logctl_writer *writer, const struct wri
     }
     free(columns);
     return status;
+}
+
+/* Writes each (rids, arrays) of a tuple by its plan, and then ends the tick. It stops short at a
+ * table whose plan is NULL or that must be converted. Gives how many it wrote, or a failure. */
+LOGCTL_API ptrdiff_t logctl_py_tick(logctl_writer *writer, const struct write_plan *const *plans,
+                                    void *tables, uint64_t tick) {
+    ptrdiff_t count = py.tuple_size(tables);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        void *table = py.tuple_item(tables, i);
+        logctl_status status = plans[i] == NULL
+                                   ? LOGCTL_AGAIN
+                                   : logctl_py_write(writer, plans[i], py.tuple_item(table, 0),
+                                                     py.tuple_item(table, 1), py.none);
+        if (status != LOGCTL_OK) {
+            return status < 0 ? status : i;
+        }
+    }
+    void *thread = py.release_gil();
+    logctl_status status = logctl_end_tick(writer, tick);
+    py.take_gil(thread);
+    return status < 0 ? status : count;
 }

@@ -3,12 +3,13 @@
 from . import _abi, testing
 from ._abi import Error
 from ._batch import Batch
+from ._binding import Binding
 from ._bisect import Difference, Phase, RowHistory, Verdict, bisect
 from ._diff import KeySpread, Spread, diff
 from ._log import Change, Log, PhaseChange, open
 from ._upkeep import Damage, DamageError, slice as slice, verify  # noqa: F401
 from ._window import Window
-from ._writer import Binding, Writer
+from ._writer import Writer
 
 __all__ = ["Batch", "Binding", "Change", "Difference", "Error", "Log", "PhaseChange", "RowHistory",
            "Verdict", "Window", "Writer", "bisect", "open"]

@@ -39,7 +39,7 @@ class _Array(_Released):
     pass
 
 
-_OWNERSHIP = [("release", CFUNCTYPE(None, c_void_p)), ("private_data", c_void_p)]
+_OWNERSHIP: Any = [("release", CFUNCTYPE(None, c_void_p)), ("private_data", c_void_p)]
 _Schema._fields_ = [("format", c_char_p), ("name", c_char_p), ("metadata", c_void_p),
                     ("flags", c_int64), ("n_children", c_int64),
                     ("children", POINTER(POINTER(_Schema))), ("dictionary", POINTER(_Schema)),
@@ -78,7 +78,8 @@ def read(key: str, given: Any) -> Column:
 
 
 def _drain(key: str, address: int) -> tuple[_Schema, list[_Array]]:
-    stream, schema, chunks = _Stream.from_address(address), _Schema(), []
+    stream, schema = _Stream.from_address(address), _Schema()
+    chunks: list[_Array] = []
     failed = stream.get_schema(address, byref(schema))
     while not failed:
         chunk = _Array()

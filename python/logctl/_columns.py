@@ -28,10 +28,10 @@ def read(key: str, given: Any) -> Column:
         if hasattr(given, "isna") and dtype is not None:
             plain = getattr(dtype, "numpy_dtype", None)
             if plain is not None and plain.kind in "biuf":
-                given = np.ma.array(given.to_numpy(plain, na_value=plain.type(0)),
-                                    mask=np.asarray(given.isna()))
-            else:
-                given = np.where(given.isna(), np.array(None), np.asarray(given.astype(object)))
+                known = ~np.asarray(given.isna())
+                return Column(given.to_numpy(plain, na_value=plain.type(0)),
+                              None if known.all() else known)
+            given = np.where(given.isna(), np.array(None), np.asarray(given.astype(object)))
     # Left to itself, numpy would turn a list of mixed values into floats or text.
     whole = np.asanyarray(given, None if hasattr(given, "dtype") else object)
     if whole.ndim == 0:
@@ -41,7 +41,7 @@ def read(key: str, given: Any) -> Column:
         whole = np.ma.stack(given)
     values = np.asarray(whole)
     if isinstance(whole, np.ma.MaskedArray) and whole.mask.any():
-        present = ~np.ma.getmaskarray(whole)
+        present = ~np.broadcast_to(whole.mask, values.shape)
     elif values.ndim == 1 and (column := _numpy_strings(values)):
         return column
     else:

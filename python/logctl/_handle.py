@@ -11,6 +11,10 @@ from ._abi import Error, c_string, lib
 
 Path = str | os.PathLike[str]
 
+# This process's id, kept here because asking for it would cost each write a system call.
+_process = [os.getpid()]
+os.register_at_fork(after_in_child=lambda: _process.append(os.getpid()))
+
 
 def c_path(path: Path) -> bytes:
     return c_string(os.fsencode(path))
@@ -48,7 +52,7 @@ class Handle:
         self.close: Callable[[], Any] = weakref.finalize(self, release)
 
     def __enter__(self) -> c_void_p:
-        if os.getpid() != self._pid:
+        if _process[-1] != self._pid:
             raise Error(f"{self._name} was opened before a fork; open it again in this process")
         self._lock.acquire()
         if not self.pointer:

@@ -2,7 +2,7 @@
 
 import ctypes
 import struct
-from ctypes import c_bool, c_char_p, c_int, c_size_t, c_ssize_t, c_void_p, py_object
+from ctypes import c_bool, c_char_p, c_int, c_size_t, c_ssize_t, c_uint64, c_void_p, py_object
 from typing import Any, Iterable
 
 import numpy as np
@@ -28,6 +28,7 @@ point_at_strings = _function("point_at_strings", c_ssize_t, py_object, c_void_p)
 encode_strings = _function("encode_strings", c_bool, c_void_p, c_size_t, c_size_t, c_void_p,
                            c_void_p)
 write = _function("write", c_int, c_void_p, c_char_p, py_object, py_object, py_object)
+tick = _function("tick", c_ssize_t, c_void_p, c_void_p, py_object, c_uint64)
 
 
 def plan(table: int, replaces: bool, keys_and_ranks: Iterable[tuple[int, int]]) -> bytes:
@@ -37,6 +38,6 @@ def plan(table: int, replaces: bool, keys_and_ranks: Iterable[tuple[int, int]]) 
 
 
 def failure(status: int) -> Error:
-    """Why `write` gave this negative status. It has no message for its own want of memory."""
+    """Why `write` or `tick` gave this status. They set no message for their own want of memory."""
     text = "out of memory" if status == -3 else lib.logctl_error().decode(errors="replace")
     return Error(text, status)

@@ -9,6 +9,7 @@ import numpy as np
 
 from . import _abi, _columns, _convert, _native
 from ._abi import Error, c_string, lib, unsigned
+from ._binding import Binding
 from ._convert import Column, Target
 from ._declarations import Declarations, Labels
 from ._handle import Handle, Path, c_path, opened
@@ -150,7 +151,7 @@ class Writer:
         with self._handle as writer:
             self._write_grid(writer, table, fields)
 
-    def bind(self, table: str, rids: Any = None, /, **arrays: Any) -> "Binding":
+    def bind(self, table: str, rids: Any = None, /, **arrays: Any) -> Binding:
         """Takes arrays that are updated in place, for the result's `tick` to record.
 
         `rids` is as for set_columns, or else one rid, whose row has each array as a vector.
@@ -321,54 +322,6 @@ class Writer:
                 lib.logctl_set_str(writer, key, row, data, len(data))
             else:
                 lib.logctl_set(writer, key, row, data)
-
-
-class Binding:
-    """Arrays that a simulation updates in place, and the tables that they are recorded in."""
-
-    def __init__(self, writer: Writer) -> None:
-        self._writer = writer
-        self._tables: list[tuple[str, Any, dict[str, Any], bool]] = []
-
-    def bind(self, table: str, rids: Any = None, /, **arrays: Any) -> "Binding":
-        """Adds a table, as Writer.bind does, and returns this binding."""
-        for name, array in arrays.items():
-            if not isinstance(array, np.ndarray):
-                raise Error(f"{table}.{name} is a {type(array).__name__}, whose changes bind cannot "
-                            "see; give a numpy array, or call set before each tick")
-        if isinstance(rids, (int, np.integer, str, bytes)):
-            rids, arrays = [rids], {name: array[None] for name, array in arrays.items()
-                                    if array.size}
-        with self._writer._handle:
-            is_grid = rids is None and bool(self._writer._declared.grid_shape(table))
-        if not is_grid and len({array.shape[:1] for array in arrays.values()}) > 1:
-            shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
-            raise Error(f"the arrays of {table} differ in length: {shapes}; bind each to a table "
-                        f"of its own, or to one row with bind({table!r}, 0, ...)")
-        if isinstance(rids, (list, range)):
-            rows = _columns.rids(table, rids).values
-            rids = list(rids) if rows.dtype == _native.STRINGS else rows
-        self._tables.append((table, rids, arrays, is_grid))
-        return self
-
-    def write(self) -> None:
-        """Sets the columns from the arrays as they are now, and leaves the tick open."""
-        with self._writer._handle as writer:
-            self._write(writer)
-
-    def tick(self, t: int) -> None:
-        """Sets the columns from the arrays as they are now, and ends tick `t`."""
-        tick = unsigned(t, "a tick")
-        with self._writer._handle as writer:
-            self._write(writer)
-            lib.logctl_end_tick(writer, tick)
-
-    def _write(self, writer: c_void_p) -> None:
-        for table, rids, arrays, is_grid in self._tables:
-            if is_grid:
-                self._writer._write_grid(writer, table, arrays)
-            else:
-                self._writer._write(writer, table, rids, arrays, False)
 
 
 def _is_vector(value: object) -> bool:

@@ -3,6 +3,7 @@
 import enum
 import gc
 import itertools
+import os
 import pickle
 import sys
 
@@ -194,6 +195,15 @@ def test_a_binding_records_what_its_arrays_hold_at_each_tick(path, tmp_path):
         bound.tick(3)
 
 
+def test_a_binding_emits_once_though_a_later_table_needs_converting(path):
+    with logctl.Writer(path) as writer:
+        writer.declare_table("hit", events=True)
+        bound = writer.bind("hit", force=np.ones(2)).bind("t", word=np.array(["a"]))
+        for tick in range(3):
+            bound.tick(tick)
+    assert logctl.open(path).window(table="hit").tick.tolist() == [0, 0, 1, 1, 2, 2]
+
+
 def test_labels_cosmetic_keys_and_unset_vectors(same):
     State = enum.IntEnum("State", ["REST", "FLEE"])
 
@@ -256,3 +266,19 @@ def test_overwrite_removes_only_a_log(path):
     with pytest.raises(logctl.Error):
         logctl.Writer(path, overwrite=True)
     assert path.read_text() == "notes"
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_is_refused(path):
+    with logctl.Writer(path) as writer:
+        bound = writer.bind("t", x=np.ones(2))
+        child = os.fork()
+        if child == 0:
+            try:
+                bound.tick(0)
+            except logctl.Error as error:
+                os._exit("before a fork" not in str(error))
+            finally:
+                os._exit(1)
+        assert os.waitpid(child, 0)[1] == 0
+        bound.tick(0)
