@@ -70,6 +70,28 @@ def test_the_largest_error_and_the_html_form():
     assert "first differ at tick 10" in page and "&lt;b&gt;1" in page and "<b>" not in page
 
 
+def test_phases_and_cosmetic_keys():
+    for name, fault in ("c.log", 0), ("d.log", 1):
+        with logctl.Writer(name) as log:
+            log.declare_key("t.tint", "i64", cosmetic=True)
+            for tick in range(5):
+                log.set("t", 1, x=tick, tint=fault)
+                log.end_phase("move")
+                log.set("t", 1, x=tick + fault * (tick == 3))
+                log.end_phase("wind")
+                log.set("t", 1, y=fault * (tick == 3))
+                log.end_phase("drag")
+                log.end_tick(tick)
+    verdict = logctl.bisect("c.log", "d.log")
+    assert (verdict.tick, verdict.count, verdict.system, verdict.blame) == (3, 2, "wind", "phase")
+    assert verdict.phase == logctl.Phase(
+        "wind", 1, [logctl.Difference("t.x", 1, 3, 4, None, None)], "move")
+    assert f"{verdict}\n" == command("bisect", "c.log", "d.log")
+    assert f"{logctl.diff('c.log', 'd.log')}\n" == command("diff", "c.log", "d.log")
+    assert logctl.bisect("c.log", "d.log", cosmetic=True).key_counts == {"t.tint": 1}
+    assert logctl.diff("c.log", "d.log", cosmetic=True).tick == 0
+
+
 def test_threads_get_their_own_texts():
     def text(rid):
         return str(logctl.bisect("a.log", "b.log", rids=[rid]))
