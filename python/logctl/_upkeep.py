@@ -1,5 +1,6 @@
 """Copying a window of a log, and checking a log for damage."""
 
+import os
 from ctypes import CFUNCTYPE, POINTER, byref, c_uint64, c_void_p, cast, sizeof
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from ._compare import open_log, progress_over
 from ._handle import Path, c_path
 from ._log import Log
 from ._progress import Progress, Show
+from ._writer import remove_log
 
 _Report = CFUNCTYPE(None, c_void_p, POINTER(_abi.Damage))
 _MOST_SHOWN = 10
@@ -29,13 +31,16 @@ class DamageError(Error):
 
 
 def slice(log: Log | Path, path: Path, *, t0: int | None = None, t1: int | None = None,
-          progress: Show = None) -> None:
+          overwrite: bool = False, progress: Show = None) -> None:
     """Copies the ticks from `t0` to `t1`, both included, to a new log with the same hashes."""
     first = unsigned(t0 or 0, "a tick")
     last = (1 << 64) - 1 if t1 is None else unsigned(t1, "a tick")
     new, name, complete = _abi.NewLog(), c_path(path), False
     with open_log(log) as source:
         lib.logctl_hold(source, None if t0 is None else byref(c_uint64(first)), last)
+        origin = log.path if isinstance(log, Log) else log
+        if overwrite and os.path.realpath(origin) != os.path.realpath(path):
+            remove_log(path)
         checked(lib.logctl_py_new_log_open(byref(new), name))
         try:
             with progress_over("slice", source, first, last, progress) as meter:

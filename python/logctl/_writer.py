@@ -41,7 +41,7 @@ class Writer:
             unsigned(workers, "workers", 32), unsigned(rollback_ticks, "rollback_ticks", 32),
             bool(keep_hashes))
         if overwrite:
-            _remove_log(path)
+            remove_log(path)
         self.path = os.fspath(path)
         # By the table, whether it is replaced, and the columns' names.
         self._plans: dict[tuple[object, ...], bytes] = {}
@@ -333,7 +333,7 @@ def _as_one_row(values: dict[str, object]) -> dict[str, Any]:
             else [None if value is np.ma.masked else value] for name, value in values.items()}
 
 
-def _remove_log(path: Path) -> None:
+def remove_log(path: Path) -> None:
     """Leaves a file that is no log, or has a live writer, for opening it to refuse."""
     try:
         with opened(lib.logctl_open, lib.logctl_close, c_path(path)) as log:

@@ -114,6 +114,10 @@ def test_slice():
     assert hashes.tolist() == logctl.open("a.log").hashes()[1][5:8].tolist()
     with pytest.raises(logctl.Error, match="b.log already exists"):
         logctl.slice("a.log", "b.log")
+    with pytest.raises(logctl.Error, match="a.log already exists"):
+        logctl.slice("a.log", "a.log", overwrite=True)
+    logctl.slice("a.log", "part.log", t1=3, overwrite=True)
+    assert logctl.open("part.log").last_tick == 3
     with pytest.raises(logctl.Error, match="would be empty"):
         logctl.slice("a.log", "none.log", t0=99)
     assert sorted(os.listdir()) == ["a.log", "b.log", "part.log"]
