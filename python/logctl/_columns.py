@@ -128,6 +128,19 @@ def joined_rid(parts: Any) -> str:
     return ",".join(texts)
 
 
+def plain_rid(rid: Any, grid: tuple[int, ...]) -> int | bytes:
+    """Several parts are a grid's coordinates, or else a pair."""
+    if isinstance(rid, (str, bytes)):
+        return encode(rid)
+    if not isinstance(rid, (tuple, list, np.ndarray)) or np.ndim(rid) == 0:
+        return unsigned(rid, "a rid")
+    if not grid:
+        return encode(joined_rid(rid))
+    if len(rid) != len(grid) or not all(0 <= part < size for part, size in zip(rid, grid)):
+        raise Error(f"{rid} is no place in a grid of shape {grid}")
+    return int(np.ravel_multi_index(tuple(rid), grid))
+
+
 def _whole(what: str, given: Any) -> Column:
     column = read(what, given)
     if column.present is not None:

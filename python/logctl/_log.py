@@ -12,7 +12,7 @@ from . import _abi, _convert
 from ._abi import Cell, Error, lib, unsigned
 from ._batch import Batch, copy_array, copy_batch, shape_as_grid
 from ._codebook import Key, Table, fields_of, read_meta, read_tables
-from ._columns import joined_rid
+from ._columns import plain_rid
 from ._handle import Handle, Path, c_path, opened
 from ._preview import log_html
 from ._progress import Progress, Show
@@ -220,11 +220,11 @@ class Log:
                          min(span[1], self.last_tick or 0), self._show)
         with self._handle as log, meter:
             if all_tables:
-                row_id = _plain_rid(rid, ())
+                row_id = plain_rid(rid, ())
                 number, known = _ALL_TABLES, self._keys_in_all_tables(row_id, keys)
             else:
                 source, columns = self._choose(table, keys)
-                number, row_id = source.number, _plain_rid(rid, source.shape)
+                number, row_id = source.number, plain_rid(rid, source.shape)
                 known = {f"{source.name}.{name}": key for name, key in columns.items()}
             if isinstance(row_id, bytes):
                 text = _convert.strings([row_id])
@@ -301,21 +301,8 @@ def _matching(table: Table, name: str) -> dict[str, Key]:
     return {column: key for column, key in table.columns.items() if key.vector in names}
 
 
-def _plain_rid(rid: Any, grid: tuple[int, ...]) -> int | bytes:
-    """Several parts are a grid's coordinates, or else a pair."""
-    if isinstance(rid, (str, bytes)):
-        return _abi.encode(rid)
-    if not isinstance(rid, (tuple, list, np.ndarray)) or np.ndim(rid) == 0:
-        return unsigned(rid, "a rid")
-    if not grid:
-        return _abi.encode(joined_rid(rid))
-    if len(rid) != len(grid) or not all(0 <= part < size for part, size in zip(rid, grid)):
-        raise Error(f"{rid} is no place in a grid of shape {grid}")
-    return int(np.ravel_multi_index(tuple(rid), grid))
-
-
 def _rids_of(table: Table, given: Iterable[Any]) -> list[int | bytes]:
-    rids = [_plain_rid(rid, table.shape) for rid in given]
+    rids = [plain_rid(rid, table.shape) for rid in given]
     if any(isinstance(rid, bytes) != table.string_rids for rid in rids):
         raise Error(f"the rids of {table.name} are {'strings' if table.string_rids else 'numbers'}")
     return rids

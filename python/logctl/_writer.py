@@ -107,14 +107,13 @@ class Writer:
 
     def set(self, table: str, rid: Rid, /, **values: object) -> None:
         """Sets cells of one row. None unsets, and an array is a vector."""
-        if isinstance(rid, tuple):
-            rid = _columns.joined_rid(rid)
         with self._handle as writer:
+            plain = self._plain_rid(table, rid)
             cells = self._cells(table, values)
             if cells is None:
-                return self._write(writer, table, [rid], _as_one_row(values), False)
-            row = self._rid(writer, table, rid)
-            self._declared.table(table, isinstance(rid, (str, bytes)))
+                return self._write(writer, table, [plain], _as_one_row(values), False)
+            row = self._rid(writer, table, plain)
+            self._declared.table(table, isinstance(plain, (str, bytes)))
             self._write_row(writer, row, cells)
 
     def emit(self, table: str, /, **values: object) -> None:
@@ -160,11 +159,10 @@ class Writer:
 
     def delete(self, table: str, rid: Rid) -> None:
         """Removes a row. It is no error if the row or the table does not exist."""
-        if isinstance(rid, tuple):
-            rid = _columns.joined_rid(rid)
         with self._handle as writer:
             if found := self._declared.tables.get(table):
-                lib.logctl_delete(writer, found.number, self._rid(writer, table, rid))
+                row = self._rid(writer, table, self._plain_rid(table, rid))
+                lib.logctl_delete(writer, found.number, row)
 
     def clear(self, table: str) -> None:
         """Removes all rows. If they are then set again, only the cells that changed are stored."""
@@ -279,6 +277,11 @@ class Writer:
         if not known:
             self._declared.declare_table(table, False, False, shape)
         self._write(writer, table, None, arrays, False)
+
+    def _plain_rid(self, table: str, rid: Rid) -> int | str | bytes:
+        if not isinstance(rid, tuple):
+            return rid
+        return _columns.plain_rid(rid, self._declared.grid_shape(table))
 
     def _rid(self, writer: c_void_p, table: str, rid: Any) -> int:
         is_string = isinstance(rid, (str, bytes))

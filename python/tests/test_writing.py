@@ -172,6 +172,9 @@ def test_a_grid_has_row_major_rids(same, path):
         with pytest.raises(logctl.Error, match=r"\(3, 2\), but the grid has \(2, 3\)"):
             writer.set_grid("t", heat=heat.T)
         writer.bind("t", heat=heat, wind=wind).tick(1)
+        writer.set("t", (1, 0), heat=-1.0)
+        writer.end_tick(2)
+    assert logctl.open(path).at(2, rids=[3])["heat"].tolist() == [-1]
     assert logctl.open(path).at(1)["heat"].ravel().tolist() == heat.ravel().tolist()
 
 
