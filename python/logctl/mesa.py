@@ -1,5 +1,7 @@
 """Recording a Mesa model, from the same reporters as Mesa's DataCollector."""
 
+import inspect
+from contextlib import suppress
 from numbers import Real
 from typing import Any, Callable, Mapping
 
@@ -10,24 +12,31 @@ from ._convert import cell_type
 from ._handle import Path
 from ._writer import Writer
 
-Reporters = Mapping[str, str | Callable[[Any], Any]]
+Reporter = str | Callable[..., Any] | list[Any]
+Reporters = Mapping[str, Reporter]
+
+_SEQUENCES = (tuple, list, np.ndarray)
 
 
 class Recorder:
     """Writes table `agent`, table `model` (one row), and a table named after each agent type.
 
-    A reporter is an attribute's name, or a function of the model or agent. None, or a missing
-    attribute, is an absent cell. A number is an f64, because an attribute that starts at 0 often
-    goes on with 0.5, unless `types` says otherwise, as in {"agent.wealth": "i64"}. What is written
-    through `writer`, such as events and metadata, joins the next collected step.
+    A reporter is an attribute's name, a function, a bound method or [function, [arguments]]. None,
+    or a missing attribute, is an absent cell. A number is an f64, because an attribute that starts
+    at 0 often goes on with 0.5, unless `types` says otherwise, as in {"agent.wealth": "i64"}. A
+    position is a vector. A model's property layer or 2-D array is a grid, in a table named after
+    its reporter. What is written through `writer`, such as events and metadata, joins the next
+    collected step. The other options are those of Writer.
     """
 
     def __init__(self, path: Path, model_reporters: Reporters | None = None,
                  agent_reporters: Reporters | None = None,
                  agenttype_reporters: Mapping[type, Reporters] | None = None, *,
-                 types: Mapping[str, str] | None = None) -> None:
-        self._model = dict(model_reporters or {})
-        self._agents: dict[str, tuple[type, Reporters]] = {}
+                 types: Mapping[str, str] | None = None, **options: Any) -> None:
+        self._model = {name: _of_model(_checked(name, reporter))
+                       for name, reporter in (model_reporters or {}).items()}
+        self._grids: set[str] = set()
+        self._agents: dict[str, tuple[type, dict[str, Reporter]]] = {}
         for kind, reporters in [(object, agent_reporters), *(agenttype_reporters or {}).items()]:
             table = "agent" if kind is object else kind.__name__
             if table in self._agents or table == "model":
@@ -35,7 +44,8 @@ class Recorder:
             if reporters and "alive" in reporters:
                 raise Error(f"the recorder writes {table}.alive; give the reporter another name")
             if reporters:
-                self._agents[table] = kind, reporters
+                self._agents[table] = kind, {name: _checked(name, reporter)
+                                             for name, reporter in reporters.items()}
 
         self._types = dict(types or {})
         keys = [f"{table}.{name}" for table, (_, names) in self._agents.items() for name in names]
@@ -44,7 +54,7 @@ class Recorder:
             if key not in keys:
                 raise Error(f"types names {key}, but the reporters write {', '.join(keys)}")
 
-        self.writer = Writer(path)
+        self.writer = Writer(path, **options)
         for table in self._agents:
             self.writer.declare_key(f"{table}.alive", "tag")
 
@@ -58,43 +68,120 @@ class Recorder:
         """Returns when every collected step is durable."""
         self.writer.close()
 
-    def collect(self, model: Any) -> None:
-        """Records the model as tick `model.steps`, wholly or not at all."""
+    def collect(self, model: Any, tick: int | None = None) -> None:
+        """Records the model, wholly or not at all.
+
+        The tick is by default `model.steps`, or `model.time` since Mesa 4, which has no steps.
+        """
         everyone = list(model.agents)
         try:
             for table, (kind, reporters) in self._agents.items():
                 agents: list[Any] = [agent for agent in everyone if isinstance(agent, kind)]
                 rids = np.array([agent.unique_id for agent in agents])
-                self._write_table(table, reporters, agents, rids)
                 # A row exists only while it has a cell, and every reporter may give None.
-                self.writer.set_columns(table, rids, alive=np.ones(len(agents), bool))
-            self._write_table("model", self._model, [model], np.array([0]))
-            self.writer.end_tick(model.steps)
+                self.writer.replace(table, rids, alive=np.ones(len(agents), bool))
+                for name, reporter in reporters.items():
+                    self._write_column(table, name, rids, _report(reporter, agents))
+            for table in ("model", *self._grids):
+                self.writer.clear(table)
+            for name, report in self._model.items():
+                value = _unwrap(report(model))
+                if isinstance(value, np.ndarray) and value.ndim > 1:
+                    self._write_grid(name, value)
+                else:
+                    self._write_column("model", name, np.array([0]), [value])
+            self.writer.end_tick(_tick(model) if tick is None else tick)
         except BaseException:
             self.writer.discard_tick()
             raise
 
-    def _write_table(self, table: str, reporters: Reporters, rows: list[Any], rids: Any) -> None:
-        self.writer.clear(table)
-        for name, reporter in reporters.items():
-            values = ([getattr(row, reporter, None) for row in rows] if isinstance(reporter, str)
-                      else [reporter(row) for row in rows])
-            present = [value for value in values if value is not None]
-            if not present:
-                continue
-            key = f"{table}.{name}"
-            type_ = self._types.get(key) or cell_type(key, present[0])
-            if key not in self._types:
-                self._types[key] = type_ = type_ if type_ in ("bool", "str") else "f64"
-            self.writer.declare_key(key, type_)
-            having = rids if len(present) == len(rows) else rids[[v is not None for v in values]]
-            self.writer.set_columns(table, having, **{name: _column(present)})
+    def _write_grid(self, name: str, layer: Any) -> None:
+        if name == "model" or name in self._agents:
+            raise Error(f"the layer {name} would share the table {name}; give it another name")
+        if f"model.{name}" in self._types:
+            raise Error(f"model.{name} is a layer, which keeps its array's type; convert the array")
+        self.writer.set_grid(name, **{name: layer})
+        self._grids.add(name)
+
+    def _write_column(self, table: str, name: str, rids: Any, values: list[Any]) -> None:
+        present = [value for value in values if value is not None]
+        if not present:
+            return
+        if len(present) < len(values):
+            rids = rids[[value is not None for value in values]]
+        if hasattr(present[0], "coordinate"):
+            present = [getattr(cell, "coordinate", cell) for cell in present]
+        key = f"{table}.{name}"
+        column = _column(key, present)
+        type_ = self._types.get(key)
+        if type_ is None:
+            type_ = cell_type(key, column.flat[0])
+            self._types[key] = type_ = type_ if type_ in ("bool", "str") else "f64"
+        self.writer.declare_key(key, type_, shape=column.shape[1:])
+        self.writer.set_columns(table, rids, **{name: column})
 
 
-def _column(values: list[Any]) -> Any:
-    """An array where that changes no value, since the writer checks a list one cell at a time."""
-    if all(issubclass(kind, (Real, np.bool_)) for kind in set(map(type, values))):
+def _tick(model: Any) -> Any:
+    if hasattr(model, "steps"):
+        return model.steps
+    if model.time % 1:
+        raise Error(f"model.time is {model.time}, and a tick is a whole number; pass one, as in "
+                    "collect(model, round(model.time / dt))")
+    return int(model.time)
+
+
+def _checked(name: str, reporter: Any) -> Reporter:
+    is_call = (isinstance(reporter, list) and len(reporter) == 2 and callable(reporter[0])
+               and isinstance(reporter[1], _SEQUENCES))
+    if not (is_call or callable(reporter) or isinstance(reporter, str)):
+        raise Error(f"the reporter {name} must be an attribute's name, a function, a bound method "
+                    f"or [function, [arguments]], not {reporter!r:.60}")
+    checked: Reporter = reporter
+    return checked
+
+
+def _report(reporter: Reporter, agents: list[Any]) -> list[Any]:
+    if isinstance(reporter, str):
+        return [getattr(agent, reporter, None) for agent in agents]
+    if isinstance(reporter, list):
+        function, arguments = reporter
+        return [function(agent, *arguments) for agent in agents]
+    return [reporter(agent) for agent in agents]
+
+
+def _of_model(reporter: Any) -> Callable[[Any], Any]:
+    """As in DataCollector, a list is not given the model, nor is a method that can do without."""
+    if isinstance(reporter, str):
+        return lambda model: getattr(model, reporter, None)
+    if isinstance(reporter, list):
+        return lambda _: reporter[0](*reporter[1])
+    if inspect.ismethod(reporter) or inspect.isbuiltin(reporter):
+        with suppress(TypeError, ValueError):
+            inspect.signature(reporter).bind()
+            return lambda _: reporter()
+    return lambda model: reporter(model)
+
+
+def _unwrap(value: Any) -> Any:
+    """A property layer's array. Since Mesa 4 a layer is the array itself."""
+    data = None if isinstance(value, np.ndarray) else getattr(value, "data", None)
+    return data if isinstance(data, np.ndarray) else value
+
+
+def _column(key: str, values: list[Any]) -> Any:
+    """An array of numbers where that changes no value, since objects are checked one at a time."""
+    kinds = set(map(type, values))
+    if any(issubclass(kind, _SEQUENCES) for kind in kinds):
+        try:
+            cells = np.array(values, object)
+        except ValueError:
+            cells = np.empty(0)
+        if cells.ndim < 2 or not cells.size:
+            raise Error(f"{key} needs a number, a string or a sequence of one fixed length in "
+                        "every row")
+        return _column(key, cells.ravel().tolist()).reshape(cells.shape)
+    if all(issubclass(kind, (Real, np.bool_)) for kind in kinds):
         array = np.array(values)
         if array.tolist() == values:
             return array
-    return values
+    return np.fromiter(values, object, len(values))

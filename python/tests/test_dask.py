@@ -116,5 +116,5 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     names = {}
     for example in re.findall(r"^```python\n(.*?)^```", page, re.M | re.S):
         exec(example, names)
-    assert len(names["energy"].loc["wolves-2.log"]) > 10
+    assert len(names["energy"].loc["meadow-2.log"]) > 10
     assert [verdict.tick for verdict in names["verdicts"].values()] == [None, 0, 0]

@@ -1,7 +1,10 @@
 """The Mesa recorder, beside Mesa's own DataCollector."""
 import re
+from operator import attrgetter
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import logctl
@@ -10,12 +13,44 @@ from logctl.mesa import Recorder
 mesa = pytest.importorskip("mesa")
 pyarrow = pytest.importorskip("pyarrow")
 
-from mesa.examples.advanced.wolf_sheep.agents import Sheep, Wolf  # noqa: E402
-from mesa.examples.advanced.wolf_sheep.model import WolfSheep  # noqa: E402
-from mesa.experimental.devs import ABMSimulator  # noqa: E402
 
-AGENT = {"kind": lambda agent: type(agent).__name__, "x": lambda agent: agent.cell.coordinate[0],
-         "energy": "energy", "grown": "fully_grown"}
+class Sheep(mesa.Agent):
+    def __init__(self, model):
+        super().__init__(model)
+        self.x, self.grown = self.random.randrange(100), False
+
+    def step(self):
+        self.x, self.grown = self.x + self.random.choice([-1, 1]), True
+        if self.random.random() < 0.1:
+            type(self)(self.model)
+        if self.random.random() < 0.1:
+            self.remove()
+
+
+class Wolf(mesa.Agent):
+    x, energy = 0, 3
+
+    def step(self):
+        self.energy += self.random.random()
+
+
+class Hills(mesa.Model):
+    def __init__(self):
+        super().__init__(rng=7)
+        self.animals = [kind(self) for kind in [Sheep] * 30 + [Wolf] * 3]
+        self.rain = 0
+
+    def step(self):
+        self.rain = self.random.random()
+        self.agents.shuffle_do("step")
+
+    def count(self, kind=Sheep):
+        return len(self.agents_by_type[kind])
+
+    def is_wet(self, agent):
+        return agent.x < 100 * self.rain
+
+
 BY_TYPE = {Wolf: {"energy": "energy"}}
 STEPS = 40
 
@@ -23,15 +58,19 @@ STEPS = 40
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     path = tmp_path_factory.mktemp("mesa") / "run.log"
-    model = WolfSheep(seed=7, simulator=ABMSimulator())
-    reporters = model.datacollector.model_reporters, AGENT, BY_TYPE
+    model = Hills()
+    of_model = {"rain": "rain", "all": lambda model: len(model.agents), "sheep": model.count,
+                "wolves": [model.count, [Wolf]]}
+    of_agents = {"kind": lambda agent: type(agent).__name__, "x": [getattr, ["x"]],
+                 "energy": "energy", "grown": "grown", "wet": model.is_wet}
+    reporters = of_model, of_agents, BY_TYPE
     collector, sheep = mesa.DataCollector(*reporters), []
     with Recorder(path, *reporters, types={"agent.x": "i16"}) as recorder:
         for _ in range(STEPS):
             collector.collect(model)
             recorder.collect(model)
             sheep.append({agent.unique_id for agent in model.agents_by_type[Sheep]})
-            model.simulator.run_for(1)
+            model.step()
     return logctl.open(path), collector, sheep
 
 
@@ -49,8 +88,9 @@ def test_the_replay_equals_the_data_collectors_tables(run):
     log, collector, _ = run
     assert log.tick_count == STEPS
     assert log.tables["agent"] == {"alive": "tag", "kind": "str", "x": "i16", "energy": "f64",
-                                   "grown": "bool"}
-    assert replayed(log, "agent", AGENT) == collected(collector.get_agent_vars_dataframe())
+                                   "grown": "bool", "wet": "bool"}
+    agents = collector.get_agent_vars_dataframe()
+    assert replayed(log, "agent", list(agents)) == collected(agents)
     wolves = collector.get_agenttype_vars_dataframe(Wolf)
     assert replayed(log, "Wolf", "energy") == collected(wolves)
     totals = [(tick, *values) for tick, _, *values in replayed(log, "model", None)]
@@ -103,8 +143,68 @@ def test_a_misspelt_key_is_refused_before_the_log_is_made(tmp_path):
     assert not (tmp_path / "run.log").exists()
 
 
-def test_the_manuals_example_runs(tmp_path, monkeypatch):
+def test_a_model_reporter_that_needs_the_model_gets_it(tmp_path):
+    class Observer:
+        def look(self, model):
+            return model.rain + 1
+
+    reporters = {"a": Observer().look, "b": attrgetter("rain")}
+    with Recorder(tmp_path / "run.log", reporters) as recorder:
+        recorder.collect(Hills())
+    assert replayed(logctl.open(tmp_path / "run.log"), "model", None) == [(0, 0, 1, 0)]
+
+
+@pytest.mark.parametrize("reporter", [3, [len], [len, 3], ["x", []]])
+def test_what_is_no_reporter_is_refused(tmp_path, reporter):
+    with pytest.raises(logctl.Error, match="the reporter x must be"):
+        Recorder(tmp_path / "run.log", None, {"x": reporter})
+
+
+@pytest.mark.parametrize("form", [tuple, list, np.array])
+def test_positions_are_vectors(pair, tmp_path, form):
+    model, first, second = pair
+    with Recorder(tmp_path / "run.log", None, {"at": "at", "cell": "where"},
+                  types={"agent.cell": "i16"}) as recorder:
+        first.at, second.at, first.where = form([0, 1]), form([2, 3]), form([7, 8])
+        recorder.collect(model)
+        model.step()
+        first.at = form([1, 2, 3])
+        with pytest.raises(logctl.Error, match="agent.at needs .* one fixed length"):
+            recorder.collect(model)
+        first.at = form([0.5, 1])
+        recorder.collect(model)
+    log = logctl.open(tmp_path / "run.log")
+    assert log.window(table="agent").array("at").tolist() == [[[0, 1], [2, 3]], [[0.5, 1], [2, 3]]]
+    assert log.tables["agent"]["cell[1]"] == "i16"
+    assert log.at(0, "agent").mask("cell[1]").tolist() == [True, False]
+
+
+def test_a_model_in_the_form_of_mesa_4(tmp_path):
+    """A stand-in: the time is a float, there are no steps, and a layer is a plain array."""
+    heat = np.zeros((3, 2), np.float32)
+    model = SimpleNamespace(time=0.0, agents=[SimpleNamespace(unique_id=1, x=5)], heat=heat)
+    with Recorder(tmp_path / "run.log", {"heat": "heat"}, {"x": "x"}) as recorder:
+        for model.time in (0.0, 1.0, 2.0):
+            heat[2, 1] = model.time
+            recorder.collect(model)
+        model.time = 2.5
+        with pytest.raises(logctl.Error, match="model.time is 2.5"):
+            recorder.collect(model)
+        recorder.collect(model, 25)
+    log = logctl.open(tmp_path / "run.log")
+    assert [row[0] for row in replayed(log, "agent", "x")] == [0, 1, 2, 25]
+    recorded = log.window(table="heat").array("heat")
+    assert recorded.dtype == np.float32 and recorded[:, 2, 1].tolist() == [0, 1, 2, 2]
+
+
+def test_the_manuals_example_gives_back_positions_and_layers(tmp_path, monkeypatch):
     page = (Path(__file__).resolve().parents[2] / "docs/ensembles.md").read_text()
     monkeypatch.chdir(tmp_path)
-    exec(re.search(r"^```python\n(.*?)^```", page, re.M | re.S)[1], {})
-    assert logctl.open("wolves-3.log").tick_count == 51
+    names = {}
+    exec(re.search(r"^```python\n(.*?)^```", page, re.M | re.S)[1], names)
+    assert names["paths"].shape == (50, 10, 2) and names["grass"].shape == (50, 30, 20)
+    model = names["Meadow"](1)
+    for positions, grass in zip(names["paths"], names["grass"]):
+        assert positions.tolist() == [list(sheep.cell.coordinate) for sheep in model.agents]
+        assert np.array_equal(grass, model.grid.grass.data)
+        model.step()
