@@ -6,6 +6,8 @@ from ._batch import Batch
 from ._binding import Binding
 from ._bisect import Difference, Phase, RowHistory, Verdict, bisect
 from ._diff import KeySpread, Spread, diff
+from ._import_arrays import from_arrays
+from ._import_arrow import from_arrow
 from ._log import Change, Log, PhaseChange, open
 from ._upkeep import Damage, DamageError, slice as slice, verify  # noqa: F401
 from ._window import Window
@@ -15,4 +17,5 @@ __all__ = ["Batch", "Binding", "Change", "Difference", "Error", "Log", "PhaseCha
            "Verdict", "Window", "Writer", "bisect", "open"]
 # Not slice, with which `import *` would hide the built-in.
 __all__ += ["Damage", "DamageError", "KeySpread", "Phase", "Spread", "diff", "testing", "verify"]
+__all__ += ["from_arrays", "from_arrow"]
 __version__: str = _abi.lib.logctl_version().decode()

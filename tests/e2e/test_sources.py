@@ -173,6 +173,10 @@ def test_a_dry_run_writes_nothing(logctl, tmp_path):
 @pytest.mark.parametrize("data, name", [
     (b'<?xml version="1.0"?>\n<a/>', "XML"), (b"<fcd-export>\n <timestep/>", "XML"),
     (gzip.compress(b"<?xml ?>"), "xml2csv"), (b"PK\x03\x04\x14\0\0\0", "xlsx"),
-    (b"PAR1\x15\x04\x15\0", "Parquet"), (b'[\n {"tick": 0}]', "JSON array")])
+    (b"PAR1\x15\x04\x15\0", "Parquet"), (b"ARROW1\0\0", "logctl.from_arrow("),
+    (b"\xff\xff\xff\xff\x78\0\0\0", "logctl.from_arrow("),
+    (b"\x89HDF\r\n\x1a\n\0", "logctl.from_arrays("),
+    (b"PK\x03\x04" + bytes(22) + b"\5\0\0\0x.npy", "npz archive"),
+    (b'[\n {"tick": 0}]', "JSON array")])
 def test_other_formats_are_named(append, data, name):
     assert name in append(data, check=False)

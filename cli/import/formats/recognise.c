@@ -13,6 +13,10 @@ static const char xml[] = "this is XML, which append does not read; convert it t
 static const char json_array[] = "this is one JSON array, but append reads JSON Lines, an object a "
                                  "line; pipe in `jq -c '.[]' FILE`";
 
+#define USE_PYTHON ", which append does not read; in Python, call "
+#define FROM_ARROW "logctl.from_arrow(LOG, FILE, tick=COLUMN, rid=COLUMN)"
+#define FROM_ARRAYS "logctl.from_arrays(LOG, FILE)"
+
 static const struct {
     const char *magic;
     const char *advice;
@@ -22,19 +26,34 @@ static const struct {
     {"PK\x03\x04", "this is an xlsx workbook or another zip archive, which append does not read; "
                    "save the sheet as CSV, or pipe in `unzip -p FILE NAME.csv`"},
     {"\xd0\xcf\x11\xe0", "this is an xls workbook, which append does not read; save it as CSV"},
-    {"PAR1\x15", "this is Parquet, which append does not read; pipe in "
-                 "`duckdb -csv -c \"FROM 'FILE'\"`"},
-    {"\x89HDF", "this is HDF5, which append does not read; write its table out as CSV"},
-    {"\x93NUMPY", "this is a NumPy array, which append does not read; use numpy.savetxt"},
+    {"PAR1\x15", "this is Parquet" USE_PYTHON FROM_ARROW},
+    {"ARROW1", "this is an Arrow file" USE_PYTHON FROM_ARROW},
+    {"\xff\xff\xff\xff", "this looks like an Arrow stream" USE_PYTHON FROM_ARROW},
+    {"\x89HDF", "this is HDF5" USE_PYTHON FROM_ARRAYS},
+    {"\x93NUMPY", "this is a NumPy array" USE_PYTHON FROM_ARRAYS},
     {"SQLite f", "this is an SQLite database; pipe in `sqlite3 -csv -header FILE 'SELECT ...'`"},
     {"\xfd\x37zXZ", "this is compressed with xz; pipe in `xz -dc FILE`"},
     {"BZh91AY", "this is compressed with bzip2; pipe in `bzip2 -dc FILE`"},
 };
 
+/* Whether this is a zip archive whose first member is a NumPy array. */
+static bool is_npz(struct field start) {
+    enum { NAME_SIZE_AT = 26, NAME_AT = 30 };
+    if (start.size < NAME_AT || !field_starts_with(start, "PK\x03\x04")) {
+        return false;
+    }
+    const unsigned char *size = (const unsigned char *)start.data + NAME_SIZE_AT;
+    const size_t end = NAME_AT + size[0] + ((size_t)size[1] << 8);
+    return end <= start.size && memcmp(start.data + end - 4, ".npy", 4) == 0;
+}
+
 /* What the input is and how to convert it; NULL if it may be text that append reads. */
 static const char *foreign_advice(struct field start) {
     const char *data = start.data;
     const size_t size = start.size;
+    if (is_npz(start)) {
+        return "this is an npz archive" USE_PYTHON FROM_ARRAYS;
+    }
     for (size_t i = 0; i < sizeof signatures / sizeof *signatures; i++) {
         if (field_starts_with(start, signatures[i].magic)) {
             return signatures[i].advice;
