@@ -763,8 +763,7 @@ typedef struct logctl_window_part {
 
 /* Opens a window on several tables, which replays the log once for them all. `every`,
  * `start_at_from`, `progress` and `batch_bytes` are the first part's, and the bytes are those of
- * all parts together. logctl_window_next moves all the parts on, and lends the first one's batch.
- */
+ * all parts together. logctl_window_next moves them all on, and lends the first one's batch. */
 LOGCTL_API logctl_status logctl_window_open_parts(logctl_log *log, const logctl_window_part *parts,
                                                   size_t count, uint64_t from, uint64_t to,
                                                   logctl_window **window);

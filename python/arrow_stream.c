@@ -238,12 +238,13 @@ static int add_column(struct ArrowArray *parent, const logctl_column *column, bo
     return error ? error : add_values(child, column, is_binary);
 }
 
-/* Nests a list for each dimension around `cells`. Only the outermost may be null. */
-static int add_lists(struct ArrowArray *parent, const struct arrow_field *field,
-                     logctl_column lists, const logctl_column *cells) {
+/* Nests a list for each dimension around `cells`. No list is null, only its cells, since
+ * pyarrow cannot read a null list of fixed size back from Parquet. */
+static int add_lists(struct ArrowArray *parent, const struct arrow_field *field, size_t count,
+                     const logctl_column *cells) {
     for (uint32_t i = 0; i < field->rank; i++) {
         struct ArrowArray *child = NULL;
-        int error = add_child(parent, &lists, &child);
+        int error = add_child(parent, &(logctl_column){.count = count}, &child);
         if (error != 0) {
             return error;
         }
@@ -252,26 +253,24 @@ static int add_lists(struct ArrowArray *parent, const struct arrow_field *field,
             return ENOMEM;
         }
         parent = child;
-        lists = (logctl_column){.count = lists.count * field->shape[i]};
+        count *= field->shape[i];
     }
     return add_column(parent, cells, field->is_binary);
 }
 
-/* Interleaves the components. A vector is null if they are all absent. */
+/* Interleaves the components. */
 static int add_vector(struct ArrowArray *parent, const struct arrow_field *field,
                       const logctl_column *const *components) {
     size_t rows = components[0]->count;
     size_t count = component_count(field);
     size_t width = logctl_type_size(field->type);
     char *values = malloc(rows * count * width + 1);
-    uint8_t *mask = calloc(rows * count / 64 + 1, sizeof(uint64_t));
-    uint8_t *any = calloc(rows / 64 + 1, sizeof(uint64_t));
-    int error = values && mask && any ? 0 : ENOMEM;
+    uint8_t *mask = calloc(rows * count / 64 + 1, 8);
+    int error = values && mask ? 0 : ENOMEM;
     for (size_t row = 0, at = 0; error == 0 && row < rows; row++) {
         for (size_t i = 0; i < count; i++, at++) {
             bool present = logctl_mask_get(components[i]->mask, row);
             mask[at / 8] |= present << (at % 8);
-            any[row / 8] |= present << (row % 8);
             if (width > 0) {
                 memcpy(values + at * width, (const char *)components[i]->values + row * width,
                        width);
@@ -281,11 +280,10 @@ static int add_vector(struct ArrowArray *parent, const struct arrow_field *field
     if (error == 0) {
         logctl_column cells = {
             .type = field->type, .count = rows * count, .values = values, .mask = mask};
-        error = add_lists(parent, field, (logctl_column){.count = rows, .mask = any}, &cells);
+        error = add_lists(parent, field, rows, &cells);
     }
     free(values);
     free(mask);
-    free(any);
     return error;
 }
 

@@ -6,9 +6,13 @@
 
 /* ---- The row axis: rids in order, which it owns --------------------------------------------- */
 
+static uint64_t number_at(const logctl_rows *rows, size_t row) {
+    return rows->rids ? rows->rids[row] : 0;
+}
+
 static int compare_rids(const logctl_rows *a, size_t i, const logctl_rows *b, size_t j) {
     if (a->names == NULL || b->names == NULL) {
-        return (a->rids[i] > b->rids[j]) - (a->rids[i] < b->rids[j]);
+        return (number_at(a, i) > number_at(b, j)) - (number_at(a, i) < number_at(b, j));
     }
     logctl_str x = a->names[i];
     logctl_str y = b->names[j];
@@ -70,17 +74,19 @@ static bool merge_rows(logctl_rows *axis, const logctl_rows *rows, size_t new_co
                     : row == rows->count ? -1
                                          : compare_rids(axis, at, rows, row);
         if (names != NULL) {
-            names[i] = order <= 0 ? axis->names[at] : copy_name(rows->names[row]);
+            names[i] = order <= 0 && axis->names ? axis->names[at] : copy_name(rows->names[row]);
             copied = copied && names[i].data != NULL;
         } else {
-            rids[i] = order <= 0 ? axis->rids[at] : rows->rids[row];
+            rids[i] = order <= 0 ? number_at(axis, at) : number_at(rows, row);
         }
         at += order <= 0;
         row += order >= 0;
     }
     free((void *)axis->rids);
     free((void *)axis->names);
-    *axis = (logctl_rows){count, rids, names};
+    axis->count = count;
+    axis->rids = rids;
+    axis->names = names;
     return copied;
 }
 
@@ -114,7 +120,7 @@ LOGCTL_API bool logctl_py_place(const logctl_rows *axis, const logctl_batch *bat
     for (size_t tick = 0; tick < batch->tick_count; tick++) {
         logctl_rows rows = rows_of_tick(batch, tick);
         for (size_t row = 0, at = 0; row < rows.count; row++, at++) {
-            at = is_grid && rows.rids != NULL ? rows.rids[row] : at;
+            at = is_grid ? number_at(&rows, row) : at;
             if (is_grid ? at >= axis->count : !find_row(axis, &at, &rows, row)) {
                 return false;
             }

@@ -24,7 +24,7 @@ def copy_array(address: int | None, count: int, type_: str, is_binary: bool = Fa
         if address and count and ends[-1]:
             text = copy_array(_abi.Str.from_address(address).data, ends[-1], "u8").tobytes()
         pieces = [text[a:b] for a, b in zip([0, *ends], ends)]
-        return np.array(pieces if is_binary else list(map(_abi.decode, pieces)), object)
+        return np.array([piece if is_binary else _abi.decode(piece) for piece in pieces], object)
     array = np.empty(count, DTYPES[type_])
     if address and count:
         ctypes.memmove(array.ctypes.data, address, array.nbytes)
@@ -66,6 +66,13 @@ def split_pairs(rids: Array) -> Array:
     return cells
 
 
+def stack(field: Field, components: list[Array]) -> Array:
+    if not field.shape:
+        return components[0]
+    joined: Array = np.stack(components, axis=-1)
+    return joined.reshape(joined.shape[:-1] + field.shape)
+
+
 @dataclass(frozen=True, eq=False)
 class Batch:
     """Rows of whole ticks, by tick and then by rid. An absent cell reads as 0 or ""."""
@@ -104,8 +111,7 @@ class Batch:
         if column not in self._fields:
             raise no_column(column, self._fields)
         vector = self._fields[column]
-        joined: Array = np.stack([arrays[name] for name in vector.columns], axis=-1)
-        return joined.reshape(joined.shape[:-1] + vector.shape)
+        return stack(vector, [arrays[name] for name in vector.columns])
 
 
 def copy_batch(lent: _abi.Batch, table: Table, fields: dict[str, Field] | None = None) -> Batch:
@@ -118,19 +124,41 @@ def copy_batch(lent: _abi.Batch, table: Table, fields: dict[str, Field] | None =
                  fields or fields_of(table.columns))
 
 
-def join_batches(batches: list[Batch], table: Table) -> Batch:
-    """Takes each column's parts out of the batches, to free them as soon as they are joined."""
-    def join(type_: str, parts: list[Array]) -> Array:
-        return np.concatenate([np.empty(0, DTYPES[type_]), *parts])
+class _Repeats:
+    """Parts of an array that are joined on first use. A part that repeats is stored once."""
 
-    return Batch(
-        join("u64", [batch.tick for batch in batches]),
-        join(table.rid_type, [batch.rid for batch in batches]),
-        {name: join(key.type, [batch._values.pop(name) for batch in batches])
-         for name, key in table.columns.items()},
-        {name: join("bool", [batch._masks.pop(name) for batch in batches])
-         for name in table.columns},
-        fields_of(table.columns))
+    def __init__(self, type_: str) -> None:
+        self._parts = [np.empty(0, DTYPES[type_])]
+
+    def add(self, part: Array) -> None:
+        if part.dtype != object and part.min() == part.max():
+            part = np.broadcast_to(part[:1].copy(), part.shape)
+        elif np.array_equal(part, self._parts[-1]):
+            part = self._parts[-1]
+        self._parts.append(part)
+
+    def joined(self) -> Array:
+        if len(parts := self._parts) > 1:
+            self._parts = parts = [np.concatenate(parts)]
+        return parts[0]
+
+
+class Loaded:
+    """All the batches of a window. Ticks, rids and masks take little room until they are used."""
+
+    def __init__(self, batches: Iterable[Batch], table: Table) -> None:
+        self.count = 0
+        self.tick, self.rid = _Repeats("u64"), _Repeats(table.rid_type)
+        self.masks = {name: _Repeats("bool") for name in table.columns}
+        self.values = {name: np.empty(0, DTYPES[key.type]) for name, key in table.columns.items()}
+        for batch in batches:
+            self.tick.add(batch.tick)
+            self.rid.add(batch.rid)
+            for name, values in self.values.items():
+                values.resize(self.count + len(batch), refcheck=False)  # in place, by realloc
+                values[self.count:] = batch[name]
+                self.masks[name].add(batch.mask(name))
+            self.count += len(batch)
 
 
 def shape_as_grid(batch: Batch, table: Table) -> None:

@@ -4,6 +4,7 @@ import ctypes
 import math
 from contextlib import suppress
 from ctypes import POINTER, byref
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ def find_axes(query: Query) -> Axes:
     is_grid = bool(query.table.shape) and query.rids is None
     ticks, axis = [np.empty(0, np.uint64)], _abi.Rows()
     try:
-        for lent in query.only([]).lend("finding rows"):
+        for lent in (replace(query, rids=[]) if is_grid else query).only([]).lend("finding rows"):
             ticks.append(copy_array(lent.ticks, lent.tick_count, "u64"))
             if not is_grid and not lib.logctl_py_axis_add(byref(axis), byref(lent)):
                 raise MemoryError
@@ -66,6 +67,7 @@ def read_dense(query: Query, axes: Axes, name: str, field: Field, fill: Any) -> 
         if _scatter(lent, field, places, part) < part.size and fill is None:
             raise Error(f"{query.path}: {table.name}.{name} is absent from some rows at some "
                         "ticks; say what stands for those with fill=, such as 0 or numpy.nan")
+        del places
     if done < len(out):
         raise Error(f"{query.path} was pruned after it was opened; open it again", _abi.CHANGED)
     return out.reshape(len(out), *rows, *field.shape)

@@ -5,18 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from ._batch import Batch
+from ._batch import Loaded
 from ._codebook import Key, Table
 from ._convert import Array
 
 
-def to_pandas(rows: Batch, table: Table, labels: bool) -> Any:
+def to_pandas(rows: Loaded, table: Table, labels: bool) -> Any:
     import pandas
 
-    columns = {"tick": rows.tick, "rid": rows.rid}
+    columns = {"tick": rows.tick.joined(), "rid": rows.rid.joined()}
     for name, key in table.columns.items():
         convert = _labelled if labels and key.labels else _nullable
-        columns[table.export_name(name)] = convert(pandas, key, rows[name], rows.mask(name))
+        columns[table.export_name(name)] = convert(pandas, key, rows.values[name],
+                                                   rows.masks[name].joined())
     return pandas.DataFrame(columns, copy=False)
 
 

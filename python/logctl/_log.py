@@ -254,7 +254,8 @@ class Log:
         tables = [table for table in self._tables.values()
                   if table.string_rids == isinstance(rid, bytes) and not table.events]
         known: dict[str, Key] = {}
-        for name in [None] if keys is None else name_list(keys):
+        names: list[str | None] = [None] if keys is None else [*name_list(keys)]
+        for name in names:
             found = {f"{table.name}.{column}": key for table in tables for column, key in
                      (table.columns if name is None else _matching(table, name)).items()}
             if not found:
@@ -284,7 +285,7 @@ class Log:
         return found
 
     def _key_numbers(self, table: Table, names: Names) -> dict[str, int]:
-        numbers = {}
+        numbers: dict[str, int] = {}
         for name in name_list(names):
             owner = table if _matching(table, name) else self._tables.get(name.split(".")[0], table)
             numbers |= {f"{owner.name}.{column}": key.number

@@ -1,9 +1,10 @@
 """The HTML that a notebook shows for a log and a window."""
 
 import html
+import math
 from dataclasses import replace
 from itertools import islice
-from typing import Iterable
+from typing import Any, Iterable
 
 import numpy as np
 
@@ -52,8 +53,14 @@ def log_html(path: str, ticks: str, tables: Iterable[Table], meta: dict[str, str
     keys = [[table.name, _kind(table), name, _type(field)]
             for table in tables for name, field in fields_of(table.columns).items()]
     body = _table(["table", "kind", "key", "type"], keys) if keys else ""
-    body += _table(["metadata", "value"], list(map(list, meta.items()))) if meta else ""
+    body += _table(["metadata", "value"], [list(entry) for entry in meta.items()]) if meta else ""
     return _page(path, ticks, body)
+
+
+def _rid(rid: Any, table: Table) -> str:
+    if table.shape and rid < math.prod(table.shape):
+        return "[" + ",".join(map(str, np.unravel_index(int(rid), table.shape))) + "]"
+    return str(rid)
 
 
 def _cell(batch: Batch, row: int, field: Field) -> str:
@@ -81,7 +88,7 @@ def window_html(query: Query) -> str:
     rows: list[list[str]] = []
     for lent in replace(query, batch_bytes=1).lend("reading"):
         batch = copy_batch(lent, query.table)
-        rows += [[str(batch.tick[i]), str(batch.rid[i]),
+        rows += [[str(batch.tick[i]), _rid(batch.rid[i], query.table),
                   *(_cell(batch, i, field) for field in fields.values())]
                  for i in range(min(len(batch), _ROWS + 1))]
         if len(rows) > _ROWS:

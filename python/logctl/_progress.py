@@ -79,7 +79,7 @@ class Progress:
 
     def _defer_interrupts(self) -> None:
         if self._handler is None and threading.current_thread() is threading.main_thread():
-            handler = signal.getsignal(signal.SIGINT)
+            handler: Any = signal.getsignal(signal.SIGINT)
             if callable(handler):
                 self._handler = handler
                 signal.signal(signal.SIGINT, lambda *arguments: self._catch(handler, *arguments))

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _abi
 from ._abi import lib
-from ._batch import Batch, copy_batch, join_batches, no_column
+from ._batch import Batch, Loaded, copy_batch, no_column, split_pairs, stack
 from ._codebook import Field, fields_of
 from ._convert import Array
 from ._dense import Axes, find_axes, read_dense
@@ -37,7 +37,7 @@ class Window:
     def __init__(self, query: Query) -> None:
         self._query = query
         self._fields = fields_of(query.table.columns)
-        self._loaded: Batch | None = None
+        self._loaded: Loaded | None = None
         self._row_count: int | None = None
         self.table = query.table.name
         self.columns = {name: key.type for name, key in query.table.columns.items()}
@@ -58,7 +58,7 @@ class Window:
     def __len__(self) -> int:
         """The number of rows, over all ticks."""
         if self._loaded is not None:
-            return len(self._loaded)
+            return self._loaded.count
         if self._row_count is None:
             batches = self._query.only([]).lend("counting rows")
             self._row_count = sum(lent.rows[0].count for lent in batches)
@@ -69,25 +69,25 @@ class Window:
 
     @property
     def tick(self) -> Array:
-        return self._whole.tick
+        return self._whole.tick.joined()
 
     @property
     def rid(self) -> Array:
-        return self._whole.rid
+        return self._whole.rid.joined()
 
     @property
     def pairs(self) -> Array:
         """The rids as pairs, of shape (rows, 2)."""
-        return self._whole.pairs
+        return split_pairs(self.rid)
 
     def __getitem__(self, column: str) -> Array:
-        self._field(column)
-        return self._whole[column]
+        field = self._field(column)
+        return stack(field, [self._whole.values[name] for name in field.columns])
 
     def mask(self, column: str) -> Array:
         """True where the cell is present."""
-        self._field(column)
-        return self._whole.mask(column)
+        field = self._field(column)
+        return stack(field, [self._whole.masks[name].joined() for name in field.columns])
 
     def labels(self, column: str) -> dict[int, str]:
         """An enum's labels by value; empty for any other key."""
@@ -157,15 +157,15 @@ class Window:
             if lent.rows[0].count:
                 yield copy_batch(lent, self._query.table, self._fields)
 
-    def _load(self) -> Batch:
-        return join_batches(list(self._batches(f"reading {self.table}")), self._query.table)
+    def _load(self) -> Loaded:
+        return Loaded(self._batches(f"reading {self.table}"), self._query.table)
 
     @cached_property
     def _axes(self) -> Axes:
         return find_axes(self._query)
 
     @property
-    def _whole(self) -> Batch:
+    def _whole(self) -> Loaded:
         if self._loaded is None:
             self._loaded = self._load()
         return self._loaded

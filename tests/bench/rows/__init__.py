@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from rows import (commands, ecosim, live, parquet, python_writing, reading, scaling, shapes, stores,
-                  writer)
+from rows import (commands, ecosim, field, live, parquet, python_writing, reading, scaling, shapes,
+                  stores, writer)
 from workloads import ENGINES, FROM_CSV, STANDARD
 
 # These take a Trial of each of the workloads beside them.
@@ -41,6 +41,7 @@ STANDALONE = {
     "memory": writer.memory,
     "scaling": scaling.scaling,
     "sparse": scaling.sparse,
+    "field": field.field,
     "long": reading.long,
     "rare-keys": shapes.rare_keys,
     "tables": shapes.tables,
