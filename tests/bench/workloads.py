@@ -42,8 +42,8 @@ FROM_CSV = {
 }
 STANDARD = (*ENGINES, *FROM_CSV)
 # The data that other people's programs compute. All the rest is synthetic.
-REAL = {"box2d": "Box2D", "mujoco": "MuJoCo", "melt": "LAMMPS", "traffic": "SUMO",
-        "wolf-sheep": "Mesa"}
+REAL = {"box2d": "Box2D", "mujoco": "MuJoCo", "humanoid": "MuJoCo",
+        "melt": "LAMMPS", "traffic": "SUMO", "wolf-sheep": "Mesa"}
 # For the scaling rows. Herds are (creatures, ticks); sparse worlds are (rows, changes, ticks).
 HERDS = {"base": (5_000, 400), "longer": (5_000, 4_000), "larger": (50_000, 400),
          "million": (1_000_000, 30)}
