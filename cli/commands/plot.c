@@ -1,197 +1,198 @@
+/* Each key gets a chart, and each log a line in it. One log's chart has room for more: a line for
+ * each component of a vector, or a key's min, mean and max. */
 #include "allocate.h"
 #include "chart.h"
-#include "measure.h"
 #include "range.h"
 #include "show.h"
+#include "subject.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <stdint.h>
 #include <strings.h>
 
-enum { TITLE_LABELS = 6 };
+enum { MOST_COMPONENTS = 3 };
+
+/* A chart in the making. Its subjects are one for each log, or else for each component. */
+struct panel {
+    bool is_vector;
+    size_t count;
+    struct subject subjects[CHART_LINES];
+    struct measurement *found[CHART_LINES];
+    char *title;
+};
 
 struct plot_request {
-    logctl_log *log;
+    logctl_log *logs[CHART_LINES];
+    size_t log_count;
     struct range range;
+    struct cli_list keys;
     const char *table;
-    const char *key;
     const char *rid;
     const char *path;
     bool json;
-    size_t components; /* of the vector that --key names; else 0 */
+    struct panel *panels;
+    size_t panel_count, panel_capacity;
 };
 
-static const char *log_path(const struct plot_request *request) {
-    return logctl_info(request->log)->path;
+static int choose(const struct plot_request *request, size_t log, const char *table,
+                  const char *key, struct subject *subject, size_t *components) {
+    *subject = (struct subject){.log = request->logs[log],
+                                .from = request->range.from.value,
+                                .to = range_end(&request->range)};
+    return subject_choose(&(struct subject_words){table, key, request->rid}, subject, components);
 }
 
-static bool names_vector(const char *text, const logctl_key_info *key) {
-    return key->vector != NULL && key->component == 0 &&
-           (strcmp(text, key->vector) == 0 || strcmp(text, vector_column(key)) == 0);
-}
-
-/* --key is a key or a vector, with or without its table. A column is sought in --table, or else in
- * each table. */
-static int choose_key(struct plot_request *request, struct subject *subject) {
-    const logctl_codebook *codebook = logctl_log_codebook(request->log);
-    const logctl_key_info *found = NULL;
-    for (logctl_key key = 0; key < logctl_key_count(codebook); key++) {
-        const logctl_key_info *info = logctl_key_at(codebook, key);
-        bool better = found == NULL || info->table < found->table;
-        bool whole = strcmp(request->key, info->name) == 0;
-        if ((request->table == NULL || info->table == subject->table) &&
-            (whole || (better && (strcmp(request->key, info->column) == 0 ||
-                                  names_vector(request->key, info))))) {
-            found = info;
-            subject->key = key;
-            if (whole) {
-                break;
+/* The first log decides what `key` means, and the others must have the same. */
+static int add_panels(struct plot_request *request, const char *key) {
+    const logctl_codebook *codebook = logctl_log_codebook(request->logs[0]);
+    struct subject subject;
+    size_t components;
+    if (choose(request, 0, request->table, key, &subject, &components) != EXIT_OK) {
+        return EXIT_ERROR;
+    }
+    if (components > MOST_COMPONENTS) {
+        const logctl_key_info *info = logctl_key_at(codebook, subject.key);
+        return cli_fail("%s has %zu components, and at most %d are drawn; choose some, as in "
+                        "--key '%s'",
+                        info->vector, components, MOST_COMPONENTS, info->name);
+    }
+    const char *table = logctl_table_at(codebook, subject.table)->name;
+    for (logctl_key i = 0; i == 0 || i < components; i++) {
+        if (i == 0 || request->log_count > 1) {
+            RESERVE(request->panels, request->panel_capacity, request->panel_count + 1);
+            request->panels[request->panel_count++].is_vector =
+                components > 0 && request->log_count == 1;
+        }
+        struct panel *panel = &request->panels[request->panel_count - 1];
+        const char *name = key ? logctl_key_at(codebook, subject.key + i)->name : NULL;
+        for (size_t log = 0, none = 0; log < request->log_count; log++) {
+            if (choose(request, log, table, name, &panel->subjects[panel->count++], &none) !=
+                EXIT_OK) {
+                return EXIT_ERROR;
             }
         }
     }
-    if (found == NULL) {
-        return cli_fail("%s has no key \"%s\"%s%s; logctl info lists the keys", log_path(request),
-                        request->key, request->table ? " in table " : "",
-                        request->table ? request->table : "");
-    }
-    if (found->type == LOGCTL_STR) {
-        return cli_fail("%s holds %s, which cannot be drawn; logctl materialize lists them",
-                        request->key, found->is_binary ? "bytes" : "strings");
-    }
-    request->components = names_vector(request->key, found) ? SHAPE_SIZE(found) : 0;
-    if (request->components > CHART_LINES) {
-        return cli_fail("%s has %zu components, and a chart has %d lines; choose one, as in "
-                        "--key '%s'",
-                        found->vector, request->components, CHART_LINES, found->name);
-    }
-    subject->has_key = true;
-    subject->table = found->table;
     return EXIT_OK;
 }
 
-static int choose_subject(struct plot_request *request, struct subject *subject) {
-    const logctl_codebook *codebook = logctl_log_codebook(request->log);
-    *subject = (struct subject){
-        .log = request->log, .from = request->range.from.value, .to = range_end(&request->range)};
-    if (logctl_table_count(codebook) == 0) {
-        return cli_fail("%s has no tables to plot", log_path(request));
+/* A key whose name has commas in it is not a list of keys. */
+static int choose_panels(struct plot_request *request) {
+    const struct cli_list *keys = &request->keys;
+    struct bytes whole = {0};
+    for (size_t i = 0; i < keys->count; i++) {
+        bytes_append(&whole, keys->items[i], strlen(keys->items[i]));
+        bytes_append(&whole, i + 1 < keys->count ? "," : "", 1);
     }
-    if (request->table != NULL &&
-        logctl_find_table(codebook, request->table, &subject->table) != LOGCTL_OK) {
-        return cli_fail("%s has no table \"%s\"; logctl info lists the tables", log_path(request),
-                        request->table);
-    }
-    if (request->key == NULL) {
-        return request->rid ? cli_fail("--rid needs --key, to say which value to draw") : EXIT_OK;
-    }
-    bool ok = choose_key(request, subject) == EXIT_OK &&
-              (!request->rid || cli_parse_rid("--rid", logctl_table_at(codebook, subject->table),
-                                              request->rid, &subject->rid));
-    return ok ? EXIT_OK : EXIT_ERROR;
-}
-
-/* An enum is drawn by its numbers, so the title gives the first few labels. */
-static void add_labels(struct bytes *title, const logctl_key_info *key) {
-    for (size_t i = 0; i < key->label_count && i <= TITLE_LABELS; i++) {
-        char number[NUMBER_TEXT_BYTES];
-        *scalar_text(number, key->type == LOGCTL_U64 ? LOGCTL_U64 : LOGCTL_I64,
-                     (uint64_t)key->labels[i].value) = 0;
-        char *text = i == TITLE_LABELS ? allocate_text(", ...")
-                                       : allocate_text("%s %s %s", i == 0 ? ":" : ",", number,
-                                                       key->labels[i].name);
-        bytes_append(title, text, strlen(text));
-        free(text);
-    }
-}
-
-/* To be freed. */
-static char *make_title(const struct plot_request *request, const struct subject *subject,
-                        const struct measurement *found) {
-    const logctl_codebook *codebook = logctl_log_codebook(request->log);
-    const logctl_table_info *table = logctl_table_at(codebook, subject->table);
-    if (!subject->has_key) {
-        return allocate_text("rows of %s", table->name);
-    }
-    const logctl_key_info *key = logctl_key_at(codebook, subject->key);
-    const bool is_mean = request->components > 0 && found->most_cells > 1;
-    const char *kind = key->type == LOGCTL_TAG ? "rows with " : is_mean ? "mean of " : "";
-    const bool is_cell = request->rid && in_grid(table, subject->rid);
-    const logctl_str rid = !request->rid              ? str_of("")
-                           : is_cell || show_hex_rids ? rid_text(table, subject->rid)
-                                                      : str_of(request->rid);
-    char *text =
-        allocate_text("%s%s%s%s%.*s", kind, request->components > 0 ? key->vector : key->name,
-                      request->rid ? ", " : "",
-                      is_cell        ? table->name
-                      : request->rid ? "rid "
-                                     : "",
-                      (int)rid.size, rid.data);
-    struct bytes title = {text, strlen(text), strlen(text) + 1};
-    add_labels(&title, key);
-    bytes_append(&title, "", 1);
-    return title.data;
-}
-
-/* `all` has a measurement for each component of a vector, or else one. */
-static struct chart compose(const struct plot_request *request, const struct subject *subject,
-                            struct measurement *const *all, const char *title) {
-    const struct measurement *found = all[0];
-    const logctl_codebook *codebook = logctl_log_codebook(request->log);
-    const logctl_key_info *key = subject->has_key ? logctl_key_at(codebook, subject->key) : NULL;
-    struct chart chart = {.title = title,
-                          .from = found->first_tick,
-                          .to = found->last_tick,
-                          .counts = key == NULL || key->type == LOGCTL_TAG,
-                          .line_count = 1};
-    if (request->components > 0) {
-        static const char *const indexes[CHART_LINES] = {"[0]", "[1]", "[2]"};
-        chart.line_count = request->components;
-        for (logctl_key i = 0; i < request->components && i < CHART_LINES; i++) {
-            chart.lines[i] = (struct chart_line){
-                .label = indexes[i], .trace = chart.counts ? &all[i]->count : &all[i]->mean};
-        }
-    } else if (chart.counts) {
-        chart.lines[0] = (struct chart_line){.label = "rows", .trace = &found->count};
-    } else if (found->most_cells == 1) {
-        chart.lines[0] = (struct chart_line){.label = "value", .trace = &found->min};
+    logctl_key key;
+    const struct subject_words words = {.table = request->table, .key = whole.data};
+    int code = EXIT_OK;
+    if (keys->count == 0 || subject_find_key(request->logs[0], &words, &key)) {
+        code = add_panels(request, whole.data);
     } else {
-        chart.lines[0] = (struct chart_line){.label = "max", .trace = &found->max};
-        chart.lines[1] = (struct chart_line){.label = "mean", .trace = &found->mean};
-        chart.lines[2] = (struct chart_line){.label = "min", .trace = &found->min};
-        chart.line_count = 3;
+        for (size_t i = 0; i < keys->count && code == EXIT_OK; i++) {
+            code = add_panels(request, keys->items[i]);
+        }
     }
-    return chart;
+    free(whole.data);
+    return code;
 }
 
-static int draw(const struct plot_request *request, const struct subject *subject,
-                struct measurement *const *all, const char *title, struct output *output) {
-    const struct measurement *found = all[0];
-    if (found->tick_count == 0) {
+/* Returns whether it could be measured. */
+static bool compose(const struct plot_request *request, struct panel *panel, struct chart *chart) {
+    static const char *const indexes[MOST_COMPONENTS] = {"[0]", "[1]", "[2]"};
+    const struct subject *first = panel->subjects;
+    const bool several = panel->count > 1 || panel->is_vector;
+    bool many_cells = false;
+    chart->counts = !first->has_key ||
+                    logctl_key_at(logctl_log_codebook(first->log), first->key)->type == LOGCTL_TAG;
+    for (size_t i = 0; i < panel->count; i++) {
+        const struct measurement *found = panel->found[i] = measure(&panel->subjects[i]);
+        if (found == NULL) {
+            return false;
+        }
+        const char *label = panel->is_vector && i < MOST_COMPONENTS ? indexes[i]
+                            : several       ? logctl_info(request->logs[i])->path
+                            : chart->counts ? "rows"
+                                            : "value";
+        many_cells |= found->most_cells > 1;
+        chart->lines[chart->line_count++] =
+            (struct chart_line){.label = label,
+                                .trace = chart->counts ? &found->count
+                                         : several     ? &found->mean
+                                                       : &found->min,
+                                .dashed = i > 0 && !panel->is_vector,
+                                .not_finite = &found->not_finite_cells,
+                                .source = several ? label : NULL};
+    }
+    if (many_cells && !several && !chart->counts) {
+        const struct measurement *found = panel->found[0];
+        chart->lines[0] = (struct chart_line){.label = "max", .trace = &found->max};
+        chart->lines[1] =
+            (struct chart_line){"mean", &found->mean, .not_finite = &found->not_finite_cells};
+        chart->lines[2] = (struct chart_line){.label = "min", .trace = &found->min};
+        chart->line_count = 3;
+    }
+    chart->title = panel->title =
+        subject_title(first, request->rid, panel->is_vector, several && many_cells);
+    return true;
+}
+
+/* Gives all the charts the same ticks, and checks that each has something to show. */
+static int finish_charts(const struct plot_request *request, struct chart *charts) {
+    uint64_t from = UINT64_MAX;
+    uint64_t to = 0;
+    for (size_t i = 0; i < request->panels[0].count; i++) {
+        const struct measurement *found = request->panels[0].found[i];
+        if (found->tick_count > 0) {
+            from = found->first_tick < from ? found->first_tick : from;
+            to = found->last_tick > to ? found->last_tick : to;
+        }
+    }
+    if (from > to) {
         return cli_fail("there is nothing to draw");
     }
-    for (size_t i = 0; i < CHART_LINES && all[i] != NULL; i++) {
-        if (all[i]->not_finite > 0) {
-            cli_note("NaN and infinite values are not drawn: %" PRIu64
-                     ", the first at tick %" PRIu64,
-                     all[i]->not_finite, all[i]->first_not_finite_tick);
+    for (size_t at = 0; at < request->panel_count; at++) {
+        const struct panel *panel = &request->panels[at];
+        bool has_value = false;
+        for (size_t i = 0; i < panel->count; i++) {
+            const struct measurement *found = panel->found[i];
+            const struct subject *subject = &panel->subjects[i];
+            has_value |= charts[at].lines[i].trace->end > 0 || found->not_finite > 0;
+            if (found->not_finite > 0) {
+                cli_note("%s: NaN and infinite values of %s are marked, not drawn: %" PRIu64
+                         ", the first at tick %" PRIu64,
+                         logctl_info(subject->log)->path,
+                         logctl_key_at(logctl_log_codebook(subject->log), subject->key)->name,
+                         found->not_finite, found->not_finite_cells.origin);
+            }
         }
-    }
-    struct chart chart = compose(request, subject, all, title);
-    bool has_value = false;
-    for (size_t i = 0; i < chart.line_count; i++) {
-        has_value |= chart.lines[i].trace->end > 0;
-    }
-    if (!has_value) {
-        return cli_fail("%s has no value to draw from tick %" PRIu64 " to %" PRIu64, chart.title,
-                        chart.from, chart.to);
-    }
-    if (request->json) {
-        chart_write_json(output, &chart);
-    } else {
-        (request->path ? chart_write_svg : chart_write_terminal)(output, &chart);
+        if (!has_value) {
+            return cli_fail("%s has no value to draw from tick %" PRIu64 " to %" PRIu64,
+                            panel->title, from, to);
+        }
+        charts[at].from = from;
+        charts[at].to = to;
     }
     return EXIT_OK;
+}
+
+static void draw(const struct plot_request *request, const struct chart *charts,
+                 struct output *output) {
+    if (request->json) {
+        const bool as_list = request->panel_count > 1 || request->log_count > 1;
+        for (size_t i = 0; i < request->panel_count; i++) {
+            output_text(output, i > 0 ? "," : as_list ? "[" : "");
+            chart_write_json(output, &charts[i]);
+        }
+        output_text(output, as_list ? "]\n" : "");
+    } else if (request->path) {
+        chart_write_svg(output, charts, request->panel_count);
+    } else {
+        for (size_t i = 0; i < request->panel_count; i++) {
+            output_text(output, i > 0 ? "\n" : "");
+            chart_write_terminal(output, &charts[i]);
+        }
+    }
 }
 
 /* SVG under the name of another format would look like a damaged file. */
@@ -204,37 +205,49 @@ static int check_extension(const struct plot_request *request) {
 }
 
 static int plot(struct plot_request *request) {
-    struct subject subject;
     struct output output;
-    if (choose_subject(request, &subject) != EXIT_OK ||
-        range_check(&request->range, request->log) != EXIT_OK ||
-        output_check_path(request->path, log_path(request)) != EXIT_OK ||
-        check_extension(request) != EXIT_OK || output_open(&output, request->path) != EXIT_OK) {
+    bool ok = choose_panels(request) == EXIT_OK;
+    for (size_t i = 0; ok && i < request->log_count; i++) {
+        ok = range_check(&request->range, request->logs[i]) == EXIT_OK &&
+             output_check_path(request->path, logctl_info(request->logs[i])->path) == EXIT_OK;
+    }
+    if (!ok || check_extension(request) != EXIT_OK ||
+        output_open(&output, request->path) != EXIT_OK) {
         return EXIT_ERROR;
     }
-    struct measurement *all[CHART_LINES] = {measure(&subject)};
-    bool ok = all[0] != NULL;
-    for (logctl_key i = 1; ok && i < request->components; i++) {
-        struct subject component = subject;
-        component.key += i;
-        all[i] = measure(&component);
-        ok = all[i] != NULL;
+    struct chart *charts = allocate(request->panel_count, sizeof *charts);
+    for (size_t i = 0; ok && i < request->panel_count; i++) {
+        ok = compose(request, &request->panels[i], &charts[i]);
     }
-    char *title = ok ? make_title(request, &subject, all[0]) : NULL;
-    int code = ok ? draw(request, &subject, all, title, &output) : EXIT_ERROR;
-    free(title);
-    for (size_t i = 0; i < CHART_LINES; i++) {
-        free(all[i]);
+    int code = ok ? finish_charts(request, charts) : EXIT_ERROR;
+    if (code == EXIT_OK) {
+        draw(request, charts, &output);
     }
+    free(charts);
     return output_close(&output, code);
+}
+
+static void release(struct plot_request *request) {
+    for (size_t at = 0; at < request->panel_count; at++) {
+        for (size_t i = 0; i < request->panels[at].count; i++) {
+            free(request->panels[at].found[i]);
+        }
+        free(request->panels[at].title);
+    }
+    for (size_t i = 0; i < CHART_LINES; i++) {
+        logctl_close(request->logs[i]);
+    }
+    free(request->panels);
+    free((void *)request->keys.items);
 }
 
 int plot_command(int argc, char **argv) {
     struct plot_request request = {0};
     const struct cli_option options[] = {
         {"table", "NAME", "this table (default: the first declared)", .text = &request.table},
-        {"key", "KEY", "its min, mean and max; a tag's rows; a vector's means",
-         .text = &request.key},
+        {"key", "KEY,...",
+         "a chart for each: its min, mean and max; a tag's\nrows; a vector's means",
+         .list = &request.keys},
         {"rid", "RID", "the value of --key in this row alone", .text = &request.rid},
         HEX_OPTION,
         RANGE_OPTIONS(request.range),
@@ -243,17 +256,26 @@ int plot_command(int argc, char **argv) {
         {0},
     };
     const struct cli_usage usage = {
-        .operands = "LOG",
-        .description = "Draw a table's number of rows over time, or a key's min, mean and max, or\n"
-                       "one row's value: in the terminal, or as SVG.",
+        .operands = "LOG...",
+        .description =
+            "Draw a table's number of rows over time, or a key's min, mean and max, or\n"
+            "one row's value: in the terminal, or as SVG. Up to 6 logs get a line each.\n"
+            "Ticks with a NaN or an infinity are marked.",
         .examples = "logctl plot run.log\n"
                     "logctl plot run.log --key creature.energy -o energy.svg\n"
-                    "logctl plot run.log --key energy --rid 17 --from 100 --to 200",
+                    "logctl plot run.log --key energy --rid 17 --from 100 --to 200\n"
+                    "logctl plot good.log bad.log --key energy,speed -o both.svg",
         .options = options,
+        .max_operands = INT32_MAX,
     };
-    cli_parse(&usage, argc, argv);
+    request.log_count = (size_t)cli_parse(&usage, argc, argv);
 
-    int code = logctl_open(argv[1], &request.log) < 0 ? cli_fail_library() : plot(&request);
-    logctl_close(request.log);
+    bool ok = request.log_count <= CHART_LINES ||
+              cli_refuse("a chart has room for %d logs, not %zu", CHART_LINES, request.log_count);
+    for (size_t i = 0; ok && i < request.log_count; i++) {
+        ok = library_ok(logctl_open(argv[i + 1], &request.logs[i]));
+    }
+    int code = ok ? plot(&request) : EXIT_ERROR;
+    release(&request);
     return code;
 }

@@ -5,12 +5,14 @@
 #include "output.h"
 #include "trace.h"
 
-enum { CHART_LINES = 3 };
+enum { CHART_LINES = 6 };
 
 struct chart_line {
     const char *label; /* for the legend; a chart of one line has none */
     const struct trace *trace;
-    bool dashed; /* in SVG, so that a line under it shows */
+    bool dashed;                    /* in SVG, so that a line under it shows */
+    const struct trace *not_finite; /* may be NULL; has a point at each tick to be marked */
+    const char *source; /* whose marks they are, if the chart has more than one such line */
 };
 
 struct chart {
@@ -23,11 +25,16 @@ struct chart {
     struct chart_line lines[CHART_LINES];
 };
 
+static inline bool has_marks(const struct chart_line *line) {
+    return line->not_finite != NULL && line->not_finite->end > 0;
+}
+
 /* Fits the terminal, if the output is one. */
 void chart_write_terminal(struct output *output, const struct chart *chart);
 
-/* The first writes an SVG file, and the second an SVG element half as wide as an HTML page. */
-void chart_write_svg(struct output *output, const struct chart *chart);
+/* The first writes an SVG file, with the charts one above another. The second writes an SVG element
+ * half as wide as an HTML page. */
+void chart_write_svg(struct output *output, const struct chart *charts, size_t count);
 void chart_write_html(struct output *output, const struct chart *chart);
 
 /* The points that the others draw. */

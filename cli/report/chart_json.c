@@ -14,14 +14,29 @@ static void write_points(struct output *output, const struct trace *trace) {
     }
 }
 
+static void write_series(struct output *output, bool first, const char *label,
+                         const struct trace *trace) {
+    json_after(output, first ? "\n " : ",\n ", label);
+    output_text(output, ": [");
+    write_points(output, trace);
+    output_char(output, ']');
+}
+
 void chart_write_json(struct output *output, const struct chart *chart) {
+    const struct chart_line *end = chart->lines + chart->line_count;
     json_after(output, "{\"title\": ", chart->title);
     output_format(output, ", \"from\": %" PRIu64 ", \"to\": %" PRIu64 ", \"lines\": {", chart->from,
                   chart->to);
-    for (size_t line = 0; line < chart->line_count; line++) {
-        output_format(output, "%s\n \"%s\": [", line > 0 ? "," : "", chart->lines[line].label);
-        write_points(output, chart->lines[line].trace);
-        output_char(output, ']');
+    for (const struct chart_line *line = chart->lines; line < end; line++) {
+        write_series(output, line == chart->lines, line->label, line->trace);
+    }
+    bool first = true;
+    for (const struct chart_line *line = chart->lines; line < end; line++) {
+        if (has_marks(line)) {
+            output_text(output, first ? "},\n \"not_finite\": {" : "");
+            write_series(output, first, line->label, line->not_finite);
+            first = false;
+        }
     }
     output_text(output, "}}\n");
 }

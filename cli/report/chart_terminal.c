@@ -2,13 +2,15 @@
 #include "axis.h"
 #include "quote.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 
 enum { MIN_WIDTH = 50, DEFAULT_WIDTH = 80, MAX_WIDTH = 200, MAX_ROWS = 17 };
 
-static const char *const colours[CHART_LINES] = {"\033[34m", "\033[33m", "\033[32m"};
+static const char *const colours[CHART_LINES] = {"\033[34m", "\033[33m", "\033[32m",
+                                                 "\033[35m", "\033[36m", "\033[31m"};
 static const char no_colour[] = "\033[0m";
 
 struct braille_cell {
@@ -106,10 +108,33 @@ static void write_ticks(struct output *output, const struct chart *chart, int ma
 static void write_title(struct output *output, const struct chart *chart, bool coloured) {
     plain_string(output, str_of(chart->title));
     for (size_t line = 0; chart->line_count > 1 && line < chart->line_count; line++) {
-        output_format(output, "%s%s%s%s", line == 0 ? ": " : ", ", coloured ? colours[line] : "",
-                      chart->lines[line].label, coloured ? no_colour : "");
+        output_format(output, "%s%s", line == 0 ? ": " : ", ", coloured ? colours[line] : "");
+        plain_string(output, str_of(chart->lines[line].label));
+        output_text(output, coloured ? no_colour : "");
     }
     output_char(output, '\n');
+}
+
+/* A caption, and under it a cross in each column with a tick to mark. */
+static void write_marks(struct output *output, const struct chart *chart,
+                        const struct screen *screen, int margin, size_t line) {
+    struct point points[TRACE_POINTS];
+    size_t count = trace_points(chart->lines[line].not_finite, points);
+    output_format(output, "%s%*s× NaN or infinity, first at tick %" PRIu64,
+                  screen->coloured ? colours[line] : "", margin, "", points[0].tick);
+    if (chart->lines[line].source != NULL) {
+        output_text(output, " in ");
+        plain_string(output, str_of(chart->lines[line].source));
+    }
+    output_format(output, "\n%*s", margin, "");
+    long written = 0;
+    for (size_t i = 0; i < count; i++) {
+        long column = lround(tick_place(chart, points[i].tick) * (2 * screen->columns - 1)) / 2;
+        for (; written <= column; written++) {
+            output_text(output, written == column || points[i].joined ? "×" : " ");
+        }
+    }
+    output_format(output, "%s\n", screen->coloured ? no_colour : "");
 }
 
 void chart_write_terminal(struct output *output, const struct chart *chart) {
@@ -125,6 +150,11 @@ void chart_write_terminal(struct output *output, const struct chart *chart) {
         draw_line(&screen, chart, &values, line);
     }
     write_title(output, chart, screen.coloured);
+    for (size_t line = 0; line < chart->line_count; line++) {
+        if (has_marks(&chart->lines[line])) {
+            write_marks(output, chart, &screen, margin, line);
+        }
+    }
     for (int row = 0; row < screen.rows; row++) {
         bool marked = row % rows_per_step == 0;
         output_format(output, "%*s %s", margin - 2,

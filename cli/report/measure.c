@@ -104,10 +104,9 @@ static void add_tick(struct measurement *result, const struct subject *subject, 
                      const struct summary *summary) {
     tick += subject->offset;
     if (subject->has_key) {
-        if (result->not_finite == 0) {
-            result->first_not_finite_tick = tick;
-        }
-        result->not_finite += summary->cells - summary->finite;
+        size_t not_finite = summary->cells - summary->finite;
+        result->not_finite += not_finite;
+        trace_add(&result->not_finite_cells, tick, not_finite > 0 ? (double)not_finite : NAN);
         double mean = summary->finite > 0 ? exact_sum_mean(&summary->sum, summary->finite) : NAN;
         trace_add(&result->min, tick, summary->min);
         trace_add(&result->mean, tick,

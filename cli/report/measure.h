@@ -19,10 +19,10 @@ struct measurement {
     uint64_t tick_count; /* if 0, the next two mean nothing */
     uint64_t first_tick;
     uint64_t last_tick;
-    uint64_t most_cells; /* at any one tick */
-    uint64_t not_finite; /* values, which the traces leave out */
-    uint64_t first_not_finite_tick;
-    struct trace count; /* rows, or those that have the key */
+    uint64_t most_cells;           /* at any one tick */
+    uint64_t not_finite;           /* values, which the traces leave out */
+    struct trace not_finite_cells; /* their number, at each tick that has any */
+    struct trace count;            /* rows, or those that have the key */
     struct trace min, mean, max;
 };
 

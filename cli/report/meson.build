@@ -11,6 +11,7 @@ sources = files(
   'report_text.c',
   'rounding.c',
   'run_file.c',
+  'subject.c',
   'trace.c',
   'upkeep.c',
   'verdict_blame.c',

@@ -234,8 +234,10 @@ static int write_cell_chart(struct output *output, const struct report *report,
         snprintf(title, sizeof title, "%s, %s%.*s", cell->key->name,
                  in_grid(table, cell->rid) ? table->name : "rid ", (int)rid.size, rid.data);
         struct chart chart = empty_chart(spread, title);
-        chart.lines[chart.line_count++] = (struct chart_line){"A", a ? &a->min : &nothing, false};
-        chart.lines[chart.line_count++] = (struct chart_line){"B", b ? &b->min : &nothing, true};
+        chart.lines[chart.line_count++] = (struct chart_line){"A", a ? &a->min : &nothing, false,
+                                                              a ? &a->not_finite_cells : NULL, "A"};
+        chart.lines[chart.line_count++] = (struct chart_line){"B", b ? &b->min : &nothing, true,
+                                                              b ? &b->not_finite_cells : NULL, "B"};
         chart_write_html(output, &chart);
     }
     free(a);

@@ -1,5 +1,6 @@
 """logctl plot: the points that it keeps, and both ways of drawing them."""
 import json
+import re
 import xml.etree.ElementTree as ET
 
 import numpy as np
@@ -59,6 +60,56 @@ def test_absent_and_infinite_values_break_the_line(logctl, lines):
     assert "not drawn: 1, the first at tick 3" in logctl("plot", "run.log", "--key", "x").stderr
 
 
+def test_each_key_has_a_chart_and_each_run_a_line(logctl):
+    logctl("append", "a.log", input="tick,id,x,y\n0,1,1,10\n0,2,3,10\n1,1,5,20\n1,2,7,40\n")
+    logctl("append", 'b"<.log', input="tick,id,y,x\n1,1,8,2\n4,1,9,3\n")
+    command = "plot", "a.log", 'b"<.log', "--key", "x,y"
+    x, y = json.loads(logctl(*command, "--json").stdout)
+    assert x == {"title": "mean of entity.x", "from": 0, "to": 4,
+                 "lines": {"a.log": [[0, 2], [1, 6]], 'b"<.log': [[1, 2], [4, 3]]}}
+    assert y["lines"] == {"a.log": [[0, 10], [1, 30]], 'b"<.log': [[1, 8], [4, 9]]}
+    svg = ET.fromstring(logctl(*command, "-o", "-").stdout)
+    assert [text.text for text in labels(svg, "start")] == [
+        "mean of entity.x", "a.log", 'b"<.log', "mean of entity.y", "a.log", 'b"<.log']
+    assert 'mean of entity.y: a.log, b"<.log\n' in logctl(*command).stdout
+    assert json.loads(logctl("plot", "a.log", "--key", "y", "--key", "x", "--json").stdout) == [
+        json.loads(logctl("plot", "a.log", "--key", key, "--json").stdout) for key in "yx"]
+
+
+def test_a_comma_may_be_part_of_a_name(logctl, lines):
+    record_series(logctl, [(0, 1)], '"a,b"')
+    assert lines("--key", "a,b") == {"value": [[0, 1]]}
+
+
+def test_ticks_with_a_nan_are_marked(logctl):
+    """The other row keeps the lines whole, so only the marks can show it."""
+    bad = {20: "inf", **dict.fromkeys(range(60, 81), "nan")}
+    logctl("append", "run.log", input="tick,id,x:f64\n" + "".join(
+        f"{tick},1,{tick}\n{tick},2,{bad.get(tick, 0)}\n" for tick in range(101)))
+    command = "plot", "run.log", "--key", "x"
+    assert json.loads(logctl(*command, "--json").stdout)["not_finite"] == {
+        "mean": [[20, 1], None, *([tick, 1] for tick in range(60, 81))]}
+
+    svg = ET.fromstring(logctl(*command, "-o", "-").stdout)
+    x = {text.text: float(text.get("x")) for text in labels(svg, "middle")}
+    shading = svg.find(SVG + "path[@class='not-finite']").get("d")
+    edges = re.findall(r"M([\d.]+) [\d.]+V[\d.]+H([\d.]+)", shading)
+    assert np.array(edges, float) == pytest.approx(
+        np.array([[x["20"], x["20"]], [x["60"], x["80"]]]), abs=1.2)
+
+    _, caption, marks, *_, axis, _, _ = logctl(*command).stdout.splitlines()
+    columns = [column for column, c in enumerate(axis) if c == "┬"]
+    assert "first at tick 20" in caption
+    assert [column for column, c in enumerate(marks) if c == "×"] == [
+        columns[2], *range(columns[6], columns[8] + 1)]
+
+
+def test_a_key_that_is_always_nan_is_still_marked(logctl):
+    record_series(logctl, [(3, "nan"), (4, "nan")], "x:f64")
+    for output in [], ["-o", "-"]:
+        assert "first at tick 3" in logctl("plot", "run.log", "--key", "x", *output).stdout
+
+
 def test_svg_points_lie_level_with_their_labels(logctl):
     record_series(logctl, [(0, 10), (50, 30), (100, 20)])
     svg = ET.fromstring(logctl("plot", "run.log", "--key", "x", "-o", "-").stdout)
@@ -105,6 +156,8 @@ def test_names_stay_text(logctl):
 
 @pytest.mark.parametrize("args, message", [
     ("--key y", 'no key "y"'),
+    ("--key x,y", 'no key "y"'),
+    ("run.log " * 6, "room for 6 logs"),
     ("--table food", 'no table "food"'),
     ("--key name", "holds strings"),
     ("--rid 1", "--rid needs --key"),

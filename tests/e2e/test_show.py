@@ -95,6 +95,8 @@ def test_plot(logctl):
     vector = chart("--key", "wind", "--rid", "2,1")
     assert vector["title"] == "pher.wind, pher[2,1]"
     assert [vector["lines"][index][-1] for index in ("[0]", "[1]")] == [[5, 9], [5, 5]]
+    both = chart("b.log", "--key", "wind", "--rid", "2,1")
+    assert [each["lines"]["a.log"] for each in both] == list(vector["lines"].values())
     assert chart("--key", "state")["title"].startswith("ant.state: 0 IDLE, 2 FLEE")
     assert "--key 'ant.turn[0]'" in logctl("plot", "a.log", "--key", "turn", check=False).stderr
 
