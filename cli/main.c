@@ -22,6 +22,10 @@ static const struct command {
      "logctl diff run.log other.log --html report.html"},
     {"plot", plot_command, "draw a row count or a value over time",
      "logctl plot run.log --key energy -o energy.svg"},
+    {"find", find_command, "find the first tick at which a row meets a condition",
+     "logctl find run.log 'energy < 0'"},
+    {"changes", changes_command, "list the net change between two ticks",
+     "logctl changes run.log 411 412"},
     {"history", history_command, "list every change to one row", "logctl history run.log --rid 17"},
     {"hash", hash_command, "list each tick's world hash", "logctl hash run.log"},
     {"info", info_command, "describe a log's ticks, tables and metadata", "logctl info run.log"},
@@ -51,8 +55,8 @@ static void print_help(FILE *to) {
         fprintf(to, "  %s\n", commands[i].example);
     }
     fputs("\nlogctl COMMAND --help describes a command, and logctl --version gives the version.\n"
-          "Exit status: 0 for success or the same, 1 if logs differ or are damaged, 2 for any "
-          "error.\n",
+          "Exit status: 0 for success or the same, 1 if logs differ or are damaged or find\n"
+          "finds nothing, 2 for any error.\n",
           to);
 }
 

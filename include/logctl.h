@@ -731,6 +731,7 @@ typedef struct logctl_window_options {
     size_t batch_bytes; /* a batch ends with the tick that takes it to this size (256 KiB) */
     logctl_progress progress;
     void *context;
+    const char *where; /* only rows that meet this condition: see logctl_condition_table */
 } logctl_window_options;
 
 /* The rows are sorted by tick, then by rid. The strings of one column are contiguous in memory, and
@@ -771,6 +772,67 @@ LOGCTL_API logctl_status logctl_window_open_parts(logctl_log *log, const logctl_
 /* A part's batch, after logctl_window_next gave LOGCTL_OK and until it is called again. NULL if
  * there is no such part. */
 LOGCTL_API const logctl_batch *logctl_window_batch(logctl_window *window, size_t part);
+
+/* ---- Conditions: when some row first meets one ---------------------------------------------- */
+
+/* A condition is up to 64 comparisons, KEY OP VALUE, joined by "and". OP is one of < <= == != >= >.
+ *     energy < 0.5 and state == FLEE and body.pos[1] >= -2 and name != "Ada L"
+ * KEY is a column of the table whose rows are tested, or a key's whole name; one of another table
+ * is looked up there by rid. An integer is compared exactly. For a float key, VALUE is first
+ * rounded to the key's type. A NaN passes only != and "== nan". Strings are compared bytewise. An
+ * absent cell passes nothing, but an absent tag is false. A mistake's message shows its place.
+ *
+ * This call checks a condition, and gives the table that it is about: that of its first key. */
+LOGCTL_API logctl_status logctl_condition_table(const logctl_codebook *codebook, const char *text,
+                                                logctl_table *table);
+
+/* A finder lists the recorded ticks at whose end some row meets a condition. It decodes only the
+ * keys concerned, and after its first tick it tests only what changed. */
+typedef struct logctl_finder logctl_finder;
+
+typedef struct logctl_find_options {
+    size_t size;
+    const char *condition;
+    bool nan;          /* in place of a condition: the row has a NaN or an infinity in any key */
+    const char *table; /* test this table's rows; NULL means the condition's or, with nan, all */
+    const char *const *keys; /* with nan, globs: look in these keys only; none means all */
+    size_t key_count;
+    size_t limit; /* list the cells of at most this many rows (20) */
+    logctl_progress progress;
+    void *context;
+} logctl_find_options;
+
+/* This struct never grows. */
+typedef struct logctl_table_rows {
+    logctl_table table;
+    logctl_rows rows; /* at least 1, in rid order; their names are contiguous in memory */
+} logctl_table_rows;
+
+/* This struct never grows. */
+typedef struct logctl_cell {
+    logctl_key key;
+    logctl_value rid;
+    logctl_value value;
+} logctl_cell;
+
+typedef struct logctl_finding {
+    uint64_t tick;
+    uint64_t row_count; /* over all tables */
+    size_t table_count; /* more than 1 only with nan */
+    const logctl_table_rows *tables;
+    size_t cell_count;
+    const logctl_cell *cells; /* by row: those that were compared or, with nan, are not finite */
+} logctl_finding;
+
+/* Covers the recorded ticks from `from` to `to`, both included. */
+LOGCTL_API logctl_status logctl_finder_open(logctl_log *log, uint64_t from, uint64_t to,
+                                            const logctl_find_options *options,
+                                            logctl_finder **finder);
+LOGCTL_API void logctl_finder_close(logctl_finder *finder);
+
+/* Lends the next such tick with all its rows that meet the condition, until the next call on the
+ * finder; LOGCTL_END if there is none. After a failure, close the finder. */
+LOGCTL_API logctl_status logctl_finder_next(logctl_finder *finder, const logctl_finding **finding);
 
 /* ---- History: every change to one row ------------------------------------------------------- */
 

@@ -27,6 +27,7 @@ suite_sources = files(
   'test_compare_random.c',
   'test_cursor.c',
   'test_ecosim.c',
+  'test_find.c',
   'test_format_1.c',
   'test_harm.c',
   'test_hashes.c',

@@ -16,6 +16,8 @@ int materialize_command(int argc, char **argv) {
         {"with", "KEY", "only rows that have this cell; may be repeated", .list = &request.with},
         {"without", "KEY", "only rows that lack this cell; may be repeated",
          .list = &request.without},
+        {"where", "CONDITION", "only rows that meet it, as in 'hp < 5 and state == FLEE'",
+         .text = &request.where},
         {"typed", NULL, "name types in the header (x:f32), for append to read back",
          .flag = &request.typed},
         {"spreadsheet", NULL, "put ' before text that a spreadsheet would run as a formula",
@@ -33,6 +35,7 @@ int materialize_command(int argc, char **argv) {
                        "and then by rid. State from before the window is carried in.",
         .examples = "logctl materialize run.log --from 100 --to 200\n"
                     "logctl materialize run.log --at 150 --keys 'pos_*,energy' -o tick150.csv\n"
+                    "logctl materialize run.log --where 'energy < 0'\n"
                     "logctl materialize run.log --every 10 -o run.npz",
         .options = options,
     };

@@ -1,8 +1,10 @@
 sources = files(
   'append.c',
   'bisect.c',
+  'changes.c',
   'diff.c',
   'dump.c',
+  'find.c',
   'hash.c',
   'history.c',
   'info.c',

@@ -6,12 +6,14 @@
 
 /* ---- Commands: argv[0] is the command's name, and the result is the exit code --------------- */
 
-enum { EXIT_OK = 0, EXIT_DIFFERENT = 1, EXIT_ERROR = 2 };
+enum { EXIT_OK = 0, EXIT_DIFFERENT = 1, EXIT_NOT_FOUND = 1, EXIT_ERROR = 2 };
 
 int append_command(int argc, char **argv);
 int bisect_command(int argc, char **argv);
+int changes_command(int argc, char **argv);
 int diff_command(int argc, char **argv);
 int dump_command(int argc, char **argv);
+int find_command(int argc, char **argv);
 int hash_command(int argc, char **argv);
 int history_command(int argc, char **argv);
 int info_command(int argc, char **argv);

@@ -71,7 +71,15 @@ bool export_choose_table(const struct export_request *request, struct export_tab
         return cli_refuse("%s has no tables; logctl hash lists its ticks", path);
     }
     logctl_table number = 0;
-    if (request->table == NULL) {
+    logctl_table tested = 0;
+    const bool is_implied = request->table == NULL && request->where != NULL &&
+                            logctl_condition_table(codebook, request->where, &tested) >= 0 &&
+                            unmatched_glob(request, tested, tested + 1) == NULL;
+    if (is_implied) {
+        number = tested;
+    } else if (request->table == NULL && request->where != NULL && request->keys.count == 0) {
+        return cli_refuse("%s", logctl_error());
+    } else if (request->table == NULL) {
         while (number < count && unmatched_glob(request, number, number + 1)) {
             number++;
         }
@@ -81,7 +89,7 @@ bool export_choose_table(const struct export_request *request, struct export_tab
                           table_names(codebook, count));
     }
     const char *name = logctl_table_at(codebook, number)->name;
-    if (request->table == NULL && count > 1) {
+    if (request->table == NULL && !is_implied && count > 1) {
         cli_note("reading table %s; --table chooses another: %s", name,
                  table_names(codebook, number));
     }
@@ -134,7 +142,7 @@ static bool can_select_rows(const struct export_table *table) {
 
 size_t export_choose_tables(const struct export_request *request, struct export_table *tables) {
     const uint32_t declared = logctl_table_count(logctl_log_codebook(request->log));
-    if (request->table != NULL || declared <= 1) {
+    if (request->table != NULL || request->where != NULL || declared <= 1) {
         return export_choose_table(request, tables);
     }
     const char *glob = unmatched_glob(request, 0, declared);
@@ -257,6 +265,7 @@ static bool make_options(const struct export_table *table, logctl_window_options
                                        .rids = by_rid && !strings ? rids : NULL,
                                        .names = by_rid && strings ? names : NULL,
                                        .rid_count = table->ticks_only ? 0 : request->rids.count,
+                                       .where = request->where,
                                        .every = request->every.value,
                                        .start_at_from = request->at.given};
     free(options->rids ? NULL : rids);

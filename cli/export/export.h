@@ -18,6 +18,7 @@ struct export_request {
     struct cli_list rids;
     struct cli_list with;
     struct cli_list without;
+    const char *where;
     bool typed;
     bool spreadsheet;
     bool follow;
@@ -36,7 +37,8 @@ struct export_table {
     bool failed; /* export_open or export_next has */
 };
 
-/* Chooses --table, or else the first table in which every glob matches, and its keys. */
+/* Chooses --table, or else the table of --where or the first in which every glob matches; and its
+ * keys. */
 bool export_choose_table(const struct export_request *request, struct export_table *table);
 
 /* Chooses --table, or else all to which the request applies. `tables` has room for every table of

@@ -108,6 +108,9 @@ int export_write(struct export_request request, const char *format_name, const c
     if (show_hex_rids && (!format->hex || request.typed)) {
         return cli_fail("--hex is for csv, jsonl and table, without --typed");
     }
+    if (request.where != NULL && format->write == export_triples) {
+        return cli_fail("triples are changes and not rows, so they take no --where; use csv");
+    }
     if (request.follow && format->binary) {
         return cli_fail("%s is written whole, so it cannot --follow; use csv or jsonl",
                         format->name);

@@ -29,6 +29,17 @@ struct row_group {
     uint32_t base;
 };
 
+/* The values from `low` to `span` above it, wrapping. A value whose top bit is set first has the
+ * bits of `flip` inverted, which can put floats in their order. */
+struct value_range {
+    uint64_t low, span, flip;
+};
+
+static inline bool value_in_range(uint64_t bits, size_t width, struct value_range range) {
+    uint64_t ordered = bits ^ (range.flip & (0 - (bits >> (8 * width - 1))));
+    return ((ordered - range.low) & (UINT64_MAX >> (64 - 8 * width))) <= range.span;
+}
+
 struct kernels {
     /* out[i] = in[slots[i]], and out[slots[i]] = in[i]. */
     void (*gather)(void *out, const void *in, const uint32_t *slots, size_t count);
@@ -47,6 +58,8 @@ struct kernels {
                   size_t count);
     /* Marks in whole words where a[i] != b[i], and returns how many do. */
     size_t (*differ)(uint64_t *bits, const void *a, const void *b, size_t count);
+    /* Marks in whole words the values that are in the range. */
+    void (*in_range)(uint64_t *bits, const void *values, struct value_range range, size_t count);
     /* Of up to 64 elements, a bit for each values[i] that equals first + i. */
     uint64_t (*in_sequence)(const void *values, uint64_t first, size_t count);
     /* One level of differencing: out = in - level, then level = in. `out` may be `in`. */

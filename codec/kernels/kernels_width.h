@@ -158,6 +158,24 @@ static size_t KERNEL(differ)(uint64_t *bits, const void *a, const void *b, size_
     return total;
 }
 
+static void KERNEL(in_range)(uint64_t *bits, const void *values, struct value_range range,
+                             size_t count) {
+    const VALUE low = (VALUE)range.low;
+    const VALUE span = (VALUE)range.span;
+    const VALUE flip = (VALUE)range.flip;
+    for (size_t base = 0; base < count; base += 64) {
+        VALUE offsets[64];
+        VALUE clamped[64];
+        for (size_t i = 0; i < min_size(count - base, 64); i++) {
+            VALUE value = ((const VALUE *)values)[base + i];
+            VALUE ordered = value ^ (flip & (VALUE)(0 - (value >> (WIDTH * 8 - 1))));
+            offsets[i] = (VALUE)(ordered - low);
+            clamped[i] = offsets[i] < span ? offsets[i] : span;
+        }
+        bits[base / 64] = KERNEL(equal)(offsets, clamped, count - base) & bits_below(count - base);
+    }
+}
+
 static uint64_t KERNEL(in_sequence)(const void *values, uint64_t first, size_t count) {
     VALUE sequence[64];
     for (VALUE i = 0; i < 64; i++) {
@@ -405,6 +423,7 @@ static const struct kernels KERNEL(kernels) = {
     .scatter_pages = KERNEL(scatter_pages),
     .copy_marked = KERNEL(copy_marked),
     .place = KERNEL(place),
+    .in_range = KERNEL(in_range),
     .in_sequence = KERNEL(in_sequence),
     .squeeze = KERNEL(squeeze),
     .differ = KERNEL(differ),

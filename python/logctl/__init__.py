@@ -5,7 +5,9 @@ from ._abi import Error
 from ._batch import Batch
 from ._binding import Binding
 from ._bisect import Difference, Phase, RowHistory, Verdict, bisect
+from ._changes import KeyChanges, NetChange
 from ._diff import KeySpread, Spread, diff
+from ._find import Finding, FoundCell, find
 from ._import_arrays import from_arrays
 from ._import_arrow import from_arrow
 from ._log import Change, Log, PhaseChange, open
@@ -18,4 +20,5 @@ __all__ = ["Batch", "Binding", "Change", "Difference", "Error", "Log", "PhaseCha
 # Not slice, with which `import *` would hide the built-in.
 __all__ += ["Damage", "DamageError", "KeySpread", "Phase", "Spread", "diff", "testing", "verify"]
 __all__ += ["from_arrays", "from_arrow"]
+__all__ += ["Finding", "FoundCell", "KeyChanges", "NetChange", "find"]
 __version__: str = _abi.lib.logctl_version().decode()

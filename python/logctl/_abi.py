@@ -141,7 +141,7 @@ class WindowOptions(ctypes.Structure):
                 ("having", POINTER(c_uint32)), ("having_count", c_size_t),
                 ("without", POINTER(c_uint32)), ("without_count", c_size_t),
                 ("start_at_from", c_bool), ("every", c_uint64), ("batch_bytes", c_size_t),
-                ("progress", c_void_p), ("context", c_void_p)]
+                ("progress", c_void_p), ("context", c_void_p), ("where", c_char_p)]
 
 
 class WindowPart(ctypes.Structure):
@@ -168,6 +168,43 @@ class HistoryOptions(ctypes.Structure):
 class Change(ctypes.Structure):
     _fields_ = [("tick", c_uint64), ("kind", c_int), ("key", c_uint32), ("before", Value),
                 ("after", Value), ("phase", c_char_p)]
+
+
+class CursorOptions(ctypes.Structure):
+    _fields_ = [("size", c_size_t), ("keys", POINTER(c_uint32)), ("key_count", c_size_t)]
+
+
+class KeyChanges(ctypes.Structure):
+    _fields_ = [("rows", Rows), ("before", Column), ("after", Column)]
+
+
+class TableChanges(ctypes.Structure):
+    _fields_ = [("table", c_uint32), ("born", Rows), ("deleted", Rows)]
+
+
+class Changes(ctypes.Structure):
+    _fields_ = [("key_count", c_size_t), ("keys", POINTER(KeyChanges)),
+                ("table_count", c_size_t), ("tables", POINTER(TableChanges))]
+
+
+class FindOptions(ctypes.Structure):
+    _fields_ = [("size", c_size_t), ("condition", c_char_p), ("nan", c_bool), ("table", c_char_p),
+                ("keys", POINTER(c_char_p)), ("key_count", c_size_t), ("limit", c_size_t),
+                ("progress", c_void_p), ("context", c_void_p)]
+
+
+class TableRows(ctypes.Structure):
+    _fields_ = [("table", c_uint32), ("rows", Rows)]
+
+
+class FoundCell(ctypes.Structure):
+    _fields_ = [("key", c_uint32), ("rid", Value), ("value", Value)]
+
+
+class Finding(ctypes.Structure):
+    _fields_ = [("tick", c_uint64), ("row_count", c_uint64), ("table_count", c_size_t),
+                ("tables", POINTER(TableRows)), ("cell_count", c_size_t),
+                ("cells", POINTER(FoundCell))]
 
 
 class Tolerance(ctypes.Structure):
@@ -357,6 +394,14 @@ def _declare() -> None:
         "window_batch": (POINTER(Batch), ptr, size),
         "window_close": (None, ptr),
         "window_next": (status, ptr, ptr),
+        "cursor_open": (status, ptr, ptr, ptr),
+        "cursor_close": (None, ptr),
+        "cursor_seek": (status, ptr, u64),
+        "cursor_changes": (status, ptr, ptr),
+        "condition_table": (status, ptr, text, ptr),
+        "finder_open": (status, ptr, u64, u64, ptr, ptr),
+        "finder_close": (None, ptr),
+        "finder_next": (status, ptr, ptr),
         "history_open": (status, ptr, u32, Value, u64, u64, ptr, ptr),
         "history_close": (None, ptr),
         "history_next": (status, ptr, ptr),

@@ -2,7 +2,7 @@
 
 import os
 import weakref
-from ctypes import POINTER, byref, c_uint32, pointer, sizeof
+from ctypes import POINTER, byref, c_uint32, c_void_p, pointer, sizeof
 from dataclasses import replace
 from typing import Any, Iterable, NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 from . import _abi, _convert
 from ._abi import Cell, Error, lib, unsigned
 from ._batch import Batch, copy_array, copy_batch, shape_as_grid
+from ._changes import NetChange, net_change
 from ._codebook import Key, Table, fields_of, read_meta, read_tables
 from ._columns import plain_rid
 from ._handle import Handle, Path, c_path, opened
@@ -175,13 +176,16 @@ class Log:
 
     def window(self, t0: int | None = None, t1: int | None = None, table: str | None = None,
                keys: Names = None, *, rids: Iterable[Rid] | None = None, having: Names = None,
-               without: Names = None, every: int = 1, start_at_t0: bool = False,
-               batch_bytes: int = 1 << 20) -> Window:
+               without: Names = None, where: str | None = None, every: int = 1,
+               start_at_t0: bool = False, batch_bytes: int = 1 << 20) -> Window:
         """A table's live rows at each recorded tick from `t0` to `t1`, both included."""
         if every == 0:
             raise Error("every must be at least 1")
         handle = self._handle
         with handle as log:
+            condition = None if where is None else _abi.c_string(where)
+            if table is None and condition is not None:
+                table = self._tested_table(log, condition, name_list(keys))
             source, columns = self._choose(table, keys)
             first, last = self.first_tick or 0, self.last_tick or 0
             t0 = unsigned(t0, "a tick") if t0 is not None else first if start_at_t0 else 0
@@ -192,11 +196,11 @@ class Log:
                 None if rids is None else _rids_of(source, rids),
                 self._key_numbers(source, having), self._key_numbers(source, without),
                 unsigned(every, "every"), bool(start_at_t0), unsigned(batch_bytes, "batch_bytes"),
-                self._show)
-            if not (start_at_t0 and is_recorded and t0 >= first):
-                # Have the library check the arguments now. In these cases opening replays nothing.
-                with query.open(log):
-                    pass
+                self._show, condition)
+            # Have the library check the arguments now, in such a way that opening replays nothing.
+            would_seek = start_at_t0 and is_recorded and t0 >= first
+            with (replace(query, start_at_t0=False) if would_seek else query).open(log):
+                pass
             # Ticks that a live writer has stored since are left out.
             t1 = max(t0, min(t1, last))
             if len(_held) < _MOST_HELD:
@@ -241,6 +245,28 @@ class Log:
                     changes.append(PhaseChange(*change, phase and _abi.decode(phase)) if phases
                                    else change)
         return changes
+
+    def changes(self, t0: int, t1: int, table: str | None = None, keys: Names = None) -> NetChange:
+        """The net change from the world at `t0` to that at `t1`, in one table or in all."""
+        with self._handle as log:
+            if table is None and keys is None:
+                chosen = list(self._tables.values())
+            else:
+                source, columns = self._choose(table, keys)
+                chosen = [replace(source, columns=columns)]
+            return net_change(log, unsigned(t0, "a tick"), unsigned(t1, "a tick"), chosen)
+
+    def _tested_table(self, log: c_void_p, condition: bytes, keys: list[str]) -> str | None:
+        """The table that the condition is about; None if the keys must choose one instead."""
+        number = c_uint32()
+        try:
+            lib.logctl_condition_table(lib.logctl_log_codebook(log), condition, byref(number))
+        except Error:
+            if keys:
+                return None
+            raise
+        table = list(self._tables.values())[number.value]
+        return table.name if all(_matching(table, key) for key in keys) else None
 
     def _choose(self, table: str | None, keys: Names) -> tuple[Table, dict[str, Key]]:
         names = name_list(keys)

@@ -38,6 +38,7 @@ class Query:
     start_at_t0: bool
     batch_bytes: int
     show: Show
+    where: bytes | None = None
     held: Handle | None = None
     anchor: tuple[int, int] | None = None  # a tick and its hash, which show a rewritten log
 
@@ -51,7 +52,7 @@ class Query:
     def open(self, log: c_void_p, progress: c_void_p | None = None) -> Any:
         options = _abi.WindowOptions(
             size=sizeof(_abi.WindowOptions), start_at_from=self.start_at_t0, every=self.every,
-            batch_bytes=self.batch_bytes, progress=progress,
+            batch_bytes=self.batch_bytes, progress=progress, where=self.where,
             keys=_abi.array(c_uint32, (key.number for key in self.table.columns.values())),
             key_count=len(self.table.columns), rid_count=len(self.rids or []),
             having=_abi.array(c_uint32, self.having.values()), having_count=len(self.having),

@@ -2,18 +2,12 @@
 
 #include <stdlib.h>
 
-static logctl_value rid_at(const struct table *table, uint32_t slot) {
-    return table_has_names(table)
-               ? (logctl_value){LOGCTL_STR, true, {.str = pool_at(&table->names, slot)}}
-               : (logctl_value){LOGCTL_U64, true, {.bits = table_rids(table)[slot]}};
-}
-
 /* Adds to `list` the slots that `copy` has, or now gains, for these slots of `table`. */
 static logctl_status translate(const struct table *table, const struct slots *slots,
                                struct table *copy, struct slots *list) {
     for (size_t i = 0; i < slots_count(slots); i++) {
         uint32_t slot;
-        TRY(view_find(copy, rid_at(table, slots_data(slots)[i]), true, &slot));
+        TRY(view_find(copy, view_rid(table, slots_data(slots)[i]), true, &slot));
         TRY(slots_add(list, slot));
     }
     return LOGCTL_OK;
@@ -109,8 +103,8 @@ static logctl_status lend_text(struct tracker *tracker, logctl_str *strings, siz
 }
 
 static int by_rid(const void *left, const void *right, void *table) {
-    logctl_value a = rid_at(table, *(const uint32_t *)left);
-    logctl_value b = rid_at(table, *(const uint32_t *)right);
+    logctl_value a = view_rid(table, *(const uint32_t *)left);
+    logctl_value b = view_rid(table, *(const uint32_t *)right);
     return a.type == LOGCTL_STR ? str_order(a.as.str, b.as.str)
                                 : (a.as.bits > b.as.bits) - (a.as.bits < b.as.bits);
 }
@@ -174,7 +168,7 @@ static logctl_status find_source(logctl_cursor *cursor, logctl_table number, uin
         *source = slot;
         return LOGCTL_OK;
     }
-    return view_find(table, rid_at(kept, slot), false, source);
+    return view_find(table, view_rid(kept, slot), false, source);
 }
 
 /* True the first time that a slot is offered; `unlist` starts afresh. */

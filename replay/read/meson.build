@@ -1,7 +1,11 @@
 sources = files(
   'changes.c',
+  'condition_match.c',
+  'condition_parse.c',
+  'condition_value.c',
   'cursor.c',
   'cursor_cells.c',
+  'find.c',
   'history.c',
   'hold.c',
   'log.c',

@@ -54,6 +54,9 @@ static logctl_status init_part(struct window_part *part, const logctl_codebook *
     TRY(lc_batch_init(&part->batch, codebook, given->table, keys, key_count));
     TRY(lc_filter_init(&part->filter, codebook, given->table, &options));
     TRY(buffer_append(&decoded->buffer, keys, key_count * sizeof *keys));
+    for (size_t i = 0; i < condition_size(&part->filter.where); i++) {
+        TRY(slots_add(decoded, condition_test(&part->filter.where, i)->key));
+    }
     return buffer_append(&decoded->buffer, part->filter.keys.data, part->filter.keys.size);
 }
 

@@ -2,7 +2,7 @@
 #ifndef REPLAY_WINDOW_H
 #define REPLAY_WINDOW_H
 
-#include "slots.h"
+#include "condition.h"
 
 /* ---- window_filter.c ------------------------------------------------------------------------ */
 
@@ -18,11 +18,14 @@ struct row_filter {
     logctl_table table;
     const logctl_codebook *codebook;
     bool by_rid;
-    logctl_rows wanted; /* sorted; points into the next two */
+    logctl_rows
+        wanted; /* sorted; points into the next two. Unless by_rid, those that meet `where` */
     struct buffer wanted_rids;
     struct buffer wanted_text;
     struct buffer keys; /* logctl_key: those that a row must have, then those that it must lack */
     size_t with_count;
+    struct condition where; /* has no tests unless one was given */
+    struct slot_set scratch;
     struct buffer picks;
     struct slots found, slots; /* of each wanted row, and of those selected */
     uint64_t layout;           /* of the table when they were found */

@@ -1,5 +1,6 @@
 /* Chooses a window's rows. Rows that are wanted by rid are looked up, so the table's size does not
- * matter. Otherwise each condition is a join on rid between two sorted sets of rows. */
+ * matter, and so are those that meet a condition. Otherwise each key that they must have or lack is
+ * a join on rid between two sorted sets of rows. */
 #include "cursor.h"
 #include "row_order.h"
 #include "window.h"
@@ -60,6 +61,8 @@ logctl_status lc_filter_init(struct row_filter *filter, const logctl_codebook *c
     filter->with_count = options->with_count;
     TRY(add_keys(filter, options->with, options->with_count));
     TRY(add_keys(filter, options->without, options->without_count));
+    TRY(options->where ? lc_condition_parse(&filter->where, codebook, options->where, &table)
+                       : LOGCTL_OK);
 
     const logctl_table_info *info = logctl_table_at(codebook, table);
     bool strings = has_string_rids(info);
@@ -110,6 +113,15 @@ static logctl_status find_wanted(struct row_filter *filter, struct table *table)
     return LOGCTL_OK;
 }
 
+static logctl_status want_matches(struct row_filter *filter, struct world *world) {
+    const struct table *table = world_table(world, filter->table);
+    const struct buffer *matches = &filter->where.matches.buffer;
+    TRY(lc_condition_update(&filter->where, world, &filter->scratch));
+    TRY(buffer_assign(&filter->found.buffer, matches->data, matches->size));
+    filter->layout = table->layout;
+    return lc_rows_of_slots(table, &filter->found, &filter->wanted_rids, &filter->wanted);
+}
+
 static logctl_status pick_wanted(struct row_filter *filter, logctl_cursor *cursor,
                                  struct selection *selection) {
     struct table *table = world_table(&cursor->world, filter->table);
@@ -124,6 +136,9 @@ static logctl_status pick_wanted(struct row_filter *filter, logctl_cursor *curso
     for (uint32_t i = 0; i < count; i++) {
         uint32_t slot = slots_data(&filter->found)[i];
         bool kept = table_is_live(table, slot);
+        if (filter->by_rid && condition_size(&filter->where) > 0) {
+            TRY(lc_condition_is_met(&filter->where, &cursor->world, slot, &kept));
+        }
         for (size_t k = 0; kept && k < filter->keys.size / sizeof *keys; k++) {
             logctl_value cell;
             TRY(logctl_cursor_cell(cursor, keys[k], logctl_row_rid(&filter->wanted, i), &cell));
@@ -163,7 +178,8 @@ static logctl_status narrow(struct row_filter *filter, logctl_cursor *cursor, lo
 
 logctl_status lc_filter_select(struct row_filter *filter, logctl_cursor *cursor,
                                struct selection *selection) {
-    if (filter->by_rid) {
+    if (filter->by_rid || condition_size(&filter->where) > 0) {
+        TRY(filter->by_rid ? LOGCTL_OK : want_matches(filter, &cursor->world));
         return pick_wanted(filter, cursor, selection);
     }
     const logctl_rows *rows = NULL;
@@ -181,6 +197,8 @@ void lc_filter_free(struct row_filter *filter) {
     lc_buffer_free(&filter->wanted_rids);
     lc_buffer_free(&filter->wanted_text);
     lc_buffer_free(&filter->keys);
+    lc_condition_free(&filter->where);
+    lc_slot_set_free(&filter->scratch);
     lc_buffer_free(&filter->picks);
     lc_buffer_free(&filter->found.buffer);
     lc_buffer_free(&filter->slots.buffer);

@@ -4,6 +4,7 @@ fuzz_targets = {
   'segment': ['segment.c'],
   'stream': ['stream.c'],
   'hashes': ['hashes.c'],
+  'condition': ['condition.c'],
   'wide': ['text.c'],
   'triples': ['text.c'],
   'jsonl': ['text.c'],

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from rows import (commands, ecosim, field, live, parquet, python_writing, reading, scaling, shapes,
-                  stores, writer)
+from rows import (commands, ecosim, field, find, live, parquet, python_writing, reading, scaling,
+                  shapes, stores, writer)
 from workloads import ENGINES, FROM_CSV, STANDARD
 
 # These take a Trial of each of the workloads beside them.
@@ -18,6 +18,7 @@ PER_WORKLOAD = {
     "column": (reading.column, ["herd"]),
     "seek": (reading.seek, FROM_CSV),
     "bisect": (reading.bisect, FROM_CSV),
+    "find": (find.find, ["herd", "quiet"]),
     "append": (commands.append, FROM_CSV),
     "materialize": (commands.materialize, FROM_CSV),
 }

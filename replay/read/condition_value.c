@@ -1,0 +1,236 @@
+/* The constant of a comparison. The values of a type are numbered in their order, by ordinals, and
+ * a constant lies at one of those or between two. So every comparison is a range of ordinals. */
+#include "condition.h"
+
+#include <errno.h>
+#include <fenv.h>
+#include <locale.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+__extension__ typedef __int128 ordinal;
+
+/* Beyond every integer type. */
+#define FAR ((ordinal)1 << 70)
+
+static const char digits[] = "0123456789";
+static const char hex_digits[] = "0123456789abcdefABCDEF";
+
+/* The greatest ordinal that is not above a constant, and the least that is not below it. */
+struct bracket {
+    ordinal floor, ceiling;
+};
+
+static bool has_sign(const char *text) {
+    return *text == '-' || *text == '+';
+}
+
+static bool is_hex(const char *text) {
+    return strncasecmp(text, "0x", 2) == 0 && text[2 + strspn(text + 2, hex_digits)] == '\0';
+}
+
+static unsigned digit_value(char digit) {
+    return digit <= '9' ? (unsigned)(digit - '0') : (unsigned)((digit | 0x20) - 'a') + 10;
+}
+
+static bool is_infinity(const char *text) {
+    return strcasecmp(text, "inf") == 0 || strcasecmp(text, "infinity") == 0;
+}
+
+static ordinal with_digit(ordinal number, unsigned base, unsigned digit) {
+    return number < FAR ? number * base + digit : FAR;
+}
+
+/* Reads digits with a point and an exponent, exactly. */
+static bool read_decimal(const char *text, struct bracket *place) {
+    size_t whole = strspn(text, digits);
+    size_t point = text[whole] == '.';
+    size_t count = whole + strspn(text + whole + point, digits);
+    const char *end = text + count + point;
+    ordinal before_point = whole;
+    if (*end == 'e' || *end == 'E') {
+        const char *power = end + 1 + has_sign(end + 1);
+        if (strspn(power, digits) == 0) {
+            return false;
+        }
+        before_point += strtoll(end + 1, NULL, 10);
+        end = power + strspn(power, digits);
+    }
+    bool has_fraction = false;
+    for (size_t i = 0; i < count; i++) {
+        unsigned digit = digit_value(text[i < whole ? i : i + point]);
+        place->floor = i < before_point ? with_digit(place->floor, 10, digit) : place->floor;
+        has_fraction |= i >= before_point && digit != 0;
+    }
+    for (ordinal i = count; i < before_point && place->floor != 0 && place->floor < FAR; i++) {
+        place->floor *= 10;
+    }
+    place->ceiling = place->floor + has_fraction;
+    return count > 0 && *end == '\0';
+}
+
+/* Places any number among the integers. False if the text is none. */
+static bool read_number(const char *text, struct bracket *place) {
+    const char *size = text + has_sign(text);
+    *place = (struct bracket){0, 0};
+    if (is_infinity(size)) {
+        *place = (struct bracket){FAR, FAR};
+    } else if (is_hex(size) && size[2] != '\0') {
+        for (const char *at = size + 2; *at != '\0'; at++) {
+            place->ceiling = place->floor = with_digit(place->floor, 16, digit_value(*at));
+        }
+    } else if (!read_decimal(size, place)) {
+        return false;
+    }
+    *place = *text == '-' ? (struct bracket){-place->ceiling, -place->floor} : *place;
+    return true;
+}
+
+/* A float that is not negative has its bits for an ordinal. Its negative has their complement. */
+static ordinal infinity_of(logctl_type type) {
+    return type == LOGCTL_F32 ? 0x7f800000 : 0x7ff0000000000000;
+}
+
+/* A number stands for the nearest float of the key's type, as it would in the simulation's source.
+ * But one that is too large is not infinity, and one that is too small is not zero. */
+static logctl_status place_float(logctl_type type, const char *text, struct bracket *place) {
+    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
+    if (plain == (locale_t)0) {
+        return FAIL_MEMORY();
+    }
+    const char *size = text + has_sign(text);
+    uint64_t bits = 0;
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    errno = 0;
+    if (type == LOGCTL_F32) {
+        memcpy(&bits, &(float){strtof_l(size, NULL, plain)}, sizeof(float));
+    } else {
+        memcpy(&bits, &(double){strtod_l(size, NULL, plain)}, sizeof(double));
+    }
+    bool is_beyond = errno == ERANGE;
+    fesetenv(&callers);
+    freelocale(plain);
+
+    *place = (struct bracket){bits, bits};
+    place->floor -= is_beyond && bits == infinity_of(type);
+    place->ceiling = bits != 0 ? place->ceiling : is_beyond ? 1 : -1; /* -1 is -0.0 */
+    *place = *text == '-' ? (struct bracket){~place->ceiling, ~place->floor} : *place;
+    return LOGCTL_OK;
+}
+
+static void set_range(struct test *test, logctl_type type, ordinal low, ordinal high) {
+    uint64_t magnitude = type == LOGCTL_F32 ? INT32_MAX : INT64_MAX;
+    test->range = (struct value_range){(uint64_t)low, (uint64_t)(high - low),
+                                       type_is_float(type) ? magnitude : 0};
+    if (low > high) {
+        test->range.span = UINT64_MAX;
+        test->is_negated = !test->is_negated;
+    }
+}
+
+/* A NaN lies outside every range, so it passes only != . */
+static void compare_with(struct test *test, logctl_type type, struct bracket place) {
+    bool is_signed = type >= LOGCTL_I8 && type <= LOGCTL_I64;
+    ordinal most = type_is_float(type)
+                       ? infinity_of(type)
+                       : ((ordinal)1 << (8 * logctl_type_size(type) - is_signed)) - 1;
+    ordinal least = is_signed || type_is_float(type) ? ~most : 0;
+    test->is_negated = test->accepts == IS_UNEQUAL;
+    unsigned accepts = test->is_negated ? IS_EQUAL : test->accepts;
+    ordinal low = accepts & IS_LESS ? least : accepts & IS_EQUAL ? place.ceiling : place.floor + 1;
+    ordinal high = accepts & IS_GREATER ? most
+                   : accepts & IS_EQUAL ? place.floor
+                                        : place.ceiling - 1;
+    set_range(test, type, low > least ? low : least, high < most ? high : most);
+}
+
+void lc_test_not_finite(struct test *test, logctl_type type) {
+    test->is_negated = true;
+    set_range(test, type, ~(infinity_of(type) - 1), infinity_of(type) - 1);
+}
+
+static logctl_status compare_with_nan(struct test *test, const logctl_key_info *key) {
+    if (!type_is_float(key->type)) {
+        return FAIL(LOGCTL_E_INVALID, "%s is %s, so it is never NaN", key->name,
+                    logctl_type_name(key->type));
+    }
+    if (test->accepts != IS_EQUAL && test->accepts != IS_UNEQUAL) {
+        return FAIL(LOGCTL_E_INVALID, "nothing is less or greater than NaN; use == or !=");
+    }
+    test->is_negated = test->accepts == IS_EQUAL;
+    set_range(test, key->type, ~infinity_of(key->type), infinity_of(key->type));
+    return LOGCTL_OK;
+}
+
+static logctl_status take_string(struct test *test, const logctl_key_info *key, const char *value) {
+    size_t size = strlen(value);
+    if (!key->is_binary) {
+        return buffer_assign(&test->text, value, size);
+    }
+    if (!is_hex(value) || size % 2 != 0) {
+        return FAIL(LOGCTL_E_INVALID, "%s holds bytes; give two hex digits for each, as in 0x804e",
+                    key->name);
+    }
+    for (size_t at = 2; at < size; at += 2) {
+        uint8_t byte = (uint8_t)(digit_value(value[at]) * 16 + digit_value(value[at + 1]));
+        TRY(buffer_append(&test->text, &byte, 1));
+    }
+    return LOGCTL_OK;
+}
+
+static logctl_status take_truth(struct test *test, const logctl_key_info *key, const char *value) {
+    bool truth = strcasecmp(value, "true") == 0 || strcmp(value, "1") == 0;
+    if (!truth && strcasecmp(value, "false") != 0 && strcmp(value, "0") != 0) {
+        return FAIL(LOGCTL_E_INVALID, "%s is a %s; expected true or false", key->name,
+                    logctl_type_name(key->type));
+    }
+    test->if_present = test->accepts & (truth ? IS_EQUAL : IS_GREATER);
+    test->if_absent = key->type == LOGCTL_TAG && (test->accepts & (truth ? IS_LESS : IS_EQUAL));
+    compare_with(test, LOGCTL_BOOL, (struct bracket){truth, truth});
+    return LOGCTL_OK;
+}
+
+static logctl_status refuse_number(const logctl_key_info *key) {
+    char labels[256] = "";
+    for (size_t i = 0, size = 0; i < key->label_count && size < sizeof labels; i++) {
+        size += (size_t)snprintf(labels + size, sizeof labels - size, "%s%s",
+                                 i == 0 ? " or one of " : ", ", key->labels[i].name);
+    }
+    return FAIL(LOGCTL_E_INVALID, "%s is %s; expected a number%s%s", key->name,
+                logctl_type_name(key->type), labels,
+                strlen(labels) + 1 == sizeof labels ? "..." : "");
+}
+
+logctl_status lc_test_make(struct test *test, const logctl_key_info *key, unsigned accepts,
+                           const char *value) {
+    test->accepts = accepts;
+    if (key->type == LOGCTL_STR) {
+        return take_string(test, key, value);
+    }
+    if (key->type == LOGCTL_BOOL || key->type == LOGCTL_TAG) {
+        return take_truth(test, key, value);
+    }
+    for (const logctl_label *label = key->labels;
+         label != NULL && label < key->labels + key->label_count; label++) {
+        if (strcmp(label->name, value) == 0) {
+            ordinal number =
+                key->type == LOGCTL_U64 ? (ordinal)(uint64_t)label->value : label->value;
+            compare_with(test, key->type, (struct bracket){number, number});
+            return LOGCTL_OK;
+        }
+    }
+    if (strcasecmp(value + has_sign(value), "nan") == 0) {
+        return compare_with_nan(test, key);
+    }
+    struct bracket place;
+    if (!read_number(value, &place)) {
+        return refuse_number(key);
+    }
+    TRY(type_is_float(key->type) ? place_float(key->type, value, &place) : LOGCTL_OK);
+    compare_with(test, key->type, place);
+    return LOGCTL_OK;
+}
