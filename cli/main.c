@@ -20,6 +20,7 @@ static const struct command {
      "logctl bisect run.log other.log"},
     {"diff", diff_command, "show how a difference spreads, as text or charts",
      "logctl diff run.log other.log --html report.html"},
+    {"view", view_command, "show one or two runs in a browser", "logctl view run.log other.log"},
     {"plot", plot_command, "draw a row count or a value over time",
      "logctl plot run.log --key energy -o energy.svg"},
     {"find", find_command, "find the first tick at which a row meets a condition",

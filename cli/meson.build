@@ -4,7 +4,7 @@ cli_parts = []
 cli_deps = [logctl_dep, libm, exact_math]
 foreach room : [
   'common', 'import/text', 'import/schema', 'import/formats', 'import/ingest', 'export', 'report',
-  'commands',
+  'view', 'commands',
 ]
   cli_include += include_directories(room)
   subdir(room)

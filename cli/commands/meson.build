@@ -15,4 +15,5 @@ sources = files(
   'slice.c',
   'truncate.c',
   'verify.c',
+  'view.c',
 )

@@ -24,10 +24,15 @@ int salvage_command(int argc, char **argv);
 int slice_command(int argc, char **argv);
 int truncate_command(int argc, char **argv);
 int verify_command(int argc, char **argv);
+int view_command(int argc, char **argv);
 
 /* ---- Messages: one line on stderr, after "logctl: " ----------------------------------------- */
 
 void cli_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* From now on this thread's latest message is kept in *kept, to be freed, and none is printed. NULL
+ * ends that. */
+void cli_keep_notes(char **kept);
 
 /* Both are EXIT_ERROR. The second reports the library's latest failure. */
 #define cli_fail(...) (cli_note(__VA_ARGS__), EXIT_ERROR)
@@ -55,6 +60,9 @@ struct cli_list {
     char **items;
     size_t count;
 };
+
+/* Adds the items of one use, and cuts `text` up to do so. */
+void cli_list_extend(struct cli_list *list, char *text);
 
 /* Set exactly one of the four targets; it decides how the option is read. */
 struct cli_option {

@@ -2,8 +2,15 @@
 #include "escape.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 
 enum { MESSAGE_BYTES = 12 << 10 }; /* room for two whole paths; a longer message is cut */
+
+static _Thread_local char **keeping;
+
+void cli_keep_notes(char **kept) {
+    keeping = kept;
+}
 
 /* Messages quote names and values from any file, and are read by people even when they pass through
  * a pipe. So each is escaped as a whole, wherever it goes. */
@@ -13,6 +20,11 @@ void cli_note(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    if (keeping != NULL) {
+        free(*keeping);
+        *keeping = strdup(message);
+        return;
+    }
     const logctl_str text = {message, strlen(message)};
     char escaped[MESSAGE_BYTES * ESCAPE_BYTES];
     char *end = escaped;

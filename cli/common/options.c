@@ -75,7 +75,7 @@ static size_t coordinates_size(const char *text) {
 }
 
 /* Splits `text` in place. */
-static void extend_list(struct cli_list *list, char *text) {
+void cli_list_extend(struct cli_list *list, char *text) {
     size_t most = list->count + strlen(text) + 1;
     char **items = list->items =
         (char **)allocated(realloc((void *)list->items, most * sizeof *items));
@@ -98,7 +98,7 @@ static void store_value(const struct cli_option *option, char *value, const char
     if (option->text != NULL) {
         *option->text = value;
     } else if (option->list != NULL) {
-        extend_list(option->list, value);
+        cli_list_extend(option->list, value);
     } else if (cli_parse_u64(value, &option->number->value)) {
         option->number->given = true;
     } else {

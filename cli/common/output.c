@@ -114,6 +114,12 @@ int output_open(struct output *output, const char *path) {
     return EXIT_OK;
 }
 
+void output_open_memory(struct output *output, struct bytes *memory) {
+    char *own = allocated(malloc(OUTPUT_BYTES));
+    *output =
+        (struct output){.name = "memory", .fd = -1, .memory = memory, .buffer = own, .end = own};
+}
+
 const char *temporary_folder(void) {
     const char *folder = getenv("TMPDIR");
     return folder != NULL && *folder != 0 ? folder : "/tmp";
@@ -169,6 +175,10 @@ int output_check_path(const char *path, const char *log_path) {
 
 int output_close(struct output *output, int code) {
     output_flush(output);
+    if (output->memory != NULL) {
+        free(output->buffer);
+        return code;
+    }
     if (output->staged) {
         unstage(output, code != EXIT_ERROR);
     }
@@ -191,6 +201,10 @@ int output_close(struct output *output, int code) {
 }
 
 void output_flush(struct output *output) {
+    if (output->memory != NULL) {
+        bytes_append(output->memory, output->buffer, (size_t)(output->end - output->buffer));
+        output->end = output->buffer;
+    }
     if (output->terminal) {
         cli_progress_clear();
     }

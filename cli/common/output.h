@@ -3,6 +3,7 @@
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H
 
+#include "allocate.h"
 #include "logctl.h"
 
 #include <assert.h>
@@ -18,12 +19,16 @@ struct output {
     char *destination; /* what the temporary file becomes; NULL if fd is written in place */
     bool staged;       /* fd is a temporary file, which is copied to final_fd at the end */
     int final_fd;
+    struct bytes *memory; /* takes the place of fd, unless it is NULL */
     char *buffer;
     char *end;
 };
 
 /* NULL or "-" is stdout. Returns an exit code; after a failure there is nothing to close. */
 int output_open(struct output *output, const char *path);
+
+/* Appends to `memory` instead, completely once it is closed. Any number of these may be open. */
+void output_open_memory(struct output *output, struct bytes *memory);
 
 /* For a binary format that must seek: makes fd an empty regular file, also where the output is a
  * pipe, and gives its path. Call it before writing. NULL after a failure, which it has reported. */

@@ -9,8 +9,11 @@
 #define LATE_POINTER(function) __typeof__(function) *(function);
 #define LATE_NAME(function) #function,
 
-/* Fills that struct from the first of `files` that loads. Both lists end with NULL. Reports a
- * failure. */
+/* Fills that struct from the first of `files` that loads. Both lists end with NULL. Returns
+ * NULL, or else what went wrong. */
+const char *late_library_try(const char *const *files, const char *const *names, void *pointers);
+
+/* The same for an output format, and reports a failure. */
 bool late_library_load(const char *const *files, const char *const *names, void *pointers);
 
 #endif
