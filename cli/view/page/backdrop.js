@@ -1,0 +1,59 @@
+// What lies behind the points: a ruled plane in 2-D, and the box's edges in 3-D.
+import { brief, roundStep } from "logctl/text.js";
+
+/** @param {string} name of a colour in the style sheet */
+export const ink = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
+
+/** @type {(context: CanvasRenderingContext2D, ...ends: number[]) => void} */
+function line(context, x0, y0, x1, y1) {
+  context.beginPath();
+  context.moveTo(x0, y0);
+  context.lineTo(x1, y1);
+  context.stroke();
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {import("logctl/camera.js").Camera} camera
+ */
+export function drawRules(context, camera) {
+  const { width, height } = camera, { middles, scales } = camera.frame();
+  const centre = camera.project(middles.map((middle) => [middle]));
+  context.strokeStyle = ink("grid");
+  context.fillStyle = ink("soft");
+  for (const k of [0, 1]) {
+    const step = roundStep(70 / scales[k]), from = k ? height - centre.y[0] : centre.x[0];
+    const first = Math.ceil((middles[k] - from / scales[k]) / step);
+    for (let n = 0; n < 80; n++) {
+      const value = (first + n) * step;
+      const at = Math.round(from + (value - middles[k]) * scales[k]) + 0.5;
+      if (k) line(context, 0, height - at, width, height - at);
+      else line(context, at, 0, at, height);
+      if (at > 30) context.fillText(brief(value, 12), k ? 6 : at + 4, height - (k ? at + 4 : 6));
+    }
+  }
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {import("logctl/camera.js").Camera} camera
+ * @param {string[]} names of the axes
+ */
+export function drawBox(context, camera, names) {
+  const { box } = camera, corners = [0, 1, 2, 3, 4, 5, 6, 7];
+  const { x, y } = camera.project(
+    names.map((_, k) => corners.map((corner) => box[2 * k + (corner >> k & 1)])));
+  context.strokeStyle = ink("line");
+  context.fillStyle = ink("soft");
+  names.forEach((name, k) => {
+    const edges = corners.filter((corner) => !(corner >> k & 1)).map((from) => [from, from | 1 << k]);
+    for (const [from, to] of edges) line(context, x[from], y[from], x[to], y[to]);
+    const middles = edges.map(([from, to]) => [(x[from] + x[to]) / 2, (y[from] + y[to]) / 2]);
+    const [[left, top]] = middles.sort((a, b) => k === 2 ? a[0] - b[0] : b[1] - a[1]);
+    const isLeft = k === 2 || left < (x[0] + x[7]) / 2;
+    context.textAlign = isLeft ? "right" : "left";
+    context.fillText(`${name}  ${brief(box[2 * k])} to ${brief(box[2 * k + 1])}`,
+      left + (isLeft ? -10 : 10), top + 16);
+  });
+  context.textAlign = "left";
+}
