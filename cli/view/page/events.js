@@ -33,10 +33,11 @@ export async function loadEvents(source, tables, { sides, tick, phase }) {
  */
 function makeList({ table, frames }, isOpen) {
   const heads = ["rid", ...table.keys.map(({ column }) => column)];
-  const [ours, theirs = ours] = frames.map((frame) =>
+  const texts = frames.map((frame) =>
     Array.from({ length: Math.min(frame.count, MOST_LISTED) }, (_, i) =>
       [ridText(table, frame.rids[i]), ...table.keys.map((key) => cellText(frame, key, i) || "")]));
-  const [a, b = a] = frames.map(({ rows }) => rows);
+  const last = frames.length - 1, ours = texts[0], theirs = texts[last];
+  const a = frames[0].rows, b = frames[last].rows;
   const areAlike = a === b && JSON.stringify(ours) === JSON.stringify(theirs);
   /** @type {(tag: string, className: string) => (texts: string[]) => HTMLElement} */
   const line = (tag, className) => (texts) =>

@@ -22,6 +22,7 @@ const ARRAYS = {
  * @property {number | null} phase
  * @property {number} rows in the table
  * @property {number} count in the frame, which has fewer if it was thinned
+ * @property {number} [thinning] one row in so many was kept
  * @property {number} [stride] of a thinned grid
  * @property {BigUint64Array | string[]} rids
  * @property {Map<string, Column>} columns

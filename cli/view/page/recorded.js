@@ -50,11 +50,10 @@ export class Recorded {
     this.leftOut = page.left_out || "";
     /** @type {import("logctl/source.js").Overview} */
     this.run = page.run;
-    /** @type {import("logctl/source.js").Verdict} */
+    /** @type {import("logctl/source.js").Verdict & {error?: string}} */
     this.firstVerdict = page.verdict;
     /** @type {Map<string, string>} by TICK/PHASE/TABLE/SIDE, with no PHASE for a tick's end */
-    this.frames = new Map(Object.entries(page.frames).map(([name, frame]) =>
-      [name.replace(/^(\d+)\/[^\d/]+\//, "$1//"), frame]));
+    this.frames = new Map(Object.entries(page.frames));
     /** @type {(side: string) => bigint[]} */
     const ticksOf = (side) => [...new Set([...this.frames.keys()]
       .filter((name) => name.endsWith(side)).map((name) => BigInt(name.split("/")[0])))]
@@ -173,11 +172,12 @@ export class Recorded {
    */
   async verdict(options) {
     if (OPTION_NAMES.every((name) => options[name].join() === this.run.options[name].join())) {
+      if (this.firstVerdict.error) throw new Error(this.firstVerdict.error);
       return this.firstVerdict;
     }
     const first = (await this.totals(options)).find(({ count }) => count > 0);
     const text = "With these tolerances, only the ticks and rows in this page were compared. " +
-      `When the page was written, the verdict was:\n\n${this.firstVerdict.text}`;
+      `When the page was written, the verdict was:\n\n${this.firstVerdict.text || "none"}`;
     return { text, json: first ? { ...first, reason: "cells", phase: null }
       : { reason: null, tick: null, count: 0, rows: 0, largest: null, phase: null } };
   }

@@ -25,11 +25,12 @@ const MOST_ROWS = 150000, MOST_GRID_CELLS = 300000;
  * @param {import("logctl/source.js").Source} source
  * @param {import("logctl/source.js").Overview} overview with the options in force
  * @param {import("logctl/view.js").Layout} layout
- * @param {{tick: bigint, phase: number | null, rid: string, move?: "next" | "previous"}} wanted
+ * @param {{tick: bigint, phase: number | null, rid: string, move?: "next" | "previous",
+ *     thin?: number}} wanted
  * @returns {Promise<Scene>}
  */
 export async function loadScene(source, overview, layout, wanted) {
-  const { table, axes, colour, spatial } = layout, { tick, phase, rid, move } = wanted;
+  const { table, axes, colour, spatial } = layout, { tick, phase, rid, move, thin } = wanted;
   const spans = overview.runs.map((run) => spanOf([run]));
   /** @type {(test: (span: import("logctl/source.js").Span) => unknown) => Side[]} */
   const sidesThat = (test) => spans.flatMap((span, i) => span && test(span) ? [i ? "b" : "a"] : []);
@@ -42,7 +43,7 @@ export async function loadScene(source, overview, layout, wanted) {
   const drawn = table.keys.map(({ column }) => column)
     .filter((column) => axes.includes(column) || column === colour);
   const frames = await Promise.all(sides.map((side) => source.frame({
-    side, table: table.name, tick, phase, move,
+    side, table: table.name, tick, phase, move, thin,
     key: spatial && spans.length === 1 ? drawn : [],
     most: table.shape ? MOST_GRID_CELLS : MOST_ROWS,
     rid: table.string_rids || /^\d+$/.test(rid) ? rid || undefined : undefined,
@@ -52,6 +53,10 @@ export async function loadScene(source, overview, layout, wanted) {
   const due = sidesThat(({ first, last }) => shown >= first && shown <= last);
   if (move && (due.join() !== sides.join() || frames.some((frame) => frame.tick > shown))) {
     return loadScene(source, overview, layout, { tick: shown, phase, rid });
+  }
+  const thinnings = new Set(frames.map((frame) => frame.thinning || 1));
+  if (thinnings.size > 1 && !thin) {
+    return loadScene(source, overview, layout, { ...wanted, thin: Math.max(...thinnings) });
   }
   const [frame, other = null] = frames, rules = other ? rulesOf(table.keys, overview.options) : [];
   const comparison = other && compareFrames(frame, other, rules);

@@ -40,7 +40,10 @@
 
 /** @typedef {{side: Side, table: string, tick: bigint, phase: number | null}} Place */
 /** @typedef {"next" | "previous"} Move */
-/** @typedef {Place & {move?: Move, key?: string[], most?: number, rid?: string}} FrameQuery */
+/**
+ * @typedef {Place & {move?: Move, key?: string[], most?: number, thin?: number, rid?: string}}
+ *     FrameQuery
+ */
 /** @typedef {{live: boolean, cells: {column: string, text: string | null}[]}} Row */
 
 /** @typedef {(number | string | null)[]} Samples numbers, "nan", "inf" or "-inf"; null if absent */
@@ -76,8 +79,8 @@
  * @property {(query: FrameQuery) => Promise<Frame>} frame
  * @property {(place: Place, rid: string) => Promise<Row>} row
  * @property {(query: SeriesQuery) => Promise<Series>} series
- * @property {(options: Options) => Promise<Verdict>} verdict
- * @property {(options: Options, from?: string) => Promise<Spread>} spread
+ * @property {(options: Options, signal: AbortSignal) => Promise<Verdict>} verdict
+ * @property {(options: Options, signal: AbortSignal, from?: string) => Promise<Spread>} spread
  */
 
 /** @type {(keyof Options)[]} */

@@ -65,13 +65,14 @@ export function divergenceView({ tick, largest }, tables, shownTable) {
  * Yields the growth so far, each time that more of it is known.
  * @param {import("logctl/source.js").Source} source
  * @param {import("logctl/source.js").Options} options
+ * @param {AbortSignal} signal
  */
-export async function* loadGrowth(source, options) {
+export async function* loadGrowth(source, options, signal) {
   /** @type {import("logctl/timeline.js").Growth} */
   const growth = { ticks: [], rows: [], errors: [] };
   for (let from; from !== null;) {
     /** @type {import("logctl/source.js").Spread} */
-    const part = await source.spread(options, from);
+    const part = await source.spread(options, signal, from);
     growth.ticks.push(...part.ticks);
     growth.rows.push(...part.rows.map(sampleNumber));
     growth.errors.push(...part.max_error.map(sampleNumber));

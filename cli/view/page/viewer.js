@@ -50,8 +50,8 @@ export class Viewer {
     this.isJudging = false;
     this.isGrowing = false;
     this.isPlotting = false;
-    /** Counts comparisons, so that one can tell that another has replaced it. */
-    this.comparisons = 0;
+    /** Stops a comparison when another replaces it. */
+    this.comparing = new AbortController();
     this.errors = { scene: "", verdict: "", past: "", poll: "" };
   }
 
@@ -188,21 +188,23 @@ export class Viewer {
       await this.change({});
       return;
     }
-    const options = optionsOf(this.view, overview), mine = ++this.comparisons;
+    this.comparing.abort();
+    this.comparing = new AbortController();
+    const options = optionsOf(this.view, overview), { signal } = this.comparing;
     labels.showOptions(options);
     if (jump || !this.finding) showVerdict("Looking for the first difference…", tables, false);
     this.isJudging = true;
     this.showState();
     try {
-      const verdict = await source.verdict(options);
-      if (mine !== this.comparisons) return;
+      const verdict = await source.verdict(options, signal);
+      if (signal.aborted) return;
       rulesOf(tables.flatMap(({ keys }) => keys), options);
       this.options = options;
       this.finding = verdict.json;
       this.errors.verdict = "";
       showVerdict(verdict, tables, source.leftOut !== "");
     } catch (error) {
-      if (mine !== this.comparisons) return;
+      if (signal.aborted) return;
       this.finding = null;
       this.errors.verdict = messageOf(error);
       showVerdict("The runs could not be compared", tables, false);
@@ -211,20 +213,20 @@ export class Viewer {
     if (jump) this.growth = { ticks: [], rows: [], errors: [] };
     this.showTimeline();
     await (jump ? this.goToDivergence() : this.change({}));
-    if (this.finding && this.finding.reason === "cells") this.grow(mine);
+    if (this.finding && this.finding.reason === "cells") this.grow(signal);
   }
 
-  /** @param {number} comparison */
-  async grow(comparison) {
+  /** @param {AbortSignal} signal */
+  async grow(signal) {
     this.isGrowing = true;
     try {
-      for await (const growth of loadGrowth(this.source, this.options)) {
-        if (comparison !== this.comparisons) break;
+      for await (const growth of loadGrowth(this.source, this.options, signal)) {
+        if (signal.aborted) break;
         this.growth = growth;
         this.showTimeline();
       }
     } catch (error) {
-      if (comparison === this.comparisons) this.errors.verdict = messageOf(error);
+      if (!signal.aborted) this.errors.verdict = messageOf(error);
     }
     this.isGrowing = false;
     const { scene } = this;
