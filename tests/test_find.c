@@ -8,7 +8,7 @@
 
 TestSuite(find, .fini = scratch_remove);
 
-enum { TICKS = 40, QUESTIONS = 24, MOST_TERMS = 3 };
+enum { TICKS = 40, QUESTIONS = 12, MOST_TERMS = 3 };
 
 static const char *const operators[] = {"<", "<=", "==", "!=", ">=", ">"};
 

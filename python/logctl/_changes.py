@@ -35,7 +35,9 @@ def _rids(rows: _abi.Rows, table: Table) -> Array:
 
 def _masked(column: _abi.Column, key: Key) -> Any:
     values, present = copy_column(column, key)
-    return np.ma.MaskedArray(values, ~present)
+    masked: Any = values.view(np.ma.MaskedArray)
+    masked.mask = ~present
+    return masked
 
 
 def net_change(log: c_void_p, t0: int, t1: int, chosen: list[Table]) -> NetChange:

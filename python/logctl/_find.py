@@ -93,4 +93,4 @@ def find(log: Log | Path, condition: str | None = None, *, all: bool = False,
         while (all or not findings) and meter.call(lib.logctl_finder_next, finder,
                                                    byref(lent)) != _abi.END:
             findings.append(_copy(lent[0], lib.logctl_log_codebook(handle)))
-    return findings if all else next(iter(findings), None)
+    return findings if all else findings[0] if findings else None

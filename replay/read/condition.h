@@ -54,7 +54,6 @@ void lc_test_not_finite(struct test *test, logctl_type type);
 /* ---- condition_match.c ---------------------------------------------------------------------- */
 
 /* `slot` may be NOT_FOUND. */
-bool lc_test_passes(const struct test *test, const struct column *column, uint32_t slot);
 logctl_status lc_condition_is_met(const struct condition *condition, struct world *world,
                                   uint32_t slot, bool *is_met);
 

@@ -5,7 +5,12 @@
 #include "view.h"
 #include "window.h"
 
-bool lc_test_passes(const struct test *test, const struct column *column, uint32_t slot) {
+static bool has_numbers(const struct column *column) {
+    return column->type != LOGCTL_STR && column->type != LOGCTL_TAG;
+}
+
+/* `slot` may be NOT_FOUND. */
+static bool passes(const struct test *test, const struct column *column, uint32_t slot) {
     if (!column_has(column, slot)) {
         return test->if_absent;
     }
@@ -36,7 +41,7 @@ logctl_status lc_condition_is_met(const struct condition *condition, struct worl
         const struct column *column = world_column(world, test->key);
         uint32_t cell = slot;
         TRY(join(world, condition->table, column->table, &cell));
-        *is_met = lc_test_passes(test, column, cell);
+        *is_met = passes(test, column, cell);
     }
     return LOGCTL_OK;
 }
@@ -60,7 +65,7 @@ static void narrow_block(const struct test *test, const struct column *column, s
     const uint64_t *present = column_block(column, block);
     uint64_t inside[CHUNK_WORDS] = {0};
     bool is_negated = column->type == LOGCTL_STR || test->if_present;
-    if (column->type != LOGCTL_STR && column->type != LOGCTL_TAG && !block_is_empty(present)) {
+    if (has_numbers(column) && !block_is_empty(present)) {
         kernels_for(column->width)
             ->in_range(inside, column_values(column, block), test->range,
                        column_block_slots(column, block));
@@ -98,6 +103,30 @@ static logctl_status test_all_rows(struct condition *condition, struct world *wo
     return blocks_decide ? LOGCTL_OK : drop_unmet(condition, world);
 }
 
+/* Copies those of up to CHUNK slots whose cells pass the test, and returns the end of `out`. An
+ * absent number counts as 0 here. */
+static uint32_t *list_passing(const struct test *test, const struct column *column,
+                              const uint32_t *slots, size_t count, uint32_t *out) {
+    if (!has_numbers(column)) {
+        for (size_t i = 0; i < count; i++) {
+            *out = slots[i];
+            out += passes(test, column, slots[i]);
+        }
+        return out;
+    }
+    union scratch values;
+    uint64_t inside[CHUNK_WORDS];
+    column_gather(column, 0, slots, count, &values);
+    kernels_for(column->width)->in_range(inside, &values, test->range, count);
+    for (size_t first = 0; first < count; first += 64) {
+        uint64_t word = test->is_negated ? ~inside[first / 64] : inside[first / 64];
+        for (word &= bits_below(count - first); word != 0; word &= word - 1) {
+            *out++ = slots[first + bits_lowest(word)];
+        }
+    }
+    return out;
+}
+
 static logctl_status test_changed_rows(struct condition *condition, struct world *world,
                                        struct slot_set *suspects) {
     TRY(lc_slot_set_fit(suspects, world_table(world, condition->table)->slot_count));
@@ -108,12 +137,14 @@ static logctl_status test_changed_rows(struct condition *condition, struct world
         const struct slots *changed = &column->changes.slots;
         size_t count = column->revision == test->revision ? 0 : slots_count(changed);
         has_changed |= count > 0;
-        for (size_t at = 0; at < count; at++) {
-            uint32_t slot = slots_data(changed)[at];
-            if (lc_test_passes(test, column, slot)) {
-                TRY(join(world, column->table, condition->table, &slot));
-                if (slot != NOT_FOUND) {
-                    slot_set_add(suspects, slot);
+        for (size_t at = 0; at < count; at += CHUNK) {
+            uint32_t slots[CHUNK];
+            uint32_t *end = list_passing(test, column, slots_data(changed) + at,
+                                         min_size(count - at, CHUNK), slots);
+            for (uint32_t *slot = slots; slot < end; slot++) {
+                TRY(join(world, column->table, condition->table, slot));
+                if (*slot != NOT_FOUND) {
+                    slot_set_add(suspects, *slot);
                 }
             }
         }

@@ -214,8 +214,8 @@ logctl_status lc_test_make(struct test *test, const logctl_key_info *key, unsign
     if (key->type == LOGCTL_BOOL || key->type == LOGCTL_TAG) {
         return take_truth(test, key, value);
     }
-    for (const logctl_label *label = key->labels;
-         label != NULL && label < key->labels + key->label_count; label++) {
+    for (size_t i = 0; i < key->label_count; i++) {
+        const logctl_label *label = &key->labels[i];
         if (strcmp(label->name, value) == 0) {
             ordinal number =
                 key->type == LOGCTL_U64 ? (ordinal)(uint64_t)label->value : label->value;
