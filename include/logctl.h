@@ -782,9 +782,11 @@ LOGCTL_API const logctl_batch *logctl_window_batch(logctl_window *window, size_t
  * rounded to the key's type. A NaN passes only != and "== nan". Strings are compared bytewise. An
  * absent cell passes nothing, but an absent tag is false. A mistake's message shows its place.
  *
- * This call checks a condition, and gives the table that it is about: that of its first key. */
+ * This call checks a condition. It gives the first table that the condition is about, and the count
+ * of those. They are the tables that have its first key, and the most of its others. An event table
+ * counts only if no other table does as well. */
 LOGCTL_API logctl_status logctl_condition_table(const logctl_codebook *codebook, const char *text,
-                                                logctl_table *table);
+                                                logctl_table *table, uint32_t *count);
 
 /* A finder lists the recorded ticks at whose end some row meets a condition. It decodes only the
  * keys concerned, and after its first tick it tests only what changed. */
@@ -794,7 +796,7 @@ typedef struct logctl_find_options {
     size_t size;
     const char *condition;
     bool nan;          /* in place of a condition: the row has a NaN or an infinity in any key */
-    const char *table; /* test this table's rows; NULL means the condition's or, with nan, all */
+    const char *table; /* test this table's rows; NULL means all that the condition is about */
     const char *const *keys; /* with nan, globs: look in these keys only; none means all */
     size_t key_count;
     size_t limit; /* list the cells of at most this many rows (20) */
@@ -810,6 +812,7 @@ typedef struct logctl_table_rows {
 
 /* This struct never grows. */
 typedef struct logctl_cell {
+    logctl_table table; /* of the row that was found; the key may be another's */
     logctl_key key;
     logctl_value rid;
     logctl_value value;
@@ -818,7 +821,7 @@ typedef struct logctl_cell {
 typedef struct logctl_finding {
     uint64_t tick;
     uint64_t row_count; /* over all tables */
-    size_t table_count; /* more than 1 only with nan */
+    size_t table_count; /* those with such a row, in the order of their numbers */
     const logctl_table_rows *tables;
     size_t cell_count;
     const logctl_cell *cells; /* by row: those that were compared or, with nan, are not finite */

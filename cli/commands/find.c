@@ -13,9 +13,8 @@ struct search {
     struct output output;
 };
 
-static bool is_same_row(const logctl_codebook *codebook, bool nan, const logctl_cell *a,
-                        const logctl_cell *b) {
-    if (nan && logctl_key_at(codebook, a->key)->table != logctl_key_at(codebook, b->key)->table) {
+static bool is_same_row(const logctl_cell *a, const logctl_cell *b) {
+    if (a->table != b->table) {
         return false;
     }
     return a->rid.type != LOGCTL_STR
@@ -28,14 +27,13 @@ static bool is_same_row(const logctl_codebook *codebook, bool nan, const logctl_
 static void print_text(struct search *search, const logctl_finding *found) {
     const logctl_codebook *codebook = logctl_log_codebook(search->log);
     struct output *output = &search->output;
-    const bool nan = search->options.nan;
     output_format(output, "tick %" PRIu64 ": %" PRIu64 " row%s", found->tick, found->row_count,
                   found->row_count == 1 ? "" : "s");
     uint64_t listed = 0;
     for (const logctl_cell *cell = found->cells; cell < found->cells + found->cell_count; cell++) {
         const logctl_key_info *key = logctl_key_at(codebook, cell->key);
-        const logctl_table table = nan ? key->table : found->tables->table;
-        const bool is_first = listed == 0 || !is_same_row(codebook, nan, cell - 1, cell);
+        const logctl_table table = cell->table;
+        const bool is_first = listed == 0 || !is_same_row(cell - 1, cell);
         if (is_first) {
             output_text(output, "\n  ");
             show_row(output, logctl_table_at(codebook, table), cell->rid, true);
@@ -147,7 +145,7 @@ int find_command(int argc, char **argv) {
         {"nan", NULL, "look for a NaN or an infinity, in place of a condition",
          .flag = &search.options.nan},
         {"keys", "GLOB,...", "with --nan, in these keys only", .list = &keys},
-        {"table", "NAME", "among this table's rows (default: the first key's; --nan: all)",
+        {"table", "NAME", "among this table's rows (default: all that have the keys)",
          .text = &search.options.table},
         {"all", NULL, "list every such tick, and not only the first", .flag = &search.all},
         RANGE_OPTIONS(search.range),

@@ -72,13 +72,16 @@ bool export_choose_table(const struct export_request *request, struct export_tab
     }
     logctl_table number = 0;
     logctl_table tested = 0;
-    const bool is_implied = request->table == NULL && request->where != NULL &&
-                            logctl_condition_table(codebook, request->where, &tested) >= 0 &&
-                            unmatched_glob(request, tested, tested + 1) == NULL;
+    uint32_t tested_count = 0;
+    const bool has_condition = request->table == NULL && request->where != NULL;
+    const bool is_sound = has_condition && logctl_condition_table(codebook, request->where, &tested,
+                                                                  &tested_count) >= 0;
+    if (has_condition && !is_sound && request->keys.count == 0) {
+        return cli_refuse("%s", logctl_error());
+    }
+    const bool is_implied = is_sound && unmatched_glob(request, tested, tested + 1) == NULL;
     if (is_implied) {
         number = tested;
-    } else if (request->table == NULL && request->where != NULL && request->keys.count == 0) {
-        return cli_refuse("%s", logctl_error());
     } else if (request->table == NULL) {
         while (number < count && unmatched_glob(request, number, number + 1)) {
             number++;
@@ -89,7 +92,7 @@ bool export_choose_table(const struct export_request *request, struct export_tab
                           table_names(codebook, count));
     }
     const char *name = logctl_table_at(codebook, number)->name;
-    if (request->table == NULL && !is_implied && count > 1) {
+    if (request->table == NULL && (is_implied ? tested_count : count) > 1) {
         cli_note("reading table %s; --table chooses another: %s", name,
                  table_names(codebook, number));
     }

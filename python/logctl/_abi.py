@@ -198,7 +198,7 @@ class TableRows(ctypes.Structure):
 
 
 class FoundCell(ctypes.Structure):
-    _fields_ = [("key", c_uint32), ("rid", Value), ("value", Value)]
+    _fields_ = [("table", c_uint32), ("key", c_uint32), ("rid", Value), ("value", Value)]
 
 
 class Finding(ctypes.Structure):
@@ -398,7 +398,7 @@ def _declare() -> None:
         "cursor_close": (None, ptr),
         "cursor_seek": (status, ptr, u64),
         "cursor_changes": (status, ptr, ptr),
-        "condition_table": (status, ptr, text, ptr),
+        "condition_table": (status, ptr, text, ptr, ptr),
         "finder_open": (status, ptr, u64, u64, ptr, ptr),
         "finder_close": (None, ptr),
         "finder_next": (status, ptr, ptr),

@@ -257,16 +257,18 @@ class Log:
             return net_change(log, unsigned(t0, "a tick"), unsigned(t1, "a tick"), chosen)
 
     def _tested_table(self, log: c_void_p, condition: bytes, keys: list[str]) -> str | None:
-        """The table that the condition is about; None if the keys must choose one instead."""
-        number = c_uint32()
+        """The one table that the condition is about; None if the keys must choose instead."""
+        number, count = c_uint32(), c_uint32()
         try:
-            lib.logctl_condition_table(lib.logctl_log_codebook(log), condition, byref(number))
+            lib.logctl_condition_table(lib.logctl_log_codebook(log), condition, byref(number),
+                                       byref(count))
         except Error:
             if keys:
                 return None
             raise
         table = list(self._tables.values())[number.value]
-        return table.name if all(_matching(table, key) for key in keys) else None
+        fits = count.value == 1 and all(_matching(table, key) for key in keys)
+        return table.name if fits else None
 
     def _choose(self, table: str | None, keys: Names) -> tuple[Table, dict[str, Key]]:
         names = name_list(keys)

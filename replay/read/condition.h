@@ -38,9 +38,13 @@ static inline struct test *condition_test(const struct condition *condition, siz
 
 /* ---- condition_parse.c ---------------------------------------------------------------------- */
 
-/* `table` is that of the rows, and of columns that are named alone. NULL means the first key's. */
+/* Lists the tables that a condition is about, of which there is at least one. */
+logctl_status lc_condition_tables(const logctl_codebook *codebook, const char *text,
+                                  struct slots *tables);
+
+/* `table` is that of the rows, and of the columns that are named alone. */
 logctl_status lc_condition_parse(struct condition *condition, const logctl_codebook *codebook,
-                                 const char *text, const logctl_table *table);
+                                 const char *text, logctl_table table);
 
 /* ---- condition_value.c ---------------------------------------------------------------------- */
 

@@ -2,7 +2,6 @@
 #include "condition.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #define SPACES " \t\r\n"
@@ -168,27 +167,15 @@ static size_t fitness(const struct parser *parser, logctl_table table) {
     return count == 0 ? 0 : 2 * count + !(table_at(parser, table)->flags & LOGCTL_EVENTS);
 }
 
-static logctl_status choose_table(const struct parser *parser, logctl_table *chosen) {
-    struct word first = parser->comparisons[0].key;
-    size_t best = 0;
-    const char *rival = NULL;
+static logctl_status choose_tables(const struct parser *parser, struct slots *tables) {
+    size_t best = 1;
     for (logctl_table table = 0; table < logctl_table_count(parser->codebook); table++) {
         size_t fit = fitness(parser, table);
-        if (fit > best) {
-            best = fit;
-            *chosen = table;
-            rival = NULL;
-        } else if (fit == best) {
-            rival = table_at(parser, table)->name;
-        }
+        tables->buffer.size = fit > best ? 0 : tables->buffer.size;
+        TRY(fit >= best ? slots_add(tables, table) : LOGCTL_OK);
+        best = max_size(best, fit);
     }
-    if (best == 0) {
-        return refuse_key(parser, first);
-    }
-    return rival == NULL ? LOGCTL_OK
-                         : REFUSE(parser, first.at, LOGCTL_E_INVALID,
-                                  "several tables have that column; write %s.%s or %s.%s",
-                                  table_at(parser, *chosen)->name, first.text, rival, first.text);
+    return slots_count(tables) > 0 ? LOGCTL_OK : refuse_key(parser, parser->comparisons[0].key);
 }
 
 static logctl_status add_test(const struct parser *parser, const struct comparison *comparison,
@@ -212,31 +199,47 @@ static logctl_status add_test(const struct parser *parser, const struct comparis
     return status < 0 ? point_at(parser, comparison->value.at, status) : status;
 }
 
-static logctl_status parse(struct parser *parser, const logctl_table *table,
-                           struct condition *condition) {
-    TRY(read_comparisons(parser));
-    condition->table = table != NULL ? *table : 0;
-    TRY(table != NULL ? LOGCTL_OK : choose_table(parser, &condition->table));
-    for (size_t i = 0; i < parser->count; i++) {
-        TRY(add_test(parser, &parser->comparisons[i], condition));
-    }
-    return LOGCTL_OK;
+static logctl_status begin(struct parser *parser, struct buffer *words) {
+    TRY(buffer_reserve(words, strlen(parser->text) + 2 * (size_t)MOST_COMPARISONS));
+    parser->at = parser->text;
+    parser->room = words->data;
+    return read_comparisons(parser);
+}
+
+logctl_status lc_condition_tables(const logctl_codebook *codebook, const char *text,
+                                  struct slots *tables) {
+    struct parser parser = {codebook, .text = text};
+    struct buffer words = {0};
+    logctl_status status = begin(&parser, &words);
+    status = status < 0 ? status : choose_tables(&parser, tables);
+    lc_buffer_free(&words);
+    return status;
 }
 
 logctl_status lc_condition_parse(struct condition *condition, const logctl_codebook *codebook,
-                                 const char *text, const logctl_table *table) {
-    char *words = malloc(strlen(text) + 2 * (size_t)MOST_COMPARISONS);
-    struct parser parser = {codebook, text, text, .room = words};
-    logctl_status status = words == NULL ? FAIL_MEMORY() : parse(&parser, table, condition);
-    free(words);
+                                 const char *text, logctl_table table) {
+    struct parser parser = {codebook, .text = text};
+    struct buffer words = {0};
+    logctl_status status = begin(&parser, &words);
+    condition->table = table;
+    for (size_t i = 0; status >= 0 && i < parser.count; i++) {
+        status = add_test(&parser, &parser.comparisons[i], condition);
+    }
+    lc_buffer_free(&words);
     return status;
 }
 
 logctl_status logctl_condition_table(const logctl_codebook *codebook, const char *text,
-                                     logctl_table *table) {
+                                     logctl_table *table, uint32_t *count) {
+    struct slots tables = {0};
     struct condition condition = {0};
-    logctl_status status = lc_condition_parse(&condition, codebook, text, NULL);
-    *table = condition.table;
+    logctl_status status = lc_condition_tables(codebook, text, &tables);
+    if (status >= 0) {
+        *table = slots_data(&tables)[0];
+        *count = (uint32_t)slots_count(&tables);
+        status = lc_condition_parse(&condition, codebook, text, *table);
+    }
     lc_condition_free(&condition);
+    lc_buffer_free(&tables.buffer);
     return status;
 }

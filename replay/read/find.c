@@ -1,5 +1,5 @@
 /* A finder steps a cursor through its range, and keeps the matches of its conditions up to date.
- * It has the one that it was given or, to look for NaNs, one for each float key. */
+ * It has one for each table that it asks or, to look for NaNs, one for each float key. */
 #include "condition.h"
 #include "cursor.h"
 #include "pacer.h"
@@ -14,8 +14,9 @@ struct logctl_finder {
     struct pacer pacer;
     size_t limit;
     struct buffer conditions; /* in the order of their tables */
-    struct slots watchers;    /* for each key, the condition that tests it, or NOT_FOUND */
-    bool is_quiet;            /* no row met any at the last tick */
+    struct slots watchers;    /* with nan, the condition that tests each key, or NOT_FOUND */
+    bool nan;
+    bool is_quiet; /* no row met any at the last tick */
     struct slot_set scratch;
     struct slots slots;
     struct buffer tables, cells;
@@ -89,10 +90,15 @@ static logctl_status make_conditions(logctl_finder *finder, const logctl_codeboo
     logctl_table chosen = 0;
     TRY(options->table ? logctl_find_table(codebook, options->table, &chosen) : LOGCTL_OK);
     if (!options->nan) {
-        struct condition *condition;
-        TRY(add_condition(finder, &condition));
-        return lc_condition_parse(condition, codebook, options->condition,
-                                  options->table ? &chosen : NULL);
+        struct slots *tables = &finder->slots;
+        TRY(options->table ? slots_add(tables, chosen)
+                           : lc_condition_tables(codebook, options->condition, tables));
+        for (size_t i = 0; i < slots_count(tables); i++) {
+            struct condition *condition;
+            TRY(add_condition(finder, &condition));
+            TRY(lc_condition_parse(condition, codebook, options->condition, slots_data(tables)[i]));
+        }
+        return LOGCTL_OK;
     }
     TRY(check_globs(codebook, options));
     uint32_t end = options->table ? chosen + 1 : logctl_table_count(codebook);
@@ -115,6 +121,8 @@ static logctl_status init(logctl_finder *finder, logctl_log *log,
     TRY(make_conditions(finder, &log->codebook, &options));
 
     struct slots *keys = &finder->slots;
+    keys->buffer.size = 0;
+    finder->nan = options.nan;
     TRY(slots_reserve(keys, 1)); /* a NULL list would choose all */
     TRY(buffer_resize(&finder->watchers.buffer,
                       logctl_key_count(&log->codebook) * sizeof(uint32_t)));
@@ -196,7 +204,7 @@ static logctl_status update(logctl_finder *finder, size_t i) {
 /* Of many conditions that no row met, only those whose keys changed need a look. */
 static logctl_status update_all(logctl_finder *finder, bool follows) {
     const struct slots *changed = &finder->cursor->world.changed_keys;
-    bool by_key = follows && finder->is_quiet && condition_count(finder) > 1;
+    bool by_key = follows && finder->is_quiet && finder->nan;
     finder->is_quiet = true;
     for (size_t i = 0; i < (by_key ? slots_count(changed) : condition_count(finder)); i++) {
         size_t watcher = by_key ? slots_data(&finder->watchers)[slots_data(changed)[i]] : i;
@@ -213,7 +221,7 @@ static logctl_status lend_cells(logctl_finder *finder, size_t first, size_t end,
         bool is_met;
         TRY(lc_condition_is_met(condition, &finder->cursor->world, slot, &is_met));
         for (size_t k = 0; is_met && k < condition_size(condition); k++) {
-            logctl_cell cell = {condition_test(condition, k)->key, .rid = rid};
+            logctl_cell cell = {condition->table, condition_test(condition, k)->key, .rid = rid};
             size_t earliest = 0;
             while (condition_test(condition, earliest)->key != cell.key) {
                 earliest++;

@@ -61,7 +61,7 @@ logctl_status lc_filter_init(struct row_filter *filter, const logctl_codebook *c
     filter->with_count = options->with_count;
     TRY(add_keys(filter, options->with, options->with_count));
     TRY(add_keys(filter, options->without, options->without_count));
-    TRY(options->where ? lc_condition_parse(&filter->where, codebook, options->where, &table)
+    TRY(options->where ? lc_condition_parse(&filter->where, codebook, options->where, table)
                        : LOGCTL_OK);
 
     const logctl_table_info *info = logctl_table_at(codebook, table);

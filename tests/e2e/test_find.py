@@ -81,6 +81,19 @@ def test_where_chooses_the_table_and_goes_with_other_options(logctl, colony):
                   check=False).returncode == 2
 
 
+def test_a_column_of_several_tables_is_sought_in_each(logctl):
+    logctl("append", "a.log", input="tick,rid,key,val\n0,1,fish.hp,5\n0,1,crab.hp,5\n"
+                                    "1,1,crab.hp,-1\n2,1,fish.hp,-2\n")
+    assert logctl("find", "a.log", "hp < 0", "--all").stdout == (
+        "tick 1: 1 row\n  crab rid 1  hp -1\n"
+        "tick 2: 2 rows\n  fish rid 1  hp -2\n  crab rid 1  hp -1\n")
+    assert find(logctl, "hp < 0", "--table", "fish")["tick"] == 2
+    assert logctl("find", "a.log", "fish.hp > 0 and crab.hp < 0").stdout == (
+        "tick 1: 1 row\n  fish rid 1  hp 5, crab.hp -1\n")
+    done = logctl("materialize", "a.log", "--where", "hp < 0", "--at", 2)
+    assert done.stdout == "tick,rid,hp\n2,1,-2\n" and "reading table fish" in done.stderr
+
+
 def test_changes_leaves_out_what_was_undone(logctl):
     logctl("append", "a.log", input="tick,rid,hp\n0,1,5\n0,2,6\n1,1,9\n1,3,1\n2,1,5\n2,3,2\n")
     assert json.loads(logctl("changes", "a.log", 0, 2, "--json").stdout) == {

@@ -33,8 +33,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         length = end != NULL ? (size_t)(end - data) - at : size - at;
         char *line = strndup((const char *)data + at, length);
         logctl_table table;
-        must(logctl_condition_table(&codebook, line, &table) == LOGCTL_OK
-                 ? table < logctl_table_count(&codebook)
+        uint32_t count;
+        must(logctl_condition_table(&codebook, line, &table, &count) == LOGCTL_OK
+                 ? count > 0 && table + count <= logctl_table_count(&codebook)
                  : strstr(logctl_error(), "[HERE]") != NULL);
         free(line);
     }
