@@ -10,6 +10,7 @@ enum { DEFAULT_MOST_ROWS = 250000, ALIGNMENT = 8, OFFSET_DIGITS = 12 };
 struct frame {
     const logctl_table_info *table; /* NULL if this side has no such table, or no tick */
     logctl_table number;
+    bool phases_hidden;
     bool outside; /* the tick is not in this side's span, so the nearest is shown */
     const logctl_rows *rows;
     struct thinning kept;
@@ -46,6 +47,7 @@ static logctl_status go(const struct asking *asking, struct frame *frame) {
         return LOGCTL_E_INVALID;
     }
     const uint64_t nearest = side_nearest(side, tick.value);
+    frame->phases_hidden = !question_allows(asking->question, "phases", "all");
     frame->outside = tick.given && nearest != tick.value;
     return status < 0 ? status : side_go(side, nearest, phase.value);
 }
@@ -58,7 +60,7 @@ static void write_place(struct output *output, const struct side *side, const st
         output_format(output, ",\"hash\":\"%016" PRIx64 "\"", side->hash);
     }
     output_format(output, ",\"outside\":%s,\"phases\":[", json_bool(frame->outside));
-    for (size_t i = 0; i < side->phase_count; i++) {
+    for (size_t i = 0; !frame->phases_hidden && i < side->phase_count; i++) {
         json_text_or_null(output, comma(i), side->phases[i]);
     }
     output_format(output, side->phase < side->phase_count ? "],\"phase\":%zu" : "],\"phase\":null",

@@ -36,7 +36,7 @@ static struct sample summarize(const logctl_column *column) {
     double greatest = -INFINITY;
     double other = 0;
     size_t finite = 0;
-    const double scale = 1 / (double)(column->count + 1); /* keeps the sum finite */
+    const double scale = 1.0 / LOGCTL_MAX_ROWS; /* keeps the sum finite, and rounds nothing */
     for (size_t row = 0; row < column->count; row++) {
         if (logctl_mask_get(column->mask, row)) {
             const double value = number_at(column, row);

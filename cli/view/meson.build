@@ -7,6 +7,7 @@ sources = files(
   'page.c',
   'question.c',
   'recorded.c',
+  'recording.c',
   'thinning.c',
   'viewer.c',
 )

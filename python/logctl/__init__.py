@@ -12,6 +12,7 @@ from ._import_arrays import from_arrays
 from ._import_arrow import from_arrow
 from ._log import Change, Log, PhaseChange, open
 from ._upkeep import Damage, DamageError, slice as slice, verify  # noqa: F401
+from ._view import View, view
 from ._window import Window
 from ._writer import Writer
 
@@ -21,4 +22,5 @@ __all__ = ["Batch", "Binding", "Change", "Difference", "Error", "Log", "PhaseCha
 __all__ += ["Damage", "DamageError", "KeySpread", "Phase", "Spread", "diff", "testing", "verify"]
 __all__ += ["from_arrays", "from_arrow"]
 __all__ += ["Finding", "FoundCell", "KeyChanges", "NetChange", "find"]
+__all__ += ["View", "view"]
 __version__: str = _abi.lib.logctl_version().decode()
