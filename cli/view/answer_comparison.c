@@ -138,7 +138,7 @@ logctl_status answer_verdict(const struct asking *asking) {
 /* ---- The spread ----------------------------------------------------------------------------- */
 
 /* The worst of some neighbouring ticks, at the first of them that differs. */
-struct step {
+struct spread_point {
     uint64_t tick;
     uint64_t rows;
     union number max_error;
@@ -146,13 +146,13 @@ struct step {
 
 struct steps {
     uint64_t width; /* in ticks */
-    struct step *items;
+    struct spread_point *items;
     size_t count;
     size_t capacity;
 };
 
 static void add_step(struct steps *steps, uint64_t tick, uint64_t rows, double max_error) {
-    struct step *last = steps->count > 0 ? &steps->items[steps->count - 1] : NULL;
+    struct spread_point *last = steps->count > 0 ? &steps->items[steps->count - 1] : NULL;
     if (last == NULL || last->tick / steps->width != tick / steps->width) {
         RESERVE(steps->items, steps->capacity, steps->count + 1);
         last = &steps->items[steps->count++];
@@ -198,7 +198,7 @@ static void write_steps(struct output *output, const struct steps *steps) {
 }
 
 logctl_status answer_spread(const struct asking *asking) {
-    const struct side *a = &asking->sides[0];
+    const struct desk_side *a = &asking->sides[0];
     const struct range *shown = &asking->viewer->request->range;
     struct comparing comparing;
     logctl_status status = comparing_open(asking, &comparing);

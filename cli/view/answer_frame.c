@@ -24,7 +24,7 @@ static const logctl_key_info *key_of(const struct asking *asking, logctl_key key
 
 /* Moves the side's cursor to where the question says. */
 static logctl_status go(const struct asking *asking, struct frame *frame) {
-    struct side *side = asking->side;
+    struct desk_side *side = asking->side;
     struct cli_number tick = {0};
     struct cli_number phase = {.value = UINT64_MAX};
     if (!question_number(asking->question, "tick", &tick) ||
@@ -52,7 +52,8 @@ static logctl_status go(const struct asking *asking, struct frame *frame) {
     return status < 0 ? status : side_go(side, nearest, phase.value);
 }
 
-static void write_place(struct output *output, const struct side *side, const struct frame *frame) {
+static void write_place(struct output *output, const struct desk_side *side,
+                        const struct frame *frame) {
     if (side->empty) {
         output_text(output, "{\"tick\":null,\"hash\":null");
     } else {
@@ -122,7 +123,7 @@ static void write_strings(const struct asking *asking, struct output *output,
     pthread_mutex_unlock(&asking->viewer->text_lock);
 }
 
-static void write_head_start(struct output *output, const struct side *side,
+static void write_head_start(struct output *output, const struct desk_side *side,
                              const struct frame *frame) {
     const bool is_grid = frame->table != NULL && frame->table->rank > 0;
     write_place(output, side, frame);

@@ -24,7 +24,7 @@ static void write_meta(struct output *output, const logctl_codebook *codebook) {
 static void write_run(const struct asking *asking, size_t index) {
     struct output *output = asking->output;
     struct viewer *viewer = asking->viewer;
-    const struct side *side = &asking->sides[index];
+    const struct desk_side *side = &asking->sides[index];
     const logctl_log_info *info = logctl_info(side->log);
     const struct range *range = &viewer->request->range;
     uint64_t first = side->first_tick > range->from.value ? side->first_tick : range->from.value;

@@ -101,7 +101,7 @@ static uint64_t samples_left(size_t taken, uint64_t points, int64_t spent_ms) {
 
 static logctl_status collect(const struct asking *asking, struct series *series, uint64_t from,
                              uint64_t to, uint64_t points) {
-    const struct side *side = asking->side;
+    const struct desk_side *side = asking->side;
     const logctl_cursor_options options = {
         .size = sizeof options, .keys = series->keys, .key_count = series->key_count};
     logctl_cursor *cursor = NULL;

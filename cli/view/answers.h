@@ -9,8 +9,8 @@
 struct asking {
     struct viewer *viewer;
     const struct question *question;
-    struct side *sides; /* both, at the desk that is held */
-    struct side *side;  /* the one that the question names */
+    struct desk_side *sides; /* both, at the desk that is held */
+    struct desk_side *side;  /* the one that the question names */
     struct output *output;
 };
 

@@ -1,19 +1,19 @@
 #include "desk.h"
 #include "allocate.h"
 
-static void forget_cursor(struct side *side) {
+static void forget_cursor(struct desk_side *side) {
     logctl_cursor_close(side->cursor);
     side->cursor = NULL;
 }
 
-void side_close(struct side *side) {
+void side_close(struct desk_side *side) {
     forget_cursor(side);
     logctl_close(side->log);
     free((void *)side->phases);
-    *side = (struct side){0};
+    *side = (struct desk_side){0};
 }
 
-logctl_status side_refresh(struct side *side, const logctl_log *log, int64_t offset) {
+logctl_status side_refresh(struct desk_side *side, const logctl_log *log, int64_t offset) {
     if (side->log == NULL || logctl_refresh(side->log) < 0) {
         side_close(side);
         logctl_status status = logctl_duplicate(log, &side->log);
@@ -31,12 +31,12 @@ logctl_status side_refresh(struct side *side, const logctl_log *log, int64_t off
     return LOGCTL_OK;
 }
 
-uint64_t side_shown_tick(const struct side *side) {
+uint64_t side_shown_tick(const struct desk_side *side) {
     uint64_t tick = 0;
     return __builtin_sub_overflow(logctl_cursor_tick(side->cursor), side->offset, &tick) ? 0 : tick;
 }
 
-logctl_status side_tick_from(const struct side *side, uint64_t tick, uint64_t *found) {
+logctl_status side_tick_from(const struct desk_side *side, uint64_t tick, uint64_t *found) {
     if (side->empty || tick > side->last_tick) {
         return LOGCTL_END;
     }
@@ -51,7 +51,7 @@ logctl_status side_tick_from(const struct side *side, uint64_t tick, uint64_t *f
 }
 
 /* Ticks are listed forwards only. So this looks ever further back, and then halves the gap. */
-logctl_status side_tick_until(const struct side *side, uint64_t tick, uint64_t *found) {
+logctl_status side_tick_until(const struct desk_side *side, uint64_t tick, uint64_t *found) {
     if (side->empty || tick < side->first_tick) {
         return LOGCTL_END;
     }
@@ -80,7 +80,7 @@ logctl_status side_tick_until(const struct side *side, uint64_t tick, uint64_t *
 }
 
 /* Walks to the end of the tick, and notes the names on the way. */
-static logctl_status list_phases(struct side *side, uint64_t own_tick) {
+static logctl_status list_phases(struct desk_side *side, uint64_t own_tick) {
     side->phase_count = 0;
     if (logctl_phase_name(logctl_log_codebook(side->log), 0) == NULL) {
         return logctl_cursor_seek(side->cursor, own_tick);
@@ -99,7 +99,7 @@ static logctl_status list_phases(struct side *side, uint64_t own_tick) {
     return status;
 }
 
-static logctl_status go_to_phase(struct side *side, size_t phase) {
+static logctl_status go_to_phase(struct desk_side *side, size_t phase) {
     logctl_status status = LOGCTL_OK;
     const size_t last = side->phase_count - 1;
     const size_t wanted = phase < last ? phase : last;
@@ -116,14 +116,14 @@ static logctl_status go_to_phase(struct side *side, size_t phase) {
 }
 
 /* A writer that rewinds may have replaced the tick since the cursor came there. */
-static bool stands_at(const struct side *side, uint64_t tick) {
+static bool stands_at(const struct desk_side *side, uint64_t tick) {
     const logctl_hashes *hashes = NULL;
     return side->cursor != NULL && side->tick == tick &&
            logctl_read_hashes(side->log, logctl_cursor_tick(side->cursor), &hashes) == LOGCTL_OK &&
            hashes->hashes[0] == side->hash;
 }
 
-logctl_status side_go(struct side *side, uint64_t tick, uint64_t phase) {
+logctl_status side_go(struct desk_side *side, uint64_t tick, uint64_t phase) {
     logctl_status status = LOGCTL_OK;
     if (!stands_at(side, tick)) {
         status = side->cursor ? LOGCTL_OK : logctl_cursor_open(side->log, NULL, &side->cursor);
@@ -141,7 +141,7 @@ logctl_status side_go(struct side *side, uint64_t tick, uint64_t phase) {
     return status;
 }
 
-const logctl_table_info *side_table(const struct side *side, const char *name,
+const logctl_table_info *side_table(const struct desk_side *side, const char *name,
                                     logctl_table *table) {
     const logctl_codebook *codebook = side->log ? logctl_log_codebook(side->log) : NULL;
     return codebook != NULL && logctl_find_table(codebook, name, table) == LOGCTL_OK

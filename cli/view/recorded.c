@@ -35,7 +35,7 @@ static char *left_out(const struct recording *recording) {
     uint64_t first = UINT64_MAX;
     uint64_t last = 0;
     for (size_t i = 0; i < recording->viewer->run_count; i++) {
-        const struct side *side = &recording->sides[i];
+        const struct desk_side *side = &recording->sides[i];
         first = !side->empty && side->first_tick < first ? side->first_tick : first;
         last = !side->empty && side->last_tick > last ? side->last_tick : last;
     }
@@ -48,7 +48,9 @@ static char *left_out(const struct recording *recording) {
         output_text(&output, " No tick lies in the range that was asked for; all are left out.");
     }
     if (recording->without_phases && recording->tick_count > 1) {
-        output_format(&output, " Phases are left out, but for those of tick %" PRIu64 ".",
+        output_format(&output,
+                      " Phases are left out, except at tick %" PRIu64
+                      " and as near it as room allowed.",
                       recording->centre);
     }
     if (recording->thinned) {

@@ -20,18 +20,18 @@ static void write_packed(struct output *output, const struct bytes *frame) {
     free(packed);
 }
 
-struct place {
+struct frame_place {
     uint64_t tick;
     size_t side;
     const char *phase; /* its number, or "" for the end of the tick */
 };
 
 /* The side as the frames' desk has it, which is where the cursor and its phases are. */
-static struct side *framing(const struct recording *recording, size_t side) {
+static struct desk_side *framing(const struct recording *recording, size_t side) {
     return &recording->viewer->desks[DESK_FRAMES_A + side].sides[side];
 }
 
-static bool add_frame(struct recording *recording, struct place place, const char *table,
+static bool add_frame(struct recording *recording, struct frame_place place, const char *table,
                       uint64_t factor, char **failure) {
     const char *letter = place.side == 0 ? "a" : "b";
     struct question question = {0};
@@ -69,7 +69,7 @@ static bool add_frame(struct recording *recording, struct place place, const cha
 static uint64_t factor_of(struct recording *recording, const char *name) {
     uint64_t factor = 1;
     for (size_t i = 0; i < recording->viewer->run_count; i++) {
-        const struct side *side = framing(recording, i);
+        const struct desk_side *side = framing(recording, i);
         logctl_table number = 0;
         const logctl_table_info *table = side_table(side, name, &number);
         const logctl_rows *rows = NULL;
@@ -86,7 +86,7 @@ static bool go(struct recording *recording, uint64_t tick, size_t phase, size_t 
                char **failure) {
     const struct viewer *viewer = recording->viewer;
     for (size_t i = 0; i < viewer->run_count; i++) {
-        struct side *side = framing(recording, i);
+        struct desk_side *side = framing(recording, i);
         if (side_refresh(side, viewer->logs[i], recording->sides[i].offset) < 0 ||
             (!side->empty && side_go(side, side_nearest(side, tick), phase) < 0)) {
             *failure = allocated(strdup(logctl_error()));
@@ -97,7 +97,7 @@ static bool go(struct recording *recording, uint64_t tick, size_t phase, size_t 
     return true;
 }
 
-static bool add_tables(struct recording *recording, struct place place, char **failure) {
+static bool add_tables(struct recording *recording, struct frame_place place, char **failure) {
     const size_t run_count = recording->viewer->run_count;
     for (size_t owner = 0; owner < run_count; owner++) {
         const logctl_codebook *codebook = logctl_log_codebook(recording->sides[owner].log);
@@ -108,13 +108,20 @@ static bool add_tables(struct recording *recording, struct place place, char **f
             }
             const uint64_t factor = factor_of(recording, name);
             for (place.side = 0; place.side < run_count; place.side++) {
-                if (!add_frame(recording, place, name, factor, failure)) {
+                const struct desk_side *side = &recording->sides[place.side];
+                if (!side->empty && side_nearest(side, place.tick) == place.tick &&
+                    !add_frame(recording, place, name, factor, failure)) {
                     return false;
                 }
             }
         }
     }
     return true;
+}
+
+/* By the frames, and by the list of ticks. */
+static size_t used_bytes(const struct recording *recording) {
+    return recording->frames.size + recording->tick_count * NUMBER_TEXT_BYTES;
 }
 
 /* Adds all of a tick's frames, or none if they fail or would make the frames larger than `room`. */
@@ -130,8 +137,8 @@ static bool add_tick(struct recording *recording, uint64_t tick, size_t room, ch
         if (phase < phase_count) {
             *u64_text(number, phase) = '\0';
         }
-        ok = ok && add_tables(recording, (struct place){tick, 0, number}, failure) &&
-             recording->frames.size + (recording->tick_count + 1) * NUMBER_TEXT_BYTES <= room;
+        ok = ok && add_tables(recording, (struct frame_place){tick, 0, number}, failure) &&
+             used_bytes(recording) + NUMBER_TEXT_BYTES <= room;
     }
     if (ok) {
         RESERVE(recording->ticks, recording->tick_capacity, recording->tick_count + 1);
@@ -164,12 +171,27 @@ static bool find_tick(const struct recording *recording, struct end *end, uint64
     return any;
 }
 
+/* Once a tick with its phases takes more than its share of the room, later ones go without. */
+static bool add_neighbour(struct recording *recording, uint64_t tick, size_t room, char **failure) {
+    if (recording->phased_bytes > 0 && !recording->without_phases) {
+        const size_t share = used_bytes(recording) + recording->phased_bytes;
+        if (add_tick(recording, tick, share < room ? share : room, failure)) {
+            return true;
+        }
+        if (*failure != NULL || share >= room) {
+            return false;
+        }
+        recording->without_phases = true;
+    }
+    return add_tick(recording, tick, room, failure);
+}
+
 static void grow(struct recording *recording, struct end *end, size_t room) {
     while (!end->finished && end->failure == NULL) {
         uint64_t tick = end->forward ? end->tick + 1 : end->tick - 1;
         end->finished = end->tick == end->limit || !find_tick(recording, end, &tick);
         if (end->finished || end->count == end->most ||
-            !add_tick(recording, tick, room, &end->failure)) {
+            !add_neighbour(recording, tick, room, &end->failure)) {
             return;
         }
         end->tick = tick;
@@ -194,8 +216,6 @@ static bool add_centre(struct recording *recording, size_t room, char **failure)
             return false;
         }
     }
-    recording->without_phases =
-        phase_count > 0 && recording->frames.size > room / (TICKS_BEFORE + TICKS_AFTER);
     return true;
 }
 
@@ -217,6 +237,13 @@ int recording_fill(struct recording *recording, size_t room) {
         return front->failure != NULL
                    ? cli_fail("%s", front->failure)
                    : cli_fail("tick %" PRIu64 " alone does not fit the page; raise --max-mb", tick);
+    }
+    for (size_t i = 0; i < recording->viewer->run_count; i++) {
+        if (logctl_phase_name(logctl_log_codebook(recording->sides[i].log), 0) != NULL) {
+            const uint64_t span = front->limit - back->limit;
+            const uint64_t most = TICKS_BEFORE + TICKS_AFTER;
+            recording->phased_bytes = room / ((span < most ? span : most) + 1);
+        }
     }
     grow(recording, back, recording->frames.size + (room - recording->frames.size) / 4);
     grow(recording, front, room);

@@ -20,12 +20,13 @@ struct end {
 
 struct recording {
     struct viewer *viewer;
-    struct side sides[SIDES];
+    struct desk_side sides[SIDES];
     uint64_t centre;
     struct question kept; /* the rids that the verdict lists, which thinning must keep */
     uint64_t most_rows;
     bool thinned;
-    bool without_phases; /* those of the centre took too much room for all ticks to have theirs */
+    size_t phased_bytes; /* the most that a tick may take with its phases; 0 if no run has any */
+    bool without_phases; /* one took more */
     struct bytes frames; /* members of a JSON object, each after a comma */
     uint64_t *ticks;
     size_t tick_count;

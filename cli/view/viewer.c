@@ -126,7 +126,7 @@ bool asked_table(const struct asking *asking, logctl_table *table, const logctl_
     if (name == NULL) {
         return cli_refuse("say which table with table=");
     }
-    const struct side *other = &asking->sides[asking->side == asking->sides];
+    const struct desk_side *other = &asking->sides[asking->side == asking->sides];
     *info = side_table(asking->side, name, table);
     return *info != NULL || side_table(other, name, &(logctl_table){0}) != NULL ||
            cli_refuse("there is no table \"%s\"", name);

@@ -231,6 +231,13 @@ def test_the_offline_page_keeps_to_its_size_and_to_the_row_that_differs(logctl, 
     assert a["rids"] == b["rids"] and 1234 in a["rids"] and a["count"] < 9000
 
 
+def test_the_offline_page_gives_up_phases_before_ticks(logctl, pair):
+    data = recorded(logctl("view", *pair, "-o", "-", "--max-mb", 2).stdout)
+    assert len(data["ticks"]) == 60 and "Phases are left out" in data["left_out"]
+    assert "30/1/creature/a" in data["frames"] and "50/1/creature/a" not in data["frames"]
+    assert recorded_frame(data, "50//creature/a")["phases"] == []
+
+
 def test_a_logs_text_cannot_end_the_pages_data(logctl):
     text = "</script><!--<b>"
     append(logctl, "a.log", [(0, text, text)], f"tick,rid,{text}:str")
