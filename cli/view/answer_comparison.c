@@ -208,8 +208,7 @@ logctl_status answer_spread(const struct asking *asking) {
     struct steps steps = {.width = (last > first ? last - first : 0) / SPREAD_POINTS + 1};
     uint64_t reached = last;
     if (status >= 0) {
-        /* Only someone who waits needs the answer in parts. */
-        comparing.deadline_ms = asking->question->abandoned ? cli_now_ms() + SPREAD_MS : 0;
+        comparing.deadline_ms = cli_now_ms() + SPREAD_MS;
         status = follow(&comparing, &steps);
         reached =
             status == LOGCTL_END ? last : logctl_compare_info(comparing.comparison)->last_tick;

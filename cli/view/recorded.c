@@ -5,7 +5,7 @@
 #include "recording.h"
 
 /* Room for what is written after the frames. */
-enum { SPREAD_BYTES = 64 << 10, WORDS_BYTES = 4 << 10 };
+enum { WORDS_BYTES = 4 << 10 };
 
 static void keep_row(struct recording *recording, const logctl_difference *cell) {
     char digits[NUMBER_TEXT_BYTES];
@@ -132,11 +132,9 @@ static int record(struct recording *recording, size_t most_bytes, struct bytes *
     question_add_all(&question, &viewer->adjustable);
     add_answer(recording, "{\"run\":", "run", &question, json);
     add_answer(recording, ",\n\"verdict\":", "verdict", &question, json);
-    const size_t used = page_bytes(json) + SPREAD_BYTES + WORDS_BYTES;
+    const size_t used = page_bytes(json) + WORDS_BYTES;
     const int code = recording_fill(recording, most_bytes > used ? most_bytes - used : 0);
     if (code == EXIT_OK) {
-        question_add_number(&question, "to", recording->ends[1].tick);
-        add_answer(recording, ",\n\"spread\":", "spread", &question, json);
         write_window(recording, json);
     }
     question_free(&question);
