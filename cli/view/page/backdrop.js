@@ -46,7 +46,8 @@ export function drawBox(context, camera, names) {
   context.strokeStyle = ink("line");
   context.fillStyle = ink("soft");
   names.forEach((name, k) => {
-    const edges = corners.filter((corner) => !(corner >> k & 1)).map((from) => [from, from | 1 << k]);
+    const edges = corners.filter((corner) => !(corner >> k & 1))
+      .map((from) => [from, from | 1 << k]);
     for (const [from, to] of edges) line(context, x[from], y[from], x[to], y[to]);
     const middles = edges.map(([from, to]) => [(x[from] + x[to]) / 2, (y[from] + y[to]) / 2]);
     const [[left, top]] = middles.sort((a, b) => k === 2 ? a[0] - b[0] : b[1] - a[1]);

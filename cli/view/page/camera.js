@@ -1,4 +1,4 @@
-// The camera takes positions to pixels. It frames a box, and is panned, zoomed and orbited from there.
+// The camera takes positions to pixels. It frames a box, and pans, zooms and orbits from there.
 import { rangeOf } from "logctl/colours.js";
 
 /** @typedef {{x: Float32Array, y: Float32Array, depth: Float32Array}} Projection */
@@ -13,7 +13,8 @@ function usualRange(values) {
     if (Number.isFinite(values[i])) sample.push(values[i]);
   }
   sample.sort((a, b) => a - b);
-  const cut = Math.ceil(sample.length / 50), from = sample[cut], to = sample[sample.length - 1 - cut];
+  const cut = Math.ceil(sample.length / 50);
+  const from = sample[cut], to = sample[sample.length - 1 - cut];
   return to > from && high - low > 100 * (to - from) ? [from, to] : [low, high];
 }
 
@@ -59,7 +60,7 @@ export class Camera {
     const spans = axes.map((k) => Math.max(0, box[k + 1] - box[k])), most = Math.max(...spans) || 1;
     const sizes = spans.map((span) => span || most);
     const room = [this.width - 96, this.height - 56].map((pixels) => Math.max(pixels, 40));
-    let scales = sizes.map(() => Math.min(...room) * 1.03 / Math.hypot(...sizes));
+    let scales = sizes.map(() => Math.min(...room) * 1.2 / Math.hypot(...sizes));
     if (!this.solid) {
       scales = sizes.map((size, k) => room[k] / size);
       if (alike || Math.min(...sizes) > most / 50) scales.fill(Math.min(...scales));

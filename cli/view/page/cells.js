@@ -11,7 +11,8 @@ import { isOddText } from "logctl/text.js";
 export function showCells({ layout, frame, other, rules, rid, sides, tick }, rows) {
   const lacking = sides.filter((_, side) => rows[side] && !rows[side].live);
   const isNowhere = lacking.length === rows.length;
-  say("row-note", !rid ? `Click a ${layout.spatial ? "point" : "row"} to see its cells and its past.`
+  const thing = !layout.spatial ? "row" : layout.table.shape ? "cell" : "point";
+  say("row-note", !rid ? `Click a ${thing} to see its values and its past.`
     : isNowhere ? `Table ${layout.table.name} has no such row at tick ${tick}.`
       : lacking.length > 0 ? `${lacking[0].toUpperCase()} has no such row at this tick.` : "");
   const texts = rows.map(({ cells }) => new Map(cells.map(({ column, text }) => [column, text])));

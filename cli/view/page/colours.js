@@ -11,12 +11,12 @@ import { BY_ERROR } from "logctl/view.js";
 
 const CATEGORIES = [0x56b4e9, 0xe69f00, 0x009e73, 0xcc79a7, 0x0072b2, 0xd55e00, 0xd9cb2e];
 const LIGHT = {
-  quiet: 0xbcc4d2, plain: 0x2f7fd6, ghost: 0x00876c, strong: 0x111522,
+  quiet: 0xbcc4d2, plain: 0x2f7fd6, ghost: 0x1f7f35, strong: 0x111522,
   values: [0xd6d850, 0x62be7c, 0x21909b, 0x2f569a, 0x33175f],
   errors: [0xf7b733, 0xef7432, 0xcb3467, 0x6f1a8c],
 };
 const DARK = {
-  quiet: 0x434e65, plain: 0x62adff, ghost: 0x7fe6d0, strong: 0xffffff,
+  quiet: 0x434e65, plain: 0x62adff, ghost: 0xa5e8a0, strong: 0xffffff,
   values: [0x3b2f7d, 0x33669f, 0x259c9d, 0x6fcd74, 0xf4e95a],
   errors: [0x8d4be0, 0xdc4a8e, 0xff8c42, 0xffe873],
 };
@@ -36,8 +36,10 @@ export const cssColour = (colour) => `#${colour.toString(16).padStart(6, "0")}`;
 function rampOf(stops) {
   return new Uint32Array(256).map((_, i) => {
     const place = i / 256 * (stops.length - 1), stop = Math.floor(place), part = place - stop;
-    return [16, 8, 0].reduce((colour, shift) => colour | ((stops[stop] >> shift & 255) * (1 - part) +
-      (stops[stop + 1] >> shift & 255) * part) << shift, 0);
+    return [16, 8, 0].reduce((colour, shift) => {
+      const from = stops[stop] >> shift & 255, to = stops[stop + 1] >> shift & 255;
+      return colour | (from + (to - from) * part) << shift;
+    }, 0);
   });
 }
 
@@ -76,22 +78,23 @@ export function rangeOf(lists, floor = -Infinity) {
 /** @typedef {{colours: Uint32Array[], legend: HTMLElement[]}} Colouring colours of each frame */
 
 /**
- * @param {Float64Array} errors
- * @param {number[]} known errors of other ticks, so that the scale holds still
+ * On a log scale, from this tick's least error to its greatest.
+ * @param {import("logctl/compare.js").Comparison} comparison
  * @returns {Colouring}
  */
-function byError(errors, known) {
-  const { quiet, strong, errors: stops } = palette(), ramp = rampOf(stops);
-  const [low, high] = rangeOf([errors, known], 0), bottom = Math.log(low);
+function byError({ errors, partners }) {
+  const { quiet, plain, strong, errors: stops } = palette(), ramp = rampOf(stops);
+  const [low, high] = rangeOf([errors], 0), bottom = Math.log(low);
   const factor = 255 / (Math.log(high) - bottom), colours = new Uint32Array(errors.length);
   for (let i = 0; i < errors.length; i++) {
     const error = errors[i];
-    colours[i] = error === SAME ? quiet : error === Infinity ? strong
+    colours[i] = error === SAME ? quiet : partners[i] < 0 ? plain : error === Infinity ? strong
       : ramp[high > low ? Math.max(0, Math.floor((Math.log(error) - bottom) * factor)) : 170];
   }
   const legend = [make("b", "", "error"), swatch(quiet, "same")];
   if (low <= high) legend.push(scale(stops, low, high));
-  if (errors.includes(Infinity)) legend.push(swatch(strong, "missing or no number"));
+  if (colours.includes(strong)) legend.push(swatch(strong, "not a number"));
+  if (colours.includes(plain)) legend.push(swatch(plain, "only in A"));
   return { colours: [colours], legend };
 }
 
@@ -111,7 +114,8 @@ function byCategory(frames, key) {
     (text !== null && chosen.get(text)) || quiet));
   const legend = [...chosen].map(([name, colour]) =>
     swatch(colour, key.type === "tag" ? "set" : name.slice(0, 24)));
-  if (colours[0].includes(quiet)) legend.push(swatch(quiet, key.type === "tag" ? "not set" : "other"));
+  const rest = key.type === "tag" ? "not set" : "other";
+  if (colours[0].includes(quiet)) legend.push(swatch(quiet, rest));
   return { colours, legend };
 }
 
@@ -140,11 +144,10 @@ function byValue(frames, key) {
 
 /**
  * @param {Scene} scene
- * @param {number[]} knownErrors
  * @returns {Colouring}
  */
-export function colourScene({ layout, frame, other, comparison }, knownErrors) {
-  if (comparison && layout.colour === BY_ERROR) return byError(comparison.errors, knownErrors);
+export function colourScene({ layout, frame, other, comparison }) {
+  if (comparison && layout.colour === BY_ERROR) return byError(comparison);
   const key = layout.table.keys.find(({ column }) => column === layout.colour);
   if (!key) return { colours: [new Uint32Array(frame.count).fill(palette().plain)], legend: [] };
   const { colours, legend } = byValue(other ? [frame, other] : [frame], key);

@@ -32,7 +32,7 @@ function boundOf(tolerances, key) {
   for (const tolerance of tolerances) {
     const equals = tolerance.lastIndexOf("="), bound = Number(tolerance.slice(equals + 1) || NaN);
     if (!(bound >= 0 && bound < Infinity)) {
-      throw new Error(`"${tolerance}" is no tolerance: write a number of 0 or more, or GLOB=number.`);
+      throw new Error(`"${tolerance}" is no tolerance: write X or GLOB=X, with X at least 0.`);
     }
     if (equals < 0) general = bound;
     else if (globMatches(tolerance.slice(0, equals), key)) own = bound;
@@ -77,7 +77,8 @@ function bytesOf({ values }, row) {
 
 /**
  * The error of one cell. A row of -1 is one that the run lacks.
- * @type {(rule: Rule, a: Column | undefined, i: number, b: Column | undefined, j: number) => number}
+ * @type {(rule: Rule, a: Column | undefined, i: number, b: Column | undefined,
+ *     j: number) => number}
  */
 export function cellError(rule, a, i, b, j) {
   const inA = a && i >= 0 && hasCell(a, i), inB = b && j >= 0 && hasCell(b, j);

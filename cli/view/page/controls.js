@@ -53,12 +53,13 @@ function bindTime(viewer, player) {
   });
   onChange("tick", (text) => {
     const digits = text.replace(/[\s,_]/g, ""), isTick = /^\d+$/.test(digits);
-    field("tick").setCustomValidity(isTick || !digits ? "" : "A tick is a whole number, 0 or more.");
+    field("tick").setCustomValidity(isTick || !digits ? "" : "A tick is a whole number.");
     if (field("tick").reportValidity() && isTick) player.goTo(digits);
   });
   byId("scrub").addEventListener("input", () => {
     player.pause();
-    if (viewer.span) player.goTo(viewer.span.first + BigInt(Math.round(field("scrub").valueAsNumber)));
+    const offset = BigInt(Math.round(field("scrub").valueAsNumber));
+    if (viewer.span) player.goTo(viewer.span.first + offset);
   });
 }
 

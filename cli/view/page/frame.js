@@ -46,7 +46,8 @@ export function decodeFrame(buffer) {
       mask: new Uint8Array(buffer, mask, Math.ceil(count / 8)),
     });
   }
-  const rids = head.names || (head.rids === null ? [] : new BigUint64Array(buffer, head.rids, count));
+  const rids = head.names ||
+    (head.rids === null ? [] : new BigUint64Array(buffer, head.rids, count));
   return { ...head, tick: BigInt(head.tick), rows: Number(head.rows), count, rids, columns };
 }
 

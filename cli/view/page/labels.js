@@ -51,7 +51,8 @@ export function showOptions(options) {
  */
 export function showToolbar({ table, spatial, axes, colour, layer, ghost }, { tables, runs }) {
   const numeric = numericColumns(table).map((column) => [column]);
-  setMenu("table", tables.map(({ name, event }) => [name, event ? `${name} (events)` : name]), table.name);
+  const names = tables.map(({ name, event }) => [name, event ? `${name} (events)` : name]);
+  setMenu("table", names, table.name);
   setMenu("key-x", numeric, axes[0]);
   setMenu("key-y", numeric, axes[1]);
   setMenu("key-z", [["", "none"], ...numeric], axes[2] || "");
@@ -62,7 +63,7 @@ export function showToolbar({ table, spatial, axes, colour, layer, ghost }, { ta
   setPressed(byId("mode-table"), !spatial);
   field("mode-world").disabled = !table.shape && numeric.length < 2;
   field("ghost").checked = ghost;
-  field("layer").max = table.shape ? String(table.shape[0] - 1) : "";
+  field("layer").max = String((table.shape || []).slice(0, -2).reduce((a, b) => a * b, 1) - 1);
   byId("axes").hidden = !spatial || table.shape !== null;
   byId("layer-label").hidden = !spatial || !table.shape || table.shape.length < 3;
   byId("colour-label").hidden = byId("legend").hidden = !spatial;
@@ -75,10 +76,13 @@ export function showToolbar({ table, spatial, axes, colour, layer, ghost }, { ta
  */
 export function showScene({ layout, frame, other, comparison, sides, tick, rid }, { runs }) {
   const [odd, oddInB] = [frame, other].map((each) => each ? countOddRows(each) : 0);
+  const onlyInB = comparison ? comparison.onlyInB.length : 0;
+  const differing = comparison ? comparison.rows - onlyInB : 0;
   const notes = [
     counted(frame.rows, layout.table.shape ? "cell" : "row"),
     frame.count < frame.rows && `thinned to ${grouped(frame.count)}`,
-    comparison && `${grouped(comparison.rows)} ${comparison.rows === 1 ? "differs" : "differ"}`,
+    comparison && `${grouped(differing)} ${differing === 1 ? "differs" : "differ"}`,
+    onlyInB && `${grouped(onlyInB)} more only in B`,
     odd && `${grouped(odd)} with a NaN or an infinity`,
     oddInB && `${grouped(oddInB)} in B with a NaN or an infinity`,
     runs.length > sides.length && `only ${sides[0].toUpperCase()} has this tick`,
@@ -105,7 +109,8 @@ export function showPhases({ frame: { phases }, phase, tick }, finding) {
   const box = byId("phases"), names = phases.length > 1 || phases[0] ? phases : [];
   while (box.children.length > names.length) box.children[names.length].remove();
   names.forEach((name, i) => {
-    const button = /** @type {HTMLElement} */ (box.children[i] || box.appendChild(make("button", "")));
+    if (!box.children[i]) box.append(make("button", ""));
+    const button = /** @type {HTMLElement} */ (box.children[i]);
     button.textContent = name === null ? "end" : name;
     button.className = blamed && blamed.name === name ? "blamed" : "";
     button.title = name === null ? "The tick's end" : `The world after ${name} (, and .)`;

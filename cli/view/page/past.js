@@ -38,7 +38,8 @@ export class Past {
     this.shown.set(part, signature);
     return !query ? [] : Promise.all(runs.map((run, i) => {
       const span = spanOf([run]);
-      return !span ? { ticks: [], columns: {} } : this.source.series({ ...query, side: i ? "b" : "a",
+      if (!span) return { ticks: [], columns: {} };
+      return this.source.series({ ...query, side: i ? "b" : "a",
         from: clampTick(query.from, span), to: clampTick(query.to, span), points: PLOT_POINTS });
     }));
   }

@@ -1,4 +1,4 @@
-// Small charts of values over time, one for each key, with B dashed over A and NaNs marked.
+// Small charts of values over time, one for each key, with B behind A and NaNs marked.
 import { rangeOf } from "logctl/colours.js";
 import { make, makeSvg } from "logctl/dom.js";
 import { fractionOf, sampleNumber, tickAt } from "logctl/source.js";
@@ -54,9 +54,10 @@ export function makePlot(column, runs, span, change) {
     if (side === 0 && hasBand) {
       const [below, above] = [lows, highs].map((list) => list.flatMap((value, i) =>
         Number.isFinite(value) ? [point(xs[i], height(value))] : []));
-      chart.append(makeSvg("path", { class: "band", d: `M${[...below, ...above.reverse()].join("L")}` }));
+      const outline = [...below, ...above.reverse()].join("L");
+      chart.append(makeSvg("path", { class: "band", d: `M${outline}` }));
     }
-    chart.append(...makeLine("ab"[side], xs, values[side].map(height)));
+    chart.prepend(...makeLine("ab"[side], xs, values[side].map(height)));
     values[side].forEach((value, i) => {
       if (samples[side][i] !== null && !Number.isFinite(value)) odd += `M${point(xs[i], 0)}v-1000`;
     });

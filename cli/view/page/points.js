@@ -14,8 +14,8 @@ import { Raster } from "logctl/raster.js";
  */
 
 /**
- * The rows from the farthest to the nearest, by a counting sort. Rows that differ come last, if they
- * are so few that the rest would hide them.
+ * The rows from the farthest to the nearest, by a counting sort. Given errors, the rows that
+ * differ come last, so that the rest do not hide them.
  * @param {Float32Array} depth
  * @param {Float64Array | null} errors
  */
@@ -67,12 +67,13 @@ export function drawPoints(context, camera, scene, [colours]) {
   const pairs = [];
   if (ghosts && comparison) {
     comparison.partners.forEach((j, i) => {
-      const isApart = j >= 0 && Math.abs(ghosts.x[j] - at.x[i]) + Math.abs(ghosts.y[j] - at.y[i]) > 1;
-      if (j >= 0 && comparison.errors[i] !== SAME && (isApart || areFew)) pairs.push([j, i]);
+      if (j < 0 || comparison.errors[i] === SAME) return;
+      const gap = Math.abs(ghosts.x[j] - at.x[i]) + Math.abs(ghosts.y[j] - at.y[i]);
+      if (gap > 1 || areFew) pairs.push([j, i]);
     });
     for (const j of comparison.onlyInB) pairs.push([j, -1]);
     context.beginPath();
-    for (const [j, i] of pairs.length <= 2000 ? pairs : []) {
+    for (const [j, i] of pairs.length <= 400 ? pairs : []) {
       if (!(Math.hypot(ghosts.x[j] - at.x[i], ghosts.y[j] - at.y[i]) < room / 3)) continue;
       context.moveTo(at.x[i], at.y[i]);
       context.lineTo(ghosts.x[j], ghosts.y[j]);
@@ -93,7 +94,7 @@ export function drawPoints(context, camera, scene, [colours]) {
   const shape = camera.solid && radius > 3 ? "ball" : "disc";
   for (const i of paintingOrder(at.depth, areFew || !camera.solid ? errors : null)) {
     const size = (errors && errors[i] !== SAME ? boldRadius : radius) * sizeAt(at.depth[i]);
-    if (colours[i] === ODD) raster.mark(at.x[i], at.y[i], Math.max(size, 4), theme.strong, 1, "cross");
+    if (colours[i] === ODD) raster.mark(at.x[i], at.y[i], 5, theme.strong, 1, "cross");
     else raster.mark(at.x[i], at.y[i], size, colours[i], 1, shape);
   }
   raster.finish();

@@ -66,8 +66,8 @@ export class Recorded {
   async overview() {
     const runs = this.run.runs.map((run, i) => {
       const ticks = i === 0 ? this.ticks.a : this.ticks.b, has = ticks.length > 0;
-      return { ...run, live: false, tick_count: ticks.length, first_tick: has ? `${ticks[0]}` : null,
-        last_tick: has ? `${ticks[ticks.length - 1]}` : null };
+      return { ...run, live: false, tick_count: ticks.length,
+        first_tick: has ? `${ticks[0]}` : null, last_tick: has ? `${ticks[ticks.length - 1]}` : null };
     });
     return { ...this.run, runs };
   }

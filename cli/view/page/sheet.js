@@ -25,7 +25,8 @@ function sortRows({ frame, comparison }, sort, descending) {
     ((column && !hasCell(column, i)) || Number.isNaN(values[i]) ? unknown : known).push(i);
   }
   const keys = /** @type {ArrayLike<number | bigint | string>} */ (values);
-  return known.sort((i, j) => keys[i] < keys[j] ? -sign : keys[i] > keys[j] ? sign : 0).concat(unknown);
+  known.sort((i, j) => keys[i] < keys[j] ? -sign : keys[i] > keys[j] ? sign : 0);
+  return known.concat(unknown);
 }
 
 /**
@@ -64,11 +65,13 @@ export function showSheet(scene, view, change, limit = PAGE_ROWS) {
   const { comparison, layout } = scene;
   const sort = view.sort !== undefined ? view.sort : comparison ? BY_ERROR : "";
   const descending = view.sort !== undefined ? view.descending === "1" : comparison !== null;
-  const names = ["", ...comparison ? [BY_ERROR] : [], ...layout.table.keys.map((key) => key.column)];
+  const names = ["", ...comparison ? [BY_ERROR] : [],
+    ...layout.table.keys.map((key) => key.column)];
   const heads = names.map((name) => {
     const head = make("th", "", make("button", "", name === BY_ERROR ? "error" : name || "rid"));
     if (name === sort) head.setAttribute("aria-sort", descending ? "descending" : "ascending");
-    head.onclick = () => change({ sort: name, descending: name === sort && !descending ? "1" : "0" });
+    head.onclick = () =>
+      change({ sort: name, descending: name === sort && !descending ? "1" : "0" });
     return head;
   });
   const ours = sortRows(scene, sort, descending).slice(0, limit)
@@ -77,7 +80,8 @@ export function showSheet(scene, view, change, limit = PAGE_ROWS) {
   const pairs = sort === BY_ERROR && descending ? theirs.concat(ours) : ours.concat(theirs);
   const rows = pairs.slice(0, limit).map(([i, j]) => makeRow(scene, i, j));
   for (const row of rows) row.onclick = () => change({ rid: row.dataset.rid });
-  byId("rows").replaceChildren(make("thead", "", make("tr", "", ...heads)), make("tbody", "", ...rows));
+  byId("rows").replaceChildren(make("thead", "", make("tr", "", ...heads)),
+    make("tbody", "", ...rows));
   byId("more-rows").hidden = scene.frame.count + theirs.length <= limit;
   byId("more-rows").onclick = () => showSheet(scene, view, change, limit + 5 * PAGE_ROWS);
 }

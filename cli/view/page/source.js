@@ -121,7 +121,8 @@ export function spanOf(runs) {
 }
 
 /** @type {(tick: bigint, span: Span) => bigint} */
-export const clampTick = (tick, { first, last }) => tick < first ? first : tick > last ? last : tick;
+export const clampTick = (tick, { first, last }) =>
+  tick < first ? first : tick > last ? last : tick;
 
 /** @type {(tick: bigint | string, span: Span) => number} */
 export const fractionOf = (tick, { first, last }) =>

@@ -19,7 +19,9 @@ function makeMarks(span) {
   const length = Number(span.last - span.first), count = String(span.last).length > 10 ? 4 : 12;
   const step = BigInt(roundStep(Math.max(1, length / count))), marks = [];
   for (let tick = (span.first + step - 1n) / step * step; tick <= span.last; tick += step) {
-    if (fractionOf(tick, span) < 0.97) marks.push(place(make("span", "mark", `${tick}`), tick, span));
+    if (fractionOf(tick, span) < 0.97 || length === 0) {
+      marks.push(place(make("span", "mark", `${tick}`), tick, span));
+    }
   }
   return marks;
 }

@@ -1,4 +1,4 @@
-// The comparison of two runs under the current tolerances: the verdict, and how the difference grows.
+// Two runs under the current tolerances: the verdict, and how the difference grows.
 import { byId } from "logctl/dom.js";
 import { sampleNumber } from "logctl/source.js";
 import { counted, ridText } from "logctl/text.js";
@@ -22,7 +22,8 @@ function detailOf({ reason, count, rows, largest }, tables) {
   const [a, b] = [largest.a, largest.b].map((value) =>
     value === null ? "absent" : (labels && labels[String(value)]) || String(value).slice(0, 60));
   return `${counted(Number(count), "cell")} of ${counted(Number(rows), "row")}` +
-    `${Number(count) > 1 ? ". The worst is" : ":"} ${largest.key} of ${ridText(table, largest.rid)}, ` +
+    `${Number(count) > 1 ? ". The worst is" : ":"} ${largest.key} ` +
+    `of rid ${ridText(table, largest.rid)}, ` +
     `${a} in A and ${b} in B${largest.ulp && largest.ulp < 1e6 ? ` (${largest.ulp} ulp)` : ""}.`;
 }
 
@@ -53,7 +54,8 @@ export function showVerdict(verdict, tables, isPartial) {
  */
 export function divergenceView({ tick, largest }, tables, shownTable) {
   if (tick === null) return {};
-  const table = largest && tableOf(tables, largest.key), time = { tick, phase: undefined, follow: "0" };
+  const table = largest && tableOf(tables, largest.key);
+  const time = { tick, phase: undefined, follow: "0" };
   if (!largest || !table) return time;
   const layer = table.shape && table.shape.length === 3
     ? { layer: ridText(table, largest.rid).split(",")[0] } : {};

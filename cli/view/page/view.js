@@ -111,5 +111,6 @@ export function layoutOf(view, { tables, runs }) {
   const colours = [PLAIN, ...table.keys.map(({ column }) => column), runs[1] && BY_ERROR];
   const colour = view.colour && colours.includes(view.colour) ? view.colour
     : runs[1] ? BY_ERROR : telling ? telling.column : PLAIN;
-  return { table, spatial, axes, colour, layer: Number(view.layer) || 0, ghost: view.ghost !== "0" };
+  const layer = Number(view.layer) || 0;
+  return { table, spatial, axes, colour, layer, ghost: view.ghost !== "0" };
 }

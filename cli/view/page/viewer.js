@@ -64,7 +64,7 @@ export class Viewer {
     return this.overview.runs.some(({ live }) => live) && (follow ? follow === "1" : !tick);
   }
 
-  /** Shows the view of the address. Two runs open at their first divergence, unless it has a tick. */
+  /** Shows the address's view. Unless it has a tick, two runs open at their first divergence. */
   async open() {
     this.view = readAddress();
     if (this.isFollowing) this.view.follow = "1";
@@ -83,7 +83,8 @@ export class Viewer {
 
   showTimeline() {
     const { span, finding } = this;
-    if (span) showTimeline(span, this.overview.runs[1] ? this.growth : null, finding && finding.tick);
+    const growth = this.overview.runs[1] ? this.growth : null;
+    if (span) showTimeline(span, growth, finding && finding.tick);
   }
 
   /** @param {View} changes which need nothing loaded */
@@ -135,8 +136,8 @@ export class Viewer {
     labels.showToolbar(layout, overview);
     field("follow").checked = this.isFollowing;
     if (!move) showPlayhead(tick, span);
-    const options = { ...overview.options, ...this.options };
-    const scene = await loadScene(source, { ...overview, options }, layout, { tick, phase, rid, move });
+    const options = { ...overview.options, ...this.options }, wanted = { tick, phase, rid, move };
+    const scene = await loadScene(source, { ...overview, options }, layout, wanted);
     const canExist = rid !== "" && (table.string_rids || /^\d+$/.test(rid));
     const [events, rows] = await Promise.all([
       loadEvents(source, overview.tables, scene),
@@ -154,7 +155,7 @@ export class Viewer {
     showPlayhead(scene.tick, span);
     showCells(scene, rows);
     showEvents(events);
-    if (layout.spatial) world.show(scene, view.camera, this.growth.errors);
+    if (layout.spatial) world.show(scene, view.camera);
     else showSheet(scene, view, this.change);
     document.body.dataset.tick = String(scene.tick);
     document.body.dataset.phase = scene.phase === null ? "" : String(scene.phase);
@@ -174,7 +175,8 @@ export class Viewer {
 
   goToDivergence() {
     const table = this.scene ? this.scene.layout.table.name : this.view.table;
-    return this.change(this.finding ? divergenceView(this.finding, this.overview.tables, table) : {});
+    const { finding, overview } = this;
+    return this.change(finding ? divergenceView(finding, overview.tables, table) : {});
   }
 
   /**
@@ -229,8 +231,6 @@ export class Viewer {
       if (!signal.aborted) this.errors.verdict = messageOf(error);
     }
     this.isGrowing = false;
-    const { scene } = this;
-    if (scene && scene.layout.spatial) this.world.show(scene, this.view.camera, this.growth.errors);
     this.showState();
   }
 

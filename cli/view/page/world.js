@@ -84,14 +84,13 @@ export class World {
   /**
    * @param {Scene} scene
    * @param {string | undefined} savedCamera
-   * @param {number[]} knownErrors
    */
-  show(scene, savedCamera, knownErrors) {
+  show(scene, savedCamera) {
     const { table, axes, ghost } = scene.layout, subject = JSON.stringify([table.name, axes]);
     if (subject !== this.subject || (savedCamera && savedCamera !== String(this.camera))) {
       this.camera = new Camera(savedCamera);
     }
-    const { colours, legend } = colourScene(scene, knownErrors);
+    const { colours, legend } = colourScene(scene);
     if (scene.other && ghost && !table.shape) legend.push(make("span", "", make("i", "ring"), "B"));
     if (this.events.length > 0) legend.push(make("span", "", "+ event"));
     byId("legend").replaceChildren(...legend);
@@ -146,7 +145,8 @@ export class World {
       context.strokeStyle = ink(sides[side]);
       for (let i = 1; i < x.length; i++) {
         // A leap over half the world is a wrap around its edge.
-        if (!(Math.hypot(x[i] - x[i - 1], y[i] - y[i - 1]) < camera.height * camera.zoom / 2)) continue;
+        const length = Math.hypot(x[i] - x[i - 1], y[i] - y[i - 1]);
+        if (!(length < camera.height * camera.zoom / 2)) continue;
         context.globalAlpha = 0.15 + 0.85 * i / x.length;
         context.beginPath();
         context.moveTo(x[i - 1], y[i - 1]);
