@@ -40,6 +40,16 @@ export function showEmpty(headline, detail) {
   byId("space").hidden = byId("sheet").hidden = byId("caption").hidden = true;
 }
 
+/**
+ * Takes away what belonged to the tick shown before.
+ * @param {string} tick
+ */
+export function showUnreadable(tick) {
+  showEmpty("This tick cannot be shown", "Try another tick.");
+  setField("tick", tick);
+  for (const id of ["cells", "events", "time", "hash", "phases"]) byId(id).replaceChildren();
+}
+
 /** @param {import("logctl/source.js").Options} options */
 export function showOptions(options) {
   for (const name of OPTION_NAMES) setField(name, options[name].join(", "));

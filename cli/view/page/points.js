@@ -57,7 +57,7 @@ export function drawPoints(context, camera, scene, [colours]) {
   else drawRules(context, camera);
   const at = camera.project(positions);
   const room = Math.min(camera.width, camera.height) * Math.sqrt(camera.zoom);
-  const radius = Math.max(0.8, Math.min(9, 0.22 * room / Math.sqrt(frame.count)));
+  const radius = Math.max(0.6, Math.min(9, 0.22 * room / Math.sqrt(frame.count)));
   const errors = comparison && comparison.errors;
   const areFew = comparison !== null && comparison.rows < frame.count / 4;
   const boldRadius = areFew ? Math.max(radius * 1.25, comparison.rows < 1000 ? 3 : 1) : radius;
@@ -85,18 +85,22 @@ export function drawPoints(context, camera, scene, [colours]) {
   const raster = new Raster(context, devicePixelRatio);
   /** @type {(depth: number) => number} */
   const sizeAt = (depth) => Math.max(0.6, Math.min(1.4, 1 - 0.6 * depth));
-  const ghostRadius = areFew ? boldRadius + 2.5 : radius, ghostOpacity = radius > 2 ? 0.7 : 0.35;
+  const ghostRadius = areFew ? boldRadius + 2.5 : radius, ghostOpacity = radius > 2 ? 0.9 : 0.35;
   for (const [j] of pairs) {
     if (!ghosts) break;
     raster.mark(ghosts.x[j], ghosts.y[j], ghostRadius * sizeAt(ghosts.depth[j]), theme.ghost,
       ghostOpacity, "ring");
   }
   const shape = camera.solid && radius > 3 ? "ball" : "disc";
-  for (const i of paintingOrder(at.depth, areFew || !camera.solid ? errors : null)) {
+  const order = paintingOrder(at.depth, areFew || !camera.solid ? errors : null), odd = [];
+  for (let n = 0; n < order.length; n++) {
+    const i = order[n];
     const size = (errors && errors[i] !== SAME ? boldRadius : radius) * sizeAt(at.depth[i]);
-    if (colours[i] === ODD) raster.mark(at.x[i], at.y[i], 5, theme.strong, 1, "cross");
+    if (colours[i] === ODD) odd.push(i);
     else raster.mark(at.x[i], at.y[i], size, colours[i], 1, shape);
   }
+  const crossRadius = odd.length < 2000 ? 5 : 2;
+  for (const i of odd) raster.mark(at.x[i], at.y[i], crossRadius, theme.strong, 1, "cross");
   raster.finish();
 
   const row = findRow(frame, scene.rid), ghostRow = other ? findRow(other, scene.rid) : -1;

@@ -10,6 +10,10 @@ export class Raster {
     this.context = context;
     this.ratio = ratio;
     this.image = context.getImageData(0, 0, context.canvas.width, context.canvas.height);
+    // Each read of an ImageData's fields is a call into the browser.
+    this.width = this.image.width;
+    this.height = this.image.height;
+    this.data = this.image.data;
   }
 
   /**
@@ -21,7 +25,7 @@ export class Raster {
    * @param {"disc" | "ball" | "ring" | "cross"} shape
    */
   mark(x, y, radius, colour, opacity, shape) {
-    const { ratio } = this, { data, width, height } = this.image;
+    const { ratio, data, width, height } = this;
     const cx = x * ratio - 0.5, cy = y * ratio - 0.5, reach = radius * ratio + 0.5;
     const left = Math.max(0, Math.ceil(cx - reach)), right = Math.min(width - 1, cx + reach);
     const top = Math.max(0, Math.ceil(cy - reach)), bottom = Math.min(height - 1, cy + reach);

@@ -67,7 +67,8 @@ export class Recorded {
     const runs = this.run.runs.map((run, i) => {
       const ticks = i === 0 ? this.ticks.a : this.ticks.b, has = ticks.length > 0;
       return { ...run, live: false, tick_count: ticks.length,
-        first_tick: has ? `${ticks[0]}` : null, last_tick: has ? `${ticks[ticks.length - 1]}` : null };
+        first_tick: has ? `${ticks[0]}` : null,
+        last_tick: has ? `${ticks[ticks.length - 1]}` : null };
     });
     return { ...this.run, runs };
   }
@@ -178,7 +179,8 @@ export class Recorded {
     const first = (await this.totals(options)).find(({ count }) => count > 0);
     const text = "With these tolerances, only the ticks and rows in this page were compared. " +
       `When the page was written, the verdict was:\n\n${this.firstVerdict.text || "none"}`;
-    return { text, json: first ? { ...first, reason: "cells", phase: null }
+    const isPartial = this.leftOut !== "";
+    return { text, isPartial, json: first ? { ...first, reason: "cells", phase: null }
       : { reason: null, tick: null, count: 0, rows: 0, largest: null, phase: null } };
   }
 

@@ -69,7 +69,7 @@
  * @property {Difference | null} largest
  * @property {{name: string | null} | null} phase
  */
-/** @typedef {{json: Finding, text: string}} Verdict */
+/** @typedef {{json: Finding, text: string, isPartial?: boolean}} Verdict */
 /** @typedef {{ticks: string[], rows: Samples, max_error: Samples, next: string | null}} Spread */
 
 /**

@@ -30,17 +30,18 @@ function detailOf({ reason, count, rows, largest }, tables) {
 /**
  * @param {import("logctl/source.js").Verdict | string} verdict or the words that stand in for one
  * @param {Table[]} tables
- * @param {boolean} isPartial if not all ticks were compared
  */
-export function showVerdict(verdict, tables, isPartial) {
+export function showVerdict(verdict, tables) {
   const finding = typeof verdict === "string" ? null : verdict.json;
   const differs = finding !== null && finding.reason !== null;
   const phase = finding && finding.phase && finding.phase.name;
+  const after = phase ? `, after ${phase}` : "";
+  const scope = typeof verdict !== "string" && verdict.isPartial ? "In this page, the" : "The";
   byId("verdict").className = differs ? "diverged" : "";
   byId("to-divergence").hidden = !differs;
   byId("verdict-headline").textContent = !finding ? String(verdict)
-    : differs ? `The runs first differ at tick ${finding.tick}${phase ? `, after ${phase}` : ""}`
-      : `The runs are the same${isPartial ? " in this page's ticks" : ""}`;
+    : differs ? `${scope} runs first differ at tick ${finding.tick}${after}`
+      : `${scope} runs are the same`;
   byId("verdict-detail").textContent = finding ? detailOf(finding, tables) : "";
   byId("verdict-text").textContent = typeof verdict === "string" ? "" : verdict.text;
 }

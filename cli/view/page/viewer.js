@@ -116,7 +116,7 @@ export class Viewer {
       } catch (error) {
         this.errors.scene = messageOf(error);
         this.scene = null;
-        labels.showEmpty("This tick cannot be shown", "Try another tick.");
+        labels.showUnreadable(this.view.tick || "");
       }
     }
     writeAddress(this.view);
@@ -145,7 +145,7 @@ export class Viewer {
         source.row({ side, table: table.name, tick: scene.tick, phase: scene.phase }, rid))),
     ]);
     if (view.tick === asked) view.tick = String(scene.tick);
-    if (!canExist || !this.scene || this.scene.rid !== rid) world.trails = [];
+    if (!canExist || (this.scene && this.scene.rid !== rid)) world.trails = [];
     this.scene = { ...scene, rid: canExist ? rid : "" };
     world.events = events.filter((each) => each.table !== table && !table.shape)
       .map(({ frames }) => frames[0])
@@ -186,7 +186,7 @@ export class Viewer {
   async judge(jump) {
     const { source, overview } = this, { tables, runs } = overview;
     if (!runs[1] || runs.some((run) => !spanOf([run]))) {
-      showVerdict("There is nothing to compare until both runs have a tick", tables, false);
+      showVerdict("There is nothing to compare until both runs have a tick", tables);
       await this.change({});
       return;
     }
@@ -194,7 +194,7 @@ export class Viewer {
     this.comparing = new AbortController();
     const options = optionsOf(this.view, overview), { signal } = this.comparing;
     labels.showOptions(options);
-    if (jump || !this.finding) showVerdict("Looking for the first difference…", tables, false);
+    if (jump || !this.finding) showVerdict("Looking for the first difference…", tables);
     this.isJudging = true;
     this.showState();
     try {
@@ -204,12 +204,12 @@ export class Viewer {
       this.options = options;
       this.finding = verdict.json;
       this.errors.verdict = "";
-      showVerdict(verdict, tables, source.leftOut !== "");
+      showVerdict(verdict, tables);
     } catch (error) {
       if (signal.aborted) return;
       this.finding = null;
       this.errors.verdict = messageOf(error);
-      showVerdict("The runs could not be compared", tables, false);
+      showVerdict("The runs could not be compared", tables);
     }
     this.isJudging = false;
     if (jump) this.growth = { ticks: [], rows: [], errors: [] };

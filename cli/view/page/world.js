@@ -163,10 +163,13 @@ export class World {
    */
   drawSelection([x, y, radius], label) {
     const { context } = this, reach = radius + 8, width = context.measureText(label).width + 12;
-    context.strokeStyle = context.fillStyle = ink("text");
-    context.lineWidth = 1.5;
     context.beginPath();
     context.arc(x, y, reach, 0, 2 * Math.PI);
+    context.strokeStyle = ink("canvas");
+    context.lineWidth = 4;
+    context.stroke();
+    context.strokeStyle = context.fillStyle = ink("text");
+    context.lineWidth = 1.5;
     context.stroke();
     const left = x + reach + width + 8 < this.camera.width ? x + reach + 5 : x - reach - 5 - width;
     context.fillRect(left, y - 9, width, 18);
