@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-struct net_change {
+struct changes_request {
     struct export_request request;
     uint64_t ticks[2];
     bool json;
@@ -10,7 +10,7 @@ struct net_change {
     struct output output;
 };
 
-static void print_row(struct net_change *net, const char *what, const logctl_table_info *table,
+static void print_row(struct changes_request *net, const char *what, const logctl_table_info *table,
                       logctl_value rid, bool is_first) {
     struct output *output = &net->output;
     if (!net->json) {
@@ -24,7 +24,7 @@ static void print_row(struct net_change *net, const char *what, const logctl_tab
     show_rid_json(output, table, rid);
 }
 
-static void print_rows(struct net_change *net, const logctl_changes *changes, bool born) {
+static void print_rows(struct changes_request *net, const logctl_changes *changes, bool born) {
     const logctl_codebook *codebook = logctl_log_codebook(net->request.log);
     size_t listed = 0;
     for (size_t i = 0; i < changes->table_count; i++) {
@@ -38,7 +38,8 @@ static void print_rows(struct net_change *net, const logctl_changes *changes, bo
     }
 }
 
-static void print_cells(struct net_change *net, const logctl_key_changes *cells, bool is_first) {
+static void print_cells(struct changes_request *net, const logctl_key_changes *cells,
+                        bool is_first) {
     const logctl_codebook *codebook = logctl_log_codebook(net->request.log);
     const logctl_key_info *key = logctl_key_at(codebook, cells->after.key);
     struct output *output = &net->output;
@@ -63,7 +64,7 @@ static void print_cells(struct net_change *net, const logctl_key_changes *cells,
     }
 }
 
-static void print_changes(struct net_change *net, const logctl_changes *changes) {
+static void print_changes(struct changes_request *net, const logctl_changes *changes) {
     if (net->json) {
         output_format(&net->output, "{\"from\": %" PRIu64 ", \"to\": %" PRIu64 ", \"born\": [",
                       net->ticks[0], net->ticks[1]);
@@ -79,7 +80,7 @@ static void print_changes(struct net_change *net, const logctl_changes *changes)
 }
 
 /* Opens a cursor on the chosen keys. */
-static bool open_cursor(struct net_change *net, logctl_cursor **cursor) {
+static bool open_cursor(struct changes_request *net, logctl_cursor **cursor) {
     const logctl_codebook *codebook = logctl_log_codebook(net->request.log);
     struct export_table *tables = allocate(logctl_table_count(codebook) + 1, sizeof *tables);
     logctl_key *keys = allocate(logctl_key_count(codebook) + 1, sizeof *keys);
@@ -98,7 +99,7 @@ static bool open_cursor(struct net_change *net, logctl_cursor **cursor) {
     return ok;
 }
 
-static int compare_ticks(struct net_change *net) {
+static int compare_ticks(struct changes_request *net) {
     const bool backwards = net->ticks[0] > net->ticks[1];
     logctl_cursor *cursor = NULL;
     const logctl_changes *changes = NULL;
@@ -119,7 +120,7 @@ static int compare_ticks(struct net_change *net) {
 }
 
 int changes_command(int argc, char **argv) {
-    struct net_change net = {0};
+    struct changes_request net = {0};
     const struct cli_option options[] = {
         {"table", "NAME", "this table only", .text = &net.request.table},
         {"keys", "GLOB,...", "these keys only", .list = &net.request.keys},

@@ -21,7 +21,7 @@ static void write_value(struct output *output, logctl_value value) {
 }
 
 /* One member of a row's object: a field, or the fields of a vector. */
-struct member {
+struct json_member {
     logctl_str name;
     size_t field;
     const logctl_key_info *vector; /* the first component, or NULL */
@@ -29,14 +29,14 @@ struct member {
 
 struct lines {
     const struct export_table *table;
-    struct member *members;
+    struct json_member *members;
     size_t member_count;
     const char *coordinates; /* the name of that member, or NULL */
     bool has_shown;
 };
 
 /* Nested arrays. One ends, and the next begins, at each multiple of its number of components. */
-static void write_vector(const struct lines *lines, const struct member *member,
+static void write_vector(const struct lines *lines, const struct json_member *member,
                          const logctl_batch *batch, size_t row) {
     struct output *output = lines->table->request->output;
     const logctl_key_info *key = member->vector;
@@ -57,7 +57,7 @@ static void write_row(const struct lines *lines, const logctl_batch *batch, size
     const struct export_table *table = lines->table;
     struct output *output = table->request->output;
     for (size_t i = 0; i < lines->member_count; i++) {
-        const struct member *member = &lines->members[i];
+        const struct json_member *member = &lines->members[i];
         output_char(output, i == 0 ? '{' : ',');
         json_string(output, member->name);
         output_char(output, ':');
@@ -93,14 +93,14 @@ static void write_tick(const struct lines *lines, const logctl_batch *batch, siz
 bool export_jsonl(struct export_table *table) {
     struct taken_names names = {0};
     struct lines lines = {
-        table, .members = allocate(FIELD_COLUMNS + table->key_count, sizeof(struct member))};
+        table, .members = allocate(FIELD_COLUMNS + table->key_count, sizeof(struct json_member))};
     for (size_t field = 0; field < FIELD_COLUMNS + table->key_count;) {
         char label[LABEL_BYTES];
         const size_t components = table->request->typed ? 0 : export_vector(table, field);
         const logctl_key_info *vector = components > 0 ? export_field(table, field).key : NULL;
         const char *name = vector ? vector_column(vector) : export_label(table, field, label);
-        lines.members[lines.member_count++] =
-            (struct member){str_of(names_claim(&names, allocate_text("%s", name))), field, vector};
+        lines.members[lines.member_count++] = (struct json_member){
+            str_of(names_claim(&names, allocate_text("%s", name))), field, vector};
         field += vector ? components : 1;
     }
     if (export_has_coordinates(table)) {

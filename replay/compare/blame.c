@@ -10,7 +10,7 @@
 #include "codebook.h"
 #include "cursor.h"
 
-struct move {
+struct phase_move {
     bool moves[SIDES];
     const char *names[SIDES];
     bool is_even; /* no shared phase is yet to come in one run only */
@@ -24,7 +24,7 @@ struct name_count {
     size_t passed[SIDES];
 };
 
-struct search {
+struct phase_search {
     const logctl_comparison *comparison;
     uint64_t ticks[SIDES];      /* the runs' own */
     struct buffer names[SIDES]; /* const char *: the tick's phases */
@@ -36,7 +36,7 @@ struct search {
 
 /* ---- Planning the moves --------------------------------------------------------------------- */
 
-static logctl_status list_phases(struct search *search, int side) {
+static logctl_status list_phases(struct phase_search *search, int side) {
     static const logctl_key none[1];
     logctl_cursor_options options = {.size = sizeof options, .keys = none};
     logctl_cursor *cursor = NULL;
@@ -54,21 +54,21 @@ static logctl_status list_phases(struct search *search, int side) {
     return status < 0 ? status : LOGCTL_OK;
 }
 
-static size_t phase_count(const struct search *search, int side) {
+static size_t phase_count(const struct phase_search *search, int side) {
     return search->names[side].size / sizeof(const char *);
 }
 
-static const char *name_at(const struct search *search, int side, size_t index) {
+static const char *name_at(const struct phase_search *search, int side, size_t index) {
     return index < phase_count(search, side) ? ((const char **)search->names[side].data)[index]
                                              : NULL;
 }
 
-static const logctl_codebook *codebook_of(const struct search *search, int side) {
+static const logctl_codebook *codebook_of(const struct phase_search *search, int side) {
     return logctl_log_codebook(search->comparison->runs[side].log);
 }
 
 /* NULL past the run's last phase, and for a name that A has never used. */
-static struct name_count *count_at(const struct search *search, int side, size_t index) {
+static struct name_count *count_at(const struct phase_search *search, int side, size_t index) {
     const char *name = name_at(search, side, index);
     struct name_count *counts = search->counts.data;
     if (name == NULL) {
@@ -83,7 +83,7 @@ static bool is_even(const struct name_count *count) {
 }
 
 /* Phases that only one run has go first. Two of those go together, as a renamed phase would. */
-static struct move next_move(struct search *search, size_t at[SIDES]) {
+static struct phase_move next_move(struct phase_search *search, size_t at[SIDES]) {
     struct name_count *counts[SIDES];
     bool is_shared[SIDES];
     for (int side = 0; side < SIDES; side++) {
@@ -91,8 +91,8 @@ static struct move next_move(struct search *search, size_t at[SIDES]) {
         is_shared[side] = counts[side] && counts[side]->passed[side] < counts[side]->listed[!side];
     }
     bool both_shared = is_shared[SIDE_A] && is_shared[SIDE_B];
-    struct move move = {.is_alone = at[SIDE_A] == phase_count(search, SIDE_A) ||
-                                    at[SIDE_B] == phase_count(search, SIDE_B)};
+    struct phase_move move = {.is_alone = at[SIDE_A] == phase_count(search, SIDE_A) ||
+                                          at[SIDE_B] == phase_count(search, SIDE_B)};
     for (int side = 0; side < SIDES; side++) {
         move.moves[side] =
             both_shared || (!is_shared[side] && at[side] < phase_count(search, side));
@@ -108,7 +108,7 @@ static struct move next_move(struct search *search, size_t at[SIDES]) {
     return move;
 }
 
-static logctl_status plan_moves(struct search *search) {
+static logctl_status plan_moves(struct phase_search *search) {
     size_t name_count = codebook_of(search, SIDE_A)->phases.names.count;
     TRY(buffer_resize(&search->counts, (name_count + 1) * sizeof(struct name_count)));
     for (int side = 0; side < SIDES; side++) {
@@ -121,7 +121,7 @@ static logctl_status plan_moves(struct search *search) {
     }
     size_t at[SIDES] = {0, 0};
     while (at[SIDE_A] < phase_count(search, SIDE_A) || at[SIDE_B] < phase_count(search, SIDE_B)) {
-        struct move move = next_move(search, at);
+        struct phase_move move = next_move(search, at);
         TRY(buffer_append(&search->moves, &move, sizeof move));
     }
     return LOGCTL_OK;
@@ -130,7 +130,7 @@ static logctl_status plan_moves(struct search *search) {
 /* ---- Making them ---------------------------------------------------------------------------- */
 
 /* Until a run enters the tick, its events are those of an earlier one. */
-static logctl_status compare(const struct search *search, struct world_pair *worlds) {
+static logctl_status compare(const struct phase_search *search, struct world_pair *worlds) {
     for (int side = 0; side < SIDES; side++) {
         TRY(lc_tally_hide_events(&worlds->tally, side, !search->entered[side]));
     }
@@ -138,7 +138,7 @@ static logctl_status compare(const struct search *search, struct world_pair *wor
 }
 
 /* Compares the worlds as the tick finds them. A run's first tick finds an empty world. */
-static logctl_status start(struct search *search, struct world_pair *worlds) {
+static logctl_status start(struct phase_search *search, struct world_pair *worlds) {
     const logctl_comparison *comparison = search->comparison;
     TRY(lc_worlds_open(worlds, &comparison->worlds, comparison->runs));
     for (int side = 0; side < SIDES; side++) {
@@ -152,8 +152,8 @@ static logctl_status start(struct search *search, struct world_pair *worlds) {
     return compare(search, worlds);
 }
 
-static logctl_status make_move(struct search *search, struct world_pair *worlds,
-                               const struct move *move) {
+static logctl_status make_move(struct phase_search *search, struct world_pair *worlds,
+                               const struct phase_move *move) {
     for (int side = 0; side < SIDES; side++) {
         if (!move->moves[side]) {
             continue;
@@ -170,13 +170,13 @@ static logctl_status make_move(struct search *search, struct world_pair *worlds,
     return compare(search, worlds);
 }
 
-static const char *move_name(const struct move *move) {
+static const char *move_name(const struct phase_move *move) {
     return move->names[SIDE_A] ? move->names[SIDE_A] : move->names[SIDE_B];
 }
 
-static logctl_status lend(struct blame *blame, const struct search *search, size_t began,
+static logctl_status lend(struct blame *blame, const struct phase_search *search, size_t began,
                           size_t index) {
-    const struct move *moves = search->moves.data;
+    const struct phase_move *moves = search->moves.data;
     const char *a = moves[index].names[SIDE_A];
     const char *b = moves[index].names[SIDE_B];
     bool match = a && b ? strcmp(a, b) == 0 : a == b;
@@ -196,9 +196,9 @@ static logctl_status lend(struct blame *blame, const struct search *search, size
     return lc_worlds_lend(&blame->worlds, &search->comparison->options, &blame->divergence);
 }
 
-static logctl_status walk(struct blame *blame, struct search *search) {
+static logctl_status walk(struct blame *blame, struct phase_search *search) {
     struct world_pair *worlds = &blame->worlds;
-    const struct move *moves = search->moves.data;
+    const struct phase_move *moves = search->moves.data;
     TRY(start(search, worlds));
     size_t culprit =
         worlds->tally.row_count == 0 ? 0 : SIZE_MAX; /* follows the last equal worlds */
@@ -225,7 +225,7 @@ static logctl_status walk(struct blame *blame, struct search *search) {
     return lend(blame, search, began, culprit);
 }
 
-static logctl_status find(struct blame *blame, struct search *search) {
+static logctl_status find(struct blame *blame, struct phase_search *search) {
     const logctl_divergence *divergence = &search->comparison->divergence;
     bool is_recorded = divergence->recorded_in_a && divergence->recorded_in_b;
     int with_phases = 0;
@@ -250,7 +250,7 @@ static logctl_status find(struct blame *blame, struct search *search) {
 }
 
 logctl_status lc_blame_find(struct blame *blame, const logctl_comparison *comparison) {
-    struct search search = {.comparison = comparison};
+    struct phase_search search = {.comparison = comparison};
     logctl_status status = find(blame, &search);
     lc_buffer_free(&search.names[SIDE_A]);
     lc_buffer_free(&search.names[SIDE_B]);

@@ -2,7 +2,7 @@
 
 enum { FAN_BITS = 3, FAN = 1 << FAN_BITS, MAX_HEIGHT = 32 / FAN_BITS + 1 };
 
-struct node {
+struct cell_node {
     uint64_t bits;     /* a leaf's cells, or which children have any */
     uint64_t first;    /* the spot with the lowest rid */
     double error;      /* the largest */
@@ -37,11 +37,11 @@ static uint64_t first_in_leaf(struct table *const tables[SIDES], uint64_t leaf, 
     return first;
 }
 
-static void sum_children(struct node *nodes, struct node *parent,
+static void sum_children(struct cell_node *nodes, struct cell_node *parent,
                          struct table *const tables[SIDES]) {
-    *parent = (struct node){.children = parent->children};
+    *parent = (struct cell_node){.children = parent->children};
     for (unsigned i = 0; i < FAN; i++) {
-        const struct node *child = &nodes[parent->children + i];
+        const struct cell_node *child = &nodes[parent->children + i];
         if (child->bits == 0) {
             continue;
         }
@@ -53,13 +53,13 @@ static void sum_children(struct node *nodes, struct node *parent,
     }
 }
 
-static struct node *node_at(const struct cell_tree *tree, size_t index) {
-    return (struct node *)tree->nodes.data + index;
+static struct cell_node *node_at(const struct cell_tree *tree, size_t index) {
+    return (struct cell_node *)tree->nodes.data + index;
 }
 
 static logctl_status add_children(struct cell_tree *tree, size_t parent) {
-    size_t count = tree->nodes.size / sizeof(struct node);
-    TRY(buffer_resize(&tree->nodes, (count + FAN) * sizeof(struct node)));
+    size_t count = tree->nodes.size / sizeof(struct cell_node);
+    TRY(buffer_resize(&tree->nodes, (count + FAN) * sizeof(struct cell_node)));
     node_at(tree, parent)->children = (uint32_t)count;
     return LOGCTL_OK;
 }
@@ -69,9 +69,9 @@ static bool reaches(const struct cell_tree *tree, uint64_t leaf) {
 }
 
 static logctl_status grow_to(struct cell_tree *tree, uint32_t leaf) {
-    TRY(buffer_resize(&tree->nodes, max_size(tree->nodes.size, sizeof(struct node))));
+    TRY(buffer_resize(&tree->nodes, max_size(tree->nodes.size, sizeof(struct cell_node))));
     for (; !reaches(tree, leaf); tree->height++) {
-        struct node old = *node_at(tree, 0);
+        struct cell_node old = *node_at(tree, 0);
         TRY(add_children(tree, 0));
         *node_at(tree, node_at(tree, 0)->children) = old;
         node_at(tree, 0)->bits = old.bits != 0;
@@ -106,7 +106,7 @@ logctl_status lc_cell_tree_put(struct cell_tree *tree, struct table *const table
         path[level - 1] =
             node_at(tree, path[level])->children + (leaf >> (FAN_BITS * (level - 1))) % FAN;
     }
-    struct node *node = node_at(tree, path[0]);
+    struct cell_node *node = node_at(tree, path[0]);
     *was = node->bits;
     node->error = error;
     if (bits != *was) {
@@ -117,7 +117,7 @@ logctl_status lc_cell_tree_put(struct cell_tree *tree, struct table *const table
     }
     for (unsigned level = 1; level <= tree->height; level++) {
         node = node_at(tree, path[level]);
-        struct node old = *node;
+        struct cell_node old = *node;
         sum_children(tree->nodes.data, node, tables);
         if (node->bits == old.bits && node->first == old.first && node->error == old.error) {
             break;
@@ -128,8 +128,8 @@ logctl_status lc_cell_tree_put(struct cell_tree *tree, struct table *const table
 }
 
 bool lc_cell_tree_next(const struct cell_tree *tree, size_t *at, uint64_t *base, uint64_t *bits) {
-    while (*at < tree->nodes.size / sizeof(struct node)) {
-        const struct node *node = node_at(tree, (*at)++);
+    while (*at < tree->nodes.size / sizeof(struct cell_node)) {
+        const struct cell_node *node = node_at(tree, (*at)++);
         if (node->children == 0 && node->bits != 0) {
             *base = node->first - node->first % LEAF_SLOTS;
             *bits = node->bits;
@@ -149,10 +149,10 @@ void lc_cell_tree_leaves(const struct cell_tree *tree, struct slot_set *leaves) 
 
 /* The heap holds copies of nodes, with the lowest rid on top. */
 static logctl_status heap_push(struct buffer *heap, struct table *const tables[SIDES],
-                               const struct node *node) {
+                               const struct cell_node *node) {
     size_t at = heap->size / sizeof *node;
     TRY(buffer_append(heap, node, sizeof *node));
-    struct node *nodes = heap->data;
+    struct cell_node *nodes = heap->data;
     for (; at > 0 && is_before(tables, node->first, nodes[(at - 1) / 2].first); at = (at - 1) / 2) {
         nodes[at] = nodes[(at - 1) / 2];
     }
@@ -161,8 +161,8 @@ static logctl_status heap_push(struct buffer *heap, struct table *const tables[S
 }
 
 static void heap_replace_top(struct buffer *heap, struct table *const tables[SIDES],
-                             struct node node) {
-    struct node *nodes = heap->data;
+                             struct cell_node node) {
+    struct cell_node *nodes = heap->data;
     size_t count = heap->size / sizeof node;
     size_t at = 0;
     for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
@@ -178,7 +178,7 @@ static void heap_replace_top(struct buffer *heap, struct table *const tables[SID
 /* Lists the first cell of the top node if that is a leaf, and else replaces it by its children. */
 static logctl_status open_top(struct cell_tree *tree, struct table *const tables[SIDES],
                               struct buffer *heap) {
-    struct node top = *(struct node *)heap->data;
+    struct cell_node top = *(struct cell_node *)heap->data;
     if (top.children == 0) {
         TRY(buffer_append(&tree->listing, &top.first, sizeof top.first));
         top.bits &= ~(UINT64_C(1) << top.first % LEAF_SLOTS);
@@ -189,7 +189,7 @@ static logctl_status open_top(struct cell_tree *tree, struct table *const tables
         }
     }
     heap->size -= sizeof top;
-    heap_replace_top(heap, tables, *(struct node *)buffer_end(heap));
+    heap_replace_top(heap, tables, *(struct cell_node *)buffer_end(heap));
     for (; top.bits != 0; top.bits &= top.bits - 1) {
         TRY(heap_push(heap, tables, node_at(tree, top.children + bits_lowest(top.bits))));
     }

@@ -19,7 +19,7 @@ struct comparison {
     unsigned accepts;
 };
 
-struct parser {
+struct condition_parser {
     const logctl_codebook *codebook;
     const char *text, *at;
     char *room; /* for the next word's text */
@@ -32,7 +32,8 @@ static bool continues_character(char byte) {
 }
 
 /* Puts in front of the message the text around `at`, with a mark there. */
-static logctl_status point_at(const struct parser *parser, const char *at, logctl_status status) {
+static logctl_status point_at(const struct condition_parser *parser, const char *at,
+                              logctl_status status) {
     size_t column = 1;
     for (const char *byte = parser->text; byte < at; byte++) {
         column += !continues_character(*byte);
@@ -52,11 +53,11 @@ static logctl_status point_at(const struct parser *parser, const char *at, logct
 
 /* ---- Words ---------------------------------------------------------------------------------- */
 
-static const char *skip_spaces(struct parser *parser) {
+static const char *skip_spaces(struct condition_parser *parser) {
     return parser->at += strspn(parser->at, SPACES);
 }
 
-static logctl_status read_quoted(struct parser *parser) {
+static logctl_status read_quoted(struct condition_parser *parser) {
     const char *opening = parser->at++;
     for (; *parser->at != *opening; *parser->room++ = *parser->at++) {
         if (*parser->at == '\0') {
@@ -68,7 +69,8 @@ static logctl_status read_quoted(struct parser *parser) {
     return LOGCTL_OK;
 }
 
-static logctl_status read_word(struct parser *parser, const char *expected, struct word *word) {
+static logctl_status read_word(struct condition_parser *parser, const char *expected,
+                               struct word *word) {
     *word = (struct word){skip_spaces(parser), parser->room};
     size_t size = strcspn(word->at, SPACES OPERATOR_SIGNS "&|");
     if (*word->at == '"' || *word->at == '\'') {
@@ -83,7 +85,7 @@ static logctl_status read_word(struct parser *parser, const char *expected, stru
     return LOGCTL_OK;
 }
 
-static logctl_status read_operator(struct parser *parser, unsigned *accepts) {
+static logctl_status read_operator(struct condition_parser *parser, unsigned *accepts) {
     static const char *const operators[] = {
         [IS_LESS] = "<",     [IS_LESS | IS_EQUAL] = "<=",    [IS_EQUAL] = "==",
         [IS_UNEQUAL] = "!=", [IS_GREATER | IS_EQUAL] = ">=", [IS_GREATER] = ">"};
@@ -98,7 +100,7 @@ static logctl_status read_operator(struct parser *parser, unsigned *accepts) {
     return REFUSE(parser, parser->at, LOGCTL_E_INVALID, "expected one of < <= == != >= >");
 }
 
-static logctl_status read_comparisons(struct parser *parser) {
+static logctl_status read_comparisons(struct condition_parser *parser) {
     for (;; parser->at += strlen("and")) {
         if (parser->count == MOST_COMPARISONS) {
             return REFUSE(parser, skip_spaces(parser), LOGCTL_E_LIMIT,
@@ -121,12 +123,13 @@ static logctl_status read_comparisons(struct parser *parser) {
 
 /* ---- Keys ----------------------------------------------------------------------------------- */
 
-static const logctl_table_info *table_at(const struct parser *parser, logctl_table table) {
+static const logctl_table_info *table_at(const struct condition_parser *parser,
+                                         logctl_table table) {
     return logctl_table_at(parser->codebook, table);
 }
 
 /* The key with that whole name, or else that column of the table. NULL if there is neither. */
-static const logctl_key_info *find_key(const struct parser *parser, logctl_table table,
+static const logctl_key_info *find_key(const struct condition_parser *parser, logctl_table table,
                                        const char *name, logctl_key *key) {
     char whole[2 * NAME_ROOM];
     snprintf(whole, sizeof whole, "%s.%s", table_at(parser, table)->name, name);
@@ -136,7 +139,7 @@ static const logctl_key_info *find_key(const struct parser *parser, logctl_table
                : NULL;
 }
 
-static logctl_status refuse_key(const struct parser *parser, struct word name) {
+static logctl_status refuse_key(const struct condition_parser *parser, struct word name) {
     for (logctl_key number = 0; number < logctl_key_count(parser->codebook); number++) {
         const logctl_key_info *key = logctl_key_at(parser->codebook, number);
         if (strcmp(key->column, name.text) == 0) {
@@ -156,7 +159,7 @@ static logctl_status refuse_key(const struct parser *parser, struct word name) {
 }
 
 /* 0 unless the table has the first key. More if it has more of the others, and then for state. */
-static size_t fitness(const struct parser *parser, logctl_table table) {
+static size_t fitness(const struct condition_parser *parser, logctl_table table) {
     size_t count = 0;
     for (size_t i = 0; i < parser->count && count >= min_size(i, 1); i++) {
         logctl_key key;
@@ -167,7 +170,7 @@ static size_t fitness(const struct parser *parser, logctl_table table) {
     return count == 0 ? 0 : 2 * count + !(table_at(parser, table)->flags & LOGCTL_EVENTS);
 }
 
-static logctl_status choose_tables(const struct parser *parser, struct slots *tables) {
+static logctl_status choose_tables(const struct condition_parser *parser, struct slots *tables) {
     size_t best = 1;
     for (logctl_table table = 0; table < logctl_table_count(parser->codebook); table++) {
         size_t fit = fitness(parser, table);
@@ -178,8 +181,8 @@ static logctl_status choose_tables(const struct parser *parser, struct slots *ta
     return slots_count(tables) > 0 ? LOGCTL_OK : refuse_key(parser, parser->comparisons[0].key);
 }
 
-static logctl_status add_test(const struct parser *parser, const struct comparison *comparison,
-                              struct condition *condition) {
+static logctl_status add_test(const struct condition_parser *parser,
+                              const struct comparison *comparison, struct condition *condition) {
     logctl_key number;
     const logctl_key_info *key = find_key(parser, condition->table, comparison->key.text, &number);
     if (key == NULL) {
@@ -199,7 +202,7 @@ static logctl_status add_test(const struct parser *parser, const struct comparis
     return status < 0 ? point_at(parser, comparison->value.at, status) : status;
 }
 
-static logctl_status begin(struct parser *parser, struct buffer *words) {
+static logctl_status begin(struct condition_parser *parser, struct buffer *words) {
     TRY(buffer_reserve(words, strlen(parser->text) + 2 * (size_t)MOST_COMPARISONS));
     parser->at = parser->text;
     parser->room = words->data;
@@ -208,7 +211,7 @@ static logctl_status begin(struct parser *parser, struct buffer *words) {
 
 logctl_status lc_condition_tables(const logctl_codebook *codebook, const char *text,
                                   struct slots *tables) {
-    struct parser parser = {codebook, .text = text};
+    struct condition_parser parser = {codebook, .text = text};
     struct buffer words = {0};
     logctl_status status = begin(&parser, &words);
     status = status < 0 ? status : choose_tables(&parser, tables);
@@ -218,7 +221,7 @@ logctl_status lc_condition_tables(const logctl_codebook *codebook, const char *t
 
 logctl_status lc_condition_parse(struct condition *condition, const logctl_codebook *codebook,
                                  const char *text, logctl_table table) {
-    struct parser parser = {codebook, .text = text};
+    struct condition_parser parser = {codebook, .text = text};
     struct buffer words = {0};
     logctl_status status = begin(&parser, &words);
     condition->table = table;

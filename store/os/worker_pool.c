@@ -9,10 +9,10 @@
 enum { DEFAULT_MOST = 8 };
 
 /* Runs the job's next task. Needs the lock, and releases it meanwhile. */
-static void run_task(struct worker_pool *pool, struct job *job, size_t worker) {
+static void run_task(struct worker_pool *pool, struct pool_job *job, size_t worker) {
     size_t index = job->started++;
     if (job->started == job->count) {
-        struct job **link = &pool->jobs;
+        struct pool_job **link = &pool->jobs;
         while (*link != job) {
             link = &(*link)->later;
         }
@@ -54,13 +54,13 @@ static void *work(void *argument) {
     return NULL;
 }
 
-void lc_job_begin(struct worker_pool *pool, struct job *job) {
+void lc_job_begin(struct worker_pool *pool, struct pool_job *job) {
     assert(job->count > 0);
     job->started = job->done = 0;
     job->status = LOGCTL_OK;
     job->later = NULL;
     lc_os_mutex_lock(&pool->lock);
-    struct job **link = &pool->jobs;
+    struct pool_job **link = &pool->jobs;
     size_t tasks = job->count + pool->busy;
     for (; *link != NULL; link = &(*link)->later) {
         tasks++;
@@ -80,7 +80,7 @@ void lc_job_begin(struct worker_pool *pool, struct job *job) {
     }
 }
 
-logctl_status lc_job_finish(struct worker_pool *pool, struct job *job) {
+logctl_status lc_job_finish(struct worker_pool *pool, struct pool_job *job) {
     lc_os_mutex_lock(&pool->lock);
     while (job->started < job->count) {
         run_task(pool, job, 0);
@@ -94,7 +94,7 @@ logctl_status lc_job_finish(struct worker_pool *pool, struct job *job) {
 
 static logctl_status run(struct workers *workers, worker_task task, void *context, size_t count) {
     struct worker_pool *pool = (struct worker_pool *)workers;
-    struct job job;
+    struct pool_job job;
     job.task = task;
     job.context = context;
     job.count = count;

@@ -6,7 +6,7 @@
 #include "os.h"
 #include "workers.h"
 
-struct job {
+struct pool_job {
     worker_task task;
     void *context;
     size_t count;
@@ -15,7 +15,7 @@ struct job {
     size_t started, done;
     logctl_status status;
     char message[ERROR_BYTES];
-    struct job *later;
+    struct pool_job *later;
 };
 
 struct worker_thread {
@@ -29,7 +29,7 @@ struct worker_pool {
     _Atomic size_t spared;  /* of those cores, how many to leave alone for now */
     struct os_mutex lock;
     struct os_event has_work, has_finished;
-    struct job *jobs; /* those with tasks not yet started */
+    struct pool_job *jobs; /* those with tasks not yet started */
     size_t busy, thread_count;
     bool stopping;
     struct worker_thread threads[MAX_WORKERS];
@@ -45,7 +45,7 @@ void lc_worker_pool_free(struct worker_pool *pool);
 void lc_worker_pool_spare(struct worker_pool *pool, size_t cores);
 
 /* The job, which has its first three fields set, may not move between these two. */
-void lc_job_begin(struct worker_pool *pool, struct job *job);
-logctl_status lc_job_finish(struct worker_pool *pool, struct job *job);
+void lc_job_begin(struct worker_pool *pool, struct pool_job *job);
+logctl_status lc_job_finish(struct worker_pool *pool, struct pool_job *job);
 
 #endif
