@@ -93,7 +93,7 @@ function byError({ errors, partners }) {
   }
   const legend = [make("b", "", "error"), swatch(quiet, "same")];
   if (low <= high) legend.push(scale(stops, low, high));
-  if (colours.includes(strong)) legend.push(swatch(strong, "not a number"));
+  if (colours.includes(strong)) legend.push(swatch(strong, "absent, text or NaN"));
   if (colours.includes(plain)) legend.push(swatch(plain, "only in A"));
   return { colours: [colours], legend };
 }

@@ -124,6 +124,29 @@ function matchRows({ rids: ours }, { rids: theirs }) {
 }
 
 /**
+ * The rows of A whose cell may differ from B's: a quick pass leaves out those with the same bits.
+ * @param {Column | undefined} a
+ * @param {Column | undefined} b
+ * @param {Int32Array} partners
+ */
+function suspectRows(a, b, partners) {
+  if (!a || !b || a.type !== b.type || a.strings) return partners.map((_, i) => i);
+  const words = a.values ? Math.ceil(a.values.BYTES_PER_ELEMENT / 4) : 0, rows = [];
+  const [ours, theirs] = [a, b].map(({ values }) => !values ? new Int32Array(0)
+    : values.BYTES_PER_ELEMENT < 4 ? new Int32Array(/** @type {ArrayLike<number>} */ (values))
+      : new Int32Array(values.buffer, values.byteOffset, words * values.length));
+  for (let i = 0; i < partners.length; i++) {
+    const j = partners[i];
+    let isSame = j >= 0 && hasCell(a, i) === hasCell(b, j);
+    for (let k = 0; isSame && k < words; k++) {
+      isSame = ours[words * i + k] === theirs[words * j + k];
+    }
+    if (!isSame) rows.push(i);
+  }
+  return rows;
+}
+
+/**
  * @typedef {object} Comparison
  * @property {Int32Array} partners for each row of A, its row in B or -1
  * @property {Float64Array} errors for each row of A, the largest error of its cells
@@ -153,7 +176,7 @@ export function compareFrames(a, b, rules) {
   };
   for (const rule of rules) {
     const ours = a.columns.get(rule.key.column), theirs = b.columns.get(rule.key.column);
-    for (let i = 0; i < a.count; i++) {
+    for (const i of suspectRows(ours, theirs, partners)) {
       const error = cellError(rule, ours, i, theirs, partners[i]);
       if (error === SAME) continue;
       if (errors[i] === SAME) result.rows++;

@@ -44,11 +44,11 @@ function makeList({ table, frames }, isOpen) {
     make("tr", className, ...texts.map((text) => make(tag, "", text)));
   const rows = areAlike ? ours.map(line("td", ""))
     : [...ours.map(line("td", "a")), ...theirs.map(line("td", "b"))];
-  const count = (areAlike ? grouped(a) : `${grouped(a)} in A, ${grouped(b)} in B`) +
-    (Math.max(a, b) > MOST_LISTED ? `, ${MOST_LISTED} listed` : "");
+  const count = areAlike ? grouped(a) : `${grouped(a)} in A, ${grouped(b)} in B`;
+  const more = Math.max(a, b) > MOST_LISTED ? `Choose table ${table.name} to see the rest.` : "";
   const summary = make("summary", "", `${table.name} `, make("span", "hint", count));
   const list = make("details", "", summary,
-    make("div", "", make("table", "", line("th", "")(heads), ...rows)));
+    make("div", "", make("table", "", line("th", "")(heads), ...rows), make("p", "hint", more)));
   list.toggleAttribute("open", opened.has(table.name) ? opened.get(table.name) : isOpen);
   summary.onclick = () => opened.set(table.name, !list.hasAttribute("open"));
   return list;

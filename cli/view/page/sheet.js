@@ -46,7 +46,7 @@ function makeRow({ layout: { table }, frame, other, rules, comparison, rid: sele
   for (const key of table.keys) {
     const text = cellText(frame, key, i) || "", rule = rules.find((each) => each.key === key);
     const cell = make("td", key.type !== "str" && isOddText(text) ? "odd" : "", text);
-    if (rule && other && cellError(rule, frame.columns.get(key.column), i,
+    if (rule && other && j >= 0 && cellError(rule, frame.columns.get(key.column), i,
       other.columns.get(key.column), j) !== SAME) {
       cell.className = "differs";
       cell.append(make("div", "b", cellText(other, key, j) || "–"));

@@ -14,15 +14,16 @@ const tableOf = (tables, key) => tables.find(({ keys }) => keys.some(({ name }) 
  * @param {Finding} finding
  * @param {Table[]} tables
  */
-function detailOf({ reason, count, rows, largest }, tables) {
+function detailOf({ reason, count, rows, largest, phase }, tables) {
   if (reason === "span") return "No cell differs, but only one of them has that tick.";
   const table = largest && tableOf(tables, largest.key);
   if (!largest || !table) return "";
   const { labels } = table.keys.filter(({ name }) => name === largest.key)[0];
   const [a, b] = [largest.a, largest.b].map((value) =>
     value === null ? "absent" : (labels && labels[String(value)]) || String(value).slice(0, 60));
+  const lead = phase && phase.name ? `. Worst after ${phase.name}` : ". Worst";
   return `${counted(Number(count), "cell")} of ${counted(Number(rows), "row")}` +
-    `${Number(count) > 1 ? ". The worst is" : ":"} ${largest.key} ` +
+    `${Number(count) > 1 ? lead : ""}: ${largest.key} ` +
     `of rid ${ridText(table, largest.rid)}, ` +
     `${a} in A and ${b} in B${largest.ulp && largest.ulp < 1e6 ? ` (${largest.ulp} ulp)` : ""}.`;
 }

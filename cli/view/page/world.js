@@ -171,9 +171,10 @@ export class World {
     context.strokeStyle = context.fillStyle = ink("text");
     context.lineWidth = 1.5;
     context.stroke();
-    const left = x + reach + width + 8 < this.camera.width ? x + reach + 5 : x - reach - 5 - width;
-    context.fillRect(left, y - 9, width, 18);
+    const left = x - width / 2;
+    const top = y + reach + 24 < this.camera.height ? y + reach + 4 : y - reach - 22;
+    context.fillRect(left, top, width, 18);
     context.fillStyle = ink("canvas");
-    context.fillText(label, left + 6, y + 4);
+    context.fillText(label, left + 6, top + 13);
   }
 }
