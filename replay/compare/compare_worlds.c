@@ -69,9 +69,9 @@ static logctl_status seek_b(void *worlds, size_t index, size_t worker) {
  * this thread, which costs nothing if it worked, and sets this thread's error message if not. */
 static logctl_status seek_both(struct world_pair *worlds) {
     struct worker_pool *pool = &worlds->cursors[SIDE_B]->log->workers;
-    struct job job;
+    struct pool_job job;
     if (worlds->may_race) {
-        job = (struct job){.task = seek_b, .context = worlds, .count = 1};
+        job = (struct pool_job){.task = seek_b, .context = worlds, .count = 1};
         lc_job_begin(pool, &job);
     }
     logctl_status status = seek(worlds, SIDE_A);

@@ -9,7 +9,7 @@
 enum { AHEAD_SEGMENTS = 2 };
 
 struct read_ahead_job {
-    struct job job;
+    struct pool_job job;
     struct fetch fetch;
     uint64_t last_tick;
 
