@@ -77,6 +77,18 @@ if box2d.found()
     depends: [logctl_exe, game], timeout: 120)
 endif
 
+# The viewer in Chromium. Most of its time is the browser's, so the sanitizers leave it out.
+if get_option('b_sanitize') == 'none'
+  test('viewer', find_program('/usr/bin/python3', 'python3'),
+    args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('e2e/viewer_page.py')],
+    env: {
+      'LOGCTL': logctl_exe.full_path(),
+      'ECOSIM': ecosim_exe.full_path(),
+      'WRITE_SCENE': write_scene.full_path(),
+    },
+    depends: [logctl_exe, ecosim_exe, write_scene], timeout: 300)
+endif
+
 # In halves, so that two cores share it. The system's Python comes first: it is the one that sees the
 # distribution's pytest.
 foreach half : ['1', '2']

@@ -3,7 +3,7 @@
 from functools import partial
 
 from rows import (commands, ecosim, field, find, live, parquet, python_writing, reading, scaling,
-                  shapes, stores, writer)
+                  shapes, stores, viewer, writer)
 from workloads import ENGINES, FROM_CSV, STANDARD
 
 # These take a Trial of each of the workloads beside them.
@@ -44,6 +44,9 @@ STANDALONE = {
     "sparse": scaling.sparse,
     "field": field.field,
     "long": reading.long,
+    "view-long": viewer.long,
+    "view-100k": partial(viewer.large, creatures=100_000, ticks=300, jumps=60, within=1),
+    "view-1m": partial(viewer.large, creatures=1_000_000, ticks=20, jumps=30),
     "rare-keys": shapes.rare_keys,
     "tables": shapes.tables,
     "keys": shapes.keys,
