@@ -204,6 +204,14 @@ def test_events_show_at_their_tick(view, run, rows):
                       for event in rows(tick, "--table", "eaten").values()))
 
 
+def test_a_large_table_is_thinned_and_says_so_but_keeps_the_chosen_row(view, logctl):
+    logctl("append", "a.log", input="tick,id,x,y\n" + "".join(
+        f"0,{rid},{rid % 400},{rid // 400}\n" for rid in range(160_000)))
+    page = view("a.log", at="#rid=1203")
+    page.shows("#notice", "160,000 rows · thinned to ")
+    until(lambda: cells(page), {"x": "3", "y": "3"})
+
+
 def test_a_nan_is_reported(view, logctl):
     logctl("append", "a.log", input="tick,id,x:f32,y:f32\n0,1,0,0\n0,2,nan,1\n0,3,1,1\n")
     view("a.log").shows("#notice", "NaN")
@@ -213,8 +221,8 @@ def test_a_live_log_is_followed(view, logctl, tmp_path):
     def stored():
         return logctl("hash", "a.log", check=False).stdout != ""
 
-    with subprocess.Popen([logctl.path, "append", "a.log", "--flush-ms", "10", "--type",
-                           "x=f32,y=f32"], cwd=tmp_path, stdin=subprocess.PIPE, text=True) as writer:
+    command = [logctl.path, "append", "a.log", "--flush-ms", "10", "--type", "x=f32,y=f32"]
+    with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE, text=True) as writer:
         print("tick,id,x,y\n0,1,0,0\n1,1,1,1", file=writer.stdin, flush=True)
         until(stored)
         page = view("a.log", at="#rid=1")

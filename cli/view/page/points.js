@@ -97,6 +97,7 @@ export function drawPoints(context, camera, scene, [colours]) {
     const i = order[n];
     const size = (errors && errors[i] !== SAME ? boldRadius : radius) * sizeAt(at.depth[i]);
     if (colours[i] === ODD) odd.push(i);
+    else if (size * raster.ratio < 0.7) raster.dot(at.x[i], at.y[i], colours[i]);
     else raster.mark(at.x[i], at.y[i], size, colours[i], 1, shape);
   }
   const crossRadius = odd.length < 2000 ? 5 : 2;

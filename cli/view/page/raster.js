@@ -46,6 +46,22 @@ export class Raster {
     }
   }
 
+  /**
+   * A disc too small to have a shape, as one pixel. That takes a fraction of a mark's time.
+   * @param {number} x
+   * @param {number} y
+   * @param {number} colour 0xRRGGBB
+   */
+  dot(x, y, colour) {
+    const { ratio, data, width, height } = this;
+    const column = Math.floor(x * ratio), row = Math.floor(y * ratio);
+    if (!(column >= 0 && column < width && row >= 0 && row < height)) return;
+    const at = 4 * (row * width + column);
+    data[at] = colour >> 16;
+    data[at + 1] = colour >> 8 & 255;
+    data[at + 2] = colour & 255;
+  }
+
   finish() {
     this.context.putImageData(this.image, 0, 0);
   }
