@@ -8,6 +8,7 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <malloc.h>
 #include <microhttpd.h>
 #include <poll.h>
 #include <signal.h>
@@ -199,6 +200,10 @@ int viewer_serve(struct viewer *viewer, uint16_t port) {
     if (fd < 0) {
         return EXIT_ERROR;
     }
+#ifdef M_ARENA_MAX
+    /* With a heap for each connection's thread, each would keep a frame's worth of freed memory. */
+    mallopt(M_ARENA_MAX, 1);
+#endif
     /* The server's threads inherit the mask, so these signals come to sigwait. */
     sigset_t endings;
     sigemptyset(&endings);
