@@ -20,8 +20,10 @@
     X(MHD_start_daemon)                                                                            \
     X(MHD_stop_daemon)                                                                             \
     X(MHD_lookup_connection_value)                                                                 \
-    X(MHD_get_connection_values) X(MHD_get_connection_info) X(MHD_create_response_from_buffer)     \
-        X(MHD_add_response_header) X(MHD_queue_response) X(MHD_destroy_response)
+    X(MHD_get_connection_values)                                                                   \
+    X(MHD_get_connection_info)                                                                     \
+    X(MHD_create_response_from_buffer)                                                             \
+    X(MHD_add_response_header) X(MHD_queue_response) X(MHD_destroy_response)
 
 static struct { FUNCTIONS(LATE_POINTER) } lib;
 
