@@ -152,6 +152,7 @@ static void scan_in_halves(struct survey *first) {
 
 /* A type for which the survey saw no value stays open, unless it saw the whole input. */
 static void settle_types(struct import_table *table, bool whole) {
+    schema_pool_evidence(table);
     if (!table->rid_type && (table->rid_evidence || whole)) {
         table->rid_type = table->rid_evidence & SAW_TEXT ? LOGCTL_STR : LOGCTL_U64;
     }

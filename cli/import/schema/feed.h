@@ -15,7 +15,7 @@ enum row_action {
     ROW_MALFORMED /* already reported. Its tick is known, so the ticks before it are finished */
 };
 
-/* Valid until the next row is read. */
+/* Valid until the next row is read. Each row names its table, so one input may fill several. */
 struct import_row {
     enum row_action action;
     bool numbered; /* the rid of this event claims only to be its number within the tick */

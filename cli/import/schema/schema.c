@@ -39,6 +39,10 @@ static logctl_type type_option(struct import_schema *schema, const char *table,
     return specific ? specific : general;
 }
 
+logctl_type schema_given_type(struct import_table *table, const char *name) {
+    return type_option(table->schema, table->name, name);
+}
+
 static bool check_name(const struct line_reader *lines, struct field name, size_t prefix) {
     if (name.size == 0) {
         return lines_fail(lines, "a table or column has no name");
@@ -178,6 +182,10 @@ bool schema_mark_cosmetic(const struct import_schema *schema, logctl_key key) {
 
 bool schema_declare_column(struct import_table *table, struct import_column *column) {
     assert(column->type);
+    if (!column->declared && column->vector &&
+        !(schema_declare_table(table) && schema_declare_vector(table, column->vector))) {
+        return false;
+    }
     if (!column->declared && schema_declare_table(table)) {
         column->declared = library_ok(logctl_declare_key(table->schema->writer, column->key_name,
                                                          column->type, &column->key)) &&
@@ -191,6 +199,12 @@ void schema_free(struct import_schema *schema) {
     for (struct import_table *table; (table = schema->tables);) {
         schema->tables = table->next;
         free(table->index.buckets);
+        for (struct import_vector *vector; (vector = table->vectors);) {
+            table->vectors = vector->next;
+            free(vector->key_name);
+            free(vector->components);
+            free(vector);
+        }
         for (struct import_column *column; (column = table->columns);) {
             table->columns = column->next;
             free(column->key_name);

@@ -23,6 +23,16 @@ struct import_column {
     uint64_t header;   /* the number of the latest header that named it */
     bool declared;     /* in the log, as `key` */
     logctl_key key;
+    struct import_vector *vector; /* of which it is a component, or NULL */
+};
+
+struct import_vector {
+    char *key_name; /* "table.pos" */
+    struct import_vector *next;
+    struct import_column **components;
+    size_t count, capacity;
+    uint64_t shape[LOGCTL_MAX_RANK];
+    uint32_t rank;
 };
 
 struct import_table {
@@ -33,7 +43,8 @@ struct import_table {
     const struct line_reader *lines; /* of the one input that fills it */
     struct import_column *columns;   /* a list, in order of appearance */
     struct import_column *last_column;
-    struct name_index index; /* of the columns */
+    struct name_index index;       /* of the columns */
+    struct import_vector *vectors; /* a list */
     uint64_t header_count;
     enum mode mode;
     bool by_triple;       /* its input is triples, even if the mode is MODE_EVENT */
@@ -73,6 +84,20 @@ struct import_table *schema_table(struct import_schema *schema, const struct lin
                                   const struct rid_column *rid, struct field name, enum mode mode);
 struct import_column *schema_column(struct import_table *table, struct field name,
                                     logctl_type type);
+
+/* The type that --type gives to this name in the table, if any. */
+logctl_type schema_given_type(struct import_table *table, const char *name);
+
+/* Says that the columns NAME[0], NAME[1] and so on are a vector, whose shape has no size of 0. It
+ * may be said again with a larger first size, which counts until the vector is in the log. */
+bool schema_vector(struct import_table *table, struct import_column *const *components,
+                   const uint64_t *shape, uint32_t rank);
+
+/* Shares what the survey saw among each vector's components, so that they get one type. */
+void schema_pool_evidence(struct import_table *table);
+
+/* For schema_declare_column. Does nothing if the components cannot be a vector in the log. */
+bool schema_declare_vector(struct import_table *table, const struct import_vector *vector);
 
 /* Declares the key cosmetic, if --cosmetic names it. */
 bool schema_mark_cosmetic(const struct import_schema *schema, logctl_key key);

@@ -1,0 +1,74 @@
+/* Columns that are the components of one vector. The log holds a vector as consecutive keys of one
+ * type. Where the columns cannot be that, each is a plain key, with the same name and hash. */
+#include "schema.h"
+#include "value.h"
+
+bool schema_vector(struct import_table *table, struct import_column *const *components,
+                   const uint64_t *shape, uint32_t rank) {
+    size_t count = 1;
+    for (uint32_t axis = 0; axis < rank; axis++) {
+        count *= shape[axis];
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!components[i]) {
+            return true; /* it is the tick or the rid */
+        }
+    }
+    struct import_vector *vector = components[0]->vector;
+    if (!vector) {
+        const char *first = components[0]->key_name;
+        vector = allocate(1, sizeof *vector);
+        vector->key_name = allocated(strndup(first, strlen(first) - strlen("[0]")));
+        vector->next = table->vectors;
+        table->vectors = vector;
+    }
+    if (count <= vector->count) {
+        return true;
+    }
+    const logctl_type type = schema_given_type(table, vector->key_name + strlen(table->name) + 1);
+    RESERVE(vector->components, vector->capacity, count);
+    for (; vector->count < count; vector->count++) {
+        struct import_column *column = components[vector->count];
+        vector->components[vector->count] = column;
+        column->vector = vector;
+    }
+    memcpy(vector->shape, shape, rank * sizeof *shape);
+    vector->rank = rank;
+    for (size_t i = 0; type && i < count; i++) {
+        if (!schema_column(table, field_of(components[i]->name), type)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void schema_pool_evidence(struct import_table *table) {
+    for (const struct import_vector *vector = table->vectors; vector; vector = vector->next) {
+        unsigned pooled = 0;
+        for (size_t i = 0; i < vector->count; i++) {
+            pooled |= vector->components[i]->evidence;
+        }
+        /* In a list such as [3, "left"], the text must not turn the number into text. */
+        for (size_t i = 0; value_infer(pooled) != LOGCTL_STR && i < vector->count; i++) {
+            vector->components[i]->evidence = pooled;
+        }
+    }
+}
+
+bool schema_declare_vector(struct import_table *table, const struct import_vector *vector) {
+    const logctl_type type = vector->components[0]->type;
+    for (size_t i = 0; i < vector->count; i++) {
+        if (vector->components[i]->declared || !type || vector->components[i]->type != type) {
+            return true;
+        }
+    }
+    logctl_key first;
+    bool ok = library_ok(logctl_declare_vector(table->schema->writer, vector->key_name, type,
+                                               vector->shape, vector->rank, &first));
+    for (uint32_t i = 0; ok && i < vector->count; i++) {
+        vector->components[i]->declared = true;
+        vector->components[i]->key = first + i;
+        ok = schema_mark_cosmetic(table->schema, first + i);
+    }
+    return ok;
+}
