@@ -106,6 +106,7 @@ static bool begin(void *state, struct feed *feed) {
     if (result != READ_OK) {
         return result == READ_END && lines_fail(&feed->lines, "the input is empty");
     }
+    feed->facts.last_line = LAST_LINE_IS_WHOLE;
     jsonl->pending = true;
     jsonl->names.size = 0;
     return jsonl->problem ? lines_fail(&feed->lines, "%s", jsonl->problem)

@@ -48,6 +48,7 @@ static bool begin(void *state, struct feed *feed) {
     feed_keep_name(&feed->facts.tick_name, field_of("TIMESTEP"));
     feed_keep_name(&feed->facts.rid.name, field_of(rid));
     feed->facts.rid.type = LOGCTL_U64;
+    feed->facts.last_line = LAST_LINE_IS_CUT;
     lammps->line.separator = ' ';
     lammps->block = BLOCK_NONE;
     lammps->in_frame = lammps->counted = false;

@@ -39,7 +39,7 @@ bool input_sort(struct append_input *input) {
     struct feed *feed = &input->feed;
     input->sorter = sorter_new();
     for (bool ok = input->sorter != NULL; ok;) {
-        enum read_result result = input->format->next(input->state, feed);
+        enum read_result result = input_read(input);
         if (result == READ_END) {
             return sorter_finish(input->sorter);
         }

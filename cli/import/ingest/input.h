@@ -17,6 +17,8 @@ struct append_input {
     void *state;                        /* the format's */
     struct row_sorter *sorter;          /* if the rows come out of tick order */
     bool surveyed_whole;
+    bool has_open_line; /* the last line has no line end, and was kept as a row of this tick: */
+    uint64_t open_line_tick;
     enum { POSITION_UNREAD, POSITION_ON_ROW, POSITION_ENDED } position; /* in the merge */
 };
 
@@ -29,10 +31,22 @@ bool input_begin(struct append_input *input);
 /* Reads all the rows, so that input_next then gives them in tick order. */
 bool input_sort(struct append_input *input);
 
-/* Sets the feed's row. */
+/* For input_read. */
+enum read_result input_judge_last_line(struct append_input *input, enum read_result result,
+                                       uint64_t previous_tick);
+
+/* Sets the feed's row to the next in the text. */
+static inline enum read_result input_read(struct append_input *input) {
+    const uint64_t previous_tick = input->feed.row.tick;
+    enum read_result result = input->format->next(input->state, &input->feed);
+    return lines_ended_inside(&input->feed.lines)
+               ? input_judge_last_line(input, result, previous_tick)
+               : result;
+}
+
+/* The same, or to the next in tick order if the input was sorted. */
 static inline enum read_result input_next(struct append_input *input) {
-    return input->sorter ? sorter_next(input->sorter, &input->feed)
-                         : input->format->next(input->state, &input->feed);
+    return input->sorter ? sorter_next(input->sorter, &input->feed) : input_read(input);
 }
 
 void input_close(struct append_input *input);

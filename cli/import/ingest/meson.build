@@ -3,6 +3,7 @@ sources = files(
   'gather.c',
   'ingest.c',
   'input.c',
+  'last_line.c',
   'merge.c',
   'network.c',
   'precision.c',

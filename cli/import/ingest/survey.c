@@ -51,7 +51,7 @@ static void scan(struct survey *survey, off_t limit) {
     for (bool first = true; !lines->stuck && !lines->refused && !input->surveyed_whole &&
                             source_position(&lines->source) < limit;
          first = false) {
-        enum read_result result = input->format->next(input->state, &input->feed);
+        enum read_result result = input_read(input);
         input->surveyed_whole = result == READ_END;
         if (first) {
             source_start_sample(&lines->source);

@@ -28,11 +28,21 @@ struct import_row {
     struct import_column *const *columns; /* in step with the fields; NULL for the tick and rid */
 };
 
+/* What a last line without a line end means. A format that knows where its frames end also gives
+ * ROW_TICK_END after each, and fails if the input ends inside one. Any other tick that ends with
+ * the input is marked in the log as one that may be cut. */
+enum last_line {
+    LAST_LINE_MAY_BE_CUT, /* it is legal, so it is kept, with a note */
+    LAST_LINE_IS_CUT,     /* the format's writers end every line, so it is an error */
+    LAST_LINE_IS_WHOLE    /* the format itself fails on part of a line */
+};
+
 /* What the format has found out about the input as a whole. */
 struct feed_facts {
     const char *format; /* its name, for people */
     char *tick_name;
     struct rid_column rid;
+    enum last_line last_line;
     bool one_header;       /* it is wide rows of one table, and the header names all the columns */
     bool independent_rows; /* a row can be read without the rows before it */
 };

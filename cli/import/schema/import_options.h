@@ -24,6 +24,8 @@ struct import_options {
     const char *decimal;
     struct cli_list nulls;
     enum mode mode;
+    bool rewind;
+    bool sort;
     double dt; /* 0 if the tick column holds ticks, not times */
 };
 

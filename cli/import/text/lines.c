@@ -14,8 +14,12 @@ bool lines_fail(const struct line_reader *lines, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    return lines->line > 0 ? cli_refuse("%s:%" PRIu64 ": %s", lines->name, lines->line, message)
-                           : cli_refuse("%s: %s", lines->name, message);
+    const char *cut = lines->line >= lines->lines_read && lines_ended_inside(lines)
+                          ? " (this last line has no line end, and may be cut short)"
+                          : "";
+    return lines->line > 0
+               ? cli_refuse("%s:%" PRIu64 ": %s%s", lines->name, lines->line, message, cut)
+               : cli_refuse("%s: %s", lines->name, message);
 }
 
 bool lines_give_up(struct line_reader *lines, const char *problem) {

@@ -46,6 +46,13 @@ enum read_result lines_next(struct line_reader *lines, struct field *line);
 enum read_result lines_peek(struct line_reader *lines, size_t offset, size_t limit,
                             struct field *line);
 
+/* Whether the latest line is the input's last, and has no line end. */
+static inline bool lines_ended_inside(const struct line_reader *lines) {
+    const struct source *source = &lines->source;
+    return source->ended && source->start == source->end && source->end > 0 &&
+           source->data[source->end - 1] != '\n' && source->data[source->end - 1] != '\r';
+}
+
 /* source_fill, for code that finds the ends of lines by itself. */
 bool lines_fill(struct line_reader *lines);
 

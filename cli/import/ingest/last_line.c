@@ -1,0 +1,64 @@
+/* A last line without a line end, which is what a writer leaves when it is killed. */
+#include "input.h"
+
+#include <strings.h>
+
+/* Whether the text is no number, bool or gap, but more characters would make it one. */
+static bool is_stub(struct field text) {
+    static const char *const words[] = {"true", "false", "infinity", "nan", "null",
+                                        "none", "n/a",   "#n/a",     "<na>"};
+    char longer[64];
+    if (text.quoted || text.size == 0 || text.size >= sizeof longer || spelling_is_number(text)) {
+        return false;
+    }
+    memcpy(longer, text.data, text.size);
+    longer[text.size] = '0';
+    bool found = spelling_is_number((struct field){longer, text.size + 1, false});
+    const size_t sign = text.data[0] == '-';
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        found |= text.size - sign < strlen(words[i]) &&
+                 strncasecmp(words[i], text.data + sign, text.size - sign) == 0;
+    }
+    return found;
+}
+
+/* A stub must not turn a column of numbers into text, so the survey is not shown it. A column that
+ * has had no other value has nothing to lose. */
+static void hide_stub(struct import_row *row) {
+    const struct import_column *column = row->count > 0 ? row->columns[row->count - 1] : NULL;
+    if (column && column->evidence && is_stub(row->fields[row->count - 1])) {
+        row->count--;
+    }
+}
+
+enum read_result input_judge_last_line(struct append_input *input, enum read_result result,
+                                       uint64_t previous_tick) {
+    struct feed *feed = &input->feed;
+    struct import_row *row = &feed->row;
+    if (result == READ_FAILED || (result == READ_OK && row->action == ROW_MALFORMED)) {
+        return result;
+    }
+    if (feed->facts.last_line == LAST_LINE_IS_CUT) {
+        lines_give_up(&feed->lines, "this format ends every line");
+        row->action = ROW_MALFORMED;
+        return result == READ_OK ? READ_OK : READ_FAILED;
+    }
+    if (result == READ_END || feed->facts.last_line == LAST_LINE_IS_WHOLE) {
+        return result;
+    }
+    /* Half a tick must neither be sorted among the early ticks nor rewind to them. */
+    const bool has_cells = row->action == ROW_CELLS && row->count > 0;
+    const bool may_end_in_tick = has_cells ? feed->options->rewind && !row->columns[row->count - 1]
+                                           : row->action == ROW_CELLS || row->action == ROW_TICK;
+    if (row->tick < previous_tick && may_end_in_tick) {
+        lines_give_up(&feed->lines, "the tick goes backwards");
+        row->action = ROW_MALFORMED;
+        return READ_OK;
+    }
+    input->has_open_line = true;
+    input->open_line_tick = row->tick;
+    if (has_cells && feed->lines.voice != VOICE_ALL) {
+        hide_stub(row);
+    }
+    return READ_OK;
+}
