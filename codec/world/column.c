@@ -34,6 +34,7 @@ static void lines_free(uint64_t *lines) {
 
 logctl_status lc_column_own(struct column *column, size_t block) {
     if (column_block(column, block) == lc_zero_block) {
+        assert(column->pages.data != NULL);
         uint64_t *made = lines_new(PRESENCE_BYTES + column->level_count * column_stride(column));
         if (made == NULL) {
             return FAIL_MEMORY();

@@ -1,6 +1,7 @@
 /* Writes logs of awkward shapes, in which a tick changes a tiny part of the world. */
 #include "measure.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +28,7 @@ static uint64_t tick;
 static uint64_t random_below(uint64_t limit) {
     static uint64_t state = 1;
     state = state * 6364136223846793005U + 1442695040888963407U;
+    assert(limit > 0);
     return (state >> 24) % limit;
 }
 
