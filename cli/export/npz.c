@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 #include <zip.h>
 
@@ -18,8 +19,11 @@
 
 static struct { FUNCTIONS(LATE_POINTER) } lib;
 
-/* The same export gives the same bytes on any day. */
-enum { JANUARY_1980 = 315705600 };
+/* The same export gives the same bytes on any day. A zip holds local time, and libzip converts to
+ * it, so the date that it is given is local too. */
+static time_t fixed_date(void) {
+    return mktime(&(struct tm){.tm_year = 80, .tm_mday = 3, .tm_isdst = -1});
+}
 
 struct npz {
     struct output *output;
@@ -51,7 +55,7 @@ static zip_int64_t serve_member(void *context, void *data, zip_uint64_t size,
         return ZIP_SOURCE_SUPPORTS_READABLE;
     case ZIP_SOURCE_STAT:
         stat->size = npy_size(&member->npy);
-        stat->mtime = JANUARY_1980;
+        stat->mtime = fixed_date();
         stat->valid |= ZIP_STAT_SIZE | ZIP_STAT_MTIME;
         return sizeof *stat;
     case ZIP_SOURCE_ERROR:

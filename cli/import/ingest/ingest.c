@@ -110,7 +110,7 @@ static bool record(struct append_request *request) {
         if (!input->format) {
             return copy_stream(request, input);
         }
-        if (!survey_input(input)) {
+        if (!survey_input(input, request->input_count == 1)) {
             return false;
         }
         all_keys_seen &= input->surveyed_whole || input->feed.facts.one_header;

@@ -1,5 +1,6 @@
 sources = files(
   'dry_run.c',
+  'evidence.c',
   'gather.c',
   'ingest.c',
   'input.c',

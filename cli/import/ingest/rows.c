@@ -1,18 +1,9 @@
 #include "rows.h"
+#include "evidence.h"
 
 #include <inttypes.h>
 
 /* ---- From text to values -------------------------------------------------------------------- */
-
-static bool report_misfit(const struct feed *feed, const struct import_column *column,
-                          struct field text) {
-    logctl_type wider = value_infer(spelling_classify(&feed->spelling, text) | column->evidence);
-    return lines_fail(&feed->lines, "\"%.*s\" does not fit %s (%s); pass --type %s=%s%s",
-                      FIELD_TEXT(text), column->name, logctl_type_name(column->type), column->name,
-                      logctl_type_name(wider == column->type ? LOGCTL_STR : wider),
-                      column->declared ? " and record into a new log, since a key keeps its type"
-                                       : "");
-}
 
 static bool check_string(const struct feed *feed, struct field text) {
     return text.size <= LOGCTL_MAX_STRING_BYTES ||
@@ -20,17 +11,12 @@ static bool check_string(const struct feed *feed, struct field text) {
                       LOGCTL_MAX_STRING_BYTES);
 }
 
-/* A column for which a pipe's sample had no value gets its type here, from its first. */
-static bool is_present(const struct feed *feed, struct import_column *column, struct field text) {
-    if ((text.size == 0 && !text.quoted) || spelling_is_given_null(&feed->spelling, text)) {
+/* A column that still has no type has had nothing but gaps. */
+static bool is_present(const struct feed *feed, const struct import_column *column,
+                       struct field text) {
+    if (!column->type || (text.size == 0 && !text.quoted) ||
+        spelling_is_given_null(&feed->spelling, text)) {
         return false;
-    }
-    if (!column->type) {
-        column->evidence = spelling_classify(&feed->spelling, text);
-        if (!column->evidence) {
-            return false;
-        }
-        column->type = value_infer(column->evidence);
     }
     return column->type == LOGCTL_STR || (text.size > 0 && !spelling_is_null_word(text));
 }
@@ -55,14 +41,14 @@ __attribute__((noinline)) static bool convert(const struct feed *feed, struct im
     enum fit fit = value_parse(plain, column->type, &value->number);
     if (fit == FIT_NONE ||
         (!column->type_given && (fit == FIT_ROUNDED || value_has_leading_zero(plain)))) {
-        return report_misfit(feed, column, text);
+        return evidence_report_misfit(feed, column, text);
     }
     if (fit == FIT_ROUNDED) {
         LINES_NOTE_ONCE(&feed->lines, &column->rounding_noted,
                         "%.*s is rounded to fit %s (%s), as any others will be", FIELD_TEXT(text),
                         column->name, logctl_type_name(column->type));
     }
-    return true;
+    return !feed->sampled || evidence_check_comma(feed, column, text);
 }
 
 enum cell_kind { CELL_PRESENT, CELL_ABSENT, CELL_FAILED };
@@ -208,6 +194,9 @@ static bool write_triple(struct table_tick *tick, const struct feed *feed) {
 }
 
 bool rows_take(struct table_tick *tick, const struct feed *feed) {
+    if (feed->doubtful && !evidence_check_row(feed)) {
+        return false;
+    }
     return feed->row.table->by_triple ? write_triple(tick, feed)
                                       : gather_row(&tick->gathering, feed);
 }

@@ -1,4 +1,5 @@
 #include "survey.h"
+#include "evidence.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@ enum { MIN_SPLIT_BYTES = 1 << 20 };
 
 struct survey {
     struct append_input *input;
+    bool alone; /* no other input waits meanwhile */
     bool unsorted;
     bool has_rows;
     uint64_t first_tick;
@@ -39,7 +41,10 @@ static void survey_row(const struct survey *survey, const struct feed *feed) {
             continue;
         }
         unsigned seen = direct && text.size ? value_classify(text) : SAW_TEXT;
-        column->evidence |= seen == SAW_TEXT ? spelling_classify(spelling, text) : seen;
+        seen = seen == SAW_TEXT ? spelling_classify(spelling, text) : seen;
+        if (seen & ~column->evidence) {
+            evidence_add(feed, column, text, seen);
+        }
     }
 }
 
@@ -48,13 +53,15 @@ static void scan(struct survey *survey, off_t limit) {
     struct append_input *input = survey->input;
     struct line_reader *lines = &input->feed.lines;
     const struct import_row *row = &input->feed.row;
-    for (bool first = true; !lines->stuck && !lines->refused && !input->surveyed_whole &&
-                            source_position(&lines->source) < limit;
-         first = false) {
+    while (!lines->stuck && !lines->refused && !input->surveyed_whole &&
+           source_position(&lines->source) < limit) {
         enum read_result result = input_read(input);
         input->surveyed_whole = result == READ_END;
-        if (first) {
-            source_start_sample(&lines->source);
+        /* No tick can be recorded before it ends, so waiting for the first delays nothing. */
+        if (!lines->source.is_file &&
+            (!survey->alone || result != READ_OK || row->action == ROW_TICK_END ||
+             row->action == ROW_MALFORMED || (survey->has_rows && row->tick != survey->tick))) {
+            source_hurry_sample(&lines->source);
         }
         if (result != READ_OK || row->action == ROW_MALFORMED) {
             continue;
@@ -73,19 +80,6 @@ static void scan(struct survey *survey, off_t limit) {
         }
     }
 }
-
-/* The first of the feed's own tables at or after `table`. */
-static struct import_table *own_table(const struct feed *feed, struct import_table *table) {
-    while (table && table->lines != &feed->lines) {
-        table = table->next;
-    }
-    return table;
-}
-
-#define EACH_TABLE(table, feed)                                                                    \
-    struct import_table *table = own_table(feed, (feed)->schema->tables);                          \
-    (table);                                                                                       \
-    (table) = own_table(feed, (table)->next)
 
 /* ---- Two halves at once --------------------------------------------------------------------- */
 
@@ -106,12 +100,20 @@ static bool open_half(struct append_input *half, int fd, off_t middle) {
     return lines_next(lines, &rest_of_line) == READ_OK;
 }
 
+/* The note on a mixed column needs the line of a value, which only the first half can count. */
 static void join_halves(struct survey *first, const struct survey *second) {
     const struct feed *feed = &first->input->feed;
     struct import_table *table = own_table(feed, feed->schema->tables);
     const struct import_table *other = second->input->feed.schema->tables;
-    table->rid_evidence |= other->rid_evidence;
     const struct import_column *twin = other->columns;
+    for (struct import_column *column = table->columns; column && twin; column = column->next) {
+        if (evidence_is_mixed(column->evidence | twin->evidence) && !column->cause_line) {
+            return;
+        }
+        twin = twin->next;
+    }
+    table->rid_evidence |= other->rid_evidence;
+    twin = other->columns;
     for (struct import_column *column = table->columns; column && twin; column = column->next) {
         column->evidence |= twin->evidence;
         twin = twin->next;
@@ -150,47 +152,7 @@ static void scan_in_halves(struct survey *first) {
 
 /* ---- Conclusions ---------------------------------------------------------------------------- */
 
-/* A type for which the survey saw no value stays open, unless it saw the whole input. */
-static void settle_types(struct import_table *table, bool whole) {
-    schema_pool_evidence(table);
-    if (!table->rid_type && (table->rid_evidence || whole)) {
-        table->rid_type = table->rid_evidence & SAW_TEXT ? LOGCTL_STR : LOGCTL_U64;
-    }
-    for (struct import_column *column = table->columns; column; column = column->next) {
-        if (!column->type && (column->evidence || whole)) {
-            column->type = value_infer(column->evidence);
-        }
-    }
-}
-
-static const struct import_column *find_numbers(const struct feed *feed, unsigned evidence) {
-    for (EACH_TABLE(table, feed)) {
-        for (const struct import_column *column = table->columns; column; column = column->next) {
-            if (column->type != LOGCTL_STR && (column->evidence & evidence)) {
-                return column;
-            }
-        }
-    }
-    return NULL;
-}
-
-/* Refuses an input in which 1,234 or 1.234 could be either of two numbers. */
-static bool check_marks(const struct feed *feed) {
-    const struct import_column *comma = find_numbers(feed, SAW_COMMA);
-    const struct import_column *point = find_numbers(feed, SAW_POINT_GROUP);
-    if (comma && point) {
-        return cli_refuse(
-            "%s: %s has numbers with a comma and %s some like 1.234; pass --decimal , if "
-            "the points group thousands, or --decimal . if the commas do",
-            feed->lines.name, comma->name, point->name);
-    }
-    return !comma || feed->spelling.semicolons || find_numbers(feed, SAW_DECIMAL_COMMA) ||
-           cli_refuse("%s: %s has numbers like 1,234; pass --decimal , if those are fractions, or "
-                      "--decimal . if the commas group thousands",
-                      feed->lines.name, comma->name);
-}
-
-static void describe_table(const struct import_table *table) {
+static void describe_table(const struct feed *feed, const struct import_table *table) {
     char list[400] = "";
     size_t size = 0;
     const struct import_column *column = table->columns;
@@ -201,18 +163,7 @@ static void describe_table(const struct import_table *table) {
     cli_note("table %s%s:%s%s", table->name, table->rid_type == LOGCTL_STR ? " (string rids)" : "",
              list, column ? " ..." : "");
     for (column = table->columns; column; column = column->next) {
-        if (column->type != LOGCTL_STR || column->type_given) {
-            continue;
-        }
-        if (column->evidence & SAW_GROUPED_TEXT) {
-            cli_note("%s is str; if its commas or points belong to numbers, name the decimal mark "
-                     "with --decimal",
-                     column->key_name);
-        } else if (column->evidence & (SAW_INTEGER | SAW_REAL)) {
-            cli_note("%s is str, because no number type holds all its values; to insist on one, "
-                     "pass --type %s=f64, and --null TEXT for what marks a gap",
-                     column->key_name, column->name);
-        }
+        evidence_note(feed, column);
     }
 }
 
@@ -226,19 +177,21 @@ static void describe(const struct feed *feed) {
              facts->one_header ? how : "", facts->tick_name,
              facts->rid.name ? "rid column " : no_rid, facts->rid.name ? facts->rid.name : "");
     for (EACH_TABLE(table, feed)) {
-        describe_table(table);
+        describe_table(feed, table);
     }
 }
 
-bool survey_input(struct append_input *input) {
+bool survey_input(struct append_input *input, bool alone) {
     struct feed *feed = &input->feed;
-    struct survey survey = {input, .all_typed = feed->facts.one_header && !feed->spelling.commas};
+    struct survey survey = {input, alone,
+                            .all_typed = feed->facts.one_header && !feed->spelling.commas};
     for (EACH_TABLE(table, feed)) {
         for (const struct import_column *column = table->columns; column; column = column->next) {
             survey.all_typed &= column->type != TYPE_UNKNOWN;
         }
     }
     feed->lines.voice = VOICE_REFUSALS;
+    source_start_sample(&feed->lines.source);
     if (feed->facts.independent_rows && feed->lines.source.file_size >= MIN_SPLIT_BYTES) {
         scan_in_halves(&survey);
     }
@@ -247,10 +200,7 @@ bool survey_input(struct append_input *input) {
     if (feed->lines.refused || !lines_rewind(&feed->lines) || !input_begin(input)) {
         return false;
     }
-    for (EACH_TABLE(table, feed)) {
-        settle_types(table, input->surveyed_whole);
-    }
-    if (!check_marks(feed)) {
+    if (!evidence_settle(feed, input->surveyed_whole)) {
         return false;
     }
     describe(feed);

@@ -1,13 +1,13 @@
 /* The first reading of an input. What is in a log cannot be retyped or reordered, so the types and
- * the order of the ticks are found out first: from all of a file, and from as much of a pipe as
- * arrives at once. No value is kept. */
+ * the order of the ticks are found out first: from all of a file, and from a pipe's first tick
+ * and what follows at once. No value is kept. */
 #ifndef CLI_SURVEY_H
 #define CLI_SURVEY_H
 
 #include "input.h"
 
 /* Settles the types that the survey could see, says what was chosen, and leaves the input before
- * its first row in tick order. */
-bool survey_input(struct append_input *input);
+ * its first row in tick order. `alone` says that it is the only input. */
+bool survey_input(struct append_input *input, bool alone);
 
 #endif

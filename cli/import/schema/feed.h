@@ -56,6 +56,8 @@ struct feed {
     struct feed_facts facts;
     struct import_row row;
     bool off_grid_noted;
+    bool sampled;  /* the survey did not see all of it */
+    bool doubtful; /* so each row must be shown to evidence_check_row */
 };
 
 /* The table that the user named for this input, or else `usual`. */

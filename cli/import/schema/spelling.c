@@ -89,9 +89,9 @@ unsigned spelling_classify(const struct spelling *spelling, struct field text) {
     const bool given = spelling->decimal != 0;
     unsigned evidence = given ? SAW_TEXT : value_classify_any(text);
     if (evidence == SAW_TEXT) {
-        /* A quoted NA counts as "" does: it makes the column str only if nothing else is in it. */
+        /* A quoted NA counts as "" does, and so does sodium: only among numbers is it a gap. */
         if (spelling_is_null_word(text)) {
-            return text.quoted ? SAW_EMPTY_STRING : 0;
+            return text.quoted || spelling->gapless || field_is(text, "Na") ? SAW_EMPTY_STRING : 0;
         }
         respelling_room room;
         evidence = value_classify_any(spelling_plain(spelling, text, room));

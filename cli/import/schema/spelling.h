@@ -13,6 +13,7 @@ struct spelling {
     char decimal;          /* from --decimal, or 0 */
     bool commas;           /* commas do not separate the fields, so one may be a decimal mark */
     bool semicolons;       /* semicolons do, so a comma probably is one */
+    bool gapless;          /* the format has no word for a gap, so NA is probably a name */
 };
 
 typedef char respelling_room[128];

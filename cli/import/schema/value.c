@@ -173,20 +173,53 @@ static bool read_float(const char *first, const char *end, bool single, union nu
                   : floats_parse_f64(first, end, &value->f64);
 }
 
+/* Fortran drops the letter to make room for a third digit: 2.5-241, 0.25+101. */
+static bool has_bare_exponent(const char *first, const char *end) {
+    const char *point = first + (*first == '-');
+    point += point < end && is_digit(*point);
+    return end - point > 5 && *point == '.' && skip_digits(point + 1, end) == end - 4 &&
+           (end[-4] == '+' || end[-4] == '-') && end[-3] != '0' && skip_digits(end - 3, end) == end;
+}
+
 static bool read_fortran_float(const char *first, const char *end, bool single,
                                union number *value) {
     char copy[64];
-    size_t size = (size_t)(end - first);
-    const char *letter = first;
-    while (letter < end && !is_fortran_exponent(letter, end)) {
-        letter++;
+    const bool bare = has_bare_exponent(first, end);
+    const char *cut = bare ? end - 4 : first;
+    while (!bare && cut < end && !is_fortran_exponent(cut, end)) {
+        cut++;
     }
-    if (letter == end || size > sizeof copy) {
+    if (cut == end || (size_t)(end - first) >= sizeof copy) {
         return false;
     }
-    memcpy(copy, first, size);
-    copy[letter - first] = 'e';
-    return read_float(copy, copy + size, single, value);
+    const size_t before = (size_t)(cut - first);
+    const size_t after = (size_t)(end - cut) - !bare;
+    memcpy(copy, first, before);
+    copy[before] = 'e';
+    memcpy(copy + before + 1, end - after, after);
+    return read_float(copy, copy + before + 1 + after, single, value);
+}
+
+/* The usual spelling of Microsoft C's 1.#INF, -1.#IND00 or 1.#QNAN0e+000; NULL for other text. */
+static const char *respell_microsoft(struct field text) {
+    static const char *const words[][2] = {
+        {"1.#INF", "-inf"}, {"1.#IND", "-nan"}, {"1.#QNAN", "-nan"}, {"1.#SNAN", "-nan"}};
+    const char *first = skip_sign(text);
+    const char *end = text.data + text.size;
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        if (!field_starts_with((struct field){first, (uint32_t)(end - first), 0}, words[i][0])) {
+            continue;
+        }
+        const char *p = first + strlen(words[i][0]);
+        while (p < end && *p == '0') {
+            p++;
+        }
+        int64_t exponent;
+        if (parse_exponent(p, end, &exponent) && exponent == 0) {
+            return words[i][1] + (text.data[0] != '-');
+        }
+    }
+    return NULL;
 }
 
 __attribute__((noinline)) static enum fit parse_float(struct field text, logctl_type type,
@@ -198,7 +231,8 @@ __attribute__((noinline)) static enum fit parse_float(struct field text, logctl_
     }
     bool single = type == LOGCTL_F32;
     if (!read_float(first, end, single, value) && !read_fortran_float(first, end, single, value)) {
-        return FIT_NONE;
+        const char *usual = respell_microsoft(text);
+        return usual ? parse_float(field_of(usual), type, value) : FIT_NONE;
     }
     double magnitude = fabs(single ? value->f32 : value->f64);
     if (magnitude > 0 && magnitude < (single ? 0x1p24 : 0x1p53)) {

@@ -50,7 +50,7 @@ enum evidence {
     SAW_REAL = 16,
     SAW_BOOL = 32,
     SAW_TEXT = 64,
-    SAW_EMPTY_STRING = 128,
+    SAW_EMPTY_STRING = 128,  /* "", "NA" or Na: text if the column has no other kind of value */
     SAW_COMMA = 256,         /* 1,5 or 1,234 */
     SAW_DECIMAL_COMMA = 512, /* 1,5 */
     SAW_POINT_GROUP = 1024,  /* 1.234 */

@@ -56,22 +56,30 @@ bool lines_fill(struct line_reader *lines) {
     return ok || lines_give_up(lines, source_problem(&lines->source));
 }
 
+/* Only the first line end outside quotes counts, so that it does not matter how much is buffered.
+ */
 bool lines_detect_returns(struct line_reader *lines, size_t limit) {
-    for (;;) {
-        struct field text = source_unread(&lines->source);
-        if (memchr(text.data, '\n', text.size)) {
-            return true;
+    bool quoted = false;
+    bool after_return = false;
+    for (size_t i = 0; i <= limit; i++) {
+        while (i == source_unread(&lines->source).size && !lines->source.ended) {
+            if (!lines_fill(lines)) {
+                return false;
+            }
         }
-        /* A return that is the last byte so far may yet be followed by a line feed. */
-        if (text.size > 0 && memchr(text.data, '\r', text.size - 1)) {
+        const char c = source_unread(&lines->source).data[i];
+        if (c == '\n') {
+            break;
+        }
+        if (after_return && c != '\r') {
             lines->returns = true;
             replace_returns(&lines->source);
-        } else if (lines->source.ended || text.size > limit) {
-            return true;
-        } else if (!lines_fill(lines)) {
-            return false;
+            break;
         }
+        quoted ^= c == '"';
+        after_return = c == '\r' && !quoted;
     }
+    return true;
 }
 
 enum read_result lines_peek(struct line_reader *lines, size_t offset, size_t limit,

@@ -15,7 +15,7 @@
 enum {
     BLOCK_BYTES = 256 << 10, /* stays in the second-level cache between the read and the parse */
     PIPE_BYTES = 1 << 20,
-    SAMPLE_BYTES = 1 << 20,
+    SAMPLE_BYTES = 2 << 20,
     SAMPLE_MS = 100,
     SIGNAL_CHECK_MS = 250
 };
@@ -133,17 +133,18 @@ const char *source_problem(const struct source *source) {
 
 static bool wait_for_bytes(const struct source *source) {
     while (!stop_requested) {
-        int64_t timeout_ms = SIGNAL_CHECK_MS;
-        if (source->sample_deadline_ms) {
-            timeout_ms = source->sample_deadline_ms - cli_now_ms();
-            if (timeout_ms <= 0 || source->end >= SAMPLE_BYTES) {
-                return fail_with(EAGAIN);
-            }
-        }
+        int64_t timeout_ms =
+            source->sample_deadline_ms ? source->sample_deadline_ms - cli_now_ms() : INT64_MAX;
+        timeout_ms = timeout_ms < 0                 ? 0
+                     : timeout_ms < SIGNAL_CHECK_MS ? timeout_ms
+                                                    : SIGNAL_CHECK_MS;
         struct pollfd request = {.fd = source->fd, .events = POLLIN};
         int ready = poll(&request, 1, (int)timeout_ms);
         if (ready > 0) {
             return true;
+        }
+        if (ready == 0 && timeout_ms == 0) {
+            return fail_with(EAGAIN);
         }
         if (ready < 0 && errno != EINTR) {
             return false;
@@ -153,22 +154,18 @@ static bool wait_for_bytes(const struct source *source) {
 }
 
 /* Like read. If the bytes have a problem, it gives those before it, and the next call fails. */
-static ssize_t read_decoded(struct source *source, char *room) {
+static ssize_t read_decoded(struct source *source, char *room, size_t size) {
     struct source *encoded = source->encoded;
-    if (source->sample_deadline_ms && source->end >= SAMPLE_BYTES) {
-        errno = EAGAIN;
-        return -1;
-    }
     encoded->sample_deadline_ms = source->sample_deadline_ms;
     while (!source->problem) {
         size_t available = encoded->end - encoded->start;
         struct transfer transfer = {encoded->data + encoded->start, available, room,
-                                    .out_size = source->block_bytes};
+                                    .out_size = size};
         source->problem = transcoder_step(source->transcoder, &transfer);
         source->damaged = source->problem != NULL;
         encoded->start = encoded->end - transfer.in_size;
-        if (transfer.out_size < source->block_bytes) {
-            return (ssize_t)(source->block_bytes - transfer.out_size);
+        if (transfer.out_size < size) {
+            return (ssize_t)(size - transfer.out_size);
         }
         if (source->problem || transfer.in_size < available) {
             continue;
@@ -188,17 +185,23 @@ static ssize_t read_decoded(struct source *source, char *room) {
     return -1;
 }
 
-static ssize_t read_plain(const struct source *source, char *room) {
+static ssize_t read_plain(const struct source *source, char *room, size_t size) {
     if (source->is_file) {
-        return pread(source->fd, room, source->block_bytes, source->offset);
+        return pread(source->fd, room, size, source->offset);
     }
-    return wait_for_bytes(source) ? read(source->fd, room, source->block_bytes) : -1;
+    return wait_for_bytes(source) ? read(source->fd, room, size) : -1;
 }
 
 bool source_fill(struct source *source) {
+    if (source->sample_deadline_ms && source->end >= SAMPLE_BYTES) {
+        return fail_with(EAGAIN);
+    }
     make_room(source);
     char *room = source->data + source->end;
-    ssize_t count = source->transcoder ? read_decoded(source, room) : read_plain(source, room);
+    const size_t left = source->sample_deadline_ms ? SAMPLE_BYTES - source->end : SIZE_MAX;
+    const size_t size = left < source->block_bytes ? left : source->block_bytes;
+    ssize_t count =
+        source->transcoder ? read_decoded(source, room, size) : read_plain(source, room, size);
     if (count < 0) {
         *room = '\n';
         return false;
@@ -215,7 +218,11 @@ bool source_fill(struct source *source) {
 }
 
 void source_start_sample(struct source *source) {
-    if (!source->is_file) {
+    source->sample_deadline_ms = source->is_file ? 0 : INT64_MAX;
+}
+
+void source_hurry_sample(struct source *source) {
+    if (source->sample_deadline_ms == INT64_MAX) {
         source->sample_deadline_ms = cli_now_ms() + SAMPLE_MS;
     }
 }

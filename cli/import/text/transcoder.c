@@ -20,7 +20,7 @@ static const struct coding {
 } codings[] = {
     {"\x1f\x8b", 2, METHOD_GZIP, NULL},
     {"\x28\xb5\x2f\xfd", 4, METHOD_ZSTD, NULL},
-    {"\x50\x2a\x4d\x18", 4, METHOD_ZSTD, NULL}, /* the skippable frame that pzstd starts with */
+    {"?\x2a\x4d\x18", 4, METHOD_ZSTD, NULL}, /* a skippable frame, of any of the sixteen kinds */
     {"\xff\xfe\0\0", 4, METHOD_ICONV, "UTF-32LE"},
     {"\0\0\xfe\xff", 4, METHOD_ICONV, "UTF-32BE"},
     {"\xff\xfe", 2, METHOD_ICONV, "UTF-16LE"},
@@ -78,8 +78,14 @@ void transcoder_free(struct transcoder *transcoder) {
 }
 
 static const char *step_gzip(z_stream *stream, struct transfer *transfer) {
-    /* Members may follow one another, as after `cat a.gz b.gz`. */
+    /* Members may follow one another, as after `cat a.gz b.gz`, and zeros may pad a block. */
     if (transfer->whole) {
+        for (; transfer->in_size > 0 && *transfer->in == 0; transfer->in_size--) {
+            transfer->in++;
+        }
+        if (transfer->in_size == 0) {
+            return NULL;
+        }
         inflateReset(stream);
     }
     stream->next_in = (Bytef *)transfer->in;
