@@ -68,7 +68,8 @@ def test_one_wrong_character_anywhere_makes_text(append):
 
 @pytest.mark.parametrize("tick", ["/2345", "12:45", "1234567:", "123é"])
 def test_one_wrong_character_spoils_a_tick(append, tick):
-    assert "is not a whole number" in append(f"t,id,x\n{tick},1,1\n", check=False)[0].stderr
+    said = append(f"t,id,x\n{tick},1,1\n", check=False)[0].stderr
+    assert ("looks like a date" if tick == "12:45" else "is not a whole number") in said
 
 
 def test_a_quote_inside_a_field_is_a_character(append):

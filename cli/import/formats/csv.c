@@ -31,6 +31,8 @@ struct csv {
     bool below_header;    /* there has been no row since the header, so units may come */
     bool begun;           /* this is the second reading */
     bool units_noted;
+    bool has_rows;    /* this reading has come to one */
+    uint64_t skipped; /* lines taken for a title or for units */
     struct event_numbering numbering;
 };
 
@@ -74,6 +76,7 @@ static void drop_unnamed(const struct csv *csv, struct field_list *fields) {
 
 static void learn_layout(struct csv *csv, const struct import_options *options) {
     struct field_list *names = &csv->line.fields;
+    csv->header.line_width = names->count;
     csv->width = field_list_trim(names, 1);
     ptrdiff_t tick_field = header_find_tick(options, names);
     csv->tick_place = tick_field == NO_FIELD ? 0 : (size_t)tick_field;
@@ -110,6 +113,15 @@ static bool read_names(struct csv *csv, struct feed *feed, bool with_notes) {
     if (result != READ_OK) {
         return result == READ_END && lines_fail(lines, "the input is empty");
     }
+    if (feed->options->tick_by_line && given->count == 0 &&
+        preamble_has_values(&csv->line.fields)) {
+        return lines_fail(lines,
+                          "the first line has values, so it may be no header; name the %zu columns "
+                          "with --columns",
+                          csv->line.fields.count);
+    }
+    csv->has_rows = false;
+    csv->skipped = start.title_lines;
     csv->line.separator = start.separator;
     feed->spelling.commas = start.separator != ',';
     feed->spelling.semicolons = start.separator == ';';
@@ -151,7 +163,7 @@ static bool begin_wide(struct csv *csv, struct feed *feed) {
     }
     feed->facts.format = "wide";
     feed->facts.one_header = true;
-    feed->facts.independent_rows = !numbered;
+    feed->facts.independent_rows = !numbered && !feed->options->tick_by_line;
     header->table = feed_table(feed, feed_table_name(feed, "entity"), feed->options->mode);
     if (!header->table || !header_map_columns(header, names->at, names->count)) {
         return false;
@@ -175,7 +187,8 @@ static bool begin(void *state, struct feed *feed) {
     const bool has_names = !option_is(forced, "wide") && names->count >= TRIPLE_FIELDS &&
                            header_find_triple(&csv->header, names) &&
                            field_is_any_case(names->at[csv->header.key_field], "key");
-    csv->triples = option_is(forced, "triples") || (has_names && names->count == TRIPLE_FIELDS);
+    csv->triples = option_is(forced, "triples") ||
+                   (has_names && names->count == TRIPLE_FIELDS && !feed->options->tick_by_line);
     if (csv->triples) {
         return begin_triples(csv, feed, has_names);
     }
@@ -194,7 +207,11 @@ static bool has_mark(struct field field) {
 }
 
 static bool has_tick(const struct csv *csv, const struct field_list *fields) {
-    return fields->count == csv->width && spelling_is_number(fields->at[csv->tick_place]);
+    return fields->count == csv->width &&
+           (csv->header.tick_field == NO_FIELD
+                ? preamble_has_values(fields)
+                : spelling_is_number(fields->at[csv->tick_place]) ||
+                      time_is_date_like(fields->at[csv->tick_place]));
 }
 
 /* True for a line of separators, the header again, or words between a header and its first row. */
@@ -202,6 +219,9 @@ static bool holds_no_data(struct csv *csv, const struct line_reader *lines) {
     const struct field_list *fields = &csv->line.fields;
     if (has_tick(csv, fields)) {
         return false;
+    }
+    if (csv->header.tick_field == NO_FIELD) { /* to skip a line would shift all later ticks */
+        return hash_fields(fields) == csv->header_hash;
     }
     bool is_empty = true;
     bool has_number = false;
@@ -216,6 +236,7 @@ static bool holds_no_data(struct csv *csv, const struct line_reader *lines) {
     if (!csv->below_header || has_number) {
         return false;
     }
+    csv->skipped++;
     LINES_NOTE_ONCE(lines, &csv->units_noted,
                     "skipped a line without numbers under the header, as units");
     return true;
@@ -223,6 +244,19 @@ static bool holds_no_data(struct csv *csv, const struct line_reader *lines) {
 
 static bool check_fields(const struct csv *csv, const struct feed *feed) {
     const struct field_list *fields = &csv->line.fields;
+    if (fields->count != csv->width && !csv->has_rows && !feed->options->columns.count) {
+        const size_t named = csv->width - (size_t)__builtin_popcountll(csv->unnamed);
+        const size_t header_width = csv->header.line_width;
+        return fields->count == header_width
+                   ? lines_fail(&feed->lines,
+                                "the line has %zu fields, but the header names only %zu of its "
+                                "%zu; name all %zu columns with --columns",
+                                fields->count, named, header_width, fields->count)
+                   : lines_fail(&feed->lines,
+                                "the line has %zu fields, but the header has %zu; if the line is "
+                                "right, name all %zu columns with --columns",
+                                fields->count, header_width, fields->count);
+    }
     if (fields->count != csv->width) {
         return lines_fail(&feed->lines, "the line has %zu fields, but %s %zu", fields->count,
                           feed->options->columns.count ? "--columns names" : "the header has",
@@ -235,10 +269,10 @@ static bool check_fields(const struct csv *csv, const struct feed *feed) {
     }
     for (size_t i = 1; i < fields->count; i++) {
         if (is_unnamed(csv, i) && fields->at[i].size > 0) {
-            return lines_fail(&feed->lines,
-                              "column %zu has no name, but holds \"%.*s\"; name all the columns "
-                              "with --columns",
-                              i + 1, FIELD_TEXT(fields->at[i]));
+            return lines_fail(
+                &feed->lines,
+                "column %zu has no name, but holds \"%.*s\"; name all %zu columns with --columns",
+                i + 1, FIELD_TEXT(fields->at[i]), csv->width);
         }
     }
     return true;
@@ -261,13 +295,16 @@ __attribute__((noinline)) static enum line_kind judge_line(struct csv *csv,
         return LINE_SKIPPED;
     }
     csv->below_header = false;
-    if (fields->count == 2 && csv->width > 2 && csv->tick_place == 0) {
+    const bool may_be_lone = csv->header.tick_field != NO_FIELD;
+    if (may_be_lone && fields->count == 2 && csv->width > 2 && csv->tick_place == 0) {
         field_list_trim(fields, 1); /* a lone tick, and a trailing separator */
     }
-    if (fields->count == 1) {
+    if (may_be_lone && fields->count == 1) {
+        csv->has_rows = true;
         return LINE_ROW;
     }
     bool ok = check_fields(csv, feed);
+    csv->has_rows = true;
     drop_unnamed(csv, fields);
     return ok ? LINE_ROW : LINE_MALFORMED;
 }
@@ -304,14 +341,23 @@ static enum read_result next(void *state, struct feed *feed) {
     enum line_kind kind = LINE_SKIPPED;
     while (kind == LINE_SKIPPED) {
         enum read_result result = tokenizer_next(&csv->line, &feed->lines);
+        if (result == READ_END && !csv->has_rows && csv->skipped > 0) {
+            LINES_REFUSE(
+                &feed->lines,
+                "no line has a number for its tick, so all would be skipped as a title or as "
+                "units; pass --tick-column NAME, or --tick-by-line if each line is a tick");
+            return READ_FAILED;
+        }
         if (result != READ_OK) {
             return result;
         }
         kind = is_plain_row(csv, fields) ? LINE_ROW : judge_line(csv, feed);
     }
-    const bool lone_tick = fields->count == 1;
+    const bool by_line = header->tick_field == NO_FIELD;
+    const bool lone_tick = fields->count == 1 && !by_line;
     const size_t tick_field = lone_tick ? 0 : (size_t)header->tick_field;
-    if (tick_field >= fields->count || !parse_tick(feed, fields->at[tick_field])) {
+    if (by_line ? !feed_count_tick(feed)
+                : tick_field >= fields->count || !parse_tick(feed, fields->at[tick_field])) {
         return READ_FAILED;
     }
     if (kind == LINE_ROW && !csv->triples) {
@@ -322,7 +368,7 @@ static enum read_result next(void *state, struct feed *feed) {
     } else if (kind == LINE_ROW && lone_tick) {
         feed->row.action = ROW_TICK;
     } else if (kind == LINE_MALFORMED ||
-               !header_give_triple(header, feed, fields->at[header->rid_field],
+               !header_give_triple(header, feed, header_rid(header, feed, fields->at),
                                    fields->at[header->key_field],
                                    &fields->at[header->value_field])) {
         feed->row.action = ROW_MALFORMED;

@@ -37,8 +37,9 @@ static bool settle_shape(struct jsonl *jsonl, struct feed *feed) {
     const char *forced = feed->options->format;
     const enum mode mode = feed->options->mode;
     bool triples =
-        option_is(forced, "triples") || (!option_is(forced, "wide") && mode != MODE_EVENT &&
-                                         names->count <= 4 && header_find_triple(header, names));
+        option_is(forced, "triples") ||
+        (!option_is(forced, "wide") && mode != MODE_EVENT && !feed->options->tick_by_line &&
+         !feed->options->no_rid && names->count <= 4 && header_find_triple(header, names));
     if (mode != MODE_EVENT && !header_choose_rid(header, feed, names)) {
         return false;
     }
@@ -67,12 +68,14 @@ static bool has_same_names(const struct jsonl *jsonl) {
 static bool map_names(struct jsonl *jsonl, struct feed *feed) {
     struct header *header = &jsonl->header;
     const struct field_list *names = &jsonl->object.names;
-    if (jsonl->shape == SHAPE_UNKNOWN && names->count > 1 && !settle_shape(jsonl, feed)) {
+    if (jsonl->shape == SHAPE_UNKNOWN && names->count > (header->tick_field != NO_FIELD) &&
+        !settle_shape(jsonl, feed)) {
         return false;
     }
     /* In `materialize --typed` output the rid of an event only numbers it, and is no key. */
     const bool numbered = feed->options->mode == MODE_EVENT && header_is_typed_export(names);
-    header->rid_field = numbered ? 1 : header_find(names, feed->facts.rid.name, NO_FIELD);
+    header_place_rid(header, feed, names);
+    header->rid_field = numbered ? 1 : header->rid_field;
     if (jsonl->shape == SHAPE_TRIPLES) {
         header_find_triple(header, names);
         if (names->count != 1U + (header->rid_field != NO_FIELD) + (header->key_field != NO_FIELD) +
@@ -128,7 +131,8 @@ static bool give_row(struct jsonl *jsonl, struct feed *feed) {
     }
     feed->row.action = ROW_TICK;
     if (jsonl->shape == SHAPE_WIDE) {
-        header_give_row(header, feed, values->count > 1 ? values->at : NULL);
+        header_give_row(header, feed,
+                        values->count > (header->tick_field != NO_FIELD) ? values->at : NULL);
     }
     return true;
 }
@@ -141,19 +145,22 @@ static enum read_result next(void *state, struct feed *feed) {
     if (result != READ_OK) {
         return result;
     }
+    const bool by_line = feed->options->tick_by_line;
     bool mapped = has_same_names(jsonl);
     if (!mapped) {
         jsonl->names.size = 0;
-        header->tick_field = header_find(&jsonl->object.names, feed->facts.tick_name, NO_FIELD);
+        header->tick_field =
+            by_line ? NO_FIELD : header_find(&jsonl->object.names, feed->facts.tick_name, NO_FIELD);
     }
     if (jsonl->problem) {
         lines_fail(&feed->lines, "%s", jsonl->problem);
-    } else if (header->tick_field == NO_FIELD) {
+    } else if (header->tick_field == NO_FIELD && !by_line) {
         lines_fail(&feed->lines, "the object has no member \"%s\" for its tick",
                    feed->facts.tick_name);
     }
-    if (header->tick_field == NO_FIELD ||
-        !feed_parse_tick(feed, *member(jsonl, header->tick_field))) {
+    if (by_line ? !feed_count_tick(feed)
+                : header->tick_field == NO_FIELD ||
+                      !feed_parse_tick(feed, *member(jsonl, header->tick_field))) {
         return READ_FAILED;
     }
     if (jsonl->problem || !(mapped || map_names(jsonl, feed)) || !give_row(jsonl, feed)) {

@@ -86,7 +86,8 @@ static bool report_repeat(const struct gathering *rows, size_t first, size_t row
     snprintf(number, sizeof number, "%" PRIu64, rows->rids[row]);
     struct field rid = rows->names ? name_of(rows, row) : field_of(number);
     const char *remedy = rows->feed->facts.rid.name
-                             ? "if later lines are updates, pass --mode delta"
+                             ? "if several columns tell rows apart, pass --rid-column A,B; if "
+                               "later lines are updates, pass --mode delta"
                              : "name the column that tells rows apart with --rid-column";
     return cli_refuse("%s:%" PRIu64 ": rid %.*s is repeated in tick %" PRIu64
                       " (first on line %" PRIu64 "); %s, or pass --mode event",

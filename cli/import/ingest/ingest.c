@@ -58,8 +58,9 @@ static bool copy_stream(struct append_request *request, struct append_input *inp
     const struct import_options *text = &request->text;
     if (request->input_count > 1 || input->feed.table_name || request->mode || request->dt ||
         request->types.count || request->schema.cosmetic.count || text->columns.count ||
-        text->tick_column || text->rid_column || text->separator || text->comment ||
-        text->decimal || text->nulls.count) {
+        text->tick_column || text->rid_column || text->no_rid || text->tick_by_line ||
+        request->tick_offset || text->separator || text->comment || text->decimal ||
+        text->nulls.count) {
         return cli_refuse(
             "%s is a logctl stream, which has its own tables, types and ticks; append it "
             "alone, and without the options for text",

@@ -32,7 +32,17 @@ bool input_begin(struct append_input *input) {
     feed->spelling = (struct spelling){feed->options->nulls, .decimal = *(decimal ? decimal : "")};
     feed->facts.format = input->format->name;
     feed->row = (struct import_row){0};
-    return input->format->begin(input->state, feed);
+    feed->ticks_counted = 0;
+    if (!input->format->begin(input->state, feed)) {
+        return false;
+    }
+    if (feed->options->tick_by_line && !feed->facts.tick_by_line) {
+        return cli_refuse("%s: the %s format has its own ticks; drop --tick-by-line",
+                          feed->lines.name, feed->facts.format);
+    }
+    return !feed->options->no_rid || !feed->facts.rid.name ||
+           cli_refuse("%s: the %s format has its own rids; drop --no-rid", feed->lines.name,
+                      feed->facts.format);
 }
 
 bool input_sort(struct append_input *input) {
@@ -61,4 +71,5 @@ void input_close(struct append_input *input) {
     free(input->state);
     free(input->feed.facts.tick_name);
     free(input->feed.facts.rid.name);
+    free(input->feed.joined_rid.data);
 }

@@ -71,6 +71,27 @@ static bool parse_precisions(struct append_request *request) {
     return true;
 }
 
+static bool parse_ticks_and_rids(struct append_request *request) {
+    struct import_options *text = &request->text;
+    const char *offset = request->tick_offset;
+    bool negative = false;
+    uint64_t magnitude = 0;
+    if (offset &&
+        (!*offset || value_parse_whole(field_of(offset), &negative, &magnitude) != WHOLE_OK)) {
+        return cli_refuse("--tick-offset takes a whole number, such as 100 or -100, not \"%s\"",
+                          offset);
+    }
+    text->tick_offset = negative ? -(wide_int)magnitude : magnitude;
+    if (request->dt) {
+        text->step = time_step_of(request->dt);
+    }
+    if (text->tick_by_line && text->tick_column) {
+        return cli_refuse("pass --tick-column or --tick-by-line, not both");
+    }
+    return !text->no_rid || !text->rid_column ||
+           cli_refuse("pass --rid-column or --no-rid, not both");
+}
+
 static bool parse_values(struct append_request *request) {
     request->text.dt = request->dt ? request_parse_step(request->dt) : 0;
     if (request->dt && request->text.dt == 0) {
@@ -92,7 +113,8 @@ static bool parse_values(struct append_request *request) {
             return cli_refuse("--meta takes NAME=VALUE, not \"%s\"", request->metadata.items[i]);
         }
     }
-    return parse_mode(request) && parse_types(request) && parse_precisions(request);
+    return parse_ticks_and_rids(request) && parse_mode(request) && parse_types(request) &&
+           parse_precisions(request);
 }
 
 /* An operand is FILE, TABLE=FILE or -. One that is the name of a file is never TABLE=FILE. The file

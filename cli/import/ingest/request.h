@@ -12,6 +12,7 @@ struct append_request {
     const char *table;
     const char *mode;
     const char *dt;
+    const char *tick_offset;
     struct cli_list types;
     struct cli_list precision;
     struct cli_list metadata;

@@ -70,8 +70,11 @@ __attribute__((always_inline)) static inline bool convert_rid(const struct feed 
     struct import_table *table = feed->row.table;
     const struct field text = rid->text = feed->row.rid;
     if (text.size == 0 && !(text.quoted && table->rid_type == LOGCTL_STR)) {
-        return lines_fail(&feed->lines, "the line has values, but its %s is empty",
-                          feed->facts.rid.name);
+        return lines_fail(&feed->lines, "the line has values, but its %s is empty%s",
+                          feed->facts.rid.name,
+                          table->by_triple ? ""
+                                           : "; if that does not name the rows, pass --rid-column "
+                                             "NAME, or --no-rid if a tick has one row");
     }
     if (!table->rid_type) {
         table->rid_type = value_rid_type(text);

@@ -41,6 +41,7 @@ enum last_line {
 struct feed_facts {
     const char *format; /* its name, for people */
     char *tick_name;
+    bool tick_by_line; /* it heeds that option */
     struct rid_column rid;
     enum last_line last_line;
     bool one_header;       /* it is wide rows of one table, and the header names all the columns */
@@ -56,8 +57,10 @@ struct feed {
     struct feed_facts facts;
     struct import_row row;
     bool off_grid_noted;
-    bool sampled;  /* the survey did not see all of it */
-    bool doubtful; /* so each row must be shown to evidence_check_row */
+    bool sampled;            /* the survey did not see all of it */
+    bool doubtful;           /* so each row must be shown to evidence_check_row */
+    uint64_t ticks_counted;  /* by feed_count_tick, in this reading */
+    struct bytes joined_rid; /* the row's, if it is made of several columns */
 };
 
 /* The table that the user named for this input, or else `usual`. */
@@ -76,13 +79,17 @@ static inline void feed_keep_name(char **target, struct field name) {
     *target = allocated(strndup(name.data, name.size));
 }
 
+/* Sets the row's tick to the next of 0, 1, 2 and so on, shifted by --tick-offset. */
+bool feed_count_tick(struct feed *feed);
+
 /* The general case of feed_parse_tick. */
 bool feed_parse_any_tick(struct feed *feed, struct field text);
 
-/* Sets the row's tick from a tick or, with --dt, from a time. */
+/* Sets the row's tick from a tick, a date or, with --dt, a time, shifted by --tick-offset. */
 static inline bool feed_parse_tick(struct feed *feed, struct field text) {
     uint64_t tick;
-    if (feed->options->dt > 0 || !digits_parse_whole(text.data, text.data + text.size, &tick)) {
+    if (feed->options->dt > 0 || feed->options->tick_offset != 0 ||
+        !digits_parse_whole(text.data, text.data + text.size, &tick)) {
         return feed_parse_any_tick(feed, text);
     }
     feed->row.tick = tick;

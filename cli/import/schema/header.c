@@ -1,10 +1,15 @@
 #include "header.h"
 
-/* The first two lists are in order of preference. */
+#include <stdio.h>
+
+/* The first three lists are in order of preference. */
 static const char *const tick_names[] = {"tick", "step", "timestep", "frame", "t", "time", NULL};
+static const char *const stamp_names[] = {"timestamp", "%time", "__time", NULL};
 static const char *const rid_names[] = {"rid", "id", "entity", "agent", NULL};
 static const char *const tick_qualifiers[] = {"s",  "ms",  "sec",    "seconds", "id",
                                               "no", "idx", "number", "index",   NULL};
+
+static const char *const stamp_qualifiers[] = {"us", "ns", "utc", NULL};
 
 static struct field bare_name(const struct field_list *names, size_t i) {
     struct field name = names->at[i];
@@ -36,36 +41,63 @@ static ptrdiff_t find_usual(const struct field_list *names, const char *given,
     return found;
 }
 
-/* "Time (s)", "time_s", "timestep_time" or "[step]", but not "step_size". */
-static bool is_qualified_tick(struct field name) {
-    if (name.size > 2 && name.data[0] == '[' && name.data[name.size - 1] == ']') {
-        return field_is_among((struct field){name.data + 1, name.size - 2, false}, tick_names);
-    }
+/* The start of a name such as "time_s" or "Time (s)". */
+static struct field first_word(struct field name) {
     struct field word = {name.data, 0, false};
     while (word.size < name.size && !strchr(" _-/([", name.data[word.size])) {
         word.size++;
     }
-    if (word.size == name.size || !field_is_among(word, tick_names)) {
+    return word;
+}
+
+/* "Time (s)", "time_s", "timestep_time" or "[step]", but not "step_size". */
+static bool is_qualified(struct field name, const char *const *usual) {
+    if (name.size > 2 && name.data[0] == '[' && name.data[name.size - 1] == ']') {
+        return field_is_among((struct field){name.data + 1, name.size - 2, false}, usual);
+    }
+    const struct field word = first_word(name);
+    if (word.size == name.size || !field_is_among(word, usual)) {
         return false;
     }
     struct field rest = {name.data + word.size + 1, name.size - word.size - 1, false};
     return strchr(")]", name.data[name.size - 1]) || field_is_among(rest, tick_names) ||
-           field_is_among(rest, tick_qualifiers);
+           field_is_among(rest, tick_qualifiers) ||
+           (usual == stamp_names && field_is_among(rest, stamp_qualifiers));
 }
 
-ptrdiff_t header_find_tick(const struct import_options *options, const struct field_list *names) {
-    ptrdiff_t found = find_usual(names, options->tick_column, tick_names, NO_FIELD);
-    if (found != NO_FIELD || options->tick_column) {
-        return found;
-    }
-    size_t qualified = 0;
+/* Counts the qualified names that start with a capital T alone, or else the others. */
+static size_t find_qualified(const struct field_list *names, const char *const *usual,
+                             bool capital_t, ptrdiff_t *found) {
+    size_t count = 0;
     for (size_t i = 0; i < names->count; i++) {
-        if (is_qualified_tick(bare_name(names, i))) {
-            found = (ptrdiff_t)i;
-            qualified++;
+        const struct field name = bare_name(names, i);
+        if (is_qualified(name, usual) && field_is(first_word(name), "T") == capital_t) {
+            *found = count++ ? NO_FIELD : (ptrdiff_t)i;
         }
     }
-    return qualified == 1 ? found : NO_FIELD;
+    return count;
+}
+
+/* A capital T is as often a temperature, so it counts only where nothing else speaks of time. */
+ptrdiff_t header_find_tick(const struct import_options *options, const struct field_list *names) {
+    if (options->tick_by_line || options->tick_column) {
+        return header_find(names, options->tick_column, NO_FIELD);
+    }
+    ptrdiff_t capital_t = header_find(names, "T", NO_FIELD);
+    if (capital_t != NO_FIELD && !field_is(bare_name(names, (size_t)capital_t), "T")) {
+        capital_t = NO_FIELD;
+    }
+    ptrdiff_t found = find_usual(names, NULL, tick_names, capital_t);
+    if (found != NO_FIELD || find_qualified(names, tick_names, false, &found)) {
+        return found;
+    }
+    found = find_usual(names, NULL, stamp_names, NO_FIELD);
+    if (found != NO_FIELD || find_qualified(names, stamp_names, false, &found) ||
+        find_usual(names, NULL, (const char *[]){"date", "datetime", NULL}, NO_FIELD) != NO_FIELD) {
+        return found;
+    }
+    find_qualified(names, tick_names, true, &found);
+    return capital_t != NO_FIELD ? capital_t : found;
 }
 
 ptrdiff_t header_find_rid(const struct import_options *options, const struct field_list *names,
@@ -73,16 +105,45 @@ ptrdiff_t header_find_rid(const struct import_options *options, const struct fie
     return find_usual(names, options->rid_column, rid_names, taken);
 }
 
+typedef char name_listing[600];
+
+/* The names for a message, as many as fit. */
+static const char *list_names(const struct field_list *names, name_listing list) {
+    size_t size = 0;
+    size_t i = 0;
+    list[0] = '\0';
+    for (; i < names->count && size < sizeof(name_listing) - 100; i++) {
+        const struct field name = bare_name(names, i);
+        size += (size_t)snprintf(list + size, sizeof(name_listing) - size, "%s\"%.*s\"",
+                                 i ? ", " : "", FIELD_TEXT(name));
+    }
+    if (i < names->count) {
+        snprintf(list + size, sizeof(name_listing) - size, " and %zu more", names->count - i);
+    }
+    return list;
+}
+
 bool header_choose_tick(struct header *header, struct feed *feed, const struct field_list *names) {
     const char *given = feed->options->tick_column;
+    name_listing list;
     header->tick_field = header_find_tick(feed->options, names);
+    feed->facts.tick_by_line = feed->options->tick_by_line;
+    if (feed->facts.tick_by_line) {
+        feed_keep_name(&feed->facts.tick_name, field_of("none (a tick a line)"));
+        return true;
+    }
     if (header->tick_field == NO_FIELD && given) {
-        return lines_fail(&feed->lines, "the header has no column \"%s\" for --tick-column", given);
+        return lines_fail(&feed->lines,
+                          "the header has no column \"%s\" for --tick-column; its columns are %s",
+                          given, list_names(names, list));
     }
     if (header->tick_field == NO_FIELD) {
         return lines_fail(&feed->lines,
-                          "no column is named tick, step, timestep, frame, t or time; pass "
-                          "--tick-column NAME, or --columns A,B,C if there is no header");
+                          "no column is named tick, step, timestep, frame, t, time or timestamp; "
+                          "the columns are %s. Pass "
+                          "--tick-column NAME, or --tick-by-line if each line is a tick%s",
+                          list_names(names, list),
+                          header->line_width ? "; add --columns A,B,C if there is no header" : "");
     }
     feed_keep_name(&feed->facts.tick_name, bare_name(names, (size_t)header->tick_field));
     return true;
@@ -104,7 +165,9 @@ static bool find_rid_by_suffix(struct header *header, const struct line_reader *
         }
         if (header->rid_field != NO_FIELD) {
             struct field other = bare_name(names, (size_t)header->rid_field);
-            return lines_fail(lines, "both %.*s and %.*s could name the rows; pass --rid-column",
+            return lines_fail(lines,
+                              "both %.*s and %.*s could name the rows; pass --rid-column with one "
+                              "or both, or --no-rid if a tick has one row",
                               FIELD_TEXT(other), FIELD_TEXT(name));
         }
         header->rid_field = (ptrdiff_t)i;
@@ -112,11 +175,76 @@ static bool find_rid_by_suffix(struct header *header, const struct line_reader *
     return true;
 }
 
-bool header_choose_rid(struct header *header, struct feed *feed, const struct field_list *names) {
+bool header_is_rid(const struct header *header, size_t field) {
+    for (size_t i = 0; i < header->rid_part_count; i++) {
+        if (header->rid_parts[i] == (ptrdiff_t)field) {
+            return true;
+        }
+    }
+    return header->rid_field == (ptrdiff_t)field;
+}
+
+/* Finds each of the names in "a,b". Returns the first that is absent, for free, or else NULL. */
+static char *find_rid_parts(struct header *header, const char *given,
+                            const struct field_list *names) {
+    char *copy = allocated(strdup(given));
+    char *absent = NULL;
+    header->rid_field = NO_FIELD;
+    header->rid_part_count = 0;
+    for (char *rest = copy; rest && header->rid_part_count < MAX_RID_PARTS;) {
+        const char *name = strsep(&rest, ",");
+        const ptrdiff_t found = header_find(names, name, header->tick_field);
+        header->rid_parts[header->rid_part_count++] = found;
+        header->rid_field = header->rid_field == NO_FIELD ? found : header->rid_field;
+        absent = absent || found != NO_FIELD ? absent : allocated(strdup(name));
+    }
+    free(copy);
+    return absent;
+}
+
+void header_place_rid(struct header *header, const struct feed *feed,
+                      const struct field_list *names) {
+    if (header->rid_part_count > 0) {
+        free(find_rid_parts(header, feed->facts.rid.name, names));
+    } else {
+        header->rid_field = header_find(names, feed->facts.rid.name, NO_FIELD);
+    }
+}
+
+/* For a --rid-column that is not the name of one column. */
+static bool choose_rid_parts(struct header *header, struct feed *feed,
+                             const struct field_list *names) {
     const char *given = feed->options->rid_column;
+    size_t count = 1;
+    for (const char *p = given; *p; p++) {
+        count += *p == ',';
+    }
+    if (count > MAX_RID_PARTS) {
+        return lines_fail(&feed->lines, "--rid-column takes at most %d columns", MAX_RID_PARTS);
+    }
+    char *absent = find_rid_parts(header, given, names);
+    if (absent) {
+        name_listing list;
+        lines_fail(&feed->lines,
+                   "the header has no column \"%s\" for --rid-column; its columns are %s", absent,
+                   list_names(names, list));
+        free(absent);
+        return false;
+    }
+    feed->facts.rid.type = LOGCTL_STR;
+    feed_keep_name(&feed->facts.rid.name, field_of(given));
+    return true;
+}
+
+bool header_choose_rid(struct header *header, struct feed *feed, const struct field_list *names) {
+    header->rid_part_count = 0;
+    header->rid_field = NO_FIELD;
+    if (feed->options->no_rid) {
+        return true;
+    }
     header->rid_field = header_find_rid(feed->options, names, header->tick_field);
-    if (header->rid_field == NO_FIELD && given) {
-        return lines_fail(&feed->lines, "the header has no column \"%s\" for --rid-column", given);
+    if (header->rid_field == NO_FIELD && feed->options->rid_column) {
+        return choose_rid_parts(header, feed, names);
     }
     if (header->rid_field == NO_FIELD && !find_rid_by_suffix(header, &feed->lines, names)) {
         return false;
@@ -151,7 +279,7 @@ bool header_map_columns(struct header *header, const struct field *names, size_t
     table->header_count++;
     for (size_t i = 0; i < count; i++) {
         header->columns[i] = NULL;
-        if ((ptrdiff_t)i == header->tick_field || (ptrdiff_t)i == header->rid_field) {
+        if ((ptrdiff_t)i == header->tick_field || header_is_rid(header, i)) {
             continue;
         }
         struct field name = names[i];
@@ -162,6 +290,11 @@ bool header_map_columns(struct header *header, const struct field *names, size_t
         struct import_column *column = schema_column(table, name, type);
         if (!column) {
             return false;
+        }
+        if (column->header == table->header_count && header->line_width) {
+            return lines_fail(table->lines,
+                              "two columns are named \"%s\"; name all %zu columns with --columns",
+                              column->name, header->line_width);
         }
         if (column->header == table->header_count) {
             return lines_fail(table->lines, "two columns are named \"%s\"; rename one",

@@ -5,11 +5,14 @@
 
 #include "feed.h"
 
-enum { NO_FIELD = -1 };
+enum { NO_FIELD = -1, MAX_RID_PARTS = 8 };
 
 struct header {
-    ptrdiff_t tick_field;
-    ptrdiff_t rid_field;
+    ptrdiff_t tick_field; /* NO_FIELD with --tick-by-line */
+    ptrdiff_t rid_field;  /* of a rid of several columns, the first that is there */
+    ptrdiff_t rid_parts[MAX_RID_PARTS];
+    size_t rid_part_count; /* 0 unless the rid has several columns */
+    size_t line_width; /* how many names --columns would take; 0 if the format has no use for it */
 
     /* For wide rows, which have a field for each column. Release `columns` with free. */
     struct import_table *table;
@@ -34,6 +37,25 @@ ptrdiff_t header_find_rid(const struct import_options *options, const struct fie
 bool header_choose_tick(struct header *header, struct feed *feed, const struct field_list *names);
 bool header_choose_rid(struct header *header, struct feed *feed, const struct field_list *names);
 
+/* Finds the columns of the rid that header_choose_rid chose, among other names. Any may be absent.
+ */
+void header_place_rid(struct header *header, const struct feed *feed,
+                      const struct field_list *names);
+
+/* Whether the field is the rid, or a part of it. */
+bool header_is_rid(const struct header *header, size_t field);
+
+/* For header_rid. */
+struct field header_join_rid(const struct header *header, struct feed *feed,
+                             const struct field *fields);
+
+/* The rid among fields under a header that has one. Valid until the next call. */
+static inline struct field header_rid(const struct header *header, struct feed *feed,
+                                      const struct field *fields) {
+    return header->rid_part_count ? header_join_rid(header, feed, fields)
+                                  : fields[header->rid_field];
+}
+
 /* Sets key_field and value_field, and returns whether both are there. */
 bool header_find_triple(struct header *header, const struct field_list *names);
 
@@ -54,7 +76,7 @@ static inline void header_give_row(const struct header *header, struct feed *fee
     row->columns = header->columns;
     row->numbered = header->rid_field != NO_FIELD && header->table->mode == MODE_EVENT;
     if (fields && header->rid_field != NO_FIELD) {
-        row->rid = fields[header->rid_field];
+        row->rid = header_rid(header, feed, fields);
     } else {
         row->rid = fields && !feed->facts.rid.name ? field_of("0") : field_of("");
     }

@@ -3,6 +3,7 @@
 #define CLI_IMPORT_OPTIONS_H
 
 #include "cli.h"
+#include "times.h"
 
 #include <string.h>
 
@@ -17,7 +18,9 @@ static inline const char *mode_name(enum mode mode) {
 struct import_options {
     const char *format;
     const char *tick_column;
-    const char *rid_column;
+    const char *rid_column; /* one name, or several with commas between */
+    bool no_rid;
+    bool tick_by_line;
     struct cli_list columns;
     const char *separator;
     const char *comment;
@@ -26,7 +29,9 @@ struct import_options {
     enum mode mode;
     bool rewind;
     bool sort;
-    double dt; /* 0 if the tick column holds ticks, not times */
+    double dt;             /* 0 if the tick column holds ticks, not times */
+    struct time_step step; /* dt, exactly */
+    wide_int tick_offset;
 };
 
 static inline bool option_is(const char *option, const char *value) {

@@ -1,7 +1,8 @@
 /* Every line that names a tick column, under any separator, is a candidate for the header. A later
  * line proves a candidate if it has the candidate's width and a number in its tick column. The
  * first line that proves any candidate decides. So a title that speaks of time is not taken for the
- * header, while a comment can be. */
+ * header, while a comment can be. A date in the tick column proves it only on a second line, since
+ * a preamble often has one date. */
 #include "preamble.h"
 
 #include "header.h"
@@ -15,16 +16,19 @@ struct header_candidate {
     size_t width;
     size_t tick_field;
     unsigned score;
+    bool dated; /* some line has fitted it, with a date for the tick */
 };
 
 struct header_search {
     struct feed *feed;
-    char separators[8];       /* those to try, in order of preference */
-    struct table_start at;    /* where the current line is */
-    size_t end;               /* the offset of its line feed */
-    struct tokenizer line;    /* its fields, as last split */
-    struct table_start *best; /* the answer so far */
-    bool placed;              /* that answer comes from a line, and is no longer the default */
+    char separators[8];         /* those to try, in order of preference */
+    struct table_start at;      /* where the current line is */
+    size_t end;                 /* the offset of its line feed */
+    struct tokenizer line;      /* its fields, as last split */
+    struct table_start *best;   /* the answer so far */
+    bool placed;                /* that answer comes from a line, and is no longer the default */
+    struct table_start comment; /* where the text of the latest comment is; offset 0 if none */
+    size_t comment_end;
     struct header_candidate candidates[MAX_CANDIDATES];
     size_t count;
 };
@@ -74,18 +78,27 @@ static void add_candidates(struct header_search *search, size_t offset, unsigned
         bool has_rid = header_find_rid(options, fields, tick) != NO_FIELD;
         struct header_candidate *candidate = &search->candidates[search->count++];
         *candidate = (struct header_candidate){search->at, width, (size_t)tick,
-                                               score | (has_rid ? SCORE_RID : 0)};
+                                               score | (has_rid ? SCORE_RID : 0), false};
         candidate->place.offset = offset;
         candidate->place.name_separator = candidate->place.separator = separator;
     }
 }
 
-static bool is_row_with(struct header_search *search, const struct header_candidate *header,
+static bool is_row_with(struct header_search *search, struct header_candidate *header,
                         char separator) {
     size_t width = split(search, search->at.offset, separator);
-    return width > header->tick_field && width <= header->width &&
-           search->line.fields.count >= header->width &&
-           spelling_is_number(search->line.fields.at[header->tick_field]);
+    if (width <= header->tick_field || width > header->width ||
+        search->line.fields.count < header->width) {
+        return false;
+    }
+    const struct field tick = search->line.fields.at[header->tick_field];
+    if (spelling_is_number(tick)) {
+        return true;
+    }
+    const bool dated = time_is_date_like(tick);
+    const bool again = dated && header->dated;
+    header->dated |= dated;
+    return again;
 }
 
 /* Names in a comment or in --columns need not be separated as the rows are. */
@@ -137,7 +150,8 @@ static void restrict_separator(struct header_search *search, char separator) {
  * `first` is the current line's first character. True once the separator is known too. */
 static bool seek_rows(struct header_search *search, const struct field_list *names, char first) {
     ptrdiff_t tick = header_find_tick(search->feed->options, names);
-    struct header_candidate given = {.width = names->count, .tick_field = (size_t)tick};
+    struct header_candidate given = {
+        .width = names->count, .tick_field = (size_t)tick, .dated = true};
     bool fits = tick != NO_FIELD && is_row_of(search, &given);
     if (!search->placed && (fits || is_digit(first))) {
         *search->best = guess(search);
@@ -167,6 +181,43 @@ static bool seek_header(struct header_search *search) {
     return header != NULL;
 }
 
+/* With --tick-by-line no name marks the header. It is the first line, unless that has values: then
+ * it is the comment above, if that is as wide. With --columns the rows start at the first values.
+ */
+static bool seek_by_line(struct header_search *search, bool named) {
+    const struct table_start here = guess(search);
+    const size_t width = split(search, here.offset, here.separator);
+    const bool has_values = preamble_has_values(&search->line.fields);
+    if (has_values || !search->placed) {
+        *search->best = here;
+    }
+    search->placed = true;
+    if (named || !has_values || search->comment.offset == 0) {
+        return has_values || !named;
+    }
+    search->end = search->comment_end;
+    for (const char *separator = search->separators; *separator; separator++) {
+        if (split(search, search->comment.offset, *separator) == width &&
+            (width > 1 || !separator[1]) && !preamble_has_values(&search->line.fields)) {
+            *search->best = search->comment;
+            search->best->name_separator = *separator;
+            search->best->separator = here.separator;
+            break;
+        }
+    }
+    return true;
+}
+
+bool preamble_has_values(const struct field_list *fields) {
+    for (const struct field *field = fields->at; field < fields->at + fields->count; field++) {
+        if (spelling_is_number(*field) || time_is_date_like(*field) ||
+            field_is_among(*field, (const char *[]){"nan", "-nan", "true", "false", NULL})) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* True once the search is over. */
 static bool take_line(struct header_search *search, const struct field_list *given) {
     size_t first = skip_any(search, search->at.offset, " \t\r");
@@ -175,11 +226,16 @@ static bool take_line(struct header_search *search, const struct field_list *giv
     if (search->at.lines == 0 && strncmp(text, "sep=", 4) == 0 && strchr("\t;,|", text[4])) {
         restrict_separator(search, text[4]); /* a spreadsheet's hint */
     } else if (tokenizer_is_comment(text, comment_mark(search->feed->options))) {
+        search->comment = search->at;
+        search->comment.offset = skip_comment_mark(search, first);
+        search->comment_end = search->end;
         if (given->count == 0) {
-            add_candidates(search, skip_comment_mark(search, first), 0);
+            add_candidates(search, search->comment.offset, 0);
         }
     } else if (first < search->end) {
-        found = given->count > 0 ? seek_rows(search, given, *text) : seek_header(search);
+        found = search->feed->options->tick_by_line ? seek_by_line(search, given->count > 0)
+                : given->count > 0                  ? seek_rows(search, given, *text)
+                                                    : seek_header(search);
         search->at.title_lines++;
     }
     search->at.offset = search->end + 1;

@@ -17,4 +17,7 @@ struct table_start {
  * nothing looks like a header the first line is taken, so this fails only if reading does. */
 bool preamble_measure(struct feed *feed, const struct field_list *given, struct table_start *start);
 
+/* Whether some field is a number, a date or a truth value, so that the line is hardly a header. */
+bool preamble_has_values(const struct field_list *fields);
+
 #endif
