@@ -161,7 +161,7 @@ bool evidence_check_comma(const struct feed *feed, struct import_column *column,
 /* Whether the text may be the column's first number like 1.234. */
 static inline bool may_group_by_point(const struct import_column *column, struct field text) {
     return text.size > 4 && text.data[text.size - 4] == '.' && column->type != LOGCTL_STR &&
-           !(column->evidence & SAW_POINT_GROUP);
+           !(column->evidence & SAW_POINT_GROUP) && text.data[text.data[0] == '-'] != '0';
 }
 
 bool evidence_check_row(const struct feed *feed) {
