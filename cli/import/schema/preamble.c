@@ -187,7 +187,10 @@ static bool seek_header(struct header_search *search) {
 static bool seek_by_line(struct header_search *search, bool named) {
     const struct table_start here = guess(search);
     const size_t width = split(search, here.offset, here.separator);
-    const bool has_values = preamble_has_values(&search->line.fields);
+    bool has_values = preamble_has_values(&search->line.fields);
+    for (size_t i = 0; named && search->placed && i < width; i++) {
+        has_values |= spelling_is_null_word(search->line.fields.at[i]);
+    }
     if (has_values || !search->placed) {
         *search->best = here;
     }
