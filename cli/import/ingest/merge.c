@@ -53,7 +53,7 @@ static bool take_tick(struct input_merge *merge, struct append_input *input, boo
         }
         if (row->time != time) {
             return lines_fail(&input->feed.lines,
-                              "the times %.15g and %.15g both fall on tick %" PRIu64
+                              "the times %.16g and %.16g both fall on tick %" PRIu64
                               "; pass a smaller --dt",
                               time, row->time, tick);
         }
