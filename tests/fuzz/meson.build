@@ -5,6 +5,7 @@ fuzz_targets = {
   'stream': ['stream.c'],
   'hashes': ['hashes.c'],
   'condition': ['condition.c'],
+  'time': ['time.c'],
   'wide': ['text.c'],
   'triples': ['text.c'],
   'jsonl': ['text.c'],
@@ -16,7 +17,7 @@ foreach name, sources : fuzz_targets
   target = executable('fuzz-' + name, sources,
     c_args: '-DFORMAT="@0@"'.format(name),
     link_args: get_option('fuzz') ? '-fsanitize=fuzzer' : [],
-    include_directories: sources[0] in ['text.c', 'hashes.c'] ? [] : library_include,
+    include_directories: sources[0] in ['text.c', 'time.c', 'hashes.c'] ? [] : library_include,
     link_with: fuzz_support,
     dependencies: cli_dep)
   golden = name in ['segment', 'stream'] ? '"$2"/*.stream "$2"/2/*.stream' : ''
