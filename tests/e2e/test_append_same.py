@@ -100,6 +100,7 @@ def test_the_size_of_a_read_decides_nothing(logctl, path):
     ("true", "1", "--type a=str"),
     ("9007199254740993", "1.0", "--type a=str"),
     ("1", "1,234", "--decimal"),
+    ("1.234", "1,5", "--decimal"),
     ("1,5", "1.234", "--decimal"),
 ])
 def test_a_pipe_that_learns_too_late_stops(logctl, early, late, advice):

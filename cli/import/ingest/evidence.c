@@ -104,7 +104,8 @@ bool evidence_settle(struct feed *feed, bool whole) {
         }
     }
     feed->sampled = !whole;
-    feed->doubtful = !whole && (open || marks_are_open(feed));
+    feed->points = find_numbers(feed, SAW_REAL) && !find_numbers(feed, SAW_COMMA);
+    feed->doubtful = !whole && (open || (marks_are_open(feed) && !feed->points));
     return check_marks(feed);
 }
 
@@ -154,8 +155,16 @@ static bool check_number(const struct feed *feed, struct import_column *column, 
 
 bool evidence_check_comma(const struct feed *feed, struct import_column *column,
                           struct field text) {
-    return !marks_are_open(feed) || (column->evidence & SAW_DECIMAL_COMMA) ||
-           check_number(feed, column, text);
+    if (!marks_are_open(feed)) {
+        return true;
+    }
+    if (feed->points && memchr(text.data, ',', text.size)) {
+        return lines_fail(&feed->lines,
+                          "\"%.*s\" has a comma, but the first numbers had none; pass --decimal , "
+                          "if it is a fraction, or --decimal . if the comma groups thousands",
+                          FIELD_TEXT(text));
+    }
+    return (column->evidence & SAW_DECIMAL_COMMA) || check_number(feed, column, text);
 }
 
 /* Whether the text may be the column's first number like 1.234. */
@@ -166,7 +175,7 @@ static inline bool may_group_by_point(const struct import_column *column, struct
 
 bool evidence_check_row(const struct feed *feed) {
     const struct import_row *row = &feed->row;
-    const bool marks = marks_are_open(feed);
+    const bool marks = marks_are_open(feed) && !feed->points;
     for (size_t i = 0, count = row->action == ROW_CELLS ? row->count : 0; i < count; i++) {
         struct import_column *column = row->columns[i];
         if (!column) {

@@ -58,7 +58,8 @@ struct feed {
     struct import_row row;
     bool off_grid_noted;
     bool sampled;            /* the survey did not see all of it */
-    bool doubtful;           /* so each row must be shown to evidence_check_row */
+    bool points;             /* what it saw has fractions, and none with a comma */
+    bool doubtful;           /* each row must be shown to evidence_check_row */
     uint64_t ticks_counted;  /* by feed_count_tick, in this reading */
     struct bytes joined_rid; /* the row's, if it is made of several columns */
 };

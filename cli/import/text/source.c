@@ -15,7 +15,7 @@
 enum {
     BLOCK_BYTES = 256 << 10, /* stays in the second-level cache between the read and the parse */
     PIPE_BYTES = 1 << 20,
-    SAMPLE_BYTES = 2 << 20,
+    SAMPLE_BYTES = 1280 << 10,
     SAMPLE_MS = 100,
     SIGNAL_CHECK_MS = 250
 };

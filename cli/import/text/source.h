@@ -61,8 +61,8 @@ static inline off_t source_position(const struct source *source) {
     return source->offset - (off_t)(source->end - source->start);
 }
 
-/* From now until the rewind, a pipe gives only its first 2 MiB; once hurried, only as much of that
- * as arrives promptly. */
+/* From now until the rewind, a pipe gives only its first 1.25 MiB; once hurried, only as much of
+ * that as arrives promptly. */
 void source_start_sample(struct source *source);
 void source_hurry_sample(struct source *source);
 bool source_rewind(struct source *source);
