@@ -187,6 +187,17 @@ LOGCTL_API logctl_status logctl_find_key(const logctl_codebook *codebook, const 
 LOGCTL_API const char *logctl_meta_name(const logctl_codebook *codebook, uint32_t index);
 LOGCTL_API const char *logctl_meta(const logctl_codebook *codebook, const char *name);
 
+/* A mark on a tick that may be cut: it ended only because its input did. This struct never grows.
+ */
+typedef struct logctl_cut {
+    uint64_t tick;
+    uint64_t rows;    /* how many the input had for it */
+    bool inside_line; /* the input ended inside a line; otherwise only whole rows may be missing */
+} logctl_cut;
+
+/* Gives the first mark at or after `from`, which may be outside the log's ticks. False if none. */
+LOGCTL_API bool logctl_find_cut(const logctl_codebook *codebook, uint64_t from, logctl_cut *cut);
+
 /* The names that logctl_end_phase was given, in the order first given; NULL after the last. Each
  * lives as long as the codebook's owner. */
 LOGCTL_API const char *logctl_phase_name(const logctl_codebook *codebook, uint32_t index);
@@ -390,6 +401,15 @@ LOGCTL_API void logctl_discard_tick(logctl_writer *writer);
  * the last confirmed tick, makes no system call. Any other waits for the disk, and a stream refuses
  * it. A rewind that is refused changes nothing. */
 LOGCTL_API logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick);
+
+/* The same, but drops `tick` too, and may leave no tick at all, unless the log has been pruned. */
+LOGCTL_API logctl_status logctl_rewind_before(logctl_writer *writer, uint64_t tick);
+
+/* Marks a tick as one that may be cut, in place of any marks from that tick on; or removes those.
+ * Mark a tick just before ending it. A mark follows its tick into copies, and is dropped with it.
+ */
+LOGCTL_API logctl_status logctl_mark_cut(logctl_writer *writer, const logctl_cut *cut);
+LOGCTL_API logctl_status logctl_unmark_cuts(logctl_writer *writer, uint64_t from);
 
 /* Confirms the finished ticks up to `tick`, without waiting for them to be stored. */
 LOGCTL_API logctl_status logctl_confirm(logctl_writer *writer, uint64_t tick);
@@ -1143,6 +1163,9 @@ typedef struct logctl_verdict {
      * event only if nothing else differs, and NULL if no cell is known to. */
     const logctl_difference *largest;
     double largest_error; /* its |a - b|, or 0 unless that is a finite number */
+    /* That run's mark if its tick of the divergence may be cut, and otherwise NULL. */
+    const logctl_cut *cut_a;
+    const logctl_cut *cut_b;
 } logctl_verdict;
 
 /* Finds the first divergence, unless the comparison is at it already, and lends the verdict until
@@ -1227,6 +1250,7 @@ typedef struct logctl_split {
     uint32_t group_count;       /* new groups, numbered from 0 */
     uint32_t largest;           /* the one with the most runs; LOGCTL_NO_GROUP in a tie */
     const uint32_t *groups;     /* each run's new group; LOGCTL_NO_GROUP if it took no part */
+    bool may_be_cut; /* cells differ, and a run that took part has a logctl_cut at that tick */
 } logctl_split;
 
 typedef struct logctl_grouping {

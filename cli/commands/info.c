@@ -28,6 +28,14 @@ static void write_label_value(struct output *output, const logctl_key_info *key,
                   (uint64_t)key->labels[label].value);
 }
 
+/* Moves *cut to the next mark among the log's ticks, after the `count` that it has given. */
+static bool next_cut(const logctl_log_info *info, const logctl_codebook *codebook, size_t count,
+                     logctl_cut *cut) {
+    return info->tick_count > 0 && (count == 0 || cut->tick < info->last_tick) &&
+           logctl_find_cut(codebook, count == 0 ? info->first_tick : cut->tick + 1, cut) &&
+           cut->tick <= info->last_tick;
+}
+
 /* ---- Text ----------------------------------------------------------------------------------- */
 
 static void write_padded(struct output *output, const char *text, size_t width) {
@@ -126,6 +134,27 @@ static void write_table(struct output *output, const logctl_codebook *codebook,
     }
 }
 
+static void write_cuts(struct output *output, const logctl_log_info *info,
+                       const logctl_codebook *codebook) {
+    logctl_cut cut;
+    size_t ends = 0;
+    uint64_t last_end = 0;
+    for (size_t i = 0; next_cut(info, codebook, i, &cut); i++) {
+        if (cut.inside_line) {
+            output_format(output,
+                          "input   ended inside a line, so tick %" PRIu64 " may be cut short\n",
+                          cut.tick);
+        } else {
+            ends++;
+            last_end = cut.tick;
+        }
+    }
+    if (ends > 0) {
+        output_format(output, "input   ended at a line's end in tick %" PRIu64, last_end);
+        output_format(output, ends > 1 ? " and %zu more\n" : "\n", ends - 1);
+    }
+}
+
 static void write_text(struct output *output, const logctl_log_info *info,
                        const logctl_codebook *codebook, const logctl_sizes *sizes) {
     plain_after(output, "log     ", info->path);
@@ -139,6 +168,7 @@ static void write_text(struct output *output, const logctl_log_info *info,
     output_format(output, "\nsize    %" PRIu64 " bytes\nformat  %" PRIu32 "\nwriter  %s%s\n",
                   info->file_bytes, info->format_version, writer_states[info->writer],
                   info->writer == LOGCTL_WRITER_DIED ? " (the recorded ticks are whole)" : "");
+    write_cuts(output, info, codebook);
     write_metadata(output, codebook);
     write_phases(output, codebook);
     for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
@@ -218,7 +248,13 @@ static void write_json(struct output *output, const logctl_log_info *info,
         output_text(output,
                     ", \"first_tick\": null, \"last_tick\": null, \"first_hashed_tick\": null");
     }
-    output_text(output, ",\n \"metadata\": {");
+    output_text(output, ",\n \"may_be_cut\": [");
+    logctl_cut cut;
+    for (size_t i = 0; next_cut(info, codebook, i, &cut); i++) {
+        output_format(output, "%s{\"tick\": %" PRIu64 ", \"inside_line\": %s}", i > 0 ? ", " : "",
+                      cut.tick, json_bool(cut.inside_line));
+    }
+    output_text(output, "],\n \"metadata\": {");
     for (uint32_t i = 0; logctl_meta_name(codebook, i) != NULL; i++) {
         const char *name = logctl_meta_name(codebook, i);
         json_after(output, i > 0 ? ", " : "", name);

@@ -99,6 +99,7 @@ static void write_start(struct output *output, const logctl_verdict *verdict, st
     const logctl_difference *cell = verdict->largest;
     const logctl_table_info *table = table_of_key(cell->key, verdict->a->log, verdict->b->log);
     verdict_write_blame(output, verdict, write);
+    verdict_write_cuts(output, verdict);
     output_text(output, "Largest error at the start: ");
     if (verdict->largest_error > 0) {
         output_format(output, "%.3g, ", verdict->largest_error);

@@ -46,6 +46,9 @@ static inline bool is_listed(const logctl_divergence *divergence, size_t listed,
 /* Writes ", after wind", or nothing if no phase is blamed. */
 void verdict_write_phase(struct output *output, const logctl_verdict *verdict, string_writer write);
 
+/* Says of each run whether the tick that differs may be cut. */
+void verdict_write_cuts(struct output *output, const logctl_verdict *verdict);
+
 /* Says which system is to blame, and whether that is a guess. */
 void verdict_write_blame(struct output *output, const logctl_verdict *verdict, string_writer write);
 

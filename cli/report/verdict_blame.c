@@ -54,6 +54,18 @@ static bool may_lack_its_past(const logctl_run_info *run, uint64_t tick) {
            logctl_phase_name(logctl_log_codebook(run->log), 0) != NULL;
 }
 
+void verdict_write_cuts(struct output *output, const logctl_verdict *verdict) {
+    const logctl_cut *const cuts[] = {verdict->cut_a, verdict->cut_b};
+    for (size_t side = 0; side < 2; side++) {
+        if (cuts[side] != NULL) {
+            output_format(output, "Tick %" PRIu64 " of %c may be cut short: its input ended %s.\n",
+                          cuts[side]->tick, "AB"[side],
+                          cuts[side] -> inside_line ? "inside a line"
+                                                    : "there, so rows may be missing");
+        }
+    }
+}
+
 void verdict_write_blame(struct output *output, const logctl_verdict *verdict,
                          string_writer write) {
     static const char *const reasons[] = {

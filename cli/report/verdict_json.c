@@ -202,6 +202,8 @@ void verdict_write_json(struct output *output, const logctl_verdict *verdict, ui
     write_outcome(output, verdict);
     write_run(output, "a", verdict->a);
     write_run(output, "b", verdict->b);
+    output_format(output, ",\n \"may_be_cut\": [%s%s%s]", verdict->cut_a ? "\"a\"" : "",
+                  verdict->cut_a && verdict->cut_b ? ", " : "", verdict->cut_b ? "\"b\"" : "");
     write_metadata(output, verdict);
     rounding_write_json(output, verdict->compared);
     write_number_field(output, ",\n \"count\": ", counted, divergence->count);

@@ -55,7 +55,7 @@ static void write_split_text(struct roster roster, const logctl_split *split) {
         plain_string(output, str_of(split->key ? split->key->name : "span"));
         output_char(output, ')');
     }
-    output_text(output, ".\n");
+    output_text(output, split->may_be_cut ? ". That tick may be cut short.\n" : ".\n");
 }
 
 void grouping_write_text(struct output *output, const logctl_grouping *grouping,
@@ -85,7 +85,7 @@ static void write_split_json(struct roster roster, const logctl_split *split) {
     } else {
         output_text(output, "null");
     }
-    output_text(output, ", \"left\": ");
+    output_format(output, ", \"may_be_cut\": %s, \"left\": ", json_bool(split->may_be_cut));
     if (split->largest != LOGCTL_NO_GROUP) {
         write_runs(&roster, split->largest, false);
     } else {

@@ -263,6 +263,7 @@ static void write_divergence(struct output *output, const logctl_verdict *verdic
     } else {
         write_hashes(output, verdict, offset);
     }
+    verdict_write_cuts(output, verdict);
 }
 
 void verdict_write_text(struct output *output, const logctl_verdict *verdict,

@@ -256,7 +256,9 @@ logctl_status logctl_find_key(const logctl_codebook *codebook, const char *name,
 }
 
 const char *logctl_meta_name(const logctl_codebook *codebook, uint32_t index) {
-    const struct codebook_entry *entry = codebook_entry(&codebook->meta, index);
+    const bool is_past_cuts =
+        index >= entry_find(&codebook->meta, CUTS_ENTRY) && index < UINT32_MAX;
+    const struct codebook_entry *entry = codebook_entry(&codebook->meta, index + is_past_cuts);
     return entry == NULL ? NULL : entry->name;
 }
 
@@ -272,6 +274,34 @@ const char *logctl_meta(const logctl_codebook *codebook, const char *name) {
         return NULL;
     }
     return entry->owned.size > 0 ? entry->owned.data : "";
+}
+
+const char *lc_cuts_text(const logctl_codebook *codebook) {
+    const char *text = logctl_meta(codebook, CUTS_ENTRY);
+    return text == NULL ? "" : text;
+}
+
+bool lc_cuts_next(const char **text, logctl_cut *cut) {
+    uint64_t numbers[3];
+    for (size_t i = 0; i < 3; i++) {
+        char *end;
+        numbers[i] = strtoull(*text, &end, 10);
+        if (end == *text || *end == '\0') {
+            return false;
+        }
+        *text = end + 1;
+    }
+    *cut = (logctl_cut){numbers[0], numbers[1], numbers[2] != 0};
+    return true;
+}
+
+bool logctl_find_cut(const logctl_codebook *codebook, uint64_t from, logctl_cut *cut) {
+    for (const char *text = lc_cuts_text(codebook); lc_cuts_next(&text, cut);) {
+        if (cut->tick >= from) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* A glob also matches a name that equals it, so that "pos[0]" needs no escapes. */

@@ -136,4 +136,11 @@ void lc_codebook_mark_written(logctl_codebook *codebook);
 
 void lc_codebook_free(logctl_codebook *codebook);
 
+/* The metadata entry that holds each logctl_cut as a line. logctl_meta_name passes over it. */
+#define CUTS_ENTRY "logctl.cuts"
+const char *lc_cuts_text(const logctl_codebook *codebook);
+
+/* Reads a mark of that text, and moves past it. False after the last. */
+bool lc_cuts_next(const char **text, logctl_cut *cut);
+
 #endif

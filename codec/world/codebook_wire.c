@@ -72,7 +72,7 @@ static logctl_status write_entries(const logctl_codebook *codebook, bool is_addi
     }
     TRY(begin_list(&codebook->meta, is_addition, out, &first));
     for (uint32_t i = first; i < codebook->meta.names.count; i++) {
-        const char *name = logctl_meta_name(codebook, i);
+        const char *name = codebook_entry(&codebook->meta, i)->name;
         TRY(put_text(out, name));
         TRY(put_text(out, logctl_meta(codebook, name)));
     }

@@ -277,7 +277,8 @@ class Verdict(ctypes.Structure):
                 ("input_tick", c_uint64), ("meta_count", c_size_t),
                 ("meta", POINTER(POINTER(MetaDifference))), ("past", POINTER(RowPast)),
                 ("blame", c_int), ("phase", POINTER(PhaseDivergence)),
-                ("largest", POINTER(Difference)), ("largest_error", c_double)]
+                ("largest", POINTER(Difference)), ("largest_error", c_double),
+                ("cut_a", c_void_p), ("cut_b", c_void_p)]
 
 
 class Run(ctypes.Structure):

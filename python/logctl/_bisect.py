@@ -64,6 +64,7 @@ class Verdict(Report):
     """`reason` is "cells", "span" if one run has ticks beyond the other, or None if they agree.
 
     `count` cells differ at `tick`; `differences` has the first of them, the likeliest cause first.
+    `may_be_cut` names the runs, "a" or "b", whose input ended in that tick.
     """
 
     diverged: bool
@@ -85,6 +86,7 @@ class Verdict(Report):
     blame: str | None = detail(default=None)
     largest: Difference | None = detail(default=None)
     largest_error: float | None = detail(default=None)
+    may_be_cut: list[str] = detail(default_factory=list)
     text: str = detail(default="")
 
 
@@ -137,7 +139,8 @@ def _copy_verdict(lent: _abi.Verdict, limit: int) -> Verdict:
         phase=_copy_phase(lent.phase[0], limit) if lent.phase else None,
         blame=_BLAMES[lent.blame],
         largest=_copy_difference(lent.largest[0]) if lent.largest else None,
-        largest_error=lent.largest_error or None)
+        largest_error=lent.largest_error or None,
+        may_be_cut=[run for run, cut in (("a", lent.cut_a), ("b", lent.cut_b)) if cut])
 
 
 def _judge(comparison: Any, options: _abi.CompareOptions, limit: int | None,

@@ -266,4 +266,10 @@ static inline logctl_reason span_reason(const logctl_comparison_info *info, uint
 void lc_verdict_free(struct verdict *verdict);
 void lc_spread_free(struct spread *spread);
 
+/* Whether the run's own tick is marked as one that may be cut. */
+static inline bool run_is_cut(const logctl_run *run, uint64_t tick, logctl_cut *cut) {
+    return run->log != NULL && logctl_find_cut(logctl_log_codebook(run->log), tick, cut) &&
+           cut->tick == tick;
+}
+
 #endif

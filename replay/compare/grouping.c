@@ -87,6 +87,8 @@ static logctl_status split_group(struct grouping *grouping, const struct ensembl
             current[run] -= current[run] > old;
             continue;
         }
+        split->may_be_cut |= split->reason == LOGCTL_REASON_CELLS &&
+                             run_is_cut(&ensemble->runs[run], split->tick, &(logctl_cut){0});
         parts[run] = 0;
         while (!fits(ensemble, split, run, parts[run])) {
             parts[run]++;

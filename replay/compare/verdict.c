@@ -13,6 +13,7 @@ struct verdict {
     struct row_past past;
     struct row_past asked; /* by logctl_compare_past */
     struct blame blame;
+    logctl_cut cuts[SIDES];
     struct buffer largest; /* one logctl_difference */
 };
 
@@ -155,6 +156,12 @@ static logctl_status gather(logctl_comparison *comparison, bool with_past,
     lent->reason = LOGCTL_REASON_CELLS;
     lent->divergence = &comparison->divergence;
     lent->tick = lent->divergence->tick;
+    const logctl_cut **cuts[SIDES] = {&lent->cut_a, &lent->cut_b};
+    for (int side = 0; side < SIDES; side++) {
+        const uint64_t tick = lent->tick + side_shift(&comparison->options, side);
+        logctl_cut *cut = &verdict->cuts[side];
+        *cuts[side] = run_is_cut(&comparison->runs[side], tick, cut) ? cut : NULL;
+    }
     if (lent->divergence->key_count == 0) { /* only hashes were compared */
         return LOGCTL_OK;
     }

@@ -266,6 +266,7 @@ logctl_status lc_copier_phase(struct copier *copier, struct world *world, uint64
                           "; to skip such ticks, resume (--resume)",
                           tick, last);
     }
+    copier_note_tick(copier, tick);
     logctl_status status = copy_world(copier, world);
     if (status == LOGCTL_OK && phase.name != NULL) {
         status = logctl_end_phase(copier->writer, phase.name);
@@ -342,7 +343,7 @@ logctl_status logctl_copy(logctl_log *log, uint64_t from, uint64_t to, logctl_wr
     TRY(logctl_cursor_open(log, NULL, &cursor));
     logctl_status status = copy_window(&copier, cursor, from, to);
     logctl_cursor_close(cursor);
-    status = status < 0 ? status : lc_copier_declare(&copier);
+    status = status < 0 ? status : lc_copier_finish(&copier);
     lc_copier_free(&copier);
     return status;
 }

@@ -16,6 +16,8 @@ struct copier {
     uint32_t old_keys;          /* the writer's, before the first declaration */
     bool in_step;               /* the writer has the source's previous phase */
     bool has_events, is_mid_tick;
+    bool has_written; /* a tick, and the first was this: */
+    uint64_t first_written;
     struct buffer emitted; /* u64 for each table: its events that were written in this tick */
     struct buffer rids, values, mask;
     struct slots slots;
@@ -23,6 +25,14 @@ struct copier {
 
 /* Declares what the source has. Each tick does so, once it is known to be wanted. */
 logctl_status lc_copier_declare(struct copier *copier);
+
+static inline void copier_note_tick(struct copier *copier, uint64_t tick) {
+    copier->first_written = copier->has_written ? copier->first_written : tick;
+    copier->has_written = true;
+}
+
+/* Declares what is left, and copies the marks of the written ticks that may be cut. */
+logctl_status lc_copier_finish(struct copier *copier);
 
 /* Whether the writer numbers and records all that was declared just as the source does. */
 bool lc_copier_changes_nothing(const struct copier *copier);

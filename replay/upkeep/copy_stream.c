@@ -88,6 +88,7 @@ static logctl_status store_segment(struct loader *loader) {
         }
     }
     if (sound > 0) {
+        copier_note_tick(&loader->copier, header->first_tick);
         header->tick_count = sound;
         header->last_tick = loader->last_tick;
         loader->has_ticks = true;
@@ -167,7 +168,7 @@ static logctl_status load(struct loader *loader) {
             TRY(store_keyframe(loader));
         } else if (ended) {
             TRY(hand_world_over(loader));
-            TRY(lc_copier_declare(&loader->copier));
+            TRY(lc_copier_finish(&loader->copier));
             begin_stream(loader);
         }
     }

@@ -2,6 +2,7 @@ sources = files(
   'checked_replay.c',
   'copy.c',
   'copy_stream.c',
+  'cuts.c',
   'reopen.c',
   'repack.c',
   'salvage.c',

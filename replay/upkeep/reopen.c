@@ -22,6 +22,15 @@ static logctl_status start_from(struct writer *writer, logctl_cursor *cursor) {
     return lc_writer_start(writer, &cursor->world, cursor->replayed);
 }
 
+/* Dropping ticks leaves their marks behind, and the next ticks must not inherit those. */
+static logctl_status drop_stale_marks(logctl_writer *writer) {
+    uint64_t last;
+    if (!logctl_writer_last_tick(writer, &last)) {
+        return logctl_unmark_cuts(writer, 0);
+    }
+    return last == UINT64_MAX ? LOGCTL_OK : logctl_unmark_cuts(writer, last + 1);
+}
+
 /* Reads through the descriptor that the writer holds: by now its path may lead to another file. */
 static logctl_status recover(struct writer *writer) {
     logctl_log *log;
@@ -55,6 +64,7 @@ logctl_status logctl_writer_open(const char *path, const logctl_writer_options *
     logctl_status status = lc_writer_new(path, options, &made);
     status = status < 0 ? status : open_env(&made->revolver);
     status = status < 0 ? FAIL_AT(status, "%s", path) : recover(made);
+    status = status < 0 ? status : drop_stale_marks(&made->main);
     if (made != NULL && status < 0) {
         logctl_writer_close_or_remove(&made->main);
     }
@@ -79,7 +89,7 @@ logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick) {
     struct revolver *revolver = &owner->revolver;
     logctl_status status = lc_writer_roll_back(owner, tick);
     if (status != LOGCTL_AGAIN) {
-        return status;
+        return status < 0 ? status : drop_stale_marks(writer);
     }
     revolver->rewind_tick = tick;
     TRY(lc_revolver_stop(revolver, PAUSE));
@@ -97,5 +107,36 @@ logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick) {
                     revolver->committer.sink.env.head.first_tick);
     }
     lc_writer_drop_stored(owner, tick);
-    return stick(revolver, status < 0 ? status : recover(owner));
+    TRY(stick(revolver, status < 0 ? status : recover(owner)));
+    return drop_stale_marks(writer);
+}
+
+static logctl_status drop_all(struct writer *writer) {
+    struct revolver *revolver = &writer->revolver;
+    struct sink *sink = &revolver->committer.sink;
+    if (sink->stream_fd >= 0) {
+        return FAIL(LOGCTL_E_INVALID, "a stream cannot drop its first tick; write to a log");
+    }
+    TRY(logctl_flush(&writer->main));
+    TRY(lc_revolver_stop(revolver, PAUSE));
+    if (sink->env.head.first_ordinal > 0) {
+        TRY(stick(revolver, recover(writer)));
+        return FAIL(LOGCTL_E_RANGE,
+                    "%s: cannot rewind to before tick %" PRIu64
+                    ", since the earlier ticks were pruned; keep more ticks, or use a new log",
+                    sink->name, sink->env.head.first_tick);
+    }
+    lc_os_survive_size_limit(true);
+    logctl_status status = lc_retention_clear(&sink->env);
+    lc_os_survive_size_limit(false);
+    revolver->recent.oldest = revolver->recent.finished; /* so no hash is remembered */
+    lc_writer_drop_stored(writer, 0);
+    TRY(stick(revolver, status < 0 ? status : recover(writer)));
+    return drop_stale_marks(&writer->main);
+}
+
+logctl_status logctl_rewind_before(logctl_writer *writer, uint64_t tick) {
+    TRY(lc_writer_check_main(writer));
+    logctl_status status = tick > 0 ? logctl_rewind(writer, tick - 1) : LOGCTL_E_RANGE;
+    return status == LOGCTL_E_RANGE ? drop_all(writer->owner) : status;
 }

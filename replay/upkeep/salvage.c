@@ -188,7 +188,7 @@ static logctl_status salvage(struct salvager *salvager) {
     }
     replay->head.tick_count += found_count(salvager); /* only whether it is 0 matters */
     replay->head.last_tick = last;
-    return lc_copier_declare(&salvager->copier);
+    return lc_copier_finish(&salvager->copier);
 }
 
 logctl_status logctl_salvage(const char *path, logctl_writer *writer,

@@ -101,6 +101,14 @@ logctl_status lc_retention_rewind(struct lmdb_writer *env, uint64_t tick,
     return finish(&cut, truncate_after(&cut, tick, kept));
 }
 
+logctl_status lc_retention_clear(struct lmdb_writer *env) {
+    const struct head head = {
+        .serial = env->head.serial, .generation = env->head.generation + 1, .open = env->head.open};
+    const struct edit edits[] = {{NULL, RECORD_SEGMENT, 0, UINT64_MAX},
+                                 {NULL, RECORD_KEYFRAME, 0, UINT64_MAX}};
+    return lc_lmdb_commit(env, head, edits, 2);
+}
+
 logctl_status lc_retention_truncate(struct lmdb_writer *env, uint64_t tick) {
     return lc_retention_rewind(env, tick, NULL);
 }

@@ -17,4 +17,7 @@ logctl_status lc_retention_prune(struct lmdb_writer *env, uint64_t tick);
 /* Drops all but the last `count` ticks. Unless `exactly`, it waits until that frees some space. */
 logctl_status lc_retention_keep(struct lmdb_writer *env, uint64_t count, bool exactly);
 
+/* Drops every tick of a log that was never pruned. */
+logctl_status lc_retention_clear(struct lmdb_writer *env);
+
 #endif

@@ -90,7 +90,9 @@ static bool report_repeat(const struct gathering *rows, size_t first, size_t row
                                "later lines are updates, pass --mode delta"
                              : "name the column that tells rows apart with --rid-column";
     return cli_refuse("%s:%" PRIu64 ": rid %.*s is repeated in tick %" PRIu64
-                      " (first on line %" PRIu64 "); %s, or pass --mode event",
+                      " (first on line %" PRIu64
+                      "); if the tick comes again after a restart or rollback, pass --rewind; %s, "
+                      "or pass --mode event",
                       rows->feed->lines.name, rows->lines[row], FIELD_TEXT(rid), tick,
                       rows->lines[first], remedy);
 }

@@ -4,6 +4,7 @@
 #include "network.h"
 #include "number_text.h"
 #include "precision.h"
+#include "succession.h"
 #include "survey.h"
 
 #include <errno.h>
@@ -59,8 +60,8 @@ static bool copy_stream(struct append_request *request, struct append_input *inp
     if (request->input_count > 1 || input->feed.table_name || request->mode || request->dt ||
         request->types.count || request->schema.cosmetic.count || text->columns.count ||
         text->tick_column || text->rid_column || text->no_rid || text->tick_by_line ||
-        request->tick_offset || text->separator || text->comment || text->decimal ||
-        text->nulls.count) {
+        request->tick_offset || text->separator || text->comment || text->decimal || text->rewind ||
+        text->sort || text->nulls.count) {
         return cli_refuse(
             "%s is a logctl stream, which has its own tables, types and ticks; append it "
             "alone, and without the options for text",
@@ -128,7 +129,7 @@ static bool record(struct append_request *request) {
     if (request->dry_run && !all_files) {
         return true;
     }
-    if (!merge_inputs(request->inputs, request->input_count, request->resume)) {
+    if (!merge_inputs(request)) {
         return false;
     }
     /* Where the survey could not see every key, an unused option gets only a note. */
@@ -204,6 +205,7 @@ bool ingest(struct append_request *request) {
     logctl_writer_options options = {.size = sizeof options,
                                      .flush_ms = (uint32_t)request->flush_ms.value,
                                      .keep_ticks = request->keep_ticks.value,
+                                     .rollback_ticks = request->text.rewind ? REWIND_TICKS : 0,
                                      .keep_hashes = request->keep_hashes};
     if (!library_ok(logctl_writer_open(request->log, &options, &request->schema.writer))) {
         return false;

@@ -67,6 +67,7 @@ void input_close(struct append_input *input) {
         close(input->fd);
     }
     sorter_free(input->sorter);
+    sorter_free(input->held);
     source_close(&input->feed.lines.source);
     free(input->state);
     free(input->feed.facts.tick_name);

@@ -16,6 +16,7 @@ struct append_input {
     const struct import_format *format; /* NULL for a logctl stream, which has no rows */
     void *state;                        /* the format's */
     struct row_sorter *sorter;          /* if the rows come out of tick order */
+    struct row_sorter *held;            /* the rows of a tick that may replace the log's last */
     bool surveyed_whole;
     bool has_open_line; /* the last line has no line end, and was kept as a row of this tick: */
     uint64_t open_line_tick;

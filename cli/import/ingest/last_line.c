@@ -39,7 +39,7 @@ enum read_result input_judge_last_line(struct append_input *input, enum read_res
         return result;
     }
     if (feed->facts.last_line == LAST_LINE_IS_CUT) {
-        lines_give_up(&feed->lines, "this format ends every line");
+        lines_give_up(&feed->lines, "the tick is incomplete, since this format ends every line");
         row->action = ROW_MALFORMED;
         return result == READ_OK ? READ_OK : READ_FAILED;
     }

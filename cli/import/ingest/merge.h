@@ -2,10 +2,9 @@
 #ifndef CLI_MERGE_H
 #define CLI_MERGE_H
 
-#include "input.h"
+#include "request.h"
 
-/* The inputs have been surveyed, and share one schema. With `resume`, ticks that the log already
- * has are skipped. After a failure the writer may hold an unfinished tick. */
-bool merge_inputs(struct append_input *inputs, size_t count, bool resume);
+/* The inputs have been surveyed, and share one schema. After a failure the writer may hold an unfinished tick. */
+bool merge_inputs(struct append_request *request);
 
 #endif

@@ -11,5 +11,6 @@ sources = files(
   'request.c',
   'rows.c',
   'sorter.c',
+  'succession.c',
   'survey.c',
 )

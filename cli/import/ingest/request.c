@@ -101,6 +101,9 @@ static bool parse_values(struct append_request *request) {
     if (request->keep_ticks.given && request->keep_ticks.value == 0) {
         return cli_refuse("--keep-ticks must be at least 1");
     }
+    if (request->text.rewind && request->text.sort) {
+        return cli_refuse("--rewind follows the order of the input, so it cannot go with --sort");
+    }
     if (request->keep_hashes && !request->keep_ticks.given) {
         return cli_refuse("--keep-hashes goes with --keep-ticks; without that, every tick is kept");
     }

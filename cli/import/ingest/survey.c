@@ -204,9 +204,13 @@ bool survey_input(struct append_input *input, bool alone) {
         return false;
     }
     describe(feed);
-    if (!survey.unsorted || !feed->lines.source.is_file) {
+    /* A simulator writes its own format in the order of time, so there a step back is a restart. */
+    const bool may_sort = feed->options->sort || feed->facts.last_line != LAST_LINE_IS_CUT;
+    if (!survey.unsorted || !feed->lines.source.is_file || feed->options->rewind || !may_sort) {
         return true;
     }
-    cli_note("%s is not in tick order; sorting it in a temporary file", feed->lines.name);
+    cli_note("%s is not in tick order; sorting it in a temporary file (if the run was restarted or "
+             "rolled back, pass --rewind)",
+             feed->lines.name);
     return input_sort(input);
 }
