@@ -4,7 +4,7 @@
 #include <strings.h>
 
 /* Whether the text is no number, bool or gap, but more characters would make it one. */
-static bool is_stub(struct field text) {
+static bool is_stub(struct field text, bool of_words) {
     static const char *const words[] = {"true", "false", "infinity", "nan", "null",
                                         "none", "n/a",   "#n/a",     "<na>"};
     char longer[64];
@@ -15,18 +15,18 @@ static bool is_stub(struct field text) {
     longer[text.size] = '0';
     bool found = spelling_is_number((struct field){longer, text.size + 1, false});
     const size_t sign = text.data[0] == '-';
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+    for (size_t i = 0; of_words && i < sizeof words / sizeof *words; i++) {
         found |= text.size - sign < strlen(words[i]) &&
                  strncasecmp(words[i], text.data + sign, text.size - sign) == 0;
     }
     return found;
 }
 
-/* A stub must not turn a column of numbers into text, so the survey is not shown it. A column that
- * has had no other value has nothing to lose. */
+/* A stub must not turn a column of numbers into text, so the survey is not shown it. In a column
+ * that has had no other value, the start of a word is more likely to be text. */
 static void hide_stub(struct import_row *row) {
     const struct import_column *column = row->count > 0 ? row->columns[row->count - 1] : NULL;
-    if (column && column->evidence && is_stub(row->fields[row->count - 1])) {
+    if (column && is_stub(row->fields[row->count - 1], column->evidence != 0)) {
         row->count--;
     }
 }
