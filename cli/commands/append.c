@@ -3,7 +3,7 @@
 int append_command(int argc, char **argv) {
     struct append_request request = {0};
     const struct cli_option options[] = {
-        {"format", "NAME", "wide, triples, jsonl, lammps or stream (default: recognised)",
+        {"format", "NAME", "wide, triples, jsonl, lammps, openfoam or stream (default: recognised)",
          .text = &request.text.format},
         {"mode", "MODE", "what a tick of wide rows lists: frame (default), delta or event",
          .text = &request.mode},

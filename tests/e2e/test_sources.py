@@ -113,7 +113,7 @@ def test_json_lines_are_triples(append, logctl):
 
 
 @pytest.mark.parametrize("line, cause", [
-    ('{"t":1,"id":1,"x":[1]}', "flat"), ('{"t":1,"id":1,"x":1', "does not end"),
+    ('{"t":1,"id":1,"x":[1}', "comma or ]"), ('{"t":1,"id":1,"x":1', "does not end"),
     ('{"t":1,"id":1,"x":1,"x":2}', "two columns"), ('{"t":1,"x":2}', "id is empty"),
     ('{"t":1,"id":1,"x":"\\ud800"}', "surrogate"), ('{"t":1,"id":1,"x":1}{}', "text follows"),
     ('{"t":1,"id":1,"x":1}\r{}', "carriage return"),

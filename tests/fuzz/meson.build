@@ -9,6 +9,7 @@ fuzz_targets = {
   'wide': ['text.c'],
   'triples': ['text.c'],
   'jsonl': ['text.c'],
+  'openfoam': ['text.c'],
   'lammps': ['text.c'],
 }
 fuzz_support = static_library('fuzz', 'fuzz.c', get_option('fuzz') ? [] : 'main.c',

@@ -26,7 +26,10 @@ struct import_format {
     void (*release)(void *state);
 };
 
-extern const struct import_format csv_format, jsonl_format, lammps_format;
+extern const struct import_format csv_format, jsonl_format, lammps_format, openfoam_format;
+
+/* Whether an input's opening comments are those of OpenFOAM's probes, whose rows may be plain. */
+bool openfoam_heads_probes(struct field comments);
 
 /* The format that --format names, or else that the first bytes show. Leaves all lines unread. NULL
  * after a failure, which it has reported. */

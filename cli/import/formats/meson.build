@@ -1,1 +1,1 @@
-sources = files('csv.c', 'jsonl.c', 'lammps.c', 'recognise.c')
+sources = files('csv.c', 'json_flatten.c', 'json_metadata.c', 'json_tables.c', 'jsonl.c', 'lammps.c', 'openfoam.c', 'recognise.c')

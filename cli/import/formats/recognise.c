@@ -6,7 +6,8 @@
 enum { MAX_PREAMBLE_BYTES = 1 << 20 };
 
 /* The first that recognises an input reads it. CSV has no signature, so it comes last. */
-static const struct import_format *const formats[] = {&lammps_format, &jsonl_format, &csv_format};
+static const struct import_format *const formats[] = {&lammps_format, &jsonl_format,
+                                                      &openfoam_format, &csv_format};
 
 static const char xml[] = "this is XML, which append does not read; convert it to CSV (for SUMO's "
                           "output, with its tools/xml/xml2csv.py)";
@@ -89,7 +90,10 @@ static bool find_start(struct line_reader *lines, struct field *start) {
             comment = opens_comment(p) || (comment && *p != '\n');
         }
         *start = (struct field){p, (uint32_t)(end - p), false};
-        if (start->size >= SIGNATURE_BYTES || memchr(p, '\n', start->size) || source->ended ||
+        /* A row of numbers shows its brackets only further on. */
+        const bool enough =
+            start->size >= SIGNATURE_BYTES && (!is_digit(*p) || memchr(p, '\r', start->size));
+        if (enough || memchr(p, '\n', start->size) || source->ended ||
             source->end > MAX_PREAMBLE_BYTES) {
             return true;
         }
@@ -108,6 +112,11 @@ const struct import_format *format_recognise(struct feed *feed) {
         return NULL;
     }
     const char *name = feed->options->format;
+    const char *first = source_unread(&feed->lines.source).data;
+    if (!name &&
+        openfoam_heads_probes((struct field){first, (uint32_t)(start.data - first), false})) {
+        return &openfoam_format;
+    }
     const bool names_shape = option_is(name, "wide") || option_is(name, "triples");
     for (size_t i = 0; i < sizeof formats / sizeof(const struct import_format *); i++) {
         const bool open_choice = !name || (names_shape && formats[i]->has_triples);
@@ -115,6 +124,6 @@ const struct import_format *format_recognise(struct feed *feed) {
             return formats[i];
         }
     }
-    cli_note("--format takes wide, triples, jsonl, lammps or stream, not \"%s\"", name);
+    cli_note("--format takes wide, triples, jsonl, lammps, openfoam or stream, not \"%s\"", name);
     return NULL;
 }

@@ -93,6 +93,7 @@ static void infer_type(struct import_column *column, bool whole) {
 bool evidence_settle(struct feed *feed, bool whole) {
     bool open = !feed->facts.one_header;
     for (EACH_TABLE(table, feed)) {
+        schema_share_types(table, whole);
         if (!table->rid_type && (table->rid_evidence || whole)) {
             table->rid_type = table->rid_evidence & SAW_TEXT ? LOGCTL_STR : LOGCTL_U64;
         }

@@ -85,7 +85,10 @@ static bool report_repeat(const struct gathering *rows, size_t first, size_t row
     char number[24];
     snprintf(number, sizeof number, "%" PRIu64, rows->rids[row]);
     struct field rid = rows->names ? name_of(rows, row) : field_of(number);
-    const char *remedy = rows->feed->facts.rid.name
+    const char *remedy = rows->table->of_elements
+                             ? "name the member that tells an array's elements apart with "
+                               "--rid-column, number them with --no-rid"
+                         : rows->feed->facts.rid.name
                              ? "if several columns tell rows apart, pass --rid-column A,B; if "
                                "later lines are updates, pass --mode delta"
                              : "name the column that tells rows apart with --rid-column";

@@ -71,7 +71,7 @@ __attribute__((always_inline)) static inline bool convert_rid(const struct feed 
     const struct field text = rid->text = feed->row.rid;
     if (text.size == 0 && !(text.quoted && table->rid_type == LOGCTL_STR)) {
         return lines_fail(&feed->lines, "the line has values, but its %s is empty%s",
-                          feed->facts.rid.name,
+                          table->of_elements ? "id" : feed->facts.rid.name,
                           table->by_triple ? ""
                                            : "; if that does not name the rows, pass --rid-column "
                                              "NAME, or --no-rid if a tick has one row");
@@ -83,10 +83,10 @@ __attribute__((always_inline)) static inline bool convert_rid(const struct feed 
         return check_string(feed, text);
     }
     return value_parse_rid(text, &rid->number.u64) ||
-           lines_fail(&feed->lines,
-                      "\"%.*s\" does not fit the rids of %s (u64); pass --type %s=str%s",
-                      FIELD_TEXT(text), table->name, feed->facts.rid.name,
-                      table->declared ? " and record into a new log" : "");
+           lines_fail(
+               &feed->lines, "\"%.*s\" does not fit the rids of %s (u64); pass --type %s=str%s",
+               FIELD_TEXT(text), table->name, table->of_elements ? "rid" : feed->facts.rid.name,
+               table->declared ? " and record into a new log" : "");
 }
 
 /* ---- Wide rows ------------------------------------------------------------------------------ */

@@ -50,6 +50,7 @@ struct import_table {
     struct import_vector *vectors; /* a list */
     uint64_t header_count;
     enum mode mode;
+    bool of_elements;     /* its rows are a JSON array's, and have rids of their own */
     bool by_triple;       /* its input is triples, even if the mode is MODE_EVENT */
     logctl_type rid_type; /* u64 or str */
     unsigned rid_evidence;
@@ -96,8 +97,9 @@ logctl_type schema_given_type(struct import_table *table, const char *name);
 bool schema_vector(struct import_table *table, struct import_column *const *components,
                    const uint64_t *shape, uint32_t rank);
 
-/* Shares what the survey saw among each vector's components, so that they get one type. */
-void schema_pool_evidence(struct import_table *table);
+/* Gives a component in which the survey saw no value the type of the others. `whole` says that it
+ * saw all the input. */
+void schema_share_types(struct import_table *table, bool whole);
 
 /* For schema_declare_column. Does nothing if the components cannot be a vector in the log. */
 bool schema_declare_vector(struct import_table *table, const struct import_vector *vector);

@@ -42,15 +42,17 @@ bool schema_vector(struct import_table *table, struct import_column *const *comp
     return true;
 }
 
-void schema_pool_evidence(struct import_table *table) {
+void schema_share_types(struct import_table *table, bool whole) {
     for (const struct import_vector *vector = table->vectors; vector; vector = vector->next) {
-        unsigned pooled = 0;
-        for (size_t i = 0; i < vector->count; i++) {
-            pooled |= vector->components[i]->evidence;
+        logctl_type type = TYPE_UNKNOWN;
+        for (size_t i = 0; !type && i < vector->count; i++) {
+            const struct import_column *column = vector->components[i];
+            type = column->type || !column->evidence ? column->type : value_infer(column->evidence);
         }
-        /* In a list such as [3, "left"], the text must not turn the number into text. */
-        for (size_t i = 0; value_infer(pooled) != LOGCTL_STR && i < vector->count; i++) {
-            vector->components[i]->evidence = pooled;
+        /* Only an f64 refuses every later value that would have given the column another type. */
+        for (size_t i = 0; (whole || type == LOGCTL_F64) && i < vector->count; i++) {
+            struct import_column *column = vector->components[i];
+            column->type = column->type || column->evidence ? column->type : type;
         }
     }
 }
