@@ -3,7 +3,7 @@
 int append_command(int argc, char **argv) {
     struct append_request request = {0};
     const struct cli_option options[] = {
-        {"format", "NAME", "wide, triples, jsonl, lammps, openfoam or stream (default: recognised)",
+        {"format", "NAME", "wide, triples, jsonl, lammps, lammps-log, xyz, xvg, openfoam, stream",
          .text = &request.text.format},
         {"mode", "MODE", "what a tick of wide rows lists: frame (default), delta or event",
          .text = &request.mode},
@@ -53,8 +53,8 @@ int append_command(int argc, char **argv) {
         .operands = "LOG [FILE | TABLE=FILE...]",
         .description = "Record FILE, or standard input, into LOG, creating it or continuing it.\n"
                        "Reads wide CSV (tick,id,x,y), triples CSV (tick,rid,key,val), JSON\n"
-                       "Lines, LAMMPS dumps and logctl streams, also in gzip or zstd.\n"
-                       "Several files are merged by tick.",
+                       "Lines, LAMMPS dumps and logs, XYZ, GROMACS xvg and logctl streams,\n"
+                       "also in gzip or zstd. Several files are merged by tick.",
         .examples = "some_sim | logctl append run.log\n"
                     "logctl append run.log changes.csv --mode delta --type wealth=i32,price=f32\n"
                     "logctl append run.log creature=a.csv food=b.csv --dt 0.1",

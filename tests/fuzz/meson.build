@@ -11,6 +11,9 @@ fuzz_targets = {
   'jsonl': ['text.c'],
   'openfoam': ['text.c'],
   'lammps': ['text.c'],
+  'lammps-log': ['text.c'],
+  'xyz': ['text.c'],
+  'xvg': ['text.c'],
 }
 fuzz_support = static_library('fuzz', 'fuzz.c', get_option('fuzz') ? [] : 'main.c',
   include_directories: library_include)

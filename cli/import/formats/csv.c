@@ -387,5 +387,10 @@ static void release(void *state) {
     free(csv->header.columns);
 }
 
-const struct import_format csv_format = {"csv", true, recognise, sizeof(struct csv),
-                                         begin, next, release};
+const struct import_format csv_format = {.name = "csv",
+                                         .has_triples = true,
+                                         .recognise = recognise,
+                                         .state_size = sizeof(struct csv),
+                                         .begin = begin,
+                                         .next = next,
+                                         .release = release};

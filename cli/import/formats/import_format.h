@@ -10,7 +10,8 @@ struct import_format {
     bool has_triples; /* it can hold wide rows or triples, so --format may name just which */
 
     /* `start` is the text from the first line that is neither blank nor a comment. It has that
-     * whole line or at least SIGNATURE_BYTES, and perhaps more. */
+     * whole line or at least SIGNATURE_BYTES, and perhaps more. If the line is only a number or
+     * dashes, it has three lines. */
     bool (*recognise)(struct field start);
 
     /* The format's state starts as this many zero bytes, and lasts through both readings. */
@@ -24,9 +25,13 @@ struct import_format {
 
     /* Frees what the state owns. */
     void (*release)(void *state);
+
+    bool yields_to_columns; /* with --columns, such text is read as a plain table */
+    bool in_series;         /* it has whole frames in the order of time, which may span files */
 };
 
-extern const struct import_format csv_format, jsonl_format, lammps_format, openfoam_format;
+extern const struct import_format csv_format, jsonl_format, lammps_format, lammps_log_format,
+    openfoam_format, xvg_format, xyz_format;
 
 /* Whether an input's opening comments are those of OpenFOAM's probes, whose rows may be plain. */
 bool openfoam_heads_probes(struct field comments);

@@ -317,5 +317,10 @@ static void release(void *state) {
     free(jsonl->metadata.waiting.data);
 }
 
-const struct import_format jsonl_format = {"jsonl", true, recognise, sizeof(struct jsonl),
-                                           begin,   next, release};
+const struct import_format jsonl_format = {.name = "jsonl",
+                                           .has_triples = true,
+                                           .recognise = recognise,
+                                           .state_size = sizeof(struct jsonl),
+                                           .begin = begin,
+                                           .next = next,
+                                           .release = release};

@@ -1,13 +1,15 @@
-/* LAMMPS text dumps. A frame is a series of "ITEM:" blocks, the last of which lists the atoms. The
- * frame states their number, so its tick can be finished without waiting for the next frame. */
-#include "header.h"
+/* LAMMPS text dumps. A frame is a series of "ITEM:" blocks, the last of which lists the atoms or,
+ * for `dump local`, entries such as bonds. The frame states their number, so its tick can be
+ * finished without waiting for the next frame. */
 #include "import_format.h"
 #include "tokenizer.h"
+#include "words.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { AXES = 3, BOX_WIDTH = 4, BOX_CELLS = AXES * BOX_WIDTH };
+enum { AXES = 3, BOX_WIDTH = 4, TIME_CELL = AXES * BOX_WIDTH, BOX_CELLS };
 
 /* The third value on each line is a triclinic box's tilt. */
 static const char *const box_names[AXES][BOX_WIDTH] = {
@@ -17,7 +19,16 @@ static const char *const box_names[AXES][BOX_WIDTH] = {
 static const char *const edge_names[AXES][BOX_WIDTH] = {
     {"ax", "ay", "az", "originx"}, {"bx", "by", "bz", "originy"}, {"cx", "cy", "cz", "originz"}};
 
-enum block { BLOCK_NONE, BLOCK_TIMESTEP, BLOCK_COUNT, BLOCK_BOX, BLOCK_ATOMS, BLOCK_OTHER };
+enum block {
+    BLOCK_NONE,
+    BLOCK_UNITS,
+    BLOCK_TIME,
+    BLOCK_TIMESTEP,
+    BLOCK_COUNT,
+    BLOCK_BOX,
+    BLOCK_ATOMS,
+    BLOCK_OTHER
+};
 
 struct lammps {
     struct tokenizer line;
@@ -26,36 +37,94 @@ struct lammps {
     bool in_frame;
     bool counted; /* the frame has stated atom_count */
     uint64_t atom_count;
-    bool has_row; /* the latest line completed the feed's row */
+    bool has_row;  /* the latest line completed the feed's row */
+    bool unlisted; /* the frame has given its box, but no row of its own table yet */
+    bool units_noted;
     bool other_noted;
     bool numbering_noted;
+    char label[64]; /* what the frames count: ATOMS, or a local dump's word; empty until known */
     struct header atoms;
     char number[32]; /* the rid of an atom that has no id */
 
-    /* The box is one row made of three lines, so their text is copied. */
+    /* The box and the time are one row made of several lines, so their text is copied. */
     struct import_table *box;
+    const char *box_names[BOX_CELLS]; /* NULL for what this frame has not given */
     struct import_column *box_columns[BOX_CELLS];
     struct field box_fields[BOX_CELLS];
     char box_text[BOX_CELLS][64];
 };
 
+static bool is_local(const struct lammps *lammps) {
+    return *lammps->label && strcmp(lammps->label, "ATOMS") != 0;
+}
+
 static bool begin(void *state, struct feed *feed) {
     struct lammps *lammps = state;
-    if (feed->options->mode != MODE_FRAME) {
-        return lines_fail(&feed->lines, "a LAMMPS dump holds whole frames; drop --mode");
-    }
     const char *rid = feed->options->rid_column ? feed->options->rid_column : "id";
     feed_keep_name(&feed->facts.tick_name, field_of("TIMESTEP"));
-    feed_keep_name(&feed->facts.rid.name, field_of(rid));
+    if (!is_local(lammps)) {
+        feed_keep_name(&feed->facts.rid.name, field_of(rid));
+    }
     feed->facts.rid.type = LOGCTL_U64;
     feed->facts.last_line = LAST_LINE_IS_CUT;
     lammps->line.separator = ' ';
+    lammps->line.comment = comment_mark(feed->options);
     lammps->block = BLOCK_NONE;
-    lammps->in_frame = lammps->counted = false;
+    lammps->in_frame = lammps->counted = lammps->unlisted = false;
+    memset(lammps->box_names, 0, sizeof lammps->box_names);
     lammps->atoms.tick_field = NO_FIELD;
-    lammps->atoms.table = feed_table(feed, feed_table_name(feed, "atom"), MODE_FRAME);
-    lammps->box = feed_table(feed, field_of("box"), MODE_FRAME);
-    return lammps->atoms.table && lammps->box;
+    return true;
+}
+
+/* The first frame's label says whether the rows are atoms or events, and names their table. */
+static bool read_label(struct lammps *lammps, struct feed *feed, struct field label) {
+    if (lammps->box) {
+        return field_is(label, lammps->label) ||
+               lines_fail(&feed->lines, "this frame counts %.*s, but those before it %s",
+                          FIELD_TEXT(label), lammps->label);
+    }
+    char name[sizeof lammps->label] = "";
+    snprintf(lammps->label, sizeof lammps->label, "%.*s", FIELD_TEXT(label));
+    for (size_t i = 0; lammps->label[i]; i++) {
+        name[i] = (char)tolower((unsigned char)lammps->label[i]);
+    }
+    const bool local = is_local(lammps);
+    const enum mode mode = local ? MODE_EVENT : MODE_FRAME;
+    if (feed->options->mode != MODE_FRAME && feed->options->mode != mode) {
+        return LINES_REFUSE(&feed->lines, "a LAMMPS dump holds whole frames; drop --mode");
+    }
+    if (local && feed->options->rid_column) {
+        return LINES_REFUSE(&feed->lines, "a local dump holds events; drop --rid-column");
+    }
+    if (local) {
+        free(feed->facts.rid.name);
+        feed->facts.rid.name = NULL;
+    }
+    lammps->atoms.table = feed_table(feed, feed_table_name(feed, local ? name : "atom"), mode);
+    lammps->box = lammps->atoms.table ? feed_side_table(feed, lammps->atoms.table, "box") : NULL;
+    return lammps->box != NULL;
+}
+
+static bool give_box(struct lammps *lammps, struct feed *feed) {
+    bool any = false;
+    for (size_t i = 0; i < BOX_CELLS; i++) {
+        const char *name = lammps->box_names[i];
+        lammps->box_names[i] = NULL;
+        lammps->box_columns[i] =
+            name ? schema_column(lammps->box, field_of(name), TYPE_UNKNOWN) : NULL;
+        if (name && !lammps->box_columns[i]) {
+            return false;
+        }
+        any |= name != NULL;
+    }
+    const struct header box = {.rid_field = NO_FIELD,
+                               .table = lammps->box,
+                               .columns = lammps->box_columns,
+                               .count = BOX_CELLS};
+    header_give_row(any ? &box : &lammps->atoms, feed, any ? lammps->box_fields : NULL);
+    feed->row.rid = field_of(any ? "0" : "");
+    lammps->unlisted = any;
+    return lammps->has_row = true;
 }
 
 static bool begin_atoms(struct lammps *lammps, struct feed *feed) {
@@ -66,10 +135,11 @@ static bool begin_atoms(struct lammps *lammps, struct feed *feed) {
         return lines_fail(&feed->lines, "ITEM: NUMBER OF ATOMS must come before the atoms");
     }
     if (count == 0) {
-        return lines_fail(&feed->lines, "ITEM: ATOMS names no columns; add their names to it");
+        return lines_fail(&feed->lines, "ITEM: %s names no columns; add their names to it",
+                          lammps->label);
     }
     atoms->rid_field = NO_FIELD;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !is_local(lammps); i++) {
         atoms->rid_field =
             field_is(names[i], feed->facts.rid.name) ? (ptrdiff_t)i : atoms->rid_field;
     }
@@ -77,24 +147,25 @@ static bool begin_atoms(struct lammps *lammps, struct feed *feed) {
         return lines_fail(&feed->lines, "the atoms have no column \"%s\" for --rid-column",
                           feed->facts.rid.name);
     }
-    if (atoms->rid_field == NO_FIELD) {
+    if (atoms->rid_field == NO_FIELD && !is_local(lammps)) {
         LINES_NOTE_ONCE(
             &feed->lines, &lammps->numbering_noted,
             "the atoms have no id column, so they are numbered from 1 in the "
             "order of each frame; that follows an atom only with `dump_modify sort id`");
     }
     lammps->block = BLOCK_ATOMS;
-    lammps->has_row = true;
-    header_give_row(atoms, feed, NULL); /* lists the table even if the frame has no atoms */
-    return header_map_columns(atoms, names, count);
+    return header_map_columns(atoms, names, count) && give_box(lammps, feed);
 }
 
 static bool read_atom(struct lammps *lammps, struct feed *feed) {
     const struct field_list *fields = &lammps->line.fields;
     lammps->lines_read++;
-    if (fields->count != lammps->atoms.count) {
-        return lines_fail(&feed->lines, "the line has %zu fields, but ITEM: ATOMS names %zu",
-                          fields->count, lammps->atoms.count);
+    const size_t width = lammps->atoms.count;
+    if (fields->count < width ||
+        (fields->count > width &&
+         !tokenizer_is_comment(fields->at[width].data, lammps->line.comment))) {
+        return lines_fail(&feed->lines, "the line has %zu fields, but ITEM: %s names %zu",
+                          fields->count, lammps->label, lammps->atoms.count);
     }
     header_give_row(&lammps->atoms, feed, fields->at);
     if (lammps->atoms.rid_field == NO_FIELD) {
@@ -121,8 +192,15 @@ static bool read_item(struct lammps *lammps, struct feed *feed) {
         return !lammps->in_frame ||
                lines_fail(lines, "the frame before this one has no ITEM: ATOMS");
     }
-    bool is_count = field_is(word, "NUMBER") && field_is(fields->at[fields->count - 1], "ATOMS");
-    if (!is_count && !field_is(word, "BOX") && !field_is(word, "ATOMS")) {
+    if (field_is(word, "TIME") || field_is(word, "UNITS")) {
+        lammps->block = field_is(word, "TIME") ? BLOCK_TIME : BLOCK_UNITS;
+        return true;
+    }
+    const struct field last = fields->at[fields->count - 1];
+    const bool is_count = field_is(word, "NUMBER") &&
+                          (field_is(last, "ATOMS") || (fields->count == 4 && !lammps->counted));
+    const bool is_rows = field_is(word, lammps->counted ? lammps->label : "ATOMS");
+    if (!is_count && !is_rows && !field_is(word, "BOX")) {
         LINES_NOTE_ONCE(lines, &lammps->other_noted,
                         "ITEM: %.*s is not recorded, nor any other extra block", FIELD_TEXT(word));
         lammps->block = BLOCK_OTHER;
@@ -132,7 +210,32 @@ static bool read_item(struct lammps *lammps, struct feed *feed) {
         return lines_fail(lines, "the frame does not begin with ITEM: TIMESTEP");
     }
     lammps->block = is_count ? BLOCK_COUNT : BLOCK_BOX;
-    return !field_is(word, "ATOMS") || begin_atoms(lammps, feed);
+    return is_count ? read_label(lammps, feed, last) : !is_rows || begin_atoms(lammps, feed);
+}
+
+static bool keep_box_cell(struct lammps *lammps, size_t cell, const char *name, struct field text) {
+    if (text.size > sizeof lammps->box_text[cell] || !words_is_number(text)) {
+        return false;
+    }
+    text.data = memcpy(lammps->box_text[cell], text.data, text.size);
+    lammps->box_fields[cell] = text;
+    lammps->box_names[cell] = name;
+    return true;
+}
+
+/* Only the second reading writes. Units that the log has, as from --meta, stay. */
+static bool read_units(struct lammps *lammps, struct feed *feed, struct field units) {
+    logctl_writer *writer = feed->schema->writer;
+    const char *known = logctl_meta(logctl_writer_codebook(writer), "units");
+    if (known && !field_is(units, known)) {
+        LINES_NOTE_ONCE(&feed->lines, &lammps->units_noted,
+                        "the units are %.*s here, but the log's metadata keeps %s",
+                        FIELD_TEXT(units), known);
+    }
+    char text[64];
+    snprintf(text, sizeof text, "%.*s", FIELD_TEXT(units));
+    return known || feed->lines.voice != VOICE_ALL ||
+           library_ok(logctl_set_meta(writer, "units", text));
 }
 
 static bool read_box(struct lammps *lammps, struct feed *feed) {
@@ -142,34 +245,13 @@ static bool read_box(struct lammps *lammps, struct feed *feed) {
         return lines_fail(&feed->lines, "a line of box bounds needs two to four numbers");
     }
     const char *const *names = fields->count == BOX_WIDTH ? edge_names[axis] : box_names[axis];
-    for (size_t i = 0, cell = axis * BOX_WIDTH; i < BOX_WIDTH; i++, cell++) {
-        lammps->box_columns[cell] = NULL;
-        if (i >= fields->count) {
-            continue;
-        }
-        struct field text = fields->at[i];
-        union number number;
-        if (text.size == 0 || text.size > sizeof lammps->box_text[cell] ||
-            value_parse(text, LOGCTL_F64, &number) == FIT_NONE) {
-            return lines_fail(&feed->lines, "\"%.*s\" is not a box bound", FIELD_TEXT(text));
-        }
-        text.data = memcpy(lammps->box_text[cell], text.data, text.size);
-        lammps->box_fields[cell] = text;
-        lammps->box_columns[cell] = schema_column(lammps->box, field_of(names[i]), TYPE_UNKNOWN);
-        if (!lammps->box_columns[cell]) {
-            return false;
+    for (size_t i = 0; i < fields->count; i++) {
+        if (!keep_box_cell(lammps, axis * BOX_WIDTH + i, names[i], fields->at[i])) {
+            return lines_fail(&feed->lines, "\"%.*s\" is not a box bound",
+                              FIELD_TEXT(fields->at[i]));
         }
     }
-    if (lammps->lines_read == AXES) {
-        const struct header box = {.rid_field = NO_FIELD,
-                                   .table = lammps->box,
-                                   .columns = lammps->box_columns,
-                                   .count = BOX_CELLS};
-        header_give_row(&box, feed, lammps->box_fields);
-        feed->row.rid = field_of("0");
-        lammps->block = BLOCK_NONE;
-        lammps->has_row = true;
-    }
+    lammps->block = lammps->lines_read == AXES ? BLOCK_NONE : BLOCK_BOX;
     return true;
 }
 
@@ -181,6 +263,13 @@ static bool read_line(struct lammps *lammps, struct feed *feed) {
     switch (lammps->block) {
     case BLOCK_ATOMS:
         return read_atom(lammps, feed);
+    case BLOCK_UNITS:
+        lammps->block = BLOCK_NONE;
+        return read_units(lammps, feed, first);
+    case BLOCK_TIME:
+        lammps->block = BLOCK_NONE;
+        return keep_box_cell(lammps, TIME_CELL, "time", first) ||
+               lines_fail(&feed->lines, "\"%.*s\" is not a time", FIELD_TEXT(first));
     case BLOCK_TIMESTEP:
         lammps->block = BLOCK_NONE;
         lammps->in_frame = true;
@@ -188,7 +277,7 @@ static bool read_line(struct lammps *lammps, struct feed *feed) {
     case BLOCK_COUNT:
         lammps->block = BLOCK_NONE;
         lammps->counted = true;
-        return value_parse_rid(first, &lammps->atom_count) ||
+        return (first.size > 0 && value_parse_rid(first, &lammps->atom_count)) ||
                lines_fail(&feed->lines, "\"%.*s\" is not a number of atoms", FIELD_TEXT(first));
     case BLOCK_BOX:
         return read_box(lammps, feed);
@@ -208,12 +297,18 @@ static bool may_end_here(const struct lammps *lammps, const struct line_reader *
                           "the input ends after %" PRIu64 " of the frame's %" PRIu64 " atoms",
                           lammps->lines_read, lammps->atom_count);
     }
-    return (!lammps->in_frame && lammps->block != BLOCK_TIMESTEP) ||
+    return (!lammps->in_frame && !lammps->box_names[TIME_CELL] &&
+            (lammps->block == BLOCK_NONE || lammps->block == BLOCK_OTHER)) ||
            lines_fail(lines, "the input ends inside the header of a frame");
 }
 
 static enum read_result next(void *state, struct feed *feed) {
     struct lammps *lammps = state;
+    if (lammps->unlisted) {
+        lammps->unlisted = false;
+        header_give_row(&lammps->atoms, feed, NULL); /* lists the table even if it has no atoms */
+        return READ_OK;
+    }
     if (lammps->block == BLOCK_ATOMS && lammps->lines_read == lammps->atom_count) {
         lammps->block = BLOCK_NONE;
         lammps->in_frame = lammps->counted = false;
@@ -243,5 +338,10 @@ static void release(void *state) {
     free(lammps->atoms.columns);
 }
 
-const struct import_format lammps_format = {"lammps", false, recognise, sizeof(struct lammps),
-                                            begin,    next,  release};
+const struct import_format lammps_format = {.name = "lammps",
+                                            .recognise = recognise,
+                                            .state_size = sizeof(struct lammps),
+                                            .begin = begin,
+                                            .next = next,
+                                            .release = release,
+                                            .in_series = true};

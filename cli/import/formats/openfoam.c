@@ -421,5 +421,9 @@ static void release(void *state) {
     free(foam->rids.at);
 }
 
-const struct import_format openfoam_format = {"openfoam", false, recognise, sizeof(struct openfoam),
-                                              begin,      next,  release};
+const struct import_format openfoam_format = {.name = "openfoam",
+                                              .recognise = recognise,
+                                              .state_size = sizeof(struct openfoam),
+                                              .begin = begin,
+                                              .next = next,
+                                              .release = release};

@@ -6,14 +6,17 @@
 enum { MAX_PREAMBLE_BYTES = 1 << 20 };
 
 /* The first that recognises an input reads it. CSV has no signature, so it comes last. */
-static const struct import_format *const formats[] = {&lammps_format, &jsonl_format,
-                                                      &openfoam_format, &csv_format};
+static const struct import_format *const formats[] = {
+    &lammps_format, &jsonl_format,      &openfoam_format, &xvg_format,
+    &xyz_format,    &lammps_log_format, &csv_format};
 
 static const char xml[] = "this is XML, which append does not read; convert it to CSV (for SUMO's "
                           "output, with its tools/xml/xml2csv.py)";
 static const char json_array[] = "this is one JSON array, but append reads JSON Lines, an object a "
                                  "line; pipe in `jq -c '.[]' FILE`";
 
+#define USE_TEXT_DUMP ", which append does not read; write a text dump, with `dump custom`"
+#define BINARY_DUMP "this is a binary LAMMPS dump" USE_TEXT_DUMP ", or convert it with binary2txt"
 #define USE_PYTHON ", which append does not read; in Python, call "
 #define FROM_ARROW "logctl.from_arrow(LOG, FILE, tick=COLUMN, rid=COLUMN)"
 #define FROM_ARRAYS "logctl.from_arrays(LOG, FILE)"
@@ -32,6 +35,12 @@ static const struct {
     {"\xff\xff\xff\xff", "this looks like an Arrow stream" USE_PYTHON FROM_ARROW},
     {"\x89HDF", "this is HDF5" USE_PYTHON FROM_ARRAYS},
     {"\x93NUMPY", "this is a NumPy array" USE_PYTHON FROM_ARRAYS},
+    /* Such a dump opens with minus the length of DUMPATOM or DUMPCUSTOM. */
+    {"\xf8\xff\xff\xff\xff\xff\xff\xff", BINARY_DUMP},
+    {"\xf6\xff\xff\xff\xff\xff\xff\xff", BINARY_DUMP},
+    {"---\ncreator: LAMMPS", "this is a LAMMPS dump in YAML" USE_TEXT_DUMP},
+    {"---\r\ncreator: LAMMPS", "this is a LAMMPS dump in YAML" USE_TEXT_DUMP},
+    {"LammpS R", "this is a LAMMPS restart file" USE_TEXT_DUMP},
     {"SQLite f", "this is an SQLite database; pipe in `sqlite3 -csv -header FILE 'SELECT ...'`"},
     {"\xfd\x37zXZ", "this is compressed with xz; pipe in `xz -dc FILE`"},
     {"BZh91AY", "this is compressed with bzip2; pipe in `bzip2 -dc FILE`"},
@@ -79,8 +88,20 @@ static const char *foreign_advice(struct field start) {
     return NULL;
 }
 
+/* Whether more lines must come to show the format, as after the count that opens an XYZ file. */
+static bool needs_more_lines(struct field start) {
+    if (start.data[strspn(start.data, "0123456789- \t\r")] != '\n') {
+        return false;
+    }
+    size_t lines = 0;
+    for (size_t i = 0; i < start.size && lines < 3; i++) {
+        lines += start.data[i] == '\n';
+    }
+    return lines < 3;
+}
+
 /* Finds the text that a format's `recognise` is given. */
-static bool find_start(struct line_reader *lines, struct field *start) {
+static bool find_start(struct line_reader *lines, bool named, struct field *start) {
     const struct source *source = &lines->source;
     do {
         const char *p = source->data + source->start;
@@ -91,9 +112,10 @@ static bool find_start(struct line_reader *lines, struct field *start) {
         }
         *start = (struct field){p, (uint32_t)(end - p), false};
         /* A row of numbers shows its brackets only further on. */
-        const bool enough =
-            start->size >= SIGNATURE_BYTES && (!is_digit(*p) || memchr(p, '\r', start->size));
-        if (enough || memchr(p, '\n', start->size) || source->ended ||
+        const bool has_first =
+            memchr(p, '\n', start->size) ||
+            (start->size >= SIGNATURE_BYTES && (!is_digit(*p) || memchr(p, '\r', start->size)));
+        if ((has_first && (named || !needs_more_lines(*start))) || source->ended ||
             source->end > MAX_PREAMBLE_BYTES) {
             return true;
         }
@@ -103,7 +125,8 @@ static bool find_start(struct line_reader *lines, struct field *start) {
 
 const struct import_format *format_recognise(struct feed *feed) {
     struct field start;
-    if (!find_start(&feed->lines, &start)) {
+    const bool named = feed->options->columns.count > 0;
+    if (!find_start(&feed->lines, named, &start)) {
         return NULL;
     }
     const char *advice = foreign_advice(start);
@@ -119,11 +142,14 @@ const struct import_format *format_recognise(struct feed *feed) {
     }
     const bool names_shape = option_is(name, "wide") || option_is(name, "triples");
     for (size_t i = 0; i < sizeof formats / sizeof(const struct import_format *); i++) {
-        const bool open_choice = !name || (names_shape && formats[i]->has_triples);
+        const bool open_choice = name ? names_shape && formats[i]->has_triples
+                                      : !(named && formats[i]->yields_to_columns);
         if (open_choice ? formats[i]->recognise(start) : option_is(name, formats[i]->name)) {
             return formats[i];
         }
     }
-    cli_note("--format takes wide, triples, jsonl, lammps, openfoam or stream, not \"%s\"", name);
+    cli_note("--format takes wide, triples, jsonl, lammps, lammps-log, xyz, xvg, openfoam or "
+             "stream, not \"%s\"",
+             name);
     return NULL;
 }

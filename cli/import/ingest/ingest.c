@@ -4,6 +4,7 @@
 #include "network.h"
 #include "number_text.h"
 #include "precision.h"
+#include "series.h"
 #include "succession.h"
 #include "survey.h"
 
@@ -103,6 +104,9 @@ static bool record(struct append_request *request) {
         if (!schema_mark_cosmetic(&request->schema, key)) {
             return false;
         }
+    }
+    if (!series_join(request->inputs, &request->input_count)) {
+        return false;
     }
     for (size_t i = 0; i < request->input_count; i++) {
         struct append_input *input = &request->inputs[i];

@@ -4,14 +4,17 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-bool input_open(struct append_input *input) {
+static bool open_file(struct append_input *input) {
+    struct line_reader *lines = &input->feed.lines;
+    input->fd = input->path ? open(input->path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
+    return input->fd < 0 ? lines_give_up(lines, errno == EINTR ? "interrupted" : strerror(errno))
+                         : lines_open(lines, input->fd);
+}
+
+bool input_recognise(struct append_input *input) {
     struct feed *feed = &input->feed;
     const struct import_options *options = feed->options;
-    input->fd = input->path ? open(input->path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
-    if (input->fd < 0) {
-        return lines_give_up(&feed->lines, errno == EINTR ? "interrupted" : strerror(errno));
-    }
-    if (!lines_open(&feed->lines, input->fd)) {
+    if (!open_file(input)) {
         return false;
     }
     if (options->format
@@ -20,7 +23,11 @@ bool input_open(struct append_input *input) {
         return true;
     }
     input->format = format_recognise(feed);
-    return input->format && input_begin(input);
+    return input->format != NULL;
+}
+
+bool input_open(struct append_input *input) {
+    return input_recognise(input) && (!input->format || input_begin(input));
 }
 
 bool input_begin(struct append_input *input) {
@@ -43,6 +50,40 @@ bool input_begin(struct append_input *input) {
     return !feed->options->no_rid || !feed->facts.rid.name ||
            cli_refuse("%s: the %s format has its own rids; drop --no-rid", feed->lines.name,
                       feed->facts.format);
+}
+
+static bool begin_file(struct append_input *input, size_t place) {
+    struct line_reader *lines = &input->feed.lines;
+    source_close(&lines->source);
+    close(input->fd);
+    input->series_place = place;
+    input->path = input->series[place];
+    *lines = (struct line_reader){.name = input->path, .voice = lines->voice};
+    lines->stuck = !open_file(input) || !input_begin(input);
+    return !lines->stuck;
+}
+
+enum read_result input_read_next_file(struct append_input *input) {
+    enum read_result result = READ_END;
+    while (result == READ_END && input->series_place + 1 < input->series_count) {
+        result =
+            begin_file(input, input->series_place + 1) ? input_read_in_file(input) : READ_FAILED;
+    }
+    return result;
+}
+
+enum read_result input_read_last_pass(struct append_input *input) {
+    enum read_result result;
+    do {
+        result = input_read(input);
+    } while (result == READ_OK && !passes_keep(&input->passes, &input->feed.row));
+    return result;
+}
+
+bool input_restart(struct append_input *input) {
+    /* Rewinding first refuses a compressed file that proved to be damaged. */
+    return lines_rewind(&input->feed.lines) &&
+           (input->series ? begin_file(input, 0) : input_begin(input));
 }
 
 bool input_sort(struct append_input *input) {
@@ -70,6 +111,8 @@ void input_close(struct append_input *input) {
     sorter_free(input->held);
     source_close(&input->feed.lines.source);
     free(input->state);
+    free(input->series);
+    free(input->passes.limits);
     free(input->feed.facts.tick_name);
     free(input->feed.facts.rid.name);
     free(input->feed.joined_rid.data);

@@ -5,7 +5,8 @@
 static bool refuse_return(const struct succession *order, const struct feed *feed) {
     const uint64_t tick = feed->row.tick;
     const char *remedy = order->request->input_count > 1
-                             ? "append the inputs one at a time, with --rewind"
+                             ? "pass --rewind, which among several inputs follows only LAMMPS and "
+                               "XYZ files; give any other a log of its own"
                              : "pass --rewind to keep its last pass";
     if (tick == order->tick) {
         return lines_fail(&feed->lines,

@@ -10,6 +10,7 @@ enum { MIN_SPLIT_BYTES = 1 << 20 };
 struct survey {
     struct append_input *input;
     bool alone; /* no other input waits meanwhile */
+    bool finds_passes;
     bool unsorted;
     bool has_rows;
     uint64_t first_tick;
@@ -74,6 +75,9 @@ static void scan(struct survey *survey, off_t limit) {
             survey->has_rows = true;
             survey->unsorted |= row->tick < survey->tick;
             survey->tick = row->tick;
+        }
+        if (survey->finds_passes) {
+            passes_survey(&input->passes, row);
         }
         if (row->action == ROW_CELLS || row->action == ROW_DELETE) {
             survey_row(survey, &input->feed);
@@ -190,14 +194,17 @@ bool survey_input(struct append_input *input, bool alone) {
             survey.all_typed &= column->type != TYPE_UNKNOWN;
         }
     }
+    survey.finds_passes =
+        !alone && feed->options->rewind && feed->lines.source.is_file && input->format->in_series;
     feed->lines.voice = VOICE_REFUSALS;
     source_start_sample(&feed->lines.source);
     if (feed->facts.independent_rows && feed->lines.source.file_size >= MIN_SPLIT_BYTES) {
         scan_in_halves(&survey);
     }
     scan(&survey, NO_LIMIT);
+    passes_settle(&input->passes);
     feed->lines.voice = VOICE_ALL;
-    if (feed->lines.refused || !lines_rewind(&feed->lines) || !input_begin(input)) {
+    if (feed->lines.refused || !input_restart(input)) {
         return false;
     }
     if (!evidence_settle(feed, input->surveyed_whole)) {
@@ -205,7 +212,7 @@ bool survey_input(struct append_input *input, bool alone) {
     }
     describe(feed);
     /* A simulator writes its own format in the order of time, so there a step back is a restart. */
-    const bool may_sort = feed->options->sort || feed->facts.last_line != LAST_LINE_IS_CUT;
+    const bool may_sort = feed->options->sort || !input->format->in_series;
     if (!survey.unsorted || !feed->lines.source.is_file || feed->options->rewind || !may_sort) {
         return true;
     }

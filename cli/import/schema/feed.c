@@ -117,3 +117,14 @@ bool feed_parse_any_tick(struct feed *feed, struct field text) {
     }
     return result == WHOLE_OK ? set_tick(feed, steps, text) : report_unreadable(feed, text);
 }
+
+struct import_table *feed_side_table(struct feed *feed, const struct import_table *table,
+                                     const char *usual) {
+    const struct import_table *found = name_index_find(&feed->schema->index, field_of(usual));
+    const bool taken = found && (found == table || found->lines != &feed->lines);
+    char *name = taken || table->mode == MODE_EVENT ? allocate_text("%s_%s", table->name, usual)
+                                                    : allocate_text("%s", usual);
+    struct import_table *side = feed_table(feed, field_of(name), MODE_FRAME);
+    free(name);
+    return side;
+}

@@ -74,6 +74,11 @@ static inline struct import_table *feed_table(struct feed *feed, struct field na
     return schema_table(feed->schema, &feed->lines, &feed->facts.rid, name, mode);
 }
 
+/* The table for what a frame says besides the rows of `table`: `usual` or, if another input fills
+ * that or the rows are events, TABLE_usual. */
+struct import_table *feed_side_table(struct feed *feed, const struct import_table *table,
+                                     const char *usual);
+
 /* Sets facts.tick_name or facts.rid.name to a copy of `name`. */
 static inline void feed_keep_name(char **target, struct field name) {
     free(*target);
