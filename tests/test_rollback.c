@@ -296,3 +296,33 @@ Test(rollback, a_rewind_inside_the_window_makes_no_system_call) {
     }
     cr_assert_eq(status, 0);
 }
+
+Test(rollback, rewinding_before_the_first_tick_leaves_no_tick_mark_or_hash) {
+    for (uint32_t window = 0; window <= 8; window += 8) {
+        logctl_writer_options options = {.size = sizeof options, .rollback_ticks = window};
+        const char *path = scratch_path(window ? "window.log" : "plain.log");
+        logctl_writer *writer;
+        uint64_t number;
+        logctl_cut cut;
+        assert_ok(logctl_writer_open(path, &options, &writer));
+        assert_ok(logctl_end_tick(writer, 5));
+        assert_ok(logctl_mark_cut(writer, &(logctl_cut){6, 3, true}));
+        assert_ok(logctl_end_tick(writer, 6));
+        cr_assert(logctl_find_cut(logctl_writer_codebook(writer), 0, &cut));
+        cr_assert(cut.tick == 6 && cut.rows == 3 && cut.inside_line);
+        assert_ok(logctl_rewind_before(writer, 5));
+        cr_assert_not(logctl_writer_last_tick(writer, &number));
+        cr_assert_not(logctl_find_cut(logctl_writer_codebook(writer), 0, &cut));
+        cr_assert_eq(logctl_writer_hash(writer, 5, true, &number), LOGCTL_E_RANGE);
+        assert_ok(logctl_end_tick(writer, 2));
+        assert_ok(logctl_end_tick(writer, 3));
+        assert_ok(logctl_rewind_before(writer, 3));
+        assert_ok(logctl_rewind_before(writer, 1));
+        assert_ok(logctl_end_tick(writer, 1));
+        assert_ok(logctl_writer_close(writer));
+        logctl_log *log;
+        assert_ok(logctl_open(path, &log));
+        cr_assert(logctl_info(log)->tick_count == 1 && logctl_info(log)->first_tick == 1);
+        logctl_close(log);
+    }
+}

@@ -155,3 +155,12 @@ def test_ctrl_c_stops_a_long_call(call):
     with pytest.raises(KeyboardInterrupt):
         call(interrupt)
     assert len(seen) == 1 and sorted(os.listdir()) == ["a.log", "b.log"]
+
+
+def test_a_verdict_says_that_its_tick_may_be_cut(tmp_path):
+    for name, text in ("whole", "t,x\n0,1.5\n1,2.5\n"), ("cut", "t,x\n0,1.5\n1,2"):
+        (tmp_path / "in.csv").write_text(text)
+        command("append", f"{name}.log", "in.csv")
+    verdict = logctl.bisect("whole.log", "cut.log")
+    assert verdict.may_be_cut == ["b"] and "Tick 1 of B may be cut" in verdict.text
+    assert logctl.bisect("a.log", "b.log").may_be_cut == []

@@ -81,6 +81,14 @@ def test_half_a_number_does_not_make_its_column_text(append, logctl):
     assert info(logctl)["tables"][0]["keys"][0]["type"] == "f64"
 
 
+@pytest.mark.parametrize("last,options,value", [
+    ("NA", [], None), ("-", ["--null", "-"], None),
+    ("inf", [], "inf"), ("t", ["--type", "x=str"], "t")])
+def test_a_whole_value_needs_no_line_end(append, logctl, last, options, value):
+    append(f"tick,x\n0,1\n1,{last}", *options)
+    assert rows(logctl, "--at", 1) == ([f"1,0,{value}"] if value else [])
+
+
 def test_resuming_drops_a_tick_that_was_half_of_another(append, logctl):
     append("tick,id,x\n1,1,1\n2")
     append("tick,id,x\n1,1,1\n20,1,2\n", "--resume")

@@ -24,10 +24,20 @@ static bool is_stub(struct field text, bool of_words) {
 
 /* A stub must not turn a column of numbers into text, so the survey is not shown it. In a column
  * that has had no other value, the start of a word is more likely to be text. */
-static void hide_stub(struct import_row *row) {
-    const struct import_column *column = row->count > 0 ? row->columns[row->count - 1] : NULL;
-    if (column && is_stub(row->fields[row->count - 1], column->evidence != 0)) {
+static void judge_last_cell(struct feed *feed) {
+    struct import_row *row = &feed->row;
+    const struct import_column *column = row->columns[row->count - 1];
+    const struct field text = row->fields[row->count - 1];
+    if (!column || column->type == LOGCTL_STR || (column->evidence & SAW_TEXT) ||
+        !(spelling_classify(&feed->spelling, text) & SAW_TEXT) ||
+        !is_stub(text, column->evidence != 0)) {
+        return;
+    }
+    if (feed->lines.voice != VOICE_ALL) {
         row->count--;
+    } else {
+        lines_fail(&feed->lines, "\"%.*s\" is only the start of a value of %s", FIELD_TEXT(text), column->name);
+        row->action = ROW_MALFORMED;
     }
 }
 
@@ -57,8 +67,8 @@ enum read_result input_judge_last_line(struct append_input *input, enum read_res
     }
     input->has_open_line = true;
     input->open_line_tick = row->tick;
-    if (has_cells && feed->lines.voice != VOICE_ALL) {
-        hide_stub(row);
+    if (has_cells) {
+        judge_last_cell(feed);
     }
     return READ_OK;
 }

@@ -68,8 +68,11 @@ bool succession_begin(struct succession *order, const struct feed *feed, enum ti
             tick, last);
     }
     order->rewinds++;
-    if (last - tick < REWIND_TICKS && last - tick >= order->depth) {
-        order->depth = last - tick + 1;
+    order->highest = last > order->highest ? last : order->highest;
+    if (order->highest - tick >= REWIND_TICKS) {
+        order->highest = tick;
+    } else if (order->highest - tick >= order->depth) {
+        order->depth = order->highest - tick + 1;
     }
     return drop_from(order, tick, fate);
 }
