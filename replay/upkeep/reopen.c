@@ -129,7 +129,7 @@ static logctl_status drop_all(struct writer *writer) {
     lc_os_survive_size_limit(true);
     logctl_status status = lc_retention_clear(&sink->env);
     lc_os_survive_size_limit(false);
-    revolver->recent.oldest = revolver->recent.finished; /* so no hash is remembered */
+    revolver->recent.oldest = revolver->recent.finished = 0; /* as in a new writer */
     lc_writer_drop_stored(writer, 0);
     TRY(stick(revolver, status < 0 ? status : recover(writer)));
     return drop_stale_marks(&writer->main);

@@ -86,7 +86,7 @@ def test_half_a_number_does_not_make_its_column_text(append, logctl):
     ("inf", [], "inf"), ("t", ["--type", "x=str"], "t")])
 def test_a_whole_value_needs_no_line_end(append, logctl, last, options, value):
     append(f"tick,x\n0,1\n1,{last}", *options)
-    assert rows(logctl, "--at", 1) == ([f"1,0,{value}"] if value else [])
+    assert rows(logctl, "--at", 1) == [f"1,0,{value}" if value else "1"]
 
 
 def test_resuming_drops_a_tick_that_was_half_of_another(append, logctl):
