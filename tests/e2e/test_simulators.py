@@ -141,6 +141,16 @@ def test_mistakes_are_named(logctl, text, words):
     assert words in refusal(logctl, input=text)
 
 
+@pytest.mark.parametrize("name", [
+    "5a_thermo.log", "5b_grace.xvg", "5c_frames.xyz", "5f_local.dump"])
+def test_any_line_end_gives_the_same_log(logctl, tmp_path, name):
+    logctl("append", "run.log", INPUTS / name, "--rewind")
+    for i, end in enumerate([b"\r", b"\r\n"]):
+        (tmp_path / "other").write_bytes((INPUTS / name).read_bytes().replace(b"\n", end))
+        logctl("append", f"{i}.log", "other", "--rewind")
+        assert logctl("hash", f"{i}.log").stdout == logctl("hash", "run.log").stdout
+
+
 def test_xyz(logctl):
     logctl("append", "run.log", INPUTS / "5c_frames.xyz")
     assert table(logctl, "atom") == (

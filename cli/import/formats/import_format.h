@@ -5,6 +5,8 @@
 
 #include "feed.h"
 
+enum { MAX_PREAMBLE_BYTES = 1 << 20 }; /* how far to look for what kind of text an input is */
+
 struct import_format {
     const char *name; /* for --format */
     bool has_triples; /* it can hold wide rows or triples, so --format may name just which */

@@ -3,8 +3,6 @@
 
 #include <ctype.h>
 
-enum { MAX_PREAMBLE_BYTES = 1 << 20 };
-
 /* The first that recognises an input reads it. CSV has no signature, so it comes last. */
 static const struct import_format *const formats[] = {
     &lammps_format, &jsonl_format,      &openfoam_format, &xvg_format,
@@ -132,6 +130,11 @@ const struct import_format *format_recognise(struct feed *feed) {
     const char *advice = foreign_advice(start);
     if (advice) {
         lines_fail(&feed->lines, "%s", advice);
+        return NULL;
+    }
+    /* Only text may have its line ends changed. */
+    if (!lines_detect_returns(&feed->lines, MAX_PREAMBLE_BYTES) ||
+        !find_start(&feed->lines, named, &start)) {
         return NULL;
     }
     const char *name = feed->options->format;

@@ -54,7 +54,7 @@ static bool begin(void *state, struct feed *feed) {
 /* A word, or what stands between quotes or brackets. */
 static struct field take_value(struct field *text) {
     static const char openers[] = "\"'{[";
-    const char *opener = text->size > 0 ? memchr(openers, text->data[0], strlen(openers)) : NULL;
+    const char *opener = text->size > 0 ? memchr(openers, text->data[0], sizeof openers - 1) : NULL;
     if (!opener) {
         struct field word = words_take_until(text, BLANKS);
         word.size -= word.size > 0 && strchr(",;", word.data[word.size - 1]);

@@ -40,7 +40,8 @@ bool input_begin(struct append_input *input) {
     feed->facts.format = input->format->name;
     feed->row = (struct import_row){0};
     feed->ticks_counted = 0;
-    if (!input->format->begin(input->state, feed)) {
+    if (!lines_detect_returns(&feed->lines, MAX_PREAMBLE_BYTES) ||
+        !input->format->begin(input->state, feed)) {
         return false;
     }
     if (feed->options->tick_by_line && !feed->facts.tick_by_line) {

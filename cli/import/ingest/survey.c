@@ -174,7 +174,10 @@ static void describe_table(const struct feed *feed, const struct import_table *t
 static void describe(const struct feed *feed) {
     const struct feed_facts *facts = &feed->facts;
     const enum mode mode = feed->options->mode;
-    const char *no_rid = mode == MODE_EVENT ? "one record a line" : "no rid column, so one row";
+    const struct import_table *first = own_table(feed, feed->schema->tables);
+    const bool events =
+        mode == MODE_EVENT || (first && first->mode == MODE_EVENT && !first->by_triple);
+    const char *no_rid = events ? "one record a line" : "no rid column, so one row";
     char how[32];
     snprintf(how, sizeof how, ", %s mode", mode_name(mode));
     cli_note("%s: %s format%s; tick column %s, %s%s", feed->lines.name, facts->format,
@@ -211,6 +214,9 @@ bool survey_input(struct append_input *input, bool alone) {
         return false;
     }
     describe(feed);
+    if (input->passes.count > 0) {
+        cli_note("%s: ticks come again, and the last pass is kept", feed->lines.name);
+    }
     /* A simulator writes its own format in the order of time, so there a step back is a restart. */
     const bool may_sort = feed->options->sort || !input->format->in_series;
     if (!survey.unsorted || !feed->lines.source.is_file || feed->options->rewind || !may_sort) {
