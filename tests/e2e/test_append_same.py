@@ -169,3 +169,21 @@ def test_an_npz_does_not_depend_on_the_time_zone(logctl, tmp_path):
         logctl("materialize", "run.log", "-o", f"{i}.npz", env={**os.environ, "TZ": zone})
         archives.add((tmp_path / f"{i}.npz").read_bytes())
     assert len(archives) == 1
+
+
+def test_a_column_of_gaps_is_a_key_from_a_pipe_too(logctl):
+    assert from_pipe(logctl, [b"t,id,x,a\n0,1,5,NA\n1,1,5,\n", PAUSE, b"2,1,5,\n"])[0] == 0
+    assert logctl("materialize", "pipe.log", "--typed").stdout.startswith("tick,rid,x:f64,a:f64\n")
+
+
+def test_a_dump_has_no_word_for_a_gap(logctl):
+    logctl("append", "run.log", input=(INPUTS / "1h_sodium.dump").read_text().replace("Na", "NA"))
+    assert "0,1,NA,1.5" in logctl("materialize", "run.log", "--table", "atom").stdout
+
+
+def test_a_lammps_log_without_its_banner_may_come_line_by_line(logctl):
+    text = (b"thermo_style custom step temp\ntimestep 0.5\nrun 5\nPer MPI rank memory = 1\n"
+            b"Step Temp\n0 1\n5 2\nLoop time of 1\n")
+    assert from_pipe(logctl, text.splitlines(keepends=True))[0] == 0
+    assert logctl("materialize", "pipe.log", "--table", "thermo").stdout == (
+        "tick,rid,Temp\n0,0,1\n5,0,2\n")

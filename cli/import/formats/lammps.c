@@ -66,6 +66,7 @@ static bool begin(void *state, struct feed *feed) {
         feed_keep_name(&feed->facts.rid.name, field_of(rid));
     }
     feed->facts.rid.type = LOGCTL_U64;
+    feed->spelling.gapless = true;
     feed->facts.last_line = LAST_LINE_IS_CUT;
     lammps->line.separator = ' ';
     lammps->line.comment = comment_mark(feed->options);

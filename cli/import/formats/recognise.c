@@ -1,7 +1,11 @@
 /* Tells an input's format from its first bytes, and names the formats that append does not read. */
+#include "header.h"
 #include "import_format.h"
+#include "words.h"
 
 #include <ctype.h>
+
+enum { MAX_PREAMBLE_LINES = 1000 };
 
 /* The first that recognises an input reads it. CSV has no signature, so it comes last. */
 static const struct import_format *const formats[] = {
@@ -121,6 +125,54 @@ static bool find_start(struct line_reader *lines, bool named, struct field *star
     return false;
 }
 
+/* Whether a table has surely begun: the line is a row of numbers, or a header that names a tick and
+ * is not a command of a LAMMPS script. */
+static bool is_in_table(const struct import_options *options, struct field line) {
+    static const char *const commands[] = {"_style ", " equal ", "print "};
+    struct field_list words = {0};
+    words_split(&words, line, " \t\r,;|\"#");
+    size_t numbers = 0;
+    for (size_t i = 0; i < words.count; i++) {
+        numbers += words_is_number(words.at[i]);
+    }
+    bool header = numbers == 0 && header_find_tick(options, &words) != NO_FIELD;
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
+        header &= !memmem(line.data, line.size, commands[i], strlen(commands[i]));
+    }
+    free(words.at);
+    return header ||
+           (numbers > 0 && (numbers == words.count || !memchr(line.data, ' ', line.size)));
+}
+
+/* A LAMMPS log without its banner shows itself only just above its first table. So text that opens
+ * with words is judged by all the lines above a table, however many more have arrived. */
+static bool widen_start(struct feed *feed, struct field *start) {
+    struct line_reader *lines = &feed->lines;
+    const struct field unread = source_unread(&lines->source);
+    if (!isalpha((unsigned char)*start->data) || lammps_format.recognise(*start) ||
+        field_starts_with(*start, "LAMMPS (")) {
+        return true;
+    }
+    const size_t first = (size_t)(start->data - unread.data);
+    /* The header may be the comment above. */
+    const char *above = first > 1 ? memrchr(unread.data, '\n', first - 1) : NULL;
+    size_t end = above ? (size_t)(above + 1 - unread.data) : 0;
+    enum read_result result =
+        lines_detect_returns(lines, MAX_PREAMBLE_BYTES) ? READ_OK : READ_FAILED;
+    struct field line;
+    for (size_t count = 0; result == READ_OK && count < MAX_PREAMBLE_LINES; count++) {
+        result = lines_peek(lines, end, MAX_PREAMBLE_BYTES, &line);
+        if (result != READ_OK || is_in_table(feed->options, line)) {
+            break;
+        }
+        end += line.size + 1;
+    }
+    const struct field text = source_unread(&lines->source);
+    end = end < first ? first : end < text.size ? end : text.size;
+    *start = (struct field){text.data + first, (uint32_t)(end - first), false};
+    return result != READ_FAILED;
+}
+
 const struct import_format *format_recognise(struct feed *feed) {
     struct field start;
     const bool named = feed->options->columns.count > 0;
@@ -138,6 +190,10 @@ const struct import_format *format_recognise(struct feed *feed) {
         return NULL;
     }
     const char *name = feed->options->format;
+    const bool unnamed = !name && !named && !feed->options->tick_by_line;
+    if (unnamed && !widen_start(feed, &start)) {
+        return NULL;
+    }
     const char *first = source_unread(&feed->lines.source).data;
     if (!name &&
         openfoam_heads_probes((struct field){first, (uint32_t)(start.data - first), false})) {

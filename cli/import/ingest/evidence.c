@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 static void keep_cause(const struct feed *feed, struct import_column *column, struct field text) {
+    column->cause_file = feed->lines.name;
     column->cause_line = feed->lines.line;
     snprintf(column->cause, sizeof column->cause, "%.*s", FIELD_TEXT(text));
 }
@@ -25,19 +26,19 @@ bool evidence_is_mixed(unsigned evidence) {
     return proves_text(evidence) && (evidence & (SAW_GROUPED_TEXT | SAW_INTEGER | SAW_REAL));
 }
 
-void evidence_note(const struct feed *feed, const struct import_column *column) {
+void evidence_note(const struct import_column *column) {
     if (column->type != LOGCTL_STR || column->type_given || !evidence_is_mixed(column->evidence)) {
         return;
     }
     if (column->evidence & SAW_GROUPED_TEXT) {
         cli_note("%s:%" PRIu64 ": %s is str, because of \"%s\"; if its commas or points belong to "
                  "numbers, name the decimal mark with --decimal",
-                 feed->lines.name, column->cause_line, column->key_name, column->cause);
+                 column->cause_file, column->cause_line, column->key_name, column->cause);
     } else {
         cli_note(
             "%s:%" PRIu64 ": %s is str, because no number type holds \"%s\" and its other "
             "values; to insist on one, pass --type %s=f64, and --null TEXT for what marks a gap",
-            feed->lines.name, column->cause_line, column->key_name, column->cause, column->name);
+            column->cause_file, column->cause_line, column->key_name, column->cause, column->name);
     }
 }
 
@@ -143,7 +144,7 @@ static bool check_open_column(const struct feed *feed, struct import_column *col
     }
     evidence_add(feed, column, text, seen);
     infer_type(column, false);
-    evidence_note(feed, column);
+    evidence_note(column);
     return !marks_are_open(feed) || check_marks(feed);
 }
 
@@ -190,4 +191,18 @@ bool evidence_check_row(const struct feed *feed) {
         }
     }
     return true;
+}
+
+bool evidence_finish(struct feed *feed) {
+    bool ok = true;
+    for (EACH_TABLE(table, feed)) {
+        for (struct import_column *column = table->columns; ok && column; column = column->next) {
+            if (!column->type && table->declared) {
+                infer_type(column, true);
+                ok = schema_declare_column(table, column);
+            }
+        }
+    }
+    feed->doubtful = false;
+    return ok;
 }

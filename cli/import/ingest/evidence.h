@@ -29,7 +29,7 @@ void evidence_add(const struct feed *feed, struct import_column *column, struct 
 bool evidence_is_mixed(unsigned evidence);
 
 /* Says which value made such a column str. */
-void evidence_note(const struct feed *feed, const struct import_column *column);
+void evidence_note(const struct import_column *column);
 
 /* Sets the types. One for which there is no evidence stays open, unless the input was seen `whole`.
  * Refuses an input in which 1,234 or 1.234 could be either of two numbers. */
@@ -40,6 +40,9 @@ bool evidence_check_row(const struct feed *feed);
 
 /* Checks a number of a sampled feed that may have a comma. */
 bool evidence_check_comma(const struct feed *feed, struct import_column *column, struct field text);
+
+/* At the end of a doubtful feed, declares the columns that had only gaps, as a file's would be. */
+bool evidence_finish(struct feed *feed);
 
 /* Reports a value that its column's type cannot take, and returns false. */
 bool evidence_report_misfit(const struct feed *feed, const struct import_column *column,

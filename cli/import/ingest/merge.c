@@ -1,4 +1,5 @@
 #include "merge.h"
+#include "evidence.h"
 #include "rows.h"
 #include "succession.h"
 
@@ -157,6 +158,11 @@ static bool record_tick(struct input_merge *merge, const struct feed *earliest) 
         table->touched = false;
     }
     merge->touched.count = 0;
+    for (struct append_input *input = merge->inputs;
+         ok && !skip && input < merge->inputs + merge->count; input++) {
+        ok = input->position != POSITION_ENDED || !input->feed.doubtful ||
+             evidence_finish(&input->feed);
+    }
     return ok && cli_progress(skip ? "skipping" : "recording", tick) &&
            (skip || succession_end(&merge->order, &merge->end, merge->may_be_cut));
 }

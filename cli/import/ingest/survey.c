@@ -156,7 +156,7 @@ static void scan_in_halves(struct survey *first) {
 
 /* ---- Conclusions ---------------------------------------------------------------------------- */
 
-static void describe_table(const struct feed *feed, const struct import_table *table) {
+static void describe_table(const struct import_table *table) {
     char list[400] = "";
     size_t size = 0;
     const struct import_column *column = table->columns;
@@ -167,7 +167,7 @@ static void describe_table(const struct feed *feed, const struct import_table *t
     cli_note("table %s%s:%s%s", table->name, table->rid_type == LOGCTL_STR ? " (string rids)" : "",
              list, column ? " ..." : "");
     for (column = table->columns; column; column = column->next) {
-        evidence_note(feed, column);
+        evidence_note(column);
     }
 }
 
@@ -184,7 +184,7 @@ static void describe(const struct feed *feed) {
              facts->one_header ? how : "", facts->tick_name,
              facts->rid.name ? "rid column " : no_rid, facts->rid.name ? facts->rid.name : "");
     for (EACH_TABLE(table, feed)) {
-        describe_table(feed, table);
+        describe_table(table);
     }
 }
 

@@ -21,10 +21,11 @@ struct import_column {
     bool rounding_noted;
     unsigned evidence;   /* what the survey saw; see value.h */
     uint64_t cause_line; /* of the value that made it str, or of a gap that may prove text; or 0 */
-    char cause[64];      /* that value */
-    bool provisional;    /* its type is from a pipe's sample, and a value that fits may refute it */
-    uint64_t header;     /* the number of the latest header that named it */
-    bool declared;       /* in the log, as `key` */
+    const char *cause_file;
+    char cause[64];   /* that value */
+    bool provisional; /* its type is from a pipe's sample, and a value that fits may refute it */
+    uint64_t header;  /* the number of the latest header that named it */
+    bool declared;    /* in the log, as `key` */
     logctl_key key;
     struct import_vector *vector; /* of which it is a component, or NULL */
 };
