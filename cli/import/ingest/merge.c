@@ -22,7 +22,8 @@ static bool advance(struct append_input *input) {
     return result != READ_FAILED;
 }
 
-static bool take_row(struct input_merge *merge, const struct feed *feed) {
+__attribute__((always_inline)) static inline bool take_row(struct input_merge *merge,
+                                                           const struct feed *feed) {
     if (feed->row.action == ROW_TICK) {
         return true;
     }

@@ -242,6 +242,13 @@ __attribute__((noinline)) static enum fit parse_float(struct field text, logctl_
 }
 
 enum fit value_parse_any(struct field text, logctl_type type, union number *value) {
+    /* A column of counts is f64 unless it is declared, and needs no float parser. */
+    uint64_t count;
+    if (type == LOGCTL_F64 && text.size <= SAFE_F64_DIGITS &&
+        digits_parse_whole(text.data, text.data + text.size, &count)) {
+        value->f64 = (double)count;
+        return FIT_EXACT;
+    }
     switch (type) {
     case LOGCTL_F32:
     case LOGCTL_F64:
