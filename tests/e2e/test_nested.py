@@ -153,6 +153,13 @@ def test_forces(append, logctl):
                             [20, 0, [1.6, 2, 0], [0.4, 0, 0], [7, 9, 0], [0, 0, 1]]]
 
 
+def test_forces_under_a_title_are_not_taken_for_text(append, logctl):
+    text = "Loads\n" + (INPUTS / "1f_forces_in_brackets.dat").read_text()
+    assert "--format openfoam" in append(text, check=False)
+    append("#" + text, "--format", "openfoam")
+    assert names(logctl) == ["lift.a", "lift.b", "drag.a", "drag.b"]
+
+
 def test_probes(append, logctl):
     append(INPUTS / "5d_probes_U")
     assert rows(logctl) == [[1, 0, [0.5, 0.25, 0]], [2, 0, [0.6, 0.35, 0]]]

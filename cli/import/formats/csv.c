@@ -242,8 +242,25 @@ static bool holds_no_data(struct csv *csv, const struct line_reader *lines) {
     return true;
 }
 
+/* OpenFOAM's groups of vectors, which its own reader missed for what stands above or beside them.
+ */
+static bool holds_vectors(struct field field) {
+    return !field.quoted && field.size > 2 && field_starts_with(field, "((") &&
+           (is_digit(field.data[2]) || field.data[2] == '-') &&
+           !memchr(field.data, ',', field.size);
+}
+
 static bool check_fields(const struct csv *csv, const struct feed *feed) {
     const struct field_list *fields = &csv->line.fields;
+    for (size_t i = 0; i < fields->count && !csv->has_rows && !feed->options->format; i++) {
+        if (holds_vectors(fields->at[i])) {
+            return lines_fail(&feed->lines,
+                              "column %zu has vectors in brackets; to read them as numbers, start "
+                              "each line above the rows with # and pass --format openfoam, or to "
+                              "keep them as text pass --format wide",
+                              i + 1);
+        }
+    }
     if (fields->count != csv->width && !csv->has_rows && !feed->options->columns.count) {
         const size_t named = csv->width - (size_t)__builtin_popcountll(csv->unnamed);
         const size_t header_width = csv->header.line_width;
