@@ -15,9 +15,8 @@ if with_command
 endif
 
 cc = meson.get_compiler('c')
-assert(
-  host_machine.system() == 'linux' and host_machine.endian() == 'little' and cc.sizeof('void *') == 8,
-  'logctl needs 64-bit little-endian Linux')
+assert(host_machine.endian() == 'little' and cc.sizeof('void *') == 8,
+  'logctl needs a 64-bit little-endian machine')
 
 # A file's bits depend on each floating-point operation being rounded as it is written. CFLAGS would
 # override a project's arguments, but they come before a dependency's.

@@ -16,7 +16,7 @@ sources = files(
 
 # Headers only: see late_library.h.
 cli_deps += [
-  dependency('libzip').partial_dependency(compile_args: true, includes: true),
+  dependency('libzip', required: false).partial_dependency(compile_args: true, includes: true),
   dependency('sqlite3').partial_dependency(compile_args: true, includes: true),
   cc.find_library('dl', required: false),
 ]
