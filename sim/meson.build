@@ -1,4 +1,4 @@
-ecosim_deps = [logctl_dep, libm, exact_math, threads, dependency('inih')]
+ecosim_deps = [logctl_dep, libm, exact_math, threads, dependency('inih', required: false)]
 
 # The world and its log, apart, so that tests can hold the live tables against the replay.
 ecosim_dep = declare_dependency(
