@@ -2,13 +2,9 @@
 #ifndef CODEC_BITS_H
 #define CODEC_BITS_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+#include "compiler.h"
 
-#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || SIZE_MAX != UINT64_MAX
-#error "logctl needs a 64-bit little-endian machine"
-#endif
+#include <string.h>
 
 static inline size_t min_size(size_t a, size_t b) {
     return a < b ? a : b;
@@ -22,35 +18,9 @@ static inline size_t words_for(size_t bits) {
     return (bits + 63) / 64;
 }
 
-/* The positions of a word's lowest and highest set bits, which must exist. */
-static inline size_t bits_lowest(uint64_t word) {
-    return (size_t)__builtin_ctzll(word);
-}
-
-static inline size_t bits_highest(uint64_t word) {
-    return 63 - (size_t)__builtin_clzll(word);
-}
-
-/* Without the instruction, the builtin would be a call. */
-static inline uint32_t bits_count(uint64_t word) {
-#if defined(__POPCNT__) || defined(__aarch64__)
-    return (uint32_t)__builtin_popcountll(word);
-#else
-    word -= (word >> 1) & 0x5555555555555555U;
-    word = (word & 0x3333333333333333U) + ((word >> 2) & 0x3333333333333333U);
-    return (uint32_t)((((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0fU) * 0x0101010101010101U) >> 56);
-#endif
-}
-
 /* A word with its lowest `count` bits set, for a count from 1 up. */
 static inline uint64_t bits_below(size_t count) {
     return UINT64_MAX >> (64 - min_size(count, 64));
-}
-
-/* GCC drops the calls to a function whose only effect is the builtin. */
-static inline void prefetch(const void *address) {
-    __builtin_prefetch(address);
-    __asm__ volatile("");
 }
 
 enum { PREFETCH_DISTANCE = 2048 };
@@ -62,12 +32,6 @@ static inline void prefetch_ahead(const void *at, size_t size) {
         // NOLINTNEXTLINE(performance-no-int-to-ptr)
         prefetch((const void *)((uintptr_t)at + PREFETCH_DISTANCE + i));
     }
-}
-
-/* Keeps a loop from being vectorised, where that would only move its elements one by one. */
-static inline uint64_t keep_scalar(uint64_t value) {
-    __asm__("" : "+r"(value));
-    return value;
 }
 
 static inline bool bit_get(const void *words, size_t i) {

@@ -5,16 +5,17 @@
 #ifndef CODEC_ERROR_H
 #define CODEC_ERROR_H
 
+#include "compiler.h"
 #include "logctl.h"
 
 #include <assert.h>
 
 enum { ERROR_BYTES = 2048 };
 
-void lc_error_set(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
+COLD LIKE_PRINTF void lc_error_set(const char *format, ...);
 
 /* Puts a place in front of the current message: "place: message". */
-void lc_error_prefix(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
+COLD LIKE_PRINTF void lc_error_prefix(const char *format, ...);
 
 #define FAIL(status, ...) (lc_error_set(__VA_ARGS__), (status))
 #define FAIL_AT(status, ...) (lc_error_prefix(__VA_ARGS__), (status))

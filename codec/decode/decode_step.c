@@ -83,12 +83,9 @@ static logctl_status apply_step(struct step *step) {
 
 /* Predictions need round-to-nearest, subnormals and no traps, whatever the caller has set. */
 static logctl_status apply_in_default_mode(struct step *step) {
-#ifdef __x86_64__
-    enum { DEFAULT_CSR = 0x1f80, CSR_FLAGS = 0x3f };
-    if ((__builtin_ia32_stmxcsr() & ~(unsigned)CSR_FLAGS) == DEFAULT_CSR) {
+    if (float_mode_is_default()) {
         return apply_step(step); /* saving the whole environment is slow */
     }
-#endif
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);

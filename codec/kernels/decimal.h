@@ -4,6 +4,7 @@
 #ifndef CODEC_DECIMAL_H
 #define CODEC_DECIMAL_H
 
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -31,7 +32,7 @@ static inline uint64_t decimal_scale(uint64_t bits, size_t width, double power) 
         memcpy(&value, &bits, 8);
     }
     value *= power;
-    value = __builtin_isless(__builtin_fabs(value), width == 4 ? 0x1p30 : 0x1p50) ? value : 0;
+    value = isless(fabs(value), width == 4 ? 0x1p30 : 0x1p50) ? value : 0;
     value += DECIMAL_MAGIC;
     memcpy(&bits, &value, 8);
     return bits - DECIMAL_MAGIC_BITS;

@@ -1,3 +1,4 @@
+#include "compiler.h"
 #include "kernels.h"
 
 #include <stdlib.h>
@@ -9,13 +10,10 @@ static const struct kernel_set *best_set(void) {
 #ifdef __x86_64__
     const char *simd = getenv("LOGCTL_SIMD");
     simd = simd == NULL ? "" : simd;
-    __builtin_cpu_init();
-    if (strcmp(simd, "off") != 0 && __builtin_cpu_supports("avx2") &&
-        __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2")) {
+    if (strcmp(simd, "off") != 0 && CPU_HAS("avx2") && CPU_HAS("bmi") && CPU_HAS("bmi2")) {
         /* CPUs from before VBMI2 slow their clock for wide vectors, and the simulation with it. */
-        bool wide = __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vbmi") &&
-                    __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
-                    __builtin_cpu_supports("avx512bw");
+        bool wide = CPU_HAS("avx512vbmi2") && CPU_HAS("avx512vbmi") && CPU_HAS("avx512dq") &&
+                    CPU_HAS("avx512vl") && CPU_HAS("avx512bw");
         return wide && strcmp(simd, "avx2") != 0 ? &lc_kernels_avx512 : &lc_kernels_avx2;
     }
 #endif

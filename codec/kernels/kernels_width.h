@@ -16,7 +16,7 @@ static inline VALUE KERNEL(unzigzag)(VALUE x) {
 
 static void KERNEL(gather)(void *restrict out, const void *restrict in,
                            const uint32_t *restrict slots, size_t count) {
-#pragma GCC unroll 4
+    UNROLL(4)
     for (size_t i = 0; i < count; i++) {
         ((VALUE *)out)[i] = (VALUE)keep_scalar(((const VALUE *)in)[slots[i]]);
     }
@@ -24,7 +24,7 @@ static void KERNEL(gather)(void *restrict out, const void *restrict in,
 
 static void KERNEL(scatter)(void *restrict out, const void *restrict in,
                             const uint32_t *restrict slots, size_t count) {
-#pragma GCC unroll 4
+    UNROLL(4)
     for (size_t i = 0; i < count; i++) {
         ((VALUE *)out)[slots[i]] = (VALUE)keep_scalar(((const VALUE *)in)[i]);
     }
@@ -32,7 +32,7 @@ static void KERNEL(scatter)(void *restrict out, const void *restrict in,
 
 static void KERNEL(gather_pages)(void *restrict out, void *const *pages, size_t offset,
                                  const uint32_t *restrict slots, size_t count) {
-#pragma GCC unroll 4
+    UNROLL(4)
     for (size_t i = 0; i < count; i++) {
         ((VALUE *)out)[i] = (VALUE)keep_scalar(
             ((const VALUE *)((const char *)pages[slots[i] / CHUNK] + offset))[slots[i] % CHUNK]);
@@ -41,7 +41,7 @@ static void KERNEL(gather_pages)(void *restrict out, void *const *pages, size_t 
 
 static void KERNEL(scatter_pages)(void *const *pages, size_t offset, const void *restrict in,
                                   const uint32_t *restrict slots, size_t count) {
-#pragma GCC unroll 4
+    UNROLL(4)
     for (size_t i = 0; i < count; i++) {
         ((VALUE *)((char *)pages[slots[i] / CHUNK] + offset))[slots[i] % CHUNK] =
             ((const VALUE *)in)[i];
@@ -99,7 +99,7 @@ static inline size_t KERNEL(squeeze_counted)(VALUE *restrict out, const VALUE *r
         uint64_t word = bits[base / 64];
 #if defined(VECTOR_BYTES) && WIDTH >= 4
         if (word != 0 && count - base >= 64) {
-#pragma GCC unroll 16
+            UNROLL(16)
             for (size_t at = 0; at < 64; at += LANES) {
                 vector_squeeze(out + kept, in + base + at, LANE_MARKS(word, at), WIDTH);
                 kept += bits_count(LANE_MARKS(word, at));
@@ -130,7 +130,7 @@ static inline uint64_t KERNEL(equal)(const VALUE *a, const VALUE *b, size_t coun
     size_t i = 0;
 #ifdef VECTOR_BYTES
     if (count >= 64) {
-#pragma GCC unroll 16
+        UNROLL(16)
         for (; i < 64; i += LANES) {
             word |= vector_equal(a + i, b + i, WIDTH) << i;
         }
@@ -223,7 +223,7 @@ static void KERNEL(add_marked)(void *restrict spread, const void *restrict packe
         uint64_t word = bits[base / 64];
 #if defined(VECTOR_BYTES) && WIDTH >= 4
         if (word != 0 && count - base >= 64) {
-#pragma GCC unroll 16
+            UNROLL(16)
             for (size_t at = 0; at < 64; at += LANES) {
                 vector_add_marked(out + at, in, LANE_MARKS(word, at), WIDTH);
                 in += bits_count(LANE_MARKS(word, at));
@@ -324,8 +324,7 @@ static void KERNEL(round)(void *out, const void *in, double step, size_t count) 
         FLOAT value = (FLOAT)((steps + DECIMAL_MAGIC - DECIMAL_MAGIC) * factor / divisor);
         VALUE rounded;
         memcpy(&rounded, &value, sizeof rounded);
-        ((VALUE *)out)[i] =
-            __builtin_isless(__builtin_fabs(steps), WIDTH == 4 ? 0x1p22 : 0x1p50) ? rounded : bits;
+        ((VALUE *)out)[i] = isless(fabs(steps), WIDTH == 4 ? 0x1p22 : 0x1p50) ? rounded : bits;
     }
 }
 
@@ -382,7 +381,7 @@ static void KERNEL(join)(void *restrict out, const uint8_t *const *planes, size_
         /* What follows is taken next, in bursts too short for the CPU to see them coming. */
         for (size_t plane = 0; size >= 64 && plane < used; plane++) {
             for (size_t i = 0; i < size; i += 64) {
-                __builtin_prefetch(from[plane] + size + i, 0, 2);
+                PREFETCH_FOR_LATER(from[plane] + size + i);
             }
         }
         uint8_t *bytes = (uint8_t *)out + base * WIDTH;

@@ -2,7 +2,6 @@
 #include "condition.h"
 
 #include <stdio.h>
-#include <strings.h>
 
 #define SPACES " \t\r\n"
 #define OPERATOR_SIGNS "<>=!"
@@ -78,7 +77,8 @@ static logctl_status read_word(struct condition_parser *parser, const char *expe
     } else if (size == 0) {
         return REFUSE(parser, word->at, LOGCTL_E_INVALID, "expected %s", expected);
     } else {
-        parser->room = mempcpy(parser->room, word->at, size);
+        memcpy(parser->room, word->at, size);
+        parser->room += size;
         parser->at += size;
     }
     *parser->room++ = '\0';

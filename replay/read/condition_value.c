@@ -8,9 +8,8 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
-__extension__ typedef __int128 ordinal;
+typedef int128 ordinal;
 
 /* Beyond every integer type. */
 #define FAR ((ordinal)1 << 70)

@@ -2,7 +2,6 @@
 #include "cursor.h"
 #include "window.h"
 
-#include <endian.h>
 #include <stdlib.h>
 
 /* Inlined for each constant width, so that the memcpy is a single move. */
@@ -79,9 +78,8 @@ static logctl_status mask_add(struct buffer *mask, size_t count, const uint8_t *
     for (size_t i = 0; i < (selection->count + 63) / 64; i++) {
         uint64_t word;
         memcpy(&word, from + i * sizeof word, sizeof word);
-        word = le64toh(word);
-        words[i] |= htole64(word << shift);
-        words[i + 1] = htole64(word >> 1 >> (63 - shift));
+        words[i] |= word << shift;
+        words[i + 1] = word >> 1 >> (63 - shift);
     }
     return LOGCTL_OK;
 }

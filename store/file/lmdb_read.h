@@ -63,14 +63,14 @@ struct node {
 
 static inline void key_make(uint8_t key[KEY_BYTES], uint8_t kind, uint64_t tick) {
     key[0] = kind;
-    tick = __builtin_bswap64(tick);
+    tick = bytes_reversed(tick);
     memcpy(key + 1, &tick, sizeof tick);
 }
 
 static inline uint64_t key_tick(const uint8_t key[KEY_BYTES]) {
     uint64_t tick;
     memcpy(&tick, key + 1, sizeof tick);
-    return __builtin_bswap64(tick);
+    return bytes_reversed(tick);
 }
 
 /* Reads exactly `size` bytes; a file that ends early is damaged. */

@@ -87,14 +87,15 @@ static void copy_strings(char *out, const char *values, ptrdiff_t stride, const 
         logctl_str string = string_at(values, stride, mask, i);
         sizes[i] = (uint32_t)string.size;
         if (string.size > 0) {
-            text = mempcpy(text, string.data, string.size);
+            memcpy(text, string.data, string.size);
+            text += string.size;
         }
     }
 }
 
 static inline void gather(char *out, const char *values, ptrdiff_t stride, size_t size,
                           size_t count) {
-#pragma GCC unroll 4
+    UNROLL(4)
     for (size_t i = 0; i < count; i++) {
         memcpy(out + i * size, values + (ptrdiff_t)i * stride, size);
     }

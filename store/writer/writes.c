@@ -3,8 +3,7 @@
 
 #include <inttypes.h>
 
-__attribute__((cold, noinline)) logctl_status lc_refuse_key(logctl_writer *lane, logctl_key key,
-                                                            const char *given) {
+COLD NOINLINE logctl_status lc_refuse_key(logctl_writer *lane, logctl_key key, const char *given) {
     const logctl_key_info *info = key_info(lane, key);
     if (info == NULL) {
         return REFUSE(lane, LOGCTL_E_INVALID, "key number %u is not declared", key);
@@ -20,8 +19,8 @@ static logctl_status check_table(logctl_writer *lane, logctl_table table) {
 }
 
 /* Out of line, so that the usual path needs no stack frame. */
-__attribute__((cold, noinline)) static logctl_status
-put_after_room(logctl_writer *lane, uint32_t kind, uint32_t id, uint64_t a, uint64_t b) {
+COLD NOINLINE static logctl_status put_after_room(logctl_writer *lane, uint32_t kind, uint32_t id,
+                                                  uint64_t a, uint64_t b) {
     TRY(lc_lane_make_room(lane, sizeof(struct op)));
     lane_put(lane, (struct op){kind, id, a, b}, 0);
     return LOGCTL_OK;
@@ -58,8 +57,8 @@ logctl_status lc_check_rids(logctl_writer *lane, logctl_table table, const uint6
                   info->name, (info->flags & LOGCTL_EVENTS) ? "logctl_emit" : "logctl_string_rid");
 }
 
-__attribute__((noinline)) static logctl_status
-put_checked(logctl_writer *lane, uint32_t kind, logctl_key key, uint64_t rid, uint64_t bits) {
+NOINLINE static logctl_status put_checked(logctl_writer *lane, uint32_t kind, logctl_key key,
+                                          uint64_t rid, uint64_t bits) {
     TRY(lc_check_rids(lane, key_info(lane, key)->table, &rid, 1));
     return put(lane, kind, key, rid, bits);
 }

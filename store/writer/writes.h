@@ -39,8 +39,7 @@ static inline struct emitted emitted_to(const logctl_writer *lane, logctl_table 
 }
 
 /* Refuses an undeclared key, or else says that it was `given` the wrong thing. */
-__attribute__((cold)) logctl_status lc_refuse_key(logctl_writer *lane, logctl_key key,
-                                                  const char *given);
+COLD logctl_status lc_refuse_key(logctl_writer *lane, logctl_key key, const char *given);
 
 /* Refuses rids that are not live handles, if the table needs such. */
 logctl_status lc_check_rids(logctl_writer *lane, logctl_table table, const uint64_t *rids,
