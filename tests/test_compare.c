@@ -1,7 +1,9 @@
+#include "float_mode.h"
 #include "scratch.h"
 
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 
 TestSuite(compare, .fini = scratch_remove);
 
@@ -159,15 +161,27 @@ Test(compare, tolerances_hold_near_zero_at_infinities_and_for_nan) {
         {U64(UINT64_MAX), U64(UINT64_MAX - 2), ABS, 1, false},
         {U64(UINT64_MAX), U64(UINT64_MAX - 2), ABS, 2, true},
         {I64(-1), U64(UINT64_MAX), ABS, 9, false},
+        {I64(INT64_MIN), I64(INT64_MIN + 1), ABS, 0.5, false},
+        {I64(INT64_MAX), F64(0x1p63), ABS, 0.5, false},
+        {I64(INT64_MAX), F64(0x1p63), ABS, 1, true},
+        {U64((1ULL << 53) + 1), I64((1LL << 53) - 1), ABS, 1.5, false},
+        {U64((1ULL << 53) + 1), I64((1LL << 53) - 1), ABS, 2, true},
+        {U64(UINT64_MAX), U64(UINT64_MAX - 1), REL, 0x1p-65, false},
+        {U64(UINT64_MAX), U64(UINT64_MAX - 1), REL, 0x1p-64, true},
+        {F64(DBL_MAX), F64(-DBL_MAX), ABS, DBL_MAX, false},
+        {F64(0x1p-1074), F64(2), ULP, 0x1p62 - 512, false},
+        {F64(-0x1p-1074), F64(2), ULP, 0x1p62, false},
+        {F64(0), F64(2), ULP, 0x1p62, true},
+        {F64(DBL_MAX), F64(-DBL_MAX), ULP, 1e30, true},
         {I64(1), I64(2), ULP, 9, false},
         {LOGCTL_BOOL, &(bool){false}, LOGCTL_BOOL, &(bool){true}, ABS, 9, false},
     };
     enum { COUNT = sizeof cases / sizeof cases[0] };
     struct pair pair = start_writing();
-    char keys[COUNT][4];
+    char keys[COUNT][8];
     logctl_tolerance tolerances[COUNT];
     for (size_t i = 0; i < COUNT; i++) {
-        memcpy(keys[i], (char[]){'t', '.', (char)('a' + i), '\0'}, sizeof keys[i]);
+        snprintf(keys[i], sizeof keys[i], "t.k%zu", i);
         tolerances[i] = (logctl_tolerance){keys[i], cases[i].kind, cases[i].bound};
         logctl_writer **writers = pair.writers;
         assert_ok(
@@ -178,7 +192,9 @@ Test(compare, tolerances_hold_near_zero_at_infinities_and_for_nan) {
     assert_ok(logctl_end_tick(pair.writers[0], 0));
     assert_ok(logctl_end_tick(pair.writers[1], 0));
     start_reading(&pair);
-    for (size_t i = 0; i < COUNT; i++) {
+    for (size_t turn = 0; turn < 2 * (size_t)COUNT; turn++) {
+        size_t i = turn % COUNT;
+        float_mode_set(turn < COUNT ? "default" : "flush-downward");
         const logctl_divergence *found = NULL;
         assert_ok(compare(&pair, (logctl_compare_options){.keys = &tolerances[i].keys,
                                                           .key_count = 1,
@@ -191,6 +207,31 @@ Test(compare, tolerances_hold_near_zero_at_infinities_and_for_nan) {
     assert_error(
         compare(&pair, (logctl_compare_options){.tolerances = tolerances, .tolerance_count = 1}),
         LOGCTL_E_INVALID, "finite bound");
+    finish(&pair);
+}
+
+/* Rows lie in the order of their errors, which no double can tell apart. */
+Test(compare, errors_between_long_integers_are_ranked_exactly) {
+    static const int64_t a[] = {INT64_MAX, 2, 1, 0, -1, -2, -3, INT64_MIN + 1, INT64_MIN};
+    static const uint64_t b[] = {1ULL << 63, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX,
+                                 UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    enum { COUNT = sizeof a / sizeof a[0] };
+    struct pair pair = start_writing();
+    logctl_writer **writers = pair.writers;
+    assert_ok(logctl_set_column(writers[0], declare(writers[0], "t.n", LOGCTL_I64), NULL, a, NULL,
+                                COUNT));
+    assert_ok(logctl_set_column(writers[1], declare(writers[1], "t.n", LOGCTL_U64), NULL, b, NULL,
+                                COUNT));
+    assert_ok(logctl_end_tick(writers[0], 0));
+    assert_ok(logctl_end_tick(writers[1], 0));
+    start_reading(&pair);
+    const logctl_divergence *found = NULL;
+    assert_ok(compare(&pair, (logctl_compare_options){.sort = LOGCTL_SORT_ERROR}));
+    assert_ok(logctl_compare_next(pair.comparison, &found));
+    cr_assert_eq(found->listed, COUNT);
+    for (size_t i = 0; i < COUNT; i++) {
+        cr_expect_eq(found->differences[i]->rid.as.bits, COUNT - 1 - i);
+    }
     finish(&pair);
 }
 

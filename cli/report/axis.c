@@ -1,15 +1,18 @@
 #include "axis.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { VALUE_STEPS = 6, TICK_STEPS = 10, LABEL_GAP = 4, PLAIN_DIGITS = 10, POWER_DIGITS = 5 };
+enum { FAR_POWER = 100 };
 
 /* The least of 1, 2 and 5 times a power of ten that is at least `least`. */
-static long double round_step(long double least) {
-    long double power = powl(10, floorl(log10l(least)));
-    long double factor = least / power;
+static double round_step(double least) {
+    double power = pow(10, floor(log10(least)));
+    double factor = least / power;
     return power * (factor <= 1 ? 1 : factor <= 2 ? 2 : factor <= 5 ? 5 : 10);
 }
 
@@ -27,8 +30,8 @@ double tick_place(const struct chart *chart, uint64_t tick) {
 struct axis tick_axis(const struct chart *chart, size_t characters) {
     size_t room = (size_t)snprintf(NULL, 0, "%" PRIu64, chart->to) + LABEL_GAP;
     size_t steps = characters / room < TICK_STEPS ? characters / room : TICK_STEPS;
-    long double least = (long double)(chart->to - chart->from) / (steps < 3 ? 3 : steps);
-    uint64_t step = (uint64_t)roundl(round_step(fmaxl(least, 1)));
+    double least = (double)(chart->to - chart->from) / (double)(steps < 3 ? 3 : steps);
+    uint64_t step = (uint64_t)round(round_step(fmax(least, 1)));
     struct axis axis = {0};
     /* The first mark lies inside: the step is at most the span, or 1 for a span of one tick. */
     uint64_t tick = chart->from + (step - chart->from % step) % step;
@@ -43,59 +46,83 @@ struct axis tick_axis(const struct chart *chart, size_t characters) {
     }
 }
 
-static long double scaled(const struct chart *chart, double value) {
+static double scaled(const struct chart *chart, double value) {
     return chart->logarithmic ? log10(value) : value;
 }
 
+static double in_units(const struct axis *axis, double value) {
+    return axis->power == 0 ? value : value / pow(10, axis->power);
+}
+
 double value_place(const struct chart *chart, const struct axis *axis, double value) {
-    double place = (double)((scaled(chart, value) - axis->low) / (axis->high - axis->low));
+    double place = (in_units(axis, scaled(chart, value)) - axis->low) / (axis->high - axis->low);
     return fmin(fmax(place, 0), 1);
 }
 
 /* False if there is no point. */
-static bool find_extent(const struct chart *chart, long double *low, long double *high) {
+static bool find_extent(const struct chart *chart, double *low, double *high) {
     *low = INFINITY;
     *high = -INFINITY;
     for (size_t line = 0; line < chart->line_count; line++) {
         const struct trace *trace = chart->lines[line].trace;
         for (const struct bucket *at = trace->buckets; at < trace->buckets + trace->end; at++) {
             if (at->used) {
-                *low = fminl(*low, scaled(chart, at->low.value));
-                *high = fmaxl(*high, scaled(chart, at->high.value));
+                *low = fmin(*low, scaled(chart, at->low.value));
+                *high = fmax(*high, scaled(chart, at->high.value));
             }
         }
     }
     return *low <= *high;
 }
 
+/* Writes `value` times ten to the `power`, which may not fit a double. */
+static void write_label(struct mark *mark, int digits, double value, int power) {
+    int size = snprintf(mark->label, sizeof mark->label, "%.*g", digits, value);
+    char *end = mark->label + strcspn(mark->label, "e");
+    if (power != 0 && value != 0) {
+        power += end < mark->label + size ? (int)strtol(end + 1, NULL, 10) : 0;
+        snprintf(end, sizeof mark->label - (size_t)(end - mark->label), "e%+03d", power);
+    }
+}
+
 struct axis value_axis(const struct chart *chart) {
-    long double low;
-    long double high;
+    double low;
+    double high;
     if (!find_extent(chart, &low, &high)) {
         return (struct axis){0};
     }
     bool whole = chart->logarithmic || chart->counts;
-    if (chart->counts && !chart->logarithmic) {
-        low = 0;
-    }
+    double size = fmax(fabs(low), fabs(high));
+    struct axis axis = {.power = size > 1e280                ? FAR_POWER
+                                 : size < 1e-280 && size > 0 ? -FAR_POWER
+                                                             : 0};
+    low = chart->counts && !chart->logarithmic ? 0 : in_units(&axis, low);
+    high = in_units(&axis, high);
     if (low == high) {
-        long double margin = whole || low == 0 ? 1 : fabsl(low) / 10;
+        double margin = whole || low == 0 ? 1 : fabs(low) / 10;
         low -= whole ? 0 : margin;
         high += margin;
     }
-    long double least = fmaxl((high - low) / VALUE_STEPS, whole ? 1 : 0);
-    long double step = chart->logarithmic ? ceill(least) : round_step(least);
-    long double first = floorl(low / step);
-    long double steps = fminl(fmaxl(ceill(high / step) - first, 1), AXIS_MARKS - 1);
-    struct axis axis = {.low = first * step, .high = (first + steps) * step};
+    double finest = whole ? 1 : in_units(&axis, size) * DBL_EPSILON * 2; /* keeps the marks apart */
+    double least = fmax((high - low) / VALUE_STEPS, finest);
+    double step = chart->logarithmic ? ceil(least) : round_step(least);
+    double first = floor(low / step);
+    double steps = fmin(fmax(ceil(high / step) - first, 1), AXIS_MARKS - 1);
+    axis.low = first * step;
+    axis.high = (first + steps) * step;
 
     /* Values that differ in their last bits need all their digits to tell the marks apart. */
-    int digits = (int)fmaxl(log10l(fabsl(first) + steps) + 2, PLAIN_DIGITS);
+    int digits = (int)fmax(log10(fabs(first) + steps) + 2, PLAIN_DIGITS);
     for (int i = 0; i <= (int)steps; i++) {
-        long double value = (first + i) * step;
-        struct mark mark = {.place = (double)(i / steps)};
-        snprintf(mark.label, sizeof mark.label, "%.*Lg", chart->logarithmic ? POWER_DIGITS : digits,
-                 chart->logarithmic ? powl(10, value) : value);
+        double value = (first + i) * step;
+        struct mark mark = {.place = i / steps};
+        if (!chart->logarithmic) {
+            write_label(&mark, digits, value, axis.power);
+        } else if (fabs(value) < POWER_DIGITS) {
+            write_label(&mark, POWER_DIGITS, pow(10, value), 0);
+        } else {
+            write_label(&mark, POWER_DIGITS, 1, (int)value);
+        }
         add_mark(&axis, &mark);
     }
     return axis;

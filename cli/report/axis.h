@@ -12,9 +12,8 @@ struct mark {
 };
 
 struct axis {
-    /* The ends, or their logarithms. The distance between two doubles may not fit a double. */
-    long double low;
-    long double high;
+    double low, high;   /* the ends, or their logarithms, in units of ten to the `power` */
+    int power;          /* 0, unless the values are near the limits of a double */
     size_t label_width; /* the longest label, in characters */
     size_t mark_count;
     struct mark marks[AXIS_MARKS];

@@ -1,8 +1,8 @@
 /* Applying a record's ticks to a world, a step at a time: the tables' entries first, and then the
  * keys' by stage. Only the sections that have an entry at a step are visited. */
 #include "decode.h"
+#include "default_floats.h"
 
-#include <fenv.h>
 #include <inttypes.h>
 
 struct step {
@@ -81,16 +81,11 @@ static logctl_status apply_step(struct step *step) {
     return LOGCTL_OK;
 }
 
-/* Predictions need round-to-nearest, subnormals and no traps, whatever the caller has set. */
 static logctl_status apply_in_default_mode(struct step *step) {
-    if (float_mode_is_default()) {
-        return apply_step(step); /* saving the whole environment is slow */
-    }
-    fenv_t callers;
-    fegetenv(&callers);
-    fesetenv(FE_DFL_ENV);
+    struct callers_floats callers;
+    default_floats_begin(&callers);
     logctl_status status = apply_step(step);
-    fesetenv(&callers);
+    default_floats_end(&callers);
     return status;
 }
 

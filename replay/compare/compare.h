@@ -89,8 +89,22 @@ bool lc_values_equal(const logctl_value *a, const logctl_value *b, const struct 
 /* |a - b|, or 0 unless both are numbers and that is finite. */
 double lc_values_error(const logctl_value *a, const logctl_value *b);
 
-/* Orders two values that differ among other such pairs, as LOGCTL_SORT_ERROR says. */
-long double lc_values_weight(const logctl_value *a, const logctl_value *b);
+/* Orders two values that differ among other such pairs, as LOGCTL_SORT_ERROR says: by each field in
+ * turn. */
+struct weight {
+    enum {
+        WEIGHT_NONE,
+        WEIGHT_TEXT,
+        WEIGHT_NUMBER,
+        WEIGHT_HALVED,
+        WEIGHT_ABSENT,
+        WEIGHT_INFINITE
+    } kind;
+    double size; /* |a - b|, or half of it if that is too large for a double */
+    double rest; /* what rounding the difference of two integers left out */
+};
+
+struct weight lc_values_weight(const logctl_value *a, const logctl_value *b);
 
 /* False unless both are floats of one type and neither is NaN. */
 bool lc_ulp_distance(const logctl_value *a, const logctl_value *b, uint64_t *ulp);
@@ -171,7 +185,7 @@ bool lc_rids_have(const struct buffer *rids, logctl_value rid);
 void lc_rids_free(struct buffer *rids);
 
 struct ranked_cell {
-    long double weight;
+    struct weight weight;
     uint32_t key; /* of the tally */
     logctl_value rid;
     uint64_t spot;

@@ -43,8 +43,14 @@ void lc_rids_free(struct buffer *rids) {
 static int rank_order(const void *left, const void *right) {
     const struct ranked_cell *a = left;
     const struct ranked_cell *b = right;
-    if (a->weight != b->weight) {
-        return a->weight > b->weight ? -1 : 1;
+    if (a->weight.kind != b->weight.kind) {
+        return a->weight.kind > b->weight.kind ? -1 : 1;
+    }
+    if (a->weight.size != b->weight.size) {
+        return a->weight.size > b->weight.size ? -1 : 1;
+    }
+    if (a->weight.rest != b->weight.rest) {
+        return a->weight.rest > b->weight.rest ? -1 : 1;
     }
     return a->key != b->key ? rid_order(a->key, b->key) : rid_value_order(&a->rid, &b->rid);
 }

@@ -96,36 +96,58 @@ bool lc_ulp_distance(const logctl_value *a, const logctl_value *b, uint64_t *ulp
     return true;
 }
 
-/* Wider than a double on the usual machines: it holds every 64-bit integer, and no difference of
- * doubles overflows in it. */
-static long double wide_value(const logctl_value *value) {
+/* Any number, as the exact sum of two doubles. Only an integer too long for one has a low part. */
+struct parts {
+    double high, low;
+};
+
+static struct parts parts_of(const logctl_value *value) {
     if (is_float(value->type)) {
-        return float_value(value);
+        return (struct parts){float_value(value), 0};
     }
     struct integer integer = {0};
     (void)integer_value(value, &integer);
-    return integer.negative ? -(long double)integer.magnitude : (long double)integer.magnitude;
+    uint64_t low = integer.magnitude >> DBL_MANT_DIG != 0 ? (uint32_t)integer.magnitude : 0;
+    double sign = integer.negative ? -1 : 1;
+    return (struct parts){sign * (double)(integer.magnitude - low), sign * (double)low};
+}
+
+/* How far apart two numbers are. Between integers it is exact: whatever a sum rounds off is kept.
+ */
+static struct weight distance(const logctl_value *a, const logctl_value *b) {
+    struct parts x = parts_of(a);
+    struct parts y = parts_of(b);
+    if (!isfinite(x.high) || !isfinite(y.high)) {
+        return (struct weight){.kind = numbers_equal(a, b) ? WEIGHT_NONE : WEIGHT_INFINITE};
+    }
+    double high = x.high - y.high;
+    if (isinf(high)) {
+        return (struct weight){.kind = WEIGHT_HALVED, .size = fabs(x.high / 2 - y.high / 2)};
+    }
+    double low = x.low - y.low;
+    if (!is_float(a->type) && !is_float(b->type)) {
+        double taken = x.high - high;
+        low += (x.high - (high + taken)) + (taken - y.high);
+    }
+    double sum = high + low;
+    double rest = low - (sum - high);
+    return (struct weight){sum == 0 ? WEIGHT_NONE : WEIGHT_NUMBER, fabs(sum),
+                           sum < 0 ? -rest : rest};
 }
 
 static bool both_numbers(const logctl_value *a, const logctl_value *b) {
     return a->present && b->present && is_number(a->type) && is_number(b->type);
 }
 
-double lc_values_error(const logctl_value *a, const logctl_value *b) {
-    double error = both_numbers(a, b) ? (double)fabsl(wide_value(a) - wide_value(b)) : 0;
-    return isfinite(error) ? error : 0;
+struct weight lc_values_weight(const logctl_value *a, const logctl_value *b) {
+    return both_numbers(a, b)
+               ? distance(a, b)
+               : (struct weight){.kind = a->present && b->present ? WEIGHT_TEXT : WEIGHT_ABSENT};
 }
 
-long double lc_values_weight(const logctl_value *a, const logctl_value *b) {
-    if (!both_numbers(a, b)) {
-        return a->present && b->present ? LDBL_MIN : LDBL_MAX;
-    }
-    long double x = wide_value(a);
-    long double y = wide_value(b);
-    if (isnan(x) || isnan(y)) {
-        return isnan(x) && isnan(y) ? 0 : INFINITY;
-    }
-    return fabsl(x - y);
+double lc_values_error(const logctl_value *a, const logctl_value *b) {
+    struct weight apart = lc_values_weight(a, b);
+    return apart.kind == WEIGHT_NUMBER ? apart.size : 0;
 }
 
 static logctl_value as_f32(const logctl_value *value) {
@@ -143,22 +165,26 @@ static bool within_ulps(const logctl_value *a, const logctl_value *b, double mos
     logctl_value y = a->type == b->type ? *b : as_f32(b);
     uint64_t ulp = 0;
     return isfinite(float_value(&x)) && isfinite(float_value(&y)) &&
-           lc_ulp_distance(&x, &y, &ulp) && (long double)ulp <= most;
+           lc_ulp_distance(&x, &y, &ulp) && (most >= 0x1p64 || ulp <= (uint64_t)most);
+}
+
+static double size_of(const logctl_value *value) {
+    struct parts parts = parts_of(value);
+    return fabs(parts.high + parts.low);
 }
 
 /* Errors are rounded to doubles as the bounds were, so that 7 and 10 are within 0.3. */
 static bool within(const logctl_value *a, const logctl_value *b, const struct bounds *bounds) {
-    long double x = wide_value(a);
-    long double y = wide_value(b);
-    if (x == y || !isfinite(x) || !isfinite(y)) {
-        return x == y || (isnan(x) && isnan(y));
+    struct weight apart = distance(a, b);
+    if (apart.kind == WEIGHT_NONE || apart.kind == WEIGHT_INFINITE) {
+        return apart.kind == WEIGHT_NONE;
     }
     const bool *has = bounds->has;
     const double *most = bounds->most;
-    long double error = fabsl(x - y);
-    return (has[LOGCTL_TOLERANCE_ABS] && (double)error <= most[LOGCTL_TOLERANCE_ABS]) ||
+    double times = apart.kind == WEIGHT_HALVED ? 2 : 1;
+    return (has[LOGCTL_TOLERANCE_ABS] && apart.size * times <= most[LOGCTL_TOLERANCE_ABS]) ||
            (has[LOGCTL_TOLERANCE_REL] &&
-            (double)(error / fmaxl(fabsl(x), fabsl(y))) <= most[LOGCTL_TOLERANCE_REL]) ||
+            apart.size / fmax(size_of(a), size_of(b)) * times <= most[LOGCTL_TOLERANCE_REL]) ||
            (has[LOGCTL_TOLERANCE_ULP] && within_ulps(a, b, most[LOGCTL_TOLERANCE_ULP]));
 }
 

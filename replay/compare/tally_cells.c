@@ -1,6 +1,7 @@
 /* Compares a key's cells a leaf at a time, and lists those that differ. */
 #include "chunk.h"
 #include "compare.h"
+#include "default_floats.h"
 
 /* One key as it lies in the two worlds. */
 struct sight {
@@ -115,6 +116,8 @@ static uint64_t unequal_cells(const struct sight *sight, struct leaf_cells a, st
     }
     const struct bounds *bounds = &sight->key->pair->bounds;
     uint64_t unequal = 0;
+    struct callers_floats callers;
+    default_floats_begin(&callers);
     for (uint64_t both = a.present & b.present; both != 0; both &= both - 1) {
         size_t i = bits_lowest(both);
         uint64_t bits_a = in_a->width > 0 ? value_load(a.values, in_a->width, i) : 0;
@@ -130,6 +133,7 @@ static uint64_t unequal_cells(const struct sight *sight, struct leaf_cells a, st
             unequal |= UINT64_C(1) << i;
         }
     }
+    default_floats_end(&callers);
     return unequal;
 }
 
@@ -348,7 +352,11 @@ static logctl_status rank(struct tally *tally, bool with_events, struct ranking 
     for (uint32_t i = 0; i < tally_key_count(tally); i++) {
         const struct key_tally *key = tally_key(tally, i);
         if (key->cells.count > 0 && (with_events || !key->pair->is_event)) {
-            TRY(rank_key(tally, i, ranking));
+            struct callers_floats callers;
+            default_floats_begin(&callers);
+            logctl_status status = rank_key(tally, i, ranking);
+            default_floats_end(&callers);
+            TRY(status);
         }
     }
     lc_ranking_settle(ranking);

@@ -1,6 +1,7 @@
 /* Gathers what surrounds the first divergence: the time, metadata, inputs, blame and rows' pasts.
  */
 #include "blame.h"
+#include "default_floats.h"
 #include "row_past.h"
 
 #include <stdlib.h>
@@ -108,7 +109,10 @@ static logctl_status gather_blame(logctl_comparison *comparison, struct verdict 
     TRY(lc_tally_rank(tally, 1, false, &verdict->largest));
     TRY(verdict->largest.size > 0 ? LOGCTL_OK : lc_tally_rank(tally, 1, true, &verdict->largest));
     lent->largest = verdict->largest.data;
+    struct callers_floats callers;
+    default_floats_begin(&callers);
     lent->largest_error = lc_values_error(&lent->largest->a, &lent->largest->b);
+    default_floats_end(&callers);
     return LOGCTL_OK;
 }
 

@@ -1,9 +1,9 @@
 /* The constant of a comparison. The values of a type are numbered in their order, by ordinals, and
  * a constant lies at one of those or between two. So every comparison is a range of ordinals. */
 #include "condition.h"
+#include "default_floats.h"
 
 #include <errno.h>
-#include <fenv.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
@@ -101,9 +101,8 @@ static logctl_status place_float(logctl_type type, const char *text, struct brac
     }
     const char *size = text + has_sign(text);
     uint64_t bits = 0;
-    fenv_t callers;
-    fegetenv(&callers);
-    fesetenv(FE_DFL_ENV);
+    struct callers_floats callers;
+    default_floats_begin(&callers);
     errno = 0;
     if (type == LOGCTL_F32) {
         memcpy(&bits, &(float){strtof_l(size, NULL, plain)}, sizeof(float));
@@ -111,7 +110,7 @@ static logctl_status place_float(logctl_type type, const char *text, struct brac
         memcpy(&bits, &(double){strtod_l(size, NULL, plain)}, sizeof(double));
     }
     bool is_beyond = errno == ERANGE;
-    fesetenv(&callers);
+    default_floats_end(&callers);
     freelocale(plain);
 
     *place = (struct bracket){bits, bits};
