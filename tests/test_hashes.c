@@ -100,3 +100,36 @@ Test(hashes, a_followed_recorder_may_prune_and_rewind) {
     }
     assert_ok(logctl_verify(scratch_path("b.log"), NULL));
 }
+
+Test(hashes, a_rewind_leaves_a_new_key_free_to_become_cosmetic_or_rounded) {
+    const char *path = scratch_path("run.log");
+    logctl_writer *writer;
+    logctl_key x;
+    logctl_key tint;
+    uint64_t before;
+    uint64_t after;
+    assert_ok(logctl_writer_open(path, NULL, &writer));
+    assert_ok(logctl_declare_key(writer, "t.x", LOGCTL_F32, &x));
+    assert_ok(logctl_set_f32(writer, x, 0, 1));
+    assert_ok(logctl_end_tick(writer, 0));
+    assert_ok(logctl_end_tick(writer, 1));
+    assert_ok(logctl_declare_key(writer, "t.tint", LOGCTL_F32, &tint));
+    assert_ok(logctl_flush(writer));
+    assert_ok(logctl_rewind(writer, 0));
+    assert_error(logctl_declare_cosmetic(writer, x), LOGCTL_E_INVALID, "cannot become cosmetic");
+    assert_ok(logctl_declare_cosmetic(writer, tint));
+    assert_ok(logctl_declare_precision(writer, tint, 0.5));
+    assert_ok(logctl_set_f32(writer, tint, 0, 0.7F));
+    assert_ok(logctl_end_tick(writer, 1));
+    assert_ok(logctl_writer_hash(writer, 0, true, &before));
+    assert_ok(logctl_writer_hash(writer, 1, true, &after));
+    cr_assert_eq(after, before);
+    assert_ok(logctl_writer_close(writer));
+    assert_ok(logctl_verify(path, NULL));
+
+    assert_ok(logctl_writer_open(path, NULL, &writer));
+    assert_error(logctl_declare_cosmetic(writer, x), LOGCTL_E_INVALID, "cannot become cosmetic");
+    assert_ok(logctl_rewind_before(writer, 0));
+    assert_ok(logctl_declare_cosmetic(writer, x));
+    assert_ok(logctl_writer_close(writer));
+}

@@ -44,7 +44,8 @@ static logctl_status recover(struct writer *writer) {
     return status;
 }
 
-static logctl_status open_env(struct revolver *revolver) {
+static logctl_status open_env(struct writer *writer) {
+    struct revolver *revolver = &writer->revolver;
     struct lmdb_writer *env = &revolver->committer.sink.env;
     lc_os_survive_size_limit(true);
     logctl_status status = lc_lmdb_open(env, revolver->committer.sink.name, true);
@@ -52,6 +53,7 @@ static logctl_status open_env(struct revolver *revolver) {
     TRY(status);
     TRY(lc_logfile_head(&env->file, &env->head, &revolver->codebook));
     TRY(lc_logfile_head(&env->file, &env->head, &revolver->flusher.codebook));
+    writer->old_keys = logctl_key_count(&revolver->codebook);
     /* If the log was closed, the first commit marks it open even when there is nothing new. */
     revolver->flusher.stored_revision =
         env->head.open ? revolver->flusher.codebook.revision : UINT64_MAX;
@@ -62,7 +64,7 @@ logctl_status logctl_writer_open(const char *path, const logctl_writer_options *
                                  logctl_writer **writer) {
     struct writer *made;
     logctl_status status = lc_writer_new(path, options, &made);
-    status = status < 0 ? status : open_env(&made->revolver);
+    status = status < 0 ? status : open_env(made);
     status = status < 0 ? FAIL_AT(status, "%s", path) : recover(made);
     status = status < 0 ? status : drop_stale_marks(&made->main);
     if (made != NULL && status < 0) {

@@ -88,7 +88,7 @@ logctl_status lc_writer_start(struct writer *writer, struct world *world, uint64
         note_type(writer, key);
     }
     writer->has_ticks = writer->revolver.committer.sink.env.head.tick_count > 0;
-    writer->old_keys = writer->has_ticks ? logctl_key_count(codebook) : 0;
+    writer->old_keys = writer->has_ticks ? writer->old_keys : 0;
     const struct recent *recent = &writer->revolver.recent;
     writer->last_tick = recent->finished > recent->confirmed
                             ? recent_mark(recent, recent->finished - 1)->tick
@@ -105,6 +105,7 @@ logctl_status lc_writer_store(struct writer *writer, struct buffer *record) {
     lc_committer_wake(committer);
     writer->has_ticks = true;
     writer->last_tick = header.last_tick;
+    writer->old_keys = logctl_key_count(&writer->revolver.codebook);
     writer->ticks += header.kind == RECORD_SEGMENT ? header.tick_count : 0;
     return LOGCTL_OK;
 }
