@@ -13,6 +13,8 @@ from ._codebook import Field, Key, Table, fields_of
 from ._convert import Array
 
 _INTEGER = re.compile("0|-?[1-9][0-9]{0,19}")
+_ESCAPED_PART = r"(?:[^\\,]|\\[\\,])*"
+_ESCAPED_RID = re.compile(f"{_ESCAPED_PART}(?:,{_ESCAPED_PART})+")
 
 
 def copy_array(address: int | None, count: int, type_: str, is_binary: bool = False) -> Array:
@@ -49,11 +51,22 @@ def no_column(column: str, known: Iterable[str]) -> KeyError:
     return KeyError(f"no column {column!r}; there are {', '.join(known) or 'none'}")
 
 
+def _split_rid(rid: str, count: int) -> list[str]:
+    """Undoes joined_rid. A rid with escapes has more commas than one of `count` parts needs."""
+    parts = rid.split(",")
+    if len(parts) > count and "\\," in rid and _ESCAPED_RID.fullmatch(rid):
+        escaped = re.findall(f"({_ESCAPED_PART}),", rid + ",")
+        return [re.sub(r"\\(.)", r"\1", part) for part in escaped]
+    return parts
+
+
 def split_pairs(rids: Array) -> Array:
     """A pair is stored as the string "a,b". A part that is spelt as an integer becomes one."""
     if len(rids) == 0:
         return np.empty((0, 2), np.int64)
-    parts = [str(rid).split(",") for rid in rids.tolist()]
+    texts = [str(rid) for rid in rids.tolist()]
+    count = max(len(_split_rid(text, 2)) for text in texts)
+    parts = [_split_rid(text, count) for text in texts]
     for rid, row in zip(rids, parts):
         if len(row) < 2 or len(row) != len(parts[0]):
             raise Error(f"these rids are not all pairs: one is {rid}")

@@ -115,16 +115,20 @@ def convert(key: str, target: Target, column: Column) -> tuple[Array, Array | No
 
 
 def joined_rid(parts: Any) -> str:
-    """The string that stands for a pair, or for a rid of more parts."""
+    """The string that stands for a pair, or for a rid of more parts.
+
+    As in `append --rid-column`, commas and backslashes are escaped only if some part has a comma.
+    """
     texts = []
     for part in parts:
         if isinstance(part, (int, np.integer)):
             texts.append(str(int(part)))
-        elif isinstance(part, (str, bytes)) and b"," not in encode(part):
+        elif isinstance(part, (str, bytes)):
             texts.append(decode(encode(part)))
         else:
-            raise Error(f"a part of a rid must be an integer or a string with no comma, not "
-                        f"{part!r:.60}")
+            raise Error(f"a part of a rid must be an integer or a string, not {part!r:.60}")
+    if any("," in text for text in texts):
+        texts = [text.replace("\\", "\\\\").replace(",", "\\,") for text in texts]
     return ",".join(texts)
 
 

@@ -5,6 +5,7 @@ import gc
 import itertools
 import os
 import pickle
+import subprocess
 import sys
 
 import numpy as np
@@ -150,6 +151,22 @@ def test_a_rid_may_be_a_pair(same, rids):
     same(write, cells("i64", ["1,2", "-1,30", "7,a"], x=[5, 6, 7]))
 
 
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_pair_with_commas_is_the_rid_that_append_makes(tmp_path, path, count):
+    rids = list(itertools.product(["a", "a,b", "b,", ",", "a\\", "\\,", "\\\\", 7], repeat=count))
+    with logctl.Writer(path) as writer:
+        writer.set_columns("entity", rids, x=np.arange(len(rids), dtype=float))
+        writer.end_tick(0)
+    names = ",".join("pqr"[:count])
+    lines = [",".join(f'"{part}"' for part in rid) + f",0,{x}\n" for x, rid in enumerate(rids)]
+    subprocess.run([sys.executable, "-m", "logctl", "append", tmp_path / "csv.log", "--rid-column",
+                    names], input=f"{names},tick,x\n" + "".join(lines), text=True, check=True)
+    rows, appended = logctl.open(path).at(0), logctl.open(tmp_path / "csv.log").at(0)
+    assert rows.rid.tolist() == appended.rid.tolist()
+    assert list(map(tuple, appended.pairs)) == [rids[int(x)] for x in appended["x"]]
+    assert logctl.open(path).at(0, rids=[("a,b",) * count]).pairs.tolist() == [["a,b"] * count]
+
+
 def test_replace_leaves_only_its_rows(path):
     with logctl.Writer(path) as writer:
         for tick, rids in enumerate([[1, 2, 3], [3, 4], [], [5]]):
@@ -241,7 +258,7 @@ def test_phases_name_the_system(tmp_path):
     (lambda w: w.set_columns("t", pa.array([1, None]), x=[1, 2]), "may not be masked"),
     (lambda w: w.set_columns("u", ([1], [1, 2]), x=[1]), "different lengths"),
     (lambda w: w.set_columns("u", [(1, 2.5)], x=[1]), "a part of a rid"),
-    (lambda w: w.set("u", ("a,b", "c"), x=1), "no comma"),
+    (lambda w: w.set("u", (1.5, "c"), x=1), "an integer or a string"),
     (lambda w: w.declare_key("t.pos", "f64"), "another shape"),
     (lambda w: w.bind("u", time=0.5), "bind cannot see"),
     (lambda w: w.bind("u", a=np.ones(2), b=np.ones(3)), r"bind\('u', 0, ...\)"),
