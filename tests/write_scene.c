@@ -1,5 +1,5 @@
 /* write-scene NAME [MODE]: a small scene as a stream on stdout. Together the scenes make the
- * encoder use every encoding; tests/golden/remake.sh keeps them as files. They use only the four
+ * encoder use every encoding; tests/golden/2 has them as files. They use only the four
  * basic operations, so their values are the same on every machine. The library is called in the
  * floating-point MODE of float_mode.h. */
 #include "float_mode.h"

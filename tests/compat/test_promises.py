@@ -15,6 +15,8 @@ import commands
 RELEASE = Path(__file__).resolve().parent / "release1"
 LOGCTL = os.environ.get("LOGCTL", RELEASE.parents[2] / "build/cli/logctl")
 EXPECTED = json.loads((RELEASE / "expected.json").read_text())
+PINNED = {(folder / name).resolve(): digest for folder in (RELEASE, commands.GOLDEN / "2")
+          for digest, name in map(str.split, (folder / "SHA256SUMS").read_text().splitlines())}
 
 
 def check_kept(found, expected, free, place):
@@ -46,11 +48,15 @@ def test_a_command_keeps_its_meaning(results, command):
     check_kept(results[command], EXPECTED[command], {"message", *sizes}, command)
 
 
-@pytest.mark.parametrize("line", (RELEASE / "SHA256SUMS").read_text().splitlines(),
-                         ids=lambda line: line.split()[1])
-def test_a_released_file_is_unchanged(line):
-    digest, name = line.split()
-    assert hashlib.sha256((RELEASE / name).read_bytes()).hexdigest() == digest
+@pytest.mark.parametrize("file", PINNED, ids=lambda file: f"{file.parent.name}/{file.name}")
+def test_a_released_file_is_unchanged(file):
+    assert hashlib.sha256(file.read_bytes()).hexdigest() == PINNED[file]
+
+
+def test_every_golden_file_is_pinned():
+    files = [file for suffix in ("log", "stream", "hashes")
+             for file in commands.GOLDEN.rglob(f"*.{suffix}")]
+    assert files and [file for file in files if file not in PINNED] == []
 
 
 def test_the_program_uses_every_call_of_the_release():

@@ -1,8 +1,11 @@
 """Files that every later logctl must read, and that docs/format.md must explain.
 
 Never remake a file of a released format: a change that needs that breaks users' logs. Add another.
-No release has written format 2 yet, so tests/golden/2/remake.sh may remake those.
+tests/golden/README.md says what each holds and how it was made.
 """
+import base64
+import json
+import random
 import re
 import struct
 from collections import Counter
@@ -16,21 +19,21 @@ from golden import FILES, FORMAT_1, FORMAT_2, GOLDEN, MIXED, expected_hashes, lo
 IN_BOTH = [
     *decoder.TYPES.values(),
     *(f"{name} update" for name in decoder.TYPES.values() if name != "tag"),
-    "order 1", "order 2", "order 3", "f32 scale", "f64 scale", "f32 fix", "f64 fix",
+    *(f"order {order}" for order in range(1, 9)), "f32 scale", "f64 scale", "f32 fix", "f64 fix",
     "selected update", "whole update", "listed toggles", "toggles by flip", "sweep", "raw plane",
     "zstd plane", "keyframe", "restart", "skipped ticks", "numeric rids", "string rids", "events",
-    "system", "metadata", "stream",
+    "system", "metadata", "stream", "log", "pruned", "truncated", "truncated segment",
 ]
-IN_FORMAT_1 = [*(f"order {order}" for order in range(4, 9)), "compaction by rid", "log", "pruned",
-               "truncated"]
+IN_FORMAT_1 = ["compaction by rid"]
 IN_FORMAT_2 = [
-    "phase",
+    "phase", "writes after the last phase", "addition", "kept hashes",
+    "mark inside a line", "mark at a line's end",
+    "table shape", "key shape", "key labels", "key binary", "key precision", "key cosmetic",
     *(f"{name} {feature}" for name in ("f32", "f64") for feature in (
         "link to new values", "link to old values", "own past", "subnormal prediction",
         "prediction with a NaN", "prediction with an infinity", "prediction with overflow")),
     "compaction by slot", "compaction as listed", "some members", "listed update", "skipped block",
-    "attribute shape", "attribute labels", "attribute binary",
-    "several parts", "attribute precision", "attribute cosmetic", "kept hashes",
+    "several parts", "kept weights", "f64 link to unchanged values",
 ]
 
 
@@ -68,6 +71,14 @@ def materialized(logctl, table):
             for tick, *row in rows for key, text in zip(table.keys, row[1:]) if text is not None}
 
 
+def shown_attributes(shown):
+    """Of a table or key in `info`, which repeats a vector's shape for each of its components."""
+    found = {name: shown.get(name) for name in ("precision", "cosmetic", "binary")}
+    found["shape"] = None if shown.get("component") else shown.get("shape")
+    found["labels"] = {int(value): name for value, name in shown.get("labels", {}).items()}
+    return {name: value for name, value in found.items() if value}
+
+
 @pytest.mark.parametrize("name", FILES)
 def test_logctl_verifies_it_and_gives_its_hashes(logctl, name):
     load(logctl, name)
@@ -92,6 +103,21 @@ def test_materialize_gives_the_decoders_cells(logctl, name):
                      for world in run.ticks for cell, value in world.cells.items()}
 
 
+@pytest.mark.parametrize("name", FILES)
+def test_info_gives_the_decoders_codebook(logctl, name):
+    load(logctl, name)
+    info, world = json.loads(logctl("info", "run.log", "--json").stdout), decoded(name).world
+    assert info["phases"] == world.phases
+    assert info["metadata"] == {name: text for name, text in world.meta.items()
+                                if name != "logctl.cuts"}
+    assert info["may_be_cut"] == [{"tick": tick, "inside_line": inside_line}
+                                  for tick, _, inside_line in world.marks]
+    for shown, table in zip(info["tables"], world.tables, strict=True):
+        assert (shown["name"], shown_attributes(shown)) == (table.name, table.attributes)
+        assert [(key["name"], key["type"], shown_attributes(key)) for key in shown["keys"]] == [
+            (key.name, key.type, key.attributes) for key in table.keys]
+
+
 @pytest.mark.parametrize("version, names, features", [(1, FORMAT_1, IN_FORMAT_1),
                                                       (2, FORMAT_2, IN_FORMAT_2)])
 def test_together_they_cover_every_type_and_encoding(version, names, features):
@@ -111,6 +137,15 @@ def test_the_page_also_explains_what_is_written_today(write_scenario, ecosim, tm
         (tmp_path / f"{seed}.stream").write_bytes(write_scenario(seed, text=False).stdout)
     for name in ("ecosim.log", "1.stream", "2.stream", "12.stream"):
         assert len(decoder.Run(tmp_path / name).ticks) == 50
+
+
+def test_the_page_explains_pieces_which_are_too_large_for_a_golden_file(logctl, tmp_path):
+    noise = random.Random(0).randbytes
+    rows = [b"0,%d,s%s\n" % (rid, base64.b64encode(noise(3 << 18))) for rid in range(88)]
+    (tmp_path / "large.csv").write_bytes(b"".join([b"tick,rid,text:str\n", *rows]))
+    logctl("append", "run.log", "large.csv")
+    segment = decoder.log_records(tmp_path / "run.log")[b"S" + bytes(8)]
+    assert segment.size > 64 << 20
 
 
 def test_the_decoder_notices_a_wrong_world(monkeypatch):

@@ -6,6 +6,6 @@ what a file covers.
 from .key import TYPES, Key
 from .predictors import Linear
 from .records import Bytes, Damaged, read_record
-from .run import Run
+from .run import Run, log_records
 
-__all__ = ["TYPES", "Bytes", "Damaged", "Key", "Linear", "Run", "read_record"]
+__all__ = ["TYPES", "Bytes", "Damaged", "Key", "Linear", "Run", "log_records", "read_record"]

@@ -46,6 +46,7 @@ class Key:
         require(section.version > 1 and self.type[0] == "f" and not scale, "a key's mode")
         if not mode & 128:
             require((type(self.predictor), self.predictor.order) == (Linear, order), "no weights")
+            self.seen["kept weights"] += 1
             return self.predictor
         number = next(section.control)
         source = self.keys[number - 1] if number else None

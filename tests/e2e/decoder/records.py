@@ -5,6 +5,7 @@ from collections import namedtuple
 from xxhash import xxh3_64_intdigest as xxh3
 
 OPTIONAL, RESTART = 1, 2
+PIECE = 64 << 20
 
 Record = namedtuple("Record", "version kind flags tick_count size generation first last ordinal "
                               "previous checksum sections")
@@ -56,3 +57,19 @@ def read_record(source):
     require(record.size == 64 + len(directory) + sum(map(len, sections.values())), "record size")
     require(flags & OPTIONAL or (kind in b"CASKHPE" and flags < 4), "unknown kind or flag")
     return record
+
+
+def read_stored(values):
+    """A log's records by their keys, from its LMDB values by theirs. Pieces are joined."""
+    records = {}
+    for key, value in values.items():
+        if key[0] > 0x80:
+            continue
+        size, checksum = struct.unpack_from("<16xI36xQ", value)
+        for index in range(1, -(-size // PIECE)) if key[:1] in b"SK" else ():
+            kind = (0x80 if key[:1] == b"S" else 0xc0) + index
+            piece = Bytes(values[bytes([kind]) + key[1:]])
+            require(read_record(piece).previous == checksum, "a piece of another record")
+            value += piece.data[piece.at:]
+        records[key] = read_record(Bytes(value))
+    return records

@@ -4,10 +4,16 @@ from collections import Counter, namedtuple
 
 import lmdb
 
-from .records import Bytes, read_record, require
+from .records import Bytes, read_record, read_stored, require
 from .world import World
 
 Head = namedtuple("Head", "serial tick_count first last first_ordinal link generation open")
+
+
+def log_records(path):
+    with lmdb.open(str(path), subdir=False, readonly=True, lock=False) as file:
+        with file.begin() as transaction:
+            return read_stored(dict(transaction.cursor()))
 
 
 class Run:
@@ -29,9 +35,7 @@ class Run:
         self.seen["stream"] += 1
 
     def read_log(self, path):
-        with lmdb.open(str(path), subdir=False, readonly=True, lock=False) as file:
-            with file.begin() as transaction:
-                stored = {key: read_record(Bytes(value)) for key, value in transaction.cursor()}
+        stored = log_records(path)
         head = Head(*struct.unpack_from("<6Q2I", stored[b"H" + bytes(8)].sections[0]))
         history = sorted((record for record in stored.values() if record.kind in b"SK"),
                          key=lambda record: (record.last, record.kind == b"K"))

@@ -5,6 +5,7 @@ from itertools import chain, count, islice
 from xxhash import xxh3_64_intdigest as xxh3
 
 from .key import Key, stage_of
+from .meanings import read_attribute, read_marks
 from .records import RESTART, Bytes, require
 from .section import Section
 from .table import Table
@@ -25,10 +26,11 @@ class World:
     def __init__(self, seen):
         self.tables, self.keys, self.meta, self.seen = [], [], {}, seen
         self.version = None  # of the latest segment or keyframe
-        self.phases = []
+        self.phases, self.marks = [], []
 
     def declare(self, codebook):
         source = Bytes(codebook.sections[0])
+        self.seen["addition"] += codebook.kind == b"A"
 
         def first():
             return source.varint() if codebook.kind == b"A" else 0
@@ -53,8 +55,11 @@ class World:
             owner, pairs = (self.tables if is_table else self.keys)[number], Bytes(source.bytes())
             while pairs:
                 name = pairs.name()
-                owner.attributes[name] = pairs.bytes()
-                self.seen[f"attribute {name}"] += 1
+                owner.attributes[name] = read_attribute(name, pairs.bytes())
+                self.seen[f"{'table' if is_table else 'key'} {name}"] += 1
+        self.marks = read_marks(self.meta.get("logctl.cuts", ""))
+        for _, _, inside_line in self.marks:
+            self.seen["mark inside a line" if inside_line else "mark at a line's end"] += 1
 
     def snapshot(self, tick):
         cells, total = {}, 0
@@ -113,14 +118,16 @@ class World:
             skipped = next(ticks.fresh)
             self.seen["skipped ticks"] += skipped > 0
             tick += 1 + skipped
-            goes_on = True
+            goes_on, phase = True, 0
             while goes_on:
-                phase, goes_on = divmod(next(codes, 0), 2)
+                before, (phase, goes_on) = phase, divmod(next(codes, 0), 2)
                 require(phase <= len(self.phases), "a step's phase")
                 self.seen["phase"] += phase > 0
+                self.seen["writes after the last phase"] += before > 0 and phase == 0
                 self.step(next(steps), tables, keys)
             world = self.snapshot(tick)
             require(world.hash.to_bytes(8, "little") == bytes(islice(ticks.text, 8)),
                     f"world hash at tick {tick}")
             yield world
         require(tick == record.last, "last tick")
+        self.seen["truncated segment"] += next(ticks.text, None) is not None
