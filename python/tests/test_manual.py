@@ -1,18 +1,27 @@
-"""The examples of docs/python.md, against the installed package."""
+"""The manual's examples of Python, against the installed package."""
 
 import doctest
 import importlib.metadata
 from pathlib import Path
 
 import logctl
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def test_examples(tmp_path, monkeypatch):
+@pytest.mark.parametrize("pages", [["model.md"], ["python.md", "python-reading.md"],
+                                   ["python.md", "python-comparing.md"]], ids=" ".join)
+def test_examples(tmp_path, monkeypatch, pages):
+    """A second page goes on with the first one's names and files."""
     monkeypatch.chdir(tmp_path)
-    result = doctest.testfile(str(ROOT / "docs/python.md"), module_relative=False)
-    assert result.failed == 0 and result.attempted > 15
+    names = {}
+    for page in pages:
+        text = (ROOT / "docs" / page).read_text()
+        examples = doctest.DocTestParser().get_doctest(text, names, page, page, 0)
+        result = doctest.DocTestRunner().run(examples, clear_globs=False)
+        assert result.failed == 0 and result.attempted > 5
+        names = examples.globs
 
 
 def test_installation():

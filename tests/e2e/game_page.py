@@ -32,8 +32,8 @@ def test_the_code_on_the_page_is_the_programs_and_the_glue_is_short():
 
 
 def test_the_page_prints_what_it_shows(logctl, game, tmp_path):
-    folders = [str(Path(program.path).parent) for program in (logctl, game)]
-    env = os.environ | {"PATH": os.pathsep.join([*folders, os.environ["PATH"]])}
+    (tmp_path / "game").symlink_to(game.path)
+    env = os.environ | {"PATH": f"{Path(logctl.path).parent}{os.pathsep}{os.environ['PATH']}"}
     examples = list(console_examples(PAGE))
     assert examples
     for command, shown in examples:

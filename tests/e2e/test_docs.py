@@ -1,4 +1,4 @@
-"""The manual's examples run, and print what the manual shows."""
+"""The manual's examples print what it shows, and its links, options and names exist."""
 import os
 import re
 import subprocess
@@ -8,6 +8,7 @@ import pytest
 from conftest import BUILD
 
 ROOT = Path(__file__).resolve().parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def console_examples(page):
@@ -25,7 +26,7 @@ def test_the_instrumenting_example_records_what_the_page_shows(logctl, tmp_path)
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/cli.md", "docs/export.md",
-                                  "docs/formats-in.md"])
+                                  "docs/append.md"])
 def test_a_page_prints_what_it_shows(logctl, ecosim, tmp_path, page):
     folders = [str(Path(program.path).parent) for program in (logctl, ecosim)]
     env = os.environ | {"PATH": os.pathsep.join([*folders, os.environ["PATH"]])}
@@ -37,13 +38,61 @@ def test_a_page_prints_what_it_shows(logctl, ecosim, tmp_path, page):
         assert (done.returncode, done.stdout) == (0, shown), done.stderr
 
 
-def test_every_option_that_the_manual_shows_exists(logctl):
+def helps_of(logctl):
     commands = re.findall(r"^  (\w+)  ", logctl("--help").stdout, re.M)
-    helps = {command: logctl(command, "--help").stdout for command in commands}
-    checked = 0
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for command, rest in re.findall(r"logctl (\w+) ([^`|#\n]*)", page.read_text()):
-            for option in re.findall(r" (--[a-z-]+)", rest) if command in helps else []:
-                assert option in helps[command], f"{page.name}: logctl {command} {option}"
-                checked += 1
-    assert checked >= 20
+    return {command: logctl(command, "--help").stdout for command in commands}
+
+
+def options_in(text):
+    return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text))
+
+
+def test_the_manual_and_the_help_have_the_same_options(logctl, ecosim):
+    helps = {command: options_in(text) for command, text in helps_of(logctl).items()}
+    offered = set().union(*helps.values())
+    known = offered | options_in(ecosim("--help").stdout)
+    manual = "".join(page.read_text() for page in PAGES)
+    assert offered - options_in(manual) == set()
+
+    shown = [(command, option) for command, rest in re.findall(r"logctl (\w+) ([^`|#\n]*)", manual)
+             if command in helps for option in options_in(rest)]
+    assert len(shown) >= 20
+    assert [(command, option) for command, option in shown if option not in helps[command]] == []
+
+    of_pip_and_pytest = {"--no-build-isolation", "--logctl-update"}
+    assert set(re.findall(r"`(--[a-z-]+)", manual)) - known - of_pip_and_pytest == set()
+
+
+def test_every_c_name_in_the_manual_is_in_the_header():
+    pattern = r"\b(?:logctl|LOGCTL)_\w+"
+    declared = set(re.findall(pattern, (ROOT / "include/logctl.h").read_text()))
+    used = {name for page in PAGES for name in re.findall(pattern, page.read_text())}
+    assert len(used) > 50 and used - declared == {"logctl_golden"}  # pytest's fixture
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+
+
+def links(page):
+    """Each link's file, and its anchor or ''."""
+    for target in re.findall(r"\]\((?!https?:)([^)]*)\)", prose(page)):
+        path, _, anchor = target.partition("#")
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+            for heading in re.findall(r"^#+ (.*)", prose(page), re.M)}
+
+
+def test_every_link_leads_somewhere():
+    found = [(page.name, path, anchor) for page in PAGES for path, anchor in links(page)]
+    assert len(found) > 100
+    assert [(name, path.name, anchor) for name, path, anchor in found
+            if not path.exists() or anchor and anchor not in anchors(path)] == []
+
+
+def test_the_readme_lists_every_page():
+    assert set(PAGES) - {path for path, _ in links(ROOT / "README.md")} == set()

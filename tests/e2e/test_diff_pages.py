@@ -1,4 +1,4 @@
-"""The tutorial and the page on diff: their own commands, run as a reader would run them."""
+"""The pages on output files and on diff: their own commands, run as a reader would run them."""
 import io
 import json
 import os
@@ -24,7 +24,7 @@ def run_page(logctl, ecosim, tmp_path):
         for command, shown in console_examples(ROOT / "docs" / page):
             done = subprocess.run(command, shell=True, cwd=tmp_path, env=environment, text=True,
                                   stdin=subprocess.DEVNULL, capture_output=True, timeout=120)
-            compares = command.startswith(("logctl bisect", "logctl diff"))
+            compares = command.startswith(("logctl bisect", "logctl diff")) and "|" not in command
             assert done.returncode == int(compares), f"{command}: {done.stderr}"
             yield command, shown, done.stdout
     return run
@@ -43,11 +43,11 @@ def words(text):
 
 
 @pytest.mark.skipif(not shutil.which("lmp"), reason="LAMMPS is not installed")
-def test_the_tutorial_finds_the_nudge_and_its_growth(run_page, logctl, tmp_path):
+def test_the_page_on_files_finds_the_nudge_and_its_growth(run_page, logctl, tmp_path):
     for name in "melt.in", "first_over.py":
         shutil.copy(ROOT / "docs" / name, tmp_path)
     outputs = {}
-    for command, shown, printed in run_page("tutorial.md"):
+    for command, shown, printed in run_page("files.md"):
         assert words(printed) == words(shown), command
         outputs[command] = printed
 
