@@ -26,6 +26,12 @@ exact_math = declare_dependency(compile_args: exact_math_flags)
 add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', language: ['c', 'cpp'])
 add_project_arguments('-Wshadow', '-Wstrict-prototypes', '-Wvla', language: 'c')
 
+# GCC cannot align the stack of 64-bit Windows for AVX, but spills vectors to it as if it could.
+if host_machine.system() == 'windows' and cc.get_id() == 'gcc'
+  add_project_arguments(cc.get_supported_arguments('-Wa,-muse-unaligned-vector-move', checked: 'require'),
+    language: ['c', 'cpp'])
+endif
+
 threads = dependency('threads')
 libm = cc.find_library('m', required: false)
 zstd = dependency('libzstd')
@@ -66,6 +72,7 @@ liblogctl = both_libraries('logctl',
   link_whole: library_parts,
   dependencies: library_deps,
   version: meson.project_version(),
+  kwargs: library_exports,
   install: standalone)
 logctl_dep = declare_dependency(
   include_directories: public_include,

@@ -182,6 +182,10 @@ LOGCTL_API logctl_status logctl_find_table(const logctl_codebook *codebook, cons
 LOGCTL_API logctl_status logctl_find_key(const logctl_codebook *codebook, const char *name,
                                          logctl_key *key);
 
+/* Whether `name` matches `glob`, which has *, ?, [sets] and \ as in a shell, and means the same on
+ * every system and in every locale. A name also matches itself, so "pos[0]" needs no escapes. */
+LOGCTL_API bool logctl_glob_matches(const char *glob, const char *name);
+
 /* Metadata, in the order first set. NULL if there is no such entry. A value, like a key's system,
  * is valid until it is set again or the log is refreshed. */
 LOGCTL_API const char *logctl_meta_name(const logctl_codebook *codebook, uint32_t index);
@@ -937,8 +941,8 @@ typedef enum logctl_sort {
     LOGCTL_SORT_ERROR = 1
 } logctl_sort;
 
-/* A glob is a key's name or column, or an fnmatch pattern for either. One that matches no key of
- * either log fails with LOGCTL_E_MISSING. */
+/* A glob is a key's name or column, or a pattern for either (see logctl_glob_matches). One that
+ * matches no key of either log fails with LOGCTL_E_MISSING. */
 typedef struct logctl_compare_options {
     size_t size;
     uint64_t from; /* leave out the ticks before this one */

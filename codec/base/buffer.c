@@ -24,3 +24,19 @@ void lc_buffer_free(struct buffer *buffer) {
     free(buffer->data);
     *buffer = (struct buffer){0};
 }
+
+/* The byte before the lines says how far back their block begins. */
+void *lc_lines_allocate(size_t size) {
+    enum { LINE_BYTES = 64 };
+    uint8_t *block = malloc(size + LINE_BYTES);
+    if (block == NULL) {
+        return NULL;
+    }
+    size_t gap = LINE_BYTES - (uintptr_t)block % LINE_BYTES;
+    block[gap - 1] = (uint8_t)gap;
+    return block + gap;
+}
+
+void lc_lines_free(void *lines) {
+    free((uint8_t *)lines - ((uint8_t *)lines)[-1]);
+}

@@ -15,6 +15,10 @@ struct buffer {
 logctl_status lc_buffer_grow(struct buffer *buffer, size_t capacity);
 void lc_buffer_free(struct buffer *buffer);
 
+/* Memory that starts a cache line, or NULL. Windows has no aligned_alloc. */
+void *lc_lines_allocate(size_t size);
+void lc_lines_free(void *lines);
+
 /* Makes room for `capacity` bytes in all. Afterwards data is never NULL. */
 static inline logctl_status buffer_reserve(struct buffer *buffer, size_t capacity) {
     return capacity < buffer->capacity ? LOGCTL_OK : lc_buffer_grow(buffer, capacity);

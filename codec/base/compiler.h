@@ -77,10 +77,23 @@ static inline uint64_t bytes_reversed(uint64_t word) {
 #define CPU_HAS(feature) (__builtin_cpu_init(), __builtin_cpu_supports(feature))
 #endif
 
+/* The mode of x86's vector unit, which does all of its float arithmetic. MinGW's fesetenv leaves
+ * that mode as it is. Other processors have none apart from what fesetenv sets. */
+enum { DEFAULT_CSR = 0x1f80, CSR_FLAGS = 0x3f };
+
+static inline unsigned vector_mode_exchange(unsigned mode) {
+#ifdef __x86_64__
+    unsigned old = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(mode);
+    return old;
+#else
+    return mode;
+#endif
+}
+
 /* True if floats round to nearest, keep subnormals and do not trap. False if that is not known. */
 static inline bool float_mode_is_default(void) {
 #ifdef __x86_64__
-    enum { DEFAULT_CSR = 0x1f80, CSR_FLAGS = 0x3f };
     return (__builtin_ia32_stmxcsr() & ~(unsigned)CSR_FLAGS) == DEFAULT_CSR;
 #else
     return false;

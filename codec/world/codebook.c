@@ -1,6 +1,5 @@
 #include "codebook.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
 /* The index is brought up to date by entry_add, so that this look-up neither writes nor fails. */
@@ -304,13 +303,9 @@ bool logctl_find_cut(const logctl_codebook *codebook, uint64_t from, logctl_cut 
     return false;
 }
 
-/* A glob also matches a name that equals it, so that "pos[0]" needs no escapes. */
-static bool name_matches(const char *glob, const char *name) {
-    return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
-}
-
 bool lc_key_matches(const logctl_key_info *key, const char *glob) {
-    return name_matches(glob, key->name) || name_matches(glob, key->column) ||
-           (key->vector != NULL && (name_matches(glob, key->vector) ||
-                                    name_matches(glob, key->vector + (key->column - key->name))));
+    return logctl_glob_matches(glob, key->name) || logctl_glob_matches(glob, key->column) ||
+           (key->vector != NULL &&
+            (logctl_glob_matches(glob, key->vector) ||
+             logctl_glob_matches(glob, key->vector + (key->column - key->name))));
 }

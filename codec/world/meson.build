@@ -5,6 +5,7 @@ sources = files(
   'column.c',
   'compaction.c',
   'fields.c',
+  'glob.c',
   'meaning.c',
   'order.c',
   'pool.c',

@@ -1,8 +1,8 @@
 /* Works out at which ticks two runs can be compared, from their spans and the options alone. */
 #include "compare.h"
+#include "float_text.h"
 
 #include <inttypes.h>
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -19,14 +19,12 @@ static struct tick_span intersect(struct tick_span a, struct tick_span b) {
 
 /* Reads a whole text as a number, whatever locale the caller has set. NaN if it is not one. */
 static double read_number(const char *text) {
-    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
-    if (plain == (locale_t)0) {
-        return NAN;
+    struct float_reading reading;
+    double number = NAN;
+    if (lc_read_float(LOGCTL_F64, text, &reading) == LOGCTL_OK && reading.is_whole) {
+        memcpy(&number, &reading.bits, sizeof number);
     }
-    char *end = NULL;
-    double number = strtod_l(text, &end, plain);
-    freelocale(plain);
-    return *end == '\0' ? number : NAN;
+    return number;
 }
 
 static const char *dt_text(const logctl_run *run) {

@@ -1,10 +1,8 @@
 /* The constant of a comparison. The values of a type are numbered in their order, by ordinals, and
  * a constant lies at one of those or between two. So every comparison is a range of ordinals. */
 #include "condition.h"
-#include "default_floats.h"
+#include "float_text.h"
 
-#include <errno.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -95,27 +93,12 @@ static ordinal infinity_of(logctl_type type) {
 /* A number stands for the nearest float of the key's type, as it would in the simulation's source.
  * But one that is too large is not infinity, and one that is too small is not zero. */
 static logctl_status place_float(logctl_type type, const char *text, struct bracket *place) {
-    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
-    if (plain == (locale_t)0) {
-        return FAIL_MEMORY();
-    }
-    const char *size = text + has_sign(text);
-    uint64_t bits = 0;
-    struct callers_floats callers;
-    default_floats_begin(&callers);
-    errno = 0;
-    if (type == LOGCTL_F32) {
-        memcpy(&bits, &(float){strtof_l(size, NULL, plain)}, sizeof(float));
-    } else {
-        memcpy(&bits, &(double){strtod_l(size, NULL, plain)}, sizeof(double));
-    }
-    bool is_beyond = errno == ERANGE;
-    default_floats_end(&callers);
-    freelocale(plain);
-
+    struct float_reading size;
+    TRY(lc_read_float(type, text + has_sign(text), &size));
+    uint64_t bits = size.bits;
     *place = (struct bracket){bits, bits};
-    place->floor -= is_beyond && bits == infinity_of(type);
-    place->ceiling = bits != 0 ? place->ceiling : is_beyond ? 1 : -1; /* -1 is -0.0 */
+    place->floor -= size.is_beyond && bits == infinity_of(type);
+    place->ceiling = bits != 0 ? place->ceiling : size.is_beyond ? 1 : -1; /* -1 is -0.0 */
     *place = *text == '-' ? (struct bracket){~place->ceiling, ~place->floor} : *place;
     return LOGCTL_OK;
 }

@@ -21,14 +21,19 @@ static int true_cause(const struct lmdb_writer *env, int error) {
     return cause != 0 ? cause : error;
 }
 
+/* LMDB's own errors are negative, and the rest are the system's. */
+static int from_lmdb(int error) {
+    return error > 0 ? lc_os_errno(error) : error;
+}
+
 static logctl_status lmdb_failure(const struct lmdb_writer *env, const char *doing, int error) {
     error = true_cause(env, error);
     const char *remedy = "";
-    if (error == ENOSPC || error == EDQUOT || error == EFBIG) {
+    if (lc_os_is_out_of_room(error)) {
         remedy = "; the stored ticks are safe, and appending can go on once there is room";
     }
     return FAIL(error == ENOMEM ? LOGCTL_E_MEMORY : LOGCTL_E_IO, "cannot %s: %s%s", doing,
-                mdb_strerror(error), remedy);
+                error < 0 ? mdb_strerror(error) : strerror(error), remedy);
 }
 
 static logctl_status lock(struct lmdb_writer *env) {
@@ -60,7 +65,7 @@ static logctl_status open_lmdb(struct lmdb_writer *env, const char *path) {
     error = error ? error
                   : lc_os_open_above_standard(open_files, &(struct lmdb_opening){env->lmdb, path});
     error = error ? error : mdb_env_get_fd(env->lmdb, &handle);
-    error = error ? error : lc_os_adopt((intptr_t)handle, &opened);
+    error = error ? from_lmdb(error) : lc_os_adopt((intptr_t)handle, &opened);
     error = error ? error : lc_os_describe(env->file.fd, &held);
     if (error != 0) {
         return lmdb_failure(env, "open", error);
@@ -69,6 +74,14 @@ static logctl_status open_lmdb(struct lmdb_writer *env, const char *path) {
                ? LOGCTL_OK
                : FAIL(LOGCTL_E_CHANGED,
                       "the file was replaced while it was being opened; try again");
+}
+
+/* On Windows, a file cannot be renamed, removed or shortened while LMDB has it open. */
+static void close_lmdb(struct lmdb_writer *env) {
+    if (env->lmdb != NULL) {
+        mdb_env_close(env->lmdb);
+        env->lmdb = NULL;
+    }
 }
 
 static int put_piece(MDB_txn *txn, MDB_dbi dbi, const struct record_header *record, size_t index) {
@@ -156,8 +169,7 @@ static int grow_map(struct lmdb_writer *env) {
     mdb_env_info(env->lmdb, &info);
     int error = mdb_env_set_mapsize(env->lmdb, (info.me_mapsize / MAP_STEP * 5 / 4 + 2) * MAP_STEP);
     if (error != 0) { /* the old map is gone too */
-        mdb_env_close(env->lmdb);
-        env->lmdb = NULL;
+        close_lmdb(env);
     }
     return error;
 }
@@ -220,7 +232,7 @@ logctl_status lc_lmdb_commit(struct lmdb_writer *env, struct head head, const st
     if (error != 0) {
         restore_meta(env, &metas[1]);
     }
-    TRY(error == 0 ? status : lmdb_failure(env, "write", error));
+    TRY(error == 0 ? status : lmdb_failure(env, "write", from_lmdb(error)));
     env->head = head;
     /* The commit stands even if this read fails; the next check then has nothing to compare. */
     env->newest =
@@ -281,12 +293,13 @@ static logctl_status create_log(struct lmdb_writer *env, const char *path) {
     }
     status = status < 0 ? status : open_lmdb(env, temporary);
     status = status < 0 ? status : commit_empty(env);
+    close_lmdb(env);
     status = status < 0 ? status : publish(temporary, path);
     if (status != LOGCTL_OK) {
         lc_os_remove(temporary);
     }
     env->created = status == LOGCTL_OK;
-    return status;
+    return env->created ? open_lmdb(env, path) : status;
 }
 
 /* From 0.9.90 on, LMDB lays its pages out in another way, which no reader of logs knows. */
@@ -322,19 +335,44 @@ logctl_status lc_lmdb_open(struct lmdb_writer *env, const char *path, bool creat
     return open_lmdb(env, path);
 }
 
-void lc_lmdb_remove_unused(const struct lmdb_writer *env, const char *path) {
+void lc_lmdb_remove_unused(struct lmdb_writer *env, const char *path) {
     struct os_file_info held;
     struct os_file_info named;
     if (env->created && env->lock.held && env->head.tick_count == 0 &&
         lc_os_describe(env->file.fd, &held) == 0 && lc_os_describe_path(path, &named) == 0 &&
         os_same_file(&held, &named)) {
+        close_lmdb(env);
         lc_os_remove(path);
     }
 }
 
+/* On Windows, LMDB makes the file as long as its map. This cuts off what no commit has reached,
+ * if the file is as this writer last knew it. It leaves logctl_error() alone. */
+static void trim(const struct lmdb_writer *env) {
+    const struct meta_page *newest = &env->newest;
+    struct meta_page metas[2];
+    struct os_file_info about;
+    uint64_t page_size = newest->free.page_size;
+    uint64_t used = (newest->last_page + 1) * page_size;
+    if (lc_os_describe(env->file.fd, &about) != 0 || about.size <= used) {
+        return;
+    }
+    for (size_t i = 0; i < 2; i++) {
+        size_t got;
+        if (lc_os_read_at(env->file.fd, &metas[i], sizeof *metas, i * page_size, &got) != 0 ||
+            got != sizeof *metas || metas[i].last_page > newest->last_page) {
+            return;
+        }
+    }
+    if (memcmp(&metas[newest->header.number], newest, sizeof *newest) == 0) {
+        (void)lc_os_resize(env->file.fd, used);
+    }
+}
+
 void lc_lmdb_close(struct lmdb_writer *env) {
-    if (env->lmdb != NULL) {
-        mdb_env_close(env->lmdb);
+    close_lmdb(env);
+    if (env->lock.held && env->newest.magic != 0) {
+        trim(env);
     }
     lc_os_unlock(&env->lock);
     lc_logfile_close(&env->file);

@@ -37,7 +37,7 @@ logctl_status lc_lmdb_commit(struct lmdb_writer *env, struct head head, const st
 logctl_status lc_lmdb_check_file(const struct lmdb_writer *env);
 
 /* Removes the log if this writer created it, it has no ticks, and `path` still leads to it. */
-void lc_lmdb_remove_unused(const struct lmdb_writer *env, const char *path);
+void lc_lmdb_remove_unused(struct lmdb_writer *env, const char *path);
 
 void lc_lmdb_close(struct lmdb_writer *env);
 

@@ -22,6 +22,15 @@ static logctl_status try_record(int fd, uint64_t offset, struct buffer *scratch,
                                               : LOGCTL_OK;
 }
 
+static const char *find_magic(const char *at, const char *end) {
+    for (; (at = memchr(at, LOGCTL_STREAM_MAGIC[0], (size_t)(end - at))) != NULL; at++) {
+        if (end - at >= MAGIC_BYTES && memcmp(at, LOGCTL_STREAM_MAGIC, MAGIC_BYTES) == 0) {
+            return at;
+        }
+    }
+    return NULL;
+}
+
 static logctl_status scan(int fd, struct buffer *block, struct buffer *scratch,
                           struct buffer *found, struct buffer *pieces) {
     uint64_t file_size;
@@ -31,9 +40,7 @@ static logctl_status scan(int fd, struct buffer *block, struct buffer *scratch,
     for (uint64_t start = 0; start < file_size; start += BLOCK_BYTES) {
         size_t size = min_size(file_size - start, BLOCK_BYTES + MAGIC_BYTES - 1);
         TRY(lc_read_at(fd, block->data, size, start));
-        for (const char *at = bytes;
-             (at = memmem(at, size - (size_t)(at - bytes), LOGCTL_STREAM_MAGIC, MAGIC_BYTES));
-             at++) {
+        for (const char *at = bytes; (at = find_magic(at, bytes + size)) != NULL; at++) {
             logctl_status status =
                 try_record(fd, start + (uint64_t)(at - bytes), scratch, found, pieces);
             TRY(status == LOGCTL_E_DAMAGED ? LOGCTL_OK : status);

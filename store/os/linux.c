@@ -20,6 +20,14 @@
 
 enum { STANDARD_DESCRIPTORS = 3 };
 
+int lc_os_errno(int code) {
+    return code;
+}
+
+bool lc_os_is_out_of_room(int error) {
+    return error == ENOSPC || error == EDQUOT || error == EFBIG;
+}
+
 static int result_of(long returned) {
     return returned < 0 ? errno : 0;
 }

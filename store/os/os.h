@@ -8,6 +8,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The errno value for an error that the system gave to LMDB. */
+int lc_os_errno(int code);
+
+/* Whether an errno value means a full disk, or a quota or size limit. */
+bool lc_os_is_out_of_room(int error);
+
 /* ---- Files ---------------------------------------------------------------------------------- */
 
 enum os_access { OS_READ, OS_WRITE, OS_CREATE };

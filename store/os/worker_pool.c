@@ -1,8 +1,8 @@
 #include "worker_pool.h"
 
 #include "bits.h"
+#include "default_floats.h"
 
-#include <fenv.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -37,7 +37,7 @@ static void await(struct worker_pool *pool, struct os_event *event, uint32_t see
 static void *work(void *argument) {
     struct worker_thread *thread = argument;
     struct worker_pool *pool = thread->pool;
-    fesetenv(FE_DFL_ENV); /* a thread inherits its creator's rounding mode and traps */
+    default_floats_keep();
     lc_os_mutex_lock(&pool->lock);
     while (!pool->stopping) {
         uint32_t seen = pool->has_work.count;

@@ -2,7 +2,7 @@
  * hangs, and the ticks encoded before the failure are still stored. */
 #include "revolver.h"
 
-#include <fenv.h>
+#include "default_floats.h"
 
 enum {
     MAX_SEGMENT_TICKS = 1 << 15,
@@ -147,7 +147,7 @@ static bool consume(struct revolver *revolver) {
 void *lc_flusher_run(void *argument) {
     struct revolver *revolver = argument;
     struct committer *committer = &revolver->committer;
-    fesetenv(FE_DFL_ENV); /* a thread inherits the sim's rounding mode and traps */
+    default_floats_keep();
     /* A quarter of the interval is left for encoding and the commit. */
     uint64_t period = (uint64_t)revolver->options.flush_ms * 750000;
     uint64_t last_busy = lc_os_now_ns();

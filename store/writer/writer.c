@@ -64,7 +64,7 @@ logctl_status lc_lane_make_room(logctl_writer *lane, size_t size) {
 
 logctl_status lc_writer_new(const char *name, const logctl_writer_options *options,
                             struct writer **writer) {
-    *writer = aligned_alloc(_Alignof(struct writer), sizeof **writer);
+    *writer = lc_lines_allocate(sizeof **writer);
     if (*writer == NULL) {
         return FAIL_MEMORY();
     }
@@ -160,13 +160,13 @@ logctl_status logctl_writer_close(logctl_writer *writer) {
         lc_buffer_free(&lane->ops);
         lc_buffer_free(&lane->emitted);
         if (i > 0) {
-            free(lane);
+            lc_lines_free(lane);
         }
     }
     lc_writer_forget_precisions(owner);
     lc_writer_forget_layouts(owner);
     lc_revolver_free(&owner->revolver);
-    free(owner);
+    lc_lines_free(owner);
     return status;
 }
 
@@ -250,7 +250,7 @@ logctl_status logctl_lane(logctl_writer *writer, uint32_t index, logctl_writer *
                     LOGCTL_MAX_LANES);
     }
     if (writer->owner->lanes[index] == NULL) {
-        logctl_writer *made = aligned_alloc(_Alignof(logctl_writer), sizeof *made);
+        logctl_writer *made = lc_lines_allocate(sizeof *made);
         if (made == NULL) {
             return FAIL_MEMORY();
         }

@@ -55,10 +55,11 @@ from_conda_forge() {
     describe sqlite3 3 -lsqlite3
 }
 
-# These are headers alone, the same on every system; MinGW has its own zlib.
+# These come as headers, the same on every system. MinGW has its own zlib.
 from_this_machine() {
     cp -r /usr/include/{xxhash.h,fast_float,dragonbox-*/dragonbox} "$prefix/include"
-    describe libxxhash "$(pkg-config --modversion libxxhash)" '' -DXXH_INLINE_ALL
+    compile xxhash -DXXH_STATIC_LINKING_ONLY -DXXH_IMPLEMENTATION -x c /usr/include/xxhash.h
+    describe libxxhash "$(pkg-config --modversion libxxhash)" -lxxhash
     describe zlib 1 -l:libz.a
 }
 
