@@ -1,10 +1,7 @@
 #include "cli.h"
 
-#include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 static const struct command {
     const char *name;
@@ -82,30 +79,15 @@ static int run(int argc, char **argv) {
     return cli_fail("unknown command \"%s\"; logctl --help lists them", argv[0]);
 }
 
-/* A file opened while descriptor 0, 1 or 2 is closed would get that number, and with it whatever is
- * meant for that stream. So each closed one is taken by something on which reading (for 0) or
- * writing (for 1 and 2) still fails. */
-static bool hold_standard_descriptors(void) {
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-        if (fcntl(fd, F_GETFD) < 0 &&
-            (fd == STDIN_FILENO ? open("/dev/null", O_WRONLY) : open("/", O_RDONLY)) != fd) {
-            return false;
-        }
-    }
-    return true;
-}
-
 int main(int argc, char **argv) {
-    if (!hold_standard_descriptors()) {
+    if (!system_start()) {
         return cli_fail("a standard stream is closed; redirect it to /dev/null instead");
     }
     if (argc < 2) {
         print_help(stderr);
         return EXIT_ERROR;
     }
-    /* A closed pipe or a size limit becomes an error from write(), so that commands clean up. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    system_survive_failed_writes();
     int code = run(argc - 1, argv + 1);
     cli_progress_clear();
     return code;

@@ -1,7 +1,8 @@
 # As in the library, each room is built with its own headers and those of the rooms before it.
+subdir('os')
 cli_include = []
 cli_parts = []
-cli_deps = [logctl_dep, libm, exact_math]
+cli_deps = [logctl_dep, system_dep, libm, exact_math]
 foreach room : [
   'common', 'import/text', 'import/schema', 'import/formats', 'import/ingest', 'export', 'report',
   'view', 'commands',
@@ -21,7 +22,7 @@ cli_dep = declare_dependency(
   include_directories: cli_include,
   link_with: cli_parts,
   dependencies: cli_deps)
-cli_main = files('main.c')
+cli_main = [files('main.c'), system_resources]
 logctl_exe = executable('logctl', cli_main,
   dependencies: cli_dep,
   install: true,

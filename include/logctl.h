@@ -171,6 +171,10 @@ typedef struct logctl_key_info {
     bool is_binary;             /* a str that holds bytes and not text */
 } logctl_key_info;
 
+/* A glob is the name or the column of a key or of its vector, or a pattern for one. A pattern has
+ * *, ?, [sets] and \ as in a shell, and means the same on every system and in every locale. */
+LOGCTL_API bool logctl_key_matches(const logctl_key_info *key, const char *glob);
+
 /* Infos and their names live as long as the codebook's owner. NULL for a number out of range. */
 LOGCTL_API uint32_t logctl_table_count(const logctl_codebook *codebook);
 LOGCTL_API uint32_t logctl_key_count(const logctl_codebook *codebook);
@@ -181,10 +185,6 @@ LOGCTL_API logctl_status logctl_find_table(const logctl_codebook *codebook, cons
                                            logctl_table *table);
 LOGCTL_API logctl_status logctl_find_key(const logctl_codebook *codebook, const char *name,
                                          logctl_key *key);
-
-/* Whether `name` matches `glob`, which has *, ?, [sets] and \ as in a shell, and means the same on
- * every system and in every locale. A name also matches itself, so "pos[0]" needs no escapes. */
-LOGCTL_API bool logctl_glob_matches(const char *glob, const char *name);
 
 /* Metadata, in the order first set. NULL if there is no such entry. A value, like a key's system,
  * is valid until it is set again or the log is refreshed. */
@@ -941,8 +941,7 @@ typedef enum logctl_sort {
     LOGCTL_SORT_ERROR = 1
 } logctl_sort;
 
-/* A glob is a key's name or column, or a pattern for either (see logctl_glob_matches). One that
- * matches no key of either log fails with LOGCTL_E_MISSING. */
+/* A glob (see logctl_key_matches) that matches no key of either log fails with LOGCTL_E_MISSING. */
 typedef struct logctl_compare_options {
     size_t size;
     uint64_t from; /* leave out the ticks before this one */

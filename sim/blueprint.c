@@ -1,9 +1,9 @@
 #include "blueprint.h"
 
 #include "fatal.h"
+#include "settings.h"
 
 #include <errno.h>
-#include <ini.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -94,9 +94,6 @@ static void begin_section(parser *p, const char *section) {
 
 static int take_setting(void *context, const char *section, const char *name, const char *text) {
     parser *p = context;
-    if (!p) {
-        return 1;
-    }
     if (!p->entry || strcmp(section, p->section) != 0) {
         begin_section(p, section);
     }
@@ -120,12 +117,7 @@ static int take_setting(void *context, const char *section, const char *name, co
 
 blueprint blueprint_parse(const char *text, const char *name) {
     parser p = {.name = name};
-    /* Syntax first, so that a broken line is not reported as a missing setting. */
-    int line = ini_parse_string(text, take_setting, NULL);
-    if (line != 0) {
-        die("%s:%d: expected [section] or name = value", name, line);
-    }
-    ini_parse_string(text, take_setting, &p);
+    settings_read(text, name, take_setting, &p);
     end_section(&p);
     if (p.result.kind_count == 0) {
         die("%s: there is no [kind NAME]; see ecosim --print-blueprint", name);

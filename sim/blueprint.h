@@ -23,7 +23,7 @@ typedef struct blueprint {
 
 extern const char blueprint_default[];
 
-/* A file's text, for the caller to free. */
+/* A file's text, for the caller to release. */
 char *blueprint_read(const char *path);
 
 /* `name` stands for the text in messages. */

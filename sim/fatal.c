@@ -4,14 +4,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void die(const char *format, ...) {
+    char message[3 * PATH_BYTES] = "ecosim: ";
     va_list arguments;
     va_start(arguments, format);
-    fputs("ecosim: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    vsnprintf(strchr(message, '\0'), sizeof message - strlen(message), format, arguments);
     va_end(arguments);
+    size_t size = strlen(message);
+    message[size] = '\n';
+    system_write(STDERR_FILENO, message, size + 1);
     _Exit(2); /* other threads may be running */
 }
 
@@ -23,9 +26,13 @@ void must(logctl_status status) {
 
 void *allocate(size_t count, size_t size) {
     size_t bytes = (count * size / 64 + 1) * 64;
-    void *memory = aligned_alloc(64, bytes);
+    void *memory = system_allocate_aligned(64, bytes);
     if (!memory) {
         die("out of memory; try fewer --creatures");
     }
     return memset(memory, 0, bytes);
+}
+
+void release(void *memory) {
+    system_free_aligned(memory);
 }

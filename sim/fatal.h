@@ -2,13 +2,16 @@
 #ifndef ECOSIM_FATAL_H
 #define ECOSIM_FATAL_H
 
+#include "system.h"
+
 #include <logctl.h>
 
-_Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+_Noreturn void die(const char *format, ...) FORMATS(1);
 
 void must(logctl_status status);
 
-/* Zeroed, and on cache lines of its own. */
+/* Zeroed, and on cache lines of its own. Only `release` frees it. */
 void *allocate(size_t count, size_t size);
+void release(void *memory);
 
 #endif

@@ -16,7 +16,7 @@ static logctl_writer *open_writer(const char *path) {
     logctl_writer *writer = NULL;
     if (strcmp(path, "-") != 0) {
         must(logctl_writer_open(path, NULL, &writer));
-    } else if (isatty(STDOUT_FILENO)) {
+    } else if (system_is_terminal(STDOUT_FILENO)) {
         die("the stream is binary; pipe it into logctl append LOG");
     } else {
         must(logctl_writer_open_stream(STDOUT_FILENO, NULL, &writer));
@@ -92,10 +92,13 @@ static void run(world *w, options *o, const recorder *r, logctl_log *inputs) {
     if (times) {
         timing_report(times, timed, creatures);
     }
-    free(times);
+    release(times);
 }
 
 int main(int argc, char **argv) {
+    if (!system_start()) {
+        die("a standard stream is closed; redirect it to %s instead", system_null_device);
+    }
     options o = options_parse(argc, argv);
     bool resuming = find_earlier_run(&o);
     logctl_log *inputs = o.replay_inputs ? open_inputs(&o) : NULL;

@@ -85,7 +85,7 @@ static fault parse_fault(const char *text, uint64_t ticks) {
 
 static void set(options *o, int setting, const char *text) {
     size_t size = strlen(text) + 1;
-    free(o->settings[setting]);
+    release(o->settings[setting]);
     o->settings[setting] = memcpy(allocate(size, 1), text, size);
 }
 
@@ -98,7 +98,7 @@ static void take(options *o, int option) {
         set(o, option, optarg);
         break;
     case BLUEPRINT:
-        free(o->settings[BLUEPRINT]);
+        release(o->settings[BLUEPRINT]);
         o->settings[BLUEPRINT] = blueprint_read(optarg);
         o->blueprint_name = optarg;
         break;
@@ -154,7 +154,7 @@ options options_parse(int argc, char **argv) {
 
 void options_free(options *o) {
     for (int i = 0; i < SETTING_COUNT; i++) {
-        free(o->settings[i]);
+        release(o->settings[i]);
     }
 }
 

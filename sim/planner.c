@@ -114,6 +114,6 @@ void planner_close(planner *p) {
         sem_post(&p->asked);
         pthread_join(p->thread, NULL);
         sem_destroy(&p->asked);
-        free(p);
+        release(p);
     }
 }

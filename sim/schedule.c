@@ -176,7 +176,7 @@ void schedule_close(scheduler *s) {
         pthread_join(s->workers[i], NULL);
     }
     pthread_barrier_destroy(&s->barrier);
-    free(s);
+    release(s);
 }
 
 static void print_set(const char *label, uint32_t set) {

@@ -19,14 +19,14 @@ void table_init(table *t, const char *name, table_kind kind, size_t capacity) {
 void table_free(table *t) {
     for (column *c = t->columns; c < t->columns + t->column_count; c++) {
         if (c->type == LOGCTL_TAG) {
-            free(((subset *)c->values)->ids);
-            free(((subset *)c->values)->place);
+            release(((subset *)c->values)->ids);
+            release(((subset *)c->values)->place);
         }
-        free(c->values);
+        release(c->values);
     }
-    free(t->touches);
-    free(t->rids);
-    free(t->slot_of);
+    release(t->touches);
+    release(t->rids);
+    release(t->slot_of);
 }
 
 void *table_add_column(table *t, const char *name, logctl_type type, unsigned system, density how) {

@@ -118,14 +118,14 @@ void world_free(world *w) {
     for (size_t i = 0; i < TABLE_COUNT; i++) {
         table_free(&w->tables[i]);
     }
-    free(w->food_in_cell);
-    free(w->has_food);
-    free(w->marks);
-    free(w->claimant);
-    free(w->splitting.slots);
-    free(w->starving.slots);
-    free(w->crossed.slots);
-    free(w->sort_starts);
-    free(w->sort_order);
-    free(w->sort_buffer);
+    release(w->food_in_cell);
+    release(w->has_food);
+    release(w->marks);
+    release(w->claimant);
+    release(w->splitting.slots);
+    release(w->starving.slots);
+    release(w->crossed.slots);
+    release(w->sort_starts);
+    release(w->sort_order);
+    release(w->sort_buffer);
 }

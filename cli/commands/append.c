@@ -60,7 +60,7 @@ int append_command(int argc, char **argv) {
                     "logctl append run.log creature=a.csv food=b.csv --dt 0.1",
         .options = options,
         .max_operands = argc};
-    cli_parse(&usage, argc, argv);
+    cli_parse(&usage, argc, &argv);
     request.log = argv[1];
     request.operands = argv + 2;
     bool ok = request_prepare(&request) && ingest(&request);

@@ -157,7 +157,7 @@ int bisect_command(int argc, char **argv) {
         .min_operands = 2,
         .max_operands = MOST_RUNS,
     };
-    bisect.run_count = (size_t)cli_parse(&usage, argc, argv);
+    bisect.run_count = (size_t)cli_parse(&usage, argc, &argv);
     int code = run(&bisect, argv + 1, follow);
     for (size_t i = 0; i < bisect.run_count; i++) {
         run_file_close(&bisect.runs[i]);

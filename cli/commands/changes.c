@@ -1,4 +1,5 @@
 #include "export.h"
+#include "text.h"
 
 #include <inttypes.h>
 
@@ -138,7 +139,7 @@ int changes_command(int argc, char **argv) {
         .min_operands = 3,
         .max_operands = 3,
     };
-    cli_parse(&usage, argc, argv);
+    cli_parse(&usage, argc, &argv);
     bool ok = true;
     for (size_t i = 0; ok && i < 2; i++) {
         ok = cli_parse_u64(argv[2 + i], &net.ticks[i]) ||

@@ -1,5 +1,6 @@
 #include "compare_options.h"
 #include "report.h"
+#include "text.h"
 
 #include <stdlib.h>
 
@@ -143,7 +144,7 @@ int diff_command(int argc, char **argv) {
         .min_operands = 2,
         .max_operands = 2,
     };
-    cli_parse(&usage, argc, argv);
+    cli_parse(&usage, argc, &argv);
 
     int code = check_and_diff(&request, argv[1], argv[2]);
     compare_request_free(&request.compare);

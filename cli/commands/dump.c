@@ -2,22 +2,16 @@
 #include "range.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <unistd.h>
 
-static bool reader_has_gone(int fd) {
-    struct pollfd pipe = {.fd = fd, .events = POLLOUT};
-    return poll(&pipe, 1, 0) > 0 && (pipe.revents & (POLLERR | POLLHUP)) != 0;
-}
-
 static int fail_unless_reader_has_gone(const struct output *output) {
-    return reader_has_gone(output->fd) ? EXIT_OK : cli_fail_library();
+    return system_reader_has_gone(output->fd) ? EXIT_OK : cli_fail_library();
 }
 
 /* Closing a writer adds the end record. After a failure that must not reach the reader, who would
- * then take the stream for complete. So it is sent to /dev/null. */
+ * then take the stream for complete. So it is sent nowhere. */
 static void abandon(logctl_writer *writer, int fd) {
-    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    int nowhere = open(system_null_device, O_WRONLY);
     if (nowhere >= 0) {
         dup2(nowhere, fd);
         close(nowhere);
@@ -60,7 +54,7 @@ int dump_command(int argc, char **argv) {
                     "logctl dump run.log --from 100 | logctl append tail.log",
         .options = options,
     };
-    cli_parse(&usage, argc, argv);
+    cli_parse(&usage, argc, &argv);
 
     logctl_log *log = NULL;
     if (logctl_open(argv[1], &log) < 0) {

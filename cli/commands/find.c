@@ -1,6 +1,7 @@
 #include "allocate.h"
 #include "range.h"
 #include "show.h"
+#include "text.h"
 
 #include <inttypes.h>
 
@@ -165,7 +166,8 @@ int find_command(int argc, char **argv) {
         .options = options,
         .max_operands = 2,
     };
-    search.options.condition = cli_parse(&usage, argc, argv) == 2 ? argv[2] : NULL;
+    cli_parse(&usage, argc, &argv);
+    search.options.condition = argv[2];
     search.options.keys = (const char *const *)keys.items;
     search.options.key_count = keys.count;
     search.options.limit = limit.value;

@@ -1,6 +1,7 @@
 #include "quote.h"
 #include "range.h"
 #include "run_file.h"
+#include "text.h"
 
 #include <stdlib.h>
 
@@ -120,7 +121,7 @@ int hash_command(int argc, char **argv) {
                     "logctl hash run.log --ignore 'render.*' > mine.hashes",
         .options = options,
     };
-    cli_parse(&usage, argc, argv);
+    cli_parse(&usage, argc, &argv);
 
     logctl_log *log = NULL;
     int code = logctl_open(argv[1], &log) < 0 ? cli_fail_library() : run(&listing, log);

@@ -1,5 +1,6 @@
 #include "allocate.h"
 #include "export.h"
+#include "text.h"
 
 #include <inttypes.h>
 
@@ -222,7 +223,7 @@ int history_command(int argc, char **argv) {
                     "logctl history run.log --table car --rid car17 --from 400 --to 412",
         .options = options,
     };
-    cli_parse(&usage, argc, argv);
+    cli_parse(&usage, argc, &argv);
     if (listing.rid == NULL) {
         return cli_fail("history needs a row: pass --rid R");
     }

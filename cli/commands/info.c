@@ -1,6 +1,7 @@
 /* Describes a log from its codebook and its records' directories; nothing is replayed. */
 #include "cli.h"
 #include "show.h"
+#include "text.h"
 
 #include <inttypes.h>
 
@@ -285,7 +286,7 @@ int info_command(int argc, char **argv) {
         .examples = "logctl info run.log",
         .options = options,
     };
-    cli_parse(&usage, argc, argv);
+    cli_parse(&usage, argc, &argv);
 
     logctl_log *log = NULL;
     if (logctl_open(argv[1], &log) < 0) {

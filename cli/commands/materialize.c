@@ -39,7 +39,7 @@ int materialize_command(int argc, char **argv) {
                     "logctl materialize run.log --every 10 -o run.npz",
         .options = options,
     };
-    cli_parse(&usage, argc, argv);
+    cli_parse(&usage, argc, &argv);
 
     struct range wanted = request.at.given ? (struct range){request.at, request.at} : request.range;
     int code = logctl_open(argv[1], &request.log) < 0 ? cli_fail_library()

@@ -5,6 +5,7 @@
 #include "range.h"
 #include "show.h"
 #include "subject.h"
+#include "text.h"
 
 #include <inttypes.h>
 #include <stdint.h>
@@ -268,7 +269,7 @@ int plot_command(int argc, char **argv) {
         .options = options,
         .max_operands = INT32_MAX,
     };
-    request.log_count = (size_t)cli_parse(&usage, argc, argv);
+    request.log_count = (size_t)cli_parse(&usage, argc, &argv);
 
     bool ok = request.log_count <= CHART_LINES ||
               cli_refuse("a chart has room for %d logs, not %zu", CHART_LINES, request.log_count);

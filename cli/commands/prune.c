@@ -15,6 +15,6 @@ int prune_command(int argc, char **argv) {
                  .flag = &keep_hashes},
                 {0}},
     };
-    cli_parse(&usage, argc, argv);
+    cli_parse(&usage, argc, &argv);
     return shorten(argv[1], "before", tick, keep_hashes ? logctl_prune_cells : logctl_prune);
 }

@@ -40,7 +40,7 @@ int salvage_command(int argc, char **argv) {
         .examples = "logctl salvage run.log -o saved.log",
         .options = options,
     };
-    cli_parse(&usage, argc, argv);
+    cli_parse(&usage, argc, &argv);
     if (output_open(&listing.output, NULL) != EXIT_OK) {
         return EXIT_ERROR;
     }

@@ -34,7 +34,7 @@ int slice_command(int argc, char **argv) {
         .examples = "logctl slice run.log --from 400 --to 420 -o desync.log",
         .options = options,
     };
-    cli_parse(&usage, argc, argv);
+    cli_parse(&usage, argc, &argv);
     logctl_log *log = NULL;
     int code = logctl_open(argv[1], &log) < 0 ? cli_fail_library() : slice(log, &range, path);
     logctl_close(log);

@@ -10,6 +10,6 @@ int truncate_command(int argc, char **argv) {
             (const struct cli_option[]){{"after", "T", "the last tick to keep", .number = &tick},
                                         {0}},
     };
-    cli_parse(&usage, argc, argv);
+    cli_parse(&usage, argc, &argv);
     return shorten(argv[1], "after", tick, logctl_truncate);
 }

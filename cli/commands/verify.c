@@ -14,7 +14,7 @@ int verify_command(int argc, char **argv) {
         .examples = "logctl verify run.log",
         .options = options,
     };
-    cli_parse(&usage, argc, argv);
+    cli_parse(&usage, argc, &argv);
     if (output_open(&listing.output, NULL) != EXIT_OK) {
         return EXIT_ERROR;
     }

@@ -43,7 +43,7 @@ int view_command(int argc, char **argv) {
         .options = options,
         .max_operands = SIDES,
     };
-    const size_t count = (size_t)cli_parse(&usage, argc, argv);
+    const size_t count = (size_t)cli_parse(&usage, argc, &argv);
     struct viewer viewer;
     int code = viewer_open(&viewer, argv + 1, count, &request);
     code = code == EXIT_OK ? run(&viewer, path, port, megabytes) : code;

@@ -36,9 +36,14 @@ char *allocate_text(const char *format, ...) {
     return allocated(size < 0 ? NULL : text);
 }
 
+char *allocate_copy(const char *data, size_t size) {
+    return memcpy(allocate(size + 1, 1), data, size);
+}
+
 void *grow_array(void *array, size_t *capacity, size_t needed, size_t element_size) {
     size_t grown = needed + needed / 4 + 16;
-    char *data = allocated(reallocarray(array, grown, element_size));
+    char *data =
+        allocated(grown <= SIZE_MAX / element_size ? realloc(array, grown * element_size) : NULL);
     memset(data + *capacity * element_size, 0, (grown - *capacity) * element_size);
     *capacity = grown;
     return data;

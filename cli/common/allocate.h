@@ -2,6 +2,8 @@
 #ifndef CLI_ALLOCATE_H
 #define CLI_ALLOCATE_H
 
+#include "system.h"
+
 #include <stdlib.h>
 
 /* Returns what malloc, strdup or the like gave, unless that is NULL. */
@@ -17,7 +19,10 @@ static inline void *allocate(size_t count, size_t element_size) {
 }
 
 /* The formatted text, to be freed. */
-char *allocate_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+char *allocate_text(const char *format, ...) FORMATS(1);
+
+/* The bytes and a NUL, to be freed. */
+char *allocate_copy(const char *data, size_t size);
 
 /* Makes room for `needed` elements, if there is less. New elements are zero. */
 #define RESERVE(array, capacity, needed)                                                           \

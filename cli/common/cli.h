@@ -2,7 +2,9 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
+#include "allocate.h"
 #include "logctl.h"
+#include "system.h"
 
 /* ---- Commands: argv[0] is the command's name, and the result is the exit code --------------- */
 
@@ -28,7 +30,7 @@ int view_command(int argc, char **argv);
 
 /* ---- Messages: one line on stderr, after "logctl: " ----------------------------------------- */
 
-void cli_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void cli_note(const char *format, ...) FORMATS(1);
 
 /* From now on this thread's latest message is kept in *kept, to be freed, and none is printed. NULL
  * ends that. */
@@ -86,9 +88,10 @@ struct cli_usage {
 };
 
 /* Reads options (--name VALUE, --name=VALUE, -o VALUE) from before and after the operands, up to
- * "--". Moves the operands to argv[1], argv[2]... and returns their number. Does not return after
- * --help (exit 0) or a mistake (exit 2), so call it before acquiring anything. */
-int cli_parse(const struct cli_usage *usage, int argc, char **argv);
+ * "--". Makes *argv the command and its operands, with wildcards expanded, and returns their
+ * number. Does not return after --help (exit 0) or a mistake (exit 2), so call it before acquiring
+ * anything. */
+int cli_parse(const struct cli_usage *usage, int argc, char ***argv);
 
 /* Decimal digits alone, within 64 bits. */
 bool cli_parse_u64(const char *text, uint64_t *value);

@@ -3,6 +3,7 @@
 #ifndef CLI_ESCAPE_H
 #define CLI_ESCAPE_H
 
+#include "text.h"
 #include "utf8.h"
 
 #include <stdio.h>
@@ -36,7 +37,7 @@ static inline char *escape_next(char *to, logctl_str text, size_t *at, int flags
         return to + snprintf(to, ESCAPE_BYTES, "\\u%04x", code & 0xffff);
     }
     *width += 1;
-    return mempcpy(to, text.data + start, *at - start);
+    return put_bytes(to, text.data + start, *at - start);
 }
 
 #endif

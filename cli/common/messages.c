@@ -1,8 +1,10 @@
 #include "cli.h"
 #include "escape.h"
+#include "text.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { MESSAGE_BYTES = 12 << 10 }; /* room for two whole paths; a longer message is cut */
 
@@ -26,11 +28,12 @@ void cli_note(const char *format, ...) {
         return;
     }
     const logctl_str text = {message, strlen(message)};
-    char escaped[MESSAGE_BYTES * ESCAPE_BYTES];
-    char *end = escaped;
+    char escaped[sizeof "logctl: " + MESSAGE_BYTES * ESCAPE_BYTES];
+    char *end = put_text(escaped, "logctl: ");
     for (size_t at = 0, width = 0; at < text.size;) {
         end = escape_next(end, text, &at, ESCAPE_LAYOUT, &width);
     }
+    *end++ = '\n';
     cli_progress_clear();
-    fprintf(stderr, "logctl: %.*s\n", (int)(end - escaped), escaped);
+    system_write(STDERR_FILENO, escaped, (size_t)(end - escaped));
 }

@@ -27,12 +27,12 @@ int new_log_open(struct new_log *log, const char *path) {
 /* Creating the name first makes it ours to replace. Unlike RENAME_NOREPLACE and hard links, that
  * works on every filesystem, exFAT included. */
 static bool rename_without_replacing(const char *from, const char *to) {
-    int fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int fd = open(to, O_WRONLY | O_CREAT | O_EXCL, 0666);
     if (fd < 0) {
         return false;
     }
     close(fd);
-    if (rename(from, to) == 0) {
+    if (system_replace(from, to)) {
         return true;
     }
     int error = errno;

@@ -1,7 +1,7 @@
 #include "number_text.h"
 #include "floats.h"
+#include "text.h"
 
-#include <endian.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 #define TEN_TO_8 UINT64_C(100000000)
 
 static char *put(char *to, const char *text) {
-    return mempcpy(to, text, strlen(text));
+    return put_bytes(to, text, strlen(text));
 }
 
 /* The eight digits of a number below 10^8, one in each byte, with the first in the lowest. The
@@ -24,7 +24,7 @@ static inline uint64_t eight_digits(uint64_t value) {
 }
 
 static inline char *put_digits(char *to, uint64_t digits, int skipped) {
-    uint64_t text = htole64((digits | UINT64_C(0x3030303030303030)) >> 8 * skipped);
+    uint64_t text = (digits | UINT64_C(0x3030303030303030)) >> 8 * skipped;
     memcpy(to, &text, sizeof text);
     return to + 8 - skipped;
 }

@@ -135,7 +135,8 @@ static bool read_option(const struct cli_usage *usage, const char *command, char
     return attached == NULL;
 }
 
-int cli_parse(const struct cli_usage *usage, int argc, char **argv) {
+int cli_parse(const struct cli_usage *usage, int argc, char ***words) {
+    char **argv = *words;
     const char *command = argv[0];
     bool options_ended = false;
     int count = 0;
@@ -149,6 +150,11 @@ int cli_parse(const struct cli_usage *usage, int argc, char **argv) {
             i++;
         }
     }
+    argv[count + 1] = NULL;
+    *words = argv = system_expand(argv);
+    while (argv[count + 1] != NULL) {
+        count++;
+    }
     const int most = usage->max_operands > 0 ? usage->max_operands : 1;
     if (count == 0 || count < usage->min_operands) {
         REFUSE(command, "%s needs %s", command, usage->operands);
@@ -157,6 +163,5 @@ int cli_parse(const struct cli_usage *usage, int argc, char **argv) {
         REFUSE(command, "%s takes %s, so \"%s\" is one operand too many", command, usage->operands,
                argv[most + 1]);
     }
-    argv[count + 1] = NULL;
     return count;
 }

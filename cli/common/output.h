@@ -5,6 +5,7 @@
 
 #include "allocate.h"
 #include "logctl.h"
+#include "text.h"
 
 #include <assert.h>
 #include <string.h>
@@ -41,9 +42,6 @@ int output_close(struct output *output, int code);
 /* Refuses an output path that is the log being read. Returns an exit code. */
 int output_check_path(const char *path, const char *log_path);
 
-/* $TMPDIR, or else /tmp. */
-const char *temporary_folder(void);
-
 void output_flush(struct output *output);
 
 /* Gives room for `size` bytes, at most OUTPUT_BYTES. Afterwards move output->end past the text. */
@@ -61,8 +59,7 @@ static inline void output_char(struct output *output, char c) {
 }
 
 void output_bytes(struct output *output, const char *data, size_t size);
-void output_format(struct output *output, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+void output_format(struct output *output, const char *format, ...) FORMATS(2);
 
 static inline void output_text(struct output *output, const char *text) {
     output_bytes(output, text, strlen(text));

@@ -23,7 +23,7 @@ int64_t cli_now_ms(void) {
 bool cli_progress(void *activity, uint64_t tick) {
     if (!line.started) {
         line.started = true;
-        line.terminal = isatty(STDERR_FILENO) != 0;
+        line.terminal = system_is_terminal(STDERR_FILENO);
         line.due_ms = cli_now_ms() + FIRST_DRAW_MS;
     }
     if (line.terminal && cli_now_ms() >= line.due_ms) {

@@ -1,5 +1,6 @@
 #include "quote.h"
 #include "escape.h"
+#include "text.h"
 
 static int escapes_for(const struct output *output) {
     return output->terminal ? ESCAPE_LAYOUT : 0;

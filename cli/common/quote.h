@@ -5,6 +5,7 @@
 
 #include "number_text.h"
 #include "output.h"
+#include "text.h"
 
 static inline logctl_str str_of(const char *text) {
     return (logctl_str){text, strlen(text)};

@@ -1,5 +1,6 @@
 #include "show.h"
 #include "allocate.h"
+#include "text.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -14,7 +14,7 @@ struct aligner {
     bool grew;
 };
 
-static void put_text(struct aligner *aligner, size_t field, logctl_str text) {
+static void put_string(struct aligner *aligner, size_t field, logctl_str text) {
     size_t width = plain_width(aligner->output, text);
     width = width < MAX_WIDTH ? width : MAX_WIDTH;
     if (width > aligner->widths[field]) {
@@ -42,7 +42,7 @@ static void put_value(struct aligner *aligner, size_t field, logctl_value value)
     if (value.present) {
         text = value_text(&value, digits);
     }
-    put_text(aligner, field, value.present && text.size == 0 ? str_of("\"\"") : text);
+    put_string(aligner, field, value.present && text.size == 0 ? str_of("\"\"") : text);
 }
 
 static void end_line(struct aligner *aligner) {
@@ -55,9 +55,9 @@ static void end_line(struct aligner *aligner) {
 static void put_header(struct aligner *aligner) {
     for (size_t i = 0; i < FIELD_COLUMNS + aligner->table->key_count; i++) {
         char label[LABEL_BYTES];
-        put_text(aligner, i,
-                 str_of(i < FIELD_COLUMNS ? export_field(aligner->table, i).name
-                                          : export_label(aligner->table, i, label)));
+        put_string(aligner, i,
+                   str_of(i < FIELD_COLUMNS ? export_field(aligner->table, i).name
+                                            : export_label(aligner->table, i, label)));
     }
     end_line(aligner);
 }
@@ -72,7 +72,7 @@ static void put_batch(struct aligner *aligner, const logctl_batch *batch) {
         for (size_t row = batch->offsets[i]; row < batch->offsets[i + 1]; row++) {
             for (size_t field = 0; field < FIELD_COLUMNS + batch->column_count; field++) {
                 if (field == FIELD_RID && export_has_coordinates(table)) {
-                    put_text(aligner, field, rid_text(table->info, cell_at(batch, field, row)));
+                    put_string(aligner, field, rid_text(table->info, cell_at(batch, field, row)));
                 } else {
                     put_value(aligner, field, export_shown(table, batch, field, row));
                 }

@@ -1,6 +1,7 @@
 /* RFC 4180 with "\n" line ends. An absent cell is empty, and the empty string is "". */
 #include "csv.h"
 #include "export_formats.h"
+#include "text.h"
 
 #include <math.h>
 

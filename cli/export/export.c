@@ -1,5 +1,5 @@
 #include "export.h"
-#include "glob_match.h"
+#include "text.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -18,8 +18,8 @@ static const char *unmatched_glob(const struct export_request *request, logctl_t
         for (logctl_table table = first; table < end && !matched; table++) {
             const logctl_table_info *info = logctl_table_at(codebook, table);
             for (size_t k = 0; k < info->key_count && !matched; k++) {
-                matched =
-                    key_matches(request->keys.items[i], logctl_key_at(codebook, info->keys[k]));
+                matched = logctl_key_matches(logctl_key_at(codebook, info->keys[k]),
+                                             request->keys.items[i]);
             }
         }
         if (!matched) {
@@ -38,10 +38,11 @@ static const char *table_names(const logctl_codebook *codebook, logctl_table exc
             continue;
         }
         if (end - text > LOGCTL_MAX_NAME_BYTES) {
-            stpcpy(end, ", ...");
+            put_text(end, ", ...");
             break;
         }
-        end = stpcpy(stpcpy(end, end > text ? ", " : ""), logctl_table_at(codebook, table)->name);
+        end =
+            put_text(put_text(end, end > text ? ", " : ""), logctl_table_at(codebook, table)->name);
     }
     return text;
 }
@@ -54,7 +55,7 @@ static struct export_table choose_keys(const struct export_request *request, log
         logctl_key key = table.info->keys[k];
         bool chosen = request->keys.count == 0;
         for (size_t i = 0; i < request->keys.count && !chosen; i++) {
-            chosen = key_matches(request->keys.items[i], logctl_key_at(codebook, key));
+            chosen = logctl_key_matches(logctl_key_at(codebook, key), request->keys.items[i]);
         }
         if (chosen) {
             table.keys[table.key_count++] = key;

@@ -1,6 +1,7 @@
 /* JSON Lines: one object per row, in strict JSON. */
 #include "export_formats.h"
 #include "names.h"
+#include "text.h"
 
 #include <math.h>
 

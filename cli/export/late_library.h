@@ -9,11 +9,15 @@
 #define LATE_POINTER(function) __typeof__(function) *(function);
 #define LATE_NAME(function) #function,
 
-/* Fills that struct from the first of `files` that loads. Both lists end with NULL. Returns
- * NULL, or else what went wrong. */
-const char *late_library_try(const char *const *files, const char *const *names, void *pointers);
+struct late_library {
+    const char *name;   /* "zip" for libzip */
+    int newest, oldest; /* the versions that will do */
+};
+
+/* Fills that struct. `names` ends with NULL. Returns NULL, or else what went wrong. */
+const char *late_library_try(struct late_library wanted, const char *const *names, void *pointers);
 
 /* The same for an output format, and reports a failure. */
-bool late_library_load(const char *const *files, const char *const *names, void *pointers);
+bool late_library_load(struct late_library wanted, const char *const *names, void *pointers);
 
 #endif

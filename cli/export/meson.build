@@ -9,14 +9,13 @@ sources = files(
   'late_library.c',
   'names.c',
   'npy.c',
-  'npz.c',
   'sqlite.c',
   'triples.c',
 )
 
 # Headers only: see late_library.h.
-cli_deps += [
-  dependency('libzip', required: false).partial_dependency(compile_args: true, includes: true),
-  dependency('sqlite3').partial_dependency(compile_args: true, includes: true),
-  cc.find_library('dl', required: false),
-]
+libzip = dependency('libzip', required: get_option('npz'))
+foreach library : [libzip, dependency('sqlite3')]
+  cli_deps += library.partial_dependency(compile_args: true, includes: true)
+endforeach
+sources += files(libzip.found() ? 'npz.c' : 'no_npz.c')

@@ -29,6 +29,9 @@ const char *names_claim(struct taken_names *names, char *name) {
 }
 
 void names_free(struct taken_names *names) {
-    tdestroy(names->tree, free);
-    names->tree = NULL;
+    while (names->tree != NULL) {
+        char *name = *(char **)names->tree;
+        tdelete(name, &names->tree, names->ignore_case ? compare_folded : compare_exactly);
+        free(name);
+    }
 }

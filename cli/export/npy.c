@@ -1,4 +1,5 @@
 #include "npy.h"
+#include "text.h"
 #include "utf8.h"
 
 #include <inttypes.h>
@@ -55,7 +56,7 @@ static bool is_all_true(const struct npy *npy) {
 
 static char *add_axes(char *to, const uint64_t *shape, uint32_t rank) {
     for (uint32_t axis = 0; axis < rank; axis++) {
-        to = stpcpy(u64_text(stpcpy(to, " "), shape[axis]), ",");
+        to = put_text(u64_text(put_text(to, " "), shape[axis]), ",");
     }
     return to;
 }
@@ -75,10 +76,10 @@ static size_t make_header(const struct npy *npy, char header[MOST_HEADER_BYTES])
                         npy->census.rows / (npy->is_grid ? SHAPE_SIZE(table) : 1));
     end = npy->is_grid ? add_axes(end, table->shape, table->rank) : end;
     end = npy->is_vector ? add_axes(end, npy->key->shape, npy->key->rank) : end;
-    end = stpcpy(end, "), }");
+    end = put_text(end, "), }");
     const size_t size = ((size_t)(end - header) / HEADER_STEP + 1) * HEADER_STEP;
     const uint16_t text_size = (uint16_t)(header + size - text);
-    memcpy(mempcpy(header, start, sizeof start), &text_size, sizeof text_size);
+    memcpy(put_bytes(header, start, sizeof start), &text_size, sizeof text_size);
     memset(end, ' ', (size_t)(header + size - end));
     header[size - 1] = '\n';
     return size;

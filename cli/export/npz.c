@@ -4,6 +4,7 @@
 #include "late_library.h"
 #include "names.h"
 #include "npy.h"
+#include "text.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -161,10 +162,10 @@ static bool add_table(struct npz *archive, const struct export_table *table,
 
 bool export_npz(struct export_table *tables) {
     /* Debian 12 and Ubuntu give the same interface the number 4. */
-    static const char *const files[] = {"libzip.so.5", "libzip.so.4", NULL};
+    const struct late_library library = {"zip", 5, 4};
     static const char *const functions[] = {FUNCTIONS(LATE_NAME) NULL};
     struct npz archive = {.output = tables->request->output};
-    if (!late_library_load(files, functions, &lib) || output_stage(archive.output) == NULL) {
+    if (!late_library_load(library, functions, &lib) || output_stage(archive.output) == NULL) {
         return false;
     }
     zip_source_t *sink =

@@ -262,7 +262,7 @@ static bool write_tables(struct database *database, struct export_table *tables)
 static bool check_journals(const char *destination) {
     static const char *const suffixes[] = {"-wal", "-journal"};
     for (size_t i = 0; destination != NULL && i < sizeof suffixes / sizeof suffixes[0]; i++) {
-        char path[PATH_MAX];
+        char path[PATH_BYTES];
         snprintf(path, sizeof path, "%s%s", destination, suffixes[i]);
         if (access(path, F_OK) == 0) {
             return cli_refuse(
@@ -274,17 +274,17 @@ static bool check_journals(const char *destination) {
 }
 
 bool export_sqlite(struct export_table *tables) {
-    static const char *const files[] = {"libsqlite3.so.0", NULL};
+    const struct late_library library = {"sqlite3", 0, 0};
     static const char *const functions[] = {FUNCTIONS(LATE_NAME) NULL};
     struct database database = {tables->request->output, .tables = {.ignore_case = true}};
     bool ok =
-        late_library_load(files, functions, &lib) && check_journals(database.output->destination);
+        late_library_load(library, functions, &lib) && check_journals(database.output->destination);
     const char *staged = ok ? output_stage(database.output) : NULL;
     if (staged == NULL) {
         return false;
     }
-    char path[PATH_MAX + sizeof "./"]; /* a path that began with file: would be read as a URI */
-    snprintf(path, sizeof path, "%s%s", staged[0] == '/' ? "" : "./", staged);
+    char path[PATH_BYTES + sizeof "./"]; /* a path that began with file: would be read as a URI */
+    snprintf(path, sizeof path, "%s%s", strncmp(staged, "file:", 5) == 0 ? "./" : "", staged);
     /* A failure removes the file, so there is nothing to roll back. */
     ok = check(&database, lib.sqlite3_open(path, &database.db)) &&
          run(&database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF") &&

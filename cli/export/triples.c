@@ -2,6 +2,7 @@
  * ticks that the request selects, and only the rows of those cells are visited. */
 #include "csv.h"
 #include "export_formats.h"
+#include "text.h"
 
 /* A key's changes, as they are merged by rid with those of other keys. */
 struct strand {
@@ -44,9 +45,9 @@ static void write_tick(struct triple_writer *writer) {
 static void write_line(struct triple_writer *writer, logctl_value rid, const char *name,
                        const char *suffix, const char *type, logctl_value value) {
     char key[LOGCTL_MAX_NAME_BYTES + sizeof ".*:event"];
-    char *end = stpcpy(stpcpy(key, name), suffix);
+    char *end = put_text(put_text(key, name), suffix);
     if (type != NULL) {
-        stpcpy(stpcpy(end, ":"), type);
+        put_text(put_text(end, ":"), type);
     }
     write_tick(writer);
     csv_value(writer->output, rid, writer->request->spreadsheet);

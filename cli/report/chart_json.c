@@ -1,5 +1,6 @@
 #include "chart.h"
 #include "quote.h"
+#include "text.h"
 
 #include <inttypes.h>
 

@@ -2,6 +2,7 @@
 #include "axis.h"
 #include "markup.h"
 #include "quote.h"
+#include "text.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,11 +1,11 @@
 /* Draws with Braille characters, each of which is a grid of two by four dots. */
 #include "axis.h"
 #include "quote.h"
+#include "text.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 
 enum { MIN_WIDTH = 50, DEFAULT_WIDTH = 80, MAX_WIDTH = 200, MAX_ROWS = 17 };
 
@@ -29,11 +29,11 @@ struct dot {
 };
 
 static int screen_width(const struct output *output) {
-    struct winsize size;
-    if (!output->terminal || ioctl(output->fd, TIOCGWINSZ, &size) != 0 || size.ws_col == 0) {
+    const int width = output->terminal ? system_terminal_width(output->fd) : 0;
+    if (width == 0) {
         return DEFAULT_WIDTH;
     }
-    return size.ws_col < MIN_WIDTH ? MIN_WIDTH : size.ws_col > MAX_WIDTH ? MAX_WIDTH : size.ws_col;
+    return width < MIN_WIDTH ? MIN_WIDTH : width > MAX_WIDTH ? MAX_WIDTH : width;
 }
 
 static void draw_stroke(struct screen *screen, struct dot from, struct dot to, size_t line) {

@@ -3,6 +3,7 @@
 #include "quote.h"
 #include "report.h"
 #include "rounding.h"
+#include "text.h"
 #include "verdict.h"
 
 static void write_count(struct output *output, const char *before, uint64_t count) {

@@ -6,6 +6,7 @@
 #include "number_text.h"
 #include "quote.h"
 #include "show.h"
+#include "text.h"
 #include "verdict.h"
 
 #include <inttypes.h>

@@ -3,6 +3,7 @@
 #include "report.h"
 #include "rounding.h"
 #include "show.h"
+#include "text.h"
 #include "verdict.h"
 
 #include <inttypes.h>

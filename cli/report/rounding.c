@@ -1,6 +1,7 @@
 #include "rounding.h"
 
 #include "quote.h"
+#include "text.h"
 
 enum { MOST_KEYS = 8 };
 

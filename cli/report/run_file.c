@@ -5,18 +5,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { LINE_BYTES = 2 * LIST_GLOB_BYTES + 32, FIELD_BYTES = 128, HASH_DIGITS = 16 };
 
 /* A pipe, or a file that begins with text, cannot be a log, so it is read as hashes. */
 static bool holds_hashes(const char *path) {
-    struct stat about;
-    if (stat(path, &about) != 0) {
+    struct system_file about;
+    if (!system_describe_path(path, &about)) {
         return false;
     }
-    if (!S_ISREG(about.st_mode)) {
-        return S_ISFIFO(about.st_mode);
+    if (about.kind != FILE_REGULAR) {
+        return about.kind == FILE_PIPE;
     }
     FILE *file = fopen(path, "r");
     if (file == NULL) {
@@ -42,17 +41,13 @@ static bool parse_line(const char *line, uint64_t *tick, uint64_t *hash) {
 }
 
 /* The array's capacity is the next power of two. */
-static bool append(const uint64_t **array, size_t count, uint64_t value) {
+static void append(const uint64_t **array, size_t count, uint64_t value) {
     uint64_t *items = (uint64_t *)*array;
     if ((count & (count - 1)) == 0) {
-        items = realloc(items, (count ? 2 * count : 1) * sizeof *items);
-        if (items == NULL) {
-            return false;
-        }
+        items = allocated(realloc(items, (count ? 2 * count : 1) * sizeof *items));
     }
     items[count] = value;
     *array = items;
-    return true;
 }
 
 /* Ends a JSON string at its closing quote, in place. False if it has an escape that stands for
@@ -87,14 +82,10 @@ static char *parse_glob(char *line, const char *option) {
     return NULL;
 }
 
-static bool add_glob(const char *const **globs, size_t *count, const char *glob) {
-    char **items = (char **)realloc((void *)*globs, (*count + 1) * sizeof *items);
-    if (items == NULL) {
-        return false;
-    }
+static void add_glob(const char *const **globs, size_t *count, const char *glob) {
+    char **items = (char **)allocated(realloc((void *)*globs, (*count + 1) * sizeof *items));
+    items[(*count)++] = allocated(strdup(glob));
     *globs = (const char *const *)items;
-    items[*count] = strdup(glob);
-    return items[(*count)++] != NULL;
 }
 
 static void free_globs(const char *const *globs, size_t count) {
@@ -114,11 +105,12 @@ static int read_hashes(logctl_run *run, FILE *file) {
         }
         const char *kept = run->count == 0 ? parse_glob(line, "keys") : NULL;
         const char *ignored = run->count == 0 && !kept ? parse_glob(line, "ignore") : NULL;
-        if (kept != NULL || ignored != NULL) {
-            if (kept ? !add_glob(&run->keys, &run->key_count, kept)
-                     : !add_glob(&run->ignore, &run->ignore_count, ignored)) {
-                return cli_fail("out of memory");
-            }
+        if (kept != NULL) {
+            add_glob(&run->keys, &run->key_count, kept);
+            continue;
+        }
+        if (ignored != NULL) {
+            add_glob(&run->ignore, &run->ignore_count, ignored);
             continue;
         }
         if (!parse_line(line, &tick, &hash)) {
@@ -126,9 +118,8 @@ static int read_hashes(logctl_run *run, FILE *file) {
                             "logctl append makes a log from other data",
                             run->name, number);
         }
-        if (!append(&run->ticks, run->count, tick) || !append(&run->hashes, run->count, hash)) {
-            return cli_fail("out of memory");
-        }
+        append(&run->ticks, run->count, tick);
+        append(&run->hashes, run->count, hash);
         run->count++;
     }
     return ferror(file) ? cli_fail("%s: %s", run->name, strerror(errno)) : EXIT_OK;

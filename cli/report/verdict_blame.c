@@ -1,5 +1,6 @@
 /* The sentences that blame a system, which bisect and diff share. */
 #include "quote.h"
+#include "text.h"
 #include "verdict.h"
 
 static void write_name(struct output *output, const char *before, const char *name,

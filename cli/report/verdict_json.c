@@ -2,6 +2,7 @@
  * not apply. */
 #include "rounding.h"
 #include "show.h"
+#include "text.h"
 #include "verdict.h"
 
 #include <inttypes.h>

@@ -1,5 +1,6 @@
 /* The grouping of many runs, as text and as JSON. */
 #include "quote.h"
+#include "text.h"
 #include "verdict.h"
 
 /* Runs in numbered groups, and where their names go. */

@@ -1,6 +1,7 @@
 /* The verdict as text for people. */
 #include "rounding.h"
 #include "show.h"
+#include "text.h"
 #include "verdict.h"
 
 #include <inttypes.h>

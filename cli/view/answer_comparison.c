@@ -1,5 +1,6 @@
 /* The verdict on two runs, and the spread of their difference, under the page's tolerances. */
 #include "answers.h"
+#include "text.h"
 #include "verdict.h"
 
 enum { SPREAD_MS = 400, SPREAD_POINTS = 1024 };

@@ -3,6 +3,7 @@
  * A frame is the length of its head as a u32, the head, which is JSON, and then arrays at the
  * offsets that the head gives. Each offset is a multiple of 8. */
 #include "answers.h"
+#include "text.h"
 #include "thinning.h"
 
 enum { DEFAULT_MOST_ROWS = 250000, ALIGNMENT = 8, OFFSET_DIGITS = 12 };
@@ -178,7 +179,7 @@ static void write_array(struct output *output, const struct thinning *kept, cons
     }
     for (size_t i = 0; kept->rows != NULL && i < kept->count; i++) {
         const char *value = (const char *)values + width * kept->rows[i];
-        output->end = mempcpy(output_room(output, width), value, width);
+        output->end = put_bytes(output_room(output, width), value, width);
     }
     write_padding(output, width * kept->count);
 }

@@ -1,5 +1,6 @@
 /* What the runs are: their spans, their tables, and the flags that the page starts with. */
 #include "answers.h"
+#include "text.h"
 
 #include <math.h>
 

@@ -4,6 +4,7 @@
  * so that the answer covers the whole range in a bounded time. */
 #include "answers.h"
 #include "measure.h"
+#include "text.h"
 
 #include <math.h>
 

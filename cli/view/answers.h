@@ -2,6 +2,7 @@
 #ifndef CLI_VIEW_ANSWERS_H
 #define CLI_VIEW_ANSWERS_H
 
+#include "text.h"
 #include "viewer.h"
 
 #include <inttypes.h>

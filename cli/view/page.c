@@ -1,5 +1,6 @@
 #include "page.h"
 #include "quote.h"
+#include "text.h"
 
 static const char marker[] = "<!--HEAD-->";
 

@@ -3,6 +3,7 @@
 #include "answers.h"
 #include "page.h"
 #include "recording.h"
+#include "text.h"
 
 /* Room for what is written after the frames. */
 enum { WORDS_BYTES = 4 << 10 };

@@ -1,5 +1,6 @@
 #include "recording.h"
 #include "page.h"
+#include "text.h"
 #include "thinning.h"
 
 #include <inttypes.h>

@@ -189,9 +189,9 @@ static bool make_token(char token[TOKEN_DIGITS + 1]) {
 }
 
 int viewer_serve(struct viewer *viewer, uint16_t port) {
-    static const char *const files[] = {"libmicrohttpd.so.12", NULL};
+    const struct late_library library = {"microhttpd", 12, 12};
     static const char *const functions[] = {FUNCTIONS(LATE_NAME) NULL};
-    const char *missing = late_library_try(files, functions, &lib);
+    const char *missing = late_library_try(library, functions, &lib);
     if (missing != NULL) {
         return cli_fail("serving the viewer needs a library: %s; install it, or write the page to "
                         "a file with -o page.html",
@@ -222,7 +222,7 @@ int viewer_serve(struct viewer *viewer, uint16_t port) {
     }
     printf("http://127.0.0.1:%u/%s/\n", port, server.token);
     fflush(stdout);
-    if (isatty(STDERR_FILENO)) {
+    if (system_is_terminal(STDERR_FILENO)) {
         cli_note("open that address in a browser; Ctrl-C ends the viewer");
     }
     sigwait(&endings, &(int){0});

@@ -1,8 +1,8 @@
 #include "answers.h"
+#include "text.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <unistd.h>
 
 /* A live writer may prune or rewind the ticks that are being read. */
 enum { ATTEMPTS = 3 };
@@ -21,15 +21,16 @@ static const struct topic {
 
 /* Opens what can be saved of a damaged log, in a file that has no name. */
 static bool open_salvaged(const char *path, logctl_log **log) {
-    char *folder = allocate_text("%s/logctl-XXXXXX", temporary_folder());
-    bool ok = mkdtemp(folder) != NULL || cli_refuse("cannot make a folder in %s: %s; set TMPDIR",
-                                                    temporary_folder(), strerror(errno));
+    char *folder = allocate_text("%s/logctl-XXXXXX", system_temporary_folder());
+    bool ok = system_create_unique_folder(folder) ||
+              cli_refuse("cannot make a folder in %s: %s; set TMPDIR", system_temporary_folder(),
+                         strerror(errno));
     char *copy = allocate_text("%s/salvaged.log", folder);
     logctl_writer *writer = NULL;
     ok = ok && library_ok(logctl_writer_open(copy, NULL, &writer)) &&
          library_ok(logctl_open(copy, log));
-    unlink(copy);
-    rmdir(folder);
+    system_discard(copy);
+    system_discard(folder);
     free(copy);
     free(folder);
     const logctl_check_options options = {
@@ -56,7 +57,7 @@ static void add_items(struct question *question, const char *name, const struct 
         char *value = allocate(strlen(list->items[i]) + 1, 2);
         char *end = value;
         for (const char *at = list->items[i]; *at != '\0'; *end++ = *at++) {
-            end = *at == ',' ? stpcpy(end, "\\") : end;
+            end = *at == ',' ? put_text(end, "\\") : end;
         }
         question_add(question, name, value);
         free(value);

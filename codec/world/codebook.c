@@ -302,10 +302,3 @@ bool logctl_find_cut(const logctl_codebook *codebook, uint64_t from, logctl_cut 
     }
     return false;
 }
-
-bool lc_key_matches(const logctl_key_info *key, const char *glob) {
-    return logctl_glob_matches(glob, key->name) || logctl_glob_matches(glob, key->column) ||
-           (key->vector != NULL &&
-            (logctl_glob_matches(glob, key->vector) ||
-             logctl_glob_matches(glob, key->vector + (key->column - key->name))));
-}

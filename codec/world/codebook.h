@@ -57,9 +57,6 @@ logctl_status lc_codebook_phase(logctl_codebook *codebook, const char *name, uin
 /* NOT_FOUND if there is no such phase. */
 uint32_t lc_codebook_find_phase(const logctl_codebook *codebook, const char *name);
 
-/* Whether the glob matches the name or the column, of the key or of its vector. */
-bool lc_key_matches(const logctl_key_info *key, const char *glob);
-
 /* Room for a name with a component's index. */
 enum { NAME_ROOM = LOGCTL_MAX_NAME_BYTES + 16 };
 

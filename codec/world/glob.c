@@ -82,7 +82,8 @@ static bool take_match(const char **glob, const char **name) {
     return matches;
 }
 
-bool logctl_glob_matches(const char *glob, const char *name) {
+/* A name also matches itself, so that "pos[0]" needs no escapes. */
+static bool name_matches(const char *glob, const char *name) {
     if (strcmp(glob, name) == 0) {
         return true;
     }
@@ -102,4 +103,10 @@ bool logctl_glob_matches(const char *glob, const char *name) {
         }
     }
     return glob[strspn(glob, "*")] == '\0';
+}
+
+bool logctl_key_matches(const logctl_key_info *key, const char *glob) {
+    return name_matches(glob, key->name) || name_matches(glob, key->column) ||
+           (key->vector != NULL && (name_matches(glob, key->vector) ||
+                                    name_matches(glob, key->vector + (key->column - key->name))));
 }

@@ -67,7 +67,7 @@ static bool apply_rules(struct key_choice *choice, const logctl_key_info *key, b
     bool kept = rule_count(choice) == 0 || rules[0].role != ROLE_KEEP;
     for (size_t i = 0; i < rule_count(choice); i++) {
         struct rule *rule = &rules[i];
-        if (rule->glob != NULL && !lc_key_matches(key, rule->glob)) {
+        if (rule->glob != NULL && !logctl_key_matches(key, rule->glob)) {
             continue;
         }
         rule->matched = true;

@@ -46,7 +46,7 @@ static logctl_status check_globs(const logctl_codebook *codebook,
         bool matched = false;
         for (logctl_key key = 0; !matched && key < logctl_key_count(codebook); key++) {
             const logctl_key_info *info = logctl_key_at(codebook, key);
-            matched = type_is_float(info->type) && lc_key_matches(info, options->keys[i]) &&
+            matched = type_is_float(info->type) && logctl_key_matches(info, options->keys[i]) &&
                       (options->table == NULL ||
                        strcmp(logctl_table_at(codebook, info->table)->name, options->table) == 0);
         }
@@ -65,7 +65,7 @@ static logctl_status watch_floats(logctl_finder *finder, const logctl_codebook *
         const logctl_key_info *key = logctl_key_at(codebook, info->keys[k]);
         bool chosen = options->key_count == 0;
         for (size_t i = 0; !chosen && i < options->key_count; i++) {
-            chosen = lc_key_matches(key, options->keys[i]);
+            chosen = logctl_key_matches(key, options->keys[i]);
         }
         if (chosen && type_is_float(key->type)) {
             struct condition *condition;

@@ -69,7 +69,7 @@ logctl_status lc_writer_apply_precisions(struct writer *writer, logctl_key key) 
     const logctl_key_info *info = logctl_key_at(&writer->revolver.codebook, key);
     const struct precision_rule *rules = writer->precisions.data;
     for (size_t i = writer->precisions.size / sizeof *rules; i-- > 0;) {
-        if (type_is_float(info->type) && lc_key_matches(info, rules[i].glob)) {
+        if (type_is_float(info->type) && logctl_key_matches(info, rules[i].glob)) {
             return logctl_declare_precision(&writer->main, key, rules[i].step);
         }
     }

@@ -46,9 +46,10 @@ def test_compilers_do_not_change_the_run(ecosim, logctl, tmp_path, compiler, lev
         pytest.skip(f"{compiler} is not installed")
     if b"__asan_init" in Path(ecosim.path).read_bytes():
         pytest.skip("a sanitized library links only with its own compiler's runtime")
+    sources = [*set(root.glob("sim/*.c")) - {root / "sim/no_settings.c"}, root / "cli/os/posix.c"]
     subprocess.run([compiler, level, "-std=c17", "-D_GNU_SOURCE", "-ffp-contract=off", "-pthread",
-                    f"-I{root}/include", *root.glob("sim/*.c"), f"-L{build}", "-llogctl", "-linih",
-                    "-lm", f"-Wl,-rpath,{build}", "-o", tmp_path / "other"], check=True)
+                    f"-I{root}/include", f"-I{root}/cli/os", *sources, f"-L{build}", "-llogctl",
+                    "-linih", "-lm", f"-Wl,-rpath,{build}", "-o", tmp_path / "other"], check=True)
     subprocess.run([tmp_path / "other", *WIDE, "--threads", "2", "--log", tmp_path / "other.log"],
                    check=True)
     ecosim(*WIDE, "--log", "run.log")

@@ -139,7 +139,7 @@ static struct json_array *find_array(struct flattening *walk, size_t size) {
     struct json_array *array = name_index_find(&layout->index, name);
     if (!array) {
         array = allocate(1, sizeof *array);
-        array->name = allocated(strndup(name.data, size));
+        array->name = allocate_copy(name.data, size);
         array->next = layout->arrays;
         layout->arrays = array;
         name_index_add(&layout->index, array);

@@ -249,9 +249,8 @@ static enum read_result next(void *state, struct feed *feed) {
 
 /* A log that the `log` command began has no banner. */
 static bool recognise(struct field start) {
-    return field_starts_with(start, "LAMMPS (") ||
-           memmem(start.data, start.size, memory_lines[0], strlen(memory_lines[0])) ||
-           memmem(start.data, start.size, memory_lines[1], strlen(memory_lines[1]));
+    return field_starts_with(start, "LAMMPS (") || field_contains(start, memory_lines[0]) ||
+           field_contains(start, memory_lines[1]);
 }
 
 static void release(void *state) {

@@ -1,6 +1,7 @@
 /* Tells an input's format from its first bytes, and names the formats that append does not read. */
 #include "header.h"
 #include "import_format.h"
+#include "text.h"
 #include "words.h"
 
 #include <ctype.h>
@@ -137,7 +138,7 @@ static bool is_in_table(const struct import_options *options, struct field line)
     }
     bool header = numbers == 0 && header_find_tick(options, &words) != NO_FIELD;
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
-        header &= !memmem(line.data, line.size, commands[i], strlen(commands[i]));
+        header &= !field_contains(line, commands[i]);
     }
     free(words.at);
     return header ||
@@ -155,7 +156,7 @@ static bool widen_start(struct feed *feed, struct field *start) {
     }
     const size_t first = (size_t)(start->data - unread.data);
     /* The header may be the comment above. */
-    const char *above = first > 1 ? memrchr(unread.data, '\n', first - 1) : NULL;
+    const char *above = first > 1 ? find_last(unread.data, '\n', first - 1) : NULL;
     size_t end = above ? (size_t)(above + 1 - unread.data) : 0;
     enum read_result result =
         lines_detect_returns(lines, MAX_PREAMBLE_BYTES) ? READ_OK : READ_FAILED;

@@ -1,6 +1,7 @@
 /* The xvg files of GROMACS: settings for the plotting program Grace on lines that start with @,
  * then rows of numbers. The first number is the time, and the legends name the others. */
 #include "import_format.h"
+#include "text.h"
 #include "tokenizer.h"
 #include "words.h"
 
@@ -17,7 +18,7 @@ struct xvg {
 /* The text between the quotes, without Grace's codes for fonts and subscripts. NULL if empty. */
 static char *quoted_text(struct field line) {
     words_take_until(&line, "\"");
-    const char *end = memrchr(line.data, '"', line.size);
+    const char *end = find_last(line.data, '"', line.size);
     char *text = allocate(line.size, 1);
     size_t size = 0;
     for (const char *p = line.data + 1; end && p < end; p++) {

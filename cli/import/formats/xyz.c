@@ -292,7 +292,7 @@ static bool recognise(struct field start) {
                        words_is_number(atom.at[2]) && words_is_number(atom.at[3]);
     free(names.at);
     free(atom.at);
-    return count.size == 0 && (plain || memmem(comment.data, comment.size, "roperties=", 10));
+    return count.size == 0 && (plain || field_contains(comment, "roperties="));
 }
 
 static void release(void *state) {

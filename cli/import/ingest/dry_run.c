@@ -1,8 +1,9 @@
 #include "dry_run.h"
 
 #include "quote.h"
+#include "text.h"
 
-#include <sys/stat.h>
+#include <unistd.h>
 
 static bool imitate(const logctl_log *log, logctl_writer *writer) {
     const logctl_codebook *codebook = logctl_log_codebook(log);
@@ -32,8 +33,7 @@ bool dry_run_open(const char *path, int null_fd, logctl_writer **writer) {
     if (!library_ok(logctl_writer_open_stream(null_fd, NULL, writer))) {
         return false;
     }
-    struct stat status;
-    if (stat(path, &status) != 0) {
+    if (access(path, F_OK) != 0) {
         return true;
     }
     logctl_log *log;

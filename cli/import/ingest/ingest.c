@@ -1,12 +1,12 @@
 #include "ingest.h"
 #include "dry_run.h"
 #include "merge.h"
-#include "network.h"
 #include "number_text.h"
 #include "precision.h"
 #include "series.h"
 #include "succession.h"
 #include "survey.h"
+#include "text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,7 +32,7 @@ static bool set_metadata(struct append_request *request) {
     }
     for (size_t i = 0; i < request->metadata.count; i++) {
         char *value = request->metadata.items[i];
-        const char *name = strsep(&value, "=");
+        const char *name = cut_at(&value, '=');
         if (!library_ok(logctl_set_meta(writer, name, value))) {
             return false;
         }
@@ -191,9 +191,9 @@ static void close_after_failure(void *request) {
 }
 
 static bool rehearse(struct append_request *request) {
-    int null_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    int null_fd = open(system_null_device, O_WRONLY);
     if (null_fd < 0) {
-        return cli_refuse("/dev/null: %s", strerror(errno));
+        return cli_refuse("%s: %s", system_null_device, strerror(errno));
     }
     bool ok = dry_run_open(request->log, null_fd, &request->schema.writer) && record(request);
     logctl_writer_close(request->schema.writer);
@@ -216,6 +216,11 @@ bool ingest(struct append_request *request) {
     }
     on_out_of_memory(close_after_failure, request);
     source_catch_signals();
-    network_warn(request->log);
+    const char *remote = system_remote_filesystem(request->log);
+    if (remote) {
+        cli_note("%s is on a network filesystem (%s), where a crash or a second writer can "
+                 "damage it; record on a local disk, and copy the finished log",
+                 request->log, remote);
+    }
     return close_log(request, record(request));
 }

@@ -6,7 +6,7 @@
 
 static bool open_file(struct append_input *input) {
     struct line_reader *lines = &input->feed.lines;
-    input->fd = input->path ? open(input->path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
+    input->fd = input->path ? open(input->path, O_RDONLY) : STDIN_FILENO;
     return input->fd < 0 ? lines_give_up(lines, errno == EINTR ? "interrupted" : strerror(errno))
                          : lines_open(lines, input->fd);
 }

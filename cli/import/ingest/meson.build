@@ -6,7 +6,6 @@ sources = files(
   'input.c',
   'last_line.c',
   'merge.c',
-  'network.c',
   'passes.c',
   'precision.c',
   'request.c',

@@ -1,23 +1,21 @@
 #include "precision.h"
 
-#include "glob_match.h"
-
-static bool may_round(const char *glob, const logctl_key_info *key) {
+static bool may_round(const logctl_key_info *key, const char *glob) {
     return (key->type == LOGCTL_F32 || key->type == LOGCTL_F64 || key->type == TYPE_UNKNOWN) &&
-           key_matches(glob, key);
+           logctl_key_matches(key, glob);
 }
 
 static bool is_used(const char *glob, const struct import_schema *schema,
-                    bool (*matches)(const char *, const logctl_key_info *)) {
+                    bool (*matches)(const logctl_key_info *, const char *)) {
     const logctl_codebook *codebook = logctl_writer_codebook(schema->writer);
     bool used = false;
     for (logctl_key key = 0; key < logctl_key_count(codebook); key++) {
-        used |= matches(glob, logctl_key_at(codebook, key));
+        used |= matches(logctl_key_at(codebook, key), glob);
     }
     for (const struct import_table *table = schema->tables; table; table = table->next) {
         for (const struct import_column *column = table->columns; column; column = column->next) {
             logctl_key_info key = {column->key_name, column->name, .type = column->type};
-            used |= matches(glob, &key);
+            used |= matches(&key, glob);
         }
     }
     return used;
@@ -32,7 +30,7 @@ bool precision_check_used(const struct append_request *request) {
     }
     const struct cli_list *cosmetic = &request->schema.cosmetic;
     for (size_t i = 0; i < cosmetic->count; i++) {
-        if (!is_used(cosmetic->items[i], &request->schema, key_matches)) {
+        if (!is_used(cosmetic->items[i], &request->schema, logctl_key_matches)) {
             return cli_refuse("--cosmetic names \"%s\", which matches no key", cosmetic->items[i]);
         }
     }

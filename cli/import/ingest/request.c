@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static bool parse_mode(struct append_request *request) {
@@ -138,11 +137,12 @@ static bool add_input(struct append_request *request, char *operand) {
             return cli_refuse("only one input can be standard input");
         }
     }
-    struct stat status;
-    if (input->path && (stat(operand, &status) != 0 || access(operand, R_OK) != 0)) {
+    struct system_file about;
+    if (input->path && (!system_describe_path(operand, &about) ||
+                        (about.kind != FILE_PIPE && access(operand, R_OK) != 0))) {
         return cli_refuse("%s: %s", operand, strerror(errno));
     }
-    return !input->path || !S_ISDIR(status.st_mode) ||
+    return !input->path || about.kind != FILE_FOLDER ||
            cli_refuse("%s: %s", operand, strerror(EISDIR));
 }
 
@@ -157,7 +157,7 @@ bool request_prepare(struct append_request *request) {
         ok = add_input(request, request->operands[i]);
     }
     if (ok && count == 0) {
-        return isatty(STDIN_FILENO)
+        return system_is_terminal(STDIN_FILENO)
                    ? cli_refuse("nothing to append: name a file, or pipe a simulator in")
                    : add_input(request, (char[]){"-"});
     }

@@ -1,7 +1,6 @@
 #include "series.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
 struct series_file {
     const char *path;
@@ -13,8 +12,8 @@ struct series_file {
 /* Reads the first row, as an input with a schema of its own. A file that has a mistake before that
  * joins no series, and the mistake is reported when it is read. */
 static bool look_at(const struct append_input *input, struct series_file *file) {
-    struct stat status;
-    if (!input->path || stat(input->path, &status) != 0 || !S_ISREG(status.st_mode)) {
+    struct system_file about;
+    if (!input->path || !system_describe_path(input->path, &about) || about.kind != FILE_REGULAR) {
         return false;
     }
     struct import_schema schema = *input->feed.schema;

@@ -57,13 +57,13 @@ struct row_sorter {
 static bool fail_file(void) {
     return errno == EINTR ? cli_refuse("interrupted")
                           : cli_refuse("cannot sort in %s: %s; set TMPDIR to a directory with room",
-                                       temporary_folder(), strerror(errno));
+                                       system_temporary_folder(), strerror(errno));
 }
 
 struct row_sorter *sorter_new(void) {
-    char path[4096];
-    snprintf(path, sizeof path, "%s/logctl-sort-XXXXXX", temporary_folder());
-    int fd = mkstemp(path);
+    char path[PATH_BYTES];
+    snprintf(path, sizeof path, "%s/logctl-sort-XXXXXX", system_temporary_folder());
+    int fd = system_create_unique(path);
     if (fd < 0) {
         fail_file();
         return NULL;

@@ -6,7 +6,6 @@
 
 #include "field.h"
 
-#include <endian.h>
 #include <float.h>
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
@@ -21,7 +20,7 @@ static inline bool is_digit(char c) {
 static inline uint64_t digits_load(const char *p, size_t count) {
     uint64_t word = 0;
     memcpy(&word, p, count);
-    return le64toh(word);
+    return word;
 }
 
 /* Adding 0x46 sets the top bit of a byte above '9', and taking '0' that of a byte below it. */

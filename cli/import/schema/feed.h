@@ -82,7 +82,7 @@ struct import_table *feed_side_table(struct feed *feed, const struct import_tabl
 /* Sets facts.tick_name or facts.rid.name to a copy of `name`. */
 static inline void feed_keep_name(char **target, struct field name) {
     free(*target);
-    *target = allocated(strndup(name.data, name.size));
+    *target = allocate_copy(name.data, name.size);
 }
 
 /* Sets the row's tick to the next of 0, 1, 2 and so on, shifted by --tick-offset. */

@@ -1,4 +1,5 @@
 #include "header.h"
+#include "text.h"
 
 #include <stdio.h>
 
@@ -192,7 +193,7 @@ static char *find_rid_parts(struct header *header, const char *given,
     header->rid_field = NO_FIELD;
     header->rid_part_count = 0;
     for (char *rest = copy; rest && header->rid_part_count < MAX_RID_PARTS;) {
-        const char *name = strsep(&rest, ",");
+        const char *name = cut_at(&rest, ',');
         const ptrdiff_t found = header_find(names, name, header->tick_field);
         header->rid_parts[header->rid_part_count++] = found;
         header->rid_field = header->rid_field == NO_FIELD ? found : header->rid_field;

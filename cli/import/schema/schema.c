@@ -1,11 +1,12 @@
 #include "schema.h"
 
-#include "glob_match.h"
+#include "show.h"
+#include "text.h"
 #include <assert.h>
 #include <stdio.h>
 
 logctl_type schema_split_type(struct field *name) {
-    const char *colon = memrchr(name->data, ':', name->size);
+    const char *colon = find_last(name->data, ':', name->size);
     char suffix[8] = "";
     size_t size = colon ? (size_t)(name->data + name->size - colon - 1) : 0;
     if (size == 0 || size >= sizeof suffix) {
@@ -107,7 +108,7 @@ struct import_table *schema_table(struct import_schema *schema, const struct lin
     }
     struct import_table table = {
         .place = last ? last->place + 1 : 0, .schema = schema, .lines = lines, .mode = mode};
-    table.name = allocated(strndup(name.data, name.size));
+    table.name = allocate_copy(name.data, name.size);
     table.rid_type = given_rid_type(&table, rid);
     if (!agree_with_log(&table)) {
         free(table.name);
@@ -173,7 +174,7 @@ struct import_column *schema_column(struct import_table *table, struct field nam
 bool schema_mark_cosmetic(const struct import_schema *schema, logctl_key key) {
     const logctl_key_info *info = logctl_key_at(logctl_writer_codebook(schema->writer), key);
     for (size_t i = 0; i < schema->cosmetic.count; i++) {
-        if (key_matches(schema->cosmetic.items[i], info)) {
+        if (logctl_key_matches(info, schema->cosmetic.items[i])) {
             return library_ok(logctl_declare_cosmetic(schema->writer, key));
         }
     }

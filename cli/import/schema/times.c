@@ -110,6 +110,14 @@ static bool take_clock(struct time_text *text, struct tm *date, struct exact_tim
                                 (!take(text, ".,") || take_digits(text, true, fraction)));
 }
 
+/* Days from 1970 to the first of a month, which may be the 13th. Years are counted from March, so
+ * that a leap day comes last, and from 400 years early, so that none is negative. */
+static int64_t days_to_month(int year, int month) {
+    const int64_t years = year + 400 - (month < 3);
+    const int64_t days_in_year = (153 * ((month + 9) % 12) + 2) / 5;
+    return years * 365 + years / 4 - years / 100 + years / 400 + days_in_year - 865565;
+}
+
 bool time_parse_date(struct field field, struct exact_time *time) {
     enum { MAX_PLACES = 18 };
     struct time_text text = {field.data, field.data + field.size};
@@ -124,14 +132,14 @@ bool time_parse_date(struct field field, struct exact_time *time) {
         time->exponent < -MAX_PLACES) {
         return false;
     }
-    date.tm_year -= 1900;
-    const int month = --date.tm_mon;
-    wide_int whole = timegm(&date) - east;
+    const int64_t day = days_to_month(date.tm_year, date.tm_mon) + date.tm_mday - 1;
+    wide_int whole = ((day * 24 + date.tm_hour) * 60 + date.tm_min) * 60 + date.tm_sec - east;
     for (int i = time->exponent; i < 0; i++) {
         whole *= 10;
     }
     time->digits += whole;
-    return date.tm_mon == month; /* timegm moves a day that does not exist to another month */
+    return date.tm_mon > 0 && date.tm_mday > 0 &&
+           day < days_to_month(date.tm_year, date.tm_mon + 1);
 }
 
 bool time_is_date_like(struct field text) {

@@ -18,7 +18,7 @@ bool schema_vector(struct import_table *table, struct import_column *const *comp
     if (!vector) {
         const char *first = components[0]->key_name;
         vector = allocate(1, sizeof *vector);
-        vector->key_name = allocated(strndup(first, strlen(first) - strlen("[0]")));
+        vector->key_name = allocate_copy(first, strlen(first) - strlen("[0]"));
         vector->next = table->vectors;
         table->vectors = vector;
     }

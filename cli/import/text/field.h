@@ -37,6 +37,15 @@ static inline bool field_starts_with(struct field field, const char *text) {
     return field.size >= strlen(text) && memcmp(field.data, text, strlen(text)) == 0;
 }
 
+static inline bool field_contains(struct field field, const char *text) {
+    const char *const end = field.data + field.size;
+    const char *at = memchr(field.data, *text, field.size);
+    while (at && !field_starts_with((struct field){at, (uint32_t)(end - at), false}, text)) {
+        at = memchr(at + 1, *text, (size_t)(end - at - 1));
+    }
+    return at != NULL;
+}
+
 static inline bool field_is_any_case(struct field field, const char *text) {
     return field.size == strlen(text) && strncasecmp(field.data, text, field.size) == 0;
 }

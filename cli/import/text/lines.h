@@ -57,8 +57,7 @@ static inline bool lines_ended_inside(const struct line_reader *lines) {
 bool lines_fill(struct line_reader *lines);
 
 /* Reports "name:line: message", and returns false. */
-bool lines_fail(const struct line_reader *lines, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+bool lines_fail(const struct line_reader *lines, const char *format, ...) FORMATS(2);
 
 /* The same, and sets `stuck`. */
 bool lines_give_up(struct line_reader *lines, const char *problem);

@@ -5,11 +5,7 @@
 
 #include <assert.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -22,21 +18,12 @@ enum {
 
 static atomic_bool stop_requested;
 
-static void request_stop(int signal_number) {
-    (void)signal_number;
+static void request_stop(void) {
     stop_requested = true;
 }
 
 void source_catch_signals(void) {
-    const int signals[] = {SIGINT, SIGTERM};
-    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
-        struct sigaction action;
-        if (sigaction(signals[i], NULL, &action) != 0 || action.sa_handler == SIG_IGN) {
-            continue;
-        }
-        action = (struct sigaction){.sa_handler = request_stop, .sa_flags = SA_RESETHAND};
-        sigaction(signals[i], &action, NULL);
-    }
+    system_catch_interrupt(request_stop);
 }
 
 static bool fail_with(int error) {
@@ -97,16 +84,16 @@ static void pass_byte_order_mark(struct source *source) {
 
 bool source_open(struct source *source, int fd) {
     *source = source_at(fd, lseek(fd, 0, SEEK_CUR), BLOCK_BYTES);
-    struct stat status;
-    if (fstat(fd, &status) != 0) {
+    struct system_file about;
+    if (!system_describe(fd, &about)) {
         return false;
     }
-    source->is_file = S_ISREG(status.st_mode) && source->offset >= 0;
-    source->file_size = source->is_file ? status.st_size : 0;
+    source->is_file = about.kind == FILE_REGULAR && source->offset >= 0;
+    source->file_size = source->is_file ? about.size : 0;
     source->keeping = !source->is_file;
     /* A deeper pipe stalls the simulator less often. It does no harm if this is refused. */
-    if (S_ISFIFO(status.st_mode)) {
-        fcntl(fd, F_SETPIPE_SZ, PIPE_BYTES);
+    if (about.kind == FILE_PIPE) {
+        system_deepen_pipe(fd, PIPE_BYTES);
     }
     if (!peek(source) || !unwrap(source, LAYER_COMPRESSION) || !unwrap(source, LAYER_CHARSET)) {
         return false;
@@ -131,26 +118,20 @@ const char *source_problem(const struct source *source) {
     return errno == EINTR ? "interrupted" : strerror(errno);
 }
 
-static bool wait_for_bytes(const struct source *source) {
+static ssize_t read_pipe(const struct source *source, char *room, size_t size) {
     while (!stop_requested) {
         int64_t timeout_ms =
             source->sample_deadline_ms ? source->sample_deadline_ms - cli_now_ms() : INT64_MAX;
         timeout_ms = timeout_ms < 0                 ? 0
                      : timeout_ms < SIGNAL_CHECK_MS ? timeout_ms
                                                     : SIGNAL_CHECK_MS;
-        struct pollfd request = {.fd = source->fd, .events = POLLIN};
-        int ready = poll(&request, 1, (int)timeout_ms);
-        if (ready > 0) {
-            return true;
-        }
-        if (ready == 0 && timeout_ms == 0) {
-            return fail_with(EAGAIN);
-        }
-        if (ready < 0 && errno != EINTR) {
-            return false;
+        const ssize_t count = system_read_within(source->fd, room, size, (int)timeout_ms);
+        if (count >= 0 || (errno == EAGAIN ? timeout_ms == 0 : errno != EINTR)) {
+            return count;
         }
     }
-    return fail_with(EINTR);
+    errno = EINTR;
+    return -1;
 }
 
 /* Like read. If the bytes have a problem, it gives those before it, and the next call fails. */
@@ -186,10 +167,8 @@ static ssize_t read_decoded(struct source *source, char *room, size_t size) {
 }
 
 static ssize_t read_plain(const struct source *source, char *room, size_t size) {
-    if (source->is_file) {
-        return pread(source->fd, room, size, source->offset);
-    }
-    return wait_for_bytes(source) ? read(source->fd, room, size) : -1;
+    return source->is_file ? system_read_at(source->fd, room, size, source->offset)
+                           : read_pipe(source, room, size);
 }
 
 bool source_fill(struct source *source) {

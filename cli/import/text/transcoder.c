@@ -1,11 +1,12 @@
 #include "transcoder.h"
 #include "allocate.h"
+#include "text.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <stdint.h>
 #include <string.h>
 
+#include <utf8proc.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -15,18 +16,14 @@ enum { GZIP_WINDOW = MAX_WBITS + 16 }; /* zlib's way to ask for the gzip wrapper
 static const struct coding {
     const char *signature;
     size_t size;
-    enum { METHOD_GZIP, METHOD_ZSTD, METHOD_ICONV } method;
-    const char *charset;
+    enum { METHOD_GZIP, METHOD_ZSTD, METHOD_TEXT } method;
+    int unit; /* of text: the bytes in a code unit, negative if the highest comes first */
 } codings[] = {
-    {"\x1f\x8b", 2, METHOD_GZIP, NULL},
-    {"\x28\xb5\x2f\xfd", 4, METHOD_ZSTD, NULL},
-    {"?\x2a\x4d\x18", 4, METHOD_ZSTD, NULL}, /* a skippable frame, of any of the sixteen kinds */
-    {"\xff\xfe\0\0", 4, METHOD_ICONV, "UTF-32LE"},
-    {"\0\0\xfe\xff", 4, METHOD_ICONV, "UTF-32BE"},
-    {"\xff\xfe", 2, METHOD_ICONV, "UTF-16LE"},
-    {"\xfe\xff", 2, METHOD_ICONV, "UTF-16BE"},
-    {"?\0?\0?\0", 6, METHOD_ICONV, "UTF-16LE"},
-    {"\0?\0?\0?", 6, METHOD_ICONV, "UTF-16BE"},
+    {"\x1f\x8b", 2, METHOD_GZIP, 0},      {"\x28\xb5\x2f\xfd", 4, METHOD_ZSTD, 0},
+    {"?\x2a\x4d\x18", 4, METHOD_ZSTD, 0}, /* a skippable frame, of any of the sixteen kinds */
+    {"\xff\xfe\0\0", 4, METHOD_TEXT, 4},  {"\0\0\xfe\xff", 4, METHOD_TEXT, -4},
+    {"\xff\xfe", 2, METHOD_TEXT, 2},      {"\xfe\xff", 2, METHOD_TEXT, -2},
+    {"?\0?\0?\0", 6, METHOD_TEXT, 2},     {"\0?\0?\0?", 6, METHOD_TEXT, -2},
 };
 
 struct transcoder {
@@ -34,7 +31,6 @@ struct transcoder {
     bool whole;
     z_stream gzip;
     ZSTD_DStream *zstd;
-    iconv_t text;
 };
 
 static bool has_signature(const struct coding *coding, const char *data, size_t size) {
@@ -48,7 +44,7 @@ static bool has_signature(const struct coding *coding, const char *data, size_t 
 
 struct transcoder *transcoder_new(enum coding_layer layer, const char *data, size_t size) {
     const struct coding *coding = codings;
-    while ((coding->charset != NULL) != (layer == LAYER_CHARSET) ||
+    while ((coding->method == METHOD_TEXT) != (layer == LAYER_CHARSET) ||
            !has_signature(coding, data, size)) {
         if (++coding == codings + sizeof codings / sizeof *codings) {
             return NULL;
@@ -60,8 +56,6 @@ struct transcoder *transcoder_new(enum coding_layer layer, const char *data, siz
         allocated(inflateInit2(&transcoder->gzip, GZIP_WINDOW) == Z_OK ? transcoder : NULL);
     } else if (coding->method == METHOD_ZSTD) {
         transcoder->zstd = allocated(ZSTD_createDStream());
-    } else {
-        transcoder->text = iconv_open("UTF-8", coding->charset);
     }
     return transcoder;
 }
@@ -71,8 +65,6 @@ void transcoder_free(struct transcoder *transcoder) {
         inflateEnd(&transcoder->gzip);
     } else if (transcoder->coding->method == METHOD_ZSTD) {
         ZSTD_freeDStream(transcoder->zstd);
-    } else if ((intptr_t)transcoder->text != -1) {
-        iconv_close(transcoder->text);
     }
     free(transcoder);
 }
@@ -115,16 +107,48 @@ static const char *step_zstd(ZSTD_DStream *stream, struct transfer *transfer) {
     return NULL;
 }
 
-static const char *step_text(iconv_t text, struct transfer *transfer) {
-    if ((intptr_t)text == -1) {
-        return "this system's iconv cannot read UTF-16 or UTF-32; save the text as UTF-8";
+static uint32_t read_unit(const uint8_t *at, int unit) {
+    if (abs(unit) == 2) {
+        return unit > 0 ? at[0] | at[1] << 8 : at[1] | at[0] << 8;
     }
-    size_t status =
-        iconv(text, &transfer->in, &transfer->in_size, &transfer->out, &transfer->out_size);
-    transfer->whole = transfer->in_size == 0;
-    return status == (size_t)-1 && errno == EILSEQ
-               ? "the text starts as UTF-16 or UTF-32, but holds an invalid character"
-               : NULL;
+    uint32_t value;
+    memcpy(&value, at, sizeof value);
+    return unit > 0 ? value : __builtin_bswap32(value);
+}
+
+static const char *step_text(int unit, struct transfer *transfer) {
+    enum { HIGH_HALF = 0xd800, LOW_HALF = 0xdc00, HALF_BITS = 10 };
+    const uint8_t *in = (const uint8_t *)transfer->in;
+    const uint8_t *const end = in + transfer->in_size;
+    char *out = transfer->out;
+    const char *const out_end = out + transfer->out_size;
+    bool valid = true;
+    while (end - in >= abs(unit) && out < out_end) {
+        uint32_t code = read_unit(in, unit);
+        if (code < 0x80) {
+            *out++ = (char)code;
+            in += abs(unit);
+            continue;
+        }
+        const bool paired = abs(unit) == 2 && code >= HIGH_HALF && code < LOW_HALF;
+        if (paired && end - in < 4) {
+            break;
+        }
+        const uint32_t low = paired ? read_unit(in + 2, unit) - LOW_HALF : UINT32_MAX;
+        code = low >> HALF_BITS == 0 ? 0x10000 + ((code - HIGH_HALF) << HALF_BITS | low) : code;
+        valid = utf8proc_codepoint_valid((int32_t)code);
+        uint8_t bytes[4];
+        const ptrdiff_t size = valid ? utf8proc_encode_char((int32_t)code, bytes) : 0;
+        if (!valid || size > out_end - out) {
+            break;
+        }
+        out = put_bytes(out, bytes, (size_t)size);
+        in += paired ? 4 : abs(unit);
+    }
+    transfer->in_size = (size_t)(end - in);
+    transfer->out_size = (size_t)(out_end - out);
+    transfer->whole = in == end;
+    return valid ? NULL : "the text starts as UTF-16 or UTF-32, but holds an invalid character";
 }
 
 const char *transcoder_step(struct transcoder *transcoder, struct transfer *transfer) {
@@ -135,7 +159,7 @@ const char *transcoder_step(struct transcoder *transcoder, struct transfer *tran
     const int method = transcoder->coding->method;
     const char *problem = method == METHOD_GZIP   ? step_gzip(&transcoder->gzip, transfer)
                           : method == METHOD_ZSTD ? step_zstd(transcoder->zstd, transfer)
-                                                  : step_text(transcoder->text, transfer);
+                                                  : step_text(transcoder->coding->unit, transfer);
     transcoder->whole = transfer->whole;
     return problem;
 }

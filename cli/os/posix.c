@@ -1,0 +1,240 @@
+#include "system.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* ---- What POSIX leaves to each system ------------------------------------------------------- */
+
+#ifdef __APPLE__
+#define LIBRARY_FILE "lib%s.%d.dylib"
+#else
+#define LIBRARY_FILE "lib%s.so.%d"
+#endif
+
+#ifdef __linux__
+#include <sys/vfs.h>
+
+/* FUSE is left out: its number does not tell a remote filesystem from a local one. */
+const char *system_remote_filesystem(const char *path) {
+    static const struct {
+        uint32_t magic;
+        const char *name;
+    } remote[] = {
+        {0x6969, "NFS"},      {0x517b, "SMB"},        {0xff534d42, "SMB"},    {0xfe534d42, "SMB"},
+        {0x5346414f, "AFS"},  {0x6b414653, "AFS"},    {0x01021997, "9P"},     {0x00c36400, "Ceph"},
+        {0x47504653, "GPFS"}, {0x0bd00bd0, "Lustre"}, {0x19830326, "BeeGFS"},
+    };
+    struct statfs about;
+    const bool known = statfs(path, &about) == 0;
+    for (size_t i = 0; known && i < sizeof remote / sizeof *remote; i++) {
+        if ((uint32_t)about.f_type == remote[i].magic) {
+            return remote[i].name;
+        }
+    }
+    return NULL;
+}
+
+void system_deepen_pipe(int fd, int bytes) {
+    fcntl(fd, F_SETPIPE_SZ, bytes);
+}
+#else
+const char *system_remote_filesystem(const char *path) {
+    (void)path;
+    return NULL;
+}
+
+void system_deepen_pipe(int fd, int bytes) {
+    (void)fd;
+    (void)bytes;
+}
+#endif
+
+/* ---- The process ---------------------------------------------------------------------------- */
+
+/* A file opened while descriptor 0, 1 or 2 is closed would get that number, and with it whatever is
+ * meant for that stream. So each closed one is taken by something on which reading (for 0) or
+ * writing (for 1 and 2) still fails. */
+bool system_start(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 &&
+            (fd == STDIN_FILENO ? open(system_null_device, O_WRONLY) : open("/", O_RDONLY)) != fd) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void system_survive_failed_writes(void) {
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static void (*notice_interrupt)(void);
+static const char *doomed_path;
+
+/* A signal that the parent has set to be ignored stays so. */
+static void handle_once(int number, void (*handler)(int)) {
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN) {
+        action = (struct sigaction){.sa_handler = handler, .sa_flags = SA_RESETHAND};
+        sigaction(number, &action, NULL);
+    }
+}
+
+static void give_notice(int number) {
+    (void)number;
+    notice_interrupt();
+}
+
+void system_catch_interrupt(void (*notice)(void)) {
+    notice_interrupt = notice;
+    handle_once(SIGINT, give_notice);
+    handle_once(SIGTERM, give_notice);
+}
+
+static void remove_and_die(int number) {
+    unlink(doomed_path);
+    raise(number);
+}
+
+void system_remove_at_interrupt(const char *path) {
+    doomed_path = path;
+    handle_once(SIGHUP, remove_and_die);
+    handle_once(SIGINT, remove_and_die);
+    handle_once(SIGTERM, remove_and_die);
+}
+
+char **system_expand(char **words) {
+    return words;
+}
+
+void *system_allocate_aligned(size_t alignment, size_t size) {
+    return aligned_alloc(alignment, size);
+}
+
+void system_free_aligned(void *memory) {
+    free(memory);
+}
+
+void *system_library(const char *name, int version) {
+    char file[PATH_BYTES];
+    snprintf(file, sizeof file, LIBRARY_FILE, name, version);
+    return dlopen(file, RTLD_LAZY);
+}
+
+void *system_function(void *library, const char *name) {
+    return dlsym(library, name);
+}
+
+const char *system_library_problem(void) {
+    return dlerror();
+}
+
+/* ---- Files ---------------------------------------------------------------------------------- */
+
+const char system_null_device[] = "/dev/null";
+
+static bool describe(const struct stat *status, struct system_file *file) {
+    *file = (struct system_file){.kind = S_ISREG(status->st_mode)    ? FILE_REGULAR
+                                         : S_ISDIR(status->st_mode)  ? FILE_FOLDER
+                                         : S_ISFIFO(status->st_mode) ? FILE_PIPE
+                                                                     : FILE_DEVICE,
+                                 .size = status->st_size,
+                                 .mode = status->st_mode & 0777,
+                                 .device = status->st_dev,
+                                 .number = status->st_ino};
+    return true;
+}
+
+bool system_describe(int fd, struct system_file *file) {
+    struct stat status;
+    return fstat(fd, &status) == 0 && describe(&status, file);
+}
+
+bool system_describe_path(const char *path, struct system_file *file) {
+    struct stat status;
+    return stat(path, &status) == 0 && describe(&status, file);
+}
+
+size_t system_folder_size(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash != NULL ? (size_t)(slash - path) + 1 : 0;
+}
+
+char *system_real_path(const char *path) {
+    return realpath(path, NULL);
+}
+
+const char *system_temporary_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder != NULL && *folder != '\0' ? folder : "/tmp";
+}
+
+int system_create_unique(char *path) {
+    return mkstemp(path);
+}
+
+bool system_create_unique_folder(char *path) {
+    return mkdtemp(path) != NULL;
+}
+
+void system_set_mode(int fd, unsigned mode) {
+    fchmod(fd, (mode_t)mode);
+}
+
+bool system_replace(const char *from, const char *to) {
+    return rename(from, to) == 0;
+}
+
+void system_discard(const char *path) {
+    remove(path);
+}
+
+ptrdiff_t system_read_at(int fd, void *data, size_t size, int64_t offset) {
+    return pread(fd, data, size, offset);
+}
+
+bool system_write(int fd, const void *data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t written = write(fd, (const char *)data + done, size - done);
+        if (written >= 0) {
+            done += (size_t)written;
+        } else if (errno != EINTR) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* ---- Pipes and terminals -------------------------------------------------------------------- */
+
+ptrdiff_t system_read_within(int fd, void *data, size_t size, int timeout_ms) {
+    const int ready = poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout_ms);
+    if (ready == 0) {
+        errno = EAGAIN;
+    }
+    return ready > 0 ? read(fd, data, size) : -1;
+}
+
+bool system_reader_has_gone(int fd) {
+    struct pollfd pipe = {.fd = fd, .events = POLLOUT};
+    return poll(&pipe, 1, 0) > 0 && (pipe.revents & (POLLERR | POLLHUP)) != 0;
+}
+
+bool system_is_terminal(int fd) {
+    return isatty(fd) != 0;
+}
+
+int system_terminal_width(int fd) {
+    struct winsize size;
+    return ioctl(fd, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
