@@ -59,7 +59,7 @@ typedef enum logctl_status {
     LOGCTL_E_STOPPED = -12 /* a progress callback asked to stop */
 } logctl_status;
 
-#define LOGCTL_MAX_KEYS 65536             /* keys in a log; also tables, also metadata entries */
+#define LOGCTL_MAX_KEYS 65536             /* also of tables, metadata entries, phases and labels */
 #define LOGCTL_MAX_NAME_BYTES 1024        /* the name of a key, system or metadata entry */
 #define LOGCTL_MAX_STRING_BYTES (1 << 24) /* one string value, string rid or metadata value */
 #define LOGCTL_MAX_ROWS (1 << 28)         /* rows of one table at one tick */
@@ -191,11 +191,11 @@ LOGCTL_API logctl_status logctl_find_key(const logctl_codebook *codebook, const 
 LOGCTL_API const char *logctl_meta_name(const logctl_codebook *codebook, uint32_t index);
 LOGCTL_API const char *logctl_meta(const logctl_codebook *codebook, const char *name);
 
-/* A mark on a tick that may be cut: it ended only because its input did. This struct never grows.
- */
+/* A mark on a tick that may be cut short: the input that it was read from ended there, so rows or
+ * digits may be missing. This struct never grows. */
 typedef struct logctl_cut {
     uint64_t tick;
-    uint64_t rows;    /* how many the input had for it */
+    uint64_t rows;    /* how many rows of the input it was read from */
     bool inside_line; /* the input ended inside a line; otherwise only whole rows may be missing */
 } logctl_cut;
 
@@ -225,13 +225,13 @@ typedef struct logctl_writer_options {
     uint64_t keep_ticks;       /* drop all but this many of the latest ticks (0: keep all) */
     uint32_t workers;        /* threads that encode a large tick, by key; see logctl_set_workers */
     uint32_t rollback_ticks; /* this many of the latest ticks stay unconfirmed: see logctl_rewind */
-    bool keep_hashes; /* keep the hashes of the ticks that keep_ticks drops: logctl_prune_cells */
+    bool keep_hashes;        /* of the ticks that keep_ticks drops, as logctl_prune_cells does */
 } logctl_writer_options;
 
 typedef struct logctl_counters {
     size_t size;
     uint64_t ticks;          /* ended since the writer was opened, even if rewound since */
-    uint64_t durable_ticks;  /* of those, stored; never one that was dropped unconfirmed */
+    uint64_t durable_ticks;  /* how many of those have been stored */
     uint64_t buffered_bytes; /* copied into the buffers by finished ticks */
     uint64_t stored_bytes;   /* of segments and keyframes */
     uint64_t segments;
@@ -291,9 +291,10 @@ typedef struct logctl_precision {
     double step;
 } logctl_precision;
 
-/* Declares a precision for each float key that matches, now and until the writer is closed, also
- * for keys that a copy brings. The last glob to match a key wins. The list replaces any earlier
- * one. It is refused if a key that matches was recorded exactly, or with another step. */
+/* Declares a precision for each float key that matches a glob. That includes the keys that are
+ * declared later, or by a copy, until the writer is closed. The last glob to match a key wins. The
+ * list replaces any earlier one. It is refused if a key that matches was recorded exactly, or with
+ * another step. */
 LOGCTL_API logctl_status logctl_set_precisions(logctl_writer *writer,
                                                const logctl_precision *precisions, size_t count);
 
@@ -301,9 +302,10 @@ LOGCTL_API logctl_status logctl_set_precisions(logctl_writer *writer,
  * usual, but is outside the world hash, and is compared only on request. Call it in the same tick
  * as the key's first declaration. It holds for the life of the log. */
 LOGCTL_API logctl_status logctl_declare_cosmetic(logctl_writer *writer, logctl_key key);
-/* The next four say how values are to be shown and exported, and change no cell or hash. Each holds
- * for the life of the log. A shape is `rank` sizes, none of them 0, with the slowest index first.
- */
+
+/* The next four calls say how values are to be shown and exported, and change no cell or hash. Each
+ * holds for the life of the log. A shape is `rank` sizes, none of them 0, with the slowest index
+ * first. */
 
 /* Declares the consecutive keys "body.pos[0]", "body.pos[1]" and so on, for the name "body.pos":
  * one for each component, in row-major order. A glob that matches the name matches them all.
@@ -344,10 +346,10 @@ LOGCTL_API logctl_status logctl_set_uint(logctl_writer *writer, logctl_key key, 
 LOGCTL_API logctl_status logctl_set_str(logctl_writer *writer, logctl_key key, uint64_t rid,
                                         const char *data, size_t size);
 
-/* As the `rids` of logctl_set_column: the rows of the latest column that this writer or lane
- * accepted. It saves comparing the rids with that column's, which reads them all again. That column
- * must have the same table and count, and come after the last logctl_join, logctl_end_tick or
- * logctl_discard_tick; otherwise the call is refused. Other kinds of write may come between. */
+/* Pass this as the `rids` of logctl_set_column to mean the rows of the latest column that this
+ * writer or lane accepted. It saves reading the rids again to compare them. That column must have
+ * the same table and count, and come after the last logctl_join, logctl_end_phase, logctl_end_tick
+ * or logctl_discard_tick; otherwise the call is refused. Other kinds of write may come between. */
 #define LOGCTL_SAME_ROWS ((const uint64_t *)8)
 
 /* Sets `count` cells of one key: the fast way to write. `rids` NULL means rows 0 to count - 1
@@ -372,7 +374,7 @@ LOGCTL_API logctl_status logctl_clear(logctl_writer *writer, logctl_table table)
 
 /* Rows of a LOGCTL_STRING_RIDS table and of a LOGCTL_EVENTS table are written with a rid from one
  * of the next two calls. Such a rid is valid only on the writer or lane that gave it, until the
- * next logctl_join or logctl_end_tick. Any other rid in those tables is refused. */
+ * next logctl_join, logctl_end_phase or logctl_end_tick. Any other rid there is refused. */
 
 /* Gives the rid that stands for a string, in any table with string rids. */
 LOGCTL_API logctl_status logctl_string_rid(logctl_writer *writer, const char *data, size_t size,
@@ -406,13 +408,14 @@ LOGCTL_API void logctl_discard_tick(logctl_writer *writer);
  * it. A rewind that is refused changes nothing. */
 LOGCTL_API logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick);
 
-/* The same, but drops `tick` too, and may leave no tick at all, unless the log has been pruned. */
+/* The same, but drops `tick` too. It may drop every tick, except in a stream or a pruned log. */
 LOGCTL_API logctl_status logctl_rewind_before(logctl_writer *writer, uint64_t tick);
 
-/* Marks a tick as one that may be cut, in place of any marks from that tick on; or removes those.
- * Mark a tick just before ending it. A mark follows its tick into copies, and is dropped with it.
- */
+/* Marks a tick as one that may be cut, and removes any marks of later ticks. Call it just before
+ * ending that tick. A mark follows its tick into copies, and is dropped with it. */
 LOGCTL_API logctl_status logctl_mark_cut(logctl_writer *writer, const logctl_cut *cut);
+
+/* Removes the marks of tick `from` and all later ones. */
 LOGCTL_API logctl_status logctl_unmark_cuts(logctl_writer *writer, uint64_t from);
 
 /* Confirms the finished ticks up to `tick`, without waiting for them to be stored. */
@@ -438,9 +441,9 @@ LOGCTL_API logctl_status logctl_crash_flush(logctl_writer *writer, uint32_t time
 /* ---- Writing from several threads ----------------------------------------------------------- */
 
 /* Gives lane `index`, making it on first use; lane 0 is the writer itself. A lane takes the calls
- * from logctl_set to logctl_emit, without locks, from any one thread at a time. It lives until the
- * writer is closed. For a repeatable result, choose the lane by the piece of work and not by the
- * thread that happens to do it. */
+ * from logctl_set to logctl_emit, and those that write structs, without locks, from any one thread
+ * at a time. It lives until the writer is closed. For a repeatable result, choose the lane by the
+ * piece of work and not by the thread that happens to do it. */
 LOGCTL_API logctl_status logctl_lane(logctl_writer *writer, uint32_t index, logctl_writer **lane);
 
 /* Makes all writes so far apply before any later one. Between two joins, writes apply by lane
@@ -468,7 +471,7 @@ typedef struct logctl_log_info {
     uint64_t first_tick;
     uint64_t last_tick;
     uint64_t file_bytes;
-    uint64_t first_hashed_tick; /* first_tick, or an earlier one: see logctl_prune_cells */
+    uint64_t first_hashed_tick; /* the first whose hash is known: see logctl_prune_cells */
 } logctl_log_info;
 
 LOGCTL_API logctl_status logctl_open(const char *path, logctl_log **log);
@@ -487,14 +490,14 @@ LOGCTL_API logctl_status logctl_refresh(logctl_log *log);
 
 /* If a live writer is pruning the log (keep_ticks), copies the stored bytes of the ticks from
  * `*from` to `to` into memory, where they stay readable until the next refresh or hold. On any
- * other log it does nothing. A NULL `from` means the oldest tick that can still be had; the log is
- * refreshed if it takes that. LOGCTL_E_CHANGED if `*from` or `to` has been pruned. */
+ * other log it does nothing. A NULL `from` means the oldest tick that is still stored, and the call
+ * may refresh the log to find it. LOGCTL_E_CHANGED if `*from` or `to` has been pruned. */
 LOGCTL_API logctl_status logctl_hold(logctl_log *log, const uint64_t *from, uint64_t to);
 
 /* Sets how many threads decode the log's large ticks, by key, counting the caller's; at most 16.
  * The results are the same for any count. The default, which 0 restores, is LOGCTL_WORKERS from the
  * environment, or else the number of cores up to 8. A duplicate starts with its original's count.
- * A writer's default leaves the simulation a core. */
+ * A writer's option `workers` is alike, but its default leaves one core for the simulation. */
 LOGCTL_API void logctl_set_workers(logctl_log *log, uint32_t count);
 
 /* Both are valid until the log is closed, and logctl_refresh updates them. */
@@ -583,10 +586,10 @@ LOGCTL_API logctl_status logctl_cursor_seek(logctl_cursor *cursor, uint64_t tick
 LOGCTL_API logctl_status logctl_cursor_step(logctl_cursor *cursor);
 
 /* These two move by phases. The writes after a tick's last logctl_end_phase, if there are any, are
- * one more phase, which has no name. So is a whole tick without phases, and the first tick of a
- * pruned log. The seek goes to the end of the first phase of `tick`; if that was not recorded, it
- * is like logctl_cursor_seek. Within a tick, the cursor has that tick's number and hash, and
- * logctl_cursor_step finishes it. */
+ * one more phase, which has no name. A tick without phases, and the first tick of a pruned log, are
+ * each one such phase. The seek goes to the end of the first phase of `tick`; if that tick was not
+ * recorded, it is like logctl_cursor_seek. Partway through a tick, the cursor has that tick's
+ * number and hash, and logctl_cursor_step moves to its end. */
 LOGCTL_API logctl_status logctl_cursor_seek_phase(logctl_cursor *cursor, uint64_t tick);
 LOGCTL_API logctl_status logctl_cursor_step_phase(logctl_cursor *cursor);
 
@@ -599,7 +602,7 @@ typedef struct logctl_phase {
 /* The phase that the cursor has just passed. After a move by ticks, it has no name. */
 LOGCTL_API logctl_phase logctl_cursor_phase(const logctl_cursor *cursor);
 
-/* The recorded tick that the cursor stands on, and its world hash over all keys. */
+/* The recorded tick that the cursor stands on, and its world hash, whatever the cursor's keys. */
 LOGCTL_API uint64_t logctl_cursor_tick(const logctl_cursor *cursor);
 LOGCTL_API uint64_t logctl_cursor_hash(const logctl_cursor *cursor);
 
@@ -703,7 +706,8 @@ typedef struct logctl_struct {
 #define LOGCTL_STRUCT(table, T, fields) {table, sizeof(T), LOGCTL_LIST(fields)}
 /* clang-format on */
 
-/* A struct as one writer has declared it. It serves that writer's lanes too, until it is closed. */
+/* A struct as one writer has declared it. It is valid on that writer and its lanes, until the
+ * writer is closed. */
 typedef struct logctl_layout logctl_layout;
 
 /* Declares a key or vector for each field. Declare the table first if it needs flags. */
@@ -806,9 +810,9 @@ LOGCTL_API const logctl_batch *logctl_window_batch(logctl_window *window, size_t
  * rounded to the key's type. A NaN passes only != and "== nan". Strings are compared bytewise. An
  * absent cell passes nothing, but an absent tag is false. A mistake's message shows its place.
  *
- * This call checks a condition. It gives the first table that the condition is about, and the count
- * of those. They are the tables that have its first key, and the most of its others. An event table
- * counts only if no other table does as well. */
+ * A condition is about one or more tables: among those that have its first key, the ones that have
+ * the most of its other keys. In a tie, event tables give way to the others. This call checks a
+ * condition, and gives the first of those tables and their count. */
 LOGCTL_API logctl_status logctl_condition_table(const logctl_codebook *codebook, const char *text,
                                                 logctl_table *table, uint32_t *count);
 
@@ -816,7 +820,7 @@ LOGCTL_API logctl_status logctl_condition_table(const logctl_codebook *codebook,
  * keys concerned, and after its first tick it tests only what changed. */
 typedef struct logctl_finder logctl_finder;
 
-typedef struct logctl_find_options {
+typedef struct logctl_finder_options {
     size_t size;
     const char *condition;
     bool nan;          /* in place of a condition: the row has a NaN or an infinity in any key */
@@ -826,7 +830,7 @@ typedef struct logctl_find_options {
     size_t limit; /* list the cells of at most this many rows (20) */
     logctl_progress progress;
     void *context;
-} logctl_find_options;
+} logctl_finder_options;
 
 /* This struct never grows. */
 typedef struct logctl_table_rows {
@@ -835,12 +839,12 @@ typedef struct logctl_table_rows {
 } logctl_table_rows;
 
 /* This struct never grows. */
-typedef struct logctl_cell {
+typedef struct logctl_found_cell {
     logctl_table table; /* of the row that was found; the key may be another's */
     logctl_key key;
     logctl_value rid;
     logctl_value value;
-} logctl_cell;
+} logctl_found_cell;
 
 typedef struct logctl_finding {
     uint64_t tick;
@@ -848,12 +852,13 @@ typedef struct logctl_finding {
     size_t table_count; /* those with such a row, in the order of their numbers */
     const logctl_table_rows *tables;
     size_t cell_count;
-    const logctl_cell *cells; /* by row: those that were compared or, with nan, are not finite */
+    const logctl_found_cell
+        *cells; /* by row: those that were compared or, with nan, are not finite */
 } logctl_finding;
 
 /* Covers the recorded ticks from `from` to `to`, both included. */
 LOGCTL_API logctl_status logctl_finder_open(logctl_log *log, uint64_t from, uint64_t to,
-                                            const logctl_find_options *options,
+                                            const logctl_finder_options *options,
                                             logctl_finder **finder);
 LOGCTL_API void logctl_finder_close(logctl_finder *finder);
 
@@ -961,9 +966,8 @@ typedef struct logctl_compare_options {
     int64_t offset;   /* A's tick T is compared with B's tick T + offset */
     bool follow;      /* wait for the ticks that a live writer adds: see logctl_compare_next */
     bool cosmetic;    /* also compare the keys that either log calls cosmetic, at every tick */
-    bool kept_hashes; /* also compare the pruned ticks whose hashes were kept, as those of a list
-                         are; only if there are no globs, rids or tolerances, and `cosmetic` is not
-                         set */
+    bool kept_hashes; /* also compare, by their hashes alone, the pruned ticks whose hashes were
+                         kept; no effect with globs, rids, tolerances or `cosmetic` */
     const logctl_value *rids; /* compare these rows only, in every table; none means all */
     size_t rid_count;         /* each is a LOGCTL_U64 or a LOGCTL_STR */
     logctl_sort sort;         /* of a divergence's differences */
@@ -1036,7 +1040,7 @@ typedef struct logctl_comparison_info {
     size_t rounded_count;
     const logctl_rounded_key *const *rounded; /* in the order of a listing */
     size_t cosmetic_count; /* keys that were left out only because they are cosmetic */
-    bool keys_chosen;      /* by globs, of the options or of a list of hashes */
+    bool keys_chosen;      /* globs were given, in the options or with a list of hashes */
 } logctl_comparison_info;
 
 /* `a` and `b` may be one handle. Fails with LOGCTL_E_RANGE if they do not overlap, and with
@@ -1120,16 +1124,16 @@ typedef struct logctl_row_past {
     const logctl_change *const *changes; /* oldest first, with the key numbers of that run */
 } logctl_row_past;
 
-/* What the phases of the first differing tick say. Only the first value after NONE is proof; with
- * any other, the verdict's system is a guess. */
+/* What the phases of the first differing tick say. Only LOGCTL_BLAME_PHASE proves which system is
+ * at fault; with any other value, the verdict's system is a guess. */
 typedef enum logctl_blame {
     LOGCTL_BLAME_NONE = 0,          /* no cell is known to differ */
     LOGCTL_BLAME_PHASE = 1,         /* the worlds were equal before a phase, and differ after it */
     LOGCTL_BLAME_PHASES_DIFFER = 2, /* likewise, but the runs were not in the same phase */
     LOGCTL_BLAME_NO_PHASES = 3,     /* neither run has phases in that tick */
-    LOGCTL_BLAME_ONE_SIDED = 4,     /* only one has */
+    LOGCTL_BLAME_ONE_SIDED = 4,     /* only one run has phases in it */
     LOGCTL_BLAME_UNRECORDED = 5,    /* only one run recorded the tick */
-    LOGCTL_BLAME_EARLIER = 6        /* the worlds differed before the tick, where not compared */
+    LOGCTL_BLAME_EARLIER = 6        /* the worlds differed at an earlier, uncompared tick */
 } logctl_blame;
 
 /* The first phase of a tick after which the worlds differ. Phases are matched by name. Where they
@@ -1139,8 +1143,8 @@ typedef struct logctl_phase_divergence {
     const char *name_a;   /* the phase that each run had just passed, */
     const char *name_b;   /* or NULL if it had no named phase there */
     const char *previous; /* the last phase after which the worlds were equal, or NULL */
-    const logctl_divergence
-        *divergence; /* the cells as they stood then; the hashes are the tick's */
+    /* The cells as they stood after the phase. Its hashes are those of the tick's end. */
+    const logctl_divergence *divergence;
 } logctl_phase_divergence;
 
 typedef struct logctl_verdict {
@@ -1157,16 +1161,16 @@ typedef struct logctl_verdict {
     uint64_t input_tick; /* the first tick at which the inputs differ, if they do */
     size_t meta_count;
     const logctl_meta_difference *const *meta; /* in A's order, then those that only B has */
-    /* Of the first cell by key that differs outside the event tables. NULL if not asked for, or if
-     * there is none. */
+    /* The past of the first cell, in the order of keys, that differs outside the event tables. NULL
+     * if not asked for, or if there is none. */
     const logctl_row_past *past;
     logctl_blame blame;
     const logctl_phase_divergence *phase; /* NULL if no phase is blamed */
     /* The first cell by LOGCTL_SORT_ERROR after that phase, or else at the tick's end. It is an
-     * event only if nothing else differs, and NULL if no cell is known to. */
+     * event only if nothing else differs, and NULL if no cell is known to differ. */
     const logctl_difference *largest;
     double largest_error; /* its |a - b|, or 0 unless that is a finite number */
-    /* That run's mark if its tick of the divergence may be cut, and otherwise NULL. */
+    /* Each run's mark on the tick of the divergence, or NULL if it has none there. */
     const logctl_cut *cut_a;
     const logctl_cut *cut_b;
 } logctl_verdict;
@@ -1204,7 +1208,7 @@ typedef struct logctl_key_spread {
     double max_error;
 } logctl_key_spread;
 
-/* The sum of the ticks compared so far. Its size does not grow with their number. */
+/* A summary of the ticks compared so far. Its size does not grow with their number. */
 typedef struct logctl_spread {
     /* The latest step: a tick that differs, or the tick at which the runs are equal again. */
     uint64_t step_tick;
@@ -1266,7 +1270,7 @@ typedef struct logctl_grouping {
 
 /* Groups two or more runs. It reads each run's hashes once, and compares the cells of two runs only
  * where hashes cannot decide, as with globs and tolerances. The options `offset` and `follow` are
- * refused. Free the grouping before its logs are closed; NULL is allowed there. */
+ * refused. Free the grouping before its logs are closed; freeing NULL is allowed. */
 LOGCTL_API logctl_status logctl_group_runs(const logctl_run *const *runs, size_t count,
                                            const logctl_compare_options *options,
                                            logctl_grouping **grouping);

@@ -157,7 +157,7 @@ static struct question ask(const model *m, size_t terms, uint64_t *random) {
 /* Returns the number of ticks found. */
 static size_t check_finder(struct question q, logctl_log *log, size_t first, size_t last) {
     const model *m = q.model;
-    logctl_find_options options = {sizeof options, q.count ? q.text : NULL, .nan = q.count == 0};
+    logctl_finder_options options = {sizeof options, q.count ? q.text : NULL, .nan = q.count == 0};
     logctl_finder *finder;
     const logctl_finding *found = NULL;
     assert_ok(

@@ -8,13 +8,13 @@
 struct search {
     logctl_log *log;
     struct range range;
-    logctl_find_options options;
+    logctl_finder_options options;
     bool all;
     bool json;
     struct output output;
 };
 
-static bool is_same_row(const logctl_cell *a, const logctl_cell *b) {
+static bool is_same_row(const logctl_found_cell *a, const logctl_found_cell *b) {
     if (a->table != b->table) {
         return false;
     }
@@ -31,7 +31,8 @@ static void print_text(struct search *search, const logctl_finding *found) {
     output_format(output, "tick %" PRIu64 ": %" PRIu64 " row%s", found->tick, found->row_count,
                   found->row_count == 1 ? "" : "s");
     uint64_t listed = 0;
-    for (const logctl_cell *cell = found->cells; cell < found->cells + found->cell_count; cell++) {
+    for (const logctl_found_cell *cell = found->cells; cell < found->cells + found->cell_count;
+         cell++) {
         const logctl_key_info *key = logctl_key_at(codebook, cell->key);
         const logctl_table table = cell->table;
         const bool is_first = listed == 0 || !is_same_row(cell - 1, cell);
@@ -68,7 +69,8 @@ static void print_json_members(struct search *search, const logctl_finding *foun
         output_format(output, ": %zu", found->tables[i].rows.count);
     }
     output_text(output, "}, \"cells\": [");
-    for (const logctl_cell *cell = found->cells; cell < found->cells + found->cell_count; cell++) {
+    for (const logctl_found_cell *cell = found->cells; cell < found->cells + found->cell_count;
+         cell++) {
         const logctl_key_info *key = logctl_key_at(codebook, cell->key);
         json_after(output, cell > found->cells ? ", {\"key\": " : "{\"key\": ", key->name);
         output_text(output, ", \"rid\": ");

@@ -187,7 +187,7 @@ class Changes(ctypes.Structure):
                 ("table_count", c_size_t), ("tables", POINTER(TableChanges))]
 
 
-class FindOptions(ctypes.Structure):
+class FinderOptions(ctypes.Structure):
     _fields_ = [("size", c_size_t), ("condition", c_char_p), ("nan", c_bool), ("table", c_char_p),
                 ("keys", POINTER(c_char_p)), ("key_count", c_size_t), ("limit", c_size_t),
                 ("progress", c_void_p), ("context", c_void_p)]

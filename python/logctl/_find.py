@@ -84,9 +84,9 @@ def find(log: Log | Path, condition: str | None = None, *, all: bool = False,
             "find", max(t0, log.first_tick or 0), min(span[1], log.last_tick or 0),
             log._show if progress is None else progress))
         handle = stack.enter_context(log._handle)
-        options = _abi.FindOptions(
-            sizeof(_abi.FindOptions), None if condition is None else c_string(condition), bool(nan),
-            None if table is None else c_string(table), globs, len(globs),
+        options = _abi.FinderOptions(
+            sizeof(_abi.FinderOptions), None if condition is None else c_string(condition),
+            bool(nan), None if table is None else c_string(table), globs, len(globs),
             unsigned(limit, "limit"), meter.pointer)
         finder = stack.enter_context(opened(lib.logctl_finder_open, lib.logctl_finder_close, handle,
                                             *span, byref(options)))

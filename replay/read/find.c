@@ -41,7 +41,7 @@ static logctl_status add_condition(logctl_finder *finder, struct condition **add
 }
 
 static logctl_status check_globs(const logctl_codebook *codebook,
-                                 const logctl_find_options *options) {
+                                 const logctl_finder_options *options) {
     for (size_t i = 0; i < options->key_count; i++) {
         bool matched = false;
         for (logctl_key key = 0; !matched && key < logctl_key_count(codebook); key++) {
@@ -59,7 +59,7 @@ static logctl_status check_globs(const logctl_codebook *codebook,
 }
 
 static logctl_status watch_floats(logctl_finder *finder, const logctl_codebook *codebook,
-                                  logctl_table table, const logctl_find_options *options) {
+                                  logctl_table table, const logctl_finder_options *options) {
     const logctl_table_info *info = logctl_table_at(codebook, table);
     for (size_t k = 0; k < info->key_count; k++) {
         const logctl_key_info *key = logctl_key_at(codebook, info->keys[k]);
@@ -80,7 +80,7 @@ static logctl_status watch_floats(logctl_finder *finder, const logctl_codebook *
 }
 
 static logctl_status make_conditions(logctl_finder *finder, const logctl_codebook *codebook,
-                                     const logctl_find_options *options) {
+                                     const logctl_finder_options *options) {
     if ((options->condition != NULL) == options->nan) {
         return FAIL(LOGCTL_E_INVALID, "find needs either a condition or the option nan");
     }
@@ -109,8 +109,8 @@ static logctl_status make_conditions(logctl_finder *finder, const logctl_codeboo
 }
 
 static logctl_status init(logctl_finder *finder, logctl_log *log,
-                          const logctl_find_options *given) {
-    logctl_find_options options;
+                          const logctl_finder_options *given) {
+    logctl_finder_options options;
     TRY(lc_options_read(&options, sizeof options, given));
     if (finder->from > finder->to) {
         return FAIL(LOGCTL_E_INVALID, "tick %" PRIu64 " is after tick %" PRIu64, finder->from,
@@ -141,7 +141,7 @@ static logctl_status init(logctl_finder *finder, logctl_log *log,
 }
 
 logctl_status logctl_finder_open(logctl_log *log, uint64_t from, uint64_t to,
-                                 const logctl_find_options *options, logctl_finder **finder) {
+                                 const logctl_finder_options *options, logctl_finder **finder) {
     *finder = calloc(1, sizeof **finder);
     if (*finder == NULL) {
         return FAIL_MEMORY();
@@ -221,7 +221,8 @@ static logctl_status lend_cells(logctl_finder *finder, size_t first, size_t end,
         bool is_met;
         TRY(lc_condition_is_met(condition, &finder->cursor->world, slot, &is_met));
         for (size_t k = 0; is_met && k < condition_size(condition); k++) {
-            logctl_cell cell = {condition->table, condition_test(condition, k)->key, .rid = rid};
+            logctl_found_cell cell = {condition->table, condition_test(condition, k)->key,
+                                      .rid = rid};
             size_t earliest = 0;
             while (condition_test(condition, earliest)->key != cell.key) {
                 earliest++;
@@ -273,7 +274,7 @@ static logctl_status lend(logctl_finder *finder) {
     }
     finder->lent.tables = finder->tables.data;
     finder->lent.cells = finder->cells.data;
-    finder->lent.cell_count = finder->cells.size / sizeof(logctl_cell);
+    finder->lent.cell_count = finder->cells.size / sizeof(logctl_found_cell);
     return LOGCTL_OK;
 }
 
