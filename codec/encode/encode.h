@@ -209,10 +209,13 @@ void lc_row_list_mark(const struct row_list *list, const uint64_t *mask, uint64_
 /* Brings `covered` up to date with all the table's lists. */
 logctl_status lc_row_lists_cover(struct table_staging *staging, size_t slot_count);
 
+void lc_row_lists_free(struct table_staging *staging);
+
+/* slot_order.c */
+
 /* Begins a tick's lists. First it compacts the table if the last tick's show that this pays. */
 logctl_status lc_row_lists_begin(struct encoder *encoder, logctl_table number,
                                  struct segment *segment);
-void lc_row_lists_free(struct table_staging *staging);
 
 /* net_change.c */
 

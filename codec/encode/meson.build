@@ -5,6 +5,7 @@ sources = files(
   'fit.c',
   'net_change.c',
   'row_lists.c',
+  'slot_order.c',
   'staging.c',
   'tuner.c',
 )

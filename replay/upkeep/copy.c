@@ -254,8 +254,10 @@ static logctl_status settle(struct copier *copier, logctl_status status) {
     return status;
 }
 
-logctl_status lc_copier_phase(struct copier *copier, struct world *world, uint64_t tick,
-                              logctl_phase phase) {
+/* Writes the world as a phase of `tick`: its latest changes if the writer is in step, else all of
+ * it. */
+static logctl_status copy_phase(struct copier *copier, struct world *world, uint64_t tick,
+                                logctl_phase phase) {
     uint64_t last;
     if (logctl_writer_last_tick(copier->writer, &last) && tick <= last) {
         copier->in_step = false;
@@ -293,7 +295,7 @@ logctl_status lc_copier_apply(struct copier *copier, struct decoder *decoder, st
     for (logctl_phase phase = {0}; !phase.ends_tick;) {
         TRY(settle(copier, lc_decoder_advance(decoder, world, workers, true)));
         phase = decoder_phase(decoder, copier->codebook);
-        TRY(lc_copier_phase(copier, world, tick, phase));
+        TRY(copy_phase(copier, world, tick, phase));
     }
     return LOGCTL_OK;
 }
@@ -303,7 +305,7 @@ logctl_status lc_copier_run(struct copier *copier, logctl_cursor *cursor, uint64
     cursor->horizon = last;
     logctl_status status = logctl_cursor_seek_phase(cursor, first);
     while (status == LOGCTL_OK && cursor->tick <= last) {
-        TRY(lc_copier_phase(copier, &cursor->world, cursor->tick, cursor->phase));
+        TRY(copy_phase(copier, &cursor->world, cursor->tick, cursor->phase));
         status = cursor->tick == last && cursor->phase.ends_tick ? LOGCTL_END
                                                                  : logctl_cursor_step_phase(cursor);
     }

@@ -37,11 +37,6 @@ logctl_status lc_copier_finish(struct copier *copier);
 /* Whether the writer numbers and records all that was declared just as the source does. */
 bool lc_copier_changes_nothing(const struct copier *copier);
 
-/* Writes the world as a phase of `tick`: its latest changes if the writer is in step, else all of
- * it. */
-logctl_status lc_copier_phase(struct copier *copier, struct world *world, uint64_t tick,
-                              logctl_phase phase);
-
 /* Applies the decoder's next tick to the world, and writes each of its phases. */
 logctl_status lc_copier_apply(struct copier *copier, struct decoder *decoder, struct world *world,
                               struct workers *workers);

@@ -9,6 +9,7 @@ sources = files(
   'rollback.c',
   'sink.c',
   'structs.c',
+  'ticks.c',
   'writer.c',
   'writes.c',
 )

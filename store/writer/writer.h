@@ -86,6 +86,14 @@ void lc_writer_drop_stored(struct writer *writer, uint64_t tick);
 /* Refuses a lane other than the writer itself. */
 logctl_status lc_writer_check_main(const logctl_writer *lane);
 
+/* Points the lane at `ops`, where its unfinished tick begins at `start` and has `used` bytes. */
+static inline void lane_point(logctl_writer *lane, const struct buffer *ops, size_t start,
+                              size_t used) {
+    lane->start = (char *)ops->data + start;
+    lane->at = lane->start + used;
+    lane->end = (char *)ops->data + ops->capacity;
+}
+
 /* Makes room for `size` more bytes at lane->at. */
 logctl_status lc_lane_make_room(logctl_writer *lane, size_t size);
 
