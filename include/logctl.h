@@ -1266,6 +1266,7 @@ typedef struct logctl_grouping {
     const logctl_split *const *splits; /* by tick */
     uint32_t group_count;              /* final groups, numbered from 0 as they were formed */
     const uint32_t *groups;            /* each run's final group */
+    bool rounded;                      /* a compared key has a precision in some run */
 } logctl_grouping;
 
 /* Groups two or more runs. It reads each run's hashes once, and compares the cells of two runs only

@@ -63,6 +63,10 @@ void grouping_write_text(struct output *output, const logctl_grouping *grouping,
                          const logctl_run *runs) {
     struct roster roster = {
         output, false, runs, grouping->run_count, grouping->groups, grouping->group_count};
+    if (grouping->rounded) {
+        output_text(output, "Some keys were rounded, which can hide a difference or make one; "
+                            "info shows their precision.\n");
+    }
     if (grouping->split_count == 0) {
         output_format(output, "All %zu runs are the same.\n", grouping->run_count);
         return;
@@ -112,5 +116,5 @@ void grouping_write_json(struct output *output, const logctl_grouping *grouping,
     }
     output_text(output, "],\n \"groups\": [");
     write_groups(&roster, ", ");
-    output_text(output, "]}\n");
+    output_format(output, "], \"any_rounded\": %s}\n", json_bool(grouping->rounded));
 }

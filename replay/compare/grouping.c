@@ -106,7 +106,8 @@ static logctl_status split_group(struct grouping *grouping, const struct ensembl
 }
 
 /* Opening a comparison of each run with the first checks the run and the options. */
-static logctl_status take_runs(struct ensemble *ensemble, const logctl_run *const *runs) {
+static logctl_status take_runs(struct ensemble *ensemble, const logctl_run *const *runs,
+                               bool *rounded) {
     for (size_t i = 0; i < ensemble->count; i++) {
         logctl_run *run = &ensemble->runs[i];
         TRY(lc_options_read(run, sizeof *run, runs[i]));
@@ -118,6 +119,7 @@ static logctl_status take_runs(struct ensemble *ensemble, const logctl_run *cons
         logctl_comparison *comparison = NULL;
         TRY(logctl_compare_open_runs(ensemble->runs, &ensemble->runs[i], &ensemble->options,
                                      &comparison));
+        *rounded |= logctl_compare_info(comparison)->rounded_count > 0;
         logctl_compare_close(comparison);
     }
     return LOGCTL_OK;
@@ -139,7 +141,7 @@ static logctl_status group(struct grouping *grouping, struct ensemble *ensemble,
                                        .splits = grouping->pointers,
                                        .group_count = 1,
                                        .groups = grouping->numbers};
-    TRY(take_runs(ensemble, runs));
+    TRY(take_runs(ensemble, runs, &grouping->lent.rounded));
     TRY(lc_partings_find(ensemble));
     for (size_t pair[2] = {0}; find_earliest(ensemble, grouping->numbers, pair);) {
         TRY(split_group(grouping, ensemble, pair));

@@ -74,3 +74,10 @@ def test_a_comparison_tells_of_rounding(logctl, verb):
     assert "precision" not in logctl(verb, "exact.log", "r.log", "--keys", "v").stdout
     found = json.loads(logctl(verb, "r.log", "exact.log", "--abs", 0.25, "--json").stdout)
     assert found["rounded"] == [{"key": key, "a": step, "b": None} for key, step in STEPS.items()]
+
+
+def test_a_bisect_of_many_runs_tells_of_rounding(logctl):
+    runs = ("bisect", "exact.log", "exact.log", "r.log")
+    assert "keys were rounded" in logctl(*runs, check=False).stdout
+    assert json.loads(logctl(*runs, "--json", check=False).stdout)["any_rounded"]
+    assert logctl(*runs, "--keys", "v").stdout == "All 3 runs are the same.\n"
