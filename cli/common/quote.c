@@ -42,14 +42,3 @@ void json_value(struct output *output, const logctl_value *value) {
         output_text(output, "null");
     }
 }
-
-void plain_value(struct output *output, const logctl_value *value) {
-    char text[NUMBER_TEXT_BYTES];
-    if (!value->present) {
-        output_text(output, "absent");
-    } else if (value->type == LOGCTL_STR) {
-        json_string(output, value->as.str);
-    } else {
-        plain_string(output, value_text(value, text));
-    }
-}

@@ -57,7 +57,4 @@ static inline void output_scalar(struct output *output, logctl_type type, uint64
     output->end = scalar_text(output_room(output, NUMBER_TEXT_BYTES), type, bits);
 }
 
-/* A string stands in quotes, and an absent cell is the word absent. */
-void plain_value(struct output *output, const logctl_value *value);
-
 #endif

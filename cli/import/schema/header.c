@@ -176,7 +176,8 @@ static bool find_rid_by_suffix(struct header *header, const struct line_reader *
     return true;
 }
 
-bool header_is_rid(const struct header *header, size_t field) {
+/* Whether the field is the rid, or a part of it. */
+static bool is_rid(const struct header *header, size_t field) {
     for (size_t i = 0; i < header->rid_part_count; i++) {
         if (header->rid_parts[i] == (ptrdiff_t)field) {
             return true;
@@ -280,7 +281,7 @@ bool header_map_columns(struct header *header, const struct field *names, size_t
     table->header_count++;
     for (size_t i = 0; i < count; i++) {
         header->columns[i] = NULL;
-        if ((ptrdiff_t)i == header->tick_field || header_is_rid(header, i)) {
+        if ((ptrdiff_t)i == header->tick_field || is_rid(header, i)) {
             continue;
         }
         struct field name = names[i];

@@ -42,9 +42,6 @@ bool header_choose_rid(struct header *header, struct feed *feed, const struct fi
 void header_place_rid(struct header *header, const struct feed *feed,
                       const struct field_list *names);
 
-/* Whether the field is the rid, or a part of it. */
-bool header_is_rid(const struct header *header, size_t field);
-
 /* For header_rid. */
 struct field header_join_rid(const struct header *header, struct feed *feed,
                              const struct field *fields);
