@@ -198,9 +198,8 @@ static enum split split(struct tokenizer *tokenizer, struct source *source) {
 /* Looks at each new byte once, since a pipe brings a long line in very many pieces. */
 static bool read_more(struct line_reader *lines, bool in_quotes) {
     struct source *source = &lines->source;
-    for (;;) {
-        size_t seen = source->end - source->start;
-        if (seen > MAX_LINE_BYTES) {
+    for (size_t seen = source->end - source->start;;) {
+        if (source->end - source->start > MAX_LINE_BYTES) {
             return lines_give_up(lines,
                                  "this record is longer than 64 MiB; is a closing quote missing?");
         }
@@ -209,7 +208,8 @@ static bool read_more(struct line_reader *lines, bool in_quotes) {
         }
         const char *p = source->data + source->start + seen;
         const char *end = source->data + source->end;
-        for (; in_quotes && p < end; p++) {
+        /* A quote that ends the piece may be half of a doubled one, so it is looked at again. */
+        for (; in_quotes && p < end && !(*p == '"' && p + 1 == end); p++) {
             if (*p == '"' && p[1] == '"') {
                 p++;
             } else if (*p == '"') {
@@ -219,6 +219,7 @@ static bool read_more(struct line_reader *lines, bool in_quotes) {
         if (source->ended || memchr(p, '\n', (size_t)(end - p))) {
             return true;
         }
+        seen = (size_t)((in_quotes ? p : end) - (source->data + source->start));
     }
 }
 
