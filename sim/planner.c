@@ -1,11 +1,11 @@
 #include "planner.h"
 
+#include "barrier.h"
 #include "fatal.h"
 #include "random.h"
 #include "timing.h"
 
 #include <pthread.h>
-#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -18,7 +18,7 @@ typedef struct eco_input {
 
 struct planner {
     pthread_t thread;
-    sem_t asked;
+    barrier asked; /* each question ends a round, and so does closing */
     atomic_bool closing;
 
     /* The question is a copy, and the planner's own from the asking until it has answered. */
@@ -48,10 +48,8 @@ static float promise(const planner *p, input heading) {
 static void *think(void *argument) {
     planner *p = argument;
     uint64_t random = 0;
-    for (;;) {
-        if (sem_wait(&p->asked) != 0) {
-            continue;
-        }
+    for (uint64_t question = 0;; question++) {
+        barrier_await(&p->asked, question);
         if (atomic_load(&p->closing)) {
             return NULL;
         }
@@ -84,7 +82,7 @@ static void ask(planner *p, const world *w) {
         p->food_y[p->food_count] = w->food.y[i] - w->creature.y[slot];
     }
     p->questions++;
-    sem_post(&p->asked);
+    barrier_arrive(&p->asked);
 }
 
 void planner_exchange(planner *p, world *w) {
@@ -102,7 +100,8 @@ void planner_exchange(planner *p, world *w) {
 
 planner *planner_open(void) {
     planner *p = allocate(1, sizeof *p);
-    if (sem_init(&p->asked, 0, 0) != 0 || pthread_create(&p->thread, NULL, think, p) != 0) {
+    barrier_init(&p->asked, 1);
+    if (pthread_create(&p->thread, NULL, think, p) != 0) {
         die("cannot start the planner's thread");
     }
     return p;
@@ -111,9 +110,9 @@ planner *planner_open(void) {
 void planner_close(planner *p) {
     if (p) {
         atomic_store(&p->closing, true);
-        sem_post(&p->asked);
+        barrier_arrive(&p->asked);
         pthread_join(p->thread, NULL);
-        sem_destroy(&p->asked);
+        barrier_free(&p->asked);
         release(p);
     }
 }

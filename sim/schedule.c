@@ -1,5 +1,6 @@
 #include "schedule.h"
 
+#include "barrier.h"
 #include "fatal.h"
 #include "systems.h"
 
@@ -29,7 +30,7 @@ struct scheduler {
     atomic_size_t next_job;
     size_t threads; /* the caller's is one */
     pthread_t workers[MAX_THREADS];
-    pthread_barrier_t barrier;
+    barrier barrier;
 };
 
 static void derive_levels(scheduler *s) {
@@ -78,15 +79,19 @@ static void take_jobs(scheduler *s) {
     }
 }
 
+static void meet(scheduler *s) {
+    barrier_await(&s->barrier, barrier_arrive(&s->barrier));
+}
+
 static void *work(void *argument) {
     scheduler *s = argument;
     for (;;) {
-        pthread_barrier_wait(&s->barrier);
+        meet(s);
         if (s->job_count == 0) {
             return NULL;
         }
         take_jobs(s);
-        pthread_barrier_wait(&s->barrier);
+        meet(s);
     }
 }
 
@@ -132,9 +137,9 @@ void schedule_run(scheduler *s) {
             }
         }
         if (s->threads > 1 && s->job_count > 1) {
-            pthread_barrier_wait(&s->barrier);
+            meet(s);
             take_jobs(s);
-            pthread_barrier_wait(&s->barrier);
+            meet(s);
         } else {
             take_jobs(s);
         }
@@ -159,23 +164,22 @@ scheduler *schedule_open(world *w, const recorder *r, size_t threads) {
     s->recorder = r;
     s->threads = threads;
     plan(s);
-    bool ok = pthread_barrier_init(&s->barrier, NULL, (unsigned)threads) == 0;
-    for (size_t i = 1; ok && i < threads; i++) {
-        ok = pthread_create(&s->workers[i], NULL, work, s) == 0;
-    }
-    if (!ok) {
-        die("cannot start %zu threads; try fewer --threads", threads);
+    barrier_init(&s->barrier, threads);
+    for (size_t i = 1; i < threads; i++) {
+        if (pthread_create(&s->workers[i], NULL, work, s) != 0) {
+            die("cannot start %zu threads; try fewer --threads", threads);
+        }
     }
     return s;
 }
 
 void schedule_close(scheduler *s) {
     s->job_count = 0;
-    pthread_barrier_wait(&s->barrier);
+    meet(s);
     for (size_t i = 1; i < s->threads; i++) {
         pthread_join(s->workers[i], NULL);
     }
-    pthread_barrier_destroy(&s->barrier);
+    barrier_free(&s->barrier);
     release(s);
 }
 
