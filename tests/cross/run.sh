@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # run.sh [NAME...]: builds the library as users might, in build-cross/, and checks that each build
-# reads and writes the same bits as the one in build/.
+# reads and writes the same bits as the one in build/. The build for aarch64 also has the command
+# and ecosim, and runs the golden and model tests.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -13,14 +14,34 @@ declare -A builds=(
     [aarch64]='aarch64-linux-gnu-gcc -ffp-contract=fast'
 )
 
-# program NAME SOURCE...: the test's own data must not depend on the user's flags.
-program() {
-    local path=$folder/$1 runner=
+# launcher NAME PROGRAM: makes $folder/NAME, which runs the program on this machine.
+launcher() {
+    local runner=
     [[ $name != aarch64 ]] || runner=qemu-aarch64
-    "$compiler" -O1 -ffp-contract=off -D_GNU_SOURCE -Iinclude -Icodec/kernels -o "$path.elf" \
+    printf '#!/bin/sh\nexec %s "%s" "$@"\n' "$runner" "$2" >"$folder/$1"
+    chmod +x "$folder/$1"
+}
+
+# program NAME ARGUMENT...: the test's own data must not depend on the user's flags.
+program() {
+    "$compiler" -O1 -ffp-contract=off -D_GNU_SOURCE -Iinclude -Icodec/kernels -o "$folder/$1.elf" \
         "${@:2}" "$folder/liblogctl.a" -llmdb -lzstd -lxxhash -lm -pthread
-    printf '#!/bin/sh\nexec %s "%s" "$@"\n' "$runner" "$path.elf" >"$path"
-    chmod +x "$path"
+    launcher "$1" "$folder/$1.elf"
+}
+
+run_pytest() {
+    /usr/bin/python3 -B -m pytest -q --tb=line -p no:cacheprovider "$@"
+}
+
+golden_and_model() {
+    ninja --quiet -C "$folder" cli/logctl sim/ecosim
+    launcher logctl "$folder/cli/logctl"
+    launcher ecosim "$folder/sim/ecosim"
+    LOGCTL=$folder/logctl ECOSIM=$folder/ecosim WRITE_SCENARIO=$folder/write-scenario \
+        run_pytest tests/e2e/test_golden.py || status=1
+    program suite -Itests/cross "-DGOLDEN=\"$PWD/tests/golden\"" tests/cross/runner.c \
+        tests/{test_model,test_format_1,model_check,scratch,scenario,series,model}.c
+    "$folder/suite" || status=1
 }
 
 (($# > 0)) || set -- "${!builds[@]}"
@@ -28,19 +49,22 @@ status=0
 for name in "$@"; do
     read -r compiler flags <<<"${builds[$name]:?"choose among: ${!builds[*]}"}"
     folder=$PWD/build-cross/$name
-    options=(-Dtools=false -Db_ndebug=false "-Dc_args=$flags")
+    options=(-Dtests=false -Db_ndebug=false "-Dc_args=$flags")
     echo "==== $compiler $flags"
     if [[ $name == aarch64 ]]; then
         [[ -f $folder/build.ninja ]] ||
-            meson setup "$folder" "${options[@]}" --cross-file tests/cross/aarch64.ini >/dev/null
+            meson setup "$folder" "${options[@]}" --cross-file tests/cross/aarch64.ini \
+                --pkg-config-path "$PWD/tests/cross/pkgconfig" --auto-features disabled >/dev/null
     else
-        [[ -f $folder/build.ninja ]] || CC=$compiler meson setup "$folder" "${options[@]}" >/dev/null
+        [[ -f $folder/build.ninja ]] ||
+            CC=$compiler meson setup "$folder" "${options[@]}" -Dtools=false >/dev/null
     fi
     ninja --quiet -C "$folder" liblogctl.a
     program write-scene tests/write_scene.c
     program replay-hashes tests/replay_hashes.c
     program write-scenario tests/{write_scenario,scenario,series,model}.c
-    OTHER_BUILD=$folder LOGCTL_TEST_SEEDS=${LOGCTL_TEST_SEEDS:-12} /usr/bin/python3 -B -m pytest \
-        -q --tb=line -p no:cacheprovider tests/e2e/test_same_bits.py || status=1
+    OTHER_BUILD=$folder LOGCTL_TEST_SEEDS=${LOGCTL_TEST_SEEDS:-12} \
+        run_pytest tests/e2e/test_same_bits.py || status=1
+    [[ $name != aarch64 ]] || golden_and_model
 done
 exit "$status"
