@@ -1,5 +1,5 @@
 project('logctl', 'c',
-  version: '1.0.0',
+  version: '2.0.0',
   license: 'MIT',
   meson_version: '>=0.61',
   default_options: ['c_std=c17', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2',
@@ -23,8 +23,13 @@ assert(host_machine.endian() == 'little' and cc.sizeof('void *') == 8,
 exact_math_flags = ['-ffp-contract=off', '-fno-fast-math']
 exact_math_flags += host_machine.cpu_family() == 'x86_64' ? ['-mfpmath=sse'] : []
 exact_math = declare_dependency(compile_args: exact_math_flags)
-add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', language: ['c', 'cpp'])
+add_project_arguments('-ffp-contract=off', language: ['c', 'cpp'])
 add_project_arguments('-Wshadow', '-Wstrict-prototypes', '-Wvla', language: 'c')
+
+# With -Dposix=true glibc declares only POSIX, BSD's calls and asprintf, and any other is an error.
+use_linux = host_machine.system() == 'linux' and not get_option('posix')
+posix_flags = ['-D_DEFAULT_SOURCE', '-D__STDC_WANT_LIB_EXT2__=1', '-Werror=implicit-function-declaration']
+add_project_arguments(get_option('posix') ? posix_flags : '-D_GNU_SOURCE', language: 'c')
 
 # GCC cannot align the stack of 64-bit Windows for AVX, but spills vectors to it as if it could.
 if host_machine.system() == 'windows' and cc.get_id() == 'gcc'
@@ -72,6 +77,7 @@ liblogctl = both_libraries('logctl',
   link_whole: library_parts,
   dependencies: library_deps,
   version: meson.project_version(),
+  soversion: '1', # in every release, since each runs the programs linked to the earlier ones
   kwargs: library_exports,
   install: standalone)
 logctl_dep = declare_dependency(
@@ -83,6 +89,7 @@ if standalone
   install_headers('include/logctl.h')
   import('pkgconfig').generate(liblogctl,
     description: 'Record every tick of a simulation, and replay any of them')
+  subdir('packaging/cmake')
 endif
 
 if with_command

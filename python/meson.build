@@ -1,3 +1,4 @@
+assert(use_linux, 'the Python package needs Linux, and cannot be built with -Dposix=true')
 python = import('python').find_installation()
 platlib = python.get_install_dir(pure: false)
 

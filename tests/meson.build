@@ -4,6 +4,9 @@ test_env = {
   'UBSAN_OPTIONS': 'halt_on_error=1:abort_on_error=1:print_stacktrace=1',
 }
 
+# The tests run on Linux, and use glibc's extensions even where the product may not.
+logctl_dep = declare_dependency(dependencies: logctl_dep, compile_args: '-D_GNU_SOURCE')
+
 # The naive model and the seeded writes that drive it.
 scenario_deps = [logctl_dep, libm, exact_math, dependency('libxxhash')]
 scenario_dep = declare_dependency(
@@ -45,10 +48,13 @@ suite_sources = files(
   'test_writer.c',
 )
 
+suite_deps = [scenario_dep, ecosim_dep, dependency('criterion')]
 suite = executable('suite', suite_sources,
   c_args: '-DGOLDEN="@0@"'.format(meson.current_source_dir() / 'golden'),
-  dependencies: [scenario_dep, ecosim_dep, dependency('criterion')])
-test('library', suite, env: test_env, timeout: 300)
+  dependencies: suite_deps)
+# Only Linux's own file names and places threads.
+posix_filter = ['--filter', '!(threads/are_named*)']
+test('library', suite, args: use_linux ? [] : posix_filter, env: test_env, timeout: 300)
 test('library with portable kernels', suite,
   args: ['--filter', 'model/@(smooth|decimals|sparse|churn|bodies)'],
   env: test_env + {'LOGCTL_SIMD': 'off'}, timeout: 300)
@@ -58,7 +64,8 @@ test('other platforms',
     dependencies: [scenario_dep, dependency('criterion')]),
   env: test_env, timeout: 120)
 
-test('threads', executable('thread-stress', 'thread_stress.c', dependencies: scenario_dep),
+thread_stress = executable('thread-stress', 'thread_stress.c', dependencies: scenario_dep)
+test('threads', thread_stress,
   args: meson.current_build_dir() / 'thread-stress.log', env: test_env, timeout: 120)
 
 # The manual's C example, cut out of its page.
@@ -114,3 +121,6 @@ subdir('compat')
 subdir('fuzz')
 subdir('install')
 subdir('torture')
+if use_linux
+  subdir('posix')
+endif

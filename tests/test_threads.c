@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-TestSuite(threads, .fini = scratch_remove);
-
 /* Large enough for the pool, even when links spread the keys over two stages. */
 enum { ROWS = 1 << 17, TICKS = 20 };
 
@@ -44,6 +42,14 @@ static size_t count_threads(const char *name, int least_cores) {
     return count;
 }
 
+static size_t threads_at_start;
+
+static void count_at_start(void) {
+    threads_at_start = count_threads("", 1);
+}
+
+TestSuite(threads, .init = count_at_start, .fini = scratch_remove);
+
 static logctl_writer_options with_workers(uint32_t workers) {
     return (logctl_writer_options){.size = sizeof(logctl_writer_options),
                                    .flush_ms = 3600 * 1000,
@@ -59,7 +65,8 @@ static char *stream_of(const swarm *bodies, uint32_t workers, size_t *size) {
     assert_ok(logctl_writer_open_stream(fileno(file), &options, &writer));
     assert_ok(swarm_write(bodies, writer, 0, TICKS));
     assert_ok(logctl_flush(writer));
-    cr_assert_eq(count_threads("logctl-worker", 1) > 0, workers > 1);
+    /* Two are the flusher and the committer. */
+    cr_assert_eq(count_threads("", 1) > threads_at_start + 2, workers > 1);
     assert_ok(logctl_writer_close(writer));
     fclose(file);
     return scratch_read(scratch_path("run.stream"), size);
@@ -100,7 +107,7 @@ Test(threads, any_number_of_workers_reads_the_same_world) {
                 cr_assert(swarm_matches(&bodies, cursor, key), "%u workers", workers);
             }
         }
-        cr_assert_eq(count_threads("logctl-worker", 1) > 0, workers > 1);
+        cr_assert_eq(count_threads("", 1) > threads_at_start, workers > 1);
         logctl_cursor_close(cursor);
         logctl_close(log);
         logctl_close(original);

@@ -15,12 +15,14 @@
 /* ---- What POSIX leaves to each system ------------------------------------------------------- */
 
 #ifdef __APPLE__
+#include <sys/random.h>
 #define LIBRARY_FILE "lib%s.%d.dylib"
 #else
 #define LIBRARY_FILE "lib%s.so.%d"
 #endif
 
-#ifdef __linux__
+#if defined(__linux__) && defined(_GNU_SOURCE) /* not with -Dposix=true */
+#include <malloc.h>
 #include <sys/vfs.h>
 
 /* FUSE is left out: its number does not tell a remote filesystem from a local one. */
@@ -46,6 +48,12 @@ const char *system_remote_filesystem(const char *path) {
 void system_deepen_pipe(int fd, int bytes) {
     fcntl(fd, F_SETPIPE_SZ, bytes);
 }
+
+void system_share_heap(void) {
+#ifdef M_ARENA_MAX
+    mallopt(M_ARENA_MAX, 1);
+#endif
+}
 #else
 const char *system_remote_filesystem(const char *path) {
     (void)path;
@@ -56,7 +64,14 @@ void system_deepen_pipe(int fd, int bytes) {
     (void)fd;
     (void)bytes;
 }
+
+void system_share_heap(void) {
+}
 #endif
+
+bool system_random(void *data, size_t size) {
+    return getentropy(data, size) == 0;
+}
 
 /* ---- The process ---------------------------------------------------------------------------- */
 

@@ -116,4 +116,12 @@ bool system_is_terminal(int fd);
 /* In columns; 0 if it is not known. */
 int system_terminal_width(int fd);
 
+/* ---- For the viewer's server, which is not built for Windows --------------------------------- */
+
+/* Up to 256 bytes that no one can guess. */
+bool system_random(void *data, size_t size);
+
+/* Asks that all threads allocate from one heap. */
+void system_share_heap(void);
+
 #endif

@@ -14,7 +14,7 @@ printf '%s: %s' "$(escaped "$output")" "$(escaped "$folder")" >"$depfile"
         case $file in *.config.js | *\**) continue ;; esac
         printf ' %s' "$(escaped "$file")" >>"$depfile"
         echo "{\"${file##*/}\", \"\""
-        od -An -v -to1 "$file" | sed 's/ /\\/g; s/.*/"&"/'
+        od -An -v -to1 "$file" | sed 's/ *$//; s/  */\\/g; s/.*/"&"/'
         echo '},'
     done
     echo '{0}};'

@@ -8,12 +8,14 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
-#include <malloc.h>
+#include <fcntl.h>
 #include <microhttpd.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/random.h>
+#include <strings.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #define FUNCTIONS(X)                                                                               \
@@ -96,8 +98,9 @@ static enum MHD_Result add_parameter(void *question, enum MHD_ValueKind kind, co
 
 /* Stopping the server shuts its sockets down, so this ends long work then too. */
 static bool hung_up(void *socket) {
-    struct pollfd watched = {.fd = *(const int *)socket, .events = POLLRDHUP};
-    return poll(&watched, 1, 0) > 0;
+    struct pollfd watched = {.fd = *(const int *)socket, .events = POLLIN};
+    return poll(&watched, 1, 0) > 0 &&
+           ((watched.revents & POLLHUP) != 0 || recv(watched.fd, &(char){0}, 1, MSG_PEEK) <= 0);
 }
 
 static enum MHD_Result answer(struct viewer *viewer, struct MHD_Connection *connection,
@@ -163,8 +166,9 @@ static int listen_on(uint16_t *port) {
     struct sockaddr_in address = {
         .sin_family = AF_INET, .sin_port = htons(*port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
-    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
+    int fd = socket(AF_INET, SOCK_STREAM, 0);
+    if (fd < 0 || fcntl(fd, F_SETFL, O_NONBLOCK) != 0 ||
+        setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
         bind(fd, (struct sockaddr *)&address, size) != 0 || listen(fd, MOST_CONNECTIONS) != 0 ||
         getsockname(fd, (struct sockaddr *)&address, &size) != 0) {
         cli_note("cannot listen on port %u: %s; choose another with --port, or write the page to a "
@@ -181,7 +185,7 @@ static int listen_on(uint16_t *port) {
 
 static bool make_token(char token[TOKEN_DIGITS + 1]) {
     uint64_t bits[2];
-    if (getentropy(bits, sizeof bits) != 0) {
+    if (!system_random(bits, sizeof bits)) {
         return cli_refuse("cannot make a random address: %s", strerror(errno));
     }
     snprintf(token, TOKEN_DIGITS + 1, "%016jx%016jx", (uintmax_t)bits[0], (uintmax_t)bits[1]);
@@ -202,10 +206,8 @@ int viewer_serve(struct viewer *viewer, uint16_t port) {
     if (fd < 0) {
         return EXIT_ERROR;
     }
-#ifdef M_ARENA_MAX
     /* With a heap for each connection's thread, each would keep a frame's worth of freed memory. */
-    mallopt(M_ARENA_MAX, 1);
-#endif
+    system_share_heap();
     /* The server's threads inherit the mask, so these signals come to sigwait. */
     sigset_t endings;
     sigemptyset(&endings);

@@ -161,7 +161,8 @@ static int transact(const struct lmdb_writer *env, const struct record_header *h
         mdb_txn_abort(txn);
         return error;
     }
-    return mdb_txn_commit(txn);
+    error = mdb_txn_commit(txn);
+    return error == 0 && OS_MUST_SYNC_AFTER_LMDB ? lc_os_sync(env->file.fd) : error;
 }
 
 static int grow_map(struct lmdb_writer *env) {

@@ -1,262 +1,36 @@
-/* os.h on Linux. */
-#include "os.h"
-
+/* The part of os.h that unix.c leaves, on Linux. */
 #include "large_pages.h"
+#include "unix.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <limits.h>
 #include <linux/futex.h>
-#include <poll.h>
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { STANDARD_DESCRIPTORS = 3 };
-
-int lc_os_errno(int code) {
-    return code;
-}
-
-bool lc_os_is_out_of_room(int error) {
-    return error == ENOSPC || error == EDQUOT || error == EFBIG;
-}
-
-static int result_of(long returned) {
-    return returned < 0 ? errno : 0;
-}
-
-/* ---- Descriptors and forks ------------------------------------------------------------------ */
-
-/* Guards the list of held locks, and the placeholders on descriptors 0 to 2. */
-static pthread_mutex_t descriptors = PTHREAD_MUTEX_INITIALIZER;
-static struct os_lock *held_locks;
-
-static void before_fork(void) {
-    pthread_mutex_lock(&descriptors);
-}
-
-static void release_descriptors(void) {
-    pthread_mutex_unlock(&descriptors);
-}
-
-/* A lock lasts as long as any copy of its descriptor, so a child gives its copies up at once. */
-static void after_fork_in_child(void) {
-    for (; held_locks != NULL; held_locks = held_locks->next) {
-        close(held_locks->fd);
-        held_locks->held = false;
-    }
-    release_descriptors();
-}
-
-static void watch_forks(void) {
-    pthread_atfork(before_fork, release_descriptors, after_fork_in_child);
-}
-
-static void hold_descriptors(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
-    pthread_mutex_lock(&descriptors);
-}
-
-int lc_os_open_above_standard(int (*open_files)(void *), void *context) {
-    int placeholders[STANDARD_DESCRIPTORS];
-    int count = 0;
-    int error = 0;
-    hold_descriptors();
-    for (int fd = 0; fd < STANDARD_DESCRIPTORS && error == 0; fd++) {
-        if (fcntl(fd, F_GETFD) < 0) { /* writing to a placeholder fails, as it did before */
-            placeholders[count] = open("/", O_RDONLY | O_CLOEXEC);
-            error = result_of(placeholders[count]);
-            count += error == 0;
-        }
-    }
-    error = error != 0 ? error : open_files(context);
-    while (count > 0) {
-        close(placeholders[--count]);
-    }
-    release_descriptors();
-    return error;
-}
-
 /* ---- Files ---------------------------------------------------------------------------------- */
-
-struct open_request {
-    const char *path;
-    int flags;
-    int fd;
-};
-
-static int open_requested(void *context) {
-    struct open_request *request = context;
-    request->fd = open(request->path, request->flags, 0666);
-    return result_of(request->fd);
-}
-
-int lc_os_open(const char *path, enum os_access access, int *fd) {
-    static const int flags[] = {
-        [OS_READ] = O_RDONLY, [OS_WRITE] = O_RDWR, [OS_CREATE] = O_RDWR | O_CREAT | O_NOFOLLOW};
-    /* Without O_NONBLOCK, opening a named pipe would hang. */
-    struct open_request request = {path, flags[access] | O_CLOEXEC | O_NONBLOCK, -1};
-    int error = lc_os_open_above_standard(open_requested, &request);
-    *fd = request.fd;
-    return error;
-}
-
-int lc_os_duplicate(int fd, int *copy) {
-    *copy = fcntl(fd, F_DUPFD_CLOEXEC, STANDARD_DESCRIPTORS);
-    return result_of(*copy);
-}
-
-void lc_os_close(int fd) {
-    close(fd);
-}
-
-static int describe(int returned, const struct stat *about, struct os_file_info *info) {
-    *info = (struct os_file_info){0};
-    if (returned == 0) {
-        *info = (struct os_file_info){(uint64_t)about->st_size, about->st_nlink, about->st_dev,
-                                      about->st_ino, S_ISREG(about->st_mode)};
-    }
-    return result_of(returned);
-}
-
-int lc_os_describe(int fd, struct os_file_info *info) {
-    struct stat about;
-    return describe(fstat(fd, &about), &about, info);
-}
-
-int lc_os_describe_path(const char *path, struct os_file_info *info) {
-    struct stat about;
-    return describe(lstat(path, &about), &about, info);
-}
-
-int lc_os_adopt(intptr_t handle, struct os_file_info *info) {
-    fcntl((int)handle, F_SETFD, FD_CLOEXEC);
-    return lc_os_describe((int)handle, info);
-}
-
-int lc_os_read_at(int fd, void *data, size_t size, uint64_t offset, size_t *got) {
-    for (*got = 0; *got < size && offset <= INT64_MAX / 2;) {
-        ssize_t count = pread(fd, (char *)data + *got, size - *got, (off_t)(offset + *got));
-        if (count == 0 || (count < 0 && errno != EINTR)) {
-            return result_of(count);
-        }
-        *got += count > 0 ? (size_t)count : 0;
-    }
-    return 0;
-}
-
-int lc_os_write_at(int fd, const void *data, size_t size, uint64_t offset) {
-    for (size_t done = 0; done < size;) {
-        ssize_t count = pwrite(fd, (const char *)data + done, size - done, (off_t)(offset + done));
-        if (count < 0 && errno != EINTR) {
-            return errno;
-        }
-        done += count > 0 ? (size_t)count : 0;
-    }
-    return 0;
-}
-
-int lc_os_write(int fd, const void *data, size_t size) {
-    for (size_t done = 0; done < size;) {
-        ssize_t count = write(fd, (const char *)data + done, size - done);
-        if (count >= 0) {
-            done += (size_t)count;
-        } else if (errno == EAGAIN) {
-            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-        } else if (errno != EINTR) {
-            return errno;
-        }
-    }
-    return 0;
-}
 
 int lc_os_sync(int fd) {
     return result_of(fdatasync(fd));
 }
 
-int lc_os_resize(int fd, uint64_t size) {
-    return result_of(ftruncate(fd, (off_t)size));
-}
-
-/* The last way is for filesystems such as exFAT, which have neither of the first two. It is not
- * atomic, but the caller's lock on `from` keeps out every other logctl. */
 int lc_os_rename_new(const char *from, const char *to) {
     int error = result_of(renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE));
-    if (error != EINVAL && error != ENOSYS) {
-        return error;
-    }
-    error = result_of(link(from, to));
-    if (error != EPERM && error != ENOSYS && error != EOPNOTSUPP) {
-        return error != 0 ? error : result_of(unlink(from));
-    }
-    struct os_file_info existing;
-    return lc_os_describe_path(to, &existing) == 0 ? EEXIST : result_of(rename(from, to));
-}
-
-int lc_os_sync_name(const char *path) {
-    char copy[PATH_MAX];
-    int folder;
-    snprintf(copy, sizeof copy, "%s", path);
-    int error = lc_os_open(dirname(copy), OS_READ, &folder);
-    if (error == 0) {
-        error = result_of(fsync(folder));
-        close(folder);
-    }
-    /* Some folders may not be read, and some filesystems cannot sync one. */
-    return error == EACCES || error == EINVAL ? 0 : error;
-}
-
-void lc_os_remove(const char *path) {
-    unlink(path);
-}
-
-void lc_os_survive_size_limit(bool survive) {
-    static _Thread_local sigset_t callers_mask;
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, SIGXFSZ);
-    if (survive) {
-        pthread_sigmask(SIG_BLOCK, &set, &callers_mask);
-    } else {
-        sigtimedwait(&set, NULL, &(struct timespec){0});
-        pthread_sigmask(SIG_SETMASK, &callers_mask, NULL);
-    }
+    return error == EINVAL || error == ENOSYS ? lc_unix_rename_by_link(from, to) : error;
 }
 
 /* ---- The writer's lock ---------------------------------------------------------------------- */
 
-int lc_os_lock(int fd, struct os_lock *lock) {
-    hold_descriptors();
+int lc_unix_take_lock(int fd) {
     int error = result_of(fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}));
-    if (error == 0) {
-        *lock = (struct os_lock){.held = true, .fd = fd, .next = held_locks};
-        held_locks = lock;
-    }
-    release_descriptors();
     return error == EACCES ? EAGAIN : error;
 }
 
-void lc_os_unlock(struct os_lock *lock) {
-    if (!lock->held) {
-        return;
-    }
-    hold_descriptors();
-    struct os_lock **link = &held_locks;
-    while (*link != lock) {
-        link = &(*link)->next;
-    }
-    *link = lock->next;
-    lock->held = false;
-    fcntl(lock->fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
-    release_descriptors();
+void lc_unix_drop_lock(int fd) {
+    fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
 }
 
 bool lc_os_is_locked(int fd) {
@@ -264,11 +38,26 @@ bool lc_os_is_locked(int fd) {
     return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-/* ---- Threads and clocks --------------------------------------------------------------------- */
+/* ---- Events --------------------------------------------------------------------------------- */
 
-_Static_assert(sizeof(pthread_t) <= sizeof(struct os_thread) &&
-                   sizeof(pthread_mutex_t) <= sizeof(struct os_mutex),
-               "os.h leaves room for the system's types");
+void lc_os_event_wait(struct os_event *event, uint32_t seen, uint64_t deadline) {
+    int callers_errno = errno;
+    struct timespec until = {(time_t)(deadline / 1000000000), (long)(deadline % 1000000000)};
+    event->waiters++;
+    syscall(SYS_futex, &event->count, FUTEX_WAIT_BITSET_PRIVATE, seen,
+            deadline == OS_NEVER ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
+    event->waiters--;
+    errno = callers_errno;
+}
+
+void lc_os_event_signal(struct os_event *event) {
+    event->count++;
+    if (event->waiters > 0) {
+        syscall(SYS_futex, &event->count, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+    }
+}
+
+/* ---- Threads and memory --------------------------------------------------------------------- */
 
 static cpu_set_t cores_at_start;
 
@@ -312,20 +101,14 @@ static bool start_elsewhere(pthread_t *thread, void *(*run)(void *), void *argum
     return started;
 }
 
-int lc_os_thread_start(struct os_thread *thread, const char *name, void *(*run)(void *),
-                       void *argument) {
-    pthread_t *id = (pthread_t *)thread;
-    sigset_t all;
-    sigset_t old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    int error = start_elsewhere(id, run, argument) ? 0 : pthread_create(id, NULL, run, argument);
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
+int lc_unix_create_thread(pthread_t *thread, const char *name, void *(*run)(void *),
+                          void *argument) {
+    int error =
+        start_elsewhere(thread, run, argument) ? 0 : pthread_create(thread, NULL, run, argument);
     if (error == 0) {
-        pthread_setname_np(*id, name);
-        /* A batch thread gets its fair share, but does not push the simulation aside when it wakes.
-         */
-        pthread_setschedparam(*id, SCHED_BATCH, &(struct sched_param){0});
+        pthread_setname_np(*thread, name);
+        /* A batch thread gets its fair share, but does not push the simulation aside on waking. */
+        pthread_setschedparam(*thread, SCHED_BATCH, &(struct sched_param){0});
     }
     return error;
 }
@@ -337,45 +120,6 @@ void lc_os_thread_join(struct os_thread *thread) {
 size_t lc_os_core_count(void) {
     cpu_set_t cores;
     return find_cores(&cores) ? (size_t)CPU_COUNT(&cores) : CPU_SETSIZE;
-}
-
-void lc_os_mutex_init(struct os_mutex *mutex) {
-    pthread_mutex_init((pthread_mutex_t *)mutex, NULL);
-}
-
-void lc_os_mutex_lock(struct os_mutex *mutex) {
-    pthread_mutex_lock((pthread_mutex_t *)mutex);
-}
-
-void lc_os_mutex_unlock(struct os_mutex *mutex) {
-    pthread_mutex_unlock((pthread_mutex_t *)mutex);
-}
-
-void lc_os_mutex_free(struct os_mutex *mutex) {
-    pthread_mutex_destroy((pthread_mutex_t *)mutex);
-}
-
-void lc_os_event_wait(struct os_event *event, uint32_t seen, uint64_t deadline) {
-    int callers_errno = errno;
-    struct timespec until = {(time_t)(deadline / 1000000000), (long)(deadline % 1000000000)};
-    event->waiters++;
-    syscall(SYS_futex, &event->count, FUTEX_WAIT_BITSET_PRIVATE, seen,
-            deadline == OS_NEVER ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
-    event->waiters--;
-    errno = callers_errno;
-}
-
-void lc_os_event_signal(struct os_event *event) {
-    event->count++;
-    if (event->waiters > 0) {
-        syscall(SYS_futex, &event->count, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
-    }
-}
-
-uint64_t lc_os_now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 /* Whole pages are named, so that a mapping is not split and realloc can still move it cheaply. */

@@ -1,4 +1,5 @@
-sources = files('linux.c', 'worker_pool.c')
+posix_source = files('posix.c')
+sources = files('unix.c', 'worker_pool.c') + (use_linux ? files('linux.c') : posix_source)
 
 library_exports = {}
 if host_machine.system() == 'windows'

@@ -29,6 +29,13 @@ static inline bool os_same_file(const struct os_file_info *a, const struct os_fi
     return a->device == b->device && a->inode == b->inode;
 }
 
+/* On macOS, LMDB's own syncs may leave a commit in the drive's cache. */
+#ifdef __APPLE__
+enum { OS_MUST_SYNC_AFTER_LMDB = true };
+#else
+enum { OS_MUST_SYNC_AFTER_LMDB = false };
+#endif
+
 /* Neither gives descriptor 0, 1 or 2, where the program's own output would land on the file. */
 int lc_os_open(const char *path, enum os_access access, int *fd);
 int lc_os_duplicate(int fd, int *copy);

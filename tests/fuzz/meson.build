@@ -16,7 +16,7 @@ fuzz_targets = {
   'xvg': ['text.c'],
 }
 fuzz_support = static_library('fuzz', 'fuzz.c', get_option('fuzz') ? [] : 'main.c',
-  include_directories: library_include)
+  include_directories: library_include, c_args: '-D_GNU_SOURCE')
 foreach name, sources : fuzz_targets
   target = executable('fuzz-' + name, sources,
     c_args: '-DFORMAT="@0@"'.format(name),

@@ -88,12 +88,47 @@ check_pkg_config() {
     records ./pond
 }
 
+# Configures with a pkg-config that only fails, and with the installation moved elsewhere.
+configure_cmake() {
+    rm -rf build
+    env -u PKG_CONFIG_PATH PATH="$work/broken:$PATH" PKG_CONFIG=false \
+        cmake -B build -G Ninja -DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON \
+        -DCMAKE_PREFIX_PATH="$prefix-moved"
+}
+
+# refuses REQUEST WORDS: find_package(logctl REQUEST) fails, and says so in those words.
+refuses() {
+    block install.md cmake | sed "s/(logctl .*REQUIRED/(logctl $1 REQUIRED/" >CMakeLists.txt
+    ! configure_cmake >"$work/output" 2>&1 || fail "find_package took logctl $1"
+    grep -qF "$2" "$work/output" || fail "\"$2\" is not in: $(cat "$work/output")"
+}
+
 check_cmake() {
+    mkdir "$work/broken"
+    ln -s "$(type -P false)" "$work/broken/pkg-config"
+    mv "$prefix" "$prefix-moved"
+    local PATH=$prefix-moved/bin:$PATH
+
     project cmake
     block install.md cmake >CMakeLists.txt
-    quietly env -u PKG_CONFIG_PATH cmake -B build -G Ninja -DCMAKE_PREFIX_PATH="$prefix"
+    quietly configure_cmake
     quietly cmake --build build
+    loads_library build/pond || fail "logctl::logctl is not the shared library"
     records build/pond
+
+    # It asks for an earlier release, which a later one must satisfy.
+    project cmake-static
+    block install.md cmake | sed -e 's/logctl::logctl/logctl::static/' \
+        -e 's/(logctl .*REQUIRED/(logctl 1.0 REQUIRED COMPONENTS static/' >CMakeLists.txt
+    quietly configure_cmake
+    quietly cmake --build build
+    ! loads_library build/pond || fail "logctl::static is not the static library"
+    records build/pond
+
+    refuses 99 'requested version "99"'
+    refuses '1...<2' 'requested version range'
+    refuses 'COMPONENTS shard' 'no component "shard"'
+    mv "$prefix-moved" "$prefix"
 }
 
 check_subproject() {

@@ -235,4 +235,13 @@ int renameat2(int from_folder, const char *from, int to_folder, const char *to, 
     tell(DISK_RENAME, 0, "", 0);
     return (int)syscall(SYS_renameat2, from_folder, from, to_folder, to, flags);
 }
+
+/* The plain POSIX build renames with this. */
+int link(const char *from, const char *to) {
+    if (fails(CALL_NAME)) {
+        return -1;
+    }
+    tell(DISK_RENAME, 0, "", 0);
+    return linkat(AT_FDCWD, from, AT_FDCWD, to, 0);
+}
 // NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)

@@ -1,15 +1,16 @@
 # Quick seeded versions run as tests; the scripts beside this file run the full ones.
 
-test('kills', executable('kills', 'kills.c', '../model_check.c', '../scratch.c',
-    include_directories: '..', dependencies: [scenario_dep, dependency('criterion')]),
-  env: test_env, timeout: 120)
+kills = executable('kills', 'kills.c', '../model_check.c', '../scratch.c',
+  include_directories: '..', dependencies: [scenario_dep, dependency('criterion')])
+test('kills', kills, env: test_env, timeout: 120)
 # The manual's crash handler, cut out of its page. A linter cannot see that its call is safe.
 guard = custom_target(input: '../../docs/durability.md', output: 'guard.h', capture: true,
   command: ['awk',
     '/^```/ { inside = /^```c$/; next } inside { print $0 " // NOLINT(bugprone-signal-handler)" }',
     '@INPUT@'])
-test('crashes', executable('crashes', 'crashes.c', guard, include_directories: '..',
-    dependencies: scenario_dep),
+crashes = executable('crashes', 'crashes.c', guard, include_directories: '..',
+  dependencies: scenario_dep)
+test('crashes', crashes,
   args: [meson.current_build_dir() / 'crashes.log', '0', '40'], env: test_env, timeout: 300)
 test('soak', executable('soak', 'soak.c', dependencies: logctl_dep),
   args: [meson.current_build_dir() / 'soak.log', '300000', '2000', '65536'],
@@ -30,7 +31,9 @@ if not get_option('b_sanitize').contains('thread')
     args: ['1', '4'], env: test_env, timeout: 300)
 endif
 
-shared_module('fake-nfs', 'fake_nfs.c', name_prefix: '', override_options: ['b_sanitize=none'])
+if use_linux
+  shared_module('fake-nfs', 'fake_nfs.c', name_prefix: '', override_options: ['b_sanitize=none'])
+endif
 
 damage = executable('damage', 'damage.c', 'specimen.c', dependencies: logctl_dep)
 test('damage', find_program('damage.sh'), args: [meson.project_build_root(), '150'],

@@ -1,0 +1,16 @@
+# The same test programs, linked again with store/os/posix.c. It comes before the library, and
+# defines all that linux.c does, so the linker leaves that out. -Dposix=true runs every test with it.
+posix_part = static_library('posix', posix_source, include_directories: library_include)
+posix_log = meson.current_build_dir() / '@0@.log'
+
+foreach name, run : {
+  'suite': [suite, ['--filter', '@(live|rollback|threads|upkeep|writer)/!(are_named*)']],
+  'thread-stress': [thread_stress, posix_log.format('thread-stress')],
+  'kills': [kills, []],
+  'crashes': [crashes, [posix_log.format('crashes'), '0', '14']],
+}
+  test(name + ' with plain POSIX',
+    executable(name, objects: run[0].extract_all_objects(recursive: false),
+      link_whole: posix_part, dependencies: suite_deps),
+    args: run[1], env: test_env + {'KILLS': '10'}, suite: 'posix', timeout: 300)
+endforeach
