@@ -41,7 +41,8 @@ golden_and_model() {
         run_pytest tests/e2e/test_golden.py || status=1
     program suite -Itests/cross "-DGOLDEN=\"$PWD/tests/golden\"" tests/cross/runner.c \
         tests/{test_model,test_format_1,model_check,scratch,scenario,series,model}.c
-    "$folder/suite" || status=1
+    # Three seeds of each shape reach a log, a reopened log, a stream and a copy.
+    MODEL_SEEDS=${MODEL_SEEDS:-3} "$folder/suite" || status=1
 }
 
 (($# > 0)) || set -- "${!builds[@]}"
