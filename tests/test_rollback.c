@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* Every timeout in the suite is this long: Criterion leaks when a shorter one overlaps a longer. */
 TestSuite(rollback, .fini = scratch_remove, .timeout = 240);
 
 typedef struct trial {

@@ -168,7 +168,7 @@ static void *hold_then_drain(void *argument) {
 enum way { BY_CELL, BY_COLUMN, BY_LANE, WAYS };
 
 /* Each way runs out of room in another call: the last one in logctl_end_tick. */
-Test(threads, a_wait_is_counted_in_whatever_call_it_falls, .timeout = 60) {
+Test(threads, a_wait_is_counted_in_whatever_call_it_falls, .timeout = 240) {
     enum { CELLS = 2048 };
     swarm noise = swarm_new(CELLS, 100, UINT64_MAX);
     for (enum way way = 0; way < WAYS; way++) {

@@ -158,7 +158,7 @@ static double now_ms(void) {
 }
 
 /* A commit may take any time on a busy machine, so only the quickest round is held to the bound. */
-Test(upkeep, a_hung_sim_has_its_ticks_stored_within_the_flush_interval, .timeout = 60) {
+Test(upkeep, a_hung_sim_has_its_ticks_stored_within_the_flush_interval, .timeout = 240) {
     const char *path = scratch_path("hung.log");
     logctl_writer_options options = {.size = sizeof options, .flush_ms = 200};
     logctl_writer *writer = open_anew(path, &options);
