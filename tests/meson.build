@@ -19,7 +19,7 @@ write_scene = executable('write-scene', 'write_scene.c', dependencies: scenario_
 replay_hashes = executable('replay-hashes', 'replay_hashes.c', dependencies: scenario_deps)
 print_cursor = executable('print-cursor', 'print_cursor.c', dependencies: logctl_dep)
 
-suite_sources = files(
+portable_suite_sources = files(
   'model_check.c',
   'scratch.c',
   'test_changes.c',
@@ -28,11 +28,8 @@ suite_sources = files(
   'test_compare.c',
   'test_compare_changes.c',
   'test_compare_random.c',
-  'test_cursor.c',
   'test_ecosim.c',
   'test_find.c',
-  'test_format_1.c',
-  'test_harm.c',
   'test_hashes.c',
   'test_links.c',
   'test_live.c',
@@ -41,10 +38,21 @@ suite_sources = files(
   'test_model.c',
   'test_rollback.c',
   'test_structs.c',
-  'test_threads.c',
   'test_upkeep.c',
   'test_verdict.c',
   'test_window.c',
+)
+if host_machine.system() == 'windows'
+  subdir('windows')
+  subdir_done()
+endif
+
+suite_sources = portable_suite_sources + files(
+  'test_cursor.c',
+  'test_format_1.c',
+  'test_harm.c',
+  'test_kernel.c',
+  'test_threads.c',
   'test_writer.c',
 )
 

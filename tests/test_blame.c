@@ -1,4 +1,5 @@
 /* Phases on the reading side: the verdict's blame, the largest error, chosen rows and histories. */
+#include "model.h"
 #include "scratch.h"
 
 #include <math.h>
@@ -143,13 +144,13 @@ enum { ROWS = 200, TICKS = 6, PHASES = 4, SPIKE_TICK = 4 };
 static void record_spread(unsigned seed, int bad, logctl_log *logs[2], double kept[2][ROWS]) {
     for (int side = 0; side < 2; side++) {
         logctl_writer *writer = start_run(side ? "b" : "a");
-        unsigned state = seed;
+        uint64_t state = seed;
         double x[ROWS] = {0};
         for (int step = 0; step < TICKS * PHASES; step++) {
             int sparseness = step == 0 || seed % 2 ? 1 : 40;
             for (int row = ROWS; row-- > 0;) {
-                if (rand_r(&state) % sparseness == 0 || row == 3) {
-                    int error = rand_r(&state) % 30 + (row == 3);
+                if (model_random(&state) % sparseness == 0 || row == 3) {
+                    int error = (int)(model_random(&state) % 30) + (row == 3);
                     x[row] += 1 + (side == 1 && step >= SPIKE_TICK * PHASES + bad ? error : 0);
                     assert_ok(logctl_set_f64(writer, KEY_X, (uint64_t)row, x[row]));
                 }

@@ -2,13 +2,8 @@
 #include "scenario.h"
 #include "scratch.h"
 
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* Every timeout in the suite is this long: Criterion leaks when a shorter one overlaps a longer. */
@@ -266,36 +261,6 @@ Test(rollback, misuse_changes_nothing) {
     cr_assert_eq(hash_of(writer, 6), hash_of(writer, 2));
     cr_assert_neq(hash_of(writer, 6), hash_of(writer, 4));
     assert_ok(logctl_writer_close(writer));
-}
-
-Test(rollback, a_rewind_inside_the_window_makes_no_system_call) {
-    enum { UNSUPPORTED = 77 };
-    struct sock_filter only_exit[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS)};
-    logctl_writer_options options = {.size = sizeof options, .rollback_ticks = 8};
-    const char *path = scratch_path("run.log");
-    pid_t child = fork();
-    if (child == 0) {
-        logctl_writer *writer = NULL;
-        bool failed = logctl_writer_open(path, &options, &writer) != LOGCTL_OK;
-        for (uint64_t tick = 0; !failed && tick <= 20; tick++) {
-            failed = logctl_end_tick(writer, tick) != LOGCTL_OK;
-        }
-        if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
-            prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, only_exit}) != 0) {
-            _exit(UNSUPPORTED);
-        }
-        syscall(SYS_exit_group, failed || logctl_rewind(writer, 19) || logctl_rewind(writer, 12));
-    }
-    int status = 0;
-    cr_assert_eq(waitpid(child, &status, 0), child);
-    if (WIFEXITED(status) && WEXITSTATUS(status) == UNSUPPORTED) {
-        cr_skip_test("system calls cannot be filtered here");
-    }
-    cr_assert_eq(status, 0);
 }
 
 Test(rollback, rewinding_before_the_first_tick_leaves_no_tick_mark_or_hash) {

@@ -1,9 +1,7 @@
-/* Rewinding, pruning and keep_ticks against the model; and the promises that need a real clock or a
- * real user. */
+/* Rewinding, pruning and keep_ticks against the model; and the promise that needs a real clock. */
 #include "scenario.h"
 #include "scratch.h"
 
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -129,28 +127,6 @@ Test(upkeep, a_writer_goes_on_after_a_stream_that_is_cut_after_a_new_key) {
     assert_ok(logctl_verify(path, NULL));
 }
 
-Test(upkeep, a_log_in_a_read_only_folder_opens) {
-    enum { NOBODY = 65534 };
-    const char *path = scratch_path("archive.log");
-    char *copy = strdup(path);
-    const char *folder = dirname(copy);
-    logctl_writer *writer = open_anew(path, NULL);
-    scenario *s = scenario_at(0, 0);
-    scenario_run(s, writer, 10);
-    assert_ok(logctl_writer_close(writer));
-    cr_assert(chmod(path, 0444) == 0 && chmod(folder, 0555) == 0);
-    uid_t user = geteuid();
-    if (user == 0 && seteuid(NOBODY) != 0) {
-        cr_skip_test("root may write anywhere, and cannot become another user here");
-    }
-    assert_error(logctl_writer_open(path, NULL, &writer), LOGCTL_E_IO, "Permission denied");
-    assert_ok(logctl_verify(path, NULL));
-    model_check_log(scenario_model(s), path, 0, 10);
-    cr_assert(seteuid(user) == 0 && chmod(folder, 0700) == 0);
-    scenario_free(s);
-    free(copy);
-}
-
 static double now_ms(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -212,32 +188,4 @@ Test(upkeep, rewound_ticks_leave_their_room_to_later_ones) {
     struct stat about;
     cr_assert(stat(path, &about) == 0);
     cr_assert_lt(about.st_size, 2 * 80 * 2000 * 8, "%ld bytes", (long)about.st_size);
-}
-
-static uint64_t reads_so_far(void) {
-    char text[256] = {0};
-    FILE *file = fopen("/proc/self/io", "r");
-    if (file == NULL) {
-        cr_skip_test("this kernel does not count reads");
-    }
-    cr_assert(fread(text, 1, sizeof text - 1, file) > 0);
-    fclose(file);
-    return strtoull(strstr(text, "syscr:") + strlen("syscr:"), NULL, 10);
-}
-
-Test(upkeep, a_flight_recorder_reads_no_more_at_a_late_commit_than_at_an_early_one) {
-    logctl_writer_options options = {
-        .size = sizeof options, .keep_ticks = 5, .keyframe_spacing = UINT32_MAX};
-    logctl_writer *writer = open_anew(scratch_path("quiet.log"), &options);
-    uint64_t reads[4];
-    for (uint64_t round = 0, tick = 0; round < 4; round++) {
-        uint64_t before = reads_so_far();
-        for (; tick < 25 * (round + 1); tick++) {
-            assert_ok(logctl_end_tick(writer, tick));
-            assert_ok(logctl_flush(writer));
-        }
-        reads[round] = reads_so_far() - before;
-    }
-    assert_ok(logctl_writer_close(writer));
-    cr_assert_lt(reads[3], 2 * reads[0]);
 }

@@ -381,7 +381,8 @@ static DWORD WINAPI read_pipe(void *context) {
     for (bool more = true; more; SetEvent(reader->filled)) {
         WaitForSingleObject(reader->emptied, INFINITE);
         reader->start = 0;
-        more = ReadFile(reader->pipe, reader->data, IO_BYTES, &reader->end, NULL);
+        /* Without an OVERLAPPED, the end of a pipe from Linux to Wine looks like an empty write. */
+        more = ReadFile(reader->pipe, reader->data, IO_BYTES, &reader->end, &(OVERLAPPED){0});
         reader->error = more ? ERROR_SUCCESS : GetLastError();
     }
     return 0;

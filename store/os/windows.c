@@ -138,6 +138,8 @@ int lc_os_adopt(intptr_t handle, struct os_file_info *info) {
     return lc_os_describe((int)handle, info);
 }
 
+/* The device is left 0, because Wine forgets it when the file is renamed. The index is enough to
+ * tell whether a path still leads to the same file. */
 int lc_os_describe(int fd, struct os_file_info *info) {
     BY_HANDLE_FILE_INFORMATION about;
     *info = (struct os_file_info){0};
@@ -150,7 +152,6 @@ int lc_os_describe(int fd, struct os_file_info *info) {
         *info = (struct os_file_info){
             .size = (uint64_t)about.nFileSizeHigh << 32 | about.nFileSizeLow,
             .links = about.nNumberOfLinks,
-            .device = about.dwVolumeSerialNumber,
             .inode = (uint64_t)about.nFileIndexHigh << 32 | about.nFileIndexLow,
             .is_regular = !(about.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY)};
     }

@@ -4,7 +4,7 @@ posix_part = static_library('posix', posix_source, include_directories: library_
 posix_log = meson.current_build_dir() / '@0@.log'
 
 foreach name, run : {
-  'suite': [suite, ['--filter', '@(live|rollback|threads|upkeep|writer)/!(are_named*)']],
+  'suite': [suite, ['--filter', '@(kernel|live|rollback|threads|upkeep|writer)/!(are_named*)']],
   'thread-stress': [thread_stress, posix_log.format('thread-stress')],
   'kills': [kills, []],
   'crashes': [crashes, [posix_log.format('crashes'), '0', '14']],

@@ -2,19 +2,16 @@
  *
  * The victim works through a seeded list of operations. It keeps, in memory that outlives it, the
  * bounds that the calls which have returned put on the log. On entering a chosen operation it sets
- * a timer that sends SIGKILL, so that short operations get their share.
+ * a timer that kills it, so that short operations get their share.
  *
  * KILLS says how many, and KILL_SEED the first seed; a failure names seed-N.log. */
+#include "doom.h"
 #include "scenario.h"
 #include "scratch.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 typedef enum phase { CREATE, APPEND, FLUSH, REWIND, CLOSE, TRUNCATE, PRUNE, REOPEN, PHASES } phase;
@@ -32,9 +29,9 @@ typedef struct bounds {
 } bounds;
 
 typedef struct victim {
-    const char *path;
+    char path[4096];
     uint64_t seed, random;
-    volatile bounds *bounds;
+    volatile bounds bounds;
     phase fatal;
     uint64_t spared; /* times that the fatal phase is entered before the timer is set */
     logctl_writer_options options;
@@ -60,21 +57,14 @@ static uint64_t below(victim *v, uint64_t limit) {
 }
 
 static void enter(victim *v, phase next) {
-    v->bounds->phase = next;
+    v->bounds.phase = next;
     if (next == v->fatal && v->spared-- == 0) {
-        struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
-        struct itimerspec delay = {0};
-        delay.it_value.tv_nsec = 1 + (long)below(v, UINT64_C(100000) << below(v, 7));
-        timer_t timer;
-        if (timer_create(CLOCK_MONOTONIC, &event, &timer) != 0 ||
-            timer_settime(timer, 0, &delay, NULL) != 0) {
-            _exit(1);
-        }
+        doom_after(1 + (long)below(v, UINT64_C(100000) << below(v, 7)));
     }
 }
 
 static void expect_ticks(victim *v, size_t count) {
-    volatile bounds *b = v->bounds;
+    volatile bounds *b = &v->bounds;
     b->most_end += count;
     if (v->options.keep_ticks > 0 && b->most_end > b->most_first + v->options.keep_ticks) {
         b->most_first = b->most_end - v->options.keep_ticks;
@@ -91,14 +81,14 @@ static void append(victim *v) {
 static void flush(victim *v) {
     enter(v, FLUSH);
     must(logctl_flush(v->writer));
-    v->bounds->least_end = v->bounds->most_end;
+    v->bounds.least_end = v->bounds.most_end;
 }
 
 /* The wrong branch empties one table after another. */
 static void stray_and_rewind(victim *v) {
     const model *m = scenario_model(v->scenario);
     uint64_t last = m->history[m->tick_count - 1].tick;
-    v->bounds->branch = m->tick_count;
+    v->bounds.branch = m->tick_count;
     expect_ticks(v, 3);
     for (uint32_t i = 0; i < 3; i++) {
         must(i < m->table_count ? logctl_clear(v->writer, i) : LOGCTL_OK);
@@ -106,8 +96,8 @@ static void stray_and_rewind(victim *v) {
     }
     enter(v, REWIND);
     must(logctl_rewind(v->writer, last));
-    v->bounds->least_end = v->bounds->most_end = m->tick_count;
-    v->bounds->branch = 0;
+    v->bounds.least_end = v->bounds.most_end = m->tick_count;
+    v->bounds.branch = 0;
 }
 
 static void stray_in_model(model *m, size_t count) {
@@ -118,7 +108,7 @@ static void stray_in_model(model *m, size_t count) {
 }
 
 static void shorten(victim *v) {
-    volatile bounds *b = v->bounds;
+    volatile bounds *b = &v->bounds;
     enter(v, CLOSE);
     must(logctl_writer_close(v->writer));
     b->least_end = b->most_end;
@@ -141,7 +131,8 @@ static void shorten(victim *v) {
     must(logctl_writer_open(v->path, &v->options, &v->writer));
 }
 
-static void live_and_die(victim *v) {
+static void live_and_die(void *shared) {
+    victim *v = shared;
     static void (*const operations[])(victim *) = {flush, stray_and_rewind, shorten, shorten};
     v->fatal = (phase)(v->seed % PHASES);
     v->spared = v->fatal == CREATE ? 0 : below(v, 3);
@@ -151,7 +142,7 @@ static void live_and_die(victim *v) {
     v->scenario = scenario_at(v->seed, 0);
     enter(v, CREATE);
     must(logctl_writer_open(v->path, &v->options, &v->writer));
-    v->bounds->created = true;
+    v->bounds.created = true;
     for (;;) {
         append(v);
         operations[below(v, 4)](v);
@@ -215,26 +206,21 @@ static uint64_t setting(const char *name, uint64_t otherwise) {
 TestSuite(kills, .fini = scratch_remove);
 
 Test(kills, leave_a_log_that_verifies_matches_and_resumes) {
-    bounds *b = mmap(NULL, sizeof *b, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    cr_assert_neq(b, MAP_FAILED);
+    victim *v = doom_share(sizeof *v);
+    cr_assert_not_null(v);
     unsigned deaths[PHASES] = {0};
     uint64_t first_seed = setting("KILL_SEED", 0);
     for (uint64_t seed = first_seed; seed < first_seed + setting("KILLS", 8); seed++) {
         char name[40];
         snprintf(name, sizeof name, "seed-%" PRIu64 ".log", seed);
-        victim v = {.path = scratch_path(name), .seed = seed, .random = seed, .bounds = b};
-        *b = (bounds){0};
-        pid_t child = fork();
-        if (child == 0) {
-            live_and_die(&v);
-        }
-        int status = 0;
-        cr_assert(child > 0 && waitpid(child, &status, 0) == child);
-        cr_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL, "%s: status %#x in %s", name,
-                  status, phase_names[b->phase]);
-        deaths[b->phase]++;
-        check_and_resume(&v, b);
-        unlink(v.path);
+        *v = (victim){.seed = seed, .random = seed};
+        snprintf(v->path, sizeof v->path, "%s", scratch_path(name));
+        bool was_killed = doom_run(live_and_die, v);
+        bounds b = v->bounds;
+        cr_assert(was_killed, "%s: the victim failed in %s", name, phase_names[b.phase]);
+        deaths[b.phase]++;
+        check_and_resume(v, &b);
+        unlink(v->path);
     }
     for (int i = 0; i < PHASES; i++) {
         printf("killed in %s: %u\n", phase_names[i], deaths[i]);

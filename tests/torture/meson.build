@@ -1,12 +1,13 @@
 # Quick seeded versions run as tests; the scripts beside this file run the full ones.
 
-kills = executable('kills', 'kills.c', '../model_check.c', '../scratch.c',
+kills = executable('kills', 'kills.c', 'doom.c', '../model_check.c', '../scratch.c',
   include_directories: '..', dependencies: [scenario_dep, dependency('criterion')])
 test('kills', kills, env: test_env, timeout: 120)
 # The manual's crash handler, cut out of its page. A linter cannot see that its call is safe.
 guard = custom_target(input: '../../docs/durability.md', output: 'guard.h', capture: true,
   command: ['awk',
-    '/^```/ { inside = /^```c$/; next } inside { print $0 " // NOLINT(bugprone-signal-handler)" }',
+    '/^```/ { inside = /^```c$/ && ++block == 1; next }' +
+    'inside { print $0 " // NOLINT(bugprone-signal-handler)" }',
     '@INPUT@'])
 crashes = executable('crashes', 'crashes.c', guard, include_directories: '..',
   dependencies: scenario_dep)

@@ -45,10 +45,10 @@ from_sources() {
 
 from_conda_forge() {
     CONDA_OVERRIDE_WIN=10 micromamba create -y -q -p "$PWD/conda" --platform win-64 --no-deps \
-        -c conda-forge zstd libsqlite libiconv >/dev/null
-    cp conda/Library/bin/{zstd,sqlite3,iconv,charset}.dll "$prefix/bin"
-    cp conda/Library/include/{zstd,zstd_errors,sqlite3,iconv}.h "$prefix/include"
-    for name in zstd sqlite3 iconv; do
+        -c conda-forge zstd libsqlite >/dev/null
+    cp conda/Library/bin/{zstd,sqlite3}.dll "$prefix/bin"
+    cp conda/Library/include/{zstd,zstd_errors,sqlite3}.h "$prefix/include"
+    for name in zstd sqlite3; do
         cp "conda/Library/lib/$name.lib" "$prefix/lib/lib$name.a"
     done
     describe libzstd 1 -lzstd
@@ -60,7 +60,8 @@ from_this_machine() {
     cp -r /usr/include/{xxhash.h,fast_float,dragonbox-*/dragonbox} "$prefix/include"
     compile xxhash -DXXH_STATIC_LINKING_ONLY -DXXH_IMPLEMENTATION -x c /usr/include/xxhash.h
     describe libxxhash "$(pkg-config --modversion libxxhash)" -lxxhash
-    describe zlib 1 -l:libz.a
+    cp /usr/x86_64-w64-mingw32/lib/libz.a "$prefix/lib"
+    describe zlib 1 -lz
 }
 
 from_conda_forge &

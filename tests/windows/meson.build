@@ -1,0 +1,13 @@
+# run.sh runs these under Wine.
+executable('suite', portable_suite_sources, 'doom.c', 'runner.c', 'test_held.c',
+  '../torture/kills.c',
+  include_directories: ['..', '../torture'],
+  dependencies: [scenario_dep, ecosim_dep])
+
+# The manual's exception filter, cut out of its page.
+executable('crash', 'crash.c',
+  custom_target(input: '../../docs/durability.md', output: 'guard.c', capture: true,
+    command: ['awk', '/^```/ { inside = /^```c$/ && ++block == 2; next } inside', '@INPUT@']),
+  include_directories: public_include,
+  link_args: '-municode',
+  link_with: liblogctl.get_shared_lib())

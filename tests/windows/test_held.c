@@ -1,0 +1,32 @@
+/* What Windows does about the file that a writer holds. test_harm.c is the like for Linux. */
+#include "scenario.h"
+#include "scratch.h"
+
+#include <unistd.h>
+
+TestSuite(held, .fini = scratch_remove);
+
+Test(held, a_log_keeps_its_name_and_its_one_writer_until_it_is_closed) {
+    scenario *s = scenario_new(SCENARIO_CHAOS, 1);
+    logctl_writer *writer = NULL;
+    logctl_writer *second = NULL;
+    logctl_log *log = NULL;
+    cr_assert_eq(chdir(scratch_path("")), 0);
+    assert_ok(logctl_writer_open("run.log", NULL, &writer));
+    scenario_run(s, writer, 10);
+    assert_ok(logctl_flush(writer));
+    cr_assert(unlink("run.log") != 0 && rename("run.log", "moved.log") != 0);
+    assert_status(logctl_writer_open("run.log", NULL, &second), LOGCTL_E_BUSY);
+    assert_ok(logctl_open("run.log", &log));
+    cr_assert_eq(logctl_info(log)->writer, LOGCTL_WRITER_LIVE);
+
+    cr_assert_eq(chdir(".."), 0);
+    assert_ok(logctl_rewind(writer, scenario_model(s)->history[4].tick));
+    assert_ok(logctl_writer_close(writer));
+    cr_assert_eq(rename(scratch_path("run.log"), scratch_path("moved.log")), 0);
+    assert_ok(logctl_refresh(log));
+    cr_assert(logctl_info(log)->writer != LOGCTL_WRITER_LIVE && logctl_info(log)->tick_count == 5);
+    model_check_log(scenario_model(s), scratch_path("moved.log"), 0, 5);
+    logctl_close(log);
+    scenario_free(s);
+}
