@@ -16,7 +16,7 @@
 enum { SHARE_ALL = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, IO_BYTES = 256 << 10 };
 
 static HANDLE handle_of(int fd) {
-    return (HANDLE)_get_osfhandle(fd);
+    return LongToHandle(_get_osfhandle(fd));
 }
 
 static bool fail_with(DWORD error) {
@@ -48,7 +48,7 @@ static bool check(BOOL succeeded) {
 /* ---- The process ---------------------------------------------------------------------------- */
 
 /* The C library would expand every argument, and so the glob in --keys pos* too. */
-int _dowildcard = 0;
+int _dowildcard = 0; // NOLINT(bugprone-reserved-identifier)
 
 bool system_start(void) {
     _fmode = _O_BINARY;

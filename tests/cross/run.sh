@@ -39,7 +39,7 @@ golden_and_model() {
     launcher ecosim "$folder/sim/ecosim"
     LOGCTL=$folder/logctl ECOSIM=$folder/ecosim WRITE_SCENARIO=$folder/write-scenario \
         run_pytest tests/e2e/test_golden.py || status=1
-    program suite -Itests/cross "-DGOLDEN=\"$PWD/tests/golden\"" tests/cross/runner.c \
+    program suite -Itests/runner "-DGOLDEN=\"$PWD/tests/golden\"" tests/runner/runner.c \
         tests/{test_model,test_format_1,model_check,scratch,scenario,series,model}.c
     # Three seeds of each shape reach a log, a reopened log, a stream and a copy.
     MODEL_SEEDS=${MODEL_SEEDS:-3} "$folder/suite" || status=1

@@ -39,7 +39,7 @@ def info(side, log):
 
 
 def suite_tests():
-    names = subprocess.run([SUITE], capture_output=True, text=True, check=True).stdout.split()
+    names = Program(SUITE, WINDOWS)("--list").stdout.split()
     chosen = [name for name in sorted(names) if re.match(os.environ.get("SUITES", ""), name)]
     assert {"model", "kills", "live"} <= {name.split("/")[0] for name in chosen}
     return chosen

@@ -15,7 +15,4 @@ bool doom_run(void (*life)(void *shared), void *shared);
 /* In the child: has it killed so much later, whatever it is doing then. */
 void doom_after(long ns);
 
-/* Only on Windows, where a child starts at main, which must call this first. */
-void doom_live_if_child(void);
-
 #endif

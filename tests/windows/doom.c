@@ -41,7 +41,7 @@ bool doom_run(void (*life)(void *shared), void *shared) {
     return status == KILLED;
 }
 
-void doom_live_if_child(void) {
+__attribute__((constructor)) static void live_if_child(void) {
     char *orders = getenv("DOOM");
     if (orders != NULL) {
         memory = LongToHandle(strtol(orders, &orders, 10));

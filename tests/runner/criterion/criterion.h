@@ -1,7 +1,7 @@
-/* As much of Criterion as the suites use, since there is no build of it for Windows. runner.c runs
- * one test in a process. */
-#ifndef TESTS_WINDOWS_CRITERION_H
-#define TESTS_WINDOWS_CRITERION_H
+/* As much of Criterion as the suites use, for where it cannot run: there is no build of it for
+ * Windows, and under qemu it cannot start its own program again. runner.c is the main program. */
+#ifndef TESTS_CRITERION_H
+#define TESTS_CRITERION_H
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,7 +33,7 @@ _Noreturn void runner_fail(const char *file, int line, const char *format, ...);
                  __VA_ARGS__)                                                                      \
     static void group##_##test(void)
 
-#define cr_log_info(...) (printf(__VA_ARGS__), puts(""))
+#define cr_log_info(...) ((void)0)
 #define cr_assert_fail(...) runner_fail(__FILE__, __LINE__, "" __VA_ARGS__)
 #define cr_assert(holds, ...) ((holds) ? (void)0 : cr_assert_fail(__VA_ARGS__))
 #define cr_assert_not(holds, ...) cr_assert(!(holds), __VA_ARGS__)
@@ -51,6 +51,6 @@ _Noreturn void runner_fail(const char *file, int line, const char *format, ...);
 #define cr_expect_str_eq cr_assert_str_eq
 
 /* scratch.c needs it, and MinGW 10 lacks it. */
-char *mkdtemp(char *path);
+char *mkdtemp(char *); // NOLINT(readability-redundant-declaration)
 
 #endif

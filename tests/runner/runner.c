@@ -1,10 +1,8 @@
-/* usage: suite [SUITE/TEST]
+/* usage: suite [--list | SUITE/TEST]
  *
- * Runs that test, or else lists them all. */
-#include "doom.h"
+ * Runs one test, or else all of them in this one process. The first failure ends it. */
+#include "criterion/criterion.h"
 
-#include <criterion/criterion.h>
-#include <io.h>
 #include <stdarg.h>
 
 static struct runner_entry *entries;
@@ -20,12 +18,9 @@ void runner_fail(const char *file, int line, const char *format, ...) {
     fprintf(stderr, "%s:%d: failed: ", file, line);
     vfprintf(stderr, format, values);
     va_end(values);
+    fputc('\n', stderr);
     fflush(NULL);
     _Exit(1);
-}
-
-char *mkdtemp(char *path) {
-    return _mktemp(path) != NULL && mkdir(path) == 0 ? path : NULL;
 }
 
 static void run(const struct runner_entry *test) {
@@ -43,19 +38,22 @@ static void run(const struct runner_entry *test) {
 }
 
 int main(int argc, char **argv) {
-    doom_live_if_child();
+    int count = 0;
     for (const struct runner_entry *test = entries; test != NULL; test = test->next) {
         if (test->run == NULL) {
             continue;
         }
         char name[256];
         snprintf(name, sizeof name, "%s/%s", test->suite, test->name);
-        if (argc == 1) {
+        if (argc > 1 && strcmp(argv[1], "--list") == 0) {
             puts(name);
-        } else if (strcmp(name, argv[1]) == 0) {
+            count++;
+        } else if (argc == 1 || strcmp(argv[1], name) == 0) {
+            fprintf(stderr, "%s\n", name);
             run(test);
-            return 0;
+            count++;
         }
     }
-    return argc == 1 ? 0 : 2;
+    cr_assert_gt(count, 0, "there is no such test");
+    return 0;
 }
