@@ -9,7 +9,7 @@ export WINEPREFIX=$build/wine
 reused=(tests/e2e/test_golden.py)
 if [[ ${1:-} == quick ]]; then
     shift
-    export MODEL_SEEDS=3
+    export MODEL_SEED=3 MODEL_SEEDS=1 # which reopens its log, and copies it
     reused=(tests/e2e/test_golden.py::test_logctl_verifies_it_and_gives_its_hashes)
     export SUITES='model|kills|live|held'
 else
