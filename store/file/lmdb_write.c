@@ -59,7 +59,7 @@ static int open_files(void *context) {
 static logctl_status open_lmdb(struct lmdb_writer *env, const char *path) {
     mdb_filehandle_t handle;
     struct os_file_info held;
-    struct os_file_info opened;
+    struct os_file_info opened = {0};
     int error = mdb_env_create(&env->lmdb);
     error = error ? error : mdb_env_set_mapsize(env->lmdb, MAP_STEP); /* or the size in use */
     error = error ? error

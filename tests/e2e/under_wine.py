@@ -46,9 +46,8 @@ def suite_tests():
 
 
 @pytest.mark.parametrize("name", suite_tests())
-def test_the_library(tmp_path, name):
-    subprocess.run([SUITE, name], env=os.environ | {"TMPDIR": str(tmp_path)}, check=True,
-                   timeout=900)
+def test_the_library(name):
+    subprocess.run([SUITE, name], check=True, timeout=600)
 
 
 def test_ecosim_gives_the_same_hash_at_every_tick_and_as_large_a_log(windows, linux, tmp_path):

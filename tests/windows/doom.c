@@ -1,5 +1,5 @@
-/* The child is this program, started again. A variable gives it the handle of the shared memory,
- * and how far `life` lies from doom_run. */
+/* The child is this program, started again. A variable gives it the handle of the shared memory.
+ * Its parent kills it, because under Wine a process that kills itself may hang. */
 #include "doom.h"
 
 #include <stdint.h>
@@ -9,67 +9,79 @@
 
 enum { KILLED = 137 };
 
+static SECURITY_ATTRIBUTES inherited = {sizeof inherited, NULL, TRUE};
 static HANDLE memory;
 
-static void *map(void) {
-    return MapViewOfFile(memory, FILE_MAP_WRITE, 0, 0, 0);
-}
+static struct orders {
+    ptrdiff_t life; /* how far that function lies from doom_run */
+    HANDLE asked;   /* an event, which the child sets after `ns` */
+    _Atomic long ns;
+    _Atomic bool is_counting;
+    max_align_t shared[];
+} * orders;
 
 void *doom_share(size_t size) {
-    SECURITY_ATTRIBUTES inherited = {sizeof inherited, NULL, TRUE};
-    memory =
-        CreateFileMappingW(INVALID_HANDLE_VALUE, &inherited, PAGE_READWRITE, 0, (DWORD)size, NULL);
-    return map();
+    memory = CreateFileMappingW(INVALID_HANDLE_VALUE, &inherited, PAGE_READWRITE, 0,
+                                (DWORD)(sizeof *orders + size), NULL);
+    orders = MapViewOfFile(memory, FILE_MAP_WRITE, 0, 0, 0);
+    if (orders == NULL) {
+        return NULL;
+    }
+    orders->asked = CreateEventW(&inherited, FALSE, FALSE, NULL);
+    return orders->shared;
+}
+
+/* It spins, since a sleep lasts a millisecond or more. */
+static void count_down(void) {
+    LARGE_INTEGER per_second;
+    LARGE_INTEGER now;
+    QueryPerformanceFrequency(&per_second);
+    QueryPerformanceCounter(&now);
+    const LONGLONG end = now.QuadPart + orders->ns * per_second.QuadPart / 1000000000;
+    for (orders->is_counting = true; now.QuadPart < end; QueryPerformanceCounter(&now)) {
+        SwitchToThread();
+    }
 }
 
 bool doom_run(void (*life)(void *shared), void *shared) {
     (void)shared;
-    char orders[64];
-    snprintf(orders, sizeof orders, "%ld %td", HandleToLong(memory),
-             (char *)life - (char *)doom_run);
+    orders->life = (char *)life - (char *)doom_run;
+    orders->is_counting = false;
+    char handle[16];
+    snprintf(handle, sizeof handle, "%ld", HandleToLong(memory));
     STARTUPINFOW start = {.cb = sizeof start};
     PROCESS_INFORMATION child;
-    if (!SetEnvironmentVariableA("DOOM", orders) ||
+    if (!SetEnvironmentVariableA("DOOM", handle) ||
         !CreateProcessW(NULL, GetCommandLineW(), NULL, NULL, TRUE, 0, NULL, NULL, &start, &child)) {
         return false;
+    }
+    const HANDLE awaited[] = {orders->asked, child.hProcess};
+    if (WaitForMultipleObjects(2, awaited, FALSE, INFINITE) == WAIT_OBJECT_0) {
+        count_down();
+        TerminateProcess(child.hProcess, KILLED);
     }
     DWORD status = 0;
     WaitForSingleObject(child.hProcess, INFINITE);
     GetExitCodeProcess(child.hProcess, &status);
     CloseHandle(child.hThread);
     CloseHandle(child.hProcess);
+    Sleep(50); /* Wine reports the end before Linux has stopped every thread */
     return status == KILLED;
 }
 
 __attribute__((constructor)) static void live_if_child(void) {
-    char *orders = getenv("DOOM");
-    if (orders != NULL) {
-        memory = LongToHandle(strtol(orders, &orders, 10));
-        ((void (*)(void *))((char *)doom_run + strtoll(orders, NULL, 10)))(map());
+    const char *handle = getenv("DOOM");
+    if (handle != NULL) {
+        orders = MapViewOfFile(LongToHandle(strtol(handle, NULL, 10)), FILE_MAP_WRITE, 0, 0, 0);
+        ((void (*)(void *))((char *)doom_run + orders->life))(orders->shared);
         _Exit(1);
     }
-}
-
-static _Atomic bool is_counting;
-
-/* It spins, since a sleep lasts a millisecond or more. */
-static DWORD WINAPI count_down(void *ns) {
-    LARGE_INTEGER per_second;
-    LARGE_INTEGER now;
-    QueryPerformanceFrequency(&per_second);
-    QueryPerformanceCounter(&now);
-    const LONGLONG end = now.QuadPart + *(long *)ns * per_second.QuadPart / 1000000000;
-    for (is_counting = true; now.QuadPart < end; QueryPerformanceCounter(&now)) {
-        SwitchToThread();
-    }
-    return TerminateProcess(GetCurrentProcess(), KILLED);
 }
 
 void doom_after(long ns) {
-    if (CreateThread(NULL, 0, count_down, &ns, 0, NULL) == NULL) {
-        _Exit(1);
-    }
-    while (!is_counting) {
+    orders->ns = ns;
+    SetEvent(orders->asked);
+    while (!orders->is_counting) {
         SwitchToThread();
     }
 }

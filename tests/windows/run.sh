@@ -25,7 +25,9 @@ done
 
 # Wine's own processes start here, or they would hold the pipes of the first test open.
 mkdir -p "$WINEPREFIX"
-trap 'wineserver --kill' EXIT
+TMPDIR=$(mktemp -d) # also where Debian's Wine looks for its server
+export TMPDIR
+trap 'wineserver --kill; rm -rf "$TMPDIR"' EXIT
 wineserver --persistent
 tests/windows/wine.sh wineboot >"$build/wineboot.txt" 2>&1 </dev/null
 

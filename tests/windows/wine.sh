@@ -4,4 +4,5 @@ build=$(cd "$(dirname "$0")/../.." && pwd)/build-windows
 export WINEPREFIX=${WINEPREFIX:-$build/wine} WINEPATH="$build/dependencies/bin;$build"
 export WINEDEBUG=${WINEDEBUG:--all} WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe,winedbg.exe='
 export LC_ALL=C.UTF-8
-exec wine "$@"
+# A randomly placed heap can cover an address that Wine needs, and it then exits without a word.
+exec setarch "$(uname -m)" -R wine "$@"
