@@ -170,11 +170,12 @@ static bool take_metadata(struct jsonl *jsonl, struct feed *feed) {
                           feed->facts.tick_name, FIELD_TEXT(jsonl->names->at[other]));
     }
     if (looks_like_row(jsonl, feed) || jsonl->metadata.lines == MAX_METADATA_LINES) {
-        return lines_fail(&feed->lines, "the object has no member \"%s\" for its tick, and %s",
-                          feed->facts.tick_name,
-                          jsonl->metadata.lines < MAX_METADATA_LINES
-                              ? "its other members are those of a row"
-                              : "too many others had none for them all to be metadata; filter them out");
+        return lines_fail(
+            &feed->lines, "the object has no member \"%s\" for its tick, and %s",
+            feed->facts.tick_name,
+            jsonl->metadata.lines < MAX_METADATA_LINES
+                ? "its other members are those of a row"
+                : "too many others had none for them all to be metadata; filter them out");
     }
     return json_metadata_add(&jsonl->metadata, &jsonl->row, feed) &&
            json_metadata_store(&jsonl->metadata, feed);

@@ -36,7 +36,8 @@ static void judge_last_cell(struct feed *feed) {
     if (feed->lines.voice != VOICE_ALL) {
         row->count--;
     } else {
-        lines_fail(&feed->lines, "\"%.*s\" is only the start of a value of %s", FIELD_TEXT(text), column->name);
+        lines_fail(&feed->lines, "\"%.*s\" is only the start of a value of %s", FIELD_TEXT(text),
+                   column->name);
         row->action = ROW_MALFORMED;
     }
 }

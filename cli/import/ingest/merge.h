@@ -4,7 +4,8 @@
 
 #include "request.h"
 
-/* The inputs have been surveyed, and share one schema. After a failure the writer may hold an unfinished tick. */
+/* The inputs have been surveyed, and share one schema. After a failure the writer may hold an
+ * unfinished tick. */
 bool merge_inputs(struct append_request *request);
 
 #endif

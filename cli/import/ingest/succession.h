@@ -21,8 +21,8 @@ struct succession {
     uint64_t skipped_ticks;
     uint64_t rewinds;
     uint64_t highest; /* tick, since the last long rewind */
-    uint64_t depth;  /* the furthest that a short rewind has gone back from that */
-    logctl_cut held; /* the mark of the tick that is held */
+    uint64_t depth;   /* the furthest that a short rewind has gone back from that */
+    logctl_cut held;  /* the mark of the tick that is held */
 
     /* With --rewind, the tick's first row of a frame. */
     const struct import_table *first_table;
