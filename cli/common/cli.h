@@ -88,10 +88,10 @@ struct cli_usage {
 };
 
 /* Reads options (--name VALUE, --name=VALUE, -o VALUE) from before and after the operands, up to
- * "--". Makes *argv the command and its operands, with wildcards expanded, and returns their
+ * "--". Makes *words the command and its operands, with wildcards expanded, and returns their
  * number. Does not return after --help (exit 0) or a mistake (exit 2), so call it before acquiring
  * anything. */
-int cli_parse(const struct cli_usage *usage, int argc, char ***argv);
+int cli_parse(const struct cli_usage *usage, int argc, char ***words);
 
 /* Decimal digits alone, within 64 bits. */
 bool cli_parse_u64(const char *text, uint64_t *value);
