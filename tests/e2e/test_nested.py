@@ -193,3 +193,8 @@ def test_a_cut_or_changed_row_keeps_the_ticks_before_it(append, logctl, line):
 
 def test_a_header_that_does_not_match_names_the_flag(append):
     assert "--columns" in append("# Time U\n1 (1 2) (3 4)\n", check=False)
+
+
+def test_probes_after_other_rows_are_refused(append):
+    text = "# Time value\n1 2\n# Probe 7\n2 3\n"
+    assert "its Probe is empty" in append(text, "--format", "openfoam", check=False)

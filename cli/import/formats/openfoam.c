@@ -19,7 +19,7 @@ struct openfoam {
     struct bytes title;  /* the comment that names the columns; empty before it */
     struct bytes probes; /* the comment that numbers the probes */
     bool has_probes;
-    bool laid_out; /* the header was made from the latest title */
+    bool laid_out; /* the header was made from the latest comments */
     bool pending;  /* the line has been read, but not yet given */
     struct field line;
     struct field_list words;
@@ -125,6 +125,7 @@ static void take_comment(struct openfoam *foam, struct field text) {
         foam->laid_out = false;
     } else if (field_is(word, "Probe")) {
         foam->has_probes = true;
+        foam->laid_out = false;
         keep(&foam->probes, memchr(rest.data, '(', rest.size) ? field_of("") : rest);
     }
 }
