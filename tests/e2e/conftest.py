@@ -1,6 +1,8 @@
 """Fixtures that run the built programs in the test's own directory."""
 import os
 import subprocess
+from itertools import groupby
+from math import ceil
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,9 @@ def pytest_collection_modifyitems(config, items):
     if seeds := os.environ.get("LOGCTL_TEST_SEEDS"):
         items[:] = [item for item in items if not hasattr(item, "callspec")
                     or item.callspec.params.get("seed", 0) < int(seeds)]
+    if most := os.environ.get("LOGCTL_TEST_CASES"):
+        tests = [list(cases) for _, cases in groupby(items, lambda item: item.function)]
+        items[:] = [case for cases in tests for case in cases[::ceil(len(cases) / int(most))]]
     if half := config.getoption("half"):
         items[:] = items[half - 1::2]
 

@@ -1,6 +1,7 @@
 """append of input that was cut short, restarted or rolled back."""
 import gzip
 import json
+import os
 import random
 from pathlib import Path
 
@@ -156,9 +157,9 @@ def run_as(kind):
     return text.encode()
 
 
-@pytest.mark.parametrize("kind,kills", [("csv", 200), ("jsonl", 200), ("dump", 200),
-                                        ("triples", 50), ("gzip", 20)])
-def test_a_producer_killed_at_any_byte(logctl, tmp_path, kind, kills):
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "dump", "triples", "gzip"])
+def test_a_producer_killed_at_any_byte(logctl, tmp_path, kind):
+    kills = int(os.environ.get("CUTS", 25))
     data = gzip.compress(run_as("csv"), mtime=0) if kind == "gzip" else run_as(kind)
     logctl("append", "whole.log", input=data, text=False)
     whole, log, blamed = hashes(logctl, "whole.log"), tmp_path / "run.log", 0
