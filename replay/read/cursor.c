@@ -109,8 +109,9 @@ static bool needs_more_keys(logctl_cursor *cursor) {
 }
 
 /* Makes sure that the decoder holds the next tick, which must exist. The cursor is expected to go
- * on as far as `horizon`. LOGCTL_AGAIN means that it must start again from a keyframe. */
-static logctl_status load_next(logctl_cursor *cursor, uint64_t horizon) {
+ * on as far as `horizon`. LOGCTL_AGAIN means that it must start again from a keyframe. A failure
+ * names no tick before `earliest`, since a pruned log's first keyframe may lie before its span. */
+static logctl_status load_next(logctl_cursor *cursor, uint64_t earliest, uint64_t horizon) {
     if (segment_has_more(cursor)) {
         return LOGCTL_OK;
     }
@@ -126,7 +127,7 @@ static logctl_status load_next(logctl_cursor *cursor, uint64_t horizon) {
         TRY(status);
     }
     if (status == LOGCTL_END || header->previous != cursor->link || header->first_tick < from) {
-        return lc_log_broken_chain(log, cursor->at_origin ? log->head.first_tick : from);
+        return lc_log_broken_chain(log, max_size(from, earliest));
     }
     if (needs_more_keys(cursor)) {
         return LOGCTL_AGAIN;
@@ -193,7 +194,8 @@ static logctl_status seek(logctl_cursor *cursor, uint64_t tick, uint64_t stills_
         TRY(place(cursor, tick, forward && cursor->tick >= head->first_tick));
     }
     while (cursor->at_origin || cursor->tick < tick) {
-        logctl_status status = load_next(cursor, forward ? cursor->horizon : tick);
+        logctl_status status =
+            load_next(cursor, head->first_tick, forward ? cursor->horizon : tick);
         if (status != LOGCTL_OK) {
             cursor->stills.taken = 0;
             TRY(status < 0 ? status : place(cursor, tick, false));
@@ -303,7 +305,7 @@ static logctl_status step(logctl_cursor *cursor, bool by_phase) {
     }
     TRY(lc_cursor_declare(cursor));
     logctl_status status;
-    while ((status = load_next(cursor, cursor->horizon)) == LOGCTL_AGAIN) {
+    while ((status = load_next(cursor, 0, cursor->horizon)) == LOGCTL_AGAIN) {
         cursor->state = CURSOR_NEW;
         TRY(seek(cursor, cursor->tick, UINT64_MAX));
     }
@@ -343,7 +345,7 @@ static logctl_status enter_first_tick(logctl_cursor *cursor) {
     logctl_status status;
     do {
         go_to_origin(cursor);
-    } while ((status = load_next(cursor, cursor->horizon)) == LOGCTL_AGAIN);
+    } while ((status = load_next(cursor, 0, cursor->horizon)) == LOGCTL_AGAIN);
     cursor->generation = cursor->log->head.generation;
     cursor->between_ticks = false;
     return status < 0 ? status : advance(cursor, true);
