@@ -153,9 +153,17 @@ static logctl_status read_index(struct salvager *salvager) {
     return status == LOGCTL_E_FORMAT || status == LOGCTL_E_DAMAGED ? LOGCTL_OK : status;
 }
 
+/* Whether a stream has its end record, and the segment that this follows. */
 static bool is_ended(const struct salvager *salvager) {
-    return found_count(salvager) > 0 &&
-           found_at(salvager, found_count(salvager) - 1)->header.kind == RECORD_END;
+    const struct record_header *header = NULL;
+    uint64_t link = 0;
+    for (size_t i = 0; i < found_count(salvager); i++) {
+        header = &found_at(salvager, i)->header;
+        if (header->kind == RECORD_SEGMENT || header->kind == RECORD_KEYFRAME) {
+            link = record_link(header);
+        }
+    }
+    return header != NULL && header->kind == RECORD_END && header->previous == link;
 }
 
 static logctl_status salvage(struct salvager *salvager) {

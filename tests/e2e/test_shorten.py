@@ -111,3 +111,12 @@ def test_info_gives_bytes_per_key(logctl, run):
     sizes = {key["name"]: key["bytes"] for table in info["tables"] for key in table["keys"]}
     assert sizes["creature.x"] > sizes["creature.kind"] > 0
     assert info["bytes"] / 2 < sum(sizes.values()) < info["bytes"]
+
+
+def test_salvage_tells_when_a_streams_last_segment_is_unrecognisable(logctl, ecosim, tmp_path):
+    stream = ecosim("--creatures", 20, "--ticks", 5, "--log", "-", text=False).stdout
+    (tmp_path / "whole").write_bytes(stream)
+    assert "Nothing was lost" in logctl("salvage", "whole", "-o", "whole.log").stdout
+    start = stream.rindex(stream[:6] + b"S")
+    (tmp_path / "bad").write_bytes(stream[:start] + b"?" + stream[start + 1:])
+    assert "later ticks" in logctl("salvage", "bad", "-o", "saved.log", check=False).stdout
