@@ -213,21 +213,18 @@ def test_html_shows_text_as_text(path):
 @pytest.mark.parametrize("read", [
     lambda log: log.window().array("pos", 0), lambda log: log.window().tick,
     lambda log: len(log.window()), lambda log: log.history(1)])
-def test_ctrl_c_stops_a_read(path, read):
+def test_ctrl_c_stops_a_read(path, read, ctrl_c):
     def interrupt(tick):
         reached.append(tick)
         if len(reached) == 1:
             os.kill(os.getpid(), signal.SIGINT)
 
-    reached, handler = [], signal.signal(signal.SIGINT, signal.default_int_handler)
+    reached = []
     record(path, scene)
     log = logctl.open(path, progress=interrupt)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            read(log)
-        assert reached == [0] and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    with pytest.raises(KeyboardInterrupt):
+        read(log)
+    assert reached == [0] and signal.getsignal(signal.SIGINT) is signal.default_int_handler
     read(log)
 
 

@@ -145,7 +145,7 @@ def test_verify(tmp_path):
     lambda progress: logctl.diff("a.log", "b.log", progress=progress),
     lambda progress: logctl.slice("a.log", "part.log", progress=progress),
     lambda progress: logctl.verify("a.log", progress=progress)])
-def test_ctrl_c_stops_a_long_call(call):
+def test_ctrl_c_stops_a_long_call(call, ctrl_c):
     seen = []
 
     def interrupt(tick):
