@@ -4,6 +4,7 @@ import ctypes
 from typing import Any
 
 import numpy as np
+import numpy.ma  # now, since NumPy would otherwise load it in the middle of the first tick
 
 from . import _arrow_column, _convert, _native
 from ._abi import DTYPES, Error, decode, encode, unsigned
@@ -38,9 +39,9 @@ def read(key: str, given: Any) -> Column:
         raise Error(f"{key} needs one dimension or more: a value for each row")
     if isinstance(given, (list, tuple)) and whole.ndim > 1 and isinstance(given[0], np.ndarray) \
             and all(getattr(row, "dtype", None) == given[0].dtype for row in given):
-        whole = np.ma.stack(given)
+        whole = numpy.ma.stack(given)
     values = np.asarray(whole)
-    if isinstance(whole, np.ma.MaskedArray) and whole.mask.any():
+    if isinstance(whole, numpy.ma.MaskedArray) and whole.mask.any():
         present = ~np.broadcast_to(whole.mask, values.shape)
     elif values.ndim == 1 and (column := _numpy_strings(values)):
         return column
