@@ -269,6 +269,9 @@ logctl_status lc_encode_whole_key(struct encoder *encoder, logctl_key key, size_
     column->predictor =
         (struct predictor){.order = 1, .scale = key_staging(encoder, key)->tuner.choice.scale};
     TRY(write_new_strings(&writer, 0));
+    /* Growing it by steps would leave the allocator holding a second keyframe's worth. */
+    TRY(buffer_reserve(&writer.section->lists[LIST_FRESH].packed,
+                       (size_t)column->present_count * column->width));
     for (size_t block = 0; column->width > 0 && block < column_block_count(column); block++) {
         union scratch values;
         const uint64_t *cells = column_block(column, block);
