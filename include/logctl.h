@@ -45,6 +45,7 @@ typedef enum logctl_status {
     LOGCTL_END = 1,        /* there is nothing further */
     LOGCTL_DISCARDED = 2,  /* closed, and the writes of an unfinished tick were dropped */
     LOGCTL_AGAIN = 3,      /* there is nothing further until a live writer stores more */
+    LOGCTL_SKIPPED = 4,    /* the log has this tick already */
     LOGCTL_E_INVALID = -1, /* the call breaks a rule stated here */
     LOGCTL_E_IO = -2,
     LOGCTL_E_MEMORY = -3,
@@ -53,7 +54,7 @@ typedef enum logctl_status {
     LOGCTL_E_FORMAT = -6,  /* the input is not a log or stream */
     LOGCTL_E_VERSION = -7, /* it was written in a newer format */
     LOGCTL_E_DAMAGED = -8,
-    LOGCTL_E_CHANGED = -9, /* the history being read was truncated or pruned */
+    LOGCTL_E_CHANGED = -9, /* the history was truncated or pruned, or is another run's */
     LOGCTL_E_RANGE = -10,  /* the tick is outside the recorded span */
     LOGCTL_E_LIMIT = -11,  /* a limit below was passed */
     LOGCTL_E_STOPPED = -12 /* a progress callback asked to stop */
@@ -226,6 +227,10 @@ typedef struct logctl_writer_options {
     uint32_t workers;        /* threads that encode a large tick, by key; see logctl_set_workers */
     uint32_t rollback_ticks; /* this many of the latest ticks stay unconfirmed: see logctl_rewind */
     bool keep_hashes;        /* of the ticks that keep_ticks drops, as logctl_prune_cells does */
+    bool unused[7];
+    bool overwrite;      /* start a new log in place of an old one, or of an empty file */
+    bool all_or_nothing; /* start a new log, which gets its name only when it is closed */
+    bool resume;         /* check the ticks that the log has, and skip them: see logctl_end_tick */
 } logctl_writer_options;
 
 typedef struct logctl_counters {
@@ -241,7 +246,11 @@ typedef struct logctl_counters {
     uint64_t refused; /* writes that returned a failure */
 } logctl_counters;
 
-/* Creates the log at `path`, or continues it after its last tick with its world and codebook. */
+/* Creates the log at `path`, or continues it after its last tick with its world and codebook.
+ *
+ * A log that was there stays as it is until the writer stores its first new tick. Declarations,
+ * metadata, rewinds and the options keep_ticks and overwrite all take effect with that tick. A
+ * flush or a close with no new tick stores them too, unless a call on the writer was refused. */
 LOGCTL_API logctl_status logctl_writer_open(const char *path, const logctl_writer_options *options,
                                             logctl_writer **writer);
 
@@ -253,7 +262,8 @@ LOGCTL_API logctl_status logctl_writer_open_stream(int fd, const logctl_writer_o
  * LOGCTL_DISCARDED if there were writes after the last logctl_end_tick. NULL is allowed. */
 LOGCTL_API logctl_status logctl_writer_close(logctl_writer *writer);
 
-/* The same, but removes the log if this writer created it and it has no stored tick. */
+/* The same for a run that has failed. If it finished no new tick, or has the option all_or_nothing,
+ * `path` is left as it was found. */
 LOGCTL_API logctl_status logctl_writer_close_or_remove(logctl_writer *writer);
 
 /* Lives until the writer is closed. */
@@ -314,7 +324,7 @@ LOGCTL_API logctl_status logctl_declare_vector(logctl_writer *writer, const char
                                                logctl_type type, const uint64_t *shape,
                                                uint32_t rank, logctl_key *first);
 
-/* Makes a table with no flags a grid, whose rids are row-major indexes. */
+/* Makes a table with no flags a grid, whose rids are row-major indexes. Any other is refused. */
 LOGCTL_API logctl_status logctl_declare_grid(logctl_writer *writer, logctl_table table,
                                              const uint64_t *shape, uint32_t rank);
 
@@ -372,6 +382,11 @@ LOGCTL_API logctl_status logctl_unset(logctl_writer *writer, logctl_key key, uin
 LOGCTL_API logctl_status logctl_delete(logctl_writer *writer, logctl_table table, uint64_t rid);
 LOGCTL_API logctl_status logctl_clear(logctl_writer *writer, logctl_table table);
 
+/* Begins a frame: a logctl_clear, after which LOGCTL_SAME_ROWS means these rows. `rids` is as for
+ * logctl_set_column. A rid that is given twice is refused, since one of its rows would be lost. */
+LOGCTL_API logctl_status logctl_replace_rows(logctl_writer *writer, logctl_table table,
+                                             const uint64_t *rids, size_t count);
+
 /* Rows of a LOGCTL_STRING_RIDS table and of a LOGCTL_EVENTS table are written with a rid from one
  * of the next two calls. Such a rid is valid only on the writer or lane that gave it, until the
  * next logctl_join, logctl_end_phase or logctl_end_tick. Any other rid there is refused. */
@@ -392,7 +407,13 @@ LOGCTL_API logctl_status logctl_emit(logctl_writer *writer, logctl_table table, 
 LOGCTL_API logctl_status logctl_end_phase(logctl_writer *writer, const char *system);
 
 /* Finishes the tick: all writes since the previous one become tick number `tick`, which must be
- * greater than the last. Waits only if the flusher is a whole buffer behind. */
+ * greater than the last. Waits only if the flusher is a whole buffer behind.
+ *
+ * With the option `resume`, the writer's first ticks may be ones that the log has. Such a tick is
+ * not recorded, and the call returns LOGCTL_SKIPPED. If the tables written so far differ from the
+ * log's at that tick, it is another run's, and the call fails with LOGCTL_E_CHANGED. But a stored
+ * tick that is unconfirmed is replaced, with all later ones; and so is a last tick that may be cut,
+ * by one that completes it. */
 LOGCTL_API logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick);
 
 /* Forgets all writes since the last logctl_end_tick. Declarations stay. */
@@ -405,7 +426,10 @@ LOGCTL_API void logctl_discard_tick(logctl_writer *writer);
  * and no reader sees it. It is confirmed for good once that many finished ticks follow it, or by
  * logctl_confirm, a flush or closing. A rewind that drops only unconfirmed ticks, such as one to
  * the last confirmed tick, makes no system call. Any other waits for the disk, and a stream refuses
- * it. A rewind that is refused changes nothing. */
+ * it. A rewind that is refused changes nothing.
+ *
+ * A tick that only a flush, closing or a crash has confirmed may be a misprediction, and the log
+ * says so: see logctl_log_info. */
 LOGCTL_API logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick);
 
 /* The same, but drops `tick` too. It may drop every tick, except in a stream or a pruned log. */
@@ -472,6 +496,15 @@ typedef struct logctl_log_info {
     uint64_t last_tick;
     uint64_t file_bytes;
     uint64_t first_hashed_tick; /* the first whose hash is known: see logctl_prune_cells */
+    /* These ticks were stored while a rollback could still reach them, so they may be
+     * mispredictions. There are none if the first is after the last. */
+    uint64_t first_unconfirmed;
+    uint64_t last_unconfirmed;
+    /* Why a write was first refused, and in which tick; NULL if none was. From that tick on, the
+     * log may lack part of the run. Valid until the log is refreshed. */
+    const char *refusal;
+    uint64_t refusal_tick;
+    bool is_stale; /* the file was deleted or replaced, or a writer is about to overwrite it */
 } logctl_log_info;
 
 LOGCTL_API logctl_status logctl_open(const char *path, logctl_log **log);
@@ -722,7 +755,7 @@ LOGCTL_API logctl_status logctl_set_structs(logctl_writer *writer, const logctl_
                                             const uint64_t *rids, const void *structs,
                                             size_t stride, size_t count);
 
-/* The same after a logctl_clear, so that these are the table's only rows. */
+/* The same, but these become the table's only rows, as with logctl_replace_rows. */
 LOGCTL_API logctl_status logctl_replace_structs(logctl_writer *writer, const logctl_layout *layout,
                                                 const uint64_t *rids, const void *structs,
                                                 size_t stride, size_t count);
@@ -1281,15 +1314,19 @@ LOGCTL_API void logctl_grouping_free(logctl_grouping *grouping);
 
 typedef struct logctl_copy_options {
     size_t size;
-    bool resume; /* skip ticks at or before the writer's last, instead of failing */
+    bool resume; /* as the writer's option of that name */
     logctl_progress progress;
     void *context;
+    /* For logctl_copy: from this log's first tick on, its tables stand in for the source's of the
+     * same names. A tick that only the source has is then kept if another table changes in it. */
+    logctl_log *overlay;
 } logctl_copy_options;
 
 /* Writes the recorded ticks from `from` to `to`, both included, to `writer`, with the log's
  * declarations and metadata. The first tick is written as a whole world. The source's tables
  * replace the writer's tables of the same name, so a copy into a new log has the same hashes. A
- * rounded key is refused if the writer has recorded it exactly, or has another step for it. */
+ * rounded key is refused if the writer has recorded it exactly, or has another step for it. If the
+ * log keeps the hashes of pruned ticks, a new log keeps those of all the ticks before `from`. */
 LOGCTL_API logctl_status logctl_copy(logctl_log *log, uint64_t from, uint64_t to,
                                      logctl_writer *writer, const logctl_copy_options *options);
 
@@ -1316,7 +1353,7 @@ LOGCTL_API logctl_status logctl_prune(const char *path, uint64_t before);
 
 /* Like logctl_prune, but keeps each dropped tick's number and hash, in about 8 bytes. Once a log
  * has kept some, every later pruning keeps them too. A hasher lists them, and a comparison can use
- * them; a copy or a salvage leaves them behind. */
+ * them. */
 LOGCTL_API logctl_status logctl_prune_cells(const char *path, uint64_t before);
 
 typedef struct logctl_sizes {
@@ -1337,6 +1374,7 @@ typedef struct logctl_damage {
     bool loses_ticks; /* the recorded ticks from first_tick to last_tick cannot be replayed */
     uint64_t first_tick;
     uint64_t last_tick;
+    bool loses_more; /* something else is lost, or may be: kept hashes, or ticks past the last */
 } logctl_damage;
 
 typedef struct logctl_check_options {

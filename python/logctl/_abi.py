@@ -109,12 +109,16 @@ class WriterOptions(ctypes.Structure):
     _fields_ = [("size", c_size_t), ("buffer_bytes", c_size_t), ("flush_ms", c_uint32),
                 ("keyframe_spacing", c_uint32), ("segment_values", c_uint64),
                 ("keep_ticks", c_uint64), ("workers", c_uint32), ("rollback_ticks", c_uint32),
-                ("keep_hashes", c_bool)]
+                ("keep_hashes", c_bool), ("unused", c_bool * 7), ("overwrite", c_bool),
+                ("all_or_nothing", c_bool), ("resume", c_bool)]
 
 
 class LogInfo(ctypes.Structure):
     _fields_ = [("path", c_char_p), ("format_version", c_uint32), ("writer", c_int),
-                ("tick_count", c_uint64), ("first_tick", c_uint64), ("last_tick", c_uint64)]
+                ("tick_count", c_uint64), ("first_tick", c_uint64), ("last_tick", c_uint64),
+                ("file_bytes", c_uint64), ("first_hashed_tick", c_uint64),
+                ("first_unconfirmed", c_uint64), ("last_unconfirmed", c_uint64),
+                ("refusal", c_char_p), ("refusal_tick", c_uint64), ("is_stale", c_bool)]
 
 
 class Hashes(ctypes.Structure):

@@ -36,6 +36,7 @@ static logctl_status refresh(logctl_log *log) {
         .first_tick = head.first_tick,
         .last_tick = head.last_tick,
         .first_hashed_tick = first_hashed_tick(log),
+        .first_unconfirmed = 1,
     };
     if (live) {
         log->info.writer = LOGCTL_WRITER_LIVE;
