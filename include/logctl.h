@@ -170,6 +170,7 @@ typedef struct logctl_key_info {
     size_t label_count;    /* 0 unless it is an enum */
     const logctl_label *labels; /* as declared; of two with one value, the first counts */
     bool is_binary;             /* a str that holds bytes and not text */
+    bool is_half;               /* an f32 that holds 16-bit floats */
 } logctl_key_info;
 
 /* A glob is the name or the column of a key or of its vector, or a pattern for one. A pattern has
@@ -313,9 +314,9 @@ LOGCTL_API logctl_status logctl_set_precisions(logctl_writer *writer,
  * as the key's first declaration. It holds for the life of the log. */
 LOGCTL_API logctl_status logctl_declare_cosmetic(logctl_writer *writer, logctl_key key);
 
-/* The next four calls say how values are to be shown and exported, and change no cell or hash. Each
- * holds for the life of the log. A shape is `rank` sizes, none of them 0, with the slowest index
- * first. */
+/* The next five calls say how values are to be shown, exported and compared, and change no cell or
+ * hash. Each holds for the life of the log. A shape is `rank` sizes, none of them 0, with the
+ * slowest index first. */
 
 /* Declares the consecutive keys "body.pos[0]", "body.pos[1]" and so on, for the name "body.pos":
  * one for each component, in row-major order. A glob that matches the name matches them all.
@@ -334,6 +335,9 @@ LOGCTL_API logctl_status logctl_declare_labels(logctl_writer *writer, logctl_key
 
 /* Says that a str key holds bytes and not text. */
 LOGCTL_API logctl_status logctl_declare_binary(logctl_writer *writer, logctl_key key);
+
+/* Says that an f32 key holds 16-bit floats (IEEE binary16), so that ulps count their steps. */
+LOGCTL_API logctl_status logctl_declare_half(logctl_writer *writer, logctl_key key);
 
 /* Sets or replaces a metadata entry. "dt" is the time per tick. */
 LOGCTL_API logctl_status logctl_set_meta(logctl_writer *writer, const char *name,
@@ -958,7 +962,8 @@ typedef enum logctl_tolerance_kind {
     LOGCTL_TOLERANCE_ABS = 0, /* |a - b| <= bound */
     LOGCTL_TOLERANCE_REL = 1, /* |a - b| / max(|a|, |b|) <= bound */
     LOGCTL_TOLERANCE_ULP = 2  /* floats at most `bound` steps apart; an f64 beside an f32 is first
-                                 rounded to f32 */
+                                 rounded to f32. Steps are those of 16-bit floats if either key
+                                 is_half and both values are such floats */
 } logctl_tolerance_kind;
 
 /* For each kind, a key takes the last tolerance whose glob matches it, or else the last that has no

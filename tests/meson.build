@@ -37,6 +37,7 @@ portable_suite_sources = files(
   'test_mixed.c',
   'test_model.c',
   'test_rollback.c',
+  'test_sameness.c',
   'test_structs.c',
   'test_upkeep.c',
   'test_verdict.c',

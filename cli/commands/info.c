@@ -69,7 +69,8 @@ static bool same_text(const char *a, const char *b) {
 
 static bool described_alike(const logctl_key_info *a, const logctl_key_info *b) {
     bool alike = a->precision == b->precision && same_text(a->system, b->system) &&
-                 a->is_binary == b->is_binary && a->label_count == b->label_count;
+                 a->is_binary == b->is_binary && a->is_half == b->is_half &&
+                 a->label_count == b->label_count;
     for (size_t i = 0; alike && i < a->label_count; i++) {
         alike = a->labels[i].value == b->labels[i].value &&
                 same_text(a->labels[i].name, b->labels[i].name);
@@ -116,7 +117,7 @@ static void write_table(struct output *output, const logctl_codebook *codebook,
         write_padded(output, components > 0 ? vector_column(key) : key->column, width);
         output_format(output, "%-4s  %10" PRIu64 " bytes", logctl_type_name(key->type), bytes);
         write_shape(output, "  vector ", key->shape, components > 0 ? key->rank : 0);
-        output_text(output, key->is_binary ? "  binary" : "");
+        output_text(output, key->is_binary ? "  binary" : key->is_half ? "  16-bit floats" : "");
         for (size_t label = 0; label < key->label_count; label++) {
             output_text(output, label == 0 ? "  labels " : ", ");
             write_label_value(output, key, label);
@@ -186,6 +187,7 @@ static void write_json_attributes(struct output *output, const logctl_key_info *
         write_shape(output, ", \"shape\": ", key->shape, key->rank);
     }
     output_text(output, key->is_binary ? ", \"binary\": true" : "");
+    output_text(output, key->is_half ? ", \"half\": true" : "");
     for (size_t label = 0; label < key->label_count; label++) {
         output_text(output, label == 0 ? ", \"labels\": {\"" : ", \"");
         write_label_value(output, key, label);

@@ -65,6 +65,7 @@ enum { NAME_ROOM = LOGCTL_MAX_NAME_BYTES + 16 };
 #define ATTRIBUTE_SHAPE "shape"
 #define ATTRIBUTE_LABELS "labels"
 #define ATTRIBUTE_BINARY "binary"
+#define ATTRIBUTE_HALF "half"
 
 static inline bool type_is_integer(logctl_type type) {
     return type >= LOGCTL_I8 && type <= LOGCTL_U64;
@@ -87,7 +88,7 @@ struct owner {
 logctl_status lc_codebook_attribute(logctl_codebook *codebook, struct owner owner, const char *name,
                                     logctl_str value);
 
-/* Checks and decodes a shape, labels or the binary mark; any other attribute is let be. */
+/* Checks and decodes a shape, labels, or binary or half; any other attribute is let be. */
 logctl_status lc_meaning_take(logctl_codebook *codebook, struct owner owner, const char *name,
                               logctl_str value);
 

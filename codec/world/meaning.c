@@ -1,5 +1,5 @@
-/* The attributes that say what values mean: vectors, grids, enums and bytes. Each is checked here
- * whether it was declared or read, so that whoever is lent an info can rely on it. */
+/* The attributes that say what values mean: vectors, grids, enums, bytes and halves. Each is
+ * checked here whether it was declared or read, so that whoever is lent an info can rely on it. */
 #include "codebook.h"
 
 #include <inttypes.h>
@@ -146,6 +146,13 @@ logctl_status lc_meaning_take(logctl_codebook *codebook, struct owner owner, con
                         logctl_type_name(entry->info.key.type));
         }
         entry->info.key.is_binary = true;
+    }
+    if (strcmp(name, ATTRIBUTE_HALF) == 0) {
+        if (entry->info.key.type != LOGCTL_F32) {
+            return FAIL(LOGCTL_E_INVALID, "%s is %s, and only an f32 can hold 16-bit floats",
+                        entry->name, logctl_type_name(entry->info.key.type));
+        }
+        entry->info.key.is_half = true;
     }
     return LOGCTL_OK;
 }

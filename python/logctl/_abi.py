@@ -98,7 +98,7 @@ class KeyInfo(ctypes.Structure):
                 ("system", c_char_p), ("system_order", c_uint32), ("precision", c_double),
                 ("is_cosmetic", c_bool), ("vector", c_char_p), ("component", c_uint32),
                 ("rank", c_uint32), ("shape", POINTER(c_uint64)), ("label_count", c_size_t),
-                ("labels", c_void_p), ("is_binary", c_bool)]
+                ("labels", c_void_p), ("is_binary", c_bool), ("is_half", c_bool)]
 
 
 class Precision(ctypes.Structure):
@@ -366,6 +366,7 @@ def _declare() -> None:
         "declare_grid": (status, ptr, u32, ptr, u32),
         "declare_labels": (status, ptr, u32, ptr, size),
         "declare_binary": (status, ptr, u32),
+        "declare_half": (status, ptr, u32),
         "declare_cosmetic": (status, ptr, u32),
         "py_arrow_present": (c_bool, ptr, ptr),
         "py_arrow_values": (None, text, ptr, ptr, size, ptr),

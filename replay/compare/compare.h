@@ -82,6 +82,7 @@ struct bounds {
     bool any;
     bool has[TOLERANCE_KINDS];
     double most[TOLERANCE_KINDS];
+    bool is_half; /* in either log */
 };
 
 bool lc_values_equal(const logctl_value *a, const logctl_value *b, const struct bounds *bounds);
@@ -107,7 +108,7 @@ struct weight {
 struct weight lc_values_weight(const logctl_value *a, const logctl_value *b);
 
 /* False unless both are floats of one type and neither is NaN. */
-bool lc_ulp_distance(const logctl_value *a, const logctl_value *b, uint64_t *ulp);
+bool lc_ulp_distance(const logctl_value *a, const logctl_value *b, bool is_half, uint64_t *ulp);
 
 /* The label of a difference whose other fields are set. */
 const char *lc_difference_label(const logctl_difference *difference);

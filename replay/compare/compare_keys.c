@@ -115,6 +115,8 @@ static struct key_pair look_up(const logctl_codebook *const books[SIDES], int ow
         if (logctl_find_table(books[side], table->name, &pair.tables[side]) != LOGCTL_OK) {
             pair.tables[side] = NO_TABLE;
         }
+        pair.bounds.is_half |=
+            pair.has_key[side] && logctl_key_at(books[side], pair.keys[side])->is_half;
     }
     if (key->system == NULL && pair.has_key[SIDE_B]) {
         const logctl_key_info *in_b = logctl_key_at(books[SIDE_B], pair.keys[SIDE_B]);

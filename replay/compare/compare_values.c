@@ -79,7 +79,23 @@ static bool exactly_equal(const logctl_value *a, const logctl_value *b) {
     return a->type == LOGCTL_TAG || a->as.bits == b->as.bits;
 }
 
-bool lc_ulp_distance(const logctl_value *a, const logctl_value *b, uint64_t *ulp) {
+/* The bits of the 16-bit float that has the size of an f32. False if none has. */
+static bool half_bits(uint64_t size, uint64_t *half) {
+    enum { FRACTION_BITS = 23, DROPPED_BITS = 13, LEAST_NORMAL = 113, BEYOND = 143 };
+    uint64_t exponent = size >> FRACTION_BITS;
+    uint64_t one = UINT64_C(1) << FRACTION_BITS;
+    if (size == 0 || exponent >= BEYOND) {
+        *half = size == 0 ? 0 : 0x7c00;
+        return size == 0 || size == 0x7f800000;
+    }
+    bool is_normal = exponent >= LEAST_NORMAL;
+    uint64_t wide = is_normal ? size - (LEAST_NORMAL - 1) * one : one + size % one;
+    uint64_t shift = DROPPED_BITS + (is_normal ? 0 : min_size(LEAST_NORMAL - exponent, 32));
+    *half = wide >> shift;
+    return *half << shift == wide;
+}
+
+bool lc_ulp_distance(const logctl_value *a, const logctl_value *b, bool is_half, uint64_t *ulp) {
     if (!a->present || !b->present || a->type != b->type || !is_float(a->type) ||
         isnan(float_value(a)) || isnan(float_value(b))) {
         return false;
@@ -88,6 +104,11 @@ bool lc_ulp_distance(const logctl_value *a, const logctl_value *b, uint64_t *ulp
     uint64_t sign = sign_bit(a->type);
     uint64_t x = a->as.bits & ~sign;
     uint64_t y = b->as.bits & ~sign;
+    uint64_t halves[2];
+    if (is_half && a->type == LOGCTL_F32 && half_bits(x, &halves[0]) && half_bits(y, &halves[1])) {
+        x = halves[0];
+        y = halves[1];
+    }
     if ((a->as.bits ^ b->as.bits) & sign) {
         *ulp = x + y;
     } else {
@@ -157,15 +178,17 @@ static logctl_value as_f32(const logctl_value *value) {
     return (logctl_value){.type = LOGCTL_F32, .present = true, .as.bits = bits};
 }
 
-static bool within_ulps(const logctl_value *a, const logctl_value *b, double most) {
+static bool within_ulps(const logctl_value *a, const logctl_value *b, const struct bounds *bounds) {
     if (!is_float(a->type) || !is_float(b->type)) {
         return false;
     }
     logctl_value x = a->type == b->type ? *a : as_f32(a);
     logctl_value y = a->type == b->type ? *b : as_f32(b);
+    double most = bounds->most[LOGCTL_TOLERANCE_ULP];
     uint64_t ulp = 0;
     return isfinite(float_value(&x)) && isfinite(float_value(&y)) &&
-           lc_ulp_distance(&x, &y, &ulp) && (most >= 0x1p64 || ulp <= (uint64_t)most);
+           lc_ulp_distance(&x, &y, bounds->is_half, &ulp) &&
+           (most >= 0x1p64 || ulp <= (uint64_t)most);
 }
 
 static double size_of(const logctl_value *value) {
@@ -185,7 +208,7 @@ static bool within(const logctl_value *a, const logctl_value *b, const struct bo
     return (has[LOGCTL_TOLERANCE_ABS] && apart.size * times <= most[LOGCTL_TOLERANCE_ABS]) ||
            (has[LOGCTL_TOLERANCE_REL] &&
             apart.size / fmax(size_of(a), size_of(b)) * times <= most[LOGCTL_TOLERANCE_REL]) ||
-           (has[LOGCTL_TOLERANCE_ULP] && within_ulps(a, b, most[LOGCTL_TOLERANCE_ULP]));
+           (has[LOGCTL_TOLERANCE_ULP] && within_ulps(a, b, bounds));
 }
 
 bool lc_values_equal(const logctl_value *a, const logctl_value *b, const struct bounds *bounds) {

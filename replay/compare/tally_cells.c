@@ -270,7 +270,8 @@ static void describe(const struct sight *sight, uint64_t spot, logctl_difference
                                 .b = value_at(sight, SIDE_B, slots[SIDE_B]),
                                 .row_in_a = has_row(sight, SIDE_A, slots[SIDE_A]),
                                 .row_in_b = has_row(sight, SIDE_B, slots[SIDE_B])};
-    cell->has_ulp = lc_ulp_distance(&cell->a, &cell->b, &cell->ulp);
+    cell->has_ulp =
+        lc_ulp_distance(&cell->a, &cell->b, sight->key->pair->bounds.is_half, &cell->ulp);
     cell->label = lc_difference_label(cell);
 }
 

@@ -1,4 +1,4 @@
-/* Declaring vectors, grids, enums and bytes. */
+/* Declaring vectors, grids, enums, bytes and 16-bit floats. */
 #include "writer.h"
 
 #include <stdio.h>
@@ -107,4 +107,8 @@ logctl_status logctl_declare_labels(logctl_writer *writer, logctl_key key,
 
 logctl_status logctl_declare_binary(logctl_writer *writer, logctl_key key) {
     return set_attribute(writer, (struct owner){false, key}, ATTRIBUTE_BINARY, "", 0);
+}
+
+logctl_status logctl_declare_half(logctl_writer *writer, logctl_key key) {
+    return set_attribute(writer, (struct owner){false, key}, ATTRIBUTE_HALF, "", 0);
 }

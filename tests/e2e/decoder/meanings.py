@@ -21,7 +21,7 @@ def read_attribute(name, value):
         return [size for size, in struct.iter_unpack("<Q", value)]
     if name == "labels":
         return read_labels(value)
-    if name in ("cosmetic", "binary"):
+    if name in ("cosmetic", "binary", "half"):
         require(not value, f"a value for {name}")
         return True
     return value

@@ -1,0 +1,69 @@
+/* What "the same" rests on: declared meanings, kept hashes, and a cell that was compared. */
+#include "scratch.h"
+
+#include <math.h>
+
+TestSuite(sameness, .fini = scratch_remove);
+
+static logctl_writer *start_run(const char *name, logctl_type type) {
+    logctl_writer *writer = NULL;
+    assert_ok(logctl_writer_open(scratch_path(name), NULL, &writer));
+    assert_ok(logctl_declare_key(writer, "t.x", type, NULL));
+    return writer;
+}
+
+static logctl_log *end_run(logctl_writer *writer, const char *name) {
+    assert_ok(logctl_writer_close(writer));
+    logctl_log *log = NULL;
+    assert_ok(logctl_open(scratch_path(name), &log));
+    return log;
+}
+
+static logctl_comparison *compare(logctl_log *a, logctl_log *b, logctl_compare_options options) {
+    logctl_comparison *comparison = NULL;
+    options.size = sizeof options;
+    assert_ok(logctl_compare_open(a, b, &options, &comparison));
+    return comparison;
+}
+
+Test(sameness, halves_count_their_own_steps) {
+    static const struct {
+        float values[2];
+        uint64_t ulp;
+    } cases[] = {{{1, 0x1.004p0F}, 1},
+                 {{65504, INFINITY}, 1},
+                 {{-0x1p-24F, 0}, 1},
+                 {{0x1p-14F, 0x1.ff8p-15F}, 1},
+                 {{1, 2}, 1024},
+                 {{1, 0x1.002p0F}, 4096},
+                 {{0x1p-25F, 0x1p-24F}, 1 << 23},
+                 {{0x1p16F, 0x1.004p16F}, 8192}};
+    enum { CASES = sizeof cases / sizeof cases[0] };
+    logctl_log *logs[2];
+    for (int side = 0; side < 2; side++) {
+        logctl_writer *writer = start_run(side ? "b" : "a", LOGCTL_F32);
+        assert_ok(logctl_declare_key(writer, "t.wide", LOGCTL_F64, NULL));
+        assert_error(logctl_declare_half(writer, 1), LOGCTL_E_INVALID, "only an f32");
+        assert_ok(side ? logctl_declare_half(writer, 0) : LOGCTL_OK);
+        for (size_t i = 0; i < CASES; i++) {
+            assert_ok(logctl_set_f32(writer, 0, i, cases[i].values[side]));
+        }
+        assert_ok(logctl_end_tick(writer, 0));
+        logs[side] = end_run(writer, side ? "b" : "a");
+    }
+    const logctl_divergence *found = NULL;
+    logctl_comparison *exact = compare(logs[0], logs[1], (logctl_compare_options){0});
+    assert_ok(logctl_compare_next(exact, &found));
+    for (size_t i = 0; i < CASES; i++) {
+        cr_expect_eq(found->differences[i]->ulp, cases[i].ulp, "case %zu", i);
+    }
+    const logctl_tolerance one = {NULL, LOGCTL_TOLERANCE_ULP, 1};
+    logctl_comparison *lenient = compare(
+        logs[0], logs[1], (logctl_compare_options){.tolerances = &one, .tolerance_count = 1});
+    assert_ok(logctl_compare_next(lenient, &found));
+    cr_expect_eq(found->count, CASES - 3);
+    logctl_compare_close(exact);
+    logctl_compare_close(lenient);
+    logctl_close(logs[0]);
+    logctl_close(logs[1]);
+}
