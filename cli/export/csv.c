@@ -19,20 +19,72 @@ static bool needs_quotes(logctl_str text) {
     return false;
 }
 
-/* Some spreadsheets skip blanks before they look for a formula's first character. */
-static bool looks_like_formula(logctl_str text) {
-    for (size_t i = 0; i < text.size; i++) {
-        uint8_t byte = (uint8_t)text.data[i];
-        if (byte > ' ' || byte == '\t' || byte == '\r') {
-            return strchr("=+-@\t\r", byte) != NULL;
-        }
+static const char *skip_digits(const char *at, const char *end) {
+    while (at < end && *at >= '0' && *at <= '9') {
+        at++;
     }
-    return false;
+    return at;
 }
 
-void csv_string(struct output *output, logctl_str text, bool spreadsheet) {
+/* Text such as -1 or +2.5e-3, of which the sign has been seen. */
+static bool is_signed_number(logctl_str text) {
+    const char *end = text.data + text.size;
+    const char *point = skip_digits(text.data + 1, end);
+    const bool has_point = point < end && *point == '.';
+    const char *at = skip_digits(point + has_point, end);
+    if (at == text.data + 1 + has_point) {
+        return false;
+    }
+    if (end - at < 2 || (*at != 'e' && *at != 'E')) {
+        return at == end;
+    }
+    at += at[1] == '-' || at[1] == '+' ? 2 : 1;
+    return at < end && skip_digits(at, end) == end;
+}
+
+/* Some spreadsheets skip blanks before they look for a formula's first character, and some take its
+ * full-width form too. */
+static bool looks_like_formula(logctl_str text) {
+    size_t i = 0;
+    while (i < text.size && (uint8_t)text.data[i] <= ' ' && text.data[i] != '\t' &&
+           text.data[i] != '\r') {
+        i++;
+    }
+    const logctl_str rest = {i > 0 ? text.data + i : text.data, text.size - i};
+    switch (rest.size > 0 ? (uint8_t)rest.data[0] : 0) {
+    case '+':
+    case '-':
+        return !is_signed_number(rest);
+    case '=':
+    case '@':
+    case '\t':
+    case '\r':
+        return true;
+    case 0xef:
+        return rest.size >= 3 && (uint8_t)rest.data[1] == 0xbc && rest.data[2] != 0 &&
+               strchr("\x8b\x8d\x9d\xa0", rest.data[2]) != NULL;
+    default:
+        return false;
+    }
+}
+
+static void note_guard(logctl_str text) {
+    static bool noted;
+    if (!noted) {
+        cli_note("put ' before text that a spreadsheet would run as a formula, such as \"%.*s\"; "
+                 "--raw writes it exactly",
+                 text.size < 40 ? (int)text.size : 40, text.data);
+    }
+    noted = true;
+}
+
+void csv_string(const struct export_request *request, logctl_str text) {
+    struct output *output = request->output;
     output_char(output, ',');
-    bool guarded = spreadsheet && looks_like_formula(text);
+    const bool guarded = !request->raw && looks_like_formula(text);
+    if (guarded) {
+        note_guard(text);
+    }
     if (!guarded && !needs_quotes(text)) {
         data_string(output, text);
         return;
@@ -56,20 +108,20 @@ static inline void write_scalar(struct output *output, logctl_type type, uint64_
     output->end = scalar_text(to + 1, type, bits);
 }
 
-void csv_value(struct output *output, logctl_value value, bool spreadsheet) {
+void csv_value(const struct export_request *request, logctl_value value) {
     char text[NUMBER_TEXT_BYTES];
     if (!value.present) {
-        output_char(output, ',');
-    } else if (value.type == LOGCTL_STR || (spreadsheet && !isfinite(cell_real(value)))) {
-        /* To a spreadsheet -inf and -nan are not numbers, but formulas. */
-        csv_string(output, value_text(&value, text), spreadsheet);
+        output_char(request->output, ',');
+    } else if (value.type == LOGCTL_STR || (request->spreadsheet && !isfinite(cell_real(value)))) {
+        csv_string(request, value_text(&value, text));
     } else {
-        write_scalar(output, value.type, value.as.bits);
+        write_scalar(request->output, value.type, value.as.bits);
     }
 }
 
 /* Most cells are floats, so those are read here and not through logctl_column_value. */
-static inline void write_cell(struct output *output, const logctl_column *column, size_t row) {
+static inline void write_cell(const struct export_request *request, struct output *output,
+                              const logctl_column *column, size_t row) {
     if (!logctl_mask_get(column->mask, row)) {
         output_char(output, ',');
     } else if (column->type == LOGCTL_F32) {
@@ -77,7 +129,7 @@ static inline void write_cell(struct output *output, const logctl_column *column
     } else if (column->type == LOGCTL_F64) {
         write_scalar(output, LOGCTL_F64, ((const uint64_t *)column->values)[row]);
     } else if (column->type == LOGCTL_STR) {
-        csv_string(output, ((const logctl_str *)column->values)[row], false);
+        csv_string(request, ((const logctl_str *)column->values)[row]);
     } else {
         write_scalar(output, column->type, logctl_column_value(column, row).as.bits);
     }
@@ -86,27 +138,28 @@ static inline void write_cell(struct output *output, const logctl_column *column
 /* All but the tick of a row that has more to it than values of their types. */
 static void write_shown_row(const struct export_table *table, const logctl_batch *batch,
                             size_t row) {
-    struct output *output = table->request->output;
     const logctl_value rid = cell_at(batch, FIELD_RID, row);
-    csv_value(output, export_shown(table, batch, FIELD_RID, row), table->request->spreadsheet);
+    csv_value(table->request, export_shown(table, batch, FIELD_RID, row));
     for (uint32_t axis = 0; export_has_coordinates(table) && axis < table->info->rank; axis++) {
         logctl_value coordinate = cell_u64(grid_coordinate(table->info, rid.as.bits, axis));
         coordinate.present = in_grid(table->info, rid);
-        csv_value(output, coordinate, false);
+        csv_value(table->request, coordinate);
     }
     for (size_t field = FIELD_COLUMNS; field < FIELD_COLUMNS + batch->column_count; field++) {
-        csv_value(output, export_shown(table, batch, field, row), table->request->spreadsheet);
+        csv_value(table->request, export_shown(table, batch, field, row));
     }
 }
 
-static void write_plain_row(struct output *output, const logctl_batch *batch, size_t row) {
+static void write_plain_row(const struct export_request *request, const logctl_batch *batch,
+                            size_t row) {
+    struct output *output = request->output;
     if (batch->rows->names != NULL) {
-        csv_string(output, batch->rows->names[row], false);
+        csv_string(request, batch->rows->names[row]);
     } else {
         write_scalar(output, LOGCTL_U64, batch->rows->rids[row]);
     }
     for (size_t i = 0; i < batch->column_count; i++) {
-        write_cell(output, batch->columns[i], row);
+        write_cell(request, output, batch->columns[i], row);
     }
 }
 
@@ -123,7 +176,7 @@ static void write_tick(const struct export_table *table, const logctl_batch *bat
         memcpy(output_room(output, sizeof tick), tick, sizeof tick);
         output->end += tick_size;
         if (is_plain) {
-            write_plain_row(output, batch, row);
+            write_plain_row(table->request, batch, row);
         } else {
             write_shown_row(table, batch, row);
         }
@@ -136,7 +189,7 @@ bool export_csv(struct export_table *table) {
     output_text(request->output, "tick");
     for (size_t i = FIELD_RID; i < FIELD_COLUMNS + table->key_count; i++) {
         char label[LABEL_BYTES];
-        csv_string(request->output, str_of(export_label(table, i, label)), request->spreadsheet);
+        csv_string(request, str_of(export_label(table, i, label)));
         const bool has_axes = i == FIELD_RID && export_has_coordinates(table);
         for (unsigned axis = 0; has_axes && axis < table->info->rank; axis++) {
             output_format(request->output, ",rid[%u]", axis);

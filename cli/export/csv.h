@@ -1,10 +1,11 @@
-/* One CSV field, after its comma. `spreadsheet` guards text that would be run as a formula. */
+/* One CSV field, after its comma. Unless the request is raw, text that a spreadsheet would run as a
+ * formula gets a ' before it, and the first such text a note. */
 #ifndef CLI_CSV_H
 #define CLI_CSV_H
 
-#include "output.h"
+#include "export.h"
 
-void csv_string(struct output *output, logctl_str text, bool spreadsheet);
-void csv_value(struct output *output, logctl_value value, bool spreadsheet);
+void csv_string(const struct export_request *request, logctl_str text);
+void csv_value(const struct export_request *request, logctl_value value);
 
 #endif

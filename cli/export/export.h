@@ -20,7 +20,8 @@ struct export_request {
     struct cli_list without;
     const char *where;
     bool typed;
-    bool spreadsheet;
+    bool raw;         /* CSV guards no text against spreadsheets */
+    bool spreadsheet; /* it guards -inf and -nan too, which they take for formulas */
     bool follow;
 };
 

@@ -105,6 +105,11 @@ int export_write(struct export_request request, const char *format_name, const c
     if (request.spreadsheet && !format->spreadsheet) {
         return cli_fail("--spreadsheet is for csv and triples, not for %s", format->name);
     }
+    if (request.spreadsheet && request.raw) {
+        return cli_fail("pass --raw or --spreadsheet, not both");
+    }
+    /* Output that names its types is for append, which must get the same values back. */
+    request.raw |= (request.typed || format->write == export_triples) && !request.spreadsheet;
     if (show_hex_rids && (!format->hex || request.typed)) {
         return cli_fail("--hex is for csv, jsonl and table, without --typed");
     }

@@ -82,7 +82,9 @@ static const char *declared_type(struct export_field field, const struct census 
 
 static void note_exceptions(const char *table, const char *column, const struct census *census) {
     if (census->nan) {
-        cli_note("%s.%s has NaNs, which SQLite lacks; they are stored as text", table, column);
+        cli_note("%s.%s has NaNs, which SQLite lacks; they are NULL, and the table \"%s.nan\" "
+                 "lists them",
+                 table, column, table);
     }
     if (census->beyond_i64) {
         cli_note("%s.%s has integers beyond SQLite's range; they are stored as text", table,
@@ -96,37 +98,63 @@ static void note_exceptions(const char *table, const char *column, const struct 
     }
 }
 
+struct database_table {
+    const char *name;
+    struct taken_names columns;
+    const char **column_names; /* by field */
+    sqlite3_stmt *insert;
+    sqlite3_stmt *insert_nan;
+    bool has_nan;
+    bool is_indexed;
+};
+
 static bool create_table(struct database *database, const struct export_table *table,
-                         const char *name, const struct census *census) {
-    struct taken_names columns = {.ignore_case = true};
+                         struct database_table *made, const struct census *census) {
+    const char *name = made->name;
+    made->columns.ignore_case = true;
+    made->column_names = allocate(FIELD_COLUMNS + table->key_count, sizeof *made->column_names);
     sqlite3_str *sql = lib.sqlite3_str_new(database->db);
     lib.sqlite3_str_appendf(sql, "CREATE TABLE \"%w\" (", name);
     for (size_t i = 0; i < FIELD_COLUMNS + table->key_count; i++) {
         struct export_field field = export_field(table, i);
-        lib.sqlite3_str_appendf(sql, "%s\"%w\"%s%s", i > 0 ? ", " : "",
-                                names_claim(&columns, allocate_text("%s", field.name)),
+        made->column_names[i] = names_claim(&made->columns, allocate_text("%s", field.name));
+        made->has_nan |= census[i].nan;
+        lib.sqlite3_str_appendf(sql, "%s\"%w\"%s%s", i > 0 ? ", " : "", made->column_names[i],
                                 declared_type(field, &census[i]),
                                 i < FIELD_COLUMNS ? " NOT NULL" : "");
-        note_exceptions(table->info->name, field.name, &census[i]);
+        note_exceptions(name, field.name, &census[i]);
     }
     const logctl_table_info *info = table->info;
     for (unsigned axis = 0; axis < info->rank; axis++) {
         lib.sqlite3_str_appendf(
             sql, ", \"%w\" INTEGER AS (CASE WHEN rid < %llu THEN rid / %llu %% %llu END)",
-            names_claim(&columns, allocate_text("rid[%u]", axis)), (sqlite3_uint64)SHAPE_SIZE(info),
+            names_claim(&made->columns, allocate_text("rid[%u]", axis)),
+            (sqlite3_uint64)SHAPE_SIZE(info),
             (sqlite3_uint64)shape_size(info->shape + axis + 1, info->rank - axis - 1),
             (sqlite3_uint64)info->shape[axis]);
     }
     lib.sqlite3_str_appendf(sql, ")");
-    names_free(&columns);
+    /* As text in its own column, a NaN would count as 0 in sums, and above every number in tests.
+     */
+    if (made->has_nan) {
+        lib.sqlite3_str_appendf(sql, "; CREATE TABLE \"%w.nan\" (tick, rid, key TEXT, val TEXT)",
+                                name);
+    }
     return run_built(database, sql);
+}
+
+static int bind_as_text(sqlite3_stmt *insert, int place, logctl_value value) {
+    char text[NUMBER_TEXT_BYTES];
+    int size = (int)(scalar_text(text, value.type, value.as.bits) - text);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): SQLite's own constant */
+    return lib.sqlite3_bind_text(insert, place, text, size, SQLITE_TRANSIENT);
 }
 
 static int bind_value(sqlite3_stmt *insert, int place, const logctl_key_info *key,
                       logctl_value value) {
     const bool is_binary = key != NULL && key->is_binary;
     value = key != NULL && key->label_count > 0 ? shown_value(key, value) : value;
-    if (!value.present) {
+    if (!value.present || isnan(cell_real(value))) {
         return lib.sqlite3_bind_null(insert, place);
     }
     if (value.type == LOGCTL_STR) {
@@ -136,11 +164,8 @@ static int bind_value(sqlite3_stmt *insert, int place, const logctl_key_info *ke
                    : lib.sqlite3_bind_blob(insert, place, text.data, (int)text.size, SQLITE_STATIC);
     }
     uint64_t bits = value.type == LOGCTL_TAG ? 1 : value.as.bits;
-    if (isnan(cell_real(value)) || (value.type == LOGCTL_U64 && bits > INT64_MAX)) {
-        char text[NUMBER_TEXT_BYTES];
-        int size = (int)(scalar_text(text, value.type, bits) - text);
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): SQLite's own constant */
-        return lib.sqlite3_bind_text(insert, place, text, size, SQLITE_TRANSIENT);
+    if (value.type == LOGCTL_U64 && bits > INT64_MAX) {
+        return bind_as_text(insert, place, value);
     }
     if (type_is_real(value.type)) {
         return lib.sqlite3_bind_double(insert, place, cell_real(value));
@@ -152,25 +177,42 @@ static int bind_value(sqlite3_stmt *insert, int place, const logctl_key_info *ke
     return lib.sqlite3_bind_int64(insert, place, (int64_t)bits);
 }
 
-static bool insert_batch(struct database *database, sqlite3_stmt *insert,
+static bool step(const struct database *database, sqlite3_stmt *insert) {
+    return check(database, lib.sqlite3_step(insert)) && check(database, lib.sqlite3_reset(insert));
+}
+
+static bool insert_nan(const struct database *database, const struct database_table *made,
+                       const logctl_batch *batch, size_t field, size_t row) {
+    sqlite3_stmt *insert = made->insert_nan;
+    return check(database, bind_value(insert, 1, NULL, cell_at(batch, FIELD_TICK, row))) &&
+           check(database, bind_value(insert, 2, NULL, cell_at(batch, FIELD_RID, row))) &&
+           check(database,
+                 lib.sqlite3_bind_text(insert, 3, made->column_names[field], -1, SQLITE_STATIC)) &&
+           check(database, bind_as_text(insert, 4, cell_at(batch, field, row))) &&
+           step(database, insert);
+}
+
+static bool insert_batch(struct database *database, const struct database_table *made,
                          const struct export_table *table, const logctl_batch *batch) {
     bool ok = true;
     for (size_t row = 0; ok && row < batch->rows->count; row++) {
         for (size_t i = 0; ok && i < FIELD_COLUMNS + batch->column_count; i++) {
-            ok = check(database, bind_value(insert, (int)i + 1, export_field(table, i).key,
-                                            cell_at(batch, i, row)));
+            const logctl_value value = cell_at(batch, i, row);
+            ok = check(database,
+                       bind_value(made->insert, (int)i + 1, export_field(table, i).key, value)) &&
+                 (!made->has_nan || !isnan(cell_real(value)) ||
+                  insert_nan(database, made, batch, i, row));
         }
-        ok = ok && check(database, lib.sqlite3_step(insert)) &&
-             check(database, lib.sqlite3_reset(insert));
+        ok = ok && step(database, made->insert);
     }
     return ok;
 }
 
-static bool prepare_insert(struct database *database, const struct export_table *table,
-                           const char *name, sqlite3_stmt **insert) {
+static bool prepare_insert(struct database *database, const char *name, const char *suffix,
+                           size_t key_count, sqlite3_stmt **insert) {
     sqlite3_str *sql = lib.sqlite3_str_new(database->db);
-    lib.sqlite3_str_appendf(sql, "INSERT INTO \"%w\" VALUES (?, ?", name);
-    for (size_t i = 0; i < table->key_count; i++) {
+    lib.sqlite3_str_appendf(sql, "INSERT INTO \"%w%s\" VALUES (?, ?", name, suffix);
+    for (size_t i = 0; i < key_count; i++) {
         lib.sqlite3_str_appendf(sql, ", ?");
     }
     lib.sqlite3_str_appendf(sql, ")");
@@ -180,26 +222,23 @@ static bool prepare_insert(struct database *database, const struct export_table 
     return ok;
 }
 
-struct database_table {
-    const char *name;
-    sqlite3_stmt *insert;
-    bool is_indexed;
-};
-
 static bool fill_tables(struct database *database, struct export_table *tables,
                         struct database_table *made, size_t count) {
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
-        ok = prepare_insert(database, &tables[i], made[i].name, &made[i].insert);
+        ok = prepare_insert(database, made[i].name, "", tables[i].key_count, &made[i].insert) &&
+             (!made[i].has_nan ||
+              prepare_insert(database, made[i].name, ".nan", 2, &made[i].insert_nan));
     }
     ok = ok && export_open_all(tables, count, 0);
     while (ok && export_next(tables)) {
         for (size_t i = 0; ok && i < count; i++) {
-            ok = insert_batch(database, made[i].insert, &tables[i], export_batch(tables, i));
+            ok = insert_batch(database, &made[i], &tables[i], export_batch(tables, i));
         }
     }
     for (size_t i = 0; i < count; i++) {
         lib.sqlite3_finalize(made[i].insert);
+        lib.sqlite3_finalize(made[i].insert_nan);
     }
     export_close(tables);
     return ok && !tables->failed;
@@ -244,7 +283,7 @@ static bool write_tables(struct database *database, struct export_table *tables)
     ok = ok && !tables->failed && run(database, "BEGIN");
     for (size_t i = 0, field = 0; ok && i < count; field += FIELD_COLUMNS + tables[i++].key_count) {
         made[i].is_indexed = census[field].rows < MANY_ROWS;
-        ok = create_table(database, &tables[i], made[i].name, census + field) &&
+        ok = create_table(database, &tables[i], &made[i], census + field) &&
              (!made[i].is_indexed || index_table(database, made[i].name)) &&
              ((i + 1) % SET_ASIDE_EVERY != 0 || set_catalogue_aside(database));
     }
@@ -252,6 +291,10 @@ static bool write_tables(struct database *database, struct export_table *tables)
          fill_tables(database, tables, made, count);
     for (size_t i = 0; ok && i < count; i++) {
         ok = made[i].is_indexed || index_table(database, made[i].name);
+    }
+    for (size_t i = 0; i < count; i++) {
+        names_free(&made[i].columns);
+        free(made[i].column_names);
     }
     free(census);
     free(made);

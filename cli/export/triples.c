@@ -50,9 +50,9 @@ static void write_line(struct triple_writer *writer, logctl_value rid, const cha
         put_text(put_text(end, ":"), type);
     }
     write_tick(writer);
-    csv_value(writer->output, rid, writer->request->spreadsheet);
-    csv_string(writer->output, str_of(key), writer->request->spreadsheet);
-    csv_value(writer->output, value, writer->request->spreadsheet);
+    csv_value(writer->request, rid);
+    csv_string(writer->request, str_of(key));
+    csv_value(writer->request, value);
     output_char(writer->output, '\n');
 }
 

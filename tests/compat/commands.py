@@ -53,6 +53,12 @@ def print_contents(path):
     else:
         query = sqlite3.connect(path).execute
         tables = query("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY 1").fetchall()
+        # Releases 1 and 2 had each NaN as text in its own cell, so it is put back there.
+        for name, in [table for table in tables if table[0].endswith(".nan")]:
+            tables.remove((name,))
+            for tick, rid, key, val in query(f'SELECT * FROM "{name}"').fetchall():
+                query(f'UPDATE "{name[:-4]}" SET "{key}" = ? WHERE tick = ? AND rid = ?',
+                      (val, tick, rid))
         parts = [(table, [column[1:3] for column in query(f'PRAGMA table_info("{table}")')],
                   query(f'SELECT * FROM "{table}"').fetchall()) for table, in tables]
     print(len(parts), hashlib.sha256(ascii(parts).encode()).hexdigest())

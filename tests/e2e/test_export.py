@@ -1,4 +1,6 @@
 """materialize's formats, as the tools that they are for read them."""
+import csv
+import io
 import json
 import os
 import resource
@@ -108,6 +110,10 @@ def test_exports_agree_with_the_cursor(logctl, write_scenario, tmp_path, seed):
     for table, named in {(key.split(".")[0], isinstance(rid, bytes)) for _, key, rid in cells}:
         for row in database.execute(f"SELECT * FROM {table}"):
             from_sqlite.update(row_cells(table, dict(row), types, named))
+        if database.execute(f"PRAGMA table_info('{table}.nan')").fetchall():
+            for tick, rid, key, val in database.execute(f'SELECT * FROM "{table}.nan"'):
+                row = {"tick": tick, "rid": rid, key: val}
+                from_sqlite.update(row_cells(table, row, types, named))
         lines = logctl("materialize", "run.log", "--table", table, "--format", "jsonl").stdout
         for line in lines.split("\n")[:-1]:
             row = json.loads(line, parse_constant=pytest.fail)
@@ -182,12 +188,36 @@ def test_awkward_names_stay_text_and_apart(logctl, tmp_path):
         "tick": 1, "rid": 1, **dict(zip(["tick_", *names[1:]], range(5)))}
 
 
-def test_spreadsheet_guards_formulas_but_not_numbers(logctl):
+def test_csv_guards_formulas_but_not_numbers(logctl):
     text = 'tick,rid:str,=s:str,x:f64\n1,+a,=1+1,-2\n1,@b," -c",-inf\n1,d,e=f,3\n'
     logctl("append", "run.log", input=text)
-    assert logctl("materialize", "run.log", "--typed").stdout == text
-    assert logctl("materialize", "run.log", "--spreadsheet").stdout.splitlines() == [
-        '''tick,rid,"'=s",x''', '''1,"'+a","'=1+1",-2''', '''1,"'@b","' -c","'-inf"''', "1,d,e=f,3"]
+    guarded = '''tick,rid,"'=s",x\n1,"'+a","'=1+1",-2\n1,"'@b","' -c",-inf\n1,d,e=f,3\n'''
+    done = logctl("materialize", "run.log")
+    assert done.stdout == guarded and done.stderr.count("--raw") == 1
+    assert logctl("materialize", "run.log", "--spreadsheet").stdout == guarded.replace(
+        "-inf", '"\'-inf"')
+    for flag, exact in ("--typed", text), ("--raw", text.replace(":str", "").replace(":f64", "")):
+        done = logctl("materialize", "run.log", flag)
+        assert (done.stdout, done.stderr) == (exact, "")
+
+
+def test_text_that_is_a_number_is_left_alone(logctl):
+    numbers = ["-1", "+1", "-.5", "-5.", "-2.5e-3", "+1E9", "a-1", "'=x", " ", "\uff21"]
+    formulas = ["-", "-.", "-1+2", "-1e", "-1e+", "-e5", "-1e5x", "-inf", "\t1", "\n=1", "\uff1d1"]
+    logctl("append", "run.log", input="tick,s:str\n" + "".join(
+        f'{tick},"{text}"\n' for tick, text in enumerate(numbers + formulas)))
+    rows = list(csv.reader(io.StringIO(logctl("materialize", "run.log").stdout)))[1:]
+    assert [row[2] for row in rows] == numbers + ["'" + text for text in formulas]
+    assert logctl("materialize", "run.log", "--to", len(numbers) - 1).stderr == ""
+
+
+def test_sqlite_leaves_nan_out_of_sums_and_lists_it(logctl, tmp_path):
+    logctl("append", "run.log", input="tick,id,x,X\n0,a,2,1\n0,b,nan,1\n0,c,4,-nan(0x1)\n0,d,,1\n")
+    assert '"entity.nan"' in logctl("materialize", "run.log", "-o", "a.db").stderr
+    query = sqlite3.connect(tmp_path / "a.db").execute
+    assert query("SELECT avg(x), max(x), sum(x > 3) FROM entity").fetchall() == [(3, 4, 1)]
+    assert query('SELECT * FROM "entity.nan"').fetchall() == [
+        (0, "b", "x", "nan"), (0, "c", "X_", "-nan(0x1)")]
 
 
 @pytest.mark.parametrize("name", ["npz", "sqlite"])
@@ -212,6 +242,7 @@ def test_a_failed_export_leaves_the_earlier_file(small, tmp_path, name):
     ("-o a.parquet", "does not write .parquet"),
     ("-o a.npz --follow", "cannot --follow"),
     ("-o a.db --spreadsheet", "is for csv"),
+    ("-o a.csv --spreadsheet --raw", "not both"),
     ("-o a.npz --keys nothing", "matches no key"),
     ("-o a.db --with nothing", "no table is left"),
 ])

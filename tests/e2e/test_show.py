@@ -104,14 +104,14 @@ def test_plot(logctl):
 def test_csv_and_table(logctl):
     text = export(logctl, "--at", 1, "--keys", "state,genes", "--hex")
     rows = list(csv.reader(text.splitlines()))
-    assert rows[1:] == [["1", "0xab00", "1", "0x"], ["1", "0xab01", NASTY, "0x804e00"],
+    assert rows[1:] == [["1", "0xab00", "1", "0x"], ["1", "0xab01", "'" + NASTY, "0x804e00"],
                         ["1", "0xab02", "FLEE", "0x" + GENES.hex()]]
     text = export(logctl, "--at", 1, "--keys", "level", "--rids", 9, "--format", "table")
     assert text.split() == ["tick", "rid", "level", "1", "[2,1]", "109"]
 
 
 def test_labels_stay_text(logctl):
-    assert ",\"'=<b>" in export(logctl, "--spreadsheet")
+    assert ",\"'=<b>" in export(logctl)
     history = logctl("history", "a.log", "--rid", "0xab01").stdout
     for text in (export(logctl, "--format", "table"), history):
         assert "\033" not in text and "\\u001b" in text
