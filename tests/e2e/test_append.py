@@ -185,7 +185,7 @@ def test_an_unsorted_file_gives_the_sorted_files_hashes(logctl, tmp_path):
     rows = [(rng.randrange(50), f"{rng.randrange(40)},{i},{padding}\n") for i in range(40000)]
     for name, order in [("mixed", rows), ("sorted", sorted(rows, key=lambda row: row[0]))]:
         (tmp_path / "in.csv").write_text("t,id,x,s\n" + "".join(f"{t},{r}" for t, r in order))
-        logctl("append", f"{name}.log", "in.csv", "--mode", "delta")
+        logctl("append", f"{name}.log", "in.csv", "--mode", "delta", "--sort")
     assert logctl("hash", "mixed.log").stdout == logctl("hash", "sorted.log").stdout
 
 

@@ -100,7 +100,7 @@ def test_json_lines_are_events(append, logctl):
 
 def test_json_lines_take_deltas_out_of_order(logctl, tmp_path):
     (tmp_path / "a").write_text('{"time":0.5,"id":"a","y":3}\n{"time":0,"id":"a","x":1,"y":2}\n')
-    logctl("append", "run.log", "a", "--mode", "delta", "--dt", "0.5")
+    logctl("append", "run.log", "a", "--mode", "delta", "--dt", "0.5", "--sort")
     assert typed(logctl) == "tick,rid:str,y:f64,x:f64\n0,a,2,1\n1,a,3,1\n"
 
 

@@ -100,7 +100,7 @@ REFUSED = {
     "T beside a date": ("date,T\n2026-01-01,300\n", "", "--tick-column"),
     "3a": (case("3a"), "", "--no-rid"),
     "3b": (case("3b"), "", "--no-rid"),
-    "3c": (case("3c"), "", "--rid-column A,B"),
+    "3c": (case("3c"), "", "--rid-column team,id"),
     "a missing part": (case("3c"), "--rid-column team,no",
                        'no column "no" for --rid-column; its columns are "frame", "team", "id"'),
     "no tick": ("when,x\n1,2\n", "", 'the columns are "when", "x". Pass --tick-column'),

@@ -95,11 +95,12 @@ static bool read_properties(struct xyz *xyz, struct feed *feed, struct field tex
 }
 
 /* LAMMPS writes Timestep, and CP2K i. In lower case, timestep is usually the length of a step. */
-static bool names_tick(const struct import_options *options, struct field name) {
+static bool names_tick(const struct feed *feed, struct field name) {
+    const struct import_options *options = feed->options;
     if (options->tick_by_line) {
         return false;
     }
-    if (options->tick_column || options->dt > 0) {
+    if (options->tick_column || feed->dt > 0) {
         return field_is_any_case(name, options->tick_column ? options->tick_column : "time");
     }
     return field_is(name, "Timestep") || field_is(name, "i") || field_is_any_case(name, "step");
@@ -109,7 +110,7 @@ static bool read_pair(struct xyz *xyz, struct feed *feed, struct field name, str
     if (field_is_any_case(name, "Properties")) {
         return read_properties(xyz, feed, value);
     }
-    if (!xyz->has_step && names_tick(feed->options, name)) {
+    if (!xyz->has_step && names_tick(feed, name)) {
         xyz->has_step = true;
         feed_keep_name(&feed->facts.tick_name, name);
         return feed_parse_tick(feed, value);
@@ -159,7 +160,7 @@ static bool read_comment(struct xyz *xyz, struct feed *feed, struct field line) 
 
 static bool settle_tick(struct xyz *xyz, struct feed *feed) {
     const struct import_options *options = feed->options;
-    if (!xyz->has_step && !options->tick_by_line && (options->tick_column || options->dt > 0)) {
+    if (!xyz->has_step && !options->tick_by_line && (options->tick_column || feed->dt > 0)) {
         return lines_fail(&feed->lines, "the comment line has no %s=VALUE for %s",
                           options->tick_column ? options->tick_column : "time",
                           options->tick_column ? "--tick-column" : "--dt");

@@ -23,10 +23,14 @@ static bool imitate(const logctl_log *log, logctl_writer *writer) {
             return false;
         }
     }
-    const char *dt = logctl_meta(codebook, "dt");
+    const char *name;
+    for (uint32_t i = 0; (name = logctl_meta_name(codebook, i)); i++) {
+        if (!library_ok(logctl_set_meta(writer, name, logctl_meta(codebook, name)))) {
+            return false;
+        }
+    }
     const logctl_log_info *info = logctl_info(log);
-    return (!dt || library_ok(logctl_set_meta(writer, "dt", dt))) &&
-           (info->tick_count == 0 || library_ok(logctl_end_tick(writer, info->last_tick)));
+    return info->tick_count == 0 || library_ok(logctl_end_tick(writer, info->last_tick));
 }
 
 bool dry_run_open(const char *path, int null_fd, logctl_writer **writer) {

@@ -1,4 +1,5 @@
 #include "gather.h"
+#include "advice.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -85,19 +86,17 @@ static bool report_repeat(const struct gathering *rows, size_t first, size_t row
     char number[24];
     snprintf(number, sizeof number, "%" PRIu64, rows->rids[row]);
     struct field rid = rows->names ? name_of(rows, row) : field_of(number);
-    const char *remedy = rows->table->of_elements
-                             ? "name the member that tells an array's elements apart with "
-                               "--rid-column, number them with --no-rid"
-                         : rows->feed->facts.rid.name
-                             ? "if several columns tell rows apart, pass --rid-column A,B; if "
-                               "later lines are updates, pass --mode delta"
-                             : "name the column that tells rows apart with --rid-column";
-    return cli_refuse("%s:%" PRIu64 ": rid %.*s is repeated in tick %" PRIu64
-                      " (first on line %" PRIu64
-                      "); if the tick comes again after a restart or rollback, pass --rewind; %s, "
-                      "or pass --mode event",
-                      rows->feed->lines.name, rows->lines[row], FIELD_TEXT(rid), tick,
-                      rows->lines[first], remedy);
+    char *name = allocate_text("%.*s", FIELD_TEXT(rid));
+    const struct repeated_rid repeat = {rows->table,
+                                        tick,
+                                        rows->rids[row],
+                                        name,
+                                        rows->lines[row],
+                                        rows->lines[first],
+                                        first == 0 && rows->other_count > 0};
+    advice_on_repeat(input_of(rows->feed), &repeat);
+    free(name);
+    return false;
 }
 
 static bool index_rows(struct gathering *rows, uint64_t tick) {

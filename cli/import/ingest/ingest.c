@@ -1,7 +1,7 @@
 #include "ingest.h"
+#include "clock.h"
 #include "dry_run.h"
 #include "merge.h"
-#include "number_text.h"
 #include "precision.h"
 #include "series.h"
 #include "succession.h"
@@ -13,31 +13,18 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-static bool set_metadata(struct append_request *request) {
-    logctl_writer *writer = request->schema.writer;
-    if (request->dt) {
-        const char *stored = logctl_meta(logctl_writer_codebook(writer), "dt");
-        uint64_t last;
-        if (stored && request_parse_step(stored) != request->text.dt &&
-            logctl_writer_last_tick(writer, &last)) {
-            return cli_refuse("%s was recorded with --dt %s, not %s", request->log, stored,
-                              request->dt);
-        }
-        char decimal[NUMBER_TEXT_BYTES + 1];
-        *scalar_text(decimal, LOGCTL_F64, (union number){.f64 = request->text.dt}.u64) = '\0';
-        if (!library_ok(
-                logctl_set_meta(writer, "dt", strchr(request->dt, '/') ? decimal : request->dt))) {
-            return false;
-        }
+static bool set_metadata(const struct append_request *request) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < request->text.metadata.count; i++) {
+        const char *item = request->text.metadata.items[i];
+        char *name = allocate_copy(item, strcspn(item, "="));
+        ok = library_ok(logctl_set_meta(request->schema.writer, name, item + strlen(name) + 1));
+        free(name);
     }
-    for (size_t i = 0; i < request->metadata.count; i++) {
-        char *value = request->metadata.items[i];
-        const char *name = cut_at(&value, '=');
-        if (!library_ok(logctl_set_meta(writer, name, value))) {
-            return false;
-        }
+    for (size_t i = 0; ok && i < request->input_count && request->inputs[i].format; i++) {
+        ok = clock_remember(&request->inputs[i].feed);
     }
-    return true;
+    return ok;
 }
 
 struct stream_watch {
@@ -58,11 +45,11 @@ static bool watch_stream(void *context, uint64_t tick) {
 
 static bool copy_stream(struct append_request *request, struct append_input *input) {
     const struct import_options *text = &request->text;
-    if (request->input_count > 1 || input->feed.table_name || request->mode || request->dt ||
+    if (request->input_count > 1 || input->feed.table_name || request->mode || request->text.dt ||
         request->types.count || request->schema.cosmetic.count || text->columns.count ||
         text->tick_column || text->rid_column || text->no_rid || text->tick_by_line ||
-        request->tick_offset || text->separator || text->comment || text->decimal || text->rewind ||
-        text->sort || text->nulls.count) {
+        request->text.given_offset || text->separator || text->comment || text->decimal ||
+        text->rewind || text->sort || text->nulls.count) {
         return cli_refuse(
             "%s is a logctl stream, which has its own tables, types and ticks; append it "
             "alone, and without the options for text",
@@ -105,7 +92,8 @@ static bool record(struct append_request *request) {
             return false;
         }
     }
-    if (!series_join(request->inputs, &request->input_count)) {
+    if (!clock_recall(&request->text, request->schema.writer) ||
+        !series_join(request->inputs, &request->input_count)) {
         return false;
     }
     for (size_t i = 0; i < request->input_count; i++) {

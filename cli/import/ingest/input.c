@@ -1,4 +1,5 @@
 #include "input.h"
+#include "clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -41,7 +42,7 @@ bool input_begin(struct append_input *input) {
     feed->row = (struct import_row){0};
     feed->ticks_counted = 0;
     if (!lines_detect_returns(&feed->lines, MAX_PREAMBLE_BYTES) ||
-        !input->format->begin(input->state, feed)) {
+        !input->format->begin(input->state, feed) || !clock_choose_step(feed)) {
         return false;
     }
     if (feed->options->tick_by_line && !feed->facts.tick_by_line) {
@@ -114,6 +115,7 @@ void input_close(struct append_input *input) {
     free(input->state);
     free(input->series);
     free(input->passes.limits);
+    free(input->feed.step_text);
     free(input->feed.facts.tick_name);
     free(input->feed.facts.rid.name);
     free(input->feed.joined_rid.data);

@@ -28,6 +28,12 @@ struct append_input {
     enum { POSITION_UNREAD, POSITION_ON_ROW, POSITION_ENDED } position; /* in the merge */
 };
 
+/* The input that the feed is part of. */
+static inline struct append_input *input_of(const struct feed *feed) {
+    _Static_assert(offsetof(struct append_input, feed) == 0, "the feed comes first");
+    return (struct append_input *)feed;
+}
+
 /* Opens the input and recognises its format. */
 bool input_recognise(struct append_input *input);
 

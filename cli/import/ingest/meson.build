@@ -1,4 +1,6 @@
 sources = files(
+  'advice.c',
+  'clock.c',
   'dry_run.c',
   'evidence.c',
   'gather.c',

@@ -1,8 +1,8 @@
 #include "request.h"
+#include "clock.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 #include <unistd.h>
 
 static bool parse_mode(struct append_request *request) {
@@ -12,26 +12,6 @@ static bool parse_mode(struct append_request *request) {
     }
     return *mode < MODE_TRIPLES ||
            cli_refuse("--mode takes frame, delta or event, not \"%s\"", request->mode);
-}
-
-/* 0 unless the text is a positive, finite number. */
-static double parse_positive(const char *text, size_t size) {
-    union number number;
-    if (size == 0 ||
-        value_parse((struct field){text, (uint32_t)size, false}, LOGCTL_F64, &number) == FIT_NONE) {
-        return 0;
-    }
-    return isfinite(number.f64) && number.f64 > 0 ? number.f64 : 0;
-}
-
-double request_parse_step(const char *text) {
-    const char *slash = strchr(text, '/');
-    if (!slash) {
-        return parse_positive(text, strlen(text));
-    }
-    double divisor = parse_positive(slash + 1, strlen(slash + 1));
-    double step = divisor > 0 ? parse_positive(text, (size_t)(slash - text)) / divisor : 0;
-    return isfinite(step) ? step : 0;
 }
 
 static bool parse_types(struct append_request *request) {
@@ -58,7 +38,7 @@ static bool parse_precisions(struct append_request *request) {
     for (size_t i = 0; i < request->precision.count; i++) {
         char *item = request->precision.items[i];
         char *equals = strrchr(item, '=');
-        double step = equals && equals != item ? request_parse_step(equals + 1) : 0;
+        double step = equals && equals != item ? clock_parse_step(equals + 1) : 0;
         if (!equals || step == 0) {
             return cli_refuse("--precision takes GLOB=STEP with a positive STEP, such as "
                               "'pos*=0.001' or 'x=1/64', not \"%s\"",
@@ -72,18 +52,6 @@ static bool parse_precisions(struct append_request *request) {
 
 static bool parse_ticks_and_rids(struct append_request *request) {
     struct import_options *text = &request->text;
-    const char *offset = request->tick_offset;
-    bool negative = false;
-    uint64_t magnitude = 0;
-    if (offset &&
-        (!*offset || value_parse_whole(field_of(offset), &negative, &magnitude) != WHOLE_OK)) {
-        return cli_refuse("--tick-offset takes a whole number, such as 100 or -100, not \"%s\"",
-                          offset);
-    }
-    text->tick_offset = negative ? -(wide_int)magnitude : magnitude;
-    if (request->dt) {
-        text->step = time_step_of(request->dt);
-    }
     if (text->tick_by_line && text->tick_column) {
         return cli_refuse("pass --tick-column or --tick-by-line, not both");
     }
@@ -92,10 +60,9 @@ static bool parse_ticks_and_rids(struct append_request *request) {
 }
 
 static bool parse_values(struct append_request *request) {
-    request->text.dt = request->dt ? request_parse_step(request->dt) : 0;
-    if (request->dt && request->text.dt == 0) {
+    if (request->text.dt && clock_parse_step(request->text.dt) == 0) {
         return cli_refuse("--dt takes a positive number or a fraction such as 1/60, not \"%s\"",
-                          request->dt);
+                          request->text.dt);
     }
     if (request->keep_ticks.given && request->keep_ticks.value == 0) {
         return cli_refuse("--keep-ticks must be at least 1");
@@ -110,9 +77,10 @@ static bool parse_values(struct append_request *request) {
     if (flush->given && (flush->value == 0 || flush->value > UINT32_MAX)) {
         return cli_refuse("--flush-ms takes a number from 1 to %" PRIu32, UINT32_MAX);
     }
-    for (size_t i = 0; i < request->metadata.count; i++) {
-        if (!strchr(request->metadata.items[i], '=')) {
-            return cli_refuse("--meta takes NAME=VALUE, not \"%s\"", request->metadata.items[i]);
+    for (size_t i = 0; i < request->text.metadata.count; i++) {
+        if (!strchr(request->text.metadata.items[i], '=')) {
+            return cli_refuse("--meta takes NAME=VALUE, not \"%s\"",
+                              request->text.metadata.items[i]);
         }
     }
     return parse_ticks_and_rids(request) && parse_mode(request) && parse_types(request) &&
@@ -177,5 +145,5 @@ void request_free(struct append_request *request) {
     free(request->schema.cosmetic.items);
     free(request->precision.items);
     free(request->precisions);
-    free(request->metadata.items);
+    free(request->text.metadata.items);
 }

@@ -11,11 +11,8 @@ struct append_request {
     struct import_options text;
     const char *table;
     const char *mode;
-    const char *dt;
-    const char *tick_offset;
     struct cli_list types;
     struct cli_list precision;
-    struct cli_list metadata;
     struct cli_number flush_ms;
     struct cli_number keep_ticks;
     bool keep_hashes;
@@ -32,8 +29,5 @@ struct append_request {
 /* Checks the values, and that the inputs exist, before any log is made. Opens nothing. */
 bool request_prepare(struct append_request *request);
 void request_free(struct append_request *request);
-
-/* The value of a --dt such as 0.1 or 1/60; 0 unless it is positive and finite. */
-double request_parse_step(const char *text);
 
 #endif

@@ -1,26 +1,7 @@
 #include "succession.h"
+#include "advice.h"
 
 #include <inttypes.h>
-
-static bool refuse_return(const struct succession *order, const struct feed *feed) {
-    const uint64_t tick = feed->row.tick;
-    const char *remedy = order->request->input_count > 1
-                             ? "pass --rewind, which among several inputs follows only LAMMPS and "
-                               "XYZ files; give any other a log of its own"
-                             : "pass --rewind to keep its last pass";
-    if (tick == order->tick) {
-        return lines_fail(&feed->lines,
-                          "tick %" PRIu64 " comes twice; if the run was restarted, %s", tick,
-                          remedy);
-    }
-    return lines_fail(
-        &feed->lines,
-        "the tick goes backwards, from %" PRIu64 " to %" PRIu64
-        "; if the run was restarted or rolled back, %s; if it is only out of order, %s",
-        order->tick, tick, remedy,
-        feed->lines.source.is_file ? "pass --sort and use a new log"
-                                   : "append it from a file, with --sort");
-}
 
 /* A dry run cannot take ticks back, so it skips those that come again. */
 static bool drop_from(const struct succession *order, uint64_t tick, enum tick_fate *fate) {
@@ -39,7 +20,7 @@ bool succession_begin(struct succession *order, const struct feed *feed, enum ti
     const uint64_t tick = feed->row.tick;
     const bool returns = order->started && tick <= order->tick;
     if (returns && (!request->text.rewind || request->input_count > 1)) {
-        return refuse_return(order, feed);
+        return advice_on_step_back(input_of(feed), order->tick, request->input_count == 1);
     }
     uint64_t last;
     const bool has_ticks = logctl_writer_last_tick(request->schema.writer, &last);

@@ -188,6 +188,16 @@ static void describe(const struct feed *feed) {
     }
 }
 
+/* A simulator writes its own format in the order of time, so there a step back is a restart. In
+ * frames a rollback shows as a repeated rid, but two passes of changes or events would blend. */
+static bool is_safe_to_sort(const struct append_input *input) {
+    bool is_safe = !input->format->in_series;
+    for (EACH_TABLE(table, &input->feed)) {
+        is_safe &= table->mode == MODE_FRAME;
+    }
+    return is_safe;
+}
+
 bool survey_input(struct append_input *input, bool alone) {
     struct feed *feed = &input->feed;
     struct survey survey = {input, alone,
@@ -217,13 +227,12 @@ bool survey_input(struct append_input *input, bool alone) {
     if (input->passes.count > 0) {
         cli_note("%s: ticks come again, and the last pass is kept", feed->lines.name);
     }
-    /* A simulator writes its own format in the order of time, so there a step back is a restart. */
-    const bool may_sort = feed->options->sort || !input->format->in_series;
-    if (!survey.unsorted || !feed->lines.source.is_file || feed->options->rewind || !may_sort) {
+    if (!survey.unsorted || !feed->lines.source.is_file || feed->options->rewind ||
+        !(feed->options->sort || is_safe_to_sort(input))) {
         return true;
     }
-    cli_note("%s is not in tick order; sorting it in a temporary file (if the run was restarted or "
-             "rolled back, pass --rewind)",
-             feed->lines.name);
+    cli_note("%s is not in tick order; sorting it in a temporary file%s", feed->lines.name,
+             feed->options->sort ? ""
+                                 : " (if the run was restarted or rolled back, pass --rewind)");
     return input_sort(input);
 }

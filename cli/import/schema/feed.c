@@ -42,7 +42,7 @@ static bool report_unreadable(const struct feed *feed, struct field text) {
                           "or --tick-by-line",
                           FIELD_TEXT(text));
     }
-    return feed->options->dt > 0
+    return feed->dt > 0
                ? lines_fail(&feed->lines, "the time \"%.*s\" is not a number", FIELD_TEXT(text))
                : lines_fail(&feed->lines,
                             "the tick \"%.*s\" is not a whole number from 0 to 2^64-1",
@@ -56,7 +56,7 @@ static bool is_printed_short(struct exact_time time, double dt, double distance)
 }
 
 static bool parse_time(struct feed *feed, struct field text) {
-    const double dt = feed->options->dt;
+    const double dt = feed->dt;
     union number number;
     struct exact_time time;
     if (value_parse(text, LOGCTL_F64, &number) != FIT_NONE) {
@@ -75,7 +75,7 @@ static bool parse_time(struct feed *feed, struct field text) {
     }
     wide_int steps;
     double distance;
-    if (!time_divide(time, &feed->options->step, &steps, &distance)) {
+    if (!time_divide(time, &feed->step, &steps, &distance)) {
         return lines_fail(&feed->lines, "the time %.*s is too large for --dt %g", FIELD_TEXT(text),
                           dt);
     }
@@ -96,7 +96,7 @@ bool feed_parse_any_tick(struct feed *feed, struct field text) {
     if (text.size == 0) {
         return lines_fail(&feed->lines, "the tick is missing");
     }
-    if (feed->options->dt > 0) {
+    if (feed->dt > 0) {
         return parse_time(feed, text);
     }
     bool negative;

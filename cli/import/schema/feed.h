@@ -56,6 +56,9 @@ struct feed {
     struct spelling spelling;
     struct feed_facts facts;
     struct import_row row;
+    double dt;             /* 0 if the tick column holds ticks, not times */
+    struct time_step step; /* dt, exactly */
+    char *step_text;       /* and as it was given; NULL until it is chosen */
     bool off_grid_noted;
     bool sampled;            /* the survey did not see all of it */
     bool points;             /* what it saw has fractions, and none with a comma */
@@ -94,7 +97,7 @@ bool feed_parse_any_tick(struct feed *feed, struct field text);
 /* Sets the row's tick from a tick, a date or, with --dt, a time, shifted by --tick-offset. */
 static inline bool feed_parse_tick(struct feed *feed, struct field text) {
     uint64_t tick;
-    if (feed->options->dt > 0 || feed->options->tick_offset != 0 ||
+    if (feed->dt > 0 || feed->options->tick_offset != 0 ||
         !digits_parse_whole(text.data, text.data + text.size, &tick)) {
         return feed_parse_any_tick(feed, text);
     }

@@ -51,6 +51,16 @@ static struct field first_word(struct field name) {
     return word;
 }
 
+bool header_names_ticks(struct field name) {
+    return field_is_among(name, (const char *[]){"tick", "step", "timestep", "frame", NULL});
+}
+
+bool header_names_times(struct field name) {
+    const struct field word = first_word(name);
+    return field_is_among(word, (const char *[]){"t", "time", "date", "datetime", NULL}) ||
+           field_is_among(word, stamp_names);
+}
+
 /* "Time (s)", "time_s", "timestep_time" or "[step]", but not "step_size". */
 static bool is_qualified(struct field name, const char *const *usual) {
     if (name.size > 2 && name.data[0] == '[' && name.data[name.size - 1] == ']') {

@@ -33,6 +33,10 @@ ptrdiff_t header_find_tick(const struct import_options *options, const struct fi
 ptrdiff_t header_find_rid(const struct import_options *options, const struct field_list *names,
                           ptrdiff_t taken);
 
+/* What the name of a tick column says that it holds. It may say neither. */
+bool header_names_ticks(struct field name);
+bool header_names_times(struct field name);
+
 /* These set the field in the header and its name in the feed's facts. A rid is optional. */
 bool header_choose_tick(struct header *header, struct feed *feed, const struct field_list *names);
 bool header_choose_rid(struct header *header, struct feed *feed, const struct field_list *names);

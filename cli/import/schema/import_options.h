@@ -29,9 +29,10 @@ struct import_options {
     enum mode mode;
     bool rewind;
     bool sort;
-    double dt;             /* 0 if the tick column holds ticks, not times */
-    struct time_step step; /* dt, exactly */
-    wide_int tick_offset;
+    const char *dt;
+    const char *given_offset;
+    wide_int tick_offset; /* that, or else the log's */
+    struct cli_list metadata;
 };
 
 static inline bool option_is(const char *option, const char *value) {

@@ -37,6 +37,7 @@ static void make_room(struct source *source) {
         memmove(source->data, source->data + source->start, source->end - source->start);
         source->end -= source->start;
         source->start = 0;
+        source->has_forgotten = true;
     }
     RESERVE(source->data, source->capacity, source->end + source->block_bytes + SOURCE_PADDING);
     source->data[source->end] = '\n';
@@ -220,6 +221,11 @@ bool source_rewind(struct source *source) {
     }
     source_close(source);
     return source_open(source, source->fd);
+}
+
+bool source_recall_sample(struct source *source) {
+    source->keeping = !source->is_file && !source->has_forgotten;
+    return source->is_file || source->keeping;
 }
 
 ptrdiff_t source_read(void *context, void *buffer, size_t size) {

@@ -28,6 +28,7 @@ struct source {
     off_t file_size;            /* 0 unless it is a file that can be entered anywhere */
     off_t offset;               /* in a file, of data[end] */
     bool keeping;               /* bytes that have been read stay, for the second reading */
+    bool has_forgotten;         /* some have not */
     int64_t sample_deadline_ms; /* 0 unless a pipe is being sampled */
 
     /* A source that decodes takes its bytes from another. */
@@ -66,6 +67,9 @@ static inline off_t source_position(const struct source *source) {
 void source_start_sample(struct source *source);
 void source_hurry_sample(struct source *source);
 bool source_rewind(struct source *source);
+
+/* Allows another rewind. False for a pipe that has been read beyond its sample. */
+bool source_recall_sample(struct source *source);
 
 /* A logctl_read, for input that is not text. */
 ptrdiff_t source_read(void *context, void *buffer, size_t size);
