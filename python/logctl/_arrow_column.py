@@ -1,22 +1,26 @@
 """A column that comes through Arrow's C interface, as values and presence."""
 
 import ctypes
+import json
 from ctypes import CFUNCTYPE, POINTER, byref, c_char_p, c_int, c_int64, c_void_p, py_object
 from typing import Any
 
 import numpy as np
 
 from ._abi import Error, lib
-from ._convert import MAX_STRING_BYTES, Column
+from ._convert import MAX_STRING_BYTES, Array, Column
 from ._native import STRINGS
 
 _TEXT, _BINARY = ("u", "U", "vu"), ("z", "Z", "vz", "w")
-# By the part of the format before any colon. A date, time or duration is a count of its unit.
+# By the part of the format before any colon. A date is a count of its unit.
 _DTYPES: dict[str, "np.dtype[Any]"] = {
     **dict(zip("bcsilCSILefg", map(np.dtype, "?bhiqBHIQefd"))),
     **dict.fromkeys(_TEXT + _BINARY, STRINGS),
     **dict.fromkeys(("tdD", "tts", "ttm"), np.dtype("i")),
     **dict.fromkeys("tdm ttu ttn tss tsm tsu tsn tDs tDm tDu tDn".split(), np.dtype("q"))}
+# Times become nanoseconds, so that 5 s is neither 5 ms nor other than 5000 ms.
+_NANOSECONDS = {f"t{kind}{unit}": factor for kind in "tsD"
+                for unit, factor in zip("smu", (10**9, 10**6, 10**3))}
 _REFUSED = {"+l": "lists", "+L": "lists", "+s": "structs", "+m": "maps", "d": "decimals"}
 
 _capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, py_object, c_char_p)(
@@ -127,4 +131,38 @@ def _read_array(key: str, schema: _Schema, array: _Array) -> Column:
     if has_nulls:
         outer = np.broadcast_to(valid.reshape(-1, *[1] * (values.ndim - 1)), values.shape)
         present = outer if present is None else present & outer
-    return Column(values, present, inner.is_binary)
+    if kind in _NANOSECONDS:
+        values = _in_nanoseconds(key, values * valid if has_nulls else values, _NANOSECONDS[kind])
+    return _extended(key, _metadata(schema), Column(values, present, inner.is_binary))
+
+
+def _in_nanoseconds(key: str, counts: Array, factor: int) -> Array:
+    if max(-int(counts.min(initial=0)), int(counts.max(initial=0))) * factor >= 1 << 63:
+        raise Error(f"{key} has a time that 64 bits of nanoseconds cannot hold; cast it to int64")
+    return counts.astype(np.int64) * factor
+
+
+def _metadata(schema: _Schema) -> dict[bytes, bytes]:
+    """It is a count of pairs, and then each name and value after its size."""
+    if not schema.metadata:
+        return {}
+    texts, at = [], schema.metadata + 4
+    for _ in range(2 * ctypes.c_int32.from_address(schema.metadata).value):
+        texts.append(ctypes.string_at(at + 4, ctypes.c_int32.from_address(at).value))
+        at += 4 + len(texts[-1])
+    return dict(zip(texts[::2], texts[1::2]))
+
+
+def _extended(key: str, metadata: dict[bytes, bytes], stored: Column) -> Column:
+    """What an extension type's stored values mean depends on its parameters, if it has any."""
+    name = metadata.get(b"ARROW:extension:name", b"").decode(errors="replace")
+    parameters = metadata.get(b"ARROW:extension:metadata", b"")
+    if parameters in (b"", b"{}"):
+        return stored
+    if name != "arrow.fixed_shape_tensor":
+        raise Error(f"{key} cannot hold Arrow's {name}; cast it to numbers or strings")
+    tensor = json.loads(parameters)
+    shape = (len(stored.values), *tensor["shape"])
+    axes = [0, *(axis + 1 for axis in tensor.get("permutation") or range(len(shape) - 1))]
+    present = None if stored.present is None else stored.present.reshape(shape).transpose(axes)
+    return stored._replace(values=stored.values.reshape(shape).transpose(axes), present=present)

@@ -1,14 +1,15 @@
 """Whatever is given as a column or as rids, as arrays that C can take."""
 
 import ctypes
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import numpy.ma  # now, since NumPy would otherwise load it in the middle of the first tick
 
-from . import _arrow_column, _convert, _native
+from . import _arrow_column, _convert, _native, _packed
 from ._abi import DTYPES, Error, decode, encode, unsigned
-from ._convert import Array, Column, Target
+from ._convert import Array, Column, Target, masked
 from ._native import STRINGS
 
 _ARROW = ("__arrow_c_array__", "__arrow_c_stream__")
@@ -16,6 +17,8 @@ _ARROW = ("__arrow_c_array__", "__arrow_c_stream__")
 
 def read(key: str, given: Any) -> Column:
     """The values as they are, with a row at each index of their first dimension."""
+    if (unpacked := _packed.unpacked(key, given)) is not given:
+        given = unpacked[...]
     dtype = getattr(given, "dtype", None)
     # A pandas column of a numpy dtype is numpy's: on the way to Arrow its NaNs would become nulls.
     if not isinstance(dtype, np.dtype):
@@ -33,13 +36,9 @@ def read(key: str, given: Any) -> Column:
                 return Column(given.to_numpy(plain, na_value=plain.type(0)),
                               None if known.all() else known)
             given = np.where(given.isna(), np.array(None), np.asarray(given.astype(object)))
-    # Left to itself, numpy would turn a list of mixed values into floats or text.
-    whole = np.asanyarray(given, None if hasattr(given, "dtype") else object)
+    whole = _as_numpy(given)
     if whole.ndim == 0:
         raise Error(f"{key} needs one dimension or more: a value for each row")
-    if isinstance(given, (list, tuple)) and whole.ndim > 1 and isinstance(given[0], np.ndarray) \
-            and all(getattr(row, "dtype", None) == given[0].dtype for row in given):
-        whole = numpy.ma.stack(given)
     values = np.asarray(whole)
     if isinstance(whole, numpy.ma.MaskedArray) and whole.mask.any():
         present = ~np.broadcast_to(whole.mask, values.shape)
@@ -48,10 +47,57 @@ def read(key: str, given: Any) -> Column:
     else:
         present = None
     if values.dtype == object:
-        known = np.array([value is not None for value in values.flat], bool).reshape(values.shape)
+        has_text = any(isinstance(value, (str, bytes)) for value in values.flat)
+        known = np.array([value is not None and not (has_text and _is_nan(value))
+                          for value in values.flat], bool).reshape(values.shape)
         if not known.all():
             present = known if present is None else present & known
     return Column(values, present)
+
+
+def array(key: str, given: Any) -> Array:
+    """What `read` gives, as one array whose absent values are masked."""
+    if type(given) is np.ndarray:
+        return given
+    column = read(key, _as_numpy(given) if hasattr(given, "columns") else given)  # a DataFrame
+    values = _objects(column)
+    return values if column.present is None else masked(values, ~column.present)
+
+
+def _as_numpy(given: Any) -> Array:
+    """Left to itself, numpy would turn a list of mixed values into floats or text."""
+    if hasattr(given, "dtype"):
+        return np.asanyarray(given)
+    if isinstance(given, (list, tuple)) and given and all(
+            isinstance(row, np.ndarray) and row.shape == given[0].shape for row in given):
+        is_mixed = any(row.dtype != given[0].dtype for row in given)
+        stacked: Array = numpy.ma.stack([row.astype(object) for row in given] if is_mixed
+                                        else given)
+        return stacked
+    objects = np.asanyarray(given, object)
+    if (kinds := set(map(type, objects.flat))) in ({float}, {int}, {bool}):
+        with suppress(OverflowError):
+            return objects.astype(kinds.pop())
+    return objects
+
+
+def _is_nan(value: object) -> bool:
+    return isinstance(value, float) and value != value
+
+
+def is_missing_text(target: Target, value: object) -> bool:
+    """pandas gives a missing string as NaN."""
+    return (target.type == "str" or bool(target.labels)) and _is_nan(value)
+
+
+def is_vector(value: object) -> bool:
+    return isinstance(value, (list, tuple)) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
+def one_row(values: dict[str, Any]) -> dict[str, Any]:
+    """A row's values as columns."""
+    return {name: [None] if value is np.ma.masked else value[None] if isinstance(value, np.ndarray)
+            else [value] for name, value in values.items()}
 
 
 def _python_strings(items: list[Any]) -> Column | None:
@@ -89,13 +135,19 @@ def new_target(key: str, column: Column) -> Target | None:
     """What a new key would be, or None if the column does not say."""
     values = column.values
     type_ = "str" if values.dtype == STRINGS else _convert.column_type(key, values, column.present)
-    return None if type_ is None else Target(None, type_, values.shape[1:], column.is_binary)
+    if type_ is None:
+        return None
+    is_half = type_ == "f32" and np.float16 in (values.dtype.type, *map(type, values.flat[:1]))
+    return Target(None, type_, values.shape[1:], column.is_binary, is_half=is_half)
 
 
 def convert(key: str, target: Target, column: Column) -> tuple[Array, Array | None, object]:
     """The values and masks as logctl_py_write takes them, and what keeps their strings alive."""
     values, present, owner = column.values, column.present, column.owner
     shape = (len(values), *target.shape)
+    if values.dtype.kind in "fO" and values.size and all(
+            is_missing_text(target, value) for value in values.flat):
+        present = np.zeros(values.shape, bool)
     if values.shape != shape:
         if len(values) and (values.ndim > 1 or present is None or present.any()):
             needed = f"the shape {shape}" if target.shape else "one dimension"
@@ -188,3 +240,11 @@ def rids(table: str, given: Any) -> Column:
     if values.dtype.kind == "i":
         unsigned(values.min(), "a rid")
     return Column(np.require(values, DTYPES["u64"], ["C", "A"]))
+
+
+def distinct_rids(table: str, given: Any) -> Column:
+    column = rids(table, given)
+    distinct, counts = np.unique(_objects(column), return_counts=True)
+    for rid in distinct[counts > 1][:1].tolist():
+        raise Error(f"the rids of {table} hold {rid!r} more than once, so a row would be lost")
+    return column

@@ -1,10 +1,11 @@
 """Python and numpy values as cells of a key's type.
 
-A value must fit its key exactly, except that a float is rounded for an f32 key.
+A value must fit its key exactly. Only if the user chose the key's type is a float rounded for an
+f32 key, or -0.0 taken for an integer's 0.
 """
 
 import struct
-from typing import Any, Iterable, Mapping, NamedTuple
+from typing import Any, Callable, Iterable, Mapping, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +14,11 @@ from ._abi import DTYPES, Error, encode
 from ._native import STRINGS
 
 Array = NDArray[Any]
+masked: Callable[[Array, Any], Array] = np.ma.MaskedArray
 
 MAX_STRING_BYTES = 1 << 24
 _NUMBERS = (int, float, np.bool_, np.integer, np.float16, np.float32)
+_DOUBLE = struct.Struct("d").pack
 _NUMBER_TYPES = {(dtype.kind, dtype.itemsize): name for name, dtype in DTYPES.items()
                  if name not in ("str", "tag")} | {("f", 2): "f32"}
 
@@ -35,11 +38,19 @@ class Target(NamedTuple):
     shape: tuple[int, ...] = ()
     is_binary: bool = False
     labels: Mapping[str, int] = {}
+    is_chosen: bool = False  # its type was declared through this writer, not taken from a value
+    is_half: bool = False
 
 
 def _misfit(key: str, type_: str, value: object) -> Error:
     return Error(f"{value!r:.60} does not fit {key} ({type_}); convert it, or choose the key's "
                  "type with declare_key before its first write")
+
+
+def _narrowed(key: str, type_: str, value: object) -> Error:
+    return Error(f"{value!r} would be rounded to fit {key} ({type_}); before its first write, "
+                 f'call declare_key("{key}", "f64") to keep every bit, or declare it "{type_}" to '
+                 "allow the rounding")
 
 
 def _dtype_type(key: str, dtype: "np.dtype[Any]") -> str:
@@ -83,8 +94,10 @@ def cell(key: str, target: Target, value: Any) -> bytes:
             (stored,) = struct.unpack(dtype.char, data)
         except (struct.error, OverflowError, ValueError):
             raise _misfit(key, type_, value) from None
-        is_rounded = dtype.kind == "f" and isinstance(number, float)
-        if stored == number or (is_rounded and abs(stored) != np.inf):
+        is_float = isinstance(number, float)
+        if stored == number or (is_float and dtype.kind == "f" and abs(stored) != np.inf):
+            if is_float and not target.is_chosen and _DOUBLE(stored) != _DOUBLE(number):
+                raise _narrowed(key, type_, number)
             return data
     raise _misfit(key, type_, value)
 
@@ -102,15 +115,25 @@ def column_type(key: str, values: Array, present: Array | None) -> str | None:
     return "u64" if "u64" in found else "i64"
 
 
-def _cast(key: str, type_: str, values: Array) -> Array:
+def _cast(key: str, target: Target, values: Array) -> Array:
     with np.errstate(all="ignore"):
-        stored = values.astype(DTYPES[type_])
+        stored = values.astype(DTYPES[target.type])
+        back = stored.astype(values.dtype)
         if stored.dtype.kind == values.dtype.kind == "f":
             wrong = np.isinf(stored) & ~np.isinf(values)
         else:
-            wrong = (stored.astype(values.dtype) != values) | (stored != values)
+            wrong = (back != values) | (stored != values)
+            # Where a cast saturates, as on Arm, a float just past the integers comes back equal.
+            for floats, integers in (stored, values), (values, stored):
+                if floats.dtype.kind == "f" and integers.dtype.kind in "iu":
+                    wrong |= floats >= np.float64(np.iinfo(integers.dtype).max + 1)
     if wrong.any():
-        raise _misfit(key, type_, values[wrong][0].item())
+        raise _misfit(key, target.type, values[wrong][0].item())
+    if values.dtype.kind == "f" and not target.is_chosen and (
+            values.itemsize > stored.itemsize or stored.dtype.kind != "f"):
+        bits = f"u{values.itemsize}"
+        for value in values[back.view(bits) != values.view(bits)][:1]:
+            raise _narrowed(key, target.type, value.item())
     return stored
 
 
@@ -142,5 +165,5 @@ def column(key: str, target: Target, values: Array, present: Array | None) -> Ar
                  for i, value in enumerate(values))
         return np.frombuffer(b"".join(cells), DTYPES[type_])
     if values.dtype != DTYPES[type_]:
-        values = _cast(key, type_, values)
+        values = _cast(key, target, values)
     return np.require(values, requirements=["C", "A"]).view(DTYPES[type_])

@@ -25,6 +25,7 @@ class Declarations:
         self.tables: dict[str, TableKind] = {}
         self._keys: dict[str, Target] = {}
         self._vectors: dict[str, Target] = {}
+        self._chosen: set[int] = set()
         self._note_tables()
         self._note_keys(range(lib.logctl_key_count(self._codebook)))
 
@@ -68,10 +69,13 @@ class Declarations:
         else:
             lib.logctl_declare_key(writer, c_string(name), code, byref(first))
         numbers = range(first.value, first.value + math.prod(target.shape))
+        self._chosen.update(numbers if target.is_chosen else ())
         try:
             for number in numbers:
                 if target.is_binary:
                     lib.logctl_declare_binary(writer, number)
+                if target.is_half:
+                    lib.logctl_declare_half(writer, number)
                 if named is not None:
                     lib.logctl_declare_labels(writer, number, named, len(named))
                 if cosmetic:
@@ -96,10 +100,13 @@ class Declarations:
             type_ = _abi.TYPES[info.type]
             labels = {decode(label.name): label.value % 2**64 if type_ == "u64" else label.value
                       for label in cast(info.labels, POINTER(_abi.Label))[:info.label_count]}
-            self._keys[decode(info.name)] = key = Target(number, type_, (), info.is_binary, labels)
+            self._keys[decode(info.name)] = key = Target(number, type_, (), info.is_binary, labels,
+                                                         number in self._chosen)
             if info.vector and info.component == 0:
                 shape = tuple(info.shape[:info.rank])
-                self._vectors[decode(info.vector)] = key._replace(shape=shape)
+                self._vectors[decode(info.vector)] = key._replace(
+                    shape=shape,
+                    is_chosen=self._chosen.issuperset(range(number, number + math.prod(shape))))
 
 
 def _sizes(shape: Sequence[int]) -> Any:

@@ -18,7 +18,16 @@ def to_pandas(rows: Loaded, table: Table, labels: bool) -> Any:
         convert = _labelled if labels and key.labels else _nullable
         columns[table.export_name(name)] = convert(pandas, key, rows.values[name],
                                                    rows.masks[name].joined())
-    return pandas.DataFrame(columns, copy=False)
+    return pandas.DataFrame({name: _with_text(pandas.Series, column)
+                             for name, column in columns.items()}, copy=False)
+
+
+def _with_text(make: Any, values: Any) -> Any:
+    """pandas 3 takes strings for Arrow's, which must be UTF-8. Others stay Python's."""
+    try:
+        return make(values, copy=False)
+    except UnicodeEncodeError:
+        return make(values, dtype=object, copy=False)
 
 
 def _nullable(pandas: Any, key: Key, values: Array, mask: Array) -> Any:
@@ -39,4 +48,4 @@ def _labelled(pandas: Any, key: Key, values: Array, mask: Array) -> Any:
     order = {name: i for i, name in enumerate(dict.fromkeys([*key.labels.values(), *names]))}
     codes = np.full(len(values), -1)
     codes[mask] = np.array([order[name] for name in names], int)[which]
-    return pandas.Categorical.from_codes(codes, list(order))
+    return pandas.Categorical.from_codes(codes, _with_text(pandas.Index, list(order)))

@@ -9,11 +9,12 @@ from typing import IO, Any, Iterable, Mapping
 
 import numpy as np
 
-from . import _import
+from . import _columns, _convert, _import, _packed
 from ._abi import Error
-from ._convert import Array
+from ._convert import Array, masked
 from ._handle import Path
 from ._progress import Progress, Show
+from ._writer import Writer
 
 _SCALARS = "globals"
 
@@ -23,10 +24,10 @@ def from_arrays(path: Path, data: Mapping[str, Any] | Path, *, tick: Any = None,
                 overwrite: bool = False, progress: Show = None, **options: Any) -> None:
     """Makes a log from arrays of shape (T, N, ...), or (T, H, W) if `grid`.
 
-    `data` maps names to arrays, or is the path of an HDF5, npz or npy file. `keys` chooses among
-    them. `tick`, of shape (T,), and `rid`, of shape (N,) or (T, N), are arrays or their names; both
-    count from 0 by default. Arrays of shape (T,) go to the one-row table `globals`. The other
-    options are those of Writer.
+    `data` maps names to arrays, or is the path of an HDF5, NetCDF-4, npz or npy file. `keys`
+    chooses among them. `tick`, of shape (T,), and `rid`, of shape (N,) or (T, N), are arrays or
+    their names; both count from 0 by default. Arrays of shape (T,) go to the one-row table
+    `globals`. The other options are those of Writer.
     """
     with ExitStack() as stack:
         source = _open(data, stack)
@@ -38,10 +39,10 @@ def from_arrays(path: Path, data: Mapping[str, Any] | Path, *, tick: Any = None,
             column = name.rpartition("/")[2]
             if column in arrays:
                 raise Error(f"two arrays are called {column}; pass a dict that names them apart")
-            arrays[column] = _array(source, name, stack)
-        tick, rid = (_array(source, given, stack) if isinstance(given, str) else
-                     given if given is None or hasattr(given, "shape") else np.asarray(given)
-                     for given in (tick, rid))
+            arrays[column] = _sliceable(name, _find(source, name, stack))
+        tick, rid = (None if given is None else
+                     _sliceable(what, _find(source, given, stack) if isinstance(given, str)
+                                else given) for what, given in (("tick", tick), ("rid", rid)))
         ticks = _ticks(tick, _count_ticks(arrays, grid))
         rows = {name: array for name, array in arrays.items() if len(array.shape) > 1}
         if rid is not None:
@@ -57,6 +58,9 @@ def from_arrays(path: Path, data: Mapping[str, Any] | Path, *, tick: Any = None,
                          for array in arrays.values())
         step = max(1, _import.PIECE_BYTES // max(1, tick_bytes))
         writer, _ = stack.enter_context(_import.new_log(path, overwrite, options))
+        for name, array in arrays.items():
+            _declare_enum(writer, f"{table if name in rows else _SCALARS}.{name}", array,
+                          () if grid else array.shape[2:])
         meter = stack.enter_context(Progress("from_arrays", 0, len(ticks), progress))
         for start in range(0, len(ticks), step):
             span = slice(start, start + step)
@@ -75,6 +79,13 @@ def from_arrays(path: Path, data: Mapping[str, Any] | Path, *, tick: Any = None,
                         name: slab[i:i + 1] for name, slab in slabs.items() if name not in rows})
                 writer.end_tick(t)
                 meter.update(start + i)
+
+
+def _declare_enum(writer: Writer, key: str, array: Any, shape: tuple[int, ...]) -> None:
+    """h5py keeps the labels of an enum in its dtype."""
+    if values := (array.dtype.metadata or {}).get("enum"):
+        writer.declare_key(key, _convert.cell_type(key, array.dtype.type(0)), shape=shape,
+                           labels={value: name for name, value in values.items()})
 
 
 def _count_ticks(arrays: dict[str, Any], grid: bool) -> int:
@@ -132,11 +143,24 @@ def _open(data: Any, stack: ExitStack) -> Any:
             return stack.enter_context(importlib.import_module("h5py").File(data, "r"))
     except (ImportError, OSError, ValueError, zipfile.BadZipFile) as error:
         raise Error(f"cannot read {data}: {error}") from error
+    if start.startswith(b"CDF"):
+        raise Error(f"{data} is in NetCDF's classic format; pass xarray.open_dataset(path)")
     raise Error(f"{data} is not an HDF5, npz or npy file; for a table, use from_arrow")
 
 
-def _array(source: Any, name: str, stack: ExitStack) -> Any:
-    """Something with a shape and a dtype that gives slices, and has not been read yet."""
+def _sliceable(name: str, given: Any) -> Any:
+    """Something with a shape and a dtype that gives slices. What is in a file is not read yet."""
+    if isinstance(getattr(given, "dtype", None), np.dtype):
+        return _packed.unpacked(name, given)
+    array = np.asarray(given) if np.isscalar(given) else _columns.array(name, given)
+    if array.dtype == object:  # All its ticks choose its type, not the first alone.
+        column = _columns.read(name, array)
+        if (target := _columns.new_target(name, column)) and target.type != "str":
+            return masked(_columns.convert(name, target, column)[0], getattr(array, "mask", False))
+    return array
+
+
+def _find(source: Any, name: str, stack: ExitStack) -> Any:
     archive = getattr(source, "zip", None)
     if isinstance(archive, zipfile.ZipFile) and f"{name}.npy" in archive.namelist():
         member = _Member(stack.enter_context(archive.open(f"{name}.npy")))
@@ -149,7 +173,7 @@ def _array(source: Any, name: str, stack: ExitStack) -> Any:
     array = source[name]
     if isinstance(array, Mapping):
         raise Error(f'{name} is a group; pass it as the data, or pass keys=["{name}/NAME", ...]')
-    return array if hasattr(array, "dtype") else np.asarray(array)
+    return array
 
 
 class _Member:

@@ -91,6 +91,8 @@ def _batches(data: Any) -> Iterator[Any]:
         if any(np.isscalar(column) for column in data.values()):
             raise Error("a dict must hold columns; make a DataFrame of single rows")
         parts = pa.table(data).to_batches()
+    elif hasattr(data, "iloc") and hasattr(data, "columns"):
+        parts = _from_pandas(data).to_batches()
     elif hasattr(data, "__arrow_c_stream__"):
         parts = pa.RecordBatchReader.from_stream(data)
     else:
@@ -105,6 +107,16 @@ def _batches(data: Any) -> Iterator[Any]:
         yield from _batches(part)
 
 
+def _from_pandas(frame: Any) -> Any:
+    """NaN stays a value, as in a Writer's columns. Arrow would make it a null."""
+    pa = _arrow()
+    table = pa.Table.from_pandas(frame)
+    for i, dtype in enumerate(frame.dtypes):
+        if isinstance(dtype, np.dtype) and dtype.kind == "f" and table.column(i).null_count:
+            table = table.set_column(i, table.field(i), pa.array(frame.iloc[:, i].to_numpy()))
+    return table
+
+
 class _Layout:
     """Which columns are used, in the order tick, rids, keys."""
 
@@ -116,10 +128,9 @@ class _Layout:
         self.rids = [rid] if isinstance(rid, str) else list(rid)
         if len(self.rids) > 2:
             raise Error(f"rid names one column or a pair, not {len(self.rids)}")
-        # pandas adds a column for an index that has no name.
-        self.keys = [keys] if isinstance(keys, str) else list(keys) if keys is not None else [
-            name for name in names
-            if name not in (tick, *self.rids) and not re.fullmatch(r"__index_level_\d+__", name)]
+        self._takes_all = keys is None
+        self.keys = ([keys] if isinstance(keys, str) else self._others(names) if keys is None
+                     else list(keys))
         self._names = [tick, *self.rids, *self.keys]
         for name in self._names:
             if name not in names:
@@ -132,12 +143,20 @@ class _Layout:
             raise Error("the data has no column of values, and a row exists only while it has one")
         self._types: list[Any] | None = None
 
+    def _others(self, names: list[str]) -> list[str]:
+        """pandas adds a column for an index that has no name."""
+        return [name for name in names if name not in (self.tick, *self.rids)
+                and not re.fullmatch(r"__index_level_\d+__", name)]
+
     def arrange(self, batch: Any, before: int = 0) -> Any:
         """The used columns in plain types, checked. `before` rows came ahead of the batch."""
         pa = _arrow()
         for name in self._names:
             if name not in batch.schema.names:
                 raise Error(f"the data has no column {name} from row {before} on")
+        for name in set(self._others(batch.schema.names)) - {*self.keys} if self._takes_all else ():
+            raise Error(f"the column {name} begins at row {before}; give it to every part of the "
+                        "data, or choose the columns with keys=")
         columns = [_plain(batch.column(name)) for name in self._names]
         for i, name in enumerate([self.tick, *self.rids]):
             column, what = columns[i], f"the {'rid' if i else 'tick'} column {name}"

@@ -1,6 +1,7 @@
 """Recording a run. Each call converts all its values before it writes any."""
 
 import os
+import sys
 import warnings
 from ctypes import byref, c_uint64, c_void_p, sizeof
 from typing import Any, Mapping, NoReturn, Sequence
@@ -45,6 +46,7 @@ class Writer:
         self.path = os.fspath(path)
         # By the table, whether it is replaced, and the columns' names.
         self._plans: dict[tuple[object, ...], bytes] = {}
+        self._bound_names: dict[object, Any] = {}
         self._handle = Handle(f"the writer of {self.path}", lib.logctl_writer_open,
                               lib.logctl_writer_close, c_path(path), byref(options))
         try:
@@ -93,16 +95,17 @@ class Writer:
         """Fixes the type of "table.column". Bisect blames `system`, the lowest `order` first.
 
         The type "bytes" is a str that is not text. With a `shape` the key is a vector, and with
-        `labels` an enum. A `cosmetic` key is outside the world hash.
+        `labels` an enum. A `cosmetic` key is outside the world hash. Floats are rounded for an f32
+        key only if this call has declared it.
         """
         target = Target(None, "str" if type == "bytes" else type,
-                        tuple(np.atleast_1d(shape).tolist()), type == "bytes")
+                        tuple(np.atleast_1d(shape).tolist()), type == "bytes", is_chosen=True)
         with self._handle:
             self._declared.declare_key(name, target, system, order, labels, cosmetic)
 
     def set_meta(self, name: str, value: object) -> None:
-        """Stores str(value)."""
-        with self._handle as writer:
+        """Stores str(value), with every digit of any array in it."""
+        with self._handle as writer, np.printoptions(threshold=sys.maxsize, floatmode="unique"):
             lib.logctl_set_meta(writer, c_string(name), c_string(str(value)))
 
     def set(self, table: str, rid: Rid, /, **values: object) -> None:
@@ -111,7 +114,7 @@ class Writer:
             plain = self._plain_rid(table, rid)
             cells = self._cells(table, values)
             if cells is None:
-                return self._write(writer, table, [plain], _as_one_row(values), False)
+                return self._write(writer, table, [plain], _columns.one_row(values), False)
             row = self._rid(writer, table, plain)
             self._declared.table(table, isinstance(plain, (str, bytes)))
             self._write_row(writer, row, cells)
@@ -120,12 +123,14 @@ class Writer:
         """Adds one record to an event table."""
         row = c_uint64()
         with self._handle as writer:
+            if all(value is None for value in values.values()):
+                raise _no_values(table)
             cells = self._cells(table, values)
             target = self._declared.table(table, events=True)
             if not target.events:
                 raise Error(f"{table} is not an event table; use set, or emit to another table")
             if cells is None:
-                return self._write(writer, table, None, _as_one_row(values), False)
+                return self._write(writer, table, None, _columns.one_row(values), False)
             lib.logctl_emit(writer, target.number, 1, byref(row))
             self._write_row(writer, row.value, cells)
 
@@ -152,6 +157,9 @@ class Writer:
 
     def bind(self, table: str, rids: Any = None, /, **arrays: Any) -> Binding:
         """Takes arrays that are updated in place, for the result's `tick` to record.
+
+        That raises once the program has left such an array for another. A function, as in
+        x=lambda: sim.x, is called at every tick, and so may give a new array each time.
 
         `rids` is as for set_columns, or else one rid, whose row has each array as a vector.
         """
@@ -242,6 +250,8 @@ class Writer:
         if count == 0 and table not in declared.tables:
             return 0  # Without a rid, it is not yet known what kind of table to declare.
         if not converted:
+            if count and replaces and not arrays:
+                raise _no_values(table)
             if replaces:
                 self.clear(table)
             return 0
@@ -265,8 +275,7 @@ class Writer:
     def _write_grid(self, writer: c_void_p, table: str, fields: dict[str, Any]) -> None:
         if not fields:
             return
-        arrays = {name: np.asanyarray(field, None if hasattr(field, "dtype") else object)
-                  for name, field in fields.items()}
+        arrays = {name: _columns.array(f"{table}.{name}", field) for name, field in fields.items()}
         known = self._declared.grid_shape(table)
         shape = known or min((array.shape for array in arrays.values()), key=len)
         for name, array in arrays.items():
@@ -306,10 +315,12 @@ class Writer:
         for name, value in values.items():
             key = f"{table}.{name}"
             target = self._declared.find(key)
-            if target.shape if target else _is_vector(value):
+            if target.shape if target else _columns.is_vector(value):
                 return None
-            if value is not None and value is not np.ma.masked:
-                target = target or Target(None, _convert.cell_type(key, value))
+            if value is not None and value is not np.ma.masked and not (
+                    target and _columns.is_missing_text(target, value)):
+                target = target or Target(None, _convert.cell_type(key, value),
+                                          is_half=type(value) is np.float16)
                 data = _convert.cell(key, target, value)
                 cells.append((key, target, None if target.type == "tag" and not value else data))
             elif target:
@@ -327,13 +338,8 @@ class Writer:
                 lib.logctl_set(writer, key, row, data)
 
 
-def _is_vector(value: object) -> bool:
-    return isinstance(value, (list, tuple)) or (isinstance(value, np.ndarray) and value.ndim > 0)
-
-
-def _as_one_row(values: dict[str, object]) -> dict[str, Any]:
-    return {name: value[None] if isinstance(value, np.ndarray) and value.ndim
-            else [None if value is np.ma.masked else value] for name, value in values.items()}
+def _no_values(table: str) -> Error:
+    return Error(f"a row of {table} exists only while it has a value; give one, such as seen=True")
 
 
 def remove_log(path: Path) -> None:

@@ -21,12 +21,14 @@ _SEQUENCES = (tuple, list, np.ndarray)
 class Recorder:
     """Writes table `agent`, table `model` (one row), and a table named after each agent type.
 
-    A reporter is an attribute's name, a function, a bound method or [function, [arguments]]. None,
-    or a missing attribute, is an absent cell. A number is an f64, because an attribute that starts
-    at 0 often goes on with 0.5, unless `types` says otherwise, as in {"agent.wealth": "i64"}. A
-    position is a vector. A model's property layer or 2-D array is a grid, in a table named after
-    its reporter. What is written through `writer`, such as events and metadata, joins the next
-    collected step. The other options are those of Writer.
+    A reporter is an attribute's name, a function, a bound method or [function, [arguments]]. None
+    is an absent cell, and so is a missing attribute, unless nothing has ever had it.
+
+    A number is an f64, because an attribute that starts at 0 often goes on with 0.5, unless `types`
+    says otherwise, as in {"agent.wealth": "i64"}. A position is a vector. A model's property layer
+    or 2-D array is a grid, in a table named after its reporter. What is written through `writer`,
+    such as events and metadata, joins the next collected step. The other options are those of
+    Writer.
     """
 
     def __init__(self, path: Path, model_reporters: Reporters | None = None,
@@ -47,6 +49,10 @@ class Recorder:
                 self._agents[table] = kind, {name: _checked(name, reporter)
                                              for name, reporter in reporters.items()}
 
+        # The attributes that nothing has had yet, by their tables.
+        self._unseen = {(table, reporter) for table, (_, reporters) in
+                        [("model", (object, model_reporters or {})), *self._agents.items()]
+                        for reporter in reporters.values() if isinstance(reporter, str)}
         self._types = dict(types or {})
         keys = [f"{table}.{name}" for table, (_, names) in self._agents.items() for name in names]
         keys += [f"model.{name}" for name in self._model]
@@ -77,11 +83,13 @@ class Recorder:
         try:
             for table, (kind, reporters) in self._agents.items():
                 agents: list[Any] = [agent for agent in everyone if isinstance(agent, kind)]
-                rids = np.array([agent.unique_id for agent in agents])
+                self._check_attributes(table, agents)
+                rids = _column(f"the rids of {table}", [agent.unique_id for agent in agents])
                 # A row exists only while it has a cell, and every reporter may give None.
                 self.writer.replace(table, rids, alive=np.ones(len(agents), bool))
                 for name, reporter in reporters.items():
                     self._write_column(table, name, rids, _report(reporter, agents))
+            self._check_attributes("model", [model])
             for table in ("model", *self._grids):
                 self.writer.clear(table)
             for name, report in self._model.items():
@@ -94,6 +102,14 @@ class Recorder:
         except BaseException:
             self.writer.discard_tick()
             raise
+
+    def _check_attributes(self, table: str, owners: list[Any]) -> None:
+        """A misspelt name would record nothing, and so make any two runs look the same."""
+        for name in sorted(name for other, name in self._unseen if other == table and owners):
+            if not any(hasattr(owner, name) for owner in owners):
+                raise Error(f"no {table} has the attribute {name!r}; if it comes later, start it "
+                            "at None")
+            self._unseen.remove((table, name))
 
     def _write_grid(self, name: str, layer: Any) -> None:
         if name == "model" or name in self._agents:
@@ -182,6 +198,8 @@ def _column(key: str, values: list[Any]) -> Any:
         return _column(key, cells.ravel().tolist()).reshape(cells.shape)
     if all(issubclass(kind, (Real, np.bool_)) for kind in kinds):
         array = np.array(values)
-        if array.tolist() == values:
+        # numpy's own integers would be rounded to be compared with a float.
+        if array.tolist() == (values if len(kinds) == 1 else [
+                value.item() if isinstance(value, np.generic) else value for value in values]):
             return array
     return np.fromiter(values, object, len(values))

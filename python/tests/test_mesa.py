@@ -15,6 +15,8 @@ pyarrow = pytest.importorskip("pyarrow")
 
 
 class Sheep(mesa.Agent):
+    energy = None  # The newest DataCollector takes no missing attribute.
+
     def __init__(self, model):
         super().__init__(model)
         self.x, self.grown = self.random.randrange(100), False
@@ -124,7 +126,7 @@ def test_an_agent_with_nothing_to_report_has_a_row_until_it_dies(pair, tmp_path)
         (0, 1, None), (0, 2, None), (1, 1, 0), (2, 1, 0.5), (3, 1, None)]
 
 
-@pytest.mark.parametrize("value", [2**53 + 1, "rich", (1, 2)])
+@pytest.mark.parametrize("value", [2**53 + 1, np.int64(2**53 + 1), "rich", (1, 2)])
 def test_a_value_that_does_not_fit_is_refused_and_the_run_goes_on(pair, tmp_path, value):
     model, first, second = pair
     first.wealth, second.wealth = 0.5, value
@@ -141,6 +143,14 @@ def test_a_misspelt_key_is_refused_before_the_log_is_made(tmp_path):
     with pytest.raises(logctl.Error, match="agent.welth, but the reporters write agent.wealth"):
         Recorder(tmp_path / "run.log", None, {"wealth": "wealth"}, types={"agent.welth": "i64"})
     assert not (tmp_path / "run.log").exists()
+
+
+@pytest.mark.parametrize("reporters", [({"w": "welth"},), (None, {"w": "welth"}),
+                                       (None, None, {mesa.Agent: {"w": "welth"}})])
+def test_a_misspelt_attribute_is_refused(pair, tmp_path, reporters):
+    with pytest.raises(logctl.Error, match="has the attribute 'welth'"):
+        with Recorder(tmp_path / "run.log", *reporters) as recorder:
+            recorder.collect(pair[0])
 
 
 def test_a_model_reporter_that_needs_the_model_gets_it(tmp_path):

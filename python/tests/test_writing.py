@@ -77,7 +77,7 @@ def cells(type_, rids=None, **columns):
     (pa.array(WORDS)[1:], "str", WORDS[1:]),
     (pa.array([b"\xff\0", None, b"ab"], pa.binary(2))[1:], "str", [None, b"ab"]),
     (pa.array(np.array([1.5], "f2")), "f32", [1.5]),
-    (pa.array([5, None], pa.timestamp("us", "UTC")), "i64", [5, None]),
+    (pa.array([5, None], pa.timestamp("us", "UTC")), "i64", [5000, None]),
     (pa.chunked_array([[1, 2], [], [None, 4]], pa.int16()), "i16", [1, 2, None, 4]),
     (pa.DictionaryArray.from_arrays([1, None, 0], [None, "b"]), "str", ["b", None, None]),
     (pa.array([[[0, 0]] * 2, [[1, 2], [3, None]]], pa.list_(pa.list_(pa.int32(), 2), 2))[1:],
