@@ -39,7 +39,28 @@ int lc_os_rename_new(const char *from, const char *to) {
 
 enum { LOCK_TRIES = 1000 };
 
+/* Elsewhere flock and fcntl see each other's locks, but on Linux they do not. So there this file
+ * also takes and tests linux.c's lock. glibc hides the numbers of F_OFD_GETLK and F_OFD_SETLK. */
+enum { OFD_GET_LOCK = 36, OFD_SET_LOCK = 37 };
+
+#ifdef __linux__
+enum { IS_LINUX = true };
+#else
+enum { IS_LINUX = false };
+#endif
+
+static int set_linux_lock(int fd, short type) {
+    int error = IS_LINUX ? result_of(fcntl(fd, OFD_SET_LOCK, &(struct flock){.l_type = type})) : 0;
+    return error == EACCES ? EAGAIN : error;
+}
+
+static bool has_linux_writer(int fd) {
+    struct flock lock = {.l_type = F_RDLCK};
+    return IS_LINUX && fcntl(fd, OFD_GET_LOCK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
 void lc_unix_drop_lock(int fd) {
+    set_linux_lock(fd, F_UNLCK);
     flock(fd, LOCK_UN);
 }
 
@@ -47,11 +68,11 @@ static bool has_writer(int fd) {
     if (flock(fd, LOCK_SH | LOCK_NB) != 0) {
         return errno == EWOULDBLOCK;
     }
-    lc_unix_drop_lock(fd);
+    flock(fd, LOCK_UN);
     return false;
 }
 
-int lc_unix_take_lock(int fd) {
+static int take_flock(int fd) {
     for (int tries = 1;; tries++) {
         int error = result_of(flock(fd, LOCK_EX | LOCK_NB));
         if (error != EWOULDBLOCK || tries == LOCK_TRIES || has_writer(fd)) {
@@ -61,9 +82,18 @@ int lc_unix_take_lock(int fd) {
     }
 }
 
+int lc_unix_take_lock(int fd) {
+    int error = take_flock(fd);
+    error = error != 0 ? error : set_linux_lock(fd, F_WRLCK);
+    if (error != 0) {
+        flock(fd, LOCK_UN);
+    }
+    return error;
+}
+
 /* Through the writer's own descriptor, the test would replace its lock. */
 bool lc_os_is_locked(int fd) {
-    return !lc_unix_holds_lock(fd) && has_writer(fd);
+    return !lc_unix_holds_lock(fd) && (has_writer(fd) || has_linux_writer(fd));
 }
 
 /* ---- Events --------------------------------------------------------------------------------- */

@@ -14,3 +14,10 @@ foreach name, run : {
       link_whole: posix_part, dependencies: suite_deps),
     args: run[1], env: test_env + {'KILLS': '10'}, suite: 'posix', timeout: 300)
 endforeach
+
+foreach name, part : {'linux': [], 'posix': posix_part}
+  test('locks with ' + name + '.c',
+    executable('locks-' + name, 'test_locks.c', '../scratch.c', include_directories: '..',
+      link_whole: part, dependencies: [logctl_dep, dependency('criterion')]),
+    env: test_env, suite: 'posix')
+endforeach
