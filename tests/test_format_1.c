@@ -64,7 +64,7 @@ static void assert_whole(const golden *g, const char *path, size_t first) {
     logctl_writer *writer;
     assert_ok(logctl_verify(path, NULL));
     assert_ok(logctl_open(path, &log));
-    cr_assert_eq(logctl_info(log)->format_version, 2);
+    cr_assert_eq(logctl_info(log)->format_version, 3);
     assert_ok(logctl_cursor_open(log, NULL, &cursor));
     for (size_t i = first; i < g->count; i++) {
         assert_ok(logctl_cursor_step(cursor));

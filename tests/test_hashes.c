@@ -131,5 +131,6 @@ Test(hashes, a_rewind_leaves_a_new_key_free_to_become_cosmetic_or_rounded) {
     assert_error(logctl_declare_cosmetic(writer, x), LOGCTL_E_INVALID, "cannot become cosmetic");
     assert_ok(logctl_rewind_before(writer, 0));
     assert_ok(logctl_declare_cosmetic(writer, x));
+    assert_ok(logctl_end_tick(writer, 0));
     assert_ok(logctl_writer_close(writer));
 }

@@ -224,7 +224,7 @@ static logctl_writer *open_copy(void) {
 static void check_copy(logctl_writer *writer, logctl_status status) {
     assert_ok(status);
     assert_ok(logctl_writer_close(writer));
-    check("copy.log", TICKS - KEPT, TICKS - 1);
+    check("copy.log", 0, TICKS - 1);
 }
 
 static void check_copies(const char *name) {

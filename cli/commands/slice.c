@@ -1,30 +1,30 @@
-#include "new_log.h"
 #include "range.h"
+#include "upkeep.h"
 
-static int slice(logctl_log *log, const struct range *range, const char *path) {
-    struct new_log out;
+static int slice(logctl_log *log, const struct range *range, const struct new_log *out) {
+    logctl_writer *writer;
     if (range_hold(range, log) != EXIT_OK || range_check(range, log) != EXIT_OK ||
-        new_log_open(&out, path) != EXIT_OK) {
+        new_log_begin(out, &writer) != EXIT_OK) {
         return EXIT_ERROR;
     }
     logctl_copy_options options = {
         .size = sizeof options, .progress = cli_progress, .context = "slicing"};
     uint64_t last;
     int code = EXIT_OK;
-    if (logctl_copy(log, range->from.value, range_end(range), out.writer, &options) < 0) {
+    if (logctl_copy(log, range->from.value, range_end(range), writer, &options) < 0) {
         code = cli_fail_library();
-    } else if (!logctl_writer_last_tick(out.writer, &last)) {
-        code = cli_fail("the slice would be empty, so %s was not written", path);
+    } else if (!logctl_writer_last_tick(writer, &last)) {
+        code = cli_fail("the slice would be empty, so %s was not written", out->path);
     }
-    return new_log_close(&out, code);
+    return new_log_end(writer, code);
 }
 
 int slice_command(int argc, char **argv) {
     struct range range = {0};
-    const char *path = NULL;
+    struct new_log out = {0};
     const struct cli_option options[] = {
         RANGE_OPTIONS(range),
-        {"output", "FILE", "the new log (required)", 'o', .text = &path},
+        NEW_LOG_OPTIONS(out),
         {0},
     };
     const struct cli_usage usage = {
@@ -36,7 +36,7 @@ int slice_command(int argc, char **argv) {
     };
     cli_parse(&usage, argc, &argv);
     logctl_log *log = NULL;
-    int code = logctl_open(argv[1], &log) < 0 ? cli_fail_library() : slice(log, &range, path);
+    int code = logctl_open(argv[1], &log) < 0 ? cli_fail_library() : slice(log, &range, &out);
     logctl_close(log);
     return code;
 }

@@ -11,6 +11,7 @@ static bool show_progress(void *context, uint64_t tick) {
 static void list_damage(void *context, const logctl_damage *damage) {
     struct damage_listing *listing = context;
     struct output *output = &listing->output;
+    listing->has_loss |= damage->loses_ticks || damage->loses_more;
     if (!listing->json) {
         cli_progress_clear();
         plain_string(output, str_of(damage->message));
@@ -49,6 +50,23 @@ int damage_finish(struct damage_listing *listing, logctl_status status, const ch
         output_format(&listing->output, "%s\n", status < 0 ? damaged : sound);
     }
     return status < 0 ? EXIT_DIFFERENT : EXIT_OK;
+}
+
+int new_log_begin(const struct new_log *log, logctl_writer **writer) {
+    if (log->path == NULL || strcmp(log->path, "-") == 0) {
+        return cli_fail("name the new log with -o FILE; for a pipe, use logctl dump");
+    }
+    logctl_writer_options options = {
+        .size = sizeof options, .overwrite = log->overwrite, .all_or_nothing = true};
+    return logctl_writer_open(log->path, &options, writer) < 0 ? cli_fail_library() : EXIT_OK;
+}
+
+int new_log_end(logctl_writer *writer, int code) {
+    if (code == EXIT_ERROR) {
+        logctl_writer_close_or_remove(writer);
+        return code;
+    }
+    return logctl_writer_close(writer) < 0 ? cli_fail_library() : code;
 }
 
 int shorten(const char *path, const char *option, struct cli_number tick,

@@ -1,4 +1,4 @@
-/* What the commands that check or shorten a log say about it. */
+/* What the commands that check, copy or shorten a log share. */
 #ifndef CLI_UPKEEP_H
 #define CLI_UPKEEP_H
 
@@ -9,6 +9,7 @@ struct damage_listing {
     struct output output;
     bool json;
     uint64_t count;
+    bool has_loss;
     char *activity; /* for the progress line */
 };
 
@@ -18,6 +19,21 @@ logctl_check_options damage_check_options(struct damage_listing *listing);
 /* Ends the JSON, or else writes the sentence that `status` calls for. Returns an exit code. */
 int damage_finish(struct damage_listing *listing, logctl_status status, const char *sound,
                   const char *damaged);
+
+struct new_log {
+    const char *path;
+    bool overwrite;
+};
+
+/* clang-format off */
+#define NEW_LOG_OPTIONS(log) \
+    {"output", "FILE", "the new log (required)", 'o', .text = &(log).path}, \
+    {"overwrite", NULL, "replace a log of that name", .flag = &(log).overwrite}
+/* clang-format on */
+
+/* The log appears when it is ended with any code but EXIT_ERROR. Both return an exit code. */
+int new_log_begin(const struct new_log *log, logctl_writer **writer);
+int new_log_end(logctl_writer *writer, int code);
 
 /* Cuts the log at the tick that `option` gave, and says which ticks are left. Returns an exit code.
  */

@@ -11,7 +11,7 @@ static uint64_t header_checksum(const struct record_header *header) {
 }
 
 bool lc_record_is_known(const struct record_header *header) {
-    return header->kind != 0 && strchr("ACEHKPS", header->kind) != NULL &&
+    return header->kind != 0 && strchr("ACEHKPST", header->kind) != NULL &&
            header->flags <= (RECORD_OPTIONAL | RECORD_RESTART);
 }
 

@@ -6,7 +6,7 @@
 
 #include "buffer.h"
 
-enum { FORMAT_VERSION = 2, MAX_SECTIONS = 2 * LOGCTL_MAX_KEYS + 1 };
+enum { FORMAT_VERSION = 3, MAX_SECTIONS = 2 * LOGCTL_MAX_KEYS + 1 };
 
 /* No record is larger, packed or unpacked.  */
 #ifdef FUZZ_RECORD_BYTES
@@ -21,8 +21,9 @@ enum record_kind {
     RECORD_END = 'E',  /* closes a stream */
     RECORD_HEAD = 'H', /* a log's span and state */
     RECORD_KEYFRAME = 'K',
-    RECORD_PRUNED = 'P', /* the hashes of pruned ticks; only in logs */
+    RECORD_PRUNED = 'P', /* the hashes of pruned ticks */
     RECORD_SEGMENT = 'S',
+    RECORD_TRUNCATIONS = 'T', /* only in a log's first page */
 };
 
 enum record_flags {

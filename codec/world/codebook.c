@@ -255,9 +255,16 @@ logctl_status logctl_find_key(const logctl_codebook *codebook, const char *name,
 }
 
 const char *logctl_meta_name(const logctl_codebook *codebook, uint32_t index) {
-    const bool is_past_cuts =
-        index >= entry_find(&codebook->meta, CUTS_ENTRY) && index < UINT32_MAX;
-    const struct codebook_entry *entry = codebook_entry(&codebook->meta, index + is_past_cuts);
+    uint64_t number = index;
+    for (uint64_t tried = UINT64_MAX; tried != number;) {
+        tried = number;
+        number = index;
+        for (size_t kind = 0; kind < MARK_KINDS; kind++) {
+            number += entry_find(&codebook->meta, lc_mark_entries[kind]) <= tried;
+        }
+    }
+    const struct codebook_entry *entry =
+        codebook_entry(&codebook->meta, (uint32_t)min_size(number, NOT_FOUND));
     return entry == NULL ? NULL : entry->name;
 }
 
@@ -273,32 +280,4 @@ const char *logctl_meta(const logctl_codebook *codebook, const char *name) {
         return NULL;
     }
     return entry->owned.size > 0 ? entry->owned.data : "";
-}
-
-const char *lc_cuts_text(const logctl_codebook *codebook) {
-    const char *text = logctl_meta(codebook, CUTS_ENTRY);
-    return text == NULL ? "" : text;
-}
-
-bool lc_cuts_next(const char **text, logctl_cut *cut) {
-    uint64_t numbers[3];
-    for (size_t i = 0; i < 3; i++) {
-        char *end;
-        numbers[i] = strtoull(*text, &end, 10);
-        if (end == *text || *end == '\0') {
-            return false;
-        }
-        *text = end + 1;
-    }
-    *cut = (logctl_cut){numbers[0], numbers[1], numbers[2] != 0};
-    return true;
-}
-
-bool logctl_find_cut(const logctl_codebook *codebook, uint64_t from, logctl_cut *cut) {
-    for (const char *text = lc_cuts_text(codebook); lc_cuts_next(&text, cut);) {
-        if (cut->tick >= from) {
-            return true;
-        }
-    }
-    return false;
 }

@@ -134,11 +134,23 @@ void lc_codebook_mark_written(logctl_codebook *codebook);
 
 void lc_codebook_free(logctl_codebook *codebook);
 
-/* The metadata entry that holds each logctl_cut as a line. logctl_meta_name passes over it. */
-#define CUTS_ENTRY "logctl.cuts"
-const char *lc_cuts_text(const logctl_codebook *codebook);
+/* mark_text.c: marks are facts about ticks, kept as the text of metadata entries that
+ * logctl_meta_name passes over. */
+enum mark_kind { MARK_CUTS, MARK_UNCONFIRMED, MARK_REFUSAL, MARK_KINDS };
+extern const char *const lc_mark_entries[MARK_KINDS];
 
-/* Reads a mark of that text, and moves past it. False after the last. */
+/* Empty if there is no such mark. */
+const char *lc_mark_text(const logctl_codebook *codebook, enum mark_kind kind);
+
+/* Reads a mark of MARK_CUTS' text, and moves past it. False after the last. */
 bool lc_cuts_next(const char **text, logctl_cut *cut);
+
+/* Fills in the other marks, as far as they concern the ticks from `first` to `last`. */
+void lc_marks_read(const logctl_codebook *codebook, uint64_t first, uint64_t last,
+                   logctl_log_info *info);
+
+/* The text of MARK_UNCONFIRMED, which is empty if `first` is after `last`. */
+enum { UNCONFIRMED_BYTES = 48 };
+void lc_unconfirmed_text(uint64_t first, uint64_t last, char text[UNCONFIRMED_BYTES]);
 
 #endif

@@ -6,6 +6,7 @@ sources = files(
   'compaction.c',
   'fields.c',
   'glob.c',
+  'mark_text.c',
   'meaning.c',
   'order.c',
   'pool.c',

@@ -1,5 +1,7 @@
 #include "log.h"
 
+#include "lmdb_write.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -22,6 +24,11 @@ static logctl_status refresh(logctl_log *log) {
     struct head head;
     TRY(lc_logfile_head(&log->file, &head, &log->codebook));
     live = live || lc_os_is_locked(log->file.fd);
+    struct os_file_info about;
+    int error = lc_os_describe(log->file.fd, &about);
+    if (error != 0) {
+        return FAIL(LOGCTL_E_IO, "cannot read: %s", strerror(error));
+    }
     if (head.generation != log->head.generation) {
         log->decoder.header.tick_count = 0;
     }
@@ -36,12 +43,15 @@ static logctl_status refresh(logctl_log *log) {
         .first_tick = head.first_tick,
         .last_tick = head.last_tick,
         .first_hashed_tick = first_hashed_tick(log),
-        .first_unconfirmed = 1,
+        .file_bytes = about.size,
+        .is_stale = about.links == 0 || (live && lc_lmdb_has_draft(log->path)),
     };
+    lc_marks_read(&log->codebook, head.tick_count > 0 ? log->info.first_hashed_tick : 1,
+                  head.tick_count > 0 ? head.last_tick : 0, &log->info);
     if (live) {
         log->info.writer = LOGCTL_WRITER_LIVE;
     }
-    return lc_file_size(log->file.fd, &log->info.file_bytes);
+    return LOGCTL_OK;
 }
 
 logctl_status logctl_refresh(logctl_log *log) {

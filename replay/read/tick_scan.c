@@ -46,7 +46,7 @@ static logctl_status read_kept(struct tick_scan *scan, logctl_hashes *run) {
     if (status != LOGCTL_OK) {
         return status < 0 ? FAIL_AT(status, "%s", log->path) : status;
     }
-    *run = (logctl_hashes){kept.header.tick_count, kept.ticks.data, kept.hashes.data};
+    *run = kept_hashes_run(&kept);
     while (run->ticks[0] < scan->from) {
         *run = (logctl_hashes){run->count - 1, run->ticks + 1, run->hashes + 1};
     }

@@ -18,6 +18,14 @@ logctl_status lc_checked_replay_note(struct checked_replay *replay, logctl_statu
     return LOGCTL_OK;
 }
 
+logctl_status lc_checked_replay_note_loss(struct checked_replay *replay, logctl_status status) {
+    if (status != LOGCTL_E_DAMAGED) {
+        return status;
+    }
+    report(replay, (logctl_damage){.loses_more = true});
+    return LOGCTL_OK;
+}
+
 /* Reports the ticks after the last sound one, up to `last`, as far as they are in the span. */
 static void report_lost(struct checked_replay *replay, uint64_t last) {
     uint64_t first = replay->has_sound ? replay->last_sound + 1 : 0;

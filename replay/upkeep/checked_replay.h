@@ -42,6 +42,9 @@ logctl_status lc_checked_replay_record(struct checked_replay *replay,
 /* Reports the current error message as damage, if `status` is that. Any other is passed on. */
 logctl_status lc_checked_replay_note(struct checked_replay *replay, logctl_status status);
 
+/* The same for damage by which something other than known ticks is lost, or may be. */
+logctl_status lc_checked_replay_note_loss(struct checked_replay *replay, logctl_status status);
+
 /* Reports ticks missing at the end, frees the audit, and gives the overall result. */
 logctl_status lc_checked_replay_end(struct checked_replay *replay, logctl_status status);
 

@@ -5,90 +5,16 @@
 
 #include <inttypes.h>
 
-/* A stream may tell of a key some ticks before its precision, but has no value for it until then.
- * So only a key that the writer had before the copy is too old for one. */
-static logctl_status copy_attributes(const struct copier *copier,
-                                     const struct codebook_entry *entry, struct owner target) {
-    struct wire in = {entry->attributes.data, entry->attributes.size, false};
-    const char *name;
-    for (logctl_str value; lc_attribute_next(&in, &name, &value);) {
-        TRY(lc_writer_attribute(copier->writer, target, name, value, copier->old_keys));
-    }
-    return LOGCTL_OK;
-}
-
-logctl_status lc_copier_declare(struct copier *copier) {
-    const logctl_codebook *codebook = copier->codebook;
-    if (copier->revision == codebook->revision + 1) {
-        return LOGCTL_OK;
-    }
-    copier->old_keys = copier->revision == 0 ? copier->writer->owner->old_keys : copier->old_keys;
-    /* A new table replaces the writer's of that name, which takes a frame. */
-    copier->in_step &= copier->tables.size == logctl_table_count(codebook) * sizeof(logctl_table);
-    TRY(buffer_resize(&copier->tables, logctl_table_count(codebook) * sizeof(logctl_table)));
-    TRY(buffer_resize(&copier->keys, logctl_key_count(codebook) * sizeof(logctl_key)));
-    TRY(buffer_resize(&copier->emitted, logctl_table_count(codebook) * sizeof(uint64_t)));
-    for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
-        const logctl_table_info *info = logctl_table_at(codebook, table);
-        copier->has_events |= info->flags == LOGCTL_EVENTS;
-        TRY(logctl_declare_table(copier->writer, info->name, info->flags,
-                                 (logctl_table *)copier->tables.data + table));
-        TRY(copy_attributes(copier, codebook_entry(&codebook->tables, table),
-                            (struct owner){true, ((logctl_table *)copier->tables.data)[table]}));
-    }
-    for (logctl_key key = 0; key < logctl_key_count(codebook); key++) {
-        const logctl_key_info *info = logctl_key_at(codebook, key);
-        logctl_key *target = (logctl_key *)copier->keys.data + key;
-        if (info->vector != NULL && info->component == 0) {
-            TRY(logctl_declare_vector(copier->writer, info->vector, info->type, info->shape,
-                                      info->rank, NULL));
-        }
-        TRY(logctl_declare_key(copier->writer, info->name, info->type, target));
-        TRY(copy_attributes(copier, codebook_entry(&codebook->keys, key),
-                            (struct owner){false, *target}));
-        if (info->system != NULL) {
-            TRY(logctl_declare_system(copier->writer, *target, info->system, info->system_order));
-        }
-    }
-    const char *name;
-    for (uint32_t i = 0; (name = logctl_meta_name(codebook, i)) != NULL; i++) {
-        TRY(logctl_set_meta(copier->writer, name, logctl_meta(codebook, name)));
-    }
-    for (uint32_t i = 0; (name = logctl_phase_name(codebook, i)) != NULL; i++) {
-        TRY(lc_revolver_declare(&copier->writer->owner->revolver,
-                                &(struct declaration){.kind = DECLARE_PHASE, .name = name},
-                                &(uint32_t){0}));
-    }
-    copier->revision = codebook->revision + 1;
-    return LOGCTL_OK;
-}
-
-bool lc_copier_changes_nothing(const struct copier *copier) {
-    const logctl_codebook *target = logctl_writer_codebook(copier->writer);
-    bool same = true;
-    for (logctl_table table = 0; table < logctl_table_count(copier->codebook); table++) {
-        same &= ((const logctl_table *)copier->tables.data)[table] == table;
-    }
-    for (logctl_key key = 0; same && key < logctl_key_count(copier->codebook); key++) {
-        same = ((const logctl_key *)copier->keys.data)[key] == key &&
-               logctl_key_at(target, key)->is_cosmetic ==
-                   logctl_key_at(copier->codebook, key)->is_cosmetic &&
-               logctl_key_at(target, key)->precision ==
-                   logctl_key_at(copier->codebook, key)->precision;
-    }
-    const char *name;
-    for (uint32_t i = 0; (name = logctl_phase_name(copier->codebook, i)) != NULL; i++) {
-        same &= lc_codebook_find_phase(target, name) == i;
-    }
-    return same;
-}
-
 static logctl_key target_key(const struct copier *copier, logctl_key key) {
     return ((const logctl_key *)copier->keys.data)[key];
 }
 
 static logctl_table target_table(const struct copier *copier, logctl_table table) {
     return ((const logctl_table *)copier->tables.data)[table];
+}
+
+static bool is_left_out(const struct copier *copier, logctl_table table) {
+    return table < copier->left_out.size && ((const bool *)copier->left_out.data)[table];
 }
 
 /* Fills copier->rids with the writer's rids for these slots. */
@@ -111,6 +37,7 @@ static logctl_status copy_cells(struct copier *copier, const struct world *world
                                 const struct slots *slots, const uint64_t *rids) {
     struct column *column = world_column(world, key);
     size_t count = slots_count(slots);
+    copier->has_changes = true;
     TRY(column_fit(column, world_table(world, column->table)->slot_count));
     TRY(buffer_reserve(&copier->values, count * logctl_type_size(column->type)));
     TRY(buffer_reserve(&copier->mask, words_for(count) * 8));
@@ -175,6 +102,7 @@ static logctl_status copy_frame(struct copier *copier, const struct world *world
     const struct table *table = world_table(world, number);
     const uint64_t *rids = NULL;
 
+    copier->has_changes = true;
     TRY(logctl_clear(copier->writer, target_table(copier, number)));
     for (size_t i = 0; i < table_key_count(table); i++) {
         const struct column *column = world_column(world, table_key(table, i));
@@ -200,6 +128,7 @@ static logctl_status copy_deletions(struct copier *copier, const struct world *w
     }
     TRY(translate_rids(copier, table, &copier->slots, 0));
     for (size_t i = 0; i < slots_count(&copier->slots); i++) {
+        copier->has_changes = true;
         TRY(logctl_delete(copier->writer, target_table(copier, number),
                           ((const uint64_t *)copier->rids.data)[i]));
     }
@@ -215,7 +144,7 @@ static logctl_status copy_changes(struct copier *copier, const struct world *wor
         const struct table *table = world_table(world, column->table);
         rids = column->table == latest && column->changes.all ? rids : NULL;
         latest = column->table;
-        if (table->flags & LOGCTL_EVENTS) {
+        if ((table->flags & LOGCTL_EVENTS) || is_left_out(copier, column->table)) {
             continue;
         }
         if (column->changes.all) {
@@ -226,7 +155,8 @@ static logctl_status copy_changes(struct copier *copier, const struct world *wor
         }
     }
     for (size_t i = 0; i < slots_count(&world->changed_tables); i++) {
-        TRY(copy_deletions(copier, world, slots_data(&world->changed_tables)[i]));
+        logctl_table number = slots_data(&world->changed_tables)[i];
+        TRY(is_left_out(copier, number) ? LOGCTL_OK : copy_deletions(copier, world, number));
     }
     return LOGCTL_OK;
 }
@@ -236,6 +166,9 @@ static logctl_status copy_world(struct copier *copier, const struct world *world
     for (logctl_table number = 0;
          (!copier->in_step || copier->has_events) && number < world->table_count; number++) {
         const struct table *table = world_table(world, number);
+        if (is_left_out(copier, number)) {
+            continue;
+        }
         if (table->flags == LOGCTL_EVENTS && (!copier->is_mid_tick || table->has_changes)) {
             TRY(copy_events(copier, world, number));
         } else if (!copier->in_step) {
@@ -258,28 +191,33 @@ static logctl_status settle(struct copier *copier, logctl_status status) {
  * it. */
 static logctl_status copy_phase(struct copier *copier, struct world *world, uint64_t tick,
                                 logctl_phase phase) {
-    uint64_t last;
-    if (logctl_writer_last_tick(copier->writer, &last) && tick <= last) {
-        copier->in_step = false;
-        return copier->options.resume
-                   ? LOGCTL_OK
-                   : FAIL(LOGCTL_E_INVALID,
-                          "tick %" PRIu64 " is not after the log's last tick, %" PRIu64
-                          "; to skip such ticks, resume (--resume)",
-                          tick, last);
+    struct writer *owner = copier->writer->owner;
+    bool is_old = owner->has_ticks && tick <= owner->last_tick;
+    if (is_old && owner->resumer == NULL) {
+        return FAIL(LOGCTL_E_INVALID,
+                    "tick %" PRIu64 " is not after the log's last tick, %" PRIu64
+                    "; to skip such ticks, resume (--resume)",
+                    tick, owner->last_tick);
     }
-    copier_note_tick(copier, tick);
+    copier->in_step &= is_old || !copier->has_skipped;
+    copier->has_skipped = false;
+    owner->is_copying = true;
     logctl_status status = copy_world(copier, world);
+    owner->is_copying = false;
     if (status == LOGCTL_OK && phase.name != NULL) {
         status = logctl_end_phase(copier->writer, phase.name);
     } else if (status == LOGCTL_OK && copier->is_mid_tick) {
         /* The phase without a name exists only if it has an op, and it may have changed nothing. */
         status = logctl_string_rid(copier->writer, "", 0, &(uint64_t){0});
     }
-    if (status == LOGCTL_OK && phase.ends_tick) {
+    if (status == LOGCTL_OK && phase.ends_tick && !copier->leaves_ticks_open) {
         status = logctl_end_tick(copier->writer, tick);
     }
     TRY(settle(copier, status));
+    copier->has_skipped = status == LOGCTL_SKIPPED;
+    if (phase.ends_tick && !copier->has_skipped) {
+        copier_note_tick(copier, tick);
+    }
     copier->in_step = true;
     copier->is_mid_tick = !phase.ends_tick;
     if (phase.ends_tick && copier->options.progress &&
@@ -316,36 +254,9 @@ void lc_copier_free(struct copier *copier) {
     lc_buffer_free(&copier->tables);
     lc_buffer_free(&copier->keys);
     lc_buffer_free(&copier->emitted);
+    lc_buffer_free(&copier->left_out);
     lc_buffer_free(&copier->rids);
     lc_buffer_free(&copier->values);
     lc_buffer_free(&copier->mask);
     lc_buffer_free(&copier->slots.buffer);
-}
-
-static logctl_status copy_window(struct copier *copier, logctl_cursor *cursor, uint64_t from,
-                                 uint64_t to) {
-    const logctl_hashes *first;
-
-    uint64_t last;
-    if (copier->options.resume && logctl_writer_last_tick(copier->writer, &last) && last >= from) {
-        from = last;
-    }
-    logctl_status status = logctl_read_hashes(cursor->log, from, &first);
-    if (status != LOGCTL_OK || first->ticks[0] > to) {
-        return status < 0 ? status : LOGCTL_OK;
-    }
-    return lc_copier_run(copier, cursor, first->ticks[0], to);
-}
-
-logctl_status logctl_copy(logctl_log *log, uint64_t from, uint64_t to, logctl_writer *writer,
-                          const logctl_copy_options *options) {
-    struct copier copier = {.writer = writer, .codebook = &log->codebook};
-    logctl_cursor *cursor;
-    TRY(lc_options_read(&copier.options, sizeof copier.options, options));
-    TRY(logctl_cursor_open(log, NULL, &cursor));
-    logctl_status status = copy_window(&copier, cursor, from, to);
-    logctl_cursor_close(cursor);
-    status = status < 0 ? status : lc_copier_finish(&copier);
-    lc_copier_free(&copier);
-    return status;
 }

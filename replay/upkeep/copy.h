@@ -16,7 +16,11 @@ struct copier {
     uint32_t old_keys;          /* the writer's, before the first declaration */
     bool in_step;               /* the writer has the source's previous phase */
     bool has_events, is_mid_tick;
-    bool has_written; /* a tick, and the first was this: */
+    bool has_skipped;       /* the writer's log had the latest tick already */
+    bool leaves_ticks_open; /* its caller ends them, */
+    bool has_changes;       /* and learns here that one was not empty */
+    struct buffer left_out; /* a bool for each of the source's first tables */
+    bool has_written;       /* a tick, and the first was this: */
     uint64_t first_written;
     struct buffer emitted; /* u64 for each table: its events that were written in this tick */
     struct buffer rids, values, mask;
@@ -31,11 +35,15 @@ static inline void copier_note_tick(struct copier *copier, uint64_t tick) {
     copier->has_written = true;
 }
 
-/* Declares what is left, and copies the marks of the written ticks that may be cut. */
+/* Declares what is left, and copies the marks of the written ticks. */
 logctl_status lc_copier_finish(struct copier *copier);
 
 /* Whether the writer numbers and records all that was declared just as the source does. */
 bool lc_copier_changes_nothing(const struct copier *copier);
+
+/* Gives a new log the hashes of some ticks before its first, which must follow any given before.
+ * They are left out if the writer has ticks, or would give these other hashes. */
+logctl_status lc_copier_keep_hashes(struct copier *copier, logctl_hashes run);
 
 /* Applies the decoder's next tick to the world, and writes each of its phases. */
 logctl_status lc_copier_apply(struct copier *copier, struct decoder *decoder, struct world *world,

@@ -1,7 +1,9 @@
 /* Loading a stream. Its segments are replayed like a log's. Into a new log, each record is then
  * stored as it is. Into any other, the ticks are copied. Either way each must come to its hash. */
 #include "checked_replay.h"
+#include "kept_hashes.h"
 #include "reopen.h"
+#include "resume.h"
 #include "stream.h"
 
 #include <inttypes.h>
@@ -20,6 +22,8 @@ struct loader {
     uint64_t link;
     bool has_ticks;
     uint64_t last_tick;
+    bool has_kept; /* hashes, up to that of */
+    uint64_t last_kept;
 };
 
 static logctl_status load_codebook(struct loader *loader) {
@@ -57,7 +61,8 @@ static logctl_status declare_for_storing(struct loader *loader) {
         return LOGCTL_OK;
     }
     TRY(lc_copier_declare(copier));
-    return lc_copier_changes_nothing(copier) ? logctl_flush(copier->writer) : stop_storing(loader);
+    return lc_copier_changes_nothing(copier) ? lc_revolver_flush(&copier->writer->owner->revolver)
+                                             : stop_storing(loader);
 }
 
 /* The stream's offset stays at a record that is not whole, for the message. */
@@ -136,6 +141,17 @@ static logctl_status load_segment(struct loader *loader) {
     return LOGCTL_OK;
 }
 
+static logctl_status load_kept_hashes(struct loader *loader) {
+    struct kept_hashes kept = {0};
+    logctl_status status = lc_kept_hashes_unpack(loader->stream.record.data, &kept);
+    status = status < 0 ? status : declare_for_storing(loader);
+    status = status < 0 ? status : lc_copier_keep_hashes(&loader->copier, kept_hashes_run(&kept));
+    loader->has_kept = true;
+    loader->last_kept = kept.header.last_tick;
+    kept_hashes_free(&kept);
+    return status;
+}
+
 /* Streams may follow one another, as `cat` joins them. */
 static void begin_stream(struct loader *loader) {
     lc_world_free(&loader->world);
@@ -143,10 +159,13 @@ static void begin_stream(struct loader *loader) {
     lc_codebook_free(&loader->codebook);
     loader->codebook = (logctl_codebook){0};
     loader->copier.revision = loader->link = 0;
-    loader->copier.in_step = false;
+    loader->copier.in_step = loader->has_kept = false;
 }
 
 static logctl_status load(struct loader *loader) {
+    struct writer *writer = loader->copier.writer->owner;
+    bool resumes = loader->copier.options.resume || writer->revolver.options.resume;
+    TRY(resumes ? lc_resume_begin(writer) : LOGCTL_OK);
     for (bool ended = false;;) {
         logctl_status status = lc_stream_next(&loader->stream);
         if (status == LOGCTL_END) {
@@ -156,9 +175,18 @@ static logctl_status load(struct loader *loader) {
         }
         TRY(status);
         const struct record_header *header = loader->stream.record.data;
+        if (ended && resumes) { /* another stream, which may go back again */
+            if (writer->resumer != NULL) {
+                writer->resumer->end(writer->resumer);
+            }
+            TRY(lc_resume_begin(writer));
+        }
         ended = header->kind == RECORD_END;
         if ((ended || header->kind == RECORD_SEGMENT) && header->previous != loader->link) {
             return FAIL(LOGCTL_E_DAMAGED, "a segment is missing");
+        }
+        if (loader->has_kept && header->tick_count > 0 && header->first_tick <= loader->last_kept) {
+            return FAIL(LOGCTL_E_DAMAGED, "its ticks do not follow its kept hashes");
         }
         if (header->kind == RECORD_CODEBOOK || header->kind == RECORD_ADDITION) {
             TRY(load_codebook(loader));
@@ -166,6 +194,8 @@ static logctl_status load(struct loader *loader) {
             TRY(load_segment(loader));
         } else if (header->kind == RECORD_KEYFRAME) {
             TRY(store_keyframe(loader));
+        } else if (header->kind == RECORD_PRUNED) {
+            TRY(load_kept_hashes(loader));
         } else if (ended) {
             TRY(hand_world_over(loader));
             TRY(lc_copier_finish(&loader->copier));
@@ -197,9 +227,10 @@ logctl_status logctl_copy_stream(logctl_read read, void *source, const char *nam
     logctl_status resumed = hand_world_over(&loader);
     status = status < 0 ? FAIL(status, "%s", message) : resumed;
     begin_stream(&loader);
+    lc_resume_end_copy(writer->owner);
     lc_worker_pool_free(&loader.workers);
     lc_buffer_free(&loader.stream.record);
     lc_decoder_free(&loader.decoder);
     lc_copier_free(&loader.copier);
-    return status;
+    return writer_note(writer, status);
 }

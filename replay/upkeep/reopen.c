@@ -5,30 +5,24 @@
 #include "cursor.h"
 #include "os.h"
 #include "repack.h"
+#include "resume.h"
 #include "retention.h"
 
 #include <inttypes.h>
 
 static logctl_status start_from(struct writer *writer, logctl_cursor *cursor) {
     const logctl_log *log = cursor->log;
-    if (log->head.tick_count > 0) {
-        TRY(logctl_cursor_seek(cursor, log->head.last_tick));
+    const struct head *head = &writer->revolver.committer.sink.env.head;
+    if (head->tick_count > 0) {
+        TRY(logctl_cursor_seek(cursor, head->last_tick));
     }
+    bool is_rewound = head->generation != log->head.generation; /* but not yet in the file */
     lc_world_start_hashing(&cursor->world);
-    if (cursor->world.hash != cursor->hash || cursor->link != log->head.link) {
+    if (cursor->world.hash != cursor->hash || (cursor->link != head->link && !is_rewound)) {
         return FAIL(LOGCTL_E_DAMAGED, "%s: tick %" PRIu64 " does not replay to its recorded hash",
                     log->path, cursor->tick);
     }
     return lc_writer_start(writer, &cursor->world, cursor->replayed);
-}
-
-/* Dropping ticks leaves their marks behind, and the next ticks must not inherit those. */
-static logctl_status drop_stale_marks(logctl_writer *writer) {
-    uint64_t last;
-    if (!logctl_writer_last_tick(writer, &last)) {
-        return logctl_unmark_cuts(writer, 0);
-    }
-    return last == UINT64_MAX ? LOGCTL_OK : logctl_unmark_cuts(writer, last + 1);
 }
 
 /* Reads through the descriptor that the writer holds: by now its path may lead to another file. */
@@ -48,15 +42,20 @@ static logctl_status open_env(struct writer *writer) {
     struct revolver *revolver = &writer->revolver;
     struct lmdb_writer *env = &revolver->committer.sink.env;
     lc_os_survive_size_limit(true);
-    logctl_status status = lc_lmdb_open(env, revolver->committer.sink.name, true);
+    const logctl_writer_options *options = &revolver->options;
+    const char *path = revolver->committer.sink.name;
+    bool replaces = options->overwrite && lc_os_describe_path(path, &(struct os_file_info){0}) == 0;
+    logctl_status status = replaces || options->all_or_nothing
+                               ? lc_lmdb_open_draft(env, path, options->overwrite)
+                               : lc_lmdb_open(env, path, true);
     lc_os_survive_size_limit(false);
     TRY(status);
+    env->keeps_hashes = options->keep_hashes;
+    env->postpones = env->head.tick_count > 0;
     TRY(lc_logfile_head(&env->file, &env->head, &revolver->codebook));
     TRY(lc_logfile_head(&env->file, &env->head, &revolver->flusher.codebook));
     writer->old_keys = logctl_key_count(&revolver->codebook);
-    /* If the log was closed, the first commit marks it open even when there is nothing new. */
-    revolver->flusher.stored_revision =
-        env->head.open ? revolver->flusher.codebook.revision : UINT64_MAX;
+    revolver->flusher.stored_revision = revolver->flusher.codebook.revision;
     return LOGCTL_OK;
 }
 
@@ -66,7 +65,10 @@ logctl_status logctl_writer_open(const char *path, const logctl_writer_options *
     logctl_status status = lc_writer_new(path, options, &made);
     status = status < 0 ? status : open_env(made);
     status = status < 0 ? FAIL_AT(status, "%s", path) : recover(made);
-    status = status < 0 ? status : drop_stale_marks(&made->main);
+    status = status < 0 ? status : lc_writer_drop_stale_marks(&made->main);
+    if (status == LOGCTL_OK && made->revolver.options.resume) {
+        status = lc_resume_begin(made);
+    }
     if (made != NULL && status < 0) {
         logctl_writer_close_or_remove(&made->main);
     }
@@ -85,18 +87,20 @@ logctl_status lc_writer_reopen(struct writer *writer) {
     return stick(&writer->revolver, recover(writer));
 }
 
-logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick) {
+static logctl_status rewind_to(logctl_writer *writer, uint64_t tick) {
     TRY(lc_writer_check_main(writer));
     struct writer *owner = writer->owner;
     struct revolver *revolver = &owner->revolver;
     logctl_status status = lc_writer_roll_back(owner, tick);
     if (status != LOGCTL_AGAIN) {
-        return status < 0 ? status : drop_stale_marks(writer);
+        return status < 0 ? status : lc_writer_drop_stale_marks(writer);
     }
     revolver->rewind_tick = tick;
     TRY(lc_revolver_stop(revolver, PAUSE));
     struct buffer kept = {0};
-    (void)lc_repack(&revolver->committer.sink, tick, &kept); /* it only saves room */
+    if (!revolver->committer.sink.env.postpones) { /* else the world comes from the old segment */
+        (void)lc_repack(&revolver->committer.sink, tick, &kept); /* it only saves room */
+    }
     lc_os_survive_size_limit(true);
     status =
         lc_retention_rewind(&revolver->committer.sink.env, tick, kept.size > 0 ? kept.data : NULL);
@@ -110,7 +114,7 @@ logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick) {
     }
     lc_writer_drop_stored(owner, tick);
     TRY(stick(revolver, status < 0 ? status : recover(owner)));
-    return drop_stale_marks(writer);
+    return lc_writer_drop_stale_marks(writer);
 }
 
 static logctl_status drop_all(struct writer *writer) {
@@ -119,7 +123,7 @@ static logctl_status drop_all(struct writer *writer) {
     if (sink->stream_fd >= 0) {
         return FAIL(LOGCTL_E_INVALID, "a stream cannot drop its first tick; write to a log");
     }
-    TRY(logctl_flush(&writer->main));
+    TRY(lc_revolver_flush(revolver));
     TRY(lc_revolver_stop(revolver, PAUSE));
     if (sink->env.head.first_ordinal > 0) {
         TRY(stick(revolver, recover(writer)));
@@ -134,11 +138,23 @@ static logctl_status drop_all(struct writer *writer) {
     revolver->recent.oldest = revolver->recent.finished = 0; /* as in a new writer */
     lc_writer_drop_stored(writer, 0);
     TRY(stick(revolver, status < 0 ? status : recover(writer)));
-    return drop_stale_marks(&writer->main);
+    return lc_writer_drop_stale_marks(&writer->main);
+}
+
+/* A resuming writer that rewinds goes on from there. */
+static logctl_status finish_rewind(logctl_writer *writer, logctl_status status) {
+    if (status == LOGCTL_OK && writer->owner->resumer != NULL) {
+        writer->owner->resumer->end(writer->owner->resumer);
+    }
+    return writer_note(writer, status);
+}
+
+logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick) {
+    return finish_rewind(writer, rewind_to(writer, tick));
 }
 
 logctl_status logctl_rewind_before(logctl_writer *writer, uint64_t tick) {
     TRY(lc_writer_check_main(writer));
-    logctl_status status = tick > 0 ? logctl_rewind(writer, tick - 1) : LOGCTL_E_RANGE;
-    return status == LOGCTL_E_RANGE ? drop_all(writer->owner) : status;
+    logctl_status status = tick > 0 ? rewind_to(writer, tick - 1) : LOGCTL_E_RANGE;
+    return finish_rewind(writer, status == LOGCTL_E_RANGE ? drop_all(writer->owner) : status);
 }

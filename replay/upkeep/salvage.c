@@ -1,10 +1,20 @@
 /* Salvage finds every record in the file without the index, works out which of them are the log's
  * history, and audits those into a writer. It works on a stream's file too. */
 #include "checked_replay.h"
+#include "kept_hashes.h"
 #include "scan.h"
+#include "truncations.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+
+/* A record of the history. A segment that a truncation cut may survive only as it was before, and
+ * then just its first ticks count. */
+struct survivor {
+    const struct found_record *found;
+    uint32_t tick_count;
+    uint64_t last_tick;
+};
 
 struct salvager {
     struct checked_replay replay;
@@ -13,7 +23,9 @@ struct salvager {
     bool index_is_sound;
     logctl_codebook codebook;
     struct buffer found, pieces, record;
-    struct buffer indexed; /* the offsets that the index leads to, sorted */
+    struct buffer indexed;              /* the offsets that the index leads to, sorted */
+    struct buffer truncations, history; /* struct truncation, struct survivor */
+    struct kept_hashes kept;
 };
 
 static size_t found_count(const struct salvager *salvager) {
@@ -24,11 +36,14 @@ static struct found_record *found_at(const struct salvager *salvager, size_t i) 
     return (struct found_record *)salvager->found.data + i;
 }
 
+static logctl_status read_record(struct salvager *salvager, const struct found_record *found) {
+    return lc_scan_read(salvager->file.fd, found, &salvager->pieces, &salvager->record);
+}
+
 /* The contents of a head or codebook; empty if it is damaged. */
 static logctl_status read_contents(struct salvager *salvager, const struct found_record *found,
                                    logctl_str *contents) {
-    logctl_status status =
-        lc_scan_read(salvager->file.fd, found, &salvager->pieces, &salvager->record);
+    logctl_status status = read_record(salvager, found);
     status = status < 0 ? status : lc_record_unwrap(salvager->record.data, contents);
     if (status == LOGCTL_E_DAMAGED) {
         contents->size = 0;
@@ -78,19 +93,24 @@ static logctl_status find_head_and_codebook(struct salvager *salvager) {
     return read_additions(salvager, (size_t)(codebook - found_at(salvager, 0)));
 }
 
-static int newest_generation_first(const void *left, const void *right) {
-    const struct record_header *a = left;
-    const struct record_header *b = right;
-    return (a->generation < b->generation) - (a->generation > b->generation);
-}
-
+/* Of two segments that end alike, the one that was stored so comes first. */
 static int replay_order(const void *left, const void *right) {
-    const struct record_header *a = left;
-    const struct record_header *b = right;
+    const struct survivor *a = left;
+    const struct survivor *b = right;
     if (a->last_tick != b->last_tick) {
         return a->last_tick < b->last_tick ? -1 : 1;
     }
-    return (a->kind == RECORD_KEYFRAME) - (b->kind == RECORD_KEYFRAME);
+    int kinds =
+        (a->found->header.kind == RECORD_KEYFRAME) - (b->found->header.kind == RECORD_KEYFRAME);
+    return kinds != 0 ? kinds
+                      : (a->tick_count < a->found->header.tick_count) -
+                            (b->tick_count < b->found->header.tick_count);
+}
+
+static int newest_first(const void *left, const void *right) {
+    const struct truncation *a = left;
+    const struct truncation *b = right;
+    return (a->generation < b->generation) - (a->generation > b->generation);
 }
 
 static int by_offset(const void *left, const void *right) {
@@ -105,34 +125,146 @@ static bool is_indexed(const struct salvager *salvager, const struct found_recor
                    salvager->indexed.size / sizeof(uint64_t), sizeof(uint64_t), by_offset) != NULL;
 }
 
-/* Free pages may hold branches that were truncated away. A record is on one if it reaches past the
- * point at which a later generation took over. */
-static void keep_history(struct salvager *salvager) {
+static logctl_status add_truncation(struct salvager *salvager, uint64_t generation,
+                                    uint64_t ordinal) {
+    return buffer_append(&salvager->truncations, &(struct truncation){generation, ordinal},
+                         sizeof(struct truncation));
+}
+
+/* Free pages may hold branches that were truncated away. The log's note says where, and so does
+ * each later head and segment. Leaves them newest first, each with the least ordinal so far. */
+static logctl_status find_truncations(struct salvager *salvager) {
     const struct head *head = &salvager->replay.head;
-    qsort(salvager->found.data, found_count(salvager), sizeof(struct found_record),
-          newest_generation_first);
-    uint64_t takeover = UINT64_MAX; /* the least ordinal of the later generations */
-    uint64_t least = UINT64_MAX;    /* and of this one too */
-    uint32_t generation = UINT32_MAX;
-    size_t kept = 0;
+    TRY(add_truncation(salvager, head->generation, head->first_ordinal + head->tick_count));
     for (size_t i = 0; i < found_count(salvager); i++) {
-        const struct found_record *found = found_at(salvager, i);
-        const struct record_header *header = &found->header;
-        if (header->kind != RECORD_SEGMENT && header->kind != RECORD_KEYFRAME) {
-            continue;
-        }
-        takeover = header->generation == generation ? takeover : least;
-        generation = header->generation;
-        least = header->kind == RECORD_SEGMENT ? min_size(least, header->ordinal) : least;
-        uint64_t end = header->ordinal + header->tick_count;
-        bool cut = end > takeover ||
-                   (generation < head->generation && end > head->first_ordinal + head->tick_count);
-        if (salvager->index_is_sound ? is_indexed(salvager, found) : !cut) {
-            *found_at(salvager, kept++) = *found;
+        const struct record_header *header = &found_at(salvager, i)->header;
+        logctl_str note = {"", 0};
+        if (header->kind == RECORD_SEGMENT) {
+            TRY(add_truncation(salvager, header->generation, header->ordinal));
+        } else if (header->kind == RECORD_TRUNCATIONS) {
+            TRY(read_contents(salvager, found_at(salvager, i), &note));
+            TRY(buffer_append(&salvager->truncations, note.data,
+                              note.size - note.size % sizeof(struct truncation)));
         }
     }
-    salvager->found.size = kept * sizeof(struct found_record);
-    qsort(salvager->found.data, kept, sizeof(struct found_record), replay_order);
+    struct truncation *list = salvager->truncations.data;
+    size_t count = salvager->truncations.size / sizeof *list;
+    qsort(list, count, sizeof *list, newest_first);
+    for (size_t i = 1; i < count; i++) {
+        list[i].ordinal = min_size(list[i].ordinal, list[i - 1].ordinal);
+    }
+    return LOGCTL_OK;
+}
+
+/* The ordinal at which the records of a generation stop being the log's. */
+static uint64_t valid_before(const struct salvager *salvager, uint64_t generation) {
+    const struct truncation *list = salvager->truncations.data;
+    size_t later = 0;
+    for (size_t end = salvager->truncations.size / sizeof *list; later < end;) {
+        size_t middle = later + (end - later) / 2;
+        if (list[middle].generation > generation) {
+            later = middle + 1;
+        } else {
+            end = middle;
+        }
+    }
+    return later == 0 ? UINT64_MAX : list[later - 1].ordinal;
+}
+
+static logctl_status add_survivor(struct salvager *salvager, const struct found_record *found) {
+    const struct record_header *header = &found->header;
+    struct survivor survivor = {found, header->tick_count, header->last_tick};
+    uint64_t end =
+        header->kind == RECORD_PRUNED ? UINT64_MAX : valid_before(salvager, header->generation);
+    if (salvager->index_is_sound ? !is_indexed(salvager, found) : header->ordinal >= end) {
+        return LOGCTL_OK;
+    }
+    if (end - header->ordinal < header->tick_count && header->kind == RECORD_SEGMENT) {
+        struct decoder *decoder = &salvager->replay.decoder;
+        logctl_status status = read_record(salvager, found);
+        status = status < 0 ? status : lc_decoder_open(decoder, salvager->record.data, NULL, NULL);
+        if (status < 0) {
+            return status == LOGCTL_E_DAMAGED ? LOGCTL_OK : status;
+        }
+        survivor.tick_count = (uint32_t)(end - header->ordinal);
+        survivor.last_tick = decoder_ticks(decoder)[survivor.tick_count - 1];
+    }
+    return buffer_append(&salvager->history, &survivor, sizeof survivor);
+}
+
+static logctl_status find_history(struct salvager *salvager) {
+    TRY(salvager->index_is_sound ? LOGCTL_OK : find_truncations(salvager));
+    TRY(buffer_reserve(&salvager->history, 0));
+    for (size_t i = 0; i < found_count(salvager); i++) {
+        const struct found_record *found = found_at(salvager, i);
+        TRY(found->header.tick_count > 0 ? add_survivor(salvager, found) : LOGCTL_OK);
+    }
+    qsort(salvager->history.data, salvager->history.size / sizeof(struct survivor),
+          sizeof(struct survivor), replay_order);
+    return LOGCTL_OK;
+}
+
+/* Free pages may hold shorter forms of a record of kept hashes, which then come before it. */
+static logctl_status save_kept_hashes(struct salvager *salvager) {
+    struct checked_replay *replay = &salvager->replay;
+    const struct survivor *survivor = salvager->history.data;
+    uint64_t next = 0; /* the ordinal after the last that was saved */
+    bool has_gap = false;
+    for (; (const void *)survivor < buffer_end(&salvager->history); survivor++) {
+        const struct record_header *header = &survivor->found->header;
+        if (header->kind != RECORD_PRUNED || header->ordinal + header->tick_count <= next) {
+            continue;
+        }
+        logctl_status status = read_record(salvager, survivor->found);
+        status =
+            status < 0 ? status : lc_kept_hashes_unpack(salvager->record.data, &salvager->kept);
+        if (status == LOGCTL_E_DAMAGED) {
+            has_gap |= next == 0;
+            continue;
+        }
+        TRY(status);
+        logctl_hashes run = kept_hashes_run(&salvager->kept);
+        size_t known = next - min_size(next, header->ordinal);
+        TRY(lc_copier_keep_hashes(
+            &salvager->copier,
+            (logctl_hashes){run.count - known, run.ticks + known, run.hashes + known}));
+        has_gap |= next > 0 && header->ordinal > next;
+        next = header->ordinal + header->tick_count;
+        replay->head.first_tick = max_size(replay->head.first_tick, header->last_tick + 1);
+    }
+    has_gap |= next > 0 && next < replay->head.first_ordinal;
+    if (!has_gap && salvager->index_is_sound) {
+        return lc_checked_replay_note_loss(replay,
+                                           lc_kept_hashes_check(&salvager->file, &replay->head));
+    }
+    return lc_checked_replay_note_loss(
+        replay, has_gap ? FAIL(LOGCTL_E_DAMAGED, "some kept hashes are lost") : LOGCTL_OK);
+}
+
+static logctl_status save_ticks(struct salvager *salvager) {
+    struct checked_replay *replay = &salvager->replay;
+    struct head *head = &replay->head;
+    if (head->first_ordinal + head->tick_count > valid_before(salvager, head->generation)) {
+        head->tick_count = head->last_tick = 0; /* this head is from before a truncation */
+    }
+    const struct survivor *survivor = salvager->history.data;
+    for (; (const void *)survivor < buffer_end(&salvager->history); survivor++) {
+        if (survivor->found->header.kind == RECORD_PRUNED) {
+            continue;
+        }
+        head->tick_count++; /* only whether it is 0 matters */
+        head->last_tick = max_size(head->last_tick, survivor->last_tick);
+        logctl_status status = read_record(salvager, survivor->found);
+        struct record_header *header = salvager->record.data;
+        if (status == LOGCTL_OK && survivor->tick_count < header->tick_count) {
+            header->tick_count = survivor->tick_count;
+            header->last_tick = survivor->last_tick;
+            lc_record_seal(header);
+        }
+        TRY(status < 0 ? lc_checked_replay_note(replay, status)
+                       : lc_checked_replay_record(replay, header));
+    }
+    return LOGCTL_OK;
 }
 
 /* Where the index works it is the authority on the head, the codebook and the history. */
@@ -176,26 +308,19 @@ static logctl_status salvage(struct salvager *salvager) {
     if (!salvager->index_is_sound) {
         TRY(find_head_and_codebook(salvager));
         if (!is_ended(salvager)) {
-            TRY(lc_checked_replay_note(replay,
-                                       FAIL(LOGCTL_E_DAMAGED,
-                                            "the index or the end is lost, so there may have been "
-                                            "later ticks than those that were found, and ticks "
-                                            "that were once truncated may be back")));
+            TRY(lc_checked_replay_note_loss(
+                replay, FAIL(LOGCTL_E_DAMAGED,
+                             "the index or the end is lost, so there may have been later ticks "
+                             "than those that were found%s",
+                             found_at(salvager, 0)->header.version < 3 && replay->head.serial > 0
+                                 ? ", and ticks that an older release truncated may be back"
+                                 : "")));
         }
     }
-    keep_history(salvager);
+    TRY(find_history(salvager));
     TRY(lc_checked_replay_begin(replay));
-    uint64_t last = replay->head.last_tick;
-    for (size_t i = 0; i < found_count(salvager); i++) {
-        const struct found_record *found = found_at(salvager, i);
-        last = found->header.last_tick > last ? found->header.last_tick : last;
-        logctl_status status =
-            lc_scan_read(salvager->file.fd, found, &salvager->pieces, &salvager->record);
-        TRY(status < 0 ? lc_checked_replay_note(replay, status)
-                       : lc_checked_replay_record(replay, salvager->record.data));
-    }
-    replay->head.tick_count += found_count(salvager); /* only whether it is 0 matters */
-    replay->head.last_tick = last;
+    TRY(save_kept_hashes(salvager));
+    TRY(save_ticks(salvager));
     return lc_copier_finish(&salvager->copier);
 }
 
@@ -212,6 +337,9 @@ logctl_status logctl_salvage(const char *path, logctl_writer *writer,
     lc_buffer_free(&salvager.found);
     lc_buffer_free(&salvager.pieces);
     lc_buffer_free(&salvager.indexed);
+    lc_buffer_free(&salvager.truncations);
+    lc_buffer_free(&salvager.history);
+    kept_hashes_free(&salvager.kept);
     lc_buffer_free(&salvager.record);
     return status;
 }

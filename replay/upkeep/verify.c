@@ -107,7 +107,7 @@ static logctl_status verify(struct verifier *verifier) {
     }
     TRY(lc_checked_replay_note(replay, check_settled(&verifier->file, lc_lmdb_check)));
     TRY(lc_checked_replay_note(replay, check_settled(&verifier->file, lc_logfile_check_copies)));
-    TRY(lc_checked_replay_note(replay, lc_kept_hashes_check(&verifier->file, &replay->head)));
+    TRY(lc_checked_replay_note_loss(replay, lc_kept_hashes_check(&verifier->file, &replay->head)));
     TRY(lc_checked_replay_begin(replay));
     return replay->head.tick_count == 0 ? LOGCTL_OK : check_records(verifier);
 }

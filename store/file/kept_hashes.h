@@ -26,6 +26,11 @@ logctl_status lc_kept_hashes_pack(const logctl_hashes *run, uint64_t ordinal,
 /* Checks every record, and that together they end at the first tick of `head`. */
 logctl_status lc_kept_hashes_check(struct lmdb_reader *file, const struct head *head);
 
+static inline logctl_hashes kept_hashes_run(const struct kept_hashes *kept) {
+    return (logctl_hashes){kept->ticks.size / sizeof(uint64_t), kept->ticks.data,
+                           kept->hashes.data};
+}
+
 static inline void kept_hashes_free(struct kept_hashes *kept) {
     lc_buffer_free(&kept->ticks);
     lc_buffer_free(&kept->hashes);

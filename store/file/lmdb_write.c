@@ -2,12 +2,13 @@
 
 #include "bits.h"
 #include "piece.h"
+#include "truncations.h"
 
 #include <errno.h>
 
 #include <stdio.h>
 
-enum { MAP_STEP = 16 << 20, MAX_VALUE_BYTES = 1 << 30, LONGEST_PATH = 4096 };
+enum { MAP_STEP = 16 << 20, MAX_VALUE_BYTES = 1 << 30 };
 
 /* LMDB calls a short write EIO, or ENOSPC in a new file. Writing on at the end of the file brings
  * out the true cause. */
@@ -36,15 +37,6 @@ static logctl_status lmdb_failure(const struct lmdb_writer *env, const char *doi
                 error < 0 ? mdb_strerror(error) : strerror(error), remedy);
 }
 
-static logctl_status lock(struct lmdb_writer *env) {
-    int error = lc_os_lock(env->file.fd, &env->lock);
-    if (error == EAGAIN) {
-        return FAIL(LOGCTL_E_BUSY, "another writer has this log open; wait for it to finish, or "
-                                   "write to another log");
-    }
-    return error == 0 ? LOGCTL_OK : FAIL(LOGCTL_E_IO, "cannot lock: %s", strerror(error));
-}
-
 struct lmdb_opening {
     MDB_env *lmdb;
     const char *path;
@@ -56,7 +48,7 @@ static int open_files(void *context) {
 }
 
 /* LMDB can only open a file by its path, which may lead to another file by now. */
-static logctl_status open_lmdb(struct lmdb_writer *env, const char *path) {
+logctl_status lc_lmdb_map(struct lmdb_writer *env, const char *path) {
     mdb_filehandle_t handle;
     struct os_file_info held;
     struct os_file_info opened = {0};
@@ -76,8 +68,7 @@ static logctl_status open_lmdb(struct lmdb_writer *env, const char *path) {
                       "the file was replaced while it was being opened; try again");
 }
 
-/* On Windows, a file cannot be renamed, removed or shortened while LMDB has it open. */
-static void close_lmdb(struct lmdb_writer *env) {
+void lc_lmdb_unmap(struct lmdb_writer *env) {
     if (env->lmdb != NULL) {
         mdb_env_close(env->lmdb);
         env->lmdb = NULL;
@@ -170,7 +161,7 @@ static int grow_map(struct lmdb_writer *env) {
     mdb_env_info(env->lmdb, &info);
     int error = mdb_env_set_mapsize(env->lmdb, (info.me_mapsize / MAP_STEP * 5 / 4 + 2) * MAP_STEP);
     if (error != 0) { /* the old map is gone too */
-        close_lmdb(env);
+        lc_lmdb_unmap(env);
     }
     return error;
 }
@@ -203,8 +194,8 @@ logctl_status lc_lmdb_check_file(const struct lmdb_writer *env) {
     return LOGCTL_OK;
 }
 
-logctl_status lc_lmdb_commit(struct lmdb_writer *env, struct head head, const struct edit *edits,
-                             size_t count) {
+static logctl_status commit(struct lmdb_writer *env, struct head head, const struct edit *edits,
+                            size_t count) {
     if (env->lmdb == NULL) {
         return FAIL(LOGCTL_E_MEMORY, "cannot write: the log could not be mapped");
     }
@@ -241,141 +232,45 @@ logctl_status lc_lmdb_commit(struct lmdb_writer *env, struct head head, const st
     return LOGCTL_OK;
 }
 
-static logctl_status commit_empty(struct lmdb_writer *env) {
-    static const uint8_t no_entries[3];
-    struct buffer codebook = {0};
-    logctl_status status = lc_record_wrap(
-        &codebook, (struct record_header){.kind = RECORD_CODEBOOK}, no_entries, sizeof no_entries);
-    if (status == LOGCTL_OK) {
-        status = lc_lmdb_commit(env, (struct head){.open = HEAD_OPEN},
-                                &(struct edit){.record = codebook.data}, 1);
+static logctl_status postpone(struct lmdb_writer *env, const struct edit *edits, size_t count) {
+    TRY(buffer_reserve(&env->postponed, env->postponed.size + count * sizeof *edits));
+    for (size_t i = 0; i < count; i++) {
+        struct edit edit = edits[i];
+        struct buffer copy = {0};
+        TRY(edit.record == NULL ? LOGCTL_OK : buffer_assign(&copy, edit.record, edit.record->size));
+        edit.record = copy.data;
+        TRY(buffer_append(&env->postponed, &edit, sizeof edit));
     }
-    lc_buffer_free(&codebook);
-    return status;
+    return LOGCTL_OK;
 }
 
-static logctl_status cannot_create(int error) {
-    return FAIL(LOGCTL_E_IO, "cannot create: %s", strerror(error));
+void lc_lmdb_forget_postponed(struct lmdb_writer *env) {
+    const struct edit *edits = env->postponed.data;
+    for (size_t i = 0; i < env->postponed.size / sizeof *edits; i++) {
+        lc_buffer_free(&(struct buffer){.data = (void *)edits[i].record});
+    }
+    lc_buffer_free(&env->postponed);
 }
 
-/* Gives the finished file its name, never over another; LOGCTL_END if there is one by now. */
-static logctl_status publish(const char *temporary, const char *path) {
-    int error = lc_os_rename_new(temporary, path);
-    if (error != 0) {
-        return error == EEXIST ? LOGCTL_END : cannot_create(error);
+logctl_status lc_lmdb_commit(struct lmdb_writer *env, struct head head, const struct edit *edits,
+                             size_t count) {
+    if (head.generation != env->head.generation) {
+        env->cut = (struct truncation){head.generation, head.first_ordinal + head.tick_count};
     }
-    error = lc_os_sync_name(path);
-    return error == 0 ? LOGCTL_OK
-                      : FAIL(LOGCTL_E_IO, "cannot sync its folder: %s", strerror(error));
-}
-
-/* The log is built under a fixed other name, so that the next try reuses what a kill left behind.
- * LOGCTL_END means that someone else has created it meanwhile. */
-static logctl_status create_log(struct lmdb_writer *env, const char *path) {
-    char temporary[LONGEST_PATH + 16];
-    snprintf(temporary, sizeof temporary, "%s.logctl-new", path);
-    int error = lc_os_open(temporary, OS_CREATE, &env->file.fd);
-    if (error != 0) {
-        return cannot_create(error);
+    if (env->postpones || env->postponed.size > 0) {
+        TRY(postpone(env, edits, count));
+        edits = env->postponed.data;
+        count = env->postponed.size / sizeof *edits;
     }
-    TRY(lock(env));
-    struct os_file_info held;
-    struct os_file_info named;
-    if (lc_os_describe(env->file.fd, &held) != 0 || lc_os_describe_path(temporary, &named) != 0 ||
-        !os_same_file(&held, &named)) {
-        return LOGCTL_END;
-    }
-    logctl_status status = LOGCTL_OK;
-    if (held.links > 1) { /* killed between link and unlink: this is some log's data */
-        status = FAIL(LOGCTL_E_IO, "cannot create: %s was in the way; try again", temporary);
-    } else if (held.size > 0) {
-        error = lc_os_resize(env->file.fd, 0);
-        status = error == 0 ? LOGCTL_OK : cannot_create(error);
-    }
-    status = status < 0 ? status : open_lmdb(env, temporary);
-    status = status < 0 ? status : commit_empty(env);
-    close_lmdb(env);
-    status = status < 0 ? status : publish(temporary, path);
-    if (status != LOGCTL_OK) {
-        lc_os_remove(temporary);
-    }
-    env->created = status == LOGCTL_OK;
-    return env->created ? open_lmdb(env, path) : status;
-}
-
-/* From 0.9.90 on, LMDB lays its pages out in another way, which no reader of logs knows. */
-static logctl_status check_version(void) {
-    int major;
-    int minor;
-    int patch;
-    mdb_version(&major, &minor, &patch);
-    if (major == 0 && minor == 9 && patch < 90) {
+    if (env->postpones) {
+        env->head = head;
         return LOGCTL_OK;
     }
-    return FAIL(LOGCTL_E_VERSION,
-                "LMDB %d.%d.%d cannot write a log; run logctl with an LMDB 0.9 before 0.9.90",
-                major, minor, patch);
-}
-
-logctl_status lc_lmdb_open(struct lmdb_writer *env, const char *path, bool create) {
-    TRY(check_version());
-    logctl_status status = lc_logfile_open(&env->file, path, true);
-    if (status == LOGCTL_E_MISSING && create) {
-        status = create_log(env, path);
-        if (status != LOGCTL_END) {
-            return status;
-        }
-        lc_lmdb_close(env);
-        status = lc_logfile_open(&env->file, path, true);
+    logctl_status status = commit(env, head, edits, count);
+    lc_lmdb_forget_postponed(env);
+    if (status == LOGCTL_OK && env->cut.generation != 0) {
+        lc_truncations_note(env->file.fd, env->cut);
     }
-    TRY(status);
-    TRY(lock(env));
-    TRY(lc_logfile_head(&env->file, &env->head, NULL));
-    TRY(lc_lmdb_check(&env->file));
-    env->newest = env->file.meta;
-    return open_lmdb(env, path);
-}
-
-void lc_lmdb_remove_unused(struct lmdb_writer *env, const char *path) {
-    struct os_file_info held;
-    struct os_file_info named;
-    if (env->created && env->lock.held && env->head.tick_count == 0 &&
-        lc_os_describe(env->file.fd, &held) == 0 && lc_os_describe_path(path, &named) == 0 &&
-        os_same_file(&held, &named)) {
-        close_lmdb(env);
-        lc_os_remove(path);
-    }
-}
-
-/* On Windows, LMDB makes the file as long as its map. This cuts off what no commit has reached,
- * if the file is as this writer last knew it. It leaves logctl_error() alone. */
-static void trim(const struct lmdb_writer *env) {
-    const struct meta_page *newest = &env->newest;
-    struct meta_page metas[2];
-    struct os_file_info about;
-    uint64_t page_size = newest->free.page_size;
-    uint64_t used = (newest->last_page + 1) * page_size;
-    if (lc_os_describe(env->file.fd, &about) != 0 || about.size <= used) {
-        return;
-    }
-    for (size_t i = 0; i < 2; i++) {
-        size_t got;
-        if (lc_os_read_at(env->file.fd, &metas[i], sizeof *metas, i * page_size, &got) != 0 ||
-            got != sizeof *metas || metas[i].last_page > newest->last_page) {
-            return;
-        }
-    }
-    if (memcmp(&metas[newest->header.number], newest, sizeof *newest) == 0) {
-        (void)lc_os_resize(env->file.fd, used);
-    }
-}
-
-void lc_lmdb_close(struct lmdb_writer *env) {
-    close_lmdb(env);
-    if (env->lock.held && env->newest.magic != 0) {
-        trim(env);
-    }
-    lc_os_unlock(&env->lock);
-    lc_logfile_close(&env->file);
-    *env = (struct lmdb_writer){.file.fd = -1};
+    env->cut.generation = 0;
+    return status;
 }

@@ -1,4 +1,5 @@
-/* Writing a log through LMDB: the one writer's lock, atomic creation, and transactions.
+/* Writing a log through LMDB: the one writer's lock, atomic creation and replacement, and
+ * transactions.
  *
  * Only the writer opens LMDB (see lmdb_read.h), and its lock on the data file excludes any other,
  * in this process too. So LMDB runs without its lock file, and no two envs ever share a file. */
@@ -6,6 +7,7 @@
 #define STORE_LMDB_WRITE_H
 
 #include "logfile.h"
+#include "truncations.h"
 
 #include <lmdb.h>
 
@@ -17,6 +19,13 @@ struct lmdb_writer {
     bool created;            /* by this writer */
     bool keeps_hashes;       /* pruning keeps them, even in a log that has kept none so far */
     struct meta_page newest; /* as this writer last left or found it; zero in a new file */
+    /* While it postpones, a commit only moves `head`, and its edits wait for the first real one. */
+    bool postpones;
+    struct buffer postponed; /* struct edit, each with a record of its own */
+    struct truncation cut;   /* the latest that is not stored yet */
+    /* A draft is a new log that has another name until it is published. */
+    struct buffer draft, target; /* their paths; `draft` is empty if there is none */
+    struct os_lock old_lock;     /* on the log that it will replace */
 };
 
 /* Puts a record under its kind and last tick; with no record, deletes a kind's ticks from..to. */
@@ -26,8 +35,13 @@ struct edit {
     uint64_t from, to;
 };
 
-/* Locks the log and checks its tree. If it is missing, it is created or is LOGCTL_E_MISSING. */
-logctl_status lc_lmdb_open(struct lmdb_writer *env, const char *path, bool create);
+/* lmdb_write.c */
+
+/* Opens LMDB on the file that is held, which `path` must name. */
+logctl_status lc_lmdb_map(struct lmdb_writer *env, const char *path);
+
+/* On Windows, a file cannot be renamed, removed or shortened while LMDB has it open. */
+void lc_lmdb_unmap(struct lmdb_writer *env);
 
 /* Makes the edits and the new head durable in one transaction, or changes nothing. */
 logctl_status lc_lmdb_commit(struct lmdb_writer *env, struct head head, const struct edit *edits,
@@ -36,9 +50,26 @@ logctl_status lc_lmdb_commit(struct lmdb_writer *env, struct head head, const st
 /* Fails if the file has been deleted, or if another program has written over it. */
 logctl_status lc_lmdb_check_file(const struct lmdb_writer *env);
 
+void lc_lmdb_forget_postponed(struct lmdb_writer *env);
+
+/* lmdb_open.c */
+
+/* Locks the log and checks its tree. If it is missing, it is created or is LOGCTL_E_MISSING. */
+logctl_status lc_lmdb_open(struct lmdb_writer *env, const char *path, bool create);
+
+/* Starts a draft. If there is a log at `path` it is locked or, unless `overwrite`, refused. */
+logctl_status lc_lmdb_open_draft(struct lmdb_writer *env, const char *path, bool overwrite);
+
+/* Gives a draft its name. */
+logctl_status lc_lmdb_publish(struct lmdb_writer *env);
+
+/* Whether a draft of the log at `path` is being written. */
+bool lc_lmdb_has_draft(const char *path);
+
 /* Removes the log if this writer created it, it has no ticks, and `path` still leads to it. */
 void lc_lmdb_remove_unused(struct lmdb_writer *env, const char *path);
 
+/* Also removes a draft. */
 void lc_lmdb_close(struct lmdb_writer *env);
 
 #endif

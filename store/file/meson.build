@@ -2,6 +2,7 @@ sources = files(
   'held.c',
   'kept_hashes.c',
   'lmdb_check.c',
+  'lmdb_open.c',
   'lmdb_read.c',
   'lmdb_write.c',
   'logfile.c',
@@ -9,4 +10,5 @@ sources = files(
   'retention.c',
   'scan.c',
   'stream.c',
+  'truncations.c',
 )

@@ -172,7 +172,7 @@ static logctl_status keep_hashes(struct cut *cut, const struct head *next) {
         kept->ticks.size = kept->hashes.size = 0;
     }
     TRY(gather_hashes(cut, next->first_tick));
-    logctl_hashes run = {kept->ticks.size / sizeof(uint64_t), kept->ticks.data, kept->hashes.data};
+    logctl_hashes run = kept_hashes_run(kept);
     if (ordinal + run.count != next->first_ordinal) {
         return FAIL(LOGCTL_E_DAMAGED, "a segment is missing, so its hashes cannot be kept");
     }

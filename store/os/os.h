@@ -62,6 +62,16 @@ int lc_os_resize(int fd, uint64_t size);
 /* Renames a file, but fails with EEXIST instead of replacing another. */
 int lc_os_rename_new(const char *from, const char *to);
 
+/* Renames a file over another, which may be open. */
+int lc_os_rename_over(const char *from, const char *to);
+
+/* The path of a file from the root, through any links. Only the file's folder must exist. */
+enum { OS_PATH_BYTES = 4096 };
+int lc_os_real_path(const char *path, char real[OS_PATH_BYTES]);
+
+/* Lets no one read `to` who may not read `from`. */
+int lc_os_copy_permissions(int from, int to);
+
 /* Makes the name `path` survive a power loss, where the filesystem has a way to. */
 int lc_os_sync_name(const char *path);
 void lc_os_remove(const char *path);

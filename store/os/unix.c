@@ -6,6 +6,8 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -179,6 +181,36 @@ int lc_unix_rename_by_link(const char *from, const char *to) {
     }
     struct os_file_info existing;
     return lc_os_describe_path(to, &existing) == 0 ? EEXIST : result_of(rename(from, to));
+}
+
+int lc_os_rename_over(const char *from, const char *to) {
+    return result_of(rename(from, to));
+}
+
+int lc_os_real_path(const char *path, char real[OS_PATH_BYTES]) {
+    _Static_assert(PATH_MAX <= OS_PATH_BYTES, "realpath has room");
+    if (realpath(path, real) != NULL) {
+        return 0;
+    }
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    if (errno != ENOENT || realpath(dirname(copy), real) == NULL) {
+        return errno;
+    }
+    size_t used = strlen(real);
+    snprintf(copy, sizeof copy, "%s", path);
+    int added = snprintf(real + used, OS_PATH_BYTES - used, "/%s", basename(copy));
+    return used + (size_t)added < OS_PATH_BYTES ? 0 : ENAMETOOLONG;
+}
+
+int lc_os_copy_permissions(int from, int to) {
+    struct stat old;
+    struct stat new;
+    if (fstat(from, &old) != 0 || fstat(to, &new) != 0) {
+        return errno;
+    }
+    /* Some filesystems give every file one mode, and refuse to set it. */
+    return old.st_mode == new.st_mode ? 0 : result_of(fchmod(to, old.st_mode & 0777));
 }
 
 int lc_os_sync_name(const char *path) {

@@ -229,6 +229,42 @@ int lc_os_rename_new(const char *from, const char *to) {
     return error;
 }
 
+/* A file that is open can be renamed and deleted, but not replaced. So it steps aside first. */
+int lc_os_rename_over(const char *from, const char *to) {
+    char aside[OS_PATH_BYTES + 32];
+    snprintf(aside, sizeof aside, "%s.%llx", to, (unsigned long long)lc_os_now_ns());
+    int error = lc_os_rename_new(to, aside);
+    if (error != 0) {
+        return error;
+    }
+    error = lc_os_rename_new(from, to);
+    if (error == 0) {
+        lc_os_remove(aside);
+    } else {
+        (void)lc_os_rename_new(aside, to);
+    }
+    return error;
+}
+
+int lc_os_real_path(const char *path, char real[OS_PATH_BYTES]) {
+    wchar_t *wide;
+    wchar_t full[OS_PATH_BYTES];
+    int error = widen(path, &wide);
+    DWORD size = error ? 0 : GetFullPathNameW(wide, OS_PATH_BYTES, full, NULL);
+    error = error ? error : size >= OS_PATH_BYTES ? ENAMETOOLONG : result_of(size > 0);
+    free(wide);
+    return error ? error
+                 : result_of(
+                       WideCharToMultiByte(CP_UTF8, 0, full, -1, real, OS_PATH_BYTES, NULL, NULL));
+}
+
+/* A new file takes its folder's. */
+int lc_os_copy_permissions(int from, int to) {
+    (void)from;
+    (void)to;
+    return 0;
+}
+
 /* Flushing a file stores its name too. */
 int lc_os_sync_name(const char *path) {
     int fd;

@@ -27,8 +27,8 @@ static logctl_status check_precision(const logctl_key_info *key, bool is_old, lo
     return LOGCTL_OK;
 }
 
-logctl_status lc_writer_attribute(logctl_writer *writer, struct owner owner, const char *name,
-                                  logctl_str value, uint32_t old_keys) {
+static logctl_status set_attribute(logctl_writer *writer, struct owner owner, const char *name,
+                                   logctl_str value, uint32_t old_keys) {
     TRY(lc_writer_check_main(writer));
     const logctl_key_info *key = logctl_key_at(logctl_writer_codebook(writer), owner.number);
     if (!owner.is_table && key != NULL && type_is_float(key->type) &&
@@ -51,7 +51,17 @@ logctl_status lc_writer_attribute(logctl_writer *writer, struct owner owner, con
             TRY(lc_writer_apply_precisions(writer->owner, part));
         }
     }
+    const logctl_table_info *table =
+        owner.is_table ? logctl_table_at(logctl_writer_codebook(writer), owner.number) : NULL;
+    for (uint32_t i = 0; table != NULL && i < table->key_count; i++) {
+        lc_writer_note_type(writer->owner, table->keys[i]);
+    }
     return LOGCTL_OK;
+}
+
+logctl_status lc_writer_attribute(logctl_writer *writer, struct owner owner, const char *name,
+                                  logctl_str value, uint32_t old_keys) {
+    return writer_note(writer, set_attribute(writer, owner, name, value, old_keys));
 }
 
 logctl_status logctl_declare_precision(logctl_writer *writer, logctl_key key, double step) {
@@ -112,5 +122,5 @@ logctl_status logctl_set_precisions(logctl_writer *writer, const logctl_precisio
     if (status < 0) {
         lc_writer_forget_precisions(owner);
     }
-    return status;
+    return writer_note(writer, status);
 }

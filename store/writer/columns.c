@@ -14,17 +14,17 @@ static const struct op *op_at(const logctl_writer *lane, size_t at) {
     return (const struct op *)(lane->start + at - 1);
 }
 
-logctl_status lc_check_rows(logctl_writer *lane, const logctl_key_info *key, const uint64_t *rids,
+logctl_status lc_check_rows(logctl_writer *lane, logctl_table table, const uint64_t *rids,
                             size_t count) {
     if (rids != LOGCTL_SAME_ROWS) {
-        return lc_check_rids(lane, key->table, rids, count);
+        return lc_check_rids(lane, table, rids, count);
     }
-    if (lane->rows_at == 0 || lane->rows_table != key->table ||
+    if (lane->rows_at == 0 || lane->rows_table != table ||
         op_row_count(op_at(lane, lane->rows_at)) != count) {
         return REFUSE(lane, LOGCTL_E_INVALID,
                       "%s: LOGCTL_SAME_ROWS needs a column of the same table and count just before "
                       "it, on this lane and since the last join or tick",
-                      key->name);
+                      logctl_table_at(logctl_writer_codebook(lane), table)->name);
     }
     return LOGCTL_OK;
 }
@@ -58,6 +58,22 @@ logctl_status lc_put_rows(logctl_writer *lane, logctl_table table, const uint64_
     lane->rows_at = earlier;
     lane->rows_table = table;
     return LOGCTL_OK;
+}
+
+logctl_status logctl_replace_rows(logctl_writer *writer, logctl_table table, const uint64_t *rids,
+                                  size_t count) {
+    TRY(lc_check_table(writer, table));
+    if (count > LOGCTL_MAX_ROWS) {
+        return REFUSE(writer, LOGCTL_E_LIMIT, "%s: more than %d rows",
+                      logctl_table_at(logctl_writer_codebook(writer), table)->name,
+                      LOGCTL_MAX_ROWS);
+    }
+    if (count > 0) {
+        TRY(lc_check_rows(writer, table, rids, count));
+        TRY(lc_check_distinct(writer, table, rids, count));
+        TRY(lc_put_rows(writer, table, rids, count));
+    }
+    return logctl_clear(writer, table);
 }
 
 static logctl_str string_at(const char *values, ptrdiff_t stride, const uint8_t *mask, size_t i) {
@@ -161,7 +177,7 @@ logctl_status logctl_set_strided(logctl_writer *writer, logctl_key key, const ui
         TRY(measure_strings(writer, values, stride, mask, count, &size));
     }
     const logctl_key_info *info = key_info(writer, key);
-    TRY(lc_check_rows(writer, info, rids, count));
+    TRY(lc_check_rows(writer, info->table, rids, count));
     TRY(lc_put_rows(writer, info->table, rids, count));
     TRY(lane_reserve(writer, sizeof(struct op) + padded(mask_size + size)));
     char *out = put_column(writer, key, mask != NULL, mask_size + size);

@@ -23,8 +23,22 @@ static logctl_status take_declarations(struct flusher *flusher) {
     return lc_encoder_declare(&flusher->encoder, &flusher->codebook);
 }
 
+/* After a crash only this thread can do it, so it always does. */
+static logctl_status mark_unconfirmed(struct revolver *revolver) {
+    struct flusher *flusher = &revolver->flusher;
+    if (revolver->options.rollback_ticks == 0 || !flusher->has_ticks) {
+        return LOGCTL_OK;
+    }
+    char text[UNCONFIRMED_BYTES];
+    lc_unconfirmed_text(revolver->unsure_from, flusher->last_tick, text);
+    return strcmp(lc_mark_text(&flusher->codebook, MARK_UNCONFIRMED), text) == 0
+               ? LOGCTL_OK
+               : lc_codebook_meta(&flusher->codebook, lc_mark_entries[MARK_UNCONFIRMED], text);
+}
+
 static logctl_status submit_codebook(struct revolver *revolver) {
     struct flusher *flusher = &revolver->flusher;
+    TRY(mark_unconfirmed(revolver));
     if (flusher->stored_revision == flusher->codebook.revision) {
         return LOGCTL_OK;
     }
@@ -95,7 +109,8 @@ static logctl_status encode_tick(struct revolver *revolver, const struct op **op
     uint64_t serial = atomic_load_explicit(&flusher->hashed, memory_order_relaxed);
     flusher->hashes[serial & flusher->hash_mask] = flusher->encoder.world.hash;
     atomic_store_explicit(&flusher->hashed, serial + 1, memory_order_release);
-    uint64_t tick = segment->header.last_tick;
+    uint64_t tick = flusher->last_tick = segment->header.last_tick;
+    flusher->has_ticks = true;
     bool keyframe = keyframe_is_due(revolver);
     if (keyframe || segment->work >= revolver->options.segment_values ||
         segment->bytes >= MAX_SEGMENT_BYTES || segment->header.tick_count >= MAX_SEGMENT_TICKS) {
@@ -171,6 +186,9 @@ void *lc_flusher_run(void *argument) {
             /* A stream that lacks ticks must not look complete. */
             lc_committer_drain(committer,
                                wanted == CLOSE && committer->failure.status == LOGCTL_OK);
+            if (revolver->settles && committer->failure.status == LOGCTL_OK) {
+                lc_committer_fail(committer, lc_sink_settle(&committer->sink, wanted == CLOSE));
+            }
             lc_committer_fail(committer, lc_sink_check(&committer->sink));
             revolver->has_nothing_to_lose =
                 wanted == PAUSE && revolver->rewind_tick >= committer->sink.env.head.first_tick;

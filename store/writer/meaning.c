@@ -47,8 +47,9 @@ logctl_status lc_vector_check(const logctl_codebook *codebook, const char *name,
 logctl_status logctl_declare_vector(logctl_writer *writer, const char *name, logctl_type type,
                                     const uint64_t *shape, uint32_t rank, logctl_key *first) {
     TRY(lc_writer_check_main(writer));
-    uint64_t count;
-    TRY(lc_vector_check(logctl_writer_codebook(writer), name, type, shape, rank, &count));
+    uint64_t count = 0;
+    TRY(writer_note(
+        writer, lc_vector_check(logctl_writer_codebook(writer), name, type, shape, rank, &count)));
     /* Which rule of precision matches a key last is known only once it is part of the vector. */
     struct buffer rules = {0};
     buffer_swap(&rules, &writer->owner->precisions);
@@ -73,9 +74,10 @@ logctl_status logctl_declare_grid(logctl_writer *writer, logctl_table table, con
                                   uint32_t rank) {
     const logctl_table_info *info = logctl_table_at(logctl_writer_codebook(writer), table);
     if (info == NULL) {
-        return FAIL(LOGCTL_E_INVALID, "table number %u is not declared", table);
+        return writer_note(writer,
+                           FAIL(LOGCTL_E_INVALID, "table number %u is not declared", table));
     }
-    TRY(lc_shape_check(info->name, shape, rank, UINT64_MAX, &(uint64_t){0}));
+    TRY(writer_note(writer, lc_shape_check(info->name, shape, rank, UINT64_MAX, &(uint64_t){0})));
     return set_attribute(writer, (struct owner){true, table}, ATTRIBUTE_SHAPE, shape,
                          rank * sizeof *shape);
 }
@@ -92,9 +94,9 @@ logctl_status logctl_declare_labels(logctl_writer *writer, logctl_key key,
                                     const logctl_label *labels, size_t count) {
     const logctl_key_info *info = logctl_key_at(logctl_writer_codebook(writer), key);
     if (info == NULL) {
-        return FAIL(LOGCTL_E_INVALID, "key number %u is not declared", key);
+        return writer_note(writer, FAIL(LOGCTL_E_INVALID, "key number %u is not declared", key));
     }
-    TRY(lc_labels_check(info->name, info->type, labels, count));
+    TRY(writer_note(writer, lc_labels_check(info->name, info->type, labels, count)));
     struct buffer value = {0};
     logctl_status status = write_labels(&value, labels, count);
     if (status == LOGCTL_OK) {

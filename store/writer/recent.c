@@ -20,11 +20,26 @@ static void confirm_before(struct revolver *revolver, uint64_t serial) {
     }
 }
 
+static void vouch_before(struct revolver *revolver, uint64_t serial) {
+    struct recent *recent = &revolver->recent;
+    if (serial > recent->sure) {
+        recent->sure = serial;
+        uint64_t tick = recent_mark(recent, serial - 1)->tick;
+        atomic_store_explicit(&revolver->unsure_from, tick + (tick < UINT64_MAX),
+                              memory_order_relaxed);
+    }
+    confirm_before(revolver, serial);
+}
+
+void lc_recent_force(struct revolver *revolver) {
+    confirm_before(revolver, revolver->recent.finished);
+}
+
 /* Confirms what the flusher has claimed, if anything, and gives the frontier without the claim. */
 static size_t accept_claim(struct revolver *revolver) {
     size_t frontier = revolver->frontier;
     if (frontier & FRONTIER_CLAIMED) {
-        confirm_before(revolver, revolver->recent.finished);
+        lc_recent_force(revolver);
         frontier &= ~(size_t)FRONTIER_CLAIMED;
         revolver->frontier = frontier;
     }
@@ -48,7 +63,7 @@ void lc_recent_finish(struct revolver *revolver, uint64_t tick, size_t end) {
     }
     *recent_mark(recent, recent->finished++) = (struct tick_mark){tick, end};
     if (recent->finished > revolver->options.rollback_ticks) {
-        confirm_before(revolver, recent->finished - revolver->options.rollback_ticks);
+        vouch_before(revolver, recent->finished - revolver->options.rollback_ticks);
     }
 }
 
@@ -67,7 +82,7 @@ static uint64_t serial_after(const struct recent *recent, uint64_t tick) {
 }
 
 void lc_recent_confirm(struct revolver *revolver, uint64_t tick) {
-    confirm_before(revolver, serial_after(&revolver->recent, tick));
+    vouch_before(revolver, serial_after(&revolver->recent, tick));
 }
 
 bool lc_recent_drop_unconfirmed(struct revolver *revolver, uint64_t tick) {
@@ -92,6 +107,8 @@ void lc_recent_drop_stored(struct revolver *revolver, uint64_t tick) {
     }
     recent->finished = recent->confirmed = serial_after(recent, tick);
     revolver->flusher.hashed = recent->finished;
+    recent->sure = min_size(recent->sure, recent->finished);
+    revolver->unsure_from = min_size(revolver->unsure_from, recent->finished > 0 ? tick + 1 : 0);
 }
 
 void lc_recent_begin_at(struct revolver *revolver, uint64_t tick, uint64_t hash) {
@@ -100,6 +117,7 @@ void lc_recent_begin_at(struct revolver *revolver, uint64_t tick, uint64_t hash)
         recent_mark(recent, recent->finished)->tick = tick;
         recent->hashes[recent->finished & recent->mask] = hash;
         revolver->flusher.hashed = recent->confirmed = ++recent->finished;
+        vouch_before(revolver, recent->finished);
     }
 }
 

@@ -34,7 +34,7 @@ logctl_status lc_revolver_init(struct revolver *revolver, const logctl_writer_op
     own->flush_ms = own->flush_ms ? own->flush_ms : 1000;
     own->segment_values = own->segment_values ? own->segment_values : 2000000;
     sink->keep_ticks = own->keep_ticks;
-    sink->env.keeps_hashes = own->keep_hashes;
+    sink->is_all_or_nothing = own->all_or_nothing;
     revolver->committer.patience = 4 * own->buffer_bytes;
     revolver->flusher.stored_revision = UINT64_MAX;
     revolver->flusher.encoder.workers = &revolver->workers.workers;
@@ -57,6 +57,8 @@ logctl_status lc_revolver_start(struct revolver *revolver, struct world *world, 
     }
     revolver->flusher.work_since_keyframe = work;
     revolver->flusher.must_restart = true;
+    revolver->flusher.has_ticks &= head->tick_count > 0;
+    revolver->flusher.last_tick = head->last_tick;
     revolver->wanted = RUN;
     sim_is_waiting(revolver, false);
     TRY(lc_committer_start(&revolver->committer));
@@ -74,7 +76,7 @@ logctl_status lc_revolver_start(struct revolver *revolver, struct world *world, 
 logctl_status lc_revolver_stop(struct revolver *revolver, enum wanted wanted) {
     if (revolver->running) {
         if (wanted == CLOSE) {
-            lc_recent_confirm(revolver, UINT64_MAX);
+            lc_recent_force(revolver);
         }
         revolver->wanted = wanted;
         sim_is_waiting(revolver, true);
@@ -168,7 +170,7 @@ logctl_status lc_revolver_swap(struct revolver *revolver, size_t unfinished_byte
 }
 
 logctl_status lc_revolver_flush(struct revolver *revolver) {
-    lc_recent_confirm(revolver, UINT64_MAX);
+    lc_recent_force(revolver);
     await_flusher(revolver, &revolver->flushes_done, ++revolver->flushes_asked);
     return lc_committer_status(&revolver->committer);
 }

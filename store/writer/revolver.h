@@ -44,6 +44,7 @@ struct recent {
     uint64_t *hashes; /* the flusher writes these */
     uint64_t mask;
     uint64_t oldest, confirmed, finished;
+    uint64_t sure; /* the ticks from here on, even if confirmed, are in a rollback's reach */
 };
 
 static inline struct tick_mark *recent_mark(const struct recent *recent, uint64_t serial) {
@@ -72,6 +73,8 @@ struct flusher {
     _Atomic uint64_t hashed;     /* the serial of the next tick to be encoded */
     uint64_t *hashes, hash_mask; /* the recent ticks' ring */
     uint64_t work_since_keyframe;
+    bool has_ticks;     /* of its own; the latest tick is */
+    uint64_t last_tick; /* this one */
     bool must_restart, has_failed;
 };
 
@@ -86,6 +89,8 @@ struct revolver {
     _Atomic uint64_t released;
     _Atomic size_t frontier;
     _Atomic bool must_claim;
+    _Atomic uint64_t unsure_from; /* a tick after all those before recent.sure */
+    _Atomic bool settles;         /* a flush or closing stores the changes even without a tick */
     /* A pause for a rewind to `rewind_tick` leaves nothing for a crash to lose, unless the rewind
      * is going to be refused. */
     uint64_t rewind_tick;
@@ -157,6 +162,9 @@ bool lc_recent_move_frontier(struct revolver *revolver, uint64_t filling, size_t
 /* Adds a tick whose ops end at `end` in the chamber, and confirms the one that is then due. */
 void lc_recent_finish(struct revolver *revolver, uint64_t tick, size_t end);
 void lc_recent_confirm(struct revolver *revolver, uint64_t tick);
+
+/* Confirms the finished ticks without the caller's word that they are right. */
+void lc_recent_force(struct revolver *revolver);
 
 /* Each drops the ticks after `tick`. The first does nothing and fails if one of them is confirmed.
  * The second follows the log's truncation, while the threads are stopped. */

@@ -58,6 +58,7 @@ logctl_status logctl_writer_hash(logctl_writer *writer, uint64_t tick, bool wait
 
 logctl_status logctl_flush(logctl_writer *writer) {
     TRY(lc_writer_check_main(writer));
+    writer->owner->revolver.settles = !lc_writer_was_refused(writer->owner);
     return lc_revolver_flush(&writer->owner->revolver);
 }
 

@@ -34,8 +34,19 @@ static logctl_status store_in_log(struct sink *sink, const struct buffer *record
         edits[i] = (struct edit){.record = records[i].data};
     }
     TRY(lc_lmdb_commit(&sink->env, head, edits, count));
-    return sink->keep_ticks == 0 ? LOGCTL_OK
-                                 : lc_retention_keep(&sink->env, sink->keep_ticks, !head.open);
+    return sink->keep_ticks == 0 || sink->env.postpones
+               ? LOGCTL_OK
+               : lc_retention_keep(&sink->env, sink->keep_ticks, !head.open);
+}
+
+logctl_status lc_sink_settle(struct sink *sink, bool closing) {
+    if (sink->env.postpones) {
+        sink->env.postpones = false;
+        TRY(store_in_log(sink, NULL, 0, sink->env.head));
+    }
+    return sink->env.draft.size > 0 && (closing || !sink->is_all_or_nothing)
+               ? lc_lmdb_publish(&sink->env)
+               : LOGCTL_OK;
 }
 
 logctl_status lc_sink_store(struct sink *sink, const struct buffer *records, size_t count,
@@ -43,10 +54,17 @@ logctl_status lc_sink_store(struct sink *sink, const struct buffer *records, siz
     struct head head = sink->env.head;
     uint32_t open = sink->keep_ticks > 0 ? HEAD_PRUNING : HEAD_OPEN;
     head.open = closing ? HEAD_CLOSED : open;
+    bool has_ticks = false;
     for (size_t i = 0; i < count; i++) {
         struct record_header *record = records[i].data;
         if (record->kind == RECORD_SEGMENT || record->kind == RECORD_KEYFRAME) {
             chain(record, &head);
+            has_ticks = true;
+        } else if (record->kind == RECORD_PRUNED) {
+            assert(head.tick_count == 0);
+            record->ordinal = head.first_ordinal;
+            lc_record_seal(record);
+            head.first_ordinal += record->tick_count;
         }
     }
     if (sink->memory != NULL) {
@@ -58,7 +76,9 @@ logctl_status lc_sink_store(struct sink *sink, const struct buffer *records, siz
         return buffer_append(sink->memory, records[count - 1].data, records[count - 1].size);
     }
     if (sink->stream_fd < 0) {
-        return store_in_log(sink, records, count, head);
+        sink->env.postpones &= !has_ticks;
+        TRY(store_in_log(sink, records, count, head));
+        return has_ticks ? lc_sink_settle(sink, false) : LOGCTL_OK;
     }
     for (size_t i = 0; i < count; i++) {
         TRY(write_record(sink->stream_fd, records[i].data));

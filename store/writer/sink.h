@@ -12,12 +12,17 @@ struct sink {
     struct buffer *memory;  /* if set, the latest record goes here, and nothing anywhere else */
     bool has_failed;
     bool removes_unused; /* closing removes a log that it created and that has no ticks */
+    bool is_all_or_nothing;
     struct buffer scratch;
 };
 
 /* Links the records into the chain, and stores them: in a log, as one transaction. */
 logctl_status lc_sink_store(struct sink *sink, const struct buffer *records, size_t count,
                             bool closing);
+
+/* Stores what has waited for the first new tick, although none has come. With `closing`, it also
+ * publishes a log that is all or nothing. */
+logctl_status lc_sink_settle(struct sink *sink, bool closing);
 
 /* Fails if what has been stored is no longer there. */
 logctl_status lc_sink_check(const struct sink *sink);

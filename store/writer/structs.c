@@ -102,7 +102,7 @@ static logctl_status declare_field(logctl_writer *writer, const logctl_struct *d
     return LOGCTL_OK;
 }
 
-logctl_status logctl_declare_struct(logctl_writer *writer, const logctl_struct *description,
+static logctl_status declare_struct(logctl_writer *writer, const logctl_struct *description,
                                     const logctl_layout **layout) {
     TRY(lc_writer_check_main(writer));
     TRY(lc_struct_check(description));
@@ -129,6 +129,11 @@ logctl_status logctl_declare_struct(logctl_writer *writer, const logctl_struct *
     }
     *layout = made;
     return LOGCTL_OK;
+}
+
+logctl_status logctl_declare_struct(logctl_writer *writer, const logctl_struct *description,
+                                    const logctl_layout **layout) {
+    return writer_note(writer, declare_struct(writer, description, layout));
 }
 
 /* An array of structs on its way into a lane. */
@@ -208,8 +213,7 @@ static logctl_status put_structs(logctl_writer *lane, struct array array, bool r
     logctl_status status = lc_struct_check_array(table->name, layout->struct_size, array.structs,
                                                  array.stride, array.count);
     if (status < 0) {
-        lane->refused++;
-        return status;
+        return lc_lane_refuse(lane, status);
     }
     if (layout->rid.size > 0 && array.rids != NULL) {
         return REFUSE(lane, LOGCTL_E_INVALID, "%s: a member is the rid, so pass NULL for the rids",
@@ -219,17 +223,23 @@ static logctl_status put_structs(logctl_writer *lane, struct array array, bool r
         return replaces ? logctl_clear(lane, key->table) : LOGCTL_OK;
     }
     bool emits = array.rids == NULL && (table->flags & LOGCTL_EVENTS);
-    TRY(emits ? LOGCTL_OK : lc_check_rows(lane, key, array.rids, array.count));
+    TRY(emits || layout->rid.size > 0 ? LOGCTL_OK
+                                      : lc_check_rows(lane, key->table, array.rids, array.count));
     /* Room for it all, so that it cannot stop half way: a clear, an emit, the rows and columns. */
     size_t size = 3 * sizeof(struct op) + array.count * sizeof(uint64_t);
     for (size_t i = 0; i < layout->count; i++) {
         size += sizeof(struct op) + padded(column_bytes(&layout->members[i], array.count));
     }
     TRY(lane_reserve(lane, size));
-    TRY(replaces ? logctl_clear(lane, key->table) : LOGCTL_OK);
+    TRY(emits && replaces ? logctl_clear(lane, key->table) : LOGCTL_OK);
     TRY(emits ? logctl_emit(lane, key->table, array.count, &(uint64_t){0}) : LOGCTL_OK);
-    TRY(lc_put_rows(lane, key->table, layout->rid.size > 0 ? gather_rids(lane, array) : array.rids,
-                    array.count));
+    const uint64_t *rids = layout->rid.size > 0 ? gather_rids(lane, array) : array.rids;
+    if (replaces && !emits) {
+        TRY(logctl_replace_rows(lane, key->table, rids, array.count));
+    } else {
+        TRY(layout->rid.size > 0 ? lc_check_rids(lane, key->table, rids, array.count) : LOGCTL_OK);
+        TRY(lc_put_rows(lane, key->table, rids, array.count));
+    }
     put_columns(lane, array);
     return LOGCTL_OK;
 }

@@ -41,14 +41,14 @@ logctl_status lc_lane_make_room(logctl_writer *lane, size_t size) {
         lane_point(lane, ops, start, used);
     }
     if (status < 0) {
-        lane->lost = status;
-        lane->refused++;
+        lane->lost = lc_lane_refuse(lane, status);
     }
     return status;
 }
 
 static void expire_handles(logctl_writer *lane) {
     lane->first_name = lane->next_name;
+    lane->names.size = 0;
     lane->joins++;
     lane->rows_at = 0;
 }
@@ -57,6 +57,7 @@ static void lane_forget(logctl_writer *lane) {
     lane->at = lane->start;
     lane->rids_at = 0;
     lane->lost = LOGCTL_OK;
+    lane->refusal[0] = '\0';
     expire_handles(lane);
 }
 
@@ -77,6 +78,9 @@ static logctl_status merge_lanes(logctl_writer *writer) {
             continue;
         }
         writer->lost = lane->lost < 0 ? lane->lost : writer->lost;
+        if (lane->refusal[0] != '\0') {
+            lane_doubt(writer, lane->refusal);
+        }
         if (lane->at != lane->start) {
             TRY(put_barrier(writer, lane->start, (size_t)(lane->at - lane->start)));
             merged = true;
@@ -96,13 +100,37 @@ logctl_status logctl_end_phase(logctl_writer *writer, const char *system) {
     if (phase == NOT_FOUND) {
         const struct declaration declaration = {.kind = DECLARE_PHASE, .name = system};
         TRY(lc_writer_check_main(writer));
-        TRY(lc_revolver_declare(&writer->owner->revolver, &declaration, &phase));
+        TRY(writer_note(writer,
+                        lc_revolver_declare(&writer->owner->revolver, &declaration, &phase)));
     }
     TRY(merge_lanes(writer));
     TRY(lane_reserve(writer, sizeof(struct op)));
     lane_put(writer, (struct op){.kind = OP_PHASE, .id = phase}, 0);
     expire_handles(writer);
     return LOGCTL_OK;
+}
+
+/* Lets a resuming writer skip the tick, and refuses one that is out of order. */
+static logctl_status admit(logctl_writer *writer, uint64_t tick) {
+    struct writer *owner = writer->owner;
+    logctl_status status =
+        owner->resumer == NULL ? LOGCTL_OK : owner->resumer->take(owner->resumer, tick);
+    if (status != LOGCTL_OK) {
+        lane_forget(writer);
+        return status;
+    }
+    if (owner->has_ticks && tick <= owner->last_tick) {
+        lane_doubt(writer,
+                   "an earlier tick's number came again, and its writes went into this one");
+        return FAIL(LOGCTL_E_INVALID,
+                    "%s: tick %" PRIu64 " is not after the last tick, %" PRIu64 "; %s",
+                    owner->revolver.committer.sink.name, tick, owner->last_tick,
+                    owner->ticks > 0 ? "ticks must increase"
+                                     : "to record a run again, use a new log or the option "
+                                       "overwrite; to go on with it, the option resume");
+    }
+    return writer->refusal[0] == '\0' ? LOGCTL_OK
+                                      : lc_writer_mark_refusal(writer, tick, writer->refusal);
 }
 
 logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick) {
@@ -113,16 +141,14 @@ logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick) {
         lane_forget(writer); /* so that a sim that carries on regardless does not fill memory */
         return status;
     }
-    if (owner->has_ticks && tick <= owner->last_tick) {
-        return FAIL(LOGCTL_E_INVALID,
-                    "%s: tick %" PRIu64 " is not after the last tick, %" PRIu64
-                    "; ticks must increase",
-                    owner->revolver.committer.sink.name, tick, owner->last_tick);
-    }
     if (writer->lost < 0) {
         return FAIL(writer->lost,
                     "%s: tick %" PRIu64 " lost a write because it ran out of memory; discard it",
                     owner->revolver.committer.sink.name, tick);
+    }
+    status = writer_note(writer, admit(writer, tick));
+    if (status != LOGCTL_OK) {
+        return status;
     }
     TRY(lane_reserve(writer, sizeof(struct op)));
     lane_put(writer, (struct op){.kind = OP_TICK, .a = tick}, 0);

@@ -26,16 +26,17 @@ logctl_status lc_writer_new(const char *name, const logctl_writer_options *optio
     return (*writer)->revolver.committer.sink.name == NULL ? FAIL_MEMORY() : LOGCTL_OK;
 }
 
-static void note_type(struct writer *writer, logctl_key key) {
+void lc_writer_note_type(struct writer *writer, logctl_key key) {
     const logctl_key_info *info = logctl_key_at(&writer->revolver.codebook, key);
-    bool has_handles = logctl_table_at(&writer->revolver.codebook, info->table)->flags != 0;
-    writer->types[key] = (uint8_t)(info->type | (has_handles ? TYPE_HAS_HANDLES : 0));
+    const logctl_table_info *table = logctl_table_at(&writer->revolver.codebook, info->table);
+    bool checks = table->flags != 0 || table->rank > 0;
+    writer->types[key] = (uint8_t)(info->type | (checks ? TYPE_CHECKS_RIDS : 0));
 }
 
 logctl_status lc_writer_start(struct writer *writer, struct world *world, uint64_t work) {
     const logctl_codebook *codebook = &writer->revolver.codebook;
     for (logctl_key key = 0; key < logctl_key_count(codebook); key++) {
-        note_type(writer, key);
+        lc_writer_note_type(writer, key);
     }
     writer->has_ticks = writer->revolver.committer.sink.env.head.tick_count > 0;
     writer->old_keys = writer->has_ticks ? writer->old_keys : 0;
@@ -53,6 +54,9 @@ logctl_status lc_writer_store(struct writer *writer, struct buffer *record) {
     TRY(lc_committer_status(committer));
     TRY(lc_committer_submit(committer, record));
     lc_committer_wake(committer);
+    if (header.kind == RECORD_PRUNED) {
+        return LOGCTL_OK;
+    }
     writer->has_ticks = true;
     writer->last_tick = header.last_tick;
     writer->old_keys = logctl_key_count(&writer->revolver.codebook);
@@ -91,13 +95,33 @@ logctl_status lc_writer_check_main(const logctl_writer *lane) {
                             : FAIL(LOGCTL_E_INVALID, "a lane takes only writes; use its writer");
 }
 
-logctl_status logctl_writer_close(logctl_writer *writer) {
+bool lc_writer_was_refused(const struct writer *writer) {
+    bool refused = writer->was_refused;
+    for (uint32_t i = 0; i < writer->lane_count; i++) {
+        refused |= writer->lanes[i] != NULL && writer->lanes[i]->refused > 0;
+    }
+    return refused;
+}
+
+static logctl_status close_writer(logctl_writer *writer, bool has_failed) {
     if (writer == NULL) {
         return LOGCTL_OK;
     }
     TRY(lc_writer_check_main(writer));
     struct writer *owner = writer->owner;
+    struct sink *sink = &owner->revolver.committer.sink;
+    if (owner->resumer != NULL) {
+        owner->resumer->end(owner->resumer);
+    }
+    bool is_in_doubt = owner->ticks == 0 && lc_writer_was_refused(owner);
+    owner->revolver.settles = !has_failed && !is_in_doubt;
+    sink->removes_unused = has_failed;
     logctl_status status = lc_revolver_stop(&owner->revolver, CLOSE);
+    if (status == LOGCTL_OK && !has_failed && sink->env.postponed.size + sink->env.draft.size > 0) {
+        status = FAIL(LOGCTL_DISCARDED,
+                      "%s: it is left as it was, since a call was refused and no tick was added",
+                      sink->name);
+    }
     for (uint32_t i = 0; i < owner->lane_count; i++) {
         logctl_writer *lane = owner->lanes[i];
         if (lane == NULL) {
@@ -105,10 +129,13 @@ logctl_status logctl_writer_close(logctl_writer *writer) {
         }
         if (status == LOGCTL_OK && lane->at != lane->start) {
             status = FAIL(LOGCTL_DISCARDED, "%s: the last tick was not ended, so it was discarded",
-                          owner->revolver.committer.sink.name);
+                          sink->name);
         }
         lc_buffer_free(&lane->ops);
         lc_buffer_free(&lane->emitted);
+        lc_buffer_free(&lane->names);
+        lc_buffer_free(&lane->distinct);
+        lc_buffer_free(&lane->seen);
         if (i > 0) {
             lc_lines_free(lane);
         }
@@ -120,11 +147,12 @@ logctl_status logctl_writer_close(logctl_writer *writer) {
     return status;
 }
 
+logctl_status logctl_writer_close(logctl_writer *writer) {
+    return close_writer(writer, false);
+}
+
 logctl_status logctl_writer_close_or_remove(logctl_writer *writer) {
-    if (writer != NULL && writer->index == 0) {
-        writer->owner->revolver.committer.sink.removes_unused = true;
-    }
-    return logctl_writer_close(writer);
+    return close_writer(writer, true);
 }
 
 const logctl_codebook *logctl_writer_codebook(const logctl_writer *writer) {
@@ -158,9 +186,9 @@ static logctl_status declare(logctl_writer *writer, struct declaration declarati
                              uint32_t *number) {
     uint32_t given = 0;
     TRY(lc_writer_check_main(writer));
-    TRY(lc_revolver_declare(&writer->owner->revolver, &declaration, &given));
+    TRY(writer_note(writer, lc_revolver_declare(&writer->owner->revolver, &declaration, &given)));
     if (declaration.kind == DECLARE_KEY) {
-        note_type(writer->owner, given);
+        lc_writer_note_type(writer->owner, given);
         TRY(lc_writer_apply_precisions(writer->owner, given));
     }
     if (number != NULL) {

@@ -5,8 +5,12 @@
 
 #include "revolver.h"
 
-/* In a writer's `types`: the key's rids are handles from logctl_string_rid or logctl_emit. */
-enum { TYPE_HAS_HANDLES = 0x80 };
+#include <stdio.h>
+
+/* In a writer's `types`: the key's table takes only some rids. See lc_check_rids. */
+enum { TYPE_CHECKS_RIDS = 0x80 };
+
+enum { REFUSAL_BYTES = 256 };
 
 /* The records that a lane has emitted to one table, in all and before `joins`. */
 struct emitted {
@@ -29,7 +33,21 @@ struct logctl_writer {
     struct buffer emitted; /* struct emitted per table */
     struct buffer ops;
     _Atomic uint64_t refused;
+    char refusal[REFUSAL_BYTES]; /* why the unfinished tick's first refused write was; or empty */
+    struct buffer names;         /* the offset from `start` of each live OP_NAME, as a size_t */
+    struct buffer distinct;      /* for each table, a checksum of rids that were found distinct */
+    struct buffer seen;          /* room for finding that out */
     logctl_status lost; /* a write was lost for lack of memory, so the tick must not finish */
+};
+
+/* Checks the ticks that a resuming writer is given again. replay/upkeep/resume.c has the rest. */
+struct resumer {
+    /* Takes the unfinished tick. LOGCTL_OK means that it is to be recorded, and ends the resumer.
+     */
+    logctl_status (*take)(struct resumer *resumer, uint64_t tick);
+    void (*end)(struct resumer *resumer);
+    bool has_cut; /* that tick's mark waits until it is known to be recorded */
+    logctl_cut cut;
 };
 
 struct writer {
@@ -44,6 +62,9 @@ struct writer {
     uint8_t types[LOGCTL_MAX_KEYS]; /* 0 where undeclared */
     struct buffer precisions;       /* the rules of logctl_set_precisions */
     logctl_layout *layouts;         /* a list of those lent */
+    struct resumer *resumer;        /* NULL once there is a new tick */
+    bool was_refused;               /* some call other than a write */
+    bool is_copying;                /* so a grid takes the rids that an older release let in */
     struct revolver revolver;
 };
 
@@ -82,6 +103,36 @@ logctl_status lc_writer_roll_back(struct writer *writer, uint64_t tick);
 
 /* Drops them after the log has been truncated, and before the writer starts again. */
 void lc_writer_drop_stored(struct writer *writer, uint64_t tick);
+
+/* Notes that a call on the writer was refused, if it was, and passes its status on. */
+static inline logctl_status writer_note(logctl_writer *writer, logctl_status status) {
+    if (status < 0 && writer->index == 0) {
+        writer->owner->was_refused = true;
+    }
+    return status;
+}
+
+static inline void lane_doubt(logctl_writer *lane, const char *why) {
+    if (lane->refusal[0] == '\0') {
+        snprintf(lane->refusal, sizeof lane->refusal, "%.*s", REFUSAL_BYTES - 1, why);
+    }
+}
+
+/* Counts a refused write, whose message is the current one. */
+COLD logctl_status lc_lane_refuse(logctl_writer *lane, logctl_status status);
+
+/* Whether any call or write has been. */
+bool lc_writer_was_refused(const struct writer *writer);
+
+/* Tells the writes what a key's type is, and whether its table takes every rid. */
+void lc_writer_note_type(struct writer *writer, logctl_key key);
+
+/* marks.c */
+logctl_status lc_writer_mark_unconfirmed(logctl_writer *writer, uint64_t first, uint64_t last);
+logctl_status lc_writer_mark_refusal(logctl_writer *writer, uint64_t tick, const char *why);
+
+/* Dropping ticks leaves their marks behind, and the next ticks must not inherit those. */
+logctl_status lc_writer_drop_stale_marks(logctl_writer *writer);
 
 /* Refuses a lane other than the writer itself. */
 logctl_status lc_writer_check_main(const logctl_writer *lane);

@@ -3,6 +3,12 @@
 
 #include <inttypes.h>
 
+COLD logctl_status lc_lane_refuse(logctl_writer *lane, logctl_status status) {
+    lane->refused++;
+    lane_doubt(lane, logctl_error());
+    return status;
+}
+
 COLD NOINLINE logctl_status lc_refuse_key(logctl_writer *lane, logctl_key key, const char *given) {
     const logctl_key_info *info = key_info(lane, key);
     if (info == NULL) {
@@ -12,7 +18,7 @@ COLD NOINLINE logctl_status lc_refuse_key(logctl_writer *lane, logctl_key key, c
                   logctl_type_name(info->type), given);
 }
 
-static logctl_status check_table(logctl_writer *lane, logctl_table table) {
+logctl_status lc_check_table(logctl_writer *lane, logctl_table table) {
     return table < logctl_table_count(logctl_writer_codebook(lane))
                ? LOGCTL_OK
                : REFUSE(lane, LOGCTL_E_INVALID, "table number %u is not declared", table);
@@ -35,28 +41,6 @@ static inline logctl_status put(logctl_writer *lane, uint32_t kind, uint32_t id,
     return LOGCTL_OK;
 }
 
-logctl_status lc_check_rids(logctl_writer *lane, logctl_table table, const uint64_t *rids,
-                            size_t count) {
-    const logctl_table_info *info = logctl_table_at(logctl_writer_codebook(lane), table);
-    uint64_t first = lane->first_name;
-    uint64_t live = lane->next_name - first;
-    if (info->flags & LOGCTL_EVENTS) {
-        struct emitted emitted = emitted_to(lane, table);
-        first = event_rid(lane, emitted.before);
-        live = emitted.count - emitted.before;
-    }
-    bool stale = rids == NULL && (count > live || (info->flags & LOGCTL_STRING_RIDS));
-    for (size_t i = 0; rids != NULL && info->flags != 0 && i < count; i++) {
-        stale |= rids[i] - first >= live;
-    }
-    if (info->flags == 0 || !stale) {
-        return LOGCTL_OK;
-    }
-    return REFUSE(lane, LOGCTL_E_INVALID,
-                  "table %s needs rids that %s gave on this lane since the last join or tick",
-                  info->name, (info->flags & LOGCTL_EVENTS) ? "logctl_emit" : "logctl_string_rid");
-}
-
 NOINLINE static logctl_status put_checked(logctl_writer *lane, uint32_t kind, logctl_key key,
                                           uint64_t rid, uint64_t bits) {
     TRY(lc_check_rids(lane, key_info(lane, key)->table, &rid, 1));
@@ -65,7 +49,7 @@ NOINLINE static logctl_status put_checked(logctl_writer *lane, uint32_t kind, lo
 
 static inline logctl_status put_cell(logctl_writer *lane, uint32_t kind, logctl_key key,
                                      uint64_t rid, uint64_t bits) {
-    return (lane->types[key] & TYPE_HAS_HANDLES) ? put_checked(lane, kind, key, rid, bits)
+    return (lane->types[key] & TYPE_CHECKS_RIDS) ? put_checked(lane, kind, key, rid, bits)
                                                  : put(lane, kind, key, rid, bits);
 }
 
@@ -168,26 +152,31 @@ logctl_status logctl_unset(logctl_writer *writer, logctl_key key, uint64_t rid) 
 }
 
 logctl_status logctl_delete(logctl_writer *writer, logctl_table table, uint64_t rid) {
-    TRY(check_table(writer, table));
+    TRY(lc_check_table(writer, table));
     TRY(lc_check_rids(writer, table, &rid, 1));
     return put(writer, OP_DELETE, table, rid, 0);
 }
 
 logctl_status logctl_clear(logctl_writer *writer, logctl_table table) {
-    TRY(check_table(writer, table));
+    TRY(lc_check_table(writer, table));
     return put(writer, OP_CLEAR, table, 0, 0);
 }
 
 logctl_status logctl_string_rid(logctl_writer *writer, const char *data, size_t size,
                                 uint64_t *rid) {
+    size_t at = (size_t)(writer->at - writer->start);
+    if (buffer_reserve(&writer->names, writer->names.size + sizeof at) < 0) {
+        return writer->lost = lc_lane_refuse(writer, LOGCTL_E_MEMORY);
+    }
     TRY(put_string(writer, (struct op){OP_NAME, 0, writer->next_name, size}, data));
+    TRY(buffer_append(&writer->names, &at, sizeof at));
     *rid = writer->next_name++;
     return LOGCTL_OK;
 }
 
 logctl_status logctl_emit(logctl_writer *writer, logctl_table table, size_t count,
                           uint64_t *first) {
-    TRY(check_table(writer, table));
+    TRY(lc_check_table(writer, table));
     const logctl_table_info *info = logctl_table_at(logctl_writer_codebook(writer), table);
     if ((info->flags & LOGCTL_EVENTS) == 0) {
         return REFUSE(writer, LOGCTL_E_INVALID,
@@ -199,8 +188,7 @@ logctl_status logctl_emit(logctl_writer *writer, logctl_table table, size_t coun
     }
     size_t size = max_size(writer->emitted.size, (table + 1) * sizeof(struct emitted));
     if (buffer_resize(&writer->emitted, size) < 0) {
-        writer->refused++;
-        return writer->lost = LOGCTL_E_MEMORY;
+        return writer->lost = lc_lane_refuse(writer, LOGCTL_E_MEMORY);
     }
     struct emitted emitted = emitted_to(writer, table);
     *first = event_rid(writer, emitted.count);

@@ -4,10 +4,10 @@
 
 #include "writer.h"
 
-#define REFUSE(lane, status, ...) ((void)(lane)->refused++, FAIL(status, __VA_ARGS__))
+#define REFUSE(lane, status, ...) (lc_lane_refuse(lane, FAIL(status, __VA_ARGS__)), (status))
 
 static inline logctl_type key_type(const logctl_writer *lane, logctl_key key) {
-    return key < LOGCTL_MAX_KEYS ? lane->types[key] & ~TYPE_HAS_HANDLES : 0;
+    return key < LOGCTL_MAX_KEYS ? lane->types[key] & ~TYPE_CHECKS_RIDS : 0;
 }
 
 static inline const logctl_key_info *key_info(const logctl_writer *lane, logctl_key key) {
@@ -41,12 +41,18 @@ static inline struct emitted emitted_to(const logctl_writer *lane, logctl_table 
 /* Refuses an undeclared key, or else says that it was `given` the wrong thing. */
 COLD logctl_status lc_refuse_key(logctl_writer *lane, logctl_key key, const char *given);
 
-/* Refuses rids that are not live handles, if the table needs such. */
+/* Refuses rids that are not live handles, if the table needs such, or that lie outside its grid. */
 logctl_status lc_check_rids(logctl_writer *lane, logctl_table table, const uint64_t *rids,
                             size_t count);
 
-/* Refuses `rids` that a column of this key and count may not have. */
-logctl_status lc_check_rows(logctl_writer *lane, const logctl_key_info *key, const uint64_t *rids,
+logctl_status lc_check_table(logctl_writer *lane, logctl_table table);
+
+/* Refuses checked rids of which two are one row's. */
+logctl_status lc_check_distinct(logctl_writer *lane, logctl_table table, const uint64_t *rids,
+                                size_t count);
+
+/* Refuses `rids` that a column of this table and count may not have. */
+logctl_status lc_check_rows(logctl_writer *lane, logctl_table table, const uint64_t *rids,
                             size_t count);
 
 /* Makes lane->rows_at an op with these checked rows: an earlier one if it can, since the flusher

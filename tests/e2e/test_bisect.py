@@ -129,7 +129,7 @@ def test_the_last_changes_do_not_depend_on_where_the_keyframes_are(logctl, bisec
     idle = "".join(f"0,{rid},0,0\n" for rid in range(160, 5000))
     for name, mark in (("a.log", 1), ("b.log", 2)):
         logctl("append", name, "--mode", "delta", input="t,id,x,mark\n" + idle + busy.format(mark))
-    assert b"\x89LGC\x02\x00K" in (tmp_path / "a.log").read_bytes()
+    assert b"\x89LGC\x03\x00K" in (tmp_path / "a.log").read_bytes()
     for tick in range(300, 1300, 37):
         history = bisect("--from", tick)["history"]
         assert history["from"] == tick - 256

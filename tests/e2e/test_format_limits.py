@@ -12,7 +12,7 @@ XXH3 = ctypes.CDLL(ctypes.util.find_library("xxhash")).XXH3_64bits_withSeed
 XXH3.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64]
 XXH3.restype = ctypes.c_uint64
 MIB = 1 << 20
-NEWER = 3
+NEWER = 4
 
 
 def xxh3(data, seed=0):

@@ -178,7 +178,15 @@ def test_kept_hashes_outlast_pruning_truncation_and_reopening(logctl):
     assert (some.stdout.splitlines(), some.stderr) == (lines[400:901], "")
     for verb in ("slice", "salvage"):
         logctl(verb, "a.log", "-o", verb)
-        assert logctl("hash", verb).stdout.splitlines() == lines[-3:]
+        assert logctl("hash", verb).stdout.splitlines() == lines[5:]
+    logctl("dump", "a.log", "--from", ticks[-2], "-o", "a.stream")
+    logctl("append", "loaded", "a.stream")
+    logctl("salvage", "a.stream", "-o", "saved")
+    for name in ("loaded", "saved"):
+        logctl("verify", name)
+        assert logctl("hash", name).stdout.splitlines() == lines[5:]
+        assert logctl("materialize", name).stdout == logctl(
+            "materialize", "a.log", "--from", ticks[-2]).stdout
 
 
 def test_damage_to_kept_hashes_is_reported_and_costs_no_cells(logctl):
@@ -186,8 +194,11 @@ def test_damage_to_kept_hashes_is_reported_and_costs_no_cells(logctl):
     logctl("prune", "a.log", "--before", list(random_run(5, 100))[90], "--keep-hashes")
     cells, path = logctl("materialize", "a.log").stdout, logctl.directory / "a.log"
     data = bytearray(path.read_bytes())
-    data[data.index(b"\x89LGC\2\0P") + 100] ^= 1
+    data[data.index(b"\x89LGC\3\0P") + 100] ^= 1
     path.write_bytes(data)
     assert "kept hashes" in logctl("verify", "a.log", check=False).stdout
     assert "kept hashes" in refusal(logctl, "hash", "a.log")
     assert logctl("materialize", "a.log").stdout == cells
+    done = logctl("salvage", "a.log", "-o", "saved.log", check=False)
+    assert done.returncode == 1 and "kept hashes" in done.stdout
+    assert logctl("materialize", "saved.log").stdout == cells

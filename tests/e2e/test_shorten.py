@@ -48,7 +48,7 @@ def test_a_cut_that_would_leave_nothing_is_refused(logctl, command):
 def records(data, kind):
     """The offset, size and last tick of each record of a kind."""
     at = -1
-    while (at := data.find(b"\x89LGC\x02\x00" + kind, at + 1)) >= 0:
+    while (at := data.find(b"\x89LGC\x03\x00" + kind, at + 1)) >= 0:
         yield at, *struct.unpack_from("<I12xQ", data, at + 16)
 
 
@@ -71,7 +71,8 @@ def test_salvage_saves_all_but_the_ticks_that_verify_names(logctl, run, tmp_path
     assert f"ticks {first} to" in done.stderr
     assert done.stdout == logctl("materialize", "run.log", "--rids", 0, "--to", first - 1).stdout
 
-    assert "cannot be replayed" in logctl("salvage", "bad.log", "-o", "saved.log").stdout
+    done = logctl("salvage", "bad.log", "-o", "saved.log", check=False)
+    assert done.returncode == 1 and "cannot be replayed" in done.stdout
     assert hashes(logctl, "saved.log") == (hashes(logctl, "run.log", "--to", first - 1)
                                            + hashes(logctl, "run.log", "--from", keyframes[1]))
     assert (tmp_path / "bad.log").read_bytes() == run
@@ -88,14 +89,44 @@ def test_a_damaged_keyframe_costs_no_tick(logctl, run, tmp_path):
         window = ("--at", tick + 1, "--table", table)
         assert (logctl("materialize", "bad.log", *window).stdout
                 == logctl("materialize", "run.log", *window).stdout)
+    assert "Nothing was lost" in logctl("salvage", "bad.log", "-o", "saved.log").stdout
 
 
 def test_salvage_without_an_index_leaves_out_a_truncated_branch(logctl, run, ecosim, tmp_path):
     logctl("truncate", "run.log", "--after", 200)
     (tmp_path / "bad.log").write_bytes(bytes(8192) + (tmp_path / "run.log").read_bytes()[8192:])
     assert logctl("info", "bad.log", check=False).returncode == 2
-    logctl("salvage", "bad.log", "-o", "saved.log")
+    assert logctl("salvage", "bad.log", "-o", "saved.log", check=False).returncode == 1
     assert hashes(logctl, "saved.log") == hashes(logctl, "run.log")
+
+
+@pytest.mark.parametrize("percent", [99.9, 99, 95, 80, 60])
+@pytest.mark.parametrize("goes_on", [False, True])
+def test_salvage_of_a_cut_file_keeps_to_the_truncated_history(logctl, ecosim, percent, goes_on):
+    ecosim("--creatures", 300, "--ticks", 600, "--log", "run.log")
+    logctl("truncate", "run.log", "--after", 300)
+    if goes_on:
+        logctl("append", "run.log", input="tick,id,x\n301,1,5\n302,1,6\n")
+    data = (logctl.directory / "run.log").read_bytes()
+    (logctl.directory / "cut.log").write_bytes(data[:int(len(data) * percent / 100)])
+    logctl("salvage", "cut.log", "-o", "saved.log", check=False)
+    saved = hashes(logctl, "saved.log")
+    assert saved == hashes(logctl, "run.log")[:len(saved)]
+    assert len(saved.splitlines()) >= (301 if percent > 90 else 1)
+
+
+def test_a_copy_replaces_a_log_only_when_asked_and_whole(logctl):
+    for log, ticks in (("a.log", [0, 5]), ("b.log", range(3))):
+        logctl("append", log, input=frames(ticks))
+    before = hashes(logctl, "b.log")
+    assert "--overwrite" in logctl("slice", "a.log", "-o", "b.log", check=False).stderr
+    empty = ("--from", 1, "--to", 4)
+    assert logctl("slice", "a.log", *empty, "-o", "b.log", "--overwrite", check=False).returncode
+    assert hashes(logctl, "b.log") == before
+    logctl("slice", "a.log", "-o", "b.log", "--overwrite")
+    logctl("slice", "b.log", "-o", "b.log", "--overwrite")
+    assert hashes(logctl, "b.log") == hashes(logctl, "a.log")
+    assert sorted(file.name for file in logctl.directory.iterdir()) == ["a.log", "b.log"]
 
 
 @pytest.mark.parametrize("command", ["materialize", "dump"])

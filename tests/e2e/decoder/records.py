@@ -46,7 +46,7 @@ class Bytes:
 def read_record(source):
     header = source.take(64)
     magic, version, kind, flags, count, *fields = struct.unpack("<4sHcBIIIIQQQQQ", header)
-    require(magic == b"\x89LGC" and version in (1, 2), "magic or version")
+    require(magic == b"\x89LGC" and version in (1, 2, 3), "magic or version")
     directory = source.take(16 * count)
     require(xxh3(directory, xxh3(header[:56])) == fields[-1], "record checksum")
     sections = {}

@@ -67,6 +67,8 @@ class Run:
             if record.kind in (b"C", b"A"):
                 codebooks = [record] if record.kind == b"C" else codebooks + [record]
                 self.world.declare(record)
+            elif record.kind == b"P":
+                self.read_kept(record)
             elif record.kind == b"S":
                 require(record.previous == link, "a segment's link")
                 self.ticks += self.world.apply(record)

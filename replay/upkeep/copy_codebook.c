@@ -1,0 +1,135 @@
+/* Copying all but the cells: declarations, metadata, marks and kept hashes. */
+#include "copy.h"
+
+#include "kept_hashes.h"
+#include "writer.h"
+
+/* A stream may tell of a key some ticks before its precision, but has no value for it until then.
+ * So only a key that the writer had before the copy is too old for one. */
+static logctl_status copy_attributes(const struct copier *copier,
+                                     const struct codebook_entry *entry, struct owner target) {
+    struct wire in = {entry->attributes.data, entry->attributes.size, false};
+    const char *name;
+    for (logctl_str value; lc_attribute_next(&in, &name, &value);) {
+        TRY(lc_writer_attribute(copier->writer, target, name, value, copier->old_keys));
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status lc_copier_declare(struct copier *copier) {
+    const logctl_codebook *codebook = copier->codebook;
+    if (copier->revision == codebook->revision + 1) {
+        return LOGCTL_OK;
+    }
+    copier->old_keys = copier->revision == 0 ? copier->writer->owner->old_keys : copier->old_keys;
+    /* A new table replaces the writer's of that name, which takes a frame. */
+    copier->in_step &= copier->tables.size == logctl_table_count(codebook) * sizeof(logctl_table);
+    TRY(buffer_resize(&copier->tables, logctl_table_count(codebook) * sizeof(logctl_table)));
+    TRY(buffer_resize(&copier->keys, logctl_key_count(codebook) * sizeof(logctl_key)));
+    TRY(buffer_resize(&copier->emitted, logctl_table_count(codebook) * sizeof(uint64_t)));
+    for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
+        const logctl_table_info *info = logctl_table_at(codebook, table);
+        copier->has_events |= info->flags == LOGCTL_EVENTS;
+        TRY(logctl_declare_table(copier->writer, info->name, info->flags,
+                                 (logctl_table *)copier->tables.data + table));
+        TRY(copy_attributes(copier, codebook_entry(&codebook->tables, table),
+                            (struct owner){true, ((logctl_table *)copier->tables.data)[table]}));
+    }
+    for (logctl_key key = 0; key < logctl_key_count(codebook); key++) {
+        const logctl_key_info *info = logctl_key_at(codebook, key);
+        logctl_key *target = (logctl_key *)copier->keys.data + key;
+        if (info->vector != NULL && info->component == 0) {
+            TRY(logctl_declare_vector(copier->writer, info->vector, info->type, info->shape,
+                                      info->rank, NULL));
+        }
+        TRY(logctl_declare_key(copier->writer, info->name, info->type, target));
+        TRY(copy_attributes(copier, codebook_entry(&codebook->keys, key),
+                            (struct owner){false, *target}));
+        if (info->system != NULL) {
+            TRY(logctl_declare_system(copier->writer, *target, info->system, info->system_order));
+        }
+    }
+    const char *name;
+    for (uint32_t i = 0; (name = logctl_meta_name(codebook, i)) != NULL; i++) {
+        TRY(logctl_set_meta(copier->writer, name, logctl_meta(codebook, name)));
+    }
+    for (uint32_t i = 0; (name = logctl_phase_name(codebook, i)) != NULL; i++) {
+        TRY(lc_revolver_declare(&copier->writer->owner->revolver,
+                                &(struct declaration){.kind = DECLARE_PHASE, .name = name},
+                                &(uint32_t){0}));
+    }
+    copier->revision = codebook->revision + 1;
+    return LOGCTL_OK;
+}
+
+static bool keeps_the_hashes(const struct copier *copier) {
+    const logctl_codebook *target = logctl_writer_codebook(copier->writer);
+    bool same = true;
+    for (logctl_key key = 0; key < logctl_key_count(copier->codebook); key++) {
+        const logctl_key_info *from = logctl_key_at(copier->codebook, key);
+        const logctl_key_info *to = logctl_key_at(target, ((logctl_key *)copier->keys.data)[key]);
+        same &= to->is_cosmetic == from->is_cosmetic && to->precision == from->precision;
+    }
+    return same;
+}
+
+bool lc_copier_changes_nothing(const struct copier *copier) {
+    bool same = keeps_the_hashes(copier);
+    for (logctl_table table = 0; table < logctl_table_count(copier->codebook); table++) {
+        same &= ((const logctl_table *)copier->tables.data)[table] == table;
+    }
+    for (logctl_key key = 0; key < logctl_key_count(copier->codebook); key++) {
+        same &= ((const logctl_key *)copier->keys.data)[key] == key;
+    }
+    const char *name;
+    for (uint32_t i = 0; (name = logctl_phase_name(copier->codebook, i)) != NULL; i++) {
+        same &= lc_codebook_find_phase(logctl_writer_codebook(copier->writer), name) == i;
+    }
+    return same;
+}
+
+logctl_status lc_copier_keep_hashes(struct copier *copier, logctl_hashes run) {
+    struct writer *writer = copier->writer->owner;
+    if (writer->has_ticks) {
+        return LOGCTL_OK;
+    }
+    if (copier->revision != copier->codebook->revision + 1) {
+        TRY(lc_copier_declare(copier));
+        TRY(lc_revolver_flush(&writer->revolver)); /* a stream needs the codebook first */
+    }
+    struct buffer record = {0};
+    logctl_status status = LOGCTL_OK;
+    for (bool keeps = keeps_the_hashes(copier); keeps && status == LOGCTL_OK && run.count > 0;) {
+        status = lc_kept_hashes_pack(&run, 0, &record);
+        size_t count = status < 0 ? 0 : ((const struct record_header *)record.data)->tick_count;
+        status = status < 0 ? status : lc_writer_store(writer, &record);
+        run = (logctl_hashes){run.count - count, run.ticks + count, run.hashes + count};
+    }
+    lc_buffer_free(&record);
+    return status;
+}
+
+logctl_status lc_copier_finish(struct copier *copier) {
+    uint64_t last;
+    bool has_ticks = logctl_writer_last_tick(copier->writer, &last);
+    TRY(copier->has_written || !has_ticks ? lc_copier_declare(copier) : LOGCTL_OK);
+    if (!copier->has_written || !has_ticks) {
+        return LOGCTL_OK;
+    }
+    copier->has_written = false;
+    logctl_cut cut;
+    for (const char *at = lc_mark_text(copier->codebook, MARK_CUTS); lc_cuts_next(&at, &cut);) {
+        if (cut.tick >= copier->first_written && cut.tick <= last) {
+            TRY(logctl_mark_cut(copier->writer, &cut));
+        }
+    }
+    logctl_log_info marks;
+    lc_marks_read(copier->codebook, copier->first_written, last, &marks);
+    if (marks.first_unconfirmed <= marks.last_unconfirmed) {
+        TRY(lc_writer_mark_unconfirmed(copier->writer, marks.first_unconfirmed,
+                                       marks.last_unconfirmed));
+    }
+    return marks.refusal == NULL
+               ? LOGCTL_OK
+               : lc_writer_mark_refusal(copier->writer, marks.refusal_tick, marks.refusal);
+}
