@@ -18,7 +18,7 @@ cc = meson.get_compiler('c')
 assert(host_machine.endian() == 'little' and cc.sizeof('void *') == 8,
   'logctl needs a 64-bit little-endian machine')
 
-# A file's bits depend on each floating-point operation being rounded as it is written. CFLAGS would
+# For the programs and tests; the library's sources see to this themselves. CFLAGS would
 # override a project's arguments, but they come before a dependency's.
 exact_math_flags = ['-ffp-contract=off', '-fno-fast-math']
 exact_math_flags += host_machine.cpu_family() == 'x86_64' ? ['-mfpmath=sse'] : []
@@ -68,7 +68,7 @@ foreach room : [
     c_args: '-DLOGCTL_VERSION="@0@"'.format(meson.project_version()),
     include_directories: library_include,
     implicit_include_directories: false,
-    dependencies: [library_deps, exact_math],
+    dependencies: library_deps,
     gnu_symbol_visibility: 'hidden')
 endforeach
 

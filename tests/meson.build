@@ -77,6 +77,16 @@ test('other platforms',
     dependencies: [scenario_dep, dependency('criterion')]),
   env: test_env, timeout: 120)
 
+careless_kernels = static_library('careless-kernels', '../codec/kernels/kernels.c',
+  c_args: ['-DKERNEL_SET=lc_kernels_careless', '-DKERNEL_SET_NAME="careless"', '-ffast-math',
+    '-ffp-contract=fast', cc.get_supported_arguments('-march=haswell')],
+  include_directories: library_include, dependencies: library_deps)
+test('arithmetic',
+  executable('arithmetic', 'test_arithmetic.c', 'scratch.c', link_with: careless_kernels,
+    include_directories: library_include,
+    dependencies: [logctl_dep, exact_math, dependency('criterion')]),
+  env: test_env)
+
 thread_stress = executable('thread-stress', 'thread_stress.c', dependencies: scenario_dep)
 test('threads', thread_stress,
   args: meson.current_build_dir() / 'thread-stress.log', env: test_env, timeout: 120)

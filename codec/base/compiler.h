@@ -12,6 +12,17 @@
 #error "logctl needs a 64-bit little-endian machine"
 #endif
 
+/* ---- Floats --------------------------------------------------------------------------------- */
+
+/* Whatever flags the library is compiled with, it needs NaNs, and each operation rounded as it is
+ * written. What decides a file's bits does not rely on these: see codec/kernels/decimal.h. */
+#ifdef __clang__
+#pragma float_control(precise, on)
+#pragma clang fp contract(off)
+#else
+#pragma GCC optimize("no-fast-math", "fp-contract=off", "no-trapping-math")
+#endif
+
 /* ---- Hints, which change no result ---------------------------------------------------------- */
 
 #define COLD __attribute__((cold))

@@ -29,11 +29,11 @@ static size_t pick(size_t total, size_t i, size_t picks) {
 static unsigned scale_needed(uint64_t bits, size_t width) {
     int64_t limit = (int64_t)1 << (width == 4 ? 21 : 46);
     for (unsigned scale = 1; scale <= MAX_SCALE; scale++) {
-        int64_t integer = (int64_t)decimal_scale(bits, width, decimal_power(scale));
+        int64_t integer = (int64_t)decimal_scale(bits, width, decimal_power(scale), unknown_zero());
         if (integer >= limit || integer <= -limit) {
             break;
         }
-        if (decimal_unscale((uint64_t)integer, width, decimal_power(scale)) == bits) {
+        if (decimal_unscale((uint64_t)integer, width, decimal_power(scale), unknown_zero()) == bits) {
             return scale;
         }
     }
@@ -105,7 +105,7 @@ static void add_costs(uint64_t *costs, unsigned orders, const struct probe *prob
     uint64_t values[TUNER_WINDOW];
     for (size_t i = 0; i < probe->count; i++) {
         values[i] = scale == 0 ? probe->values[i]
-                               : decimal_scale(probe->values[i], width, decimal_power(scale));
+                               : decimal_scale(probe->values[i], width, decimal_power(scale), unknown_zero());
     }
     for (unsigned order = 1; order <= orders; order++) {
         for (size_t i = probe->count - 1; i >= order; i--) {

@@ -5,6 +5,8 @@
 #ifndef CODEC_KERNELS_H
 #define CODEC_KERNELS_H
 
+#include "error.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -106,6 +108,9 @@ extern const struct kernel_set *_Atomic lc_chosen_kernels;
 
 /* The best set for this CPU. LOGCTL_SIMD in the environment may name a lesser one, or be "off". */
 const struct kernel_set *lc_choose_kernels(void);
+
+/* Fails unless that set, and the rest of the library, give known answers with floats. */
+logctl_status lc_check_arithmetic(void);
 
 static inline const struct kernel_set *kernel_set(void) {
     const struct kernel_set *set = atomic_load_explicit(&lc_chosen_kernels, memory_order_relaxed);

@@ -267,6 +267,18 @@ static inline FLOAT KERNEL(as_float)(VALUE bits) {
     return value;
 }
 
+static inline VALUE KERNEL(as_bits)(FLOAT value) {
+    VALUE bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* See decimal.h for `zero`. */
+static inline VALUE KERNEL(add_product)(VALUE sum, FLOAT weight, VALUE value, VALUE zero) {
+    VALUE product = KERNEL(as_bits)(weight * KERNEL(as_float)(value)) ^ zero;
+    return KERNEL(as_bits)(KERNEL(as_float)(sum) + KERNEL(as_float)(product)) ^ zero;
+}
+
 /* Each product and each sum is rounded to the key's type, in this order: see docs/format.md. A
  * NaN's bits differ among CPUs, so the latest value stands in for any result that is not finite. */
 static void KERNEL(predict)(void *restrict predicted, const void *restrict levels, size_t stride,
@@ -274,26 +286,26 @@ static void KERNEL(predict)(void *restrict predicted, const void *restrict level
                             const void *restrict source, size_t count) {
     const VALUE exponent = WIDTH == 4 ? (VALUE)0x7f800000U : (VALUE)0x7ff0000000000000U;
     const VALUE *latest = levels;
-    FLOAT sums[CHUNK];
+    const VALUE zero = (VALUE)unknown_zero();
+    VALUE sums[CHUNK];
     FLOAT weight = (FLOAT)weights->past[0];
     for (size_t i = 0; i < count; i++) {
-        sums[i] = weight * KERNEL(as_float)(latest[i]);
+        sums[i] = KERNEL(as_bits)(weight * KERNEL(as_float)(latest[i])) ^ zero;
     }
     for (unsigned level = 1; level < order; level++) {
         const VALUE *back = (const VALUE *)((const char *)levels + level * stride);
         weight = (FLOAT)weights->past[level];
         for (size_t i = 0; i < count; i++) {
-            sums[i] += weight * KERNEL(as_float)(latest[i] - back[i]);
+            sums[i] = KERNEL(add_product)(sums[i], weight, latest[i] - back[i], zero);
         }
     }
     weight = (FLOAT)weights->source;
     for (size_t i = 0; source != NULL && i < count; i++) {
-        sums[i] += weight * KERNEL(as_float)(((const VALUE *)source)[i]);
+        sums[i] = KERNEL(add_product)(sums[i], weight, ((const VALUE *)source)[i], zero);
     }
     for (size_t i = 0; i < count; i++) {
-        VALUE bits;
+        VALUE bits = sums[i];
         VALUE fallback = latest[i];
-        memcpy(&bits, &sums[i], sizeof bits);
         ((VALUE *)predicted)[i] = (bits & exponent) == exponent ? fallback : bits;
     }
 }
@@ -314,30 +326,32 @@ static void KERNEL(remember)(void *restrict levels, size_t stride, unsigned orde
 
 /* Dividing by 1000 gives the float nearest to the decimal, where multiplying by 0.001 may not. */
 static void KERNEL(round)(void *out, const void *in, double step, size_t count) {
-    double divisor = 1 / step + DECIMAL_MAGIC - DECIMAL_MAGIC;
-    bool divides = divisor >= 1 && 1 / divisor == step;
+    const uint64_t zero = unknown_zero();
+    double divisor = f64_nearest_integer(f64_divide(1, step, zero), zero);
+    bool divides = divisor >= 1 && f64_divide(1, divisor, zero) == step;
     double factor = divides ? 1 : step;
     divisor = divides ? divisor : 1;
     for (size_t i = 0; i < count; i++) {
         VALUE bits = ((const VALUE *)in)[i];
-        double steps = KERNEL(as_float)(bits) * divisor / factor;
-        FLOAT value = (FLOAT)((steps + DECIMAL_MAGIC - DECIMAL_MAGIC) * factor / divisor);
-        VALUE rounded;
-        memcpy(&rounded, &value, sizeof rounded);
-        ((VALUE *)out)[i] = isless(fabs(steps), WIDTH == 4 ? 0x1p22 : 0x1p50) ? rounded : bits;
+        double steps = f64_divide(f64_exact(KERNEL(as_float)(bits) * divisor, zero), factor, zero);
+        double product = f64_exact(f64_nearest_integer(steps, zero) * factor, zero);
+        VALUE rounded = KERNEL(as_bits)((FLOAT)f64_divide(product, divisor, zero));
+        ((VALUE *)out)[i] = f64_is_below(steps, WIDTH == 4 ? 0x1p22 : 0x1p50) ? rounded : bits;
     }
 }
 
 static void KERNEL(scale)(void *restrict out, const void *restrict in, double power, size_t count) {
+    const uint64_t zero = unknown_zero();
     for (size_t i = 0; i < count; i++) {
-        ((VALUE *)out)[i] = (VALUE)decimal_scale(((const VALUE *)in)[i], WIDTH, power);
+        ((VALUE *)out)[i] = (VALUE)decimal_scale(((const VALUE *)in)[i], WIDTH, power, zero);
     }
 }
 
 static void KERNEL(unscale)(void *restrict out, const void *restrict in, double power,
                             size_t count) {
+    const uint64_t zero = unknown_zero();
     for (size_t i = 0; i < count; i++) {
-        ((VALUE *)out)[i] = (VALUE)decimal_unscale(((const VALUE *)in)[i], WIDTH, power);
+        ((VALUE *)out)[i] = (VALUE)decimal_unscale(((const VALUE *)in)[i], WIDTH, power, zero);
     }
 }
 #endif

@@ -1,5 +1,6 @@
 sources = files(
   'dispatch.c',
+  'known_answers.c',
 )
 
 # The kernels are built once per instruction set; dispatch.c chooses at run time.
@@ -17,6 +18,6 @@ foreach name, flags : kernel_sets
     c_args: ['-DKERNEL_SET=lc_kernels_' + name, '-DKERNEL_SET_NAME="@0@"'.format(name),
       '-fno-trapping-math'] + flags,
     include_directories: library_include,
-    dependencies: [library_deps, exact_math],
+    dependencies: library_deps,
     gnu_symbol_visibility: 'hidden')
 endforeach

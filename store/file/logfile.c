@@ -25,6 +25,8 @@ static logctl_status explain_format(int fd) {
 
 logctl_status lc_logfile_open(struct lmdb_reader *file, const char *path, bool write) {
     struct os_file_info about;
+    file->fd = -1;
+    TRY(lc_check_arithmetic());
     int error = lc_os_open(path, write ? OS_WRITE : OS_READ, &file->fd);
     error = error != 0 ? error : lc_os_describe(file->fd, &about);
     if (error != 0) {

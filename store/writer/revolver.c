@@ -27,6 +27,7 @@ logctl_status lc_revolver_init(struct revolver *revolver, const logctl_writer_op
     lc_worker_pool_init(&revolver->workers, own->workers);
     sink->stream_fd = sink->env.file.fd = -1;
     TRY(status);
+    TRY(lc_check_arithmetic());
     TRY(make_rings(revolver));
 
     revolver->has_default_buffers = own->buffer_bytes == 0;
