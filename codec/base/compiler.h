@@ -19,6 +19,9 @@
 #ifdef __clang__
 #pragma float_control(precise, on)
 #pragma clang fp contract(off)
+#if __FINITE_MATH_ONLY__ && !defined(KERNEL_SET)
+#pragma float_control(except, on) /* or it still takes no function's result to be a NaN */
+#endif
 #else
 #pragma GCC optimize("no-fast-math", "fp-contract=off", "no-trapping-math")
 #endif
