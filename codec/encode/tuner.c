@@ -33,7 +33,8 @@ static unsigned scale_needed(uint64_t bits, size_t width) {
         if (integer >= limit || integer <= -limit) {
             break;
         }
-        if (decimal_unscale((uint64_t)integer, width, decimal_power(scale), unknown_zero()) == bits) {
+        if (decimal_unscale((uint64_t)integer, width, decimal_power(scale), unknown_zero()) ==
+            bits) {
             return scale;
         }
     }
@@ -105,7 +106,8 @@ static void add_costs(uint64_t *costs, unsigned orders, const struct probe *prob
     uint64_t values[TUNER_WINDOW];
     for (size_t i = 0; i < probe->count; i++) {
         values[i] = scale == 0 ? probe->values[i]
-                               : decimal_scale(probe->values[i], width, decimal_power(scale), unknown_zero());
+                               : decimal_scale(probe->values[i], width, decimal_power(scale),
+                                               unknown_zero());
     }
     for (unsigned order = 1; order <= orders; order++) {
         for (size_t i = probe->count - 1; i >= order; i--) {

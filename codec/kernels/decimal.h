@@ -72,7 +72,8 @@ static inline double decimal_power(unsigned scale) {
 
 /* The integer for a float's bits, wrapped to `width` bytes by the caller; 0 if out of range. */
 static inline uint64_t decimal_scale(uint64_t bits, size_t width, double power, uint64_t zero) {
-    double value = f64_exact((width == 4 ? f32_from((uint32_t)bits) : f64_from(bits)) * power, zero);
+    double value =
+        f64_exact((width == 4 ? f32_from((uint32_t)bits) : f64_from(bits)) * power, zero);
     uint64_t integer = f64_bits(value + DECIMAL_MAGIC) - DECIMAL_MAGIC_BITS;
     return f64_is_below(value, width == 4 ? 0x1p30 : 0x1p50) ? integer : 0;
 }

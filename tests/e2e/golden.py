@@ -6,8 +6,8 @@ GOLDEN = Path(__file__).resolve().parents[1] / "golden"
 FORMAT_1 = ["types.stream", "decimals.stream", "orders.stream", "strings.stream", "pruned.log",
             "truncated.log"]
 FORMAT_2 = [f"2/{name}.stream" for name in (
-    "example", "bodies", "crowd", "colony", "growth", "types", "orders", "drift")]
-FORMAT_2 += ["2/recorder.log", "2/cut.log"]
+    "example", "bodies", "crowd", "colony", "growth", "types", "orders", "drift", "faulty")]
+FORMAT_2 += [f"2/{name}.log" for name in ("recorder", "cut", "ecosim", "slice", "pruned")]
 MIXED = "2/mixed.log"
 FILES = [*FORMAT_1, *FORMAT_2, MIXED]
 

@@ -87,6 +87,21 @@ def test_logctl_verifies_it_and_gives_its_hashes(logctl, name):
 
 
 @pytest.mark.parametrize("name", FILES)
+def test_its_copies_are_whole_and_it_goes_on(logctl, name):
+    load(logctl, name)
+    logctl("append", "dump", input=logctl("dump", "run.log", text=False).stdout, text=False)
+    logctl("slice", "run.log", "-o", "slice")
+    logctl("salvage", "run.log", "-o", "salvage")
+    for copy in ("dump", "slice", "salvage"):
+        assert logctl("hash", copy).stdout == expected_hashes(name)
+    last = int(expected_hashes(name).splitlines()[-1].split(",")[0])
+    if last < 2**64 - 1:
+        logctl("append", "run.log", "later=-", input=f"tick,id,x\n{last + 1},1,5\n")
+        logctl("verify", "run.log")
+        assert logctl("hash", "run.log", "--to", last).stdout == expected_hashes(name)
+
+
+@pytest.mark.parametrize("name", FILES)
 def test_the_decoder_replays_every_tick_to_its_hash(name):
     run = decoded(name)
     lines = [f"{tick},{hash:016x}" for tick, hash, *_ in run.kept + run.ticks]
