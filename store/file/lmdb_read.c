@@ -2,9 +2,7 @@
 
 #include <inttypes.h>
 
-#define LMDB_MAGIC 0xBEEFC0DEU
-
-enum { NODE_HEADER_BYTES = 8, NODE_LARGE = 1, MIN_PAGE = 4096, MAX_PAGE = 32768 };
+enum { NODE_HEADER_BYTES = 8, NODE_LARGE = 1, MAX_PAGE = 32768 };
 
 logctl_status lc_read_at(int fd, void *data, size_t size, uint64_t offset) {
     size_t got;

@@ -11,7 +11,9 @@
 #include "held.h"
 #include "os.h"
 
-enum { KEY_BYTES = 9, PAGE_HEADER_BYTES = 16, MAX_DEPTH = 16 };
+#define LMDB_MAGIC 0xBEEFC0DEU
+
+enum { KEY_BYTES = 9, MIN_PAGE = 4096, PAGE_HEADER_BYTES = 16, MAX_DEPTH = 16 };
 enum { PAGE_BRANCH = 1, PAGE_LEAF = 2, PAGE_OVERFLOW = 4, PAGE_META = 8 };
 
 /* These three are LMDB's data format 1 on a 64-bit machine. */

@@ -47,18 +47,60 @@ static int open_files(void *context) {
     return mdb_env_open(opening->lmdb, opening->path, MDB_NOSUBDIR | MDB_NOLOCK, 0666);
 }
 
+/* Left to itself, LMDB gives a new file the machine's size of page, and before 0.9.30 it may fail
+ * to split a page of more than 4 KiB. But it keeps to the size that a file has. So a new log begins
+ * with the two pages that LMDB would write on a machine with the smallest. */
+static int write_first_pages(int fd) {
+    struct {
+        struct meta_page meta;
+        char rest[MIN_PAGE - sizeof(struct meta_page)];
+    } pages[2] = {0};
+    for (uint64_t number = 0; number < 2; number++) {
+        pages[number].meta = (struct meta_page){
+            .header = {.number = number, .flags = PAGE_META},
+            .magic = LMDB_MAGIC,
+            .version = 1,
+            .map_size = MAP_STEP,
+            .free = {.page_size = MIN_PAGE,
+                     .flags = MDB_NOSUBDIR | MDB_INTEGERKEY,
+                     .page = UINT64_MAX},
+            .main = {.page = UINT64_MAX},
+            .last_page = 1,
+        };
+    }
+    return lc_os_write_at(fd, pages, sizeof pages, 0);
+}
+
+/* An earlier release may have made the log on a machine with larger pages. */
+static logctl_status check_page_size(uint32_t page_size) {
+    int patch;
+    mdb_version(&(int){0}, &(int){0}, &patch);
+    if (page_size <= MIN_PAGE || patch >= 30) {
+        return LOGCTL_OK;
+    }
+    return FAIL(LOGCTL_E_VERSION,
+                "its pages have %u KiB, which LMDB 0.9.%d can fail to write; go on in the copy "
+                "that `logctl slice LOG -o NEW` makes, or use LMDB 0.9.30 or later",
+                (unsigned)(page_size / 1024), patch);
+}
+
 /* LMDB can only open a file by its path, which may lead to another file by now. */
 logctl_status lc_lmdb_map(struct lmdb_writer *env, const char *path) {
     mdb_filehandle_t handle;
     struct os_file_info held;
     struct os_file_info opened = {0};
-    int error = mdb_env_create(&env->lmdb);
+    TRY(check_page_size(env->newest.free.page_size));
+    int error = lc_os_describe(env->file.fd, &held);
+    error = error || held.size > 0 ? error : write_first_pages(env->file.fd);
+    if (error != 0) {
+        return lmdb_failure(env, "open", error);
+    }
+    error = mdb_env_create(&env->lmdb);
     error = error ? error : mdb_env_set_mapsize(env->lmdb, MAP_STEP); /* or the size in use */
     error = error ? error
                   : lc_os_open_above_standard(open_files, &(struct lmdb_opening){env->lmdb, path});
     error = error ? error : mdb_env_get_fd(env->lmdb, &handle);
     error = error ? from_lmdb(error) : lc_os_adopt((intptr_t)handle, &opened);
-    error = error ? error : lc_os_describe(env->file.fd, &held);
     if (error != 0) {
         return lmdb_failure(env, "open", error);
     }

@@ -21,3 +21,8 @@ foreach name, part : {'linux': [], 'posix': posix_part}
       link_whole: part, dependencies: [logctl_dep, dependency('criterion')]),
     env: test_env, suite: 'posix')
 endforeach
+
+test('large pages',
+  executable('pages', 'test_pages.c', '../scratch.c', include_directories: '..',
+    dependencies: [logctl_dep, lmdb, dependency('criterion')]),
+  env: test_env, suite: 'posix', timeout: 120)
