@@ -190,7 +190,8 @@ static logctl_status put_table(logctl_writer *writer, const struct write_plan *p
         status = logctl_string_rid(writer, name->data, name->size, &handles[i]);
     }
     if (status == LOGCTL_OK && plan->replaces) {
-        status = logctl_clear(writer, plan->table);
+        status = logctl_replace_rows(writer, plan->table, rids, emits ? 0 : count);
+        rids = emits ? rids : LOGCTL_SAME_ROWS;
     }
     if (status == LOGCTL_OK && emits && count > 0) {
         status = logctl_emit(writer, plan->table, count, &(uint64_t){0});

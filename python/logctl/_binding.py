@@ -36,10 +36,6 @@ class Binding:
 
     def bind(self, table: str, rids: Any = None, /, **arrays: Any) -> "Binding":
         """Adds a table, as Writer.bind does, and returns this binding."""
-        for name, array in arrays.items():
-            if not isinstance(array, np.ndarray) and not callable(array):
-                raise Error(f"{table}.{name} is a {type(array).__name__}, whose changes bind "
-                            f"cannot see; give a numpy array, or a function: {name}=lambda: ...")
         caller = sys._getframe(1)
         if caller.f_globals.get("__package__") == __package__ and caller.f_back:
             caller = caller.f_back
@@ -79,6 +75,10 @@ class Binding:
                 lib.logctl_end_tick(writer, tick)
 
     def _table(self, table: str, rids: Any, arrays: dict[str, Any]) -> _Table:
+        for name, array in arrays.items():
+            if not isinstance(array, np.ndarray) and not callable(array):
+                raise Error(f"{table}.{name} is a {type(array).__name__}, whose changes bind "
+                            f"cannot see; give a numpy array, or a function: {name}=lambda: ...")
         is_one_row = isinstance(rids, (int, np.integer, str, bytes))
         is_grid = rids is None and bool(self._writer._declared.grid_shape(table))
         shapes = {name: np.shape(array() if callable(array) else array)

@@ -60,7 +60,10 @@ class Declarations:
     def declare_key(self, name: str, target: Target, system: str | None = None, order: int = 0,
                     labels: Labels | None = None, cosmetic: bool = False) -> int:
         writer, code, first, sizes = self._writer, c_int(), c_uint32(), _sizes(target.shape)
-        lib.logctl_type_parse(c_string(target.type), byref(code))
+        try:
+            lib.logctl_type_parse(c_string(target.type), byref(code))
+        except Error as error:
+            raise Error(f"{name}: {error}") from None
         if name in (self._keys if target.shape else self._vectors):
             raise Error(f"{name} was already declared with another shape; use another name")
         named = None if labels is None else _labels(name, target, labels)

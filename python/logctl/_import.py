@@ -1,7 +1,5 @@
 """What from_arrow and from_arrays share: a log that appears whole or not at all, and its ticks."""
 
-import os
-import tempfile
 from contextlib import contextmanager
 from typing import Any, Iterator
 
@@ -17,29 +15,12 @@ PIECE_BYTES = 16 << 20
 
 
 @contextmanager
-def new_log(path: Path, overwrite: bool, options: dict[str, Any]) -> Iterator[tuple[Writer, str]]:
-    """A writer whose log moves to `path` if the block succeeds, and a folder for scratch files."""
-    def check_free() -> None:
-        if os.path.lexists(path) and not overwrite:
-            raise Error(f"{path} exists; pass overwrite=True to replace it")
-
-    check_free()
-    folder, name = os.path.split(os.path.realpath(path))
-    try:
-        # Beside the log, since a rename cannot cross filesystems, and /tmp may be held in memory.
-        scratch = tempfile.TemporaryDirectory(prefix=f".{name[:40]}.", dir=folder)
-    except OSError as error:
-        raise Error(f"cannot create {path}: {error.strerror}") from None
-    with scratch:
-        draft = os.path.join(scratch.name, name)
-        with Writer(draft, **options) as writer:
-            yield writer, scratch.name
-            if writer.last_tick is None:
-                raise Error(f"the data has no rows, so {path} was not made")
-        check_free()
-        # A writer refuses to replace what is not a log, or is still being written.
-        Writer(path, overwrite=overwrite).close()
-        os.replace(draft, os.path.join(folder, name))
+def new_log(path: Path, overwrite: bool, options: dict[str, Any]) -> Iterator[Writer]:
+    options = {**options, "overwrite": overwrite, "all_or_nothing": True}
+    with Writer(path, **options) as writer:
+        yield writer
+        if writer.last_tick is None:
+            raise Error(f"the data has no rows, so {path} was not made")
 
 
 def whole_numbers(what: str, values: Array, advice: str) -> Array:

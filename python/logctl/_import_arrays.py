@@ -57,7 +57,7 @@ def from_arrays(path: Path, data: Mapping[str, Any] | Path, *, tick: Any = None,
         tick_bytes = sum(math.prod(array.shape[1:]) * array.dtype.itemsize
                          for array in arrays.values())
         step = max(1, _import.PIECE_BYTES // max(1, tick_bytes))
-        writer, _ = stack.enter_context(_import.new_log(path, overwrite, options))
+        writer = stack.enter_context(_import.new_log(path, overwrite, options))
         for name, array in arrays.items():
             _declare_enum(writer, f"{table if name in rows else _SCALARS}.{name}", array,
                           () if grid else array.shape[2:])

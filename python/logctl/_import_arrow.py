@@ -35,14 +35,16 @@ def from_arrow(path: Path, data: Any, *, tick: str = "tick", rid: str | Sequence
     column "rid", and without that a tick has one row. `keys` chooses among the other columns, and
     `types` changes their types, as in {"alive": "tag"}. The other options are those of Writer.
     """
-    with _import.new_log(path, overwrite, options) as (writer, scratch):
+    with _import.new_log(path, overwrite, options) as writer:
         batches = _read(data)
         first = next(batches, None)
         if first is None:
             return
         layout = _Layout(first.schema.names, tick, rid, keys)
         _declare(writer, table, layout, layout.arrange(first.slice(0, 1)), types or {})
-        with tempfile.TemporaryFile(dir=scratch, buffering=0) as file:
+        # Beside the log, since /tmp may be held in memory.
+        folder = os.path.dirname(os.path.realpath(path))
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
             with Progress("from_arrow", show=progress, unit="row") as meter:
                 pieces = _pieces(layout, itertools.chain([first], batches), meter)
                 del first

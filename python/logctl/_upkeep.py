@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 from . import _abi
 from ._abi import Error, lib, unsigned
-from ._command import checked
 from ._compare import open_log, progress_over
 from ._handle import Path, c_path
 from ._log import Log
 from ._progress import Progress, Show
-from ._writer import remove_log
+from ._writer import Writer
 
 _Report = CFUNCTYPE(None, c_void_p, POINTER(_abi.Damage))
 _MOST_SHOWN = 10
@@ -35,22 +34,17 @@ def slice(log: Log | Path, path: Path, *, t0: int | None = None, t1: int | None 
     """Copies the ticks from `t0` to `t1`, both included, to a new log with the same hashes."""
     first = unsigned(t0 or 0, "a tick")
     last = (1 << 64) - 1 if t1 is None else unsigned(t1, "a tick")
-    new, name, complete = _abi.NewLog(), c_path(path), False
+    origin = log.path if isinstance(log, Log) else log
+    if os.path.realpath(origin) == os.path.realpath(path):
+        raise Error(f"{path} is the log that is being sliced; choose another name")
     with open_log(log) as source:
         lib.logctl_hold(source, None if t0 is None else byref(c_uint64(first)), last)
-        origin = log.path if isinstance(log, Log) else log
-        if overwrite and os.path.realpath(origin) != os.path.realpath(path):
-            remove_log(path)
-        checked(lib.logctl_py_new_log_open(byref(new), name))
-        try:
+        with Writer(path, overwrite=overwrite, all_or_nothing=True) as new, new._handle as writer:
             with progress_over("slice", source, first, last, progress) as meter:
                 options = _abi.CopyOptions(sizeof(_abi.CopyOptions), progress=meter.callback)
-                lib.logctl_copy(source, first, last, new.writer, byref(options))
-            if not lib.logctl_writer_last_tick(new.writer, byref(c_uint64())):
+                lib.logctl_copy(source, first, last, writer, byref(options))
+            if new.last_tick is None:
                 raise Error(f"the slice would be empty, so {path} was not written", _abi.RANGE)
-            complete = True
-        finally:
-            checked(lib.logctl_py_new_log_close(byref(new), complete))
 
 
 def verify(log: Log | Path, *, progress: Show = None) -> None:

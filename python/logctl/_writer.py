@@ -2,7 +2,6 @@
 
 import os
 import sys
-import warnings
 from ctypes import byref, c_uint64, c_void_p, sizeof
 from typing import Any, Mapping, NoReturn, Sequence
 
@@ -13,25 +12,25 @@ from ._abi import Error, c_string, lib, unsigned
 from ._binding import Binding
 from ._convert import Column, Target
 from ._declarations import Declarations, Labels
-from ._handle import Handle, Path, c_path, opened
+from ._handle import Path
+from ._writer_handle import WriterHandle
 
 Rid = int | str | tuple[int | str, ...]
 _Cells = list[tuple[str, Target, bytes | None]]
 _MOST_PLANS = 4096
-_WRITER_LIVE = 1
 
 
 class Writer:
     """Creates the log at `path`, or continues it. The options are logctl_writer_options.
 
+    A log that was there stays as it is until the first new tick, or until a close with no failure.
     `precision` maps globs of float keys to the steps that their values are rounded to.
-    `overwrite` removes a log that is already there, unless it has a live writer.
     """
 
     def __init__(self, path: Path, *, buffer_bytes: int = 0, flush_ms: int = 0,
                  keyframe_spacing: int = 0, segment_values: int = 0, keep_ticks: int = 0,
                  workers: int = 0, rollback_ticks: int = 0, keep_hashes: bool = False,
-                 overwrite: bool = False,
+                 overwrite: bool = False, all_or_nothing: bool = False, resume: bool = False,
                  precision: Mapping[str, float] | None = None) -> None:
         steps = _abi.array(_abi.Precision, (_abi.Precision(c_string(keys), step)
                                             for keys, step in (precision or {}).items()))
@@ -40,21 +39,19 @@ class Writer:
             unsigned(flush_ms, "flush_ms", 32), unsigned(keyframe_spacing, "keyframe_spacing", 32),
             unsigned(segment_values, "segment_values"), unsigned(keep_ticks, "keep_ticks"),
             unsigned(workers, "workers", 32), unsigned(rollback_ticks, "rollback_ticks", 32),
-            bool(keep_hashes))
-        if overwrite:
-            remove_log(path)
+            bool(keep_hashes), overwrite=bool(overwrite), all_or_nothing=bool(all_or_nothing),
+            resume=bool(resume))
         self.path = os.fspath(path)
         # By the table, whether it is replaced, and the columns' names.
         self._plans: dict[tuple[object, ...], bytes] = {}
         self._bound_names: dict[object, Any] = {}
-        self._handle = Handle(f"the writer of {self.path}", lib.logctl_writer_open,
-                              lib.logctl_writer_close, c_path(path), byref(options))
+        self._handle = WriterHandle(self.path, options)
         try:
             with self._handle as writer:
                 lib.logctl_set_precisions(writer, steps, len(steps))
                 self._declared = Declarations(writer)
-        except Error:
-            self._handle.close()
+        except BaseException:
+            self._handle.abandon()
             raise
 
     def __reduce__(self) -> NoReturn:
@@ -66,15 +63,13 @@ class Writer:
 
     def __exit__(self, failure: object, *_: object) -> None:
         if failure is None:
-            self.close()
+            self._handle.finish()
         else:
-            self._handle.close()
+            self._handle.abandon()
 
     def close(self) -> None:
-        """Stores all finished ticks, and warns if there were writes after the last."""
-        if self._handle.close() == _abi.DISCARDED:
-            warnings.warn(f"{self.path}: the writes after the last end_tick were dropped",
-                          RuntimeWarning, stacklevel=2)
+        """Stores all finished ticks, and warns of anything else that is not stored."""
+        self._handle.finish()
 
     @property
     def last_tick(self) -> int | None:
@@ -98,15 +93,16 @@ class Writer:
         `labels` an enum. A `cosmetic` key is outside the world hash. Floats are rounded for an f32
         key only if this call has declared it.
         """
-        target = Target(None, "str" if type == "bytes" else type,
-                        tuple(np.atleast_1d(shape).tolist()), type == "bytes", is_chosen=True)
         with self._handle:
+            target = Target(None, "str" if type == "bytes" else type,
+                            tuple(np.atleast_1d(shape).tolist()), type == "bytes", is_chosen=True)
             self._declared.declare_key(name, target, system, order, labels, cosmetic)
 
     def set_meta(self, name: str, value: object) -> None:
         """Stores str(value), with every digit of any array in it."""
         with self._handle as writer, np.printoptions(threshold=sys.maxsize, floatmode="unique"):
             lib.logctl_set_meta(writer, c_string(name), c_string(str(value)))
+            self._handle.ending.has_changes = True
 
     def set(self, table: str, rid: Rid, /, **values: object) -> None:
         """Sets cells of one row. None unsets, and an array is a vector."""
@@ -143,7 +139,7 @@ class Writer:
             self._write(writer, table, rids, arrays, False)
 
     def replace(self, table: str, rids: Any, /, **arrays: Any) -> None:
-        """Like set_columns, but these become the table's only rows and cells."""
+        """Like set_columns, but these become the table's only rows. No rid may come twice."""
         with self._handle as writer:
             self._write(writer, table, rids, arrays, True)
 
@@ -184,7 +180,10 @@ class Writer:
             lib.logctl_end_phase(writer, c_string(system))
 
     def end_tick(self, t: int) -> None:
-        """Makes the writes since the previous call tick `t`, which must be later than the last."""
+        """Makes the writes since the previous call tick `t`, which must be later than the last.
+
+        With `resume`, a tick that the log has is checked against it instead, and skipped.
+        """
         with self._handle as writer:
             lib.logctl_end_tick(writer, unsigned(t, "a tick"))
 
@@ -195,13 +194,13 @@ class Writer:
 
     def flush(self) -> None:
         """Returns when all finished ticks are durable."""
-        with self._handle as writer:
-            lib.logctl_flush(writer)
+        self._handle.flush()
 
     def rewind(self, t: int) -> None:
         """Permanently drops the ticks after `t`. Later writes apply to the world at `t`."""
         with self._handle as writer:
             lib.logctl_rewind(writer, unsigned(t, "a tick"))
+            self._handle.ending.has_changes = True
 
     def confirm(self, t: int) -> None:
         """Confirms the ticks up to `t` sooner than `rollback_ticks` would."""
@@ -210,9 +209,9 @@ class Writer:
 
     def hash(self, t: int, wait: bool = True) -> int | None:
         """A recent confirmed tick's world hash; None if it is not ready and `wait` is false."""
-        found = c_uint64()
+        tick, found = unsigned(t, "a tick"), c_uint64()
         with self._handle as writer:
-            status = lib.logctl_writer_hash(writer, unsigned(t, "a tick"), wait, byref(found))
+            status = lib.logctl_writer_hash(writer, tick, wait, byref(found))
         return None if status == _abi.AGAIN else found.value
 
     def _write(self, writer: c_void_p, table: str, rids: Any, arrays: dict[str, Any],
@@ -340,15 +339,3 @@ class Writer:
 
 def _no_values(table: str) -> Error:
     return Error(f"a row of {table} exists only while it has a value; give one, such as seen=True")
-
-
-def remove_log(path: Path) -> None:
-    """Leaves a file that is no log, or has a live writer, for opening it to refuse."""
-    try:
-        with opened(lib.logctl_open, lib.logctl_close, c_path(path)) as log:
-            if lib.logctl_info(log).contents.writer == _WRITER_LIVE:
-                return
-    except Error as error:
-        if error.status != _abi.DAMAGED:
-            return
-    os.remove(os.path.realpath(path))

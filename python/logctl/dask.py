@@ -10,10 +10,11 @@ import dask.dataframe
 import pandas
 import pyarrow
 
-from ._abi import Error
+from ._abi import CHANGED, Error
 from ._bisect import Verdict, bisect
 from ._handle import Path
 from ._log import Log
+from ._query import hash_at
 
 
 class _Part(NamedTuple):
@@ -21,6 +22,7 @@ class _Part(NamedTuple):
     path: str
     first: int
     last: int
+    hash: object  # of the last tick, so that parts of two runs are never joined
     modified: int  # makes Dask's name for the task differ once the log is rewritten
 
 
@@ -46,9 +48,10 @@ def read_dask(paths: Path | Iterable[Path], table: str | None = None,
             table = window.table
             _add_fields(fields, run, pyarrow.RecordBatchReader.from_stream(window).schema)
             later = [tick for tick in log.keyframes() if first < tick <= last]
-        starts = [first, *later][::keyframes_per_partition]
-        parts += [_Part(run, os.path.abspath(run), start, end - 1, os.stat(run).st_mtime_ns)
-                  for start, end in zip(starts, [*starts[1:], last + 1])]
+            starts = [first, *later][::keyframes_per_partition]
+            parts += [_Part(run, os.path.abspath(run), start, end - 1, _hash(log, end - 1),
+                            os.stat(run).st_mtime_ns)
+                      for start, end in zip(starts, [*starts[1:], last + 1])]
     if not parts:
         raise Error(f"none of the logs has a tick from {t0} to {t1}")
     schema = pyarrow.schema(fields.values())
@@ -97,8 +100,16 @@ def _frame(run: str, rows: Any) -> Any:
     return rows.to_pandas(types_mapper=pandas.ArrowDtype)
 
 
+def _hash(log: Log, tick: int) -> object:
+    with log._handle as handle:
+        return hash_at(handle, tick)
+
+
 def _read_part(part: _Part, table: str | None, keys: str | list[str] | None, schema: Any) -> Any:
     with Log(part.path) as log:
+        if (log.first_tick or 0) > part.first or _hash(log, part.last) != part.hash:
+            raise Error(f"{part.run} was rewritten or pruned after read_dask; call it again",
+                        CHANGED)
         rows = pyarrow.table(log.window(part.first, part.last, table, keys))
     columns = [rows[field.name] if field.name in rows.column_names
                else pyarrow.nulls(rows.num_rows, field.type) for field in schema]

@@ -61,8 +61,12 @@ class Recorder:
                 raise Error(f"types names {key}, but the reporters write {', '.join(keys)}")
 
         self.writer = Writer(path, **options)
-        for table in self._agents:
-            self.writer.declare_key(f"{table}.alive", "tag")
+        try:
+            for table in self._agents:
+                self.writer.declare_key(f"{table}.alive", "tag")
+        except BaseException:
+            self.writer._handle.abandon()
+            raise
 
     def __enter__(self) -> "Recorder":
         return self
@@ -79,29 +83,35 @@ class Recorder:
 
         The tick is by default `model.steps`, or `model.time` since Mesa 4, which has no steps.
         """
-        everyone = list(model.agents)
         try:
-            for table, (kind, reporters) in self._agents.items():
-                agents: list[Any] = [agent for agent in everyone if isinstance(agent, kind)]
-                self._check_attributes(table, agents)
-                rids = _column(f"the rids of {table}", [agent.unique_id for agent in agents])
-                # A row exists only while it has a cell, and every reporter may give None.
-                self.writer.replace(table, rids, alive=np.ones(len(agents), bool))
-                for name, reporter in reporters.items():
-                    self._write_column(table, name, rids, _report(reporter, agents))
-            self._check_attributes("model", [model])
-            for table in ("model", *self._grids):
-                self.writer.clear(table)
-            for name, report in self._model.items():
-                value = _unwrap(report(model))
-                if isinstance(value, np.ndarray) and value.ndim > 1:
-                    self._write_grid(name, value)
-                else:
-                    self._write_column("model", name, np.array([0]), [value])
-            self.writer.end_tick(_tick(model) if tick is None else tick)
+            with self.writer._handle:
+                self._write_agents(list(model.agents))
+                self._write_model(model)
+                self.writer.end_tick(_tick(model) if tick is None else tick)
         except BaseException:
             self.writer.discard_tick()
             raise
+
+    def _write_agents(self, everyone: list[Any]) -> None:
+        for table, (kind, reporters) in self._agents.items():
+            agents: list[Any] = [agent for agent in everyone if isinstance(agent, kind)]
+            self._check_attributes(table, agents)
+            rids = _column(f"the rids of {table}", [agent.unique_id for agent in agents])
+            # A row exists only while it has a cell, and every reporter may give None.
+            self.writer.replace(table, rids, alive=np.ones(len(agents), bool))
+            for name, reporter in reporters.items():
+                self._write_column(table, name, rids, _report(reporter, agents))
+
+    def _write_model(self, model: Any) -> None:
+        self._check_attributes("model", [model])
+        for table in ("model", *self._grids):
+            self.writer.clear(table)
+        for name, report in self._model.items():
+            value = _unwrap(report(model))
+            if isinstance(value, np.ndarray) and value.ndim > 1:
+                self._write_grid(name, value)
+            else:
+                self._write_column("model", name, np.array([0]), [value])
 
     def _check_attributes(self, table: str, owners: list[Any]) -> None:
         """A misspelt name would record nothing, and so make any two runs look the same."""

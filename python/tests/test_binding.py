@@ -185,7 +185,7 @@ def test_abandoned_readers_close_their_files(path):
 
 
 def test_live_writer(path):
-    with pytest.warns(RuntimeWarning, match="dropped"), logctl.Writer(path) as writer:
+    with pytest.warns(RuntimeWarning, match="discarded"), logctl.Writer(path) as writer:
         log = logctl.open(path)
         assert writer.last_tick is None and log.last_tick is None and len(log.hashes()[0]) == 0
         for tick in range(4):

@@ -118,3 +118,11 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
         exec(example, names)
     assert len(names["energy"].loc["meadow-2.log"]) > 10
     assert [verdict.tick for verdict in names["verdicts"].values()] == [None, 0, 0]
+
+
+def test_a_frame_does_not_read_a_log_that_was_written_again(tmp_path):
+    logctl.from_arrays(tmp_path / "run.log", {"x": [[1], [2]]})
+    frame = read_dask(tmp_path / "run.log")
+    logctl.from_arrays(tmp_path / "run.log", {"x": [[1], [3]]}, overwrite=True)
+    with pytest.raises(logctl.Error, match="was rewritten"):
+        frame.compute(scheduler="sync")

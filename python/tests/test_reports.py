@@ -112,9 +112,9 @@ def test_slice():
     ticks, hashes = logctl.open("part.log").hashes()
     assert ticks.tolist() == [5, 6, 7]
     assert hashes.tolist() == logctl.open("a.log").hashes()[1][5:8].tolist()
-    with pytest.raises(logctl.Error, match="b.log already exists"):
+    with pytest.raises(logctl.Error, match="b.log.* already exists"):
         logctl.slice("a.log", "b.log")
-    with pytest.raises(logctl.Error, match="a.log already exists"):
+    with pytest.raises(logctl.Error, match="a.log is the log that is being sliced"):
         logctl.slice("a.log", "a.log", overwrite=True)
     logctl.slice("a.log", "part.log", t1=3, overwrite=True)
     assert logctl.open("part.log").last_tick == 3
