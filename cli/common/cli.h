@@ -43,9 +43,20 @@ void cli_keep_notes(char **kept);
 /* The same, for functions that return a bool: this is false. */
 #define cli_refuse(...) (cli_note(__VA_ARGS__), false)
 
+/* For library_ok. */
+void cli_note_library(logctl_status status);
+
 /* Reports the library's failure if `status` is one. */
 static inline bool library_ok(logctl_status status) {
-    return status >= 0 || cli_refuse("%s", logctl_error());
+    return status >= 0 || (cli_note_library(status), false);
+}
+
+/* The latest that library_ok has reported on this thread; LOGCTL_OK if there is none. */
+logctl_status cli_library_failure(void);
+
+/* Whether the failure is the machine's, and not of what was asked. */
+static inline bool library_lacks_means(logctl_status status) {
+    return status == LOGCTL_E_IO || status == LOGCTL_E_MEMORY;
 }
 
 /* ---- Arguments ------------------------------------------------------------------------------ */

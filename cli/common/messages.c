@@ -37,3 +37,14 @@ void cli_note(const char *format, ...) {
     cli_progress_clear();
     system_write(STDERR_FILENO, escaped, (size_t)(end - escaped));
 }
+
+static _Thread_local logctl_status latest_failure;
+
+void cli_note_library(logctl_status status) {
+    latest_failure = status;
+    cli_note("%s", logctl_error());
+}
+
+logctl_status cli_library_failure(void) {
+    return latest_failure;
+}

@@ -4,11 +4,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -130,6 +132,24 @@ void system_remove_at_interrupt(const char *path) {
 
 char **system_expand(char **words) {
     return words;
+}
+
+uint64_t system_address_limit(void) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? limit.rlim_cur
+                                                                                : 0;
+}
+
+/* glibc reserves 8 MiB for each thread's stack, and 64 MiB for its heap. */
+void system_spare_address_space(void) {
+#if defined(__GLIBC__) && defined(_GNU_SOURCE)
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 1 << 20);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+#endif
+    system_share_heap();
 }
 
 void *system_allocate_aligned(size_t alignment, size_t size) {

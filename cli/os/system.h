@@ -37,6 +37,12 @@ void system_remove_at_interrupt(const char *path);
  * does not do so itself. The list ends with NULL. The result is not to be freed. */
 char **system_expand(char **words);
 
+/* The bytes of address space that the process may use; 0 if there is no such limit. */
+uint64_t system_address_limit(void);
+
+/* Asks that later threads reserve little of it. */
+void system_spare_address_space(void);
+
 /* The size is a multiple of the alignment. */
 void *system_allocate_aligned(size_t alignment, size_t size);
 void system_free_aligned(void *memory);

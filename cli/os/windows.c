@@ -152,6 +152,13 @@ char **system_expand(char **words) {
     return paths.items;
 }
 
+uint64_t system_address_limit(void) {
+    return 0;
+}
+
+void system_spare_address_space(void) {
+}
+
 void *system_allocate_aligned(size_t alignment, size_t size) {
     return _aligned_malloc(size, alignment);
 }

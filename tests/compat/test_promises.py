@@ -19,6 +19,15 @@ PINNED = {(folder / name).resolve(): digest for folder in (RELEASE, commands.GOL
           for digest, name in map(str.split, (folder / "SHA256SUMS").read_text().splitlines())}
 
 
+# What was changed on purpose. CHANGELOG.md has the upgrade steps.
+CHANGED = {
+    # --resume compares the ticks that it skips, and completes a last one that may be cut.
+    "logctl append wide.log --resume --flush-ms 10 <<< $'tick,id,x\\n2,7,1\\n3,7,2' && "
+    "logctl materialize wide.log --from 2":
+        {"output": ["tick,rid,x,hp,name", "2,7,1,,", "3,7,2,,", ""]},
+}
+
+
 def check_kept(found, expected, free, place):
     """Objects may gain fields, and a field named in `free` keeps only its type."""
     assert type(found) is type(expected), place
@@ -45,7 +54,8 @@ def results():
 @pytest.mark.parametrize("command", EXPECTED, ids=lambda command: command[:60])
 def test_a_command_keeps_its_meaning(results, command):
     sizes = {"bytes", "format_version"} if command.endswith("# newly written") else set()
-    check_kept(results[command], EXPECTED[command], {"message", *sizes}, command)
+    expected = {**EXPECTED[command], **CHANGED.get(command, {})}
+    check_kept(results[command], expected, {"message", *sizes}, command)
 
 
 @pytest.mark.parametrize("file", PINNED, ids=lambda file: f"{file.parent.name}/{file.name}")

@@ -124,9 +124,10 @@ ERRORS = [
 
 
 @pytest.mark.parametrize("text,options,message,kept", ERRORS, ids=[case[2] for case in ERRORS])
-def test_an_error_names_its_place_and_keeps_finished_ticks(append, logctl, text, options, message,
-                                                           kept):
+def test_an_error_names_its_place_and_a_pipe_keeps_its_ticks(append, logctl, text, options, message,
+                                                             kept):
     done = append(text, *options, check=False)
+    kept = [] if "in.csv" in done.args else kept
     assert done.returncode == 2
     assert message in done.stderr
     assert (f"the last is tick {kept[-1]}" if kept else "has no ticks") in done.stderr
@@ -135,7 +136,7 @@ def test_an_error_names_its_place_and_keeps_finished_ticks(append, logctl, text,
 
 def test_continuing_keeps_types_and_needs_later_ticks(append, logctl):
     append("t,id,x:f32\n1,a,1\n2,a,2\n")
-    more = "t,id,x,y\n2,7,9,9\n3,7,0.1,4\n"
+    more = "t,id,x,y\n2,a,2,\n3,7,0.1,4\n"
     assert "--resume" in append(more, check=False).stderr
     assert "already f32" in append("t,id,x:f64\n3,a,1\n", check=False).stderr
     append(more, "--resume")

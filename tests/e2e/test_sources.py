@@ -118,10 +118,13 @@ def test_json_lines_are_triples(append, logctl):
     ('{"t":1,"id":1,"x":"\\ud800"}', "surrogate"), ('{"t":1,"id":1,"x":1}{}', "text follows"),
     ('{"t":1,"id":1,"x":1}\r{}', "carriage return"),
     ('{"t":1,"id":1,"x":None}', "expected a JSON value")])
-def test_bad_json_names_its_line(append, logctl, line, cause):
+def test_bad_json_names_its_line(append, logctl, tmp_path, line, cause):
     message = append('{"t":0,"id":1,"x":5}\n' + line + "\n", check=False)
     assert ":2: " in message and cause in message
-    assert typed(logctl) == "tick,rid,x:f64\n0,1,5\n"
+    if (tmp_path / "input").exists():
+        assert not (tmp_path / "run.log").exists()
+    else:
+        assert typed(logctl) == "tick,rid,x:f64\n0,1,5\n"
 
 
 def test_triples_fill_event_tables(append, logctl):

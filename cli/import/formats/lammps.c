@@ -292,15 +292,15 @@ static bool read_line(struct lammps *lammps, struct feed *feed) {
     }
 }
 
-static bool may_end_here(const struct lammps *lammps, const struct line_reader *lines) {
+static bool may_end_here(const struct lammps *lammps, struct line_reader *lines) {
     if (lammps->block == BLOCK_ATOMS) {
-        return lines_fail(lines,
-                          "the input ends after %" PRIu64 " of the frame's %" PRIu64 " atoms",
-                          lammps->lines_read, lammps->atom_count);
+        return LINES_STOP_SHORT(lines,
+                                "the input ends after %" PRIu64 " of the frame's %" PRIu64 " atoms",
+                                lammps->lines_read, lammps->atom_count);
     }
     return (!lammps->in_frame && !lammps->box_names[TIME_CELL] &&
             (lammps->block == BLOCK_NONE || lammps->block == BLOCK_OTHER)) ||
-           lines_fail(lines, "the input ends inside the header of a frame");
+           LINES_STOP_SHORT(lines, "the input ends inside the header of a frame");
 }
 
 static enum read_result next(void *state, struct feed *feed) {

@@ -138,8 +138,8 @@ static bool read_multi(struct lammps_log *log, struct feed *feed) {
     }
     if (result != READ_OK || line.data + line.size == lines->source.data + lines->source.end) {
         return result != READ_FAILED &&
-               lines_fail(lines,
-                          "the input ends inside this step's values, or straight after them");
+               LINES_STOP_SHORT(lines,
+                                "the input ends inside this step's values, or straight after them");
     }
     words_split(&log->words, (struct field){log->names.data, (uint32_t)log->names.size, false},
                 BLANKS "=");

@@ -187,7 +187,7 @@ static bool begin_frame(struct xyz *xyz, struct feed *feed) {
     const enum read_result result = lines_next(&feed->lines, &comment);
     if (result != READ_OK || lines_ended_inside(&feed->lines)) {
         return result != READ_FAILED &&
-               lines_fail(&feed->lines, "the input ends inside the header of a frame");
+               LINES_STOP_SHORT(&feed->lines, "the input ends inside the header of a frame");
     }
     words_begin_header(&xyz->atoms, xyz->atoms.table);
     words_begin_header(&xyz->frame, xyz->frame.table);
@@ -254,9 +254,9 @@ static enum read_result next(void *state, struct feed *feed) {
         return result;
     }
     if (result == READ_END) {
-        lines_fail(&feed->lines,
-                   "the input ends after %" PRIu64 " of the frame's %" PRIu64 " atoms",
-                   xyz->atoms_read, xyz->atom_count);
+        LINES_STOP_SHORT(&feed->lines,
+                         "the input ends after %" PRIu64 " of the frame's %" PRIu64 " atoms",
+                         xyz->atoms_read, xyz->atom_count);
     } else if (xyz->position == AT_COUNT ? begin_frame(xyz, feed) : read_atom(xyz, feed)) {
         return READ_OK;
     }

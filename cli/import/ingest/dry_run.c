@@ -2,49 +2,41 @@
 
 #include "quote.h"
 #include "text.h"
+#include "transfer.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
-static bool imitate(const logctl_log *log, logctl_writer *writer) {
-    const logctl_codebook *codebook = logctl_log_codebook(log);
-    uint32_t number;
-    const logctl_table_info *table;
-    for (logctl_table i = 0; (table = logctl_table_at(codebook, i)); i++) {
-        if (!library_ok(logctl_declare_table(writer, table->name, table->flags, &number))) {
-            return false;
-        }
+bool stand_in_open(struct stand_in *stand_in, const logctl_codebook *codebook) {
+    *stand_in = (struct stand_in){.fd = open(system_null_device, O_WRONLY)};
+    if (stand_in->fd < 0) {
+        return cli_refuse("%s: %s", system_null_device, strerror(errno));
     }
-    const logctl_key_info *key;
-    for (logctl_key i = 0; (key = logctl_key_at(codebook, i)); i++) {
-        if (!library_ok(logctl_declare_key(writer, key->name, key->type, &number)) ||
-            (key->is_cosmetic && !library_ok(logctl_declare_cosmetic(writer, number))) ||
-            (key->precision != 0 &&
-             !library_ok(logctl_declare_precision(writer, number, key->precision)))) {
-            return false;
-        }
-    }
-    const char *name;
-    for (uint32_t i = 0; (name = logctl_meta_name(codebook, i)); i++) {
-        if (!library_ok(logctl_set_meta(writer, name, logctl_meta(codebook, name)))) {
-            return false;
-        }
-    }
-    const logctl_log_info *info = logctl_info(log);
-    return info->tick_count == 0 || library_ok(logctl_end_tick(writer, info->last_tick));
+    return library_ok(logctl_writer_open_stream(stand_in->fd, NULL, &stand_in->writer)) &&
+           (!codebook || transfer_codebook(codebook, NULL, stand_in->writer));
 }
 
-bool dry_run_open(const char *path, int null_fd, logctl_writer **writer) {
-    if (!library_ok(logctl_writer_open_stream(null_fd, NULL, writer))) {
-        return false;
+void stand_in_close(struct stand_in *stand_in) {
+    logctl_writer_close(stand_in->writer);
+    if (stand_in->fd >= 0) {
+        close(stand_in->fd);
     }
-    if (access(path, F_OK) != 0) {
-        return true;
+}
+
+bool dry_run_open(struct stand_in *stand_in, const char *path) {
+    if (!path || access(path, F_OK) != 0) {
+        return stand_in_open(stand_in, NULL);
     }
+    *stand_in = (struct stand_in){.fd = -1};
     logctl_log *log;
     if (!library_ok(logctl_open(path, &log))) {
         return false;
     }
-    bool ok = imitate(log, *writer);
+    const logctl_log_info *info = logctl_info(log);
+    const bool ok =
+        stand_in_open(stand_in, logctl_log_codebook(log)) &&
+        (info->tick_count == 0 || library_ok(logctl_end_tick(stand_in->writer, info->last_tick)));
     logctl_close(log);
     return ok;
 }

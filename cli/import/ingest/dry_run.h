@@ -1,14 +1,22 @@
-/* append --dry-run: the same reading, into a writer that stores nothing. */
+/* Writers that take and refuse what a log would, and store nothing. */
 #ifndef CLI_DRY_RUN_H
 #define CLI_DRY_RUN_H
 
 #include "schema.h"
 
-/* Gives a writer to `null_fd` the tables, keys, dt and last tick of the log at `path`, if there is
- * one, so that it takes and refuses what the log would. Close *writer even after a failure. */
-bool dry_run_open(const char *path, int null_fd, logctl_writer **writer);
+struct stand_in {
+    logctl_writer *writer;
+    int fd;
+};
 
-/* Lists every table and column on standard output. */
+/* It has the codebook's keys and metadata, unless that is NULL. Close it even after a failure. */
+bool stand_in_open(struct stand_in *stand_in, const logctl_codebook *codebook);
+void stand_in_close(struct stand_in *stand_in);
+
+/* The same with the codebook and the last tick of the log at `path`, if there is one. */
+bool dry_run_open(struct stand_in *stand_in, const char *path);
+
+/* Lists the tables and columns on standard output. */
 void dry_run_print(const struct import_schema *schema);
 
 #endif

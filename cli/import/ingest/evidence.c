@@ -48,8 +48,9 @@ bool evidence_report_misfit(const struct feed *feed, const struct import_column 
     return lines_fail(&feed->lines, "\"%.*s\" does not fit %s (%s); pass --type %s=%s%s",
                       FIELD_TEXT(text), column->name, logctl_type_name(column->type), column->name,
                       logctl_type_name(wider == column->type ? LOGCTL_STR : wider),
-                      column->declared ? " and record into a new log, since a key keeps its type"
-                                       : "");
+                      column->is_old || (column->declared && !feed->lines.source.is_file)
+                          ? " and record into a new log, since a key keeps its type"
+                          : "");
 }
 
 /* ---- Conclusions ---------------------------------------------------------------------------- */

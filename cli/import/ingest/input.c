@@ -60,7 +60,8 @@ static bool begin_file(struct append_input *input, size_t place) {
     close(input->fd);
     input->series_place = place;
     input->path = input->series[place];
-    *lines = (struct line_reader){.name = input->path, .voice = lines->voice};
+    *lines = (struct line_reader){
+        .name = input->path, .voice = lines->voice, .is_muted = lines->is_muted};
     lines->stuck = !open_file(input) || !input_begin(input);
     return !lines->stuck;
 }
@@ -88,6 +89,12 @@ bool input_restart(struct append_input *input) {
            (input->series ? begin_file(input, 0) : input_begin(input));
 }
 
+bool input_repeat(struct append_input *input) {
+    input->position = POSITION_UNREAD;
+    passes_restart(&input->passes);
+    return input->sorter ? sorter_restart(input->sorter) : input_restart(input);
+}
+
 bool input_sort(struct append_input *input) {
     struct feed *feed = &input->feed;
     input->sorter = sorter_new();
@@ -110,7 +117,6 @@ void input_close(struct append_input *input) {
         close(input->fd);
     }
     sorter_free(input->sorter);
-    sorter_free(input->held);
     source_close(&input->feed.lines.source);
     free(input->state);
     free(input->series);

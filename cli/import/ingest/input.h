@@ -17,7 +17,6 @@ struct append_input {
     const struct import_format *format; /* NULL for a logctl stream, which has no rows */
     void *state;                        /* the format's */
     struct row_sorter *sorter;          /* if the rows come out of tick order */
-    struct row_sorter *held;            /* the rows of a tick that may replace the log's last */
     const char **series;                /* if it is several files, their paths in order */
     size_t series_count;
     size_t series_place;
@@ -45,6 +44,9 @@ bool input_begin(struct append_input *input);
 
 /* Goes back to the first line, and begins another reading. */
 bool input_restart(struct append_input *input);
+
+/* Lets the merge take the rows of a file once more. */
+bool input_repeat(struct append_input *input);
 
 /* Reads all the rows, so that input_next then gives them in tick order. */
 bool input_sort(struct append_input *input);

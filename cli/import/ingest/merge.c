@@ -3,6 +3,7 @@
 #include "rows.h"
 #include "succession.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 struct input_merge {
@@ -11,15 +12,24 @@ struct input_merge {
     struct table_tick *tables; /* by the table's place */
     size_t table_capacity;
     struct places touched; /* the tables that the current tick has named */
-    struct succession order;
-    logctl_cut end; /* the current tick, and its rows so far */
+    struct succession *order;
+    logctl_cut end;    /* the current tick, and its rows so far */
+    uint64_t listings; /* how many of those only list the tick or a table */
     bool may_be_cut;
+    bool is_quiet;  /* it only checks, and another reading follows */
+    bool broke_off; /* it stopped because an input did, and not for a mistake */
 };
 
-static bool advance(struct append_input *input) {
+/* For a row that could not be read, which has been reported. */
+static bool stop_at(struct input_merge *merge, const struct feed *feed) {
+    merge->broke_off = lines_broke_off(&feed->lines);
+    return false;
+}
+
+static bool advance(struct input_merge *merge, struct append_input *input) {
     enum read_result result = input_next(input);
     input->position = result == READ_OK ? POSITION_ON_ROW : POSITION_ENDED;
-    return result != READ_FAILED;
+    return result != READ_FAILED || stop_at(merge, &input->feed);
 }
 
 __attribute__((always_inline)) static inline bool take_row(struct input_merge *merge,
@@ -28,6 +38,7 @@ __attribute__((always_inline)) static inline bool take_row(struct input_merge *m
         return true;
     }
     RESERVE(merge->tables, merge->table_capacity, feed->row.table->place + 1);
+    assert(merge->tables);
     struct table_tick *table = &merge->tables[feed->row.table->place];
     if (!table->touched) {
         table->touched = true;
@@ -36,28 +47,9 @@ __attribute__((always_inline)) static inline bool take_row(struct input_merge *m
     return rows_take(table, feed);
 }
 
-static bool hold_row(struct append_input *input) {
-    input->held = input->held ? input->held : sorter_new();
-    return input->held && sorter_add(input->held, &input->feed);
-}
-
-static bool take_held_rows(struct input_merge *merge, struct append_input *input) {
-    struct feed *feed = &input->feed;
-    const struct import_row next = feed->row;
-    const uint64_t line = feed->lines.line;
-    enum read_result result = sorter_finish(input->held) ? READ_OK : READ_FAILED;
-    while (result == READ_OK && (result = sorter_next(input->held, feed)) == READ_OK) {
-        result = take_row(merge, feed) ? READ_OK : READ_FAILED;
-    }
-    feed->row = next;
-    feed->lines.line = line;
-    return result == READ_END;
-}
-
 /* A writer that was killed at a line's end leaves no sign, so any tick that ends only because its
  * input does may be cut, unless it can have just one row. */
-static void note_end(struct input_merge *merge, const struct append_input *input,
-                     enum tick_fate fate) {
+static void note_end(struct input_merge *merge, const struct append_input *input) {
     const struct feed *feed = &input->feed;
     const bool one_row =
         feed->facts.one_header && !feed->facts.rid.name && feed->options->mode == MODE_FRAME;
@@ -65,7 +57,7 @@ static void note_end(struct input_merge *merge, const struct append_input *input
     if (input->has_open_line && input->open_line_tick == merge->end.tick &&
         (input->position == POSITION_ENDED || input->sorter)) {
         merge->may_be_cut = merge->end.inside_line = true;
-        if (fate != TICK_SKIPPED) {
+        if (!merge->is_quiet) {
             cli_note("%s: the last line has no line end, so tick %" PRIu64 " may be cut short; "
                      "--resume records it again",
                      feed->lines.name, merge->end.tick);
@@ -75,14 +67,14 @@ static void note_end(struct input_merge *merge, const struct append_input *input
 
 /* Takes the input's rows of the current tick. Reads no further than it must to see the tick's end.
  */
-static bool take_tick(struct input_merge *merge, struct append_input *input, enum tick_fate fate) {
+static bool take_tick(struct input_merge *merge, struct append_input *input) {
     const struct import_row *row = &input->feed.row;
     const uint64_t tick = merge->end.tick;
     const bool rewind = input->feed.options->rewind;
     const double time = row->time;
     while (input->position == POSITION_ON_ROW && row->tick == tick) {
         if (row->action == ROW_MALFORMED) {
-            return false;
+            return stop_at(merge, &input->feed);
         }
         if (row->action == ROW_TICK_END) {
             input->position = POSITION_UNREAD;
@@ -94,20 +86,20 @@ static bool take_tick(struct input_merge *merge, struct append_input *input, enu
                               "; pass a smaller --dt",
                               time, row->time, tick);
         }
-        if (rewind && succession_row_repeats(&merge->order, row)) {
+        if (rewind && succession_row_repeats(merge->order, row)) {
             return true;
         }
         merge->end.rows++;
-        const bool taken = fate == TICK_RECORDED ? take_row(merge, &input->feed)
-                                                 : fate == TICK_SKIPPED || hold_row(input);
-        if (!taken || !advance(input)) {
+        merge->listings += row->action == ROW_TICK || (row->action == ROW_CELLS && row->count == 0);
+        if (!take_row(merge, &input->feed) || !advance(merge, input)) {
             return false;
         }
     }
-    note_end(merge, input, fate);
+    note_end(merge, input);
     /* A malformed line with a lower tick may be a line of this tick that was cut inside its tick.
      */
-    return input->position != POSITION_ON_ROW || row->action != ROW_MALFORMED || row->tick > tick;
+    return input->position != POSITION_ON_ROW || row->action != ROW_MALFORMED || row->tick > tick ||
+           stop_at(merge, &input->feed);
 }
 
 /* Finds the feed whose row has the lowest tick; NULL when all have ended. */
@@ -115,7 +107,7 @@ static bool find_earliest(struct input_merge *merge, const struct feed **earlies
     *earliest = NULL;
     for (struct append_input *input = merge->inputs; input < merge->inputs + merge->count;
          input++) {
-        if (input->position == POSITION_UNREAD && !advance(input)) {
+        if (input->position == POSITION_UNREAD && !advance(merge, input)) {
             return false;
         }
         if (input->position == POSITION_ON_ROW &&
@@ -126,31 +118,18 @@ static bool find_earliest(struct input_merge *merge, const struct feed **earlies
     return true;
 }
 
-static bool settle_held_tick(struct input_merge *merge, enum tick_fate *fate) {
-    bool ok = succession_settle(&merge->order, &merge->end, merge->may_be_cut, fate);
-    for (struct append_input *input = merge->inputs; input < merge->inputs + merge->count;
-         input++) {
-        ok = ok && (*fate == TICK_SKIPPED || !input->held || take_held_rows(merge, input));
-        sorter_free(input->held);
-        input->held = NULL;
-    }
-    return ok;
-}
-
 static bool record_tick(struct input_merge *merge, const struct feed *earliest) {
     const uint64_t tick = earliest->row.tick;
-    enum tick_fate fate = TICK_RECORDED;
     merge->end = (logctl_cut){.tick = tick};
+    merge->listings = 0;
     merge->may_be_cut = false;
-    bool ok =
-        earliest->row.action != ROW_MALFORMED && succession_begin(&merge->order, earliest, &fate);
+    bool ok = earliest->row.action == ROW_MALFORMED ? stop_at(merge, earliest)
+                                                    : succession_begin(merge->order, earliest);
     for (size_t i = 0; ok && i < merge->count; i++) {
         struct append_input *input = &merge->inputs[i];
         ok = input->position != POSITION_ON_ROW || input->feed.row.tick != tick ||
-             take_tick(merge, input, fate);
+             take_tick(merge, input);
     }
-    ok = ok && (fate != TICK_HELD || settle_held_tick(merge, &fate));
-    const bool skip = fate == TICK_SKIPPED;
     places_sort(&merge->touched);
     for (size_t i = 0; ok && i < merge->touched.count; i++) {
         struct table_tick *table = &merge->tables[merge->touched.at[i]];
@@ -159,28 +138,59 @@ static bool record_tick(struct input_merge *merge, const struct feed *earliest) 
         table->touched = false;
     }
     merge->touched.count = 0;
-    for (struct append_input *input = merge->inputs;
-         ok && !skip && input < merge->inputs + merge->count; input++) {
+    for (struct append_input *input = merge->inputs; ok && input < merge->inputs + merge->count;
+         input++) {
         ok = input->position != POSITION_ENDED || !input->feed.doubtful ||
              evidence_finish(&input->feed);
     }
-    return ok && cli_progress(skip ? "skipping" : "recording", tick) &&
-           (skip || succession_end(&merge->order, &merge->end, merge->may_be_cut));
+    return ok && cli_progress(merge->order->only_checks ? "checking" : "recording", tick) &&
+           succession_end(merge->order, &merge->end, merge->may_be_cut,
+                          merge->end.rows - merge->listings);
 }
 
-bool merge_inputs(struct append_request *request) {
-    struct input_merge merge = {request->inputs, request->input_count, .order.request = request};
+static enum outcome run(struct succession *order) {
+    const struct append_request *request = order->request;
+    struct input_merge merge = {request->inputs, request->input_count, .order = order,
+                                .is_quiet = order->only_checks && !request->dry_run};
     const struct feed *earliest;
     bool ok;
     do {
         ok = find_earliest(&merge, &earliest) && (!earliest || record_tick(&merge, earliest));
     } while (ok && earliest);
-    succession_close(&merge.order);
+    ok = ok && succession_finish(order, merge.may_be_cut);
+    succession_free(order);
     for (size_t i = 0; i < merge.table_capacity; i++) {
-        gather_note_churn(&merge.tables[i].gathering);
+        if (!merge.is_quiet) {
+            gather_note_churn(&merge.tables[i].gathering);
+        }
         gather_free(&merge.tables[i].gathering);
     }
     free(merge.tables);
     free(merge.touched.at);
-    return ok;
+    logctl_discard_tick(request->schema.writer);
+    if (ok) {
+        return OUTCOME_DONE;
+    }
+    return merge.broke_off || library_lacks_means(cli_library_failure()) ? OUTCOME_STOPPED
+                                                                         : OUTCOME_REFUSED;
+}
+
+enum outcome merge_inputs(struct append_request *request) {
+    struct succession order = succession_open(request, request->dry_run);
+    if (request->dry_run || !request->continues || !request->reads_files) {
+        return run(&order);
+    }
+    struct succession check = succession_open(request, true);
+    const enum outcome checked = run(&check);
+    bool ok =
+        checked != OUTCOME_REFUSED && cli_library_failure() == LOGCTL_OK && !source_is_stopped();
+    for (size_t i = 0; ok && i < request->input_count; i++) {
+        /* The end at which it stopped has been reported. */
+        request->inputs[i].feed.lines.is_muted = checked == OUTCOME_STOPPED;
+        ok = input_repeat(&request->inputs[i]);
+    }
+    /* If the log cannot go back as far as the input will, that shows now. */
+    ok = ok && (!request->text.rewind || request->resume || !check.started ||
+                succession_drop_from(&order, check.lowest));
+    return ok ? run(&order) : OUTCOME_REFUSED;
 }

@@ -4,8 +4,8 @@
 
 #include "request.h"
 
-/* The inputs have been surveyed, and share one schema. After a failure the writer may hold an
- * unfinished tick. */
-bool merge_inputs(struct append_request *request);
+/* The inputs have been surveyed, and share one schema. Files that are to continue a log are first
+ * merged without ending any tick, so that a mistake anywhere in them leaves it as it is. */
+enum outcome merge_inputs(struct append_request *request);
 
 #endif

@@ -1,6 +1,8 @@
 sources = files(
   'advice.c',
   'clock.c',
+  'destination.c',
+  'detour.c',
   'dry_run.c',
   'evidence.c',
   'gather.c',
@@ -14,6 +16,8 @@ sources = files(
   'rows.c',
   'series.c',
   'sorter.c',
+  'stream_input.c',
   'succession.c',
   'survey.c',
+  'transfer.c',
 )

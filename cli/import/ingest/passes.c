@@ -20,6 +20,11 @@ void passes_settle(struct passes *passes) {
             passes->limits[i - 1] = passes->limits[i];
         }
     }
+    passes_restart(passes);
+}
+
+void passes_restart(struct passes *passes) {
+    passes->current = 0;
     passes->has_tick = false;
 }
 

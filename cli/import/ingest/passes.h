@@ -23,4 +23,7 @@ void passes_settle(struct passes *passes);
 /* Takes each row of the second reading, and says whether it stands. */
 bool passes_keep(struct passes *passes, const struct import_row *row);
 
+/* Prepares for one more such reading. */
+void passes_restart(struct passes *passes);
+
 #endif

@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+enum { TIGHT_LIMIT_BYTES = 256 << 20 };
+
 static bool parse_mode(struct append_request *request) {
     enum mode *mode = &request->text.mode;
     while (request->mode && *mode < MODE_TRIPLES && !option_is(request->mode, mode_name(*mode))) {
@@ -70,6 +72,9 @@ static bool parse_values(struct append_request *request) {
     if (request->text.rewind && request->text.sort) {
         return cli_refuse("--rewind follows the order of the input, so it cannot go with --sort");
     }
+    if (request->overwrite && request->resume) {
+        return cli_refuse("--overwrite starts a new log, so it cannot go with --resume");
+    }
     if (request->keep_hashes && !request->keep_ticks.given) {
         return cli_refuse("--keep-hashes goes with --keep-ticks; without that, every tick is kept");
     }
@@ -110,6 +115,8 @@ static bool add_input(struct append_request *request, char *operand) {
                         (about.kind != FILE_PIPE && access(operand, R_OK) != 0))) {
         return cli_refuse("%s: %s", operand, strerror(errno));
     }
+    request->reads_files &=
+        (input->path || system_describe(STDIN_FILENO, &about)) && about.kind == FILE_REGULAR;
     return !input->path || about.kind != FILE_FOLDER ||
            cli_refuse("%s: %s", operand, strerror(EISDIR));
 }
@@ -120,6 +127,7 @@ bool request_prepare(struct append_request *request) {
         count++;
     }
     request->inputs = allocate(count + 1, sizeof *request->inputs);
+    request->reads_files = true;
     bool ok = parse_values(request);
     for (size_t i = 0; ok && i < count; i++) {
         ok = add_input(request, request->operands[i]);
@@ -130,6 +138,22 @@ bool request_prepare(struct append_request *request) {
                    : add_input(request, (char[]){"-"});
     }
     return ok;
+}
+
+logctl_writer_options request_writer_options(const struct append_request *request) {
+    /* The ticks of an open segment are lost if there is no memory to store it. So under a tight
+     * limit, segments and buffers are small. */
+    const uint64_t limit = system_address_limit();
+    const bool is_tight = limit > 0 && limit < TIGHT_LIMIT_BYTES;
+    return (logctl_writer_options){.size = sizeof(logctl_writer_options),
+                                   .buffer_bytes = is_tight ? (size_t)(limit / 128) : 0,
+                                   .segment_values = is_tight ? limit / 512 : 0,
+                                   .flush_ms = (uint32_t)request->flush_ms.value,
+                                   .keep_ticks = request->keep_ticks.value,
+                                   .rollback_ticks = request->text.rewind ? REWIND_TICKS : 0,
+                                   .keep_hashes = request->keep_hashes,
+                                   .overwrite = request->overwrite,
+                                   .resume = request->resume};
 }
 
 void request_free(struct append_request *request) {

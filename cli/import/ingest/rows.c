@@ -86,7 +86,9 @@ __attribute__((always_inline)) static inline bool convert_rid(const struct feed 
            lines_fail(
                &feed->lines, "\"%.*s\" does not fit the rids of %s (u64); pass --type %s=str%s",
                FIELD_TEXT(text), table->name, table->of_elements ? "rid" : feed->facts.rid.name,
-               table->declared ? " and record into a new log" : "");
+               table->is_old || (table->declared && !feed->lines.source.is_file)
+                   ? " and record into a new log"
+                   : "");
 }
 
 /* ---- Wide rows ------------------------------------------------------------------------------ */

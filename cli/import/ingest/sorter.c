@@ -95,10 +95,9 @@ static bool write_pile(struct row_sorter *sorter) {
             return fail_file();
         }
     }
-    struct source source = source_at(fileno(sorter->file), sorter->file_size, READ_BYTES);
     sorter->file_size += (off_t)sorter->rows.size;
     RESERVE(sorter->piles, sorter->pile_capacity, sorter->pile_count + 1);
-    sorter->piles[sorter->pile_count++] = (struct pile){source, .end = sorter->file_size};
+    sorter->piles[sorter->pile_count++] = (struct pile){.end = sorter->file_size};
     sorter->rows.size = sorter->key_count = 0;
     return fflush(sorter->file) == 0 || fail_file();
 }
@@ -162,8 +161,18 @@ bool sorter_finish(struct row_sorter *sorter) {
     free(sorter->keys);
     sorter->rows.data = NULL;
     sorter->keys = NULL;
+    return ok && sorter_restart(sorter);
+}
+
+bool sorter_restart(struct row_sorter *sorter) {
+    bool ok = true;
+    sorter->current = NULL;
     for (size_t i = 0; ok && i < sorter->pile_count; i++) {
-        ok = advance_pile(&sorter->piles[i]);
+        struct pile *pile = &sorter->piles[i];
+        source_close(&pile->source);
+        pile->source = source_at(fileno(sorter->file), i > 0 ? pile[-1].end : 0, READ_BYTES);
+        pile->head.size = 0;
+        ok = advance_pile(pile);
     }
     return ok;
 }

@@ -12,6 +12,9 @@ void sorter_free(struct row_sorter *sorter); /* NULL is allowed */
 bool sorter_add(struct row_sorter *sorter, const struct feed *feed);
 bool sorter_finish(struct row_sorter *sorter);
 
+/* Goes back to the first row. */
+bool sorter_restart(struct row_sorter *sorter);
+
 /* Sets the feed's row, and its line number, to the next in order. */
 enum read_result sorter_next(struct row_sorter *sorter, struct feed *feed);
 

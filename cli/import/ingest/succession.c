@@ -1,61 +1,92 @@
 #include "succession.h"
 #include "advice.h"
+#include "detour.h"
 
 #include <inttypes.h>
 
-/* A dry run cannot take ticks back, so it skips those that come again. */
-static bool drop_from(const struct succession *order, uint64_t tick, enum tick_fate *fate) {
-    const struct append_request *request = order->request;
-    *fate = request->dry_run ? TICK_SKIPPED : TICK_RECORDED;
-    return request->dry_run || library_ok(logctl_rewind_before(request->schema.writer, tick));
+struct succession succession_open(struct append_request *request, bool only_checks) {
+    struct succession order = {request, only_checks, .lowest = UINT64_MAX};
+    order.has_old = logctl_writer_last_tick(request->schema.writer, &order.last_old);
+    return order;
 }
 
-static bool find_mark(const struct succession *order, uint64_t tick, logctl_cut *cut) {
-    return logctl_find_cut(logctl_writer_codebook(order->request->schema.writer), tick, cut) &&
-           cut->tick == tick;
+/* The old ticks end before `tick`. */
+static void forget_old_from(struct succession *order, uint64_t tick) {
+    if (order->has_old && tick <= order->last_old) {
+        order->has_old = tick > 0;
+        order->last_old = tick - 1;
+    }
 }
 
-bool succession_begin(struct succession *order, const struct feed *feed, enum tick_fate *fate) {
+bool succession_drop_from(struct succession *order, uint64_t tick) {
+    struct append_request *request = order->request;
+    struct append_counts *counts = &request->counts;
+    const bool drops_old = order->has_old && tick <= order->last_old;
+    if (!drops_old &&
+        (order->standing_count == 0 || order->standing[order->standing_count - 1].tick < tick)) {
+        return true;
+    }
+    if (!(drops_old ? detour_rewind(request, tick, order->last_old)
+                    : detour_rewind_own(request, tick))) {
+        return false;
+    }
+    forget_old_from(order, tick);
+    while (order->standing_count > 0 && order->standing[order->standing_count - 1].tick >= tick) {
+        counts->dropped_rows += order->standing[--order->standing_count].rows;
+        counts->dropped_ticks++;
+        counts->ticks--;
+    }
+    counts->rewinds++;
+    return true;
+}
+
+static void measure_rollback(struct succession *order, uint64_t tick) {
+    order->highest = order->tick > order->highest ? order->tick : order->highest;
+    if (order->highest - tick >= REWIND_TICKS) {
+        order->highest = tick;
+    } else if (order->highest - tick >= order->depth) {
+        order->depth = order->highest - tick + 1;
+    }
+}
+
+static bool refuse_old_tick(const struct succession *order, const struct feed *feed) {
+    bool adds_tables = true;
+    for (const struct import_table *table = feed->schema->tables; table; table = table->next) {
+        adds_tables &= !table->is_old;
+    }
+    return lines_fail(&feed->lines,
+                      "tick %" PRIu64 " is not after the log's last tick, %" PRIu64
+                      "; pass %s, or --overwrite to replace the log; or use a new log",
+                      feed->row.tick, order->last_old,
+                      adds_tables ? "--rewind to add the input's tables to those ticks"
+                                  : "--resume if this is the same run, --rewind to replace the "
+                                    "input's tables from that tick on");
+}
+
+bool succession_begin(struct succession *order, const struct feed *feed) {
     const struct append_request *request = order->request;
     const uint64_t tick = feed->row.tick;
     const bool returns = order->started && tick <= order->tick;
     if (returns && (!request->text.rewind || request->input_count > 1)) {
         return advice_on_step_back(input_of(feed), order->tick, request->input_count == 1);
     }
-    uint64_t last;
-    const bool has_ticks = logctl_writer_last_tick(request->schema.writer, &last);
-    const bool resuming = request->resume && !returns;
-    const bool was_skipping = order->started && has_ticks && order->tick < last;
+    if (order->has_old && tick <= order->last_old && !request->resume && !request->text.rewind) {
+        return refuse_old_tick(order, feed);
+    }
+    if (returns) {
+        measure_rollback(order, tick);
+    }
+    if (order->difference && tick <= order->differing_tick) {
+        free(order->difference);
+        order->difference = NULL;
+    }
+    const bool may_drop = returns || (!order->started && !request->resume);
     order->started = true;
     order->tick = tick;
+    order->lowest = tick < order->lowest ? tick : order->lowest;
     order->first_table = NULL;
-    *fate = TICK_RECORDED;
-    if (!has_ticks || tick > last) {
-        /* The input has passed over the log's last tick, which was one line cut inside its tick. */
-        const bool never_was = resuming && was_skipping && find_mark(order, last, &order->held) &&
-                               order->held.inside_line && order->held.rows == 1;
-        return !never_was || drop_from(order, last, fate);
-    }
-    if (resuming) {
-        *fate = tick == last && find_mark(order, last, &order->held) ? TICK_HELD : TICK_SKIPPED;
-        order->skipped_ticks += *fate == TICK_SKIPPED;
-        return true;
-    }
-    if (!request->text.rewind) {
-        return lines_fail(
-            &feed->lines,
-            "tick %" PRIu64 " is not after the log's last tick, %" PRIu64
-            "; pass --resume to skip such ticks or --rewind to replace them, or use a new log",
-            tick, last);
-    }
-    order->rewinds++;
-    order->highest = last > order->highest ? last : order->highest;
-    if (order->highest - tick >= REWIND_TICKS) {
-        order->highest = tick;
-    } else if (order->highest - tick >= order->depth) {
-        order->depth = order->highest - tick + 1;
-    }
-    return drop_from(order, tick, fate);
+    return !may_drop || order->only_checks || order->difference ||
+           succession_drop_from(order, tick);
 }
 
 bool succession_row_repeats(struct succession *order, const struct import_row *row) {
@@ -76,38 +107,72 @@ bool succession_row_repeats(struct succession *order, const struct import_row *r
            (first->size == 0 || memcmp(row->rid.data, first->data, first->size) == 0);
 }
 
-bool succession_settle(struct succession *order, const logctl_cut *end, bool may_be_cut,
-                       enum tick_fate *fate) {
-    const logctl_cut *held = &order->held;
-    if (end->rows > held->rows || (end->rows == held->rows && held->inside_line)) {
-        cli_note("tick %" PRIu64 " may have been cut short, so it is recorded again", held->tick);
-        return drop_from(order, held->tick, fate);
+/* Ticks that --keep-ticks has dropped cannot be rewound, so the list need not grow for ever. */
+static void note_standing(struct succession *order, uint64_t rows) {
+    const uint64_t kept = order->request->keep_ticks.value;
+    const size_t half = order->standing_count / 2;
+    if (kept > 0 && half > kept && half > LOGCTL_MAX_ROLLBACK_TICKS) {
+        order->standing_count -= half;
+        memmove(order->standing, order->standing + half,
+                order->standing_count * sizeof *order->standing);
     }
-    *fate = TICK_SKIPPED;
-    order->skipped_ticks++;
-    return end->rows < held->rows || may_be_cut ||
-           library_ok(logctl_unmark_cuts(order->request->schema.writer, held->tick));
+    RESERVE(order->standing, order->standing_capacity, order->standing_count + 1);
+    order->standing[order->standing_count++] = (struct standing_tick){order->tick, rows};
 }
 
-bool succession_end(struct succession *order, const logctl_cut *end, bool may_be_cut) {
-    logctl_writer *writer = order->request->schema.writer;
-    if ((may_be_cut && !library_ok(logctl_mark_cut(writer, end))) ||
-        !library_ok(logctl_end_tick(writer, order->tick))) {
+static bool count_recorded(struct succession *order, uint64_t rows) {
+    struct append_request *request = order->request;
+    if (order->has_old && order->tick <= order->last_old) {
+        cli_note("tick %" PRIu64
+                 " may have been cut short or mispredicted, so it is recorded again",
+                 order->tick);
+        forget_old_from(order, order->tick);
+    }
+    request->has_recorded = true;
+    request->counts.ticks++;
+    if (!request->text.rewind) {
+        return true;
+    }
+    note_standing(order, rows);
+    /* Readers wait for no more ticks than the input has been seen to take back. */
+    return order->tick < order->depth ||
+           library_ok(logctl_confirm(request->schema.writer, order->tick - order->depth));
+}
+
+bool succession_end(struct succession *order, const logctl_cut *end, bool may_be_cut,
+                    uint64_t rows) {
+    struct append_request *request = order->request;
+    logctl_writer *writer = request->schema.writer;
+    if (order->only_checks || order->difference) {
+        logctl_discard_tick(writer);
+        /* A pipe may never end, and what is read from it meanwhile is lost. */
+        order->ticks_beyond += order->difference && order->tick > order->last_old;
+        return request->reads_files || order->ticks_beyond <= REWIND_TICKS ||
+               succession_finish(order, true);
+    }
+    if (may_be_cut && !library_ok(logctl_mark_cut(writer, end))) {
         return false;
     }
-    /* Readers wait for no more ticks than the input has been seen to take back. */
-    return !order->request->text.rewind || order->tick < order->depth ||
-           library_ok(logctl_confirm(writer, order->tick - order->depth));
+    const logctl_status status = logctl_end_tick(writer, order->tick);
+    if (status == LOGCTL_E_CHANGED && request->text.rewind) {
+        order->difference = allocate_text("%s", logctl_error());
+        order->differing_tick = order->tick;
+        return true;
+    }
+    request->counts.skipped_ticks += status == LOGCTL_SKIPPED;
+    return status == LOGCTL_SKIPPED || (library_ok(status) && count_recorded(order, rows));
 }
 
-void succession_close(struct succession *order) {
-    if (order->skipped_ticks > 0) {
-        cli_note("skipped %" PRIu64 " %s not after the log's last", order->skipped_ticks,
-                 order->skipped_ticks == 1 ? "tick" : "ticks");
+bool succession_finish(struct succession *order, bool may_be_cut) {
+    if (order->difference) {
+        return cli_refuse("%s", order->difference);
     }
-    if (order->rewinds > 0) {
-        cli_note("rewound %" PRIu64 " %s, and kept the last pass", order->rewinds,
-                 order->rewinds == 1 ? "time" : "times");
-    }
+    return may_be_cut || order->standing_count == 0 ||
+           library_ok(logctl_confirm(order->request->schema.writer, order->tick));
+}
+
+void succession_free(struct succession *order) {
+    free(order->difference);
+    free(order->standing);
     free(order->first_rid.data);
 }

@@ -5,44 +5,49 @@
 
 #include "request.h"
 
-/* With --rewind, the writer can keep this many ticks in memory, where rewinding costs nothing. */
-enum { REWIND_TICKS = 64 };
-
-enum tick_fate {
-    TICK_RECORDED,
-    TICK_SKIPPED,
-    TICK_HELD /* the log's last, which may be cut: its rows wait for succession_settle */
-};
-
 struct succession {
-    const struct append_request *request;
-    bool started; /* `tick` is set */
+    struct append_request *request;
+    bool only_checks; /* each tick is discarded */
+    bool started;     /* `tick` is set */
     uint64_t tick;
-    uint64_t skipped_ticks;
-    uint64_t rewinds;
+    uint64_t lowest; /* tick of the input */
+    bool has_old;    /* the log has ticks from before this append, up to: */
+    uint64_t last_old;
+
+    /* With --resume and --rewind, a tick that differs from the log's may yet be rolled back. */
+    char *difference; /* what to report if it is not */
+    uint64_t differing_tick;
+    uint64_t ticks_beyond; /* the log's last, read since then */
+
+    /* With --rewind. */
     uint64_t highest; /* tick, since the last long rewind */
     uint64_t depth;   /* the furthest that a short rewind has gone back from that */
-    logctl_cut held;  /* the mark of the tick that is held */
-
-    /* With --rewind, the tick's first row of a frame. */
-    const struct import_table *first_table;
+    struct standing_tick {
+        uint64_t tick, rows;
+    } * standing; /* those recorded and not dropped since */
+    size_t standing_count, standing_capacity;
+    const struct import_table *first_table; /* of the tick's first row of a frame */
     struct bytes first_rid;
 };
 
+struct succession succession_open(struct append_request *request, bool only_checks);
+
+/* With --rewind, drops the ticks from `tick` on. */
+bool succession_drop_from(struct succession *order, uint64_t tick);
+
 /* Makes the feed's tick the current one, if it may come next. */
-bool succession_begin(struct succession *order, const struct feed *feed, enum tick_fate *fate);
+bool succession_begin(struct succession *order, const struct feed *feed);
 
 /* With --rewind, whether the row is its tick's first again, and so begins another pass. */
 bool succession_row_repeats(struct succession *order, const struct import_row *row);
 
-/* Records or skips the held tick, now that it has been read. `end` is as for succession_end. */
-bool succession_settle(struct succession *order, const logctl_cut *end, bool may_be_cut,
-                       enum tick_fate *fate);
+/* Ends the tick. `end` becomes its mark if it may be cut. */
+bool succession_end(struct succession *order, const logctl_cut *end, bool may_be_cut,
+                    uint64_t rows);
 
-/* Ends a recorded tick. `end` has the number of its rows, and becomes its mark if it may be cut. */
-bool succession_end(struct succession *order, const logctl_cut *end, bool may_be_cut);
+/* Call it when the inputs have ended. `may_be_cut` is the last tick's. */
+bool succession_finish(struct succession *order, bool may_be_cut);
 
-/* Says what was skipped and replaced, and frees the rest. */
-void succession_close(struct succession *order);
+void succession_free(struct succession *order);
 
 #endif

@@ -68,6 +68,7 @@ static logctl_type given_rid_type(const struct import_table *table, const struct
 static bool agree_with_log(struct import_table *table) {
     const logctl_codebook *codebook = logctl_writer_codebook(table->schema->writer);
     table->declared = logctl_find_table(codebook, table->name, &table->number) == LOGCTL_OK;
+    table->is_old = table->declared;
     if (!table->declared) {
         return true;
     }
@@ -145,6 +146,7 @@ static struct import_column *add_column(struct import_table *table, struct field
     table->last_column = column;
     const logctl_codebook *codebook = logctl_writer_codebook(table->schema->writer);
     column->declared = logctl_find_key(codebook, column->key_name, &column->key) == LOGCTL_OK;
+    column->is_old = column->declared;
     column->type = column->declared ? logctl_key_at(codebook, column->key)->type : TYPE_UNKNOWN;
     return column;
 }

@@ -26,6 +26,7 @@ struct import_column {
     bool provisional; /* its type is from a pipe's sample, and a value that fits may refute it */
     uint64_t header;  /* the number of the latest header that named it */
     bool declared;    /* in the log, as `key` */
+    bool is_old;      /* it was before this append */
     logctl_key key;
     struct import_vector *vector; /* of which it is a component, or NULL */
 };
@@ -56,6 +57,7 @@ struct import_table {
     logctl_type rid_type; /* u64 or str */
     unsigned rid_evidence;
     bool declared; /* in the log, as `number` */
+    bool is_old;   /* it was before this append */
     logctl_table number;
 };
 

@@ -6,7 +6,8 @@
 #include <stdio.h>
 
 bool lines_fail(const struct line_reader *lines, const char *format, ...) {
-    if (lines->voice == VOICE_NONE || (lines->voice == VOICE_REFUSALS && !lines->refused)) {
+    if (lines->is_muted || lines->voice == VOICE_NONE ||
+        (lines->voice == VOICE_REFUSALS && !lines->refused)) {
         return false;
     }
     char message[4096];
@@ -36,7 +37,7 @@ bool lines_rewind(struct line_reader *lines) {
         return lines_give_up(lines, source_problem(&lines->source));
     }
     lines->line = lines->lines_read = 0;
-    lines->stuck = false;
+    lines->stuck = lines->stops_short = false;
     return true;
 }
 
@@ -53,6 +54,7 @@ bool lines_fill(struct line_reader *lines) {
     if (lines->returns) {
         replace_returns(&lines->source);
     }
+    lines->stops_short |= !ok && !lines->source.damaged;
     return ok || lines_give_up(lines, source_problem(&lines->source));
 }
 

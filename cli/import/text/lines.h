@@ -26,9 +26,11 @@ struct line_reader {
     uint64_t line;       /* the number of the latest line, for messages; 0 before the first */
     uint64_t lines_read; /* a line with line feeds inside quotes counts as several */
     enum voice voice;
-    bool returns; /* lines end in a lone carriage return, which is read as a line feed */
-    bool stuck;   /* nothing after the latest failure can be read */
-    bool refused; /* nothing of the input should be recorded */
+    bool returns;     /* lines end in a lone carriage return, which is read as a line feed */
+    bool stuck;       /* nothing after the latest failure can be read */
+    bool stops_short; /* the input stops short of something, or cannot be read */
+    bool is_muted;    /* another reading has reported all that this one will meet */
+    bool refused;     /* nothing of the input should be recorded */
 };
 
 /* Functions here report their own failures. `name` and `voice` are set beforehand. */
@@ -53,6 +55,11 @@ static inline bool lines_ended_inside(const struct line_reader *lines) {
            source->data[source->end - 1] != '\n' && source->data[source->end - 1] != '\r';
 }
 
+/* After a failure: whether it is of an input that was cut short, and not of a mistake in it. */
+static inline bool lines_broke_off(const struct line_reader *lines) {
+    return !lines->refused && (lines->stops_short || lines_ended_inside(lines));
+}
+
 /* source_fill, for code that finds the ends of lines by itself. */
 bool lines_fill(struct line_reader *lines);
 
@@ -64,6 +71,9 @@ bool lines_give_up(struct line_reader *lines, const char *problem);
 
 /* The same, and sets `refused`. A survey reports this too. */
 #define LINES_REFUSE(lines, ...) ((lines)->refused = true, lines_fail(lines, __VA_ARGS__))
+
+/* The same, and sets `stops_short`. */
+#define LINES_STOP_SHORT(lines, ...) ((lines)->stops_short = true, lines_fail(lines, __VA_ARGS__))
 
 /* Prints a note in the same form, unless *noted says that it has been printed. */
 #define LINES_NOTE_ONCE(lines, noted, ...)                                                         \

@@ -26,6 +26,10 @@ void source_catch_signals(void) {
     system_catch_interrupt(request_stop);
 }
 
+bool source_is_stopped(void) {
+    return stop_requested;
+}
+
 static bool fail_with(int error) {
     errno = error;
     return false;

@@ -76,5 +76,6 @@ ptrdiff_t source_read(void *context, void *buffer, size_t size);
 
 /* Turns the first SIGINT or SIGTERM into a failed read, so that the log is closed in order. */
 void source_catch_signals(void);
+bool source_is_stopped(void);
 
 #endif

@@ -69,6 +69,8 @@ static void unescape(struct tokenizer *tokenizer, const struct source *source,
     *field = (struct field){copy, size, true};
 }
 
+static const char open_quote[] = "a quote opens here and never closes";
+
 /* Reads the field whose opening quote is at *at. Moves *at to the separator or line feed next. */
 __attribute__((noinline)) static enum split split_quoted(struct tokenizer *tokenizer,
                                                          const struct source *source,
@@ -83,7 +85,7 @@ __attribute__((noinline)) static enum split split_quoted(struct tokenizer *token
         p += *p == '"';
     }
     if (p == end && source->ended) {
-        return fail(tokenizer, "a quote opens here and never closes");
+        return fail(tokenizer, open_quote);
     }
     if (p == end) {
         return SPLIT_NEEDS_QUOTE;
@@ -235,8 +237,12 @@ enum read_result tokenizer_next(struct tokenizer *tokenizer, struct line_reader 
             if (fields->count > 1 || (fields->count == 1 && fields->at[0].size > 0)) {
                 return READ_OK;
             }
-        } else if (result == SPLIT_FAILED ? !lines_give_up(lines, tokenizer->problem)
-                                          : !read_more(lines, result == SPLIT_NEEDS_QUOTE)) {
+        } else if (result == SPLIT_FAILED) {
+            lines->stops_short =
+                tokenizer->problem == open_quote && source->data[source->end - 1] != '\n';
+            lines_give_up(lines, tokenizer->problem);
+            return READ_FAILED;
+        } else if (!read_more(lines, result == SPLIT_NEEDS_QUOTE)) {
             return READ_FAILED;
         }
     }
