@@ -25,6 +25,9 @@ CHANGED = {
     "logctl append wide.log --resume --flush-ms 10 <<< $'tick,id,x\\n2,7,1\\n3,7,2' && "
     "logctl materialize wide.log --from 2":
         {"output": ["tick,rid,x,hp,name", "2,7,1,,", "3,7,2,,", ""]},
+    # salvage exits with 1 if something was lost.
+    "head -c 20000 strings.stream > cut.stream; logctl salvage cut.stream -o rest.log --json":
+        {"status": 1},
 }
 
 
