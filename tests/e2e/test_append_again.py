@@ -247,3 +247,18 @@ def test_a_file_that_is_checked_first_gives_the_same_log(logctl, name):
         "hash", "new.log", check=False).stdout
     assert sorted(line for line in fresh.stderr.splitlines() if "new.log" not in line) == sorted(
         line for line in again.stderr.splitlines() if "run.log" not in line)
+
+
+def test_unsorted_files_continue_a_log(logctl, tmp_path):
+    def write(ticks, rng):
+        for name in "ab":
+            lines = frames(ticks, ord(name)).splitlines(keepends=True)
+            (tmp_path / name).write_text(HEADER + "".join(rng(lines)))
+
+    write(range(20), list)
+    logctl("append", "whole.log", "a=a", "b=b")
+    write(range(5), list)
+    logctl("append", "run.log", "a=a", "b=b")
+    write(range(5, 20), lambda lines: random.Random(1).sample(lines, len(lines)))
+    assert logctl("append", "run.log", "a=a", "b=b").stderr.count("sorting") == 2
+    assert hashes(logctl) == hashes(logctl, "whole.log")

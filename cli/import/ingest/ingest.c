@@ -52,7 +52,8 @@ static bool prepare_inputs(struct append_request *request) {
     bool all_keys_seen = true;
     for (size_t i = 0; i < request->input_count; i++) {
         struct append_input *input = &request->inputs[i];
-        if (!input_open(input) || !(input->format ? survey_input(input, request->input_count == 1)
+        if (!input_open(input) || !(input->format ? survey_input(input, request->input_count == 1,
+                                                                 request_checks_files(request))
                                                   : stream_input_is_alone(request, input))) {
             return false;
         }

@@ -22,7 +22,8 @@ struct append_input {
     size_t series_place;
     struct passes passes;
     bool surveyed_whole;
-    bool has_open_line; /* the last line has no line end, and was kept as a row of this tick: */
+    bool sorts_if_needed; /* its order was not surveyed */
+    bool has_open_line;   /* the last line has no line end, and was kept as a row of this tick: */
     uint64_t open_line_tick;
     enum { POSITION_UNREAD, POSITION_ON_ROW, POSITION_ENDED } position; /* in the merge */
 };

@@ -2,6 +2,7 @@
 #include "evidence.h"
 #include "rows.h"
 #include "succession.h"
+#include "survey.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -13,8 +14,9 @@ struct input_merge {
     size_t table_capacity;
     struct places touched; /* the tables that the current tick has named */
     struct succession *order;
-    logctl_cut end;    /* the current tick, and its rows so far */
-    uint64_t listings; /* how many of those only list the tick or a table */
+    struct append_input **unsorted; /* gets an input that must be sorted before it can go on */
+    logctl_cut end;                 /* the current tick, and its rows so far */
+    uint64_t listings;              /* how many of those only list the tick or a table */
     bool may_be_cut;
     bool is_quiet;  /* it only checks, and another reading follows */
     bool broke_off; /* it stopped because an input did, and not for a mistake */
@@ -120,6 +122,11 @@ static bool find_earliest(struct input_merge *merge, const struct feed **earlies
 
 static bool record_tick(struct input_merge *merge, const struct feed *earliest) {
     const uint64_t tick = earliest->row.tick;
+    if (tick < merge->end.tick && input_of(earliest)->sorts_if_needed &&
+        earliest->row.action != ROW_MALFORMED) {
+        *merge->unsorted = input_of(earliest);
+        return false;
+    }
     merge->end = (logctl_cut){.tick = tick};
     merge->listings = 0;
     merge->may_be_cut = false;
@@ -148,9 +155,10 @@ static bool record_tick(struct input_merge *merge, const struct feed *earliest) 
                           merge->end.rows - merge->listings);
 }
 
-static enum outcome run(struct succession *order) {
+static enum outcome run(struct succession *order, struct append_input **unsorted) {
     const struct append_request *request = order->request;
     struct input_merge merge = {request->inputs, request->input_count, .order = order,
+                                .unsorted = unsorted,
                                 .is_quiet = order->only_checks && !request->dry_run};
     const struct feed *earliest;
     bool ok;
@@ -175,22 +183,50 @@ static enum outcome run(struct succession *order) {
                                                                          : OUTCOME_REFUSED;
 }
 
-enum outcome merge_inputs(struct append_request *request) {
-    struct succession order = succession_open(request, request->dry_run);
-    if (request->dry_run || !request->continues || !request->reads_files) {
-        return run(&order);
-    }
-    struct succession check = succession_open(request, true);
-    const enum outcome checked = run(&check);
-    bool ok =
-        checked != OUTCOME_REFUSED && cli_library_failure() == LOGCTL_OK && !source_is_stopped();
+static bool repeat_inputs(const struct append_request *request, bool is_muted) {
+    bool ok = true;
     for (size_t i = 0; ok && i < request->input_count; i++) {
-        /* The end at which it stopped has been reported. */
-        request->inputs[i].feed.lines.is_muted = checked == OUTCOME_STOPPED;
+        request->inputs[i].feed.lines.is_muted = is_muted;
         ok = input_repeat(&request->inputs[i]);
     }
-    /* If the log cannot go back as far as the input will, that shows now. */
-    ok = ok && (!request->text.rewind || request->resume || !check.started ||
-                succession_drop_from(&order, check.lowest));
-    return ok ? run(&order) : OUTCOME_REFUSED;
+    return ok;
+}
+
+static enum outcome check_files(struct append_request *request, struct succession *check) {
+    for (;;) {
+        struct append_input *unsorted = NULL;
+        *check = succession_open(request, true);
+        const enum outcome outcome = run(check, &unsorted);
+        if (!unsorted) {
+            return outcome;
+        }
+        unsorted->sorts_if_needed = false;
+        if (!repeat_inputs(request, false) || !survey_sort(unsorted)) {
+            return OUTCOME_REFUSED;
+        }
+    }
+}
+
+enum outcome merge_inputs(struct append_request *request) {
+    struct succession order = succession_open(request, request->dry_run);
+    if (request_checks_files(request)) {
+        struct succession check;
+        const enum outcome checked = check_files(request, &check);
+        /* The end at which a file stopped short has been reported. */
+        if (checked == OUTCOME_REFUSED || cli_library_failure() < 0 || source_is_stopped() ||
+            !repeat_inputs(request, checked == OUTCOME_STOPPED)) {
+            return OUTCOME_REFUSED;
+        }
+        /* If the log cannot go back as far as the input will, that must show before any tick. */
+        if (request->text.rewind && !request->resume && check.started &&
+            !succession_drop_from(&order, check.lowest)) {
+            return OUTCOME_REFUSED;
+        }
+    }
+    struct append_input *unsorted = NULL;
+    const enum outcome outcome = run(&order, &unsorted);
+    if (unsorted) {
+        cli_note("%s has changed while it was read", unsorted->feed.lines.name);
+    }
+    return outcome;
 }

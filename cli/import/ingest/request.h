@@ -54,6 +54,11 @@ struct append_request {
 bool request_prepare(struct append_request *request);
 void request_free(struct append_request *request);
 
+/* Whether the inputs are read through for mistakes before the log gets a tick. */
+static inline bool request_checks_files(const struct append_request *request) {
+    return request->continues && request->reads_files;
+}
+
 logctl_writer_options request_writer_options(const struct append_request *request);
 
 #endif

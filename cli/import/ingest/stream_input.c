@@ -69,7 +69,7 @@ static bool check_file(const struct append_request *request, struct line_reader 
 enum outcome stream_input_copy(struct append_request *request, struct append_input *input) {
     struct line_reader *lines = &input->feed.lines;
     logctl_writer *writer = request->schema.writer;
-    if (request->continues && lines->source.is_file && !check_file(request, lines)) {
+    if (request_checks_files(request) && !check_file(request, lines)) {
         return OUTCOME_REFUSED;
     }
     logctl_copy_options options = {.size = sizeof options,

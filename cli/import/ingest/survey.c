@@ -198,7 +198,21 @@ static bool is_safe_to_sort(const struct append_input *input) {
     return is_safe;
 }
 
-bool survey_input(struct append_input *input, bool alone) {
+bool survey_sort(struct append_input *input) {
+    cli_note("%s is not in tick order; sorting it in a temporary file%s", input->feed.lines.name,
+             input->feed.options->sort
+                 ? ""
+                 : " (if the run was restarted or rolled back, pass --rewind)");
+    return input_sort(input);
+}
+
+static bool may_sort(const struct append_input *input) {
+    const struct import_options *options = input->feed.options;
+    return input->feed.lines.source.is_file && !options->rewind &&
+           (options->sort || is_safe_to_sort(input));
+}
+
+bool survey_input(struct append_input *input, bool alone, bool is_checked) {
     struct feed *feed = &input->feed;
     struct survey survey = {input, alone,
                             .all_typed = feed->facts.one_header && !feed->spelling.commas};
@@ -211,7 +225,13 @@ bool survey_input(struct append_input *input, bool alone) {
         !alone && feed->options->rewind && feed->lines.source.is_file && input->format->in_series;
     feed->lines.voice = VOICE_REFUSALS;
     source_start_sample(&feed->lines.source);
-    if (feed->facts.independent_rows && feed->lines.source.file_size >= MIN_SPLIT_BYTES) {
+    /* If the log has given every type, only the order is left to learn, and the check shows that.
+     */
+    const struct import_table *first = own_table(feed, feed->schema->tables);
+    if (is_checked && survey.all_typed && feed->facts.independent_rows && first->rid_type) {
+        input->surveyed_whole = true;
+        input->sorts_if_needed = may_sort(input);
+    } else if (feed->facts.independent_rows && feed->lines.source.file_size >= MIN_SPLIT_BYTES) {
         scan_in_halves(&survey);
     }
     scan(&survey, NO_LIMIT);
@@ -227,12 +247,5 @@ bool survey_input(struct append_input *input, bool alone) {
     if (input->passes.count > 0) {
         cli_note("%s: ticks come again, and the last pass is kept", feed->lines.name);
     }
-    if (!survey.unsorted || !feed->lines.source.is_file || feed->options->rewind ||
-        !(feed->options->sort || is_safe_to_sort(input))) {
-        return true;
-    }
-    cli_note("%s is not in tick order; sorting it in a temporary file%s", feed->lines.name,
-             feed->options->sort ? ""
-                                 : " (if the run was restarted or rolled back, pass --rewind)");
-    return input_sort(input);
+    return !survey.unsorted || !may_sort(input) || survey_sort(input);
 }

@@ -7,7 +7,11 @@
 #include "input.h"
 
 /* Settles the types that the survey could see, says what was chosen, and leaves the input before
- * its first row in tick order. `alone` says that it is the only input. */
-bool survey_input(struct append_input *input, bool alone);
+ * its first row in tick order. `alone` says that it is the only input, and `is_checked` that the
+ * merge will check it first. */
+bool survey_input(struct append_input *input, bool alone, bool is_checked);
+
+/* Sorts an input that stands before its first row, and says so. */
+bool survey_sort(struct append_input *input);
 
 #endif
