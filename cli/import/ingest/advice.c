@@ -237,12 +237,15 @@ bool advice_on_step_back(struct append_input *input, uint64_t previous, bool alo
     const bool sort_first = !found.returns && !input->format->in_series &&
                             (found.has_passes || feed->lines.source.is_file);
     char *naming = found.naming ? naming_remedy(feed, NULL, found.naming) : NULL;
-    cli_note("%s: the tick goes backwards, from %" PRIu64 " to %" PRIu64 "; %s%s%s; %s", place,
+    cli_note("%s: the tick goes backwards, from %" PRIu64 " to %" PRIu64 "; %s%s%s; %s%s", place,
              previous, tick, naming ? naming : "",
              !naming                      ? ""
              : feed->lines.source.is_file ? " --sort; "
                                           : " --sort, and append it from a file; ",
-             sort_first ? sort : rewind, sort_first ? rewind : sort);
+             sort_first ? sort : rewind, sort_first ? rewind : sort,
+             input->format->in_series ? "; if its count of steps was reset, either would lose or "
+                                        "mix ticks, so give each part a log of its own"
+                                      : "");
     free(place);
     free(naming);
     return false;
