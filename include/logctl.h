@@ -954,8 +954,12 @@ LOGCTL_API logctl_status logctl_history_next(logctl_history *history, const logc
 
 /* Two logs are compared at every tick that either recorded inside their overlap. Keys are matched
  * by name. Equal types compare by bits; different numeric types (bool is 0 or 1) by exact value,
- * with any NaN equal to any other. A string rid never matches a number. All ticks, in options and
- * in results, are in A's numbering. */
+ * with any NaN equal to any other. A string rid never matches a number. Equal values still differ
+ * if the logs give their grid or vector two shapes, or are enums that label them otherwise. All
+ * ticks, in options and in results, are in A's numbering.
+ *
+ * A pruned tick whose hash was kept is compared by that. It is undecided if the hashes cannot tell:
+ * as when they differ, and globs, rids or tolerances might excuse that. */
 typedef struct logctl_comparison logctl_comparison;
 
 typedef enum logctl_tolerance_kind {
@@ -1004,8 +1008,7 @@ typedef struct logctl_compare_options {
     int64_t offset;   /* A's tick T is compared with B's tick T + offset */
     bool follow;      /* wait for the ticks that a live writer adds: see logctl_compare_next */
     bool cosmetic;    /* also compare the keys that either log calls cosmetic, at every tick */
-    bool kept_hashes; /* also compare, by their hashes alone, the pruned ticks whose hashes were
-                         kept; no effect with globs, rids, tolerances or `cosmetic` */
+    bool kept_hashes; /* no effect: they are always compared */
     const logctl_value *rids; /* compare these rows only, in every table; none means all */
     size_t rid_count;         /* each is a LOGCTL_U64 or a LOGCTL_STR */
     logctl_sort sort;         /* of a divergence's differences */
@@ -1021,9 +1024,18 @@ typedef struct logctl_difference {
     uint64_t ulp;  /* steps from one to the other; -0.0 is 0 steps from 0.0 */
     bool row_in_a; /* the row is live in that run, whether or not it has this cell */
     bool row_in_b;
-    /* "row only in A", "row only in B", "signed zero" or "NaN payload"; else NULL. Static. */
+    /* "row only in A", "row only in B", "shapes differ", "labels differ", "signed zero" or
+     * "NaN payload"; else NULL. Static. */
     const char *label;
+    const logctl_key_info *key_a; /* as each log declares it; `key` if that log lacks it */
+    const logctl_key_info *key_b;
 } logctl_difference;
+
+/* Differences that have no finite |a - b|, and so are in no max_error. */
+enum logctl_unsized_flags {
+    LOGCTL_NOT_FINITE = 1, /* a NaN or an infinity against another value, or an overflow */
+    LOGCTL_ABSENT = 2      /* a cell that only one run has */
+};
 
 /* The cells of one key that differ at one tick. */
 typedef struct logctl_key_divergence {
@@ -1035,6 +1047,7 @@ typedef struct logctl_key_divergence {
                          absent cells, NaNs and infinities */
     size_t listed;
     const logctl_difference *const *differences; /* the first of them by rid; at least 1 */
+    uint32_t unsized;                            /* logctl_unsized_flags */
 } logctl_key_divergence;
 
 /* One tick at which the worlds differ. Cells within their tolerance count as equal. */
@@ -1042,7 +1055,7 @@ typedef struct logctl_divergence {
     uint64_t tick;
     bool recorded_in_a;
     bool recorded_in_b;
-    uint64_t count; /* cells that differ */
+    uint64_t count; /* cells that differ; 0 if only hashes were compared */
     size_t listed;
     /* The first of them, in the order of the option `sort`. */
     const logctl_difference *const *differences;
@@ -1052,6 +1065,7 @@ typedef struct logctl_divergence {
     const logctl_key_divergence *const *keys; /* all that differ, by system and name */
     uint64_t hash_a; /* the world hash of each run's last recorded tick at or before this one */
     uint64_t hash_b;
+    uint32_t unsized; /* all the keys' */
 } logctl_divergence;
 
 /* A compared key that has a precision in either log; 0 means exact. If the two differ, then even
@@ -1079,6 +1093,11 @@ typedef struct logctl_comparison_info {
     const logctl_rounded_key *const *rounded; /* in the order of a listing */
     size_t cosmetic_count; /* keys that were left out only because they are cosmetic */
     bool keys_chosen;      /* globs were given, in the options or with a list of hashes */
+    /* Ticks at which hashes alone could not tell. They are in no count above, and the runs may
+     * differ there. */
+    uint64_t undecided_count; /* if 0, the next means nothing */
+    uint64_t first_undecided;
+    size_t rids_not_found; /* once the runs are found the same: chosen rids that named no row */
 } logctl_comparison_info;
 
 /* `a` and `b` may be one handle. Fails with LOGCTL_E_RANGE if they do not overlap, and with
@@ -1112,9 +1131,10 @@ LOGCTL_API void logctl_compare_close(logctl_comparison *comparison);
 
 /* Lends the next tick that differs, until the next call on the comparison; the first call finds the
  * first divergence. LOGCTL_END if no further tick differs; if the first call returns that and the
- * spans do not differ, the runs are the same. LOGCTL_E_RANGE if there was no tick to compare. With
- * `follow`, LOGCTL_AGAIN while the answer waits for a live writer: pause, refresh the logs and call
- * again. After a failure, close the comparison. */
+ * spans do not differ, the runs are the same. It returns LOGCTL_E_RANGE instead if there was no
+ * tick or no cell to compare, or if some tick was undecided. With `follow`, LOGCTL_AGAIN while the
+ * answer waits for a live writer: pause, refresh the logs and call again. A followed log that is
+ * stale or was truncated gives LOGCTL_E_CHANGED. After a failure, close the comparison. */
 LOGCTL_API logctl_status logctl_compare_next(logctl_comparison *comparison,
                                              const logctl_divergence **divergence);
 
@@ -1132,7 +1152,7 @@ typedef enum logctl_reason {
 /* A run's inputs are its event table named "input". They are compared exactly, whatever the globs
  * and tolerances, at all compared ticks up to the divergence. */
 typedef enum logctl_inputs {
-    LOGCTL_INPUTS_UNKNOWN = 0, /* neither run has inputs, or no cell is known to differ */
+    LOGCTL_INPUTS_UNKNOWN = 0, /* neither run has inputs, or the cells to tell are lacking */
     LOGCTL_INPUTS_SAME = 1,
     LOGCTL_INPUTS_DIFFER = 2
 } logctl_inputs;
@@ -1142,6 +1162,10 @@ typedef struct logctl_run_info {
     logctl_log *log;     /* NULL for a list of hashes */
     uint64_t first_tick; /* both in the run's own numbering */
     uint64_t last_tick;
+    const char *refusal; /* these two are its log's: if not NULL, it may lack part of the run */
+    uint64_t refusal_tick;
+    bool may_be_cut;     /* the tick of the divergence has a logctl_cut in this run, */
+    bool is_unconfirmed; /* or may be a misprediction */
 } logctl_run_info;
 
 /* A metadata entry with a different value in each log; NULL if that log lacks it. */
@@ -1171,18 +1195,24 @@ typedef enum logctl_blame {
     LOGCTL_BLAME_NO_PHASES = 3,     /* neither run has phases in that tick */
     LOGCTL_BLAME_ONE_SIDED = 4,     /* only one run has phases in it */
     LOGCTL_BLAME_UNRECORDED = 5,    /* only one run recorded the tick */
-    LOGCTL_BLAME_EARLIER = 6        /* the worlds differed at an earlier, uncompared tick */
+    LOGCTL_BLAME_EARLIER = 6,       /* the worlds were not seen equal just before: they differed,
+                                       or the tick is a log's first, or it follows a gap */
+    LOGCTL_BLAME_SCRATCH = 7 /* before the phase they differed, but only in cells that heal */
 } logctl_blame;
 
-/* The first phase of a tick after which the worlds differ. Phases are matched by name. Where they
- * do not match, a difference counts only if it lasts until they do, or until the tick ends. */
+/* The first phase of a tick from which on some cell differs until the tick's end. Phases are
+ * matched by name. */
 typedef struct logctl_phase_divergence {
     const char *name;     /* name_a, or else name_b; NULL for the writes after the last phase */
     const char *name_a;   /* the phase that each run had just passed, */
     const char *name_b;   /* or NULL if it had no named phase there */
     const char *previous; /* the last phase after which the worlds were equal, or NULL */
-    /* The cells as they stood after the phase. Its hashes are those of the tick's end. */
+    /* The cells that also differ at the tick's end, as they stood after the phase. Its hashes are
+     * those of the tick's end. */
     const logctl_divergence *divergence;
+    /* With LOGCTL_BLAME_SCRATCH, the phase after `previous`, and the first key to differ then. */
+    const char *scratch_phase;
+    const logctl_key_info *scratch_key;
 } logctl_phase_divergence;
 
 typedef struct logctl_verdict {
@@ -1244,6 +1274,7 @@ typedef struct logctl_key_spread {
     uint64_t tick_count; /* how many ticks it differs at */
     uint64_t most_cells; /* the most cells that differ at any one tick */
     double max_error;
+    uint32_t unsized; /* logctl_unsized_flags, of all those ticks */
 } logctl_key_spread;
 
 /* A summary of the ticks compared so far. Its size does not grow with their number. */
@@ -1270,6 +1301,14 @@ typedef struct logctl_spread {
     const logctl_difference *const *first_differences; /* that divergence's listing */
     size_t key_count;
     const logctl_key_spread *const *keys; /* by onset, then in the order of a listing */
+    /* The first key and tick to have LOGCTL_NOT_FINITE, and LOGCTL_ABSENT. NULL if none has. */
+    const logctl_key_info *not_finite_key;
+    uint64_t not_finite_tick;
+    const logctl_key_info *absent_key;
+    uint64_t absent_tick;
+    uint64_t hashed_count;    /* of the ticks that differ, those whose cells are unknown */
+    const logctl_run_info *a; /* as in a verdict, and never NULL */
+    const logctl_run_info *b;
 } logctl_spread;
 
 /* Moves on by one step, and lends the spread until the comparison is next used. Returns LOGCTL_END,
@@ -1295,7 +1334,9 @@ typedef struct logctl_split {
     uint32_t group_count;       /* new groups, numbered from 0 */
     uint32_t largest;           /* the one with the most runs; LOGCTL_NO_GROUP in a tie */
     const uint32_t *groups;     /* each run's new group; LOGCTL_NO_GROUP if it took no part */
-    bool may_be_cut; /* cells differ, and a run that took part has a logctl_cut at that tick */
+    bool may_be_cut;     /* cells differ, and a run that took part has a logctl_cut at that tick */
+    bool is_unconfirmed; /* likewise, for a tick that may be a misprediction */
+    bool may_be_earlier; /* between two of the new groups, an earlier tick was undecided */
 } logctl_split;
 
 typedef struct logctl_grouping {
@@ -1305,6 +1346,7 @@ typedef struct logctl_grouping {
     uint32_t group_count;              /* final groups, numbered from 0 as they were formed */
     const uint32_t *groups;            /* each run's final group */
     bool rounded;                      /* a compared key has a precision in some run */
+    bool refused;                      /* some run's log has a refusal */
 } logctl_grouping;
 
 /* Groups two or more runs. It reads each run's hashes once, and compares the cells of two runs only

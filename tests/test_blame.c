@@ -117,14 +117,26 @@ Test(blame, names_the_phase_or_says_why_it_cannot) {
         {"x1Ax3P.", "Dx1Ax9P.", LOGCTL_BLAME_PHASE, "P", 9, {0}},
         {"x1Ax3P.", "x1Ax2Wx9P.", LOGCTL_BLAME_PHASES_DIFFER, "W", 2, {0}},
         {"x1Ax2Wx3P.", "x1Ax4Gx9P.", LOGCTL_BLAME_PHASES_DIFFER, "W", 4, {0}},
-        {"x1Ax2Wx3P.", "x5Wx6Ax9P.", LOGCTL_BLAME_PHASES_DIFFER, "W", 6, {0}},
+        {"A. x1Ax2Wx3P.", "A. x5Wx6Ax9P.", LOGCTL_BLAME_PHASES_DIFFER, "W", 6, {0}},
         {"x1Ax2W.", "x1Ax2Wx5A.", LOGCTL_BLAME_PHASE, "A", 5, {0}},
         {"x3.", "x9.", LOGCTL_BLAME_NO_PHASES, "declared", 9, {0}},
         {"x1A. x3.", "x1A. x9.", LOGCTL_BLAME_NO_PHASES, "declared", 9, {0}},
         {"x3.", "x1Ax9P.", LOGCTL_BLAME_ONE_SIDED, "declared", 9, {0}},
         {"x1A. _ x3A.", "x1A. x2A. x3A.", LOGCTL_BLAME_UNRECORDED, "declared", 2, {0}},
         {"x1A. y1Ax2W.", "x5A. y1Ax6W.", LOGCTL_BLAME_EARLIER, "declared", 6, {.from = 1}},
-        {"y1W. x1Ay1Wx2P.", "_x1Ay1Wx6P.", LOGCTL_BLAME_EARLIER, "declared", 6, {.overlap = true}},
+        {"y1W. x1Ay1Wx2P.", "_x1Ay1Wx6P.", LOGCTL_BLAME_PHASE, "P", 6, {.overlap = true}},
+        {"x1A. x2Ay1W.", "x1A. x3Ay1W.", LOGCTL_BLAME_PHASE, "A", 3, {0}},
+        {"x2Ay1W.", "x3Ay1W.", LOGCTL_BLAME_EARLIER, "declared", 3, {0}},
+        {"__x2Ay1W.", "__x3Ay1W.", LOGCTL_BLAME_EARLIER, "declared", 3, {0}},
+        {"x1A. _x2Ay1W.", "x1A. _x3Ay1W.", LOGCTL_BLAME_EARLIER, "declared", 3, {0}},
+        {"x1A. A. x2Ay1W.", "x1A. _x3Ay1W.", LOGCTL_BLAME_EARLIER, "declared", 3, {0}},
+        {"x1A. _x2Ay1W.", "x1A. _x2Ay4W.", LOGCTL_BLAME_PHASE, "W", 4, {0}},
+        {"A. y1Ay0Wx2P.", "A. y9Ay0Wx3P.", LOGCTL_BLAME_PHASE, "P", 3, {0}},
+        {"A. x1Ax0Wx2P.", "A. x9Ax0Wx3P.", LOGCTL_BLAME_PHASE, "P", 3, {0}},
+        {"A. y1x2A-W.", "A. y9x3A-W.", LOGCTL_BLAME_PHASE, "A", 3, {0}},
+        {"A. y1Ax2Wy0x4P.", "A. y9Ax3Wy0x5P.", LOGCTL_BLAME_SCRATCH, "W", 3, {0}},
+        {"A. y1Ax2y0Wy2P.", "A. y9Ax3y0Wy8P.", LOGCTL_BLAME_SCRATCH, "W", 3, {0}},
+        {"y1Ax2Wy0P.", "y9Ax3Wy0P.", LOGCTL_BLAME_EARLIER, "declared", 3, {0}},
     };
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
         struct duel duel =
@@ -133,7 +145,14 @@ Test(blame, names_the_phase_or_says_why_it_cannot) {
         cr_expect_eq(verdict->blame, cases[i].blame, "case %zu: %d", i, verdict->blame);
         cr_expect_str_eq(or_dash(verdict->system), cases[i].system, "case %zu", i);
         cr_expect_eq(number(verdict->largest->b), cases[i].b_value, "case %zu", i);
-        cr_expect_eq(verdict->phase != NULL, verdict->blame <= LOGCTL_BLAME_PHASES_DIFFER);
+        bool is_scratch = verdict->blame == LOGCTL_BLAME_SCRATCH;
+        cr_assert_eq(verdict->phase != NULL,
+                     is_scratch || verdict->blame <= LOGCTL_BLAME_PHASES_DIFFER);
+        if (is_scratch) {
+            cr_expect_str_eq(verdict->phase->scratch_phase, "A");
+            cr_expect_str_eq(verdict->phase->scratch_key->name, "u.y");
+            cr_expect_eq(verdict->phase->divergence->count, 1);
+        }
         end_duel(duel);
     }
 }

@@ -270,6 +270,7 @@ static bool refuse(void *context, uint64_t tick) {
 
 Test(compare, one_handle_serves_both_sides_and_progress_can_stop) {
     struct pair pair = start_writing();
+    assert_ok(logctl_set_int(pair.writers[0], declare(pair.writers[0], "t.x", LOGCTL_I8), 0, 1));
     assert_ok(logctl_end_tick(pair.writers[0], UINT64_MAX));
     start_reading(&pair);
     assert_error(compare(&pair, (logctl_compare_options){0}), LOGCTL_E_RANGE, "has no ticks");
@@ -363,6 +364,8 @@ Test(compare, the_padding_of_release_1s_options_is_not_read) {
         logctl_key tint = declare(pair.writers[side], "t.tint", LOGCTL_I32);
         assert_ok(logctl_declare_cosmetic(pair.writers[side], tint));
         assert_ok(logctl_set_int(pair.writers[side], tint, 0, side));
+        assert_ok(logctl_set_int(pair.writers[side], declare(pair.writers[side], "t.x", LOGCTL_I8),
+                                 0, 1));
         assert_ok(logctl_end_tick(pair.writers[side], 0));
     }
     start_reading(&pair);

@@ -227,6 +227,7 @@ static void check(logctl_comparison *comparison, const struct trial *trial, cons
     const logctl_comparison_info *info = logctl_compare_info(comparison);
     const logctl_divergence *found = NULL;
     logctl_comparison_info naive = {0};
+    bool has_cell = false;
     for (int at = 0; at < TICKS; at++) {
         uint64_t tick = BASE + at;
         if (tick < options->from || (options->has_to && tick > options->to)) {
@@ -238,6 +239,10 @@ static void check(logctl_comparison *comparison, const struct trial *trial, cons
             continue;
         }
         naive.tick_count++;
+        static const int nothing[KEYS][ROWS];
+        has_cell |=
+            naive_count(trial, a->cells[at], nothing) + naive_count(trial, b->cells[at], nothing) >
+            0;
         if (naive_count(trial, a->cells[at], b->cells[at]) == 0) {
             naive.first_equal = naive.equal_count++ == 0 ? tick : naive.first_equal;
             naive.last_equal = tick;
@@ -250,8 +255,9 @@ static void check(logctl_comparison *comparison, const struct trial *trial, cons
                   "seed %d, tick %d", seed, BASE + at);
         naive.equal_count = 0;
     }
-    cr_assert(logctl_compare_next(comparison, &found) == LOGCTL_END &&
-                  stretch_agrees(info, &naive) && info->spans_differ == naive.spans_differ,
+    logctl_status end = has_cell || naive.spans_differ ? LOGCTL_END : LOGCTL_E_RANGE;
+    cr_assert(logctl_compare_next(comparison, &found) == end && stretch_agrees(info, &naive) &&
+                  info->spans_differ == naive.spans_differ,
               "seed %d, at the end", seed);
 }
 

@@ -63,7 +63,7 @@ Test(hashes, a_followed_recorder_may_prune_and_rewind) {
                                  .keep_ticks = 8, .keep_hashes = true, .keyframe_spacing = 2})};
     logctl_log *logs[2];
     logctl_comparison *comparison = NULL;
-    logctl_compare_options options = {.size = sizeof options, .follow = true, .kept_hashes = true};
+    logctl_compare_options options = {.size = sizeof options, .follow = true};
     const logctl_divergence *divergence;
     for (uint64_t tick = 0; tick < 200; tick++) {
         for (int side = 0; side < 2; side++) {

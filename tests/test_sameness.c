@@ -1,4 +1,4 @@
-/* What "the same" rests on: declared meanings, kept hashes, and a cell that was compared. */
+/* What "the same" rests on by default: declared meanings, kept hashes, and a current log. */
 #include "scratch.h"
 
 #include <math.h>
@@ -66,4 +66,49 @@ Test(sameness, halves_count_their_own_steps) {
     logctl_compare_close(lenient);
     logctl_close(logs[0]);
     logctl_close(logs[1]);
+}
+
+static void record(const char *name, uint64_t stray) {
+    logctl_writer *writer = start_run(name, LOGCTL_I32);
+    for (uint64_t tick = 0; tick < 9; tick++) {
+        assert_ok(logctl_set_int(writer, 0, 1, tick == stray));
+        assert_ok(logctl_end_tick(writer, tick));
+    }
+    assert_ok(logctl_writer_close(writer));
+}
+
+Test(sameness, kept_hashes_are_compared_unasked) {
+    logctl_log *logs[2];
+    for (int side = 0; side < 2; side++) {
+        const char *name = side ? "b" : "a";
+        record(name, side ? 3 : 99);
+        assert_ok(logctl_prune_cells(scratch_path(name), 6));
+        assert_ok(logctl_open(scratch_path(name), &logs[side]));
+    }
+    const logctl_divergence *found = NULL;
+    logctl_comparison *exact = compare(logs[0], logs[1], (logctl_compare_options){0});
+    assert_ok(logctl_compare_next(exact, &found));
+    cr_assert(found->tick == 3 && found->count == 0);
+    const logctl_tolerance one = {NULL, LOGCTL_TOLERANCE_ABS, 1};
+    logctl_comparison *lenient = compare(
+        logs[0], logs[1], (logctl_compare_options){.tolerances = &one, .tolerance_count = 1});
+    assert_error(logctl_compare_next(lenient, &found), LOGCTL_E_RANGE, "--from 4");
+    logctl_compare_close(exact);
+    logctl_compare_close(lenient);
+    logctl_close(logs[0]);
+    logctl_close(logs[1]);
+}
+
+Test(sameness, a_log_that_is_being_overwritten_is_not_followed) {
+    record("a", 99);
+    logctl_writer *writer = NULL;
+    logctl_writer_options anew = {.size = sizeof anew, .overwrite = true};
+    assert_ok(logctl_writer_open(scratch_path("a"), &anew, &writer));
+    logctl_log *log = NULL;
+    assert_ok(logctl_open(scratch_path("a"), &log));
+    logctl_comparison *comparison = NULL;
+    logctl_compare_options options = {.size = sizeof options, .follow = true};
+    assert_error(logctl_compare_open(log, log, &options, &comparison), LOGCTL_E_CHANGED, "open it");
+    logctl_close(log);
+    assert_ok(logctl_writer_close_or_remove(writer));
 }

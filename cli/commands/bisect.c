@@ -1,11 +1,13 @@
+#include "allocate.h"
 #include "compare_options.h"
+#include "follow.h"
 #include "run_file.h"
 #include "verdict.h"
 
 #include <inttypes.h>
-#include <unistd.h>
+#include <stdlib.h>
 
-enum { MOST_RUNS = 256, POLL_MS = 20, APPEAR_MS = 10000 };
+enum { MOST_RUNS = 256 };
 
 struct bisect {
     struct compare_request request;
@@ -53,25 +55,28 @@ static logctl_status await_verdict(const struct bisect *bisect, logctl_compariso
     bool with_past = bisect->json && bisect->request.limit.value > 0;
     logctl_status status;
     while ((status = logctl_compare_verdict(comparison, with_past, verdict)) == LOGCTL_AGAIN) {
-        usleep(POLL_MS * 1000);
-        for (size_t i = 0; i < bisect->run_count; i++) {
-            status = bisect->runs[i].log ? logctl_refresh(bisect->runs[i].log) : LOGCTL_OK;
-            if (status < 0) {
-                return status;
-            }
+        status = follow_refresh(bisect->runs);
+        if (status < 0) {
+            break;
         }
     }
     return status;
 }
 
-static int bisect_two(const struct bisect *bisect) {
+/* Sets *is_stale, and says nothing, if a followed log turns out to be an earlier run's. */
+static int bisect_two(const struct bisect *bisect, bool *is_stale) {
     logctl_comparison *comparison = NULL;
     const logctl_verdict *verdict = NULL;
     bool found = logctl_compare_open_runs(&bisect->runs[0], &bisect->runs[1], &bisect->options,
                                           &comparison) >= 0 &&
                  await_verdict(bisect, comparison, &verdict) >= 0;
-    int code = found ? report(bisect, comparison, verdict) : cli_fail_library();
+    char *failure = found ? NULL : allocated(strdup(logctl_error()));
+    *is_stale = bisect->options.follow && follow_is_stale(bisect->runs);
+    int code = *is_stale ? EXIT_OK
+               : found   ? report(bisect, comparison, verdict)
+                         : cli_fail("%s", failure);
     logctl_compare_close(comparison);
+    free(failure);
     return code;
 }
 
@@ -94,15 +99,23 @@ static int bisect_many(const struct bisect *bisect) {
     return code;
 }
 
-/* A sim that was started just before bisect may not have made its log yet. */
-static void await_file(const char *path) {
-    for (int ms = 0; ms < APPEAR_MS && strcmp(path, "-") != 0 && access(path, F_OK) != 0;
-         ms += POLL_MS) {
-        if (ms == 0) {
-            cli_note("waiting up to %d s for %s to appear", APPEAR_MS / 1000, path);
-        }
-        usleep(POLL_MS * 1000);
+static int compare(struct bisect *bisect, bool *is_stale) {
+    bisect->options.rid_count = 0;
+    if (compare_request_read_rids(&bisect->request, &bisect->options, bisect->runs[0].log,
+                                  bisect->runs[1].log) != EXIT_OK) {
+        return EXIT_ERROR;
     }
+    return bisect->run_count == 2 ? bisect_two(bisect, is_stale) : bisect_many(bisect);
+}
+
+static int follow_runs(struct bisect *bisect, char **paths) {
+    int code = follow_open(bisect->runs, paths);
+    for (bool is_stale = true; code == EXIT_OK && is_stale;) {
+        is_stale = false;
+        code = follow_renew(bisect->runs);
+        code = code == EXIT_OK ? compare(bisect, &is_stale) : code;
+    }
+    return code;
 }
 
 static int run(struct bisect *bisect, char **paths, bool follow) {
@@ -110,24 +123,19 @@ static int run(struct bisect *bisect, char **paths, bool follow) {
         return EXIT_ERROR;
     }
     bisect->options.follow = follow;
-    bisect->options.kept_hashes = true;
     if (bisect->run_count > 2 && (follow || bisect->options.offset != 0)) {
         return cli_fail("--%s works on two runs; bisect them in pairs",
                         follow ? "follow" : "offset");
     }
+    if (follow) {
+        return follow_runs(bisect, paths);
+    }
     for (size_t i = 0; i < bisect->run_count; i++) {
-        if (follow) {
-            await_file(paths[i]);
-        }
         if (run_file_open(&bisect->runs[i], paths[i]) != EXIT_OK) {
             return EXIT_ERROR;
         }
     }
-    if (compare_request_read_rids(&bisect->request, &bisect->options, bisect->runs[0].log,
-                                  bisect->runs[1].log) != EXIT_OK) {
-        return EXIT_ERROR;
-    }
-    return bisect->run_count == 2 ? bisect_two(bisect) : bisect_many(bisect);
+    return compare(bisect, &(bool){false});
 }
 
 int bisect_command(int argc, char **argv) {
@@ -143,7 +151,7 @@ int bisect_command(int argc, char **argv) {
         .operands = "A B [C...]",
         .description =
             "Find the first tick at which two runs differ, what differs there, and which\n"
-            "system is to blame: exactly if both recorded phases, and else as a guess.\n"
+            "system is to blame: with proof if their phases give one, else as a guess.\n"
             "Of more runs, say which agree and which left first.\n"
             "A run is a log, or the output of logctl hash (- reads that from stdin).\n"
             "Exits 0 if they are the same, 1 if they differ in cells or in span, and\n"

@@ -33,6 +33,18 @@ static logctl_status find_verdict(struct report *report) {
     return status < 0 ? status : logctl_compare_verdict(report->first, false, &report->verdict);
 }
 
+/* CSV has no place for these. */
+static void note_doubts(const logctl_spread *spread) {
+    const logctl_run_info *runs[] = {spread->a, spread->b};
+    bool has_doubts = spread->compared->undecided_count + spread->compared->rids_not_found > 0;
+    for (size_t i = 0; i < 2; i++) {
+        has_doubts |= runs[i]->refusal != NULL || runs[i]->may_be_cut || runs[i]->is_unconfirmed;
+    }
+    if (has_doubts) {
+        cli_note("part of a run is missing or in doubt; without --csv, diff says which");
+    }
+}
+
 /* Runs the comparison to its end, writing to stdout as it goes. */
 static int follow_spread(const struct diff_request *request, logctl_comparison *comparison,
                          struct report *report, struct output *output) {
@@ -57,6 +69,9 @@ static int follow_spread(const struct diff_request *request, logctl_comparison *
     }
     if (status < 0) {
         return cli_fail_library();
+    }
+    if (format == &report_csv) {
+        note_doubts(report->spread);
     }
     if (format->summary != NULL) {
         format->summary(output, report);

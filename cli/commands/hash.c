@@ -3,6 +3,7 @@
 #include "run_file.h"
 #include "text.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 struct listing {
@@ -72,16 +73,27 @@ static int check_globs(const struct cli_list *globs) {
 static int check_range(const struct listing *listing, logctl_log *log) {
     const logctl_log_info *info = logctl_info(log);
     const struct range *range = &listing->range;
-    bool lists_kept =
-        listing->keys.count + listing->ignore.count == 0 && range->from.value <= range_end(range) &&
-        range->from.value < info->first_tick && range_end(range) >= info->first_hashed_tick;
-    return lists_kept ? EXIT_OK : range_check(range, log);
+    bool has_kept = info->first_hashed_tick < info->first_tick &&
+                    range->from.value <= range_end(range) && range->from.value < info->first_tick &&
+                    range_end(range) >= info->first_hashed_tick;
+    bool has_globs = listing->keys.count + listing->ignore.count > 0;
+    if (has_kept && has_globs) {
+        cli_note("the list leaves out the pruned ticks before %" PRIu64
+                 ", whose hashes cover every key",
+                 info->first_tick);
+    }
+    return has_kept && !has_globs ? EXIT_OK : range_check(range, log);
 }
 
 static int run(struct listing *listing, logctl_log *log) {
     if (check_globs(&listing->keys) != EXIT_OK || check_globs(&listing->ignore) != EXIT_OK ||
         check_range(listing, log) != EXIT_OK) {
         return EXIT_ERROR;
+    }
+    const logctl_log_info *info = logctl_info(log);
+    if (info->refusal != NULL) {
+        cli_note("%s may lack part of its run: a write was refused in tick %" PRIu64 ": %s",
+                 info->path, info->refusal_tick, info->refusal);
     }
     logctl_hasher_options options = {.size = sizeof options,
                                      .from = listing->range.from.value,

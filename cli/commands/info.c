@@ -171,6 +171,17 @@ static void write_text(struct output *output, const logctl_log_info *info,
                   info->file_bytes, info->format_version, writer_states[info->writer],
                   info->writer == LOGCTL_WRITER_DIED ? " (the recorded ticks are whole)" : "");
     write_cuts(output, info, codebook);
+    if (info->first_unconfirmed <= info->last_unconfirmed) {
+        output_format(output,
+                      "doubt   ticks %" PRIu64 " to %" PRIu64
+                      " were unconfirmed, and may be mispredictions\n",
+                      info->first_unconfirmed, info->last_unconfirmed);
+    }
+    if (info->refusal != NULL) {
+        output_format(output, "refused a write in tick %" PRIu64, info->refusal_tick);
+        plain_after(output, ": ", info->refusal);
+        output_char(output, '\n');
+    }
     write_metadata(output, codebook);
     write_phases(output, codebook);
     for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
@@ -257,7 +268,19 @@ static void write_json(struct output *output, const logctl_log_info *info,
         output_format(output, "%s{\"tick\": %" PRIu64 ", \"inside_line\": %s}", i > 0 ? ", " : "",
                       cut.tick, json_bool(cut.inside_line));
     }
-    output_text(output, "],\n \"metadata\": {");
+    output_format(output,
+                  info->first_unconfirmed <= info->last_unconfirmed
+                      ? "], \"unconfirmed\": {\"from\": %" PRIu64 ", \"to\": %" PRIu64 "}"
+                      : "], \"unconfirmed\": null",
+                  info->first_unconfirmed, info->last_unconfirmed);
+    if (info->refusal != NULL) {
+        output_format(output, ", \"refused\": {\"tick\": %" PRIu64, info->refusal_tick);
+        json_after(output, ", \"message\": ", info->refusal);
+        output_char(output, '}');
+    } else {
+        output_text(output, ", \"refused\": null");
+    }
+    output_text(output, ",\n \"metadata\": {");
     for (uint32_t i = 0; logctl_meta_name(codebook, i) != NULL; i++) {
         const char *name = logctl_meta_name(codebook, i);
         json_after(output, i > 0 ? ", " : "", name);

@@ -4,6 +4,8 @@ sources = files(
   'chart_svg.c',
   'chart_terminal.c',
   'compare_options.c',
+  'doubts.c',
+  'follow.c',
   'markup.c',
   'measure.c',
   'report_data.c',

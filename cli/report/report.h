@@ -15,7 +15,7 @@ struct report {
     uint64_t limit;              /* of the listing of cells; may be 0 */
     const logctl_spread *spread;
     logctl_comparison *first;      /* of the first tick that differs, */
-    const logctl_verdict *verdict; /* and its verdict; NULL if no cell differs */
+    const logctl_verdict *verdict; /* and its verdict; NULL if no tick differs */
     struct trace rows;             /* these two are for the page's charts */
     struct trace errors;
 };
@@ -43,6 +43,16 @@ typedef void (*string_writer)(struct output *output, logctl_str text);
 void report_write_scope(struct output *output, const struct report *report, string_writer write);
 void report_write_verdict(struct output *output, const struct report *report, string_writer write);
 void report_write_course(struct output *output, const struct report *report, string_writer write);
+
+/* Beside a NaN or an infinity, the largest finite error is not the largest. */
+static inline bool error_has_size(double max_error, uint32_t unsized) {
+    return max_error > 0 && (unsized & LOGCTL_NOT_FINITE) == 0;
+}
+
+/* What a table shows for a key whose error has no size. */
+static inline const char *unsized_text(uint32_t unsized) {
+    return unsized & LOGCTL_NOT_FINITE ? "not finite" : unsized & LOGCTL_ABSENT ? "absent" : "-";
+}
 
 static inline bool spread_has_systems(const logctl_spread *spread) {
     for (size_t i = 0; i < spread->key_count; i++) {

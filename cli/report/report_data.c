@@ -1,4 +1,5 @@
 /* The spread for programs: CSV and JSON. */
+#include "doubts.h"
 #include "number_text.h"
 #include "quote.h"
 #include "report.h"
@@ -11,9 +12,10 @@ static void write_count(struct output *output, const char *before, uint64_t coun
     output->end = u64_text(output_room(output, NUMBER_TEXT_BYTES), count);
 }
 
-/* Strings and NaNs differ without an error. That is written as `none`, since 0 would mean equal. */
-static void write_error(struct output *output, double error, bool differs, const char *none) {
-    if (differs && error == 0) {
+/* An error without a size is written as `none`, since 0 would mean equal. */
+static void write_error(struct output *output, double error, uint32_t unsized, bool differs,
+                        const char *none) {
+    if (differs && !error_has_size(error, unsized)) {
         output_text(output, none);
         return;
     }
@@ -28,26 +30,33 @@ static const logctl_divergence *step_counts(const logctl_spread *spread) {
     return spread->step ? spread->step : &zeros;
 }
 
-static void write_csv_step(struct output *output, const logctl_spread *spread) {
+/* Where only hashes differ, the counts are unknown. */
+static void write_step(struct output *output, const logctl_spread *spread,
+                       const char *const leads[3], const char *none) {
     const logctl_divergence *step = step_counts(spread);
+    if (spread->step != NULL && step->count == 0) {
+        output_format(output, "%s%s%s%s", leads[0], none, leads[1], none);
+    } else {
+        write_count(output, leads[0], step->row_count);
+        write_count(output, leads[1], step->count);
+    }
+    output_text(output, leads[2]);
+    write_error(output, step->max_error, step->unsized, spread->step != NULL, none);
+}
+
+static void write_csv_step(struct output *output, const logctl_spread *spread) {
     write_count(output, "", spread->step_tick);
-    write_count(output, ",", step->row_count);
-    write_count(output, ",", step->count);
-    output_char(output, ',');
-    write_error(output, step->max_error, step->count > 0, "");
+    write_step(output, spread, (const char *const[]){",", ",", ","}, "");
     output_char(output, '\n');
 }
 
 const struct report_format report_csv = {"tick,rows,cells,max_error\n", write_csv_step, NULL};
 
 static void write_json_step(struct output *output, const logctl_spread *spread) {
-    const logctl_divergence *step = step_counts(spread);
+    static const char *const leads[] = {", \"rows\": ", ", \"cells\": ", ", \"max_error\": "};
     bool first = spread->step_tick == spread->tick;
     write_count(output, first ? "\n  {\"tick\": " : ",\n  {\"tick\": ", spread->step_tick);
-    write_count(output, ", \"rows\": ", step->row_count);
-    write_count(output, ", \"cells\": ", step->count);
-    output_text(output, ", \"max_error\": ");
-    write_error(output, step->max_error, step->count > 0, "null");
+    write_step(output, spread, leads, "null");
     output_char(output, '}');
 }
 
@@ -65,8 +74,18 @@ static void write_key(struct output *output, const logctl_key_spread *key) {
     write_count(output, ", \"ticks\": ", key->tick_count);
     write_count(output, ", \"most_rows\": ", key->most_cells);
     output_text(output, ", \"max_error\": ");
-    write_error(output, key->max_error, true, "null");
+    write_error(output, key->max_error, key->unsized, true, "null");
     output_char(output, '}');
+}
+
+static void write_unsized(struct output *output, const char *lead, const logctl_spread *spread,
+                          uint32_t flag) {
+    output_text(output, lead);
+    for (size_t i = 0, written = 0; i < spread->key_count; i++) {
+        if (spread->keys[i]->unsized & flag) {
+            json_after(output, written++ > 0 ? ", " : "", spread->keys[i]->key->name);
+        }
+    }
 }
 
 static void write_verdict(struct output *output, const logctl_spread *spread) {
@@ -89,8 +108,11 @@ static void write_json_summary(struct output *output, const struct report *repor
         output_text(output, i > 0 ? ",\n  " : "\n  ");
         write_key(output, spread->keys[i]);
     }
+    write_unsized(output, "],\n \"not_finite\": [", spread, LOGCTL_NOT_FINITE);
+    write_unsized(output, "], \"absent\": [", spread, LOGCTL_ABSENT);
     output_text(output, "],\n ");
     write_verdict(output, spread);
+    doubts_write_json(output, spread->a, spread->b, spread->compared);
     rounding_write_json(output, spread->compared);
     output_text(output, "}\n");
 }

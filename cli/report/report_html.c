@@ -1,6 +1,7 @@
 /* The spread as one HTML page, which has no script and loads nothing. */
 #include "chart.h"
 #include "cli.h"
+#include "doubts.h"
 #include "markup.h"
 #include "measure.h"
 #include "number_text.h"
@@ -55,14 +56,6 @@ static void write_name_cell(struct output *output, const char *name) {
     markup_string(output, str_of(name ? name : ""));
 }
 
-static void write_log(struct output *output, const char *name, const logctl_log *log) {
-    const logctl_log_info *info = logctl_info(log);
-    output_format(output, "%s: ", name);
-    markup_string(output, str_of(info->path));
-    output_format(output, ", ticks %" PRIu64 " to %" PRIu64 ". ", info->first_tick,
-                  info->last_tick);
-}
-
 static void write_verdict(struct output *output, const struct report *report) {
     output_text(output, "<title>");
     markup_string(output, str_of(logctl_info(report->a)->path));
@@ -71,8 +64,10 @@ static void write_verdict(struct output *output, const struct report *report) {
     output_text(output, "</title>\n<h1>");
     report_write_verdict(output, report, markup_string);
     output_text(output, "</h1>\n<p class=\"quiet\">");
-    write_log(output, "A", report->a);
-    write_log(output, "B", report->b);
+    run_write_text(output, 'A', report->spread->a, markup_string);
+    output_text(output, ". ");
+    run_write_text(output, 'B', report->spread->b, markup_string);
+    output_text(output, ". ");
     report_write_scope(output, report, markup_string);
     output_text(output, "</p>\n<p>");
     report_write_course(output, report, markup_string);
@@ -116,8 +111,10 @@ static void write_onsets(struct output *output, const logctl_spread *spread) {
             output_format(output, "<td class=\"n\">%" PRIu64, counts[i]);
         }
         output_text(output, "<td class=\"n\">");
-        if (at->max_error > 0) {
+        if (error_has_size(at->max_error, at->unsized)) {
             output_format(output, "%.3g", at->max_error);
+        } else {
+            output_text(output, unsized_text(at->unsized));
         }
         output_format(output,
                       "<td class=\"time\"><div><div style=\"margin-left: %.1f%%; width: %.1f%%\">"
@@ -159,11 +156,13 @@ static void write_cell(struct output *output, const struct report *report,
     output_text(output, is_largest ? "<tr class=\"largest\">" : "<tr>");
     write_name_cell(output, cell->key->name);
     write_rid(output, table_of_key(cell->key, report->a, report->b), cell->rid);
-    write_value(output, cell->key, &cell->a, cell->row_in_a, &cell->b);
-    write_value(output, cell->key, &cell->b, cell->row_in_b, &cell->a);
+    write_value(output, shown_key(cell, cell->key_a), &cell->a, cell->row_in_a, &cell->b);
+    write_value(output, shown_key(cell, cell->key_b), &cell->b, cell->row_in_b, &cell->a);
     show_offset(output, cell->key, &cell->a, &cell->b);
     output_text(output, "<td class=\"n\">");
-    if (cell->has_ulp) {
+    if (cell->label != NULL && cell->a.present && cell->b.present) {
+        output_text(output, cell->label);
+    } else if (cell->has_ulp) {
         output_format(output, "%" PRIu64, cell->ulp);
     }
     output_char(output, '\n');
@@ -267,8 +266,9 @@ static int write_start(struct output *output, const struct report *report) {
 void report_trace_step(struct report *report) {
     const logctl_divergence *step = report->spread->step;
     uint64_t tick = report->spread->step_tick;
-    trace_add(&report->rows, tick, step ? (double)step->row_count : NAN);
-    trace_add(&report->errors, tick, step && step->max_error > 0 ? step->max_error : NAN);
+    trace_add(&report->rows, tick, step && step->count > 0 ? (double)step->row_count : NAN);
+    trace_add(&report->errors, tick,
+              step && error_has_size(step->max_error, step->unsized) ? step->max_error : NAN);
 }
 
 int report_write_html(struct output *output, const struct report *report) {
@@ -276,13 +276,13 @@ int report_write_html(struct output *output, const struct report *report) {
     output_text(output, head);
     write_verdict(output, report);
     int code = EXIT_OK;
-    if (spread->tick_count > 0) {
+    if (spread->key_count > 0) {
         output_text(output, "<div class=\"charts\">\n");
         write_growth(output, spread, "Largest error |A − B|, log scale", &report->errors);
         write_growth(output, spread, "Rows affected, log scale", &report->rows);
         output_text(output, "</div>\n");
         write_onsets(output, spread);
-        code = write_start(output, report);
+        code = report->verdict->largest != NULL ? write_start(output, report) : EXIT_OK;
     }
     output_text(output, "</html>\n");
     return code;

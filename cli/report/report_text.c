@@ -1,4 +1,5 @@
 /* The spread as text for people. */
+#include "doubts.h"
 #include "quote.h"
 #include "report.h"
 #include "rounding.h"
@@ -51,6 +52,7 @@ void report_write_scope(struct output *output, const struct report *report, stri
     }
     output_text(output, ".\n");
     rounding_write_text(output, compared, write);
+    doubts_write_text(output, report->spread->a, report->spread->b, compared, write);
 }
 
 void report_write_verdict(struct output *output, const struct report *report, string_writer write) {
@@ -58,6 +60,8 @@ void report_write_verdict(struct output *output, const struct report *report, st
     if (spread->tick_count == 0) {
         output_text(output, spread->reason == LOGCTL_REASON_SPAN
                                 ? "The runs differ in span, and in no cell.\n"
+                            : spread->a->refusal || spread->b->refusal
+                                ? "The runs are the same, in what was recorded.\n"
                                 : "The runs are the same.\n");
         return;
     }
@@ -100,7 +104,6 @@ static void write_start(struct output *output, const logctl_verdict *verdict, st
     const logctl_difference *cell = verdict->largest;
     const logctl_table_info *table = table_of_key(cell->key, verdict->a->log, verdict->b->log);
     verdict_write_blame(output, verdict, write);
-    verdict_write_cuts(output, verdict);
     output_text(output, "Largest error at the start: ");
     if (verdict->largest_error > 0) {
         output_format(output, "%.3g, ", verdict->largest_error);
@@ -110,37 +113,56 @@ static void write_start(struct output *output, const logctl_verdict *verdict, st
     output_text(output, ", ");
     write(output, str_of(in_grid(table, cell->rid) ? table->name : "rid "));
     write(output, rid_text(table, cell->rid));
+    if (cell->label != NULL) {
+        output_format(output, " (%s)", cell->label);
+    }
     output_text(output, ".\n");
+}
+
+static void write_place(struct output *output, uint64_t tick, const logctl_key_info *key,
+                        string_writer write) {
+    output_format(output, " tick %" PRIu64 ", in ", tick);
+    write(output, str_of(key->name));
+    output_text(output, ".\n");
+}
+
+static void write_errors(struct output *output, const logctl_spread *spread, string_writer write) {
+    if (spread->not_finite_key != NULL) {
+        output_text(output, "Largest error: not finite (a NaN or an infinity), first at");
+        write_place(output, spread->not_finite_tick, spread->not_finite_key, write);
+    }
+    if (spread->absent_key != NULL) {
+        output_text(output, "One run lacks cells that the other has, first at");
+        write_place(output, spread->absent_tick, spread->absent_key, write);
+    }
+    if (spread->max_error > 0) {
+        bool is_partial = spread->not_finite_key || spread->absent_key || spread->hashed_count > 0;
+        output_format(output, "Largest %s: %.3g, at",
+                      is_partial ? "error that can be measured" : "error", spread->max_error);
+        write_place(output, spread->max_error_tick, spread->max_error_key, write);
+    }
 }
 
 void report_write_course(struct output *output, const struct report *report, string_writer write) {
     const logctl_spread *spread = report->spread;
     if (spread->tick_count > 0) {
-        write_start(output, report->verdict, write);
+        if (!verdict_write_pruned(output, report->verdict, report->options->offset)) {
+            write_start(output, report->verdict, write);
+        }
+        verdict_write_cuts(output, report->verdict);
         write_stretches(output, spread);
+    }
+    if (spread->most_rows > 0) {
         output_format(output, "Most rows affected: %" PRIu64 ", first at tick %" PRIu64 ".\n",
                       spread->most_rows, spread->most_rows_tick);
     }
-    if (spread->max_error > 0) {
-        output_format(output, "Largest error: %.3g, at tick %" PRIu64 ", in ", spread->max_error,
-                      spread->max_error_tick);
-        write(output, str_of(spread->max_error_key->name));
-        output_text(output, ".\n");
-    }
+    write_errors(output, spread, write);
     if (spread->compared->spans_differ) {
         output_format(output,
                       "Only %s covers tick %" PRIu64
                       "; --overlap compares just the ticks that both cover.\n",
                       spread->compared->span_in_a ? "A" : "B", spread->compared->span_tick);
     }
-}
-
-static void write_log(struct output *output, const char *name, const logctl_log *log) {
-    const logctl_log_info *info = logctl_info(log);
-    output_format(output, "%s: ", name);
-    plain_string(output, str_of(info->path));
-    output_format(output, ", ticks %" PRIu64 " to %" PRIu64 "\n", info->first_tick,
-                  info->last_tick);
 }
 
 static void write_onsets(struct output *output, const logctl_spread *spread) {
@@ -158,10 +180,10 @@ static void write_onsets(struct output *output, const logctl_spread *spread) {
         output_format(output, "%*s %9" PRIu64 " %9" PRIu64 " %9" PRIu64 " %10" PRIu64,
                       written < width ? (int)(width - written) : 0, "", at->onset, at->last_tick,
                       at->tick_count, at->most_cells);
-        if (at->max_error > 0) {
+        if (error_has_size(at->max_error, at->unsized)) {
             output_format(output, " %14.3g", at->max_error);
         } else {
-            output_format(output, " %14s", "-");
+            output_format(output, " %14s", unsized_text(at->unsized));
         }
         if (at->key->system != NULL) {
             output_text(output, "  ");
@@ -173,8 +195,10 @@ static void write_onsets(struct output *output, const logctl_spread *spread) {
 
 static void write_summary(struct output *output, const struct report *report) {
     const logctl_spread *spread = report->spread;
-    write_log(output, "A", report->a);
-    write_log(output, "B", report->b);
+    run_write_text(output, 'A', spread->a, write_plain);
+    output_char(output, '\n');
+    run_write_text(output, 'B', spread->b, write_plain);
+    output_char(output, '\n');
     report_write_scope(output, report, write_plain);
     report_write_verdict(output, report, write_plain);
     report_write_course(output, report, write_plain);

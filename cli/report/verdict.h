@@ -21,6 +21,12 @@ static inline const logctl_divergence *verdict_cells(const logctl_verdict *verdi
     return verdict->phase ? verdict->phase->divergence : verdict->divergence;
 }
 
+/* The key by which to show one side's value: its own, if that has labels. */
+static inline const logctl_key_info *shown_key(const logctl_difference *cell,
+                                               const logctl_key_info *own) {
+    return own->label_count > 0 ? own : cell->key;
+}
+
 /* One cell may be lent at several addresses. */
 static inline bool same_cell(const logctl_difference *a, const logctl_difference *b) {
     if (a->key != b->key || a->rid.type != b->rid.type) {
@@ -46,8 +52,12 @@ static inline bool is_listed(const logctl_divergence *divergence, size_t listed,
 /* Writes ", after wind", or nothing if no phase is blamed. */
 void verdict_write_phase(struct output *output, const logctl_verdict *verdict, string_writer write);
 
-/* Says of each run whether the tick that differs may be cut. */
+/* Says of each run whether the tick that differs may be cut, or a misprediction. */
 void verdict_write_cuts(struct output *output, const logctl_verdict *verdict);
+
+/* Says that a run has only the hash of the tick that differs, because it was pruned. False, and
+ * nothing, if neither has. */
+bool verdict_write_pruned(struct output *output, const logctl_verdict *verdict, int64_t offset);
 
 /* Says which system is to blame, and whether that is a guess. */
 void verdict_write_blame(struct output *output, const logctl_verdict *verdict, string_writer write);

@@ -49,10 +49,15 @@ static void write_mismatch(struct output *output, const logctl_phase_divergence 
     output_text(output, ".\n");
 }
 
-/* A slice's first phase brings the whole world, and a pruned log's first tick has no phases. */
-static bool may_lack_its_past(const logctl_run_info *run, uint64_t tick) {
-    return tick > 0 && tick == run->first_tick && run->log != NULL &&
-           logctl_phase_name(logctl_log_codebook(run->log), 0) != NULL;
+static void write_scratch(struct output *output, const logctl_phase_divergence *phase,
+                          string_writer write) {
+    write_name(output, "Blaming ", phase->name ? phase->name : "the code outside any phase", write);
+    output_text(output, " is a guess: the difference that lasts begins there, but the runs\n");
+    write_name(output, "already differ after ",
+               phase->scratch_phase ? phase->scratch_phase : "the other's last phase", write);
+    write_name(output, ", in ", phase->scratch_key->name, write);
+    output_text(output, ". That heals within the tick, yet may be the cause.\n"
+                        "If it cannot be, --ignore that key.\n");
 }
 
 void verdict_write_cuts(struct output *output, const logctl_verdict *verdict) {
@@ -64,6 +69,12 @@ void verdict_write_cuts(struct output *output, const logctl_verdict *verdict) {
                           cuts[side] -> inside_line ? "inside a line"
                                                     : "there, so rows may be missing");
         }
+        if ((side ? verdict->b : verdict->a)->is_unconfirmed) {
+            output_format(output,
+                          "In %c that tick may be a misprediction: it was stored while a rollback "
+                          "could still reach it.\n",
+                          "AB"[side]);
+        }
     }
 }
 
@@ -73,8 +84,11 @@ void verdict_write_blame(struct output *output, const logctl_verdict *verdict,
         [LOGCTL_BLAME_NO_PHASES] = "other systems may write them too. Record phases to be sure",
         [LOGCTL_BLAME_ONE_SIDED] = "only one run has phases in this tick",
         [LOGCTL_BLAME_UNRECORDED] = "only one run recorded this tick",
-        [LOGCTL_BLAME_EARLIER] = "the runs were not equal when this tick began"};
-    if (verdict->phase != NULL) {
+        [LOGCTL_BLAME_EARLIER] = ("the cause may be earlier, and in any system.\nThis tick is a "
+                                  "log's first, follows a gap, or began with the runs unequal")};
+    if (verdict->blame == LOGCTL_BLAME_SCRATCH) {
+        write_scratch(output, verdict->phase, write);
+    } else if (verdict->phase != NULL) {
         (verdict->blame == LOGCTL_BLAME_PHASE ? write_proof
                                               : write_mismatch)(output, verdict->phase, write);
     } else if (verdict->system != NULL) {
@@ -82,10 +96,5 @@ void verdict_write_blame(struct output *output, const logctl_verdict *verdict,
         output_format(output, ".\nThat blame is a guess: %s.\n", reasons[verdict->blame]);
     } else if (verdict->blame != LOGCTL_BLAME_NO_PHASES) {
         output_format(output, "No phase can be blamed: %s.\n", reasons[verdict->blame]);
-    }
-    if (verdict->compared->equal_count == 0 && (may_lack_its_past(verdict->a, verdict->tick) ||
-                                                may_lack_its_past(verdict->b, verdict->tick))) {
-        output_text(output, "A log begins at this tick. If it was sliced or pruned, the cause may "
-                            "be earlier, and in any system.\n");
     }
 }

@@ -1,5 +1,6 @@
 /* The verdict as JSON. Every field but those of show.h is always there, as null or [] where it does
  * not apply. */
+#include "doubts.h"
 #include "rounding.h"
 #include "show.h"
 #include "text.h"
@@ -48,7 +49,13 @@ static void write_difference(struct output *output, const logctl_verdict *verdic
     write_text_field(output, ", \"label\": ", difference->label);
     show_rid_json(output, table_of_key(difference->key, verdict->a->log, verdict->b->log),
                   difference->rid);
-    show_values_json(output, difference->key, "a", &difference->a, "b", &difference->b);
+    if (difference->key_a->label_count > 0 && difference->key_b->label_count > 0) {
+        static const logctl_value absent;
+        show_values_json(output, difference->key_a, "a", &difference->a, "b", &absent);
+        show_values_json(output, difference->key_b, "a", &absent, "b", &difference->b);
+    } else {
+        show_values_json(output, difference->key, "a", &difference->a, "b", &difference->b);
+    }
     output_char(output, '}');
 }
 
@@ -137,11 +144,15 @@ static void write_blame(struct output *output, const logctl_verdict *verdict, ui
                                         [LOGCTL_BLAME_NO_PHASES] = "no_phases",
                                         [LOGCTL_BLAME_ONE_SIDED] = "one_sided",
                                         [LOGCTL_BLAME_UNRECORDED] = "unrecorded",
-                                        [LOGCTL_BLAME_EARLIER] = "earlier"};
+                                        [LOGCTL_BLAME_EARLIER] = "earlier",
+                                        [LOGCTL_BLAME_SCRATCH] = "scratch"};
     if (verdict->phase != NULL) {
         write_text_field(output, ",\n \"phase\": {\"name\": ", verdict->phase->name);
         write_number_field(output, ", \"count\": ", true, verdict->phase->divergence->count);
         write_listing(output, verdict, verdict->phase->divergence, limit);
+        const logctl_key_info *scratch = verdict->phase->scratch_key;
+        write_text_field(output, ",\n  \"scratch_phase\": ", verdict->phase->scratch_phase);
+        write_text_field(output, ", \"scratch_key\": ", scratch ? scratch->name : NULL);
         output_char(output, '}');
     } else {
         output_text(output, ",\n \"phase\": null");
@@ -203,8 +214,7 @@ void verdict_write_json(struct output *output, const logctl_verdict *verdict, ui
     write_outcome(output, verdict);
     write_run(output, "a", verdict->a);
     write_run(output, "b", verdict->b);
-    output_format(output, ",\n \"may_be_cut\": [%s%s%s]", verdict->cut_a ? "\"a\"" : "",
-                  verdict->cut_a && verdict->cut_b ? ", " : "", verdict->cut_b ? "\"b\"" : "");
+    doubts_write_json(output, verdict->a, verdict->b, verdict->compared);
     write_metadata(output, verdict);
     rounding_write_json(output, verdict->compared);
     write_number_field(output, ",\n \"count\": ", counted, divergence->count);

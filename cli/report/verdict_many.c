@@ -1,4 +1,5 @@
 /* The grouping of many runs, as text and as JSON. */
+#include "doubts.h"
 #include "quote.h"
 #include "text.h"
 #include "verdict.h"
@@ -56,7 +57,28 @@ static void write_split_text(struct roster roster, const logctl_split *split) {
         plain_string(output, str_of(split->key ? split->key->name : "span"));
         output_char(output, ')');
     }
-    output_text(output, split->may_be_cut ? ". That tick may be cut short.\n" : ".\n");
+    output_text(output, split->may_be_cut ? ". That tick may be cut short" : "");
+    output_text(output, split->is_unconfirmed ? ". That tick may be a misprediction" : "");
+    output_text(output, split->may_be_earlier
+                            ? ". It may have been earlier, where there are only hashes.\n"
+                            : ".\n");
+}
+
+static void write_refusals(const struct roster *roster) {
+    for (size_t run = 0, written = 0; run < roster->run_count; run++) {
+        const char *name = roster->runs[run].name;
+        const logctl_log_info *log =
+            roster->runs[run].log ? logctl_info(roster->runs[run].log) : NULL;
+        if (log == NULL || log->refusal == NULL) {
+            continue;
+        }
+        if (roster->json) {
+            output_text(roster->output, written++ > 0 ? ", " : "");
+            refusal_write_json(roster->output, name, log->refusal_tick, log->refusal);
+        } else {
+            refusal_write_text(roster->output, name, log->refusal_tick, log->refusal, write_plain);
+        }
+    }
 }
 
 void grouping_write_text(struct output *output, const logctl_grouping *grouping,
@@ -67,8 +89,10 @@ void grouping_write_text(struct output *output, const logctl_grouping *grouping,
         output_text(output, "Some keys were rounded, which can hide a difference or make one; "
                             "info shows their precision.\n");
     }
+    write_refusals(&roster);
     if (grouping->split_count == 0) {
-        output_format(output, "All %zu runs are the same.\n", grouping->run_count);
+        output_format(output, "All %zu runs are the same%s.\n", grouping->run_count,
+                      grouping->refused ? ", in what was recorded" : "");
         return;
     }
     for (size_t i = 0; i < grouping->split_count; i++) {
@@ -90,7 +114,10 @@ static void write_split_json(struct roster roster, const logctl_split *split) {
     } else {
         output_text(output, "null");
     }
-    output_format(output, ", \"may_be_cut\": %s, \"left\": ", json_bool(split->may_be_cut));
+    output_format(output,
+                  ", \"may_be_cut\": %s, \"unconfirmed\": %s, \"may_be_earlier\": %s, \"left\": ",
+                  json_bool(split->may_be_cut), json_bool(split->is_unconfirmed),
+                  json_bool(split->may_be_earlier));
     if (split->largest != LOGCTL_NO_GROUP) {
         write_runs(&roster, split->largest, false);
     } else {
@@ -116,5 +143,7 @@ void grouping_write_json(struct output *output, const logctl_grouping *grouping,
     }
     output_text(output, "],\n \"groups\": [");
     write_groups(&roster, ", ");
+    output_text(output, "], \"refused\": [");
+    write_refusals(&roster);
     output_format(output, "], \"any_rounded\": %s}\n", json_bool(grouping->rounded));
 }

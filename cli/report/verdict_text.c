@@ -1,4 +1,5 @@
 /* The verdict as text for people. */
+#include "doubts.h"
 #include "rounding.h"
 #include "show.h"
 #include "text.h"
@@ -11,16 +12,6 @@ enum { LINE_COLUMNS = 90, META_BYTES = 36, MOST_NAMES = 20, MOST_EVENTS = 3 };
 
 static const char *plural(uint64_t count) {
     return count == 1 ? "" : "s";
-}
-
-static void write_run(struct output *output, const char *letter, const logctl_run_info *run) {
-    static const char *const states[] = {[LOGCTL_WRITER_CLOSED] = "",
-                                         [LOGCTL_WRITER_LIVE] = ", still being written",
-                                         [LOGCTL_WRITER_DIED] = ", whose writer died"};
-    output_format(output, "%s: ", letter);
-    plain_string(output, str_of(run->name));
-    output_format(output, ", ticks %" PRIu64 " to %" PRIu64 "%s\n", run->first_tick, run->last_tick,
-                  run->log ? states[logctl_info(run->log)->writer] : ", hashes only");
 }
 
 static void write_time(struct output *output, const logctl_verdict *verdict, uint64_t tick) {
@@ -72,6 +63,35 @@ static bool is_float(const logctl_value *value) {
     return value->present && (value->type == LOGCTL_F32 || value->type == LOGCTL_F64);
 }
 
+static void write_shape(struct output *output, const char *before, const logctl_run_info *run,
+                        const logctl_key_info *key) {
+    const logctl_table_info *table = logctl_table_at(logctl_log_codebook(run->log), key->table);
+    for (uint32_t axis = 0; axis < table->rank; axis++) {
+        output_format(output, "%s%" PRIu64, axis == 0 ? before : " x ", table->shape[axis]);
+    }
+    for (uint32_t axis = 0; axis < key->rank; axis++) {
+        output_format(output, "%s%" PRIu64,
+                      axis > 0          ? " x "
+                      : table->rank > 0 ? " of "
+                                        : before,
+                      key->shape[axis]);
+    }
+}
+
+/* The shapes, or the numbers behind the labels. */
+static void write_clash(struct output *output, const logctl_verdict *verdict,
+                        const logctl_difference *difference) {
+    if (strcmp(difference->label, "shapes differ") == 0) {
+        write_shape(output, ": ", verdict->a, difference->key_a);
+        write_shape(output, " and ", verdict->b, difference->key_b);
+    } else if (strcmp(difference->label, "labels differ") == 0) {
+        output_text(output, ": numbers ");
+        output_scalar(output, difference->a.type, difference->a.as.bits);
+        output_text(output, " and ");
+        output_scalar(output, difference->b.type, difference->b.as.bits);
+    }
+}
+
 static void write_difference(struct output *output, const logctl_verdict *verdict,
                              const logctl_difference *difference) {
     output_text(output, "  ");
@@ -80,12 +100,14 @@ static void write_difference(struct output *output, const logctl_verdict *verdic
     show_row(output, table_of_key(difference->key, verdict->a->log, verdict->b->log),
              difference->rid, false);
     output_text(output, "  A: ");
-    write_value(output, difference->key, &difference->a, &difference->b);
+    write_value(output, shown_key(difference, difference->key_a), &difference->a, &difference->b);
     output_text(output, "  B: ");
-    write_value(output, difference->key, &difference->b, &difference->a);
+    write_value(output, shown_key(difference, difference->key_b), &difference->b, &difference->a);
     show_offset(output, difference->key, &difference->a, &difference->b);
     if (difference->label != NULL) {
-        output_format(output, "  (%s)", difference->label);
+        output_format(output, "  (%s", difference->label);
+        write_clash(output, verdict, difference);
+        output_char(output, ')');
     } else if (difference->has_ulp) {
         output_format(output, "  (%" PRIu64 " ulp)", difference->ulp);
     }
@@ -215,17 +237,24 @@ static void write_cells(struct output *output, const logctl_verdict *verdict, ui
     verdict_write_blame(output, verdict, write_plain);
 }
 
-/* Returns 1 if the run's own tick has been pruned, and otherwise 0. */
-static int write_pruned(struct output *output, const char *letter, const logctl_run_info *run,
-                        uint64_t tick) {
-    if (tick >= run->first_tick) {
-        return 0;
+bool verdict_write_pruned(struct output *output, const logctl_verdict *verdict, int64_t offset) {
+    const logctl_run_info *runs[] = {verdict->a, verdict->b};
+    uint64_t from = 0;
+    for (size_t side = 0; side < 2; side++) {
+        uint64_t shift = side ? (uint64_t)offset : 0;
+        uint64_t first = runs[side]->first_tick;
+        if (verdict->tick + shift < first) {
+            output_format(output,
+                          "The cells of that tick are gone from %c, which has only hashes before "
+                          "tick %" PRIu64 ".\n",
+                          "AB"[side], first);
+            from = first - shift > from ? first - shift : from;
+        }
     }
-    output_format(
-        output,
-        "The cells of that tick are gone from %s, which has only hashes before tick %" PRIu64 ".\n",
-        letter, run->first_tick);
-    return 1;
+    if (from > 0) {
+        output_format(output, "--from %" PRIu64 " shows the cells that still differ.\n", from);
+    }
+    return from > 0;
 }
 
 static void write_hashes(struct output *output, const logctl_verdict *verdict, int64_t offset) {
@@ -236,10 +265,7 @@ static void write_hashes(struct output *output, const logctl_verdict *verdict, i
         verdict->compared->equal_count > 0 ? verdict->compared->last_equal : divergence->tick;
     output_format(output, ".\n  hash  A: %016" PRIx64 "  B: %016" PRIx64 "\n", divergence->hash_a,
                   divergence->hash_b);
-    if (write_pruned(output, "A", verdict->a, divergence->tick) +
-            write_pruned(output, "B", verdict->b, divergence->tick + (uint64_t)offset) >
-        0) {
-        output_text(output, "A later --from shows the cells that still differ.\n");
+    if (verdict_write_pruned(output, verdict, offset)) {
         return;
     }
     output_format(output,
@@ -271,8 +297,10 @@ void verdict_write_text(struct output *output, const logctl_verdict *verdict,
                         const logctl_row_past *past, const logctl_compare_options *options,
                         uint64_t limit) {
     const logctl_comparison_info *compared = verdict->compared;
-    write_run(output, "A", verdict->a);
-    write_run(output, "B", verdict->b);
+    run_write_text(output, 'A', verdict->a, write_plain);
+    output_char(output, '\n');
+    run_write_text(output, 'B', verdict->b, write_plain);
+    output_char(output, '\n');
     write_metadata(output, verdict);
     rounding_write_text(output, compared, write_plain);
     output_format(output, "Compared %" PRIu64 " tick%s, from %" PRIu64 " to %" PRIu64,
@@ -282,6 +310,7 @@ void verdict_write_text(struct output *output, const logctl_verdict *verdict,
         output_format(output, ", each of A's ticks T with B's T%+" PRId64, options->offset);
     }
     output_text(output, ".\n");
+    doubts_write_text(output, verdict->a, verdict->b, compared, write_plain);
     if (verdict->divergence != NULL) {
         write_divergence(output, verdict, options->offset, limit);
         if (past != NULL) {
@@ -293,9 +322,10 @@ void verdict_write_text(struct output *output, const logctl_verdict *verdict,
                       ".\n--overlap compares just the ticks that both cover.\n",
                       compared->span_in_a ? "A" : "B", compared->span_tick);
     } else {
-        output_format(output, "The runs are the same%s%s%s.\n",
+        output_format(output, "The runs are the same%s%s%s%s.\n",
                       compared->keys_chosen ? " in the chosen keys" : "",
                       options->rid_count > 0 ? " for the chosen rows" : "",
-                      options->tolerance_count > 0 ? ", within the tolerances" : "");
+                      options->tolerance_count > 0 ? ", within the tolerances" : "",
+                      verdict->a->refusal || verdict->b->refusal ? ", in what was recorded" : "");
     }
 }

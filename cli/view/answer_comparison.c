@@ -77,7 +77,6 @@ static logctl_status comparing_open(const struct asking *asking, struct comparin
         /* A run that is still being written has not ended early. */
         comparing->options.overlap |= logctl_info(log)->writer == LOGCTL_WRITER_LIVE;
     }
-    comparing->options.kept_hashes = true;
     return logctl_compare_open_runs(&runs[0], &runs[1], &comparing->options,
                                     &comparing->comparison);
 }
@@ -175,7 +174,9 @@ static logctl_status follow(struct comparing *comparing, struct steps *steps) {
             add_step(steps, info->last_equal, 0, 0);
         }
         if (status == LOGCTL_OK) {
-            add_step(steps, divergence->tick, divergence->row_count, divergence->max_error);
+            /* Where only hashes are left, at least one row differs. */
+            add_step(steps, divergence->tick, divergence->count > 0 ? divergence->row_count : 1,
+                     divergence->max_error);
         }
     } while (status == LOGCTL_OK && !out_of_time(comparing));
     return status;

@@ -14,6 +14,7 @@ END, DISCARDED, AGAIN = 1, 2, 3
 INVALID, MISSING, DAMAGED, CHANGED, RANGE = -1, -5, -8, -9, -10
 FORMAT = -6
 STRING_RIDS, EVENTS = 1, 2
+NOT_FINITE, ABSENT = 1, 2
 
 # In the order of logctl_type, which counts from 1.
 TYPES = ("", "bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64", "str",
@@ -242,7 +243,8 @@ class Divergence(ctypes.Structure):
                 ("count", c_uint64), ("listed", c_size_t),
                 ("differences", POINTER(POINTER(Difference))), ("row_count", c_uint64),
                 ("max_error", c_double), ("key_count", c_size_t),
-                ("keys", POINTER(POINTER(KeyDivergence)))]
+                ("keys", POINTER(POINTER(KeyDivergence))), ("hash_a", c_uint64),
+                ("hash_b", c_uint64), ("unsized", c_uint32)]
 
 
 class RoundedKey(ctypes.Structure):
@@ -253,11 +255,16 @@ class ComparisonInfo(ctypes.Structure):
     _fields_ = [("tick_count", c_uint64), ("first_tick", c_uint64), ("last_tick", c_uint64),
                 ("spans_differ", c_bool), ("span_tick", c_uint64), ("span_in_a", c_bool),
                 ("equal_count", c_uint64), ("first_equal", c_uint64), ("last_equal", c_uint64),
-                ("rounded_count", c_size_t), ("rounded", POINTER(POINTER(RoundedKey)))]
+                ("rounded_count", c_size_t), ("rounded", POINTER(POINTER(RoundedKey))),
+                ("cosmetic_count", c_size_t), ("keys_chosen", c_bool),
+                ("undecided_count", c_uint64), ("first_undecided", c_uint64),
+                ("rids_not_found", c_size_t)]
 
 
 class RunInfo(ctypes.Structure):
-    _fields_ = [("name", c_char_p), ("log", c_void_p)]
+    _fields_ = [("name", c_char_p), ("log", c_void_p), ("first_tick", c_uint64),
+                ("last_tick", c_uint64), ("refusal", c_char_p), ("refusal_tick", c_uint64),
+                ("may_be_cut", c_bool), ("is_unconfirmed", c_bool)]
 
 
 class MetaDifference(ctypes.Structure):
@@ -271,7 +278,8 @@ class RowPast(ctypes.Structure):
 
 class PhaseDivergence(ctypes.Structure):
     _fields_ = [("name", c_char_p), ("name_a", c_char_p), ("name_b", c_char_p),
-                ("previous", c_char_p), ("divergence", POINTER(Divergence))]
+                ("previous", c_char_p), ("divergence", POINTER(Divergence)),
+                ("scratch_phase", c_char_p), ("scratch_key", POINTER(KeyInfo))]
 
 
 class Verdict(ctypes.Structure):
@@ -281,8 +289,7 @@ class Verdict(ctypes.Structure):
                 ("input_tick", c_uint64), ("meta_count", c_size_t),
                 ("meta", POINTER(POINTER(MetaDifference))), ("past", POINTER(RowPast)),
                 ("blame", c_int), ("phase", POINTER(PhaseDivergence)),
-                ("largest", POINTER(Difference)), ("largest_error", c_double),
-                ("cut_a", c_void_p), ("cut_b", c_void_p)]
+                ("largest", POINTER(Difference)), ("largest_error", c_double)]
 
 
 class Run(ctypes.Structure):
@@ -298,18 +305,22 @@ class Stretch(ctypes.Structure):
 
 class KeySpread(ctypes.Structure):
     _fields_ = [("key", POINTER(KeyInfo)), ("onset", c_uint64), ("last_tick", c_uint64),
-                ("tick_count", c_uint64), ("most_cells", c_uint64), ("max_error", c_double)]
+                ("tick_count", c_uint64), ("most_cells", c_uint64), ("max_error", c_double),
+                ("unsized", c_uint32)]
 
 
 class Spread(ctypes.Structure):
     _fields_ = [("step_tick", c_uint64), ("step", POINTER(Divergence)), ("reason", c_int),
-                ("tick", c_uint64), ("compared", c_void_p), ("tick_count", c_uint64),
+                ("tick", c_uint64), ("compared", POINTER(ComparisonInfo)), ("tick_count", c_uint64),
                 ("most_rows", c_uint64), ("most_rows_tick", c_uint64), ("max_error", c_double),
                 ("max_error_tick", c_uint64), ("max_error_key", c_void_p),
                 ("stretch_count", c_uint64), ("stretches_listed", c_size_t),
                 ("stretches", c_void_p), ("last_stretch", Stretch), ("first_count", c_uint64),
                 ("first_listed", c_size_t), ("first_differences", c_void_p),
-                ("key_count", c_size_t), ("keys", POINTER(POINTER(KeySpread)))]
+                ("key_count", c_size_t), ("keys", POINTER(POINTER(KeySpread))),
+                ("not_finite_key", c_void_p), ("not_finite_tick", c_uint64),
+                ("absent_key", c_void_p), ("absent_tick", c_uint64), ("hashed_count", c_uint64),
+                ("a", POINTER(RunInfo)), ("b", POINTER(RunInfo))]
 
 
 class CopyOptions(ctypes.Structure):

@@ -8,15 +8,16 @@ from typing import Any
 from . import _abi
 from ._abi import Cell, Error, decode, lib, unsigned
 from ._command import take_text
-from ._compare import (REASONS, Bound, Report, Rids, Run, compare_options, detail, items,
-                       lend_verdict, open_run, optional_text, progress_over)
+from ._compare import (REASONS, Bound, Doubts, Report, Rids, Run, compare_options, detail, doubts,
+                       items, lend_verdict, open_run, optional_text, progress_over)
 from ._handle import opened
 from ._log import Change, Names, copy_change
 from ._progress import Show
 
 # In the order of logctl_inputs and of logctl_blame.
 _INPUTS_DIFFER = (None, False, True)
-_BLAMES = (None, "phase", "phases_differ", "no_phases", "one_sided", "unrecorded", "earlier")
+_BLAMES = (None, "phase", "phases_differ", "no_phases", "one_sided", "unrecorded", "earlier",
+           "scratch")
 
 _LISTED = 20
 
@@ -47,24 +48,25 @@ class RowHistory:
 
 @dataclass(frozen=True)
 class Phase:
-    """The first phase after which the worlds differ, and the cells as they stood then.
+    """The phase in which the difference that lasts begins, and its cells as they stood then.
 
     `name` is None for the writes after the tick's last phase. The worlds were equal after
-    `previous`.
+    `previous`. If cells that heal differed in between, `scratch_key` did so after `scratch_phase`.
     """
 
     name: str | None
     count: int
     differences: list[Difference]
     previous: str | None
+    scratch_phase: str | None = detail(default=None)
+    scratch_key: str | None = detail(default=None)
 
 
 @dataclass(frozen=True)
-class Verdict(Report):
+class Verdict(Report, Doubts):
     """`reason` is "cells", "span" if one run has ticks beyond the other, or None if they agree.
 
     `count` cells differ at `tick`; `differences` has the first of them, the likeliest cause first.
-    `may_be_cut` names the runs, "a" or "b", whose input ended in that tick.
     """
 
     diverged: bool
@@ -86,7 +88,6 @@ class Verdict(Report):
     blame: str | None = detail(default=None)
     largest: Difference | None = detail(default=None)
     largest_error: float | None = detail(default=None)
-    may_be_cut: list[str] = detail(default_factory=list)
     text: str = detail(default="")
 
 
@@ -104,7 +105,8 @@ def _copy_listing(lent: _abi.Divergence, limit: int) -> list[Difference]:
 def _copy_phase(lent: _abi.PhaseDivergence, limit: int) -> Phase:
     cells = lent.divergence[0]
     return Phase(optional_text(lent.name), cells.count, _copy_listing(cells, limit),
-                 optional_text(lent.previous))
+                 optional_text(lent.previous), optional_text(lent.scratch_phase),
+                 decode(lent.scratch_key[0].name) if lent.scratch_key else None)
 
 
 def _copy_history(verdict: _abi.Verdict) -> RowHistory:
@@ -140,7 +142,7 @@ def _copy_verdict(lent: _abi.Verdict, limit: int) -> Verdict:
         blame=_BLAMES[lent.blame],
         largest=_copy_difference(lent.largest[0]) if lent.largest else None,
         largest_error=lent.largest_error or None,
-        may_be_cut=[run for run, cut in (("a", lent.cut_a), ("b", lent.cut_b)) if cut])
+        **doubts(lent))
 
 
 def _judge(comparison: Any, options: _abi.CompareOptions, limit: int | None,
@@ -166,7 +168,7 @@ def bisect(a: Run, b: Run, *, t0: int = 0, t1: int | None = None, keys: Names = 
     """
     options = compare_options(
         t0, t1, keys, ignore, (abs_tol, rel_tol, ulp_tol), offset, rids, sort, overlap=overlap,
-        common_ticks=common_ticks, cosmetic=cosmetic, kept_hashes=True,
+        common_ticks=common_ticks, cosmetic=cosmetic,
         limit=_LISTED if limit is None else unsigned(limit, "limit"))
     with ExitStack() as stack:
         runs = open_run(stack, a), open_run(stack, b)

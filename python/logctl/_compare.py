@@ -5,7 +5,7 @@ import os
 import tempfile
 from contextlib import ExitStack
 from ctypes import POINTER, byref, c_char_p, c_uint64, sizeof
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, Iterable, Mapping
 
 from . import _abi
@@ -37,6 +37,32 @@ def optional_text(data: bytes | None) -> str | None:
 
 def items(pointers: Any, count: int) -> list[Any]:
     return [pointers[i][0] for i in range(count)]
+
+
+def doubts(lent: _abi.Verdict | _abi.Spread) -> dict[str, Any]:
+    """The fields of Doubts."""
+    runs, compared = {"a": lent.a[0], "b": lent.b[0]}, lent.compared[0]
+    return {"may_be_cut": [name for name, run in runs.items() if run.may_be_cut],
+            "unconfirmed": [name for name, run in runs.items() if run.is_unconfirmed],
+            "refused": {name: (run.refusal_tick, _abi.decode(run.refusal))
+                        for name, run in runs.items() if run.refusal is not None},
+            "undecided_from": compared.first_undecided if compared.undecided_count else None,
+            "rids_not_found": compared.rids_not_found}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Doubts:
+    """Why a result may mislead. The runs are named "a" and "b".
+
+    The first tick that differs may be cut short in the runs of `may_be_cut`, and a misprediction in
+    those of `unconfirmed`. `refused` has the tick and message of a run's first refused write.
+    """
+
+    may_be_cut: list[str] = detail(default_factory=list)
+    unconfirmed: list[str] = detail(default_factory=list)
+    refused: dict[str, tuple[int, str]] = detail(default_factory=dict)
+    undecided_from: int | None = detail(default=None)
+    rids_not_found: int = detail(default=0)
 
 
 class Report:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from . import _abi
 from ._abi import decode, lib
 from ._command import take_text
-from ._compare import (REASONS, Bound, Report, Rids, compare_options, detail, items, lend_verdict,
-                       open_log, optional_text, progress_over)
+from ._compare import (REASONS, Bound, Doubts, Report, Rids, compare_options, detail, doubts, items,
+                       lend_verdict, open_log, optional_text, progress_over)
 from ._handle import Path, opened
 from ._log import Log, Names
 from ._progress import Show
@@ -32,8 +32,12 @@ class KeySpread(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Spread(Report):
-    """`ticks` has a record for each tick that differs, and one of zeros where the runs converge."""
+class Spread(Report, Doubts):
+    """`ticks` has a record for each tick that differs, and one of zeros where the runs converge.
+
+    `not_finite` and `absent` name the keys that have a NaN or an infinity against another value,
+    and a cell in one run only.
+    """
 
     diverged: bool
     reason: str | None
@@ -43,23 +47,34 @@ class Spread(Report):
     keys: dict[str, KeySpread] = detail()
     ticks: NDArray[Any] = detail()
     text: str = detail()
+    not_finite: list[str] = detail(default_factory=list)
+    absent: list[str] = detail(default_factory=list)
+
+
+def _error(lent: _abi.Divergence | _abi.KeySpread) -> float | None:
+    """Beside a NaN or an infinity, the largest finite error is not the largest."""
+    return None if lent.unsized & _abi.NOT_FINITE else lent.max_error or None
 
 
 def _step(spread: _abi.Spread) -> tuple[int, int, int, float]:
     if not spread.step:
         return spread.step_tick, 0, 0, 0.0
     step = spread.step[0]
-    return spread.step_tick, step.row_count, step.count, step.max_error or np.nan
+    return spread.step_tick, step.row_count, step.count, _error(step) or np.nan
 
 
 def _copy_spread(lent: _abi.Spread, ticks: NDArray[Any], text: str) -> Spread:
     reason, last = REASONS[lent.reason], lent.last_stretch
+    lent_keys = items(lent.keys, lent.key_count)
     keys = {decode(key.key[0].name): KeySpread(optional_text(key.key[0].system), key.onset,
                                                key.last_tick, key.tick_count, key.most_cells,
-                                               key.max_error or None)
-            for key in items(lent.keys, lent.key_count)}
+                                               _error(key))
+            for key in lent_keys}
+    not_finite, absent = ([name for name, key in zip(keys, lent_keys) if key.unsized & flag]
+                          for flag in (_abi.NOT_FINITE, _abi.ABSENT))
     return Spread(reason is not None, reason, lent.tick if reason else None, lent.tick_count,
-                  last.converged_at if last.converged else None, keys, ticks, text)
+                  last.converged_at if last.converged else None, keys, ticks, text, not_finite,
+                  absent, **doubts(lent))
 
 
 def diff(a: Log | Path, b: Log | Path, *, t0: int = 0, t1: int | None = None, keys: Names = None,

@@ -3,6 +3,7 @@
 import os
 import pathlib
 import tempfile
+import warnings
 from typing import Any
 
 from ._abi import Error
@@ -22,6 +23,8 @@ def assert_same(a: Run, b: Run, **options: Any) -> None:
     verdict = bisect(a, b, **options)
     if verdict:
         raise AssertionError(f"the runs differ\n{verdict}")
+    if verdict.refused or verdict.rids_not_found:
+        warnings.warn(f"not all was there to compare\n{verdict}", RuntimeWarning, stacklevel=2)
 
 
 def assert_golden(log: Log | Path, golden: Path, *, update: bool = False, **options: Any) -> None:

@@ -1,10 +1,10 @@
 /* Replays one tick of both runs a phase at a time, on cursors of its own.
  *
  * The runs may have different phases, or the same in another order. So their two lists are first
- * merged into moves, each of which takes one run or both through a phase. After some moves the runs
- * are level: both have been through the same phases, of those that they share. A difference counts
- * only if it lasts until they are level, and is blamed on the move at which it began. If the runs
- * were taking shared phases in different orders there, it is blamed on the move that ends those. */
+ * merged into moves, each of which takes one run or both through a phase. The blame goes to the
+ * first move from which on some cell differs until the tick's end. If the runs were taking shared
+ * phases in different orders there, it goes to the move that ends those. It is proven only if the
+ * worlds were seen to be equal just before: a cell that heals may still have done the harm. */
 #include "blame.h"
 
 #include "codebook.h"
@@ -13,8 +13,7 @@
 struct phase_move {
     bool moves[SIDES];
     const char *names[SIDES];
-    bool is_even; /* no shared phase is yet to come in one run only */
-    bool is_level;
+    bool is_even;  /* no shared phase is yet to come in one run only */
     bool is_alone; /* the other run has finished the tick */
 };
 
@@ -32,6 +31,8 @@ struct phase_search {
     size_t uneven;              /* how many names the runs have passed unequally often */
     struct buffer moves;
     bool entered[SIDES]; /* the cursor is in the tick */
+    struct buffer pairs; /* struct key_pair, borrowed: those that differ at the tick's end */
+    struct buffer since; /* uint32_t for each cell that does: the move since which it has */
 };
 
 /* ---- Planning the moves --------------------------------------------------------------------- */
@@ -104,7 +105,6 @@ static struct phase_move next_move(struct phase_search *search, size_t at[SIDES]
         }
     }
     move.is_even = search->uneven == 0;
-    move.is_level = both_shared && move.is_even;
     return move;
 }
 
@@ -138,9 +138,10 @@ static logctl_status compare(const struct phase_search *search, struct world_pai
 }
 
 /* Compares the worlds as the tick finds them. A run's first tick finds an empty world. */
-static logctl_status start(struct phase_search *search, struct world_pair *worlds) {
+static logctl_status start(struct phase_search *search, struct world_pair *worlds,
+                           const struct buffer *pairs) {
     const logctl_comparison *comparison = search->comparison;
-    TRY(lc_worlds_open(worlds, &comparison->worlds, comparison->runs));
+    TRY(lc_worlds_open(worlds, pairs, &comparison->worlds.rids, comparison->runs));
     for (int side = 0; side < SIDES; side++) {
         search->entered[side] = false;
         worlds->cursors[side]->horizon = search->ticks[side];
@@ -174,61 +175,114 @@ static const char *move_name(const struct phase_move *move) {
     return move->names[SIDE_A] ? move->names[SIDE_A] : move->names[SIDE_B];
 }
 
-static logctl_status lend(struct blame *blame, const struct phase_search *search, size_t began,
-                          size_t index) {
+/* Finds the first move from which on some cell differs to the end. Only the keys that differ there
+ * are decoded. */
+static logctl_status find_onset(struct phase_search *search, struct world_pair *worlds,
+                                size_t *onset) {
+    const struct tally *end = &search->comparison->worlds.tally;
+    size_t cell_count = search->comparison->divergence.count;
+    for (size_t i = 0; i < tally_key_count(end); i++) {
+        const struct key_tally *key = tally_key(end, i);
+        TRY(key->cells.count > 0 ? buffer_append(&search->pairs, key->pair, sizeof *key->pair)
+                                 : LOGCTL_OK);
+    }
+    TRY(buffer_resize(&search->since, cell_count * sizeof(uint32_t)));
+    uint32_t *since = search->since.data;
     const struct phase_move *moves = search->moves.data;
-    const char *a = moves[index].names[SIDE_A];
-    const char *b = moves[index].names[SIDE_B];
-    bool match = a && b ? strcmp(a, b) == 0 : a == b;
-    blame->kind = began == index && (match || moves[index].is_alone) ? LOGCTL_BLAME_PHASE
-                                                                     : LOGCTL_BLAME_PHASES_DIFFER;
-    const logctl_divergence *whole = &search->comparison->divergence;
+    size_t last = search->moves.size / sizeof *moves - 1;
+    TRY(start(search, worlds, &search->pairs));
+    for (uint32_t made = 0; made < last; made++) {
+        TRY(make_move(search, worlds, &moves[made]));
+        TRY(lc_tally_mark_equal(end, &worlds->tally, made + 1, since));
+    }
+    *onset = last;
+    for (size_t i = 0; i < cell_count; i++) {
+        *onset = min_size(*onset, since[i]);
+    }
+    return LOGCTL_OK;
+}
+
+/* A first phase brings all that happened since the tick recorded before, or else the whole world.
+ */
+static bool starts_equal(const struct phase_search *search, const struct world_pair *worlds) {
+    bool equal = worlds->tally.row_count == 0;
+    for (int side = 0; side < SIDES; side++) {
+        equal &= search->ticks[side] > lc_run_span(&search->comparison->runs[side]).first &&
+                 worlds->cursors[side]->tick == search->ticks[side] - 1;
+    }
+    return equal;
+}
+
+static const logctl_key_info *first_differing_key(const struct tally *tally) {
+    for (size_t i = 0; i < tally_key_count(tally); i++) {
+        if (tally_key(tally, i)->cells.count > 0) {
+            return tally_key(tally, i)->pair->shown;
+        }
+    }
+    return NULL;
+}
+
+/* Lists the cells that last, as the worlds now have them. */
+static logctl_status lend_cells(struct blame *blame, const logctl_comparison *comparison) {
+    struct tally *tally = &blame->worlds.tally;
+    tally->within = &comparison->worlds.tally;
+    TRY(lc_tally_note_all(tally));
+    TRY(lc_tally_update(tally));
+    const logctl_divergence *whole = &comparison->divergence;
     blame->divergence = (logctl_divergence){.tick = whole->tick,
                                             .recorded_in_a = true,
                                             .recorded_in_b = true,
                                             .hash_a = whole->hash_a,
                                             .hash_b = whole->hash_b};
-    blame->lent = (logctl_phase_divergence){.name = move_name(&moves[index]),
-                                            .name_a = a,
-                                            .name_b = b,
-                                            .previous = began ? move_name(&moves[began - 1]) : NULL,
-                                            .divergence = &blame->divergence};
-    return lc_worlds_lend(&blame->worlds, &search->comparison->options, &blame->divergence);
+    blame->lent.divergence = &blame->divergence;
+    return lc_worlds_lend(&blame->worlds, &comparison->options, &blame->divergence);
 }
 
 static logctl_status walk(struct blame *blame, struct phase_search *search) {
     struct world_pair *worlds = &blame->worlds;
     const struct phase_move *moves = search->moves.data;
-    TRY(start(search, worlds));
-    size_t culprit =
-        worlds->tally.row_count == 0 ? 0 : SIZE_MAX; /* follows the last equal worlds */
-    size_t made = 0;
-    for (bool lasted = false; !lasted && made < search->moves.size / sizeof *moves; made++) {
+    size_t onset = 0;
+    TRY(find_onset(search, worlds, &onset));
+    TRY(start(search, worlds, &search->comparison->worlds.choice.pairs));
+    size_t parted = starts_equal(search, worlds) ? 0 : SIZE_MAX; /* follows the last equal worlds */
+    const logctl_key_info *scratch_key = NULL;
+    for (size_t made = 0; made < onset; made++) {
         TRY(make_move(search, worlds, &moves[made]));
-        culprit = worlds->tally.row_count == 0 ? made + 1 : culprit;
-        lasted = worlds->tally.row_count > 0 && moves[made].is_level;
+        scratch_key = made == parted ? first_differing_key(&worlds->tally) : scratch_key;
+        parted = worlds->tally.row_count == 0 ? made + 1 : parted;
     }
-    if (culprit >= made) {
+    if (parted == SIZE_MAX) {
         blame->kind = LOGCTL_BLAME_EARLIER;
         return LOGCTL_OK;
     }
-    size_t began = culprit;
-    while (!moves[culprit].is_even) {
-        culprit++;
+    const struct phase_move *culprit = &moves[onset];
+    TRY(make_move(search, worlds, culprit));
+    while (!culprit->is_even) {
+        TRY(make_move(search, worlds, ++culprit));
     }
-    if (culprit + 1 < made) {
-        TRY(start(search, worlds));
-        for (made = 0; made <= culprit; made++) {
-            TRY(make_move(search, worlds, &moves[made]));
-        }
+    const char *a = culprit->names[SIDE_A];
+    const char *b = culprit->names[SIDE_B];
+    bool match = (a && b ? strcmp(a, b) == 0 : a == b) || culprit->is_alone;
+    blame->kind = culprit != &moves[onset] || !match ? LOGCTL_BLAME_PHASES_DIFFER
+                  : parted < onset                   ? LOGCTL_BLAME_SCRATCH
+                                                     : LOGCTL_BLAME_PHASE;
+    blame->lent =
+        (logctl_phase_divergence){.name = move_name(culprit),
+                                  .name_a = a,
+                                  .name_b = b,
+                                  .previous = parted ? move_name(&moves[parted - 1]) : NULL};
+    if (blame->kind == LOGCTL_BLAME_SCRATCH) {
+        blame->lent.scratch_phase = move_name(&moves[parted]);
+        blame->lent.scratch_key = scratch_key;
     }
-    return lend(blame, search, began, culprit);
+    return lend_cells(blame, search->comparison);
 }
 
 static logctl_status find(struct blame *blame, struct phase_search *search) {
     const logctl_divergence *divergence = &search->comparison->divergence;
     bool is_recorded = divergence->recorded_in_a && divergence->recorded_in_b;
     int with_phases = 0;
+    bool lost_phases = false;
     for (int side = 0; side < SIDES; side++) {
         search->ticks[side] = divergence->tick + side_shift(&search->comparison->options, side);
         if (logctl_phase_name(codebook_of(search, side), 0) == NULL) {
@@ -240,9 +294,14 @@ static logctl_status find(struct blame *blame, struct phase_search *search) {
         }
         TRY(list_phases(search, side));
         with_phases += name_at(search, side, 0) != NULL;
+        /* Pruning takes the phases of the tick that becomes the first. */
+        const struct head *head = &search->comparison->runs[side].log->head;
+        lost_phases |= head->first_ordinal > 0 && search->ticks[side] == head->first_tick;
     }
     if (with_phases < SIDES) {
-        blame->kind = with_phases > 0 ? LOGCTL_BLAME_ONE_SIDED : LOGCTL_BLAME_NO_PHASES;
+        blame->kind = lost_phases       ? LOGCTL_BLAME_EARLIER
+                      : with_phases > 0 ? LOGCTL_BLAME_ONE_SIDED
+                                        : LOGCTL_BLAME_NO_PHASES;
         return LOGCTL_OK;
     }
     TRY(plan_moves(search));
@@ -256,5 +315,7 @@ logctl_status lc_blame_find(struct blame *blame, const logctl_comparison *compar
     lc_buffer_free(&search.names[SIDE_B]);
     lc_buffer_free(&search.counts);
     lc_buffer_free(&search.moves);
+    lc_buffer_free(&search.pairs);
+    lc_buffer_free(&search.since);
     return status;
 }

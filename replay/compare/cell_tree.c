@@ -7,6 +7,7 @@ struct cell_node {
     uint64_t first;    /* the spot with the lowest rid */
     double error;      /* the largest */
     uint32_t children; /* where they start, or 0 */
+    uint32_t unsized;
 };
 
 /* Numbers come before strings. */
@@ -49,6 +50,7 @@ static void sum_children(struct cell_node *nodes, struct cell_node *parent,
             parent->first = child->first;
         }
         parent->error = child->error > parent->error ? child->error : parent->error;
+        parent->unsized |= child->unsized;
         parent->bits |= 1U << i;
     }
 }
@@ -90,7 +92,7 @@ static bool listing_holds(const struct cell_tree *tree, struct table *const tabl
 }
 
 logctl_status lc_cell_tree_put(struct cell_tree *tree, struct table *const tables[SIDES],
-                               uint32_t leaf, uint64_t bits, double error, uint64_t *was) {
+                               uint32_t leaf, uint64_t bits, struct errors errors, uint64_t *was) {
     *was = 0;
     if (bits == 0 && (tree->count == 0 || !reaches(tree, leaf))) {
         return LOGCTL_OK;
@@ -108,7 +110,8 @@ logctl_status lc_cell_tree_put(struct cell_tree *tree, struct table *const table
     }
     struct cell_node *node = node_at(tree, path[0]);
     *was = node->bits;
-    node->error = error;
+    node->error = errors.largest;
+    node->unsized = errors.unsized;
     if (bits != *was) {
         tree->is_listed = tree->is_listed && listing_holds(tree, tables, leaf, bits ^ *was);
         tree->count = tree->count + bits_count(bits) - bits_count(*was);
@@ -119,11 +122,12 @@ logctl_status lc_cell_tree_put(struct cell_tree *tree, struct table *const table
         node = node_at(tree, path[level]);
         struct cell_node old = *node;
         sum_children(tree->nodes.data, node, tables);
-        if (node->bits == old.bits && node->first == old.first && node->error == old.error) {
+        if (node->bits == old.bits && node->first == old.first && node->error == old.error &&
+            node->unsized == old.unsized) {
             break;
         }
     }
-    tree->max_error = node_at(tree, 0)->error;
+    tree->errors = (struct errors){node_at(tree, 0)->error, node_at(tree, 0)->unsized};
     return LOGCTL_OK;
 }
 

@@ -24,19 +24,25 @@ static inline uint32_t spot_slot(uint64_t spot) {
     return (uint32_t)(spot / LEAF_SLOTS / SIDES * LEAF_SLOTS + spot % LEAF_SLOTS);
 }
 
+/* Of some cells that differ. */
+struct errors {
+    double largest;   /* that is finite */
+    uint32_t unsized; /* logctl_unsized_flags */
+};
+
 struct cell_tree {
     struct buffer nodes; /* the root, then groups of siblings */
     unsigned height;
     uint64_t count;
-    double max_error;
+    struct errors errors;
     struct buffer listing; /* the spots of the first cells in rid order, if is_listed */
     bool is_listed;
 };
 
-/* Replaces a leaf's cells by `bits`, whose largest error is `error`, and gives the old in `was`.
+/* Replaces a leaf's cells by `bits`, which have these errors, and gives the old in `was`.
  * The tables say which rid a spot has. */
 logctl_status lc_cell_tree_put(struct cell_tree *tree, struct table *const tables[SIDES],
-                               uint32_t leaf, uint64_t bits, double error, uint64_t *was);
+                               uint32_t leaf, uint64_t bits, struct errors errors, uint64_t *was);
 
 /* Adds the numbers of the leaves that have cells. */
 void lc_cell_tree_leaves(const struct cell_tree *tree, struct slot_set *leaves);

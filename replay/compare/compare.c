@@ -1,6 +1,7 @@
 /* Merges the two runs' recorded ticks in order. Equal hashes prove a tick equal; at any other tick
- * the worlds themselves are compared. Runs can diverge and converge again, so a binary search
- * could miss the first difference, and every hash is looked at instead. */
+ * the worlds themselves are compared, if both runs still have them. Runs can diverge and converge
+ * again, so a binary search could miss the first difference, and every hash is looked at instead.
+ */
 #include "compare.h"
 #include "log.h"
 
@@ -50,6 +51,11 @@ static logctl_status extend(logctl_comparison *comparison) {
             return FAIL(LOGCTL_E_CHANGED, "%s was truncated while being followed; compare again",
                         log->path);
         }
+        if (log != NULL && log->info.is_stale && comparison->options.follow) {
+            return FAIL(LOGCTL_E_CHANGED,
+                        "%s is no longer the log at that path; open it and compare again",
+                        log->path);
+        }
     }
     struct reach *reach = &comparison->reach;
     uint64_t done = reach->to;
@@ -75,9 +81,9 @@ static logctl_status extend(logctl_comparison *comparison) {
 logctl_status lc_compare_options_read(logctl_compare_options *options,
                                       const logctl_compare_options *given) {
     TRY(lc_options_read(options, sizeof *options, given));
-    /* Release 1's struct ends with `follow`, and these lie in its padding, which may be garbage. */
+    /* Release 1's struct ends with `follow`, and this lies in its padding, which may be garbage. */
     if (options->size <= offsetof(logctl_compare_options, rids)) {
-        options->cosmetic = options->kept_hashes = false;
+        options->cosmetic = false;
     }
     return LOGCTL_OK;
 }
@@ -123,7 +129,7 @@ static logctl_status init(logctl_comparison *comparison, const logctl_run *a, co
         comparison->options.key_count + comparison->options.ignore_count > 0;
     for (int index = 0; index < SIDES; index++) {
         struct side *side = &comparison->sides[index];
-        side->scan.with_kept = uses_kept_hashes(&comparison->options);
+        side->scan.with_kept = uses_kept_hashes(comparison->runs, &comparison->options);
         TRY(comparison->hashes_only
                 ? lc_part_hash_init(&side->part, comparison->runs[index].log, &comparison->options)
                 : LOGCTL_OK);
@@ -232,10 +238,16 @@ static bool is_pruned(const struct side *side, uint64_t tick) {
            tick + side->shift < side->scan.log->head.first_tick;
 }
 
-/* Whether the hashes cover every key that is compared. */
+/* Whether equal hashes prove that no compared cell differs. */
 static bool hashes_cover(const logctl_comparison *comparison) {
     const struct key_choice *choice = &comparison->worlds.choice;
-    return !choice->takes_cosmetic || choice->cosmetic_count == 0;
+    return !choice->has_clash && (!choice->takes_cosmetic || choice->cosmetic_count == 0);
+}
+
+/* Whether unequal hashes prove that some compared cell does. */
+static bool hashes_prove(const logctl_comparison *comparison) {
+    const struct world_pair *worlds = &comparison->worlds;
+    return !worlds->choice.leaves_out && !worlds->choice.is_lenient && worlds->rids.size == 0;
 }
 
 /* Finds the hash of a log's last recorded tick before the range, which its scan has not seen. */
@@ -257,22 +269,49 @@ static logctl_status carry_hash_in(struct side *side, uint64_t tick) {
     return status;
 }
 
+/* Judges a tick whose cells one run lacks. A run that did not record it has only the hash of an
+ * earlier tick, which may count events that are over. */
+static logctl_status judge_hashes(logctl_comparison *comparison) {
+    logctl_divergence *divergence = &comparison->divergence;
+    logctl_comparison_info *info = &comparison->info;
+    struct side *a = &comparison->sides[SIDE_A];
+    struct side *b = &comparison->sides[SIDE_B];
+    if (!a->has_hash || !b->has_hash) {
+        TRY(carry_hash_in(a->has_hash ? b : a, divergence->tick));
+    }
+    divergence->hash_a = a->hash;
+    divergence->hash_b = b->hash;
+    bool differ = a->hash != b->hash;
+    bool has_old_events =
+        divergence->recorded_in_a != divergence->recorded_in_b && (a->has_events || b->has_events);
+    if (has_old_events ||
+        (differ ? !hashes_prove(comparison) : comparison->worlds.choice.has_clash)) {
+        if (info->undecided_count++ == 0) {
+            info->first_undecided = divergence->tick;
+            comparison->events_undecided = has_old_events;
+        }
+        comparison->last_undecided = divergence->tick;
+    } else if (differ || hashes_cover(comparison)) {
+        comparison->diverged = differ;
+        comparison->saw_hashed_cell |= !differ && a->hash != 0;
+        count_ticks(info, &divergence->tick, 1, !differ);
+    } else {
+        comparison->skipped_cosmetic = true;
+    }
+    return LOGCTL_OK;
+}
+
 /* Decides whether the runs differ at divergence.tick, which the scans have just passed. */
 static logctl_status judge(logctl_comparison *comparison) {
     logctl_divergence *divergence = &comparison->divergence;
-    struct side *a = &comparison->sides[SIDE_A];
-    struct side *b = &comparison->sides[SIDE_B];
+    const struct side *a = &comparison->sides[SIDE_A];
+    const struct side *b = &comparison->sides[SIDE_B];
     if (comparison->hashes_only || is_pruned(a, divergence->tick) ||
         is_pruned(b, divergence->tick)) {
-        if (!a->has_hash || !b->has_hash) {
-            TRY(carry_hash_in(a->has_hash ? b : a, divergence->tick));
-        }
-        divergence->hash_a = a->hash;
-        divergence->hash_b = b->hash;
-        comparison->diverged = a->hash != b->hash;
-    } else if (a->hash != b->hash || !hashes_cover(comparison) ||
-               !hash_holds(a, divergence->recorded_in_a) ||
-               !hash_holds(b, divergence->recorded_in_b)) {
+        return judge_hashes(comparison);
+    }
+    if (a->hash != b->hash || !hashes_cover(comparison) ||
+        !hash_holds(a, divergence->recorded_in_a) || !hash_holds(b, divergence->recorded_in_b)) {
         TRY(lc_worlds_compare(&comparison->worlds, &comparison->options, divergence));
         comparison->diverged = divergence->count > 0;
     }
@@ -288,6 +327,9 @@ static logctl_status step(logctl_comparison *comparison) {
     size_t equal = hashes_cover(comparison) ? lc_equal_prefix(a, b, a->scan.count) : 0;
     if (equal > 0) {
         count_ticks(&comparison->info, a->scan.ticks, equal, true);
+        for (size_t i = 0; i < equal && !comparison->saw_hashed_cell; i++) {
+            comparison->saw_hashed_cell = a->scan.hashes[i] != 0;
+        }
         pass(a, equal);
         pass(b, equal);
         return LOGCTL_OK;
@@ -303,19 +345,6 @@ static logctl_status step(logctl_comparison *comparison) {
         pass(b, 1);
     }
     return comparison->options.common_ticks && in_a != in_b ? LOGCTL_OK : judge(comparison);
-}
-
-static logctl_status finish(const logctl_comparison *comparison) {
-    if (comparison->reach.waits) {
-        return LOGCTL_AGAIN;
-    }
-    if (comparison->info.tick_count > 0) {
-        return LOGCTL_END;
-    }
-    return FAIL(LOGCTL_E_RANGE,
-                "%s and %s recorded no %stick in the range, so there is nothing to compare",
-                comparison->runs[SIDE_A].name, comparison->runs[SIDE_B].name,
-                comparison->options.common_ticks ? "common " : "");
 }
 
 /* Reads on until one of the scans has a tick. LOGCTL_END if neither has one at present. */
@@ -336,8 +365,7 @@ static logctl_status fill(logctl_comparison *comparison) {
     return status;
 }
 
-logctl_status logctl_compare_next(logctl_comparison *comparison,
-                                  const logctl_divergence **divergence) {
+logctl_status lc_compare_walk(logctl_comparison *comparison) {
     const logctl_compare_options *options = &comparison->options;
     logctl_comparison_info *info = &comparison->info;
     if (comparison->diverged) {
@@ -345,18 +373,26 @@ logctl_status logctl_compare_next(logctl_comparison *comparison,
         info->equal_count = 0;
     }
     while (!comparison->diverged) {
-        if (options->progress != NULL && info->tick_count > 0 &&
-            !options->progress(options->context, info->last_tick)) {
-            return FAIL(LOGCTL_E_STOPPED, "the comparison was stopped at tick %" PRIu64,
-                        info->last_tick);
-        }
+        TRY(info->tick_count > 0 ? compare_progress(options, info->last_tick) : LOGCTL_OK);
         logctl_status status = fill(comparison);
         if (status != LOGCTL_OK) {
-            return status < 0 ? status : finish(comparison);
+            return status == LOGCTL_END && comparison->reach.waits ? LOGCTL_AGAIN : status;
         }
         TRY(step(comparison));
     }
     comparison->divergence_count++;
-    *divergence = &comparison->divergence;
     return LOGCTL_OK;
+}
+
+logctl_status logctl_compare_next(logctl_comparison *comparison,
+                                  const logctl_divergence **divergence) {
+    logctl_status status = lc_compare_walk(comparison);
+    if (status == LOGCTL_OK) {
+        *divergence = &comparison->divergence;
+    } else if (status == LOGCTL_END && comparison->divergence_count == 0 &&
+               !comparison->is_concluded) {
+        TRY(lc_compare_conclude(comparison));
+        comparison->is_concluded = true;
+    }
+    return status;
 }

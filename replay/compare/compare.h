@@ -7,6 +7,8 @@
 #include "tally.h"
 #include "tick_scan.h"
 
+#include <inttypes.h>
+
 /* What to add to one of A's ticks, wrapping, to get a side's own. */
 static inline uint64_t side_shift(const logctl_compare_options *options, int side) {
     return side == SIDE_B ? (uint64_t)options->offset : 0;
@@ -22,9 +24,17 @@ static inline bool is_exact(const logctl_compare_options *options) {
 logctl_status lc_compare_options_read(logctl_compare_options *options,
                                       const logctl_compare_options *given);
 
-/* Whether pruned ticks are compared by their kept hashes. */
-static inline bool uses_kept_hashes(const logctl_compare_options *options) {
-    return options->kept_hashes && is_exact(options) && !options->cosmetic;
+/* Kept hashes cover every key, so they say nothing beside a list of the hashes of some. */
+static inline bool uses_kept_hashes(const logctl_run runs[SIDES],
+                                    const logctl_compare_options *options) {
+    return (runs[SIDE_A].log != NULL && runs[SIDE_B].log != NULL) ||
+           options->key_count + options->ignore_count == 0;
+}
+
+static inline logctl_status compare_progress(const logctl_compare_options *options, uint64_t tick) {
+    return options->progress == NULL || options->progress(options->context, tick)
+               ? LOGCTL_OK
+               : FAIL(LOGCTL_E_STOPPED, "the comparison was stopped at tick %" PRIu64, tick);
 }
 
 /* For messages. */
@@ -57,8 +67,8 @@ struct tick_span {
 /* In the run's own ticks. */
 struct tick_span lc_run_span(const logctl_run *run);
 
-/* The same, with the pruned ticks that the options compare. */
-struct tick_span lc_compared_span(const logctl_run *run, const logctl_compare_options *options);
+/* The same, with the pruned ticks whose hashes were kept. */
+struct tick_span lc_hashed_span(const logctl_run *run);
 
 /* A run's time per tick, or 0 unless it states one that is positive and gives finite times. */
 double lc_run_dt(const logctl_run *run);
@@ -87,8 +97,8 @@ struct bounds {
 
 bool lc_values_equal(const logctl_value *a, const logctl_value *b, const struct bounds *bounds);
 
-/* |a - b|, or 0 unless both are numbers and that is finite. */
-double lc_values_error(const logctl_value *a, const logctl_value *b);
+/* Takes in two values that differ. */
+void lc_errors_add(struct errors *errors, const logctl_value *a, const logctl_value *b);
 
 /* Orders two values that differ among other such pairs, as LOGCTL_SORT_ERROR says: by each field in
  * turn. */
@@ -111,7 +121,7 @@ struct weight lc_values_weight(const logctl_value *a, const logctl_value *b);
 bool lc_ulp_distance(const logctl_value *a, const logctl_value *b, bool is_half, uint64_t *ulp);
 
 /* The label of a difference whose other fields are set. */
-const char *lc_difference_label(const logctl_difference *difference);
+const char *lc_difference_label(const struct key_pair *pair, const logctl_difference *difference);
 
 /* Replaces the string of each value with a copy, which lc_value_free releases. Every value may be
  * released afterwards, even if this failed. */
@@ -124,13 +134,16 @@ void lc_value_free(logctl_value *value);
 
 /* A key's name, and what it stands for in each log. */
 struct key_pair {
-    const logctl_key_info *shown; /* the info that results point to */
+    const logctl_key_info *shown;        /* the info that results point to */
+    const logctl_key_info *infos[SIDES]; /* the other log's, if one lacks the key */
     bool has_key[SIDES];
     logctl_key keys[SIDES];
     logctl_table tables[SIDES]; /* a log may have the table without the key; else NO_TABLE */
     size_t table_place;         /* numbers the table names of both logs together */
     bool is_event;
     struct bounds bounds;
+    bool shapes_differ;
+    struct buffer relabelled; /* int64_t, in order: the values that the logs label otherwise */
 };
 
 struct key_choice {
@@ -140,6 +153,9 @@ struct key_choice {
     struct buffer rounded_pointers; /* to each of those */
     bool takes_cosmetic;
     size_t cosmetic_count; /* of the keys that the globs choose */
+    bool has_clash;        /* some pair has */
+    bool leaves_out;       /* a key that either log hashes is not chosen */
+    bool is_lenient;       /* cells that are equal may have different hashes */
 };
 
 logctl_status lc_keys_init(struct key_choice *choice, const logctl_compare_options *options);
@@ -153,6 +169,24 @@ const char *lc_keys_unmatched(const struct key_choice *choice);
 /* Pairs the keys that the logs have now. */
 logctl_status lc_keys_pair(struct key_choice *choice, const logctl_run runs[SIDES]);
 void lc_keys_free(struct key_choice *choice);
+
+/* ---- compare_meanings.c --------------------------------------------------------------------- */
+
+/* Fills in a pair's `shapes_differ` and `relabelled`. */
+logctl_status lc_pair_find_clashes(struct key_pair *pair,
+                                   const logctl_codebook *const books[SIDES]);
+
+static inline bool pair_clashes(const struct key_pair *pair) {
+    return pair->shapes_differ || pair->relabelled.size > 0;
+}
+
+/* Whether two cells differ in meaning, whatever their values. */
+bool lc_cells_clash(const struct key_pair *pair, const logctl_value *a, const logctl_value *b);
+
+static inline bool cells_differ(const struct key_pair *pair, const logctl_value *a,
+                                const logctl_value *b) {
+    return !lc_values_equal(a, b, &pair->bounds) || lc_cells_clash(pair, a, b);
+}
 
 /* ---- hasher.c ------------------------------------------------------------------------------- */
 
@@ -180,7 +214,7 @@ logctl_status lc_lists_choose_keys(const logctl_run *runs, size_t count,
 
 /* ---- compare_rows.c ------------------------------------------------------------------------- */
 
-/* Keeps a sorted copy of the options' rids. */
+/* Keeps a sorted copy of the options' rids, each once. */
 logctl_status lc_rids_init(struct buffer *rids, const logctl_compare_options *options);
 bool lc_rids_have(const struct buffer *rids, logctl_value rid);
 void lc_rids_free(struct buffer *rids);
@@ -208,7 +242,7 @@ struct world_pair {
     struct key_choice choice;
     struct buffer rids; /* logctl_value: the rows that are compared, or none for all */
     logctl_cursor *cursors[SIDES];
-    uint32_t key_counts[SIDES]; /* of the logs when they were paired; cosmetic ones count twice */
+    size_t declared[SIDES]; /* how much each log had declared when they were paired */
     uint64_t own_ticks[SIDES];
     bool may_race; /* the first seeks are still to come, and may run on two threads */
     struct tally tally;
@@ -220,9 +254,9 @@ struct world_pair {
 /* Call before the first comparison, and whenever the logs may have gained keys. */
 logctl_status lc_worlds_prepare(struct world_pair *worlds, const logctl_run runs[SIDES]);
 
-/* Gives `worlds` new cursors and an empty tally, for the keys and rows that `chooser` compares. */
-logctl_status lc_worlds_open(struct world_pair *worlds, const struct world_pair *chooser,
-                             const logctl_run runs[SIDES]);
+/* Gives `worlds` new cursors and an empty tally, for these pairs and rids, which it borrows. */
+logctl_status lc_worlds_open(struct world_pair *worlds, const struct buffer *pairs,
+                             const struct buffer *rids, const logctl_run runs[SIDES]);
 
 /* Fills in a divergence from the tally. Its counts must start at zero. */
 logctl_status lc_worlds_lend(struct world_pair *worlds, const logctl_compare_options *options,
@@ -258,6 +292,11 @@ struct logctl_comparison {
     logctl_comparison_info info;
     bool diverged; /* at the tick compared last */
     uint64_t divergence_count;
+    bool saw_hashed_cell;  /* at some compared tick, the hashes were equal and not 0 */
+    bool skipped_cosmetic; /* a pruned tick was not counted, since its cosmetic cells are gone */
+    bool events_undecided; /* that is why the first undecided tick was */
+    uint64_t last_undecided;
+    bool is_concluded;
     logctl_divergence divergence;
     struct verdict *verdict; /* each is NULL until it is asked for */
     struct spread *spread;
@@ -270,21 +309,27 @@ void lc_side_aim(struct side *side, const logctl_run *run, uint64_t from, uint64
  */
 size_t lc_equal_prefix(const struct side *a, const struct side *b, size_t most);
 
+/* Like logctl_compare_next, but its LOGCTL_END says only that no further tick was found to differ.
+ */
+logctl_status lc_compare_walk(logctl_comparison *comparison);
+
 /* Why and where the runs first differ, for a comparison that has found no cell that does. */
 static inline logctl_reason span_reason(const logctl_comparison_info *info, uint64_t *tick) {
     *tick = info->spans_differ ? info->span_tick : 0;
     return info->spans_differ ? LOGCTL_REASON_SPAN : LOGCTL_REASON_NONE;
 }
 
+/* ---- conclusion.c --------------------------------------------------------------------------- */
+
+/* For a walk that has ended with no divergence: fails unless that means that no cell differs. */
+logctl_status lc_compare_conclude(logctl_comparison *comparison);
+
 /* ---- verdict.c, spread.c -------------------------------------------------------------------- */
 
 void lc_verdict_free(struct verdict *verdict);
 void lc_spread_free(struct spread *spread);
 
-/* Whether the run's own tick is marked as one that may be cut. */
-static inline bool run_is_cut(const logctl_run *run, uint64_t tick, logctl_cut *cut) {
-    return run->log != NULL && logctl_find_cut(logctl_log_codebook(run->log), tick, cut) &&
-           cut->tick == tick;
-}
+/* `divergence` is the run's own tick of one, or NULL. */
+logctl_run_info lc_run_describe(const logctl_run *run, const uint64_t *divergence);
 
 #endif

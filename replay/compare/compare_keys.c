@@ -96,15 +96,6 @@ const char *lc_keys_unmatched(const struct key_choice *choice) {
     return NULL;
 }
 
-/* One log's word is enough: the key is then not expected to agree. */
-static bool is_cosmetic(const logctl_codebook *const books[SIDES], const struct key_pair *pair) {
-    bool any = false;
-    for (int side = 0; side < SIDES; side++) {
-        any |= pair->has_key[side] && logctl_key_at(books[side], pair->keys[side])->is_cosmetic;
-    }
-    return any;
-}
-
 /* `key` is of the codebook books[owner]. */
 static struct key_pair look_up(const logctl_codebook *const books[SIDES], int owner,
                                const logctl_key_info *key) {
@@ -115,12 +106,11 @@ static struct key_pair look_up(const logctl_codebook *const books[SIDES], int ow
         if (logctl_find_table(books[side], table->name, &pair.tables[side]) != LOGCTL_OK) {
             pair.tables[side] = NO_TABLE;
         }
-        pair.bounds.is_half |=
-            pair.has_key[side] && logctl_key_at(books[side], pair.keys[side])->is_half;
+        pair.infos[side] = pair.has_key[side] ? logctl_key_at(books[side], pair.keys[side]) : key;
+        pair.bounds.is_half |= pair.infos[side]->is_half;
     }
-    if (key->system == NULL && pair.has_key[SIDE_B]) {
-        const logctl_key_info *in_b = logctl_key_at(books[SIDE_B], pair.keys[SIDE_B]);
-        pair.shown = in_b->system != NULL ? in_b : key;
+    if (key->system == NULL && pair.infos[SIDE_B]->system != NULL) {
+        pair.shown = pair.infos[SIDE_B];
     }
     pair.table_place = pair.tables[SIDE_A] != NO_TABLE
                            ? pair.tables[SIDE_A]
@@ -164,46 +154,61 @@ static logctl_status check_rules(const struct key_choice *choice, const logctl_r
     return LOGCTL_OK;
 }
 
-static logctl_status list_rounded(struct key_choice *choice,
-                                  const logctl_codebook *const books[SIDES]) {
+static logctl_status list_rounded(struct key_choice *choice) {
     const struct key_pair *pairs = choice->pairs.data;
     choice->rounded.size = 0;
     for (size_t i = 0; i < choice->pairs.size / sizeof *pairs; i++) {
-        double steps[SIDES];
-        for (int side = 0; side < SIDES; side++) {
-            steps[side] = pairs[i].has_key[side]
-                              ? logctl_key_at(books[side], pairs[i].keys[side])->precision
-                              : pairs[i].shown->precision;
-        }
-        logctl_rounded_key key = {pairs[i].shown->name, steps[SIDE_A], steps[SIDE_B]};
+        logctl_rounded_key key = {pairs[i].shown->name, pairs[i].infos[SIDE_A]->precision,
+                                  pairs[i].infos[SIDE_B]->precision};
         TRY(key.a == 0 && key.b == 0 ? LOGCTL_OK
                                      : buffer_append(&choice->rounded, &key, sizeof key));
     }
     return point_at_items(&choice->rounded_pointers, &choice->rounded, sizeof(logctl_rounded_key));
 }
 
+static void forget_pairs(struct key_choice *choice) {
+    for (size_t i = 0; i < choice->pairs.size / sizeof(struct key_pair); i++) {
+        lc_buffer_free(&((struct key_pair *)choice->pairs.data)[i].relabelled);
+    }
+    choice->pairs.size = choice->cosmetic_count = 0;
+    choice->has_clash = choice->leaves_out = choice->is_lenient = false;
+}
+
+static logctl_status offer(struct key_choice *choice, const logctl_codebook *const books[SIDES],
+                           struct key_pair pair) {
+    const logctl_key_info *a = pair.infos[SIDE_A];
+    const logctl_key_info *b = pair.infos[SIDE_B];
+    /* One log's word is enough: the key is then not expected to agree. */
+    bool is_cosmetic = a->is_cosmetic || b->is_cosmetic;
+    bool is_hashed = !a->is_cosmetic || !b->is_cosmetic;
+    bool is_matched = apply_rules(choice, pair.shown, is_cosmetic, &pair.bounds);
+    choice->cosmetic_count += is_matched && is_cosmetic;
+    if (!is_matched || (is_cosmetic && !choice->takes_cosmetic)) {
+        choice->leaves_out |= is_hashed;
+        return LOGCTL_OK;
+    }
+    choice->is_lenient |= is_hashed && (pair.bounds.any || a->type != b->type || is_cosmetic);
+    TRY(buffer_append(&choice->pairs, &pair, sizeof pair));
+    struct key_pair *added = (struct key_pair *)buffer_end(&choice->pairs) - 1;
+    TRY(lc_pair_find_clashes(added, books));
+    choice->has_clash |= pair_clashes(added);
+    return LOGCTL_OK;
+}
+
 logctl_status lc_keys_pair(struct key_choice *choice, const logctl_run runs[SIDES]) {
     const logctl_codebook *books[SIDES] = {logctl_log_codebook(runs[SIDE_A].log),
                                            logctl_log_codebook(runs[SIDE_B].log)};
-    choice->pairs.size = choice->cosmetic_count = 0;
+    forget_pairs(choice);
     TRY(buffer_reserve(&choice->pairs, 0));
     for (int side = 0; side < SIDES; side++) {
         for (logctl_key key = 0; key < logctl_key_count(books[side]); key++) {
             struct key_pair pair = look_up(books, side, logctl_key_at(books[side], key));
-            bool seen = side == SIDE_B && pair.has_key[SIDE_A];
-            bool cosmetic = is_cosmetic(books, &pair);
-            if (seen || !apply_rules(choice, pair.shown, cosmetic, &pair.bounds)) {
-                continue;
-            }
-            choice->cosmetic_count += cosmetic;
-            if (!cosmetic || choice->takes_cosmetic) {
-                TRY(buffer_append(&choice->pairs, &pair, sizeof pair));
-            }
+            TRY(side == SIDE_B && pair.has_key[SIDE_A] ? LOGCTL_OK : offer(choice, books, pair));
         }
     }
     qsort(choice->pairs.data, choice->pairs.size / sizeof(struct key_pair), sizeof(struct key_pair),
           listing_order);
-    TRY(list_rounded(choice, books));
+    TRY(list_rounded(choice));
     return check_rules(choice, runs);
 }
 
@@ -212,6 +217,7 @@ void lc_keys_free(struct key_choice *choice) {
         free(((struct rule *)choice->rules.data)[i].glob);
     }
     lc_buffer_free(&choice->rules);
+    forget_pairs(choice);
     lc_buffer_free(&choice->pairs);
     lc_buffer_free(&choice->rounded);
     lc_buffer_free(&choice->rounded_pointers);

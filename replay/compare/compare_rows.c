@@ -23,9 +23,20 @@ logctl_status lc_rids_init(struct buffer *rids, const logctl_compare_options *op
         TRY(buffer_append(rids, &options->rids[i], sizeof(logctl_value)));
         TRY(lc_values_keep((logctl_value *[]){(logctl_value *)rids->data + i}, 1));
     }
-    if (options->rid_count > 0) {
-        qsort(rids->data, options->rid_count, sizeof(logctl_value), rid_value_order);
+    if (options->rid_count == 0) {
+        return LOGCTL_OK;
     }
+    logctl_value *values = rids->data;
+    qsort(values, options->rid_count, sizeof *values, rid_value_order);
+    size_t count = 1;
+    for (size_t i = 1; i < options->rid_count; i++) {
+        if (rid_value_order(&values[count - 1], &values[i]) == 0) {
+            lc_value_free(&values[i]);
+        } else {
+            values[count++] = values[i];
+        }
+    }
+    rids->size = count * sizeof *values;
     return LOGCTL_OK;
 }
 

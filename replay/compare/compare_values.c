@@ -166,9 +166,13 @@ struct weight lc_values_weight(const logctl_value *a, const logctl_value *b) {
                : (struct weight){.kind = a->present && b->present ? WEIGHT_TEXT : WEIGHT_ABSENT};
 }
 
-double lc_values_error(const logctl_value *a, const logctl_value *b) {
+void lc_errors_add(struct errors *errors, const logctl_value *a, const logctl_value *b) {
     struct weight apart = lc_values_weight(a, b);
-    return apart.kind == WEIGHT_NUMBER ? apart.size : 0;
+    if (apart.kind == WEIGHT_NUMBER && apart.size > errors->largest) {
+        errors->largest = apart.size;
+    } else if (apart.kind == WEIGHT_INFINITE || apart.kind == WEIGHT_HALVED) {
+        errors->unsized |= LOGCTL_NOT_FINITE;
+    }
 }
 
 static logctl_value as_f32(const logctl_value *value) {
@@ -220,9 +224,12 @@ static bool is_nan(const logctl_value *value) {
     return value->present && is_float(value->type) && isnan(float_value(value));
 }
 
-const char *lc_difference_label(const logctl_difference *difference) {
+const char *lc_difference_label(const struct key_pair *pair, const logctl_difference *difference) {
     if (difference->row_in_a != difference->row_in_b) {
         return difference->row_in_a ? "row only in A" : "row only in B";
+    }
+    if (lc_cells_clash(pair, &difference->a, &difference->b)) {
+        return pair->shapes_differ ? "shapes differ" : "labels differ";
     }
     if (difference->has_ulp && difference->ulp == 0) {
         return "signed zero";

@@ -7,10 +7,8 @@
 enum { DEFAULT_LIMIT = 20, STEP_WORK = 16 };
 
 /* The cursor decodes only the keys that are compared. */
-static logctl_status open_cursor(struct world_pair *worlds, const struct key_choice *choice,
-                                 logctl_log *log, int side) {
-    const struct key_pair *pairs = choice->pairs.data;
-    size_t count = choice->pairs.size / sizeof *pairs;
+static logctl_status open_cursor(struct world_pair *worlds, const struct key_pair *pairs,
+                                 size_t count, logctl_log *log, int side) {
     struct buffer room = {0};
     TRY(buffer_reserve(&room, count * sizeof(logctl_key)));
     logctl_key *keys = room.data;
@@ -26,32 +24,40 @@ static logctl_status open_cursor(struct world_pair *worlds, const struct key_cho
     return status;
 }
 
-logctl_status lc_worlds_open(struct world_pair *worlds, const struct world_pair *chooser,
-                             const logctl_run runs[SIDES]) {
-    const struct key_choice *choice = &chooser->choice;
+logctl_status lc_worlds_open(struct world_pair *worlds, const struct buffer *pairs,
+                             const struct buffer *rids, const logctl_run runs[SIDES]) {
+    size_t count = pairs->size / sizeof(struct key_pair);
     worlds->in_step = false;
     lc_tally_free(&worlds->tally);
-    TRY(open_cursor(worlds, choice, runs[SIDE_A].log, SIDE_A));
-    TRY(open_cursor(worlds, choice, runs[SIDE_B].log, SIDE_B));
+    TRY(open_cursor(worlds, pairs->data, count, runs[SIDE_A].log, SIDE_A));
+    TRY(open_cursor(worlds, pairs->data, count, runs[SIDE_B].log, SIDE_B));
     struct world *both[SIDES] = {&worlds->cursors[SIDE_A]->world, &worlds->cursors[SIDE_B]->world};
-    return lc_tally_init(&worlds->tally, both, choice->pairs.data,
-                         choice->pairs.size / sizeof(struct key_pair), &chooser->rids);
+    return lc_tally_init(&worlds->tally, both, pairs->data, count, rids);
+}
+
+/* Grows with each table or key that is added, and with each of their attributes. */
+static size_t declared_size(const struct entries *entries) {
+    size_t size = 0;
+    for (uint32_t i = 0; i < entries->names.count; i++) {
+        size += 1 + codebook_entry(entries, i)->attributes.size;
+    }
+    return size;
 }
 
 logctl_status lc_worlds_prepare(struct world_pair *worlds, const logctl_run runs[SIDES]) {
     bool current = worlds->cursors[SIDE_A] != NULL;
     for (int side = 0; side < SIDES; side++) {
         const logctl_codebook *codebook = logctl_log_codebook(runs[side].log);
-        uint32_t count = logctl_key_count(codebook) + codebook->cosmetic_count;
-        current = current && worlds->key_counts[side] == count;
-        worlds->key_counts[side] = count;
+        size_t size = declared_size(&codebook->tables) + declared_size(&codebook->keys);
+        current = current && worlds->declared[side] == size;
+        worlds->declared[side] = size;
     }
     if (current) {
         return LOGCTL_OK;
     }
     worlds->may_race = runs[SIDE_A].log != runs[SIDE_B].log && runs[SIDE_A].log->workers.size > 1;
     TRY(lc_keys_pair(&worlds->choice, runs));
-    return lc_worlds_open(worlds, worlds, runs);
+    return lc_worlds_open(worlds, &worlds->choice.pairs, &worlds->rids, runs);
 }
 
 static logctl_status seek(const struct world_pair *worlds, int side) {

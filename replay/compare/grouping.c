@@ -87,14 +87,20 @@ static logctl_status split_group(struct grouping *grouping, const struct ensembl
             current[run] -= current[run] > old;
             continue;
         }
-        split->may_be_cut |= split->reason == LOGCTL_REASON_CELLS &&
-                             run_is_cut(&ensemble->runs[run], split->tick, &(logctl_cut){0});
+        logctl_run_info info = lc_run_describe(
+            &ensemble->runs[run], split->reason == LOGCTL_REASON_CELLS ? &split->tick : NULL);
+        split->may_be_cut |= info.may_be_cut;
+        split->is_unconfirmed |= info.is_unconfirmed;
         parts[run] = 0;
         while (!fits(ensemble, split, run, parts[run])) {
             parts[run]++;
         }
         split->group_count += parts[run] == split->group_count;
         current[run] = lent->group_count - 1 + parts[run];
+        for (size_t i = 0; i < run; i++) {
+            split->may_be_earlier |= parts[i] != LOGCTL_NO_GROUP && parts[i] != parts[run] &&
+                                     ensemble->partings[i * ensemble->count + run].may_be_earlier;
+        }
     }
     assert(parts[pair[0]] != parts[pair[1]]);
     lent->group_count += split->group_count - 1;
@@ -107,19 +113,20 @@ static logctl_status split_group(struct grouping *grouping, const struct ensembl
 
 /* Opening a comparison of each run with the first checks the run and the options. */
 static logctl_status take_runs(struct ensemble *ensemble, const logctl_run *const *runs,
-                               bool *rounded) {
+                               logctl_grouping *lent) {
     for (size_t i = 0; i < ensemble->count; i++) {
         logctl_run *run = &ensemble->runs[i];
         TRY(lc_options_read(run, sizeof *run, runs[i]));
         run->size = sizeof *run;
         run->name = run_name(run);
+        lent->refused |= lc_run_describe(run, NULL).refusal != NULL;
     }
     TRY(lc_lists_choose_keys(ensemble->runs, ensemble->count, &ensemble->options));
     for (size_t i = 1; i < ensemble->count; i++) {
         logctl_comparison *comparison = NULL;
         TRY(logctl_compare_open_runs(ensemble->runs, &ensemble->runs[i], &ensemble->options,
                                      &comparison));
-        *rounded |= logctl_compare_info(comparison)->rounded_count > 0;
+        lent->rounded |= logctl_compare_info(comparison)->rounded_count > 0;
         logctl_compare_close(comparison);
     }
     return LOGCTL_OK;
@@ -141,7 +148,7 @@ static logctl_status group(struct grouping *grouping, struct ensemble *ensemble,
                                        .splits = grouping->pointers,
                                        .group_count = 1,
                                        .groups = grouping->numbers};
-    TRY(take_runs(ensemble, runs, &grouping->lent.rounded));
+    TRY(take_runs(ensemble, runs, &grouping->lent));
     TRY(lc_partings_find(ensemble));
     for (size_t pair[2] = {0}; find_earliest(ensemble, grouping->numbers, pair);) {
         TRY(split_group(grouping, ensemble, pair));

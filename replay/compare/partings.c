@@ -2,12 +2,14 @@
  *
  * One walk over the hashes of all runs finds each pair's fork: the first tick in the range that
  * they did not both record with the same hash. Most pairs need no more. If the fork lies past their
- * overlap, no cell differs. If both recorded it, and unequal hashes mean unequal cells, they differ
- * there. Any other pair is compared, but runs that are interchangeable share one comparison. */
+ * overlap, and a hash shows a cell, none differs. If both recorded it, and unequal hashes mean
+ * unequal cells, they differ there. Any other pair is compared, but runs that are interchangeable
+ * share one comparison. */
 #include "partings.h"
 
+#include "codebook.h"
+
 #include <assert.h>
-#include <inttypes.h>
 #include <stdlib.h>
 
 struct fork {
@@ -19,6 +21,7 @@ struct fork {
 struct walker {
     struct side side;
     uint64_t first_tick; /* the first that it recorded in the range, or UINT64_MAX */
+    bool has_cell;       /* that tick's hash shows a cell that is compared */
     size_t leader;       /* the first run whose ticks and hashes are the same so far */
     size_t twin;         /* the first run that can stand for it in any comparison */
 };
@@ -27,9 +30,9 @@ struct hash_walk {
     const struct ensemble *ensemble;
     size_t count;
     struct walker *walkers;
-    struct fork *forks;   /* laid out like the partings */
-    bool types_agree;     /* each key has one type in all the logs that have it */
-    bool cosmetic_agrees; /* and is cosmetic in all of them, or in none */
+    struct fork *forks;  /* laid out like the partings */
+    bool types_agree;    /* each key has one type in all the logs that have it */
+    bool meanings_agree; /* and the same attributes, in a table of the same kind and shape */
     bool has_cosmetic;
 };
 
@@ -99,10 +102,7 @@ static logctl_status lead(struct hash_walk *walk, size_t leader) {
             return LOGCTL_OK;
         }
         assert(equal > 0);
-        uint64_t reached = scan->ticks[equal - 1];
-        if (options->progress != NULL && !options->progress(options->context, reached)) {
-            return FAIL(LOGCTL_E_STOPPED, "the comparison was stopped at tick %" PRIu64, reached);
-        }
+        TRY(compare_progress(options, scan->ticks[equal - 1]));
         for (size_t i = leader; i < walk->count; i++) {
             if (walkers[i].leader == leader) {
                 tick_scan_skip(&walkers[i].side.scan, equal);
@@ -115,26 +115,26 @@ static logctl_status lead(struct hash_walk *walk, size_t leader) {
  * world into the range from a tick before it, whose hash the walk has not seen. */
 static bool are_twins(const struct hash_walk *walk, size_t i, size_t j) {
     const logctl_run *runs = walk->ensemble->runs;
-    struct tick_span a = lc_run_span(&runs[i]);
-    struct tick_span b = lc_run_span(&runs[j]);
-    const logctl_compare_options *options = &walk->ensemble->options;
-    uint64_t from = options->from;
-    return walk->cosmetic_agrees && a.first == lc_compared_span(&runs[i], options).first &&
-           b.first == lc_compared_span(&runs[j], options).first &&
-           walk->walkers[i].leader == walk->walkers[j].leader &&
+    struct tick_span a = lc_hashed_span(&runs[i]);
+    struct tick_span b = lc_hashed_span(&runs[j]);
+    uint64_t from = walk->ensemble->options.from;
+    return walk->walkers[i].leader == walk->walkers[j].leader &&
            (runs[i].log == NULL) == (runs[j].log == NULL) && a.first == b.first &&
-           a.last == b.last && walk->walkers[i].first_tick == (a.first > from ? a.first : from);
+           a.last == b.last && lc_run_span(&runs[i]).first == lc_run_span(&runs[j]).first &&
+           walk->walkers[i].first_tick == (a.first > from ? a.first : from);
 }
 
 static logctl_status find_forks(struct hash_walk *walk) {
     const logctl_compare_options *options = &walk->ensemble->options;
     for (size_t i = 0; i < walk->count; i++) {
         struct walker *walker = &walk->walkers[i];
-        walker->side.scan.with_kept = uses_kept_hashes(options);
+        walker->side.scan.with_kept = true;
         lc_side_aim(&walker->side, &walk->ensemble->runs[i], options->from,
                     options->has_to ? options->to : UINT64_MAX);
         TRY(lc_tick_scan_fill(&walker->side.scan));
         walker->first_tick = walker->side.scan.count > 0 ? walker->side.scan.ticks[0] : UINT64_MAX;
+        walker->has_cell = walker->side.scan.count > 0 && walker->side.scan.hashes[0] != 0 &&
+                           options->key_count + options->ignore_count + options->rid_count == 0;
     }
     /* A run's new leader always comes after its old one, so one pass reaches every leader. */
     for (size_t i = 0; i < walk->count; i++) {
@@ -149,36 +149,53 @@ static logctl_status find_forks(struct hash_walk *walk) {
 
 /* ---- From forks to partings ----------------------------------------------------------------- */
 
+struct surveyed_key {
+    const struct codebook_entry *key;
+    const struct codebook_entry *table;
+};
+
 static int name_order(const void *left, const void *right) {
-    return strcmp(((const logctl_key_info *)left)->name, ((const logctl_key_info *)right)->name);
+    return strcmp(((const struct surveyed_key *)left)->key->name,
+                  ((const struct surveyed_key *)right)->key->name);
 }
 
-/* A hash covers the types too, while numbers of two types are compared by value. So unequal hashes
- * prove that cells differ only if each key has one type in all the logs, and is cosmetic in all or
- * none. */
+static bool attributes_agree(const struct codebook_entry *a, const struct codebook_entry *b) {
+    return str_equal((logctl_str){a->attributes.data, a->attributes.size},
+                     (logctl_str){b->attributes.data, b->attributes.size});
+}
+
+/* A hash covers the types too, while numbers of two types are compared by value. And it covers no
+ * attribute, though shapes, labels and the cosmetic mark decide what is equal. */
 static logctl_status survey_keys(struct hash_walk *walk) {
     const struct ensemble *ensemble = walk->ensemble;
     struct buffer all = {0};
     logctl_status status = buffer_reserve(&all, 0);
     for (size_t i = 0; i < ensemble->count; i++) {
         const logctl_log *log = ensemble->runs[i].log;
-        uint32_t key_count = log ? logctl_key_count(logctl_log_codebook(log)) : 0;
-        for (logctl_key key = 0; key < key_count && status == LOGCTL_OK; key++) {
-            status = buffer_append(&all, logctl_key_at(logctl_log_codebook(log), key),
-                                   sizeof(logctl_key_info));
+        const logctl_codebook *book = log ? logctl_log_codebook(log) : NULL;
+        for (logctl_key key = 0; book && key < logctl_key_count(book) && status == LOGCTL_OK;
+             key++) {
+            struct surveyed_key one = {
+                codebook_entry(&book->keys, key),
+                codebook_entry(&book->tables, logctl_key_at(book, key)->table)};
+            status = buffer_append(&all, &one, sizeof one);
         }
     }
-    logctl_key_info *keys = all.data;
+    struct surveyed_key *keys = all.data;
     size_t count = all.size / sizeof *keys;
-    walk->types_agree = walk->cosmetic_agrees = true;
+    walk->types_agree = walk->meanings_agree = true;
     if (status == LOGCTL_OK) {
         qsort(keys, count, sizeof *keys, name_order);
     }
     for (size_t i = 0; i < count; i++) {
-        walk->has_cosmetic |= keys[i].is_cosmetic;
+        walk->has_cosmetic |= keys[i].key->info.key.is_cosmetic;
         if (i > 0 && name_order(&keys[i - 1], &keys[i]) == 0) {
-            walk->types_agree &= keys[i - 1].type == keys[i].type;
-            walk->cosmetic_agrees &= keys[i - 1].is_cosmetic == keys[i].is_cosmetic;
+            struct surveyed_key a = keys[i - 1];
+            struct surveyed_key b = keys[i];
+            walk->types_agree &= a.key->info.key.type == b.key->info.key.type;
+            walk->meanings_agree &= attributes_agree(a.key, b.key) &&
+                                    attributes_agree(a.table, b.table) &&
+                                    a.table->info.table.flags == b.table->info.table.flags;
         }
     }
     lc_buffer_free(&all);
@@ -194,7 +211,8 @@ logctl_status lc_parting_by_comparison(const struct ensemble *ensemble, size_t i
     logctl_status status = logctl_compare_next(comparison, &found);
     *key = status == LOGCTL_OK && found->key_count > 0 ? found->keys[0]->key : NULL;
     if (status == LOGCTL_OK) {
-        *parting = (struct parting){LOGCTL_REASON_CELLS, found->tick};
+        *parting = (struct parting){LOGCTL_REASON_CELLS, found->tick,
+                                    comparison->info.undecided_count > 0};
     } else {
         parting->reason = span_reason(&comparison->info, &parting->tick);
     }
@@ -212,17 +230,21 @@ static logctl_status settle(const struct hash_walk *walk, size_t i, size_t j, bo
     TRY(lc_compare_spans((logctl_run[]){ensemble->runs[i], ensemble->runs[j]}, &ensemble->options,
                          &reach, &info));
     bool share_a_tick = walk->walkers[i].first_tick < (fork.exists ? fork.tick : UINT64_MAX);
-    if (share_a_tick && (!fork.exists || fork.tick > reach.to)) {
+    if (share_a_tick && walk->walkers[i].has_cell && (!fork.exists || fork.tick > reach.to)) {
         parting->reason = span_reason(&info, &parting->tick);
         return LOGCTL_OK;
     }
     if (fork.both_recorded && hashes_prove) {
-        *parting = (struct parting){LOGCTL_REASON_CELLS, fork.tick};
+        *parting = (struct parting){LOGCTL_REASON_CELLS, fork.tick, false};
         return LOGCTL_OK;
     }
     size_t a = walk->walkers[i].twin;
     size_t b = walk->walkers[j].twin;
-    if (a != b && (a != i || b != j)) {
+    if (a == b) { /* the first two of these twins stand for them all */
+        for (b++; walk->walkers[b].twin != a; b++) {
+        }
+    }
+    if (a != i || b != j) {
         *parting = ensemble->partings[pair_index(walk->count, a, b)];
         return LOGCTL_OK;
     }
@@ -233,8 +255,8 @@ static logctl_status settle(const struct hash_walk *walk, size_t i, size_t j, bo
 static logctl_status find_partings(struct hash_walk *walk) {
     const struct ensemble *ensemble = walk->ensemble;
     TRY(survey_keys(walk));
-    bool hashes_prove = is_exact(&ensemble->options) && walk->types_agree && walk->cosmetic_agrees;
-    bool hashes_cover = !ensemble->options.cosmetic || !walk->has_cosmetic;
+    bool hashes_prove = is_exact(&ensemble->options) && walk->types_agree;
+    bool hashes_cover = walk->meanings_agree && !(ensemble->options.cosmetic && walk->has_cosmetic);
     TRY(hashes_cover ? find_forks(walk) : LOGCTL_OK);
     for (size_t i = 0; i < walk->count; i++) {
         for (size_t j = i + 1; j < walk->count; j++) {

@@ -8,6 +8,7 @@
 struct parting {
     logctl_reason reason;
     uint64_t tick;
+    bool may_be_earlier;
 };
 
 struct ensemble {

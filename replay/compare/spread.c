@@ -8,6 +8,7 @@ enum { STRETCHES_LISTED = 4 };
 
 struct spread {
     logctl_spread lent;
+    logctl_run_info runs[SIDES];
     logctl_stretch stretches[STRETCHES_LISTED];
     struct buffer first;          /* logctl_difference, whose strings are owned */
     struct buffer first_pointers; /* to each of those */
@@ -91,6 +92,15 @@ static logctl_status add_key(struct spread *spread, const logctl_run runs[SIDES]
     key->tick_count++;
     key->most_cells = part->count > key->most_cells ? part->count : key->most_cells;
     key->max_error = part->max_error > key->max_error ? part->max_error : key->max_error;
+    key->unsized |= part->unsized;
+    if (lent->not_finite_key == NULL && (part->unsized & LOGCTL_NOT_FINITE)) {
+        lent->not_finite_key = part->key;
+        lent->not_finite_tick = tick;
+    }
+    if (lent->absent_key == NULL && (part->unsized & LOGCTL_ABSENT)) {
+        lent->absent_key = part->key;
+        lent->absent_tick = tick;
+    }
     if (part->max_error > lent->max_error) {
         lent->max_error = part->max_error;
         lent->max_error_tick = tick;
@@ -122,6 +132,7 @@ static logctl_status add_divergence(struct spread *spread, const logctl_comparis
         lent->stretch_count++;
     }
     lent->last_stretch.to = tick;
+    lent->hashed_count += divergence->count == 0;
     set_step(spread, tick, divergence);
     if (divergence->row_count > lent->most_rows) {
         lent->most_rows = divergence->row_count;
@@ -173,7 +184,18 @@ logctl_status logctl_compare_spread(logctl_comparison *comparison, const logctl_
             return FAIL_MEMORY();
         }
         comparison->spread->lent.compared = &comparison->info;
+        comparison->spread->lent.a = &comparison->spread->runs[SIDE_A];
+        comparison->spread->lent.b = &comparison->spread->runs[SIDE_B];
     }
     *spread = &comparison->spread->lent;
-    return take_step(comparison->spread, comparison);
+    logctl_status status = take_step(comparison->spread, comparison);
+    /* Only a refresh changes the runs, and finding a cut is too slow for every step. */
+    if (status != LOGCTL_OK || (*spread)->tick_count == 1 || comparison->options.follow) {
+        for (int side = 0; side < SIDES; side++) {
+            uint64_t tick = (*spread)->tick + side_shift(&comparison->options, side);
+            comparison->spread->runs[side] =
+                lc_run_describe(&comparison->runs[side], (*spread)->tick_count > 0 ? &tick : NULL);
+        }
+    }
+    return status;
 }

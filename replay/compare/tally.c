@@ -121,9 +121,8 @@ logctl_status lc_tally_hide_events(struct tally *tally, int side, bool hide) {
 
 /* ---- Matching rows -------------------------------------------------------------------------- */
 
-/* The slot in `other` with the rid of one in `own`. It is likely to be `guess`. */
-static logctl_status find_partner(const struct table *own, uint32_t slot, struct table *other,
-                                  uint32_t guess, uint32_t *found) {
+logctl_status lc_row_partner(const struct table *own, uint32_t slot, struct table *other,
+                             uint32_t guess, uint32_t *found) {
     *found = guess;
     if (table_has_names(own)) {
         logctl_str name = pool_at(&own->names, slot);
@@ -142,7 +141,7 @@ static logctl_status match_from(struct table_tally *table, struct table *const t
     uint32_t *partners = slots_data(&table->partners[side]);
     for (uint32_t guess = slot; slot < tables[side]->slot_count; slot++) {
         if (partners[slot] == NOT_FOUND) {
-            TRY(find_partner(tables[side], slot, tables[!side], guess, &partners[slot]));
+            TRY(lc_row_partner(tables[side], slot, tables[!side], guess, &partners[slot]));
         }
         if (partners[slot] != NOT_FOUND) {
             slots_data(&table->partners[!side])[partners[slot]] = slot;

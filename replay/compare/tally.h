@@ -37,7 +37,8 @@ struct key_tally {
 
 struct tally {
     struct world *worlds[SIDES];
-    const struct buffer *rids; /* the rows to compare, or none for all */
+    const struct buffer *rids;  /* the rows to compare, or none for all */
+    const struct tally *within; /* if not NULL, only cells that differ there too count */
     bool hides_events[SIDES];
     struct buffer tables;              /* struct table_tally, by table_place */
     struct buffer keys;                /* struct key_tally, in the order of the listing */
@@ -82,6 +83,10 @@ logctl_status lc_tally_note_all(struct tally *tally);
 /* Says whether a world's events are to count as absent. */
 logctl_status lc_tally_hide_events(struct tally *tally, int side, bool hide);
 
+/* The slot in `other` with the rid of one in `own`, or NOT_FOUND. It is likely to be `guess`. */
+logctl_status lc_row_partner(const struct table *own, uint32_t slot, struct table *other,
+                             uint32_t guess, uint32_t *found);
+
 /* Brings the tally up to date with the changes. */
 logctl_status lc_tally_update(struct tally *tally);
 void lc_tally_free(struct tally *tally);
@@ -90,6 +95,13 @@ void lc_tally_free(struct tally *tally);
 
 /* Compares the cells of a key that have changed. Its table's rows must have been matched. */
 logctl_status lc_tally_compare(struct tally *tally, struct key_tally *key);
+
+/* `marks` has an entry for each cell that differs in `end`. Sets to `mark` those of the cells that
+ * are equal in `now`, a tally of other worlds of the same logs. */
+logctl_status lc_tally_mark_equal(const struct tally *end, const struct tally *now, uint32_t mark,
+                                  uint32_t *marks);
+
+/* ---- tally_listing.c ------------------------------------------------------------------------ */
 
 /* Fills in the counts and listings of a divergence, whose counts must start at zero. */
 logctl_status lc_tally_lend(struct tally *tally, size_t limit, logctl_divergence *divergence);

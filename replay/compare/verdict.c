@@ -30,6 +30,26 @@ void lc_verdict_free(struct verdict *verdict) {
     }
 }
 
+logctl_run_info lc_run_describe(const logctl_run *run, const uint64_t *divergence) {
+    struct tick_span span = lc_run_span(run);
+    logctl_run_info info = {
+        .name = run->name, .log = run->log, .first_tick = span.first, .last_tick = span.last};
+    if (run->log == NULL) {
+        return info;
+    }
+    const logctl_log_info *log = logctl_info(run->log);
+    info.refusal = log->refusal;
+    info.refusal_tick = log->refusal_tick;
+    if (divergence != NULL) {
+        logctl_cut cut;
+        info.may_be_cut = logctl_find_cut(logctl_log_codebook(run->log), *divergence, &cut) &&
+                          cut.tick == *divergence;
+        info.is_unconfirmed =
+            log->first_unconfirmed <= *divergence && *divergence <= log->last_unconfirmed;
+    }
+    return info;
+}
+
 static logctl_status gather_meta(struct verdict *verdict) {
     const logctl_codebook *books[SIDES] = {logctl_log_codebook(verdict->runs[SIDE_A].log),
                                            logctl_log_codebook(verdict->runs[SIDE_B].log)};
@@ -71,11 +91,12 @@ static logctl_status compare_inputs(const logctl_comparison *comparison, logctl_
     options.has_to = options.cosmetic = true;
     logctl_comparison *inputs = NULL;
     TRY(logctl_compare_open(verdict->a->log, verdict->b->log, &options, &inputs));
-    const logctl_divergence *found = NULL;
-    logctl_status status = logctl_compare_next(inputs, &found);
+    logctl_status status = lc_compare_walk(inputs);
     if (status == LOGCTL_OK) {
         verdict->inputs = LOGCTL_INPUTS_DIFFER;
-        verdict->input_tick = found->tick;
+        verdict->input_tick = inputs->divergence.tick;
+    } else if (inputs->info.undecided_count > 0) {
+        verdict->inputs = LOGCTL_INPUTS_UNKNOWN;
     }
     logctl_compare_close(inputs);
     return status < 0 ? status : LOGCTL_OK;
@@ -86,7 +107,8 @@ static logctl_status gather_inputs(const logctl_comparison *comparison, logctl_v
         return LOGCTL_OK;
     }
     verdict->inputs = LOGCTL_INPUTS_SAME;
-    if (!is_exact(&comparison->options) || comparison->info.cosmetic_count > 0) {
+    if (!is_exact(&comparison->options) || comparison->info.cosmetic_count > 0 ||
+        comparison->info.undecided_count > 0) {
         return compare_inputs(comparison, verdict);
     }
     for (size_t i = 0; i < verdict->divergence->key_count; i++) {
@@ -111,7 +133,9 @@ static logctl_status gather_blame(logctl_comparison *comparison, struct verdict 
     lent->largest = verdict->largest.data;
     struct callers_floats callers;
     default_floats_begin(&callers);
-    lent->largest_error = lc_values_error(&lent->largest->a, &lent->largest->b);
+    struct errors errors = {0};
+    lc_errors_add(&errors, &lent->largest->a, &lent->largest->b);
+    lent->largest_error = errors.largest;
     default_floats_end(&callers);
     return LOGCTL_OK;
 }
@@ -145,8 +169,12 @@ static logctl_status gather(logctl_comparison *comparison, bool with_past,
     logctl_verdict *lent = &verdict->lent;
     for (int side = 0; side < SIDES; side++) {
         const logctl_run *run = &comparison->runs[side];
-        struct tick_span span = lc_run_span(run);
-        verdict->runs[side] = (logctl_run_info){run->name, run->log, span.first, span.last};
+        uint64_t tick = comparison->divergence.tick + side_shift(&comparison->options, side);
+        verdict->runs[side] = lc_run_describe(run, comparison->diverged ? &tick : NULL);
+        if (verdict->runs[side].may_be_cut) {
+            (void)logctl_find_cut(logctl_log_codebook(run->log), tick, &verdict->cuts[side]);
+            *(side == SIDE_A ? &lent->cut_a : &lent->cut_b) = &verdict->cuts[side];
+        }
         lent->dt = lent->dt > 0 ? lent->dt : lc_run_dt(run);
     }
     lent->a = &verdict->runs[SIDE_A];
@@ -160,12 +188,6 @@ static logctl_status gather(logctl_comparison *comparison, bool with_past,
     lent->reason = LOGCTL_REASON_CELLS;
     lent->divergence = &comparison->divergence;
     lent->tick = lent->divergence->tick;
-    const logctl_cut **cuts[SIDES] = {&lent->cut_a, &lent->cut_b};
-    for (int side = 0; side < SIDES; side++) {
-        const uint64_t tick = lent->tick + side_shift(&comparison->options, side);
-        logctl_cut *cut = &verdict->cuts[side];
-        *cuts[side] = run_is_cut(&comparison->runs[side], tick, cut) ? cut : NULL;
-    }
     if (lent->divergence->key_count == 0) { /* only hashes were compared */
         return LOGCTL_OK;
     }

@@ -59,7 +59,7 @@ def test_the_blamed_phase_is_where_the_histories_part(logctl, ecosim):
         20, name, cell["key"], cell["b"]]
 
 
-def test_blame_at_the_start_of_a_slice_comes_with_a_warning(logctl, ecosim):
+def test_the_first_phase_of_a_slice_is_not_blamed(logctl, ecosim):
     ecosim("--creatures", 100, "--ticks", 30, "--log", "a.log")
     ecosim("--creatures", 100, "--ticks", 30, "--log", "b.log", "--fault", "ulp@20")
     for start in 19, 21:
@@ -67,3 +67,4 @@ def test_blame_at_the_start_of_a_slice_comes_with_a_warning(logctl, ecosim):
             logctl("slice", f"{run}.log", "--from", start, "-o", f"{run}{start}.log")
         text = logctl("bisect", f"a{start}.log", f"b{start}.log", check=False).stdout
         assert "first differ" in text and ("the cause may be earlier" in text) == (start == 21)
+        assert ("The system to blame" in text) == (start == 19)

@@ -177,6 +177,11 @@ export class Recorded {
       return this.firstVerdict;
     }
     const first = (await this.totals(options)).find(({ count }) => count > 0);
+    const { error, json } = this.firstVerdict;
+    // The page has no hashes, and only one run's shapes and labels.
+    if (error || json.count === null || / differ$/.test(json.largest?.label || "")) {
+      throw new Error("This page cannot compare the runs with other options; logctl bisect can.");
+    }
     const text = "With these tolerances, only the ticks and rows in this page were compared. " +
       `When the page was written, the verdict was:\n\n${this.firstVerdict.text || "none"}`;
     const isPartial = this.leftOut !== "";

@@ -59,7 +59,10 @@
  *     SeriesQuery
  */
 
-/** @typedef {{key: string, rid: string, a: unknown, b: unknown, ulp?: number | null}} Difference */
+/**
+ * @typedef {{key: string, rid: string, a: unknown, b: unknown, ulp?: number | null,
+ *     label?: string | null}} Difference
+ */
 /**
  * @typedef {object} Finding the fields of `bisect --json` that the page reads
  * @property {"cells" | "span" | null} reason

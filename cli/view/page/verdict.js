@@ -19,6 +19,7 @@ function detailOf({ reason, count, rows, largest, phase }, tables) {
   const table = largest && tableOf(tables, largest.key);
   if (!largest || !table) return "";
   const { labels } = table.keys.filter(({ name }) => name === largest.key)[0];
+  if (/ differ$/.test(largest.label || "")) return `In ${largest.key}, the ${largest.label}.`;
   const [a, b] = [largest.a, largest.b].map((value) =>
     value === null ? "absent" : (labels && labels[String(value)]) || String(value).slice(0, 60));
   const lead = phase && phase.name ? `. Worst after ${phase.name}` : ". Worst";
