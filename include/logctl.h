@@ -404,6 +404,9 @@ LOGCTL_API logctl_status logctl_string_rid(logctl_writer *writer, const char *da
 LOGCTL_API logctl_status logctl_emit(logctl_writer *writer, logctl_table table, size_t count,
                                      uint64_t *first);
 
+/* Counts a write that the caller's own checks refused, so that the log has a mark of it. */
+LOGCTL_API void logctl_refuse(logctl_writer *writer, const char *why);
+
 /* Ends a phase: the writes since the previous phase, or the tick's start, were that system's. The
  * world after each phase is recorded, so that bisect can name the first system after which two runs
  * differ. It implies a logctl_join. The tick's world and hash are the same with or without phases,

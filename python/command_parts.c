@@ -1,6 +1,5 @@
 /* What the package borrows from the command, so that both say and read the same: the text of a
- * verdict and of a spread, lists of hashes, and new logs that appear only when complete. */
-#include "new_log.h"
+ * verdict and of a spread, and lists of hashes. */
 #include "run_file.h"
 #include "verdict.h"
 
@@ -80,12 +79,4 @@ LOGCTL_API int64_t logctl_py_run_open(logctl_run *run, const char *path) {
 
 LOGCTL_API void logctl_py_run_close(logctl_run *run) {
     run_file_close(run);
-}
-
-LOGCTL_API int64_t logctl_py_new_log_open(struct new_log *log, const char *path) {
-    return new_log_open(log, path) == EXIT_OK ? 0 : -1;
-}
-
-LOGCTL_API int64_t logctl_py_new_log_close(struct new_log *log, bool publish) {
-    return new_log_close(log, publish ? EXIT_OK : EXIT_ERROR) == EXIT_OK || !publish ? 0 : -1;
 }

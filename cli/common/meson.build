@@ -2,7 +2,6 @@ sources = files(
   'allocate.c',
   'floats.cpp',
   'messages.c',
-  'new_log.c',
   'number_text.c',
   'options.c',
   'output.c',

@@ -338,11 +338,6 @@ class CheckOptions(ctypes.Structure):
                 ("context", c_void_p)]
 
 
-class NewLog(ctypes.Structure):
-    """The command's struct new_log."""
-    _fields_ = [("path", c_void_p), ("partial", c_void_p), ("writer", c_void_p)]
-
-
 lib = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "liblogctl-python.so"))
 
 
@@ -393,6 +388,7 @@ def _declare() -> None:
         "end_phase": (status, ptr, text),
         "end_tick": (status, ptr, u64),
         "discard_tick": (None, ptr),
+        "refuse": (None, ptr, text),
         "rewind": (status, ptr, u64),
         "confirm": (status, ptr, u64),
         "writer_hash": (status, ptr, u64, c_bool, ptr),
@@ -434,8 +430,6 @@ def _declare() -> None:
         "py_spread_text": (c_int64, ptr, ptr, ptr, ptr, ptr, ptr),
         "py_run_open": (c_int64, ptr, text),
         "py_run_close": (None, ptr),
-        "py_new_log_open": (c_int64, ptr, text),
-        "py_new_log_close": (c_int64, ptr, c_bool),
         "compare_close": (None, ptr),
         "compare_verdict": (status, ptr, c_bool, ptr),
         "py_axis_add": (c_bool, ptr, ptr),

@@ -3,15 +3,12 @@ tick, such as metadata, a rewind or the option overwrite."""
 
 import sys
 import warnings
-from contextlib import suppress
 from ctypes import byref, c_int, c_uint64, c_void_p, sizeof
 from typing import Any
 
 from . import _abi
 from ._abi import Error, lib
 from ._handle import Handle, Path, c_path
-
-_NO_TABLE = (1 << 32) - 1
 
 lib.logctl_writer_close_or_remove.argtypes = [c_void_p]
 lib.logctl_writer_close_or_remove.restype = c_int
@@ -67,7 +64,7 @@ class WriterHandle(Handle):
     def __exit__(self, _: object = None, error: Any = None, *__: object) -> None:
         try:
             if error is not None and self.pointer and str(error) != _library_message():
-                _refuse(self.pointer)
+                lib.logctl_refuse(self.pointer, _abi.encode(str(error) or repr(error)))
         finally:
             self._lock.release()
 
@@ -91,9 +88,3 @@ class WriterHandle(Handle):
     def abandon(self) -> None:
         self.ending.failure = ""
         self.close()
-
-
-def _refuse(writer: c_void_p) -> None:
-    """The library learns only of writes that it refuses itself, so it is given one."""
-    with suppress(Error):
-        lib.logctl_clear(writer, _NO_TABLE)

@@ -9,6 +9,11 @@ COLD logctl_status lc_lane_refuse(logctl_writer *lane, logctl_status status) {
     return status;
 }
 
+void logctl_refuse(logctl_writer *writer, const char *why) {
+    writer->refused++;
+    lane_doubt(writer, why != NULL && *why != '\0' ? why : "no reason was given");
+}
+
 COLD NOINLINE logctl_status lc_refuse_key(logctl_writer *lane, logctl_key key, const char *given) {
     const logctl_key_info *info = key_info(lane, key);
     if (info == NULL) {
