@@ -101,7 +101,7 @@ if with_tools
   meson.override_find_program('logctl', logctl_exe)
 endif
 if get_option('python')
-  subdir('python')
+  subdir('bindings/python')
 endif
 if with_tests
   subdir('tests')

@@ -5,47 +5,48 @@ test_env = {
 }
 
 # The tests run on Linux, and use glibc's extensions even where the product may not.
-logctl_dep = declare_dependency(dependencies: logctl_dep, compile_args: '-D_GNU_SOURCE')
+logctl_dep = declare_dependency(dependencies: logctl_dep, compile_args: '-D_GNU_SOURCE',
+  include_directories: 'support')
 
 # The naive model and the seeded writes that drive it.
 scenario_deps = [logctl_dep, libm, exact_math, dependency('libxxhash')]
 scenario_dep = declare_dependency(
-  link_with: static_library('scenario', 'model.c', 'scenario.c', 'series.c', 'swarm.c',
+  link_with: static_library('scenario', 'support/model.c', 'support/scenario.c', 'support/series.c', 'support/swarm.c',
     dependencies: scenario_deps),
   dependencies: scenario_deps)
-write_scenario = executable('write-scenario', 'write_scenario.c',
+write_scenario = executable('write-scenario', 'support/write_scenario.c',
   include_directories: library_include, dependencies: scenario_dep)
-write_scene = executable('write-scene', 'write_scene.c', dependencies: scenario_deps)
-replay_hashes = executable('replay-hashes', 'replay_hashes.c', dependencies: scenario_deps)
-print_cursor = executable('print-cursor', 'print_cursor.c', dependencies: logctl_dep)
+write_scene = executable('write-scene', 'support/write_scene.c', dependencies: scenario_deps)
+replay_hashes = executable('replay-hashes', 'support/replay_hashes.c', dependencies: scenario_deps)
+print_cursor = executable('print-cursor', 'support/print_cursor.c', dependencies: logctl_dep)
 
 portable_suite_sources = files(
-  'model_check.c',
-  'scratch.c',
-  'small_run.c',
-  'test_changes.c',
-  'test_blame.c',
-  'test_columns.c',
-  'test_compare.c',
-  'test_compare_changes.c',
-  'test_compare_random.c',
-  'test_ecosim.c',
-  'test_find.c',
-  'test_first_tick.c',
-  'test_hashes.c',
-  'test_links.c',
-  'test_live.c',
-  'test_many_keys.c',
-  'test_marks.c',
-  'test_mixed.c',
-  'test_model.c',
-  'test_resume.c',
-  'test_rollback.c',
-  'test_sameness.c',
-  'test_structs.c',
-  'test_upkeep.c',
-  'test_verdict.c',
-  'test_window.c',
+  'codec/test_links.c',
+  'codec/test_many_keys.c',
+  'codec/test_model.c',
+  'replay/test_blame.c',
+  'replay/test_changes.c',
+  'replay/test_compare.c',
+  'replay/test_compare_changes.c',
+  'replay/test_compare_random.c',
+  'replay/test_find.c',
+  'replay/test_hashes.c',
+  'replay/test_live.c',
+  'replay/test_mixed.c',
+  'replay/test_resume.c',
+  'replay/test_sameness.c',
+  'replay/test_upkeep.c',
+  'replay/test_verdict.c',
+  'replay/test_window.c',
+  'sim/test_ecosim.c',
+  'store/test_columns.c',
+  'store/test_first_tick.c',
+  'store/test_marks.c',
+  'store/test_rollback.c',
+  'store/test_structs.c',
+  'support/model_check.c',
+  'support/scratch.c',
+  'support/small_run.c',
 )
 if host_machine.system() == 'windows'
   subdir('windows')
@@ -53,12 +54,12 @@ if host_machine.system() == 'windows'
 endif
 
 suite_sources = portable_suite_sources + files(
-  'test_cursor.c',
-  'test_format_1.c',
-  'test_harm.c',
-  'test_kernel.c',
-  'test_threads.c',
-  'test_writer.c',
+  'codec/test_format_1.c',
+  'replay/test_cursor.c',
+  'store/test_harm.c',
+  'store/test_kernel.c',
+  'store/test_threads.c',
+  'store/test_writer.c',
 )
 
 suite_deps = [scenario_dep, ecosim_dep, dependency('criterion')]
@@ -73,7 +74,7 @@ test('library with portable kernels', suite,
   env: test_env + {'LOGCTL_SIMD': 'off'}, timeout: 300)
 
 test('other platforms',
-  executable('platform', 'test_platform.c', 'scratch.c',
+  executable('platform', 'store/test_platform.c', 'support/scratch.c',
     dependencies: [scenario_dep, dependency('criterion')]),
   env: test_env, timeout: 120)
 
@@ -82,12 +83,12 @@ careless_kernels = static_library('careless-kernels', '../codec/kernels/kernels.
     '-ffp-contract=fast', cc.get_supported_arguments('-march=haswell')],
   include_directories: library_include, dependencies: library_deps)
 test('arithmetic',
-  executable('arithmetic', 'test_arithmetic.c', 'scratch.c', link_with: careless_kernels,
+  executable('arithmetic', 'codec/test_arithmetic.c', 'support/scratch.c', link_with: careless_kernels,
     include_directories: library_include,
     dependencies: [logctl_dep, exact_math, dependency('criterion')]),
   env: test_env)
 
-thread_stress = executable('thread-stress', 'thread_stress.c', dependencies: scenario_dep)
+thread_stress = executable('thread-stress', 'store/thread_stress.c', dependencies: scenario_dep)
 test('threads', thread_stress,
   args: meson.current_build_dir() / 'thread-stress.log', env: test_env, timeout: 120)
 

@@ -39,8 +39,8 @@ golden_and_model() {
     launcher ecosim "$folder/sim/ecosim"
     LOGCTL=$folder/logctl ECOSIM=$folder/ecosim WRITE_SCENARIO=$folder/write-scenario \
         run_pytest tests/e2e/test_golden.py || status=1
-    program suite -Itests/runner "-DGOLDEN=\"$PWD/tests/golden\"" tests/runner/runner.c \
-        tests/{test_model,test_format_1,model_check,scratch,scenario,series,model}.c
+    program suite -Itests/support{,/runner} "-DGOLDEN=\"$PWD/tests/golden\"" tests/support/runner/runner.c \
+        tests/codec/test_{model,format_1}.c tests/support/{model_check,scratch,scenario,series,model}.c
     # Three seeds of each shape reach a log, a reopened log, a stream and a copy.
     MODEL_SEEDS=${MODEL_SEEDS:-3} "$folder/suite" || status=1
 }
@@ -61,9 +61,9 @@ for name in "$@"; do
             CC=$compiler meson setup "$folder" "${options[@]}" -Dtools=false >/dev/null
     fi
     ninja --quiet -C "$folder" liblogctl.a
-    program write-scene tests/write_scene.c
-    program replay-hashes tests/replay_hashes.c
-    program write-scenario tests/{write_scenario,scenario,series,model}.c
+    program write-scene tests/support/write_scene.c
+    program replay-hashes tests/support/replay_hashes.c
+    program write-scenario tests/support/{write_scenario,scenario,series,model}.c
     OTHER_BUILD=$folder LOGCTL_TEST_SEEDS=${LOGCTL_TEST_SEEDS:-12} \
         run_pytest tests/e2e/test_same_bits.py || status=1
     [[ $name != aarch64 ]] || golden_and_model

@@ -17,7 +17,7 @@ CASES = {
                            "0,0,1,1 1,0,1,2 2,0,1,3 3,0,1,4"),
     "rolled-back triples": (INPUTS / "rolled_back_triples.csv", "", "--rewind",
                             "0,1,1 1,1,2 2,1,2 2,2,5"),
-    "rolled-back frames": (INPUTS / "2b_rollback.csv", "", "--rewind", "0,1,0 1,1,1 2,1,2 3,1,3"),
+    "rolled-back frames": (INPUTS / "rollback.csv", "", "--rewind", "0,1,0 1,1,1 2,1,2 3,1,3"),
     "rolled-back JSON": ('{"t":0,"x":1}\n{"t":1,"x":9}\n{"t":2,"x":9}\n{"t":1,"x":2}\n', DELTA,
                          "--rewind", "0,0,1 1,0,2"),
     "a restart with other sums": ("t,sum,n\n0,a,1\n1,b,2\n2,c,3\n1,d,4\n2,e,5\n", "", "--rewind",

@@ -12,7 +12,7 @@ WHOLE = "tick,id,x\n0,1,10.25\n0,2,20.25\n0,3,30.25\n1,1,11.25\n1,2,21.25\n1,3,3
 
 
 def case(name):
-    return next(INPUTS.glob(name + "_*"))
+    return INPUTS / name
 
 
 def info(logctl, log="run.log"):
@@ -44,7 +44,7 @@ def append(request, logctl, tmp_path):
 
 def test_a_cut_line_is_kept_marked_and_recorded_again(append, logctl):
     logctl("append", "whole.log", input=WHOLE)
-    assert "tick 1 may be cut" in append(case("1a")).stderr
+    assert "tick 1 may be cut" in append(case("cut_last_line.csv")).stderr
     assert rows(logctl, "--at", 1) == ["1,1,11.25", "1,2,2"]
     assert "tick 1 may be cut" in logctl("info", "run.log").stdout
     assert info(logctl)["metadata"] == {}
@@ -56,7 +56,7 @@ def test_a_cut_line_is_kept_marked_and_recorded_again(append, logctl):
 
 
 def test_a_mark_follows_its_tick(logctl):
-    logctl("append", "run.log", case("1a"))
+    logctl("append", "run.log", case("cut_last_line.csv"))
     logctl("append", "run.log", "--meta", "seed=7", input="tick,id,x\n5,1,1\n")
     assert info(logctl)["metadata"] == {"seed": "7"}
     logctl("slice", "run.log", "--to", 1, "-o", "slice.log")
@@ -71,13 +71,13 @@ def test_a_mark_follows_its_tick(logctl):
 
 
 def test_a_dump_ends_every_line(append, logctl):
-    done = append(case("1b"), check=False)
+    done = append(case("cut_last_line.dump"), check=False)
     assert done.returncode == 2 and ":22:" in done.stderr and "cut short" in done.stderr
     assert info(logctl)["last_tick"] == 0 and marks(logctl) == []
 
 
 def test_half_a_number_does_not_make_its_column_text(append, logctl):
-    done = append(case("1c"), check=False)
+    done = append(case("cut_exponent.csv"), check=False)
     assert done.returncode == 2 and ":3:" in done.stderr and "cut short" in done.stderr
     assert info(logctl)["tables"][0]["keys"][0]["type"] == "f64"
 
@@ -97,12 +97,13 @@ def test_resuming_drops_a_tick_that_was_half_of_another(append, logctl):
 
 
 def test_a_failed_resume_keeps_the_marked_tick(append, logctl):
-    append(case("1a"))
+    append(case("cut_last_line.csv"))
     assert append(WHOLE[:WHOLE.index("1,3,") + 3], "--resume", check=False).returncode == 2
     assert marks(logctl) == [(1, True)]
 
 
-@pytest.mark.parametrize("name,ticks", [("1g", [0, 5, 20, 40]), ("2a", [0, 10, 20])])
+@pytest.mark.parametrize("name,ticks", [("reset_timestep.dump",
+                         [0, 5, 20, 40]), ("step_twice.dump", [0, 10, 20])])
 def test_a_restarted_dump_needs_rewind(append, logctl, name, ticks):
     done = append(case(name), check=False)
     assert done.returncode == 2 and "--rewind" in done.stderr
@@ -113,14 +114,14 @@ def test_a_restarted_dump_needs_rewind(append, logctl, name, ticks):
 
 
 def test_a_dump_is_sorted_on_request(logctl):
-    logctl("append", "run.log", case("1g"), "--sort")
+    logctl("append", "run.log", case("reset_timestep.dump"), "--sort")
     assert info(logctl)["ticks"] == 5
 
 
 def test_a_rollback_needs_rewind(append, logctl):
-    done = append(case("2b"), check=False)
+    done = append(case("rollback.csv"), check=False)
     assert done.returncode == 2 and "--rewind" in done.stderr
-    append(case("2b"), "--rewind")
+    append(case("rollback.csv"), "--rewind")
     assert rows(logctl) == [f"{tick},1,{tick}" for tick in range(4)]
 
 

@@ -79,7 +79,8 @@ def test_a_pipe_gives_the_log_of_the_file_or_names_an_option(logctl, seed):
         assert code == 2 and ("--type" in messages or "--decimal" in messages), messages
 
 
-@pytest.mark.parametrize("path", sorted(INPUTS.glob("[0-9]*")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(filter(Path.is_file, INPUTS.iterdir())),
+                         ids=lambda path: path.name)
 def test_the_size_of_a_read_decides_nothing(logctl, path):
     data = path.read_bytes()
     code, messages = from_pipe(logctl, [data])
@@ -115,7 +116,7 @@ def test_a_pipe_waits_for_all_of_its_first_tick(logctl):
 
 
 def test_na_is_sodium_unless_it_is_among_numbers(logctl):
-    logctl("append", "dump.log", INPUTS / "1h_sodium.dump")
+    logctl("append", "dump.log", INPUTS / "sodium.dump")
     assert logctl("materialize", "dump.log", "--table", "atom").stdout == (
         "tick,rid,element,x\n0,1,Na,1.5\n0,2,Na,2.5\n")
     pieces = [b"t,id,a,b,x\n0,1,Na,Na,1\n1,1,Na,Na,Na\n", PAUSE, b"2,1,Cl,Na,2\n"]
@@ -135,9 +136,9 @@ def column_of(*texts):
 
 
 def test_numbers_as_fortran_and_microsoft_c_print_them(logctl):
-    assert values(logctl, (INPUTS / "7a_fortran_exponent.csv").read_bytes()) == (
+    assert values(logctl, (INPUTS / "fortran_exponent.csv").read_bytes()) == (
         "f64", ["1.5e-41", "2.5e-241"])
-    assert values(logctl, (INPUTS / "7b_msvc_inf.csv").read_bytes()) == ("f64", ["1.5", "inf"])
+    assert values(logctl, (INPUTS / "msvc_inf.csv").read_bytes()) == ("f64", ["1.5", "inf"])
     assert values(logctl, column_of("-.25+101", "-1.#INF00", "-1.#IND", "1.#QNAN0e+000")) == (
         "f64", ["-2.5e+100", "-inf", "-nan", "nan"])
     for text in "2-241", "2.5-24", "12.5-241", "2.5-024", "2.5-2410", "1.#INFO", "-1.#J":
@@ -177,7 +178,7 @@ def test_a_column_of_gaps_is_a_key_from_a_pipe_too(logctl):
 
 
 def test_a_dump_has_no_word_for_a_gap(logctl):
-    logctl("append", "run.log", input=(INPUTS / "1h_sodium.dump").read_text().replace("Na", "NA"))
+    logctl("append", "run.log", input=(INPUTS / "sodium.dump").read_text().replace("Na", "NA"))
     assert "0,1,NA,1.5" in logctl("materialize", "run.log", "--table", "atom").stdout
 
 

@@ -38,7 +38,7 @@ def metadata(logctl):
 
 
 def test_objects_are_keys_and_arrays_are_vectors_and_tables(append, logctl):
-    append(INPUTS / "5e_nested.jsonl")
+    append(INPUTS / "nested.jsonl")
     assert (names(logctl), rows(logctl)) == (["ball.x", "ball.y"], [[0, 0, 1, 2]])
     assert (names(logctl, "players"), rows(logctl, "players")) == (["pos"], [[0, 4, [0, 1]]])
     assert metadata(logctl) == {"type": "header", "seed": "3"}
@@ -129,7 +129,7 @@ def test_what_would_lose_data_is_refused(append, lines, options, cause):
 
 
 @pytest.mark.parametrize("text, byte", [
-    (INPUTS / "7c_not_json.jsonl", 22), ('{"t":0,"x":1,}', 14), ('{"t":0,"x":[1,]}', 15),
+    (INPUTS / "not_json.jsonl", 22), ('{"t":0,"x":1,}', 14), ('{"t":0,"x":[1,]}', 15),
     ('{"t":0,"x":007}', 12), ('{"t":0,"x":-}', 12), ('{"t":0,"x":1e}', 12),
     ('{"t":0,"x":[1 2]}', 15), ('{"t":0,"x":{"y"}}', 16), ('{"t":0,"x":[[1]', 16)])
 def test_what_is_not_json_is_refused_with_its_place(append, text, byte):
@@ -147,21 +147,21 @@ def test_exported_json_reads_back(append, logctl, typed):
 
 
 def test_forces(append, logctl):
-    append(INPUTS / "1f_forces_in_brackets.dat")
+    append(INPUTS / "forces_in_brackets.dat")
     assert names(logctl) == ["lift.a", "lift.b", "drag.a", "drag.b"]
     assert rows(logctl) == [[10, 0, [1.5, 2, 0], [0.5, 0, 0], [7, 8, 0], [0, 0, 1]],
                             [20, 0, [1.6, 2, 0], [0.4, 0, 0], [7, 9, 0], [0, 0, 1]]]
 
 
 def test_forces_under_a_title_are_not_taken_for_text(append, logctl):
-    text = "Loads\n" + (INPUTS / "1f_forces_in_brackets.dat").read_text()
+    text = "Loads\n" + (INPUTS / "forces_in_brackets.dat").read_text()
     assert "--format openfoam" in append(text, check=False)
     append("#" + text, "--format", "openfoam")
     assert names(logctl) == ["lift.a", "lift.b", "drag.a", "drag.b"]
 
 
 def test_probes(append, logctl):
-    append(INPUTS / "5d_probes_U")
+    append(INPUTS / "probes_U")
     assert rows(logctl) == [[1, 0, [0.5, 0.25, 0]], [2, 0, [0.6, 0.35, 0]]]
 
 

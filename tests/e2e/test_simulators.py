@@ -89,26 +89,26 @@ def frame(step):
 
 
 def test_time_is_a_key_and_units_are_metadata(logctl):
-    logctl("append", "run.log", INPUTS / "1i_item_time.dump")
+    logctl("append", "run.log", INPUTS / "item_time.dump")
     assert numbers(logctl, "box", "tick", "time") == [[0, 0], [10, 0.37]]
     assert '"units":"real"' in logctl("info", "run.log", "--json").stdout.replace(" ", "")
 
 
 def test_a_local_dump_is_events(logctl):
-    logctl("append", "run.log", INPUTS / "5f_local.dump")
+    logctl("append", "run.log", INPUTS / "local.dump")
     assert numbers(logctl, "entries", "tick", "index", "c_b") == [[0, 1, 0.5], [10, 1, 0.5]]
-    assert "entries: event" in logctl("append", "x", INPUTS / "5f_local.dump", "--dry-run").stdout
+    assert "entries: event" in logctl("append", "x", INPUTS / "local.dump", "--dry-run").stdout
 
 
 def test_a_comment_in_a_dump_is_skipped(logctl):
-    logctl("append", "run.log", INPUTS / "5g_comment.dump")
+    logctl("append", "run.log", INPUTS / "comment.dump")
     assert numbers(logctl, "atom", "rid", "x") == [[1, 1], [2, 2]]
 
 
 def test_a_log_of_two_runs(logctl, tmp_path):
-    assert "--rewind" in refusal(logctl, INPUTS / "5a_thermo.log")
+    assert "--rewind" in refusal(logctl, INPUTS / "thermo.log")
     (tmp_path / "run.log").unlink(missing_ok=True)
-    logctl("append", "run.log", INPUTS / "5a_thermo.log", "--rewind")
+    logctl("append", "run.log", INPUTS / "thermo.log", "--rewind")
     assert table(logctl, "thermo") == (
         "tick,rid,Temp,Press\n0,0,1.5,2\n10,0,1.6,2.1\n20,0,1.7,\n30,0,1.8,\n")
 
@@ -142,7 +142,7 @@ def test_mistakes_are_named(logctl, text, words):
 
 
 @pytest.mark.parametrize("name", [
-    "5a_thermo.log", "5b_grace.xvg", "5c_frames.xyz", "5f_local.dump"])
+    "thermo.log", "grace.xvg", "frames.xyz", "local.dump"])
 def test_any_line_end_gives_the_same_log(logctl, tmp_path, name):
     logctl("append", "run.log", INPUTS / name, "--rewind")
     for i, end in enumerate([b"\r", b"\r\n"]):
@@ -152,7 +152,7 @@ def test_any_line_end_gives_the_same_log(logctl, tmp_path, name):
 
 
 def test_xyz(logctl):
-    logctl("append", "run.log", INPUTS / "5c_frames.xyz")
+    logctl("append", "run.log", INPUTS / "frames.xyz")
     assert table(logctl, "atom") == (
         "tick,rid,species,x,y,z\n1,1,O,0,0,0\n1,2,H,1,0,0\n2,1,O,0,0,0.1\n2,2,H,1,0,0.1\n")
     assert table(logctl, "frame") == "tick,rid,time,E\n1,0,0,-1.5\n2,0,0.5,-1.6\n"
@@ -173,7 +173,7 @@ def test_a_table_under_a_count_is_not_xyz(logctl):
 
 
 def test_xvg(logctl):
-    logctl("append", "run.log", INPUTS / "5b_grace.xvg")
+    logctl("append", "run.log", INPUTS / "grace.xvg")
     assert table(logctl, "entity") == "tick,rid,Warmth\n0,0,280.5\n1,0,281.5\n"
 
 

@@ -17,12 +17,12 @@ endforeach
 
 foreach name, part : {'linux': [], 'posix': posix_part}
   test('locks with ' + name + '.c',
-    executable('locks-' + name, 'test_locks.c', '../scratch.c', include_directories: '..',
+    executable('locks-' + name, 'test_locks.c', '../support/scratch.c', include_directories: '../support',
       link_whole: part, dependencies: [logctl_dep, dependency('criterion')]),
     env: test_env, suite: 'posix')
 endforeach
 
 test('large pages',
-  executable('pages', 'test_pages.c', '../scratch.c', include_directories: '..',
+  executable('pages', 'test_pages.c', '../support/scratch.c', include_directories: '../support',
     dependencies: [logctl_dep, lmdb, dependency('criterion')]),
   env: test_env, suite: 'posix', timeout: 120)

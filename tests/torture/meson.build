@@ -1,7 +1,7 @@
 # Quick seeded versions run as tests; the scripts beside this file run the full ones.
 
-kills = executable('kills', 'kills.c', 'doom.c', '../model_check.c', '../scratch.c',
-  include_directories: '..', dependencies: [scenario_dep, dependency('criterion')])
+kills = executable('kills', 'kills.c', 'doom.c', '../support/model_check.c', '../support/scratch.c',
+  include_directories: '../support', dependencies: [scenario_dep, dependency('criterion')])
 test('kills', kills, env: test_env, timeout: 120)
 # The manual's crash handler, cut out of its page. A linter cannot see that its call is safe.
 guard = custom_target(input: '../../docs/durability.md', output: 'guard.h', capture: true,
@@ -9,7 +9,7 @@ guard = custom_target(input: '../../docs/durability.md', output: 'guard.h', capt
     '/^```/ { inside = /^```c$/ && ++block == 1; next }' +
     'inside { print $0 " // NOLINT(bugprone-signal-handler)" }',
     '@INPUT@'])
-crashes = executable('crashes', 'crashes.c', guard, include_directories: '..',
+crashes = executable('crashes', 'crashes.c', guard, include_directories: '../support',
   dependencies: scenario_dep)
 test('crashes', crashes,
   args: [meson.current_build_dir() / 'crashes.log', '0', '40'], env: test_env, timeout: 300)
@@ -20,9 +20,9 @@ test('soak', executable('soak', 'soak.c', dependencies: logctl_dep),
 # They replace malloc and the file calls, which a thread sanitizer must do itself.
 if not get_option('b_sanitize').contains('thread')
   story_dep = declare_dependency(
-    link_whole: static_library('story', 'inject.c', 'story.c', include_directories: '..',
+    link_whole: static_library('story', 'inject.c', 'story.c', include_directories: '../support',
       dependencies: scenario_dep),
-    include_directories: '..',
+    include_directories: '../support',
     dependencies: [scenario_dep, cc.find_library('dl', required: false)])
   test('injected faults',
     executable('faults', 'faults.c', dependencies: story_dep, export_dynamic: true),

@@ -1,7 +1,7 @@
 # run.sh runs these under Wine.
 executable('suite', portable_suite_sources, 'doom.c', 'mkdtemp.c', 'test_held.c',
-  '../runner/runner.c', '../torture/kills.c',
-  include_directories: ['..', '../runner', '../torture'],
+  '../support/runner/runner.c', '../torture/kills.c',
+  include_directories: ['../support', '../support/runner', '../torture'],
   dependencies: [scenario_dep, ecosim_dep])
 
 # The manual's exception filter, cut out of its page.

@@ -208,7 +208,7 @@ def test_a_model_in_the_form_of_mesa_4(tmp_path):
 
 
 def test_the_manuals_example_gives_back_positions_and_layers(tmp_path, monkeypatch):
-    page = (Path(__file__).resolve().parents[2] / "docs/ensembles.md").read_text()
+    page = (Path(__file__).resolve().parents[3] / "docs/ensembles.md").read_text()
     monkeypatch.chdir(tmp_path)
     names = {}
     exec(re.search(r"^```python\n(.*?)^```", page, re.M | re.S)[1], names)

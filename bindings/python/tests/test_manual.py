@@ -7,7 +7,7 @@ from pathlib import Path
 import logctl
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 
 
 @pytest.mark.parametrize("pages", [["model.md"], ["python.md", "python-reading.md"],

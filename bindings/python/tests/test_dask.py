@@ -111,7 +111,7 @@ def test_ensemble_bisect_equals_bisect(runs, tmp_path):
 
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
     pytest.importorskip("mesa")
-    page = (Path(__file__).resolve().parents[2] / "docs/ensembles.md").read_text()
+    page = (Path(__file__).resolve().parents[3] / "docs/ensembles.md").read_text()
     monkeypatch.chdir(tmp_path)
     names = {}
     for example in re.findall(r"^```python\n(.*?)^```", page, re.M | re.S):

@@ -2,7 +2,7 @@
 # usage: run.sh PYTHON [PYTEST ARGUMENTS]
 # Installs the package outside the checkout, from a wheel and from git, and tests what was installed.
 set -euo pipefail
-root=$(cd "$(dirname "$0")/../.." && pwd)
+root=$(cd "$(dirname "$0")/../../.." && pwd)
 python=$("$1" -c 'import sys; print(sys.executable)')
 PATH=$(dirname "$python"):$PATH
 export PYTHONDONTWRITEBYTECODE=1
@@ -49,7 +49,7 @@ echo "== from a wheel"
 quietly "$python" -m build --wheel --no-isolation -Cbuild-dir="$root/build-python" -o dist "$root"
 pip_install --target from-wheel dist/logctl-*.whl
 try_commands from-wheel
-run_pytest from-wheel "$root/python/tests" "${@:2}"
+run_pytest from-wheel "$root/bindings/python/tests" "${@:2}"
 (mkdir release1 && cd release1 &&
     PYTHONPATH=$work/from-wheel "$python" "$root/tests/compat/release1/script.py")
 
@@ -66,4 +66,4 @@ git -C repository -c user.name=test -c user.email= commit -q -m Test
 # Unoptimised, to save time: the wheel has tested the optimised code.
 pip_install --target from-git -Csetup-args=-Doptimization=0 "git+file://$work/repository"
 try_commands from-git
-run_pytest from-git repository/python/tests/test_manual.py
+run_pytest from-git repository/bindings/python/tests/test_manual.py
