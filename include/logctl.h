@@ -953,6 +953,68 @@ LOGCTL_API void logctl_history_close(logctl_history *history);
  * history; LOGCTL_END after the last. After a failure, close the history. */
 LOGCTL_API logctl_status logctl_history_next(logctl_history *history, const logctl_change **change);
 
+/* ---- Series: a table's values over time, for drawing ---------------------------------------- */
+
+/* This struct never grows. */
+typedef struct logctl_point {
+    uint64_t tick;
+    double value; /* finite */
+    bool joined;  /* the line runs to it from the point before */
+} logctl_point;
+
+/* One quantity over any number of ticks. They fall into buckets of equal width, and each bucket
+ * gives its first, lowest, highest and last point. So every point is a true one, and no spike is
+ * lost; only a break inside a bucket is. This struct never grows. */
+typedef struct logctl_line {
+    size_t count;
+    const logctl_point *points; /* by tick */
+} logctl_line;
+
+typedef struct logctl_key_series {
+    logctl_key key;
+    logctl_line least, mean, greatest; /* of each tick's finite cells; a bool or a tag is 0 or 1 */
+    logctl_line cells;                 /* how many are present */
+    logctl_line not_finite;    /* how many are NaN or infinite, at the ticks that have any */
+    uint64_t not_finite_count; /* summed over all ticks */
+    uint64_t most_cells;       /* at any one tick */
+} logctl_key_series;
+
+/* Ticks that damage keeps from being replayed, both included. This struct never grows. */
+typedef struct logctl_gap {
+    uint64_t from;
+    uint64_t to;
+    const char *message;
+} logctl_gap;
+
+typedef struct logctl_series {
+    uint64_t tick_count; /* replayed; if 0, the next two mean nothing */
+    uint64_t first_tick;
+    uint64_t last_tick;
+    logctl_line rows; /* how many are live */
+    size_t key_count;
+    const logctl_key_series *const *keys;
+    size_t gap_count;
+    const logctl_gap *gaps; /* by tick */
+} logctl_series;
+
+typedef struct logctl_series_options {
+    size_t size;
+    const logctl_key *keys; /* in this order; NULL means all of the table's that are no str */
+    size_t key_count;       /* may be 0, for the rows alone */
+    logctl_value rid;       /* if it is present, this row alone */
+    size_t buckets;         /* the most that a line has (1024) */
+    logctl_progress progress;
+    void *context;
+} logctl_series_options;
+
+/* Replays every recorded tick from `from` to `to`, both included, once for all the keys. Damage is
+ * no failure: it leaves a gap, up to the next sound keyframe. If `progress` stops the call, *series
+ * has the ticks so far; after any other failure it is NULL. Freeing NULL is allowed. */
+LOGCTL_API logctl_status logctl_read_series(logctl_log *log, logctl_table table, uint64_t from,
+                                            uint64_t to, const logctl_series_options *options,
+                                            logctl_series **series);
+LOGCTL_API void logctl_series_free(logctl_series *series);
+
 /* ---- Comparison: where two runs differ ------------------------------------------------------ */
 
 /* Two logs are compared at every tick that either recorded inside their overlap. Keys are matched

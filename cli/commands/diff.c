@@ -116,6 +116,8 @@ static int diff(struct diff_request *request, logctl_log *a, logctl_log *b) {
                    : write_report(request, comparison, report);
     logctl_compare_close(comparison);
     logctl_compare_close(report->first);
+    free(report->rows.data);
+    free(report->errors.data);
     free(report);
     return code;
 }

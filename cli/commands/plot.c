@@ -18,7 +18,7 @@ struct panel {
     bool is_vector;
     size_t count;
     struct subject subjects[CHART_LINES];
-    struct measurement *found[CHART_LINES];
+    logctl_series *found[CHART_LINES];
     char *title;
 };
 
@@ -31,15 +31,14 @@ struct plot_request {
     const char *rid;
     const char *path;
     bool json;
+    bool met_damage;
     struct panel *panels;
     size_t panel_count, panel_capacity;
 };
 
 static int choose(const struct plot_request *request, size_t log, const char *table,
                   const char *key, struct subject *subject, size_t *components) {
-    *subject = (struct subject){.log = request->logs[log],
-                                .from = request->range.from.value,
-                                .to = range_end(&request->range)};
+    *subject = (struct subject){.log = request->logs[log]};
     return subject_choose(&(struct subject_words){table, key, request->rid}, subject, components);
 }
 
@@ -98,8 +97,34 @@ static int choose_panels(struct plot_request *request) {
     return code;
 }
 
+static bool measure(struct plot_request *request, const struct subject *subject,
+                    logctl_series **found) {
+    const logctl_series_options options = {.size = sizeof options,
+                                           .keys = &subject->key,
+                                           .key_count = subject->has_key,
+                                           .rid = subject->rid,
+                                           .progress = cli_progress,
+                                           .context = "plotting"};
+    if (!library_ok(logctl_read_series(subject->log, subject->table, request->range.from.value,
+                                       range_end(&request->range), &options, found))) {
+        return false;
+    }
+    for (size_t i = 0; i < (*found)->gap_count; i++) {
+        const logctl_gap *gap = &(*found)->gaps[i];
+        cli_note("ticks %" PRIu64 " to %" PRIu64 " are not drawn: %s", gap->from, gap->to,
+                 gap->message);
+        request->met_damage = true;
+    }
+    return true;
+}
+
+/* Without a key, the rows are what is counted. */
+static logctl_key_series values_of(const logctl_series *found) {
+    return found->key_count > 0 ? *found->keys[0] : (logctl_key_series){.cells = found->rows};
+}
+
 /* Returns whether it could be measured. */
-static bool compose(const struct plot_request *request, struct panel *panel, struct chart *chart) {
+static bool compose(struct plot_request *request, struct panel *panel, struct chart *chart) {
     static const char *const indexes[MOST_COMPONENTS] = {"[0]", "[1]", "[2]"};
     const struct subject *first = panel->subjects;
     const bool several = panel->count > 1 || panel->is_vector;
@@ -107,30 +132,27 @@ static bool compose(const struct plot_request *request, struct panel *panel, str
     chart->counts = !first->has_key ||
                     logctl_key_at(logctl_log_codebook(first->log), first->key)->type == LOGCTL_TAG;
     for (size_t i = 0; i < panel->count; i++) {
-        const struct measurement *found = panel->found[i] = measure(&panel->subjects[i]);
-        if (found == NULL) {
+        if (!measure(request, &panel->subjects[i], &panel->found[i])) {
             return false;
         }
+        const logctl_key_series values = values_of(panel->found[i]);
         const char *label = panel->is_vector && i < MOST_COMPONENTS ? indexes[i]
                             : several       ? logctl_info(request->logs[i])->path
                             : chart->counts ? "rows"
                                             : "value";
-        many_cells |= found->most_cells > 1;
+        many_cells |= values.most_cells > 1;
         chart->lines[chart->line_count++] =
             (struct chart_line){.label = label,
-                                .trace = chart->counts ? &found->count
-                                         : several     ? &found->mean
-                                                       : &found->min,
+                                .drawn = chart->counts ? values.cells : values.mean,
                                 .dashed = i > 0 && !panel->is_vector,
-                                .not_finite = &found->not_finite_cells,
+                                .not_finite = values.not_finite,
                                 .source = several ? label : NULL};
     }
     if (many_cells && !several && !chart->counts) {
-        const struct measurement *found = panel->found[0];
-        chart->lines[0] = (struct chart_line){.label = "max", .trace = &found->max};
-        chart->lines[1] =
-            (struct chart_line){"mean", &found->mean, .not_finite = &found->not_finite_cells};
-        chart->lines[2] = (struct chart_line){.label = "min", .trace = &found->min};
+        const logctl_key_series values = values_of(panel->found[0]);
+        chart->lines[0] = (struct chart_line){.label = "max", .drawn = values.greatest};
+        chart->lines[1] = (struct chart_line){"mean", values.mean, .not_finite = values.not_finite};
+        chart->lines[2] = (struct chart_line){.label = "min", .drawn = values.least};
         chart->line_count = 3;
     }
     chart->title = panel->title =
@@ -143,7 +165,7 @@ static int finish_charts(const struct plot_request *request, struct chart *chart
     uint64_t from = UINT64_MAX;
     uint64_t to = 0;
     for (size_t i = 0; i < request->panels[0].count; i++) {
-        const struct measurement *found = request->panels[0].found[i];
+        const logctl_series *found = request->panels[0].found[i];
         if (found->tick_count > 0) {
             from = found->first_tick < from ? found->first_tick : from;
             to = found->last_tick > to ? found->last_tick : to;
@@ -156,15 +178,15 @@ static int finish_charts(const struct plot_request *request, struct chart *chart
         const struct panel *panel = &request->panels[at];
         bool has_value = false;
         for (size_t i = 0; i < panel->count; i++) {
-            const struct measurement *found = panel->found[i];
+            const logctl_key_series values = values_of(panel->found[i]);
             const struct subject *subject = &panel->subjects[i];
-            has_value |= charts[at].lines[i].trace->end > 0 || found->not_finite > 0;
-            if (found->not_finite > 0) {
+            has_value |= charts[at].lines[i].drawn.count > 0 || values.not_finite_count > 0;
+            if (values.not_finite_count > 0) {
                 cli_note("%s: NaN and infinite values of %s are marked, not drawn: %" PRIu64
                          ", the first at tick %" PRIu64,
                          logctl_info(subject->log)->path,
                          logctl_key_at(logctl_log_codebook(subject->log), subject->key)->name,
-                         found->not_finite, found->not_finite_cells.origin);
+                         values.not_finite_count, values.not_finite.points[0].tick);
             }
         }
         if (!has_value) {
@@ -225,13 +247,14 @@ static int plot(struct plot_request *request) {
         draw(request, charts, &output);
     }
     free(charts);
-    return output_close(&output, code);
+    code = output_close(&output, code);
+    return request->met_damage ? EXIT_ERROR : code;
 }
 
 static void release(struct plot_request *request) {
     for (size_t at = 0; at < request->panel_count; at++) {
         for (size_t i = 0; i < request->panels[at].count; i++) {
-            free(request->panels[at].found[i]);
+            logctl_series_free(request->panels[at].found[i]);
         }
         free(request->panels[at].title);
     }

@@ -64,12 +64,10 @@ static bool find_extent(const struct chart *chart, double *low, double *high) {
     *low = INFINITY;
     *high = -INFINITY;
     for (size_t line = 0; line < chart->line_count; line++) {
-        const struct trace *trace = chart->lines[line].trace;
-        for (const struct bucket *at = trace->buckets; at < trace->buckets + trace->end; at++) {
-            if (at->used) {
-                *low = fmin(*low, scaled(chart, at->low.value));
-                *high = fmax(*high, scaled(chart, at->high.value));
-            }
+        const logctl_line *drawn = &chart->lines[line].drawn;
+        for (size_t i = 0; i < drawn->count; i++) {
+            *low = fmin(*low, scaled(chart, drawn->points[i].value));
+            *high = fmax(*high, scaled(chart, drawn->points[i].value));
         }
     }
     return *low <= *high;

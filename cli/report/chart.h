@@ -3,16 +3,15 @@
 #define CLI_PLOT_CHART_H
 
 #include "output.h"
-#include "trace.h"
 
 enum { CHART_LINES = 6 };
 
 struct chart_line {
     const char *label; /* for the legend; a chart of one line has none */
-    const struct trace *trace;
-    bool dashed;                    /* in SVG, so that a line under it shows */
-    const struct trace *not_finite; /* may be NULL; has a point at each tick to be marked */
-    const char *source; /* whose marks they are, if the chart has more than one such line */
+    logctl_line drawn;
+    bool dashed;            /* in SVG, so that a line under it shows */
+    logctl_line not_finite; /* has a point at each tick to be marked */
+    const char *source;     /* whose marks they are, if the chart has more than one such line */
 };
 
 struct chart {
@@ -26,7 +25,7 @@ struct chart {
 };
 
 static inline bool has_marks(const struct chart_line *line) {
-    return line->not_finite != NULL && line->not_finite->end > 0;
+    return line->not_finite.count > 0;
 }
 
 /* Fits the terminal, if the output is one. */

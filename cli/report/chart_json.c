@@ -4,10 +4,9 @@
 
 #include <inttypes.h>
 
-static void write_points(struct output *output, const struct trace *trace) {
-    struct point points[TRACE_POINTS];
-    size_t count = trace_points(trace, points);
-    for (size_t i = 0; i < count; i++) {
+static void write_points(struct output *output, logctl_line trace) {
+    const logctl_point *points = trace.points;
+    for (size_t i = 0; i < trace.count; i++) {
         const char *separator = i == 0 ? "" : points[i].joined ? ", " : ", null, ";
         output_format(output, "%s[%" PRIu64 ", ", separator, points[i].tick);
         output_scalar(output, LOGCTL_F64, (union number){.f64 = points[i].value}.u64);
@@ -15,8 +14,7 @@ static void write_points(struct output *output, const struct trace *trace) {
     }
 }
 
-static void write_series(struct output *output, bool first, const char *label,
-                         const struct trace *trace) {
+static void write_series(struct output *output, bool first, const char *label, logctl_line trace) {
     json_after(output, first ? "\n " : ",\n ", label);
     output_text(output, ": [");
     write_points(output, trace);
@@ -29,7 +27,7 @@ void chart_write_json(struct output *output, const struct chart *chart) {
     output_format(output, ", \"from\": %" PRIu64 ", \"to\": %" PRIu64 ", \"lines\": {", chart->from,
                   chart->to);
     for (const struct chart_line *line = chart->lines; line < end; line++) {
-        write_series(output, line == chart->lines, line->label, line->trace);
+        write_series(output, line == chart->lines, line->label, line->drawn);
     }
     bool first = true;
     for (const struct chart_line *line = chart->lines; line < end; line++) {

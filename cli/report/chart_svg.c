@@ -71,8 +71,8 @@ static void begin_stroke(const struct canvas *canvas, size_t line) {
 }
 
 static void write_line(const struct canvas *canvas, size_t line) {
-    struct point points[TRACE_POINTS];
-    size_t count = trace_points(canvas->chart->lines[line].trace, points);
+    const logctl_point *points = canvas->chart->lines[line].drawn.points;
+    const size_t count = canvas->chart->lines[line].drawn.count;
     begin_stroke(canvas, line);
     for (size_t i = 0; i < count; i++) {
         double x = x_at(canvas, tick_place(canvas->chart, points[i].tick));
@@ -94,8 +94,8 @@ static void write_line(const struct canvas *canvas, size_t line) {
 /* Shades each stretch of ticks with a value that is not finite, and says so in a caption at `y`. */
 static void write_marks(const struct canvas *canvas, size_t line, double y) {
     const struct chart_line *marked = &canvas->chart->lines[line];
-    struct point points[TRACE_POINTS];
-    size_t count = trace_points(marked->not_finite, points);
+    const logctl_point *points = marked->not_finite.points;
+    const size_t count = marked->not_finite.count;
     output_format(canvas->output,
                   "<path class=\"not-finite\" fill=\"%s\" fill-opacity=\"0.15\" stroke=\"%s\" "
                   "stroke-opacity=\"0.5\" d=\"M%.1f %.1fh10v-10h-10z",

@@ -50,8 +50,8 @@ static void draw_stroke(struct screen *screen, struct dot from, struct dot to, s
 /* The highest and lowest marks lie in the middle of their rows, as their labels do. */
 static void draw_line(struct screen *screen, const struct chart *chart, const struct axis *values,
                       size_t line) {
-    struct point points[TRACE_POINTS];
-    size_t count = trace_points(chart->lines[line].trace, points);
+    const logctl_point *points = chart->lines[line].drawn.points;
+    const size_t count = chart->lines[line].drawn.count;
     struct dot previous = {0};
     for (size_t i = 0; i < count; i++) {
         double depth = 1 - value_place(chart, values, points[i].value);
@@ -118,8 +118,8 @@ static void write_title(struct output *output, const struct chart *chart, bool c
 /* A caption, and under it a cross in each column with a tick to mark. */
 static void write_marks(struct output *output, const struct chart *chart,
                         const struct screen *screen, int margin, size_t line) {
-    struct point points[TRACE_POINTS];
-    size_t count = trace_points(chart->lines[line].not_finite, points);
+    const logctl_point *points = chart->lines[line].not_finite.points;
+    const size_t count = chart->lines[line].not_finite.count;
     output_format(output, "%s%*s× NaN or infinity, first at tick %" PRIu64,
                   screen->coloured ? colours[line] : "", margin, "", points[0].tick);
     if (chart->lines[line].source != NULL) {

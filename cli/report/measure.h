@@ -1,33 +1,8 @@
-/* Replays one table of a log into traces: how many rows it has, and the values of one key. */
+/* A cell as a number, for the viewer's samples. */
 #ifndef CLI_PLOT_MEASURE_H
 #define CLI_PLOT_MEASURE_H
 
-#include "trace.h"
-
-struct subject {
-    logctl_log *log;
-    logctl_table table;
-    bool has_key;
-    logctl_key key;   /* not a str; a tag has no values, and is only counted */
-    logctl_value rid; /* if present, this row alone */
-    uint64_t from;
-    uint64_t to;
-    uint64_t offset; /* added to the log's ticks, modulo 2^64 */
-};
-
-struct measurement {
-    uint64_t tick_count; /* if 0, the next two mean nothing */
-    uint64_t first_tick;
-    uint64_t last_tick;
-    uint64_t most_cells;           /* at any one tick */
-    uint64_t not_finite;           /* values, which the traces leave out */
-    struct trace not_finite_cells; /* their number, at each tick that has any */
-    struct trace count;            /* rows, or those that have the key */
-    struct trace min, mean, max;
-};
-
-/* NULL after a failure, which it has reported. Release the result with free. */
-struct measurement *measure(const struct subject *subject);
+#include "logctl.h"
 
 /* A cell of any type but str, as a number. */
 static inline double number_at(const logctl_column *column, size_t row) {

@@ -7,18 +7,15 @@ sources = files(
   'doubts.c',
   'follow.c',
   'markup.c',
-  '../../replay/series/series.c',
   'report_data.c',
   'report_html.c',
   'report_text.c',
   'rounding.c',
   'run_file.c',
   'subject.c',
-  '../../replay/series/trace.c',
   'upkeep.c',
   'verdict_blame.c',
   'verdict_json.c',
   'verdict_many.c',
   'verdict_text.c',
 )
-cli_include += include_directories('../../replay/series')

@@ -4,7 +4,6 @@
 
 #include "cli.h"
 #include "output.h"
-#include "trace.h"
 
 /* A spread, with what was compared and how. */
 struct report {
@@ -16,8 +15,8 @@ struct report {
     const logctl_spread *spread;
     logctl_comparison *first;      /* of the first tick that differs, */
     const logctl_verdict *verdict; /* and its verdict; NULL if no tick differs */
-    struct trace rows;             /* these two are for the page's charts */
-    struct trace errors;
+    struct bytes rows;             /* logctl_point; these two are for the page's charts */
+    struct bytes errors;
 };
 
 /* Each step is written as it is found, and the summary after the last. Any member may be NULL. */

@@ -3,7 +3,6 @@
 #include "cli.h"
 #include "doubts.h"
 #include "markup.h"
-#include "measure.h"
 #include "number_text.h"
 #include "quote.h"
 #include "show.h"
@@ -80,11 +79,12 @@ static struct chart empty_chart(const logctl_spread *spread, const char *title) 
 }
 
 static void write_growth(struct output *output, const logctl_spread *spread, const char *title,
-                         const struct trace *trace) {
+                         const struct bytes *trace) {
     struct chart chart = empty_chart(spread, title);
     chart.logarithmic = true;
-    chart.lines[chart.line_count++].trace = trace;
-    if (trace->end > 0) {
+    chart.lines[chart.line_count++].drawn =
+        (logctl_line){trace->size / sizeof(logctl_point), (void *)trace->data};
+    if (trace->size > 0) {
         chart_write_html(output, &chart);
     }
 }
@@ -196,33 +196,36 @@ static void write_first_cells(struct output *output, const struct report *report
 
 /* Leaves *found NULL if this log cannot hold a number for the cell. Returns an exit code. */
 static int measure_cell(const logctl_spread *spread, const logctl_difference *cell, logctl_log *log,
-                        uint64_t offset, struct measurement **found) {
+                        uint64_t offset, logctl_series **found) {
     const logctl_codebook *codebook = logctl_log_codebook(log);
-    struct subject subject = {.log = log,
-                              .has_key = true,
-                              .rid = cell->rid,
-                              .from = spread->compared->first_tick + offset,
-                              .to = spread->compared->last_tick + offset,
-                              .offset = -offset};
-    if (logctl_find_key(codebook, cell->key->name, &subject.key) != LOGCTL_OK) {
+    logctl_key number = 0;
+    if (logctl_find_key(codebook, cell->key->name, &number) != LOGCTL_OK) {
         return EXIT_OK;
     }
-    const logctl_key_info *key = logctl_key_at(codebook, subject.key);
+    const logctl_key_info *key = logctl_key_at(codebook, number);
     bool named = (logctl_table_at(codebook, key->table)->flags & LOGCTL_STRING_RIDS) != 0;
     if (key->type == LOGCTL_STR || named != (cell->rid.type == LOGCTL_STR)) {
         return EXIT_OK;
     }
-    subject.table = key->table;
-    *found = measure(&subject);
-    return *found != NULL ? EXIT_OK : EXIT_ERROR;
+    const logctl_series_options options = {sizeof options, &number, 1, .rid = cell->rid};
+    if (logctl_read_series(log, key->table, spread->compared->first_tick + offset,
+                           spread->compared->last_tick + offset, &options, found) < 0) {
+        return cli_fail_library();
+    }
+    const logctl_line lines[] = {(*found)->keys[0]->least, (*found)->keys[0]->not_finite};
+    for (size_t line = 0; line < 2; line++) {
+        for (size_t i = 0; i < lines[line].count; i++) {
+            ((logctl_point *)lines[line].points)[i].tick -= offset;
+        }
+    }
+    return EXIT_OK;
 }
 
 static int write_cell_chart(struct output *output, const struct report *report,
                             const logctl_difference *cell) {
-    static const struct trace nothing;
     const logctl_spread *spread = report->spread;
-    struct measurement *a = NULL;
-    struct measurement *b = NULL;
+    logctl_series *a = NULL;
+    logctl_series *b = NULL;
     int code = measure_cell(spread, cell, report->a, 0, &a);
     if (code == EXIT_OK) {
         code = measure_cell(spread, cell, report->b, (uint64_t)report->options->offset, &b);
@@ -234,14 +237,16 @@ static int write_cell_chart(struct output *output, const struct report *report,
         snprintf(title, sizeof title, "%s, %s%.*s", cell->key->name,
                  in_grid(table, cell->rid) ? table->name : "rid ", (int)rid.size, rid.data);
         struct chart chart = empty_chart(spread, title);
-        chart.lines[chart.line_count++] = (struct chart_line){"A", a ? &a->min : &nothing, false,
-                                                              a ? &a->not_finite_cells : NULL, "A"};
-        chart.lines[chart.line_count++] = (struct chart_line){"B", b ? &b->min : &nothing, true,
-                                                              b ? &b->not_finite_cells : NULL, "B"};
+        for (size_t side = 0; side < 2; side++) {
+            const logctl_series *found = side ? b : a;
+            const logctl_key_series values = found ? *found->keys[0] : (logctl_key_series){0};
+            chart.lines[chart.line_count++] = (struct chart_line){
+                side ? "B" : "A", values.least, side > 0, values.not_finite, side ? "B" : "A"};
+        }
         chart_write_html(output, &chart);
     }
-    free(a);
-    free(b);
+    logctl_series_free(a);
+    logctl_series_free(b);
     return code;
 }
 
@@ -263,12 +268,17 @@ static int write_start(struct output *output, const struct report *report) {
     return code;
 }
 
+static void add_point(struct bytes *points, const logctl_spread *spread, double value) {
+    const logctl_point point = {spread->step_tick, value,
+                                spread->step_tick > spread->last_stretch.from};
+    bytes_append(points, &point, value > 0 ? sizeof point : 0);
+}
+
 void report_trace_step(struct report *report) {
     const logctl_divergence *step = report->spread->step;
-    uint64_t tick = report->spread->step_tick;
-    trace_add(&report->rows, tick, step && step->count > 0 ? (double)step->row_count : NAN);
-    trace_add(&report->errors, tick,
-              step && error_has_size(step->max_error, step->unsized) ? step->max_error : NAN);
+    add_point(&report->rows, report->spread, step ? (double)step->row_count : 0);
+    add_point(&report->errors, report->spread,
+              step && error_has_size(step->max_error, step->unsized) ? step->max_error : 0);
 }
 
 int report_write_html(struct output *output, const struct report *report) {

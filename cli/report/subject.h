@@ -2,7 +2,15 @@
 #ifndef CLI_SUBJECT_H
 #define CLI_SUBJECT_H
 
-#include "measure.h"
+#include "logctl.h"
+
+struct subject {
+    logctl_log *log;
+    logctl_table table;
+    bool has_key;
+    logctl_key key;   /* not a str; a tag has no values, and is only counted */
+    logctl_value rid; /* if present, this row alone */
+};
 
 /* Each may be NULL. */
 struct subject_words {

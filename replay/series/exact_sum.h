@@ -1,7 +1,7 @@
 /* A sum of finite doubles with no rounding, so that terms may come and go in any order. It is one
  * long binary number, with room for a table's worth of carries in each digit. */
-#ifndef CLI_EXACT_SUM_H
-#define CLI_EXACT_SUM_H
+#ifndef REPLAY_EXACT_SUM_H
+#define REPLAY_EXACT_SUM_H
 
 #include <math.h>
 #include <stdbool.h>

@@ -2,6 +2,15 @@
 
 #include <math.h>
 
+struct bucket {
+    logctl_point first, low, high, last;
+    bool used;
+};
+
+static size_t bucket_count(const struct trace *trace) {
+    return trace->buckets.size / sizeof(struct bucket);
+}
+
 static void merge(struct bucket *bucket, const struct bucket *later) {
     if (!bucket->used) {
         *bucket = *later;
@@ -13,45 +22,52 @@ static void merge(struct bucket *bucket, const struct bucket *later) {
 }
 
 static void widen(struct trace *trace) {
-    for (size_t i = 1; i < trace->end; i++) {
-        merge(&trace->buckets[i / 2], &trace->buckets[i]);
-        trace->buckets[i].used = false;
+    struct bucket *buckets = trace->buckets.data;
+    for (size_t i = 1; i < bucket_count(trace); i++) {
+        merge(&buckets[i / 2], &buckets[i]);
+        buckets[i].used = false;
     }
-    trace->end = (trace->end + 1) / 2;
+    trace->buckets.size = (bucket_count(trace) + 1) / 2 * sizeof *buckets;
     trace->shift++;
 }
 
-void trace_add(struct trace *trace, uint64_t tick, double value) {
-    struct point point = {tick, value, trace->joined};
+logctl_status lc_trace_add(struct trace *trace, uint64_t tick, double value) {
+    const logctl_point point = {tick, value, trace->joined};
     trace->joined = isfinite(value);
     if (!trace->joined) {
-        return;
+        return LOGCTL_OK;
     }
-    if (trace->end == 0) {
+    if (trace->buckets.size == 0) {
         trace->origin = tick;
     }
-    while ((tick - trace->origin) >> trace->shift >= TRACE_BUCKETS) {
+    while ((tick - trace->origin) >> trace->shift >= trace->most) {
         widen(trace);
     }
-    size_t index = (tick - trace->origin) >> trace->shift;
-    merge(&trace->buckets[index], &(struct bucket){true, point, point, point, point});
-    trace->end = index + 1;
+    const size_t index = (tick - trace->origin) >> trace->shift;
+    TRY(buffer_resize(&trace->buckets, (index + 1) * sizeof(struct bucket)));
+    merge((struct bucket *)trace->buckets.data + index,
+          &(struct bucket){point, point, point, point, true});
+    return LOGCTL_OK;
 }
 
-size_t trace_points(const struct trace *trace, struct point points[TRACE_POINTS]) {
+/* The points take the place of the buckets, each of which has room for its own. */
+logctl_line lc_trace_finish(struct trace *trace) {
+    logctl_point *points = trace->buckets.data;
     size_t count = 0;
-    for (const struct bucket *at = trace->buckets; at < trace->buckets + trace->end; at++) {
-        if (!at->used) {
+    for (size_t index = 0; index < bucket_count(trace); index++) {
+        struct bucket at;
+        memcpy(&at, (struct bucket *)trace->buckets.data + index, sizeof at);
+        if (!at.used) {
             continue;
         }
-        bool rises = at->low.tick < at->high.tick;
-        struct point rest[] = {rises ? at->low : at->high, rises ? at->high : at->low, at->last};
-        points[count++] = at->first;
+        const bool rises = at.low.tick < at.high.tick;
+        const logctl_point rest[] = {rises ? at.low : at.high, rises ? at.high : at.low, at.last};
+        points[count++] = at.first;
         for (size_t i = 0; i < sizeof rest / sizeof rest[0]; i++) {
             if (rest[i].tick > points[count - 1].tick) {
-                points[count++] = (struct point){rest[i].tick, rest[i].value, true};
+                points[count++] = (logctl_point){rest[i].tick, rest[i].value, true};
             }
         }
     }
-    return count;
+    return (logctl_line){count, points};
 }

@@ -1,39 +1,30 @@
-/* One quantity over any number of ticks, in a fixed amount of memory.
+/* One quantity over any number of ticks, in bounded memory.
  *
  * Ticks fall into buckets of equal width, which doubles whenever the buckets run out. A bucket
  * keeps its first, lowest, highest and last points, so a line through them shows a spike of one
  * tick. */
-#ifndef CLI_TRACE_H
-#define CLI_TRACE_H
+#ifndef REPLAY_TRACE_H
+#define REPLAY_TRACE_H
 
-#include "logctl.h"
+#include "buffer.h"
 
-enum { TRACE_BUCKETS = 1024, TRACE_POINTS = 4 * TRACE_BUCKETS };
-
-struct point {
-    uint64_t tick;
-    double value;
-    bool joined; /* the line runs to it from the point before */
-};
-
-struct bucket {
-    bool used;
-    struct point first, low, high, last;
-};
-
-/* All zeros is an empty trace. */
+/* Starts as zeros but for `most`. */
 struct trace {
-    size_t end;      /* past the last used bucket; 0 if there is no point */
-    uint64_t origin; /* the first point's tick */
-    unsigned shift;  /* a bucket is 1 << shift ticks wide */
-    bool joined;     /* for the next point */
-    struct bucket buckets[TRACE_BUCKETS];
+    size_t most;           /* buckets; at least 2 */
+    uint64_t origin;       /* the first point's tick */
+    unsigned shift;        /* a bucket is 1 << shift ticks wide */
+    bool joined;           /* for the next point; clear it to break the line */
+    struct buffer buckets; /* up to the last that has a point */
 };
 
 /* Ticks must increase. A value that is not finite breaks the line instead. */
-void trace_add(struct trace *trace, uint64_t tick, double value);
+logctl_status lc_trace_add(struct trace *trace, uint64_t tick, double value);
 
-/* Fills `points` in tick order, and returns their number. Breaks inside a bucket are lost. */
-size_t trace_points(const struct trace *trace, struct point points[TRACE_POINTS]);
+/* Ends the trace, and lends its points until it is freed. */
+logctl_line lc_trace_finish(struct trace *trace);
+
+static inline void trace_free(struct trace *trace) {
+    lc_buffer_free(&trace->buckets);
+}
 
 #endif

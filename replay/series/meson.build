@@ -1,0 +1,5 @@
+sources = files(
+  'series.c',
+  'summary.c',
+  'trace.c',
+)
