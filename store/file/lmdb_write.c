@@ -310,9 +310,8 @@ logctl_status lc_lmdb_commit(struct lmdb_writer *env, struct head head, const st
     }
     logctl_status status = commit(env, head, edits, count);
     lc_lmdb_forget_postponed(env);
-    if (status == LOGCTL_OK && env->cut.generation != 0) {
-        lc_truncations_note(env->file.fd, env->cut);
-    }
+    bool has_cut = status == LOGCTL_OK && env->cut.generation != 0;
+    int error = has_cut ? lc_truncations_note(env->file.fd, env->cut) : 0;
     env->cut.generation = 0;
-    return status;
+    return error == 0 ? status : lmdb_failure(env, "write", error);
 }

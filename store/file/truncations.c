@@ -2,6 +2,8 @@
 
 #include "os.h"
 
+#include <errno.h>
+
 enum { NOTE_AT = 512, MOST_TRUNCATIONS = 200 };
 
 struct truncation_note {
@@ -22,7 +24,7 @@ static size_t read_note(int fd, struct truncation_note *note) {
 
 /* A truncation makes any earlier one at or after its place needless. If they are still too many,
  * the oldest goes. */
-void lc_truncations_note(int fd, struct truncation added) {
+int lc_truncations_note(int fd, struct truncation added) {
     struct truncation_note note;
     size_t count = read_note(fd, &note);
     while (count > 0 && note.list[count - 1].ordinal >= added.ordinal) {
@@ -34,8 +36,9 @@ void lc_truncations_note(int fd, struct truncation added) {
     note.list[count++] = added;
     struct buffer record = {0};
     struct record_header header = {.kind = RECORD_TRUNCATIONS};
-    if (lc_record_wrap(&record, header, note.list, count * sizeof *note.list) == LOGCTL_OK) {
-        (void)lc_os_write_at(fd, record.data, record.size, NOTE_AT);
-    }
+    int error = lc_record_wrap(&record, header, note.list, count * sizeof *note.list) < 0
+                    ? ENOMEM
+                    : lc_os_write_at(fd, record.data, record.size, NOTE_AT);
     lc_buffer_free(&record);
+    return error;
 }

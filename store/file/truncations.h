@@ -11,7 +11,7 @@ struct truncation {
     uint64_t generation, ordinal;
 };
 
-/* Follows a commit, which stands even if this fails. */
-void lc_truncations_note(int fd, struct truncation added);
+/* Follows a commit, which stands even if this fails. Gives 0 or an errno value. */
+int lc_truncations_note(int fd, struct truncation added);
 
 #endif

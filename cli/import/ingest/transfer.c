@@ -42,7 +42,7 @@ bool transfer_codebook(const logctl_codebook *codebook, const struct import_sche
 
 /* ---- Cells ---------------------------------------------------------------------------------- */
 
-struct transfer {
+struct stream_transfer {
     const logctl_codebook *codebook; /* the source's */
     logctl_cursor *cursor;
     logctl_writer *writer;
@@ -51,7 +51,7 @@ struct transfer {
 };
 
 /* `first` is added to each rid. A key that the writer lacks is left out. */
-static bool write_cells(struct transfer *transfer, const logctl_rows *rows,
+static bool write_cells(struct stream_transfer *transfer, const logctl_rows *rows,
                         const logctl_column *cells, uint64_t first) {
     logctl_writer *writer = transfer->writer;
     const char *name = logctl_key_at(transfer->codebook, cells->key)->name;
@@ -73,7 +73,7 @@ static bool write_cells(struct transfer *transfer, const logctl_rows *rows,
         logctl_set_column(writer, key, rids, cells->values, cells->mask, rows->count));
 }
 
-static bool write_changes(struct transfer *transfer) {
+static bool write_changes(struct stream_transfer *transfer) {
     const logctl_changes *changes;
     bool ok = library_ok(logctl_cursor_changes(transfer->cursor, &changes));
     for (size_t i = 0; ok && i < changes->key_count; i++) {
@@ -85,7 +85,7 @@ static bool write_changes(struct transfer *transfer) {
     return ok;
 }
 
-static bool write_events(struct transfer *transfer, logctl_table source) {
+static bool write_events(struct stream_transfer *transfer, logctl_table source) {
     const logctl_table_info *info = logctl_table_at(transfer->codebook, source);
     logctl_table table;
     if (!(info->flags & LOGCTL_EVENTS) ||
@@ -107,7 +107,7 @@ static bool write_events(struct transfer *transfer, logctl_table source) {
     return ok;
 }
 
-static bool write_tick(struct transfer *transfer, const logctl_log_info *info) {
+static bool write_tick(struct stream_transfer *transfer, const logctl_log_info *info) {
     logctl_writer *writer = transfer->writer;
     const uint64_t tick = logctl_cursor_tick(transfer->cursor);
     bool ok = write_changes(transfer);
@@ -126,7 +126,7 @@ bool transfer_world_before(logctl_log *log, uint64_t tick, logctl_writer *writer
     if (tick <= logctl_info(log)->first_tick) {
         return true;
     }
-    struct transfer transfer = {logctl_log_codebook(log), .writer = writer};
+    struct stream_transfer transfer = {logctl_log_codebook(log), .writer = writer};
     const bool ok = library_ok(logctl_cursor_open(log, NULL, &transfer.cursor)) &&
                     library_ok(logctl_cursor_seek(transfer.cursor, tick - 1)) &&
                     write_changes(&transfer);
@@ -136,7 +136,7 @@ bool transfer_world_before(logctl_log *log, uint64_t tick, logctl_writer *writer
 }
 
 bool transfer_ticks(logctl_log *log, logctl_writer *writer) {
-    struct transfer transfer = {logctl_log_codebook(log), .writer = writer};
+    struct stream_transfer transfer = {logctl_log_codebook(log), .writer = writer};
     bool ok = library_ok(logctl_cursor_open(log, NULL, &transfer.cursor));
     for (logctl_status status;
          ok && (status = logctl_cursor_step(transfer.cursor)) != LOGCTL_END;) {
