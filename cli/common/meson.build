@@ -2,14 +2,14 @@ sources = files(
   'allocate.c',
   'floats.cpp',
   'messages.c',
-  'number_text.c',
+  '../../replay/report/text/numerals.c',
   'options.c',
   'output.c',
   'progress.c',
-  'quote.c',
+  '../../replay/report/text/text_output.c',
   'range.c',
   'rids.c',
-  'show.c',
+  '../../replay/report/text/value_text.c',
 )
 
 # Dragonbox and fast_float are headers alone. Debian puts the first in a folder of its own.
@@ -18,3 +18,4 @@ dragonbox_args = cpp.has_header('dragonbox/dragonbox.h') ? [] : ['-isystem/usr/i
 cpp.has_header('dragonbox/dragonbox.h', args: dragonbox_args, required: true)
 cpp.has_header('fast_float/fast_float.h', required: true)
 cli_deps += [declare_dependency(compile_args: dragonbox_args), dependency('libutf8proc'), threads]
+cli_include += include_directories('../../replay/report/text')
