@@ -60,7 +60,8 @@ library_parts = []
 foreach room : [
   'codec/base', 'codec/kernels', 'codec/world', 'codec/format', 'codec/encode', 'codec/decode',
   'store/os', 'store/file', 'store/writer',
-  'replay/read', 'replay/compare', 'replay/series', 'replay/upkeep',
+  'replay/read', 'replay/compare', 'replay/series', 'replay/report/text', 'replay/report',
+  'replay/upkeep',
 ]
   library_include += include_directories(room)
   subdir(room)

@@ -1,6 +1,7 @@
 # As in the library, each room is built with its own headers and those of the rooms before it.
 subdir('os')
-cli_include = []
+# The command sees the public header alone, but for the library's text of values and its JSON writer.
+cli_include = [include_directories('../replay/report/text')]
 cli_parts = []
 cli_deps = [logctl_dep, system_dep, libm, exact_math]
 foreach room : [

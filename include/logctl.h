@@ -79,6 +79,12 @@ LOGCTL_API const char *logctl_version(void);
 /* Called now and then during long work with the tick reached. Return false to stop. */
 typedef bool (*logctl_progress)(void *context, uint64_t tick);
 
+/* Supplies up to `size` bytes and returns how many; 0 at the end; -1 with errno set on failure. */
+typedef ptrdiff_t (*logctl_read)(void *source, void *buffer, size_t size);
+
+/* Takes all `size` bytes; false with errno set on failure. */
+typedef bool (*logctl_write)(void *sink, const void *data, size_t size);
+
 /* ---- Types and values ----------------------------------------------------------------------- */
 
 /* In arrays and behind value pointers, a number has its C type (int16_t, float), a bool is one
@@ -1163,6 +1169,8 @@ typedef struct logctl_comparison_info {
     uint64_t undecided_count; /* if 0, the next means nothing */
     uint64_t first_undecided;
     size_t rids_not_found; /* once the runs are found the same: chosen rids that named no row */
+    /* A copy of those that it was opened with. A list of hashes gives it its globs. */
+    const logctl_compare_options *options;
 } logctl_comparison_info;
 
 /* `a` and `b` may be one handle. Fails with LOGCTL_E_RANGE if they do not overlap, and with
@@ -1184,6 +1192,11 @@ typedef struct logctl_run {
     const char *const *ignore;
     size_t ignore_count;
 } logctl_run;
+
+/* Fills in a run, which has only its size and name, from the text that `logctl hash` writes. Any
+ * other is LOGCTL_E_FORMAT. Whatever the result, the second call frees what the first added. */
+LOGCTL_API logctl_status logctl_hash_list_read(logctl_read read, void *source, logctl_run *run);
+LOGCTL_API void logctl_hash_list_free(logctl_run *run);
 
 /* Like logctl_compare_open, for two runs. If either is a list of hashes, only hashes are compared.
  * Then a tick that a run did not record has the hash of its previous one, and a divergence lists no
@@ -1294,8 +1307,8 @@ typedef struct logctl_verdict {
     uint64_t input_tick; /* the first tick at which the inputs differ, if they do */
     size_t meta_count;
     const logctl_meta_difference *const *meta; /* in A's order, then those that only B has */
-    /* The past of the first cell, in the order of keys, that differs outside the event tables. NULL
-     * if not asked for, or if there is none. */
+    /* The past of `largest`. NULL if it was not asked for, for an event, at a run's first tick, and
+     * if the ticks before are damaged. */
     const logctl_row_past *past;
     logctl_blame blame;
     const logctl_phase_divergence *phase; /* NULL if no phase is blamed */
@@ -1314,13 +1327,6 @@ typedef struct logctl_verdict {
  * fails with LOGCTL_E_INVALID once the comparison has moved past the first divergence. */
 LOGCTL_API logctl_status logctl_compare_verdict(logctl_comparison *comparison, bool with_past,
                                                 const logctl_verdict **verdict);
-
-/* Lends the past of any cell of the verdict that was just lent, such as its largest, until the
- * comparison is next used. The verdict stays valid. *past is NULL for an event, and if the tick is
- * the run's first. */
-LOGCTL_API logctl_status logctl_compare_past(logctl_comparison *comparison,
-                                             const logctl_difference *cell,
-                                             const logctl_row_past **past);
 
 /* ---- The spread: how a difference grows ----------------------------------------------------- */
 
@@ -1422,6 +1428,44 @@ LOGCTL_API logctl_status logctl_group_runs(const logctl_run *const *runs, size_t
                                            logctl_grouping **grouping);
 LOGCTL_API void logctl_grouping_free(logctl_grouping *grouping);
 
+/* ---- Reports: those three as the command prints them ---------------------------------------- */
+
+typedef enum logctl_report_format {
+    LOGCTL_REPORT_TEXT = 0,
+    LOGCTL_REPORT_JSON = 1,
+    LOGCTL_REPORT_CSV = 2 /* of a spread only */
+} logctl_report_format;
+
+typedef struct logctl_report_options {
+    size_t size;
+    logctl_report_format format;
+    bool hex_rids;
+    bool terminal; /* also escape the characters that would reorder a line */
+    /* For a binding. In JSON, a rid or value that is no str is then {"type": "f32", "bits":
+     * NUMBER}, and no other float looks like an integer. */
+    bool typed;
+    bool has_limit;
+    size_t limit;       /* of a verdict's listed cells, and may be 0; without it, text shows 8 */
+    logctl_write write; /* takes the report piece by piece; `text` must then be NULL */
+    void *sink;
+} logctl_report_options;
+
+/* Each gives UTF-8 with a NUL at its end, the same in every locale. Free it with the last of these
+ * calls; after a failure it is NULL, which is allowed there. */
+LOGCTL_API logctl_status logctl_report_verdict(const logctl_verdict *verdict,
+                                               const logctl_report_options *options, char **text);
+
+/* Takes the spread's remaining steps, which JSON and CSV list. It may be called again for another
+ * format, and logctl_compare_spread then lends the whole spread. `follow` is refused. */
+LOGCTL_API logctl_status logctl_report_spread(logctl_comparison *comparison,
+                                              const logctl_report_options *options, char **text);
+
+/* `runs` are those that were grouped. */
+LOGCTL_API logctl_status logctl_report_grouping(const logctl_grouping *grouping,
+                                                const logctl_run *const *runs,
+                                                const logctl_report_options *options, char **text);
+LOGCTL_API void logctl_report_free(char *text);
+
 /* ---- Copying ticks -------------------------------------------------------------------------- */
 
 typedef struct logctl_copy_options {
@@ -1444,9 +1488,6 @@ LOGCTL_API logctl_status logctl_copy(logctl_log *log, uint64_t from, uint64_t to
 
 /* A stream begins with these bytes. */
 #define LOGCTL_STREAM_MAGIC "\x89LGC"
-
-/* Supplies up to `size` bytes and returns how many; 0 at the end; -1 with errno set on failure. */
-typedef ptrdiff_t (*logctl_read)(void *source, void *buffer, size_t size);
 
 /* Like logctl_copy, from a stream that is called `name` in messages. If the stream is damaged or
  * lacks its end record, the whole ticks before that are written and the result is

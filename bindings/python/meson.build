@@ -4,11 +4,11 @@ platlib = python.get_install_dir(pure: false)
 
 # The package loads this with ctypes. It holds the whole library, so that a wheel needs no other
 # installation of logctl. pyproject.toml installs what has this tag, and nothing else.
-shared_library('logctl-python', 'arrow_cells.c', 'arrow_stream.c', 'command_parts.c', 'dense.c',
+shared_library('logctl-python', 'arrow_cells.c', 'arrow_stream.c', 'dense.c', 'descriptor.c',
   'write_arrays.c',
   include_directories: public_include,
   link_whole: library_parts,
-  dependencies: cli_dep,
+  dependencies: [library_deps, exact_math, dependency('libutf8proc')],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   link_depends: 'exports.map',
   gnu_symbol_visibility: 'hidden',

@@ -2,7 +2,6 @@
 #include "compare_options.h"
 #include "follow.h"
 #include "run_file.h"
-#include "verdict.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -26,33 +25,35 @@ static void suggest_common_ticks(const logctl_verdict *verdict) {
     }
 }
 
-static int report(const struct bisect *bisect, logctl_comparison *comparison,
-                  const logctl_verdict *verdict) {
-    struct cli_number limit = bisect->request.limit;
-    const logctl_row_past *past = NULL;
-    if (!bisect->json && limit.value > 0 && verdict->largest != NULL &&
-        logctl_compare_past(comparison, verdict->largest, &past) < 0) {
-        return cli_fail_library();
-    }
+static logctl_report_options report_options(const struct bisect *bisect, struct output *output) {
+    logctl_report_options options =
+        output_report(output, bisect->json ? LOGCTL_REPORT_JSON : LOGCTL_REPORT_TEXT);
+    options.has_limit = bisect->request.limit.given;
+    options.limit = bisect->request.limit.value;
+    return options;
+}
+
+/* Closes the output. Returns an exit code. */
+static int end_report(struct output *output, logctl_status status, bool differ) {
+    const bool ok = output->error != 0 || library_ok(status);
+    return output_close(output, !ok ? EXIT_ERROR : differ ? EXIT_DIFFERENT : EXIT_OK);
+}
+
+static int report(const struct bisect *bisect, const logctl_verdict *verdict) {
     struct output output;
     if (output_open(&output, NULL) != EXIT_OK) {
         return EXIT_ERROR;
     }
-    if (bisect->json) {
-        verdict_write_json(&output, verdict, limit.value);
-    } else {
-        verdict_write_text(&output, verdict, past, &bisect->options,
-                           limit.given ? limit.value : SCREEN_CELLS);
-    }
-    int code =
-        output_close(&output, verdict->reason != LOGCTL_REASON_NONE ? EXIT_DIFFERENT : EXIT_OK);
+    const logctl_report_options options = report_options(bisect, &output);
+    int code = end_report(&output, logctl_report_verdict(verdict, &options, NULL),
+                          verdict->reason != LOGCTL_REASON_NONE);
     suggest_common_ticks(verdict);
     return code;
 }
 
 static logctl_status await_verdict(const struct bisect *bisect, logctl_comparison *comparison,
                                    const logctl_verdict **verdict) {
-    bool with_past = bisect->json && bisect->request.limit.value > 0;
+    bool with_past = bisect->request.limit.value > 0;
     logctl_status status;
     while ((status = logctl_compare_verdict(comparison, with_past, verdict)) == LOGCTL_AGAIN) {
         status = follow_refresh(bisect->runs);
@@ -72,9 +73,7 @@ static int bisect_two(const struct bisect *bisect, bool *is_stale) {
                  await_verdict(bisect, comparison, &verdict) >= 0;
     char *failure = found ? NULL : allocated(strdup(logctl_error()));
     *is_stale = bisect->options.follow && follow_is_stale(bisect->runs);
-    int code = *is_stale ? EXIT_OK
-               : found   ? report(bisect, comparison, verdict)
-                         : cli_fail("%s", failure);
+    int code = *is_stale ? EXIT_OK : found ? report(bisect, verdict) : cli_fail("%s", failure);
     logctl_compare_close(comparison);
     free(failure);
     return code;
@@ -92,8 +91,9 @@ static int bisect_many(const struct bisect *bisect) {
     struct output output;
     int code = output_open(&output, NULL);
     if (code == EXIT_OK) {
-        (bisect->json ? grouping_write_json : grouping_write_text)(&output, grouping, bisect->runs);
-        code = output_close(&output, grouping->split_count > 0 ? EXIT_DIFFERENT : EXIT_OK);
+        const logctl_report_options options = report_options(bisect, &output);
+        code = end_report(&output, logctl_report_grouping(grouping, runs, &options, NULL),
+                          grouping->split_count > 0);
     }
     logctl_grouping_free(grouping);
     return code;

@@ -6,78 +6,83 @@
 struct changes_request {
     struct export_request request;
     uint64_t ticks[2];
-    bool json;
+    bool as_json;
     bool *chosen; /* by table */
     struct output output;
+    struct json json;
 };
 
-static void print_row(struct changes_request *net, const char *what, const logctl_table_info *table,
-                      logctl_value rid, bool is_first) {
+/* `change` is that of the row's cell of `key`, or NULL. */
+static void print_row(struct changes_request *net, const char *what, logctl_table number,
+                      logctl_value rid, const logctl_key_info *key, const logctl_change *change) {
+    const logctl_table_info *table = logctl_table_at(logctl_log_codebook(net->request.log), number);
     struct output *output = &net->output;
-    if (!net->json) {
-        output_format(output, "%-8s", what);
-        show_row(output, table, rid, true);
+    if (net->as_json) {
+        json_object(&net->json, NULL);
+        lc_json_text(&net->json, "table", table->name);
+        lc_json_rid(&net->json, table, rid);
+        if (change != NULL) {
+            lc_json_change(&net->json, key, change);
+        }
+        lc_json_close(&net->json);
         return;
     }
-    json_after(output, is_first ? "\n {\"table\": " : ",\n {\"table\": ", table->name);
-    output_text(output, ", \"rid\": ");
-    json_value(output, &rid);
-    show_rid_json(output, table, rid);
+    output_format(output, "%-8s", what);
+    lc_show_row(output, table, rid, true);
+    if (change != NULL) {
+        plain_after(output, "  ", key->column);
+        output_char(output, ' ');
+        lc_show_change(output, key, change);
+    }
+    output_char(output, '\n');
 }
 
 static void print_rows(struct changes_request *net, const logctl_changes *changes, bool born) {
-    const logctl_codebook *codebook = logctl_log_codebook(net->request.log);
-    size_t listed = 0;
     for (size_t i = 0; i < changes->table_count; i++) {
         const logctl_table_changes *table = &changes->tables[i];
         const logctl_rows *rows = born ? &table->born : &table->deleted;
         for (size_t row = 0; net->chosen[table->table] && row < rows->count; row++) {
-            print_row(net, born ? "born" : "deleted", logctl_table_at(codebook, table->table),
-                      logctl_row_rid(rows, row), listed++ == 0);
-            output_char(&net->output, net->json ? '}' : '\n');
+            print_row(net, born ? "born" : "deleted", table->table, logctl_row_rid(rows, row), NULL,
+                      NULL);
         }
     }
 }
 
-static void print_cells(struct changes_request *net, const logctl_key_changes *cells,
-                        bool is_first) {
-    const logctl_codebook *codebook = logctl_log_codebook(net->request.log);
-    const logctl_key_info *key = logctl_key_at(codebook, cells->after.key);
-    struct output *output = &net->output;
-    for (size_t row = 0; row < cells->rows.count && output->error == 0; row++) {
-        const logctl_change change = {.before = logctl_column_value(&cells->before, row),
-                                      .after = logctl_column_value(&cells->after, row)};
-        print_row(net, "cell", logctl_table_at(codebook, key->table),
-                  logctl_row_rid(&cells->rows, row), is_first && row == 0);
-        if (net->json) {
-            json_after(output, ", \"key\": ", key->name);
-            output_text(output, ", \"before\": ");
-            json_value(output, &change.before);
-            output_text(output, ", \"after\": ");
-            json_value(output, &change.after);
-            show_values_json(output, key, "before", &change.before, "after", &change.after);
-        } else {
-            plain_after(output, "  ", key->column);
-            output_char(output, ' ');
-            show_change(output, key, &change);
+static void print_cells(struct changes_request *net, const logctl_changes *changes) {
+    for (size_t i = 0; i < changes->key_count; i++) {
+        const logctl_key_changes *cells = &changes->keys[i];
+        const logctl_key_info *key =
+            logctl_key_at(logctl_log_codebook(net->request.log), cells->after.key);
+        for (size_t row = 0; row < cells->rows.count && net->output.error == 0; row++) {
+            const logctl_change change = {.before = logctl_column_value(&cells->before, row),
+                                          .after = logctl_column_value(&cells->after, row)};
+            print_row(net, "cell", key->table, logctl_row_rid(&cells->rows, row), key, &change);
         }
-        output_char(output, net->json ? '}' : '\n');
     }
 }
 
 static void print_changes(struct changes_request *net, const logctl_changes *changes) {
-    if (net->json) {
-        output_format(&net->output, "{\"from\": %" PRIu64 ", \"to\": %" PRIu64 ", \"born\": [",
-                      net->ticks[0], net->ticks[1]);
+    if (!net->as_json) {
+        print_rows(net, changes, true);
+        print_rows(net, changes, false);
+        print_cells(net, changes);
+        return;
     }
+    struct json *json = &net->json;
+    json->output = &net->output;
+    json_object(json, NULL);
+    json_uint(json, "from", net->ticks[0]);
+    json_uint(json, "to", net->ticks[1]);
+    json_array(json, "born");
     print_rows(net, changes, true);
-    output_text(&net->output, net->json ? "], \"deleted\": [" : "");
+    lc_json_close(json);
+    json_array(json, "deleted");
     print_rows(net, changes, false);
-    output_text(&net->output, net->json ? "], \"cells\": [" : "");
-    for (size_t i = 0; i < changes->key_count; i++) {
-        print_cells(net, &changes->keys[i], i == 0);
-    }
-    output_text(&net->output, net->json ? "]}\n" : "");
+    lc_json_close(json);
+    json_array(json, "cells");
+    print_cells(net, changes);
+    lc_json_close(json);
+    lc_json_close(json);
 }
 
 /* Opens a cursor on the chosen keys. */
@@ -126,7 +131,7 @@ int changes_command(int argc, char **argv) {
         {"table", "NAME", "this table only", .text = &net.request.table},
         {"keys", "GLOB,...", "these keys only", .list = &net.request.keys},
         HEX_OPTION,
-        {"json", NULL, "write the result as JSON", .flag = &net.json},
+        {"json", NULL, "write the result as JSON", .flag = &net.as_json},
         {0},
     };
     const struct cli_usage usage = {

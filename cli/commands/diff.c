@@ -16,23 +16,6 @@ static bool page_on_stdout(const struct diff_request *request) {
     return request->html != NULL && strcmp(request->html, "-") == 0;
 }
 
-static const struct report_format *choose_format(const struct diff_request *request) {
-    static const struct report_format silence;
-    if (page_on_stdout(request)) {
-        return &silence;
-    }
-    return request->json ? &report_json : request->csv ? &report_csv : &report_text;
-}
-
-/* The first tick is compared once more, for its phases and its listing. */
-static logctl_status find_verdict(struct report *report) {
-    logctl_compare_options options = *report->options;
-    options.from = options.to = report->spread->tick;
-    options.has_to = true;
-    logctl_status status = logctl_compare_open(report->a, report->b, &options, &report->first);
-    return status < 0 ? status : logctl_compare_verdict(report->first, false, &report->verdict);
-}
-
 /* CSV has no place for these. */
 static void note_doubts(const logctl_spread *spread) {
     const logctl_run_info *runs[] = {spread->a, spread->b};
@@ -45,81 +28,50 @@ static void note_doubts(const logctl_spread *spread) {
     }
 }
 
-/* Runs the comparison to its end, writing to stdout as it goes. */
-static int follow_spread(const struct diff_request *request, logctl_comparison *comparison,
-                         struct report *report, struct output *output) {
-    const struct report_format *format = choose_format(request);
-    logctl_status status = logctl_compare_spread(comparison, &report->spread);
-    if (status >= 0 && format->opening != NULL) {
-        output_text(output, format->opening);
-    }
-    for (; status == LOGCTL_OK; status = logctl_compare_spread(comparison, &report->spread)) {
-        if (format->step != NULL) {
-            format->step(output, report->spread);
-        }
-        if (request->html != NULL) {
-            report_trace_step(report);
-        } else if (output->error != 0) {
-            break;
-        }
-    }
-    bool is_for_people = format == &report_text || request->html != NULL;
-    if (status >= 0 && is_for_people && report->spread->tick_count > 0) {
-        status = find_verdict(report);
-    }
-    if (status < 0) {
+static int write_spread(const struct diff_request *request, logctl_comparison *comparison,
+                        struct output *output) {
+    const logctl_report_options options =
+        output_report(output, request->json  ? LOGCTL_REPORT_JSON
+                              : request->csv ? LOGCTL_REPORT_CSV
+                                             : LOGCTL_REPORT_TEXT);
+    const logctl_spread *spread = NULL;
+    if ((logctl_report_spread(comparison, &options, NULL) < 0 && output->error == 0) ||
+        logctl_compare_spread(comparison, &spread) < 0) {
         return cli_fail_library();
     }
-    if (format == &report_csv) {
-        note_doubts(report->spread);
+    if (request->csv) {
+        note_doubts(spread);
     }
-    if (format->summary != NULL) {
-        format->summary(output, report);
-    }
-    return report->spread->reason != LOGCTL_REASON_NONE ? EXIT_DIFFERENT : EXIT_OK;
+    return spread->reason != LOGCTL_REASON_NONE ? EXIT_DIFFERENT : EXIT_OK;
 }
 
-static int write_report(const struct diff_request *request, logctl_comparison *comparison,
-                        struct report *report) {
+static int print_spread(const struct diff_request *request, logctl_log *a, logctl_log *b) {
+    logctl_compare_options unsorted = request->options;
+    unsorted.sort = LOGCTL_SORT_KEY;
+    logctl_comparison *comparison = NULL;
     struct output output;
-    if (output_open(&output, NULL) != EXIT_OK) {
-        return EXIT_ERROR;
-    }
-    int code = output_close(&output, follow_spread(request, comparison, report, &output));
-    if (code == EXIT_ERROR || request->html == NULL) {
-        return code;
-    }
-    if (output_open(&output, request->html) != EXIT_OK) {
-        return EXIT_ERROR;
-    }
-    return output_close(&output, report_write_html(&output, report) == EXIT_OK ? code : EXIT_ERROR);
+    int code = logctl_compare_open(a, b, &unsorted, &comparison) < 0 ? cli_fail_library()
+                                                                     : output_open(&output, NULL);
+    code =
+        code == EXIT_OK ? output_close(&output, write_spread(request, comparison, &output)) : code;
+    logctl_compare_close(comparison);
+    return code;
 }
 
 static int diff(struct diff_request *request, logctl_log *a, logctl_log *b) {
     if (compare_request_read_rids(&request->compare, &request->options, a, b) != EXIT_OK) {
         return EXIT_ERROR;
     }
-    struct report *report = calloc(1, sizeof *report);
-    if (report == NULL) {
-        return cli_fail("out of memory");
+    const int code = page_on_stdout(request) ? EXIT_OK : print_spread(request, a, b);
+    if (code == EXIT_ERROR || request->html == NULL) {
+        return code;
     }
-    report->a = a;
-    report->b = b;
-    report->options = &request->options;
-    report->rids = &request->compare.rids;
-    report->limit = request->compare.limit.value;
-    logctl_comparison *comparison = NULL;
-    logctl_compare_options unsorted = request->options;
-    unsorted.sort = LOGCTL_SORT_KEY;
-    int code = logctl_compare_open(a, b, &unsorted, &comparison) < 0
-                   ? cli_fail_library()
-                   : write_report(request, comparison, report);
-    logctl_compare_close(comparison);
-    logctl_compare_close(report->first);
-    free(report->rows.data);
-    free(report->errors.data);
-    free(report);
-    return code;
+    struct output output;
+    if (output_open(&output, request->html) != EXIT_OK) {
+        return EXIT_ERROR;
+    }
+    return output_close(
+        &output, report_write_html(&output, a, b, &request->options, request->compare.limit.value));
 }
 
 static int check_and_diff(struct diff_request *request, const char *path_a, const char *path_b) {

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 static int fail_unless_reader_has_gone(const struct output *output) {
-    return system_reader_has_gone(output->fd) ? EXIT_OK : cli_fail_library();
+    return system_reader_has_gone(output_file(output)->fd) ? EXIT_OK : cli_fail_library();
 }
 
 /* Closing a writer adds the end record. After a failure that must not reach the reader, who would
@@ -25,14 +25,14 @@ static int write_stream(struct output *output, logctl_log *log, const struct ran
                         "-o FILE");
     }
     logctl_writer *writer = NULL;
-    if (logctl_writer_open_stream(output->fd, NULL, &writer) < 0) {
+    if (logctl_writer_open_stream(output_file(output)->fd, NULL, &writer) < 0) {
         return fail_unless_reader_has_gone(output);
     }
     logctl_copy_options options = {
         .size = sizeof options, .progress = cli_progress, .context = "dumping"};
     if (logctl_copy(log, range->from.value, range_end(range), writer, &options) < 0) {
         int code = fail_unless_reader_has_gone(output);
-        abandon(writer, output->fd);
+        abandon(writer, output_file(output)->fd);
         return code;
     }
     return logctl_writer_close(writer) < 0 ? fail_unless_reader_has_gone(output) : EXIT_OK;

@@ -14,16 +14,6 @@ struct search {
     struct output output;
 };
 
-static bool is_same_row(const logctl_found_cell *a, const logctl_found_cell *b) {
-    if (a->table != b->table) {
-        return false;
-    }
-    return a->rid.type != LOGCTL_STR
-               ? a->rid.as.bits == b->rid.as.bits
-               : a->rid.as.str.size == b->rid.as.str.size &&
-                     memcmp(a->rid.as.str.data, b->rid.as.str.data, a->rid.as.str.size) == 0;
-}
-
 /* A line for the tick, and one for each row that is listed. */
 static void print_text(struct search *search, const logctl_finding *found) {
     const logctl_codebook *codebook = logctl_log_codebook(search->log);
@@ -35,15 +25,16 @@ static void print_text(struct search *search, const logctl_finding *found) {
          cell++) {
         const logctl_key_info *key = logctl_key_at(codebook, cell->key);
         const logctl_table table = cell->table;
-        const bool is_first = listed == 0 || !is_same_row(cell - 1, cell);
+        const bool is_first =
+            listed == 0 || cell[-1].table != table || !same_rid(cell[-1].rid, cell->rid);
         if (is_first) {
             output_text(output, "\n  ");
-            show_row(output, logctl_table_at(codebook, table), cell->rid, true);
+            lc_show_row(output, logctl_table_at(codebook, table), cell->rid, true);
             listed++;
         }
         plain_after(output, is_first ? "  " : ", ", key->table == table ? key->column : key->name);
         output_char(output, ' ');
-        show_value(output, key, &cell->value, NULL);
+        lc_show_value(output, key, &cell->value, NULL);
     }
     if (listed < found->row_count) {
         output_format(output, "\n  and %" PRIu64 " more", found->row_count - listed);
@@ -51,77 +42,77 @@ static void print_text(struct search *search, const logctl_finding *found) {
     output_char(output, '\n');
 }
 
-static void print_json_members(struct search *search, const logctl_finding *found) {
-    const logctl_codebook *codebook = logctl_log_codebook(search->log);
-    struct output *output = &search->output;
-    output_format(output, "\"tick\": %" PRIu64 ", \"rids\": [", found->tick);
+static void print_json_members(struct json *json, const logctl_codebook *codebook,
+                               const logctl_finding *found) {
+    lc_json_uint_if(json, "tick", found->row_count > 0, found->tick);
+    json_array(json, "rids");
     for (size_t i = 0; i < found->table_count; i++) {
         for (size_t row = 0; row < found->tables[i].rows.count; row++) {
             const logctl_value rid = logctl_row_rid(&found->tables[i].rows, row);
-            output_text(output, i + row > 0 ? ", " : "");
-            json_value(output, &rid);
+            lc_json_value(json, NULL, &rid);
         }
     }
-    output_text(output, "], \"tables\": {");
+    lc_json_close(json);
+    json_object(json, "tables");
     for (size_t i = 0; i < found->table_count; i++) {
-        json_after(output, i > 0 ? ", " : "",
-                   logctl_table_at(codebook, found->tables[i].table)->name);
-        output_format(output, ": %zu", found->tables[i].rows.count);
+        json_uint(json, logctl_table_at(codebook, found->tables[i].table)->name,
+                  found->tables[i].rows.count);
     }
-    output_text(output, "}, \"cells\": [");
-    for (const logctl_found_cell *cell = found->cells; cell < found->cells + found->cell_count;
-         cell++) {
+    lc_json_close(json);
+    json_array(json, "cells");
+    for (size_t i = 0; i < found->cell_count; i++) {
+        const logctl_found_cell *cell = &found->cells[i];
         const logctl_key_info *key = logctl_key_at(codebook, cell->key);
-        json_after(output, cell > found->cells ? ", {\"key\": " : "{\"key\": ", key->name);
-        output_text(output, ", \"rid\": ");
-        json_value(output, &cell->rid);
-        show_rid_json(output, logctl_table_at(codebook, key->table), cell->rid);
-        output_text(output, ", \"value\": ");
-        json_value(output, &cell->value);
-        show_values_json(output, key, "value", &cell->value, "", &(logctl_value){0});
-        output_char(output, '}');
+        json_object(json, NULL);
+        lc_json_text(json, "key", key->name);
+        lc_json_rid(json, logctl_table_at(codebook, key->table), cell->rid);
+        lc_json_cell(json, "value", key, &cell->value);
+        lc_json_close(json);
     }
-    output_char(output, ']');
+    lc_json_close(json);
 }
 
 /* The document has the first finding's members, and with --all a list of every finding. */
-static void print_json(struct search *search, const logctl_finding *found, bool is_first) {
-    if (is_first) {
-        output_char(&search->output, '{');
-        print_json_members(search, found);
+static void print_json(const struct search *search, struct json *json,
+                       const logctl_finding *found) {
+    const logctl_codebook *codebook = logctl_log_codebook(search->log);
+    if (json->depth == 0) {
+        json_object(json, NULL);
+        print_json_members(json, codebook, found);
+        if (search->all) {
+            json_array(json, "all");
+        }
     }
-    if (search->all) {
-        output_text(&search->output, is_first ? ", \"all\": [\n {" : ",\n {");
-        print_json_members(search, found);
-        output_char(&search->output, '}');
+    if (search->all && found->row_count > 0) {
+        json_object(json, NULL);
+        print_json_members(json, codebook, found);
+        lc_json_close(json);
     }
 }
 
 static int print_findings(struct search *search, logctl_finder *finder) {
     struct output *output = &search->output;
+    struct json json = {.output = output};
     const logctl_finding *found;
     logctl_status status = LOGCTL_OK;
     bool any = false;
     while ((search->all || !any) && output->error == 0 &&
            (status = logctl_finder_next(finder, &found)) == LOGCTL_OK) {
-        search->json ? print_json(search, found, !any) : print_text(search, found);
+        search->json ? print_json(search, &json, found) : print_text(search, found);
         any = true;
         if (output->terminal) {
-            cli_progress_clear();
             output_flush(output);
         }
     }
     if (status < 0) {
         return cli_fail_library();
     }
-    if (search->json && any) {
-        output_text(output, search->all ? "]}\n" : "}\n");
-    } else if (search->json) {
-        output_format(output, "{\"tick\": null, \"rids\": [], \"tables\": {}, \"cells\": []%s}\n",
-                      search->all ? ", \"all\": []" : "");
+    if (!any && search->json) {
+        print_json(search, &json, &(logctl_finding){0});
     } else if (!any) {
         cli_note(search->options.nan ? "found no NaN or infinity" : "no row meets the condition");
     }
+    json_end(&json);
     return any ? EXIT_OK : EXIT_NOT_FOUND;
 }
 

@@ -9,40 +9,44 @@
 struct listing {
     struct range range;
     struct cli_list keys, ignore;
-    bool json;
+    bool as_json;
     struct output output;
-    bool has_lines;
+    struct json json;
 };
 
-static void begin_line(struct listing *listing) {
-    if (listing->json) {
-        output_text(&listing->output, listing->has_lines ? ",\n  {\"" : "\n  {\"");
-    }
-    listing->has_lines = true;
-}
-
 static void write_globs(struct listing *listing, const char *option, const struct cli_list *globs) {
-    struct output *output = &listing->output;
     for (size_t i = 0; i < globs->count; i++) {
-        begin_line(listing);
-        output_format(output, listing->json ? "%s\": " : "# %s ", option);
-        (listing->json ? json_string : data_string)(output, str_of(globs->items[i]));
-        output_char(output, listing->json ? '}' : '\n');
+        if (listing->as_json) {
+            json_object(&listing->json, NULL);
+            lc_json_text(&listing->json, option, globs->items[i]);
+            lc_json_close(&listing->json);
+        } else {
+            output_format(&listing->output, "# %s ", option);
+            data_string(&listing->output, str_of(globs->items[i]));
+            output_char(&listing->output, '\n');
+        }
     }
 }
 
 static void write_hash(struct listing *listing, uint64_t tick, uint64_t hash) {
-    struct output *output = &listing->output;
-    begin_line(listing);
-    output_text(output, listing->json ? "tick\": " : "");
-    output_scalar(output, LOGCTL_U64, tick);
-    output_text(output, listing->json ? ", \"hash\": \"" : ",");
-    output->end = hash_text(output_room(output, NUMBER_TEXT_BYTES), hash);
-    output_text(output, listing->json ? "\"}" : "\n");
+    if (listing->as_json) {
+        json_object(&listing->json, NULL);
+        json_uint(&listing->json, "tick", tick);
+        lc_json_hash(&listing->json, "hash", hash);
+        lc_json_close(&listing->json);
+        return;
+    }
+    char *end = lc_u64_text(output_room(&listing->output, 2 * (size_t)NUMBER_TEXT_BYTES), tick);
+    *end++ = ',';
+    listing->output.end = lc_hash_text(end, hash);
+    output_char(&listing->output, '\n');
 }
 
 static int write_list(struct listing *listing, logctl_hasher *hasher) {
-    output_text(&listing->output, listing->json ? "[" : "");
+    listing->json.output = &listing->output;
+    if (listing->as_json) {
+        json_array(&listing->json, NULL);
+    }
     write_globs(listing, "keys", &listing->keys);
     write_globs(listing, "ignore", &listing->ignore);
     logctl_status status = LOGCTL_OK;
@@ -55,7 +59,7 @@ static int write_list(struct listing *listing, logctl_hasher *hasher) {
     if (status < 0) {
         return cli_fail_library();
     }
-    output_text(&listing->output, listing->json ? "\n]\n" : "");
+    json_end(&listing->json);
     return EXIT_OK;
 }
 
@@ -121,7 +125,7 @@ int hash_command(int argc, char **argv) {
         {"keys", "GLOB,...", "hash only these keys", .list = &listing.keys},
         {"ignore", "GLOB,...", "leave these keys out", .list = &listing.ignore},
         RANGE_OPTIONS(listing.range),
-        {"json", NULL, "write a JSON array instead", .flag = &listing.json},
+        {"json", NULL, "write a JSON array instead", .flag = &listing.as_json},
         {0},
     };
     const struct cli_usage usage = {

@@ -20,11 +20,6 @@ struct row_listing {
 /* Stands for all tables: its rids are numbers, and it is no grid. */
 static const logctl_table_info plain_table;
 
-static const char *const kinds[] = {[LOGCTL_CHANGE_CELL] = "changed",
-                                    [LOGCTL_CHANGE_BORN] = "born",
-                                    [LOGCTL_CHANGE_DELETED] = "deleted",
-                                    [LOGCTL_CHANGE_CARRIED] = "carried"};
-
 /* Writes the phase in a column that is as wide as the longest name. */
 static void print_phase(struct row_listing *listing, const char *phase) {
     const logctl_codebook *codebook = logctl_log_codebook(listing->request.log);
@@ -48,73 +43,58 @@ static void print_text(struct row_listing *listing, const logctl_change *change,
         if (listing->phases) {
             print_phase(listing, change->phase);
         }
-        output_format(output, "%-8s", kinds[change->kind]);
+        output_format(output, "%-8s", lc_change_name(change->kind));
     } else {
         output_text(output, ", ");
     }
     plain_string(output, str_of(listing->all_tables ? key->name : key->column));
     output_char(output, ' ');
     if (change->kind == LOGCTL_CHANGE_CELL) {
-        show_change(output, key, change);
+        lc_show_change(output, key, change);
     } else {
-        show_value(output, key,
-                   change->kind == LOGCTL_CHANGE_DELETED ? &change->before : &change->after, NULL);
+        lc_show_value(output, key,
+                      change->kind == LOGCTL_CHANGE_DELETED ? &change->before : &change->after,
+                      NULL);
     }
 }
 
-static void print_json_name(struct output *output, const char *before, const char *name) {
-    if (name != NULL) {
-        json_after(output, before, name);
-    } else {
-        output_format(output, "%snull", before);
-    }
-}
-
-static void print_json(struct row_listing *listing, const logctl_change *change,
-                       const logctl_key_info *key) {
-    struct output *output = &listing->output;
-    output_format(output, "%s\n {\"tick\": %" PRIu64 ", \"change\": \"%s\", \"key\": ",
-                  listing->listed > 0 ? "," : "", change->tick, kinds[change->kind]);
-    json_string(output, str_of(key->name));
-    output_text(output, ", \"before\": ");
-    json_value(output, &change->before);
-    output_text(output, ", \"after\": ");
-    json_value(output, &change->after);
-    show_values_json(output, key, "before", &change->before, "after", &change->after);
+static void print_json(const struct row_listing *listing, struct json *json,
+                       const logctl_change *change, const logctl_key_info *key) {
+    json_object(json, NULL);
+    json_uint(json, "tick", change->tick);
+    lc_json_text(json, "change", lc_change_name(change->kind));
+    lc_json_change(json, key, change);
     if (listing->phases) {
-        print_json_name(output, ", \"phase\": ", change->phase);
+        lc_json_text(json, "phase", change->phase);
     }
-    output_char(output, '}');
+    lc_json_close(json);
 }
 
 static int print_changes(struct row_listing *listing, logctl_history *history, const char *table) {
     const logctl_codebook *codebook = logctl_log_codebook(listing->request.log);
     struct output *output = &listing->output;
+    struct json json = {.output = output};
     if (listing->json) {
-        print_json_name(output, "{\"table\": ", table);
-        output_text(output, ", \"rid\": ");
-        if (cli_parse_u64(listing->rid, &(uint64_t){0})) { /* a decimal stays as it was typed */
-            json_string(output, str_of(listing->rid));
-        } else {
-            json_value(output, &listing->row);
-        }
-        show_rid_json(output, listing->all_tables ? &plain_table : listing->table.info,
-                      listing->row);
-        output_text(output, ", \"changes\": [");
+        json_object(&json, NULL);
+        lc_json_text(&json, "table", table);
+        lc_json_rid(&json, listing->all_tables ? &plain_table : listing->table.info, listing->row);
+        json_array(&json, "changes");
     }
     const logctl_change *change;
     logctl_status status = LOGCTL_OK;
     while (output->error == 0 && (status = logctl_history_next(history, &change)) == LOGCTL_OK) {
         const logctl_key_info *key = logctl_key_at(codebook, change->key);
         if (listing->json) {
-            print_json(listing, change, key);
+            print_json(listing, &json, change, key);
         } else {
             print_text(listing, change, key);
         }
         listing->listed++;
         listing->latest = *change;
     }
-    output_text(output, listing->json && status >= 0 ? "]}\n" : "");
+    if (status >= 0) {
+        json_end(&json);
+    }
     output_text(output, !listing->json && listing->listed > 0 ? "\n" : "");
     if (status == LOGCTL_END && listing->listed == 0) {
         cli_note("row %s%s%s has no change in these ticks, or does not exist", listing->rid,

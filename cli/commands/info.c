@@ -11,10 +11,6 @@ static const char *const writer_states[] = {
     [LOGCTL_WRITER_DIED] = "died",
 };
 
-static void write_precision(struct output *output, const logctl_key_info *key) {
-    output_scalar(output, LOGCTL_F64, (union number){.f64 = key->precision}.u64);
-}
-
 static void write_shape(struct output *output, const char *before, const uint64_t *shape,
                         uint32_t rank) {
     for (uint32_t axis = 0; axis < rank; axis++) {
@@ -22,11 +18,6 @@ static void write_shape(struct output *output, const char *before, const uint64_
                       shape[axis]);
     }
     output_text(output, rank > 0 ? "]" : "");
-}
-
-static void write_label_value(struct output *output, const logctl_key_info *key, size_t label) {
-    output_scalar(output, key->type == LOGCTL_U64 ? LOGCTL_U64 : LOGCTL_I64,
-                  (uint64_t)key->labels[label].value);
 }
 
 /* Moves *cut to the next mark among the log's ticks, after the `count` that it has given. */
@@ -120,12 +111,13 @@ static void write_table(struct output *output, const logctl_codebook *codebook,
         output_text(output, key->is_binary ? "  binary" : key->is_half ? "  16-bit floats" : "");
         for (size_t label = 0; label < key->label_count; label++) {
             output_text(output, label == 0 ? "  labels " : ", ");
-            write_label_value(output, key, label);
+            char digits[NUMBER_TEXT_BYTES];
+            output_text(output, label_number(key, label, digits));
             plain_after(output, " ", key->labels[label].name);
         }
         if (key->precision != 0) {
             output_text(output, "  rounded to ");
-            write_precision(output, key);
+            output_real(output, key->precision);
         }
         output_text(output, key->is_cosmetic ? "  cosmetic" : "");
         if (key->system != NULL) {
@@ -191,111 +183,112 @@ static void write_text(struct output *output, const logctl_log_info *info,
 
 /* ---- JSON ----------------------------------------------------------------------------------- */
 
-static void write_json_attributes(struct output *output, const logctl_key_info *key) {
+static void write_json_shape(struct json *json, const uint64_t *shape, uint32_t rank) {
+    if (rank > 0) {
+        write_shape(lc_json_member(json, "shape"), "", shape, rank);
+    }
+}
+
+static void write_json_attributes(struct json *json, const logctl_key_info *key) {
     if (key->vector != NULL) {
-        json_after(output, ", \"vector\": ", key->vector);
-        output_format(output, ", \"component\": %" PRIu32, key->component);
-        write_shape(output, ", \"shape\": ", key->shape, key->rank);
+        lc_json_text(json, "vector", key->vector);
+        json_uint(json, "component", key->component);
+        write_json_shape(json, key->shape, key->rank);
     }
-    output_text(output, key->is_binary ? ", \"binary\": true" : "");
-    output_text(output, key->is_half ? ", \"half\": true" : "");
-    for (size_t label = 0; label < key->label_count; label++) {
-        output_text(output, label == 0 ? ", \"labels\": {\"" : ", \"");
-        write_label_value(output, key, label);
-        json_after(output, "\": ", key->labels[label].name);
+    if (key->is_binary || key->is_half) {
+        json_flag(json, key->is_binary ? "binary" : "half", true);
     }
-    output_text(output, key->label_count > 0 ? "}" : "");
-}
-
-static void write_json_key(struct output *output, const logctl_key_info *key, uint64_t bytes) {
-    json_after(output, "{\"name\": ", key->name);
-    json_after(output, ", \"column\": ", key->column);
-    write_json_attributes(output, key);
-    output_format(output, ", \"type\": \"%s\", \"bytes\": %" PRIu64 ", \"precision\": ",
-                  logctl_type_name(key->type), bytes);
-    if (key->precision != 0) {
-        write_precision(output, key);
-    } else {
-        output_text(output, "null");
-    }
-    output_format(output, ", \"cosmetic\": %s", json_bool(key->is_cosmetic));
-    output_text(output, ", \"system\": ");
-    if (key->system != NULL) {
-        json_string(output, str_of(key->system));
-        output_format(output, ", \"system_order\": %" PRIu32 "}", key->system_order);
-    } else {
-        output_text(output, "null, \"system_order\": null}");
+    if (key->label_count > 0) {
+        json_object(json, "labels");
+        for (size_t label = 0; label < key->label_count; label++) {
+            char number[NUMBER_TEXT_BYTES];
+            lc_json_text(json, label_number(key, label, number), key->labels[label].name);
+        }
+        lc_json_close(json);
     }
 }
 
-static void write_json_table(struct output *output, const logctl_codebook *codebook,
+static void write_json_key(struct json *json, const logctl_key_info *key, uint64_t bytes) {
+    json_object(json, NULL);
+    lc_json_text(json, "name", key->name);
+    lc_json_text(json, "column", key->column);
+    write_json_attributes(json, key);
+    lc_json_text(json, "type", logctl_type_name(key->type));
+    json_uint(json, "bytes", bytes);
+    lc_json_real_if(json, "precision", key->precision != 0, key->precision);
+    json_flag(json, "cosmetic", key->is_cosmetic);
+    lc_json_text(json, "system", key->system);
+    lc_json_uint_if(json, "system_order", key->system != NULL, key->system_order);
+    lc_json_close(json);
+}
+
+static void write_json_table(struct json *json, const logctl_codebook *codebook,
                              const logctl_sizes *sizes, logctl_table number) {
     const logctl_table_info *table = logctl_table_at(codebook, number);
-    json_after(output, "{\"name\": ", table->name);
-    write_shape(output, ", \"shape\": ", table->shape, table->rank);
-    output_format(output,
-                  ", \"events\": %s, \"string_rids\": %s, \"bytes\": %" PRIu64 ", \"keys\": [",
-                  json_bool(table->flags & LOGCTL_EVENTS),
-                  json_bool(table->flags & LOGCTL_STRING_RIDS), sizes->table_bytes[number]);
+    json_object(json, NULL);
+    lc_json_text(json, "name", table->name);
+    write_json_shape(json, table->shape, table->rank);
+    json_flag(json, "events", table->flags & LOGCTL_EVENTS);
+    json_flag(json, "string_rids", table->flags & LOGCTL_STRING_RIDS);
+    json_uint(json, "bytes", sizes->table_bytes[number]);
+    json_array(json, "keys");
     for (uint32_t i = 0; i < table->key_count; i++) {
-        output_text(output, i > 0 ? ",\n   " : "\n   ");
-        write_json_key(output, logctl_key_at(codebook, table->keys[i]),
+        write_json_key(json, logctl_key_at(codebook, table->keys[i]),
                        sizes->key_bytes[table->keys[i]]);
     }
-    output_text(output, "]}");
+    lc_json_close(json);
+    lc_json_close(json);
+}
+
+static void write_json_doubts(struct json *json, const logctl_log_info *info,
+                              const logctl_codebook *codebook) {
+    json_array(json, "may_be_cut");
+    logctl_cut cut;
+    for (size_t i = 0; next_cut(info, codebook, i, &cut); i++) {
+        json_object(json, NULL);
+        json_uint(json, "tick", cut.tick);
+        json_flag(json, "inside_line", cut.inside_line);
+        lc_json_close(json);
+    }
+    lc_json_close(json);
+    lc_json_range_if(json, "unconfirmed", info->first_unconfirmed <= info->last_unconfirmed,
+                     info->first_unconfirmed, info->last_unconfirmed);
+    if (json_object_if(json, "refused", info->refusal != NULL)) {
+        json_uint(json, "tick", info->refusal_tick);
+        lc_json_text(json, "message", info->refusal);
+        lc_json_close(json);
+    }
 }
 
 static void write_json(struct output *output, const logctl_log_info *info,
                        const logctl_codebook *codebook, const logctl_sizes *sizes) {
-    json_after(output, "{\"path\": ", info->path);
-    output_format(output,
-                  ", \"format_version\": %" PRIu32 ", \"bytes\": %" PRIu64
-                  ", \"writer\": \"%s\",\n \"ticks\": %" PRIu64,
-                  info->format_version, info->file_bytes, writer_states[info->writer],
-                  info->tick_count);
-    if (info->tick_count > 0) {
-        output_format(output,
-                      ", \"first_tick\": %" PRIu64 ", \"last_tick\": %" PRIu64
-                      ", \"first_hashed_tick\": %" PRIu64,
-                      info->first_tick, info->last_tick, info->first_hashed_tick);
-    } else {
-        output_text(output,
-                    ", \"first_tick\": null, \"last_tick\": null, \"first_hashed_tick\": null");
-    }
-    output_text(output, ",\n \"may_be_cut\": [");
-    logctl_cut cut;
-    for (size_t i = 0; next_cut(info, codebook, i, &cut); i++) {
-        output_format(output, "%s{\"tick\": %" PRIu64 ", \"inside_line\": %s}", i > 0 ? ", " : "",
-                      cut.tick, json_bool(cut.inside_line));
-    }
-    output_format(output,
-                  info->first_unconfirmed <= info->last_unconfirmed
-                      ? "], \"unconfirmed\": {\"from\": %" PRIu64 ", \"to\": %" PRIu64 "}"
-                      : "], \"unconfirmed\": null",
-                  info->first_unconfirmed, info->last_unconfirmed);
-    if (info->refusal != NULL) {
-        output_format(output, ", \"refused\": {\"tick\": %" PRIu64, info->refusal_tick);
-        json_after(output, ", \"message\": ", info->refusal);
-        output_char(output, '}');
-    } else {
-        output_text(output, ", \"refused\": null");
-    }
-    output_text(output, ",\n \"metadata\": {");
+    struct json *json = &(struct json){.output = output};
+    json_object(json, NULL);
+    lc_json_text(json, "path", info->path);
+    json_uint(json, "format_version", info->format_version);
+    json_uint(json, "bytes", info->file_bytes);
+    lc_json_text(json, "writer", writer_states[info->writer]);
+    json_uint(json, "ticks", info->tick_count);
+    lc_json_uint_if(json, "first_tick", info->tick_count > 0, info->first_tick);
+    lc_json_uint_if(json, "last_tick", info->tick_count > 0, info->last_tick);
+    lc_json_uint_if(json, "first_hashed_tick", info->tick_count > 0, info->first_hashed_tick);
+    write_json_doubts(json, info, codebook);
+    json_object(json, "metadata");
     for (uint32_t i = 0; logctl_meta_name(codebook, i) != NULL; i++) {
         const char *name = logctl_meta_name(codebook, i);
-        json_after(output, i > 0 ? ", " : "", name);
-        json_after(output, ": ", logctl_meta(codebook, name));
+        lc_json_text(json, name, logctl_meta(codebook, name));
     }
-    output_text(output, "},\n \"phases\": [");
+    lc_json_close(json);
+    json_array(json, "phases");
     for (uint32_t i = 0; logctl_phase_name(codebook, i) != NULL; i++) {
-        json_after(output, i > 0 ? ", " : "", logctl_phase_name(codebook, i));
+        lc_json_text(json, NULL, logctl_phase_name(codebook, i));
     }
-    output_text(output, "],\n \"tables\": [");
+    lc_json_close(json);
+    json_array(json, "tables");
     for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
-        output_text(output, table > 0 ? ",\n  " : "\n  ");
-        write_json_table(output, codebook, sizes, table);
+        write_json_table(json, codebook, sizes, table);
     }
-    output_text(output, "]}\n");
+    json_end(json);
 }
 
 int info_command(int argc, char **argv) {

@@ -202,12 +202,14 @@ static int finish_charts(const struct plot_request *request, struct chart *chart
 static void draw(const struct plot_request *request, const struct chart *charts,
                  struct output *output) {
     if (request->json) {
-        const bool as_list = request->panel_count > 1 || request->log_count > 1;
-        for (size_t i = 0; i < request->panel_count; i++) {
-            output_text(output, i > 0 ? "," : as_list ? "[" : "");
-            chart_write_json(output, &charts[i]);
+        struct json json = {.output = output};
+        if (request->panel_count > 1 || request->log_count > 1) {
+            json_array(&json, NULL);
         }
-        output_text(output, as_list ? "]\n" : "");
+        for (size_t i = 0; i < request->panel_count; i++) {
+            chart_write_json(&json, &charts[i]);
+        }
+        json_end(&json);
     } else if (request->path) {
         chart_write_svg(output, charts, request->panel_count);
     } else {

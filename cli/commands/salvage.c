@@ -29,7 +29,7 @@ int salvage_command(int argc, char **argv) {
     struct new_log out = {0};
     const struct cli_option options[] = {
         NEW_LOG_OPTIONS(out),
-        {"json", NULL, "write JSON instead", .flag = &listing.json},
+        {"json", NULL, "write JSON instead", .flag = &listing.as_json},
         {0},
     };
     const struct cli_usage usage = {

@@ -3,7 +3,7 @@
 int verify_command(int argc, char **argv) {
     struct damage_listing listing = {.activity = "verifying"};
     const struct cli_option options[] = {
-        {"json", NULL, "write JSON instead", .flag = &listing.json},
+        {"json", NULL, "write JSON instead", .flag = &listing.as_json},
         {0},
     };
     const struct cli_usage usage = {

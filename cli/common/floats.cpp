@@ -1,19 +1,18 @@
 #include "floats.h"
 
+#include <cstring>
 #include <dragonbox/dragonbox.h>
 #include <fast_float/fast_float.h>
 
-template <typename Float> static shortest find_shortest(Float value) {
+template <typename Float> static shortest find_shortest(uint64_t bits) {
+    Float value;
+    std::memcpy(&value, &bits, sizeof value);
     auto decimal = jkj::dragonbox::to_decimal(value, jkj::dragonbox::policy::sign::ignore);
     return {decimal.significand, decimal.exponent};
 }
 
-shortest shortest_f32(float value) {
-    return find_shortest(value);
-}
-
-shortest shortest_f64(double value) {
-    return find_shortest(value);
+shortest floats_shortest(uint64_t bits, int width) {
+    return width == 32 ? find_shortest<float>(bits) : find_shortest<double>(bits);
 }
 
 template <typename Float> static bool parse(const char *first, const char *last, Float *value) {

@@ -2,14 +2,12 @@ sources = files(
   'allocate.c',
   'floats.cpp',
   'messages.c',
-  '../../replay/report/text/numerals.c',
   'options.c',
   'output.c',
   'progress.c',
-  '../../replay/report/text/text_output.c',
   'range.c',
   'rids.c',
-  '../../replay/report/text/value_text.c',
+  'show.c',
 )
 
 # Dragonbox and fast_float are headers alone. Debian puts the first in a folder of its own.
@@ -18,4 +16,3 @@ dragonbox_args = cpp.has_header('dragonbox/dragonbox.h') ? [] : ['-isystem/usr/i
 cpp.has_header('dragonbox/dragonbox.h', args: dragonbox_args, required: true)
 cpp.has_header('fast_float/fast_float.h', required: true)
 cli_deps += [declare_dependency(compile_args: dragonbox_args), dependency('libutf8proc'), threads]
-cli_include += include_directories('../../replay/report/text')

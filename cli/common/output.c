@@ -1,7 +1,7 @@
 #include "output.h"
 #include "allocate.h"
 #include "cli.h"
-#include "text.h"
+#include "show.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static struct output_file opened;
 static char buffer[OUTPUT_BYTES];
 static char temporary[PATH_BYTES]; /* static, for the signal handler */
 
@@ -37,8 +38,8 @@ static unsigned new_file_mode(void) {
 }
 
 /* Takes over `destination`. Returns a descriptor, or -1 with errno set. */
-static int open_temporary(struct output *output, char *destination, unsigned mode) {
-    output->destination = destination;
+static int open_temporary(char *destination, unsigned mode) {
+    opened.destination = destination;
     if (destination == NULL) {
         return -1;
     }
@@ -50,11 +51,11 @@ static int open_temporary(struct output *output, char *destination, unsigned mod
 }
 
 /* Only a regular file can be replaced; a pipe, a device or our own stdout is written in place. */
-static int open_path(struct output *output, const char *path) {
+static int open_path(const char *path) {
     struct system_file file;
     struct system_file standard;
     if (!system_describe_path(path, &file)) {
-        return errno == ENOENT ? open_temporary(output, strdup(path), new_file_mode()) : -1;
+        return errno == ENOENT ? open_temporary(strdup(path), new_file_mode()) : -1;
     }
     if (system_describe(STDOUT_FILENO, &standard) && system_same_file(&file, &standard)) {
         return STDOUT_FILENO;
@@ -65,7 +66,7 @@ static int open_path(struct output *output, const char *path) {
     if (access(path, W_OK) != 0) {
         return -1;
     }
-    return open_temporary(output, system_real_path(path), file.mode);
+    return open_temporary(system_real_path(path), file.mode);
 }
 
 /* An export can be made again, but a log cannot. So even a damaged log is never replaced. */
@@ -80,31 +81,47 @@ static bool is_log(const char *path) {
     return status == LOGCTL_OK || status == LOGCTL_E_DAMAGED || status == LOGCTL_E_VERSION;
 }
 
+static bool write_file(void *file, const void *data, size_t size) {
+    const struct output_file *to = file;
+    if (to->terminal) {
+        cli_progress_clear();
+    }
+    return system_write(to->fd, data, size);
+}
+
+static bool write_memory(void *memory, const void *data, size_t size) {
+    bytes_append(memory, data, size);
+    return true;
+}
+
+static struct output output_to(char *room, logctl_write write, void *sink) {
+    return (struct output){room, room, write, sink, floats_shortest, .hex_rids = show_hex_rids};
+}
+
 int output_open(struct output *output, const char *path) {
     bool named = path != NULL && strcmp(path, "-") != 0;
     if (named && is_log(path)) {
         return cli_fail("%s is a log; remove it, or choose another name for the output", path);
     }
-    *output =
-        (struct output){.name = named ? path : "standard output", .buffer = buffer, .end = buffer};
-    output->fd = named ? open_path(output, path) : STDOUT_FILENO;
-    if (output->fd < 0) {
+    opened = (struct output_file){.name = named ? path : "standard output"};
+    opened.fd = named ? open_path(path) : STDOUT_FILENO;
+    if (opened.fd < 0) {
         cli_note("cannot write %s: %s", path, strerror(errno));
-        free(output->destination);
+        free(opened.destination);
         return EXIT_ERROR;
     }
-    output->terminal = system_is_terminal(output->fd);
+    *output = output_to(buffer, write_file, &opened);
+    output->terminal = opened.terminal = system_is_terminal(opened.fd);
     return EXIT_OK;
 }
 
 void output_open_memory(struct output *output, struct bytes *memory) {
-    char *own = allocated(malloc(OUTPUT_BYTES));
-    *output =
-        (struct output){.name = "memory", .fd = -1, .memory = memory, .buffer = own, .end = own};
+    *output = output_to(allocated(malloc(OUTPUT_BYTES)), write_memory, memory);
+    bytes_append(memory, "", 0);
 }
 
 const char *output_stage(struct output *output) {
-    if (output->destination != NULL) {
+    if (opened.destination != NULL) {
         return temporary;
     }
     if (output->terminal) {
@@ -118,15 +135,15 @@ const char *output_stage(struct output *output) {
                  strerror(errno));
         return NULL;
     }
-    output->staged = true;
-    output->final_fd = output->fd;
-    output->fd = fd;
+    opened.staged = true;
+    opened.final_fd = opened.fd;
+    opened.fd = fd;
     return temporary;
 }
 
 static void unstage(struct output *output, bool complete) {
-    int staged = output->fd;
-    output->fd = output->final_fd;
+    int staged = opened.fd;
+    opened.fd = opened.final_fd;
     unlink(temporary);
     for (off_t at = 0; complete && output->error == 0;) {
         ssize_t size = system_read_at(staged, output->buffer, OUTPUT_BYTES, at);
@@ -153,65 +170,49 @@ int output_check_path(const char *path, const char *log_path) {
 
 int output_close(struct output *output, int code) {
     output_flush(output);
-    if (output->memory != NULL) {
+    if (output->sink != &opened) {
         free(output->buffer);
         return code;
     }
-    if (output->staged) {
+    if (opened.staged) {
         unstage(output, code != EXIT_ERROR);
     }
-    if (output->fd != STDOUT_FILENO && close(output->fd) != 0 && output->error == 0) {
+    if (opened.fd != STDOUT_FILENO && close(opened.fd) != 0 && output->error == 0) {
         output->error = errno;
     }
-    if (output->destination != NULL) {
+    if (opened.destination != NULL) {
         if (code == EXIT_ERROR || output->error != 0) {
             unlink(temporary);
-        } else if (!system_replace(temporary, output->destination)) {
+        } else if (!system_replace(temporary, opened.destination)) {
             output->error = errno;
             unlink(temporary);
         }
-        free(output->destination);
+        free(opened.destination);
     }
     if (output->error != 0 && output->error != EPIPE) {
-        return cli_fail("cannot write %s: %s", output->name, strerror(output->error));
+        return cli_fail("cannot write %s: %s", opened.name, strerror(output->error));
     }
     return code;
-}
-
-void output_flush(struct output *output) {
-    if (output->memory != NULL) {
-        bytes_append(output->memory, output->buffer, (size_t)(output->end - output->buffer));
-        output->end = output->buffer;
-    }
-    if (output->terminal) {
-        cli_progress_clear();
-    }
-    if (output->error == 0 && output->end > output->buffer &&
-        !system_write(output->fd, output->buffer, (size_t)(output->end - output->buffer))) {
-        output->error = errno;
-    }
-    output->end = output->buffer;
-}
-
-void output_bytes(struct output *output, const char *data, size_t size) {
-    while (size > 0) {
-        size_t part = size < OUTPUT_BYTES ? size : OUTPUT_BYTES;
-        output->end = put_bytes(output_room(output, part), data, part);
-        data += part;
-        size -= part;
-    }
 }
 
 void output_format(struct output *output, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = NULL;
-    int size = vasprintf(&text, format, arguments);
+    lc_output_formatted(output, format, arguments);
     va_end(arguments);
-    if (size < 0) {
-        output->error = ENOMEM;
-        return;
-    }
-    output_bytes(output, text, (size_t)size);
-    free(text);
+}
+
+static bool pass_on(void *sink, const void *data, size_t size) {
+    struct output *output = sink;
+    output_bytes(output, data, size);
+    return output->error == 0;
+}
+
+logctl_report_options output_report(struct output *output, logctl_report_format format) {
+    return (logctl_report_options){.size = sizeof(logctl_report_options),
+                                   .format = format,
+                                   .hex_rids = output->hex_rids,
+                                   .terminal = output->terminal,
+                                   .write = pass_on,
+                                   .sink = output};
 }

@@ -4,26 +4,23 @@
 #define CLI_OUTPUT_H
 
 #include "allocate.h"
-#include "logctl.h"
+#include "json_writer.h"
 #include "text.h"
 
-#include <assert.h>
-#include <string.h>
-
-enum { OUTPUT_BYTES = 256 << 10 };
-
-struct output {
+/* Where the open output goes. */
+struct output_file {
     const char *name;
     int fd;
     bool terminal;
-    int error;         /* the errno of the first failure; long work stops once it is set */
     char *destination; /* what the temporary file becomes; NULL if fd is written in place */
     bool staged;       /* fd is a temporary file, which is copied to final_fd at the end */
     int final_fd;
-    struct bytes *memory; /* takes the place of fd, unless it is NULL */
-    char *buffer;
-    char *end;
 };
+
+/* Not for an output to memory. */
+static inline struct output_file *output_file(const struct output *output) {
+    return output->sink;
+}
 
 /* NULL or "-" is stdout. Returns an exit code; after a failure there is nothing to close. */
 int output_open(struct output *output, const char *path);
@@ -42,27 +39,10 @@ int output_close(struct output *output, int code);
 /* Refuses an output path that is the log being read. Returns an exit code. */
 int output_check_path(const char *path, const char *log_path);
 
-void output_flush(struct output *output);
-
-/* Gives room for `size` bytes, at most OUTPUT_BYTES. Afterwards move output->end past the text. */
-static inline char *output_room(struct output *output, size_t size) {
-    assert(size <= OUTPUT_BYTES && output->end <= output->buffer + OUTPUT_BYTES);
-    if ((size_t)(output->end - output->buffer) + size > OUTPUT_BYTES) {
-        output_flush(output);
-    }
-    return output->end;
-}
-
-static inline void output_char(struct output *output, char c) {
-    *output_room(output, 1) = c;
-    output->end++;
-}
-
-void output_bytes(struct output *output, const char *data, size_t size);
 void output_format(struct output *output, const char *format, ...) FORMATS(2);
 
-static inline void output_text(struct output *output, const char *text) {
-    output_bytes(output, text, strlen(text));
-}
+/* Options that send one of the library's reports to the output. If the output fails, so does the
+ * report, and it is left to output_close to say why. */
+logctl_report_options output_report(struct output *output, logctl_report_format format);
 
 #endif

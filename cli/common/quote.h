@@ -1,37 +1,19 @@
-/* Names, strings and values from a log, written so that they stay text. On a terminal, each of
- * these also escapes the characters that would reorder the line. */
+/* Names and strings from a log, in the places that the library's text_output.h does not cover. */
 #ifndef CLI_QUOTE_H
 #define CLI_QUOTE_H
 
 #include "number_text.h"
 #include "output.h"
-#include "text.h"
-
-static inline logctl_str str_of(const char *text) {
-    return (logctl_str){text, strlen(text)};
-}
-
-static inline const char *json_bool(bool value) {
-    return value ? "true" : "false";
-}
-
-/* A JSON string. A byte XX that is not UTF-8 becomes \udcXX, which loses nothing. */
-void json_string(struct output *output, logctl_str text);
-
-/* A JSON string even for a number, so that u64 and NaN survive; null if absent. */
-void json_value(struct output *output, const logctl_value *value);
-
-/* Text for people. Control characters and bytes that are not UTF-8 are escaped, wherever it goes.
- * Returns the number of characters written. */
-size_t plain_string(struct output *output, logctl_str text);
-
-/* The same, where a function that returns nothing is needed. */
-static inline void write_plain(struct output *output, logctl_str text) {
-    plain_string(output, text);
-}
 
 /* The number of characters that plain_string would write. */
-size_t plain_width(const struct output *output, logctl_str text);
+static inline size_t plain_width(const struct output *output, logctl_str text) {
+    char discarded[ESCAPE_BYTES];
+    size_t width = 0;
+    for (size_t at = 0; at < text.size;) {
+        escape_next(discarded, text, &at, output->terminal ? ESCAPE_LAYOUT : 0, &width);
+    }
+    return width;
+}
 
 /* For a format that keeps any bytes, such as CSV. Only a terminal gets escapes. */
 static inline void data_string(struct output *output, logctl_str text) {
@@ -42,19 +24,18 @@ static inline void data_string(struct output *output, logctl_str text) {
     }
 }
 
-/* These write `before` as it is, and then the text. */
+/* These three are for the JSON that is not on the library's writer yet. */
+static inline const char *json_bool(bool value) {
+    return value ? "true" : "false";
+}
+
+static inline void json_value(struct output *output, const logctl_value *value) {
+    lc_json_value(&(struct json){.output = output}, NULL, value);
+}
+
 static inline void json_after(struct output *output, const char *before, const char *text) {
     output_text(output, before);
     json_string(output, str_of(text));
-}
-
-static inline size_t plain_after(struct output *output, const char *before, const char *text) {
-    output_text(output, before);
-    return plain_string(output, str_of(text));
-}
-
-static inline void output_scalar(struct output *output, logctl_type type, uint64_t bits) {
-    output->end = scalar_text(output_room(output, NUMBER_TEXT_BYTES), type, bits);
 }
 
 #endif

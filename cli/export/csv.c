@@ -167,7 +167,7 @@ static void write_tick(const struct export_table *table, const logctl_batch *bat
                        bool is_plain) {
     struct output *output = table->request->output;
     char tick[NUMBER_TEXT_BYTES] = {0};
-    size_t tick_size = (size_t)(u64_text(tick, batch->ticks[index]) - tick);
+    size_t tick_size = (size_t)(lc_u64_text(tick, batch->ticks[index]) - tick);
     if (batch->offsets[index] == batch->offsets[index + 1]) {
         output_bytes(output, tick, tick_size);
         output_char(output, '\n');

@@ -213,8 +213,10 @@ logctl_value export_shown(const struct export_table *table, const logctl_batch *
     if (table->request->typed || field == FIELD_TICK) {
         return value;
     }
-    return field == FIELD_RID ? shown_rid(value)
-                              : shown_value(export_field(table, field).key, value);
+    if (field != FIELD_RID) {
+        return shown_value(export_field(table, field).key, value);
+    }
+    return show_hex_rids ? (logctl_value){LOGCTL_STR, true, {.str = rid_text(NULL, value)}} : value;
 }
 
 const char *export_label(const struct export_table *table, size_t field, char label[LABEL_BYTES]) {

@@ -56,7 +56,7 @@ static bool is_all_true(const struct npy *npy) {
 
 static char *add_axes(char *to, const uint64_t *shape, uint32_t rank) {
     for (uint32_t axis = 0; axis < rank; axis++) {
-        to = put_text(u64_text(put_text(to, " "), shape[axis]), ",");
+        to = put_text(lc_u64_text(put_text(to, " "), shape[axis]), ",");
     }
     return to;
 }

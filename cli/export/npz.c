@@ -83,7 +83,7 @@ static zip_int64_t serve_member(void *context, void *data, zip_uint64_t size,
 
 static zip_int64_t seek_output(struct output *output, zip_int64_t offset, int whence) {
     output_flush(output);
-    off_t at = lseek(output->fd, offset, whence);
+    off_t at = lseek(output_file(output)->fd, offset, whence);
     if (at < 0 && output->error == 0) {
         output->error = errno;
     }
@@ -114,7 +114,8 @@ static zip_int64_t serve_output(void *context, void *data, zip_uint64_t size,
 
 static bool fail_zip(const struct npz *archive) {
     return !archive->reported && archive->output->error == 0 &&
-           cli_refuse("cannot write %s: %s", archive->output->name, lib.zip_strerror(archive->zip));
+           cli_refuse("cannot write %s: %s", output_file(archive->output)->name,
+                      lib.zip_strerror(archive->zip));
 }
 
 static bool add_array(struct npz *archive, const char *name, struct npy npy) {
@@ -174,7 +175,7 @@ bool export_npz(struct export_table *tables) {
     if (archive.zip == NULL) {
         lib.zip_source_free(sink);
         return cli_refuse("cannot write %s: libzip could not start an archive",
-                          archive.output->name);
+                          output_file(archive.output)->name);
     }
     struct census *census = census_take(tables, export_count(tables));
     bool ok = !tables->failed;

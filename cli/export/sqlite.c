@@ -35,7 +35,7 @@ struct database {
 
 static bool check(const struct database *database, int result) {
     return result == SQLITE_OK || result == SQLITE_DONE ||
-           cli_refuse("cannot write %s: %s", database->output->name,
+           cli_refuse("cannot write %s: %s", output_file(database->output)->name,
                       lib.sqlite3_errmsg(database->db));
 }
 
@@ -320,8 +320,8 @@ bool export_sqlite(struct export_table *tables) {
     const struct late_library library = {"sqlite3", 0, 0};
     static const char *const functions[] = {FUNCTIONS(LATE_NAME) NULL};
     struct database database = {tables->request->output, .tables = {.ignore_case = true}};
-    bool ok =
-        late_library_load(library, functions, &lib) && check_journals(database.output->destination);
+    bool ok = late_library_load(library, functions, &lib) &&
+              check_journals(output_file(database.output)->destination);
     const char *staged = ok ? output_stage(database.output) : NULL;
     if (staged == NULL) {
         return false;

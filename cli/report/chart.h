@@ -37,6 +37,6 @@ void chart_write_svg(struct output *output, const struct chart *charts, size_t c
 void chart_write_html(struct output *output, const struct chart *chart);
 
 /* The points that the others draw. */
-void chart_write_json(struct output *output, const struct chart *chart);
+void chart_write_json(struct json *json, const struct chart *chart);
 
 #endif

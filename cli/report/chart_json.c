@@ -1,41 +1,38 @@
 #include "chart.h"
-#include "quote.h"
-#include "text.h"
 
-#include <inttypes.h>
-
-static void write_points(struct output *output, logctl_line trace) {
-    const logctl_point *points = trace.points;
-    for (size_t i = 0; i < trace.count; i++) {
-        const char *separator = i == 0 ? "" : points[i].joined ? ", " : ", null, ";
-        output_format(output, "%s[%" PRIu64 ", ", separator, points[i].tick);
-        output_scalar(output, LOGCTL_F64, (union number){.f64 = points[i].value}.u64);
-        output_char(output, ']');
+static void write_line(struct json *json, const char *label, logctl_line line) {
+    json_array(json, label);
+    for (size_t i = 0; i < line.count; i++) {
+        lc_json_null_unless(json, NULL, i == 0 || line.points[i].joined);
+        json_array(json, NULL);
+        json_uint(json, NULL, line.points[i].tick);
+        lc_json_real_if(json, NULL, true, line.points[i].value);
+        lc_json_close(json);
     }
+    lc_json_close(json);
 }
 
-static void write_series(struct output *output, bool first, const char *label, logctl_line trace) {
-    json_after(output, first ? "\n " : ",\n ", label);
-    output_text(output, ": [");
-    write_points(output, trace);
-    output_char(output, ']');
-}
-
-void chart_write_json(struct output *output, const struct chart *chart) {
+void chart_write_json(struct json *json, const struct chart *chart) {
     const struct chart_line *end = chart->lines + chart->line_count;
-    json_after(output, "{\"title\": ", chart->title);
-    output_format(output, ", \"from\": %" PRIu64 ", \"to\": %" PRIu64 ", \"lines\": {", chart->from,
-                  chart->to);
+    json_object(json, NULL);
+    lc_json_text(json, "title", chart->title);
+    json_uint(json, "from", chart->from);
+    json_uint(json, "to", chart->to);
+    json_object(json, "lines");
+    bool any_marks = false;
     for (const struct chart_line *line = chart->lines; line < end; line++) {
-        write_series(output, line == chart->lines, line->label, line->drawn);
+        write_line(json, line->label, line->drawn);
+        any_marks |= has_marks(line);
     }
-    bool first = true;
-    for (const struct chart_line *line = chart->lines; line < end; line++) {
-        if (has_marks(line)) {
-            output_text(output, first ? "},\n \"not_finite\": {" : "");
-            write_series(output, first, line->label, line->not_finite);
-            first = false;
+    lc_json_close(json);
+    if (any_marks) {
+        json_object(json, "not_finite");
+        for (const struct chart_line *line = chart->lines; line < end; line++) {
+            if (has_marks(line)) {
+                write_line(json, line->label, line->not_finite);
+            }
         }
+        lc_json_close(json);
     }
-    output_text(output, "}}\n");
+    lc_json_close(json);
 }

@@ -29,7 +29,7 @@ struct dot {
 };
 
 static int screen_width(const struct output *output) {
-    const int width = output->terminal ? system_terminal_width(output->fd) : 0;
+    const int width = output->terminal ? system_terminal_width(output_file(output)->fd) : 0;
     if (width == 0) {
         return DEFAULT_WIDTH;
     }

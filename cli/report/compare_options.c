@@ -72,20 +72,20 @@ static int read_sort(const char *text, logctl_sort *sort) {
 static bool add_rid(struct compare_request *request, logctl_compare_options *options,
                     const logctl_log *log, const char *text) {
     const logctl_codebook *codebook = logctl_log_codebook(log);
-    const logctl_value *last = NULL;
+    bool means = false;
     for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
         logctl_value rid;
-        if (cli_read_rid(logctl_table_at(codebook, table), text, &rid) &&
-            (last == NULL || last->type != rid.type ||
-             (rid.type == LOGCTL_U64 && last->as.bits != rid.as.bits))) {
-            request->rid_values =
+        if (!cli_read_rid(logctl_table_at(codebook, table), text, &rid)) {
+            continue;
+        }
+        means = true;
+        if (options->rid_count == 0 || !same_rid(options->rids[options->rid_count - 1], rid)) {
+            options->rids = request->rid_values =
                 allocated(realloc(request->rid_values, (options->rid_count + 1) * sizeof rid));
-            options->rids = request->rid_values;
-            request->rid_values[options->rid_count] = rid;
-            last = &request->rid_values[options->rid_count++];
+            request->rid_values[options->rid_count++] = rid;
         }
     }
-    return last != NULL;
+    return means;
 }
 
 int compare_request_read_rids(struct compare_request *request, logctl_compare_options *options,

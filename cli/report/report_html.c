@@ -1,13 +1,13 @@
 /* The spread as one HTML page, which has no script and loads nothing. */
+#include "report.h"
+
 #include "chart.h"
 #include "cli.h"
-#include "doubts.h"
 #include "markup.h"
 #include "number_text.h"
 #include "quote.h"
 #include "show.h"
 #include "text.h"
-#include "verdict.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -15,6 +15,37 @@
 #include <stdlib.h>
 
 enum { CELL_CHARTS = 4, SHOWN_BYTES = 200 };
+
+struct report {
+    logctl_log *a;
+    logctl_log *b;
+    const logctl_compare_options *options;
+    uint64_t limit;
+    const logctl_spread *spread;
+    const logctl_verdict *verdict; /* of the first tick that differs, or NULL */
+    char *text;
+    struct bytes rows, errors; /* logctl_point */
+};
+
+static bool error_has_size(double max_error, uint32_t unsized) {
+    return max_error > 0 && (unsized & LOGCTL_NOT_FINITE) == 0;
+}
+
+static const logctl_divergence *verdict_cells(const logctl_verdict *verdict) {
+    return verdict->phase ? verdict->phase->divergence : verdict->divergence;
+}
+
+static bool same_cell(const logctl_difference *a, const logctl_difference *b) {
+    return a->key == b->key && same_rid(a->rid, b->rid);
+}
+
+static const logctl_table_info *table_of_key(const logctl_key_info *key, logctl_log *a,
+                                             logctl_log *b) {
+    logctl_key number = 0;
+    const bool in_a = logctl_find_key(logctl_log_codebook(a), key->name, &number) == LOGCTL_OK;
+    const logctl_codebook *codebook = logctl_log_codebook(in_a ? a : b);
+    return logctl_table_at(codebook, (in_a ? logctl_key_at(codebook, number) : key)->table);
+}
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
@@ -55,21 +86,28 @@ static void write_name_cell(struct output *output, const char *name) {
     markup_string(output, str_of(name ? name : ""));
 }
 
+static void write_lines(struct output *output, const char *from, const char *to) {
+    for (const char *end; from < to; from = end + 1) {
+        end = strchr(from, '\n');
+        markup_string(output, (logctl_str){from, (size_t)(end - from)});
+        output_char(output, '\n');
+    }
+}
+
 static void write_verdict(struct output *output, const struct report *report) {
     output_text(output, "<title>");
     markup_string(output, str_of(logctl_info(report->a)->path));
     output_text(output, " against ");
     markup_string(output, str_of(logctl_info(report->b)->path));
     output_text(output, "</title>\n<h1>");
-    report_write_verdict(output, report, markup_string);
+    const char *outcome = strstr(report->text, "\nThe runs ") + 1;
+    const char *course = strchr(outcome, '\n') + 1;
+    const char *table = strstr(outcome, "\n\n");
+    write_lines(output, outcome, course);
     output_text(output, "</h1>\n<p class=\"quiet\">");
-    run_write_text(output, 'A', report->spread->a, markup_string);
-    output_text(output, ". ");
-    run_write_text(output, 'B', report->spread->b, markup_string);
-    output_text(output, ". ");
-    report_write_scope(output, report, markup_string);
+    write_lines(output, report->text, outcome);
     output_text(output, "</p>\n<p>");
-    report_write_course(output, report, markup_string);
+    write_lines(output, course, table ? table : strchr(course, 0));
     output_text(output, "</p>\n");
 }
 
@@ -90,7 +128,10 @@ static void write_growth(struct output *output, const logctl_spread *spread, con
 }
 
 static void write_onsets(struct output *output, const logctl_spread *spread) {
-    bool has_systems = spread_has_systems(spread);
+    bool has_systems = false;
+    for (size_t i = 0; i < spread->key_count; i++) {
+        has_systems |= spread->keys[i]->key->system != NULL;
+    }
     uint64_t from = spread->compared->first_tick;
     double percent = 100 / ((double)(spread->compared->last_tick - from) + 1);
     output_format(output,
@@ -114,7 +155,9 @@ static void write_onsets(struct output *output, const logctl_spread *spread) {
         if (error_has_size(at->max_error, at->unsized)) {
             output_format(output, "%.3g", at->max_error);
         } else {
-            output_text(output, unsized_text(at->unsized));
+            output_text(output, at->unsized & LOGCTL_NOT_FINITE ? "not finite"
+                                : at->unsized & LOGCTL_ABSENT   ? "absent"
+                                                                : "-");
         }
         output_format(output,
                       "<td class=\"time\"><div><div style=\"margin-left: %.1f%%; width: %.1f%%\">"
@@ -133,11 +176,17 @@ static void write_value(struct output *output, const logctl_key_info *key,
         output_format(output, "<i class=\"quiet\">%s</i>", has_row ? "absent" : "no such row");
         return;
     }
-    bool quoted = false;
-    const logctl_str text = shown_briefly(key, value, other, &quoted);
+    const bool quoted = value->type == LOGCTL_STR && !key->is_binary;
+    struct bytes shown = {0};
+    struct output memory;
+    output_open_memory(&memory, &shown);
+    lc_show_value(&memory, key, value, other);
+    output_close(&memory, EXIT_OK);
+    const logctl_str text = quoted ? value->as.str : (logctl_str){shown.data, shown.size};
     const char *quote = quoted ? "&quot;" : "";
     output_text(output, quote);
     write_string(output, text);
+    free(shown.data);
     output_text(output, quote);
     if (other->present && other->type != value->type) {
         output_format(output, " <i class=\"quiet\">%s</i>", logctl_type_name(value->type));
@@ -156,9 +205,11 @@ static void write_cell(struct output *output, const struct report *report,
     output_text(output, is_largest ? "<tr class=\"largest\">" : "<tr>");
     write_name_cell(output, cell->key->name);
     write_rid(output, table_of_key(cell->key, report->a, report->b), cell->rid);
-    write_value(output, shown_key(cell, cell->key_a), &cell->a, cell->row_in_a, &cell->b);
-    write_value(output, shown_key(cell, cell->key_b), &cell->b, cell->row_in_b, &cell->a);
-    show_offset(output, cell->key, &cell->a, &cell->b);
+    write_value(output, cell->key_a->label_count ? cell->key_a : cell->key, &cell->a,
+                cell->row_in_a, &cell->b);
+    write_value(output, cell->key_b->label_count ? cell->key_b : cell->key, &cell->b,
+                cell->row_in_b, &cell->a);
+    lc_show_offset(output, cell->key, &cell->a, &cell->b);
     output_text(output, "<td class=\"n\">");
     if (cell->label != NULL && cell->a.present && cell->b.present) {
         output_text(output, cell->label);
@@ -173,14 +224,20 @@ static void write_first_cells(struct output *output, const struct report *report
     const logctl_verdict *verdict = report->verdict;
     const logctl_divergence *cells = verdict_cells(verdict);
     output_format(output, "<h2>The cells that differ at tick %" PRIu64, verdict->tick);
-    verdict_write_phase(output, verdict, markup_string);
+    if (verdict->phase != NULL) {
+        output_text(output, ", after ");
+        markup_string(output,
+                      str_of(verdict->phase->name ? verdict->phase->name : "its last phase"));
+    }
     output_text(output, "</h2>\n<div class=\"table\"><table>"
                         "\n<tr><th>key<th>rid<th>A<th>B<th class=\"n\">ULP apart\n");
+    bool has_largest = false;
     for (size_t i = 0; i < listed; i++) {
+        has_largest |= same_cell(cells->differences[i], verdict->largest);
         write_cell(output, report, cells->differences[i],
                    cells->count > 1 && same_cell(cells->differences[i], verdict->largest));
     }
-    if (listed > 0 && !is_listed(cells, listed, verdict->largest)) {
+    if (listed > 0 && !has_largest) {
         write_cell(output, report, verdict->largest, true);
         listed++;
     }
@@ -274,14 +331,14 @@ static void add_point(struct bytes *points, const logctl_spread *spread, double 
     bytes_append(points, &point, value > 0 ? sizeof point : 0);
 }
 
-void report_trace_step(struct report *report) {
+static void trace_step(struct report *report) {
     const logctl_divergence *step = report->spread->step;
     add_point(&report->rows, report->spread, step ? (double)step->row_count : 0);
     add_point(&report->errors, report->spread,
               step && error_has_size(step->max_error, step->unsized) ? step->max_error : 0);
 }
 
-int report_write_html(struct output *output, const struct report *report) {
+static int write_page(struct output *output, const struct report *report) {
     const logctl_spread *spread = report->spread;
     output_text(output, head);
     write_verdict(output, report);
@@ -295,5 +352,36 @@ int report_write_html(struct output *output, const struct report *report) {
         code = report->verdict->largest != NULL ? write_start(output, report) : EXIT_OK;
     }
     output_text(output, "</html>\n");
+    return code;
+}
+
+int report_write_html(struct output *output, logctl_log *a, logctl_log *b,
+                      const logctl_compare_options *options, uint64_t limit) {
+    struct report report = {a, b, options, .limit = limit};
+    const logctl_report_options style = {.size = sizeof style, .hex_rids = output->hex_rids};
+    logctl_compare_options own = *options;
+    logctl_comparison *whole = NULL;
+    logctl_comparison *first = NULL;
+    own.sort = LOGCTL_SORT_KEY;
+    logctl_status status = logctl_compare_open(a, b, &own, &whole);
+    while (status == LOGCTL_OK &&
+           (status = logctl_compare_spread(whole, &report.spread)) == LOGCTL_OK) {
+        trace_step(&report);
+    }
+    status = status < 0 ? status : logctl_report_spread(whole, &style, &report.text);
+    if (status >= 0 && report.spread->tick_count > 0) {
+        own = *options;
+        own.from = own.to = report.spread->tick;
+        own.has_to = true;
+        status = logctl_compare_open(a, b, &own, &first);
+        status = status < 0 ? status : logctl_compare_verdict(first, false, &report.verdict);
+    }
+    int code = status < 0 ? cli_fail_library() : write_page(output, &report);
+    code = code == EXIT_OK && report.spread->reason != LOGCTL_REASON_NONE ? EXIT_DIFFERENT : code;
+    logctl_compare_close(first);
+    logctl_compare_close(whole);
+    logctl_report_free(report.text);
+    free(report.rows.data);
+    free(report.errors.data);
     return code;
 }

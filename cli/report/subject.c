@@ -66,11 +66,10 @@ int subject_choose(const struct subject_words *words, struct subject *subject, s
 static void add_labels(struct bytes *title, const logctl_key_info *key) {
     for (size_t i = 0; i < key->label_count && i <= TITLE_LABELS; i++) {
         char number[NUMBER_TEXT_BYTES];
-        *scalar_text(number, key->type == LOGCTL_U64 ? LOGCTL_U64 : LOGCTL_I64,
-                     (uint64_t)key->labels[i].value) = 0;
-        char *text = i == TITLE_LABELS ? allocate_text(", ...")
-                                       : allocate_text("%s %s %s", i == 0 ? ":" : ",", number,
-                                                       key->labels[i].name);
+        char *text = i == TITLE_LABELS
+                         ? allocate_text(", ...")
+                         : allocate_text("%s %s %s", i == 0 ? ":" : ",",
+                                         label_number(key, i, number), key->labels[i].name);
         bytes_append(title, text, strlen(text));
         free(text);
     }

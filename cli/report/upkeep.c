@@ -8,26 +8,32 @@ static bool show_progress(void *context, uint64_t tick) {
     return cli_progress(((struct damage_listing *)context)->activity, tick);
 }
 
+/* Begins the document, unless that is done. Nothing is written of a log that cannot be checked. */
+static struct json *damage_list(struct damage_listing *listing) {
+    if (listing->json.depth == 0) {
+        listing->json.output = &listing->output;
+        json_object(&listing->json, NULL);
+        json_array(&listing->json, "damage");
+    }
+    return &listing->json;
+}
+
 static void list_damage(void *context, const logctl_damage *damage) {
     struct damage_listing *listing = context;
     struct output *output = &listing->output;
     listing->has_loss |= damage->loses_ticks || damage->loses_more;
-    if (!listing->json) {
+    if (!listing->as_json) {
         cli_progress_clear();
         plain_string(output, str_of(damage->message));
         output_char(output, '\n');
         output_flush(output);
         return;
     }
-    json_after(output,
-               listing->count++ > 0 ? ",\n {\"message\": " : "{\"damage\": [\n {\"message\": ",
-               damage->message);
-    if (damage->loses_ticks) {
-        output_format(output, ", \"lost\": {\"from\": %" PRIu64 ", \"to\": %" PRIu64 "}}",
-                      damage->first_tick, damage->last_tick);
-    } else {
-        output_text(output, ", \"lost\": null}");
-    }
+    struct json *json = damage_list(listing);
+    json_object(json, NULL);
+    lc_json_text(json, "message", damage->message);
+    lc_json_range_if(json, "lost", damage->loses_ticks, damage->first_tick, damage->last_tick);
+    lc_json_close(json);
 }
 
 logctl_check_options damage_check_options(struct damage_listing *listing) {
@@ -43,9 +49,10 @@ int damage_finish(struct damage_listing *listing, logctl_status status, const ch
         return cli_fail_library();
     }
     cli_progress_clear();
-    if (listing->json) {
-        output_format(&listing->output, "%s], \"damaged\": %s}\n",
-                      listing->count > 0 ? "" : "{\"damage\": [", json_bool(status < 0));
+    if (listing->as_json) {
+        lc_json_close(damage_list(listing));
+        json_flag(&listing->json, "damaged", status < 0);
+        json_end(&listing->json);
     } else {
         output_format(&listing->output, "%s\n", status < 0 ? damaged : sound);
     }

@@ -7,8 +7,8 @@
 
 struct damage_listing {
     struct output output;
-    bool json;
-    uint64_t count;
+    bool as_json;
+    struct json json;
     bool has_loss;
     char *activity; /* for the progress line */
 };

@@ -1,7 +1,6 @@
 /* The verdict on two runs, and the spread of their difference, under the page's tolerances. */
 #include "answers.h"
 #include "text.h"
-#include "verdict.h"
 
 enum { SPREAD_MS = 400, SPREAD_POINTS = 1024 };
 
@@ -89,30 +88,21 @@ static void comparing_close(struct comparing *comparing) {
 
 /* ---- The verdict ---------------------------------------------------------------------------- */
 
-/* The two forms show the pasts of different cells, and only one past is lent at a time. */
 static logctl_status write_verdict(const struct asking *asking, const struct comparing *comparing,
                                    const logctl_verdict *verdict) {
-    const struct cli_number limit = comparing->request.limit;
+    logctl_report_options options = output_report(asking->output, LOGCTL_REPORT_JSON);
+    options.has_limit = comparing->request.limit.given;
+    options.limit = comparing->request.limit.value;
     output_text(asking->output, "{\"json\":");
-    verdict_write_json(asking->output, verdict, limit.value);
-    const logctl_row_past *past = NULL;
-    if (limit.value > 0 && verdict->largest != NULL) {
-        logctl_status status = logctl_compare_past(comparing->comparison, verdict->largest, &past);
-        if (status < 0) {
-            return status;
-        }
-    }
-    struct bytes text = {0};
-    struct output output;
-    output_open_memory(&output, &text);
-    verdict_write_text(&output, verdict, past, &comparing->options,
-                       limit.given ? limit.value : SCREEN_CELLS);
-    output_close(&output, EXIT_OK);
-    output_text(asking->output, ",\"text\":");
-    json_string(asking->output, (logctl_str){text.data, text.size});
+    logctl_status status = logctl_report_verdict(verdict, &options, NULL);
+    char *text = NULL;
+    options.format = LOGCTL_REPORT_TEXT;
+    options.write = NULL;
+    status = status < 0 ? status : logctl_report_verdict(verdict, &options, &text);
+    json_after(asking->output, ",\"text\":", text ? text : "");
     output_char(asking->output, '}');
-    free(text.data);
-    return LOGCTL_OK;
+    logctl_report_free(text);
+    return status;
 }
 
 logctl_status answer_verdict(const struct asking *asking) {

@@ -31,12 +31,14 @@
 #define COLD __attribute__((cold))
 #define NOINLINE __attribute__((noinline))
 
-/* For a function whose arguments are a format and its values. To MinGW's GCC, plain `printf` means
- * Microsoft's dialect. */
+/* For a function whose arguments, or those after its first, are a format and its values. To MinGW's
+ * GCC, plain `printf` means Microsoft's dialect. */
 #ifdef __clang__
 #define LIKE_PRINTF __attribute__((format(printf, 1, 2)))
+#define PRINTS_AFTER_FIRST __attribute__((format(printf, 2, 3)))
 #else
 #define LIKE_PRINTF __attribute__((format(gnu_printf, 1, 2)))
+#define PRINTS_AFTER_FIRST __attribute__((format(gnu_printf, 2, 3)))
 #endif
 
 #define PRAGMA(text) _Pragma(#text)

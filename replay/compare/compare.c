@@ -88,11 +88,52 @@ logctl_status lc_compare_options_read(logctl_compare_options *options,
     return LOGCTL_OK;
 }
 
+/* Points *pointer at a copy of its `size` bytes. */
+static logctl_status keep(struct buffer *copies, const void *pointer, size_t size) {
+    const void *given = NULL;
+    memcpy((void *)&given, pointer, sizeof given);
+    TRY(buffer_reserve(copies, copies->size + sizeof given));
+    void *copy = malloc(size + 1);
+    TRY(copy != NULL ? buffer_append(copies, (void *)&copy, sizeof copy) : FAIL_MEMORY());
+    memcpy(copy, size > 0 ? given : "", size);
+    memcpy((void *)pointer, (void *)&copy, sizeof copy);
+    return LOGCTL_OK;
+}
+
+static logctl_status keep_text(struct buffer *copies, const char *const *text) {
+    return *text != NULL ? keep(copies, (const void *)text, strlen(*text) + 1) : LOGCTL_OK;
+}
+
+static logctl_status keep_options(struct buffer *copies, logctl_compare_options *options) {
+    options->size = sizeof *options;
+    TRY(keep(copies, (void *)&options->keys, options->key_count * sizeof(char *)));
+    TRY(keep(copies, (void *)&options->ignore, options->ignore_count * sizeof(char *)));
+    TRY(keep(copies, (void *)&options->tolerances,
+             options->tolerance_count * sizeof(logctl_tolerance)));
+    TRY(keep(copies, (void *)&options->rids, options->rid_count * sizeof(logctl_value)));
+    for (size_t i = 0; i < options->key_count; i++) {
+        TRY(keep_text(copies, &options->keys[i]));
+    }
+    for (size_t i = 0; i < options->ignore_count; i++) {
+        TRY(keep_text(copies, &options->ignore[i]));
+    }
+    for (size_t i = 0; i < options->tolerance_count; i++) {
+        TRY(keep_text(copies, &options->tolerances[i].keys));
+    }
+    for (const logctl_value *rid = options->rids; rid < options->rids + options->rid_count; rid++) {
+        TRY(rid->type == LOGCTL_STR
+                ? keep(copies, (const void *)&rid->as.str.data, rid->as.str.size)
+                : LOGCTL_OK);
+    }
+    return LOGCTL_OK;
+}
+
 static logctl_status take_run(logctl_comparison *comparison, int index, const logctl_run *given) {
     const logctl_compare_options *options = &comparison->options;
     logctl_run *run = &comparison->runs[index];
     struct side *side = &comparison->sides[index];
     TRY(lc_options_read(run, sizeof *run, given));
+    run->size = sizeof *run;
     side->shift = side_shift(options, index);
     run->name = run_name(run);
     if (run->log != NULL) {
@@ -125,6 +166,8 @@ static logctl_status init(logctl_comparison *comparison, const logctl_run *a, co
     TRY(take_run(comparison, SIDE_A, a));
     TRY(take_run(comparison, SIDE_B, b));
     TRY(lc_lists_choose_keys(comparison->runs, SIDES, &comparison->options));
+    TRY(keep_options(&comparison->copies, &comparison->options));
+    comparison->info.options = &comparison->options;
     comparison->info.keys_chosen =
         comparison->options.key_count + comparison->options.ignore_count > 0;
     for (int index = 0; index < SIDES; index++) {
@@ -170,6 +213,10 @@ void logctl_compare_close(logctl_comparison *comparison) {
     if (comparison == NULL) {
         return;
     }
+    for (size_t i = 0; i < comparison->copies.size / sizeof(void *); i++) {
+        free(((void **)comparison->copies.data)[i]);
+    }
+    lc_buffer_free(&comparison->copies);
     for (int side = 0; side < SIDES; side++) {
         tick_scan_free(&comparison->sides[side].scan);
         lc_part_hash_free(&comparison->sides[side].part);

@@ -282,7 +282,8 @@ struct side {
 };
 
 struct logctl_comparison {
-    logctl_compare_options options; /* its arrays are not valid; worlds.choice has a copy */
+    logctl_compare_options options;
+    struct buffer copies; /* void *: what the options point to */
     logctl_run runs[SIDES];
     struct side sides[SIDES];
     bool hashes_only;

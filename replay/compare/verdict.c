@@ -12,7 +12,6 @@ struct verdict {
     struct buffer meta;          /* logctl_meta_difference */
     struct buffer meta_pointers; /* to each of those */
     struct row_past past;
-    struct row_past asked; /* by logctl_compare_past */
     struct blame blame;
     logctl_cut cuts[SIDES];
     struct buffer largest; /* one logctl_difference */
@@ -23,7 +22,6 @@ void lc_verdict_free(struct verdict *verdict) {
         lc_buffer_free(&verdict->meta);
         lc_buffer_free(&verdict->meta_pointers);
         lc_row_past_free(&verdict->past);
-        lc_row_past_free(&verdict->asked);
         lc_worlds_free(&verdict->blame.worlds);
         lc_buffer_free(&verdict->largest);
         free(verdict);
@@ -152,13 +150,14 @@ static logctl_status read_past(const logctl_comparison *comparison, const logctl
     return LOGCTL_OK;
 }
 
-/* An event has no past, so this takes the first cell that is not one. */
-static logctl_status gather_past(const logctl_comparison *comparison, struct verdict *verdict) {
+/* An event has no past. Damage before the ticks that were compared takes nothing from the rest. */
+static logctl_status gather_past(logctl_comparison *comparison, struct verdict *verdict) {
+    const logctl_difference *cell = verdict->lent.largest;
     const logctl_divergence *divergence = &comparison->divergence;
     for (size_t i = 0; i < divergence->key_count; i++) {
-        if (!divergence->keys[i]->is_event) {
-            return read_past(comparison, divergence->keys[i]->differences[0], &verdict->past,
-                             &verdict->lent.past);
+        if (divergence->keys[i]->key == cell->key && !divergence->keys[i]->is_event) {
+            logctl_status status = read_past(comparison, cell, &verdict->past, &verdict->lent.past);
+            return status == LOGCTL_E_DAMAGED ? LOGCTL_OK : status;
         }
     }
     return LOGCTL_OK;
@@ -217,22 +216,4 @@ logctl_status logctl_compare_verdict(logctl_comparison *comparison, bool with_pa
     TRY(gather(comparison, with_past, comparison->verdict));
     *verdict = &comparison->verdict->lent;
     return LOGCTL_OK;
-}
-
-logctl_status logctl_compare_past(logctl_comparison *comparison, const logctl_difference *cell,
-                                  const logctl_row_past **past) {
-    struct verdict *verdict = comparison->verdict;
-    *past = NULL;
-    bool is_current = verdict != NULL && comparison->diverged && comparison->divergence_count == 1;
-    const struct key_pair *pairs = comparison->worlds.choice.pairs.data;
-    size_t count = is_current && cell ? comparison->worlds.choice.pairs.size / sizeof *pairs : 0;
-    for (size_t i = 0; i < count; i++) {
-        if (pairs[i].shown == cell->key) {
-            lc_row_past_free(&verdict->asked);
-            return pairs[i].is_event ? LOGCTL_OK
-                                     : read_past(comparison, cell, &verdict->asked, past);
-        }
-    }
-    return FAIL(LOGCTL_E_INVALID, "a past needs a cell of the verdict that was just lent; call "
-                                  "logctl_compare_verdict first");
 }

@@ -1,30 +1,17 @@
-#include "run_file.h"
+/* Reads what logctl hash writes. */
+#include "compare.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { LINE_BYTES = 2 * LIST_GLOB_BYTES + 32, FIELD_BYTES = 128, HASH_DIGITS = 16 };
+/* A line has room for the longest glob that logctl hash takes, with every byte escaped. */
+enum { LINE_BYTES = 2048, FIELD_BYTES = 128, HASH_DIGITS = 16, READ_BYTES = 16 << 10 };
 
-/* A pipe, or a file that begins with text, cannot be a log, so it is read as hashes. */
-static bool holds_hashes(const char *path) {
-    struct system_file about;
-    if (!system_describe_path(path, &about)) {
-        return false;
-    }
-    if (about.kind != FILE_REGULAR) {
-        return about.kind == FILE_PIPE;
-    }
-    FILE *file = fopen(path, "r");
-    if (file == NULL) {
-        return false;
-    }
-    int first = getc(file);
-    fclose(file);
-    return isprint(first) || isspace(first);
-}
+struct hash_list {
+    struct buffer ticks, hashes; /* uint64_t */
+    struct buffer keys, ignore;  /* char *, owned */
+};
 
 /* Either form of a line: 7,00000000000000ff or {"tick": 7, "hash": "00000000000000ff"}. */
 static bool parse_line(const char *line, uint64_t *tick, uint64_t *hash) {
@@ -37,17 +24,9 @@ static bool parse_line(const char *line, uint64_t *tick, uint64_t *hash) {
         return false;
     }
     *hash = strtoull(hex, NULL, 16);
-    return line[end] == '\0' && strlen(hex) == HASH_DIGITS && cli_parse_u64(digits, tick);
-}
-
-/* The array's capacity is the next power of two. */
-static void append(const uint64_t **array, size_t count, uint64_t value) {
-    uint64_t *items = (uint64_t *)*array;
-    if ((count & (count - 1)) == 0) {
-        items = allocated(realloc(items, (count ? 2 * count : 1) * sizeof *items));
-    }
-    items[count] = value;
-    *array = items;
+    errno = 0;
+    *tick = strtoull(digits, NULL, 10);
+    return line[end] == '\0' && strlen(hex) == HASH_DIGITS && errno == 0;
 }
 
 /* Ends a JSON string at its closing quote, in place. False if it has an escape that stands for
@@ -64,8 +43,7 @@ static bool unquote(char *text) {
 }
 
 /* The glob in either form of a line of the header: # keys x or {"keys": "x"}. NULL for another
- * line.
- */
+ * line. */
 static char *parse_glob(char *line, const char *option) {
     char name[FIELD_BYTES];
     int at = 0;
@@ -82,10 +60,70 @@ static char *parse_glob(char *line, const char *option) {
     return NULL;
 }
 
-static void add_glob(const char *const **globs, size_t *count, const char *glob) {
-    char **items = (char **)allocated(realloc((void *)*globs, (*count + 1) * sizeof *items));
-    items[(*count)++] = allocated(strdup(glob));
-    *globs = (const char *const *)items;
+static logctl_status add_glob(struct buffer *globs, const char *glob) {
+    TRY(buffer_reserve(globs, globs->size + sizeof glob));
+    const char *copy = strdup(glob);
+    return copy != NULL ? buffer_append(globs, (const void *)&copy, sizeof copy) : FAIL_MEMORY();
+}
+
+/* LOGCTL_E_FORMAT, with no message, if it is no line of a list. */
+static logctl_status take_line(struct hash_list *list, char *line) {
+    if (line[0] != '\0' && line[strspn(line, "[] \r\n")] == '\0') {
+        return LOGCTL_OK;
+    }
+    const char *kept = list->ticks.size == 0 ? parse_glob(line, "keys") : NULL;
+    const char *ignored = list->ticks.size == 0 && !kept ? parse_glob(line, "ignore") : NULL;
+    if (kept != NULL || ignored != NULL) {
+        return kept ? add_glob(&list->keys, kept) : add_glob(&list->ignore, ignored);
+    }
+    uint64_t tick = 0;
+    uint64_t hash = 0;
+    TRY(parse_line(line, &tick, &hash) ? buffer_append(&list->ticks, &tick, sizeof tick)
+                                       : LOGCTL_E_FORMAT);
+    return buffer_append(&list->hashes, &hash, sizeof hash);
+}
+
+/* *number counts the lines that were taken. */
+static logctl_status take_lines(struct hash_list *list, logctl_read read, void *source,
+                                size_t *number) {
+    char block[READ_BYTES];
+    char line[LINE_BYTES];
+    size_t size = 0;
+    for (ptrdiff_t count; (count = read(source, block, sizeof block)) != 0;) {
+        TRY(count < 0 ? FAIL(LOGCTL_E_IO, "%s", strerror(errno)) : LOGCTL_OK);
+        for (ptrdiff_t i = 0; i < count; i++) {
+            TRY(size < LINE_BYTES - 1 ? LOGCTL_OK : LOGCTL_E_FORMAT);
+            line[size++] = block[i];
+            if (block[i] == '\n') {
+                line[size] = '\0';
+                TRY(take_line(list, line));
+                size = 0;
+                ++*number;
+            }
+        }
+    }
+    line[size] = '\0';
+    return size > 0 ? take_line(list, line) : LOGCTL_OK;
+}
+
+logctl_status logctl_hash_list_read(logctl_read read, void *source, logctl_run *run) {
+    struct hash_list list = {0};
+    size_t number = 0;
+    const logctl_status status = take_lines(&list, read, source, &number);
+    run->count = list.hashes.size / sizeof *run->hashes;
+    run->ticks = list.ticks.data;
+    run->hashes = list.hashes.data;
+    run->keys = (const char *const *)list.keys.data;
+    run->key_count = list.keys.size / sizeof *run->keys;
+    run->ignore = (const char *const *)list.ignore.data;
+    run->ignore_count = list.ignore.size / sizeof *run->ignore;
+    if (status == LOGCTL_E_FORMAT) {
+        return FAIL(status,
+                    "%s:%zu: this is not a log, nor a tick,hash line from logctl hash; "
+                    "logctl append makes a log from other data",
+                    run_name(run), number + 1);
+    }
+    return status < 0 ? FAIL_AT(status, "%s", run_name(run)) : LOGCTL_OK;
 }
 
 static void free_globs(const char *const *globs, size_t count) {
@@ -95,57 +133,7 @@ static void free_globs(const char *const *globs, size_t count) {
     free((void *)globs);
 }
 
-static int read_hashes(logctl_run *run, FILE *file) {
-    char line[LINE_BYTES];
-    for (size_t number = 1; fgets(line, sizeof line, file) != NULL; number++) {
-        uint64_t tick = 0;
-        uint64_t hash = 0;
-        if (line[0] != '\0' && line[strspn(line, "[] \r\n")] == '\0') {
-            continue;
-        }
-        const char *kept = run->count == 0 ? parse_glob(line, "keys") : NULL;
-        const char *ignored = run->count == 0 && !kept ? parse_glob(line, "ignore") : NULL;
-        if (kept != NULL) {
-            add_glob(&run->keys, &run->key_count, kept);
-            continue;
-        }
-        if (ignored != NULL) {
-            add_glob(&run->ignore, &run->ignore_count, ignored);
-            continue;
-        }
-        if (!parse_line(line, &tick, &hash)) {
-            return cli_fail("%s:%zu: this is not a log, nor a tick,hash line from logctl hash; "
-                            "logctl append makes a log from other data",
-                            run->name, number);
-        }
-        append(&run->ticks, run->count, tick);
-        append(&run->hashes, run->count, hash);
-        run->count++;
-    }
-    return ferror(file) ? cli_fail("%s: %s", run->name, strerror(errno)) : EXIT_OK;
-}
-
-int run_file_open(logctl_run *run, const char *path) {
-    run->size = sizeof *run;
-    run->name = path;
-    if (strcmp(path, "-") == 0) {
-        run->name = "stdin";
-        return read_hashes(run, stdin);
-    }
-    if (!holds_hashes(path)) {
-        return logctl_open(path, &run->log) < 0 ? cli_fail_library() : EXIT_OK;
-    }
-    FILE *file = fopen(path, "r");
-    if (file == NULL) {
-        return cli_fail("%s: %s", path, strerror(errno));
-    }
-    int code = read_hashes(run, file);
-    fclose(file);
-    return code;
-}
-
-void run_file_close(logctl_run *run) {
-    logctl_close(run->log);
+void logctl_hash_list_free(logctl_run *run) {
     free((void *)run->ticks);
     free((void *)run->hashes);
     free_globs(run->keys, run->key_count);

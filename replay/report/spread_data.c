@@ -1,120 +1,109 @@
 /* The spread for programs: CSV and JSON. */
-#include "doubts.h"
-#include "number_text.h"
-#include "quote.h"
 #include "report.h"
-#include "rounding.h"
-#include "text.h"
-#include "verdict.h"
 
-static void write_count(struct output *output, const char *before, uint64_t count) {
-    output_text(output, before);
-    output->end = u64_text(output_room(output, NUMBER_TEXT_BYTES), count);
+/* Where only hashes differ, the counts are unknown. An error without a size is unknown too, since 0
+ * would mean equal. */
+struct step_figures {
+    uint64_t rows, cells;
+    double max_error;
+    bool has_counts, has_error;
+};
+
+/* A step at which the runs converge is all zeros. */
+static struct step_figures figures_of(const logctl_divergence *step) {
+    return step == NULL ? (struct step_figures){0, 0, 0, true, true}
+                        : (struct step_figures){step->row_count, step->count, step->max_error,
+                                                step->count > 0,
+                                                error_has_size(step->max_error, step->unsized)};
 }
 
-/* An error without a size is written as `none`, since 0 would mean equal. */
-static void write_error(struct output *output, double error, uint32_t unsized, bool differs,
-                        const char *none) {
-    if (differs && !error_has_size(error, unsized)) {
-        output_text(output, none);
-        return;
+static void write_field(struct output *output, bool known, logctl_type type, uint64_t bits) {
+    output_char(output, ',');
+    if (known) {
+        output_scalar(output, type, bits);
     }
-    uint64_t bits;
-    memcpy(&bits, &error, sizeof bits);
-    output->end = scalar_text(output_room(output, NUMBER_TEXT_BYTES), LOGCTL_F64, bits);
 }
 
-/* A step at which the runs converge is written as zeros. */
-static const logctl_divergence *step_counts(const logctl_spread *spread) {
-    static const logctl_divergence zeros;
-    return spread->step ? spread->step : &zeros;
-}
-
-/* Where only hashes differ, the counts are unknown. */
-static void write_step(struct output *output, const logctl_spread *spread,
-                       const char *const leads[3], const char *none) {
-    const logctl_divergence *step = step_counts(spread);
-    if (spread->step != NULL && step->count == 0) {
-        output_format(output, "%s%s%s%s", leads[0], none, leads[1], none);
-    } else {
-        write_count(output, leads[0], step->row_count);
-        write_count(output, leads[1], step->count);
+logctl_status lc_spread_csv(struct output *output, logctl_comparison *comparison) {
+    const logctl_spread *spread = NULL;
+    logctl_status status = logctl_compare_spread(comparison, &spread);
+    output_text(output, status < 0 ? "" : "tick,rows,cells,max_error\n");
+    for (; status == LOGCTL_OK && output->error == 0;
+         status = logctl_compare_spread(comparison, &spread)) {
+        const struct step_figures step = figures_of(spread->step);
+        output_scalar(output, LOGCTL_U64, spread->step_tick);
+        write_field(output, step.has_counts, LOGCTL_U64, step.rows);
+        write_field(output, step.has_counts, LOGCTL_U64, step.cells);
+        write_field(output, step.has_error, LOGCTL_F64, (union number){.f64 = step.max_error}.u64);
+        output_char(output, '\n');
     }
-    output_text(output, leads[2]);
-    write_error(output, step->max_error, step->unsized, spread->step != NULL, none);
+    return status;
 }
 
-static void write_csv_step(struct output *output, const logctl_spread *spread) {
-    write_count(output, "", spread->step_tick);
-    write_step(output, spread, (const char *const[]){",", ",", ","}, "");
-    output_char(output, '\n');
+static void write_step(struct json *json, const logctl_spread *spread) {
+    const struct step_figures step = figures_of(spread->step);
+    json_object(json, NULL);
+    json_uint(json, "tick", spread->step_tick);
+    lc_json_uint_if(json, "rows", step.has_counts, step.rows);
+    lc_json_uint_if(json, "cells", step.has_counts, step.cells);
+    lc_json_real_if(json, "max_error", step.has_error, step.max_error);
+    lc_json_close(json);
 }
 
-const struct report_format report_csv = {"tick,rows,cells,max_error\n", write_csv_step, NULL};
-
-static void write_json_step(struct output *output, const logctl_spread *spread) {
-    static const char *const leads[] = {", \"rows\": ", ", \"cells\": ", ", \"max_error\": "};
-    bool first = spread->step_tick == spread->tick;
-    write_count(output, first ? "\n  {\"tick\": " : ",\n  {\"tick\": ", spread->step_tick);
-    write_step(output, spread, leads, "null");
-    output_char(output, '}');
+static void write_key(struct json *json, const logctl_key_spread *key) {
+    json_object(json, NULL);
+    lc_json_text(json, "key", key->key->name);
+    lc_json_text(json, "system", key->key->system);
+    json_uint(json, "onset", key->onset);
+    json_uint(json, "last", key->last_tick);
+    json_uint(json, "ticks", key->tick_count);
+    json_uint(json, "most_rows", key->most_cells);
+    lc_json_real_if(json, "max_error", error_has_size(key->max_error, key->unsized),
+                    key->max_error);
+    lc_json_close(json);
 }
 
-static void write_key(struct output *output, const logctl_key_spread *key) {
-    output_text(output, "{\"key\": ");
-    json_string(output, str_of(key->key->name));
-    output_text(output, ", \"system\": ");
-    if (key->key->system != NULL) {
-        json_string(output, str_of(key->key->system));
-    } else {
-        output_text(output, "null");
-    }
-    write_count(output, ", \"onset\": ", key->onset);
-    write_count(output, ", \"last\": ", key->last_tick);
-    write_count(output, ", \"ticks\": ", key->tick_count);
-    write_count(output, ", \"most_rows\": ", key->most_cells);
-    output_text(output, ", \"max_error\": ");
-    write_error(output, key->max_error, key->unsized, true, "null");
-    output_char(output, '}');
-}
-
-static void write_unsized(struct output *output, const char *lead, const logctl_spread *spread,
+static void write_unsized(struct json *json, const char *name, const logctl_spread *spread,
                           uint32_t flag) {
-    output_text(output, lead);
-    for (size_t i = 0, written = 0; i < spread->key_count; i++) {
+    json_array(json, name);
+    for (size_t i = 0; i < spread->key_count; i++) {
         if (spread->keys[i]->unsized & flag) {
-            json_after(output, written++ > 0 ? ", " : "", spread->keys[i]->key->name);
+            lc_json_text(json, NULL, spread->keys[i]->key->name);
         }
     }
+    lc_json_close(json);
 }
 
-static void write_verdict(struct output *output, const logctl_spread *spread) {
-    const logctl_comparison_info *compared = spread->compared;
-    reason_write_json(output, spread->reason, spread->tick);
-    write_count(output, ", \"compared\": {\"from\": ", compared->first_tick);
-    write_count(output, ", \"to\": ", compared->last_tick);
-    write_count(output, "},\n \"differing_ticks\": ", spread->tick_count);
-    if (spread->last_stretch.converged) {
-        write_count(output, ", \"converged_at\": ", spread->last_stretch.converged_at);
-    } else {
-        output_text(output, ", \"converged_at\": null");
-    }
-}
-
-static void write_json_summary(struct output *output, const struct report *report) {
-    const logctl_spread *spread = report->spread;
-    output_text(output, "],\n \"keys\": [");
+static void write_summary(struct json *json, const logctl_spread *spread) {
+    json_array(json, "keys");
     for (size_t i = 0; i < spread->key_count; i++) {
-        output_text(output, i > 0 ? ",\n  " : "\n  ");
-        write_key(output, spread->keys[i]);
+        write_key(json, spread->keys[i]);
     }
-    write_unsized(output, "],\n \"not_finite\": [", spread, LOGCTL_NOT_FINITE);
-    write_unsized(output, "], \"absent\": [", spread, LOGCTL_ABSENT);
-    output_text(output, "],\n ");
-    write_verdict(output, spread);
-    doubts_write_json(output, spread->a, spread->b, spread->compared);
-    rounding_write_json(output, spread->compared);
-    output_text(output, "}\n");
+    lc_json_close(json);
+    write_unsized(json, "not_finite", spread, LOGCTL_NOT_FINITE);
+    write_unsized(json, "absent", spread, LOGCTL_ABSENT);
+    lc_reason_json(json, spread->reason, spread->tick);
+    json_uint(json, "differing_ticks", spread->tick_count);
+    lc_json_uint_if(json, "converged_at", spread->last_stretch.converged,
+                    spread->last_stretch.converged_at);
+    lc_doubts_json(json, spread->a, spread->b, spread->compared);
 }
 
-const struct report_format report_json = {"{\"ticks\": [", write_json_step, write_json_summary};
+logctl_status lc_spread_json(struct json *json, logctl_comparison *comparison) {
+    const logctl_spread *spread = NULL;
+    logctl_status status = logctl_compare_spread(comparison, &spread);
+    if (status >= 0) {
+        json_object(json, NULL);
+        json_array(json, "ticks");
+    }
+    for (; status == LOGCTL_OK && json->output->error == 0;
+         status = logctl_compare_spread(comparison, &spread)) {
+        write_step(json, spread);
+    }
+    if (status >= 0) {
+        lc_json_close(json);
+        write_summary(json, spread);
+        lc_json_close(json);
+    }
+    return status;
+}

@@ -1,62 +1,63 @@
 /* The spread as text for people. */
-#include "doubts.h"
-#include "quote.h"
 #include "report.h"
-#include "rounding.h"
-#include "show.h"
-#include "text.h"
-#include "verdict.h"
-
-#include <inttypes.h>
 
 enum { WIDEST_NAME = 48 };
 
-static const char *plural(uint64_t count) {
-    return count == 1 ? "" : "s";
-}
-
 static void write_globs(struct output *output, const char *option, const char *const *globs,
-                        size_t count, string_writer write) {
+                        size_t count) {
     for (size_t i = 0; i < count; i++) {
-        output_text(output, i == 0 ? option : ",");
-        write(output, str_of(globs[i]));
+        plain_after(output, i == 0 ? option : ",", globs[i]);
     }
 }
 
-void report_write_scope(struct output *output, const struct report *report, string_writer write) {
+/* The command gives a rid once for each kind of table that may have it. */
+static void write_rids(struct output *output, const logctl_compare_options *options) {
+    char rooms[2][RID_TEXT_BYTES];
+    logctl_value previous = {0};
+    for (size_t i = 0; i < options->rid_count; i++) {
+        const logctl_value text = {
+            LOGCTL_STR,
+            true,
+            {.str = lc_rid_text(NULL, options->rids[i], output->hex_rids, rooms[i % 2])}};
+        if (!same_rid(text, previous)) {
+            output_text(output, i == 0 ? " --rids " : ",");
+            plain_string(output, text.as.str);
+        }
+        previous = text;
+    }
+}
+
+static void write_scope(struct output *output, const logctl_spread *spread) {
     static const char *const kinds[] = {"abs", "rel", "ulp"};
-    const logctl_comparison_info *compared = report->spread->compared;
-    const logctl_compare_options *options = report->options;
-    output_format(output, "Compared %" PRIu64 " tick%s, from %" PRIu64 " to %" PRIu64,
-                  compared->tick_count, plural(compared->tick_count), compared->first_tick,
-                  compared->last_tick);
+    const logctl_comparison_info *compared = spread->compared;
+    const logctl_compare_options *options = compared->options;
+    lc_compared_text(output, compared);
     if (options->key_count + options->ignore_count + options->tolerance_count > 0 ||
-        options->offset != 0 || report->rids->count > 0) {
+        options->offset != 0 || options->rid_count > 0) {
         output_text(output, ", with");
     }
-    write_globs(output, " --keys ", options->keys, options->key_count, write);
-    write_globs(output, " --ignore ", options->ignore, options->ignore_count, write);
-    write_globs(output, " --rids ", (const char *const *)report->rids->items, report->rids->count,
-                write);
+    write_globs(output, " --keys ", options->keys, options->key_count);
+    write_globs(output, " --ignore ", options->ignore, options->ignore_count);
+    write_rids(output, options);
     for (size_t i = 0; i < options->tolerance_count; i++) {
         const logctl_tolerance *tolerance = &options->tolerances[i];
-        output_format(output, " --%s ", kinds[tolerance->kind]);
+        lc_output_format(output, " --%s ", kinds[tolerance->kind]);
         if (tolerance->keys != NULL) {
-            write(output, str_of(tolerance->keys));
+            plain_string(output, str_of(tolerance->keys));
             output_char(output, '=');
         }
-        output_format(output, "%.15g", tolerance->bound);
+        output_real(output, tolerance->bound);
     }
     if (options->offset != 0) {
-        output_format(output, " --offset %" PRId64, options->offset);
+        lc_output_format(output, " --offset %" PRId64, options->offset);
     }
     output_text(output, ".\n");
-    rounding_write_text(output, compared, write);
-    doubts_write_text(output, report->spread->a, report->spread->b, compared, write);
+    lc_rounding_text(output, compared);
+    lc_doubts_text(output, spread->a, spread->b, compared);
 }
 
-void report_write_verdict(struct output *output, const struct report *report, string_writer write) {
-    const logctl_spread *spread = report->spread;
+static void write_outcome(struct output *output, const logctl_spread *spread,
+                          const logctl_verdict *first) {
     if (spread->tick_count == 0) {
         output_text(output, spread->reason == LOGCTL_REASON_SPAN
                                 ? "The runs differ in span, and in no cell.\n"
@@ -65,146 +66,144 @@ void report_write_verdict(struct output *output, const struct report *report, st
                                 : "The runs are the same.\n");
         return;
     }
-    output_format(output, "The runs first differ at tick %" PRIu64, spread->tick);
-    verdict_write_phase(output, report->verdict, write);
+    lc_output_format(output, "The runs first differ at tick %" PRIu64, spread->tick);
+    lc_phase_text(output, first);
     output_text(output, ", and ");
     if (spread->last_stretch.converged) {
-        output_format(output, "are equal again from tick %" PRIu64 " on.\n",
-                      spread->last_stretch.converged_at);
+        lc_output_format(output, "are equal again from tick %" PRIu64 " on.\n",
+                         spread->last_stretch.converged_at);
     } else {
-        output_format(output, "%s.\n",
-                      spread->stretch_count > 1 ? "converge only for a while" : "never converge");
+        lc_output_format(output, "%s.\n",
+                         spread->stretch_count > 1 ? "converge only for a while"
+                                                   : "never converge");
     }
 }
 
 static void write_stretches(struct output *output, const logctl_spread *spread) {
     size_t kept = spread->stretches_listed;
-    output_format(output, "They differ at %" PRIu64 " tick%s: ", spread->tick_count,
-                  plural(spread->tick_count));
+    lc_output_format(output, "They differ at %" PRIu64 " tick%s: ", spread->tick_count,
+                     plural(spread->tick_count));
     for (size_t i = 0; i < kept; i++) {
         const logctl_stretch *stretch = &spread->stretches[i];
-        output_format(output, "%s%" PRIu64, i > 0 ? ", " : "", stretch->from);
+        lc_output_format(output, "%s%" PRIu64, i > 0 ? ", " : "", stretch->from);
         if (stretch->to > stretch->from) {
-            output_format(output, " to %" PRIu64, stretch->to);
+            lc_output_format(output, " to %" PRIu64, stretch->to);
         }
         if (stretch->converged && spread->stretch_count > 1) {
-            output_format(output, " (equal at %" PRIu64 ")", stretch->converged_at);
+            lc_output_format(output, " (equal at %" PRIu64 ")", stretch->converged_at);
         }
     }
     if (spread->stretch_count > kept) {
-        output_format(output,
-                      " and %" PRIu64 " more stretch%s up to tick %" PRIu64 "; --csv lists all",
-                      spread->stretch_count - kept, spread->stretch_count - kept > 1 ? "es" : "",
-                      spread->last_stretch.to);
+        lc_output_format(output,
+                         " and %" PRIu64 " more stretch%s up to tick %" PRIu64 "; --csv lists all",
+                         spread->stretch_count - kept, spread->stretch_count - kept > 1 ? "es" : "",
+                         spread->last_stretch.to);
     }
     output_text(output, ".\n");
 }
 
-static void write_start(struct output *output, const logctl_verdict *verdict, string_writer write) {
+static void write_start(struct output *output, const logctl_verdict *verdict) {
     const logctl_difference *cell = verdict->largest;
-    const logctl_table_info *table = table_of_key(cell->key, verdict->a->log, verdict->b->log);
-    verdict_write_blame(output, verdict, write);
+    lc_blame_text(output, verdict);
     output_text(output, "Largest error at the start: ");
     if (verdict->largest_error > 0) {
-        output_format(output, "%.3g, ", verdict->largest_error);
+        lc_output_rounded(output, "", 0, 3, verdict->largest_error);
+        output_text(output, ", ");
     }
-    output_text(output, "in ");
-    write(output, str_of(cell->key->name));
+    plain_after(output, "in ", cell->key->name);
     output_text(output, ", ");
-    write(output, str_of(in_grid(table, cell->rid) ? table->name : "rid "));
-    write(output, rid_text(table, cell->rid));
+    lc_show_row(output, table_of(verdict, cell), cell->rid, false);
     if (cell->label != NULL) {
-        output_format(output, " (%s)", cell->label);
+        lc_output_format(output, " (%s)", cell->label);
     }
     output_text(output, ".\n");
 }
 
-static void write_place(struct output *output, uint64_t tick, const logctl_key_info *key,
-                        string_writer write) {
-    output_format(output, " tick %" PRIu64 ", in ", tick);
-    write(output, str_of(key->name));
+static void write_place(struct output *output, uint64_t tick, const logctl_key_info *key) {
+    lc_output_format(output, " tick %" PRIu64 ", in ", tick);
+    plain_string(output, str_of(key->name));
     output_text(output, ".\n");
 }
 
-static void write_errors(struct output *output, const logctl_spread *spread, string_writer write) {
+static void write_errors(struct output *output, const logctl_spread *spread) {
     if (spread->not_finite_key != NULL) {
         output_text(output, "Largest error: not finite (a NaN or an infinity), first at");
-        write_place(output, spread->not_finite_tick, spread->not_finite_key, write);
+        write_place(output, spread->not_finite_tick, spread->not_finite_key);
     }
     if (spread->absent_key != NULL) {
         output_text(output, "One run lacks cells that the other has, first at");
-        write_place(output, spread->absent_tick, spread->absent_key, write);
+        write_place(output, spread->absent_tick, spread->absent_key);
     }
     if (spread->max_error > 0) {
         bool is_partial = spread->not_finite_key || spread->absent_key || spread->hashed_count > 0;
-        output_format(output, "Largest %s: %.3g, at",
-                      is_partial ? "error that can be measured" : "error", spread->max_error);
-        write_place(output, spread->max_error_tick, spread->max_error_key, write);
+        lc_output_rounded(
+            output, is_partial ? "Largest error that can be measured: " : "Largest error: ", 0, 3,
+            spread->max_error);
+        output_text(output, ", at");
+        write_place(output, spread->max_error_tick, spread->max_error_key);
     }
 }
 
-void report_write_course(struct output *output, const struct report *report, string_writer write) {
-    const logctl_spread *spread = report->spread;
+static void write_course(struct output *output, const logctl_spread *spread,
+                         const logctl_verdict *first) {
     if (spread->tick_count > 0) {
-        if (!verdict_write_pruned(output, report->verdict, report->options->offset)) {
-            write_start(output, report->verdict, write);
+        if (!lc_pruned_text(output, first) && first->largest != NULL) {
+            write_start(output, first);
         }
-        verdict_write_cuts(output, report->verdict);
+        lc_cuts_text(output, first);
         write_stretches(output, spread);
     }
     if (spread->most_rows > 0) {
-        output_format(output, "Most rows affected: %" PRIu64 ", first at tick %" PRIu64 ".\n",
-                      spread->most_rows, spread->most_rows_tick);
+        lc_output_format(output, "Most rows affected: %" PRIu64 ", first at tick %" PRIu64 ".\n",
+                         spread->most_rows, spread->most_rows_tick);
     }
-    write_errors(output, spread, write);
+    write_errors(output, spread);
     if (spread->compared->spans_differ) {
-        output_format(output,
-                      "Only %s covers tick %" PRIu64
-                      "; --overlap compares just the ticks that both cover.\n",
-                      spread->compared->span_in_a ? "A" : "B", spread->compared->span_tick);
+        lc_output_format(output,
+                         "Only %s covers tick %" PRIu64
+                         "; --overlap compares just the ticks that both cover.\n",
+                         spread->compared->span_in_a ? "A" : "B", spread->compared->span_tick);
     }
 }
 
 static void write_onsets(struct output *output, const logctl_spread *spread) {
     size_t width = strlen("key");
+    bool has_systems = false;
     for (size_t i = 0; i < spread->key_count; i++) {
         size_t size = strlen(spread->keys[i]->key->name);
         width = size > width && size <= WIDEST_NAME ? size : width;
+        has_systems |= spread->keys[i]->key->system != NULL;
     }
-    output_format(output, "\n%-*s %9s %9s %9s %10s %14s%s\n", (int)width, "key", "onset", "last",
-                  "ticks", "most rows", "largest error",
-                  spread_has_systems(spread) ? "  system" : "");
+    lc_output_format(output, "\n%-*s %9s %9s %9s %10s %14s%s\n", (int)width, "key", "onset", "last",
+                     "ticks", "most rows", "largest error", has_systems ? "  system" : "");
     for (size_t key = 0; key < spread->key_count; key++) {
         const logctl_key_spread *at = spread->keys[key];
         size_t written = plain_string(output, str_of(at->key->name));
-        output_format(output, "%*s %9" PRIu64 " %9" PRIu64 " %9" PRIu64 " %10" PRIu64,
-                      written < width ? (int)(width - written) : 0, "", at->onset, at->last_tick,
-                      at->tick_count, at->most_cells);
+        lc_output_format(output, "%*s %9" PRIu64 " %9" PRIu64 " %9" PRIu64 " %10" PRIu64,
+                         written < width ? (int)(width - written) : 0, "", at->onset, at->last_tick,
+                         at->tick_count, at->most_cells);
         if (error_has_size(at->max_error, at->unsized)) {
-            output_format(output, " %14.3g", at->max_error);
+            lc_output_rounded(output, " ", 14, 3, at->max_error);
         } else {
-            output_format(output, " %14s", unsized_text(at->unsized));
+            lc_output_format(output, " %14s",
+                             at->unsized & LOGCTL_NOT_FINITE ? "not finite"
+                             : at->unsized & LOGCTL_ABSENT   ? "absent"
+                                                             : "-");
         }
         if (at->key->system != NULL) {
-            output_text(output, "  ");
-            plain_string(output, str_of(at->key->system));
+            plain_after(output, "  ", at->key->system);
         }
         output_char(output, '\n');
     }
 }
 
-static void write_summary(struct output *output, const struct report *report) {
-    const logctl_spread *spread = report->spread;
-    run_write_text(output, 'A', spread->a, write_plain);
-    output_char(output, '\n');
-    run_write_text(output, 'B', spread->b, write_plain);
-    output_char(output, '\n');
-    report_write_scope(output, report, write_plain);
-    report_write_verdict(output, report, write_plain);
-    report_write_course(output, report, write_plain);
+void lc_spread_text(struct output *output, const logctl_spread *spread,
+                    const logctl_verdict *first) {
+    lc_runs_text(output, spread->a, spread->b);
+    write_scope(output, spread);
+    write_outcome(output, spread, first);
+    write_course(output, spread, first);
     if (spread->key_count > 0) {
         write_onsets(output, spread);
     }
 }
-
-const struct report_format report_text = {.summary = write_summary};

@@ -1,227 +1,171 @@
-/* The verdict as JSON. Every field but those of show.h is always there, as null or [] where it does
- * not apply. */
-#include "doubts.h"
-#include "rounding.h"
-#include "show.h"
-#include "text.h"
-#include "verdict.h"
+/* The verdict as JSON. A field is always there, as null or [] where it does not apply, but for
+ * those that show a label, bytes or a rid in another way. */
+#include "report.h"
 
-#include <inttypes.h>
-
-static void write_text_field(struct output *output, const char *lead, const char *text) {
-    output_text(output, lead);
-    if (text != NULL) {
-        json_string(output, str_of(text));
-    } else {
-        output_text(output, "null");
+static void write_bits_member(struct json *json, const char *name, const logctl_value *value) {
+    const bool has_bits = value->present && value->type != LOGCTL_STR && value->type != LOGCTL_TAG;
+    if (lc_json_null_unless(json, name, has_bits)) {
+        output_char(lc_json_member(json, name), '"');
+        write_bits(json->output, value);
+        output_char(json->output, '"');
     }
 }
 
-static void write_number_field(struct output *output, const char *lead, bool known,
-                               uint64_t number) {
-    output_format(output, known ? "%s%" PRIu64 : "%snull", lead, number);
-}
-
-static void write_bits_field(struct output *output, const char *lead, const logctl_value *value) {
-    output_text(output, lead);
-    if (value->present && value->type != LOGCTL_STR && value->type != LOGCTL_TAG) {
-        output_char(output, '"');
-        write_bits(output, value);
-        output_char(output, '"');
-    } else {
-        output_text(output, "null");
+static void write_difference(struct json *json, const char *name, const logctl_verdict *verdict,
+                             const logctl_difference *cell) {
+    if (json_object_if(json, name, cell != NULL)) {
+        lc_json_text(json, "key", cell->key->name);
+        lc_json_rid(json, table_of(verdict, cell), cell->rid);
+        lc_json_cell(json, "a", shown_key(cell, cell->key_a), &cell->a);
+        lc_json_cell(json, "b", shown_key(cell, cell->key_b), &cell->b);
+        lc_json_offset(json, cell->key, &cell->a, &cell->b);
+        lc_json_uint_if(json, "ulp", cell->has_ulp, cell->ulp);
+        write_bits_member(json, "a_bits", &cell->a);
+        write_bits_member(json, "b_bits", &cell->b);
+        lc_json_text(json, "label", cell->label);
+        lc_json_text(json, "system", cell->key->system);
+        lc_json_close(json);
     }
 }
 
-static void write_difference(struct output *output, const logctl_verdict *verdict, size_t index,
-                             const logctl_difference *difference) {
-    write_text_field(output,
-                     index > 0 ? ",\n  {\"key\": " : "\n  {\"key\": ", difference->key->name);
-    output_text(output, ", \"rid\": ");
-    json_value(output, &difference->rid);
-    output_text(output, ", \"a\": ");
-    json_value(output, &difference->a);
-    output_text(output, ", \"b\": ");
-    json_value(output, &difference->b);
-    write_number_field(output, ", \"ulp\": ", difference->has_ulp, difference->ulp);
-    write_bits_field(output, ", \"a_bits\": ", &difference->a);
-    write_bits_field(output, ", \"b_bits\": ", &difference->b);
-    write_text_field(output, ", \"label\": ", difference->label);
-    show_rid_json(output, table_of_key(difference->key, verdict->a->log, verdict->b->log),
-                  difference->rid);
-    if (difference->key_a->label_count > 0 && difference->key_b->label_count > 0) {
-        static const logctl_value absent;
-        show_values_json(output, difference->key_a, "a", &difference->a, "b", &absent);
-        show_values_json(output, difference->key_b, "a", &absent, "b", &difference->b);
-    } else {
-        show_values_json(output, difference->key, "a", &difference->a, "b", &difference->b);
-    }
-    output_char(output, '}');
-}
-
-static void write_run(struct output *output, const char *name, const logctl_run_info *run) {
-    output_format(output, ",\n \"%s\": {\"path\": ", name);
-    json_string(output, str_of(run->name));
-    output_format(output, ", \"from\": %" PRIu64 ", \"to\": %" PRIu64 "}", run->first_tick,
-                  run->last_tick);
-}
-
-void reason_write_json(struct output *output, logctl_reason reason, uint64_t tick) {
-    static const char *const names[] = {[LOGCTL_REASON_NONE] = NULL,
-                                        [LOGCTL_REASON_CELLS] = "cells",
-                                        [LOGCTL_REASON_SPAN] = "span"};
-    output_format(output, "\"diverged\": %s", json_bool(reason != LOGCTL_REASON_NONE));
-    write_text_field(output, ", \"reason\": ", names[reason]);
-    write_number_field(output, ", \"tick\": ", reason != LOGCTL_REASON_NONE, tick);
-}
-
-static void write_outcome(struct output *output, const logctl_verdict *verdict) {
-    const logctl_divergence *divergence = verdict->divergence;
-    const logctl_comparison_info *compared = verdict->compared;
-    bool differs = verdict->reason != LOGCTL_REASON_NONE;
-    output_char(output, '{');
-    reason_write_json(output, verdict->reason, verdict->tick);
-    output_format(output, ", \"compared\": {\"from\": %" PRIu64 ", \"to\": %" PRIu64 "}",
-                  compared->first_tick, compared->last_tick);
-    write_number_field(output, ",\n \"last_equal\": ", compared->equal_count > 0,
-                       compared->last_equal);
-    output_format(output, differs && verdict->dt > 0 ? ", \"time\": %.15g" : ", \"time\": null",
-                  (double)verdict->tick * verdict->dt);
-    if (divergence != NULL) {
-        output_format(output,
-                      ", \"hashes\": {\"a\": \"%016" PRIx64 "\", \"b\": \"%016" PRIx64 "\"}",
-                      divergence->hash_a, divergence->hash_b);
-    } else {
-        output_text(output, ", \"hashes\": null");
-    }
-}
-
-static void write_metadata(struct output *output, const logctl_verdict *verdict) {
-    output_text(output, ",\n \"metadata\": [");
-    for (size_t i = 0; i < verdict->meta_count; i++) {
-        const logctl_meta_difference *meta = verdict->meta[i];
-        write_text_field(output, i > 0 ? ",\n  {\"name\": " : "\n  {\"name\": ", meta->name);
-        write_text_field(output, ", \"a\": ", meta->a);
-        write_text_field(output, ", \"b\": ", meta->b);
-        output_char(output, '}');
-    }
-    output_char(output, ']');
-}
-
-static void write_listing(struct output *output, const logctl_verdict *verdict,
-                          const logctl_divergence *divergence, uint64_t limit) {
-    output_text(output, ", \"differences\": [");
+static void write_listing(struct json *json, const logctl_verdict *verdict,
+                          const logctl_divergence *divergence, size_t limit) {
+    json_array(json, "differences");
     for (size_t i = 0; i < divergence->listed && i < limit; i++) {
-        write_difference(output, verdict, i, divergence->differences[i]);
+        write_difference(json, NULL, verdict, divergence->differences[i]);
     }
-    output_char(output, ']');
+    lc_json_close(json);
 }
 
-static void write_cells(struct output *output, const logctl_verdict *verdict,
-                        const logctl_divergence *divergence, uint64_t limit) {
-    write_listing(output, verdict, divergence, limit);
-    output_text(output, ",\n \"keys\": [");
-    for (size_t i = 0; i < divergence->key_count; i++) {
-        const logctl_key_divergence *key = divergence->keys[i];
-        write_text_field(output, i > 0 ? ",\n  {\"key\": " : "\n  {\"key\": ", key->key->name);
-        write_text_field(output, ", \"system\": ", key->key->system);
-        output_format(output, ", \"count\": %" PRIu64 "}", key->count);
-    }
-    output_text(output, "],\n \"events\": [");
-    for (size_t i = 0, written = 0; i < divergence->key_count; i++) {
-        const logctl_key_divergence *key = divergence->keys[i];
-        for (size_t k = 0; key->is_event && k < key->listed && written < limit; k++) {
-            write_difference(output, verdict, written++, key->differences[k]);
-        }
-    }
-    output_char(output, ']');
+static void write_run(struct json *json, const char *name, const logctl_run_info *run) {
+    json_object(json, name);
+    lc_json_text(json, "path", run->name);
+    json_uint(json, "from", run->first_tick);
+    json_uint(json, "to", run->last_tick);
+    lc_json_close(json);
 }
 
-static void write_blame(struct output *output, const logctl_verdict *verdict, uint64_t limit) {
-    static const char *const names[] = {[LOGCTL_BLAME_NONE] = NULL,
-                                        [LOGCTL_BLAME_PHASE] = "phase",
-                                        [LOGCTL_BLAME_PHASES_DIFFER] = "phases_differ",
-                                        [LOGCTL_BLAME_NO_PHASES] = "no_phases",
-                                        [LOGCTL_BLAME_ONE_SIDED] = "one_sided",
-                                        [LOGCTL_BLAME_UNRECORDED] = "unrecorded",
-                                        [LOGCTL_BLAME_EARLIER] = "earlier",
-                                        [LOGCTL_BLAME_SCRATCH] = "scratch"};
-    if (verdict->phase != NULL) {
-        write_text_field(output, ",\n \"phase\": {\"name\": ", verdict->phase->name);
-        write_number_field(output, ", \"count\": ", true, verdict->phase->divergence->count);
-        write_listing(output, verdict, verdict->phase->divergence, limit);
-        const logctl_key_info *scratch = verdict->phase->scratch_key;
-        write_text_field(output, ",\n  \"scratch_phase\": ", verdict->phase->scratch_phase);
-        write_text_field(output, ", \"scratch_key\": ", scratch ? scratch->name : NULL);
-        output_char(output, '}');
+static void write_outcome(struct json *json, const logctl_verdict *verdict) {
+    const logctl_comparison_info *compared = verdict->compared;
+    lc_reason_json(json, verdict->reason, verdict->tick);
+    lc_json_uint_if(json, "last_equal", compared->equal_count > 0, compared->last_equal);
+    const bool has_time = verdict->reason != LOGCTL_REASON_NONE && verdict->dt > 0;
+    const double time = (double)verdict->tick * verdict->dt;
+    if (has_time && !json->typed) { /* so that 3 times 0.1 reads 0.3 */
+        lc_output_rounded(lc_json_member(json, "time"), "", 0, 15, time);
     } else {
-        output_text(output, ",\n \"phase\": null");
+        lc_json_real_if(json, "time", has_time, time);
     }
-    output_text(output, ",\n \"largest\":");
-    if (verdict->largest != NULL) {
-        write_difference(output, verdict, 0, verdict->largest);
-    } else {
-        output_text(output, " null");
+    if (json_object_if(json, "hashes", verdict->divergence != NULL)) {
+        lc_json_hash(json, "a", verdict->divergence->hash_a);
+        lc_json_hash(json, "b", verdict->divergence->hash_b);
+        lc_json_close(json);
     }
-    write_text_field(output, ",\n \"system\": ", verdict->system);
-    write_text_field(output, ", \"blame\": ", names[verdict->blame]);
 }
 
-static void write_inputs(struct output *output, const logctl_verdict *verdict) {
-    if (verdict->inputs == LOGCTL_INPUTS_UNKNOWN) {
-        output_text(output, ", \"inputs\": null");
-        return;
+static void write_metadata(struct json *json, const logctl_verdict *verdict) {
+    json_array(json, "metadata");
+    for (size_t i = 0; i < verdict->meta_count; i++) {
+        json_object(json, NULL);
+        lc_json_text(json, "name", verdict->meta[i]->name);
+        lc_json_text(json, "a", verdict->meta[i]->a);
+        lc_json_text(json, "b", verdict->meta[i]->b);
+        lc_json_close(json);
     }
-    bool differ = verdict->inputs == LOGCTL_INPUTS_DIFFER;
-    output_format(output, ", \"inputs\": {\"differ\": %s", json_bool(differ));
-    write_number_field(output, ", \"tick\": ", differ, verdict->input_tick);
-    output_char(output, '}');
+    lc_json_close(json);
 }
 
-static void write_past(struct output *output, const logctl_verdict *verdict) {
-    const logctl_row_past *past = verdict->past;
-    if (past == NULL) {
-        output_text(output, ",\n \"history\": null");
-        return;
-    }
-    write_text_field(output, ",\n \"history\": {\"run\": ", past->run == verdict->a ? "a" : "b");
-    write_text_field(output, ", \"table\": ", past->table);
-    output_text(output, ", \"rid\": ");
-    json_value(output, &past->cell->rid);
-    show_rid_json(output, table_of_key(past->cell->key, verdict->a->log, verdict->b->log),
-                  past->cell->rid);
-    output_format(output, ", \"from\": %" PRIu64 ", \"changes\": [", past->from);
-    for (size_t i = 0; i < past->count; i++) {
-        const logctl_change *change = past->changes[i];
-        const logctl_codebook *codebook = logctl_log_codebook(past->run->log);
-        output_format(output, "%s\n  {\"tick\": %" PRIu64, i > 0 ? "," : "", change->tick);
-        write_text_field(output, ", \"key\": ", logctl_key_at(codebook, change->key)->name);
-        output_text(output, ", \"before\": ");
-        json_value(output, &change->before);
-        output_text(output, ", \"after\": ");
-        json_value(output, &change->after);
-        show_values_json(output, logctl_key_at(codebook, change->key), "before", &change->before,
-                         "after", &change->after);
-        output_char(output, '}');
-    }
-    output_text(output, "]}");
-}
-
-void verdict_write_json(struct output *output, const logctl_verdict *verdict, uint64_t limit) {
+static void write_cells(struct json *json, const logctl_verdict *verdict, size_t limit) {
     static const logctl_divergence none;
     const logctl_divergence *divergence = verdict->divergence ? verdict->divergence : &none;
-    bool counted = verdict->divergence == NULL || divergence->count > 0;
-    write_outcome(output, verdict);
-    write_run(output, "a", verdict->a);
-    write_run(output, "b", verdict->b);
-    doubts_write_json(output, verdict->a, verdict->b, verdict->compared);
-    write_metadata(output, verdict);
-    rounding_write_json(output, verdict->compared);
-    write_number_field(output, ",\n \"count\": ", counted, divergence->count);
-    write_number_field(output, ", \"rows\": ", counted, divergence->row_count);
-    write_cells(output, verdict, divergence, limit);
-    write_blame(output, verdict, limit);
-    write_inputs(output, verdict);
-    write_past(output, verdict);
-    output_text(output, "}\n");
+    const bool counted = verdict->divergence == NULL || divergence->count > 0;
+    lc_json_uint_if(json, "count", counted, divergence->count);
+    lc_json_uint_if(json, "rows", counted, divergence->row_count);
+    write_listing(json, verdict, divergence, limit);
+    json_array(json, "keys");
+    for (size_t i = 0; i < divergence->key_count; i++) {
+        json_object(json, NULL);
+        lc_json_text(json, "key", divergence->keys[i]->key->name);
+        lc_json_text(json, "system", divergence->keys[i]->key->system);
+        json_uint(json, "count", divergence->keys[i]->count);
+        lc_json_close(json);
+    }
+    lc_json_close(json);
+    json_array(json, "events");
+    limit = limit < divergence->listed ? limit : divergence->listed;
+    for (size_t i = 0, written = 0; i < divergence->key_count; i++) {
+        const logctl_key_divergence *key = divergence->keys[i];
+        for (size_t k = 0; key->is_event && k < key->listed && written < limit; k++, written++) {
+            write_difference(json, NULL, verdict, key->differences[k]);
+        }
+    }
+    lc_json_close(json);
+}
+
+static void write_blame(struct json *json, const logctl_verdict *verdict, size_t limit) {
+    static const char *const names[] = {
+        [LOGCTL_BLAME_PHASE] = "phase",           [LOGCTL_BLAME_PHASES_DIFFER] = "phases_differ",
+        [LOGCTL_BLAME_NO_PHASES] = "no_phases",   [LOGCTL_BLAME_ONE_SIDED] = "one_sided",
+        [LOGCTL_BLAME_UNRECORDED] = "unrecorded", [LOGCTL_BLAME_EARLIER] = "earlier",
+        [LOGCTL_BLAME_SCRATCH] = "scratch"};
+    const logctl_phase_divergence *phase = verdict->phase;
+    if (json_object_if(json, "phase", phase != NULL)) {
+        lc_json_text(json, "name", phase->name);
+        lc_json_text(json, "previous", phase->previous);
+        lc_json_text(json, "scratch_phase", phase->scratch_phase);
+        lc_json_text(json, "scratch_key", phase->scratch_key ? phase->scratch_key->name : NULL);
+        json_uint(json, "count", phase->divergence->count);
+        write_listing(json, verdict, phase->divergence, limit);
+        lc_json_close(json);
+    }
+    write_difference(json, "largest", verdict, verdict->largest);
+    lc_json_real_if(json, "largest_error", verdict->largest_error > 0, verdict->largest_error);
+    lc_json_text(json, "system", verdict->system);
+    lc_json_text(json, "blame", names[verdict->blame]);
+}
+
+static void write_inputs(struct json *json, const logctl_verdict *verdict) {
+    if (json_object_if(json, "inputs", verdict->inputs != LOGCTL_INPUTS_UNKNOWN)) {
+        const bool differ = verdict->inputs == LOGCTL_INPUTS_DIFFER;
+        json_flag(json, "differ", differ);
+        lc_json_uint_if(json, "tick", differ, verdict->input_tick);
+        lc_json_close(json);
+    }
+}
+
+static void write_past(struct json *json, const logctl_verdict *verdict) {
+    const logctl_row_past *past = verdict->past;
+    if (!json_object_if(json, "history", past != NULL)) {
+        return;
+    }
+    lc_json_text(json, "run", past->run == verdict->a ? "a" : "b");
+    lc_json_text(json, "table", past->table);
+    lc_json_rid(json, table_of(verdict, past->cell), past->cell->rid);
+    json_uint(json, "from", past->from);
+    json_array(json, "changes");
+    for (size_t i = 0; i < past->count; i++) {
+        const logctl_change *change = past->changes[i];
+        json_object(json, NULL);
+        json_uint(json, "tick", change->tick);
+        lc_json_text(json, "change", lc_change_name(change->kind));
+        lc_json_change(json, logctl_key_at(logctl_log_codebook(past->run->log), change->key),
+                       change);
+        lc_json_close(json);
+    }
+    lc_json_close(json);
+    lc_json_close(json);
+}
+
+void lc_verdict_json(struct json *json, const logctl_verdict *verdict, size_t limit) {
+    json_object(json, NULL);
+    write_outcome(json, verdict);
+    write_run(json, "a", verdict->a);
+    write_run(json, "b", verdict->b);
+    lc_doubts_json(json, verdict->a, verdict->b, verdict->compared);
+    write_metadata(json, verdict);
+    write_cells(json, verdict, limit);
+    write_blame(json, verdict, limit);
+    write_inputs(json, verdict);
+    write_past(json, verdict);
+    lc_json_close(json);
 }

@@ -1,22 +1,13 @@
 /* The verdict as text for people. */
-#include "doubts.h"
-#include "rounding.h"
-#include "show.h"
-#include "text.h"
-#include "verdict.h"
-
-#include <inttypes.h>
+#include "report.h"
 
 /* These limits keep the text on one screen. The JSON leaves nothing out. */
 enum { LINE_COLUMNS = 90, META_BYTES = 36, MOST_NAMES = 20, MOST_EVENTS = 3 };
 
-static const char *plural(uint64_t count) {
-    return count == 1 ? "" : "s";
-}
-
 static void write_time(struct output *output, const logctl_verdict *verdict, uint64_t tick) {
     if (verdict->dt > 0) {
-        output_format(output, " (time %.12g)", (double)tick * verdict->dt);
+        lc_output_rounded(output, " (time ", 0, 12, (double)tick * verdict->dt);
+        output_char(output, ')');
     }
 }
 
@@ -25,7 +16,7 @@ static void write_meta_value(struct output *output, const char *text) {
         output_text(output, "unset");
         return;
     }
-    size_t size = strnlen(text, META_BYTES);
+    size_t size = strlen(text) < META_BYTES ? strlen(text) : META_BYTES;
     while (size > 0 && (text[size] & 0xc0) == 0x80) {
         size--;
     }
@@ -40,8 +31,7 @@ static void write_metadata(struct output *output, const logctl_verdict *verdict)
             output_text(output, "  ... --json lists all\n");
             break;
         }
-        output_text(output, i == 0 ? "Metadata that differs:\n  " : "  ");
-        plain_string(output, str_of(meta->name));
+        plain_after(output, i == 0 ? "Metadata that differs:\n  " : "  ", meta->name);
         output_text(output, "  A: ");
         write_meta_value(output, meta->a);
         output_text(output, "  B: ");
@@ -53,9 +43,9 @@ static void write_metadata(struct output *output, const logctl_verdict *verdict)
 /* Values of two types can differ and look alike, so then each names its type. */
 static void write_value(struct output *output, const logctl_key_info *key,
                         const logctl_value *value, const logctl_value *other) {
-    show_value(output, key, value, other);
+    lc_show_value(output, key, value, other);
     if (value->present && other->present && value->type != other->type) {
-        output_format(output, " (%s)", logctl_type_name(value->type));
+        lc_output_format(output, " (%s)", logctl_type_name(value->type));
     }
 }
 
@@ -67,14 +57,14 @@ static void write_shape(struct output *output, const char *before, const logctl_
                         const logctl_key_info *key) {
     const logctl_table_info *table = logctl_table_at(logctl_log_codebook(run->log), key->table);
     for (uint32_t axis = 0; axis < table->rank; axis++) {
-        output_format(output, "%s%" PRIu64, axis == 0 ? before : " x ", table->shape[axis]);
+        lc_output_format(output, "%s%" PRIu64, axis == 0 ? before : " x ", table->shape[axis]);
     }
     for (uint32_t axis = 0; axis < key->rank; axis++) {
-        output_format(output, "%s%" PRIu64,
-                      axis > 0          ? " x "
-                      : table->rank > 0 ? " of "
-                                        : before,
-                      key->shape[axis]);
+        lc_output_format(output, "%s%" PRIu64,
+                         axis > 0          ? " x "
+                         : table->rank > 0 ? " of "
+                                           : before,
+                         key->shape[axis]);
     }
 }
 
@@ -94,22 +84,20 @@ static void write_clash(struct output *output, const logctl_verdict *verdict,
 
 static void write_difference(struct output *output, const logctl_verdict *verdict,
                              const logctl_difference *difference) {
+    plain_after(output, "  ", difference->key->name);
     output_text(output, "  ");
-    plain_string(output, str_of(difference->key->name));
-    output_text(output, "  ");
-    show_row(output, table_of_key(difference->key, verdict->a->log, verdict->b->log),
-             difference->rid, false);
+    lc_show_row(output, table_of(verdict, difference), difference->rid, false);
     output_text(output, "  A: ");
     write_value(output, shown_key(difference, difference->key_a), &difference->a, &difference->b);
     output_text(output, "  B: ");
     write_value(output, shown_key(difference, difference->key_b), &difference->b, &difference->a);
-    show_offset(output, difference->key, &difference->a, &difference->b);
+    lc_show_offset(output, difference->key, &difference->a, &difference->b);
     if (difference->label != NULL) {
-        output_format(output, "  (%s", difference->label);
+        lc_output_format(output, "  (%s", difference->label);
         write_clash(output, verdict, difference);
         output_char(output, ')');
     } else if (difference->has_ulp) {
-        output_format(output, "  (%" PRIu64 " ulp)", difference->ulp);
+        lc_output_format(output, "  (%" PRIu64 " ulp)", difference->ulp);
     }
     if (is_float(&difference->a) && is_float(&difference->b)) {
         output_text(output, "  ");
@@ -141,14 +129,31 @@ static void write_counts(struct output *output, const logctl_divergence *diverge
         }
         output_char(output, ' ');
         column += plain_string(output, str_of(key->key->name)) + strlen("  123");
-        output_format(output, " %" PRIu64, key->count);
+        lc_output_format(output, " %" PRIu64, key->count);
     }
     output_text(output, column > 0 ? "\n" : "");
 }
 
+/* The cells after the phase that is blamed, or else at the end of the tick. */
+static const logctl_divergence *verdict_cells(const logctl_verdict *verdict) {
+    return verdict->phase ? verdict->phase->divergence : verdict->divergence;
+}
+
+/* Whether a cell is among the first `listed`. One cell may be lent at several addresses. */
+static bool is_listed(const logctl_divergence *divergence, size_t listed,
+                      const logctl_difference *cell) {
+    for (size_t i = 0; i < listed; i++) {
+        const logctl_difference *other = divergence->differences[i];
+        if (other->key == cell->key && same_rid(other->rid, cell->rid)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Shows some of the event cells that did not fit among the first `listed`. */
 static void write_events(struct output *output, const logctl_verdict *verdict, size_t listed,
-                         uint64_t limit) {
+                         size_t limit) {
     const logctl_divergence *divergence = verdict_cells(verdict);
     write_counts(output, divergence, "Events that differ:", true);
     uint64_t room = limit < MOST_EVENTS ? limit : MOST_EVENTS;
@@ -165,10 +170,10 @@ static void write_events(struct output *output, const logctl_verdict *verdict, s
 
 static void write_inputs(struct output *output, const logctl_verdict *verdict) {
     if (verdict->inputs == LOGCTL_INPUTS_DIFFER) {
-        output_format(output,
-                      "The inputs already differ at tick %" PRIu64
-                      ": the runs were not given the same input.\n",
-                      verdict->input_tick);
+        lc_output_format(output,
+                         "The inputs already differ at tick %" PRIu64
+                         ": the runs were not given the same input.\n",
+                         verdict->input_tick);
     } else if (verdict->inputs == LOGCTL_INPUTS_SAME) {
         output_text(output, "The inputs are the same in all the ticks compared.\n");
     }
@@ -181,38 +186,37 @@ static void write_past(struct output *output, const logctl_verdict *verdict,
                                         [LOGCTL_CHANGE_DELETED] = "  (deleted)",
                                         [LOGCTL_CHANGE_CARRIED] = "  (carried in)"};
     output_text(output, past->count > 0 ? "Last changes to " : "No earlier change to ");
-    show_row(output, table_of_key(past->cell->key, verdict->a->log, verdict->b->log),
-             past->cell->rid, true);
-    output_format(output, " in %s, looking back to tick %" PRIu64 "%s\n",
-                  past->run == verdict->a ? "A" : "B", past->from, past->count > 0 ? ":" : ".");
+    lc_show_row(output, table_of(verdict, past->cell), past->cell->rid, true);
+    lc_output_format(output, " in %s, looking back to tick %" PRIu64 "%s\n",
+                     past->run == verdict->a ? "A" : "B", past->from, past->count > 0 ? ":" : ".");
     for (size_t i = 0; i < past->count; i++) {
         const logctl_change *change = past->changes[i];
         const logctl_codebook *codebook = logctl_log_codebook(past->run->log);
-        output_format(output, "  tick %" PRIu64 "  ", change->tick);
+        lc_output_format(output, "  tick %" PRIu64 "  ", change->tick);
         plain_string(output, str_of(logctl_key_at(codebook, change->key)->column));
         output_text(output, "  ");
-        show_change(output, logctl_key_at(codebook, change->key), change);
-        output_format(output, "%s\n", notes[change->kind]);
+        lc_show_change(output, logctl_key_at(codebook, change->key), change);
+        lc_output_format(output, "%s\n", notes[change->kind]);
     }
 }
 
 static void write_extent(struct output *output, const char *before,
                          const logctl_divergence *divergence) {
-    output_format(output, "%s in %" PRIu64 " cell%s of %" PRIu64 " row%s.\n", before,
-                  divergence->count, plural(divergence->count), divergence->row_count,
-                  plural(divergence->row_count));
+    lc_output_format(output, "%s in %" PRIu64 " cell%s of %" PRIu64 " row%s.\n", before,
+                     divergence->count, plural(divergence->count), divergence->row_count,
+                     plural(divergence->row_count));
 }
 
 static void write_largest(struct output *output, const logctl_verdict *verdict) {
+    output_text(output, "The largest error");
     if (verdict->largest_error > 0) {
-        output_format(output, "The largest error is %.3g:\n", verdict->largest_error);
-    } else {
-        output_text(output, "The largest error:\n");
+        lc_output_rounded(output, " is ", 0, 3, verdict->largest_error);
     }
+    output_text(output, ":\n");
     write_difference(output, verdict, verdict->largest);
 }
 
-static void write_cells(struct output *output, const logctl_verdict *verdict, uint64_t limit) {
+static void write_cells(struct output *output, const logctl_verdict *verdict, size_t limit) {
     const logctl_divergence *divergence = verdict_cells(verdict);
     size_t listed = limit < divergence->listed ? limit : divergence->listed;
     write_extent(output, ",", divergence);
@@ -220,8 +224,8 @@ static void write_cells(struct output *output, const logctl_verdict *verdict, ui
         write_difference(output, verdict, divergence->differences[i]);
     }
     if (divergence->count > listed) {
-        output_format(output, "  ... %" PRIu64 " not listed; --limit N lists more\n",
-                      divergence->count - listed);
+        lc_output_format(output, "  ... %" PRIu64 " not listed; --limit N lists more\n",
+                         divergence->count - listed);
     }
     if (divergence->count > 1 || listed == 0) {
         write_counts(output, divergence, "Cells per key:", false);
@@ -234,98 +238,73 @@ static void write_cells(struct output *output, const logctl_verdict *verdict, ui
         write_extent(output, "By the end of the tick they differ", verdict->divergence);
     }
     write_inputs(output, verdict);
-    verdict_write_blame(output, verdict, write_plain);
+    lc_blame_text(output, verdict);
 }
 
-bool verdict_write_pruned(struct output *output, const logctl_verdict *verdict, int64_t offset) {
-    const logctl_run_info *runs[] = {verdict->a, verdict->b};
-    uint64_t from = 0;
-    for (size_t side = 0; side < 2; side++) {
-        uint64_t shift = side ? (uint64_t)offset : 0;
-        uint64_t first = runs[side]->first_tick;
-        if (verdict->tick + shift < first) {
-            output_format(output,
-                          "The cells of that tick are gone from %c, which has only hashes before "
-                          "tick %" PRIu64 ".\n",
-                          "AB"[side], first);
-            from = first - shift > from ? first - shift : from;
-        }
-    }
-    if (from > 0) {
-        output_format(output, "--from %" PRIu64 " shows the cells that still differ.\n", from);
-    }
-    return from > 0;
-}
-
-static void write_hashes(struct output *output, const logctl_verdict *verdict, int64_t offset) {
+static void write_hashes(struct output *output, const logctl_verdict *verdict) {
     const logctl_divergence *divergence = verdict->divergence;
     bool ask_b = verdict->b->log == NULL;
-    uint64_t shift = ask_b ? (uint64_t)offset : 0;
+    uint64_t shift = ask_b ? (uint64_t)verdict->compared->options->offset : 0;
     uint64_t from =
         verdict->compared->equal_count > 0 ? verdict->compared->last_equal : divergence->tick;
-    output_format(output, ".\n  hash  A: %016" PRIx64 "  B: %016" PRIx64 "\n", divergence->hash_a,
-                  divergence->hash_b);
-    if (verdict_write_pruned(output, verdict, offset)) {
+    lc_output_format(output, ".\n  hash  A: %016" PRIx64 "  B: %016" PRIx64 "\n",
+                     divergence->hash_a, divergence->hash_b);
+    if (lc_pruned_text(output, verdict)) {
         return;
     }
-    output_format(output,
-                  "To see the cells, bisect with --overlap against this slice of %s's log:\n"
-                  "  logctl slice LOG --from %" PRIu64 " --to %" PRIu64 " -o slice.log\n",
-                  ask_b ? "B" : "A", from + shift, divergence->tick + shift);
+    lc_output_format(output,
+                     "To see the cells, bisect with --overlap against this slice of %s's log:\n"
+                     "  logctl slice LOG --from %" PRIu64 " --to %" PRIu64 " -o slice.log\n",
+                     ask_b ? "B" : "A", from + shift, divergence->tick + shift);
 }
 
-static void write_divergence(struct output *output, const logctl_verdict *verdict, int64_t offset,
-                             uint64_t limit) {
+static void write_divergence(struct output *output, const logctl_verdict *verdict, size_t limit) {
     if (verdict->compared->equal_count > 0) {
-        output_format(output, "They are last equal at tick %" PRIu64,
-                      verdict->compared->last_equal);
+        lc_output_format(output, "They are last equal at tick %" PRIu64,
+                         verdict->compared->last_equal);
         write_time(output, verdict, verdict->compared->last_equal);
         output_text(output, ".\n");
     }
-    output_format(output, "The runs first differ at tick %" PRIu64, verdict->tick);
-    verdict_write_phase(output, verdict, write_plain);
+    lc_output_format(output, "The runs first differ at tick %" PRIu64, verdict->tick);
+    lc_phase_text(output, verdict);
     write_time(output, verdict, verdict->divergence->tick);
     if (verdict->divergence->count > 0) {
         write_cells(output, verdict, limit);
     } else {
-        write_hashes(output, verdict, offset);
+        write_hashes(output, verdict);
     }
-    verdict_write_cuts(output, verdict);
+    lc_cuts_text(output, verdict);
 }
 
-void verdict_write_text(struct output *output, const logctl_verdict *verdict,
-                        const logctl_row_past *past, const logctl_compare_options *options,
-                        uint64_t limit) {
+void lc_verdict_text(struct output *output, const logctl_verdict *verdict, size_t limit) {
     const logctl_comparison_info *compared = verdict->compared;
-    run_write_text(output, 'A', verdict->a, write_plain);
-    output_char(output, '\n');
-    run_write_text(output, 'B', verdict->b, write_plain);
-    output_char(output, '\n');
+    const logctl_compare_options *options = compared->options;
+    lc_runs_text(output, verdict->a, verdict->b);
     write_metadata(output, verdict);
-    rounding_write_text(output, compared, write_plain);
-    output_format(output, "Compared %" PRIu64 " tick%s, from %" PRIu64 " to %" PRIu64,
-                  compared->tick_count, plural(compared->tick_count), compared->first_tick,
-                  compared->last_tick);
+    lc_rounding_text(output, compared);
+    lc_compared_text(output, compared);
     if (options->offset != 0) {
-        output_format(output, ", each of A's ticks T with B's T%+" PRId64, options->offset);
+        lc_output_format(output, ", each of A's ticks T with B's T%+" PRId64, options->offset);
     }
     output_text(output, ".\n");
-    doubts_write_text(output, verdict->a, verdict->b, compared, write_plain);
+    lc_doubts_text(output, verdict->a, verdict->b, compared);
     if (verdict->divergence != NULL) {
-        write_divergence(output, verdict, options->offset, limit);
-        if (past != NULL) {
-            write_past(output, verdict, past);
+        write_divergence(output, verdict, limit);
+        if (verdict->past != NULL) {
+            write_past(output, verdict, verdict->past);
         }
     } else if (verdict->reason == LOGCTL_REASON_SPAN) {
-        output_format(output,
-                      "The runs differ in span: no cell differs, but only %s covers tick %" PRIu64
-                      ".\n--overlap compares just the ticks that both cover.\n",
-                      compared->span_in_a ? "A" : "B", compared->span_tick);
+        lc_output_format(
+            output,
+            "The runs differ in span: no cell differs, but only %s covers tick %" PRIu64
+            ".\n--overlap compares just the ticks that both cover.\n",
+            compared->span_in_a ? "A" : "B", compared->span_tick);
     } else {
-        output_format(output, "The runs are the same%s%s%s%s.\n",
-                      compared->keys_chosen ? " in the chosen keys" : "",
-                      options->rid_count > 0 ? " for the chosen rows" : "",
-                      options->tolerance_count > 0 ? ", within the tolerances" : "",
-                      verdict->a->refusal || verdict->b->refusal ? ", in what was recorded" : "");
+        lc_output_format(output, "The runs are the same%s%s%s%s.\n",
+                         compared->keys_chosen ? " in the chosen keys" : "",
+                         options->rid_count > 0 ? " for the chosen rows" : "",
+                         options->tolerance_count > 0 ? ", within the tolerances" : "",
+                         verdict->a->refusal || verdict->b->refusal ? ", in what was recorded"
+                                                                    : "");
     }
 }

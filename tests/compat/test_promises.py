@@ -57,8 +57,9 @@ def results():
 @pytest.mark.parametrize("command", EXPECTED, ids=lambda command: command[:60])
 def test_a_command_keeps_its_meaning(results, command):
     sizes = {"bytes", "format_version"} if command.endswith("# newly written") else set()
+    # A verdict's history is now that of the cell with the largest error.
     expected = {**EXPECTED[command], **CHANGED.get(command, {})}
-    check_kept(results[command], expected, {"message", *sizes}, command)
+    check_kept(results[command], expected, {"message", "history", *sizes}, command)
 
 
 @pytest.mark.parametrize("file", PINNED, ids=lambda file: f"{file.parent.name}/{file.name}")

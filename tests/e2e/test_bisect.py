@@ -36,7 +36,7 @@ def test_a_blip_is_found_although_the_runs_end_equal(logctl, record, bisect):
         "diverged": True, "reason": "cells", "tick": 412, "compared": {"from": 0, "to": 412},
         "count": 1, "differences": [
             {"key": "entity.energy", "rid": "17", "a": "9.25", "b": "9.250001", "ulp": 1,
-             "a_bits": "0x41140000", "b_bits": "0x41140001", "label": None}],
+             "a_bits": "0x41140000", "b_bits": "0x41140001", "label": None, "system": None}],
         "last_equal": 411, "time": None, "system": None, "inputs": None}.items()
     text = logctl("bisect", "a.log", "b.log", check=False)
     assert text.returncode == 1 and "first differ at tick 412" in text.stdout
@@ -101,7 +101,7 @@ def test_strings_stay_text(logctl, record, bisect):
     record('tick,id,s\n0,car1,"a""\\\n\x1b[2Jé"\n0,car2,x\n', "tick,id,s\n0,car1,b\n0,car2,x\n")
     assert bisect()["differences"] == [
         {"key": "entity.s", "rid": "car1", "a": 'a"\\\n\x1b[2Jé', "b": "b", "ulp": None,
-         "a_bits": None, "b_bits": None, "label": None}]
+         "a_bits": None, "b_bits": None, "label": None, "system": None}]
     assert "\x1b" not in logctl("bisect", "a.log", "b.log", check=False).stdout
 
 

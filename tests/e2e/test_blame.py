@@ -23,7 +23,7 @@ def test_cells_are_sorted_and_chosen(logctl, three_rows, args, rids):
     answer = bisect(logctl, *args)
     assert "".join(cell["rid"] for cell in answer["differences"]) == rids
     assert answer["largest"]["rid"] == ("2" if "2" in rids else "3")
-    assert (answer["count"], answer["history"]["rid"]) == (len(rids), "1")
+    assert (answer["count"], answer["history"]["rid"]) == (len(rids), answer["largest"]["rid"])
     assert (answer["phase"], answer["blame"]) == (None, "no_phases")
 
 

@@ -59,10 +59,10 @@ def test_history_of_a_string_rid_among_rows_that_come_and_go(logctl):
         (41, "deleted", "entity.x", "4", None)]
 
 
-def test_history_repeats_a_decimal_rid_as_it_was_typed(logctl, run):
-    for typed, shown in ("002", "002"), ("0x2", "2"):
+def test_history_gives_the_rid_in_decimal(logctl, run):
+    for typed in "002", "0x2":
         report = json.loads(logctl("history", "run.log", "--json", "--rid", typed).stdout)
-        assert report["rid"] == shown and len(report["changes"]) == 6
+        assert report["rid"] == "2" and len(report["changes"]) == 6
 
 
 def test_history_explains_a_bad_or_unknown_rid(logctl, run):

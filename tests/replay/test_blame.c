@@ -220,9 +220,7 @@ Test(blame, lists_the_chosen_rows_by_error_as_a_naive_search_does) {
                       seed);
             x[1][worst] = x[0][worst];
         }
-        const logctl_row_past *past = NULL;
-        assert_ok(logctl_compare_past(duel.comparison, duel.verdict->largest, &past));
-        cr_assert_eq(past->cell->rid.as.bits, cells->differences[0]->rid.as.bits);
+        cr_assert_eq(duel.verdict->past->cell->rid.as.bits, cells->differences[0]->rid.as.bits);
         cr_assert_eq(duel.verdict->largest_error, cells->max_error);
         end_duel(duel);
     }
@@ -247,8 +245,7 @@ Test(blame, ranks_cells_that_have_no_finite_error) {
     for (size_t i = 0; i < 6; i++) {
         cr_expect_eq(duel.verdict->divergence->differences[i]->rid.as.bits, order[i]);
     }
-    const logctl_row_past *past = NULL;
-    cr_assert_eq(logctl_compare_past(duel.comparison, NULL, &past), LOGCTL_E_INVALID);
+    cr_assert_null(duel.verdict->past);
     end_duel(duel);
 }
 

@@ -10,14 +10,14 @@ from ._diff import KeySpread, Spread, diff
 from ._find import Finding, FoundCell, find
 from ._import_arrays import from_arrays
 from ._import_arrow import from_arrow
-from ._log import Change, Log, PhaseChange, open
+from ._log import Change, Log, open
 from ._upkeep import Damage, DamageError, slice as slice, verify  # noqa: F401
 from ._view import View, view
 from ._window import Window
 from ._writer import Writer
 
-__all__ = ["Batch", "Binding", "Change", "Difference", "Error", "Log", "PhaseChange", "RowHistory",
-           "Verdict", "Window", "Writer", "bisect", "open"]
+__all__ = ["Batch", "Binding", "Change", "Difference", "Error", "Log", "RowHistory", "Verdict",
+           "Window", "Writer", "bisect", "open"]
 # Not slice, with which `import *` would hide the built-in.
 __all__ += ["Damage", "DamageError", "KeySpread", "Phase", "Spread", "diff", "testing", "verify"]
 __all__ += ["from_arrays", "from_arrow"]

@@ -14,7 +14,6 @@ END, DISCARDED, AGAIN = 1, 2, 3
 INVALID, MISSING, DAMAGED, CHANGED, RANGE = -1, -5, -8, -9, -10
 FORMAT = -6
 STRING_RIDS, EVENTS = 1, 2
-NOT_FINITE, ABSENT = 1, 2
 
 # In the order of logctl_type, which counts from 1.
 TYPES = ("", "bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64", "str",
@@ -228,99 +227,15 @@ class CompareOptions(ctypes.Structure):
                 ("sort", c_int)]
 
 
-class Difference(ctypes.Structure):
-    _fields_ = [("key", POINTER(KeyInfo)), ("rid", Value), ("a", Value), ("b", Value),
-                ("has_ulp", c_bool), ("ulp", c_uint64), ("row_in_a", c_bool), ("row_in_b", c_bool),
-                ("label", c_char_p)]
-
-
-class KeyDivergence(ctypes.Structure):
-    _fields_ = [("key", POINTER(KeyInfo)), ("is_event", c_bool), ("count", c_uint64)]
-
-
-class Divergence(ctypes.Structure):
-    _fields_ = [("tick", c_uint64), ("recorded_in_a", c_bool), ("recorded_in_b", c_bool),
-                ("count", c_uint64), ("listed", c_size_t),
-                ("differences", POINTER(POINTER(Difference))), ("row_count", c_uint64),
-                ("max_error", c_double), ("key_count", c_size_t),
-                ("keys", POINTER(POINTER(KeyDivergence))), ("hash_a", c_uint64),
-                ("hash_b", c_uint64), ("unsized", c_uint32)]
-
-
-class RoundedKey(ctypes.Structure):
-    _fields_ = [("name", c_char_p), ("a", c_double), ("b", c_double)]
-
-
-class ComparisonInfo(ctypes.Structure):
-    _fields_ = [("tick_count", c_uint64), ("first_tick", c_uint64), ("last_tick", c_uint64),
-                ("spans_differ", c_bool), ("span_tick", c_uint64), ("span_in_a", c_bool),
-                ("equal_count", c_uint64), ("first_equal", c_uint64), ("last_equal", c_uint64),
-                ("rounded_count", c_size_t), ("rounded", POINTER(POINTER(RoundedKey))),
-                ("cosmetic_count", c_size_t), ("keys_chosen", c_bool),
-                ("undecided_count", c_uint64), ("first_undecided", c_uint64),
-                ("rids_not_found", c_size_t)]
-
-
-class RunInfo(ctypes.Structure):
-    _fields_ = [("name", c_char_p), ("log", c_void_p), ("first_tick", c_uint64),
-                ("last_tick", c_uint64), ("refusal", c_char_p), ("refusal_tick", c_uint64),
-                ("may_be_cut", c_bool), ("is_unconfirmed", c_bool)]
-
-
-class MetaDifference(ctypes.Structure):
-    _fields_ = [("name", c_char_p), ("a", c_char_p), ("b", c_char_p)]
-
-
-class RowPast(ctypes.Structure):
-    _fields_ = [("cell", POINTER(Difference)), ("run", POINTER(RunInfo)), ("table", c_char_p),
-                ("t0", c_uint64), ("count", c_size_t), ("changes", POINTER(POINTER(Change)))]
-
-
-class PhaseDivergence(ctypes.Structure):
-    _fields_ = [("name", c_char_p), ("name_a", c_char_p), ("name_b", c_char_p),
-                ("previous", c_char_p), ("divergence", POINTER(Divergence)),
-                ("scratch_phase", c_char_p), ("scratch_key", POINTER(KeyInfo))]
-
-
-class Verdict(ctypes.Structure):
-    _fields_ = [("reason", c_int), ("tick", c_uint64), ("dt", c_double), ("a", POINTER(RunInfo)),
-                ("b", POINTER(RunInfo)), ("compared", POINTER(ComparisonInfo)),
-                ("divergence", POINTER(Divergence)), ("system", c_char_p), ("inputs", c_int),
-                ("input_tick", c_uint64), ("meta_count", c_size_t),
-                ("meta", POINTER(POINTER(MetaDifference))), ("past", POINTER(RowPast)),
-                ("blame", c_int), ("phase", POINTER(PhaseDivergence)),
-                ("largest", POINTER(Difference)), ("largest_error", c_double)]
-
-
 class Run(ctypes.Structure):
     _fields_ = [("size", c_size_t), ("log", c_void_p), ("name", c_char_p), ("count", c_size_t),
                 ("ticks", POINTER(c_uint64)), ("hashes", POINTER(c_uint64)), ("keys", c_void_p),
                 ("key_count", c_size_t), ("ignore", c_void_p), ("ignore_count", c_size_t)]
 
 
-class Stretch(ctypes.Structure):
-    _fields_ = [("t0", c_uint64), ("t1", c_uint64), ("converged", c_bool),
-                ("converged_at", c_uint64)]
-
-
-class KeySpread(ctypes.Structure):
-    _fields_ = [("key", POINTER(KeyInfo)), ("onset", c_uint64), ("last_tick", c_uint64),
-                ("tick_count", c_uint64), ("most_cells", c_uint64), ("max_error", c_double),
-                ("unsized", c_uint32)]
-
-
-class Spread(ctypes.Structure):
-    _fields_ = [("step_tick", c_uint64), ("step", POINTER(Divergence)), ("reason", c_int),
-                ("tick", c_uint64), ("compared", POINTER(ComparisonInfo)), ("tick_count", c_uint64),
-                ("most_rows", c_uint64), ("most_rows_tick", c_uint64), ("max_error", c_double),
-                ("max_error_tick", c_uint64), ("max_error_key", c_void_p),
-                ("stretch_count", c_uint64), ("stretches_listed", c_size_t),
-                ("stretches", c_void_p), ("last_stretch", Stretch), ("first_count", c_uint64),
-                ("first_listed", c_size_t), ("first_differences", c_void_p),
-                ("key_count", c_size_t), ("keys", POINTER(POINTER(KeySpread))),
-                ("not_finite_key", c_void_p), ("not_finite_tick", c_uint64),
-                ("absent_key", c_void_p), ("absent_tick", c_uint64), ("hashed_count", c_uint64),
-                ("a", POINTER(RunInfo)), ("b", POINTER(RunInfo))]
+class ReportOptions(ctypes.Structure):
+    _fields_ = [("size", c_size_t), ("format", c_int), ("hex_rids", c_bool), ("terminal", c_bool),
+                ("typed", c_bool), ("has_limit", c_bool), ("limit", c_size_t)]
 
 
 class CopyOptions(ctypes.Structure):
@@ -420,16 +335,14 @@ def _declare() -> None:
         "history_next": (status, ptr, ptr),
         "compare_open": (status, ptr, ptr, ptr, ptr),
         "compare_open_runs": (status, ptr, ptr, ptr, ptr),
-        "compare_past": (status, ptr, ptr, ptr),
-        "compare_spread": (status, ptr, ptr),
         "hold": (status, ptr, ptr, u64),
         "copy": (status, ptr, u64, u64, ptr, ptr),
         "verify": (status, text, ptr),
-        "py_note": (text,),
-        "py_verdict_text": (c_int64, ptr, ptr, ptr, ptr),
-        "py_spread_text": (c_int64, ptr, ptr, ptr, ptr, ptr, ptr),
-        "py_run_open": (c_int64, ptr, text),
-        "py_run_close": (None, ptr),
+        "hash_list_read": (status, ptr, ptr, ptr),
+        "hash_list_free": (None, ptr),
+        "report_verdict": (status, ptr, ptr, ptr),
+        "report_spread": (status, ptr, ptr, ptr),
+        "report_free": (None, ptr),
         "compare_close": (None, ptr),
         "compare_verdict": (status, ptr, c_bool, ptr),
         "py_axis_add": (c_bool, ptr, ptr),

@@ -1,16 +1,14 @@
-"""What bisect and diff share: their options, the runs that they take, and how a result shows."""
+"""What bisect and diff share: their options, and the runs that they take."""
 
-import html
 import os
 import tempfile
 from contextlib import ExitStack
-from ctypes import POINTER, byref, c_char_p, c_uint64, sizeof
-from dataclasses import dataclass, field
+from ctypes import byref, c_char_p, c_int, c_uint64, sizeof
 from typing import Any, Iterable, Mapping
 
 from . import _abi
 from ._abi import Error, c_string, lib, unsigned
-from ._command import checked, run_command
+from ._command import run_command
 from ._handle import Path, c_path, open_again
 from ._log import Log, Names, name_list
 from ._progress import Progress, Show
@@ -19,68 +17,10 @@ Bound = float | Mapping[str, float] | None
 Rids = Iterable[int | str] | None
 Run = Log | Path | Mapping[int, int] | tuple[Iterable[int], Iterable[int]]
 
-# In the order of logctl_reason and of logctl_sort.
-REASONS = (None, "cells", "span")
+# In the order of logctl_sort.
 _SORTS = ("key", "error")
 
 _STREAM_MAGIC = b"\x89LGC"
-
-
-def detail(**default: Any) -> Any:
-    """A field that is no part of equality or repr, on which programs for release 1 rely."""
-    return field(compare=False, repr=False, **default)
-
-
-def optional_text(data: bytes | None) -> str | None:
-    return None if data is None else _abi.decode(data)
-
-
-def items(pointers: Any, count: int) -> list[Any]:
-    return [pointers[i][0] for i in range(count)]
-
-
-def doubts(lent: _abi.Verdict | _abi.Spread) -> dict[str, Any]:
-    """The fields of Doubts."""
-    runs, compared = {"a": lent.a[0], "b": lent.b[0]}, lent.compared[0]
-    return {"may_be_cut": [name for name, run in runs.items() if run.may_be_cut],
-            "unconfirmed": [name for name, run in runs.items() if run.is_unconfirmed],
-            "refused": {name: (run.refusal_tick, _abi.decode(run.refusal))
-                        for name, run in runs.items() if run.refusal is not None},
-            "undecided_from": compared.first_undecided if compared.undecided_count else None,
-            "rids_not_found": compared.rids_not_found}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Doubts:
-    """Why a result may mislead. The runs are named "a" and "b".
-
-    The first tick that differs may be cut short in the runs of `may_be_cut`, and a misprediction in
-    those of `unconfirmed`. `refused` has the tick and message of a run's first refused write.
-    """
-
-    may_be_cut: list[str] = detail(default_factory=list)
-    unconfirmed: list[str] = detail(default_factory=list)
-    refused: dict[str, tuple[int, str]] = detail(default_factory=dict)
-    undecided_from: int | None = detail(default=None)
-    rids_not_found: int = detail(default=0)
-
-
-class Report:
-    """A result that is true if the runs diverged, and prints as the command's does."""
-
-    diverged: bool
-    text: str
-
-    def __bool__(self) -> bool:
-        return self.diverged
-
-    def __str__(self) -> str:
-        return self.text or repr(self)
-
-    def _repr_html_(self) -> str:
-        color = "#d55e00" if self.diverged else "#009e73"
-        return (f'<pre style="border-left: 4px solid {color}; padding-left: 1em; overflow-x: auto">'
-                f"{html.escape(str(self))}</pre>")
 
 
 def _tolerances(bounds: Iterable[Bound]) -> Any:
@@ -98,11 +38,10 @@ def _choose_rows(options: _abi.CompareOptions, rids: Iterable[int | str]) -> Non
     for rid in [rids] if isinstance(rids, str) else rids:
         if isinstance(rid, (str, bytes)):
             data = _abi.encode(rid)
+            options.rid_texts.append(data)
             kind, payload = "str", _abi.Payload(c_uint64.from_buffer(c_char_p(data)), len(data))
         else:
-            data = str(rid).encode()
             kind, payload = "u64", _abi.Payload(unsigned(rid, "a rid"))
-        options.rid_texts.append(data)
         values.append(_abi.Value(_abi.TYPES.index(kind), True, payload))
     if not values:
         raise Error("rids is empty, so nothing would be compared; None means all rows")
@@ -176,15 +115,10 @@ def open_run(stack: ExitStack, run: Run) -> _abi.Run:
     try:
         return _abi.Run(sizeof(_abi.Run), stack.enter_context(open_log(path)), name)
     except Error as error:
-        if error.status != _abi.FORMAT:
+        if error.status != _abi.FORMAT or os.path.isdir(path):
             raise
-    listed = _abi.Run(name=name)
-    stack.callback(lib.logctl_py_run_close, byref(listed))
-    checked(lib.logctl_py_run_open(byref(listed), name), _abi.FORMAT)
+    listed = _abi.Run(sizeof(_abi.Run), None, name)
+    stack.callback(lib.logctl_hash_list_free, byref(listed))
+    with open(path, "rb") as file:
+        lib.logctl_hash_list_read(lib.logctl_py_read, byref(c_int(file.fileno())), byref(listed))
     return listed
-
-
-def lend_verdict(comparison: Any, with_past: bool) -> Any:
-    lent = POINTER(_abi.Verdict)()
-    lib.logctl_compare_verdict(comparison, with_past, byref(lent))
-    return lent

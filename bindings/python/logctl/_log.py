@@ -38,30 +38,28 @@ def name_list(names: Names) -> list[str]:
 
 
 class Change(NamedTuple):
-    """One cell's change. `kind` is "born", "cell", "deleted" or, in a pruned log, "carried"."""
+    """One cell's change. `kind` is "born", "cell", "deleted" or, in a pruned log, "carried".
+
+    `phase` made the change, if phases were asked for and it has a name.
+    """
 
     tick: int
     kind: str
     key: str
     before: Cell | bytes
     after: Cell | bytes
+    phase: str | None = None
+
+    def __repr__(self) -> str:
+        shown = zip(self._fields, self[:-1] if self.phase is None else self)
+        return f"Change({', '.join(f'{name}={value!r}' for name, value in shown)})"
 
 
-class PhaseChange(NamedTuple):
-    """A Change within a tick, and the phase that made it, which is None if it has no name."""
-
-    tick: int
-    kind: str
-    key: str
-    before: Cell | bytes
-    after: Cell | bytes
-    phase: str | None
-
-
-def copy_change(lent: _abi.Change, key: str, is_binary: bool = False) -> Change:
+def _copy_change(lent: _abi.Change, key: str, is_binary: bool) -> Change:
     before, after = (_abi.encode(cell) if is_binary and isinstance(cell, str) else cell
                      for cell in (lent.before.get(), lent.after.get()))
-    return Change(lent.tick, _CHANGE_KINDS[lent.kind], key, before, after)
+    return Change(lent.tick, _CHANGE_KINDS[lent.kind], key, before, after,
+                  lent.phase and _abi.decode(lent.phase))
 
 
 class Log:
@@ -209,16 +207,17 @@ class Log:
                                   anchor=hash_at(log, t1) if is_recorded else None))
 
     def history(self, rid: Rid, table: str | None = None, keys: Names = None, *, t0: int = 0,
-                t1: int | None = None, phases: bool = False, all_tables: bool = False) -> list[Any]:
+                t1: int | None = None, phases: bool = False,
+                all_tables: bool = False) -> list[Change]:
         """Every Change to one row, by tick and then in the order of the keys.
 
-        With `phases`, they are each phase's, as PhaseChanges. With `all_tables`, the rid is
-        followed through every table that has its kind of rid, except event tables.
+        With `phases`, they are each phase's. With `all_tables`, the rid is followed through
+        every table that has its kind of rid, except event tables.
         """
         if all_tables and table is not None:
             raise Error("give a table or all_tables=True, not both")
         span = unsigned(t0, "a tick"), _LAST_TICK if t1 is None else unsigned(t1, "a tick")
-        changes: list[Any] = []
+        changes = []
         lent = POINTER(_abi.Change)()
         meter = Progress("history", max(t0, self.first_tick or 0),
                          min(span[1], self.last_tick or 0), self._show)
@@ -241,9 +240,7 @@ class Log:
             with opened(lib.logctl_history_open, lib.logctl_history_close, log, number, row, *span,
                         byref(options)) as history:
                 while lib.logctl_history_next(history, byref(lent)) != _abi.END:
-                    change, phase = copy_change(lent[0], *names[lent[0].key]), lent[0].phase
-                    changes.append(PhaseChange(*change, phase and _abi.decode(phase)) if phases
-                                   else change)
+                    changes.append(_copy_change(lent[0], *names[lent[0].key]))
         return changes
 
     def changes(self, t0: int, t1: int, table: str | None = None, keys: Names = None) -> NetChange:

@@ -86,7 +86,7 @@ def test_strings_bools_tags_and_events(path):
     assert rows(log.window(table="mark")) == [(1, 2**64 - 1, True)]
     assert log.at(1, "mark")["on"].tolist() == [True]
     assert rows(log.window(table="hit")) == [(1, 0, 1), (1, 1, 2), (1, 2, 3)]
-    assert log.history("b", "car")[-1] == (5, "deleted", "car.ok", True, None)
+    assert log.history("b", "car")[-1] == logctl.Change(5, "deleted", "car.ok", True, None)
     changes = log.history("b", "car")
     assert log.history("b", "car", "ok") == [c for c in changes if c.key == "car.ok"]
     with pytest.raises(logctl.Error, match="say which table"):

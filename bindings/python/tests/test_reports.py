@@ -55,8 +55,9 @@ def test_a_spread_is_the_commands(options, flags):
     spread = logctl.diff("a.log", "b.log", **options)
     assert f"{spread}\n" == command("diff", "a.log", "b.log", *flags)
     told = json.loads(command("diff", "a.log", "b.log", "--json", *flags))
-    assert spread == logctl.Spread(*(told[name] for name in (
-        "diverged", "reason", "tick", "differing_ticks", "converged_at")), None, None, None)
+    for name in "diverged", "reason", "tick", "differing_ticks", "converged_at":
+        assert getattr(spread, name) == told[name]
+    assert spread == logctl.diff("a.log", "b.log", **options)
     assert spread.ticks.tolist() == [tuple(step.values()) for step in told["ticks"]]
     assert [(name, *key) for name, key in spread.keys.items()] == [
         tuple(key.values()) for key in told["keys"]]

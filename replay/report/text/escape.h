@@ -1,9 +1,8 @@
 /* The one rule for which characters of a user's text are written as escapes. Control characters
  * and bytes that are not UTF-8 always are. */
-#ifndef CLI_ESCAPE_H
-#define CLI_ESCAPE_H
+#ifndef REPLAY_ESCAPE_H
+#define REPLAY_ESCAPE_H
 
-#include "text.h"
 #include "utf8.h"
 
 #include <stdio.h>
@@ -37,7 +36,7 @@ static inline char *escape_next(char *to, logctl_str text, size_t *at, int flags
         return to + snprintf(to, ESCAPE_BYTES, "\\u%04x", code & 0xffff);
     }
     *width += 1;
-    return put_bytes(to, text.data + start, *at - start);
+    return (char *)memcpy(to, text.data + start, *at - start) + (*at - start);
 }
 
 #endif

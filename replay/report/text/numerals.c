@@ -1,6 +1,6 @@
-#include "number_text.h"
-#include "floats.h"
-#include "text.h"
+#include "numerals.h"
+
+#include "compiler.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,7 +9,8 @@
 #define TEN_TO_8 UINT64_C(100000000)
 
 static char *put(char *to, const char *text) {
-    return put_bytes(to, text, strlen(text));
+    const size_t size = strlen(text);
+    return (char *)memcpy(to, text, size) + size;
 }
 
 /* The eight digits of a number below 10^8, one in each byte, with the first in the lowest. The
@@ -31,10 +32,10 @@ static inline char *put_digits(char *to, uint64_t digits, int skipped) {
 
 static inline char *put_leading(char *to, uint64_t value) {
     uint64_t digits = eight_digits(value);
-    return put_digits(to, digits, __builtin_ctzll(digits | UINT64_C(1) << 56) / 8);
+    return put_digits(to, digits, (int)bits_lowest(digits | UINT64_C(1) << 56) / 8);
 }
 
-char *u64_text(char *to, uint64_t value) {
+char *lc_u64_text(char *to, uint64_t value) {
     if (value < TEN_TO_8) {
         return put_leading(to, value);
     }
@@ -47,7 +48,7 @@ char *u64_text(char *to, uint64_t value) {
     return put_digits(to, eight_digits(value % TEN_TO_8), 0);
 }
 
-char *hash_text(char *to, uint64_t hash) {
+char *lc_hash_text(char *to, uint64_t hash) {
     for (int shift = 60; shift >= 0; shift -= 4) {
         *to++ = "0123456789abcdef"[hash >> shift & 15];
     }
@@ -56,7 +57,7 @@ char *hash_text(char *to, uint64_t hash) {
 
 static char *signed_text(char *to, int64_t value) {
     *to = '-';
-    return u64_text(to + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
+    return lc_u64_text(to + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
 /* The digits start at to[1]; moves the first `count` of them back to make room for the point. */
@@ -72,7 +73,7 @@ static inline void insert_point(char *to, int count) {
 /* A whole number that needs trailing zeros is written in full only if it has at most `exact_digits`
  * digits, which the type holds exactly. A longer one gets an exponent. */
 static inline char *decimal_text(char *to, struct shortest decimal, int exact_digits) {
-    char *end = u64_text(to + 1, decimal.digits);
+    char *end = lc_u64_text(to + 1, decimal.digits);
     int count = (int)(end - to) - 1;
     int point = count + decimal.exponent; /* digits before the decimal point */
     if (decimal.exponent < 0 && point > 0) {
@@ -81,17 +82,17 @@ static inline char *decimal_text(char *to, struct shortest decimal, int exact_di
     }
     if (point <= 0 && point > -4) {
         put(to, "0.000");
-        return u64_text(to + 2 - point, decimal.digits);
+        return lc_u64_text(to + 2 - point, decimal.digits);
     }
     if (point > 0 && (decimal.exponent == 0 || point <= exact_digits)) {
-        memset(u64_text(to, decimal.digits), '0', 16);
+        memset(lc_u64_text(to, decimal.digits), '0', 16);
         return to + point;
     }
     insert_point(to, 1);
     end = put(count > 1 ? end : to + 1, point > 0 ? "e+" : "e-");
     int power = point > 0 ? point - 1 : 1 - point;
     *end = '0';
-    return u64_text(end + (power < 10), (uint64_t)power);
+    return lc_u64_text(end + (power < 10), (uint64_t)power);
 }
 
 static char *non_finite_text(char *to, uint64_t mantissa, uint64_t quiet_bit) {
@@ -101,7 +102,8 @@ static char *non_finite_text(char *to, uint64_t mantissa, uint64_t quiet_bit) {
     return to + snprintf(to, NUMBER_TEXT_BYTES - 1, "nan(0x%" PRIx64 ")", mantissa);
 }
 
-static inline char *float_text(char *to, uint64_t bits, int width, int mantissa_width) {
+static inline char *float_text(char *to, uint64_t bits, int width, int mantissa_width,
+                               shortest_finder *shortest) {
     uint64_t sign = UINT64_C(1) << (width - 1);
     uint64_t unit = UINT64_C(1) << mantissa_width;
     *to = '-';
@@ -113,17 +115,15 @@ static inline char *float_text(char *to, uint64_t bits, int width, int mantissa_
     if (bits >= sign - unit) {
         return non_finite_text(to, bits % unit, unit / 2);
     }
-    const union number number = {.u64 = bits};
-    return width == 32 ? decimal_text(to, shortest_f32(number.f32), 7)
-                       : decimal_text(to, shortest_f64(number.f64), 15);
+    return decimal_text(to, shortest(bits, width), width == 32 ? 7 : 15);
 }
 
-char *scalar_text(char *to, logctl_type type, uint64_t bits) {
+char *lc_scalar_text(char *to, logctl_type type, uint64_t bits, shortest_finder *shortest) {
     switch (type) {
     case LOGCTL_F32:
-        return float_text(to, bits, 32, 23);
+        return float_text(to, bits, 32, 23, shortest);
     case LOGCTL_F64:
-        return float_text(to, bits, 64, 52);
+        return float_text(to, bits, 64, 52, shortest);
     case LOGCTL_I8:
         return signed_text(to, (int8_t)bits);
     case LOGCTL_I16:
@@ -137,6 +137,6 @@ char *scalar_text(char *to, logctl_type type, uint64_t bits) {
     case LOGCTL_TAG:
         return put(to, "1");
     default:
-        return u64_text(to, bits);
+        return lc_u64_text(to, bits);
     }
 }
