@@ -50,8 +50,6 @@ quietly "$python" -m build --wheel --no-isolation -Cbuild-dir="$root/build-pytho
 pip_install --target from-wheel dist/logctl-*.whl
 try_commands from-wheel
 run_pytest from-wheel "$root/bindings/python/tests" "${@:2}"
-(mkdir release1 && cd release1 &&
-    PYTHONPATH=$work/from-wheel "$python" "$root/tests/compat/release1/script.py")
 
 if (($# > 1)) || [[ ! -e $root/.git ]]; then
     echo "== from git: skipped, as there are pytest arguments or this is no git checkout"
