@@ -35,6 +35,7 @@ portable_suite_sources = files(
   'replay/test_mixed.c',
   'replay/test_resume.c',
   'replay/test_sameness.c',
+  'replay/test_series.c',
   'replay/test_upkeep.c',
   'replay/test_verdict.c',
   'replay/test_window.c',
@@ -56,6 +57,7 @@ endif
 suite_sources = portable_suite_sources + files(
   'codec/test_format_1.c',
   'replay/test_cursor.c',
+  'replay/test_report.c',
   'store/test_harm.c',
   'store/test_kernel.c',
   'store/test_threads.c',
@@ -87,6 +89,9 @@ test('arithmetic',
     include_directories: library_include,
     dependencies: [logctl_dep, exact_math, dependency('criterion')]),
   env: test_env)
+
+test('text', executable('text', 'replay/test_text.c', dependencies: [cli_dep, dependency('criterion')]),
+  env: test_env, timeout: 120)
 
 thread_stress = executable('thread-stress', 'store/thread_stress.c', dependencies: scenario_dep)
 test('threads', thread_stress,

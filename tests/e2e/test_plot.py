@@ -110,6 +110,21 @@ def test_a_key_that_is_always_nan_is_still_marked(logctl):
         assert "first at tick 3" in logctl("plot", "run.log", "--key", "x", *output).stdout
 
 
+def test_damage_leaves_a_gap_that_is_named(logctl, ecosim, tmp_path):
+    ecosim("--creatures", 1000, "--ticks", 1000, "--log", "run.log")
+    data = bytearray((tmp_path / "run.log").read_bytes())
+    data[len(data) // 3:len(data) // 2] = bytes(len(data) // 2 - len(data) // 3)
+    (tmp_path / "hurt.log").write_bytes(data)
+    done = logctl("plot", "hurt.log", "--key", "energy", "--json", check=False)
+    gaps = [range(int(first), int(last) + 1) for first, last
+            in re.findall(r"ticks (\d+) to (\d+) are not drawn: hurt.log", done.stderr)]
+    assert done.returncode == 2 and gaps, done.stderr
+    whole = json.loads(logctl("plot", "run.log", "--key", "energy", "--json").stdout)
+    left = json.loads(done.stdout)["lines"]["mean"]
+    assert None in left and [point for point in left if point] == [
+        point for point in whole["lines"]["mean"] if not any(point[0] in gap for gap in gaps)]
+
+
 def test_svg_points_lie_level_with_their_labels(logctl):
     record_series(logctl, [(0, 10), (50, 30), (100, 20)])
     svg = ET.fromstring(logctl("plot", "run.log", "--key", "x", "-o", "-").stdout)

@@ -93,6 +93,28 @@ def test_phases_and_cosmetic_keys():
     assert logctl.diff("c.log", "d.log", cosmetic=True).tick == 0
 
 
+def test_verdicts_that_blame_other_systems_are_not_equal():
+    for name, guilty in ("c.log", None), ("d.log", "move"), ("e.log", "wind"):
+        with logctl.Writer(name) as log:
+            for tick in range(3):
+                for system in "move", "wind":
+                    if tick == 0 or system == (guilty or "move"):
+                        log.set("t", 1, x=tick + (tick == 2 and guilty is not None))
+                    log.end_phase(system)
+                log.end_tick(tick)
+    move, wind = (logctl.bisect("c.log", name, common_ticks=True) for name in ("d.log", "e.log"))
+    assert (move.tick, move.differences) == (wind.tick, wind.differences) and move != wind
+    assert "system='move'" in repr(move) and "None" not in repr(move).partition("differences")[0]
+    logctl.slice("d.log", "copy.log")
+    assert move == logctl.bisect("c.log", "copy.log")
+
+
+def test_each_member_of_the_json_is_a_field_or_is_known_not_to_be():
+    unnamed = {"a", "b", "compared", "cosmetic_left_out", "events", "hashes", "inputs", "keys"}
+    told = json.loads(command("bisect", "a.log", "b.log", "--json"))
+    assert set(told) - set(vars(logctl.bisect("a.log", "b.log"))) == unnamed
+
+
 def test_threads_get_their_own_texts():
     def text(rid):
         return str(logctl.bisect("a.log", "b.log", rids=[rid]))
