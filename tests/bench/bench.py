@@ -54,14 +54,14 @@ def require(condition, what):
 
 
 @cache
-def python_with_logctl(build, source=HERE.parent.parent):
-    """The command for this Python with the package in `source`, which is built beside the rest."""
+def python_with_logctl(build):
+    """The command for this Python with the package, which is built beside the rest."""
     folder = build.resolve() / "bench"
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"  # for that Python's own Meson
     run("env", f"PATH={path}", sys.executable, "-m", "pip",
         "install", "-q", "--no-build-isolation", "--no-deps", "--no-index", "--upgrade",
         f"--config-settings=build-dir={folder / 'python'}", "--target", folder / "site",
-        source.resolve())
+        HERE.parent.parent.resolve())
     return "env", f"PYTHONPATH={folder / 'site'}", sys.executable
 
 

@@ -20,7 +20,6 @@ STATES = np.array(["resting", "grazing", "fleeing", "hunting", "mating", "asleep
 
 
 def humanoid(way, log):
-    """The way "columns" uses only what release 1 has."""
     import mujoco
 
     model = mujoco.MjModel.from_xml_path(str(MODEL))

@@ -35,7 +35,6 @@ STANDALONE = {
     "precision": live.precision,
     "mesa": live.mesa,
     "bind": python_writing.bind,
-    "set-columns": python_writing.set_columns,
     "strings": python_writing.strings,
     "order": writer.order,
     "million": writer.million,
