@@ -7,7 +7,7 @@ library=$1 header=$2 list=$3
 # holds_to_list NAME: compares the names on standard input with the list.
 holds_to_list() {
     sort | diff -U0 --label "$list" --label "$1" "$list" - && return
-    echo "Add a new function to the list, in order. A released one must never go."
+    echo "Add a new function to the list, in order. A released one goes only with a step in CHANGELOG.md."
     return 1
 }
 
