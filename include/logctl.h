@@ -210,6 +210,16 @@ typedef struct logctl_cut {
 /* Gives the first mark at or after `from`, which may be outside the log's ticks. False if none. */
 LOGCTL_API bool logctl_find_cut(const logctl_codebook *codebook, uint64_t from, logctl_cut *cut);
 
+/* A mark on ticks that logctl_salvage could not save, between two that it did. The worlds there are
+ * unknown. This struct never grows. */
+typedef struct logctl_loss {
+    uint64_t first;
+    uint64_t last;
+} logctl_loss;
+
+/* Gives the first such mark that ends at or after `from`. False if none. */
+LOGCTL_API bool logctl_find_loss(const logctl_codebook *codebook, uint64_t from, logctl_loss *loss);
+
 /* The names that logctl_end_phase was given, in the order first given; NULL after the last. Each
  * lives as long as the codebook's owner. */
 LOGCTL_API const char *logctl_phase_name(const logctl_codebook *codebook, uint32_t index);
@@ -257,7 +267,8 @@ typedef struct logctl_counters {
  *
  * A log that was there stays as it is until the writer stores its first new tick. Declarations,
  * metadata, rewinds and the options keep_ticks and overwrite all take effect with that tick. A
- * flush or a close with no new tick stores them too, unless a call on the writer was refused. */
+ * flush or a close with no new tick stores them too, unless a call on the writer was refused, or
+ * the close finds a tick unfinished. */
 LOGCTL_API logctl_status logctl_writer_open(const char *path, const logctl_writer_options *options,
                                             logctl_writer **writer);
 
@@ -420,13 +431,15 @@ LOGCTL_API void logctl_refuse(logctl_writer *writer, const char *why);
 LOGCTL_API logctl_status logctl_end_phase(logctl_writer *writer, const char *system);
 
 /* Finishes the tick: all writes since the previous one become tick number `tick`, which must be
- * greater than the last. Waits only if the flusher is a whole buffer behind.
+ * greater than the last. Waits only if the flusher is a whole buffer behind. A writer that begins
+ * with two ticks that the log has is refused all later ones too, until a discard or a rewind.
  *
  * With the option `resume`, the writer's first ticks may be ones that the log has. Such a tick is
  * not recorded, and the call returns LOGCTL_SKIPPED. If the tables written so far differ from the
- * log's at that tick, it is another run's, and the call fails with LOGCTL_E_CHANGED. But a stored
- * tick that is unconfirmed is replaced, with all later ones; and so is a last tick that may be cut,
- * by one that completes it. */
+ * log's at that tick, it is another run's, and the call fails with LOGCTL_E_CHANGED. So do later
+ * ones, until a rewind drops that tick. But a stored tick that is unconfirmed is replaced, with all
+ * later ones; and so is a last tick that may be cut, by one that completes it. If no cell could be
+ * checked, other metadata fails likewise, at the first new tick or at the close. */
 LOGCTL_API logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick);
 
 /* Forgets all writes since the last logctl_end_tick. Declarations stay. */
@@ -1030,7 +1043,8 @@ LOGCTL_API void logctl_series_free(logctl_series *series);
  * ticks, in options and in results, are in A's numbering.
  *
  * A pruned tick whose hash was kept is compared by that. It is undecided if the hashes cannot tell:
- * as when they differ, and globs, rids or tolerances might excuse that. */
+ * as when they differ, and globs, rids or tolerances might excuse that. So is a tick in a
+ * logctl_loss, unless common_ticks leaves it out. */
 typedef struct logctl_comparison logctl_comparison;
 
 typedef enum logctl_tolerance_kind {
@@ -1164,8 +1178,8 @@ typedef struct logctl_comparison_info {
     const logctl_rounded_key *const *rounded; /* in the order of a listing */
     size_t cosmetic_count; /* keys that were left out only because they are cosmetic */
     bool keys_chosen;      /* globs were given, in the options or with a list of hashes */
-    /* Ticks at which hashes alone could not tell. They are in no count above, and the runs may
-     * differ there. */
+    /* Ticks that are lost, or at which hashes alone could not tell. They are in no count above, and
+     * the runs may differ there. */
     uint64_t undecided_count; /* if 0, the next means nothing */
     uint64_t first_undecided;
     size_t rids_not_found; /* once the runs are found the same: chosen rids that named no row */
@@ -1482,7 +1496,8 @@ typedef struct logctl_copy_options {
  * declarations and metadata. The first tick is written as a whole world. The source's tables
  * replace the writer's tables of the same name, so a copy into a new log has the same hashes. A
  * rounded key is refused if the writer has recorded it exactly, or has another step for it. If the
- * log keeps the hashes of pruned ticks, a new log keeps those of all the ticks before `from`. */
+ * log keeps the hashes of pruned ticks, a new log keeps those of all the ticks before `from`. A
+ * copy that continues a log with other metadata fails with LOGCTL_E_CHANGED, unless it resumes. */
 LOGCTL_API logctl_status logctl_copy(logctl_log *log, uint64_t from, uint64_t to,
                                      logctl_writer *writer, const logctl_copy_options *options);
 

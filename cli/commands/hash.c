@@ -99,6 +99,12 @@ static int run(struct listing *listing, logctl_log *log) {
         cli_note("%s may lack part of its run: a write was refused in tick %" PRIu64 ": %s",
                  info->path, info->refusal_tick, info->refusal);
     }
+    logctl_loss loss;
+    if (logctl_find_loss(logctl_log_codebook(log), info->first_hashed_tick, &loss) &&
+        loss.last < info->last_tick) {
+        cli_note("%s lost ticks before it was salvaged; compare the list with --common-ticks",
+                 info->path);
+    }
     logctl_hasher_options options = {.size = sizeof options,
                                      .from = listing->range.from.value,
                                      .to = listing->range.to.value,

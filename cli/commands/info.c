@@ -128,6 +128,11 @@ static void write_table(struct output *output, const logctl_codebook *codebook,
     }
 }
 
+static bool next_loss(const logctl_log_info *info, const logctl_codebook *codebook,
+                      logctl_loss *loss) {
+    return logctl_find_loss(codebook, loss->last + 1, loss) && loss->last < info->last_tick;
+}
+
 static void write_cuts(struct output *output, const logctl_log_info *info,
                        const logctl_codebook *codebook) {
     logctl_cut cut;
@@ -163,6 +168,9 @@ static void write_text(struct output *output, const logctl_log_info *info,
                   info->file_bytes, info->format_version, writer_states[info->writer],
                   info->writer == LOGCTL_WRITER_DIED ? " (the recorded ticks are whole)" : "");
     write_cuts(output, info, codebook);
+    for (logctl_loss loss = {.last = info->first_hashed_tick}; next_loss(info, codebook, &loss);) {
+        output_format(output, "lost    ticks %" PRIu64 " to %" PRIu64 "\n", loss.first, loss.last);
+    }
     if (info->first_unconfirmed <= info->last_unconfirmed) {
         output_format(output,
                       "doubt   ticks %" PRIu64 " to %" PRIu64
@@ -249,6 +257,11 @@ static void write_json_doubts(struct json *json, const logctl_log_info *info,
         json_uint(json, "tick", cut.tick);
         json_flag(json, "inside_line", cut.inside_line);
         lc_json_close(json);
+    }
+    lc_json_close(json);
+    json_array(json, "lost");
+    for (logctl_loss loss = {.last = info->first_hashed_tick}; next_loss(info, codebook, &loss);) {
+        lc_json_range_if(json, NULL, true, loss.first, loss.last);
     }
     lc_json_close(json);
     lc_json_range_if(json, "unconfirmed", info->first_unconfirmed <= info->last_unconfirmed,

@@ -50,8 +50,8 @@ logctl_status lc_codebook_attribute(logctl_codebook *codebook, struct owner owne
             return str_equal(old, value)
                        ? LOGCTL_OK
                        : FAIL(LOGCTL_E_INVALID,
-                              "%s was already declared with another %s; use another name",
-                              entry->name, name);
+                              "%s was already declared with %s %s; use another name", entry->name,
+                              strcmp(name, ATTRIBUTE_LABELS) == 0 ? "other" : "another", name);
         }
     }
     TRY(buffer_reserve(list, list->size + strlen(name) + value.size + 32));

@@ -136,7 +136,7 @@ void lc_codebook_free(logctl_codebook *codebook);
 
 /* mark_text.c: marks are facts about ticks, kept as the text of metadata entries that
  * logctl_meta_name passes over. */
-enum mark_kind { MARK_CUTS, MARK_UNCONFIRMED, MARK_REFUSAL, MARK_KINDS };
+enum mark_kind { MARK_CUTS, MARK_UNCONFIRMED, MARK_REFUSAL, MARK_LOSSES, MARK_KINDS };
 extern const char *const lc_mark_entries[MARK_KINDS];
 
 /* Empty if there is no such mark. */
@@ -144,6 +144,9 @@ const char *lc_mark_text(const logctl_codebook *codebook, enum mark_kind kind);
 
 /* Reads a mark of MARK_CUTS' text, and moves past it. False after the last. */
 bool lc_cuts_next(const char **text, logctl_cut *cut);
+
+/* The same for MARK_LOSSES, whose marks are in no order. */
+bool lc_losses_next(const char **text, logctl_loss *loss);
 
 /* Fills in the other marks, as far as they concern the ticks from `first` to `last`. */
 void lc_marks_read(const logctl_codebook *codebook, uint64_t first, uint64_t last,

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 const char *const lc_mark_entries[MARK_KINDS] = {"logctl.cuts", "logctl.unconfirmed",
-                                                 "logctl.refusal"};
+                                                 "logctl.refusal", "logctl.losses"};
 
 const char *lc_mark_text(const logctl_codebook *codebook, enum mark_kind kind) {
     const char *text = logctl_meta(codebook, lc_mark_entries[kind]);
@@ -41,6 +41,27 @@ bool logctl_find_cut(const logctl_codebook *codebook, uint64_t from, logctl_cut 
         }
     }
     return false;
+}
+
+bool lc_losses_next(const char **text, logctl_loss *loss) {
+    uint64_t numbers[2];
+    if (!read_numbers(text, numbers, 2)) {
+        return false;
+    }
+    *loss = (logctl_loss){numbers[0], numbers[1]};
+    return numbers[0] <= numbers[1] && numbers[1] < UINT64_MAX;
+}
+
+bool logctl_find_loss(const logctl_codebook *codebook, uint64_t from, logctl_loss *loss) {
+    bool found = false;
+    logctl_loss next;
+    for (const char *text = lc_mark_text(codebook, MARK_LOSSES); lc_losses_next(&text, &next);) {
+        if (next.last >= from && (!found || next.first < loss->first)) {
+            *loss = next;
+            found = true;
+        }
+    }
+    return found;
 }
 
 void lc_marks_read(const logctl_codebook *codebook, uint64_t first, uint64_t last,

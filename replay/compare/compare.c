@@ -42,11 +42,32 @@ void lc_side_aim(struct side *side, const logctl_run *run, uint64_t from, uint64
     }
 }
 
+/* Until a new writer has stored something, the log holds an earlier run, which it may replace. */
+static logctl_status watch_writer(struct side *side, const logctl_log *log) {
+    bool is_live = log->info.writer == LOGCTL_WRITER_LIVE;
+    if (side->awaits_writer && !is_live && !log->info.is_stale &&
+        log->head.serial == side->serial) {
+        return FAIL(LOGCTL_E_CHANGED,
+                    "%s still holds an earlier run: its writer ended before its first tick",
+                    log->path);
+    }
+    side->awaits_writer = is_live && !log->head.open;
+    side->serial = log->head.serial;
+    return LOGCTL_OK;
+}
+
 /* Points the scans at the ticks that both runs have gained since the last call. LOGCTL_END if there
  * are none. */
 static logctl_status extend(logctl_comparison *comparison) {
+    bool is_unsettled = false;
     for (int side = 0; side < SIDES; side++) {
         const logctl_log *log = comparison->runs[side].log;
+        if (log != NULL && !comparison->aimed) {
+            comparison->sides[side].generation = log->head.generation;
+            TRY(comparison->options.follow ? watch_writer(&comparison->sides[side], log)
+                                           : LOGCTL_OK);
+            is_unsettled |= comparison->sides[side].awaits_writer;
+        }
         if (log != NULL && log->head.generation != comparison->sides[side].generation) {
             return FAIL(LOGCTL_E_CHANGED, "%s was truncated while being followed; compare again",
                         log->path);
@@ -58,6 +79,10 @@ static logctl_status extend(logctl_comparison *comparison) {
         }
     }
     struct reach *reach = &comparison->reach;
+    if (is_unsettled) {
+        reach->waits = true;
+        return LOGCTL_END;
+    }
     uint64_t done = reach->to;
     TRY(lc_compare_spans(comparison->runs, &comparison->options, reach, &comparison->info));
     if (reach->from > reach->to || (comparison->aimed && reach->to <= done)) {
@@ -137,7 +162,6 @@ static logctl_status take_run(logctl_comparison *comparison, int index, const lo
     side->shift = side_shift(options, index);
     run->name = run_name(run);
     if (run->log != NULL) {
-        side->generation = run->log->head.generation;
         return LOGCTL_OK;
     }
     comparison->hashes_only = true;
@@ -391,7 +415,13 @@ static logctl_status step(logctl_comparison *comparison) {
     if (in_b) {
         pass(b, 1);
     }
-    return comparison->options.common_ticks && in_a != in_b ? LOGCTL_OK : judge(comparison);
+    uint64_t tick = comparison->divergence.tick;
+    logctl_loss loss;
+    bool is_left_out = in_a != in_b && (comparison->options.common_ticks ||
+                                        (lc_side_loss(&comparison->runs[in_a ? SIDE_B : SIDE_A],
+                                                      in_a ? b->shift : 0, tick, &loss) &&
+                                         loss.first == tick));
+    return is_left_out ? LOGCTL_OK : judge(comparison);
 }
 
 /* Reads on until one of the scans has a tick. LOGCTL_END if neither has one at present. */
@@ -422,11 +452,15 @@ logctl_status lc_compare_walk(logctl_comparison *comparison) {
     while (!comparison->diverged) {
         TRY(info->tick_count > 0 ? compare_progress(options, info->last_tick) : LOGCTL_OK);
         logctl_status status = fill(comparison);
+        if (status == LOGCTL_END && !comparison->reach.waits) {
+            lc_compare_note_losses(comparison, comparison->reach.to);
+        }
         if (status != LOGCTL_OK) {
             return status == LOGCTL_END && comparison->reach.waits ? LOGCTL_AGAIN : status;
         }
         TRY(step(comparison));
     }
+    lc_compare_note_losses(comparison, comparison->divergence.tick);
     comparison->divergence_count++;
     return LOGCTL_OK;
 }

@@ -73,6 +73,10 @@ struct tick_span lc_hashed_span(const logctl_run *run);
 /* A run's time per tick, or 0 unless it states one that is positive and gives finite times. */
 double lc_run_dt(const logctl_run *run);
 
+/* Gives the first loss of a side that reaches `from`. Both are in A's ticks, and it starts no
+ * earlier. */
+bool lc_side_loss(const logctl_run *run, uint64_t shift, uint64_t from, logctl_loss *loss);
+
 /* The ticks that both runs span so far, within the options' range. */
 struct reach {
     uint64_t from;
@@ -275,7 +279,9 @@ struct side {
     struct part_hash part; /* for a log beside a list of hashes */
     uint64_t shift;
     char *name;
-    uint64_t generation; /* of its log when the comparison began */
+    uint64_t generation; /* of its log when its scan was first aimed */
+    bool awaits_writer;  /* which had stored nothing when its log had this serial: */
+    uint64_t serial;
     bool has_events;
     bool has_hash;
     uint64_t hash; /* of the last recorded tick that the scan passed */
@@ -297,6 +303,8 @@ struct logctl_comparison {
     bool skipped_cosmetic; /* a pruned tick was not counted, since its cosmetic cells are gone */
     bool events_undecided; /* that is why the first undecided tick was */
     uint64_t last_undecided;
+    uint64_t losses_from;     /* those before this tick are counted */
+    const logctl_run *losing; /* the run that lost the first undecided tick, if that is why */
     bool is_concluded;
     logctl_divergence divergence;
     struct verdict *verdict; /* each is NULL until it is asked for */
@@ -321,6 +329,9 @@ static inline logctl_reason span_reason(const logctl_comparison_info *info, uint
 }
 
 /* ---- conclusion.c --------------------------------------------------------------------------- */
+
+/* Counts the lost ticks up to `to` as undecided, unless that was done. */
+void lc_compare_note_losses(logctl_comparison *comparison, uint64_t to);
 
 /* For a walk that has ended with no divergence: fails unless that means that no cell differs. */
 logctl_status lc_compare_conclude(logctl_comparison *comparison);

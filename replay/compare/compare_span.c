@@ -64,6 +64,14 @@ struct tick_span lc_hashed_span(const logctl_run *run) {
     return span;
 }
 
+bool lc_side_loss(const logctl_run *run, uint64_t shift, uint64_t from, logctl_loss *loss) {
+    if (run->log == NULL || !logctl_find_loss(logctl_log_codebook(run->log), from + shift, loss)) {
+        return false;
+    }
+    *loss = (logctl_loss){max_size(loss->first, from + shift) - shift, loss->last - shift};
+    return true;
+}
+
 static struct tick_span compared_span(const logctl_run runs[SIDES], int side,
                                       const logctl_compare_options *options) {
     return (uses_kept_hashes(runs, options) ? lc_hashed_span : lc_run_span)(&runs[side]);

@@ -141,10 +141,42 @@ static logctl_status has_cell(logctl_comparison *comparison, bool *has) {
     return status;
 }
 
+void lc_compare_note_losses(logctl_comparison *comparison, uint64_t to) {
+    logctl_comparison_info *info = &comparison->info;
+    while (!comparison->options.common_ticks) {
+        uint64_t from = max_size(comparison->losses_from, comparison->reach.from);
+        logctl_loss first = {0};
+        const logctl_run *losing = NULL;
+        for (int side = 0; side < SIDES && from <= to; side++) {
+            logctl_loss loss;
+            if (lc_side_loss(&comparison->runs[side], comparison->sides[side].shift, from, &loss) &&
+                loss.first <= to && (losing == NULL || loss.first < first.first)) {
+                first = (logctl_loss){loss.first, min_size(loss.last, to)};
+                losing = &comparison->runs[side];
+            }
+        }
+        if (losing == NULL || first.last < first.first || first.last == UINT64_MAX) {
+            return;
+        }
+        if (info->undecided_count == 0 || first.first < info->first_undecided) {
+            info->first_undecided = first.first;
+            comparison->losing = losing;
+        }
+        info->undecided_count += first.last - first.first + 1;
+        comparison->losses_from = first.last + 1;
+    }
+}
+
 static logctl_status refuse_undecided(const logctl_comparison *comparison) {
     const char *a = comparison->runs[SIDE_A].name;
     const char *b = comparison->runs[SIDE_B].name;
     uint64_t tick = comparison->info.first_undecided;
+    if (comparison->losing != NULL) {
+        return FAIL(LOGCTL_E_RANGE,
+                    "%s and %s may differ at tick %" PRIu64 ", which %s lost before it was "
+                    "salvaged; --common-ticks compares just the ticks that both have",
+                    a, b, tick, comparison->losing->name);
+    }
     if (comparison->events_undecided) {
         return FAIL(LOGCTL_E_RANGE,
                     "only one of %s and %s recorded tick %" PRIu64

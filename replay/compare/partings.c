@@ -257,6 +257,9 @@ static logctl_status find_partings(struct hash_walk *walk) {
     TRY(survey_keys(walk));
     bool hashes_prove = is_exact(&ensemble->options) && walk->types_agree;
     bool hashes_cover = walk->meanings_agree && !(ensemble->options.cosmetic && walk->has_cosmetic);
+    for (size_t i = 0; i < walk->count; i++) {
+        hashes_cover &= !lc_side_loss(&ensemble->runs[i], 0, 0, &(logctl_loss){0});
+    }
     TRY(hashes_cover ? find_forks(walk) : LOGCTL_OK);
     for (size_t i = 0; i < walk->count; i++) {
         for (size_t j = i + 1; j < walk->count; j++) {

@@ -32,6 +32,13 @@ struct logctl_window {
 /* Gives `from` ahead of the scan, which then starts after it. */
 static logctl_status start_at_from(logctl_window *window) {
     struct tick_scan *scan = &window->scan;
+    logctl_loss loss;
+    if (logctl_find_loss(logctl_log_codebook(scan->log), scan->from, &loss) &&
+        loss.first <= scan->from) {
+        return FAIL(LOGCTL_E_RANGE,
+                    "%s: ticks %" PRIu64 " to %" PRIu64 " were lost before it was salvaged",
+                    logctl_info(scan->log)->path, loss.first, loss.last);
+    }
     window->from = scan->from;
     window->from_is_due = true;
     scan->ended = scan->from == scan->to;

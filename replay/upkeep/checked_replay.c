@@ -1,5 +1,7 @@
 #include "checked_replay.h"
 
+#include "writer.h"
+
 #include <inttypes.h>
 
 static void report(struct checked_replay *replay, logctl_damage damage) {
@@ -43,8 +45,17 @@ logctl_status lc_checked_replay_begin(struct checked_replay *replay) {
     return lc_world_declare(&replay->world, replay->codebook);
 }
 
+logctl_status lc_checked_replay_mark_loss(struct checked_replay *replay, uint64_t tick) {
+    bool has_copied = replay->has_sound && replay->last_sound >= replay->head.first_tick;
+    uint64_t first = (has_copied ? replay->last_sound : replay->last_kept) + 1;
+    return replay->copier != NULL && (has_copied || replay->has_kept) && first < tick
+               ? lc_writer_mark_loss(replay->copier->writer, (logctl_loss){first, tick - 1})
+               : LOGCTL_OK;
+}
+
 static logctl_status accept_tick(struct checked_replay *replay, uint64_t tick) {
     if (replay->losing && tick > 0) {
+        TRY(tick > replay->head.first_tick ? lc_checked_replay_mark_loss(replay, tick) : LOGCTL_OK);
         report_lost(replay, tick - 1);
     }
     replay->losing = false;

@@ -24,6 +24,8 @@ struct checked_replay {
     bool has_sound; /* some tick has replayed, the latest being last_sound */
     bool damaged;
     uint64_t last_sound, link;
+    bool has_kept; /* the copier has taken kept hashes, up to that of */
+    uint64_t last_kept;
 };
 
 logctl_status lc_checked_replay_begin(struct checked_replay *replay);
@@ -44,6 +46,9 @@ logctl_status lc_checked_replay_note(struct checked_replay *replay, logctl_statu
 
 /* The same for damage by which something other than known ticks is lost, or may be. */
 logctl_status lc_checked_replay_note_loss(struct checked_replay *replay, logctl_status status);
+
+/* Marks the ticks that the copier has missed before `tick`, unless that is its first. */
+logctl_status lc_checked_replay_mark_loss(struct checked_replay *replay, uint64_t tick);
 
 /* Reports ticks missing at the end, frees the audit, and gives the overall result. */
 logctl_status lc_checked_replay_end(struct checked_replay *replay, logctl_status status);

@@ -22,6 +22,7 @@ struct copier {
     struct buffer left_out; /* a bool for each of the source's first tables */
     bool has_written;       /* a tick, and the first was this: */
     uint64_t first_written;
+    bool has_kept;         /* it has written kept hashes */
     struct buffer emitted; /* u64 for each table: its events that were written in this tick */
     struct buffer rids, values, mask;
     struct slots slots;

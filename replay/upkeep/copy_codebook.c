@@ -4,6 +4,8 @@
 #include "kept_hashes.h"
 #include "writer.h"
 
+#include <inttypes.h>
+
 /* A stream may tell of a key some ticks before its precision, but has no value for it until then.
  * So only a key that the writer had before the copy is too old for one. */
 static logctl_status copy_attributes(const struct copier *copier,
@@ -16,11 +18,33 @@ static logctl_status copy_attributes(const struct copier *copier,
     return LOGCTL_OK;
 }
 
+/* Unless it resumes, a copy that continues a log has only metadata to tell two runs apart. */
+static logctl_status check_metadata(const struct copier *copier) {
+    const struct writer *writer = copier->writer->owner;
+    if (!writer->has_ticks || writer->ticks > 0 || writer->resumer != NULL) {
+        return LOGCTL_OK;
+    }
+    const char *name;
+    for (uint32_t i = 0; (name = logctl_meta_name(copier->codebook, i)) != NULL; i++) {
+        const char *old = logctl_meta(&writer->revolver.codebook, name);
+        const char *value = logctl_meta(copier->codebook, name);
+        if (old != NULL && strcmp(old, value) != 0) {
+            return FAIL(LOGCTL_E_CHANGED,
+                        "%s: its %s is %.200s and not %.200s, so this may be another run; record "
+                        "it in a new log. If it is the same, include tick %" PRIu64
+                        " and resume (--resume), or set the entry first (--meta)",
+                        writer->revolver.committer.sink.name, name, old, value, writer->last_tick);
+        }
+    }
+    return LOGCTL_OK;
+}
+
 logctl_status lc_copier_declare(struct copier *copier) {
     const logctl_codebook *codebook = copier->codebook;
     if (copier->revision == codebook->revision + 1) {
         return LOGCTL_OK;
     }
+    TRY(copier->revision == 0 ? check_metadata(copier) : LOGCTL_OK);
     copier->old_keys = copier->revision == 0 ? copier->writer->owner->old_keys : copier->old_keys;
     /* A new table replaces the writer's of that name, which takes a frame. */
     copier->in_step &= copier->tables.size == logctl_table_count(codebook) * sizeof(logctl_table);
@@ -103,6 +127,7 @@ logctl_status lc_copier_keep_hashes(struct copier *copier, logctl_hashes run) {
         status = lc_kept_hashes_pack(&run, 0, &record);
         size_t count = status < 0 ? 0 : ((const struct record_header *)record.data)->tick_count;
         status = status < 0 ? status : lc_writer_store(writer, &record);
+        copier->has_kept = true;
         run = (logctl_hashes){run.count - count, run.ticks + count, run.hashes + count};
     }
     lc_buffer_free(&record);
@@ -121,6 +146,13 @@ logctl_status lc_copier_finish(struct copier *copier) {
     for (const char *at = lc_mark_text(copier->codebook, MARK_CUTS); lc_cuts_next(&at, &cut);) {
         if (cut.tick >= copier->first_written && cut.tick <= last) {
             TRY(logctl_mark_cut(copier->writer, &cut));
+        }
+    }
+    logctl_loss loss;
+    for (const char *at = lc_mark_text(copier->codebook, MARK_LOSSES);
+         lc_losses_next(&at, &loss);) {
+        if ((copier->has_kept || loss.first > copier->first_written) && loss.last < last) {
+            TRY(lc_writer_mark_loss(copier->writer, loss));
         }
     }
     logctl_log_info marks;

@@ -82,6 +82,24 @@ static logctl_status copy_overlaid(struct copy_source *base, struct copy_source 
     return LOGCTL_OK;
 }
 
+/* A mark removes the later ones, so those of the two sources are made in one order. The overlay's
+ * input may have completed a tick of the base, but not another table's part of it. */
+static logctl_status merge_cuts(const struct copier *base, const struct copier *overlay) {
+    const char *texts[] = {lc_mark_text(base->codebook, MARK_CUTS),
+                           lc_mark_text(overlay->codebook, MARK_CUTS)};
+    logctl_cut cuts[2];
+    bool has[] = {lc_cuts_next(&texts[0], &cuts[0]), lc_cuts_next(&texts[1], &cuts[1])};
+    while (has[0] || has[1]) {
+        int next = !has[0] || (has[1] && cuts[1].tick < cuts[0].tick);
+        uint64_t tick = cuts[next].tick;
+        if (tick >= overlay->first_written && tick <= base->writer->owner->last_tick) {
+            TRY(logctl_mark_cut(base->writer, &cuts[next]));
+        }
+        has[next] = lc_cuts_next(&texts[next], &cuts[next]);
+    }
+    return LOGCTL_OK;
+}
+
 /* A copy that resumes need only be checked from the last tick that is sure to be right. */
 static uint64_t resume_from(const struct writer *writer, const logctl_log *log, uint64_t to) {
     logctl_log_info marks;
@@ -114,7 +132,8 @@ static logctl_status copy(struct copy_source *base, struct copy_source *overlay,
     }
     TRY(is_overlaid ? copy_overlaid(base, overlay) : LOGCTL_OK);
     TRY(lc_copier_finish(&base->copier));
-    return is_overlaid ? lc_copier_finish(&overlay->copier) : LOGCTL_OK;
+    TRY(is_overlaid ? lc_copier_finish(&overlay->copier) : LOGCTL_OK);
+    return is_overlaid ? merge_cuts(&base->copier, &overlay->copier) : LOGCTL_OK;
 }
 
 logctl_status logctl_copy(logctl_log *log, uint64_t from, uint64_t to, logctl_writer *writer,
@@ -124,7 +143,7 @@ logctl_status logctl_copy(logctl_log *log, uint64_t from, uint64_t to, logctl_wr
     logctl_status status =
         lc_options_read(&base.copier.options, sizeof base.copier.options, options);
     status = status < 0 ? status : copy(&base, &overlay, log, from, to);
-    lc_resume_end_copy(writer->owner);
+    status = lc_resume_end_copy(writer->owner, status);
     source_free(&base);
     source_free(&overlay);
     return writer_note(writer, status);

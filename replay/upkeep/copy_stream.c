@@ -227,7 +227,7 @@ logctl_status logctl_copy_stream(logctl_read read, void *source, const char *nam
     logctl_status resumed = hand_world_over(&loader);
     status = status < 0 ? FAIL(status, "%s", message) : resumed;
     begin_stream(&loader);
-    lc_resume_end_copy(writer->owner);
+    status = lc_resume_end_copy(writer->owner, status);
     lc_worker_pool_free(&loader.workers);
     lc_buffer_free(&loader.stream.record);
     lc_decoder_free(&loader.decoder);

@@ -141,6 +141,17 @@ static logctl_status drop_all(struct writer *writer) {
     return lc_writer_drop_stale_marks(&writer->main);
 }
 
+/* A rewind must not hide that an earlier tick was another run's. */
+static logctl_status check_resumer(const logctl_writer *writer, uint64_t first_dropped) {
+    const struct resumer *resumer = writer->owner->resumer;
+    return resumer == NULL || !resumer->has_failed || first_dropped <= resumer->failed_tick
+               ? LOGCTL_OK
+               : FAIL(LOGCTL_E_CHANGED,
+                      "%s: the rewind would keep tick %" PRIu64
+                      ", which could not be resumed; use a new log",
+                      writer->owner->revolver.committer.sink.name, resumer->failed_tick);
+}
+
 /* A resuming writer that rewinds goes on from there. */
 static logctl_status finish_rewind(logctl_writer *writer, logctl_status status) {
     if (status == LOGCTL_OK && writer->owner->resumer != NULL) {
@@ -150,11 +161,13 @@ static logctl_status finish_rewind(logctl_writer *writer, logctl_status status) 
 }
 
 logctl_status logctl_rewind(logctl_writer *writer, uint64_t tick) {
+    TRY(check_resumer(writer, tick == UINT64_MAX ? tick : tick + 1));
     return finish_rewind(writer, rewind_to(writer, tick));
 }
 
 logctl_status logctl_rewind_before(logctl_writer *writer, uint64_t tick) {
     TRY(lc_writer_check_main(writer));
+    TRY(check_resumer(writer, tick));
     logctl_status status = tick > 0 ? rewind_to(writer, tick - 1) : LOGCTL_E_RANGE;
     return finish_rewind(writer, status == LOGCTL_E_RANGE ? drop_all(writer->owner) : status);
 }

@@ -21,6 +21,7 @@ struct rehearsal {
     struct buffer ops;    /* the tick, with its end */
     struct buffer tables; /* a byte of those flags for each */
     bool has_ticks, has_match;
+    bool has_proof; /* the match was of some cell */
     uint64_t last_tick;
 };
 
@@ -240,6 +241,14 @@ static logctl_status take_different(struct rehearsal *rehearsal, uint64_t tick, 
                                      : refuse(rehearsal, tick, other != NULL ? other : key);
 }
 
+static bool has_written(const struct rehearsal *rehearsal) {
+    bool has = false;
+    for (logctl_table table = 0; table < rehearsal->tables.size; table++) {
+        has |= (*flags_of(rehearsal, table) & WRITTEN) != 0;
+    }
+    return has;
+}
+
 static logctl_status take_old(struct rehearsal *rehearsal, uint64_t tick) {
     const logctl_hashes *stored;
     const char *key = NULL;
@@ -257,23 +266,37 @@ static logctl_status take_old(struct rehearsal *rehearsal, uint64_t tick) {
         return take_different(rehearsal, tick, key);
     }
     rehearsal->has_match = true;
+    rehearsal->has_proof |= rehearsal->encoder.world.hash != 0 && has_written(rehearsal);
     if (tick == rehearsal->log->head.last_tick && !rehearsal->resumer.has_cut) {
         TRY(logctl_unmark_cuts(&rehearsal->writer->main, tick));
     }
     return LOGCTL_SKIPPED;
 }
 
+static logctl_status open_log(struct rehearsal *rehearsal) {
+    const struct sink *sink = &rehearsal->writer->revolver.committer.sink;
+    return rehearsal->log == NULL ? lc_log_adopt(sink->env.file.fd, sink->name, &rehearsal->log)
+                                  : LOGCTL_OK;
+}
+
 /* Where no tick could be checked, only the metadata can tell two runs apart. */
-static logctl_status check_metadata(const struct rehearsal *rehearsal) {
+static logctl_status conclude(struct resumer *resumer) {
+    struct rehearsal *rehearsal = (struct rehearsal *)resumer;
+    if (rehearsal->has_proof) {
+        return LOGCTL_OK;
+    }
+    TRY(open_log(rehearsal));
     const logctl_codebook *old = &rehearsal->log->codebook;
     const char *name;
     for (uint32_t i = 0; (name = logctl_meta_name(old, i)) != NULL; i++) {
         const char *value = logctl_meta(&rehearsal->writer->revolver.codebook, name);
         if (strcmp(logctl_meta(old, name), value) != 0) {
-            return FAIL(LOGCTL_E_CHANGED,
-                        "%s: its %s is %.200s and not %.200s, and no tick shows that this is the "
-                        "same run; record it in a new log",
-                        rehearsal->log->path, name, logctl_meta(old, name), value);
+            return FAIL(
+                LOGCTL_E_CHANGED,
+                "%s: its %s is %.200s and not %.200s, and no tick shows that this is the "
+                "same run; record it in a new log. If it is the same, include tick %" PRIu64,
+                rehearsal->log->path, name, logctl_meta(old, name), value,
+                rehearsal->log->head.last_tick);
         }
     }
     return LOGCTL_OK;
@@ -291,15 +314,14 @@ static logctl_status take_new(struct rehearsal *rehearsal) {
                     "another run; record it in a new log",
                     rehearsal->log->path, rehearsal->last_tick);
     }
-    TRY(rehearsal->has_match ? LOGCTL_OK : check_metadata(rehearsal));
+    TRY(conclude(&rehearsal->resumer));
     return go_on(rehearsal, never_was, head->last_tick);
 }
 
 static logctl_status judge(struct rehearsal *rehearsal, uint64_t tick) {
     const logctl_writer *lane = &rehearsal->writer->main;
     const struct sink *sink = &rehearsal->writer->revolver.committer.sink;
-    TRY(rehearsal->log == NULL ? lc_log_adopt(sink->env.file.fd, sink->name, &rehearsal->log)
-                               : LOGCTL_OK);
+    TRY(open_log(rehearsal));
     if (rehearsal->has_ticks && tick <= rehearsal->last_tick) {
         return FAIL(LOGCTL_E_INVALID,
                     "%s: tick %" PRIu64 " is not after tick %" PRIu64 "; ticks must increase",
@@ -311,20 +333,20 @@ static logctl_status judge(struct rehearsal *rehearsal, uint64_t tick) {
     return tick > rehearsal->log->head.last_tick ? take_new(rehearsal) : take_old(rehearsal, tick);
 }
 
-/* Another run stays another, even if a later tick of it happens to match or is new. */
-static logctl_status take_none(struct resumer *resumer, uint64_t tick) {
-    return FAIL(LOGCTL_E_CHANGED,
-                "%s: tick %" PRIu64 " follows one that could not be resumed; use a new log",
-                ((struct rehearsal *)resumer)->writer->revolver.committer.sink.name, tick);
-}
-
 static logctl_status take(struct resumer *resumer, uint64_t tick) {
     struct writer *writer = ((struct rehearsal *)resumer)->writer;
+    /* Another run stays another, even if a later tick of it happens to match or is new. */
+    if (resumer->has_failed) {
+        return FAIL(LOGCTL_E_CHANGED,
+                    "%s: tick %" PRIu64 " follows one that could not be resumed; use a new log",
+                    writer->revolver.committer.sink.name, tick);
+    }
     logctl_status status = judge((struct rehearsal *)resumer, tick);
     resumer = writer->resumer; /* it may have ended */
     if (resumer != NULL) {
         resumer->has_cut = false;
-        resumer->take = status < 0 && status != LOGCTL_E_INVALID ? take_none : take;
+        resumer->has_failed = status < 0 && status != LOGCTL_E_INVALID;
+        resumer->failed_tick = tick;
     }
     return status;
 }
@@ -341,7 +363,8 @@ logctl_status lc_resume_begin(struct writer *writer) {
     if (rehearsal == NULL) {
         return FAIL_MEMORY();
     }
-    *rehearsal = (struct rehearsal){.resumer = {.take = take, .end = end}, .writer = writer};
+    *rehearsal = (struct rehearsal){.resumer = {.take = take, .conclude = conclude, .end = end},
+                                    .writer = writer};
     writer->resumer = &rehearsal->resumer;
     return LOGCTL_OK;
 }

@@ -228,11 +228,19 @@ static logctl_status save_kept_hashes(struct salvager *salvager) {
         TRY(lc_copier_keep_hashes(
             &salvager->copier,
             (logctl_hashes){run.count - known, run.ticks + known, run.hashes + known}));
-        has_gap |= next > 0 && header->ordinal > next;
+        if (next > 0 && header->ordinal > next) {
+            has_gap = true;
+            TRY(lc_checked_replay_mark_loss(replay, header->first_tick));
+        }
+        replay->has_kept = true;
+        replay->last_kept = header->last_tick;
         next = header->ordinal + header->tick_count;
         replay->head.first_tick = max_size(replay->head.first_tick, header->last_tick + 1);
     }
-    has_gap |= next > 0 && next < replay->head.first_ordinal;
+    if (next > 0 && next < replay->head.first_ordinal) {
+        has_gap = true;
+        TRY(lc_checked_replay_mark_loss(replay, replay->head.first_tick));
+    }
     if (!has_gap && salvager->index_is_sound) {
         return lc_checked_replay_note_loss(replay,
                                            lc_kept_hashes_check(&salvager->file, &replay->head));

@@ -1,4 +1,4 @@
-/* Marking ticks that may be cut, mispredicted or incomplete. codebook.h says how marks are kept. */
+/* Marking ticks that are lost, or may be cut, mispredicted or incomplete. See codebook.h. */
 #include "writer.h"
 
 #include <inttypes.h>
@@ -57,6 +57,31 @@ logctl_status lc_writer_mark_unconfirmed(logctl_writer *writer, uint64_t first, 
     return set_mark(writer, MARK_UNCONFIRMED, text);
 }
 
+/* Keeps the losses that end before `end`, and adds one unless it is NULL. */
+static logctl_status store_losses(logctl_writer *writer, uint64_t end, const logctl_loss *added) {
+    struct buffer text = {0};
+    logctl_status status = LOGCTL_OK;
+    const char *at = lc_mark_text(logctl_writer_codebook(writer), MARK_LOSSES);
+    logctl_loss loss;
+    for (const char *line = at; status == LOGCTL_OK && lc_losses_next(&at, &loss); line = at) {
+        bool stays = loss.last < end &&
+                     (added == NULL || loss.first < added->first || loss.last > added->last);
+        status = stays ? buffer_append(&text, line, (size_t)(at - line)) : LOGCTL_OK;
+    }
+    char mark[MARK_BYTES] = "";
+    if (added != NULL) {
+        snprintf(mark, sizeof mark, "%" PRIu64 " %" PRIu64 "\n", added->first, added->last);
+    }
+    status = status < 0 ? status : buffer_append(&text, mark, strlen(mark) + 1);
+    status = status < 0 ? status : set_mark(writer, MARK_LOSSES, text.data);
+    lc_buffer_free(&text);
+    return status;
+}
+
+logctl_status lc_writer_mark_loss(logctl_writer *writer, logctl_loss loss) {
+    return store_losses(writer, UINT64_MAX, &loss);
+}
+
 logctl_status lc_writer_mark_refusal(logctl_writer *writer, uint64_t tick, const char *why) {
     if (*lc_mark_text(logctl_writer_codebook(writer), MARK_REFUSAL) != '\0') {
         return LOGCTL_OK;
@@ -73,6 +98,9 @@ logctl_status lc_writer_drop_stale_marks(logctl_writer *writer) {
     lc_marks_read(logctl_writer_codebook(writer), !has_ticks, has_ticks ? last : 0, &kept);
     TRY(lc_writer_mark_unconfirmed(writer, kept.first_unconfirmed, kept.last_unconfirmed));
     TRY(kept.refusal == NULL ? set_mark(writer, MARK_REFUSAL, "") : LOGCTL_OK);
+    if (*lc_mark_text(logctl_writer_codebook(writer), MARK_LOSSES) != '\0') {
+        TRY(store_losses(writer, has_ticks ? last : 0, NULL));
+    }
     return has_ticks && last == UINT64_MAX ? LOGCTL_OK
                                            : logctl_unmark_cuts(writer, has_ticks ? last + 1 : 0);
 }

@@ -58,8 +58,10 @@ logctl_status logctl_writer_hash(logctl_writer *writer, uint64_t tick, bool wait
 
 logctl_status logctl_flush(logctl_writer *writer) {
     TRY(lc_writer_check_main(writer));
-    writer->owner->revolver.settles = !lc_writer_was_refused(writer->owner);
-    return lc_revolver_flush(&writer->owner->revolver);
+    struct writer *owner = writer->owner;
+    /* While a writer resumes, it may yet turn out to have another run. */
+    owner->revolver.settles = !lc_writer_was_refused(owner) && owner->resumer == NULL;
+    return lc_revolver_flush(&owner->revolver);
 }
 
 logctl_status logctl_crash_flush(logctl_writer *writer, uint32_t timeout_ms) {

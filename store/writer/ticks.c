@@ -110,8 +110,21 @@ logctl_status logctl_end_phase(logctl_writer *writer, const char *system) {
     return LOGCTL_OK;
 }
 
+/* A program that is run again and ignores the refusals would outlast the log and add to it. One
+ * refused tick is only a mistaken number. */
+static bool is_run_again(struct writer *owner, uint64_t tick) {
+    if (owner->ticks == 0 && owner->has_ticks && tick <= owner->last_tick && owner->old_ticks < 2) {
+        owner->old_ticks += owner->old_ticks == 0 || tick > owner->last_old_tick;
+        owner->last_old_tick = tick;
+        return false;
+    }
+    return owner->old_ticks == 2;
+}
+
 /* Lets a resuming writer skip the tick, and refuses one that is out of order. */
 static logctl_status admit(logctl_writer *writer, uint64_t tick) {
+    static const char remedy[] = "to record a run again, use a new log or the option overwrite; to "
+                                 "go on with it, the option resume";
     struct writer *owner = writer->owner;
     logctl_status status =
         owner->resumer == NULL ? LOGCTL_OK : owner->resumer->take(owner->resumer, tick);
@@ -119,15 +132,18 @@ static logctl_status admit(logctl_writer *writer, uint64_t tick) {
         lane_forget(writer);
         return status;
     }
+    if (is_run_again(owner, tick)) {
+        lane_forget(writer);
+        return FAIL(LOGCTL_E_INVALID, "%s: tick %" PRIu64 " follows ticks that the log had; %s",
+                    owner->revolver.committer.sink.name, tick, remedy);
+    }
     if (owner->has_ticks && tick <= owner->last_tick) {
         lane_doubt(writer,
                    "an earlier tick's number came again, and its writes went into this one");
         return FAIL(LOGCTL_E_INVALID,
                     "%s: tick %" PRIu64 " is not after the last tick, %" PRIu64 "; %s",
                     owner->revolver.committer.sink.name, tick, owner->last_tick,
-                    owner->ticks > 0 ? "ticks must increase"
-                                     : "to record a run again, use a new log or the option "
-                                       "overwrite; to go on with it, the option resume");
+                    owner->ticks > 0 ? "ticks must increase" : remedy);
     }
     return writer->refusal[0] == '\0' ? LOGCTL_OK
                                       : lc_writer_mark_refusal(writer, tick, writer->refusal);
@@ -175,6 +191,7 @@ logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick) {
 }
 
 void logctl_discard_tick(logctl_writer *writer) {
+    writer->owner->old_ticks = 0;
     for (uint32_t i = 0; i < writer->owner->lane_count; i++) {
         if (writer->owner->lanes[i] != NULL) {
             lane_forget(writer->owner->lanes[i]);

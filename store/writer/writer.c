@@ -103,6 +103,14 @@ bool lc_writer_was_refused(const struct writer *writer) {
     return refused;
 }
 
+static bool has_unfinished_tick(const struct writer *writer) {
+    bool has = false;
+    for (uint32_t i = 0; i < writer->lane_count; i++) {
+        has |= writer->lanes[i] != NULL && writer->lanes[i]->at != writer->lanes[i]->start;
+    }
+    return has;
+}
+
 static logctl_status close_writer(logctl_writer *writer, bool has_failed) {
     if (writer == NULL) {
         return LOGCTL_OK;
@@ -110,26 +118,31 @@ static logctl_status close_writer(logctl_writer *writer, bool has_failed) {
     TRY(lc_writer_check_main(writer));
     struct writer *owner = writer->owner;
     struct sink *sink = &owner->revolver.committer.sink;
+    bool was_refused = lc_writer_was_refused(owner);
+    bool is_unfinished = has_unfinished_tick(owner);
+    logctl_status resumed = LOGCTL_OK;
     if (owner->resumer != NULL) {
+        resumed = has_failed || was_refused ? LOGCTL_OK : owner->resumer->conclude(owner->resumer);
         owner->resumer->end(owner->resumer);
     }
-    bool is_in_doubt = owner->ticks == 0 && lc_writer_was_refused(owner);
-    owner->revolver.settles = !has_failed && !is_in_doubt;
+    has_failed |= resumed < 0;
+    owner->revolver.settles = !has_failed && (owner->ticks > 0 || !(was_refused || is_unfinished));
     sink->removes_unused = has_failed;
     logctl_status status = lc_revolver_stop(&owner->revolver, CLOSE);
     if (status == LOGCTL_OK && !has_failed && sink->env.postponed.size + sink->env.draft.size > 0) {
-        status = FAIL(LOGCTL_DISCARDED,
-                      "%s: it is left as it was, since a call was refused and no tick was added",
+        status = FAIL(LOGCTL_DISCARDED, "%s: it is left as it was, since %s", sink->name,
+                      was_refused ? "a call was refused and no tick was added"
+                                  : "its first new tick was not ended");
+    } else if (status == LOGCTL_OK && resumed < 0) {
+        status = resumed;
+    } else if (status == LOGCTL_OK && is_unfinished) {
+        status = FAIL(LOGCTL_DISCARDED, "%s: the last tick was not ended, so it was discarded",
                       sink->name);
     }
     for (uint32_t i = 0; i < owner->lane_count; i++) {
         logctl_writer *lane = owner->lanes[i];
         if (lane == NULL) {
             continue;
-        }
-        if (status == LOGCTL_OK && lane->at != lane->start) {
-            status = FAIL(LOGCTL_DISCARDED, "%s: the last tick was not ended, so it was discarded",
-                          sink->name);
         }
         lc_buffer_free(&lane->ops);
         lc_buffer_free(&lane->emitted);

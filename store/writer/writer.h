@@ -45,7 +45,11 @@ struct resumer {
     /* Takes the unfinished tick. LOGCTL_OK means that it is to be recorded, and ends the resumer.
      */
     logctl_status (*take)(struct resumer *resumer, uint64_t tick);
+    /* Refuses other metadata, unless some tick has shown that the run is the log's. */
+    logctl_status (*conclude)(struct resumer *resumer);
     void (*end)(struct resumer *resumer);
+    bool has_failed; /* at this tick, and only a rewind to before it lets the writer go on: */
+    uint64_t failed_tick;
     bool has_cut; /* that tick's mark waits until it is known to be recorded */
     logctl_cut cut;
 };
@@ -64,7 +68,9 @@ struct writer {
     logctl_layout *layouts;         /* a list of those lent */
     struct resumer *resumer;        /* NULL once there is a new tick */
     bool was_refused;               /* some call other than a write */
-    bool is_copying;                /* so a grid takes the rids that an older release let in */
+    uint32_t old_ticks;             /* refused in rising order, with no discard; up to this one: */
+    uint64_t last_old_tick;
+    bool is_copying; /* so a grid takes the rids that an older release let in */
     struct revolver revolver;
 };
 
@@ -129,6 +135,7 @@ void lc_writer_note_type(struct writer *writer, logctl_key key);
 
 /* marks.c */
 logctl_status lc_writer_mark_unconfirmed(logctl_writer *writer, uint64_t first, uint64_t last);
+logctl_status lc_writer_mark_loss(logctl_writer *writer, logctl_loss loss);
 logctl_status lc_writer_mark_refusal(logctl_writer *writer, uint64_t tick, const char *why);
 
 /* Dropping ticks leaves their marks behind, and the next ticks must not inherit those. */

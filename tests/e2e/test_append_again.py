@@ -262,3 +262,37 @@ def test_unsorted_files_continue_a_log(logctl, tmp_path):
     write(range(5, 20), lambda lines: random.Random(1).sample(lines, len(lines)))
     assert logctl("append", "run.log", "a=a", "b=b").stderr.count("sorting") == 2
     assert hashes(logctl) == hashes(logctl, "whole.log")
+
+
+# ---- Another run's labels -----------------------------------------------------------------------
+
+def test_an_input_without_ticks_changes_nothing(append, logctl):
+    append(HEADER + frames(range(10)), "--meta", "seed=1")
+    before = info(logctl)
+    assert "left as it was" in append(HEADER, "--meta", "seed=2", "--keep-ticks", 2)
+    assert "seed is 1 and not 2" in append(HEADER, "--meta", "seed=2", "--resume", check=False)
+    assert info(logctl) == before
+
+
+def test_a_stream_of_another_run_neither_continues_nor_relabels_a_log(logctl, ecosim):
+    for name, seed, ticks in ("run", 1, 20), ("longer", 1, 40), ("other", 2, 40):
+        ecosim("--creatures", 30, "--ticks", ticks, "--seed", seed, "--log", f"{name}.log")
+    logctl("prune", "run.log", "--before", 15)
+    before = info(logctl)
+    for window, options in (("--from", 20), ()), (("--to", 10), ("--resume",)):
+        logctl("dump", "other.log", *window, "-o", "part.stream")
+        done = logctl("append", "run.log", "part.stream", *options, check=False)
+        assert done.returncode == 2 and "seed is 1 and not 2" in done.stderr
+        assert "include tick 19" in done.stderr and info(logctl) == before
+    logctl("dump", "longer.log", "--from", 19, "--to", 29, "-o", "part.stream")
+    logctl("append", "run.log", "part.stream", "--resume")
+    logctl("bisect", "run.log", "longer.log", "--from", 15, "--to", 29)
+    logctl("dump", "other.log", "--from", 30, "-o", "part.stream")
+    logctl("append", "run.log", "part.stream", "--meta", "seed=2")
+    assert info(logctl)["last_tick"] == 39
+
+
+def test_adding_a_table_drops_no_tick_and_no_mark(append, logctl):
+    append(HEADER + frames(range(10)))
+    assert "dropped" not in append(HEADER + frames(range(5)), "--table", "food", "--rewind")
+    assert [cut["tick"] for cut in info(logctl)["may_be_cut"]] == [4, 9]

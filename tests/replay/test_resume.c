@@ -49,6 +49,40 @@ Test(resume, another_run_is_refused_for_good) {
     cr_assert_eq(small_run_digest("run.log"), before);
 }
 
+Test(resume, a_rewind_forgives_only_the_ticks_that_it_drops) {
+    small_run_record("straight.log", 1, 30);
+    small_run_record("run.log", 1, 20);
+    logctl_writer *writer = OPEN_WRITER("run.log", .resume = true, .rollback_ticks = 4);
+    assert_status(small_run_ticks(writer, "t", 1, 0, 9), LOGCTL_SKIPPED);
+    assert_status(small_run_ticks(writer, "t", 2, 10, 12), LOGCTL_E_CHANGED);
+    assert_error(logctl_rewind(writer, 10), LOGCTL_E_CHANGED, "would keep tick 10");
+    assert_status(logctl_rewind_before(writer, 11), LOGCTL_E_CHANGED);
+    assert_ok(logctl_rewind(writer, 9));
+    assert_ok(small_run_ticks(writer, "t", 1, 10, 30));
+    assert_ok(logctl_confirm(writer, 30));
+    assert_ok(logctl_writer_close(writer));
+    cr_assert_eq(small_run_digest("run.log"), small_run_digest("straight.log"));
+}
+
+Test(resume, metadata_changes_only_once_a_cell_has_matched) {
+    small_run_record("run.log", 1, 20);
+    assert_ok(logctl_prune(scratch_path("run.log"), 10));
+    uint64_t before = small_run_digest("run.log");
+    logctl_writer *writer = OPEN_WRITER("run.log", .resume = true);
+    assert_ok(logctl_set_meta(writer, "seed", "2"));
+    assert_ok(logctl_flush(writer));
+    assert_status(small_run_ticks(writer, "t", 2, 0, 5), LOGCTL_SKIPPED);
+    assert_status(logctl_end_tick(writer, 6), LOGCTL_SKIPPED);
+    assert_error(logctl_writer_close(writer), LOGCTL_E_CHANGED, "seed is 1 and not 2");
+
+    writer = OPEN_WRITER("run.log", .resume = true);
+    assert_ok(logctl_set_meta(writer, "seed", "2"));
+    assert_status(logctl_end_tick(writer, 20), LOGCTL_SKIPPED);
+    assert_error(small_run_ticks(writer, "t", 2, 21, 21), LOGCTL_E_CHANGED, "seed is 1 and not 2");
+    assert_status(logctl_writer_close(writer), LOGCTL_DISCARDED);
+    cr_assert_eq(small_run_digest("run.log"), before);
+}
+
 static void record_two_tables(const char *name, int seed, uint64_t first, uint64_t last) {
     logctl_writer *writer = OPEN_WRITER(name);
     for (uint64_t tick = 0; tick <= 20; tick++) {

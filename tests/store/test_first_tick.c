@@ -75,6 +75,64 @@ Test(first_tick, a_failure_before_it_changes_nothing) {
     }
 }
 
+Test(first_tick, a_second_run_that_ignores_its_refusals_adds_none) {
+    small_run_record("run.log", 1, 9);
+    uint64_t before = small_run_digest("run.log");
+    logctl_writer *writer = OPEN_WRITER("run.log");
+    assert_ok(logctl_set_meta(writer, "seed", "2"));
+    for (uint64_t tick = 0; tick < 20; tick++) {
+        assert_error(small_run_ticks(writer, "t", 2, tick, tick), LOGCTL_E_INVALID, "overwrite");
+    }
+    assert_status(logctl_writer_close(writer), LOGCTL_DISCARDED);
+    cr_assert_eq(small_run_digest("run.log"), before);
+
+    writer = OPEN_WRITER("run.log");
+    assert_status(small_run_ticks(writer, "t", 1, 9, 9), LOGCTL_E_INVALID);
+    assert_ok(logctl_end_tick(writer, 10));
+    assert_ok(logctl_writer_close(writer));
+}
+
+Test(first_tick, one_that_is_never_ended_replaces_nothing) {
+    small_run_record("run.log", 1, 9);
+    uint64_t before = small_run_digest("run.log");
+    for (int overwrite = 0; overwrite < 2; overwrite++) {
+        logctl_writer *writer = OPEN_WRITER("run.log", .overwrite = overwrite, .keep_ticks = 2);
+        assert_ok(logctl_set_meta(writer, "seed", "2"));
+        small_run_frame(writer, "t", 2, 0, 0, 3);
+        assert_error(logctl_writer_close(writer), LOGCTL_DISCARDED, "left as it was");
+        cr_assert_eq(small_run_digest("run.log"), before);
+    }
+}
+
+Test(first_tick, a_follower_waits_for_it) {
+    small_run_record("golden.log", 1, 9);
+    small_run_record("run.log", 1, 9);
+    for (int rewinds = 0; rewinds < 2; rewinds++) {
+        logctl_writer *writer = OPEN_WRITER("run.log");
+        logctl_log *golden = NULL;
+        logctl_log *live = NULL;
+        assert_ok(logctl_open(scratch_path("golden.log"), &golden));
+        assert_ok(logctl_open(scratch_path("run.log"), &live));
+        logctl_compare_options options = {
+            .size = sizeof options, .follow = true, .has_to = true, .to = 5};
+        logctl_comparison *comparison = NULL;
+        const logctl_divergence *divergence = NULL;
+        assert_ok(logctl_compare_open(golden, live, &options, &comparison));
+        assert_status(logctl_compare_next(comparison, &divergence), LOGCTL_AGAIN);
+        assert_ok(rewinds ? logctl_rewind(writer, 2) : LOGCTL_OK);
+        assert_status(small_run_ticks(writer, "t", 2, 3, 9),
+                      rewinds ? LOGCTL_OK : LOGCTL_E_INVALID);
+        cr_assert_geq(logctl_writer_close(writer), 0);
+        assert_ok(logctl_refresh(live));
+        assert_status(logctl_compare_next(comparison, &divergence),
+                      rewinds ? LOGCTL_OK : LOGCTL_E_CHANGED);
+        cr_assert(!rewinds || divergence->tick == 3);
+        logctl_compare_close(comparison);
+        logctl_close(golden);
+        logctl_close(live);
+    }
+}
+
 Test(first_tick, it_brings_what_waited) {
     small_run_record("run.log", 1, 50);
     small_run_record("straight.log", 1, 12);

@@ -14,7 +14,8 @@ static void report_counts(const struct append_request *request, bool took_detour
         cli_note("skipped %" PRIu64 " tick%s not after the log's last", counts->skipped_ticks,
                  plural(counts->skipped_ticks));
     }
-    if (counts->rewinds > 0 && request->has_recorded) {
+    const bool only_adds_tables = took_detour && counts->dropped_rows == 0;
+    if (counts->rewinds > 0 && request->has_recorded && !only_adds_tables) {
         cli_note("rewound %" PRIu64 " time%s, which dropped %" PRIu64 " tick%s and %" PRIu64
                  " row%s%s",
                  counts->rewinds, plural(counts->rewinds), counts->dropped_ticks,
@@ -85,9 +86,11 @@ static bool finish(struct append_request *request, enum outcome outcome, bool ha
         outcome == OUTCOME_REFUSED && request->reads_files && !request->continues;
     request->has_recorded &= !takes_back;
     uint64_t last = 0;
-    logctl_writer_last_tick(request->schema.writer, &last);
+    /* A run that died after its header must not relabel or prune the one before it. */
+    const bool is_idle = logctl_writer_last_tick(request->schema.writer, &last) &&
+                         !request->has_recorded && !request->resume;
     /* Only an input that is sound and has no ticks makes an empty log. */
-    bool ok = close_writer(request, outcome == OUTCOME_DONE ||
+    bool ok = close_writer(request, (outcome == OUTCOME_DONE && !is_idle) ||
                                         (request->has_recorded && is_replaced_at_end(request)));
     request->has_recorded &= ok || !is_replaced_at_end(request);
     if (takes_back && !request->existed) {
@@ -103,7 +106,8 @@ static bool finish(struct append_request *request, enum outcome outcome, bool ha
     if (!ok) {
         report_what_stays(request);
     } else if (count == 0) {
-        cli_note("%s: appended no ticks", request->log);
+        cli_note("%s: appended no ticks%s", request->log,
+                 is_idle ? ", so it is left as it was" : "");
     } else {
         cli_note("%s: appended %" PRIu64 " tick%s, up to tick %" PRIu64, request->log, count,
                  plural(count), last);
