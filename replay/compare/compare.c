@@ -117,9 +117,11 @@ logctl_status lc_compare_options_read(logctl_compare_options *options,
 static logctl_status keep(struct buffer *copies, const void *pointer, size_t size) {
     const void *given = NULL;
     memcpy((void *)&given, pointer, sizeof given);
-    TRY(buffer_reserve(copies, copies->size + sizeof given));
-    void *copy = malloc(size + 1);
-    TRY(copy != NULL ? buffer_append(copies, (void *)&copy, sizeof copy) : FAIL_MEMORY());
+    TRY(buffer_resize(copies, copies->size + sizeof given));
+    void *copy = ((void **)buffer_end(copies))[-1] = malloc(size + 1);
+    if (copy == NULL) {
+        return FAIL_MEMORY();
+    }
     memcpy(copy, size > 0 ? given : "", size);
     memcpy((void *)pointer, (void *)&copy, sizeof copy);
     return LOGCTL_OK;

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-struct search {
+struct cell_search {
     logctl_comparison *comparison;
     int side; /* that is replayed */
     struct world_pair worlds;
@@ -16,7 +16,7 @@ struct search {
 };
 
 /* Looks for the chosen rows among one key's cells. */
-static logctl_status look_in(struct search *search, const struct column *column,
+static logctl_status look_in(struct cell_search *search, const struct column *column,
                              struct table *table) {
     const logctl_value *rids = search->comparison->worlds.rids.data;
     bool *found = search->found.data;
@@ -36,7 +36,7 @@ static logctl_status look_in(struct search *search, const struct column *column,
     return LOGCTL_OK;
 }
 
-static logctl_status look_at_tick(struct search *search, uint64_t tick) {
+static logctl_status look_at_tick(struct cell_search *search, uint64_t tick) {
     const struct key_choice *choice = &search->comparison->worlds.choice;
     const struct key_pair *pairs = choice->pairs.data;
     int side = search->side;
@@ -70,7 +70,7 @@ static logctl_status to_recorded(struct side *side, uint64_t *tick) {
 }
 
 /* The same for the next compared tick at which the replayed world can have changed. */
-static logctl_status to_compared(struct search *search, uint64_t *tick) {
+static logctl_status to_compared(struct cell_search *search, uint64_t *tick) {
     for (;;) {
         logctl_status status = to_recorded(&search->scans[search->side], tick);
         uint64_t own = *tick;
@@ -90,7 +90,7 @@ static uint64_t pruned_length(const logctl_comparison *comparison, int side) {
     return cells > first ? cells - first : 0;
 }
 
-static logctl_status find_cells(struct search *search) {
+static logctl_status find_cells(struct cell_search *search) {
     logctl_comparison *comparison = search->comparison;
     const logctl_comparison_info *info = &comparison->info;
     uint64_t pruned[SIDES] = {pruned_length(comparison, SIDE_A), pruned_length(comparison, SIDE_B)};
@@ -129,7 +129,7 @@ static logctl_status has_cell(logctl_comparison *comparison, bool *has) {
         return LOGCTL_OK;
     }
     size_t count = max_size(worlds->rids.size / sizeof(logctl_value), 1);
-    struct search search = {.comparison = comparison, .missing = count};
+    struct cell_search search = {.comparison = comparison, .missing = count};
     TRY(buffer_resize(&search.found, count));
     logctl_status status = find_cells(&search);
     *has = search.missing < count;
