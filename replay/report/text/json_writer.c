@@ -23,8 +23,7 @@ static void begin(struct json *json, const char *name, bool starts_line) {
     output->end = to;
     if (name != NULL) {
         json_string(output, str_of(name));
-        output_char(output, ':');
-        output_text(output, json->compact ? "" : " ");
+        output->end = (char *)memcpy(output_room(output, 2), ": ", 2) + (json->compact ? 1 : 2);
     }
     json->follows = true;
 }

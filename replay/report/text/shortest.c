@@ -11,13 +11,14 @@ struct long_number {
     bool is_exact; /* no division has left a remainder */
 };
 
-/* Takes as large a power of `base` out of *exponent as fits a limb. */
+/* Takes as large a power of 2 or 5 out of *exponent as fits a limb. */
 static uint64_t take_power(uint64_t base, int *exponent) {
-    uint64_t power = 1;
-    for (; *exponent > 0 && power * base <= UINT32_MAX; --*exponent) {
-        power *= base;
-    }
-    return power;
+    static const uint32_t fives[] = {1,     5,      25,      125,     625,      3125,     15625,
+                                     78125, 390625, 1953125, 9765625, 48828125, 244140625};
+    const int most = base == 2 ? 31 : 12;
+    const int taken = *exponent < most ? *exponent : most;
+    *exponent -= taken;
+    return base == 2 ? (uint64_t)1 << taken : fives[taken];
 }
 
 static void multiply(struct long_number *number, uint64_t base, int exponent) {

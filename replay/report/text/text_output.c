@@ -39,18 +39,21 @@ void lc_output_rounded(struct output *output, const char *before, int width, int
     lc_output_format(output, "%s%*s", before, width, text);
 }
 
+static bool is_ordinary(char c) {
+    return c >= ' ' && c <= '~' && c != '"' && c != '\\';
+}
+
 size_t lc_output_escaped(struct output *output, logctl_str text, int flags) {
     size_t width = 0;
     flags |= output->terminal ? ESCAPE_LAYOUT : 0;
-    for (size_t at = 0; at < text.size;) {
-        const char c = text.data[at];
-        char *to = output_room(output, ESCAPE_BYTES);
-        if (c >= ' ' && c <= '~' && c != '"' && c != '\\') {
-            *output->end++ = c;
+    for (size_t at = 0, start = 0; at < text.size; start = at) {
+        while (at < text.size && is_ordinary(text.data[at])) {
             at++;
-            width++;
-        } else {
-            output->end = escape_next(to, text, &at, flags, &width);
+        }
+        output_bytes(output, text.data + start, at - start);
+        width += at - start;
+        if (at < text.size) {
+            output->end = escape_next(output_room(output, ESCAPE_BYTES), text, &at, flags, &width);
         }
     }
     return width;
