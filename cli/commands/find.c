@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-struct search {
+struct find_request {
     logctl_log *log;
     struct range range;
     logctl_finder_options options;
@@ -15,7 +15,7 @@ struct search {
 };
 
 /* A line for the tick, and one for each row that is listed. */
-static void print_text(struct search *search, const logctl_finding *found) {
+static void print_text(struct find_request *search, const logctl_finding *found) {
     const logctl_codebook *codebook = logctl_log_codebook(search->log);
     struct output *output = &search->output;
     output_format(output, "tick %" PRIu64 ": %" PRIu64 " row%s", found->tick, found->row_count,
@@ -73,7 +73,7 @@ static void print_json_members(struct json *json, const logctl_codebook *codeboo
 }
 
 /* The document has the first finding's members, and with --all a list of every finding. */
-static void print_json(const struct search *search, struct json *json,
+static void print_json(const struct find_request *search, struct json *json,
                        const logctl_finding *found) {
     const logctl_codebook *codebook = logctl_log_codebook(search->log);
     if (json->depth == 0) {
@@ -90,7 +90,7 @@ static void print_json(const struct search *search, struct json *json,
     }
 }
 
-static int print_findings(struct search *search, logctl_finder *finder) {
+static int print_findings(struct find_request *search, logctl_finder *finder) {
     struct output *output = &search->output;
     struct json json = {.output = output};
     const logctl_finding *found;
@@ -116,7 +116,7 @@ static int print_findings(struct search *search, logctl_finder *finder) {
     return any ? EXIT_OK : EXIT_NOT_FOUND;
 }
 
-static int run_search(struct search *search) {
+static int run_search(struct find_request *search) {
     logctl_finder *finder;
     if (range_hold(&search->range, search->log) != EXIT_OK ||
         range_check(&search->range, search->log) != EXIT_OK ||
@@ -131,7 +131,7 @@ static int run_search(struct search *search) {
 }
 
 int find_command(int argc, char **argv) {
-    struct search search = {
+    struct find_request search = {
         .options = {sizeof search.options, .progress = cli_progress, .context = "searching"}};
     struct cli_list keys = {0};
     struct cli_number limit = {0};

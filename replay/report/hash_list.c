@@ -61,9 +61,10 @@ static char *parse_glob(char *line, const char *option) {
 }
 
 static logctl_status add_glob(struct buffer *globs, const char *glob) {
-    TRY(buffer_reserve(globs, globs->size + sizeof glob));
-    const char *copy = strdup(glob);
-    return copy != NULL ? buffer_append(globs, (const void *)&copy, sizeof copy) : FAIL_MEMORY();
+    TRY(buffer_resize(globs, globs->size + sizeof glob));
+    char **added = (char **)buffer_end(globs) - 1;
+    *added = strdup(glob);
+    return *added != NULL ? LOGCTL_OK : FAIL_MEMORY();
 }
 
 /* LOGCTL_E_FORMAT, with no message, if it is no line of a list. */

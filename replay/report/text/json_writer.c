@@ -52,13 +52,6 @@ void lc_json_close(struct json *json) {
     json->follows = true;
 }
 
-bool lc_json_null_unless(struct json *json, const char *name, bool known) {
-    if (!known) {
-        output_text(lc_json_member(json, name), "null");
-    }
-    return known;
-}
-
 void lc_json_uint_if(struct json *json, const char *name, bool known, uint64_t value) {
     if (lc_json_null_unless(json, name, known)) {
         json_uint(json, name, value);

@@ -44,7 +44,12 @@ static inline void json_end(struct json *json) {
 }
 
 /* Writes null unless the member is `known`, and returns `known`. */
-bool lc_json_null_unless(struct json *json, const char *name, bool known);
+static inline bool lc_json_null_unless(struct json *json, const char *name, bool known) {
+    if (!known) {
+        output_text(lc_json_member(json, name), "null");
+    }
+    return known;
+}
 
 /* Begins an object if it is `known`, and else writes null. Returns `known`. */
 static inline bool json_object_if(struct json *json, const char *name, bool known) {

@@ -9,8 +9,7 @@
 #define TEN_TO_8 UINT64_C(100000000)
 
 static char *put(char *to, const char *text) {
-    const size_t size = strlen(text);
-    return (char *)memcpy(to, text, size) + size;
+    return (char *)memcpy(to, text, strlen(text) + 1) + strlen(text);
 }
 
 /* The eight digits of a number below 10^8, one in each byte, with the first in the lowest. The

@@ -28,7 +28,7 @@ shortest_finder lc_shortest;
 /* The room that `to` must have; bytes past the end of the text may be overwritten. */
 enum { NUMBER_TEXT_BYTES = 40 };
 
-/* Each returns the end of its text, and adds no NUL. */
+/* Each returns the end of its text, which need not have a NUL. */
 char *lc_u64_text(char *to, uint64_t value);
 char *lc_hash_text(char *to, uint64_t hash);
 
