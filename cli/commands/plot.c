@@ -164,6 +164,12 @@ static bool compose(struct plot_request *request, struct panel *panel, struct ch
 static int finish_charts(const struct plot_request *request, struct chart *charts) {
     uint64_t from = UINT64_MAX;
     uint64_t to = 0;
+    for (size_t log = 0; log < request->log_count; log++) {
+        if (request->panels[0].found[log]->tick_count == 0 &&
+            range_check(&request->range, request->logs[log]) != EXIT_OK) {
+            return EXIT_ERROR;
+        }
+    }
     for (size_t i = 0; i < request->panels[0].count; i++) {
         const logctl_series *found = request->panels[0].found[i];
         if (found->tick_count > 0) {
@@ -233,8 +239,7 @@ static int plot(struct plot_request *request) {
     struct output output;
     bool ok = choose_panels(request) == EXIT_OK;
     for (size_t i = 0; ok && i < request->log_count; i++) {
-        ok = range_check(&request->range, request->logs[i]) == EXIT_OK &&
-             output_check_path(request->path, logctl_info(request->logs[i])->path) == EXIT_OK;
+        ok = output_check_path(request->path, logctl_info(request->logs[i])->path) == EXIT_OK;
     }
     if (!ok || check_extension(request) != EXIT_OK ||
         output_open(&output, request->path) != EXIT_OK) {

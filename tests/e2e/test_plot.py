@@ -111,18 +111,25 @@ def test_a_key_that_is_always_nan_is_still_marked(logctl):
 
 
 def test_damage_leaves_a_gap_that_is_named(logctl, ecosim, tmp_path):
+    def plot(name):
+        done = logctl("plot", name, "--key", "energy", "--json", check=False)
+        return done, json.loads(done.stdout)["lines"]["mean"]
+
     ecosim("--creatures", 1000, "--ticks", 1000, "--log", "run.log")
-    data = bytearray((tmp_path / "run.log").read_bytes())
-    data[len(data) // 3:len(data) // 2] = bytes(len(data) // 2 - len(data) // 3)
-    (tmp_path / "hurt.log").write_bytes(data)
-    done = logctl("plot", "hurt.log", "--key", "energy", "--json", check=False)
-    gaps = [range(int(first), int(last) + 1) for first, last
-            in re.findall(r"ticks (\d+) to (\d+) are not drawn: hurt.log", done.stderr)]
-    assert done.returncode == 2 and gaps, done.stderr
-    whole = json.loads(logctl("plot", "run.log", "--key", "energy", "--json").stdout)
-    left = json.loads(done.stdout)["lines"]["mean"]
-    assert None in left and [point for point in left if point] == [
-        point for point in whole["lines"]["mean"] if not any(point[0] in gap for gap in gaps)]
+    sound, whole = (tmp_path / "run.log").read_bytes(), plot("run.log")[1]
+    starts, resumed = set(), False
+    # A large record begins just after the header of a page.
+    for at in [at for at in range(16, len(sound), 4096) if sound[at:at + 4] == b"\x89LGC"]:
+        (tmp_path / "hurt.log").write_bytes(sound[:at + 20] + bytes(100) + sound[at + 120:])
+        done, left = plot("hurt.log")
+        gaps = [range(int(first), int(last) + 1) for first, last
+                in re.findall(r"ticks (\d+) to (\d+) are not drawn: hurt.log", done.stderr)]
+        assert done.returncode == (2 if gaps else 0)
+        assert [point for point in left if point] == [
+            point for point in whole if not any(point[0] in gap for gap in gaps)]
+        starts |= {gap[0] for gap in gaps}
+        resumed |= None in left
+    assert 0 in starts and resumed
 
 
 def test_svg_points_lie_level_with_their_labels(logctl):
