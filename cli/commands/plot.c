@@ -113,7 +113,10 @@ static bool measure(struct plot_request *request, const struct subject *subject,
         const logctl_gap *gap = &(*found)->gaps[i];
         cli_note("ticks %" PRIu64 " to %" PRIu64 " are not drawn: %s", gap->from, gap->to,
                  gap->message);
-        request->met_damage = true;
+        logctl_loss loss; /* a salvaged log is sound, whatever it lacks */
+        request->met_damage |=
+            !logctl_find_loss(logctl_log_codebook(subject->log), gap->from, &loss) ||
+            loss.first > gap->from || loss.last < gap->to;
     }
     return true;
 }

@@ -87,16 +87,21 @@ void lc_refusal_text(struct output *output, const char *name, const logctl_log *
     }
 }
 
+static bool has_loss(const logctl_run_info *run) {
+    return run->log != NULL &&
+           logctl_find_loss(logctl_log_codebook(run->log), 0, &(logctl_loss){0});
+}
+
 void lc_doubts_text(struct output *output, const logctl_run_info *a, const logctl_run_info *b,
                     const logctl_comparison_info *compared) {
     lc_refusal_text(output, "A", a->log);
     lc_refusal_text(output, "B", b->log);
     if (compared->undecided_count > 0) {
-        lc_output_format(output,
-                         "They may differ as early as tick %" PRIu64 ": at %" PRIu64
-                         " tick%s there are only hashes, which cannot tell.\n",
-                         compared->first_undecided, compared->undecided_count,
-                         plural(compared->undecided_count));
+        lc_output_format(
+            output, "They may differ as early as tick %" PRIu64 ": at %" PRIu64 " tick%s %s.\n",
+            compared->first_undecided, compared->undecided_count, plural(compared->undecided_count),
+            has_loss(a) || has_loss(b) ? "the cells were lost, or only hashes are left"
+                                       : "there are only hashes, which cannot tell");
     }
     if (compared->rids_not_found > 0) {
         lc_output_format(output, "Chosen rids that name no row in either run: %zu.\n",

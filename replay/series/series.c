@@ -143,31 +143,54 @@ static logctl_status seek_past_damage(logctl_cursor *cursor, uint64_t tick, uint
     }
 }
 
-/* Notes the failure that the cursor has just met at `tick`, breaks every line, and moves on. */
-static logctl_status skip_damage(struct series_reading *series, logctl_cursor *cursor,
-                                 uint64_t tick, uint64_t to) {
-    TRY(buffer_append(&series->gaps, &(logctl_gap){tick, to, NULL}, sizeof(logctl_gap)));
+/* Notes a gap for the latest failure, and breaks every line. */
+static logctl_status add_gap(struct series_reading *series, uint64_t from, uint64_t to) {
+    TRY(buffer_append(&series->gaps, &(logctl_gap){from, to, NULL}, sizeof(logctl_gap)));
     logctl_gap *gap = (logctl_gap *)series->gaps.data + series->lent.gap_count++;
     series->lent.gaps = series->gaps.data;
-    gap->message = strdup(logctl_error());
-    TRY(gap->message != NULL ? LOGCTL_OK : FAIL_MEMORY());
     series->rows.joined = false;
     for (size_t i = 0; i < series->lent.key_count * TRACES; i++) {
         series->keys[i / TRACES].traces[i % TRACES].joined = false;
     }
-    logctl_status status = seek_past_damage(cursor, tick, to);
-    gap->to = status == LOGCTL_OK ? max_size(cursor->tick, tick + 1) - 1 : to;
+    gap->message = strdup(logctl_error());
+    return gap->message != NULL ? LOGCTL_OK : FAIL_MEMORY();
+}
+
+/* Moves on from the failure that the cursor has just met at `tick`. */
+static logctl_status skip_damage(struct series_reading *series, logctl_cursor *cursor,
+                                 uint64_t tick, uint64_t to) {
+    TRY(add_gap(series, tick, to));
+    const logctl_status status = seek_past_damage(cursor, tick, to);
+    if (status == LOGCTL_OK) {
+        ((logctl_gap *)buffer_end(&series->gaps))[-1].to = max_size(cursor->tick, tick + 1) - 1;
+    }
     return status;
+}
+
+/* The ticks from `from` to `to` were not recorded. Salvage may have lost some of them. */
+static logctl_status add_losses(struct series_reading *series, const logctl_log *log, uint64_t from,
+                                uint64_t to) {
+    logctl_loss loss;
+    for (; from <= to && logctl_find_loss(&log->codebook, from, &loss) && loss.first <= to;
+         from = min_size(loss.last, to) + 1) {
+        lc_error_set("%s: they were lost before it was salvaged", log->path);
+        TRY(add_gap(series, max_size(loss.first, from), min_size(loss.last, to)));
+    }
+    return LOGCTL_OK;
 }
 
 /* ---- The whole ------------------------------------------------------------------------------ */
 
 static logctl_status replay(struct series_reading *series, logctl_cursor *cursor, uint64_t tick,
                             uint64_t to, struct pacer pacer) {
+    const bool has_losses = logctl_find_loss(&cursor->log->codebook, tick, &(logctl_loss){0});
     cursor->horizon = to;
     logctl_status status = logctl_cursor_seek(cursor, tick);
     status = status == LOGCTL_OK && cursor->tick < tick ? logctl_cursor_step(cursor) : status;
     for (;; tick = cursor->tick + 1, status = logctl_cursor_step(cursor)) {
+        if (status == LOGCTL_OK && cursor->tick > tick && has_losses) {
+            TRY(add_losses(series, cursor->log, tick, min_size(cursor->tick - 1, to)));
+        }
         status = status == LOGCTL_E_DAMAGED ? skip_damage(series, cursor, tick, to) : status;
         if (status != LOGCTL_OK || cursor->tick > to) {
             return status < 0 ? status : LOGCTL_OK;

@@ -56,3 +56,10 @@ def test_the_mark_follows_copies_and_goes_with_its_ticks(logctl, gap):
     logctl("dump", "run.log", "-o", "run.stream")
     logctl("append", "saved.log", "run.stream", "--resume")
     logctl("bisect", "saved.log", "run.log")
+
+
+def test_a_plot_does_not_draw_across_lost_ticks(logctl, gap):
+    done = logctl("plot", "saved.log", "--json")
+    points = json.loads(done.stdout)["lines"]["rows"]
+    assert f"ticks {gap[0]} to {gap[1]} are not drawn" in done.stderr
+    assert [points[points.index(None) + step][0] for step in (-1, 1)] == [gap[0] - 1, gap[1] + 1]
