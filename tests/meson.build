@@ -6,7 +6,7 @@ test_env = {
 
 # The tests run on Linux, and use glibc's extensions even where the product may not.
 logctl_dep = declare_dependency(dependencies: logctl_dep, compile_args: '-D_GNU_SOURCE',
-  include_directories: 'support')
+  include_directories: ['support', library_include])
 
 # The naive model and the seeded writes that drive it.
 scenario_deps = [logctl_dep, libm, exact_math, dependency('libxxhash')]
@@ -33,6 +33,7 @@ portable_suite_sources = files(
   'replay/test_hashes.c',
   'replay/test_live.c',
   'replay/test_mixed.c',
+  'replay/test_order.c',
   'replay/test_resume.c',
   'replay/test_sameness.c',
   'replay/test_series.c',

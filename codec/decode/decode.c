@@ -58,7 +58,7 @@ static logctl_status add_reading(struct decoder *decoder, const struct record_he
 
 static logctl_status decompress(void *context, size_t index, size_t worker) {
     struct decoder *decoder = context;
-    return lc_section_decompress(&decoder_reading_at(decoder, index)->reader,
+    return lc_section_decompress(&decoder_reading_at(decoder, index)->reader, UINT32_MAX,
                                  &decoder->scratch[worker].zstd);
 }
 
@@ -110,6 +110,19 @@ static logctl_status read_steps(struct decoder *decoder, const struct record_hea
     return LOGCTL_OK;
 }
 
+logctl_status lc_decoder_next_note(struct decoder *decoder) {
+    struct list_reader *lists = decoder_reading_at(decoder, 0)->reader.lists;
+    struct note *note = &decoder->note;
+    uint32_t gap = NOT_FOUND;
+    if (lists[NOTE_STEPS].left > 0) {
+        TRY(list_next(&lists[NOTE_STEPS], &gap));
+        TRY(list_next(&lists[NOTE_SECTIONS], &note->section));
+        TRY(list_next(&lists[NOTE_HASHES], &note->hash));
+    }
+    note->steps = (uint32_t)min_size((uint64_t)note->steps + gap, NOT_FOUND);
+    return LOGCTL_OK;
+}
+
 static logctl_status queue_first_entries(struct decoder *decoder, const struct world *world) {
     decoder->firsts.buffer.size = 0;
     TRY(slots_reserve(&decoder->firsts, decoder->step_count));
@@ -142,13 +155,17 @@ logctl_status lc_decoder_open(struct decoder *decoder, const struct record_heade
             TRY(add_reading(decoder, record, entry, data, width));
         }
     }
-    TRY(workers_run(workers, decompress, decoder, decoder->reading_count, decoder->unpacked));
+    const bool reads_steps = world != NULL || decoder->reads_notes;
+    TRY(reads_steps
+            ? workers_run(workers, decompress, decoder, decoder->reading_count, decoder->unpacked)
+            : lc_section_decompress(&decoder_reading_at(decoder, 0)->reader,
+                                    1 << LIST_TEXT | 1 << LIST_FRESH, &decoder->scratch->zstd));
     TRY(read_ticks(decoder, record));
     decoder->codes.buffer.size = 0;
-    if (world != NULL) {
-        TRY(read_steps(decoder, record));
-        TRY(queue_first_entries(decoder, world));
-    }
+    decoder->note.steps = 0;
+    TRY(reads_steps ? read_steps(decoder, record) : LOGCTL_OK);
+    TRY(lc_decoder_next_note(decoder));
+    TRY(world != NULL ? queue_first_entries(decoder, world) : LOGCTL_OK);
     decoder->header = *record;
     return LOGCTL_OK;
 }

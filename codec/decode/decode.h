@@ -28,7 +28,14 @@ struct entry_scratch {
     ZSTD_DCtx *zstd;
 };
 
+/* What a table or key has once so many of the record's steps are applied. */
+struct note {
+    uint32_t steps, section, hash;
+};
+
 struct decoder {
+    bool reads_notes; /* and the steps, even with no world */
+    struct note note; /* the next; its steps are NOT_FOUND after the last */
     struct record_header header;
     uint32_t applied;            /* how many of its ticks are in the world */
     uint32_t step, step_count;   /* the next to apply, and all */
@@ -51,6 +58,9 @@ bool lc_decoder_needs(const struct world *world, uint32_t section);
  * stay so while ticks are applied. The world is not changed. `workers` may be NULL. */
 logctl_status lc_decoder_open(struct decoder *decoder, const struct record_header *record,
                               const struct world *world, struct workers *workers);
+
+/* Moves decoder->note on. */
+logctl_status lc_decoder_next_note(struct decoder *decoder);
 
 /* A key that the world ignores, although the open record predicts a needed key from it; or
  * NOT_FOUND. The world must stop ignoring it, and be replayed again from a keyframe. */
@@ -76,14 +86,18 @@ static inline const uint64_t *decoder_hashes(const struct decoder *decoder) {
     return decoder->hashes.data;
 }
 
-/* The phase of the latest step. */
-static inline logctl_phase decoder_phase(const struct decoder *decoder,
-                                         const logctl_codebook *codebook) {
-    size_t step = (size_t)decoder->step - 1;
+/* The phase of a step, and of the latest. */
+static inline logctl_phase decoder_phase_at(const struct decoder *decoder, size_t step,
+                                            const logctl_codebook *codebook) {
     uint32_t code = step < slots_count(&decoder->codes) ? slots_data(&decoder->codes)[step] : 0;
     return (logctl_phase){
         codebook == NULL ? NULL : logctl_phase_name(codebook, (code >> STEP_PHASE_SHIFT) - 1),
         !(code & STEP_GOES_ON)};
+}
+
+static inline logctl_phase decoder_phase(const struct decoder *decoder,
+                                         const logctl_codebook *codebook) {
+    return decoder_phase_at(decoder, (size_t)decoder->step - 1, codebook);
 }
 
 /* How many of the record's ticks are less than `tick`. */

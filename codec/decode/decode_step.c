@@ -52,6 +52,18 @@ static logctl_status apply_stage(struct step *step, uint32_t first, unsigned sta
     return workers_run(step->workers, apply_key, step, slots_count(&decoder->due), work);
 }
 
+static logctl_status apply_notes(struct decoder *decoder, struct world *world) {
+    for (const struct note *note = &decoder->note; note->steps <= decoder->step;) {
+        logctl_table table = section_owner(note->section);
+        if (section_is_table(note->section) && table < world->table_count) {
+            world_table(world, table)->write_order = note->hash;
+            TRY(note->steps > 0 ? lc_world_note_table(world, table) : LOGCTL_OK);
+        }
+        TRY(lc_decoder_next_note(decoder));
+    }
+    return LOGCTL_OK;
+}
+
 static logctl_status apply_step(struct step *step) {
     struct decoder *decoder = step->decoder;
     uint32_t first = slots_data(&decoder->firsts)[decoder->step];
@@ -78,7 +90,7 @@ static logctl_status apply_step(struct step *step) {
         first = reading->later;
         TRY(lc_decoder_queue(decoder, reading, decoder->step));
     }
-    return LOGCTL_OK;
+    return apply_notes(decoder, step->world);
 }
 
 static logctl_status apply_in_default_mode(struct step *step) {
@@ -98,6 +110,10 @@ static logctl_status begin_record(struct decoder *decoder, struct world *world) 
         TRY(lc_decode_settle(world));
     }
     world->is_from_format_1 = decoder->header.version == 1;
+    for (logctl_table table = 0; table < world->table_count; table++) {
+        world_table(world, table)->write_order =
+            decoder->header.version < 3 ? ORDER_UNKNOWN : ORDER_INCREASING;
+    }
     return LOGCTL_OK;
 }
 

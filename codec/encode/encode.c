@@ -131,6 +131,7 @@ static logctl_status finish_table(struct encoder *encoder, logctl_table number,
     const struct table *table = world_table(&encoder->world, number);
     struct table_staging *staging = table_staging(encoder, number);
     TRY(lc_encode_table(encoder, number, segment));
+    TRY(lc_write_order_note(encoder, number, segment));
     for (size_t i = 0; i < slots_count(&staging->keys); i++) {
         TRY(finish_key(encoder, slots_data(&staging->keys)[i]));
     }
@@ -194,6 +195,7 @@ static logctl_status name_step(struct segment *segment, uint32_t code) {
 
 static logctl_status encode_steps(struct encoder *encoder, const struct op **ops,
                                   struct segment *segment) {
+    TRY(segment->step_count == 0 ? lc_write_order_restate(&encoder->world, segment) : LOGCTL_OK);
     TRY(lc_stage_tick(encoder, segment));
     do {
         TRY(encode_step(encoder, ops, segment));
@@ -239,6 +241,7 @@ logctl_status lc_encode_keyframe(struct encoder *encoder, uint64_t tick, struct 
         TRY(lc_encode_whole_table(encoder, number, segment));
     }
     lc_world_restart(world);
+    TRY(lc_write_order_restate(world, segment));
     return finish_tick(encoder, tick, segment);
 }
 

@@ -14,6 +14,7 @@
 #include "ops.h"
 #include "pack.h"
 #include "tuner.h"
+#include "write_order.h"
 
 /* A column with fewer changes than one in this many slots lists them; any other updates them all.
  */
@@ -27,6 +28,9 @@ struct row_list {
     struct buffer rids;
     struct slots slots;
     struct buffer groups;
+    const struct op *rows;
+    struct row_sequence sequence; /* once it is needed */
+    bool has_sums;
 };
 
 struct table_staging {
@@ -54,6 +58,10 @@ struct table_staging {
     size_t unavoidable;                  /* misplaced even after a compaction */
     struct buffer covered; /* a bit for each slot that is in one of the tick's first lists, */
     size_t covered_lists;  /* which are so many */
+
+    size_t first_list; /* that this step uses, if any */
+    struct row_sequence singles;
+    uint32_t given_order; /* or NOT_FOUND */
 
     /* The row of the latest single cell. */
     bool has_latest;
@@ -216,6 +224,13 @@ void lc_row_lists_free(struct table_staging *staging);
 /* Begins a tick's lists. First it compacts the table if the last tick's show that this pays. */
 logctl_status lc_row_lists_begin(struct encoder *encoder, logctl_table number,
                                  struct segment *segment);
+
+/* write_order.c */
+
+/* Notes a table's order if the step has changed it; and at a record's start, every table's. */
+logctl_status lc_write_order_note(struct encoder *encoder, logctl_table number,
+                                  struct segment *segment);
+logctl_status lc_write_order_restate(const struct world *world, struct segment *segment);
 
 /* net_change.c */
 

@@ -8,4 +8,5 @@ sources = files(
   'slot_order.c',
   'staging.c',
   'tuner.c',
+  'write_order.c',
 )

@@ -13,6 +13,7 @@ enum op_kind {
     OP_DELETE,  /* table id, rid a */
     OP_CLEAR,   /* table id */
     OP_EMIT,    /* table id gains b records, whose rids start at a */
+    OP_ORDER,   /* table id counts as written in the order a */
     OP_RANGE,   /* rows for columns: b rids from a on */
     OP_BARRIER, /* the next lane begins: string and event rids start afresh */
     OP_PHASE,   /* phase id is finished */

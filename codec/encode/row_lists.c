@@ -257,6 +257,8 @@ logctl_status lc_row_list_add(struct encoder *encoder, logctl_table number, cons
     const uint64_t *rids = (const uint64_t *)(rows + 1);
     list->count = op_row_count(rows);
     list->first = NOT_FOUND;
+    list->rows = rows;
+    list->sequence.count = list->has_sums = false;
     staging->listed += list->count;
     TRY(table_has_names(table) ? LOGCTL_OK : find_run(encoder, number, rows, list, &rids));
     if (rids == NULL) {

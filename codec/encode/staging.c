@@ -100,6 +100,9 @@ static logctl_status first_touch_of_table(const struct stager *stager, logctl_ta
     staging->touched = true;
     staging->compaction = COMPACT_NOT;
     staging->checked_deletions = 0;
+    staging->first_list = SIZE_MAX;
+    staging->singles = (struct row_sequence){0};
+    staging->given_order = NOT_FOUND;
     if (staging->tick_serial != encoder->tick_serial) {
         staging->tick_serial = encoder->tick_serial;
         staging->has_latest = false;
@@ -193,6 +196,10 @@ static inline logctl_status stage_cell(struct stager *stager, const struct op *o
     if (present && rows->deleted.added > 0 && slot_set_has(&rows->deleted, slot)) {
         TRY(revive(encoder, number, slot));
     }
+    if (present) {
+        const struct table *table = world_table(&encoder->world, number);
+        sequence_add(&rows->singles, table_has_names(table) ? pool_hash(&table->names, slot) : op->a);
+    }
     struct cell_write cell = {slot, present, {op->b}};
     if (op->kind == OP_SET_STR) {
         cell.as.string = op;
@@ -212,6 +219,7 @@ static logctl_status stage_column(const struct stager *stager, const struct op *
         rows->checked_deletions = 0;
     }
     const struct row_list *list = row_list_at(rows, rows->list_count - 1);
+    rows->first_list = min_size(rows->first_list, rows->list_count - 1);
     for (size_t i = 0; rows->checked_deletions != rows->deleted.added && i < list->count; i++) {
         if (slot_set_has(&rows->deleted, row_list_slot(list, i))) {
             TRY(revive(encoder, number, row_list_slot(list, i)));
@@ -257,6 +265,10 @@ static inline logctl_status stage(struct stager *stager, const struct op *op) {
         return clear_table(stager->encoder, op->id);
     case OP_EMIT:
         return emit(stager, op);
+    case OP_ORDER:
+        TRY(touch_table(stager, op->id));
+        table_staging(stager->encoder, op->id)->given_order = (uint32_t)op->a;
+        return LOGCTL_OK;
     case OP_BARRIER:
         begin_lane(stager->encoder);
         return LOGCTL_OK;

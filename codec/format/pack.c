@@ -30,6 +30,17 @@ logctl_status lc_segment_section(struct segment *segment, uint32_t number, size_
     return LOGCTL_OK;
 }
 
+logctl_status lc_segment_note(struct segment *segment, uint32_t steps, uint32_t section,
+                              uint32_t hash) {
+    struct section *ticks;
+    TRY(lc_segment_section(segment, SECTION_TICKS, sizeof(uint64_t), &ticks));
+    TRY(list_put(ticks, (enum list_id)NOTE_HASHES, hash));
+    TRY(list_put(ticks, (enum list_id)NOTE_SECTIONS, section));
+    TRY(list_put(ticks, (enum list_id)NOTE_STEPS, steps - segment->noted_step));
+    segment->noted_step = steps;
+    return LOGCTL_OK;
+}
+
 static logctl_status packer_start(struct packer *packer) {
     if (packer->zstd == NULL) {
         packer->zstd = ZSTD_createCCtx();

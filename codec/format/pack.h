@@ -40,6 +40,7 @@ struct segment {
     struct buffer sections; /* a pointer per section number, NULL until it is first used */
     struct slots used;      /* their numbers */
     uint32_t step_count;
+    uint32_t noted_step; /* the `steps` of its latest note */
     uint64_t work;  /* roughly, the cells that replaying it touches */
     uint64_t bytes; /* roughly, the size of its lists */
 };
@@ -47,6 +48,10 @@ struct segment {
 /* The section of that number, which does not move. */
 logctl_status lc_segment_section(struct segment *segment, uint32_t number, size_t value_width,
                                  struct section **section);
+
+/* Notes the hash that a section's owner has once so many of the segment's steps are applied. */
+logctl_status lc_segment_note(struct segment *segment, uint32_t steps, uint32_t section,
+                              uint32_t hash);
 
 /* Builds the segment's record in `out`, all but its seal, and empties the segment. */
 logctl_status lc_segment_pack(struct segment *segment, struct workers *workers,

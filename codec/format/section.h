@@ -29,8 +29,10 @@ static inline size_t list_width(enum list_id list, size_t value_width) {
 }
 
 /* Section 0 holds the ticks in LIST_FRESH and their world hashes in LIST_TEXT. Its LIST_CONTROL
- * has a number for each step, which is 0 once the list has ended. */
+ * has a number for each step, which is 0 once the list has ended. Three more lists have a number for
+ * each note: a hash that a table or key has from some step on. */
 enum { SECTION_TICKS = 0 };
+enum { NOTE_STEPS = LIST_SLOTS, NOTE_SECTIONS = LIST_LENGTHS, NOTE_HASHES = LIST_JUMPS };
 
 enum {
     STEP_GOES_ON = 1,     /* the next step is of the same tick */

@@ -55,30 +55,39 @@ logctl_status lc_section_open(struct section_reader *section, unsigned version, 
     return LOGCTL_OK;
 }
 
-logctl_status lc_section_decompress(struct section_reader *section, ZSTD_DCtx **zstd) {
+static logctl_status decompress_part(struct list_part *part, struct buffer *storage,
+                                     ZSTD_DCtx **zstd) {
+    for (size_t plane = 0; plane < part->plane_count; plane++) {
+        logctl_str bytes = wire_get_bytes(&(struct wire){part->planes[plane], SIZE_MAX / 2, false});
+        part->planes[plane] = (const uint8_t *)bytes.data;
+        if (bytes.size == part->count) {
+            continue;
+        }
+        *zstd = *zstd != NULL ? *zstd : ZSTD_createDCtx();
+        if (*zstd == NULL) {
+            return FAIL_MEMORY();
+        }
+        void *out = part->count > 0 ? buffer_end(storage) : NULL;
+        if (ZSTD_decompressDCtx(*zstd, out, part->count, bytes.data, bytes.size) != part->count) {
+            return FAIL(LOGCTL_E_DAMAGED, "a list does not decompress to its stated size");
+        }
+        part->planes[plane] = out;
+        storage->size += part->count;
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status lc_section_decompress(struct section_reader *section, unsigned lists,
+                                    ZSTD_DCtx **zstd) {
     size_t size = section->storage.size;
     section->storage.size = 0;
     TRY(size > 0 ? buffer_reserve(&section->storage, size) : LOGCTL_OK);
-    struct list_part *parts = section->parts.data;
-    for (size_t i = 0; i < section->parts.size / sizeof *parts; i++) {
-        for (size_t plane = 0; plane < parts[i].plane_count; plane++) {
-            logctl_str bytes =
-                wire_get_bytes(&(struct wire){parts[i].planes[plane], SIZE_MAX / 2, false});
-            parts[i].planes[plane] = (const uint8_t *)bytes.data;
-            if (bytes.size == parts[i].count) {
-                continue;
-            }
-            *zstd = *zstd != NULL ? *zstd : ZSTD_createDCtx();
-            if (*zstd == NULL) {
-                return FAIL_MEMORY();
-            }
-            void *out = parts[i].count > 0 ? buffer_end(&section->storage) : NULL;
-            if (ZSTD_decompressDCtx(*zstd, out, parts[i].count, bytes.data, bytes.size) !=
-                parts[i].count) {
-                return FAIL(LOGCTL_E_DAMAGED, "a list does not decompress to its stated size");
-            }
-            parts[i].planes[plane] = out;
-            section->storage.size += parts[i].count;
+    for (enum list_id id = 0; id < LIST_COUNT; id++) {
+        struct list_reader *list = &section->lists[id];
+        struct list_part *part = (struct list_part *)list->part;
+        list->left = lists >> id & 1 ? list->left : 0;
+        for (size_t left = list->left; left > 0; left -= part++->count) {
+            TRY(decompress_part(part, &section->storage, zstd));
         }
     }
     return LOGCTL_OK;

@@ -31,7 +31,10 @@ struct section_reader {
  * decompressed; before that, only the sources and `unpacked` are known. */
 logctl_status lc_section_open(struct section_reader *section, unsigned version, size_t value_width,
                               logctl_str packed);
-logctl_status lc_section_decompress(struct section_reader *section, ZSTD_DCtx **zstd);
+
+/* `lists` has a bit for each list that is wanted; the others become empty. */
+logctl_status lc_section_decompress(struct section_reader *section, unsigned lists,
+                                    ZSTD_DCtx **zstd);
 void lc_section_reader_free(struct section_reader *section);
 
 static inline logctl_status list_check(const struct list_reader *list, size_t count) {

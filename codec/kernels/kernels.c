@@ -46,10 +46,34 @@ static void mix(uint64_t *out, const uint64_t *rids, size_t count) {
     }
 }
 
+static struct order_sums order_sums(const uint64_t *ids, size_t count) {
+    enum { STRANDS = 8 };
+    uint64_t plain[STRANDS] = {0};
+    uint64_t weighted[STRANDS] = {0};
+    size_t i = 0;
+    for (; i + STRANDS <= count; i += STRANDS) {
+        for (size_t strand = 0; strand < STRANDS; strand++) {
+            plain[strand] += order_term(ids[i + strand]);
+            weighted[strand] += plain[strand];
+        }
+    }
+    struct order_sums sums = {0};
+    for (size_t strand = 0; strand < STRANDS; strand++) {
+        sums.plain += plain[strand];
+        sums.weighted += STRANDS * weighted[strand] - strand * plain[strand];
+    }
+    for (; i < count; i++) {
+        sums.plain += order_term(ids[i]);
+        sums.weighted += sums.plain;
+    }
+    return sums;
+}
+
 const struct kernel_set KERNEL_SET = {
     .name = KERNEL_SET_NAME,
     .by_width = {[1] = &kernels1, [2] = &kernels2, [4] = &kernels4, [8] = &kernels8},
     .checksum = xxh3,
     .count_bits = count_bits,
     .mix = mix,
+    .order_sums = order_sums,
 };

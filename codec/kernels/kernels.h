@@ -42,6 +42,17 @@ static inline bool value_in_range(uint64_t bits, size_t width, struct value_rang
     return ((ordered - range.low) & (UINT64_MAX >> (64 - 8 * width))) <= range.span;
 }
 
+/* Of a sequence of rows: the sums of their terms, and of each term times the count of rows from it
+ * to the end. */
+struct order_sums {
+    uint64_t plain, weighted;
+};
+
+static inline uint64_t order_term(uint64_t id) {
+    uint64_t folded = id ^ id >> 32;
+    return ((folded + 0x9e3779b9U) & UINT32_MAX) * ((folded ^ 0x85ebca6bU) & UINT32_MAX) + id;
+}
+
 struct kernels {
     /* out[i] = in[slots[i]], and out[slots[i]] = in[i]. */
     void (*gather)(void *out, const void *in, const uint32_t *slots, size_t count);
@@ -101,6 +112,7 @@ struct kernel_set {
     uint64_t (*checksum)(const void *data, size_t size, uint64_t seed); /* XXH3 */
     size_t (*count_bits)(const uint64_t *words, size_t count);
     void (*mix)(uint64_t *out, const uint64_t *rids, size_t count); /* `out` may be `rids` */
+    struct order_sums (*order_sums)(const uint64_t *ids, size_t count);
 };
 
 extern const struct kernel_set lc_kernels_portable, lc_kernels_avx2, lc_kernels_avx512;

@@ -7,10 +7,14 @@
 
 #include "pool.h"
 
+/* The order in which a table's rows were last written is one of these, or a hash above them. */
+enum { ORDER_INCREASING, ORDER_UNKNOWN, ORDER_LIMIT = 1 << 16 };
+
 struct table {
     uint32_t flags;
     uint32_t slot_count;
     uint32_t live_count;
+    uint32_t write_order;
     uint32_t sorted;       /* the slots before this one are in rid order */
     uint32_t direct;       /* the slots before this one have consecutive rids */
     struct buffer keys;    /* logctl_key */

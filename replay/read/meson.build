@@ -9,6 +9,8 @@ sources = files(
   'history.c',
   'hold.c',
   'log.c',
+  'order_clue.c',
+  'order_scan.c',
   'read_ahead.c',
   'stills.c',
   'structs.c',

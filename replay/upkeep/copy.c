@@ -122,7 +122,7 @@ static logctl_status copy_deletions(struct copier *copier, const struct world *w
                                     logctl_table number) {
     const struct table *table = world_table(world, number);
     copier->slots.buffer.size = 0;
-    for (size_t i = 0; table->flags != LOGCTL_EVENTS && i < slots_count(&table->flipped); i++) {
+    for (size_t i = 0; i < slots_count(&table->flipped); i++) {
         uint32_t slot = slots_data(&table->flipped)[i];
         TRY(table_is_live(table, slot) ? LOGCTL_OK : slots_add(&copier->slots, slot));
     }
@@ -132,6 +132,15 @@ static logctl_status copy_deletions(struct copier *copier, const struct world *w
         TRY(logctl_delete(copier->writer, target_table(copier, number),
                           ((const uint64_t *)copier->rids.data)[i]));
     }
+    return LOGCTL_OK;
+}
+
+/* The order of the copy's own writes would mean nothing. */
+static logctl_status copy_order(struct copier *copier, const struct world *world,
+                                logctl_table number) {
+    TRY(lane_reserve(copier->writer, sizeof(struct op)));
+    uint32_t order = world_table(world, number)->write_order;
+    lane_put(copier->writer, (struct op){OP_ORDER, target_table(copier, number), order, 0}, 0);
     return LOGCTL_OK;
 }
 
@@ -156,7 +165,10 @@ static logctl_status copy_changes(struct copier *copier, const struct world *wor
     }
     for (size_t i = 0; i < slots_count(&world->changed_tables); i++) {
         logctl_table number = slots_data(&world->changed_tables)[i];
-        TRY(is_left_out(copier, number) ? LOGCTL_OK : copy_deletions(copier, world, number));
+        if (!is_left_out(copier, number) && world_table(world, number)->flags != LOGCTL_EVENTS) {
+            TRY(copy_deletions(copier, world, number));
+            TRY(copy_order(copier, world, number));
+        }
     }
     return LOGCTL_OK;
 }
@@ -173,6 +185,7 @@ static logctl_status copy_world(struct copier *copier, const struct world *world
             TRY(copy_events(copier, world, number));
         } else if (!copier->in_step) {
             TRY(copy_frame(copier, world, number));
+            TRY(copy_order(copier, world, number));
         }
     }
     return copier->in_step ? copy_changes(copier, world) : LOGCTL_OK;
