@@ -25,6 +25,12 @@ void lc_buffer_free(struct buffer *buffer) {
     *buffer = (struct buffer){0};
 }
 
+void lc_buffers_free(struct buffer *const *until_null) {
+    for (; *until_null != NULL; until_null++) {
+        lc_buffer_free(*until_null);
+    }
+}
+
 /* The byte before the lines says how far back their block begins. */
 void *lc_lines_allocate(size_t size) {
     enum { LINE_BYTES = 64 };

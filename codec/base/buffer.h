@@ -14,6 +14,8 @@ struct buffer {
 
 logctl_status lc_buffer_grow(struct buffer *buffer, size_t capacity);
 void lc_buffer_free(struct buffer *buffer);
+void lc_buffers_free(struct buffer *const *until_null);
+#define FREE_BUFFERS(...) lc_buffers_free((struct buffer *const[]){__VA_ARGS__, NULL})
 
 /* Memory that starts a cache line, or NULL. Windows has no aligned_alloc. */
 void *lc_lines_allocate(size_t size);

@@ -44,6 +44,16 @@
 #define PRAGMA(text) _Pragma(#text)
 #define UNROLL(times) PRAGMA(GCC unroll times)
 
+/* For a function that must be compiled anew for its constant arguments. */
+#define ALWAYS_INLINE __attribute__((always_inline)) inline
+
+/* Before a loop in which no pass reads what another writes. */
+#ifdef __clang__
+#define INDEPENDENT PRAGMA(clang loop vectorize(assume_safety))
+#else
+#define INDEPENDENT PRAGMA(GCC ivdep)
+#endif
+
 /* GCC drops the calls to a function whose only effect is the builtin. */
 static inline void prefetch(const void *address) {
     __builtin_prefetch(address);

@@ -10,7 +10,11 @@ bool lc_decoder_needs(const struct world *world, uint32_t section) {
     if (section_is_table(section)) {
         return owner < world->table_count;
     }
-    return owner < world->key_count && !world_column(world, owner)->ignored;
+    if (section % 2 == 1 || owner >= world->key_count || world_column(world, owner)->ignored) {
+        return false;
+    }
+    return !section_is_tile(section) ||
+           column_wants(world_column(world, owner), section_tile(section) * (TILE / CHUNK));
 }
 
 struct reading *lc_decoder_reading(const struct decoder *decoder, uint32_t section) {
@@ -129,6 +133,9 @@ static logctl_status queue_first_entries(struct decoder *decoder, const struct w
     memset(slots_data(&decoder->firsts), 0xff, decoder->step_count * sizeof(uint32_t));
     for (size_t i = decoder->reading_count; i-- > 1;) {
         struct reading *reading = decoder_reading_at(decoder, i);
+        if (section_is_tile(reading->section)) {
+            continue;
+        }
         if (!section_is_table(reading->section)) {
             logctl_table table = world_column(world, section_owner(reading->section))->table;
             reading->table = lc_decoder_reading(decoder, table_section(table));
@@ -172,8 +179,9 @@ logctl_status lc_decoder_open(struct decoder *decoder, const struct record_heade
 
 logctl_key lc_decoder_missing_source(const struct decoder *decoder, const struct world *world) {
     for (size_t i = 0; i < decoder->reading_count; i++) {
-        const struct slots *sources = &decoder_reading_at(decoder, i)->reader.sources;
-        for (size_t j = 0; j < slots_count(sources); j++) {
+        const struct reading *reading = decoder_reading_at(decoder, i);
+        const struct slots *sources = &reading->reader.sources;
+        for (size_t j = 0; !section_is_table(reading->section) && j < slots_count(sources); j++) {
             logctl_key key = slots_data(sources)[j];
             if (key < world->key_count && world_column(world, key)->ignored) {
                 return key;
@@ -181,6 +189,22 @@ logctl_key lc_decoder_missing_source(const struct decoder *decoder, const struct
         }
     }
     return NOT_FOUND;
+}
+
+bool lc_decoder_needs_all_tiles(const struct decoder *decoder, const struct world *world) {
+    bool has_tiles = false;
+    for (size_t i = 1; i < decoder->reading_count; i++) {
+        const struct reading *reading = decoder_reading_at(decoder, i);
+        uint32_t owner = section_owner(reading->section);
+        bool is_table = section_is_table(reading->section);
+        const struct table *table =
+            world_table(world, is_table ? owner : world_column(world, owner)->table);
+        bool is_scrambled =
+            is_table ? slots_count(&reading->reader.sources) > 0 || decoder->header.version < 3
+                     : decoder->header.kind == RECORD_SEGMENT && !table_is_indexed(table);
+        has_tiles |= is_scrambled && table->is_narrowed;
+    }
+    return has_tiles;
 }
 
 void lc_decoder_free(struct decoder *decoder) {

@@ -66,6 +66,10 @@ logctl_status lc_decoder_next_note(struct decoder *decoder);
  * NOT_FOUND. The world must stop ignoring it, and be replayed again from a keyframe. */
 logctl_key lc_decoder_missing_source(const struct decoder *decoder, const struct world *world);
 
+/* Whether the world wants only some of a key's tiles, although the open record moves its table's
+ * rows or gives them rids that are not their slots' numbers. The remedy is alike. */
+bool lc_decoder_needs_all_tiles(const struct decoder *decoder, const struct world *world);
+
 /* The reading of a section, or NULL if the record has none or it is not needed. */
 struct reading *lc_decoder_reading(const struct decoder *decoder, uint32_t section);
 
@@ -132,20 +136,23 @@ static inline logctl_status lc_decoder_apply(struct decoder *decoder, struct wor
 logctl_status lc_decode_table(struct reading *reading, struct world *world,
                               struct entry_scratch *scratch, struct workers *workers);
 
-/* A keyframe of format 1 does not keep the slots and string numbers that its segments gave. So a
- * world from that format is compacted by rid and swept before any segment that restarts. */
-logctl_status lc_decode_settle(struct world *world);
-
 /* Reads a count, then that many increasing numbers below `limit`. */
 logctl_status lc_decode_slots(struct reading *reading, size_t limit, struct slots *slots);
 logctl_status lc_decode_strings(struct reading *reading, struct pool *pool, struct buffer *scratch);
 
-/* decode_key.c */
+/* decode_predictor.c and decode_key.c */
 
 /* Takes the predictor that reading->mode describes. Afterwards the entry touches its own key alone,
  * so the entries of one stage can be applied at once. */
-logctl_status lc_decode_predictor(struct reading *reading, struct world *world, unsigned version);
-logctl_status lc_decode_key(struct reading *reading, const struct world *world, unsigned version,
-                            struct entry_scratch *scratch);
+logctl_status lc_decode_predictor(struct reading *reading, struct world *world);
+logctl_status lc_decode_key(struct decoder *decoder, struct reading *reading,
+                            const struct world *world, struct workers *workers, size_t worker);
+
+/* format_1.c */
+
+/* A keyframe of format 1 does not keep the slots and string numbers that its segments gave. So a
+ * world from that format is compacted by rid and swept before any segment that restarts. */
+logctl_status lc_decode_settle(struct world *world);
+logctl_status lc_compact_by_rid(struct world *world, struct table *table, struct slots *new_slots);
 
 #endif

@@ -18,8 +18,8 @@ static unsigned stage_of(const struct reading *reading) {
 static logctl_status apply_key(void *context, size_t index, size_t worker) {
     const struct step *step = context;
     struct decoder *decoder = step->decoder;
-    return lc_decode_key(decoder_reading_at(decoder, slots_data(&decoder->due)[index]), step->world,
-                         decoder->header.version, &decoder->scratch[worker]);
+    return lc_decode_key(decoder, decoder_reading_at(decoder, slots_data(&decoder->due)[index]),
+                         step->world, step->workers, worker);
 }
 
 static logctl_status check_source(const struct decoder *decoder, const struct column *column,
@@ -40,12 +40,12 @@ static logctl_status apply_stage(struct step *step, uint32_t first, unsigned sta
         if (section_is_table(reading->section) || stage_of(reading) != stage) {
             continue;
         }
-        TRY(lc_decode_predictor(reading, step->world, decoder->header.version));
+        TRY(lc_decode_predictor(reading, step->world));
         const struct column *column = world_column(step->world, section_owner(reading->section));
         TRY(column->predictor.linked ? check_source(decoder, column, stage) : LOGCTL_OK);
-        bool is_whole = decoder->header.kind == RECORD_KEYFRAME ||
+        bool is_whole = decoder->header.kind == RECORD_KEYFRAME || (reading->mode & MODE_FILL) ||
                         (reading->mode >> MODE_UPDATE_SHIFT & 3) == UPDATE_ALL;
-        work += is_whole ? column->slot_count : 0;
+        work += is_whole && column->end_wanted == 0 ? column->slot_count : 0;
         reading->hash_before = column->hash;
         TRY(slots_add(&decoder->due, i));
     }

@@ -1,4 +1,4 @@
-/* One step's entry for a table. encode_table.c writes it, in the same order. */
+/* One step's entry for a table. codec/encode/table_entry.c writes it, in the same order. */
 #include "decode.h"
 
 /* Reads a count, and that many numbers of a list of u32. */
@@ -40,11 +40,24 @@ logctl_status lc_decode_strings(struct reading *reading, struct pool *pool,
     return LOGCTL_OK;
 }
 
-static logctl_status read_rids(struct reading *reading, struct buffer *rids) {
+static logctl_status read_rids(struct reading *reading, struct table *table) {
     struct list_reader *lists = reading->reader.lists;
+    struct buffer *rids = &table->rids;
     uint32_t count;
     TRY(list_next(&lists[LIST_CONTROL], &count));
+    if (count == 0) {
+        return LOGCTL_OK;
+    }
+    if (reading->mode & TABLE_RUN) {
+        uint64_t first;
+        TRY(lc_list_take(&lists[LIST_FRESH], 1, &first));
+        reading->previous = kernels_for(8)->unsteps(&first, reading->previous, 1);
+        return count <= MAX_RECORD_BYTES / sizeof first
+                   ? lc_table_add_run(table, first, count)
+                   : FAIL(LOGCTL_E_DAMAGED, "a table claims too many rows");
+    }
     TRY(list_check(&lists[LIST_FRESH], count));
+    TRY(lc_table_spell_rids(table));
     TRY(buffer_reserve(rids, rids->size + count * sizeof(uint64_t)));
     TRY(lc_list_take(&lists[LIST_FRESH], count, buffer_end(rids)));
     reading->previous = kernels_for(8)->unsteps(buffer_end(rids), reading->previous, count);
@@ -52,40 +65,15 @@ static logctl_status read_rids(struct reading *reading, struct buffer *rids) {
     return LOGCTL_OK;
 }
 
-static logctl_status sort(struct world *world, struct table *table, struct slots *new_slots) {
-    if (table_is_in_order(table)) {
-        return LOGCTL_OK;
-    }
-    TRY(lc_table_order(table));
-    return lc_table_compact(world, table, &table->order, new_slots, NULL);
-}
-
-logctl_status lc_decode_settle(struct world *world) {
-    if (!world->is_from_format_1) {
-        return LOGCTL_OK;
-    }
-    world->upheavals++;
-    struct slots new_slots = {0};
-    logctl_status status = LOGCTL_OK;
-    for (logctl_table table = 0; status == LOGCTL_OK && table < world->table_count; table++) {
-        status = sort(world, world_table(world, table), &new_slots);
-    }
-    lc_buffer_free(&new_slots.buffer);
-    for (logctl_key key = 0; status == LOGCTL_OK && key < world->key_count; key++) {
-        status = lc_column_sweep(world_column(world, key));
-    }
-    return status;
-}
-
 static logctl_status compact(struct reading *reading, struct world *world,
                              struct entry_scratch *scratch, struct workers *workers) {
     struct table *table = world_table(world, section_owner(reading->section));
     struct slots *order = &scratch->slots;
-    switch (reading->mode) {
+    switch (reading->mode < TABLE_MODES ? reading->mode & TABLE_COMPACTION : TABLE_MODES) {
     case COMPACT_NOT:
         return LOGCTL_OK;
     case COMPACT_BY_RID:
-        return sort(world, table, &scratch->arrivals);
+        return lc_compact_by_rid(world, table, &scratch->arrivals);
     case COMPACT_BY_SLOT:
         order->buffer.size = 0;
         TRY(lc_slots_add_marked(order, table->live.data, 0, table->slot_count));
@@ -103,14 +91,18 @@ static logctl_status compact(struct reading *reading, struct world *world,
 logctl_status lc_decode_table(struct reading *reading, struct world *world,
                               struct entry_scratch *scratch, struct workers *workers) {
     struct table *table = world_table(world, section_owner(reading->section));
-    if (reading->mode != COMPACT_NOT && table->has_changes) {
+    if ((reading->mode & TABLE_COMPACTION) != COMPACT_NOT && table->has_changes) {
         return FAIL(LOGCTL_E_DAMAGED, "a table is compacted in the middle of a tick");
     }
     TRY(compact(reading, world, scratch, workers));
     TRY(table_has_names(table) ? lc_decode_strings(reading, &table->names, &scratch->bytes)
-                               : read_rids(reading, &table->rids));
+                               : read_rids(reading, table));
     TRY(lc_table_extend(table));
     TRY(world->hashed ? lc_table_keep_hashes(table) : LOGCTL_OK);
+    if (reading->mode & TABLE_ALL_LIVE) {
+        lc_table_flip_all_holes(table);
+        world->upheavals++;
+    }
     TRY(lc_decode_slots(reading, table->slot_count, &reading->flips));
     lc_table_flip(table, &reading->flips);
     TRY(lc_world_note_table(world, section_owner(reading->section)));

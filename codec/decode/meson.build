@@ -1,6 +1,8 @@
 sources = files(
   'decode.c',
   'decode_key.c',
+  'decode_predictor.c',
   'decode_step.c',
   'decode_table.c',
+  'format_1.c',
 )

@@ -1,16 +1,22 @@
 /* The encoder's life, and the order of its passes. */
 #include "encode.h"
 
+#include "write_order.h"
+
 #include <inttypes.h>
 
 enum { TICK_WORK = 32, STEP_WORK = 8, KEY_WEIGHT = 16, KEPT_SLOTS = 1 << 20 };
+
+static struct key_coder *coder_of(const struct encoder *encoder, logctl_key key) {
+    return (struct key_coder *)encoder->coders.data + key;
+}
 
 /* A key that is predicted from another's new values is applied a stage after that one. A key that
  * is predicted from its old values is applied a stage before. */
 static unsigned stage_of(const struct encoder *encoder, logctl_key key) {
     int stage = STAGE_COUNT / 2;
-    for (const struct tuner *tuner = &key_staging(encoder, key)->tuner; tuner->choice.linked;
-         tuner = &key_staging(encoder, tuner->choice.source)->tuner) {
+    for (const struct tuner *tuner = &coder_of(encoder, key)->tuner; tuner->choice.linked;
+         tuner = &coder_of(encoder, tuner->choice.source)->tuner) {
         stage += tuner->source_is_new ? 1 : -1;
     }
     assert(stage >= 0 && stage < STAGE_COUNT);
@@ -19,60 +25,78 @@ static unsigned stage_of(const struct encoder *encoder, logctl_key key) {
 
 /* The second pass runs on several threads, so whatever keys share is settled before it. */
 static logctl_status prepare_key(struct encoder *encoder, logctl_key key, struct segment *segment) {
-    struct world *world = &encoder->world;
+    struct world *world = &encoder->staging.world;
     struct column *column = world_column(world, key);
-    struct key_staging *staging = key_staging(encoder, key);
+    struct key_coder *coder = coder_of(encoder, key);
     uint32_t slot_count = world_table(world, column->table)->slot_count;
-    TRY(lc_segment_section(segment, key_section(key), column->width, &staging->section));
+    TRY(lc_segment_section(segment, key_section(key), column->width, &coder->section));
     TRY(column_fit(column, slot_count));
-    TRY(lc_net_change_prepare(encoder, key));
-    staging->stage = stage_of(encoder, key);
-    if (staging->tuner.choice.linked) {
-        TRY(column_fit(world_column(world, staging->tuner.choice.source), slot_count));
+    TRY(lc_net_change_prepare(&encoder->staging, key));
+    coder->stage = stage_of(encoder, key);
+    if (coder->tuner.choice.linked) {
+        TRY(column_fit(world_column(world, coder->tuner.choice.source), slot_count));
     }
-    return lc_tuner_before(&staging->tuner, world);
+    return lc_tuner_before(&coder->tuner, world);
+}
+
+/* Sets a bit for each stage that the table's keys need. */
+static logctl_status prepare_table(struct encoder *encoder, logctl_table number,
+                                   struct segment *segment, unsigned *stages) {
+    struct table *table = world_table(&encoder->staging.world, number);
+    const struct table_staging *rows = table_staging(&encoder->staging, number);
+    for (size_t i = 0; rows->compacting.how != COMPACT_NOT && i < table_key_count(table); i++) {
+        lc_tuner_move(&coder_of(encoder, table_key(table, i))->tuner,
+                      slots_data(&rows->compacting.new_slots));
+    }
+    for (size_t i = 0; i < slots_count(&rows->keys); i++) {
+        TRY(prepare_key(encoder, slots_data(&rows->keys)[i], segment));
+        *stages |= 1U << coder_of(encoder, slots_data(&rows->keys)[i])->stage;
+    }
+    return lc_table_keep_hashes(table);
 }
 
 static logctl_status encode_due_key(void *context, size_t index, size_t worker) {
     struct encoder *encoder = context;
-    return lc_encode_key(encoder, slots_data(&encoder->due)[index], worker);
+    logctl_key key = slots_data(&encoder->due)[index];
+    return lc_encode_key(&encoder->staging, key, coder_of(encoder, key), &encoder->workshop,
+                         worker);
 }
 
 static logctl_status encode_stage(struct encoder *encoder, unsigned stage) {
+    const struct staging *staging = &encoder->staging;
     uint64_t work = 0;
     encoder->due.buffer.size = 0;
-    for (size_t t = 0; t < slots_count(&encoder->tables); t++) {
-        const struct slots *keys = &table_staging(encoder, slots_data(&encoder->tables)[t])->keys;
+    for (size_t t = 0; t < slots_count(&staging->tables); t++) {
+        const struct slots *keys = &table_staging(staging, slots_data(&staging->tables)[t])->keys;
         for (size_t i = 0; i < slots_count(keys); i++) {
-            const struct key_staging *staging = key_staging(encoder, slots_data(keys)[i]);
-            if (staging->stage == stage) {
+            const struct key_staging *writes = key_staging(staging, slots_data(keys)[i]);
+            if (coder_of(encoder, slots_data(keys)[i])->stage == stage) {
                 TRY(slots_add(&encoder->due, slots_data(keys)[i]));
-                work += staging->column_cells + staging->cells.size / 2;
+                work += writes->column_cells + writes->cells.size / 2;
             }
         }
     }
-    return workers_run(encoder->workers, encode_due_key, encoder, slots_count(&encoder->due), work);
+    return workers_run(staging->workers, encode_due_key, encoder, slots_count(&encoder->due), work);
 }
 
 /* A link may not close a circle, nor make a chain that is too long for the stages. */
 static bool may_link(void *context, logctl_key key, logctl_key source) {
     const struct encoder *encoder = context;
     const struct table *table =
-        world_table(&encoder->world, world_column(&encoder->world, key)->table);
+        world_table(&encoder->staging.world, world_column(&encoder->staging.world, key)->table);
     size_t above = 1;
-    for (logctl_key at = source; at == key || key_staging(encoder, at)->tuner.choice.linked;
-         above++) {
+    for (logctl_key at = source; at == key || coder_of(encoder, at)->tuner.choice.linked; above++) {
         if (at == key) {
             return false;
         }
-        at = key_staging(encoder, at)->tuner.choice.source;
+        at = coder_of(encoder, at)->tuner.choice.source;
     }
 
     for (size_t i = 0; i < table_key_count(table); i++) {
         size_t below = 0;
         logctl_key at = table_key(table, i);
-        for (; at != key && key_staging(encoder, at)->tuner.choice.linked; below++) {
-            at = key_staging(encoder, at)->tuner.choice.source;
+        for (; at != key && coder_of(encoder, at)->tuner.choice.linked; below++) {
+            at = coder_of(encoder, at)->tuner.choice.source;
         }
         if (at == key && above + below >= STAGE_COUNT / 2) {
             return false;
@@ -82,11 +106,14 @@ static bool may_link(void *context, logctl_key key, logctl_key source) {
 }
 
 static void weigh(struct encoder *encoder, logctl_key key) {
-    const struct column *column = world_column(&encoder->world, key);
-    struct key_staging *staging = key_staging(encoder, key);
-    encoder->weight -= staging->weight;
-    staging->weight = KEY_WEIGHT + column->present_count + column->strings.text.size / 8;
-    encoder->weight += staging->weight;
+    const struct column *column = world_column(&encoder->staging.world, key);
+    struct key_coder *coder = coder_of(encoder, key);
+    encoder->weight -= coder->weight;
+    coder->weight = KEY_WEIGHT + column->present_count + column->strings.text.size / 8;
+    encoder->weight += coder->weight;
+    encoder->value_bytes -= coder->value_bytes;
+    coder->value_bytes = (uint64_t)column->present_count * column->width;
+    encoder->value_bytes += coder->value_bytes;
 }
 
 static void empty_slots(struct slots *slots) {
@@ -97,74 +124,77 @@ static void empty_slots(struct slots *slots) {
 }
 
 static logctl_status finish_key(struct encoder *encoder, logctl_key key) {
-    struct key_staging *staging = key_staging(encoder, key);
-    struct key_change *change = &staging->change;
-    const struct column *column = world_column(&encoder->world, key);
-    encoder->world.hash += column->hash - change->hash_before;
+    struct key_coder *coder = coder_of(encoder, key);
+    struct net_change *net = &coder->net;
+    struct world *world = &encoder->staging.world;
+    const struct column *column = world_column(world, key);
+    world->hash += column->hash - coder->change.hash_before;
     weigh(encoder, key);
-    size_t cells =
-        change->update == UPDATE_ALL ? column->present_count : slots_count(&change->updated);
-    if (change->update_fixes + change->arrival_fixes > (cells + change->arrivals) / 8 + 1) {
-        lc_tuner_drop_scale(&staging->tuner);
+    bool is_whole = net->update == UPDATE_ALL || net->fills;
+    size_t cells = is_whole ? column->present_count : slots_count(&net->updated);
+    if (coder->change.costs.fixes > (cells + coder->change.arrivals) / 8 + 1) {
+        lc_tuner_drop_scale(&coder->tuner);
     }
-    if (change->update != UPDATE_NONE) {
-        struct tuning tuning = {&encoder->world,
+    if (net->update != UPDATE_NONE) {
+        struct tuning tuning = {world,
                                 key,
-                                change->update == UPDATE_ALL ? NULL : &change->updated,
+                                is_whole ? NULL : &net->updated,
+                                coder->change.costs.residuals,
+                                encoder->value_bytes,
                                 &encoder->link_searches,
                                 may_link,
                                 encoder};
         bool chose;
-        TRY(lc_tuner_after(&staging->tuner, &tuning, &chose));
-        staging->section->has_weights &= !chose;
+        TRY(lc_tuner_after(&coder->tuner, &tuning, &chose));
+        coder->section->has_weights &= !chose;
     }
-    staging->touched = staging->cleared = false;
-    staging->columns.size = staging->column_cells = 0;
-    buffer_recycle(&staging->cells);
-    empty_slots(&change->toggles);
-    empty_slots(&change->updated);
+    empty_slots(&net->toggles);
+    empty_slots(&net->updated);
     return LOGCTL_OK;
+}
+
+static struct table_writer table_writer_for(struct encoder *encoder, logctl_table number,
+                                            struct segment *segment) {
+    return (struct table_writer){&encoder->staging,
+                                 encoder->coders.data,
+                                 &encoder->table_scratch,
+                                 encoder->workshop.packers,
+                                 segment,
+                                 number};
 }
 
 static logctl_status finish_table(struct encoder *encoder, logctl_table number,
                                   struct segment *segment) {
-    const struct table *table = world_table(&encoder->world, number);
-    struct table_staging *staging = table_staging(encoder, number);
-    TRY(lc_encode_table(encoder, number, segment));
-    TRY(lc_write_order_note(encoder, number, segment));
-    for (size_t i = 0; i < slots_count(&staging->keys); i++) {
-        TRY(finish_key(encoder, slots_data(&staging->keys)[i]));
+    const struct slots *keys = &table_staging(&encoder->staging, number)->keys;
+    struct table_writer writer = table_writer_for(encoder, number, segment);
+    TRY(lc_encode_table(&writer));
+    TRY(lc_write_order_note(&encoder->staging, number, segment));
+    for (size_t i = 0; i < slots_count(keys); i++) {
+        TRY(finish_key(encoder, slots_data(keys)[i]));
     }
-    encoder->weight += table->names.text.size / 8 - staging->weight;
-    staging->weight = table->names.text.size / 8;
-    staging->keys.buffer.size = 0;
-    staging->touched = false;
-    bool has_events = (table->flags & LOGCTL_EVENTS) && table->live_count > 0;
-    return has_events ? slots_add(&encoder->with_events, number) : LOGCTL_OK;
+    uint64_t *weight = (uint64_t *)encoder->name_weights.data + number;
+    encoder->weight -= *weight;
+    *weight = world_table(&encoder->staging.world, number)->names.text.size / 8;
+    encoder->weight += *weight;
+    return LOGCTL_OK;
 }
 
 static logctl_status encode_step(struct encoder *encoder, const struct op **ops,
                                  struct segment *segment) {
+    const struct slots *tables = &encoder->staging.tables;
     unsigned stages = 0;
-    encoder->step_serial++;
-    TRY(lc_stage_step(encoder, ops, segment));
-    for (size_t t = 0; t < slots_count(&encoder->tables); t++) {
-        const struct slots *keys = &table_staging(encoder, slots_data(&encoder->tables)[t])->keys;
-        TRY(lc_table_keep_hashes(world_table(&encoder->world, slots_data(&encoder->tables)[t])));
-        for (size_t i = 0; i < slots_count(keys); i++) {
-            TRY(prepare_key(encoder, slots_data(keys)[i], segment));
-            stages |= 1U << key_staging(encoder, slots_data(keys)[i])->stage;
-        }
+    TRY(lc_stage_step(&encoder->staging, ops));
+    for (size_t t = 0; t < slots_count(tables); t++) {
+        TRY(prepare_table(encoder, slots_data(tables)[t], segment, &stages));
     }
     for (; stages != 0; stages &= stages - 1) {
         TRY(encode_stage(encoder, (unsigned)bits_lowest(stages)));
     }
-    for (size_t t = 0; t < slots_count(&encoder->tables); t++) {
-        TRY(finish_table(encoder, slots_data(&encoder->tables)[t], segment));
+    for (size_t t = 0; t < slots_count(tables); t++) {
+        TRY(finish_table(encoder, slots_data(tables)[t], segment));
     }
-    encoder->tables.buffer.size = 0;
     segment->step_count++;
-    return LOGCTL_OK;
+    return lc_stage_done(&encoder->staging);
 }
 
 static logctl_status finish_tick(struct encoder *encoder, uint64_t tick, struct segment *segment) {
@@ -173,7 +203,8 @@ static logctl_status finish_tick(struct encoder *encoder, uint64_t tick, struct 
     uint64_t skipped = header->tick_count == 0 ? 0 : tick - header->last_tick - 1;
     TRY(lc_segment_section(segment, SECTION_TICKS, sizeof skipped, &section));
     TRY(buffer_append(&section->lists[LIST_FRESH].open, &skipped, sizeof skipped));
-    TRY(buffer_append(&section->lists[LIST_TEXT].open, &encoder->world.hash, sizeof(uint64_t)));
+    TRY(buffer_append(&section->lists[LIST_TEXT].open, &encoder->staging.world.hash,
+                      sizeof(uint64_t)));
     if (header->tick_count++ == 0) {
         header->first_tick = tick;
     }
@@ -195,8 +226,9 @@ static logctl_status name_step(struct segment *segment, uint32_t code) {
 
 static logctl_status encode_steps(struct encoder *encoder, const struct op **ops,
                                   struct segment *segment) {
-    TRY(segment->step_count == 0 ? lc_write_order_restate(&encoder->world, segment) : LOGCTL_OK);
-    TRY(lc_stage_tick(encoder, segment));
+    TRY(segment->step_count == 0 ? lc_write_order_restate(&encoder->staging.world, segment)
+                                 : LOGCTL_OK);
+    TRY(lc_stage_tick(&encoder->staging));
     do {
         TRY(encode_step(encoder, ops, segment));
         if ((*ops)->kind == OP_PHASE) {
@@ -223,117 +255,72 @@ logctl_status lc_encode_tick(struct encoder *encoder, const struct op **ops,
 }
 
 static logctl_status encode_whole_key(void *context, size_t index, size_t worker) {
-    return lc_encode_whole_key(context, (logctl_key)index, worker);
+    struct encoder *encoder = context;
+    logctl_key key = (logctl_key)index;
+    return lc_encode_whole_key(&encoder->staging, key, coder_of(encoder, key), &encoder->workshop,
+                               worker);
 }
 
 logctl_status lc_encode_keyframe(struct encoder *encoder, uint64_t tick, struct segment *segment) {
-    struct world *world = &encoder->world;
+    struct world *world = &encoder->staging.world;
     segment->header.kind = RECORD_KEYFRAME;
     for (logctl_key key = 0; key < world->key_count; key++) {
-        struct key_staging *staging = key_staging(encoder, key);
         TRY(lc_segment_section(segment, key_section(key), world_column(world, key)->width,
-                               &staging->section));
-        staging->stage = 0;
+                               &coder_of(encoder, key)->section));
+        coder_of(encoder, key)->stage = 0;
     }
-    TRY(workers_run(encoder->workers, encode_whole_key, encoder, world->key_count,
+    TRY(workers_run(encoder->staging.workers, encode_whole_key, encoder, world->key_count,
                     encoder->weight));
     for (logctl_table number = 0; number < world->table_count; number++) {
-        TRY(lc_encode_whole_table(encoder, number, segment));
+        struct table_writer writer = table_writer_for(encoder, number, segment);
+        TRY(lc_encode_whole_table(&writer));
     }
     lc_world_restart(world);
     TRY(lc_write_order_restate(world, segment));
     return finish_tick(encoder, tick, segment);
 }
 
-static logctl_status fit_stagings(struct encoder *encoder, uint32_t tables, uint32_t keys) {
-    size_t known = encoder->key_stagings.size / sizeof(struct key_staging);
-    TRY(buffer_resize(&encoder->table_stagings, tables * sizeof(struct table_staging)));
-    TRY(buffer_resize(&encoder->key_stagings, keys * sizeof(struct key_staging)));
-    for (; known < keys; known++) {
-        key_staging(encoder, (logctl_key)known)->tuner.choice.order = 1;
+static logctl_status fit_coders(struct encoder *encoder) {
+    const struct world *world = &encoder->staging.world;
+    size_t known = encoder->coders.size / sizeof(struct key_coder);
+    TRY(buffer_resize(&encoder->coders, world->key_count * sizeof(struct key_coder)));
+    for (; known < world->key_count; known++) {
+        coder_of(encoder, (logctl_key)known)->tuner.choice.order = 1;
     }
-    return LOGCTL_OK;
+    return buffer_resize(&encoder->name_weights, world->table_count * sizeof(uint64_t));
 }
 
 logctl_status lc_encoder_declare(struct encoder *encoder, const logctl_codebook *codebook) {
-    TRY(fit_stagings(encoder, logctl_table_count(codebook), logctl_key_count(codebook)));
-    for (logctl_key key = logctl_key_count(codebook);
-         key-- > 0 && key_staging(encoder, key)->info == NULL;) {
-        key_staging(encoder, key)->info = logctl_key_at(codebook, key);
-    }
-    return lc_world_declare(&encoder->world, codebook);
+    TRY(lc_staging_declare(&encoder->staging, codebook));
+    return fit_coders(encoder);
 }
 
 logctl_status lc_encoder_adopt(struct encoder *encoder, struct world *world) {
     lc_encoder_free(encoder);
-    encoder->world = *world;
-    *world = (struct world){0};
-    world = &encoder->world;
-    TRY(fit_stagings(encoder, world->table_count, world->key_count));
     if (!world->hashed) {
         lc_world_start_hashing(world);
     }
     lc_world_forget_changes(world);
     lc_world_restart(world);
-    for (logctl_key key = 0; key < world->key_count; key++) {
+    TRY(lc_staging_adopt(&encoder->staging, world));
+    TRY(fit_coders(encoder));
+    for (logctl_key key = 0; key < encoder->staging.world.key_count; key++) {
         weigh(encoder, key);
-        TRY(world_column(world, key)->present_count > 0 ? lc_key_use(encoder, key) : LOGCTL_OK);
-    }
-    for (logctl_table number = 0; number < world->table_count; number++) {
-        const struct table *table = world_table(world, number);
-        TRY((table->flags & LOGCTL_EVENTS) && table->live_count > 0
-                ? slots_add(&encoder->with_events, number)
-                : LOGCTL_OK);
     }
     return LOGCTL_OK;
 }
 
-static void scratch_free(struct key_scratch *scratch) {
-    struct buffer *buffers[] = {
-        &scratch->values,        &scratch->present,      &scratch->written,
-        &scratch->converted,     &scratch->updates,      &scratch->arrivals,
-        &scratch->sorted.buffer, &scratch->ranks.buffer, &scratch->arrived.buffer};
-    for (size_t i = 0; i < sizeof buffers / sizeof(void *); i++) {
-        lc_buffer_free(buffers[i]);
-    }
-    lc_slot_set_free(&scratch->set);
-}
-
 void lc_encoder_free(struct encoder *encoder) {
-    for (size_t i = 0; i < encoder->table_stagings.size / sizeof(struct table_staging); i++) {
-        struct table_staging *staging = table_staging(encoder, (logctl_table)i);
-        lc_buffer_free(&staging->keys.buffer);
-        lc_buffer_free(&staging->in_use.buffer);
-        lc_buffer_free(&staging->deletions.buffer);
-        lc_slot_set_free(&staging->deleted);
-        lc_row_lists_free(staging);
+    struct table_scratch *scratch = &encoder->table_scratch;
+    for (size_t key = 0; key < encoder->coders.size / sizeof(struct key_coder); key++) {
+        struct key_coder *coder = coder_of(encoder, (logctl_key)key);
+        FREE_BUFFERS(&coder->net.toggles.buffer, &coder->net.updated.buffer);
+        lc_tuner_free(&coder->tuner);
     }
-    for (size_t i = 0; i < encoder->key_stagings.size / sizeof(struct key_staging); i++) {
-        struct key_staging *staging = key_staging(encoder, (logctl_key)i);
-        lc_buffer_free(&staging->cells);
-        lc_buffer_free(&staging->columns);
-        lc_buffer_free(&staging->change.toggles.buffer);
-        lc_buffer_free(&staging->change.updated.buffer);
-        lc_tuner_free(&staging->tuner);
-    }
-    for (size_t worker = 0; worker < MAX_WORKERS; worker++) {
-        scratch_free(&encoder->scratch[worker]);
-        lc_packer_free(&encoder->packers[worker]);
-    }
-    struct buffer *buffers[] = {&encoder->table_stagings,
-                                &encoder->key_stagings,
-                                &encoder->tables.buffer,
-                                &encoder->with_events.buffer,
-                                &encoder->due.buffer,
-                                &encoder->names,
-                                &encoder->rids,
-                                &encoder->flips.buffer,
-                                &encoder->selected.buffer,
-                                &encoder->unresolved.buffer};
-    for (size_t i = 0; i < sizeof buffers / sizeof(void *); i++) {
-        lc_buffer_free(buffers[i]);
-    }
-    lc_slot_set_free(&encoder->set);
-    lc_world_free(&encoder->world);
-    *encoder = (struct encoder){.workers = encoder->workers};
+    FREE_BUFFERS(&encoder->coders, &encoder->name_weights, &encoder->due.buffer,
+                 &scratch->flips.buffer, &scratch->selected.buffer, &scratch->merged.buffer);
+    lc_slot_set_free(&scratch->set);
+    lc_key_workshop_free(&encoder->workshop);
+    lc_staging_free(&encoder->staging);
+    *encoder = (struct encoder){.staging = encoder->staging};
 }

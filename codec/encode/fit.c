@@ -37,15 +37,18 @@ static void add_case(struct cases *cases, const uint64_t *values, unsigned order
 }
 
 static double cost_of(const struct cases *cases, const struct predictor *predictor) {
-    union scratch predicted;
+    union scratch levels[MAX_ORDER];
+    union scratch residuals;
     uint64_t bits = 0;
-    kernels_for(cases->width)
-        ->predict(&predicted, cases->levels, sizeof predicted, predictor->order,
-                  &predictor->weights, predictor->linked ? &cases->source : NULL, cases->count);
+    for (unsigned level = 0; level < predictor->order; level++) {
+        memcpy(&levels[level], &cases->levels[level], cases->count * cases->width);
+    }
+    struct levels moved = {
+        levels,           (char *)&levels[1],  sizeof *levels,
+        predictor->order, &predictor->weights, predictor->linked ? &cases->source : NULL};
+    kernels_for(cases->width)->encode(&residuals, &moved, &cases->next, cases->count);
     for (size_t i = 0; i < cases->count; i++) {
-        bits += residual_cost(value_load(&cases->next, cases->width, i) -
-                                  value_load(&predicted, cases->width, i),
-                              cases->width);
+        bits += zigzag_cost(value_load(&residuals, cases->width, i));
     }
     return (double)bits / (double)cases->count;
 }

@@ -1,15 +1,18 @@
-/* A key's writes, reduced to what they change: which cells toggle, and which values differ. The
- * writes are replayed in order into scratch, which is then compared with the column. If they are
- * many, the scratch has a place for every slot. If they are few, it has one for each slot that was
- * written, in slot order. Either way a frame and a list of changes give the same result. */
+/* The writes are replayed in order into scratch, which is then compared with the column. If they
+ * are many, the scratch has a place for every slot. If they are few, it has one for each slot that
+ * was written, in slot order. Either way a frame and a list of changes give the same result. */
+#include "net_change.h"
+
 #include "chunk.h"
-#include "encode.h"
+
+enum { LEAST_FILLED = 1 << 14 }; /* in a smaller table, a reader is better told of each cell */
 
 struct replay_of_writes {
     const struct table_staging *rows;
     struct key_staging *staging;
     struct column *column;
-    struct key_scratch *scratch;
+    struct net_scratch *scratch;
+    struct net_change *net;
     bool by_slot;
     const void *values; /* by slot or by rank; of the written places only */
     uint64_t *present, *written;
@@ -35,7 +38,7 @@ static logctl_status string_number(struct column *column, uint32_t slot, logctl_
 static logctl_status open_write(const struct replay_of_writes *replay,
                                 const struct column_write *write, const uint64_t **mask,
                                 const void **values) {
-    const struct row_list *list = row_list_at(replay->rows, write->list);
+    const struct row_list *list = row_list_at(&replay->rows->lists, write->list);
     *mask = write->op->a % 2 == 1 ? (const uint64_t *)(write->op + 1) : NULL;
     *values = (const uint64_t *)(write->op + 1) + (*mask != NULL ? words_for(list->count) : 0);
     double precision = replay->staging->info->precision;
@@ -106,7 +109,7 @@ static void replay_by_slot(const struct replay_of_writes *replay, const struct r
     }
 }
 
-static logctl_status rank_list(struct key_scratch *scratch, const struct row_list *list) {
+static logctl_status rank_list(struct net_scratch *scratch, const struct row_list *list) {
     scratch->ranks.buffer.size = 0;
     TRY(slots_reserve(&scratch->ranks, list->count));
     for (size_t i = 0; i < list->count; i++) {
@@ -118,7 +121,7 @@ static logctl_status rank_list(struct key_scratch *scratch, const struct row_lis
 static logctl_status replay_by_rank(const struct replay_of_writes *replay,
                                     const struct row_list *list, const uint64_t *mask,
                                     const void *in) {
-    struct key_scratch *scratch = replay->scratch;
+    struct net_scratch *scratch = replay->scratch;
     TRY(scratch->ranked == list ? LOGCTL_OK : rank_list(scratch, list));
     const uint32_t *ranks = slots_data(&scratch->ranks);
     if (replay->column->width > 0) {
@@ -134,13 +137,23 @@ static logctl_status replay_by_rank(const struct replay_of_writes *replay,
     return LOGCTL_OK;
 }
 
+/* Whether the key's only write is a column of all the slots in their order. */
+static bool is_one_run(const struct replay_of_writes *replay) {
+    size_t count;
+    const struct column_write *writes = column_writes(replay->staging, &count);
+    const struct row_list *list =
+        count == 1 ? row_list_at(&replay->rows->lists, writes->list) : NULL;
+    return list != NULL && replay->staging->cells.size == 0 && list->first == 0 &&
+           list->count == replay->column->slot_count;
+}
+
 static logctl_status replay_writes(struct replay_of_writes *replay) {
     size_t count;
     size_t done = 0;
     size_t cell_count = replay->staging->cells.size / sizeof(struct cell_write);
     const struct column_write *writes = column_writes(replay->staging, &count);
     for (size_t n = 0; n < count; done = writes[n++].cells_before) {
-        const struct row_list *list = row_list_at(replay->rows, writes[n].list);
+        const struct row_list *list = row_list_at(&replay->rows->lists, writes[n].list);
         const uint64_t *mask;
         const void *values;
         TRY(replay_cells(replay, done, writes[n].cells_before));
@@ -149,13 +162,12 @@ static logctl_status replay_writes(struct replay_of_writes *replay) {
             TRY(replay_by_rank(replay, list, mask, values));
             continue;
         }
-        if (count == 1 && cell_count == 0 && list->first == 0 &&
-            list->count == replay->column->slot_count) {
+        if (is_one_run(replay)) {
             replay->values = values; /* they lie by slot already */
         }
         replay_by_slot(replay, list, mask, values);
     }
-    const uint64_t *covered = replay->rows->covered.data;
+    const uint64_t *covered = replay->rows->lists.covered.data;
     for (size_t at = 0,
                 words = replay->staging->is_covering ? words_for(replay->column->slot_count) : 0;
          at < words; at++) {
@@ -176,7 +188,7 @@ static logctl_status replay_writes(struct replay_of_writes *replay) {
 
 /* Empties the scratch, with room for so many places and for a group that ends beyond them. */
 static logctl_status prepare(struct replay_of_writes *replay, size_t places) {
-    struct key_scratch *scratch = replay->scratch;
+    struct net_scratch *scratch = replay->scratch;
     size_t bytes = (places / CHUNK + 2) * PRESENCE_BYTES;
     scratch->present.size = scratch->written.size = 0;
     TRY(buffer_reserve(&scratch->values, (places + 128) * replay->column->width));
@@ -199,10 +211,37 @@ static logctl_status keep_marked(struct buffer *out, const void *in, size_t widt
     return LOGCTL_OK;
 }
 
+/* Lists the written cells of a block whose values differ, until too many do. NULL means all. */
+static logctl_status find_updates(const struct replay_of_writes *replay, size_t block,
+                                  const uint64_t *written) {
+    const struct column *column = replay->column;
+    struct net_change *net = replay->net;
+    const char *values = (const char *)replay->values + block * CHUNK * column->width;
+    size_t count = column_block_slots(column, block);
+    uint64_t marks[CHUNK_WORDS];
+    size_t differing =
+        kernels_for(column->width)->differ(marks, values, column_values(column, block), count);
+    if (differing > 0 && written != NULL) {
+        for (size_t at = 0; at < words_for(count); at++) {
+            marks[at] &= written[at];
+        }
+        differing = kernel_set()->count_bits(marks, words_for(count));
+    }
+    if (differing == 0) {
+        return LOGCTL_OK;
+    }
+    if ((slots_count(&net->updated) + differing) * SPARSE_BELOW >= column->slot_count) {
+        net->update = UPDATE_ALL;
+        return LOGCTL_OK;
+    }
+    TRY(lc_slots_add_marked(&net->updated, marks, block * CHUNK, count));
+    return keep_marked(&replay->scratch->updates, values, column->width, marks, count);
+}
+
 /* Leaves `present` with the cells that stay, and `written` with those of them that were written. */
 static logctl_status compare_block(const struct replay_of_writes *replay, size_t block) {
     const struct column *column = replay->column;
-    struct key_change *change = &replay->staging->change;
+    struct net_change *change = replay->net;
     const uint64_t *was = column_block(column, block);
     uint64_t *is = replay->present + block * CHUNK_WORDS;
     uint64_t *written = replay->written + block * CHUNK_WORDS;
@@ -220,22 +259,33 @@ static logctl_status compare_block(const struct replay_of_writes *replay, size_t
         TRY(lc_slots_add_marked(&change->toggles, toggles, block * CHUNK, count));
         TRY(keep_marked(&replay->scratch->arrivals, values, column->width, marks, count));
     }
-    if (change->update == UPDATE_ALL || column->width == 0 || block_is_empty(written) ||
-        kernels_for(column->width)->differ(marks, values, column_values(column, block), count) ==
-            0) {
-        return LOGCTL_OK;
+    return change->update == UPDATE_ALL || column->width == 0 || block_is_empty(written)
+               ? LOGCTL_OK
+               : find_updates(replay, block, written);
+}
+
+/* A simulation mostly writes a whole column, to which no cell comes and from which none goes. That
+ * needs no bitmaps. */
+static bool is_full_column(const struct replay_of_writes *replay) {
+    const struct column *column = replay->column;
+    const struct column_write *write = replay->staging->columns.data;
+    return (column->present_count == column->slot_count ||
+            (column->present_count == 0 && column->slot_count >= LEAST_FILLED)) &&
+           is_one_run(replay) && write->op->a % 2 == 0 &&
+           slots_count(&replay->rows->deletions) == 0;
+}
+
+static logctl_status find_in_full_column(struct replay_of_writes *replay) {
+    const struct column *column = replay->column;
+    const uint64_t *mask;
+    TRY(open_write(replay, replay->staging->columns.data, &mask, &replay->values));
+    replay->net->fills = column->present_count == 0;
+    for (size_t block = 0; !replay->net->fills && replay->net->update == UPDATE_NONE &&
+                           column->width > 0 && block < column_block_count(column);
+         block++) {
+        TRY(find_updates(replay, block, NULL));
     }
-    for (size_t at = 0; at < words_for(count); at++) {
-        marks[at] &= written[at];
-    }
-    size_t differing =
-        slots_count(&change->updated) + kernel_set()->count_bits(marks, words_for(count));
-    if (differing * SPARSE_BELOW >= column->slot_count) {
-        change->update = UPDATE_ALL;
-        return LOGCTL_OK;
-    }
-    TRY(lc_slots_add_marked(&change->updated, marks, block * CHUNK, count));
-    return keep_marked(&replay->scratch->updates, values, column->width, marks, count);
+    return LOGCTL_OK;
 }
 
 static logctl_status find_by_slot(struct replay_of_writes *replay) {
@@ -246,7 +296,10 @@ static logctl_status find_by_slot(struct replay_of_writes *replay) {
         memcpy(replay->present + block * CHUNK_WORDS, column_block(column, block), PRESENCE_BYTES);
     }
     TRY(replay_writes(replay));
-    for (size_t block = 0; block < column_block_count(column); block++) {
+    replay->net->fills = column->present_count == 0 && column->slot_count >= LEAST_FILLED &&
+                         kernel_set()->count_bits(replay->present, words_for(column->slot_count)) ==
+                             column->slot_count;
+    for (size_t block = 0; !replay->net->fills && block < column_block_count(column); block++) {
         TRY(compare_block(replay, block));
     }
     return LOGCTL_OK;
@@ -254,14 +307,15 @@ static logctl_status find_by_slot(struct replay_of_writes *replay) {
 
 /* Lists the slots that the writes touch. A table's keys often share one list, so that is kept. */
 static logctl_status sort_slots(const struct replay_of_writes *replay, uint64_t step) {
-    struct key_scratch *scratch = replay->scratch;
+    struct net_scratch *scratch = replay->scratch;
     const struct key_staging *staging = replay->staging;
     const struct slots *deletions = &replay->rows->deletions;
     size_t count;
     const struct column_write *writes = column_writes(staging, &count);
     bool is_one_list =
         count == 1 && staging->cells.size == 0 && !staging->cleared && slots_count(deletions) == 0;
-    const struct row_list *only = is_one_list ? row_list_at(replay->rows, writes->list) : NULL;
+    const struct row_list *only =
+        is_one_list ? row_list_at(&replay->rows->lists, writes->list) : NULL;
     if (only != NULL && scratch->ranked == only && scratch->ranked_at == step) {
         return LOGCTL_OK;
     }
@@ -274,7 +328,7 @@ static logctl_status sort_slots(const struct replay_of_writes *replay, uint64_t 
                          slots_count(&scratch->sorted));
     }
     for (size_t n = 0; n < count; n++) {
-        const struct row_list *list = row_list_at(replay->rows, writes[n].list);
+        const struct row_list *list = row_list_at(&replay->rows->lists, writes[n].list);
         for (size_t i = 0; i < list->count; i++) {
             slot_set_add(&scratch->set, row_list_slot(list, i));
         }
@@ -297,8 +351,8 @@ static logctl_status sort_slots(const struct replay_of_writes *replay, uint64_t 
 
 static logctl_status find_by_rank(struct replay_of_writes *replay, uint64_t step) {
     const struct column *column = replay->column;
-    struct key_scratch *scratch = replay->scratch;
-    struct key_change *change = &replay->staging->change;
+    struct net_scratch *scratch = replay->scratch;
+    struct net_change *change = replay->net;
     TRY(sort_slots(replay, step));
     size_t total = slots_count(&scratch->sorted);
     TRY(prepare(replay, total));
@@ -340,39 +394,57 @@ static bool has_many_writes(const struct key_staging *staging, const struct colu
     return writes * SPARSE_BELOW >= column->slot_count;
 }
 
-logctl_status lc_net_change_prepare(struct encoder *encoder, logctl_key key) {
-    const struct column *column = world_column(&encoder->world, key);
-    struct key_staging *staging = key_staging(encoder, key);
-    struct table_staging *rows = table_staging(encoder, column->table);
-    size_t count;
-    const struct column_write *writes = column_writes(staging, &count);
-    staging->is_covering =
-        count > 0 && count == rows->list_count && has_many_writes(staging, column);
-    for (size_t n = 0; staging->is_covering && n < count; n++) {
-        staging->is_covering = writes[n].list == n && writes[n].op->a % 2 == 0 &&
-                               writes[n].cells_before == writes->cells_before;
-    }
-    return staging->is_covering ? lc_row_lists_cover(rows, column->slot_count) : LOGCTL_OK;
+static struct replay_of_writes replay_for(const struct staging *staging, logctl_key key) {
+    struct column *column = world_column(&staging->world, key);
+    return (struct replay_of_writes){.rows = table_staging(staging, column->table),
+                                     .staging = key_staging(staging, key),
+                                     .column = column,
+                                     .by_slot = has_many_writes(key_staging(staging, key), column)};
 }
 
-logctl_status lc_net_change(const struct encoder *encoder, logctl_key key,
-                            struct key_scratch *scratch, struct net_change *net) {
-    struct column *column = world_column(&encoder->world, key);
-    struct key_staging *staging = key_staging(encoder, key);
-    struct key_change *change = &staging->change;
-    struct replay_of_writes replay = {.rows = table_staging(encoder, column->table),
-                                      .staging = staging,
-                                      .column = column,
-                                      .scratch = scratch,
-                                      .by_slot = has_many_writes(staging, column)};
-    scratch->updates.size = scratch->arrivals.size = 0;
-    TRY(replay.by_slot ? find_by_slot(&replay) : find_by_rank(&replay, encoder->step_serial));
-    if (change->update == UPDATE_ALL) {
-        change->updated.buffer.size = 0;
-    } else if (slots_count(&change->updated) > 0) {
-        change->update = UPDATE_LISTED;
+logctl_status lc_net_change_prepare(struct staging *staging, logctl_key key) {
+    struct replay_of_writes replay = replay_for(staging, key);
+    struct row_lists *lists = &table_staging(staging, replay.column->table)->lists;
+    size_t count;
+    const struct column_write *writes = column_writes(replay.staging, &count);
+    bool covers = count > 0 && count == slots_count(&lists->of_step) && replay.by_slot &&
+                  !is_full_column(&replay);
+    for (size_t n = 0; covers && n < count; n++) {
+        covers = writes[n].list == slots_data(&lists->of_step)[n] && writes[n].op->a % 2 == 0 &&
+                 writes[n].cells_before == writes->cells_before;
     }
-    *net = (struct net_change){change->update == UPDATE_ALL ? replay.values : scratch->updates.data,
-                               replay.written, replay.present, scratch->arrivals.data};
+    replay.staging->is_covering = covers;
+    return covers ? lc_row_lists_cover(lists, replay.column->slot_count) : LOGCTL_OK;
+}
+
+logctl_status lc_net_change(const struct staging *staging, logctl_key key,
+                            struct net_scratch *scratch, struct net_change *net) {
+    struct replay_of_writes replay = replay_for(staging, key);
+    replay.scratch = scratch;
+    replay.net = net;
+    net->update = UPDATE_NONE;
+    net->fills = false;
+    scratch->updates.size = scratch->arrivals.size = 0;
+    if (is_full_column(&replay)) {
+        TRY(find_in_full_column(&replay));
+    } else {
+        TRY(replay.by_slot ? find_by_slot(&replay) : find_by_rank(&replay, staging->step_serial));
+    }
+    if (net->update == UPDATE_ALL) {
+        net->updated.buffer.size = 0;
+    } else if (slots_count(&net->updated) > 0) {
+        net->update = UPDATE_LISTED;
+    }
+    net->values = net->update == UPDATE_ALL || net->fills ? replay.values : scratch->updates.data;
+    net->taken = replay.written;
+    net->staying = replay.present;
+    net->arrivals = scratch->arrivals.data;
     return LOGCTL_OK;
+}
+
+void lc_net_scratch_free(struct net_scratch *scratch) {
+    FREE_BUFFERS(&scratch->values, &scratch->present, &scratch->written, &scratch->converted,
+                 &scratch->updates, &scratch->arrivals, &scratch->sorted.buffer,
+                 &scratch->ranks.buffer);
+    lc_slot_set_free(&scratch->set);
 }

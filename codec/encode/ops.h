@@ -15,6 +15,7 @@ enum op_kind {
     OP_EMIT,    /* table id gains b records, whose rids start at a */
     OP_ORDER,   /* table id counts as written in the order a */
     OP_RANGE,   /* rows for columns: b rids from a on */
+    OP_AGAIN,   /* the OP_COLUMN that lies a bytes back, once more */
     OP_BARRIER, /* the next lane begins: string and event rids start afresh */
     OP_PHASE,   /* phase id is finished */
     OP_TICK,    /* tick a is finished */
@@ -40,6 +41,14 @@ static inline size_t padded(size_t size) {
 static inline const struct op *op_next(const struct op *op) {
     return (const struct op *)((const char *)(op + 1) +
                                (op->kind >= OP_SET_STR ? padded(op->b) : 0));
+}
+
+static inline const struct op *op_rows(const struct op *column) {
+    return (const struct op *)((const char *)column - column->a / 2);
+}
+
+static inline const struct op *op_repeated(const struct op *again) {
+    return (const struct op *)((const char *)again - again->a);
 }
 
 /* How many rows an OP_RANGE or OP_RIDS has. */

@@ -1,27 +1,19 @@
-/* From the rids of a column call to slots. */
-#include "encode.h"
+#include "row_lists.h"
+
+#include "workers.h"
 
 enum { GUESSES = 3, PREFETCHED = 64 };
 
-static logctl_str name_of(const struct encoder *encoder, uint64_t rid) {
-    const struct op *const *names = encoder->names.data;
+static logctl_str name_of(const struct row_finder *finder, uint64_t rid) {
+    const struct op *const *names = finder->names.data;
     const struct op *name = names[rid - names[0]->a];
     return (logctl_str){(const char *)(name + 1), name->b};
 }
 
-/* What turns the rids that a lane was given for its events into their numbers within the tick. */
-static uint64_t event_shift(const struct table *table, const struct table_staging *staging) {
-    return (table->flags & LOGCTL_EVENTS) ? staging->lane_base - staging->lane_first_rid : 0;
-}
-
-logctl_status lc_row_find(struct encoder *encoder, logctl_table number, uint64_t rid, bool add,
-                          uint32_t *slot) {
-    struct table *table = world_table(&encoder->world, number);
-    if (table_has_names(table)) {
-        return lc_table_find_name(table, name_of(encoder, rid), add, slot);
-    }
-    return lc_table_find(table, rid + event_shift(table, table_staging(encoder, number)), add,
-                         slot);
+logctl_status lc_row_find(const struct row_finder *finder, struct table *table,
+                          const struct row_lists *lists, uint64_t rid, bool add, uint32_t *slot) {
+    return table_has_names(table) ? lc_table_find_name(table, name_of(finder, rid), add, slot)
+                                  : lc_table_find(table, rid + lists->shift, add, slot);
 }
 
 static bool slot_has_name(const struct table *table, size_t slot, logctl_str name) {
@@ -29,12 +21,12 @@ static bool slot_has_name(const struct table *table, size_t slot, logctl_str nam
 }
 
 /* A row that is not where it was is mostly just after the row before it, past any holes. */
-static logctl_status resolve_names(struct encoder *encoder, struct table *table,
-                                   struct table_staging *staging, struct row_list *list,
+static logctl_status resolve_names(struct row_finder *finder, struct table *table,
+                                   struct row_lists *lists, struct row_list *list,
                                    const uint64_t *rids, size_t known) {
     uint32_t *slots = slots_data(&list->slots);
     for (size_t i = 0, next = 0; i < list->count; next = slots[i++] + 1) {
-        logctl_str name = name_of(encoder, rids[i]);
+        logctl_str name = name_of(finder, rids[i]);
         for (size_t skipped = 0; skipped < GUESSES && !table_is_live(table, next); skipped++) {
             next++;
         }
@@ -43,22 +35,21 @@ static logctl_status resolve_names(struct encoder *encoder, struct table *table,
         } else if (i >= known || !slot_has_name(table, slots[i], name)) {
             size_t count = table->slot_count;
             TRY(lc_table_find_name(table, name, true, &slots[i]));
-            staging->looked_up += slots[i] < count;
+            lists->looked_up += slots[i] < count;
         }
     }
     return LOGCTL_OK;
 }
 
-static logctl_status resolve_numbers(struct table *table, struct table_staging *staging,
-                                     uint32_t *slots, const uint64_t *rids,
-                                     const struct slots *unresolved) {
+static logctl_status resolve_numbers(struct table *table, struct row_lists *lists, uint32_t *slots,
+                                     const uint64_t *rids, const struct slots *unresolved) {
     const uint32_t *places = slots_data(unresolved);
     size_t count = slots_count(unresolved);
     for (size_t n = 0, fetched = 0; n < count; n++) {
         size_t i = places[n];
         size_t guess = i == 0 ? 0 : slots[i - 1] + 1;
         size_t end = min_size(guess + GUESSES, table->slot_count);
-        while (guess < end && table_rids(table)[guess] != rids[i]) {
+        while (guess < end && table_rid(table, guess) != rids[i]) {
             guess++;
         }
         if (guess < end) {
@@ -74,19 +65,19 @@ static logctl_status resolve_numbers(struct table *table, struct table_staging *
         }
         size_t old_count = table->slot_count;
         TRY(lc_table_find(table, rids[i], true, &slots[i]));
-        staging->looked_up += slots[i] < old_count;
+        lists->looked_up += slots[i] < old_count;
     }
     return LOGCTL_OK;
 }
 
 /* In a table whose rids are consecutive, a slot is found by subtraction. */
-static bool resolve_directly(const struct table *table, struct table_staging *staging,
+static bool resolve_directly(const struct table *table, struct row_lists *lists,
                              struct row_list *list, const uint64_t *rids) {
     if (table->direct == 0 || table->direct < table->slot_count) {
         return false;
     }
     uint32_t *restrict slots = slots_data(&list->slots);
-    uint64_t first = table_rids(table)[0];
+    uint64_t first = table_rid(table, 0);
     uint64_t limit = table->direct;
     uint64_t outside = 0;
     for (size_t i = 0, count = list->count; i < count; i++) {
@@ -94,36 +85,52 @@ static bool resolve_directly(const struct table *table, struct table_staging *st
         slots[i] = (uint32_t)(rids[i] - first);
     }
     list->rids.size = 0;
-    staging->looked_up += list->count; /* no order of the slots would be quicker to find */
+    lists->looked_up += list->count; /* no order of the slots would be quicker to find */
     return outside >> 63 == 0;
 }
 
-static logctl_status resolve_changes(struct encoder *encoder, struct table *table,
-                                     struct table_staging *staging, struct row_list *list,
+/* Most lists are the last tick's with a few rows replaced, or with a few left out so that the rest
+ * move up. The remembered rids and slots are brought up to date where they lie. */
+static logctl_status resolve_changes(struct row_finder *finder, struct table *table,
+                                     struct row_lists *lists, struct row_list *list,
                                      const uint64_t *rids) {
-    size_t known = min_size(list->rids.size / sizeof *rids, list->count);
+    size_t known = list->rids.size / sizeof *rids;
     TRY(buffer_reserve(&list->rids, list->count * sizeof *rids));
     list->rids.size = list->count * sizeof *rids;
-    uint64_t *remembered = list->rids.data;
-    struct slots *unresolved = &encoder->unresolved;
+    uint64_t *old = list->rids.data;
+    uint32_t *slots = slots_data(&list->slots);
+    struct slots *unresolved = &finder->unresolved;
     unresolved->buffer.size = 0;
-    for (size_t at = 0; at < list->count; at += CHUNK) {
-        uint64_t differs[CHUNK_WORDS];
-        size_t count = min_size(list->count - at, CHUNK);
-        bits_fill(differs, count);
-        if (at < known) {
-            size_t common = min_size(known - at, count);
-            uint64_t beyond = differs[(common - 1) / 64] & ~bits_below((common - 1) % 64 + 1);
-            kernels_for(8)->differ(differs, rids + at, remembered + at, common);
-            differs[(common - 1) / 64] |= beyond;
+    TRY(slots_reserve(unresolved, CHUNK + 64));
+    uint32_t *end = slots_data(unresolved);
+    for (size_t i = 0, shift = 0; i < list->count;) {
+        size_t size = min_size(list->count - i, 64);
+        size_t common = i + shift < known ? min_size(known - i - shift, size) : 0;
+        uint64_t differs = 0;
+        kernels_for(8)->differ(&differs, rids + i, old + i + shift, common);
+        differs |= bits_below(size) & ~bits_below(common);
+        size_t left_out = 0;
+        /* After a row that is left out, all the others differ. */
+        size_t last = differs == UINT64_MAX ? 0 : bits_highest(~differs) + 1;
+        for (size_t gap = 1; last < common && left_out == 0 && gap <= GUESSES; gap++) {
+            size_t from = i + last + shift + gap;
+            left_out = from < known && old[from] == rids[i + last] ? gap : 0;
         }
-        TRY(lc_slots_add_marked(unresolved, differs, at, count));
-        if (slots_count(unresolved) >= CHUNK || at + count == list->count) {
-            TRY(resolve_numbers(table, staging, slots_data(&list->slots), rids, unresolved));
-            for (size_t n = 0; n < slots_count(unresolved); n++) {
-                remembered[slots_data(unresolved)[n]] = rids[slots_data(unresolved)[n]];
-            }
-            unresolved->buffer.size = 0;
+        size = left_out > 0 ? last : size;
+        differs &= bits_below(size);
+        if (shift > 0 && common > 0) {
+            memmove(slots + i, slots + i + shift, min_size(size, common) * sizeof *slots);
+        }
+        if (shift > 0 || differs != 0) {
+            memcpy(old + i, rids + i, size * sizeof *rids);
+        }
+        end = bits_list(end, differs, i);
+        i += size;
+        shift += left_out;
+        if (end - slots_data(unresolved) >= CHUNK || i == list->count) {
+            slots_end(unresolved, end);
+            TRY(resolve_numbers(table, lists, slots, rids, unresolved));
+            end = slots_data(unresolved);
         }
     }
     return LOGCTL_OK;
@@ -151,7 +158,7 @@ static struct row_group find_group(const uint32_t *slots, size_t count, uint32_t
     return repeats & 1 ? (struct row_group){0, 0} : best;
 }
 
-static logctl_status find_groups(struct table_staging *staging, struct row_list *list) {
+static logctl_status find_groups(struct row_lists *lists, struct row_list *list) {
     TRY(buffer_reserve(&list->groups, words_for(list->count) * sizeof(struct row_group)));
     struct row_group *groups = list->groups.data;
     const uint32_t *slots = slots_data(&list->slots);
@@ -160,7 +167,7 @@ static logctl_status find_groups(struct table_staging *staging, struct row_list 
         struct row_group *group = &groups[at / 64];
         *group = find_group(slots + at, count,
                             at > 0 && group[-1].in_place != 0 ? group[-1].base + 64 : slots[at]);
-        staging->misplaced += count - bits_count(group->in_place);
+        lists->misplaced += count - bits_count(group->in_place);
     }
     return LOGCTL_OK;
 }
@@ -168,24 +175,35 @@ static logctl_status find_groups(struct table_staging *staging, struct row_list 
 /* Gives the table the rids from `first` on, if it has consecutive rids and these carry on from
  * them. */
 static logctl_status extend_directly(struct table *table, uint64_t first, size_t count) {
-    uint64_t start = table->slot_count > 0 ? first - table_rids(table)[0] : 0;
+    uint64_t start = table->slot_count > 0 ? first - table_rid(table, 0) : 0;
     if (table->direct < table->slot_count || start > table->slot_count ||
         start + count <= table->slot_count) {
         return LOGCTL_OK;
     }
-    TRY(buffer_reserve(&table->rids, (start + count) * sizeof first));
-    for (size_t slot = table->slot_count; slot < start + count; slot++) {
-        table_rids(table)[slot] = first - start + slot;
+    return lc_table_add_run(table, first - start + table->slot_count,
+                            start + count - table->slot_count);
+}
+
+/* An op's rids, shifted. */
+static logctl_status spell_rids(struct row_finder *finder, const struct op *rows, uint64_t shift,
+                                const uint64_t **rids) {
+    const uint64_t *given = *rids = (const uint64_t *)(rows + 1);
+    size_t count = op_row_count(rows);
+    if (rows->kind == OP_RANGE || shift != 0) {
+        TRY(buffer_reserve(&finder->rids, count * sizeof shift));
+        uint64_t *spelt = finder->rids.data;
+        for (size_t i = 0; i < count; i++) {
+            spelt[i] = (rows->kind == OP_RANGE ? rows->a + i : given[i]) + shift;
+        }
+        *rids = spelt;
     }
-    table->rids.size = (start + count) * sizeof first;
-    return lc_table_extend(table);
+    return LOGCTL_OK;
 }
 
 /* Gives the rids as numbers, unless they turn out to be a run of slots: then it gives NULL. */
-static logctl_status find_run(struct encoder *encoder, logctl_table number, const struct op *rows,
+static logctl_status find_run(struct row_finder *finder, struct table *table, uint64_t shift,
                               struct row_list *list, const uint64_t **rids) {
-    struct table *table = world_table(&encoder->world, number);
-    uint64_t shift = event_shift(table, table_staging(encoder, number));
+    const struct op *rows = list->rows;
     bool is_range = rows->kind == OP_RANGE;
     uint64_t first_rid = (is_range ? rows->a : *(const uint64_t *)(rows + 1)) + shift;
     uint32_t first;
@@ -193,15 +211,9 @@ static logctl_status find_run(struct encoder *encoder, logctl_table number, cons
     TRY(lc_table_find(table, first_rid, true, &first));
     *rids = NULL;
     if (!is_range || first + list->count > table->direct) {
-        *rids = (const uint64_t *)(rows + 1);
-        if (is_range || shift != 0) {
-            TRY(buffer_reserve(&encoder->rids, list->count * sizeof shift));
-            for (size_t i = 0; i < list->count; i++) {
-                ((uint64_t *)encoder->rids.data)[i] = is_range ? first_rid + i : (*rids)[i] + shift;
-            }
-            *rids = encoder->rids.data;
-        }
+        TRY(spell_rids(finder, rows, shift, rids));
         bool is_run = first + list->count <= table->slot_count &&
+                      table->direct < table->slot_count &&
                       memcmp(table_rids(table) + first, *rids, list->count * sizeof shift) == 0;
         *rids = is_run ? NULL : *rids;
     }
@@ -218,13 +230,37 @@ static inline void put_bits(uint64_t *words, size_t base, uint64_t marks, uint64
     words[1] = (words[1] & ~(marks >> 1 >> (63 - shift))) | bits >> 1 >> (63 - shift);
 }
 
+static struct row_group group_at(const struct row_list *list, size_t at) {
+    return list->first != NOT_FOUND
+               ? (struct row_group){bits_below(list->count - at), list->first + (uint32_t)at}
+               : ((const struct row_group *)list->groups.data)[at / 64];
+}
+
+static uint64_t word_from(const uint64_t *by_slot, size_t words, size_t slot) {
+    uint64_t low = slot / 64 < words ? by_slot[slot / 64] : 0;
+    uint64_t high = slot / 64 + 1 < words ? by_slot[slot / 64 + 1] : 0;
+    return low >> slot % 64 | high << 1 << (63 - slot % 64);
+}
+
+bool lc_row_list_meets(const struct row_list *list, const uint64_t *by_slot, size_t words) {
+    uint64_t met = 0;
+    for (size_t at = 0; at < list->count; at += 64) {
+        struct row_group group = group_at(list, at);
+        met |= word_from(by_slot, words, group.base) & group.in_place;
+        for (uint64_t others = bits_below(list->count - at) & ~group.in_place; others != 0;
+             others &= others - 1) {
+            met |=
+                word_from(by_slot, words, slots_data(&list->slots)[at + bits_lowest(others)]) & 1;
+        }
+    }
+    return met != 0;
+}
+
 void lc_row_list_mark(const struct row_list *list, const uint64_t *mask, uint64_t *by_slot) {
     for (size_t at = 0; at < list->count; at += 64) {
         uint64_t all = bits_below(list->count - at);
         uint64_t bits = mask != NULL ? mask[at / 64] : UINT64_MAX;
-        struct row_group group = list->first != NOT_FOUND
-                                     ? (struct row_group){all, list->first + (uint32_t)at}
-                                     : ((const struct row_group *)list->groups.data)[at / 64];
+        struct row_group group = group_at(list, at);
         put_bits(by_slot, group.base, group.in_place, bits);
         for (uint64_t others = all & ~group.in_place; others != 0; others &= others - 1) {
             size_t i = bits_lowest(others);
@@ -233,13 +269,19 @@ void lc_row_list_mark(const struct row_list *list, const uint64_t *mask, uint64_
     }
 }
 
-logctl_status lc_row_lists_cover(struct table_staging *staging, size_t slot_count) {
-    TRY(buffer_resize(&staging->covered, (words_for(slot_count) + 1) * sizeof(uint64_t)));
-    while (staging->covered_lists < staging->list_count) {
-        lc_row_list_mark(row_list_at(staging, staging->covered_lists++), NULL,
-                         staging->covered.data);
+logctl_status lc_row_lists_cover(struct row_lists *lists, size_t slot_count) {
+    bool is_known = slots_equal(&lists->covering, &lists->of_step);
+    lists->covered.size = is_known ? lists->covered.size : 0;
+    TRY(buffer_resize(&lists->covered, (words_for(slot_count) + 1) * sizeof(uint64_t)));
+    if (is_known) {
+        return LOGCTL_OK;
     }
-    return LOGCTL_OK;
+    for (size_t n = 0; n < slots_count(&lists->of_step); n++) {
+        lc_row_list_mark(row_list_at(lists, slots_data(&lists->of_step)[n]), NULL,
+                         lists->covered.data);
+    }
+    lists->covering.buffer.size = 0;
+    return slots_add_all(&lists->covering, &lists->of_step);
 }
 
 static void row_list_free(struct row_list *list) {
@@ -248,19 +290,19 @@ static void row_list_free(struct row_list *list) {
     lc_buffer_free(&list->groups);
 }
 
-logctl_status lc_row_list_add(struct encoder *encoder, logctl_table number, const struct op *rows) {
-    struct table *table = world_table(&encoder->world, number);
-    struct table_staging *staging = table_staging(encoder, number);
-    size_t size = (staging->list_count + 1) * sizeof(struct row_list);
-    TRY(buffer_resize(&staging->lists, max_size(size, staging->lists.size)));
-    struct row_list *list = row_list_at(staging, staging->list_count++);
-    const uint64_t *rids = (const uint64_t *)(rows + 1);
+logctl_status lc_row_list_add(struct row_finder *finder, struct table *table,
+                              struct row_lists *lists, const struct op *rows) {
+    size_t size = (lists->count + 1) * sizeof(struct row_list);
+    TRY(buffer_resize(&lists->lists, max_size(size, lists->lists.size)));
+    struct row_list *list = row_list_at(lists, lists->count++);
+    const uint64_t *rids;
     list->count = op_row_count(rows);
     list->first = NOT_FOUND;
     list->rows = rows;
     list->sequence.count = list->has_sums = false;
-    staging->listed += list->count;
-    TRY(table_has_names(table) ? LOGCTL_OK : find_run(encoder, number, rows, list, &rids));
+    lists->listed += list->count;
+    TRY(table_has_names(table) ? spell_rids(finder, rows, 0, &rids)
+                               : find_run(finder, table, lists->shift, list, &rids));
     if (rids == NULL) {
         list->rids.size = 0;
         if (list->count > SHARED_WORK * 16) { /* it is too large to keep just in case */
@@ -272,24 +314,16 @@ logctl_status lc_row_list_add(struct encoder *encoder, logctl_table number, cons
     TRY(buffer_reserve(&list->slots.buffer, list->count * sizeof(uint32_t)));
     list->slots.buffer.size = list->count * sizeof(uint32_t);
     if (table_has_names(table)) {
-        if (rows->kind == OP_RANGE) {
-            TRY(buffer_reserve(&encoder->rids, list->count * sizeof *rids));
-            for (size_t i = 0; i < list->count; i++) {
-                ((uint64_t *)encoder->rids.data)[i] = rows->a + i;
-            }
-            rids = encoder->rids.data;
-        }
-        TRY(resolve_names(encoder, table, staging, list, rids, known));
-    } else if (!resolve_directly(table, staging, list, rids)) {
-        TRY(resolve_changes(encoder, table, staging, list, rids));
+        TRY(resolve_names(finder, table, lists, list, rids, known));
+    } else if (!resolve_directly(table, lists, list, rids)) {
+        TRY(resolve_changes(finder, table, lists, list, rids));
     }
-    return find_groups(staging, list);
+    return find_groups(lists, list);
 }
 
-void lc_row_lists_free(struct table_staging *staging) {
-    for (size_t n = 0; n < staging->lists.size / sizeof(struct row_list); n++) {
-        row_list_free(row_list_at(staging, n));
+void lc_row_lists_free(struct row_lists *lists) {
+    for (size_t n = 0; n < lists->lists.size / sizeof(struct row_list); n++) {
+        row_list_free(row_list_at(lists, n));
     }
-    lc_buffer_free(&staging->lists);
-    lc_buffer_free(&staging->covered);
+    FREE_BUFFERS(&lists->lists, &lists->covered, &lists->of_step.buffer, &lists->covering.buffer);
 }

@@ -8,8 +8,12 @@ enum {
     SCALE_SAMPLES = 128,
     LINK_SAMPLES = 192,
     MOST_LINK_SEARCHES = 64,
-    LARGE_COLUMN =
-        1 << 19, /* beyond this many cells, a long memory costs too much time and space */
+    /* Beyond so many cells in a key, or bytes in all, a long memory costs too much time and space.
+     */
+    LARGE_COLUMN = 1 << 19,
+    LARGE_WORLD = 12 << 20,
+    COSTS_IN_A_SAMPLE = 96,
+    DRIFT_HASTE = 16,
 };
 
 static struct probe *probes_of(const struct tuner *tuner) {
@@ -179,6 +183,7 @@ static double choose_link(struct tuner *tuner, const struct tuning *tuning, size
 static void choose(struct tuner *tuner, const struct tuning *tuning) {
     const struct column *column = world_column(tuning->world, tuning->key);
     unsigned orders = column->present_count > LARGE_COLUMN ? 2 : tuner->age / 2;
+    orders = tuning->world_bytes > LARGE_WORLD && orders > 3 ? 3 : orders;
     tuner->choice = (struct predictor){.order = 1, .scale = tuner->choice.scale};
     if (column_is_float(column)) {
         choose_scale_from_probes(tuner, column->width);
@@ -314,15 +319,29 @@ static void end_window(struct tuner *tuner, const struct tuning *tuning,
     tuner->rest = max_size(48, max_size(1 << 19, column->slot_count) / (cells + 512))
                   << (tuner->windows - 1);
     tuner->age = 0;
+    tuner->usual_cost = tuner->is_drifting = false;
     *tuning->link_searches -= slots_count(&tuner->candidates) > 0;
     lc_tuner_free(tuner);
+}
+
+static void watch_cost(struct tuner *tuner, struct cost_sample residuals) {
+    tuner->recent.count += residuals.count;
+    tuner->recent.bits += residuals.bits;
+    if (tuner->recent.count >= COSTS_IN_A_SAMPLE) {
+        double cost = 1 + (double)tuner->recent.bits / (double)tuner->recent.count;
+        tuner->usual_cost =
+            tuner->usual_cost == 0 || cost < tuner->usual_cost ? cost : tuner->usual_cost;
+        tuner->is_drifting = cost > 1.25 * tuner->usual_cost + 1.5;
+        tuner->recent = (struct cost_sample){0};
+    }
 }
 
 logctl_status lc_tuner_after(struct tuner *tuner, const struct tuning *tuning, bool *chose) {
     logctl_type type = world_column(tuning->world, tuning->key)->type;
     *chose = false;
     if (tuner->rest > 0 || type == LOGCTL_STR || type == LOGCTL_BOOL) {
-        tuner->rest -= tuner->rest > 0;
+        watch_cost(tuner, tuning->residuals);
+        tuner->rest -= min_size(tuner->rest, tuner->is_drifting ? DRIFT_HASTE : 1);
         return LOGCTL_OK;
     }
     TRY(tuner->age == 0 ? begin_window(tuner, tuning) : LOGCTL_OK);

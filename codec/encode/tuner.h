@@ -1,6 +1,7 @@
 /* Chooses how a key is predicted. It follows a few cells, called probes, for a few updates, tries
- * each kind of predictor on what it saw, and then rests. Its choices affect size and speed alone;
- * each entry records them for the reader. It looks only at values, never at names. */
+ * each kind of predictor on what it saw, and then rests, for less long if the data changes. Its
+ * choices affect size and speed alone; each entry records them for the reader. It looks only at
+ * values, never at names. */
 #ifndef CODEC_TUNER_H
 #define CODEC_TUNER_H
 
@@ -18,6 +19,11 @@ struct probe {
  * before the step, then each one's after it. */
 enum { SAMPLE_NEXT, SAMPLE_LATEST, SAMPLE_EARLIER, SAMPLE_CANDIDATES };
 
+/* What so many residuals cost. */
+struct cost_sample {
+    uint64_t count, bits;
+};
+
 struct tuner {
     struct predictor choice;
     bool source_is_new; /* a link is to the source's value after the step, not before */
@@ -25,6 +31,9 @@ struct tuner {
     unsigned windows; /* finished since the choice last changed, plus one; 0 at first */
     unsigned age;     /* updates into the window */
     uint64_t rest;    /* updates to let pass before the next window */
+    struct cost_sample recent;
+    double usual_cost; /* the least that a residual has cost since the choice; or 0 */
+    bool is_drifting;  /* it now costs much more */
     struct buffer probes;
     struct slots candidates; /* the keys that this one may be computed from */
     struct buffer before;    /* u64 for each probe and candidate */
@@ -36,7 +45,9 @@ struct tuning {
     const struct world *world;
     logctl_key key;
     const struct slots *slots; /* NULL for all */
-    size_t *link_searches;     /* how many tuners have candidates */
+    struct cost_sample residuals;
+    uint64_t world_bytes;  /* of all keys' values */
+    size_t *link_searches; /* how many tuners have candidates */
     bool (*may_link)(void *context, logctl_key key, logctl_key source);
     void *context;
 };
@@ -67,7 +78,11 @@ double lc_fit_own_past(const struct probe *probes, size_t count, size_t width, u
 double lc_fit_link(const uint64_t *samples, size_t count, size_t sample_size, size_t source,
                    size_t width, struct predictor *predictor);
 
-/* Roughly the bits that a residual takes. */
+/* Roughly the bits that a residual takes: once it is zigzagged, and before. */
+static inline unsigned zigzag_cost(uint64_t zigzagged) {
+    return zigzagged == 0 ? 0 : 4 + (unsigned)bits_highest(zigzagged / 2 + zigzagged % 2);
+}
+
 static inline unsigned residual_cost(uint64_t residual, size_t width) {
     uint64_t top = residual << (64 - 8 * width);
     uint64_t magnitude = ((top >> 63) ? 0 - top : top) >> (64 - 8 * width);

@@ -1,4 +1,4 @@
-#include "encode.h"
+#include "write_order.h"
 
 #include "hash.h"
 
@@ -26,9 +26,9 @@ static struct row_sequence outline(const struct table *table, const struct row_l
     bool is_known = rows.is_unsorted || list->rows->kind == OP_RANGE ||
                     (list->first != NOT_FOUND && list->first + list->count <= table->sorted);
     const uint64_t *rids = (const uint64_t *)(list->rows + 1);
-    for (size_t at = 0; !is_known && !rows.is_unsorted && at + 1 < list->count; at += CHUNK) {
+    for (size_t at = 0; !is_known && !rows.is_unsorted && at + 1 < list->count; at += 32) {
         uint64_t falls = 0;
-        for (size_t i = at, end = min_size(at + CHUNK, list->count - 1); i < end; i++) {
+        for (size_t i = at, end = min_size(at + 32, list->count - 1); i < end; i++) {
             falls += rids[i] >= rids[i + 1];
         }
         rows.is_unsorted = falls > 0;
@@ -52,8 +52,9 @@ static void add_sums(const struct table *table, struct row_list *list) {
 static struct row_sequence join(const struct table *table, const struct table_staging *staging,
                                 bool with_sums) {
     struct row_sequence rows = {0};
-    for (size_t n = staging->first_list; n < staging->list_count; n++) {
-        struct row_list *list = row_list_at(staging, n);
+    const struct slots *used = &staging->lists.of_step;
+    for (size_t n = 0; n < slots_count(used); n++) {
+        struct row_list *list = row_list_at(&staging->lists, slots_data(used)[n]);
         if (list->sequence.count == 0) {
             list->sequence = outline(table, list);
         }
@@ -81,10 +82,10 @@ static uint32_t order_of_step(const struct table *table, const struct table_stag
     return (uint32_t)(ORDER_UNKNOWN + 1 + hash % (ORDER_LIMIT - ORDER_UNKNOWN - 1));
 }
 
-logctl_status lc_write_order_note(struct encoder *encoder, logctl_table number,
+logctl_status lc_write_order_note(struct staging *staging, logctl_table number,
                                   struct segment *segment) {
-    struct table *table = world_table(&encoder->world, number);
-    uint32_t order = order_of_step(table, table_staging(encoder, number));
+    struct table *table = world_table(&staging->world, number);
+    uint32_t order = order_of_step(table, table_staging(staging, number));
     if (order == table->write_order) {
         return LOGCTL_OK;
     }

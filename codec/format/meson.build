@@ -1,5 +1,6 @@
 sources = files(
   'pack.c',
+  'pack_list.c',
   'record.c',
   'unpack.c',
 )

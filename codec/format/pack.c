@@ -1,32 +1,65 @@
-/* Segments to records: lists to byte planes, planes through zstd. */
-#define ZSTD_STATIC_LINKING_ONLY /* for the names of two parameters */
+/* A segment's sections, and the record that is made of them. */
 #include "pack.h"
 
 #include "wire.h"
 
 #include <stdlib.h>
 
-enum { SHORTEST_WORTH_COMPRESSING = 32, KEPT_LIST_BYTES = 8 << 20 };
+enum {
+    LONG_LIST = 32 * PART_NUMBERS,
+    KEPT_BYTES = 16 << 20,    /* a larger record's sections give their memory back */
+    BOUNDED_VALUES = 1 << 14, /* for fewer, the extremes would cost more room than they save time */
+};
 
-static struct section **section_at(const struct segment *segment, size_t number) {
-    return (struct section **)segment->sections.data + number;
+static struct section **section_at(const struct buffer *sections, size_t number) {
+    return (struct section **)sections->data + number;
+}
+
+static size_t section_count(const struct buffer *sections) {
+    return sections->size / sizeof(void *);
+}
+
+static logctl_status use(struct section **place, size_t value_width, size_t most_open) {
+    *place = *place != NULL ? *place : calloc(1, sizeof **place);
+    if (*place == NULL) {
+        return FAIL_MEMORY();
+    }
+    struct section *section = *place;
+    section->used = true;
+    section->value_width = value_width;
+    section->most_open = most_open;
+    section->extremes = (struct extremes){INT64_MAX, INT64_MIN};
+    section->has_weights = false;
+    section->previous = section->unpacked = section->value_count = section->next_step = 0;
+    section->sources.buffer.size = 0;
+    return LOGCTL_OK;
 }
 
 logctl_status lc_segment_section(struct segment *segment, uint32_t number, size_t value_width,
                                  struct section **section) {
-    if (number >= segment->sections.size / sizeof(void *)) {
+    if (number >= section_count(&segment->sections)) {
         TRY(buffer_resize(&segment->sections, (number + 1) * sizeof(void *)));
     }
-    struct section **place = section_at(segment, number);
-    *section = *place = *place != NULL ? *place : calloc(1, sizeof **place);
-    if (*section == NULL) {
-        return FAIL_MEMORY();
-    }
-    if (!(*section)->used) {
+    struct section **place = section_at(&segment->sections, number);
+    if (*place == NULL || !(*place)->used) {
+        TRY(slots_reserve(&segment->used, 1));
+        TRY(use(place, value_width,
+                segment->header.kind == RECORD_KEYFRAME ? PART_NUMBERS : LONG_LIST));
         TRY(slots_add(&segment->used, number));
-        (*section)->used = true;
-        (*section)->value_width = value_width;
     }
+    *section = *place;
+    return LOGCTL_OK;
+}
+
+logctl_status lc_section_fit_tiles(struct section *section, size_t count) {
+    return buffer_resize(&section->tiles, max_size(section->tiles.size, count * sizeof(void *)));
+}
+
+logctl_status lc_section_tile(struct section *section, size_t tile, struct section **found) {
+    struct section **place = section_at(&section->tiles, tile);
+    TRY(*place == NULL || !(*place)->used ? use(place, section->value_width, LONG_LIST)
+                                          : LOGCTL_OK);
+    *found = *place;
     return LOGCTL_OK;
 }
 
@@ -41,124 +74,60 @@ logctl_status lc_segment_note(struct segment *segment, uint32_t steps, uint32_t 
     return LOGCTL_OK;
 }
 
-static logctl_status packer_start(struct packer *packer) {
-    if (packer->zstd == NULL) {
-        packer->zstd = ZSTD_createCCtx();
-        if (packer->zstd == NULL) {
-            return FAIL_MEMORY();
-        }
-        ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel, 1);
-        ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_minMatch, ZSTD_MINMATCH_MAX);
-        ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_literalCompressionMode, 1); /* always */
-    }
-    return LOGCTL_OK;
-}
-
-/* What a sample of a plane says about the whole. */
-enum texture {
-    NOISE,    /* no coding gains enough to pay for its time */
-    VARIED,   /* Huffman coding gains, and the short matches that zstd would find only cost time */
-    REPEATED, /* matches gain */
+struct listed_section {
+    uint32_t number;
+    struct section *section;
 };
 
-static enum texture texture_of(const uint8_t *plane, size_t count) {
-    enum { RUNS = 4, LONGEST_RUN = 256, SEEN_BITS = 8 };
-    size_t length = min_size(max_size(count / (4 * RUNS), 16), LONGEST_RUN);
-    size_t sample = RUNS * length;
-    if (count < 2 * sample) {
-        return REPEATED;
+static int by_number(const void *left, const void *right) {
+    const struct listed_section *a = left;
+    const struct listed_section *b = right;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+static logctl_status add_extremes(struct segment *segment, logctl_key key,
+                                  const struct section *section) {
+    if (section->value_count < BOUNDED_VALUES || section->value_count == UINT64_MAX) {
+        return LOGCTL_OK;
     }
-    uint16_t counts[256] = {0};
-    uint64_t seen[1 << SEEN_BITS] = {0};
-    size_t pairs = 0;   /* of equal bytes */
-    size_t matches = 0; /* of eight bytes */
-    for (size_t run = 0; run < RUNS; run++) {
-        const uint8_t *bytes = plane + (2 * run + 1) * count / (2 * RUNS) - length;
-        for (size_t i = 0; i < length; i++) {
-            uint64_t word;
-            memcpy(&word, bytes + i, sizeof word);
-            uint64_t *entry = &seen[(word * 0x9e3779b97f4a7c15U) >> (64 - SEEN_BITS)];
-            matches += *entry == word;
-            *entry = word;
-            pairs += counts[bytes[i]]++;
+    const int64_t numbers[] = {key, section->extremes.least, section->extremes.greatest};
+    struct section *ticks = *section_at(&segment->sections, SECTION_TICKS);
+    return buffer_append(&ticks->lists[EXTREMES].open, numbers, sizeof numbers);
+}
+
+static logctl_status list_sections(struct segment *segment) {
+    struct buffer *listing = &segment->listing;
+    listing->size = 0;
+    for (size_t i = 0; i < slots_count(&segment->used); i++) {
+        uint32_t number = slots_data(&segment->used)[i];
+        struct section *section = *section_at(&segment->sections, number);
+        TRY(buffer_append(listing, &(struct listed_section){number, section},
+                          sizeof(struct listed_section)));
+        TRY(add_extremes(segment, section_owner(number), section));
+        for (size_t tile = 0; tile < section_count(&section->tiles); tile++) {
+            struct listed_section listed = {tile_section(section_owner(number), tile),
+                                            *section_at(&section->tiles, tile)};
+            if (listed.section != NULL && listed.section->used) {
+                TRY(buffer_append(listing, &listed, sizeof listed));
+            }
         }
     }
-    if (matches > sample / 2) {
-        return REPEATED;
-    }
-    /* A short plane must gain more, to pay for a Huffman table. */
-    size_t pairs_in_noise = sample * sample / 2 / 256;
-    return pairs < pairs_in_noise * 4 / 3 + pairs_in_noise * 512 / count ? NOISE : VARIED;
-}
-
-/* A plane whose stored size equals its length is raw; any other is one zstd frame. */
-static logctl_status pack_plane(const uint8_t *plane, size_t count, struct packer *packer,
-                                struct buffer *out) {
-    enum texture texture = count < SHORTEST_WORTH_COMPRESSING ? NOISE : texture_of(plane, count);
-    if (texture == NOISE) {
-        return wire_put_bytes(out, plane, count);
-    }
-    TRY(packer_start(packer));
-    /* In zstd's fastest strategy this is the step between the places searched. */
-    ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_targetLength, texture == VARIED ? 2048 : 0);
-    size_t bound = ZSTD_compressBound(count);
-    TRY(buffer_reserve(out, out->size + 16 + bound));
-    uint8_t *frame = (uint8_t *)buffer_end(out) + 10;
-    size_t size = ZSTD_compress2(packer->zstd, frame, bound, plane, count);
-    if (ZSTD_isError(size)) {
-        return FAIL(LOGCTL_E_MEMORY, "cannot compress: %s", ZSTD_getErrorName(size));
-    }
-    if (size >= count - count / 32) { /* too little gain for the time that it takes to read */
-        return wire_put_bytes(out, plane, count);
-    }
-    TRY(wire_put(out, size));
-    memmove(buffer_end(out), frame, size);
-    out->size += size;
-    return LOGCTL_OK;
-}
-
-static logctl_status pack_part(const struct buffer *numbers, size_t width, struct packer *packer,
-                               struct buffer *out) {
-    size_t count = numbers->size / width;
-    TRY(buffer_reserve(&packer->planes, numbers->size));
-    uint8_t *planes = packer->planes.data;
-    uint64_t used = kernels_for(width)->split(planes, count, numbers->data, count);
-    size_t plane_count = used == 0 ? 0 : bits_highest(used) / 8 + 1;
-    TRY(wire_put(out, count));
-    TRY(wire_put(out, plane_count));
-    for (size_t plane = 0; plane < plane_count; plane++) {
-        TRY(pack_plane(planes + plane * count, count, packer, out));
-    }
-    return LOGCTL_OK;
-}
-
-logctl_status lc_list_close_part(struct section *section, enum list_id id, struct packer *packer) {
-    struct list_writer *list = &section->lists[id];
-    size_t before = list->packed.size;
-    logctl_status status =
-        pack_part(&list->open, list_width(id, section->value_width), packer, &list->packed);
-    if (status < 0) { /* the list stays whole, so the ticks before this one can still be stored */
-        list->packed.size = before;
-        return status;
-    }
-    section->unpacked += list->open.size;
-    list->open.size = 0;
-    list->part_count++;
+    qsort(listing->data, listing->size / sizeof(struct listed_section),
+          sizeof(struct listed_section), by_number);
     return LOGCTL_OK;
 }
 
 struct packing {
-    const struct segment *segment;
+    const struct listed_section *listing;
     struct packer *packers;
 };
 
 static logctl_status close_parts(void *context, size_t index, size_t worker) {
     const struct packing *packing = context;
-    struct section *section =
-        *section_at(packing->segment, slots_data(&packing->segment->used)[index]);
+    struct section *section = packing->listing[index].section;
     for (enum list_id id = 0; id < LIST_COUNT; id++) {
         if (section->lists[id].open.size > 0) {
-            TRY(lc_list_close_part(section, id, &packing->packers[worker]));
+            TRY(lc_list_close_parts(section, id, true, &packing->packers[worker]));
         }
     }
     return LOGCTL_OK;
@@ -174,7 +143,7 @@ static unsigned lists_used(const struct section *section) {
 }
 
 /* Moves a section's lists to the record. */
-static logctl_status move_section(struct section *section, struct buffer *out) {
+static logctl_status move_section(struct section *section, bool keeps_memory, struct buffer *out) {
     TRY(wire_put(out, slots_count(&section->sources)));
     for (size_t i = 0; i < slots_count(&section->sources); i++) {
         TRY(wire_put(out, slots_data(&section->sources)[i]));
@@ -185,78 +154,72 @@ static logctl_status move_section(struct section *section, struct buffer *out) {
             TRY(wire_put(out, list->part_count));
             TRY(buffer_append(out, list->packed.data, list->packed.size));
         }
-        if (list->packed.capacity > KEPT_LIST_BYTES) {
+        if (!keeps_memory) {
             lc_buffer_free(&list->packed);
+            lc_buffer_free(&list->open);
         }
         list->packed.size = list->part_count = 0;
     }
     return LOGCTL_OK;
 }
 
-static int by_number(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) -
-           (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
-logctl_status lc_segment_pack(struct segment *segment, struct workers *workers,
+logctl_status lc_segment_pack(struct segment *segment, struct workers *workers, size_t worker,
                               struct packer packers[MAX_WORKERS], struct buffer *out) {
-    uint32_t *numbers = slots_data(&segment->used);
-    size_t count = slots_count(&segment->used);
-    qsort(numbers, count, sizeof *numbers, by_number);
-    TRY(workers_run(workers, close_parts, &(struct packing){segment, packers}, count,
-                    segment->bytes));
+    TRY(list_sections(segment));
+    const struct listed_section *listing = segment->listing.data;
+    size_t count = segment->listing.size / sizeof *listing;
+    TRY(workers_run_leaves(workers, worker, close_parts, &(struct packing){listing, packers}, count,
+                           segment->bytes));
     struct record_header header = segment->header;
     uint64_t unpacked = 0;
     size_t size = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct section *section = *section_at(segment, numbers[i]);
-        header.section_count += lists_used(section) != 0;
-        unpacked += section->unpacked;
+        header.section_count += lists_used(listing[i].section) != 0;
+        unpacked += listing[i].section->unpacked;
         for (enum list_id id = 0; id < LIST_COUNT; id++) {
-            size += section->lists[id].packed.size + 8;
+            size += listing[i].section->lists[id].packed.size + 8;
         }
     }
-    if (unpacked > MAX_RECORD_BYTES) {
+    if (unpacked > MAX_RECORD_BYTES || header.section_count > MAX_SECTIONS) {
         return FAIL(LOGCTL_E_LIMIT, "one tick or keyframe holds more than 4 GiB; split the world "
                                     "over several logs");
     }
     TRY(buffer_reserve(out, record_body_at(&header) + size));
     TRY(lc_record_begin(out, header));
     for (size_t i = 0, index = 0; i < count; i++) {
-        struct section *section = *section_at(segment, numbers[i]);
         size_t start = out->size;
-        if (lists_used(section) != 0) {
-            TRY(move_section(section, out));
-            TRY(lc_record_name_section(out, index++, numbers[i], start));
+        if (lists_used(listing[i].section) != 0) {
+            TRY(move_section(listing[i].section, size <= KEPT_BYTES, out));
+            TRY(lc_record_name_section(out, index++, listing[i].number, start));
         }
-        section->used = section->has_weights = false;
-        section->previous = section->unpacked = section->sources.buffer.size = section->next_step =
-            0;
+        listing[i].section->used = false;
     }
-    *segment = (struct segment){.sections = segment->sections, .used = segment->used};
+    *segment = (struct segment){
+        .sections = segment->sections, .used = segment->used, .listing = segment->listing};
     segment->used.buffer.size = 0;
     return LOGCTL_OK;
 }
 
-void lc_segment_free(struct segment *segment) {
-    for (size_t number = 0; number < segment->sections.size / sizeof(void *); number++) {
-        struct section *section = *section_at(segment, number);
+// NOLINTNEXTLINE(misc-no-recursion): a tile has no tiles
+static void free_sections(struct buffer *sections) {
+    for (size_t number = 0; number < section_count(sections); number++) {
+        struct section *section = *section_at(sections, number);
         for (enum list_id id = 0; section != NULL && id < LIST_COUNT; id++) {
             lc_buffer_free(&section->lists[id].open);
             lc_buffer_free(&section->lists[id].packed);
         }
         if (section != NULL) {
             lc_buffer_free(&section->sources.buffer);
+            free_sections(&section->tiles);
         }
         free(section);
     }
-    lc_buffer_free(&segment->sections);
-    lc_buffer_free(&segment->used.buffer);
-    *segment = (struct segment){0};
+    lc_buffer_free(sections);
 }
 
-void lc_packer_free(struct packer *packer) {
-    ZSTD_freeCCtx(packer->zstd);
-    lc_buffer_free(&packer->planes);
-    packer->zstd = NULL;
+void lc_segment_free(struct segment *segment) {
+    free_sections(&segment->sections);
+    lc_buffer_free(&segment->used.buffer);
+    lc_buffer_free(&segment->listing);
+    *segment = (struct segment){0};
 }

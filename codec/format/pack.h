@@ -1,5 +1,5 @@
-/* Building a segment or keyframe. Each list is compressed a part at a time as it fills, while the
- * part is still in the cache. */
+/* Building a segment or keyframe. Its lists wait to be compressed until it is finished, so that
+ * another thread can do that; only a long list is compressed as it fills. */
 #ifndef CODEC_PACK_H
 #define CODEC_PACK_H
 
@@ -10,70 +10,94 @@
 
 #include <zstd.h>
 
-enum { PART_NUMBERS = 1 << 15 }; /* a list's part is closed once it has this many */
+enum { PART_NUMBERS = 1 << 15 }; /* in each of a list's parts but the last */
 
 /* Compression state that is worth keeping. Each worker has one. */
 struct packer {
     ZSTD_CCtx *zstd;
     struct buffer planes;
+    struct buffer lent; /* see lc_list_borrow */
 };
 
 struct list_writer {
     struct buffer open;   /* numbers that are not compressed yet */
     struct buffer packed; /* the parts before them */
     uint32_t part_count;
+    uint8_t textures[8]; /* of its planes, when they were last looked at, */
+    uint8_t unseen;      /* so many parts ago */
 };
 
 struct section {
     struct list_writer lists[LIST_COUNT];
     size_t value_width;
     bool used;
-    bool has_weights;     /* the key's current weights are in this section already */
-    uint32_t next_step;   /* the one after its latest entry's */
-    uint64_t previous;    /* the latest value of LIST_FRESH's sequence */
-    uint64_t unpacked;    /* the bytes of numbers in the closed parts */
-    struct slots sources; /* the keys that its entries are predicted from */
+    bool has_weights;         /* the key's current weights are in this section already */
+    uint32_t next_step;       /* the one after its latest entry's */
+    uint64_t previous;        /* the latest value of LIST_FRESH's sequence */
+    uint64_t unpacked;        /* the bytes of numbers in the closed parts */
+    struct slots sources;     /* the keys that its entries are predicted from */
+    size_t most_open;         /* numbers in a list, before its parts are closed */
+    struct extremes extremes; /* of the values that it and its tiles were given, */
+    uint64_t value_count;     /* which are so many; or UINT64_MAX if some were not looked at */
+    struct buffer tiles;      /* a pointer for each, NULL until it is first used */
 };
 
 struct segment {
     struct record_header header;
     struct buffer sections; /* a pointer per section number, NULL until it is first used */
     struct slots used;      /* their numbers */
+    struct buffer listing;  /* room for packing it */
     uint32_t step_count;
     uint32_t noted_step; /* the `steps` of its latest note */
-    uint64_t work;  /* roughly, the cells that replaying it touches */
-    uint64_t bytes; /* roughly, the size of its lists */
+    uint64_t work;       /* roughly, the cells that replaying it touches */
+    uint64_t bytes;      /* roughly, the size of its lists */
 };
 
 /* The section of that number, which does not move. */
 logctl_status lc_segment_section(struct segment *segment, uint32_t number, size_t value_width,
                                  struct section **section);
 
+/* Makes room for so many tiles. Different threads may then ask for different ones. */
+logctl_status lc_section_fit_tiles(struct section *section, size_t count);
+logctl_status lc_section_tile(struct section *section, size_t tile, struct section **found);
+
 /* Notes the hash that a section's owner has once so many of the segment's steps are applied. */
 logctl_status lc_segment_note(struct segment *segment, uint32_t steps, uint32_t section,
                               uint32_t hash);
 
-/* Builds the segment's record in `out`, all but its seal, and empties the segment. */
-logctl_status lc_segment_pack(struct segment *segment, struct workers *workers,
+/* Builds the segment's record in `out`, all but its seal, and empties the segment. It runs as
+ * `worker`. */
+logctl_status lc_segment_pack(struct segment *segment, struct workers *workers, size_t worker,
                               struct packer packers[MAX_WORKERS], struct buffer *out);
 void lc_segment_free(struct segment *segment);
 void lc_packer_free(struct packer *packer);
 
-/* Compresses the open part of a list. */
-logctl_status lc_list_close_part(struct section *section, enum list_id id, struct packer *packer);
+/* Compresses a list's open numbers: all, or as many as fill whole parts. */
+logctl_status lc_list_close_parts(struct section *section, enum list_id id, bool all,
+                                  struct packer *packer);
+
+/* Between these two, a tile's list has the worker's own memory, which is in its cache. The second
+ * compresses the list unless it is short. Either keeps the list whole if it fails. */
+logctl_status lc_list_borrow(struct section *section, enum list_id id, struct packer *packer);
+logctl_status lc_list_return(struct section *section, enum list_id id, struct packer *packer);
 
 /* Adds `count` numbers to a list, and gives their place, which has VECTOR_SLACK behind it. */
 static inline logctl_status list_extend(struct section *section, enum list_id id, size_t count,
                                         struct packer *packer, void **place) {
     struct buffer *open = &section->lists[id].open;
     size_t width = list_width(id, section->value_width);
-    if (open->size >= PART_NUMBERS * width) {
-        TRY(lc_list_close_part(section, id, packer));
+    if (open->size >= section->most_open * width) {
+        TRY(lc_list_close_parts(section, id, false, packer));
     }
     TRY(buffer_reserve(open, open->size + count * width + VECTOR_SLACK));
     *place = buffer_end(open);
     open->size += count * width;
     return LOGCTL_OK;
+}
+
+/* Takes back the last numbers of the list. */
+static inline void list_retract(struct section *section, enum list_id id, size_t count) {
+    section->lists[id].open.size -= count * list_width(id, section->value_width);
 }
 
 static inline logctl_status list_append(struct section *section, enum list_id id,

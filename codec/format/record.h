@@ -6,7 +6,7 @@
 
 #include "buffer.h"
 
-enum { FORMAT_VERSION = 3, MAX_SECTIONS = 2 * LOGCTL_MAX_KEYS + 1 };
+enum { FORMAT_VERSION = 3, MAX_SECTIONS = 1 << 20 };
 
 /* No record is larger, packed or unpacked.  */
 #ifdef FUZZ_RECORD_BYTES

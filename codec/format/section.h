@@ -29,9 +29,12 @@ static inline size_t list_width(enum list_id list, size_t value_width) {
 }
 
 /* Section 0 holds the ticks in LIST_FRESH and their world hashes in LIST_TEXT. Its LIST_CONTROL
- * has a number for each step, which is 0 once the list has ended. Three more lists have a number for
- * each note: a hash that a table or key has from some step on. */
+ * has a number for each step, which is 0 once the list has ended. Three more lists have a number
+ * for each note: a hash that a table or key has from some step on. */
 enum { SECTION_TICKS = 0 };
+/* Another has three for some keys: the key, and the extremes of the values that the record gives
+ * it. */
+enum { EXTREMES = LIST_RESIDUALS };
 enum { NOTE_STEPS = LIST_SLOTS, NOTE_SECTIONS = LIST_LENGTHS, NOTE_HASHES = LIST_JUMPS };
 
 enum {
@@ -47,17 +50,40 @@ static inline uint32_t key_section(logctl_key key) {
     return 2 + 2 * key;
 }
 
+/* A tile is a range of a key's slots. An entry that has values for all of a large column may put
+ * each tile's in a section of its own, which can be made, read or skipped by itself. */
+enum { TILE = 1 << 15, TILE_SHIFT = 18 };
+
+static inline uint32_t tile_section(logctl_key key, size_t tile) {
+    return key_section(key) | (uint32_t)(tile + 1) << TILE_SHIFT;
+}
+
+static inline bool section_is_tile(uint32_t section) {
+    return section >> TILE_SHIFT != 0;
+}
+
+static inline uint32_t section_tile(uint32_t section) {
+    return (section >> TILE_SHIFT) - 1;
+}
+
 static inline bool section_is_table(uint32_t section) {
-    return section % 2 == 1;
+    return section % 2 == 1 && !section_is_tile(section);
 }
 
 /* The table or key that a section other than 0 is for. */
 static inline uint32_t section_owner(uint32_t section) {
-    return (section - 1) / 2;
+    return (section % (1 << TILE_SHIFT) - 1) / 2;
 }
 
 /* The mode of a table's entry: whether to compact it first, and into what order. */
 enum compaction { COMPACT_NOT, COMPACT_BY_RID, COMPACT_BY_SLOT, COMPACT_AS_LISTED };
+
+enum {
+    TABLE_COMPACTION = 3,
+    TABLE_RUN = 1 << 2,      /* the new rids are consecutive, and only the first is given */
+    TABLE_ALL_LIVE = 1 << 3, /* every slot becomes live before the listed ones flip */
+    TABLE_MODES = 1 << 4,
+};
 
 /* Which cells a key's entry updates. */
 enum update { UPDATE_NONE, UPDATE_SELECTED, UPDATE_ALL, UPDATE_LISTED };
@@ -75,6 +101,9 @@ enum {
     MODE_SCALE_SHIFT = 11, /* 5 bits */
     MODE_STAGE_SHIFT = 16, /* 3 bits: within a step, entries apply by stage */
     STAGE_COUNT = 8,
+    MODE_FILL = 1 << 19,  /* the column has no cell, and one arrives in each live slot */
+    MODE_TILED = 1 << 20, /* the values of that, or of an update of all, are in tiles' sections */
+    KEY_MODES = 1 << 21,
 };
 
 /* The replay work of opening a segment, in cells. */

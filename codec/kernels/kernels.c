@@ -15,16 +15,20 @@
 
 #define WIDTH 1
 #define VALUE uint8_t
+#define SIGNED int8_t
 #include "kernels_width.h"
 #define WIDTH 2
 #define VALUE uint16_t
+#define SIGNED int16_t
 #include "kernels_width.h"
 #define WIDTH 4
 #define VALUE uint32_t
+#define SIGNED int32_t
 #define FLOAT float
 #include "kernels_width.h"
 #define WIDTH 8
 #define VALUE uint64_t
+#define SIGNED int64_t
 #define FLOAT double
 #include "kernels_width.h"
 
@@ -46,17 +50,21 @@ static void mix(uint64_t *out, const uint64_t *rids, size_t count) {
     }
 }
 
+static void mix_run(uint64_t *out, uint64_t first_rid, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        out[i] = hash_mix(first_rid + i);
+    }
+}
+
 static struct order_sums order_sums(const uint64_t *ids, size_t count) {
-    enum { STRANDS = 8 };
+    enum { STRANDS = 4 };
     uint64_t plain[STRANDS] = {0};
     uint64_t weighted[STRANDS] = {0};
     size_t i = 0;
-    for (; i + STRANDS <= count; i += STRANDS) {
-        for (size_t strand = 0; strand < STRANDS; strand++) {
-            plain[strand] += order_term(ids[i + strand]);
-            weighted[strand] += plain[strand];
-        }
-    }
+#ifdef VECTOR_BYTES
+    i = count - count % STRANDS;
+    vector_order_sums(ids, i, plain, weighted);
+#endif
     struct order_sums sums = {0};
     for (size_t strand = 0; strand < STRANDS; strand++) {
         sums.plain += plain[strand];
@@ -75,5 +83,6 @@ const struct kernel_set KERNEL_SET = {
     .checksum = xxh3,
     .count_bits = count_bits,
     .mix = mix,
+    .mix_run = mix_run,
     .order_sums = order_sums,
 };

@@ -1,7 +1,7 @@
 /* The hot loops, over arrays of one value width. kernels.c is compiled once for each instruction
  * set. All sets give the same results, and one is chosen at run time. Integer arithmetic wraps. An
  * element is *marked* if its bit is set in the bitmap given, whose bits beyond `count` are clear.
- * add_marked, predict, remember and hash take one chunk at most. */
+ * widen and hash take one chunk at most. */
 #ifndef CODEC_KERNELS_H
 #define CODEC_KERNELS_H
 
@@ -25,6 +25,16 @@ struct weights {
     double source;
 };
 
+/* What a predictor remembers of some cells. docs/format.md has the arithmetic. */
+struct levels {
+    void *latest; /* level 0 */
+    char *upper;  /* level 1, which the others follow */
+    size_t stride;
+    unsigned order;
+    const struct weights *weights; /* NULL for differences */
+    const void *source;            /* or NULL */
+};
+
 /* Of 64 rows of a list, those that lie in the slots from `base` on, each at its place in the 64. */
 struct row_group {
     uint64_t in_place;
@@ -35,6 +45,12 @@ struct row_group {
  * bits of `flip` inverted, which can put floats in their order. */
 struct value_range {
     uint64_t low, span, flip;
+};
+
+/* The least and the greatest of some values, in the signed order that they have after a value with
+ * its top bit set has had `flip` inverted, and every value `bias`. */
+struct extremes {
+    int64_t least, greatest;
 };
 
 static inline bool value_in_range(uint64_t bits, size_t width, struct value_range range) {
@@ -48,9 +64,12 @@ struct order_sums {
     uint64_t plain, weighted;
 };
 
+#define ORDER_ADDEND 0x9e3779b9U
+#define ORDER_MASK 0x85ebca6bU
+
 static inline uint64_t order_term(uint64_t id) {
     uint64_t folded = id ^ id >> 32;
-    return ((folded + 0x9e3779b9U) & UINT32_MAX) * ((folded ^ 0x85ebca6bU) & UINT32_MAX) + id;
+    return ((folded + ORDER_ADDEND) & UINT32_MAX) * ((folded ^ ORDER_MASK) & UINT32_MAX) + id;
 }
 
 struct kernels {
@@ -65,6 +84,10 @@ struct kernels {
     /* Copies the marked elements: to the same places, and end to end with VECTOR_SLACK. */
     void (*copy_marked)(void *out, const void *in, const uint64_t *bits, size_t count);
     void (*squeeze)(void *out, const void *in, const uint64_t *bits, size_t count);
+    /* The reverse of squeeze, with zeros for the others. It reads VECTOR_SLACK beyond its input. */
+    void (*spread)(void *out, const void *in, const uint64_t *bits, size_t count);
+    /* Unmarks the elements that are zero, squeezes the rest, and returns their number. */
+    size_t (*squeeze_nonzero)(void *out, const void *in, uint64_t *bits, size_t count);
     /* The same result as scatter, but quicker for the elements that their groups have in place. It
      * may rewrite up to 63 elements beyond the highest slot with their own values. */
     void (*place)(void *out, const void *in, const uint32_t *slots, const struct row_group *groups,
@@ -75,27 +98,24 @@ struct kernels {
     void (*in_range)(uint64_t *bits, const void *values, struct value_range range, size_t count);
     /* Of up to 64 elements, a bit for each values[i] that equals first + i. */
     uint64_t (*in_sequence)(const void *values, uint64_t first, size_t count);
-    /* One level of differencing: out = in - level, then level = in. `out` may be `in`. */
-    void (*subtract)(void *out, const void *in, void *level, size_t count);
-    void (*add)(void *level, const void *in, size_t count);
-    /* Zigzags the marked elements into `out`, with VECTOR_SLACK; and adds them back. */
-    void (*pack_marked)(void *out, const void *in, const uint64_t *bits, size_t count);
-    void (*add_marked)(void *level, const void *in, const uint64_t *bits, size_t count);
+    /* Widens the extremes to take in the values. With `skips_zeros` it returns how many it skipped.
+     */
+    size_t (*widen)(struct extremes *extremes, const void *values, uint64_t flip, uint64_t bias,
+                    bool skips_zeros, size_t count);
+
+    /* Both move the levels on to the cells' next values: given those, or their zigzagged residuals.
+     */
+    void (*encode)(void *residuals, const struct levels *levels, const void *next, size_t count);
+    void (*decode)(const struct levels *levels, const void *residuals, size_t count);
     /* Zigzagged steps from one element to the next, and back in place. Both return the last. */
     uint64_t (*steps)(void *out, const void *in, uint64_t previous, size_t count);
     uint64_t (*unsteps)(void *values, uint64_t previous, size_t count);
 
-    /* The next five are for floats. See decimal.h for the first two. */
+    /* The next three are for floats. See decimal.h for the first two. */
     void (*scale)(void *out, const void *in, double power, size_t count);
     void (*unscale)(void *out, const void *in, double power, size_t count);
     /* Rounds to multiples of `step`. Values too large for that to matter stay, as do NaNs. */
     void (*round)(void *out, const void *in, double step, size_t count);
-    /* Linear prediction from `order` levels, `stride` bytes apart; `source` may be NULL. Level 0 is
-     * the latest value, and level k is its bits less those of the value k updates before. */
-    void (*predict)(void *out, const void *levels, size_t stride, unsigned order,
-                    const struct weights *weights, const void *source, size_t count);
-    /* Makes `next` the latest value in such levels. */
-    void (*remember)(void *levels, size_t stride, unsigned order, const void *next, size_t count);
 
     /* Byte planes, `stride` apart when written. Split returns all the values ORed together. Join
      * takes the planes from `used` on as zero. */
@@ -112,6 +132,7 @@ struct kernel_set {
     uint64_t (*checksum)(const void *data, size_t size, uint64_t seed); /* XXH3 */
     size_t (*count_bits)(const uint64_t *words, size_t count);
     void (*mix)(uint64_t *out, const uint64_t *rids, size_t count); /* `out` may be `rids` */
+    void (*mix_run)(uint64_t *out, uint64_t first_rid, size_t count);
     struct order_sums (*order_sums)(const uint64_t *ids, size_t count);
 };
 

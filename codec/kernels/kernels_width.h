@@ -6,13 +6,7 @@
 #define LANE_MARKS(word, at) ((word) >> (at)&bits_below(LANES))
 #endif
 
-static inline VALUE KERNEL(zigzag)(VALUE x) {
-    return (VALUE)((VALUE)(x << 1) ^ (VALUE)(0 - (x >> (WIDTH * 8 - 1))));
-}
-
-static inline VALUE KERNEL(unzigzag)(VALUE x) {
-    return (VALUE)((x >> 1) ^ (VALUE)(0 - (x & 1)));
-}
+#include "predictors_width.h"
 
 static void KERNEL(gather)(void *restrict out, const void *restrict in,
                            const uint32_t *restrict slots, size_t count) {
@@ -91,9 +85,10 @@ static void KERNEL(place)(void *restrict to, const void *restrict from, const ui
     }
 }
 
-/* Returns how many it copied. */
-static inline size_t KERNEL(squeeze_counted)(VALUE *restrict out, const VALUE *restrict in,
-                                             const uint64_t *bits, size_t count) {
+static inline void KERNEL(squeeze)(void *restrict to, const void *restrict from,
+                                   const uint64_t *bits, size_t count) {
+    VALUE *out = to;
+    const VALUE *in = from;
     size_t kept = 0;
     for (size_t base = 0; base < count; base += 64) {
         uint64_t word = bits[base / 64];
@@ -116,12 +111,29 @@ static inline size_t KERNEL(squeeze_counted)(VALUE *restrict out, const VALUE *r
             out[kept++] = in[base + bits_lowest(word)];
         }
     }
-    return kept;
 }
 
-static void KERNEL(squeeze)(void *restrict out, const void *restrict in, const uint64_t *bits,
-                            size_t count) {
-    KERNEL(squeeze_counted)(out, in, bits, count);
+static void KERNEL(spread)(void *restrict to, const void *restrict from, const uint64_t *bits,
+                           size_t count) {
+    VALUE *out = to;
+    const VALUE *in = from;
+    for (size_t base = 0; base < count; base += 64, out += 64) {
+        uint64_t word = bits[base / 64];
+#if defined(VECTOR_BYTES) && WIDTH >= 4
+        if (count - base >= 64) {
+            UNROLL(16)
+            for (size_t at = 0; at < 64; at += LANES) {
+                vector_spread(out + at, in, LANE_MARKS(word, at), WIDTH);
+                in += bits_count(LANE_MARKS(word, at));
+            }
+            continue;
+        }
+#endif
+        memset(out, 0, min_size(count - base, 64) * WIDTH);
+        for (; word != 0; word &= word - 1) {
+            out[bits_lowest(word)] = *in++;
+        }
+    }
 }
 
 /* A bit for each of up to 64 elements that are equal. */
@@ -158,6 +170,59 @@ static size_t KERNEL(differ)(uint64_t *bits, const void *a, const void *b, size_
     return total;
 }
 
+static size_t KERNEL(squeeze_nonzero)(void *restrict to, const void *restrict from, uint64_t *bits,
+                                      size_t count) {
+    static const VALUE zeros[64];
+    const VALUE *in = from;
+    size_t kept = 0;
+    for (size_t base = 0; base < count; base += 64) {
+        size_t size = min_size(count - base, 64);
+        uint64_t word = bits[base / 64] &= ~KERNEL(equal)(in + base, zeros, size);
+        if (word == UINT64_MAX) {
+            memcpy((VALUE *)to + kept, in + base, 64 * WIDTH);
+        } else {
+            KERNEL(squeeze)((VALUE *)to + kept, in + base, &word, size);
+        }
+        kept += bits_count(word);
+    }
+    return kept;
+}
+
+static ALWAYS_INLINE size_t KERNEL(widen_by)(struct extremes *extremes, const VALUE *values,
+                                             VALUE flip, VALUE bias, bool skips_zeros,
+                                             size_t count) {
+    const SIGNED most = (SIGNED)((VALUE)-1 >> 1);
+    SIGNED least = most;
+    SIGNED greatest = (SIGNED)~most;
+    VALUE zeros = 0;
+    for (size_t i = 0; i < count; i++) {
+        VALUE ordered = values[i] ^ (flip & (VALUE)(0 - (values[i] >> (WIDTH * 8 - 1)))) ^ bias;
+        VALUE skips = skips_zeros && values[i] == 0 ? (VALUE)-1 : 0;
+        SIGNED low = (SIGNED)((ordered & ~skips) | (skips & (VALUE)most));
+        SIGNED high = (SIGNED)((ordered & ~skips) | (skips & (VALUE)~most));
+        least = low < least ? low : least;
+        greatest = high > greatest ? high : greatest;
+        zeros -= skips;
+    }
+    extremes->least = least < extremes->least ? least : extremes->least;
+    extremes->greatest = greatest > extremes->greatest ? greatest : extremes->greatest;
+    return zeros;
+}
+
+static size_t KERNEL(widen)(struct extremes *extremes, const void *values, uint64_t flip,
+                            uint64_t bias, bool skips_zeros, size_t count) {
+    const size_t most = WIDTH == 1 ? 128 : count; /* that a VALUE can count */
+    size_t zeros = 0;
+    for (size_t at = 0; at < count; at += most) {
+        const VALUE *part = (const VALUE *)values + at;
+        size_t size = min_size(count - at, most);
+        zeros += skips_zeros
+                     ? KERNEL(widen_by)(extremes, part, (VALUE)flip, (VALUE)bias, true, size)
+                     : KERNEL(widen_by)(extremes, part, (VALUE)flip, (VALUE)bias, false, size);
+    }
+    return zeros;
+}
+
 static void KERNEL(in_range)(uint64_t *bits, const void *values, struct value_range range,
                              size_t count) {
     const VALUE low = (VALUE)range.low;
@@ -184,196 +249,21 @@ static uint64_t KERNEL(in_sequence)(const void *values, uint64_t first, size_t c
     return KERNEL(equal)(values, sequence, count);
 }
 
-static void KERNEL(subtract)(void *out, const void *in, void *restrict level, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        VALUE value = ((const VALUE *)in)[i];
-        ((VALUE *)out)[i] = (VALUE)(value - ((VALUE *)level)[i]);
-        ((VALUE *)level)[i] = value;
-    }
-}
-
-static void KERNEL(add)(void *restrict level, const void *restrict in, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        ((VALUE *)level)[i] += ((const VALUE *)in)[i];
-    }
-}
-
-static void KERNEL(pack_marked)(void *restrict packed, const void *restrict spread,
-                                const uint64_t *bits, size_t count) {
-    VALUE *out = packed;
-    size_t kept = KERNEL(squeeze_counted)(out, spread, bits, count);
-    for (size_t i = 0; i < kept; i++) {
-        out[i] = KERNEL(zigzag)(out[i]);
-    }
-}
-
-static void KERNEL(add_marked)(void *restrict spread, const void *restrict packed,
-                               const uint64_t *bits, size_t count) {
-    VALUE *out = spread;
-    VALUE plain[CHUNK + 64];
-    size_t marked = 0;
-    for (size_t at = 0; at < words_for(count); at++) {
-        marked += bits_count(bits[at]);
-    }
-    for (size_t i = 0; i < marked; i++) {
-        plain[i] = KERNEL(unzigzag)(((const VALUE *)packed)[i]);
-    }
-    const VALUE *in = plain;
-    for (size_t base = 0; base < count; base += 64, out += 64) {
-        uint64_t word = bits[base / 64];
-#if defined(VECTOR_BYTES) && WIDTH >= 4
-        if (word != 0 && count - base >= 64) {
-            UNROLL(16)
-            for (size_t at = 0; at < 64; at += LANES) {
-                vector_add_marked(out + at, in, LANE_MARKS(word, at), WIDTH);
-                in += bits_count(LANE_MARKS(word, at));
-            }
-            continue;
-        }
-#endif
-        for (; word != 0; word &= word - 1) {
-            out[bits_lowest(word)] += *in++;
-        } // NOLINT(clang-analyzer-core.*)
-    }
-}
-
-static uint64_t KERNEL(steps)(void *restrict steps, const void *restrict values, uint64_t previous,
-                              size_t count) {
-    VALUE *out = steps;
-    const VALUE *in = values;
-    if (count == 0) {
-        return previous;
-    }
-    out[0] = KERNEL(zigzag)((VALUE)(in[0] - previous));
-    for (size_t i = 1; i < count; i++) {
-        out[i] = KERNEL(zigzag)((VALUE)(in[i] - in[i - 1]));
-    }
-    return in[count - 1];
-}
-
-static uint64_t KERNEL(unsteps)(void *values, uint64_t previous, size_t count) {
-    VALUE value = (VALUE)previous;
-    for (size_t i = 0; i < count; i++) {
-        value += KERNEL(unzigzag)(((VALUE *)values)[i]);
-        ((VALUE *)values)[i] = value;
-    }
-    return value;
-}
-
-#ifdef FLOAT
-static inline FLOAT KERNEL(as_float)(VALUE bits) {
-    FLOAT value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-static inline VALUE KERNEL(as_bits)(FLOAT value) {
-    VALUE bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-/* See decimal.h for `zero`. */
-static inline VALUE KERNEL(add_product)(VALUE sum, FLOAT weight, VALUE value, VALUE zero) {
-    VALUE product = KERNEL(as_bits)(weight * KERNEL(as_float)(value)) ^ zero;
-    return KERNEL(as_bits)(KERNEL(as_float)(sum) + KERNEL(as_float)(product)) ^ zero;
-}
-
-/* Each product and each sum is rounded to the key's type, in this order: see docs/format.md. A
- * NaN's bits differ among CPUs, so the latest value stands in for any result that is not finite. */
-static void KERNEL(predict)(void *restrict predicted, const void *restrict levels, size_t stride,
-                            unsigned order, const struct weights *weights,
-                            const void *restrict source, size_t count) {
-    const VALUE exponent = WIDTH == 4 ? (VALUE)0x7f800000U : (VALUE)0x7ff0000000000000U;
-    const VALUE *latest = levels;
-    const VALUE zero = (VALUE)unknown_zero();
-    VALUE sums[CHUNK];
-    FLOAT weight = (FLOAT)weights->past[0];
-    for (size_t i = 0; i < count; i++) {
-        sums[i] = KERNEL(as_bits)(weight * KERNEL(as_float)(latest[i])) ^ zero;
-    }
-    for (unsigned level = 1; level < order; level++) {
-        const VALUE *back = (const VALUE *)((const char *)levels + level * stride);
-        weight = (FLOAT)weights->past[level];
-        for (size_t i = 0; i < count; i++) {
-            sums[i] = KERNEL(add_product)(sums[i], weight, latest[i] - back[i], zero);
-        }
-    }
-    weight = (FLOAT)weights->source;
-    for (size_t i = 0; source != NULL && i < count; i++) {
-        sums[i] = KERNEL(add_product)(sums[i], weight, ((const VALUE *)source)[i], zero);
-    }
-    for (size_t i = 0; i < count; i++) {
-        VALUE bits = sums[i];
-        VALUE fallback = latest[i];
-        ((VALUE *)predicted)[i] = (bits & exponent) == exponent ? fallback : bits;
-    }
-}
-
-static void KERNEL(remember)(void *restrict levels, size_t stride, unsigned order,
-                             const void *restrict next, size_t count) {
-    static const VALUE zeros[CHUNK];
-    const VALUE *latest = levels;
-    for (unsigned level = order - 1; level > 0; level--) {
-        VALUE *restrict out = (VALUE *)((char *)levels + level * stride);
-        const VALUE *nearer = level == 1 ? zeros : (const VALUE *)((char *)out - stride);
-        for (size_t i = 0; i < count; i++) {
-            out[i] = nearer[i] + ((const VALUE *)next)[i] - latest[i];
-        }
-    }
-    memcpy(levels, next, count * WIDTH);
-}
-
-/* Dividing by 1000 gives the float nearest to the decimal, where multiplying by 0.001 may not. */
-static void KERNEL(round)(void *out, const void *in, double step, size_t count) {
-    const uint64_t zero = unknown_zero();
-    double divisor = f64_nearest_integer(f64_divide(1, step, zero), zero);
-    bool divides = divisor >= 1 && f64_divide(1, divisor, zero) == step;
-    double factor = divides ? 1 : step;
-    divisor = divides ? divisor : 1;
-    for (size_t i = 0; i < count; i++) {
-        VALUE bits = ((const VALUE *)in)[i];
-        double steps = f64_divide(f64_exact(KERNEL(as_float)(bits) * divisor, zero), factor, zero);
-        double product = f64_exact(f64_nearest_integer(steps, zero) * factor, zero);
-        VALUE rounded = KERNEL(as_bits)((FLOAT)f64_divide(product, divisor, zero));
-        ((VALUE *)out)[i] = f64_is_below(steps, WIDTH == 4 ? 0x1p22 : 0x1p50) ? rounded : bits;
-    }
-}
-
-static void KERNEL(scale)(void *restrict out, const void *restrict in, double power, size_t count) {
-    const uint64_t zero = unknown_zero();
-    for (size_t i = 0; i < count; i++) {
-        ((VALUE *)out)[i] = (VALUE)decimal_scale(((const VALUE *)in)[i], WIDTH, power, zero);
-    }
-}
-
-static void KERNEL(unscale)(void *restrict out, const void *restrict in, double power,
-                            size_t count) {
-    const uint64_t zero = unknown_zero();
-    for (size_t i = 0; i < count; i++) {
-        ((VALUE *)out)[i] = (VALUE)decimal_unscale(((const VALUE *)in)[i], WIDTH, power, zero);
-    }
-}
-#endif
-
 static uint64_t KERNEL(split)(uint8_t *restrict planes, size_t stride, const void *restrict in,
                               size_t count) {
     VALUE used = 0;
-    /* Through a block whose planes the compiler can see do not overlap. */
-    for (size_t base = 0; base < count; base += 512) {
-        uint8_t block[WIDTH][512];
+    for (size_t base = 0; base < count; base += CHUNK) {
         const uint8_t *bytes = (const uint8_t *)in + base * WIDTH;
-        size_t size = min_size(count - base, 512);
+        size_t size = min_size(count - base, CHUNK);
+        INDEPENDENT
         for (size_t i = 0; i < size; i++) {
+            UNROLL(8)
             for (size_t plane = 0; plane < WIDTH; plane++) {
-                block[plane][i] = bytes[i * WIDTH + plane];
+                planes[plane * stride + base + i] = bytes[i * WIDTH + plane];
             }
         }
         for (size_t i = 0; i < size; i++) {
             used |= ((const VALUE *)in)[base + i];
-        }
-        for (size_t plane = 0; plane < WIDTH; plane++) {
-            memcpy(planes + plane * stride + base, block[plane], size);
         }
     }
     return used;
@@ -440,16 +330,15 @@ static const struct kernels KERNEL(kernels) = {
     .in_sequence = KERNEL(in_sequence),
     .squeeze = KERNEL(squeeze),
     .differ = KERNEL(differ),
-    .subtract = KERNEL(subtract),
-    .add = KERNEL(add),
-    .pack_marked = KERNEL(pack_marked),
-    .add_marked = KERNEL(add_marked),
+    .spread = KERNEL(spread),
+    .squeeze_nonzero = KERNEL(squeeze_nonzero),
+    .widen = KERNEL(widen),
+    .encode = KERNEL(encode),
+    .decode = KERNEL(decode),
     .steps = KERNEL(steps),
     .unsteps = KERNEL(unsteps),
 #ifdef FLOAT
     .round = KERNEL(round),
-    .predict = KERNEL(predict),
-    .remember = KERNEL(remember),
     .scale = KERNEL(scale),
     .unscale = KERNEL(unscale),
 #endif
@@ -460,4 +349,5 @@ static const struct kernels KERNEL(kernels) = {
 
 #undef WIDTH
 #undef VALUE
+#undef SIGNED
 #undef FLOAT

@@ -36,7 +36,10 @@ static uint64_t checksum_of_answers(size_t width) {
             value_store(in[level], width, i, value_load(in[level], width, i) & 0xfffff);
         }
     }
-    kernels->predict(out[0], in, sizeof *in, LEVELS, &weights, in[LEVELS], CASES);
+    memcpy(out[0], in[0], CASES * width);
+    kernels->decode(
+        &(struct levels){out[0], (char *)in[1], sizeof *in, LEVELS, &weights, in[LEVELS]}, out[1],
+        CASES);
     kernels->round(out[1], in[0], 0.001, CASES);
     kernels->round(out[2], in[0], 0.3, CASES);
     kernels->scale(out[3], in[0], 1000, CASES);

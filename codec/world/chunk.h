@@ -46,31 +46,24 @@ static inline void chunk_scatter(struct column *column, const struct chunk *chun
     }
 }
 
-/* The linear prediction of a chunk's next values; 0 for the absent cells of a block. The source
- * column must fit its table. */
-static inline void chunk_predict(const struct world *world, const struct column *column,
-                                 const struct chunk *chunk, union scratch *out) {
+/* A chunk's levels, for the kernels. A source's listed cells are gathered into `room`; that column
+ * must fit its table. */
+static inline struct levels chunk_levels(const struct world *world, const struct column *column,
+                                         const struct chunk *chunk, union scratch *room) {
     const struct predictor *predictor = &column->predictor;
-    const struct kernels *kernels = kernels_for(column->width);
-    union scratch gathered;
-    const void *source = NULL;
+    struct levels levels = {chunk->levels,
+                            chunk_level(chunk, 1),
+                            chunk->stride,
+                            predictor->order,
+                            predictor->linear ? &predictor->weights : NULL,
+                            NULL};
     if (predictor->linked && chunk->slots == NULL) {
-        source = column_values(world_column(world, predictor->source), chunk->at / CHUNK);
+        levels.source = column_values(world_column(world, predictor->source), chunk->at / CHUNK);
     } else if (predictor->linked) {
-        column_gather(world_column(world, predictor->source), 0, chunk->slots, chunk->count,
-                      &gathered);
-        source = &gathered;
+        column_gather(world_column(world, predictor->source), 0, chunk->slots, chunk->count, room);
+        levels.source = room;
     }
-    kernels->predict(out, chunk->levels, chunk->stride, predictor->order, &predictor->weights,
-                     source, chunk->count);
-    if (chunk->slots == NULL && column->present_count < column->slot_count) {
-        uint64_t absent[CHUNK_WORDS];
-        for (size_t at = 0; at < words_for(chunk->count); at++) {
-            absent[at] =
-                ~column_block(column, chunk->at / CHUNK)[at] & bits_below(chunk->count - at * 64);
-        }
-        kernels->copy_marked(out, lc_zero_block, absent, chunk->count);
-    }
+    return levels;
 }
 
 #endif

@@ -78,8 +78,9 @@ static logctl_status fill_home(struct column *to, const struct column *from, boo
         }
         TRY(lc_column_own(to, block));
         memcpy(column_block(to, block), column_block(from, block), PRESENCE_BYTES);
-        for (size_t level = 0; level < min_size(from->predictor.order, from->level_count);
-             level++) {
+        size_t levels =
+            column_wants(from, block) ? min_size(from->predictor.order, from->level_count) : 0;
+        for (size_t level = 0; level < levels; level++) {
             memcpy(column_values(to, block) + level * column_stride(to),
                    column_values(from, block) + level * column_stride(from),
                    column_block_slots(from, block) * from->width);
@@ -155,12 +156,14 @@ logctl_status lc_column_predict(struct column *column, const struct predictor *p
     const struct predictor *old = &column->predictor;
     unsigned kept =
         predictor->scale == old->scale && predictor->linear == old->linear ? old->order : 1;
+    unsigned end = predictor->order;
     if (predictor->order > column->level_count && column->slot_count > 0) {
+        end = old->order; /* those above are not moved, and so are zero */
         TRY(rehouse(column, column->flat != NULL, column->slot_count, predictor->order));
     }
-    for (size_t level = kept; level < predictor->order; level++) {
+    for (size_t level = kept; level < end; level++) {
         for (size_t i = 0; i < column_block_count(column); i++) {
-            if (column_block(column, i) != lc_zero_block) {
+            if (column_block(column, i) != lc_zero_block && column_wants(column, i)) {
                 memset(column_values(column, i) + level * column_stride(column), 0,
                        min_size(column->capacity, CHUNK) * column->width);
             }
@@ -204,6 +207,25 @@ logctl_status lc_column_toggle(struct column *column, const struct slots *toggle
     slots_end(arrivals, end);
     column->present_count += (uint32_t)(2 * slots_count(arrivals) - count);
     assert(column->present_count <= column->slot_count);
+    return LOGCTL_OK;
+}
+
+logctl_status lc_column_fill(struct column *column, const uint64_t *marks, size_t count) {
+    assert(column->present_count == 0);
+    TRY(lc_column_expect(column, count));
+    for (size_t block = 0; block < column_block_count(column); block++) {
+        uint64_t cells[CHUNK_WORDS] = {0};
+        bits_fill(cells, column_block_slots(column, block));
+        for (size_t at = 0; marks != NULL && at < words_for(column_block_slots(column, block));
+             at++) {
+            cells[at] &= marks[block * CHUNK_WORDS + at];
+        }
+        if (!block_is_empty(cells)) {
+            TRY(lc_column_own(column, block));
+            memcpy(column_block(column, block), cells, sizeof cells);
+        }
+    }
+    column->present_count = (uint32_t)count;
     return LOGCTL_OK;
 }
 

@@ -40,7 +40,10 @@ struct column {
     struct buffer pages; /* else a pointer for each block: to its page, or to lc_zero_block */
     bool hidden;         /* a reader did not choose this key */
     bool ignored;        /* nor does it need it to decode another */
-    bool is_cosmetic;    /* its cells have no terms in the hash */
+    /* A reader that wants few rows has right values only from this block on, and before the next
+     * unless that is 0. */
+    uint32_t first_wanted, end_wanted;
+    bool is_cosmetic; /* its cells have no terms in the hash */
 
     uint64_t key_hash;
     uint64_t hash; /* the sum of its cells' terms, in a hashed world */
@@ -59,6 +62,25 @@ static inline bool column_is_float(const struct column *column) {
 
 static inline size_t column_block_count(const struct column *column) {
     return (column->slot_count + (size_t)CHUNK - 1) / CHUNK;
+}
+
+static inline bool column_wants(const struct column *column, size_t block) {
+    return column->end_wanted == 0 || (block >= column->first_wanted && block < column->end_wanted);
+}
+
+/* The arguments that make the kernel `widen` follow the order of the column's numbers. */
+static inline uint64_t column_flip(const struct column *column) {
+    return column_is_float(column) ? bits_below(8 * column->width - 1) : 0;
+}
+
+static inline uint64_t column_bias(const struct column *column) {
+    bool is_unsigned = column->type >= LOGCTL_U8 && column->type <= LOGCTL_U64;
+    return is_unsigned ? (uint64_t)1 << (8 * column->width - 1) : 0;
+}
+
+/* Whether any bits are a value of its type. */
+static inline bool column_has_numbers(const struct column *column) {
+    return column->type >= LOGCTL_I8 && column->type <= LOGCTL_F64;
 }
 
 /* A block's presence bits. */
@@ -158,6 +180,10 @@ logctl_status lc_column_predict(struct column *column, const struct predictor *p
  * present. Zeroes those that leave, and lists those that arrive in `arrivals`. */
 logctl_status lc_column_toggle(struct column *column, const struct slots *toggles,
                                struct slots *arrivals);
+
+/* Gives an empty column a cell, which is zero, in each of the `count` marked slots; or with NULL,
+ * in every slot. */
+logctl_status lc_column_fill(struct column *column, const uint64_t *marks, size_t count);
 
 /* Replaces `out` by the slots of the present cells. */
 logctl_status lc_column_list(const struct column *column, struct slots *out);

@@ -99,6 +99,7 @@ static logctl_status move_rids(struct table *table, const struct slots *order) {
         return lc_pool_keep(&table->names, slots_data(order), table->live_count);
     }
     struct buffer moved = {0};
+    TRY(lc_table_spell_rids(table));
     TRY(buffer_reserve(&moved, table->rids.size)); /* the table will grow back to this */
     kernels_for(8)->gather(moved.data, table->rids.data, slots_data(order), table->live_count);
     moved.size = table->live_count * sizeof(uint64_t);

@@ -18,7 +18,7 @@ static bool is_before(const struct table *table, uint32_t a, uint32_t b) {
     if (table_has_names(table)) {
         return str_order(pool_at(&table->names, a), pool_at(&table->names, b)) < 0;
     }
-    return table_rids(table)[a] < table_rids(table)[b];
+    return table_rid(table, a) < table_rid(table, b);
 }
 
 static int by_name(const void *a, const void *b) {
@@ -48,7 +48,7 @@ static logctl_status sort_numbers(const struct table *table, uint32_t *slots, si
     struct sort_entry *to = from + count;
     uint64_t varying = 0;
     for (size_t i = 0; i < count; i++) {
-        from[i] = (struct sort_entry){table_rids(table)[slots[i]], slots[i]};
+        from[i] = (struct sort_entry){table_rid(table, slots[i]), slots[i]};
         varying |= from[i].rid ^ from[0].rid;
     }
     size_t mask = ((size_t)1 << min_size(bits_highest(count) + 2, MOST_DIGIT_BITS)) - 1;

@@ -34,10 +34,10 @@ static logctl_status update_index(struct table *table) {
 }
 
 logctl_status lc_table_find(struct table *table, uint64_t rid, bool add, uint32_t *slot) {
-    const uint64_t *rids = table_rids(table);
+    const uint64_t *rids = table->rids.data;
     size_t count = table->slot_count;
-    if (table->direct > 0 && rid - rids[0] < table->direct) {
-        *slot = (uint32_t)(rid - rids[0]);
+    if (table->direct > 0 && rid - table_rid(table, 0) < table->direct) {
+        *slot = (uint32_t)(rid - table_rid(table, 0));
         return LOGCTL_OK;
     }
     if (table->direct < count && (table->sorted < count || rid <= rids[count - 1])) {
@@ -55,8 +55,7 @@ logctl_status lc_table_find(struct table *table, uint64_t rid, bool add, uint32_
     if (!add) {
         return LOGCTL_OK;
     }
-    TRY(buffer_append(&table->rids, &rid, sizeof rid));
-    return lc_table_extend(table);
+    return lc_table_add_run(table, rid, 1);
 }
 
 logctl_status lc_table_find_name(struct table *table, logctl_str name, bool add, uint32_t *slot) {

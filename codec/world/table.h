@@ -15,10 +15,12 @@ struct table {
     uint32_t slot_count;
     uint32_t live_count;
     uint32_t write_order;
+    bool is_narrowed;      /* a reader wants only some blocks of its columns */
     uint32_t sorted;       /* the slots before this one are in rid order */
     uint32_t direct;       /* the slots before this one have consecutive rids */
     struct buffer keys;    /* logctl_key */
-    struct buffer rids;    /* u64 per slot, unless the rids are strings */
+    struct buffer rids;    /* u64 per slot, unless they are strings or a long run: */
+    uint64_t first_rid;    /* then this is the first slot's, and the rest are not spelt out */
     struct pool names;     /* the string rid of each slot */
     struct buffer live;    /* a bit per slot */
     uint64_t layout;       /* counts changes to the slots, or to which are live */
@@ -54,8 +56,21 @@ static inline bool table_has_names(const struct table *table) {
     return (table->flags & LOGCTL_STRING_RIDS) != 0;
 }
 
+static inline uint64_t table_rid(const struct table *table, size_t slot) {
+    return table->rids.size == 0 ? table->first_rid + slot
+                                 : ((const uint64_t *)table->rids.data)[slot];
+}
+
+/* Only for a table that has a slot beyond `direct`, or after lc_table_spell_rids. */
 static inline uint64_t *table_rids(const struct table *table) {
+    assert(table->rids.size == table->slot_count * sizeof(uint64_t));
     return table->rids.data;
+}
+
+/* Whether each slot's rid is its number. */
+static inline bool table_is_indexed(const struct table *table) {
+    return table->slot_count == 0 ||
+           (table->direct == table->slot_count && table_rid(table, 0) == 0);
 }
 
 static inline bool table_is_live(const struct table *table, size_t slot) {
@@ -69,14 +84,21 @@ static inline bool table_is_in_order(const struct table *table) {
 
 /* table.c */
 
-/* Gives slots to the rids or names that were appended to the table. They start as holes. */
+logctl_status lc_table_spell_rids(struct table *table);
+
+/* Adds slots for `count` consecutive rids. They start as holes. */
+logctl_status lc_table_add_run(struct table *table, uint64_t first, size_t count);
+
+/* Gives slots to the spelt rids or names that were appended to the table. They start as holes. */
 logctl_status lc_table_extend(struct table *table);
 
 /* Makes the listed slots, in increasing order, live if they were holes and holes if they were live.
  */
 void lc_table_flip(struct table *table, const struct slots *flips);
 
-/* Computes the row hashes that the table lacks, unless its rids are consecutive or strings. */
+void lc_table_flip_all_holes(struct table *table);
+
+/* Computes the row hashes that the table lacks, unless they would take much memory for little. */
 logctl_status lc_table_keep_hashes(struct table *table);
 
 /* The row hashes of the listed slots or, if that is NULL, of the slots from `first` on. They are

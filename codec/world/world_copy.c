@@ -30,6 +30,7 @@ static logctl_status copy_table(struct table *to, struct table *from) {
     to->live_count = from->live_count;
     to->sorted = from->sorted;
     to->direct = from->direct;
+    to->first_rid = from->first_rid;
     to->layout = from->layout;
     to->order_layout = from->order_layout;
     return copy_pool(&to->names, &from->names);

@@ -22,7 +22,7 @@ static bool is_before(struct table *const tables[SIDES], uint64_t left, uint64_t
     if (table_has_names(a) && table_has_names(b)) {
         return str_order(pool_at(&a->names, i), pool_at(&b->names, j)) < 0;
     }
-    return !table_has_names(a) && (table_has_names(b) || table_rids(a)[i] < table_rids(b)[j]);
+    return !table_has_names(a) && (table_has_names(b) || table_rid(a, i) < table_rid(b, j));
 }
 
 static uint64_t first_in_leaf(struct table *const tables[SIDES], uint64_t leaf, uint64_t bits) {

@@ -51,7 +51,7 @@ static inline logctl_value rid_at(const struct table *table, uint32_t slot) {
         return (logctl_value){
             .type = LOGCTL_STR, .present = true, .as.str = pool_at(&table->names, slot)};
     }
-    return (logctl_value){.type = LOGCTL_U64, .present = true, .as.bits = table_rids(table)[slot]};
+    return (logctl_value){.type = LOGCTL_U64, .present = true, .as.bits = table_rid(table, slot)};
 }
 
 static inline logctl_value value_at(const struct sight *sight, int side, uint32_t slot) {

@@ -130,8 +130,8 @@ logctl_status lc_row_partner(const struct table *own, uint32_t slot, struct tabl
                    ? LOGCTL_OK
                    : lc_table_find_name(other, name, false, found);
     }
-    uint64_t rid = table_rids(own)[slot];
-    return guess < other->slot_count && rid == table_rids(other)[guess]
+    uint64_t rid = table_rid(own, slot);
+    return guess < other->slot_count && rid == table_rid(other, guess)
                ? LOGCTL_OK
                : lc_table_find(other, rid, false, found);
 }

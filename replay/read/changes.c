@@ -134,7 +134,7 @@ static logctl_status lend_rows(struct tracker *tracker, struct table *table, str
         if (named) {
             ((logctl_str *)data)[i] = pool_at(&table->names, slots[i]);
         } else {
-            ((uint64_t *)data)[i] = table_rids(table)[slots[i]];
+            ((uint64_t *)data)[i] = table_rid(table, slots[i]);
         }
     }
     return named ? lend_text(tracker, data, count) : LOGCTL_OK;
@@ -164,7 +164,7 @@ static logctl_status find_source(logctl_cursor *cursor, logctl_table number, uin
         return LOGCTL_OK;
     }
     if (!table_has_names(table) && slot < table->slot_count &&
-        table_rids(table)[slot] == table_rids(kept)[slot]) {
+        table_rid(table, slot) == table_rid(kept, slot)) {
         *source = slot;
         return LOGCTL_OK;
     }

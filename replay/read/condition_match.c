@@ -209,7 +209,9 @@ logctl_status lc_rows_of_slots(const struct table *table, struct slots *slots,
     memory->size = 0;
     if (!table_has_names(table)) {
         TRY(buffer_reserve(memory, count * sizeof(uint64_t)));
-        kernels_for(8)->gather(memory->data, table->rids.data, list, count);
+        for (size_t i = 0; i < count; i++) {
+            ((uint64_t *)memory->data)[i] = table_rid(table, list[i]);
+        }
         *rows = (logctl_rows){.count = count, .rids = memory->data};
         return LOGCTL_OK;
     }

@@ -56,6 +56,37 @@ logctl_status logctl_cursor_open(logctl_log *log, const logctl_cursor_options *o
     return status;
 }
 
+static void want_blocks(logctl_cursor *cursor, logctl_table number, size_t first, size_t end) {
+    struct table *table = world_table(&cursor->world, number);
+    table->is_narrowed = end > 0;
+    for (size_t i = 0; i < table_key_count(table); i++) {
+        struct column *column = world_column(&cursor->world, table_key(table, i));
+        column->first_wanted = (uint32_t)first;
+        column->end_wanted = column_has_numbers(column) ? (uint32_t)end : 0;
+    }
+}
+
+void lc_cursor_narrow(logctl_cursor *cursor, logctl_table table, uint64_t first, uint64_t last) {
+    if (last < LOGCTL_MAX_ROWS && world_table(&cursor->world, table)->flags == 0) {
+        cursor->is_narrowed = true;
+        want_blocks(cursor, table, first / TILE * (TILE / CHUNK),
+                    (last / TILE + 1) * (TILE / CHUNK));
+    }
+}
+
+/* Starts to decode all tiles, if the open record needs that. True if so. */
+static bool needs_all_tiles(logctl_cursor *cursor) {
+    if (!cursor->is_narrowed || !lc_decoder_needs_all_tiles(&cursor->decoder, &cursor->world)) {
+        return false;
+    }
+    lc_read_ahead_drop(&cursor->ahead);
+    cursor->is_narrowed = false;
+    for (logctl_table table = 0; table < cursor->world.table_count; table++) {
+        want_blocks(cursor, table, 0, 0);
+    }
+    return true;
+}
+
 void logctl_cursor_close(logctl_cursor *cursor) {
     if (cursor != NULL) {
         lc_read_ahead_free(&cursor->ahead);
@@ -72,6 +103,7 @@ void logctl_cursor_close(logctl_cursor *cursor) {
 static logctl_status advance(logctl_cursor *cursor, bool by_phase) {
     struct decoder *decoder = &cursor->decoder;
     size_t index = decoder->applied;
+    uint64_t upheavals = cursor->world.upheavals;
     logctl_status status =
         lc_decoder_advance(decoder, &cursor->world, &cursor->log->workers.workers, by_phase);
     if (status < 0) {
@@ -81,7 +113,7 @@ static logctl_status advance(logctl_cursor *cursor, bool by_phase) {
     uint64_t previous = cursor->tick;
     cursor->tick = decoder_ticks(decoder)[index];
     if (cursor->tracker.started) {
-        lc_tracker_note(cursor, !cursor->at_origin && decoder->header.kind != RECORD_KEYFRAME,
+        lc_tracker_note(cursor, !cursor->at_origin && cursor->world.upheavals == upheavals,
                         previous);
     }
     cursor->hash = decoder_hashes(decoder)[index];
@@ -129,7 +161,7 @@ static logctl_status load_next(logctl_cursor *cursor, uint64_t earliest, uint64_
     if (status == LOGCTL_END || header->previous != cursor->link || header->first_tick < from) {
         return lc_log_broken_chain(log, max_size(from, earliest));
     }
-    if (needs_more_keys(cursor)) {
+    if (needs_more_keys(cursor) || needs_all_tiles(cursor)) {
         return LOGCTL_AGAIN;
     }
     lc_read_ahead_start(&cursor->ahead, log, &cursor->world, header->last_tick, horizon);
@@ -163,6 +195,9 @@ static logctl_status place(logctl_cursor *cursor, uint64_t target, bool may_stay
         cursor->replayed = 0;
         struct fetch fetch = {RECORD_KEYFRAME, tick, -1, FETCH_NEEDED, &cursor->world};
         logctl_status status = lc_log_load(log, fetch, &cursor->record, &cursor->decoder, &found);
+        if (status == LOGCTL_OK && needs_all_tiles(cursor)) {
+            status = lc_log_load(log, fetch, &cursor->record, &cursor->decoder, &found);
+        }
         if (status == LOGCTL_OK) {
             lc_read_ahead_start(&cursor->ahead, log, &cursor->world, found, target);
             status = advance(cursor, false);

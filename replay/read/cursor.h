@@ -15,7 +15,7 @@ struct logctl_cursor {
     struct buffer record;
     struct decoder decoder;
     struct read_ahead ahead;
-    bool chosen_only;
+    bool chosen_only, is_narrowed;
     enum { CURSOR_NEW, CURSOR_PLACED, CURSOR_FAILED } state;
     bool at_origin;     /* no tick is applied yet */
     bool between_ticks; /* sought to an unrecorded tick */
@@ -33,6 +33,10 @@ struct logctl_cursor {
 
 /* Gives the cursor's world the tables and keys that the log has gained. */
 logctl_status lc_cursor_declare(logctl_cursor *cursor);
+
+/* Promises that only the table's rows with rids from `first` to `last` will be read, so that a new
+ * cursor may skip the other tiles. */
+void lc_cursor_narrow(logctl_cursor *cursor, logctl_table table, uint64_t first, uint64_t last);
 
 /* Refuses a cursor whose last move failed. */
 logctl_status lc_cursor_check(const logctl_cursor *cursor);

@@ -45,6 +45,7 @@ logctl_status lc_view_rows(struct view *view, struct world *world, logctl_table 
     struct table *table = world_table(world, number);
     struct lent *lent;
     TRY(lent_at(&view->tables, number, &lent));
+    TRY(lc_table_spell_rids(table));
     lent->rows = (logctl_rows){.count = empty ? 0 : table->live_count, .rids = table->rids.data};
     if (!table_is_in_order(table) || lent->rows.rids == NULL) {
         TRY(lent->layout == table->layout ? LOGCTL_OK : gather_rows(table, &lent->values));

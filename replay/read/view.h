@@ -34,7 +34,7 @@ static inline logctl_status view_find(struct table *table, logctl_value rid, boo
 static inline logctl_value view_rid(const struct table *table, uint32_t slot) {
     return table_has_names(table)
                ? (logctl_value){LOGCTL_STR, true, {.str = pool_at(&table->names, slot)}}
-               : (logctl_value){LOGCTL_U64, true, {.bits = table_rids(table)[slot]}};
+               : (logctl_value){LOGCTL_U64, true, {.bits = table_rid(table, slot)}};
 }
 
 /* One cell as users see it. `slot` may be NOT_FOUND. */

@@ -81,6 +81,12 @@ static logctl_status open_parts(logctl_window *window, const logctl_window_part 
             .size = sizeof options, .keys = slots_data(&keys), .key_count = slots_count(&keys)};
         status = logctl_cursor_open(window->scan.log, &options, &window->cursor);
     }
+    const struct row_filter *filter = &window->parts->filter;
+    const logctl_rows *wanted = &filter->wanted;
+    if (status >= 0 && count == 1 && wanted->rids != NULL && wanted->count > 0) {
+        lc_cursor_narrow(window->cursor, filter->table, wanted->rids[0],
+                         wanted->rids[wanted->count - 1]);
+    }
     lc_buffer_free(&keys.buffer);
     return status;
 }

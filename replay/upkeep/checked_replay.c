@@ -91,11 +91,19 @@ static bool buffers_equal(const struct buffer *a, const struct buffer *b) {
     return str_equal((logctl_str){a->data, a->size}, (logctl_str){b->data, b->size});
 }
 
+static bool same_rids(const struct table *a, const struct table *b) {
+    if (a->slot_count != b->slot_count || a->direct != b->direct) {
+        return false;
+    }
+    return a->direct > 0 && a->direct == a->slot_count ? table_rid(a, 0) == table_rid(b, 0)
+                                                       : buffers_equal(&a->rids, &b->rids);
+}
+
 /* In format 1, the next segment puts both worlds' slots and strings in order first. */
 static bool same_world(const struct world *a, const struct world *b, unsigned version) {
     bool same = a->hash == b->hash;
     for (logctl_table number = 0; version > 1 && number < a->table_count; number++) {
-        same &= buffers_equal(&world_table(a, number)->rids, &world_table(b, number)->rids) &&
+        same &= same_rids(world_table(a, number), world_table(b, number)) &&
                 buffers_equal(&world_table(a, number)->names.hashes,
                               &world_table(b, number)->names.hashes);
     }

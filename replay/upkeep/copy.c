@@ -27,7 +27,7 @@ static logctl_status translate_rids(struct copier *copier, const struct table *t
             logctl_str name = pool_at(&table->names, slots_data(slots)[i]);
             TRY(logctl_string_rid(copier->writer, name.data, name.size, &rids[i]));
         } else {
-            rids[i] = table_rids(table)[slots_data(slots)[i]] + first_event;
+            rids[i] = table_rid(table, slots_data(slots)[i]) + first_event;
         }
     }
     return LOGCTL_OK;
@@ -56,8 +56,8 @@ static logctl_status copy_events(struct copier *copier, const struct world *worl
     *emitted = known;
     copier->slots.buffer.size = 0;
     for (uint32_t slot = 0; slot < table->slot_count; slot++) {
-        if (table_is_live(table, slot) && table_rids(table)[slot] >= known) {
-            *emitted = max_size(*emitted, min_size(table_rids(table)[slot], LOGCTL_MAX_ROWS) + 1);
+        if (table_is_live(table, slot) && table_rid(table, slot) >= known) {
+            *emitted = max_size(*emitted, min_size(table_rid(table, slot), LOGCTL_MAX_ROWS) + 1);
             TRY(slots_add(&copier->slots, slot));
         }
     }

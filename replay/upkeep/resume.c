@@ -97,7 +97,7 @@ static logctl_status rehearse(struct rehearsal *rehearsal, uint64_t tick) {
  * was not; NULL if there is none. */
 static logctl_status find_difference(struct rehearsal *rehearsal, uint64_t tick, bool is_written,
                                      const char **name) {
-    const struct world *new = &rehearsal->encoder.world;
+    const struct world *new = &rehearsal->encoder.staging.world;
     const struct world *old = &rehearsal->cursor->world;
     TRY(logctl_cursor_seek(rehearsal->cursor, tick));
     *name = NULL;
@@ -121,7 +121,7 @@ static logctl_status find_row(const struct world *world, logctl_table number,
     struct table *other = world_table(world, number);
     return table_has_names(table)
                ? lc_table_find_name(other, pool_at(&table->names, slot), false, found)
-               : lc_table_find(other, table_rids(table)[slot], false, found);
+               : lc_table_find(other, table_rid(table, slot), false, found);
 }
 
 static bool has_cell(const struct world *world, logctl_key key, uint32_t slot,
@@ -218,7 +218,7 @@ static logctl_status refuse(const struct rehearsal *rehearsal, uint64_t tick, co
 /* Decides about a tick in which `key` differs. */
 static logctl_status take_different(struct rehearsal *rehearsal, uint64_t tick, const char *key) {
     const logctl_log_info *info = &rehearsal->log->info;
-    const struct world *new = &rehearsal->encoder.world;
+    const struct world *new = &rehearsal->encoder.staging.world;
     const struct world *old = &rehearsal->cursor->world;
     bool replaces = tick >= info->first_unconfirmed && info->last_unconfirmed == info->last_tick;
     bool is_shorter = false;
@@ -259,7 +259,7 @@ static logctl_status take_old(struct rehearsal *rehearsal, uint64_t tick) {
     if (stored->ticks[0] != tick) { /* it was pruned, lost or never recorded */
         return LOGCTL_SKIPPED;
     }
-    if (stored->hashes[0] != rehearsal->encoder.world.hash) {
+    if (stored->hashes[0] != rehearsal->encoder.staging.world.hash) {
         TRY(find_difference(rehearsal, tick, true, &key));
     }
     if (key != NULL) {

@@ -78,26 +78,42 @@ void lc_job_begin(struct worker_pool *pool, struct pool_job *job) {
     if (pool->spared + 1 < pool->size) {
         lc_os_event_signal(&pool->has_work);
     }
+    if (job->has_leaves) {
+        lc_os_event_signal(&pool->has_finished);
+    }
 }
 
 logctl_status lc_job_finish(struct worker_pool *pool, struct pool_job *job) {
     lc_os_mutex_lock(&pool->lock);
     while (job->started < job->count) {
-        run_task(pool, job, 0);
+        run_task(pool, job, job->caller);
     }
     while (job->done < job->count) {
-        await(pool, &pool->has_finished, pool->has_finished.count);
+        uint32_t seen = pool->has_finished.count;
+        struct pool_job *other = job->has_leaves ? NULL : pool->jobs;
+        while (other != NULL && !other->has_leaves) {
+            other = other->later;
+        }
+        if (other != NULL) {
+            run_task(pool, other, job->caller);
+            lc_os_event_signal(&pool->has_finished);
+        } else {
+            await(pool, &pool->has_finished, seen);
+        }
     }
     lc_os_mutex_unlock(&pool->lock);
     return job->status < 0 ? FAIL(job->status, "%s", job->message) : LOGCTL_OK;
 }
 
-static logctl_status run(struct workers *workers, worker_task task, void *context, size_t count) {
+static logctl_status run(struct workers *workers, worker_task task, void *context, size_t count,
+                         size_t caller, bool are_leaves) {
     struct worker_pool *pool = (struct worker_pool *)workers;
     struct pool_job job;
     job.task = task;
     job.context = context;
     job.count = count;
+    job.caller = caller;
+    job.has_leaves = are_leaves;
     lc_job_begin(pool, &job);
     return lc_job_finish(pool, &job);
 }

@@ -1,4 +1,4 @@
-/* The one pool of threads behind a writer or a log. It encodes and decodes by key, and reads ahead.
+/* The one pool of threads behind a writer or a log. It encodes, decodes, packs and reads ahead.
  * Whoever waits for a job works on it too, so a job is done even if no thread can be started. */
 #ifndef STORE_WORKER_POOL_H
 #define STORE_WORKER_POOL_H
@@ -10,6 +10,8 @@ struct pool_job {
     worker_task task;
     void *context;
     size_t count;
+    size_t caller;   /* the worker that finishes it */
+    bool has_leaves; /* its tasks start no others, so a worker that waits may take them */
 
     /* The pool's, until the job is finished. */
     size_t started, done;
@@ -44,7 +46,7 @@ void lc_worker_pool_free(struct worker_pool *pool);
 /* Takes no lock, so the simulation's thread may call it. */
 void lc_worker_pool_spare(struct worker_pool *pool, size_t cores);
 
-/* The job, which has its first three fields set, may not move between these two. */
+/* The job, which has its first five fields set, may not move between these two. */
 void lc_job_begin(struct worker_pool *pool, struct pool_job *job);
 logctl_status lc_job_finish(struct worker_pool *pool, struct pool_job *job);
 

@@ -10,17 +10,13 @@ static bool is_sequence(const uint64_t *rids, size_t count) {
     return found;
 }
 
-static const struct op *op_at(const logctl_writer *lane, size_t at) {
-    return (const struct op *)(lane->start + at - 1);
-}
-
 logctl_status lc_check_rows(logctl_writer *lane, logctl_table table, const uint64_t *rids,
                             size_t count) {
     if (rids != LOGCTL_SAME_ROWS) {
         return lc_check_rids(lane, table, rids, count);
     }
     if (lane->rows_at == 0 || lane->rows_table != table ||
-        op_row_count(op_at(lane, lane->rows_at)) != count) {
+        op_row_count(lane_op(lane, lane->rows_at)) != count) {
         return REFUSE(lane, LOGCTL_E_INVALID,
                       "%s: LOGCTL_SAME_ROWS needs a column of the same table and count just before "
                       "it, on this lane and since the last join or tick",
@@ -35,29 +31,13 @@ logctl_status lc_put_rows(logctl_writer *lane, logctl_table table, const uint64_
         return LOGCTL_OK;
     }
     struct op rows = {.kind = OP_RIDS, .b = count * sizeof *rids};
-    size_t earlier = lane->rids_at;
     if (rids == NULL || is_sequence(rids, count)) {
         uint32_t flags = logctl_table_at(logctl_writer_codebook(lane), table)->flags;
         uint64_t latest = flags == 0 ? 0 : event_rid(lane, emitted_to(lane, table).count - count);
         rows = (struct op){.kind = OP_RANGE, .a = rids == NULL ? latest : rids[0], .b = count};
-        earlier = lane->rows_at;
     }
-    size_t size = rows.kind == OP_RIDS ? rows.b : 0;
-    if (earlier == 0 || memcmp(op_at(lane, earlier), &rows, sizeof rows) != 0 ||
-        (size > 0 && memcmp(op_at(lane, earlier) + 1, rids, size) != 0)) {
-        TRY(lane_reserve(lane, sizeof rows + size));
-        earlier = (size_t)(lane->at - lane->start) + 1;
-        char *payload = lane_put(lane, rows, size);
-        if (size > 0) {
-            if (payload != (const char *)rids) {
-                memcpy(payload, rids, size);
-            }
-            lane->rids_at = earlier;
-        }
-    }
-    lane->rows_at = earlier;
     lane->rows_table = table;
-    return LOGCTL_OK;
+    return lc_put_rows_op(lane, rows, rids);
 }
 
 logctl_status logctl_replace_rows(logctl_writer *writer, logctl_table table, const uint64_t *rids,
@@ -180,7 +160,12 @@ logctl_status logctl_set_strided(logctl_writer *writer, logctl_key key, const ui
     TRY(lc_check_rows(writer, info->table, rids, count));
     TRY(lc_put_rows(writer, info->table, rids, count));
     TRY(lane_reserve(writer, sizeof(struct op) + padded(mask_size + size)));
-    char *out = put_column(writer, key, mask != NULL, mask_size + size);
+    if (mask == NULL && stride == (ptrdiff_t)width && type >= LOGCTL_I8 && type <= LOGCTL_F64) {
+        lc_put_values(writer, key, values, size);
+        return LOGCTL_OK;
+    }
+    char *out = mask == NULL ? writer->at + sizeof(struct op)
+                             : put_column(writer, key, true, mask_size + size);
     if (mask != NULL) {
         memset(out + mask_size - 8, 0, 8);
         memcpy(out, mask, (count + 7) / 8);
@@ -190,6 +175,9 @@ logctl_status logctl_set_strided(logctl_writer *writer, logctl_key key, const ui
         copy_strings(out, values, stride, mask, count);
     } else if (type != LOGCTL_TAG) {
         lc_gather(out, values, stride, type, width, count);
+    }
+    if (mask == NULL) {
+        lc_put_values(writer, key, out, size);
     }
     return LOGCTL_OK;
 }

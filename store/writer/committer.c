@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-enum { MOST_PATIENCE = 128 << 20 };
+enum { MOST_PATIENCE = 128 << 20, MOST_SPARE_BYTES = 16 << 20 };
 
 void lc_committer_fail(struct committer *committer, logctl_status status) {
     struct failure *failure = &committer->failure;
@@ -36,7 +36,8 @@ static void count_stored(struct committer *committer, const struct record_header
 
 /* Stores the records and frees them. After a failure it only frees, so that no gap is ever stored.
  * Gives their bytes. */
-static size_t store(struct committer *committer, struct buffer *batch, bool closing) {
+static size_t store(struct committer *committer, struct buffer *batch, bool closing,
+                    struct buffer *spare) {
     struct buffer *records = batch->data;
     size_t count = batch->size / sizeof *records;
     size_t bytes = 0;
@@ -50,6 +51,9 @@ static size_t store(struct committer *committer, struct buffer *batch, bool clos
             count_stored(committer, records[i].data);
         }
         bytes += records[i].size;
+        if (records[i].capacity > spare->capacity && records[i].capacity <= MOST_SPARE_BYTES) {
+            buffer_swap(spare, &records[i]);
+        }
         lc_buffer_free(&records[i]);
     }
     lc_buffer_free(batch);
@@ -58,6 +62,7 @@ static size_t store(struct committer *committer, struct buffer *batch, bool clos
 
 static void *run(void *argument) {
     struct committer *committer = argument;
+    struct buffer spare = {0};
     lc_os_mutex_lock(&committer->lock);
     while (!committer->may_exit) {
         if (committer->waiting.size == 0 && !committer->closing) {
@@ -70,12 +75,16 @@ static void *run(void *argument) {
         committer->closing = false;
         committer->is_storing = true;
         lc_os_mutex_unlock(&committer->lock);
-        size_t bytes = store(committer, &batch, closing);
+        size_t bytes = store(committer, &batch, closing, &spare);
         lc_os_mutex_lock(&committer->lock);
+        if (committer->spare.data == NULL) {
+            buffer_swap(&committer->spare, &spare);
+        }
         committer->unstored -= bytes;
         committer->is_storing = false;
         lc_os_event_signal(&committer->changed);
     }
+    FREE_BUFFERS(&spare, &committer->spare);
     lc_os_mutex_unlock(&committer->lock);
     return NULL;
 }
@@ -104,7 +113,8 @@ logctl_status lc_committer_submit(struct committer *committer, struct buffer *re
     logctl_status status = buffer_append(&committer->waiting, record, sizeof *record);
     if (status == LOGCTL_OK) {
         committer->unstored += record->size;
-        *record = (struct buffer){0};
+        *record = (struct buffer){committer->spare.data, 0, committer->spare.capacity};
+        committer->spare = (struct buffer){0};
     }
     lc_os_mutex_unlock(&committer->lock);
     return status;

@@ -25,6 +25,7 @@ struct committer {
     struct os_event changed;
     /* Under the lock. */
     struct buffer waiting; /* struct buffer, each with a record */
+    struct buffer spare;   /* the memory of a stored record, for another */
     size_t unstored;       /* the bytes of those, and of the ones being stored */
     bool closing;          /* the next transaction ends the log or stream */
     bool is_storing, may_exit;
@@ -38,7 +39,8 @@ logctl_status lc_committer_status(struct committer *committer);
 
 logctl_status lc_committer_start(struct committer *committer);
 
-/* Takes over a record that lacks only its place in the chain, and leaves `record` empty. Wake the
+/* Takes over a record that lacks only its place in the chain, and leaves `record` empty,
+ * perhaps with the memory of an earlier one. Wake the
  * committer after the last of those that belong together. */
 logctl_status lc_committer_submit(struct committer *committer, struct buffer *record);
 

@@ -68,8 +68,8 @@ static logctl_status submit_codebook(struct revolver *revolver) {
 static logctl_status submit_ticks(struct revolver *revolver, logctl_status status) {
     struct flusher *flusher = &revolver->flusher;
     if (status == LOGCTL_OK) {
-        status = lc_segment_pack(&flusher->segment, flusher->encoder.workers,
-                                 flusher->encoder.packers, &flusher->record);
+        status = lc_segment_pack(&flusher->segment, flusher->encoder.staging.workers, 0,
+                                 flusher->encoder.workshop.packers, &flusher->record);
     }
     status = status < 0 ? status : lc_committer_submit(&revolver->committer, &flusher->record);
     if (status < 0) {
@@ -107,7 +107,7 @@ static logctl_status encode_tick(struct revolver *revolver, const struct op **op
     struct segment *segment = &flusher->segment;
     TRY(lc_encode_tick(&flusher->encoder, ops, segment));
     uint64_t serial = atomic_load_explicit(&flusher->hashed, memory_order_relaxed);
-    flusher->hashes[serial & flusher->hash_mask] = flusher->encoder.world.hash;
+    flusher->hashes[serial & flusher->hash_mask] = flusher->encoder.staging.world.hash;
     atomic_store_explicit(&flusher->hashed, serial + 1, memory_order_release);
     uint64_t tick = flusher->last_tick = segment->header.last_tick;
     flusher->has_ticks = true;

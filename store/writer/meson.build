@@ -6,6 +6,7 @@ sources = files(
   'marks.c',
   'meaning.c',
   'recent.c',
+  'repeats.c',
   'revolver.c',
   'rids.c',
   'rollback.c',

@@ -38,7 +38,7 @@ logctl_status lc_revolver_init(struct revolver *revolver, const logctl_writer_op
     sink->is_all_or_nothing = own->all_or_nothing;
     revolver->committer.patience = 4 * own->buffer_bytes;
     revolver->flusher.stored_revision = UINT64_MAX;
-    revolver->flusher.encoder.workers = &revolver->workers.workers;
+    revolver->flusher.encoder.staging.workers = &revolver->workers.workers;
     revolver->flusher.declared = revolver->oldest = revolver->newest =
         calloc(1, sizeof *revolver->oldest);
     TRY(revolver->oldest == NULL ? FAIL_MEMORY() : LOGCTL_OK);
@@ -54,7 +54,7 @@ logctl_status lc_revolver_start(struct revolver *revolver, struct world *world, 
     TRY(lc_encoder_adopt(&revolver->flusher.encoder, world));
     const struct head *head = &revolver->committer.sink.env.head;
     if (head->tick_count > 0) {
-        lc_recent_begin_at(revolver, head->last_tick, revolver->flusher.encoder.world.hash);
+        lc_recent_begin_at(revolver, head->last_tick, revolver->flusher.encoder.staging.world.hash);
     }
     revolver->flusher.work_since_keyframe = work;
     revolver->flusher.must_restart = true;
@@ -141,16 +141,32 @@ static void await_flusher(struct revolver *revolver, const _Atomic uint64_t *cou
     sim_is_waiting(revolver, false);
 }
 
+static void await_other_chamber(struct revolver *revolver) {
+    revolver->calm_swaps++;
+    if (!revolver_can_swap(revolver)) {
+        uint64_t start = lc_os_now_ns();
+        await_flusher(revolver, &revolver->released, revolver->filling);
+        revolver->calm_swaps = 0;
+        revolver->waits++;
+        revolver->wait_ns += lc_os_now_ns() - start;
+    }
+}
+
+void lc_revolver_take_other(struct revolver *revolver, size_t unfinished_bytes) {
+    struct buffer *own = &revolver_chamber(revolver)->ops;
+    struct buffer *other = &revolver->chambers[(revolver->filling + 1) % 2].ops;
+    if (other->capacity > own->capacity) {
+        await_other_chamber(revolver);
+        memcpy(other->data, own->data, unfinished_bytes);
+        buffer_swap(own, other);
+    }
+}
+
 logctl_status lc_revolver_swap(struct revolver *revolver, size_t unfinished_bytes,
                                size_t capacity) {
     const struct chamber *full = revolver_chamber(revolver);
     struct chamber *next = &revolver->chambers[(revolver->filling + 1) % 2];
-    if (!revolver_can_swap(revolver)) {
-        uint64_t start = lc_os_now_ns();
-        await_flusher(revolver, &revolver->released, revolver->filling);
-        revolver->waits++;
-        revolver->wait_ns += lc_os_now_ns() - start;
-    }
+    await_other_chamber(revolver);
     if (next->ops.capacity <= capacity) {
         lc_buffer_free(&next->ops);
         TRY(buffer_reserve(&next->ops, capacity + capacity / 8));

@@ -105,6 +105,7 @@ struct revolver {
     struct sent_declaration *oldest, *newest;
     struct recent recent;
     uint64_t waits, wait_ns;
+    uint64_t calm_swaps; /* since the last wait */
 
     _Alignas(64) struct flusher flusher;
     struct worker_pool workers;
@@ -148,6 +149,9 @@ static inline bool revolver_can_swap(struct revolver *revolver) {
 /* Goes on in the other chamber, which gets the unconfirmed ticks and the bytes that follow them,
  * and room for at least `capacity` in all. */
 logctl_status lc_revolver_swap(struct revolver *revolver, size_t unfinished_bytes, size_t capacity);
+
+/* Gives this chamber, which has no finished tick, the other's memory if that is more. */
+void lc_revolver_take_other(struct revolver *revolver, size_t unfinished_bytes);
 logctl_status lc_revolver_flush(struct revolver *revolver);
 logctl_status lc_revolver_hash(struct revolver *revolver, uint64_t tick, bool wait, uint64_t *hash);
 

@@ -201,6 +201,12 @@ static void put_columns(logctl_writer *lane, struct array array) {
     for (size_t first = 0; first < array.count; first += block) {
         gather_block(columns, array, first, min_size(block, array.count - first));
     }
+    const struct op *end = (const struct op *)lane->at;
+    for (lane->at = (char *)columns; columns < end;) { /* put again, without the repeats */
+        const struct op *column = columns;
+        columns = op_next(column);
+        lc_put_values(lane, column->id, column + 1, column->b);
+    }
 }
 
 static logctl_status put_structs(logctl_writer *lane, struct array array, bool replaces) {

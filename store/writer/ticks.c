@@ -4,7 +4,13 @@
 
 #include <inttypes.h>
 
-enum { TICKS_IN_A_CHAMBER = 4, WRITTEN_PER_CARRIED = 8, MOST_SLACK_BYTES = 128 << 20 };
+enum {
+    TICKS_IN_A_CHAMBER = 4,
+    WRITTEN_PER_CARRIED = 8,
+    MOST_SLACK_BYTES = 128 << 20,
+    HUGE_TICK_BYTES = 96 << 20,
+    CALM_SWAPS = 3
+};
 
 static struct chamber *active_chamber(struct writer *writer) {
     return revolver_chamber(&writer->revolver);
@@ -15,14 +21,20 @@ static size_t bytes_between_swaps(size_t unconfirmed) {
     return max_size(min_size(WRITTEN_PER_CARRIED * unconfirmed, MOST_SLACK_BYTES), unconfirmed);
 }
 
+/* Two chambers of such ticks would take too much memory, so they hand theirs to and fro. */
+static bool has_huge_ticks(const struct writer *writer) {
+    return writer->revolver.has_default_buffers && writer->tick_bytes >= HUGE_TICK_BYTES;
+}
+
 /* Room for a few ticks lets the sim run on while the flusher makes a keyframe. It is touched, and
- * so takes memory, only if the flusher does fall behind. */
+ * so takes memory, only if the flusher does fall behind. It is no help if that is always so. */
 static size_t chamber_bytes(const struct writer *writer, size_t needed) {
-    size_t slack = writer->revolver.has_default_buffers
-                       ? min_size(TICKS_IN_A_CHAMBER * writer->tick_bytes, MOST_SLACK_BYTES)
-                       : 0;
-    return max_size(max_size(writer->revolver.options.buffer_bytes, writer->tick_bytes),
-                    max_size(slack, needed));
+    const struct revolver *revolver = &writer->revolver;
+    bool has_slack = revolver->has_default_buffers && revolver->calm_swaps >= CALM_SWAPS;
+    size_t slack =
+        has_slack ? min_size(TICKS_IN_A_CHAMBER * writer->tick_bytes, MOST_SLACK_BYTES) : 0;
+    return max_size(max_size(revolver->options.buffer_bytes, needed),
+                    has_huge_ticks(writer) ? 0 : max_size(slack, writer->tick_bytes));
 }
 
 logctl_status lc_lane_make_room(logctl_writer *lane, size_t size) {
@@ -37,6 +49,10 @@ logctl_status lc_lane_make_room(logctl_writer *lane, size_t size) {
     if (status == LOGCTL_OK) {
         struct buffer *ops = lane->index == 0 ? &active_chamber(writer)->ops : &lane->ops;
         size_t start = lane->index == 0 ? revolver_finished_bytes(&writer->revolver) : 0;
+        if (lane->index == 0 && has_huge_ticks(writer) && start == 0 &&
+            used + size > ops->capacity) {
+            lc_revolver_take_other(&writer->revolver, used);
+        }
         status = buffer_reserve(ops, start + used + size);
         lane_point(lane, ops, start, used);
     }
@@ -55,7 +71,8 @@ static void expire_handles(logctl_writer *lane) {
 
 static void lane_forget(logctl_writer *lane) {
     lane->at = lane->start;
-    lane->rids_at = 0;
+    lane->forgotten++;
+    lane->remembered_count = 0;
     lane->lost = LOGCTL_OK;
     lane->refusal[0] = '\0';
     expire_handles(lane);

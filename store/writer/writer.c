@@ -149,6 +149,7 @@ static logctl_status close_writer(logctl_writer *writer, bool has_failed) {
         lc_buffer_free(&lane->names);
         lc_buffer_free(&lane->distinct);
         lc_buffer_free(&lane->seen);
+        lc_buffer_free(&lane->remembered);
         if (i > 0) {
             lc_lines_free(lane);
         }

@@ -17,6 +17,12 @@ struct emitted {
     uint64_t count, before, joins;
 };
 
+struct remembered_op {
+    uint64_t name; /* a number made of what it is for */
+    uint64_t tick; /* the lane's `forgotten` */
+    size_t at;     /* as its `rows_at` */
+};
+
 struct logctl_writer {
     _Alignas(64) char *at; /* lanes share no cache line */
     char *end;
@@ -25,10 +31,12 @@ struct logctl_writer {
     struct writer *owner;
     uint32_t index;
     size_t rows_at; /* 1 + the offset from `start` of the latest column's rows; 0 for none */
-    size_t rids_at; /* the same for the latest OP_RIDS */
-    logctl_table rows_table; /* that they were checked for */
-    uint64_t next_name;      /* string rids and event rids count on for ever, so stale ones show */
-    uint64_t first_name;     /* since the last join */
+    struct buffer remembered; /* struct remembered_op, */
+    size_t remembered_count;  /* of which so many are of this tick */
+    uint64_t forgotten;       /* counts the times that `start` has begun afresh */
+    logctl_table rows_table;  /* that they were checked for */
+    uint64_t next_name;       /* string rids and event rids count on for ever, so stale ones show */
+    uint64_t first_name;      /* since the last join */
     uint64_t joins;
     struct buffer emitted; /* struct emitted per table */
     struct buffer ops;

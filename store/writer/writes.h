@@ -60,6 +60,17 @@ logctl_status lc_check_rows(logctl_writer *lane, logctl_table table, const uint6
 logctl_status lc_put_rows(logctl_writer *lane, logctl_table table, const uint64_t *rids,
                           size_t count);
 
+static inline const struct op *lane_op(const logctl_writer *lane, size_t at) {
+    return (const struct op *)(lane->start + at - 1);
+}
+
+/* The same for rows that are an op already. */
+logctl_status lc_put_rows_op(logctl_writer *lane, struct op rows, const uint64_t *rids);
+
+/* Appends a column of those rows with no mask, in room already reserved. The values may lie in that
+ * room, at or after the place where they go. */
+void lc_put_values(logctl_writer *lane, logctl_key key, const void *values, size_t size);
+
 /* Appends a column of those rows, in room already reserved, and gives the place of its payload. */
 static inline char *put_column(logctl_writer *lane, logctl_key key, bool has_mask, size_t size) {
     size_t rows_back = (size_t)(lane->at - lane->start) - (lane->rows_at - 1);
