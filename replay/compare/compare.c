@@ -45,14 +45,12 @@ void lc_side_aim(struct side *side, const logctl_run *run, uint64_t from, uint64
 /* Until a new writer has stored something, the log holds an earlier run, which it may replace. */
 static logctl_status watch_writer(struct side *side, const logctl_log *log) {
     bool is_live = log->info.writer == LOGCTL_WRITER_LIVE;
-    if (side->awaits_writer && !is_live && !log->info.is_stale &&
-        log->head.serial == side->serial) {
+    if (log->has_new_writer && !is_live && !log->info.is_stale) {
         return FAIL(LOGCTL_E_CHANGED,
                     "%s still holds an earlier run: its writer ended before its first tick",
                     log->path);
     }
-    side->awaits_writer = is_live && !log->head.open;
-    side->serial = log->head.serial;
+    side->awaits_writer = is_live && (log->has_new_writer || log->idle_since != 0);
     return LOGCTL_OK;
 }
 

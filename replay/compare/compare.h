@@ -280,8 +280,7 @@ struct side {
     uint64_t shift;
     char *name;
     uint64_t generation; /* of its log when its scan was first aimed */
-    bool awaits_writer;  /* which had stored nothing when its log had this serial: */
-    uint64_t serial;
+    bool awaits_writer;  /* which has stored nothing yet */
     bool has_events;
     bool has_hash;
     uint64_t hash; /* of the last recorded tick that the scan passed */

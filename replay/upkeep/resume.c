@@ -266,7 +266,7 @@ static logctl_status take_old(struct rehearsal *rehearsal, uint64_t tick) {
         return take_different(rehearsal, tick, key);
     }
     rehearsal->has_match = true;
-    rehearsal->has_proof |= rehearsal->encoder.world.hash != 0 && has_written(rehearsal);
+    rehearsal->has_proof |= rehearsal->encoder.staging.world.hash != 0 && has_written(rehearsal);
     if (tick == rehearsal->log->head.last_tick && !rehearsal->resumer.has_cut) {
         TRY(logctl_unmark_cuts(&rehearsal->writer->main, tick));
     }

@@ -8,11 +8,12 @@ from .section import unzigzag
 TYPES = dict(enumerate("bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 str tag".split(), 1))
 WIDTHS = dict(zip(TYPES, (1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 4, 0)))
 SELECTED, WHOLE, LISTED = 1, 2, 3
-BLOCK = 512
+FILL, TILED = 1 << 19, 1 << 20
+BLOCK, TILE = 512, 1 << 15
 
 
 def stage_of(mode):
-    return mode >> 16
+    return mode >> 16 & 7
 
 
 class Key:
@@ -75,18 +76,36 @@ class Key:
         self.seen["listed toggles" if mode & 2 else "toggles by flip"] += 1
         slots = section.positions() if mode & 2 else self.table.flipped
         arrived = [slot for slot in slots if self.cells.pop(slot, None) is None]
-        for slot in arrived:
-            value = 0 if self.type == "tag" else self.predictor.unscaled(section.fresh_number())
-            self.cells[slot] = [value] + [0] * 7
+        self.arrive(section, arrived)
         if arrived:
-            self.seen[self.type] += 1
             self.fix(section, arrived)
 
-    def updated_slots(self, section, update):
+    def arrive(self, section, slots):
+        for slot in slots:
+            value = 0 if self.type == "tag" else self.predictor.unscaled(section.fresh_number())
+            self.cells[slot] = [value] + [0] * 7
+            self.seen[self.type] += 1
+
+    def ranges(self, section, mode):
+        """The slots of each tile with its section; or all the slots with the key's own."""
+        every = range(len(self.table.rids))
+        if not mode & TILED:
+            return [(every, section)]
+        self.seen["tiled fill" if mode & FILL else "tiled update"] += 1
+        return [(every[at:at + TILE], section.tile(at // TILE)) for at in every[::TILE]]
+
+    def fill(self, section, mode):
+        require(section.version > 2 and not self.cells, "a fill of a key that has cells")
+        self.seen["fill"] += 1
+        for every, part in self.ranges(section, mode):
+            self.arrive(part, [slot for slot in every if slot in self.table.live])
+            self.fix(part, every)
+
+    def updated_slots(self, section, update, every):
         """The slots to update, and those that the positions of fixes count among."""
         if update == WHOLE:
             self.seen["whole update"] += 1
-            slots = every = range(len(self.table.rids))
+            slots = every
             if section.version > 1:
                 used = {slot // BLOCK for slot in self.cells}
                 slots = [slot for slot in every if slot // BLOCK in used]
@@ -106,9 +125,11 @@ class Key:
         return slots, slots
 
     def update(self, section, mode):
-        if not (update := mode >> 2 & 3):
-            return
-        slots, counted = self.updated_slots(section, update)
+        if update := mode >> 2 & 3:
+            for every, part in self.ranges(section, mode):
+                self.update_slots(part, *self.updated_slots(part, update, every))
+
+    def update_slots(self, section, slots, counted):
         for slot, nonzero in zip(slots, section.bits(section.nonzero, len(slots))):
             r = unzigzag(next(section.residuals)) if nonzero else 0
             if slot in self.cells:
@@ -136,6 +157,6 @@ class Key:
             self.sweep()
         if mode & 16:
             self.strings += section.strings()
-        acts = (self.update, self.toggle)
+        acts = (self.fill,) if mode & FILL else (self.update, self.toggle)
         for act in acts if section.version > 1 else reversed(acts):
             act(section, mode)

@@ -27,9 +27,9 @@ def read_part(source, width, seen):
 class Section:
     """Each list is an iterator. `due` is the step of the next entry, or None."""
 
-    def __init__(self, data, version, width, seen):
+    def __init__(self, data, version, width, seen, tile=None):
         source, lists = Bytes(data), []
-        self.version = version
+        self.version, self.tile = version, tile
         self.sources = [source.varint() for _ in range(source.varint() if version > 1 else 0)]
         present = source.varint()
         require(present < (2**10 if version > 1 else 2**8), "an unknown list")
@@ -41,7 +41,7 @@ class Section:
         (self.control, self.slots, self.lengths, self.text, self.nonzero, self.fresh,
          self.residuals, self.fixes, self.members, self.jumps) = lists
         self.mask, self.last_fresh = 2**(8 * width) - 1, 0
-        self.due = next(self.control, None)
+        self.due = next(self.control, None) if tile else None
 
     def end_entry(self):
         passed = next(self.control, None)

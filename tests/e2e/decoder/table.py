@@ -21,7 +21,8 @@ class Table:
         self.compact(sorted(self.live, key=self.rids.__getitem__))
 
     def apply(self, section, mode):
-        require(mode <= (AS_LISTED if section.version > 1 else BY_RID), "a table's mode")
+        require(mode <= (BY_RID, AS_LISTED, 15)[section.version - 1], "a table's mode")
+        mode, is_run, all_live = mode & 3, mode & 4, mode & 8
         if mode == BY_RID:
             self.seen["compaction by rid"] += 1
             self.compact_by_rid()
@@ -36,9 +37,18 @@ class Table:
             self.compact(order[1:])
         if self.string_rids:
             self.rids += section.strings()
+        elif (count := next(section.control)) and is_run:
+            self.seen["run of rids"] += 1
+            first = section.fresh_number()
+            self.rids += range(first, first + count)
         else:
-            self.rids += [section.fresh_number() for _ in range(next(section.control))]
+            self.rids += [section.fresh_number() for _ in range(count)]
+        if section.version > 2 and (mode or self.rids != list(range(len(self.rids)))):
+            require(section.sources, "slots that are not their rids, with no word of it")
+        if all_live:
+            self.seen["all live"] += 1
+            self.live = set(range(len(self.rids)))
         self.flipped, self.selected = section.positions(), section.positions()
         self.live ^= set(self.flipped)
-        self.seen["string rids" if self.string_rids else "numeric rids"] += len(self.flipped)
-        self.seen["events"] += len(self.flipped) if self.events else 0
+        self.seen["string rids" if self.string_rids else "numeric rids"] += len(self.live)
+        self.seen["events"] += len(self.live) if self.events else 0

@@ -1,5 +1,6 @@
 """The codebook, the world hash, and the ticks of a segment or keyframe."""
 from collections import namedtuple
+from functools import cache
 from itertools import chain, count, islice
 
 from xxhash import xxh3_64_intdigest as xxh3
@@ -101,7 +102,12 @@ class World:
     def apply(self, record):
         """Yields each tick of a segment or keyframe, once it has matched its recorded hash."""
         def section(number, width=8):
-            return Section(record.sections[number], record.version, width, self.seen)
+            @cache
+            def tile(index):
+                data = record.sections.get(number | index + 1 << 18, bytes(2))
+                return Section(data, record.version, width, self.seen)
+
+            return Section(record.sections[number], record.version, width, self.seen, tile)
 
         self.seen[f"version {record.version}"] += 1
         if record.flags & RESTART:
