@@ -42,15 +42,26 @@ void lc_side_aim(struct side *side, const logctl_run *run, uint64_t from, uint64
     }
 }
 
+/* A writer that has not begun looks like one that is just closing, but that one is soon gone. */
+static bool stays_locked(const logctl_log *log) {
+    enum { LOOKS = 30, PAUSE_NS = 5000000 };
+    struct os_event never = {0};
+    for (int look = 0; look < LOOKS && lc_os_is_locked(log->file.fd); look++) {
+        lc_os_event_wait(&never, 0, lc_os_now_ns() + PAUSE_NS);
+    }
+    return lc_os_is_locked(log->file.fd);
+}
+
 /* Until a new writer has stored something, the log holds an earlier run, which it may replace. */
-static logctl_status watch_writer(struct side *side, const logctl_log *log) {
+static logctl_status watch_writer(struct side *side, logctl_log *log) {
     bool is_live = log->info.writer == LOGCTL_WRITER_LIVE;
+    log->has_new_writer = log->has_new_writer || (is_live && !log->head.open && stays_locked(log));
     if (log->has_new_writer && !is_live && !log->info.is_stale) {
         return FAIL(LOGCTL_E_CHANGED,
                     "%s still holds an earlier run: its writer ended before its first tick",
                     log->path);
     }
-    side->awaits_writer = is_live && (log->has_new_writer || log->idle_since != 0);
+    side->awaits_writer = is_live && (log->has_new_writer || !log->head.open);
     return LOGCTL_OK;
 }
 
@@ -59,7 +70,7 @@ static logctl_status watch_writer(struct side *side, const logctl_log *log) {
 static logctl_status extend(logctl_comparison *comparison) {
     bool is_unsettled = false;
     for (int side = 0; side < SIDES; side++) {
-        const logctl_log *log = comparison->runs[side].log;
+        logctl_log *log = comparison->runs[side].log;
         if (log != NULL && !comparison->aimed) {
             comparison->sides[side].generation = log->head.generation;
             TRY(comparison->options.follow ? watch_writer(&comparison->sides[side], log)

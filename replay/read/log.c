@@ -17,16 +17,6 @@ static uint64_t first_hashed_tick(logctl_log *log) {
     return min_size(first, log->head.first_tick);
 }
 
-static void watch_writer(logctl_log *log, const struct head *head, bool live) {
-    enum { LONGEST_CLOSING_NS = 250000000 };
-    bool is_same = log->info.format_version != 0 && head->serial == log->head.serial;
-    bool has_come = is_same && live && log->info.writer != LOGCTL_WRITER_LIVE;
-    uint64_t now = lc_os_now_ns();
-    log->idle_since = !live || head->open ? 0 : is_same && log->idle_since ? log->idle_since : now;
-    log->has_new_writer = has_come || (is_same && log->has_new_writer) ||
-                          (log->idle_since != 0 && now - log->idle_since > LONGEST_CLOSING_NS);
-}
-
 static logctl_status refresh(logctl_log *log) {
     /* The lock is tested on both sides of the read, so that a writer that opens or closes just
      * then is not taken for dead. */
@@ -42,7 +32,8 @@ static logctl_status refresh(logctl_log *log) {
     if (head.generation != log->head.generation) {
         log->decoder.header.tick_count = 0;
     }
-    watch_writer(log, &head, live);
+    log->has_new_writer = log->info.format_version != 0 && head.serial == log->head.serial &&
+                          (log->has_new_writer || (live && log->info.writer != LOGCTL_WRITER_LIVE));
     log->head = head;
     lc_held_free(&log->file.in_memory);
 

@@ -12,11 +12,7 @@ struct logctl_log {
     logctl_codebook codebook;
     logctl_log_info info;
     struct worker_pool workers;
-
-    /* A live writer that has stored nothing yet looks like one that is just closing, unless it was
-     * seen to come or stays so for long. */
-    uint64_t idle_since; /* when such a writer was first seen, or 0 */
-    bool has_new_writer; /* it is, or was, known to be of the first kind */
+    bool has_new_writer; /* one is known to have come, and has stored nothing since */
 
     /* For logctl_read_hashes. */
     struct buffer record;

@@ -77,7 +77,8 @@ static const struct order_change *first_unshared(const struct order_search *sear
     return mine;
 }
 
-/* A log's first phase writes what came before it too, and a pruned log's first tick is one phase. */
+/* A log's first phase writes what came before it too, and a pruned log's first tick is one phase.
+ */
 static void pass_over_different(struct order_search *search) {
     for (size_t side = 0; side < 2; side++) {
         struct order_change *changes = search->scans[side].changes.data;
@@ -87,9 +88,9 @@ static void pass_over_different(struct order_search *search) {
     }
     for (logctl_table table = 0; table < slots_count(&search->partners[0]); table++) {
         logctl_table partner = slots_data(&search->partners[0])[table];
-        if (partner != NOT_FOUND &&
-            (order_of(search, 0, table) != order_of(search, 1, partner) ||
-             (first_unshared(search, 0, table, false) && first_unshared(search, 1, partner, false)))) {
+        if (partner != NOT_FOUND && (order_of(search, 0, table) != order_of(search, 1, partner) ||
+                                     (first_unshared(search, 0, table, false) &&
+                                      first_unshared(search, 1, partner, false)))) {
             slots_data(&search->partners[0])[table] = NOT_FOUND;
             slots_data(&search->partners[1])[partner] = NOT_FOUND;
         }
