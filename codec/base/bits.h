@@ -18,9 +18,9 @@ static inline size_t words_for(size_t bits) {
     return (bits + 63) / 64;
 }
 
-/* A word with its lowest `count` bits set, for a count from 1 up. */
+/* A word with its lowest `count` bits set. */
 static inline uint64_t bits_below(size_t count) {
-    return UINT64_MAX >> (64 - min_size(count, 64));
+    return count >= 64 ? UINT64_MAX : ((uint64_t)1 << count) - 1;
 }
 
 enum { PREFETCH_DISTANCE = 2048 };

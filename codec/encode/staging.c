@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include <stdlib.h>
-
 enum { PREFETCHED = 64 };
 
 struct stager {

@@ -107,7 +107,7 @@ static void choose_scale_from_probes(struct tuner *tuner, size_t width) {
 /* Adds the cost of each order of differences over the probe's values from number `orders` on. */
 static void add_costs(uint64_t *costs, unsigned orders, const struct probe *probe, size_t width,
                       unsigned scale) {
-    uint64_t values[TUNER_WINDOW];
+    uint64_t values[TUNER_WINDOW] = {0};
     for (size_t i = 0; i < probe->count; i++) {
         values[i] = scale == 0 ? probe->values[i]
                                : decimal_scale(probe->values[i], width, decimal_power(scale),
