@@ -1268,7 +1268,8 @@ typedef struct logctl_meta_difference {
 } logctl_meta_difference;
 
 /* The last changes to a row before the divergence, from about 256 recorded ticks at most: up to
- * three of the key that differs, and three of the row's other keys. Ticks are the run's own. */
+ * three of the key that differs, and three of the row's other chosen keys. Ticks are the run's own.
+ */
 typedef struct logctl_row_past {
     const logctl_difference *cell; /* the one that differs */
     const logctl_run_info *run;    /* A, unless only B has the row */
@@ -1305,6 +1306,7 @@ typedef struct logctl_phase_divergence {
     /* With LOGCTL_BLAME_SCRATCH, the phase after `previous`, and the first key to differ then. */
     const char *scratch_phase;
     const logctl_key_info *scratch_key;
+    size_t move; /* of the tick, for logctl_pair_seek */
 } logctl_phase_divergence;
 
 typedef struct logctl_verdict {
@@ -1402,6 +1404,98 @@ typedef struct logctl_spread {
  * over a tick that differs. After another failure, close the comparison. */
 LOGCTL_API logctl_status logctl_compare_spread(logctl_comparison *comparison,
                                                const logctl_spread **spread);
+
+/* Some neighbouring ticks that differ or are undecided; equal ticks may lie among them. This struct
+ * never grows. */
+typedef struct logctl_period {
+    uint64_t from, to;  /* the first and the last of them */
+    uint64_t differing; /* how many differ, */
+    uint64_t hashed;    /* how many of those have only hashes, */
+    uint64_t undecided; /* and how many are undecided */
+    uint64_t most_rows; /* these three are as in a spread */
+    double max_error;
+    uint32_t unsized;
+    bool follows; /* no equal tick lies between it and the period before */
+} logctl_period;
+
+typedef struct logctl_timeline {
+    size_t count;
+    const logctl_period *periods;
+    uint64_t reached; /* the last tick that was looked at, or 0 */
+} logctl_timeline;
+
+/* Takes a new comparison to its end, and returns LOGCTL_END. A period holds the ticks that have one
+ * quotient by `width`. The timeline is lent until the comparison is closed, and after a failure it
+ * has the ticks up to there. A logctl_loss is in no period, so having none does not show that the
+ * runs are the same. */
+LOGCTL_API logctl_status logctl_compare_timeline(logctl_comparison *comparison, uint64_t width,
+                                                 const logctl_timeline **timeline);
+
+/* ---- Pairs: two runs side by side, at any tick and phase ------------------------------------ */
+
+/* Ticks are in A's numbering, and an array of two is for A and then B. */
+typedef struct logctl_pair logctl_pair;
+
+/* The phases of a tick are paired by name and occurrence, as for blame, into moves. This struct
+ * never grows. */
+typedef struct logctl_phase_move {
+    const char *names[2]; /* NULL if the phase has none, or the run does not move */
+    bool moves[2];        /* the run passes a phase */
+    bool is_even;         /* afterwards, each phase that they share is behind both or neither */
+    bool is_alone;        /* the other run had finished the tick */
+} logctl_phase_move;
+
+typedef struct logctl_moment {
+    uint64_t tick;
+    logctl_cursor *cursors[2]; /* to read, and not to move; NULL where the log has no cells */
+    bool recorded[2];
+    size_t move_count; /* 0 if neither run has phases in the tick */
+    const logctl_phase_move *moves;
+    size_t made;              /* how many of them are behind the runs */
+    const char *not_compared; /* why the worlds are not compared here, or NULL. Static. */
+} logctl_moment;
+
+#define LOGCTL_TICK_END SIZE_MAX
+#define LOGCTL_NO_ROW UINT32_MAX
+
+/* This struct never grows. */
+typedef struct logctl_key_mask {
+    const logctl_key_info *key; /* as in a logctl_difference */
+    const uint8_t *mask;        /* the paired rows in which it differs */
+} logctl_key_mask;
+
+/* The rows of one table that either run has, in rid order, with numbers before strings. */
+typedef struct logctl_paired_rows {
+    size_t count;
+    const logctl_rows *rows[2]; /* each run's own */
+    const uint32_t *indexes[2]; /* each paired row's place among those, or LOGCTL_NO_ROW */
+    uint64_t not_finite[2];     /* how many have a NaN or an infinity in a chosen key */
+    /* Each row's largest |a - b|: -1 if no cell differs, 0 if none that differs has a size,
+     * infinity if one is absent or not finite, and NaN if `rids` leaves the row out. NULL, as all
+     * below is zero, if the worlds are not compared. */
+    const double *errors;
+    uint64_t differing; /* rows */
+    size_t key_count;
+    const logctl_key_mask *keys; /* those that differ */
+} logctl_paired_rows;
+
+/* `b` may be NULL, and the runs need not be comparable. Close it before a log is refreshed. */
+LOGCTL_API logctl_status logctl_pair_open(logctl_log *a, logctl_log *b,
+                                          const logctl_compare_options *options,
+                                          logctl_pair **pair);
+LOGCTL_API void logctl_pair_close(logctl_pair *pair);
+
+/* Whether the options `keys` and `ignore` choose a key. */
+LOGCTL_API bool logctl_pair_chooses(logctl_pair *pair, const logctl_key_info *key);
+
+/* Goes to the worlds after that move of a tick, from 0, or to the tick's end if it has no such
+ * move. The moment is lent until the next seek. */
+LOGCTL_API logctl_status logctl_pair_seek(logctl_pair *pair, uint64_t tick, size_t move,
+                                          const logctl_moment **moment);
+
+/* Lends the rows of the table of that name, until the next such call or seek. */
+LOGCTL_API logctl_status logctl_pair_rows(logctl_pair *pair, const char *table,
+                                          const logctl_paired_rows **rows);
 
 /* ---- Grouping: which of many runs agree ----------------------------------------------------- */
 

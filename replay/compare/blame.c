@@ -1,177 +1,73 @@
 /* Replays one tick of both runs a phase at a time, on cursors of its own.
  *
- * The runs may have different phases, or the same in another order. So their two lists are first
- * merged into moves, each of which takes one run or both through a phase. The blame goes to the
- * first move from which on some cell differs until the tick's end. If the runs were taking shared
- * phases in different orders there, it goes to the move that ends those. It is proven only if the
- * worlds were seen to be equal just before: a cell that heals may still have done the harm. */
+ * The blame goes to the first move from which on some cell differs until the tick's end. If the
+ * runs were taking shared phases in different orders there, it goes to the move that ends those. It
+ * is proven only if the worlds were seen to be equal just before: a cell that heals may still have
+ * done the harm. */
 #include "blame.h"
 
-#include "codebook.h"
 #include "cursor.h"
-
-struct phase_move {
-    bool moves[SIDES];
-    const char *names[SIDES];
-    bool is_even;  /* no shared phase is yet to come in one run only */
-    bool is_alone; /* the other run has finished the tick */
-};
-
-/* How often a name comes in the tick. */
-struct name_count {
-    size_t listed[SIDES];
-    size_t passed[SIDES];
-};
+#include "phase_plan.h"
 
 struct phase_search {
     const logctl_comparison *comparison;
-    uint64_t ticks[SIDES];      /* the runs' own */
-    struct buffer names[SIDES]; /* const char *: the tick's phases */
-    struct buffer counts;       /* struct name_count: for no name, then for each of A's */
-    size_t uneven;              /* how many names the runs have passed unequally often */
-    struct buffer moves;
-    bool entered[SIDES]; /* the cursor is in the tick */
+    struct phase_plan plan;
     struct buffer pairs; /* struct key_pair, borrowed: those that differ at the tick's end */
     struct buffer since; /* uint32_t for each cell that does: the move since which it has */
 };
-
-/* ---- Planning the moves --------------------------------------------------------------------- */
 
 static logctl_status list_phases(struct phase_search *search, int side) {
     static const logctl_key none[1];
     logctl_cursor_options options = {.size = sizeof options, .keys = none};
     logctl_cursor *cursor = NULL;
     TRY(logctl_cursor_open(search->comparison->runs[side].log, &options, &cursor));
-    cursor->horizon = search->ticks[side];
-    logctl_status status = logctl_cursor_seek_phase(cursor, search->ticks[side]);
-    while (status == LOGCTL_OK) {
-        logctl_phase phase = logctl_cursor_phase(cursor);
-        status = buffer_append(&search->names[side], (const void *)&phase.name, sizeof phase.name);
-        if (status == LOGCTL_OK) {
-            status = phase.ends_tick ? LOGCTL_END : logctl_cursor_step_phase(cursor);
-        }
-    }
+    cursor->horizon = search->plan.ticks[side];
+    logctl_status status = lc_plan_list(&search->plan, side, cursor);
     logctl_cursor_close(cursor);
-    return status < 0 ? status : LOGCTL_OK;
-}
-
-static size_t phase_count(const struct phase_search *search, int side) {
-    return search->names[side].size / sizeof(const char *);
-}
-
-static const char *name_at(const struct phase_search *search, int side, size_t index) {
-    return index < phase_count(search, side) ? ((const char **)search->names[side].data)[index]
-                                             : NULL;
+    return status;
 }
 
 static const logctl_codebook *codebook_of(const struct phase_search *search, int side) {
     return logctl_log_codebook(search->comparison->runs[side].log);
 }
 
-/* NULL past the run's last phase, and for a name that A has never used. */
-static struct name_count *count_at(const struct phase_search *search, int side, size_t index) {
-    const char *name = name_at(search, side, index);
-    struct name_count *counts = search->counts.data;
-    if (name == NULL) {
-        return index < phase_count(search, side) ? counts : NULL;
-    }
-    uint32_t number = lc_codebook_find_phase(codebook_of(search, SIDE_A), name);
-    return number == NOT_FOUND ? NULL : counts + 1 + number;
-}
-
-static bool is_even(const struct name_count *count) {
-    return count->passed[SIDE_A] == count->passed[SIDE_B];
-}
-
-/* Phases that only one run has go first. Two of those go together, as a renamed phase would. */
-static struct phase_move next_move(struct phase_search *search, size_t at[SIDES]) {
-    struct name_count *counts[SIDES];
-    bool is_shared[SIDES];
+static logctl_status compare(struct world_pair *worlds) {
     for (int side = 0; side < SIDES; side++) {
-        counts[side] = count_at(search, side, at[side]);
-        is_shared[side] = counts[side] && counts[side]->passed[side] < counts[side]->listed[!side];
-    }
-    bool both_shared = is_shared[SIDE_A] && is_shared[SIDE_B];
-    struct phase_move move = {.is_alone = at[SIDE_A] == phase_count(search, SIDE_A) ||
-                                          at[SIDE_B] == phase_count(search, SIDE_B)};
-    for (int side = 0; side < SIDES; side++) {
-        move.moves[side] =
-            both_shared || (!is_shared[side] && at[side] < phase_count(search, side));
-        move.names[side] = move.moves[side] ? name_at(search, side, at[side]++) : NULL;
-        if (both_shared) {
-            search->uneven += is_even(counts[side]);
-            counts[side]->passed[side]++;
-            search->uneven -= is_even(counts[side]);
-        }
-    }
-    move.is_even = search->uneven == 0;
-    return move;
-}
-
-static logctl_status plan_moves(struct phase_search *search) {
-    size_t name_count = codebook_of(search, SIDE_A)->phases.names.count;
-    TRY(buffer_resize(&search->counts, (name_count + 1) * sizeof(struct name_count)));
-    for (int side = 0; side < SIDES; side++) {
-        for (size_t i = 0; i < phase_count(search, side); i++) {
-            struct name_count *count = count_at(search, side, i);
-            if (count != NULL) {
-                count->listed[side]++;
-            }
-        }
-    }
-    size_t at[SIDES] = {0, 0};
-    while (at[SIDE_A] < phase_count(search, SIDE_A) || at[SIDE_B] < phase_count(search, SIDE_B)) {
-        struct phase_move move = next_move(search, at);
-        TRY(buffer_append(&search->moves, &move, sizeof move));
-    }
-    return LOGCTL_OK;
-}
-
-/* ---- Making them ---------------------------------------------------------------------------- */
-
-/* Until a run enters the tick, its events are those of an earlier one. */
-static logctl_status compare(const struct phase_search *search, struct world_pair *worlds) {
-    for (int side = 0; side < SIDES; side++) {
-        TRY(lc_tally_hide_events(&worlds->tally, side, !search->entered[side]));
+        TRY(lc_tally_hide_events(&worlds->tally, side, worlds->cursors[side]->between_ticks));
     }
     return lc_tally_update(&worlds->tally);
 }
 
-/* Compares the worlds as the tick finds them. A run's first tick finds an empty world. */
+/* Compares the worlds as the tick finds them. */
 static logctl_status start(struct phase_search *search, struct world_pair *worlds,
                            const struct buffer *pairs) {
     const logctl_comparison *comparison = search->comparison;
     TRY(lc_worlds_open(worlds, pairs, &comparison->worlds.rids, comparison->runs));
     for (int side = 0; side < SIDES; side++) {
-        search->entered[side] = false;
-        worlds->cursors[side]->horizon = search->ticks[side];
-        if (search->ticks[side] > lc_run_span(&comparison->runs[side]).first) {
-            TRY(logctl_cursor_seek(worlds->cursors[side], search->ticks[side] - 1));
-        }
+        worlds->cursors[side]->horizon = search->plan.ticks[side];
+        TRY(lc_plan_start(&search->plan, side, worlds->cursors[side]));
     }
     TRY(lc_tally_note_all(&worlds->tally));
-    return compare(search, worlds);
+    return compare(worlds);
 }
 
 static logctl_status make_move(struct phase_search *search, struct world_pair *worlds,
-                               const struct phase_move *move) {
+                               const logctl_phase_move *move) {
     for (int side = 0; side < SIDES; side++) {
         if (!move->moves[side]) {
             continue;
         }
         logctl_cursor *cursor = worlds->cursors[side];
         uint64_t upheavals = cursor->world.upheavals;
-        TRY(search->entered[side] ? logctl_cursor_step_phase(cursor)
-                                  : logctl_cursor_seek_phase(cursor, search->ticks[side]));
-        TRY(search->entered[side] && cursor->world.upheavals == upheavals
-                ? lc_tally_note(&worlds->tally, side)
-                : lc_tally_note_all(&worlds->tally));
-        search->entered[side] = true;
+        bool was_in = search->plan.entered[side];
+        TRY(lc_plan_pass(&search->plan, side, cursor));
+        TRY(was_in && cursor->world.upheavals == upheavals ? lc_tally_note(&worlds->tally, side)
+                                                           : lc_tally_note_all(&worlds->tally));
     }
-    return compare(search, worlds);
+    return compare(worlds);
 }
 
-static const char *move_name(const struct phase_move *move) {
+static const char *move_name(const logctl_phase_move *move) {
     return move->names[SIDE_A] ? move->names[SIDE_A] : move->names[SIDE_B];
 }
 
@@ -188,8 +84,8 @@ static logctl_status find_onset(struct phase_search *search, struct world_pair *
     }
     TRY(buffer_resize(&search->since, cell_count * sizeof(uint32_t)));
     uint32_t *since = search->since.data;
-    const struct phase_move *moves = search->moves.data;
-    size_t last = search->moves.size / sizeof *moves - 1;
+    const logctl_phase_move *moves = search->plan.moves.data;
+    size_t last = plan_move_count(&search->plan) - 1;
     TRY(start(search, worlds, &search->pairs));
     for (uint32_t made = 0; made < last; made++) {
         TRY(make_move(search, worlds, &moves[made]));
@@ -207,8 +103,8 @@ static logctl_status find_onset(struct phase_search *search, struct world_pair *
 static bool starts_equal(const struct phase_search *search, const struct world_pair *worlds) {
     bool equal = worlds->tally.row_count == 0;
     for (int side = 0; side < SIDES; side++) {
-        equal &= search->ticks[side] > lc_run_span(&search->comparison->runs[side]).first &&
-                 worlds->cursors[side]->tick == search->ticks[side] - 1;
+        equal &= search->plan.ticks[side] > lc_run_span(&search->comparison->runs[side]).first &&
+                 worlds->cursors[side]->tick == search->plan.ticks[side] - 1;
     }
     return equal;
 }
@@ -240,7 +136,7 @@ static logctl_status lend_cells(struct blame *blame, const logctl_comparison *co
 
 static logctl_status walk(struct blame *blame, struct phase_search *search) {
     struct world_pair *worlds = &blame->worlds;
-    const struct phase_move *moves = search->moves.data;
+    const logctl_phase_move *moves = search->plan.moves.data;
     size_t onset = 0;
     TRY(find_onset(search, worlds, &onset));
     TRY(start(search, worlds, &search->comparison->worlds.choice.pairs));
@@ -255,7 +151,7 @@ static logctl_status walk(struct blame *blame, struct phase_search *search) {
         blame->kind = LOGCTL_BLAME_EARLIER;
         return LOGCTL_OK;
     }
-    const struct phase_move *culprit = &moves[onset];
+    const logctl_phase_move *culprit = &moves[onset];
     TRY(make_move(search, worlds, culprit));
     while (!culprit->is_even) {
         TRY(make_move(search, worlds, ++culprit));
@@ -270,6 +166,7 @@ static logctl_status walk(struct blame *blame, struct phase_search *search) {
         (logctl_phase_divergence){.name = move_name(culprit),
                                   .name_a = a,
                                   .name_b = b,
+                                  .move = (size_t)(culprit - moves),
                                   .previous = parted ? move_name(&moves[parted - 1]) : NULL};
     if (blame->kind == LOGCTL_BLAME_SCRATCH) {
         blame->lent.scratch_phase = move_name(&moves[parted]);
@@ -284,7 +181,8 @@ static logctl_status find(struct blame *blame, struct phase_search *search) {
     int with_phases = 0;
     bool lost_phases = false;
     for (int side = 0; side < SIDES; side++) {
-        search->ticks[side] = divergence->tick + side_shift(&search->comparison->options, side);
+        search->plan.ticks[side] =
+            divergence->tick + side_shift(&search->comparison->options, side);
         if (logctl_phase_name(codebook_of(search, side), 0) == NULL) {
             continue;
         }
@@ -293,10 +191,10 @@ static logctl_status find(struct blame *blame, struct phase_search *search) {
             return LOGCTL_OK;
         }
         TRY(list_phases(search, side));
-        with_phases += name_at(search, side, 0) != NULL;
+        with_phases += plan_has_phases(&search->plan, side);
         /* Pruning takes the phases of the tick that becomes the first. */
         const struct head *head = &search->comparison->runs[side].log->head;
-        lost_phases |= head->first_ordinal > 0 && search->ticks[side] == head->first_tick;
+        lost_phases |= head->first_ordinal > 0 && search->plan.ticks[side] == head->first_tick;
     }
     if (with_phases < SIDES) {
         blame->kind = lost_phases       ? LOGCTL_BLAME_EARLIER
@@ -304,17 +202,14 @@ static logctl_status find(struct blame *blame, struct phase_search *search) {
                                         : LOGCTL_BLAME_NO_PHASES;
         return LOGCTL_OK;
     }
-    TRY(plan_moves(search));
+    TRY(lc_plan_merge(&search->plan, codebook_of(search, SIDE_A)));
     return walk(blame, search);
 }
 
 logctl_status lc_blame_find(struct blame *blame, const logctl_comparison *comparison) {
     struct phase_search search = {.comparison = comparison};
     logctl_status status = find(blame, &search);
-    lc_buffer_free(&search.names[SIDE_A]);
-    lc_buffer_free(&search.names[SIDE_B]);
-    lc_buffer_free(&search.counts);
-    lc_buffer_free(&search.moves);
+    lc_plan_free(&search.plan);
     lc_buffer_free(&search.pairs);
     lc_buffer_free(&search.since);
     return status;

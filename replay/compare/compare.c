@@ -259,6 +259,7 @@ void logctl_compare_close(logctl_comparison *comparison) {
     }
     lc_verdict_free(comparison->verdict);
     lc_spread_free(comparison->spread);
+    lc_buffer_free(&comparison->periods);
     lc_worlds_free(&comparison->worlds);
     free(comparison);
 }
@@ -453,27 +454,32 @@ static logctl_status fill(logctl_comparison *comparison) {
     return status;
 }
 
-logctl_status lc_compare_walk(logctl_comparison *comparison) {
-    const logctl_compare_options *options = &comparison->options;
-    logctl_comparison_info *info = &comparison->info;
+logctl_status lc_compare_step(logctl_comparison *comparison) {
     if (comparison->diverged) {
         comparison->diverged = false;
-        info->equal_count = 0;
+        comparison->info.equal_count = 0;
     }
-    while (!comparison->diverged) {
-        TRY(info->tick_count > 0 ? compare_progress(options, info->last_tick) : LOGCTL_OK);
-        logctl_status status = fill(comparison);
-        if (status == LOGCTL_END && !comparison->reach.waits) {
-            lc_compare_note_losses(comparison, comparison->reach.to);
-        }
-        if (status != LOGCTL_OK) {
-            return status == LOGCTL_END && comparison->reach.waits ? LOGCTL_AGAIN : status;
-        }
-        TRY(step(comparison));
+    logctl_status status = fill(comparison);
+    if (status != LOGCTL_OK) {
+        return status == LOGCTL_END && comparison->reach.waits ? LOGCTL_AGAIN : status;
     }
-    lc_compare_note_losses(comparison, comparison->divergence.tick);
-    comparison->divergence_count++;
+    TRY(step(comparison));
+    comparison->divergence_count += comparison->diverged;
     return LOGCTL_OK;
+}
+
+logctl_status lc_compare_walk(logctl_comparison *comparison) {
+    const logctl_comparison_info *info = &comparison->info;
+    logctl_status status = LOGCTL_OK;
+    do {
+        TRY(info->tick_count ? compare_progress(&comparison->options, info->last_tick) : LOGCTL_OK);
+        status = lc_compare_step(comparison);
+    } while (status == LOGCTL_OK && !comparison->diverged);
+    if (status == LOGCTL_OK || status == LOGCTL_END) {
+        lc_compare_note_losses(comparison, status == LOGCTL_OK ? comparison->divergence.tick
+                                                               : comparison->reach.to);
+    }
+    return status;
 }
 
 logctl_status logctl_compare_next(logctl_comparison *comparison,

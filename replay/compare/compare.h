@@ -308,6 +308,8 @@ struct logctl_comparison {
     logctl_divergence divergence;
     struct verdict *verdict; /* each is NULL until it is asked for */
     struct spread *spread;
+    logctl_timeline timeline;
+    struct buffer periods; /* logctl_period */
 };
 
 /* Points the scan at the ticks `from` to `to`. It gets a list of hashes all at once. */
@@ -316,6 +318,9 @@ void lc_side_aim(struct side *side, const logctl_run *run, uint64_t from, uint64
 /* How many of the ticks that the two scans hold are the same and have equal hashes, up to `most`.
  */
 size_t lc_equal_prefix(const struct side *a, const struct side *b, size_t most);
+
+/* Passes some ticks whose hashes are equal, or else judges one. */
+logctl_status lc_compare_step(logctl_comparison *comparison);
 
 /* Like logctl_compare_next, but its LOGCTL_END says only that no further tick was found to differ.
  */

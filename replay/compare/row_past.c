@@ -1,7 +1,5 @@
 #include "row_past.h"
 
-#include "compare.h"
-
 #include <assert.h>
 
 /* The search goes back NEAR_TICKS recorded ticks, or FAR_TICKS if the row hardly changed in those.
@@ -22,9 +20,12 @@ void lc_row_past_free(struct row_past *past) {
     }
 }
 
+static const logctl_key_info *key_of(const struct row_past *past, const logctl_change *change) {
+    return logctl_key_at(logctl_log_codebook(past->lent.run->log), change->key);
+}
+
 static bool is_of_the_cell(const struct row_past *past, const logctl_change *change) {
-    const logctl_codebook *codebook = logctl_log_codebook(past->lent.run->log);
-    return strcmp(logctl_key_at(codebook, change->key)->name, past->lent.cell->key->name) == 0;
+    return strcmp(key_of(past, change)->name, past->lent.cell->key->name) == 0;
 }
 
 /* Adds a change, and drops the oldest of its share if that is full. */
@@ -53,7 +54,9 @@ static logctl_status read_changes(struct row_past *past, logctl_table table, uin
     while (status == LOGCTL_OK) {
         const logctl_change *change = NULL;
         status = logctl_history_next(history, &change);
-        status = status == LOGCTL_OK ? remember(past, change) : status;
+        if (status == LOGCTL_OK && lc_keys_choose(past->choice, key_of(past, change))) {
+            status = remember(past, change);
+        }
     }
     logctl_history_close(history);
     return status < 0 ? status : LOGCTL_OK;

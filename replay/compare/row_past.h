@@ -2,7 +2,7 @@
 #ifndef REPLAY_ROW_PAST_H
 #define REPLAY_ROW_PAST_H
 
-#include "logctl.h"
+#include "compare.h"
 
 /* This many changes of the key that differs are kept, and as many of the row's other keys, so that
  * a position that changes at every tick does not crowd out the key that differs. */
@@ -10,6 +10,7 @@ enum { PAST_SHARE = 3 };
 
 struct row_past {
     logctl_row_past lent;
+    struct key_choice *choice; /* set first: the keys that its globs leave out are not shown */
     logctl_change changes[2 * PAST_SHARE]; /* oldest first; their strings are owned */
     const logctl_change *pointers[2 * PAST_SHARE];
 };

@@ -138,12 +138,13 @@ static logctl_status gather_blame(logctl_comparison *comparison, struct verdict 
     return LOGCTL_OK;
 }
 
-static logctl_status read_past(const logctl_comparison *comparison, const logctl_difference *cell,
+static logctl_status read_past(logctl_comparison *comparison, const logctl_difference *cell,
                                struct row_past *past, const logctl_row_past **lent) {
     int side = cell->row_in_a ? SIDE_A : SIDE_B;
     const logctl_run_info *run = &comparison->verdict->runs[side];
     uint64_t tick = comparison->divergence.tick + side_shift(&comparison->options, side);
     if (tick > run->first_tick) {
+        past->choice = &comparison->worlds.choice;
         TRY(lc_row_past_read(past, run, cell, tick));
         *lent = &past->lent;
     }

@@ -276,3 +276,58 @@ Test(blame, a_history_follows_phases_and_tables) {
     expect_history(log, LOGCTL_ALL_TABLES, 0, 0, true, "");
     logctl_close(log);
 }
+
+/* For each move: the phase of each run or -, and how many rows of t differ or ?. */
+static const char *walk_pair(const char *script_a, const char *script_b, uint64_t tick) {
+    static char text[64];
+    logctl_log *a = record("a.log", script_a);
+    logctl_log *b = record("b.log", script_b);
+    logctl_pair *pair = NULL;
+    const logctl_moment *moment = NULL;
+    const logctl_paired_rows *rows = NULL;
+    assert_ok(logctl_pair_open(a, b, NULL, &pair));
+    assert_ok(logctl_pair_seek(pair, tick, LOGCTL_TICK_END, &moment));
+    memset(text, 0, sizeof text);
+    for (size_t move = moment->move_count; move-- > 0;) {
+        assert_ok(logctl_pair_seek(pair, tick, move, &moment));
+        assert_ok(logctl_pair_rows(pair, "t", &rows));
+        for (size_t side = 0; side < 2; side++) {
+            const char *name = moment->moves[move].names[side];
+            text[4 * move + side] = *(name ? name : "-");
+        }
+        text[4 * move + 2] = "01?"[moment->not_compared ? 2 : rows->differing];
+        text[4 * move + 3] = ' ';
+    }
+    logctl_pair_close(pair);
+    logctl_close(a);
+    logctl_close(b);
+    remove(scratch_path("a.log"));
+    remove(scratch_path("b.log"));
+    return text;
+}
+
+Test(blame, a_pair_takes_phases_as_blame_does) {
+    cr_assert_str_eq(walk_pair("x1A.x2Ax3Bx4C.", "x1A.Ex2Ax3Bx5C.", 1), "-E0 AA0 BB0 CC1 ");
+    cr_assert_str_eq(walk_pair("x1A.x2Ay3BC.", "x1A.y3Bx2AC.", 1), "AB? BA0 CC0 ");
+    cr_assert_str_eq(walk_pair("x1Ax2Ax3B.", "x1Ax3B.", 0), "AA0 A-1 BB0 ");
+    cr_assert_str_eq(walk_pair("x1Ax2B.", "x2.", 0), "A-? B-0 ");
+}
+
+Test(blame, a_timeline_has_only_the_ticks_that_differ) {
+    logctl_log *a = record("a.log", "x1.x1.x1.x1.x1.x1.x1.x1.");
+    logctl_log *b = record("b.log", "x1.x2.x4.x1.x1.x1.x1.x9.");
+    logctl_comparison *comparison = NULL;
+    const logctl_timeline *timeline = NULL;
+    assert_ok(logctl_compare_open(a, b, NULL, &comparison));
+    cr_assert_eq(logctl_compare_timeline(comparison, 2, &timeline), LOGCTL_END);
+    cr_assert_eq(timeline->count, 3);
+    const uint64_t expected[][3] = {{1, 1, false}, {2, 3, true}, {7, 8, false}};
+    for (size_t i = 0; i < 3; i++) {
+        const logctl_period *period = &timeline->periods[i];
+        cr_assert(period->from == expected[i][0] && period->to == expected[i][0]);
+        cr_assert(period->max_error == (double)expected[i][1] && period->follows == expected[i][2]);
+    }
+    logctl_compare_close(comparison);
+    logctl_close(a);
+    logctl_close(b);
+}
