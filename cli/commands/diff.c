@@ -1,6 +1,5 @@
-#include "compare_options.h"
-#include "report.h"
 #include "text.h"
+#include "viewer.h"
 
 #include <stdlib.h>
 
@@ -50,8 +49,9 @@ static int print_spread(const struct diff_request *request, logctl_log *a, logct
     unsorted.sort = LOGCTL_SORT_KEY;
     logctl_comparison *comparison = NULL;
     struct output output;
-    int code = logctl_compare_open(a, b, &unsorted, &comparison) < 0 ? cli_fail_library()
-                                                                     : output_open(&output, NULL);
+    int code = logctl_compare_open(a, b, &unsorted, &comparison) < 0
+                   ? cli_fail_library()
+                   : output_open(&output, page_on_stdout(request) ? system_null_device : NULL);
     code =
         code == EXIT_OK ? output_close(&output, write_spread(request, comparison, &output)) : code;
     logctl_compare_close(comparison);
@@ -62,34 +62,35 @@ static int diff(struct diff_request *request, logctl_log *a, logctl_log *b) {
     if (compare_request_read_rids(&request->compare, &request->options, a, b) != EXIT_OK) {
         return EXIT_ERROR;
     }
-    const int code = page_on_stdout(request) ? EXIT_OK : print_spread(request, a, b);
-    if (code == EXIT_ERROR || request->html == NULL) {
-        return code;
-    }
-    struct output output;
-    if (output_open(&output, request->html) != EXIT_OK) {
-        return EXIT_ERROR;
-    }
-    return output_close(
-        &output, report_write_html(&output, a, b, &request->options, request->compare.limit.value));
+    return print_spread(request, a, b);
 }
 
-static int check_and_diff(struct diff_request *request, const char *path_a, const char *path_b) {
+static bool write_page(struct diff_request *request, char **paths) {
+    struct viewer viewer;
+    const bool ok =
+        viewer_open(&viewer, paths, SIDES, &request->compare, &request->options) == EXIT_OK &&
+        viewer_record(&viewer, request->html, DEFAULT_PAGE_MB) == EXIT_OK;
+    viewer_close(&viewer);
+    return ok;
+}
+
+static int check_and_diff(struct diff_request *request, char **paths) {
     if (request->json + request->csv + page_on_stdout(request) > 1) {
         return cli_fail("--json, --csv and --html - each take standard output; choose one");
     }
     if (compare_request_read(&request->compare, &request->options) != EXIT_OK ||
-        output_check_path(request->html, path_a) != EXIT_OK ||
-        output_check_path(request->html, path_b) != EXIT_OK) {
+        output_check_path(request->html, paths[0]) != EXIT_OK ||
+        output_check_path(request->html, paths[1]) != EXIT_OK) {
         return EXIT_ERROR;
     }
     logctl_log *a = NULL;
     logctl_log *b = NULL;
-    bool opened = logctl_open(path_a, &a) >= 0 && logctl_open(path_b, &b) >= 0;
+    bool opened = logctl_open(paths[0], &a) >= 0 && logctl_open(paths[1], &b) >= 0;
     int code = opened ? diff(request, a, b) : cli_fail_library();
     logctl_close(a);
     logctl_close(b);
-    return code;
+    return code == EXIT_ERROR || request->html == NULL || write_page(request, paths) ? code
+                                                                                     : EXIT_ERROR;
 }
 
 int diff_command(int argc, char **argv) {
@@ -98,7 +99,7 @@ int diff_command(int argc, char **argv) {
         COMPARE_OPTIONS(request.compare),
         {"json", NULL, "write JSON instead, with every tick that differs", .flag = &request.json},
         {"csv", NULL, "write tick,rows,cells,max_error instead", .flag = &request.csv},
-        {"html", "FILE", "also write a self-contained page with charts", .text = &request.html},
+        {"html", "FILE", "also write the page that view -o writes", .text = &request.html},
         {0},
     };
     const struct cli_usage usage = {
@@ -115,7 +116,7 @@ int diff_command(int argc, char **argv) {
     };
     cli_parse(&usage, argc, &argv);
 
-    int code = check_and_diff(&request, argv[1], argv[2]);
+    int code = check_and_diff(&request, argv + 1);
     compare_request_free(&request.compare);
     return code;
 }

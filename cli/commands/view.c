@@ -1,6 +1,6 @@
 #include "viewer.h"
 
-enum { DEFAULT_MB = 8, MOST_MB = 400 }; /* a browser's strings end at about 500 MB */
+enum { MOST_MB = 400 }; /* a browser's strings end at about 500 MB */
 
 static int run(struct viewer *viewer, const char *path, struct cli_number port,
                struct cli_number megabytes) {
@@ -15,13 +15,13 @@ static int run(struct viewer *viewer, const char *path, struct cli_number port,
     if (megabytes.value < 1 || megabytes.value > MOST_MB) {
         return cli_fail("--max-mb takes a number from 1 to %d", MOST_MB);
     }
-    return viewer_record(viewer, path, megabytes.value * 1000 * 1000);
+    return viewer_record(viewer, path, megabytes.value);
 }
 
 int view_command(int argc, char **argv) {
     struct compare_request request = {0};
     struct cli_number port = {0};
-    struct cli_number megabytes = {.value = DEFAULT_MB};
+    struct cli_number megabytes = {.value = DEFAULT_PAGE_MB};
     const char *path = NULL;
     const struct cli_option options[] = {
         {"port", "N", "serve on this port (default: any that is free)", .number = &port},
@@ -44,10 +44,14 @@ int view_command(int argc, char **argv) {
         .max_operands = SIDES,
     };
     const size_t count = (size_t)cli_parse(&usage, argc, &argv);
-    struct viewer viewer;
-    int code = viewer_open(&viewer, argv + 1, count, &request);
-    code = code == EXIT_OK ? run(&viewer, path, port, megabytes) : code;
-    viewer_close(&viewer);
+    logctl_compare_options comparing;
+    int code = compare_request_read(&request, &comparing);
+    if (code == EXIT_OK) {
+        struct viewer viewer;
+        code = viewer_open(&viewer, argv + 1, count, &request, &comparing);
+        code = code == EXIT_OK ? run(&viewer, path, port, megabytes) : code;
+        viewer_close(&viewer);
+    }
     compare_request_free(&request);
     return code;
 }

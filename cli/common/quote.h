@@ -24,11 +24,7 @@ static inline void data_string(struct output *output, logctl_str text) {
     }
 }
 
-/* These three are for the JSON that is not on the library's writer yet. */
-static inline const char *json_bool(bool value) {
-    return value ? "true" : "false";
-}
-
+/* These two are for JSON Lines, whose rows are written in a hot loop. */
 static inline void json_value(struct output *output, const logctl_value *value) {
     lc_json_value(&(struct json){.output = output}, NULL, value);
 }

@@ -187,6 +187,12 @@ static bool describe(const struct stat *status, struct system_file *file) {
                                  .mode = status->st_mode & 0777,
                                  .device = status->st_dev,
                                  .number = status->st_ino};
+#ifdef __APPLE__
+    const struct timespec changed = status->st_ctimespec;
+#else
+    const struct timespec changed = status->st_ctim;
+#endif
+    file->changed_ns = changed.tv_sec * INT64_C(1000000000) + changed.tv_nsec;
     return true;
 }
 

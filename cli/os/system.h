@@ -65,6 +65,7 @@ struct system_file {
     int64_t size;
     unsigned mode;
     uint64_t device, number;
+    int64_t changed_ns; /* for the viewer's server, so 0 on Windows */
 };
 
 bool system_describe(int fd, struct system_file *file);

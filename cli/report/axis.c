@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { VALUE_STEPS = 6, TICK_STEPS = 10, LABEL_GAP = 4, PLAIN_DIGITS = 10, POWER_DIGITS = 5 };
+enum { VALUE_STEPS = 6, TICK_STEPS = 10, LABEL_GAP = 4, PLAIN_DIGITS = 10 };
 enum { FAR_POWER = 100 };
 
 /* The least of 1, 2 and 5 times a power of ten that is at least `least`. */
@@ -46,16 +46,12 @@ struct axis tick_axis(const struct chart *chart, size_t characters) {
     }
 }
 
-static double scaled(const struct chart *chart, double value) {
-    return chart->logarithmic ? log10(value) : value;
-}
-
 static double in_units(const struct axis *axis, double value) {
     return axis->power == 0 ? value : value / pow(10, axis->power);
 }
 
-double value_place(const struct chart *chart, const struct axis *axis, double value) {
-    double place = (in_units(axis, scaled(chart, value)) - axis->low) / (axis->high - axis->low);
+double value_place(const struct axis *axis, double value) {
+    double place = (in_units(axis, value) - axis->low) / (axis->high - axis->low);
     return fmin(fmax(place, 0), 1);
 }
 
@@ -66,8 +62,8 @@ static bool find_extent(const struct chart *chart, double *low, double *high) {
     for (size_t line = 0; line < chart->line_count; line++) {
         const logctl_line *drawn = &chart->lines[line].drawn;
         for (size_t i = 0; i < drawn->count; i++) {
-            *low = fmin(*low, scaled(chart, drawn->points[i].value));
-            *high = fmax(*high, scaled(chart, drawn->points[i].value));
+            *low = fmin(*low, drawn->points[i].value);
+            *high = fmax(*high, drawn->points[i].value);
         }
     }
     return *low <= *high;
@@ -89,12 +85,12 @@ struct axis value_axis(const struct chart *chart) {
     if (!find_extent(chart, &low, &high)) {
         return (struct axis){0};
     }
-    bool whole = chart->logarithmic || chart->counts;
+    bool whole = chart->counts;
     double size = fmax(fabs(low), fabs(high));
     struct axis axis = {.power = size > 1e280                ? FAR_POWER
                                  : size < 1e-280 && size > 0 ? -FAR_POWER
                                                              : 0};
-    low = chart->counts && !chart->logarithmic ? 0 : in_units(&axis, low);
+    low = whole ? 0 : in_units(&axis, low);
     high = in_units(&axis, high);
     if (low == high) {
         double margin = whole || low == 0 ? 1 : fabs(low) / 10;
@@ -103,7 +99,7 @@ struct axis value_axis(const struct chart *chart) {
     }
     double finest = whole ? 1 : in_units(&axis, size) * DBL_EPSILON * 2; /* keeps the marks apart */
     double least = fmax((high - low) / VALUE_STEPS, finest);
-    double step = chart->logarithmic ? ceil(least) : round_step(least);
+    double step = round_step(least);
     double first = floor(low / step);
     double steps = fmin(fmax(ceil(high / step) - first, 1), AXIS_MARKS - 1);
     axis.low = first * step;
@@ -114,13 +110,7 @@ struct axis value_axis(const struct chart *chart) {
     for (int i = 0; i <= (int)steps; i++) {
         double value = (first + i) * step;
         struct mark mark = {.place = i / steps};
-        if (!chart->logarithmic) {
-            write_label(&mark, digits, value, axis.power);
-        } else if (fabs(value) < POWER_DIGITS) {
-            write_label(&mark, POWER_DIGITS, pow(10, value), 0);
-        } else {
-            write_label(&mark, POWER_DIGITS, 1, (int)value);
-        }
+        write_label(&mark, digits, value, axis.power);
         add_mark(&axis, &mark);
     }
     return axis;

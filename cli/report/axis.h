@@ -12,7 +12,7 @@ struct mark {
 };
 
 struct axis {
-    double low, high;   /* the ends, or their logarithms, in units of ten to the `power` */
+    double low, high;   /* the ends, in units of ten to the `power` */
     int power;          /* 0, unless the values are near the limits of a double */
     size_t label_width; /* the longest label, in characters */
     size_t mark_count;
@@ -25,6 +25,6 @@ double tick_place(const struct chart *chart, uint64_t tick);
 
 /* Covers every line, and has a mark at each end. It has none if there is no point to draw. */
 struct axis value_axis(const struct chart *chart);
-double value_place(const struct chart *chart, const struct axis *axis, double value);
+double value_place(const struct axis *axis, double value);
 
 #endif

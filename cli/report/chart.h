@@ -18,8 +18,7 @@ struct chart {
     const char *title; /* any bytes */
     uint64_t from;     /* the ticks at the two edges; every point lies between them */
     uint64_t to;
-    bool logarithmic; /* every value is then above 0 */
-    bool counts;      /* a linear axis then starts at 0 and marks whole numbers */
+    bool counts; /* the axis then starts at 0 and marks whole numbers */
     size_t line_count;
     struct chart_line lines[CHART_LINES];
 };
@@ -31,10 +30,8 @@ static inline bool has_marks(const struct chart_line *line) {
 /* Fits the terminal, if the output is one. */
 void chart_write_terminal(struct output *output, const struct chart *chart);
 
-/* The first writes an SVG file, with the charts one above another. The second writes an SVG element
- * half as wide as an HTML page. */
+/* An SVG file, with the charts one above another. */
 void chart_write_svg(struct output *output, const struct chart *charts, size_t count);
-void chart_write_html(struct output *output, const struct chart *chart);
 
 /* The points that the others draw. */
 void chart_write_json(struct json *json, const struct chart *chart);

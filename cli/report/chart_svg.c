@@ -76,7 +76,7 @@ static void write_line(const struct canvas *canvas, size_t line) {
     begin_stroke(canvas, line);
     for (size_t i = 0; i < count; i++) {
         double x = x_at(canvas, tick_place(canvas->chart, points[i].tick));
-        double y = y_at(canvas, value_place(canvas->chart, &canvas->values, points[i].value));
+        double y = y_at(canvas, value_place(&canvas->values, points[i].value));
         size_t end = i + 1;
         while (!points[i].joined && end < count && points[end].joined) {
             end++;
@@ -184,9 +184,9 @@ static void write_chart(struct canvas *canvas, int y) {
     }
 }
 
-/* `height` is that of each chart, without its captions and the rows of its legend. */
-static void write_picture(struct output *output, const struct chart *charts, size_t count,
-                          int width, int height, const char *attributes) {
+void chart_write_svg(struct output *output, const struct chart *charts, size_t count) {
+    const int width = 800;
+    const int height = count > 1 ? 280 : 400; /* of each chart, without captions and legend */
     /* The labels of the first and last ticks are centred on the edges. */
     double overhang = (double)tick_axis(charts, 0).label_width * CHARACTER / 2 + 2 * GAP;
     struct canvas canvas = {output, charts,           width,
@@ -198,9 +198,10 @@ static void write_picture(struct output *output, const struct chart *charts, siz
         total += full_height(&charts[i], width, height);
     }
     output_format(output,
-                  "<svg%s width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" role=\"img\" "
+                  "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
+                  "viewBox=\"0 0 %d %d\" role=\"img\" "
                   "font-family=\"sans-serif\" font-size=\"12\" fill=\"#444\">\n<title>",
-                  attributes, width, total, width, total);
+                  width, total, width, total);
     for (size_t i = 0; i < count; i++) {
         output_text(output, i > 0 ? "; " : "");
         markup_string(output, str_of(charts[i].title));
@@ -211,13 +212,4 @@ static void write_picture(struct output *output, const struct chart *charts, siz
         y += full_height(canvas.chart, width, height);
     }
     output_text(output, "</svg>\n");
-}
-
-void chart_write_svg(struct output *output, const struct chart *charts, size_t count) {
-    write_picture(output, charts, count, 800, count > 1 ? 280 : 400,
-                  " xmlns=\"http://www.w3.org/2000/svg\"");
-}
-
-void chart_write_html(struct output *output, const struct chart *chart) {
-    write_picture(output, chart, 1, 500, 290, "");
 }

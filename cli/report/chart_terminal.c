@@ -54,7 +54,7 @@ static void draw_line(struct screen *screen, const struct chart *chart, const st
     const size_t count = chart->lines[line].drawn.count;
     struct dot previous = {0};
     for (size_t i = 0; i < count; i++) {
-        double depth = 1 - value_place(chart, values, points[i].value);
+        double depth = 1 - value_place(values, points[i].value);
         struct dot dot = {tick_place(chart, points[i].tick) * (2 * screen->columns - 1),
                           1.5 + depth * 4 * (screen->rows - 1)};
         draw_stroke(screen, points[i].joined ? previous : dot, dot, line);

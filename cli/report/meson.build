@@ -6,7 +6,6 @@ sources = files(
   'compare_options.c',
   'follow.c',
   'markup.c',
-  'report_html.c',
   'run_file.c',
   'subject.c',
   'upkeep.c',

@@ -1,140 +1,216 @@
-/* What the runs are: their spans, their tables, and the flags that the page starts with. */
+/* What the runs are: their spans, their troubles, their tables, and the command's flags. */
 #include "answers.h"
-#include "text.h"
 
-#include <math.h>
-
-static void write_meta(struct output *output, const logctl_codebook *codebook) {
-    const char *text = logctl_meta(codebook, "dt");
-    const union number dt = {.f64 = text != NULL ? strtod(text, NULL) : 0};
-    output_text(output, ",\"dt\":");
-    if (isfinite(dt.f64) && dt.f64 > 0) {
-        output_scalar(output, LOGCTL_F64, dt.u64);
-    } else {
-        output_text(output, "null");
+struct named_table table_named(const struct handles *handles, const char *name) {
+    struct named_table named = {0};
+    for (size_t side = 0; name != NULL && side < SIDES && handles->logs[side] != NULL; side++) {
+        const logctl_codebook *codebook = logctl_log_codebook(handles->logs[side]);
+        logctl_table table = 0;
+        if (logctl_find_table(codebook, name, &table) == LOGCTL_OK) {
+            named.sides[side] = logctl_table_at(codebook, table);
+        }
     }
-    output_text(output, ",\"meta\":{");
+    return named;
+}
+
+bool next_key(const struct viewer *viewer, const struct handles *handles, logctl_pair *pair,
+              struct named_table table, size_t *at, struct named_key *key) {
+    const size_t in_a = table.sides[0] ? table.sides[0]->key_count : 0;
+    while (*at < in_a + (table.sides[1] ? table.sides[1]->key_count : 0)) {
+        const size_t owner = *at >= in_a;
+        const logctl_key_info *info =
+            logctl_key_at(logctl_log_codebook(handles->logs[owner]),
+                          table.sides[owner]->keys[(*at)++ - owner * in_a]);
+        *key = (struct named_key){0};
+        for (size_t side = 0; side < SIDES && handles->logs[side] != NULL; side++) {
+            const logctl_codebook *codebook = logctl_log_codebook(handles->logs[side]);
+            if (logctl_find_key(codebook, info->name, &key->numbers[side]) == LOGCTL_OK) {
+                key->sides[side] = logctl_key_at(codebook, key->numbers[side]);
+            }
+        }
+        if (EITHER(*key) == info && (!viewer->hides_keys || logctl_pair_chooses(pair, info))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool next_table(const struct viewer *viewer, const struct handles *handles, logctl_pair *pair,
+                size_t *at, struct named_table *table) {
+    const size_t in_a = logctl_table_count(logctl_log_codebook(handles->logs[0]));
+    for (;;) {
+        const size_t owner = *at >= in_a;
+        const logctl_table_info *info =
+            handles->logs[owner] == NULL
+                ? NULL
+                : logctl_table_at(logctl_log_codebook(handles->logs[owner]),
+                                  (logctl_table)((*at)++ - owner * in_a));
+        if (info == NULL) {
+            return false;
+        }
+        *table = table_named(handles, info->name);
+        if (EITHER(*table) == info &&
+            next_key(viewer, handles, pair, *table, &(size_t){0}, &(struct named_key){0})) {
+            return true;
+        }
+    }
+}
+
+struct span whole_span(const struct asking *asking) {
+    const struct handles *handles = asking->handles;
+    struct span whole = span_joined(handles->spans[0], handles->spans[1]);
+    for (size_t side = 0; handles->logs[1] != NULL && side < SIDES; side++) {
+        const logctl_log_info *info = logctl_info(handles->logs[side]);
+        const struct span hashed = {info->first_hashed_tick, info->last_tick};
+        whole = info->tick_count == 0
+                    ? whole
+                    : span_joined(whole, span_renumbered(hashed, handles->offsets[side]));
+    }
+    return span_common(whole, asking->viewer->window);
+}
+
+static void write_note(struct json *json, char *text) {
+    lc_json_text(json, NULL, text);
+    free(text);
+}
+
+static void write_notes(struct json *json, const struct run *run) {
+    const logctl_log_info *info = logctl_info(run->log);
+    json_array(json, "notes");
+    if (info->writer == LOGCTL_WRITER_DIED) {
+        write_note(json, allocate_text("The writer of %s died without closing it, so the run may "
+                                       "have gone further than the log.",
+                                       run->name));
+    }
+    if (run->is_gone || (info->is_stale && !run->is_salvaged)) {
+        write_note(json, allocate_text("%s has been removed, or is being replaced. This is the log "
+                                       "that was there.",
+                                       run->name));
+    }
+    if (run->damage != NULL || run->is_salvaged) {
+        write_note(json,
+                   allocate_text("%s is damaged: %s.%s", run->name,
+                                 run->damage ? run->damage : "it does not open",
+                                 run->is_salvaged ? " This is what salvage saves of it." : ""));
+    }
+    if (run->lost_count > 0) {
+        write_note(json, allocate_text("Ticks %" PRIu64 " to %" PRIu64 " of %s are lost%s.",
+                                       run->lost->from, run->lost->to, run->name,
+                                       run->lost_count > 1 ? ", as are some later ones" : ""));
+    }
+    lc_json_close(json);
+}
+
+static void write_run(struct json *json, const struct run *run, const logctl_log *log) {
+    const logctl_codebook *codebook = logctl_log_codebook(log);
+    json_object(json, NULL);
+    lc_json_text(json, "name", run->name);
+    json_uint(json, "tick_count", logctl_info(log)->tick_count);
+    json_flag(json, "live", logctl_info(log)->writer == LOGCTL_WRITER_LIVE);
+    write_notes(json, run);
+    json_array(json, "lost");
+    for (size_t i = 0; i < run->lost_count; i++) {
+        json_span(json, NULL, run->lost[i]);
+    }
+    lc_json_close(json);
+    json_array(json, "meta");
     const char *name = NULL;
     for (uint32_t i = 0; (name = logctl_meta_name(codebook, i)) != NULL; i++) {
-        json_after(output, comma(i), name);
-        json_after(output, ":", logctl_meta(codebook, name));
+        json_array(json, NULL);
+        lc_json_text(json, NULL, name);
+        lc_json_text(json, NULL, logctl_meta(codebook, name));
+        lc_json_close(json);
     }
-    output_char(output, '}');
+    lc_json_close(json);
+    lc_json_close(json);
 }
 
-static void write_run(const struct asking *asking, size_t index) {
-    struct output *output = asking->output;
+static void write_key(struct json *json, struct named_key key) {
+    assert(EITHER(key) != NULL);
+    json_object(json, NULL);
+    lc_json_text(json, "name", EITHER(key)->name);
+    lc_json_text(json, "column", EITHER(key)->column);
+    lc_json_text(json, "type", logctl_type_name(EITHER(key)->type));
+    json_array(json, "labels");
+    for (size_t side = 0; side < SIDES; side++) {
+        json_object(json, NULL);
+        /* Backwards, since JSON keeps the last of two labels for one value. */
+        for (size_t i = key.sides[side] ? key.sides[side]->label_count : 0; i-- > 0;) {
+            char room[NUMBER_TEXT_BYTES];
+            lc_json_text(json, label_number(key.sides[side], i, room),
+                         key.sides[side]->labels[i].name);
+        }
+        lc_json_close(json);
+    }
+    lc_json_close(json);
+    lc_json_close(json);
+}
+
+static void write_table(struct asking *asking, struct named_table table) {
+    struct json *json = &asking->json;
+    json_object(json, NULL);
+    lc_json_text(json, "name", EITHER(table)->name);
+    json_flag(json, "event", EITHER(table)->flags & LOGCTL_EVENTS);
+    json_flag(json, "string_rids", EITHER(table)->flags & LOGCTL_STRING_RIDS);
+    json_flag(json, "hex_rids", show_hex_rids);
+    json_array(json, "shapes");
+    for (size_t side = 0; side < SIDES; side++) {
+        json_array(json, NULL);
+        for (uint32_t axis = 0; table.sides[side] && axis < table.sides[side]->rank; axis++) {
+            json_uint(json, NULL, table.sides[side]->shape[axis]);
+        }
+        lc_json_close(json);
+    }
+    lc_json_close(json);
+    json_array(json, "keys");
+    struct named_key key;
+    for (size_t at = 0;
+         next_key(asking->viewer, asking->handles, asking->pair, table, &at, &key);) {
+        write_key(json, key);
+    }
+    lc_json_close(json);
+    lc_json_close(json);
+}
+
+logctl_status answer_run(struct asking *asking) {
     struct viewer *viewer = asking->viewer;
-    const struct desk_side *side = &asking->sides[index];
-    const logctl_log_info *info = logctl_info(side->log);
-    const struct range *range = &viewer->request->range;
-    uint64_t first = side->first_tick > range->from.value ? side->first_tick : range->from.value;
-    uint64_t last = side->last_tick < range_end(range) ? side->last_tick : range_end(range);
-    json_after(output, index > 0 ? ",{\"name\":" : "{\"name\":", viewer->names[index]);
-    if (side->empty || first > last) {
-        output_text(output, ",\"first_tick\":null,\"last_tick\":null,\"tick_count\":0");
-    } else {
-        json_tick(output, ",\"first_tick\":", first);
-        json_tick(output, ",\"last_tick\":", last);
-        output_format(output, ",\"tick_count\":%" PRIu64, info->tick_count);
+    struct json *json = &asking->json;
+    const struct handles *handles = asking->handles;
+    const logctl_log_info *info = logctl_info(handles->logs[0]);
+    const char *dt = logctl_meta(logctl_log_codebook(handles->logs[0]), "dt");
+    struct cli_number known = {0};
+    json_uint(json, "revision", handles->revision);
+    if (question_number(asking->question, "unless", &known) && known.given &&
+        known.value == handles->revision) {
+        return LOGCTL_OK;
     }
-    output_format(output, ",\"live\":%s", json_bool(info->writer == LOGCTL_WRITER_LIVE));
-    write_meta(output, logctl_log_codebook(side->log));
-    pthread_mutex_lock(&viewer->text_lock);
-    json_text_or_null(output, ",\"damage\":", viewer->damage[index]);
-    pthread_mutex_unlock(&viewer->text_lock);
-    output_char(output, '}');
-}
-
-static void write_key(struct output *output, const logctl_key_info *key) {
-    json_after(output, "{\"name\":", key->name);
-    json_after(output, ",\"column\":", key->column);
-    json_text_or_null(output, ",\"system\":", key->system);
-    output_format(output, ",\"type\":\"%s\",\"cosmetic\":%s,\"binary\":%s,\"labels\":",
-                  logctl_type_name(key->type), json_bool(key->is_cosmetic),
-                  json_bool(key->is_binary));
-    /* Backwards, since JSON keeps the last of two labels for one value. */
-    for (size_t i = key->label_count; i-- > 0;) {
-        output_text(output, i + 1 == key->label_count ? "{\"" : ",\"");
-        output_scalar(output, key->type == LOGCTL_U64 ? LOGCTL_U64 : LOGCTL_I64,
-                      (uint64_t)key->labels[i].value);
-        json_after(output, "\":", key->labels[i].name);
+    json_span(json, "cells", cells_span(viewer, handles));
+    json_span(json, "whole", whole_span(asking));
+    json_uint(json, "step",
+              info->tick_count > 1 ? (info->last_tick - info->first_tick) / (info->tick_count - 1)
+                                   : 1);
+    lc_json_real_if(json, "dt", dt != NULL, dt ? strtod(dt, NULL) : 0);
+    json_array(json, "runs");
+    pthread_mutex_lock(&viewer->runs.lock);
+    for (size_t i = 0; i < viewer->runs.count; i++) {
+        write_run(json, &viewer->runs.sides[i], handles->logs[i]);
     }
-    output_text(output, key->label_count > 0 ? "}}" : "null}");
-}
-
-/* A's keys, and then those that only B has. */
-static void write_keys(const struct asking *asking, const char *table_name) {
-    const logctl_codebook *first = logctl_log_codebook(asking->sides[0].log);
-    for (size_t side = 0, written = 0; side < SIDES; side++) {
-        const logctl_table_info *table =
-            side_table(&asking->sides[side], table_name, &(logctl_table){0});
-        for (uint32_t i = 0; table != NULL && i < table->key_count; i++) {
-            const logctl_key_info *key =
-                logctl_key_at(logctl_log_codebook(asking->sides[side].log), table->keys[i]);
-            if (side == 0 || logctl_find_key(first, key->name, &(logctl_key){0}) < 0) {
-                output_text(asking->output, comma(written++));
-                write_key(asking->output, key);
-            }
+    pthread_mutex_unlock(&viewer->runs.lock);
+    lc_json_close(json);
+    json_array(json, "tables");
+    struct named_table table;
+    for (size_t at = 0; next_table(viewer, handles, asking->pair, &at, &table);) {
+        write_table(asking, table);
+    }
+    lc_json_close(json);
+    json_object(json, "flags");
+    for (size_t i = 0; i < viewer->flags.count; i++) {
+        const struct parameter *flag = &viewer->flags.parameters[i];
+        if (flag->size > 0) {
+            lc_json_text(json, flag->name, flag->value);
+        } else {
+            json_flag(json, flag->name, true);
         }
     }
-}
-
-static void write_table(const struct asking *asking, const logctl_table_info *table) {
-    struct output *output = asking->output;
-    json_after(output, "{\"name\":", table->name);
-    output_format(output, ",\"event\":%s,\"string_rids\":%s,\"hex_rids\":%s,\"shape\":",
-                  json_bool(table->flags & LOGCTL_EVENTS),
-                  json_bool(table->flags & LOGCTL_STRING_RIDS), json_bool(show_hex_rids));
-    for (uint32_t axis = 0; axis < table->rank; axis++) {
-        output_format(output, "%c%" PRIu64, axis > 0 ? ',' : '[', table->shape[axis]);
-    }
-    output_text(output, table->rank > 0 ? "],\"keys\":[" : "null,\"keys\":[");
-    write_keys(asking, table->name);
-    output_text(output, "]}");
-}
-
-static void write_tables(const struct asking *asking) {
-    for (size_t side = 0, written = 0; side < asking->viewer->run_count; side++) {
-        const logctl_codebook *codebook = logctl_log_codebook(asking->sides[side].log);
-        for (logctl_table i = 0; i < logctl_table_count(codebook); i++) {
-            const logctl_table_info *table = logctl_table_at(codebook, i);
-            if (side == 0 || !side_table(&asking->sides[0], table->name, &(logctl_table){0})) {
-                output_text(asking->output, comma(written++));
-                write_table(asking, table);
-            }
-        }
-    }
-}
-
-static void write_options(struct output *output, const struct viewer *viewer) {
-    static const char *const names[] = {"abs", "rel", "ulp", "ignore", "keys"};
-    for (size_t i = 0; i < sizeof names / sizeof names[0]; i++) {
-        output_format(output, "\"%s\":[", names[i]);
-        const char *value = NULL;
-        for (size_t at = 0, n = 0; (value = question_next(&viewer->adjustable, names[i], &at));) {
-            json_after(output, comma(n++), value);
-        }
-        output_text(output, "],");
-    }
-    output_text(output, "\"rids\":[");
-    for (size_t i = 0; i < viewer->options.rid_count; i++) {
-        output_text(output, comma(i));
-        json_value(output, &viewer->options.rids[i]);
-    }
-    output_format(output, "],\"offset\":\"%" PRId64 "\",\"cosmetic\":%s", viewer->options.offset,
-                  json_bool(viewer->options.cosmetic));
-}
-
-logctl_status answer_run(const struct asking *asking) {
-    output_text(asking->output, "{\"runs\":[");
-    for (size_t i = 0; i < asking->viewer->run_count; i++) {
-        write_run(asking, i);
-    }
-    output_text(asking->output, "],\"tables\":[");
-    write_tables(asking);
-    output_text(asking->output, "],\"options\":{");
-    write_options(asking->output, asking->viewer);
-    output_text(asking->output, "}}");
     return LOGCTL_OK;
 }

@@ -2,7 +2,6 @@
 #ifndef CLI_VIEW_ANSWERS_H
 #define CLI_VIEW_ANSWERS_H
 
-#include "text.h"
 #include "viewer.h"
 
 #include <inttypes.h>
@@ -10,34 +9,68 @@
 struct asking {
     struct viewer *viewer;
     const struct question *question;
-    struct desk_side *sides; /* both, at the desk that is held */
-    struct desk_side *side;  /* the one that the question names */
-    struct output *output;
+    logctl_compare_options options; /* the command's, with any of the question's in their place */
+    struct handles *handles;
+    logctl_pair *pair;
+    struct json json;    /* its object is open */
+    struct bytes arrays; /* of a frame */
+    /* Long work stops once it is past both of these, and the answer says where to go on. */
+    int64_t deadline_ms;
+    uint64_t from;
+    int64_t due_ms; /* when it next looks whether the page has hung up */
 };
 
-logctl_status answer_run(const struct asking *asking);
-logctl_status answer_frame(const struct asking *asking);
-logctl_status answer_row(const struct asking *asking);
-logctl_status answer_series(const struct asking *asking);
-logctl_status answer_verdict(const struct asking *asking);
-logctl_status answer_spread(const struct asking *asking);
+logctl_status answer_run(struct asking *asking);
+logctl_status answer_frame(struct asking *asking);
+logctl_status answer_series(struct asking *asking);
+logctl_status answer_verdict(struct asking *asking);
+logctl_status answer_timeline(struct asking *asking);
 
-/* Refuses a table that neither run has. *info is NULL if only the other run has it. */
-bool asked_table(const struct asking *asking, logctl_table *table, const logctl_table_info **info);
+/* A logctl_progress for an asking. */
+bool asking_goes_on(void *asking, uint64_t tick);
+
+/* The question's from and to, or else the window's. Reports a mistake. */
+bool asked_span(struct asking *asking, struct span *span);
+
+/* The timeline's ticks: for two runs, also those that have only hashes left. */
+struct span whole_span(const struct asking *asking);
+
+/* The ticks of the window that some run has cells of. */
+static inline struct span cells_span(const struct viewer *viewer, const struct handles *handles) {
+    return span_common(viewer->window, span_joined(handles->spans[0], handles->spans[1]));
+}
+
+/* A table or a key in each run, by its name; NULL where there is none. */
+struct named_table {
+    const logctl_table_info *sides[SIDES];
+};
+struct named_key {
+    const logctl_key_info *sides[SIDES];
+    logctl_key numbers[SIDES];
+};
+
+#define EITHER(named) ((named).sides[0] != NULL ? (named).sides[0] : (named).sides[1])
+
+struct named_table table_named(const struct handles *handles, const char *name);
+
+/* Give A's tables, or a table's keys, and then those that only B has, but none that is hidden. `at`
+ * starts as 0 and keeps the place. */
+bool next_table(const struct viewer *viewer, const struct handles *handles, logctl_pair *pair,
+                size_t *at, struct named_table *table);
+bool next_key(const struct viewer *viewer, const struct handles *handles, logctl_pair *pair,
+              struct named_table table, size_t *at, struct named_key *key);
 
 /* JavaScript's numbers cannot hold every tick, so a tick is a string. */
-static inline void json_tick(struct output *output, const char *before, uint64_t tick) {
-    output_format(output, "%s\"%" PRIu64 "\"", before, tick);
+static inline void json_tick(struct json *json, const char *name, bool known, uint64_t tick) {
+    lc_json_value(json, name, &(logctl_value){LOGCTL_U64, known, {.bits = tick}});
 }
 
-static inline void json_text_or_null(struct output *output, const char *before, const char *text) {
-    output_text(output, before);
-    json_value(output,
-               &(logctl_value){LOGCTL_STR, text != NULL, {.str = str_of(text ? text : "")}});
-}
-
-static inline const char *comma(size_t index) {
-    return index > 0 ? "," : "";
+static inline void json_span(struct json *json, const char *name, struct span span) {
+    if (json_object_if(json, name, span.from <= span.to)) {
+        json_tick(json, "from", true, span.from);
+        json_tick(json, "to", true, span.to);
+        lc_json_close(json);
+    }
 }
 
 #endif

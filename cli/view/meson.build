@@ -3,11 +3,10 @@ sources = files(
   'answer_frame.c',
   'answer_run.c',
   'answer_series.c',
-  'desk.c',
   'page.c',
   'question.c',
-  'recorded.c',
   'recording.c',
+  'runs.c',
   'thinning.c',
   'viewer.c',
 )

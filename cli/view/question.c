@@ -4,10 +4,14 @@
 
 #include <string.h>
 
-void question_add(struct question *question, const char *name, const char *value) {
+void question_add_bytes(struct question *question, const char *name, logctl_str value) {
     RESERVE(question->parameters, question->capacity, question->count + 1);
-    question->parameters[question->count++] =
-        (struct parameter){allocated(strdup(name)), allocated(strdup(value))};
+    question->parameters[question->count++] = (struct parameter){
+        allocated(strdup(name)), allocate_copy(value.data, value.size), value.size};
+}
+
+void question_add(struct question *question, const char *name, const char *value) {
+    question_add_bytes(question, name, (logctl_str){value, strlen(value)});
 }
 
 void question_add_number(struct question *question, const char *name, uint64_t value) {
@@ -18,7 +22,8 @@ void question_add_number(struct question *question, const char *name, uint64_t v
 
 void question_add_all(struct question *question, const struct question *other) {
     for (size_t i = 0; i < other->count; i++) {
-        question_add(question, other->parameters[i].name, other->parameters[i].value);
+        const struct parameter *given = &other->parameters[i];
+        question_add_bytes(question, given->name, (logctl_str){given->value, given->size});
     }
 }
 
@@ -31,18 +36,20 @@ void question_free(struct question *question) {
     *question = (struct question){0};
 }
 
-const char *question_next(const struct question *question, const char *name, size_t *at) {
+const struct parameter *question_next(const struct question *question, const char *name,
+                                      size_t *at) {
     while (*at < question->count) {
         const struct parameter *parameter = &question->parameters[(*at)++];
         if (strcmp(parameter->name, name) == 0) {
-            return parameter->value;
+            return parameter;
         }
     }
     return NULL;
 }
 
 const char *question_text(const struct question *question, const char *name) {
-    return question_next(question, name, &(size_t){0});
+    const struct parameter *first = question_next(question, name, &(size_t){0});
+    return first != NULL ? first->value : NULL;
 }
 
 bool question_number(const struct question *question, const char *name, struct cli_number *number) {
@@ -55,10 +62,20 @@ bool question_number(const struct question *question, const char *name, struct c
 bool question_allows(const struct question *question, const char *name, const char *value) {
     bool any = false;
     size_t at = 0;
-    for (const char *given; (given = question_next(question, name, &at)) != NULL; any = true) {
-        if (strcmp(given, value) == 0) {
+    for (const struct parameter *given; (given = question_next(question, name, &at)) != NULL;
+         any = true) {
+        if (strcmp(given->value, value) == 0) {
             return true;
         }
     }
     return !any;
+}
+
+bool parameter_rid(const struct parameter *parameter, const logctl_table_info *table,
+                   logctl_value *rid) {
+    const bool ok = cli_read_rid(table, parameter->value, rid);
+    if (rid->type == LOGCTL_STR) {
+        rid->as.str.size = parameter->size;
+    }
+    return ok;
 }

@@ -6,7 +6,8 @@
 
 struct parameter {
     char *name;
-    char *value;
+    char *value; /* ends with a NUL, and a rid may hold others */
+    size_t size;
 };
 
 /* All zeros is an empty question. A name may be given many times. */
@@ -20,13 +21,15 @@ struct question {
 };
 
 /* These copy what they are given. */
+void question_add_bytes(struct question *question, const char *name, logctl_str value);
 void question_add(struct question *question, const char *name, const char *value);
 void question_add_number(struct question *question, const char *name, uint64_t value);
 void question_add_all(struct question *question, const struct question *other);
 void question_free(struct question *question);
 
-/* The next value of that name, from *at on, which starts as 0. NULL after the last. */
-const char *question_next(const struct question *question, const char *name, size_t *at);
+/* The next parameter of that name, from *at on, which starts as 0. NULL after the last. */
+const struct parameter *question_next(const struct question *question, const char *name,
+                                      size_t *at);
 
 /* The first value of that name, or NULL. */
 const char *question_text(const struct question *question, const char *name);
@@ -37,8 +40,8 @@ bool question_number(const struct question *question, const char *name, struct c
 /* Whether `value` is among those of that name, or there are none. */
 bool question_allows(const struct question *question, const char *name, const char *value);
 
-static inline bool question_abandoned(const struct question *question) {
-    return question->abandoned != NULL && question->abandoned(question->asker);
-}
+/* False if the value cannot be a rid of the table. */
+bool parameter_rid(const struct parameter *parameter, const logctl_table_info *table,
+                   logctl_value *rid);
 
 #endif

@@ -1,253 +1,355 @@
-#include "recording.h"
+/* The page with its answers inside, in a bounded number of bytes.
+ *
+ * Its window starts as one tick, the centre: the divergence, or else the first. If that takes much
+ * of the room, all tables are thinned. The window then grows both ways. What room is left goes to
+ * the tables' series, and then to the phases of the ticks nearest the centre. */
+#include "answers.h"
 #include "page.h"
-#include "text.h"
-#include "thinning.h"
 
-#include <inttypes.h>
 #include <zlib.h>
 
 /* How far the window reaches where no flag says, in recorded ticks. */
 enum { TICKS_BEFORE = 50, TICKS_AFTER = 250 };
-enum { MOST_ROWS = 1 << 17, FEWEST_ROWS = 64, FEWEST_TICKS = 8 };
+enum { MOST_ROWS = 1 << 17, FEWEST_ROWS = 64, TOP_ROWS = 100, FEWEST_TICKS = 8 };
+enum { WORDS_BYTES = 4 << 10 }; /* for the sentences on what the page holds */
+
+struct held_tick {
+    uint64_t tick;
+    size_t move_count;
+};
+
+struct recording {
+    struct viewer *viewer;
+    struct handles handles;
+    logctl_pair *pair; /* says which keys are chosen */
+    struct output output;
+    struct bytes text; /* the JSON, whose object of answers is open */
+    struct json json;
+    size_t escapes;       /* the bytes that page_write will add to it */
+    struct question kept; /* the rids that the verdict lists, which thinning must keep */
+    uint64_t centre;
+    uint64_t most_rows;
+    struct span held;
+    struct held_tick *ticks;
+    size_t tick_count, tick_capacity;
+    bool is_thinned, lacks_phases, lacks_series;
+};
+
+static size_t text_size(struct recording *recording) {
+    output_flush(&recording->output);
+    return recording->text.size;
+}
+
+/* Takes back what was added since the text had `size` bytes, unless the page fits the room. */
+static bool settle(struct recording *recording, size_t size, size_t room) {
+    const size_t listed = (recording->tick_count + 1) * NUMBER_TEXT_BYTES;
+    const bool fits = text_size(recording) + recording->escapes + listed <= room;
+    recording->text.size = fits ? recording->text.size : size;
+    return fits;
+}
+
+/* A failure is an answer too, which the page shows. Frees the name and the question. */
+static logctl_status add_answer(struct recording *recording, const char *topic, char *name,
+                                struct question question) {
+    struct bytes answer = {0};
+    const logctl_status status = viewer_ask(recording->viewer, topic, &question, &answer);
+    uLongf size = compressBound(answer.size);
+    char *packed = allocate(size, 1);
+    /* With room for the worst case, only memory can fail. */
+    const int result = compress2((Bytef *)packed, &size, (Bytef *)answer.data, answer.size, 3);
+    struct output *output = lc_json_member(&recording->json, name ? name : topic);
+    output_char(output, '"');
+    base64_write(output, (logctl_str){allocated(result == Z_OK ? packed : NULL), size});
+    output_char(output, '"');
+    for (const char *at = name; at != NULL && (at = strchr(at, '<')) != NULL; at++) {
+        recording->escapes += strlen("u003c");
+    }
+    free(packed);
+    free(answer.data);
+    free(name);
+    question_free(&question);
+    return status;
+}
+
+static void keep_row(struct recording *recording, const logctl_difference *cell) {
+    char room[RID_TEXT_BYTES];
+    question_add_bytes(&recording->kept, "rid", lc_rid_text(NULL, cell->rid, false, room));
+}
+
+static void take_verdict(void *context, const logctl_verdict *verdict) {
+    struct recording *recording = context;
+    recording->centre = verdict->tick;
+    for (size_t i = 0; verdict->divergence && i < verdict->divergence->listed && i < TOP_ROWS;
+         i++) {
+        keep_row(recording, verdict->divergence->differences[i]);
+    }
+    if (verdict->largest != NULL) {
+        keep_row(recording, verdict->largest);
+    }
+}
+
+static bool next_held_table(struct recording *recording, size_t *at, struct named_table *table) {
+    return next_table(recording->viewer, &recording->handles, recording->pair, at, table);
+}
 
 /* ---- Frames --------------------------------------------------------------------------------- */
 
-static void write_packed(struct output *output, const struct bytes *frame) {
-    uLongf size = compressBound(frame->size);
-    char *packed = allocate(size, 1);
-    /* With room for the worst case, only memory can fail. */
-    const int result = compress2((Bytef *)packed, &size, (Bytef *)frame->data, frame->size, 3);
-    base64_write(output, (logctl_str){allocated(result == Z_OK ? packed : NULL), size});
-    free(packed);
+/* Adds every table's frame, and returns how many moves the tick has. */
+static size_t add_moment(struct recording *recording, uint64_t tick, size_t phase) {
+    const struct desk *desk = &recording->viewer->desk;
+    char number[NUMBER_TEXT_BYTES] = "";
+    if (phase != LOGCTL_TICK_END) {
+        *u64_text(number, phase) = '\0';
+    }
+    logctl_status status = LOGCTL_END;
+    struct named_table table;
+    for (size_t at = 0; next_held_table(recording, &at, &table);) {
+        const uint64_t top = recording->most_rows / (2 * EITHER(table)->key_count + 4) + 1;
+        struct question question = {0};
+        question_add(&question, "table", EITHER(table)->name);
+        question_add_number(&question, "tick", tick);
+        question_add_number(&question, "phase", phase);
+        question_add_number(&question, "most", recording->most_rows);
+        question_add_number(&question, "top", top < TOP_ROWS ? top : TOP_ROWS);
+        question_add_all(&question, &recording->kept);
+        char *name = allocate_text("frame/%" PRIu64 "/%s/%s", tick, number, EITHER(table)->name);
+        status = add_answer(recording, "frame", name, question);
+        recording->is_thinned |= status >= 0 && desk->rows->count > recording->most_rows;
+    }
+    if (status == LOGCTL_E_DAMAGED) {
+        runs_update(&recording->viewer->runs, cli_progress, "verifying");
+    }
+    return status == LOGCTL_OK ? desk->moment->move_count : 0;
 }
 
-struct frame_place {
-    uint64_t tick;
-    size_t side;
-    const char *phase; /* its number, or "" for the end of the tick */
-};
-
-/* The side as the frames' desk has it, which is where the cursor and its phases are. */
-static struct desk_side *framing(const struct recording *recording, size_t side) {
-    return &recording->viewer->desks[DESK_FRAMES_A + side].sides[side];
-}
-
-static bool add_frame(struct recording *recording, struct frame_place place, const char *table,
-                      uint64_t factor, char **failure) {
-    const char *letter = place.side == 0 ? "a" : "b";
-    struct question question = {0};
-    question_add(&question, "side", letter);
-    question_add(&question, "table", table);
-    question_add_number(&question, "tick", place.tick);
-    question_add_number(&question, "most", recording->most_rows);
-    question_add_number(&question, "thin", factor);
-    question_add_all(&question, &recording->kept);
-    if (recording->without_phases) {
-        question_add(&question, "phases", "none");
+/* Each of the next two adds all of its frames, or none if they do not fit. */
+static bool add_tick(struct recording *recording, uint64_t tick, size_t room) {
+    const size_t size = text_size(recording);
+    const struct held_tick held = {tick, add_moment(recording, tick, LOGCTL_TICK_END)};
+    if (!settle(recording, size, room)) {
+        return false;
     }
-    if (place.phase[0] != '\0') {
-        question_add(&question, "phase", place.phase);
-    }
-    struct bytes frame = {0};
-    const bool ok = viewer_ask(recording->viewer, "frame", &question, &frame, failure) >= 0;
-    if (ok) {
-        struct output output;
-        char *name = allocate_text("%" PRIu64 "/%s/%s/%s", place.tick, place.phase, table, letter);
-        output_open_memory(&output, &recording->frames);
-        json_after(&output, ",\n", name);
-        output_text(&output, ":\"");
-        write_packed(&output, &frame);
-        output_char(&output, '"');
-        output_close(&output, EXIT_OK);
-        free(name);
-    }
-    free(frame.data);
-    question_free(&question);
-    return ok;
-}
-
-/* Both sides are thinned alike, by what the larger needs. */
-static uint64_t factor_of(struct recording *recording, const char *name) {
-    uint64_t factor = 1;
-    for (size_t i = 0; i < recording->viewer->run_count; i++) {
-        const struct desk_side *side = framing(recording, i);
-        logctl_table number = 0;
-        const logctl_table_info *table = side_table(side, name, &number);
-        const logctl_rows *rows = NULL;
-        if (table != NULL && side->cursor && logctl_cursor_rows(side->cursor, number, &rows) >= 0) {
-            factor = thinning_factor(table, rows->count, recording->most_rows, factor);
-        }
-    }
-    recording->thinned |= factor > 1;
-    return factor;
-}
-
-/* Moves both sides, and gives the most phases that either has there. */
-static bool go(struct recording *recording, uint64_t tick, size_t phase, size_t *phase_count,
-               char **failure) {
-    const struct viewer *viewer = recording->viewer;
-    for (size_t i = 0; i < viewer->run_count; i++) {
-        struct desk_side *side = framing(recording, i);
-        if (side_refresh(side, viewer->logs[i], recording->sides[i].offset) < 0 ||
-            (!side->empty && side_go(side, side_nearest(side, tick), phase) < 0)) {
-            *failure = allocated(strdup(logctl_error()));
-            return false;
-        }
-        *phase_count = side->phase_count > *phase_count ? side->phase_count : *phase_count;
-    }
+    RESERVE(recording->ticks, recording->tick_capacity, recording->tick_count + 1);
+    recording->ticks[recording->tick_count++] = held;
     return true;
 }
 
-static bool add_tables(struct recording *recording, struct frame_place place, char **failure) {
-    const size_t run_count = recording->viewer->run_count;
-    for (size_t owner = 0; owner < run_count; owner++) {
-        const logctl_codebook *codebook = logctl_log_codebook(recording->sides[owner].log);
-        for (logctl_table i = 0; i < logctl_table_count(codebook); i++) {
-            const char *name = logctl_table_at(codebook, i)->name;
-            if (owner > 0 && side_table(&recording->sides[0], name, &(logctl_table){0})) {
-                continue;
-            }
-            const uint64_t factor = factor_of(recording, name);
-            for (place.side = 0; place.side < run_count; place.side++) {
-                const struct desk_side *side = &recording->sides[place.side];
-                if (!side->empty && side_nearest(side, place.tick) == place.tick &&
-                    !add_frame(recording, place, name, factor, failure)) {
-                    return false;
-                }
-            }
-        }
+/* The last phase is the tick's end. */
+static bool add_phases(struct recording *recording, struct held_tick held, size_t room) {
+    const size_t size = text_size(recording);
+    for (size_t phase = 0; phase + 1 < held.move_count && text_size(recording) <= room; phase++) {
+        add_moment(recording, held.tick, phase);
     }
-    return true;
-}
-
-/* By the frames, and by the list of ticks. */
-static size_t used_bytes(const struct recording *recording) {
-    return recording->frames.size + recording->tick_count * NUMBER_TEXT_BYTES;
-}
-
-/* Adds all of a tick's frames, or none if they fail or would make the frames larger than `room`. */
-static bool add_tick(struct recording *recording, uint64_t tick, size_t room, char **failure) {
-    const size_t before = recording->frames.size;
-    size_t phase_count = 0;
-    bool ok = true;
-    for (size_t phase = 0; ok && phase <= phase_count; phase++) {
-        char number[NUMBER_TEXT_BYTES] = "";
-        ok = go(recording, tick, recording->without_phases ? SIZE_MAX : phase, &phase_count,
-                failure);
-        phase_count = recording->without_phases ? 0 : phase_count;
-        if (phase < phase_count) {
-            *u64_text(number, phase) = '\0';
-        }
-        ok = ok && add_tables(recording, (struct frame_place){tick, 0, number}, failure) &&
-             used_bytes(recording) + NUMBER_TEXT_BYTES <= room;
-    }
-    if (ok) {
-        RESERVE(recording->ticks, recording->tick_capacity, recording->tick_count + 1);
-        recording->ticks[recording->tick_count++] = tick;
-    }
-    recording->frames.size = ok ? recording->frames.size : before;
-    return ok;
+    return held.move_count < 2 || settle(recording, size, room);
 }
 
 /* ---- The window ----------------------------------------------------------------------------- */
 
-/* The nearest tick that either run recorded, from `tick` to the end's limit. */
-static bool find_tick(const struct recording *recording, struct end *end, uint64_t *tick) {
-    const uint64_t start = *tick;
-    bool any = false;
-    *tick = end->limit;
-    for (size_t i = 0; i < recording->viewer->run_count; i++) {
-        uint64_t found = 0;
-        logctl_status status =
-            (end->forward ? side_tick_from : side_tick_until)(&recording->sides[i], start, &found);
-        if (status < 0) {
-            end->failure = allocated(strdup(logctl_error()));
+/* Settles how many rows a frame can have. */
+static bool add_centre(struct recording *recording, size_t room) {
+    const size_t size = text_size(recording);
+    for (recording->most_rows = MOST_ROWS;; recording->most_rows /= 2) {
+        const size_t spare = room > size ? room - size : 0;
+        const bool last_try = recording->most_rows == FEWEST_ROWS;
+        recording->is_thinned = false;
+        if (add_tick(recording, recording->centre, size + spare / (last_try ? 1 : FEWEST_TICKS))) {
+            recording->lacks_phases =
+                !add_phases(recording, *recording->ticks, size + spare * 3 / 4);
+            if (!recording->lacks_phases || last_try) {
+                return true;
+            }
+        }
+        recording->text.size = size;
+        recording->tick_count = 0;
+        if (last_try) {
             return false;
         }
-        if (status == LOGCTL_OK && (end->forward ? found <= *tick : found >= *tick)) {
-            *tick = found;
-            any = true;
-        }
     }
-    return any;
 }
 
-/* Once a tick with its phases takes more than its share of the room, later ones go without. */
-static bool add_neighbour(struct recording *recording, uint64_t tick, size_t room, char **failure) {
-    if (recording->phased_bytes > 0 && !recording->without_phases) {
-        const size_t share = used_bytes(recording) + recording->phased_bytes;
-        if (add_tick(recording, tick, share < room ? share : room, failure)) {
-            return true;
-        }
-        if (*failure != NULL || share >= room) {
-            return false;
-        }
-        recording->without_phases = true;
-    }
-    return add_tick(recording, tick, room, failure);
-}
-
-static void grow(struct recording *recording, struct end *end, size_t room) {
-    while (!end->finished && end->failure == NULL) {
-        uint64_t tick = end->forward ? end->tick + 1 : end->tick - 1;
-        end->finished = end->tick == end->limit || !find_tick(recording, end, &tick);
-        if (end->finished || end->count == end->most ||
-            !add_neighbour(recording, tick, room, &end->failure)) {
+/* Moves one end of the window on, by up to *count ticks. */
+static void grow(struct recording *recording, int direction, size_t *count, size_t room) {
+    uint64_t *end = direction > 0 ? &recording->held.to : &recording->held.from;
+    for (uint64_t tick = *end; *count > 0; --*count, *end = tick) {
+        if (runs_step(&recording->viewer->runs, &recording->handles, recording->viewer->window,
+                      direction, &tick) != LOGCTL_OK ||
+            !add_tick(recording, tick, room)) {
             return;
         }
-        end->tick = tick;
-        end->count++;
         cli_progress("recording", tick);
     }
 }
 
-/* Settles how much of each tick the page can hold. */
-static bool add_centre(struct recording *recording, size_t room, char **failure) {
-    size_t phase_count = 0;
-    if (!go(recording, recording->centre, 0, &phase_count, failure)) {
-        return false;
-    }
-    const size_t share = phase_count > 0 ? room / 2 : room / FEWEST_TICKS;
-    for (recording->most_rows = MOST_ROWS;; recording->most_rows /= 2) {
-        const bool last_try = recording->most_rows == FEWEST_ROWS;
-        if (add_tick(recording, recording->centre, last_try ? room : share, failure)) {
-            break;
+static void add_series(struct recording *recording, size_t room) {
+    struct named_table table;
+    for (size_t at = 0; next_held_table(recording, &at, &table);) {
+        const size_t size = text_size(recording);
+        for (size_t side = 0; side < recording->viewer->runs.count; side++) {
+            struct question question = {0};
+            question_add(&question, "table", EITHER(table)->name);
+            question_add_number(&question, "side", side);
+            question_add_number(&question, "from", recording->held.from);
+            question_add_number(&question, "to", recording->held.to);
+            char *name = allocate_text("series/%zu/%s", side, EITHER(table)->name);
+            add_answer(recording, "series", name, question);
         }
-        if (last_try || *failure != NULL) {
-            return false;
-        }
+        recording->lacks_series |= !settle(recording, size, room);
     }
-    return true;
 }
 
-int recording_fill(struct recording *recording, size_t room) {
-    const struct range *range = &recording->viewer->request->range;
-    struct end *back = &recording->ends[0];
-    struct end *front = &recording->ends[1];
-    *back = (struct end){.limit = range->from.value};
-    *front = (struct end){.forward = true, .limit = range_end(range)};
-    back->most = range->from.given ? SIZE_MAX : TICKS_BEFORE;
-    front->most = range->to.given ? SIZE_MAX : TICKS_AFTER;
-    uint64_t tick = recording->centre > back->limit ? recording->centre : back->limit;
-    if (!find_tick(recording, front, &tick)) {
-        back->finished = front->finished = true;
-        return front->failure != NULL ? cli_fail("%s", front->failure) : EXIT_OK;
+static int by_tick(const void *left, const void *right) {
+    const struct held_tick *a = left;
+    const struct held_tick *b = right;
+    return (a->tick > b->tick) - (a->tick < b->tick);
+}
+
+static void fill(struct recording *recording, size_t room) {
+    struct viewer *viewer = recording->viewer;
+    const struct span cells = cells_span(viewer, &recording->handles);
+    uint64_t *centre = &recording->centre;
+    *centre = *centre < cells.from ? cells.from : *centre;
+    if ((runs_step(&viewer->runs, &recording->handles, cells, 0, centre) != LOGCTL_OK &&
+         runs_step(&viewer->runs, &recording->handles, cells, 1, centre) != LOGCTL_OK) ||
+        !add_centre(recording, room)) {
+        return;
     }
-    recording->centre = back->tick = front->tick = tick;
-    if (!add_centre(recording, room, &front->failure)) {
-        return front->failure != NULL
-                   ? cli_fail("%s", front->failure)
-                   : cli_fail("tick %" PRIu64 " alone does not fit the page; raise --max-mb", tick);
+    recording->held = (struct span){*centre, *centre};
+    size_t before = question_text(&viewer->flags, "from") ? SIZE_MAX : TICKS_BEFORE;
+    size_t after = question_text(&viewer->flags, "to") ? SIZE_MAX : TICKS_AFTER;
+    const size_t size = text_size(recording);
+    grow(recording, -1, &before, size + (room - size) / 4);
+    grow(recording, 1, &after, room - (room - size) / 8);
+    grow(recording, -1, &before, room - (room - size) / 8);
+    add_series(recording, room);
+    struct held_tick *ticks = recording->ticks;
+    qsort(ticks, recording->tick_count, sizeof *ticks, by_tick);
+    size_t middle = 0;
+    while (ticks[middle].tick != *centre) {
+        middle++;
     }
-    for (size_t i = 0; i < recording->viewer->run_count; i++) {
-        if (logctl_phase_name(logctl_log_codebook(recording->sides[i].log), 0) != NULL) {
-            const uint64_t span = front->limit - back->limit;
-            const uint64_t most = TICKS_BEFORE + TICKS_AFTER;
-            recording->phased_bytes = room / ((span < most ? span : most) + 1);
+    for (size_t n = 1; n < 2 * recording->tick_count && !recording->lacks_phases; n++) {
+        const size_t i = n % 2 ? middle - (n + 1) / 2 : middle + n / 2;
+        recording->lacks_phases =
+            i < recording->tick_count && !add_phases(recording, ticks[i], room);
+    }
+}
+
+/* ---- The page ------------------------------------------------------------------------------- */
+
+static void write_metadata(const struct recording *recording, struct output *output) {
+    size_t count = 0;
+    const logctl_codebook *first = logctl_log_codebook(recording->handles.logs[0]);
+    for (size_t side = 0; side < recording->viewer->runs.count; side++) {
+        const logctl_codebook *codebook = logctl_log_codebook(recording->handles.logs[side]);
+        const char *name = NULL;
+        for (uint32_t i = 0; (name = logctl_meta_name(codebook, i)) != NULL; i++) {
+            if (side == 0 || logctl_meta(first, name) == NULL) {
+                output_text(output, count++ > 0 ? ", " : " It holds the metadata ");
+                output_text(output, name);
+            }
         }
     }
-    grow(recording, back, recording->frames.size + (room - recording->frames.size) / 4);
-    grow(recording, front, room);
-    grow(recording, back, room);
-    return EXIT_OK;
+    output_text(output, count > 0 ? "." : " It holds no metadata.");
+}
+
+/* Sentences that say what the page holds. Free the result. */
+static char *contents(const struct recording *recording) {
+    const struct span all = span_joined(recording->handles.spans[0], recording->handles.spans[1]);
+    const struct span held = recording->held;
+    const logctl_compare_options *options = &recording->viewer->options;
+    struct bytes text = {0};
+    struct output output;
+    output_open_memory(&output, &text);
+    output_format(&output, "This page holds %s",
+                  options->key_count + options->ignore_count > 0 ? "the chosen keys" : "every key");
+    if (recording->tick_count == 0) {
+        output_text(&output, ", but no tick: none lies in the window, or has room.");
+    } else if (all.from == held.from && all.to == held.to) {
+        output_text(&output, " at every tick.");
+    } else {
+        output_format(&output,
+                      " at ticks %" PRIu64 " to %" PRIu64 " of %" PRIu64 " to %" PRIu64 ".",
+                      held.from, held.to, all.from, all.to);
+    }
+    if (recording->is_thinned) {
+        output_format(&output, " Tables are thinned to about %" PRIu64 " rows.",
+                      recording->most_rows);
+    }
+    if (recording->lacks_phases) {
+        output_format(&output, " It has room for phases only near tick %" PRIu64 ".",
+                      recording->centre);
+    }
+    output_text(&output, recording->lacks_series ? " Some plots are left out." : "");
+    write_metadata(recording, &output);
+    output_char(&output, '\0');
+    output_close(&output, EXIT_OK);
+    return text.data;
+}
+
+static size_t page_bytes(logctl_str json) {
+    struct bytes page = {0};
+    struct output output;
+    output_open_memory(&output, &page);
+    page_write(&output, &json);
+    output_close(&output, EXIT_OK);
+    free(page.data);
+    return page.size;
+}
+
+static void record(struct recording *recording, size_t most_bytes) {
+    struct json *json = &recording->json;
+    output_open_memory(&recording->output, &recording->text);
+    recording->output.terminal = true; /* the page may be written to one */
+    *json = (struct json){.output = &recording->output, .compact = true};
+    json_object(json, NULL);
+    json_object(json, "answers");
+    const size_t run_size = text_size(recording);
+    add_answer(recording, "run", NULL, (struct question){0});
+    char *words = contents(recording);
+    const size_t reserved =
+        page_bytes(str_of(words)) + WORDS_BYTES + text_size(recording) - run_size;
+    if (recording->viewer->runs.count == SIDES) {
+        add_answer(recording, "verdict", NULL,
+                   (struct question){.on_verdict = take_verdict, .asker = recording});
+        add_answer(recording, "timeline", NULL, (struct question){0});
+    }
+    fill(recording, most_bytes > reserved ? most_bytes - reserved : 0);
+    if (recording->viewer->runs.met_damage || recording->viewer->runs.is_surveyed) {
+        add_answer(recording, "run", NULL, (struct question){0}); /* the later of two counts */
+    }
+    lc_json_close(json);
+    free(words);
+    words = contents(recording);
+    cli_note("%s", words);
+    lc_json_text(json, "contents", words);
+    free(words);
+    json_array(json, "ticks");
+    for (size_t i = 0; i < recording->tick_count; i++) {
+        json_tick(json, NULL, true, recording->ticks[i].tick);
+    }
+    json_end(json);
+    output_close(&recording->output, EXIT_OK);
+}
+
+int viewer_record(struct viewer *viewer, const char *path, uint64_t megabytes) {
+    struct output output;
+    if (output_open(&output, path) != EXIT_OK) {
+        return EXIT_ERROR;
+    }
+    viewer->hides_keys = true;
+    struct recording recording = {.viewer = viewer};
+    logctl_log **logs = recording.handles.logs;
+    const bool ok =
+        library_ok(handles_open(&recording.handles, &viewer->runs)) &&
+        library_ok(logctl_pair_open(logs[0], logs[1], &viewer->options, &recording.pair));
+    if (ok) {
+        record(&recording, megabytes * 1000 * 1000);
+        page_write(&output, &(logctl_str){recording.text.data, recording.text.size});
+    }
+    logctl_pair_close(recording.pair);
+    handles_close(&recording.handles);
+    question_free(&recording.kept);
+    free(recording.ticks);
+    free(recording.text.data);
+    return output_close(&output, ok ? EXIT_OK : EXIT_ERROR);
 }

@@ -22,7 +22,7 @@
     X(MHD_start_daemon)                                                                            \
     X(MHD_stop_daemon)                                                                             \
     X(MHD_lookup_connection_value)                                                                 \
-    X(MHD_get_connection_values)                                                                   \
+    X(MHD_get_connection_values_n)                                                                 \
     X(MHD_get_connection_info)                                                                     \
     X(MHD_create_response_from_buffer)                                                             \
     X(MHD_add_response_header) X(MHD_queue_response) X(MHD_destroy_response)
@@ -59,8 +59,9 @@ static enum MHD_Result reply(struct MHD_Connection *connection, unsigned code, c
 }
 
 static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned code, const char *why) {
-    char *json = allocate_text("{\"error\":\"%s\"}", why);
-    return reply(connection, code, "application/json", (struct bytes){json, strlen(json), 0}, NULL);
+    struct bytes body = {0};
+    answer_failure(&body, why);
+    return reply(connection, code, "application/json", body, NULL);
 }
 
 /* Any port will do, since a tunnel may have another. */
@@ -90,9 +91,10 @@ static const char *after_token(const struct server *server, const char *path) {
 }
 
 static enum MHD_Result add_parameter(void *question, enum MHD_ValueKind kind, const char *name,
-                                     const char *value) {
+                                     size_t name_size, const char *value, size_t size) {
     (void)kind;
-    question_add(question, name, value != NULL ? value : "");
+    (void)name_size;
+    question_add_bytes(question, name, (logctl_str){value != NULL ? value : "", size});
     return MHD_YES;
 }
 
@@ -108,9 +110,9 @@ static enum MHD_Result answer(struct viewer *viewer, struct MHD_Connection *conn
     int socket =
         lib.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     struct question question = {.abandoned = hung_up, .asker = &socket};
-    lib.MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, &question);
+    lib.MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, add_parameter, &question);
     struct bytes body = {0};
-    const logctl_status status = viewer_answer(viewer, topic, &question, &body);
+    const logctl_status status = viewer_ask(viewer, topic, &question, &body);
     question_free(&question);
     const bool binary = status >= 0 && strcmp(topic, "frame") == 0;
     return reply(connection,

@@ -1,102 +1,146 @@
 #include "thinning.h"
-#include "allocate.h"
+#include "text_output.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Rids often follow a pattern in space, which must not show in the choice. */
-static uint64_t scramble(uint64_t bits) {
+static uint64_t scrambled(logctl_value rid) {
+    uint64_t bits = rid.type == LOGCTL_STR ? 0 : rid.as.bits;
+    for (size_t i = 0; rid.type == LOGCTL_STR && i < rid.as.str.size; i++) {
+        bits = bits * 257 + (uint8_t)rid.as.str.data[i];
+    }
     for (int round = 0; round < 2; round++) {
         bits = (bits ^ bits >> 29) * 0x9e3779b97f4a7c15U;
     }
     return bits >> 32;
 }
 
-static uint64_t scrambled_rid(const logctl_rows *rows, size_t row) {
-    if (rows->names == NULL) {
-        return scramble(rows->rids[row]);
+static uint64_t keep_grid(struct thinning thinning, const logctl_table_info *table, uint64_t most,
+                          struct cli_number layer) {
+    const logctl_paired_rows *rows = thinning.rows;
+    const uint64_t width = table->shape[table->rank - 1];
+    const uint64_t height = table->rank > 1 ? table->shape[table->rank - 2] : 1;
+    const uint64_t layers = layer.given ? 1 : (rows->count - 1) / (width * height) + 1;
+    uint64_t stride = 1;
+    while (stride < width + height &&
+           layers * ((width - 1) / stride + 1) * ((height - 1) / stride + 1) > most) {
+        stride += 1 + stride / 64;
     }
-    uint64_t bits = 0;
-    for (size_t i = 0; i < rows->names[row].size; i++) {
-        bits = bits * 257 + (uint8_t)rows->names[row].data[i];
+    for (size_t i = 0; i < rows->count; i++) {
+        const uint64_t rid = paired_rid(rows, i).as.bits;
+        thinning.kept[i] = (!layer.given || rid / (width * height) == layer.value) &&
+                           rid % width % stride == 0 && rid / width % height % stride == 0;
     }
-    return scramble(bits);
+    return stride;
 }
 
-static bool on_stride(const logctl_table_info *table, uint64_t rid, uint64_t stride) {
-    for (uint32_t axis = table->rank; axis-- > 0; rid /= table->shape[axis]) {
-        if (rid % table->shape[axis] % stride != 0) {
-            return false;
-        }
+uint64_t keep_sample(struct thinning thinning, const logctl_table_info *table, uint64_t most,
+                     struct cli_number layer) {
+    const logctl_paired_rows *rows = thinning.rows;
+    if (table->rank > 0) {
+        return keep_grid(thinning, table, most, layer);
     }
-    return true;
-}
-
-/* The share of the table's rows that a factor keeps. */
-static double share(const logctl_table_info *table, uint64_t factor) {
-    double kept = table->rank > 0 ? 1 : 1 / (double)factor;
-    for (uint32_t axis = 0; axis < table->rank; axis++) {
-        kept *= ceil((double)table->shape[axis] / (double)factor) / (double)table->shape[axis];
-    }
-    return kept;
-}
-
-uint64_t thinning_factor(const logctl_table_info *table, size_t count, uint64_t most,
-                         uint64_t least) {
     uint64_t factor = 1;
-    while (factor < LOGCTL_MAX_ROWS &&
-           (factor < least || (double)count * share(table, factor) > (double)most)) {
-        factor += table->rank > 0 ? 1 + factor / 64 : factor;
+    while (rows->count / factor > most) {
+        factor *= 2;
+    }
+    for (size_t i = 0; i < rows->count; i++) {
+        thinning.kept[i] = (scrambled(paired_rid(rows, i)) & (factor - 1)) == 0;
     }
     return factor;
 }
 
-static int compare_rid(const logctl_rows *rows, size_t row, logctl_value rid) {
-    if (rows->names == NULL) {
-        return (rows->rids[row] > rid.as.bits) - (rows->rids[row] < rid.as.bits);
-    }
-    const logctl_str a = rows->names[row];
-    const logctl_str b = rid.as.str;
+static int text_order(logctl_str a, logctl_str b) {
     const size_t common = a.size < b.size ? a.size : b.size;
-    const int order = common > 0 ? memcmp(a.data, b.data, common) : 0;
+    const int order = a.data != NULL && b.data != NULL ? memcmp(a.data, b.data, common) : 0;
     return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
 }
 
-/* A flag for each row, to be freed. */
-static bool *named_rows(const logctl_table_info *table, const logctl_rows *rows,
-                        const struct question *question) {
-    bool *named = allocate(rows->count, sizeof *named);
-    const char *text = NULL;
-    for (size_t at = 0; (text = question_next(question, "rid", &at)) != NULL;) {
+/* Numbers come before strings. */
+static int rid_order(logctl_value a, logctl_value b) {
+    return a.type != b.type       ? (a.type == LOGCTL_STR ? 1 : -1)
+           : a.type == LOGCTL_STR ? text_order(a.as.str, b.as.str)
+                                  : (a.as.bits > b.as.bits) - (a.as.bits < b.as.bits);
+}
+
+void keep_named(struct thinning thinning, const logctl_table_info *table,
+                const struct question *question) {
+    const struct parameter *given = NULL;
+    for (size_t at = 0; (given = question_next(question, "rid", &at)) != NULL;) {
         logctl_value rid;
         size_t low = 0;
-        for (size_t high = cli_read_rid(table, text, &rid) ? rows->count : 0; low < high;) {
+        for (size_t high = parameter_rid(given, table, &rid) ? thinning.rows->count : 0;
+             low < high;) {
             const size_t middle = low + (high - low) / 2;
-            const int order = compare_rid(rows, middle, rid);
-            named[middle] |= order == 0;
+            const int order = rid_order(paired_rid(thinning.rows, middle), rid);
+            thinning.kept[middle] |= order == 0;
             low = order <= 0 ? middle + 1 : low;
             high = order >= 0 ? middle : high;
         }
     }
-    return named;
 }
 
-struct thinning thin(const logctl_table_info *table, const logctl_rows *rows, uint64_t most,
-                     uint64_t least, const struct question *question) {
-    struct thinning thinning = {thinning_factor(table, rows->count, most, least), rows->count,
-                                NULL};
-    if (thinning.factor == 1) {
-        return thinning;
+struct ranked {
+    long double number; /* holds any 64-bit integer */
+    logctl_str text;
+    uint32_t place;
+    int sign;
+};
+
+static int rank_order(const void *left, const void *right) {
+    const struct ranked *a = left;
+    const struct ranked *b = right;
+    const int order =
+        a->number != b->number ? (a->number > b->number ? 1 : -1) : text_order(a->text, b->text);
+    return order != 0 ? -a->sign * order : a->place > b->place ? 1 : -1;
+}
+
+/* False for a row that has no value, no error or a NaN. */
+static bool rank(const logctl_paired_rows *rows, const logctl_column *const *columns,
+                 struct ranked *row) {
+    if (columns == NULL) {
+        row->number = rows->errors[row->place];
+        return row->number >= 0;
     }
-    bool *named = named_rows(table, rows, question);
-    thinning.rows = allocate(rows->count, sizeof *thinning.rows);
-    thinning.count = 0;
-    for (size_t row = 0; row < rows->count; row++) {
-        thinning.rows[thinning.count] = (uint32_t)row;
-        thinning.count +=
-            named[row] || (table->rank > 0 ? on_stride(table, rows->rids[row], thinning.factor)
-                                           : !(scrambled_rid(rows, row) & (thinning.factor - 1)));
+    const size_t side = rows->indexes[0][row->place] == LOGCTL_NO_ROW;
+    const logctl_value cell =
+        columns[side] ? logctl_column_value(columns[side], rows->indexes[side][row->place])
+                      : (logctl_value){0};
+    const union number number = {.u64 = cell.as.bits};
+    if (cell.type == LOGCTL_STR) {
+        row->text = cell.as.str;
+    } else if (cell.type == LOGCTL_F32 || cell.type == LOGCTL_F64) {
+        row->number = cell.type == LOGCTL_F32 ? number.f32 : number.f64;
+    } else if (cell.type >= LOGCTL_I8 && cell.type <= LOGCTL_I64) {
+        const uint64_t sign = UINT64_C(1) << (8 * logctl_type_size(cell.type) - 1);
+        row->number = (int64_t)((number.u64 ^ sign) - sign);
+    } else {
+        row->number = number.u64;
     }
-    free(named);
-    return thinning;
+    return cell.present && row->number == row->number;
+}
+
+/* Rows gather until there are twice as many as are wanted, and then the lesser half goes. */
+void keep_extremes(struct thinning thinning, const logctl_column *const *columns, size_t count,
+                   int sign) {
+    struct ranked *best = allocate(2 * count, sizeof *best);
+    size_t held = 0;
+    bool is_full = false;
+    for (uint32_t place = 0; count > 0 && place < thinning.rows->count; place++) {
+        struct ranked row = {.place = place, .sign = sign};
+        if (rank(thinning.rows, columns, &row) &&
+            !(is_full && rank_order(&row, &best[count - 1]) > 0)) {
+            best[held++] = row;
+        }
+        if (held == 2 * count) {
+            qsort(best, held, sizeof *best, rank_order);
+            held = count;
+            is_full = true;
+        }
+    }
+    qsort(best, held, sizeof *best, rank_order);
+    for (size_t i = 0; i < held && i < count; i++) {
+        thinning.kept[best[i].place] = true;
+    }
+    free(best);
 }

@@ -1,26 +1,34 @@
-/* Which rows of a large table are sent. The choice depends on the rid alone, so a row that is shown
- * stays shown from tick to tick and in both runs. */
+/* Which rows of a large table a frame has. Most are chosen by their rid alone, so a row that is
+ * shown stays shown from tick to tick. */
 #ifndef CLI_VIEW_THINNING_H
 #define CLI_VIEW_THINNING_H
 
 #include "question.h"
 
+/* A flag for each paired row, to be freed. */
 struct thinning {
-    uint64_t factor; /* a grid's stride on each axis; else a power of two, of which 1 row is kept */
-    size_t count;
-    uint32_t *rows; /* the indexes of those kept; NULL if all are. Release it with free. */
+    const logctl_paired_rows *rows;
+    bool *kept;
 };
 
-/* The first factor from `least` on that keeps about `most` of `count` rows, or fewer. */
-uint64_t thinning_factor(const logctl_table_info *table, size_t count, uint64_t most,
-                         uint64_t least);
-
-/* Thins by that factor, but keeps any row that the question's rid= names. */
-struct thinning thin(const logctl_table_info *table, const logctl_rows *rows, uint64_t most,
-                     uint64_t least, const struct question *question);
-
-static inline size_t thinned_row(const struct thinning *thinning, size_t index) {
-    return thinning->rows != NULL ? thinning->rows[index] : index;
+/* The rid of a paired row. */
+static inline logctl_value paired_rid(const logctl_paired_rows *rows, size_t place) {
+    const size_t side = rows->indexes[0][place] == LOGCTL_NO_ROW;
+    return logctl_row_rid(rows->rows[side], rows->indexes[side][place]);
 }
+
+/* Keeps about `most` rows, and returns the factor: a power of two, of which one row is kept. In a
+ * grid it is a stride along the last two axes, and if `layer` is given no other layer is kept. */
+uint64_t keep_sample(struct thinning thinning, const logctl_table_info *table, uint64_t most,
+                     struct cli_number layer);
+
+/* Keeps any row that the question's rid= names. */
+void keep_named(struct thinning thinning, const logctl_table_info *table,
+                const struct question *question);
+
+/* Keeps the `count` rows with the greatest values or, with sign -1, the least. The values are those
+ * of a row in the first run that has it, or without `columns` the errors. */
+void keep_extremes(struct thinning thinning, const logctl_column *const *columns, size_t count,
+                   int sign);
 
 #endif

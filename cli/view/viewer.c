@@ -1,216 +1,295 @@
 #include "answers.h"
-#include "text.h"
-
-#include <errno.h>
-#include <stdio.h>
 
 /* A live writer may prune or rewind the ticks that are being read. */
 enum { ATTEMPTS = 3 };
+enum { FIRST_PART_MS = 400, MOST_DOUBLINGS = 8, HANG_UP_MS = 20 };
 
 static const struct topic {
     const char *name;
-    logctl_status (*answer)(const struct asking *asking);
-    int desk; /* DESK_FRAMES_A stands for that of the side */
+    logctl_status (*answer)(struct asking *asking);
 } topics[] = {
-    {"run", answer_run, DESK_FRAMES_A},           {"frame", answer_frame, DESK_FRAMES_A},
-    {"row", answer_row, DESK_FRAMES_A},           {"series", answer_series, DESK_SERIES},
-    {"verdict", answer_verdict, DESK_COMPARISON}, {"spread", answer_spread, DESK_COMPARISON},
+    {"run", answer_run},         {"frame", answer_frame},       {"series", answer_series},
+    {"verdict", answer_verdict}, {"timeline", answer_timeline},
 };
+
+/* The flags that a question may replace. The first three are in the order of their kinds. */
+static const char *const adjustable[] = {"abs", "rel", "ulp", "ignore", "keys"};
 
 /* ---- Opening -------------------------------------------------------------------------------- */
 
-/* Opens what can be saved of a damaged log, in a file that has no name. */
-static bool open_salvaged(const char *path, logctl_log **log) {
-    char *folder = allocate_text("%s/logctl-XXXXXX", system_temporary_folder());
-    bool ok = system_create_unique_folder(folder) ||
-              cli_refuse("cannot make a folder in %s: %s; set TMPDIR", system_temporary_folder(),
-                         strerror(errno));
-    char *copy = allocate_text("%s/salvaged.log", folder);
-    logctl_writer *writer = NULL;
-    ok = ok && library_ok(logctl_writer_open(copy, NULL, &writer)) &&
-         library_ok(logctl_open(copy, log));
-    system_discard(copy);
-    system_discard(folder);
-    free(copy);
-    free(folder);
-    const logctl_check_options options = {
-        .size = sizeof options, .progress = cli_progress, .context = "salvaging"};
-    logctl_status status = ok ? logctl_salvage(path, writer, &options) : LOGCTL_OK;
-    ok = ok && (status == LOGCTL_E_DAMAGED || library_ok(status));
-    return library_ok(logctl_writer_close(writer)) && ok && library_ok(logctl_refresh(*log));
-}
-
-static bool open_run(struct viewer *viewer, size_t side) {
-    logctl_status status = logctl_open(viewer->names[side], &viewer->logs[side]);
-    if (status != LOGCTL_E_DAMAGED) {
-        return library_ok(status);
+/* Adds an item to a flag's value, in which a comma would part two. */
+static void add_item(struct bytes *value, const char *item) {
+    bytes_append(value, ",", value->size > 0);
+    for (; *item != '\0'; item++) {
+        bytes_append(value, "\\", *item == ',');
+        bytes_append(value, item, 1);
     }
-    viewer->damage[side] =
-        allocate_text("%s. Only the ticks that could be salvaged are shown.", logctl_error());
-    cli_note("%s", viewer->damage[side]);
-    return open_salvaged(viewer->names[side], &viewer->logs[side]);
 }
 
-/* Each item as a flag's value again, in which a comma would part two. */
-static void add_items(struct question *question, const char *name, const struct cli_list *list) {
+static void add_flag(struct viewer *viewer, const char *name, struct bytes value) {
+    if (value.size > 0) {
+        question_add_bytes(&viewer->flags, name, (logctl_str){value.data, value.size});
+    }
+    free(value.data);
+}
+
+static void add_list(struct viewer *viewer, const char *name, const struct cli_list *list) {
+    struct bytes value = {0};
     for (size_t i = 0; i < list->count; i++) {
-        char *value = allocate(strlen(list->items[i]) + 1, 2);
-        char *end = value;
-        for (const char *at = list->items[i]; *at != '\0'; *end++ = *at++) {
-            end = *at == ',' ? put_text(end, "\\") : end;
+        add_item(&value, list->items[i]);
+    }
+    add_flag(viewer, name, value);
+}
+
+static void list_flags(struct viewer *viewer, const struct compare_request *request) {
+    const logctl_compare_options *options = &viewer->options;
+    struct bytes bounds[LOGCTL_TOLERANCE_ULP + 1] = {0};
+    for (size_t i = 0; i < options->tolerance_count; i++) {
+        const logctl_tolerance *given = &options->tolerances[i];
+        char bound[NUMBER_TEXT_BYTES];
+        *scalar_text(bound, LOGCTL_F64, (union number){.f64 = given->bound}.u64) = '\0';
+        char *item =
+            allocate_text("%s%s%s", given->keys ? given->keys : "", given->keys ? "=" : "", bound);
+        add_item(&bounds[given->kind], item);
+        free(item);
+    }
+    for (size_t kind = 0; kind <= LOGCTL_TOLERANCE_ULP; kind++) {
+        add_flag(viewer, adjustable[kind], bounds[kind]);
+    }
+    add_list(viewer, "ignore", &request->ignore);
+    add_list(viewer, "keys", &request->keys);
+    add_list(viewer, "rids", &request->rids);
+    char from[NUMBER_TEXT_BYTES], to[NUMBER_TEXT_BYTES];
+    *u64_text(from, options->from) = *u64_text(to, options->to) = '\0';
+    const char *const others[][2] = {
+        {"from", request->range.from.given ? from : NULL},
+        {"to", options->has_to ? to : NULL},
+        {"offset", request->offset},
+        {"overlap", options->overlap ? "" : NULL},
+        {"common-ticks", options->common_ticks ? "" : NULL},
+        {"cosmetic", options->cosmetic ? "" : NULL},
+    };
+    for (size_t i = 0; i < sizeof others / sizeof others[0]; i++) {
+        if (others[i][1] != NULL) {
+            question_add(&viewer->flags, others[i][0], others[i][1]);
         }
-        question_add(question, name, value);
-        free(value);
     }
 }
 
-/* A mistyped glob is told in the terminal. The page tells of any other failure to compare. */
-static int check_globs(const struct viewer *viewer) {
-    logctl_comparison *comparison = NULL;
-    logctl_status status =
-        logctl_compare_open(viewer->logs[0], viewer->logs[1], &viewer->options, &comparison);
-    logctl_compare_close(comparison);
-    return status == LOGCTL_E_MISSING ? cli_fail_library() : EXIT_OK;
+int viewer_open(struct viewer *viewer, char **paths, size_t count, struct compare_request *request,
+                const logctl_compare_options *options) {
+    *viewer = (struct viewer){.options = *options,
+                              .limit = request->limit,
+                              .window = {options->from, range_end(&request->range)},
+                              .hides_keys = count == 1};
+    viewer->options.rid_count = 0;
+    pthread_mutex_init(&viewer->desk.lock, NULL);
+    list_flags(viewer, request);
+    if (count == 1 && (options->tolerance_count + request->rids.count > 0 || request->offset)) {
+        return cli_fail("tolerances, --rids and --offset say how two runs are compared; name a "
+                        "second log, or leave them out");
+    }
+    const struct run *sides = viewer->runs.sides;
+    if (!runs_open(&viewer->runs, paths, count, options->offset) ||
+        (count == 1 && range_check(&request->range, sides[0].log) != EXIT_OK) ||
+        compare_request_read_rids(request, &viewer->options, sides[0].log, sides[1].log) !=
+            EXIT_OK) {
+        return EXIT_ERROR;
+    }
+    if (viewer->window.from > viewer->window.to) {
+        return range_check(&request->range, sides[0].log);
+    }
+    /* A mistyped glob is told in the terminal. The page tells of any other failure to compare. */
+    logctl_pair *pair = NULL;
+    const bool ok = library_ok(logctl_pair_open(sides[0].log, sides[1].log, options, &pair));
+    logctl_pair_close(pair);
+    return ok ? EXIT_OK : EXIT_ERROR;
 }
 
-int viewer_open(struct viewer *viewer, char **paths, size_t count,
-                struct compare_request *request) {
-    *viewer = (struct viewer){.run_count = count, .request = request};
-    pthread_mutex_init(&viewer->text_lock, NULL);
-    for (size_t i = 0; i < DESKS; i++) {
-        pthread_mutex_init(&viewer->desks[i].lock, NULL);
-    }
-    add_items(&viewer->adjustable, "abs", &request->bounds[LOGCTL_TOLERANCE_ABS]);
-    add_items(&viewer->adjustable, "rel", &request->bounds[LOGCTL_TOLERANCE_REL]);
-    add_items(&viewer->adjustable, "ulp", &request->bounds[LOGCTL_TOLERANCE_ULP]);
-    add_items(&viewer->adjustable, "ignore", &request->ignore);
-    add_items(&viewer->adjustable, "keys", &request->keys);
-    if (compare_request_read(request, &viewer->options) != EXIT_OK) {
-        return EXIT_ERROR;
-    }
-    if (count == 1 &&
-        (viewer->adjustable.count > 0 || request->rids.count > 0 || request->offset)) {
-        return cli_fail("tolerances, --keys, --ignore, --rids and --offset say how two runs are "
-                        "compared; name a second log, or leave them out");
-    }
-    for (size_t side = 0; side < count; side++) {
-        viewer->names[side] = paths[side];
-        if (!open_run(viewer, side)) {
-            return EXIT_ERROR;
-        }
-    }
-    if (range_check(&request->range, viewer->logs[0]) != EXIT_OK) {
-        return EXIT_ERROR;
-    }
-    if (compare_request_read_rids(request, &viewer->options, viewer->logs[0], viewer->logs[1]) !=
-        EXIT_OK) {
-        return EXIT_ERROR;
-    }
-    return count == SIDES ? check_globs(viewer) : EXIT_OK;
+static void clear_desk(struct desk *desk) {
+    logctl_pair_close(desk->pair);
+    desk->pair = NULL;
+    handles_close(&desk->handles);
 }
 
 void viewer_close(struct viewer *viewer) {
-    for (size_t side = 0; side < SIDES; side++) {
-        for (size_t i = 0; i < DESKS; i++) {
-            side_close(&viewer->desks[i].sides[side]);
-        }
-        logctl_close(viewer->logs[side]);
-        free(viewer->damage[side]);
+    clear_desk(&viewer->desk);
+    free(viewer->desk.options.data);
+    runs_close(&viewer->runs);
+    question_free(&viewer->flags);
+}
+
+/* ---- Long work ------------------------------------------------------------------------------ */
+
+bool asking_goes_on(void *context, uint64_t tick) {
+    struct asking *asking = context;
+    const int64_t now = cli_now_ms();
+    if (now < asking->due_ms) {
+        return true;
     }
-    question_free(&viewer->adjustable);
+    asking->due_ms = now + HANG_UP_MS;
+    const struct question *question = asking->question;
+    return (question->abandoned != NULL ? !question->abandoned(question->asker)
+                                        : cli_progress("reading", tick)) &&
+           !(asking->deadline_ms > 0 && now > asking->deadline_ms && tick > asking->from);
+}
+
+/* Each part takes twice as long as the one before, so that there are few. */
+bool asked_span(struct asking *asking, struct span *span) {
+    struct cli_number from = {.value = asking->viewer->window.from};
+    struct cli_number to = {.value = asking->viewer->window.to};
+    struct cli_number part = {0};
+    const bool ok = question_number(asking->question, "from", &from) &&
+                    question_number(asking->question, "to", &to) &&
+                    question_number(asking->question, "part", &part);
+    part.value = part.value < MOST_DOUBLINGS ? part.value : MOST_DOUBLINGS;
+    asking->deadline_ms = part.given ? cli_now_ms() + (FIRST_PART_MS << part.value) : 0;
+    *span = (struct span){from.value, to.value};
+    return ok;
 }
 
 /* ---- Answering ------------------------------------------------------------------------------ */
 
-bool asked_table(const struct asking *asking, logctl_table *table, const logctl_table_info **info) {
-    const char *name = question_text(asking->question, "table");
-    if (name == NULL) {
-        return cli_refuse("say which table with table=");
+/* Reading a flag's value cuts it up, so `values` gets copies, one after another. */
+static bool read_options(struct asking *asking, struct compare_request *request,
+                         struct bytes *values, struct bytes *uncut) {
+    struct cli_list *lists[] = {&request->bounds[0], &request->bounds[1], &request->bounds[2],
+                                &request->ignore, &request->keys};
+    const size_t count = sizeof lists / sizeof lists[0];
+    size_t starts[sizeof lists / sizeof lists[0]];
+    for (size_t i = 0; i < count; i++) {
+        const char *value = question_text(asking->question, adjustable[i]);
+        value = value != NULL ? value : question_text(&asking->viewer->flags, adjustable[i]);
+        starts[i] = values->size;
+        bytes_append(values, value ? value : "", value ? strlen(value) + 1 : 1);
     }
-    const struct desk_side *other = &asking->sides[asking->side == asking->sides];
-    *info = side_table(asking->side, name, table);
-    return *info != NULL || side_table(other, name, &(logctl_table){0}) != NULL ||
-           cli_refuse("there is no table \"%s\"", name);
+    bytes_append(uncut, values->data, values->size);
+    for (size_t i = 0; i < count; i++) {
+        if (values->data[starts[i]] != '\0') {
+            cli_list_extend(lists[i], values->data + starts[i]);
+        }
+    }
+    logctl_compare_options read;
+    const bool ok = compare_request_read(request, &read) == EXIT_OK;
+    logctl_compare_options *options = &asking->options;
+    *options = asking->viewer->options;
+    options->keys = read.keys;
+    options->key_count = read.key_count;
+    options->ignore = read.ignore;
+    options->ignore_count = read.ignore_count;
+    options->tolerances = read.tolerances;
+    options->tolerance_count = read.tolerance_count;
+    options->progress = asking_goes_on;
+    options->context = asking;
+    return ok;
 }
 
-static void note_damage(struct viewer *viewer, size_t side) {
-    pthread_mutex_lock(&viewer->text_lock);
-    if (viewer->damage[side] == NULL) {
-        viewer->damage[side] = allocated(strdup(logctl_error()));
-    }
-    pthread_mutex_unlock(&viewer->text_lock);
-}
-
-static logctl_status attempt(const struct topic *topic, struct asking asking,
-                             struct bytes *answer) {
-    struct viewer *viewer = asking.viewer;
+/* Opens the desk's logs and pair, unless they are up to date and under these options. */
+static logctl_status prepare(struct desk *desk, struct asking *asking,
+                             const struct bytes *options) {
+    struct runs *runs = &asking->viewer->runs;
+    pthread_mutex_lock(&runs->lock);
+    const bool is_current = desk->handles.revision == runs->revision;
+    pthread_mutex_unlock(&runs->lock);
     logctl_status status = LOGCTL_OK;
-    for (size_t i = 0; status >= 0 && i < viewer->run_count; i++) {
-        status = side_refresh(&asking.sides[i], viewer->logs[i], i ? viewer->options.offset : 0);
+    if (desk->pair == NULL || !is_current || options->size != desk->options.size ||
+        memcmp(options->data, desk->options.data, options->size) != 0) {
+        clear_desk(desk);
+        desk->options.size = 0;
+        bytes_append(&desk->options, options->data, options->size);
+        status = handles_open(&desk->handles, runs);
+        logctl_log **logs = desk->handles.logs;
+        status =
+            status < 0 ? status : logctl_pair_open(logs[0], logs[1], &asking->options, &desk->pair);
     }
-    const size_t size = answer->size;
+    asking->handles = &desk->handles;
+    asking->pair = desk->pair;
+    return status;
+}
+
+static logctl_status attempt(const struct topic *topic, struct desk *desk, struct asking asking,
+                             struct bytes *answer) {
+    struct compare_request request = {0};
+    struct bytes values = {0};
+    struct bytes uncut = {0};
     struct output output;
+    answer->size = 0;
     output_open_memory(&output, answer);
-    asking.output = &output;
+    output.hex_rids = show_hex_rids;
+    asking.json = (struct json){.output = &output, .compact = true};
+    json_object(&asking.json, NULL);
+    logctl_status status = read_options(&asking, &request, &values, &uncut)
+                               ? prepare(desk, &asking, &uncut)
+                               : LOGCTL_E_INVALID;
     status = status < 0 ? status : topic->answer(&asking);
+    json_end(&asking.json);
     output_close(&output, EXIT_OK);
-    answer->size = status < 0 ? size : answer->size;
+    if (asking.arrays.data != NULL) {
+        bytes_append(answer, (const char[8]){0}, 8 - answer->size % 8);
+        bytes_append(answer, asking.arrays.data, asking.arrays.size);
+    }
+    compare_request_free(&request);
+    free(asking.arrays.data);
+    free(values.data);
+    free(uncut.data);
     return status;
 }
 
-static logctl_status answer_at_desk(struct viewer *viewer, const struct topic *topic,
-                                    const struct question *question, struct bytes *answer) {
-    const char *letter = question_text(question, "side");
-    const size_t side = letter != NULL && strcmp(letter, "a") != 0;
-    if (side >= viewer->run_count || (side == 1 && strcmp(letter, "b") != 0)) {
-        cli_note("there is no side \"%s\"", letter);
-        return LOGCTL_E_INVALID;
-    }
-    struct desk *desk = &viewer->desks[topic->desk == DESK_FRAMES_A ? side : (size_t)topic->desk];
-    const struct asking asking = {viewer, question, desk->sides, &desk->sides[side], NULL};
-    pthread_mutex_lock(&desk->lock);
+static logctl_status answer_topic(struct viewer *viewer, const struct topic *topic,
+                                  const struct question *question, struct bytes *answer) {
+    struct desk own = {0};
+    struct desk *desk = topic->answer == answer_frame ? &viewer->desk : &own;
     logctl_status status = LOGCTL_E_CHANGED;
+    if (desk != &own) {
+        pthread_mutex_lock(&desk->lock);
+    }
     for (int i = 0; i < ATTEMPTS && status == LOGCTL_E_CHANGED; i++) {
-        for (size_t each = 0; i > 0 && each < SIDES; each++) {
-            side_close(&desk->sides[each]);
+        status =
+            attempt(topic, desk, (struct asking){.viewer = viewer, .question = question}, answer);
+        if (desk == &own || status == LOGCTL_E_CHANGED) {
+            clear_desk(desk);
         }
-        status = question_abandoned(question) ? LOGCTL_E_STOPPED : attempt(topic, asking, answer);
     }
-    pthread_mutex_unlock(&desk->lock);
-    if (status == LOGCTL_E_DAMAGED && topic->desk != DESK_COMPARISON) {
-        note_damage(viewer, side);
+    if (desk != &own) {
+        pthread_mutex_unlock(&desk->lock);
     }
+    free(own.options.data);
     return status;
 }
 
-logctl_status viewer_ask(struct viewer *viewer, const char *name, const struct question *question,
-                         struct bytes *answer, char **reason) {
-    for (size_t i = 0; i < sizeof topics / sizeof topics[0]; i++) {
-        if (strcmp(topics[i].name, name) == 0) {
-            cli_keep_notes(reason);
-            logctl_status status = answer_at_desk(viewer, &topics[i], question, answer);
-            cli_keep_notes(NULL);
-            if (status < 0 && *reason == NULL) {
-                *reason = allocated(strdup(logctl_error()));
-            }
-            return status;
-        }
-    }
-    *reason = allocate_text("there is nothing called \"%s\" here", name);
-    return LOGCTL_E_MISSING;
-}
-
-logctl_status viewer_answer(struct viewer *viewer, const char *topic,
-                            const struct question *question, struct bytes *answer) {
+logctl_status viewer_ask(struct viewer *viewer, const char *topic, const struct question *question,
+                         struct bytes *answer) {
     char *reason = NULL;
-    logctl_status status = viewer_ask(viewer, topic, question, answer, &reason);
+    if (strcmp(topic, "run") == 0) {
+        runs_update(&viewer->runs, asking_goes_on, &(struct asking){.question = question});
+    }
+    cli_keep_notes(&reason);
+    const struct topic *found = topics;
+    const struct topic *end = topics + sizeof topics / sizeof topics[0];
+    while (found < end && strcmp(found->name, topic) != 0) {
+        found++;
+    }
+    const logctl_status status =
+        found < end ? answer_topic(viewer, found, question, answer)
+                    : (cli_note("there is nothing called \"%s\" here", topic), LOGCTL_E_MISSING);
+    cli_keep_notes(NULL);
+    if (status == LOGCTL_E_DAMAGED) {
+        runs_note_damage(&viewer->runs);
+    }
     if (status < 0) {
-        struct output output;
-        output_open_memory(&output, answer);
-        json_after(&output, "{\"error\":", reason);
-        output_char(&output, '}');
-        output_close(&output, EXIT_OK);
+        answer_failure(answer, reason != NULL ? reason : logctl_error());
     }
     free(reason);
     return status;
+}
+
+void answer_failure(struct bytes *answer, const char *reason) {
+    struct output output;
+    struct json json = {.output = &output, .compact = true};
+    answer->size = 0;
+    output_open_memory(&output, answer);
+    json_object(&json, NULL);
+    lc_json_text(&json, "error", reason);
+    json_end(&json);
+    output_close(&output, EXIT_OK);
 }

@@ -3,41 +3,48 @@
 #ifndef CLI_VIEW_VIEWER_H
 #define CLI_VIEW_VIEWER_H
 
-#include "allocate.h"
 #include "compare_options.h"
-#include "desk.h"
+#include "question.h"
+#include "runs.h"
 
-enum { DESK_FRAMES_A, DESK_FRAMES_B, DESK_SERIES, DESK_COMPARISON, DESKS };
+enum { DEFAULT_PAGE_MB = 8 };
 
-struct viewer {
-    size_t run_count;
-    const char *names[SIDES];
-    logctl_log *logs[SIDES]; /* only ever duplicated */
-    const struct compare_request *request;
-    logctl_compare_options options; /* as the flags gave them */
-    struct question adjustable;     /* the flags that the page may change, as it would send them */
-    struct desk desks[DESKS];
-    pthread_mutex_t text_lock; /* for show.h, which has one buffer, and for `damage` */
-    char *damage[SIDES];       /* the first that was met, or NULL */
+/* Frames are answered one at a time, from a pair that stays where the last one left it. */
+struct desk {
+    pthread_mutex_t lock;
+    struct handles handles;
+    struct bytes options; /* those of the question that the pair was opened for */
+    logctl_pair *pair;
+    const logctl_moment *moment; /* of the last frame, as are its rows */
+    const logctl_paired_rows *rows;
 };
 
-/* Reads the request, and borrows it and the paths. Returns an exit code; close it either way. */
-int viewer_open(struct viewer *viewer, char **paths, size_t count, struct compare_request *request);
+struct viewer {
+    struct runs runs;
+    logctl_compare_options options;
+    struct cli_number limit;
+    struct span window;
+    struct question flags; /* the command's, as they would be typed; "" for one with no value */
+    bool hides_keys;       /* those that the globs leave out are in no answer */
+    struct desk desk;
+};
+
+/* Borrows its arguments. The request has been read into `options`, but for its rids. Returns an
+ * exit code; close it either way. */
+int viewer_open(struct viewer *viewer, char **paths, size_t count, struct compare_request *request,
+                const logctl_compare_options *options);
 void viewer_close(struct viewer *viewer);
 
-/* Appends the answer; any thread may ask. A failure appends nothing, and sets *reason, which was
- * NULL and is the caller's to free. */
-logctl_status viewer_ask(struct viewer *viewer, const char *name, const struct question *question,
-                         struct bytes *answer, char **reason);
+/* Replaces `answer`, with {"error": REASON} after a failure. Any thread may ask. */
+logctl_status viewer_ask(struct viewer *viewer, const char *topic, const struct question *question,
+                         struct bytes *answer);
 
-/* The same, but a failure appends {"error": REASON}. */
-logctl_status viewer_answer(struct viewer *viewer, const char *topic,
-                            const struct question *question, struct bytes *answer);
+void answer_failure(struct bytes *answer, const char *reason);
 
 /* Serves the page until a signal ends it. Port 0 is any that is free. Returns an exit code. */
 int viewer_serve(struct viewer *viewer, uint16_t port);
 
-/* Writes the page with a window of ticks inside. Returns an exit code. */
-int viewer_record(struct viewer *viewer, const char *path, size_t most_bytes);
+/* Writes the page with the answers about a window of ticks inside. Returns an exit code. */
+int viewer_record(struct viewer *viewer, const char *path, uint64_t megabytes);
 
 #endif

@@ -45,12 +45,32 @@ class Browser(webdriver.Chrome):
             options.add_argument(flag)
         options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
         super().__init__(service=Service(shutil.which("chromedriver")), options=options)
+        self.resize(width, height, scale)
+
+    def resize(self, width, height, scale=1):
         self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
             "width": width, "height": height, "deviceScaleFactor": scale, "mobile": False})
 
     def open(self, address, state="ready"):
         self.get(address)
-        until(lambda: self.data("state"), state)
+        self.settle()
+        assert state in (None, self.data("state")), self.text("#error")
+
+    def settle(self):
+        """Waits until the page has all that it asked for."""
+        self.execute_async_script("""
+            const [done] = arguments, data = document.body.dataset;
+            (function look() {
+                if (data.state === 'loading' || data.tasks) setTimeout(look, 2); else done();
+            })()""")
+
+    def choose(self, selector, value):
+        """Sets a menu or a field, without the time that typing takes."""
+        self.execute_script("""
+            const field = document.querySelector(arguments[0]);
+            field.value = arguments[1];
+            field.dispatchEvent(new Event('change'))""", selector, str(value))
+        self.settle()
 
     def data(self, name):
         return self.execute_script("return document.body.dataset[arguments[0]]", name)

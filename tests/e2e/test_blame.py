@@ -30,9 +30,8 @@ def test_cells_are_sorted_and_chosen(logctl, three_rows, args, rids):
 def test_answers_for_people_follow_the_largest_error(logctl, three_rows):
     text = logctl("bisect", "a.log", "b.log", "--limit", 1, check=False).stdout
     assert "The largest error is 7:" in text and " rid 2 in A, looking back" in text
-    page = logctl("diff", "a.log", "b.log", "--limit", 1, "--html", "-", check=False).stdout
-    assert "Largest error at the start: 7, in " in page
-    assert page.index("<title>entity.x, rid 2") < page.index("<title>entity.x, rid 1")
+    text = logctl("diff", "a.log", "b.log", "--limit", 1, check=False).stdout
+    assert "Largest error at the start: 7, in " in text
 
 
 def test_bad_choices_are_refused(logctl, three_rows):

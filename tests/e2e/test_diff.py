@@ -1,28 +1,11 @@
 """logctl diff: onset, spread and convergence, in each presentation."""
 import json
-from html.parser import HTMLParser
 
 import numpy as np
 import pytest
+from test_view_server import held_verdict
 
 KEYS = ["entity.x", "entity.y"]
-
-
-class Page(HTMLParser):
-    """The tags of a report, and the pieces of text inside each kind."""
-
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.attributes, self.texts = [], set(), {}
-        self.feed(path.read_text())
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.attributes.update(name for name, _ in attributes)
-
-    def handle_data(self, data):
-        if data.strip():
-            self.texts.setdefault(self.tags[-1], []).append(data.strip())
 
 
 def record(logctl, log, worlds, first=0):
@@ -104,33 +87,19 @@ def test_spans_and_offsets_count_as_in_bisect(logctl, diff, tmp_path):
     report = json.loads(diff("--json", "--offset", 100, "--to", 8))
     assert (report["reason"], report["tick"], report["ticks"]) == ("span", 0, [])
     diff("--offset", 100, "--to", 8, "--overlap", "--html", "same.html", code=0)
-    assert Page(tmp_path / "same.html").texts["h1"] == ["The runs are the same."]
-    assert "Only A covers tick 0" in diff("--offset", 100, "--html", "report.html")
-    assert "entity.y, rid 0" in Page(tmp_path / "report.html").texts["title"]
+    assert "The runs are the same." in held_verdict((tmp_path / "same.html").read_text())
+    assert "Only A covers tick 0" in diff("--offset", 100)
 
 
-def test_the_page_has_the_verdict_charts_onsets_and_values(healing, diff, tmp_path):
-    assert diff("--html", "report.html") == diff()
-    page = Page(tmp_path / "report.html")
-    assert "first differ at tick 3" in page.texts["h1"][0]
-    assert page.texts["title"][1:] == [
-        "Largest error |A − B|, log scale", "Rows affected, log scale", "entity.x, rid 1"]
-    assert " ".join(page.texts["td"]) == (
-        f"entity.x 3 4 2 2 2 entity.y 4 7 2 1 1 entity.x 1 1 1.5 {2**51}")
-    assert diff("--html", "-") == (tmp_path / "report.html").read_text()
+def test_html_also_writes_the_viewers_page(healing, diff, logctl, tmp_path):
+    assert diff("--html", "report.html", "--abs", "x=0.1") == diff("--abs", "x=0.1")
+    assert (diff("--html", "-", "--abs", "x=0.1") == (tmp_path / "report.html").read_text()
+            == logctl("view", "a.log", "b.log", "--abs", "x=0.1", "-o", "-").stdout)
 
 
-def test_names_and_strings_stay_text(logctl, diff, tmp_path):
-    name, rid, value = "<img src=k>", "</svg><a href=r>", "<script>&lt;</script>"
-    logctl("append", "a.log", input=f"tick,id,{name},note\n0,{rid},1,{value}\n")
-    logctl("append", "b.log", input=f"tick,id,{name},note\n0,{rid},2,{'é' * 9000}\n0,new,3,\n")
-    assert json.loads(diff("--json", "--html", "report.html", "--keys", f"{name},note"))["keys"]
-    page = Page(tmp_path / "report.html")
-    assert not {"img", "a", "script", "link"} & set(page.tags)
-    assert not {"src", "href"} & page.attributes
-    assert {f"entity.{name}", f'"{rid}"', f'"{value}"'} <= set(page.texts["td"])
-    assert f"entity.{name}, rid {rid}" in page.texts["title"]
-    assert {"no such row", "… (18000 bytes)"} <= {text.strip('"') for text in page.texts["i"]}
+def test_strings_differ_with_no_error(logctl, diff):
+    logctl("append", "a.log", input="tick,id,note\n0,ant,a\n")
+    logctl("append", "b.log", input="tick,id,note\n0,ant,b\n0,new,\n")
     assert diff("--csv", "--keys", "note").split()[1] == "0,1,1,"
 
 

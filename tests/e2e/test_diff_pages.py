@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from test_docs import ROOT, console_examples
+from test_view_server import held, recorded
 
 
 @pytest.fixture
@@ -69,7 +70,5 @@ def test_the_page_on_files_finds_the_nudge_and_its_growth(run_page, logctl, tmp_
     growing = (errors > 1e-13) & (errors < 1e-1)
     assert np.corrcoef(ticks[growing], np.log(errors[growing]))[0, 1] > 0.99
 
-    # The report's first line is that error, and its height is linear in the logarithm.
-    line = re.search(r'fill="none"[^>]* d="M([^"]*)"', (tmp_path / "report.html").read_text())
-    depths = np.array(line[1].split(), dtype=float)[1::2]
-    assert np.corrcoef(depths, np.log(errors))[0, 1] < -0.9999
+    periods = held(recorded((tmp_path / "report.html").read_text()), "timeline")["periods"]
+    assert [period["error"] for period in periods] == list(errors)

@@ -46,7 +46,6 @@ def test_a_later_difference_may_have_begun_among_the_kept_hashes(logctl, recorde
     assert "may have been earlier" in answer(logctl, *VERBS[2], "b.log", "--abs", 0.5)[1]
     assert answer(logctl, "diff", "a.log", "b.log", "--csv")[1].split()[1:] == [
         "7,,,", "8,0,0,0", "25,1,1,1", "26,0,0,0"]
-    assert "are gone from A" in answer(logctl, "diff", "a.log", "b.log", "--html", "-")[1]
 
 
 def test_kept_hashes_do_not_cover_cosmetic_keys(logctl, recorders):

@@ -48,12 +48,6 @@ def test_json_keeps_the_plain_values_and_adds_the_text(logctl):
     assert "a_text" not in cells["pher.level"] and "coordinates" not in cells["ant.state"]
 
 
-def test_the_page_shows_each_kind(logctl):
-    page = logctl("diff", "a.log", "b.log", "--html", "-", "--hex", check=False).stdout
-    for text in (">FLEE<", ">[2,1]<", "pher.level, pher[2,1]", ">0xab02<", "differs at byte 37"):
-        assert text in page
-
-
 def test_history(logctl):
     text = logctl("history", "b.log", "--rid", "0xAB02", "--keys", "state,genes").stdout
     assert "state IDLE -> FLEE" in text and "(first differs at byte 37)" in text

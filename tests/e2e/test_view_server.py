@@ -1,13 +1,10 @@
 """The viewer's server and its offline page, without a browser."""
 import base64
-import csv
 import http.client
-import io
 import json
 import random
 import re
 import signal
-import struct
 import subprocess
 import time
 import zlib
@@ -15,26 +12,24 @@ from urllib.parse import urlencode, urlsplit
 
 import numpy as np
 import pytest
+from test_lost_ticks import gap  # noqa: F401
 
 TYPES = {"f32": "f4", "f64": "f8", "u8": "u1", "u32": "u4", "i32": "i4", "i64": "i8", "u64": "u8"}
 
 
 def unpack(data):
-    """A frame's head, with its rids and each column's cells in place of their offsets."""
-    head = json.loads(data[4:4 + struct.unpack_from("<I", data)[0]])
-    count = head["count"]
-    head["rids"] = head["names"] or np.frombuffer(data, "u8", count, head["rids"]).tolist()
-    head["cells"] = {}
-    for column in head["columns"]:
-        mask = np.frombuffer(data, "u1", (count + 7) // 8, column["mask"])
-        values = column["strings"] or [1] * count
-        if column["values"] is not None:
-            assert column["values"] % 8 == 0
-            values = np.frombuffer(data, TYPES[column["type"]], count, column["values"]).tolist()
-        head["cells"][column["column"]] = [
-            value if present else None
-            for value, present in zip(values, np.unpackbits(mask, bitorder="little"))]
-    return head
+    """An answer. A frame has its rids, and A's values by column, in place of their offsets."""
+    text, is_frame, _ = data.partition(b"\0")
+    answer = json.loads(text)
+    if is_frame:
+        def array(kind, offset):
+            return np.frombuffer(data, kind, answer["count"], (len(text) | 7) + 1 + offset).tolist()
+
+        answer["rids"] = answer["names"] or array("u8", answer["rids"])
+        answer["cells"] = {
+            column["column"]: cells["strings"] or array(TYPES[cells["type"]], cells["values"])
+            for column in answer["columns"] if (cells := column["sides"][0])["type"] != "tag"}
+    return answer
 
 
 class Server:
@@ -54,7 +49,7 @@ class Server:
     def __call__(self, topic, status=200, **query):
         code, body = self.request(f"{self.address.path}{topic}?{urlencode(query, doseq=True)}")
         assert code == status, body
-        return unpack(body) if (topic, code) == ("frame", 200) else json.loads(body)
+        return unpack(body)
 
 
 @pytest.fixture
@@ -89,68 +84,47 @@ def recorded(page):
     return json.loads(re.search(r'id="recorded">(.*?)</script>', page, re.S)[1])
 
 
-def recorded_frame(data, name):
-    return unpack(zlib.decompress(base64.b64decode(data["frames"][name])))
+def held(data, name):
+    return unpack(zlib.decompress(base64.b64decode(data["answers"][name])))
 
 
-def test_frames_and_rows_are_what_materialize_prints(logctl, serve, pair):
-    server = serve(*pair)
-    for side, log, tick in ("a", "a.log", 45), ("b", "b.log", 30), ("a", "a.log", 2):
-        rows = list(csv.DictReader(io.StringIO(
-            logctl("materialize", log, "--at", tick, "--table", "creature").stdout)))
-        frame = server("frame", side=side, tick=tick, table="creature")
-        assert frame["rids"] == [int(row["rid"]) for row in rows]
-        assert frame["cells"]["energy"] == [np.float32(row["energy"]) for row in rows]
-        assert frame["cells"]["sleepy"] == [1 if row["sleepy"] else None for row in rows]
-        row = server("row", side=side, tick=tick, table="creature", rid=rows[5]["rid"])
-        assert all((cell["text"] or "") == rows[5][cell["column"]] for cell in row["cells"])
-        assert row["live"]
-
-
-def test_phases_come_in_any_order_and_the_runs_part_in_the_blamed_one(serve, pair):
-    server = serve(*pair)
-    names = server("frame", tick=30, table="creature")["phases"]
-    order = random.Random(1).sample(range(len(names)), len(names))
-    differing = [phase for phase in order if len({
-        str(server("frame", side=side, tick=30, phase=phase, table="creature")["cells"])
-        for side in "ab"}) == 2]
-    assert names[min(differing)] == server("verdict")["json"]["system"]
+def held_verdict(page):
+    return held(recorded(page), "verdict")["text"]
 
 
 def test_the_verdict_is_bisects_and_follows_the_tolerances(logctl, serve, pair):
     server = serve(*pair, "--ulp", "energy=4")
-    assert server("run")["options"]["ulp"] == ["energy=4"]
-    verdict = server("verdict")
+    assert server("run")["flags"] == {"ulp": "energy=4"}
+    assert not server("verdict")["json"]["diverged"]
+    verdict = server("verdict", ulp="")
     assert verdict["text"] == logctl("bisect", *pair, check=False).stdout
     assert verdict["json"] == json.loads(logctl("bisect", *pair, "--json", check=False).stdout)
-    assert not server("verdict", abs="1")["json"]["diverged"]
-    spread = server("spread")
-    assert next(t for t, rows in zip(spread["ticks"], spread["rows"]) if rows) == "30"
+    assert server("timeline", ulp="")["periods"][0]["from"] == "30"
+    assert [server("frame", table="creature", tick=30, ulp=ulp)["differing"]
+            for ulp in ("", 4, "x=4")] == [1, 0, 1]
     assert "not \"x\"" in server("verdict", 400, abs="x")["error"]
     assert "nothing" in server("verdict", 404, ignore="nothing")["error"]
 
 
-def test_moves_visit_the_recorded_ticks_in_a_s_numbering(logctl, serve):
+def test_moves_count_the_ticks_that_either_run_recorded_in_a_s_numbering(logctl, serve):
     ticks = [3, 4, 10, 1000, 1001, 2**40]
-    append(logctl, "a.log", [(tick, 1, tick) for tick in ticks])
-    append(logctl, "b.log", [(tick + 7, 1, tick) for tick in ticks])
+    append(logctl, "a.log", [(tick, 1, tick) for tick in ticks if tick != 10])
+    append(logctl, "b.log", [(tick + 7, 1, tick) for tick in ticks if tick != 1001])
     server = serve("a.log", "b.log", "--offset", "7")
-    for side in "ab":
-        for earlier, later in zip(ticks, ticks[1:]):
-            forth = server("frame", side=side, table="t", tick=earlier, move="next")
-            back = server("frame", side=side, table="t", tick=later, move="previous")
-            assert (back["tick"], forth["tick"]) == (str(earlier), str(later))
-            assert forth["cells"]["x"] == [later]
-    assert server("frame", table="t", tick=0)["outside"]
+    for i, tick in enumerate(ticks):
+        for move in -3, -1, 0, 1, 3:
+            frame = server("frame", table="t", tick=tick, move=move)
+            assert frame["tick"] == str(ticks[max(0, min(i + move, 5))])
+    assert [server("frame", table="t", tick=tick)["tick"] for tick in (0, 999)] == ["3", "10"]
 
 
 def test_a_series_has_gaps_and_values_that_are_not_finite(logctl, serve):
     server = serve(append(logctl, "a.log", [
-        (0, 1, 1), (0, 2, 4), (1, 1, "nan"), (1, 2, 4), (2, 2, 5), (3, 1, "-inf"), (3, 2, 6)]))
-    assert server("series", table="t", rid=1)["columns"] == {"x": [1, "nan", None, "-inf"]}
-    whole = server("series", table="t")
-    assert (whole["columns"]["x"], whole["rows"]) == ([2.5, 4, 5, 6], [2, 2, 1, 2])
-    assert server("series", table="t", points=2)["ticks"] == ["0", "3"]
+        (0, 1, 1), (0, 2, 4), (1, 1, "nan"), (1, 2, 4), (2, 2, 5), (3, 1, 2), (3, 2, 6)]))
+    [row] = server("series", table="t", rid=1)["keys"]
+    assert (row["mean"], row["not_finite"]) == ([[["0", 1]], [["3", 2]]], [[["1", 1]]])
+    [whole] = server("series", table="t")["keys"]
+    assert whole["mean"] == [[["0", 2.5], ["1", 4], ["2", 5], ["3", 4]]]
 
 
 def test_thinning_keeps_the_same_rows_and_those_asked_for(logctl, serve):
@@ -158,7 +132,7 @@ def test_thinning_keeps_the_same_rows_and_those_asked_for(logctl, serve):
         (tick, rid, rid) for tick in (0, 1) for rid in range(tick, 3000)]))
     first, second = (server("frame", table="t", tick=tick, most=400, rid=[77, 2999])
                      for tick in (0, 1))
-    assert (first["rows"], first["thinning"]) == (3000, 8) and 300 < first["count"] < 450
+    assert first["total"] == 3000 and 300 < first["count"] < 450
     assert {77, 2999} <= set(first["rids"]) - {0} == set(second["rids"])
     assert first["cells"]["x"] == first["rids"]
 
@@ -174,7 +148,7 @@ def test_a_live_log_is_followed(logctl, serve):
         while not server("run")["runs"][0]["live"]:
             assert time.monotonic() < deadline
             time.sleep(0.02)
-    assert server("run")["runs"][0]["last_tick"] == "2"
+    assert server("run")["cells"]["to"] == "2"
     assert server("frame", table="t", tick=2)["cells"]["x"] == [3]
 
 
@@ -187,7 +161,22 @@ def test_a_log_that_is_cut_short_shows_what_is_left(logctl, ecosim, serve, tmp_p
     assert (server("frame", table="creature", tick=5)["cells"]
             == serve("a.log")("frame", table="creature", tick=5)["cells"])
     server.request(f"{server.address.path}frame?table=creature&tick=199")
-    assert "cut.log" in server("run")["runs"][0]["damage"]
+    assert "cut.log is damaged" in server("run")["runs"][0]["notes"][0]
+
+
+@pytest.mark.parametrize("name", ["damaged.log", "saved.log", "headless.log"])
+def test_lost_ticks_are_named_and_passed_over(gap, serve, tmp_path, name):  # noqa: F811
+    first, last = gap
+    data = (tmp_path / "damaged.log").read_bytes()
+    (tmp_path / "headless.log").write_bytes(data[:100] + bytes(7900) + data[8000:])
+    server = serve("run.log", name)
+    server.request(f"{server.address.path}frame?table=food&tick={last}")
+    assert server("run")["runs"][1]["lost"] == [{"from": str(first), "to": str(last)}]
+    assert "damage" in server("frame", 400, table="food", tick=last)["error"]
+    assert server("frame", table="food", tick=first - 1, move=1)["tick"] == str(last + 1)
+    assert all(period["unread"] for period in server("timeline")["periods"])
+    if name != "damaged.log":  # Its hashes are sound.
+        assert f"which {name} lost" in server("verdict", 400)["error"]
 
 
 def test_the_server_wants_its_token_its_host_and_a_read(logctl, serve):
@@ -200,57 +189,82 @@ def test_the_server_wants_its_token_its_host_and_a_read(logctl, serve):
     assert [server.request(wrong)[0] for wrong in ("/", "/run", f"/{'0' * 32}/run")] == [403] * 3
     assert server.request(path, Host="localhost.example")[0] == 403
     assert server.request(path + "run", "POST")[0] == 405
-    assert "no table" in server("frame", 400, table="u")["error"]
-    assert "no side" in server("frame", 400, table="t", side="b")["error"]
+    assert "no table" in server("frame", 404, table="u")["error"]
+    assert "no such side" in server("series", 400, table="t", side=1)["error"]
     taken = logctl("view", "a.log", "--port", server.address.port, check=False)
     assert taken.returncode == 2 and "--port" in taken.stderr
 
 
 def test_the_offline_page_holds_the_servers_answers(logctl, serve, pair):
-    data = recorded(logctl("view", *pair, "-o", "-", "--from", 28, "--to", 33).stdout)
-    server = serve(*pair)
-    assert (data["tick"], data["ticks"]) == ("30", [str(tick) for tick in range(28, 34)])
-    assert "28 to 33 of 0 to 59" in data["left_out"]
-    assert (recorded_frame(data, "30/2/creature/b")
-            == server("frame", side="b", tick=30, phase=2, table="creature"))
-    assert (recorded_frame(data, "33//creature/a")["cells"]
-            == server("frame", tick=33, table="creature")["cells"])
+    page = logctl("view", *pair, "-o", "-", "--from", 28, "--to", 33).stdout
+    data, server = recorded(page), serve(*pair, "--from", "28", "--to", "33")
+    assert data["ticks"] == [str(tick) for tick in range(28, 34)]
+    assert "28 to 33 of 0 to 59" in data["contents"]
+    for topic in "run", "verdict", "timeline":
+        assert held(data, topic) == server(topic)
+    assert held(data, "series/1/food") == server("series", side=1, table="food")
+    for tick, phase in (30, 2), (33, 5), (28, ""):
+        assert held(data, f"frame/{tick}/{phase}/creature") == server(
+            "frame", tick=tick, table="creature", top=100, **{"phase": phase} if phase else {})
 
 
 def test_the_offline_page_keeps_to_its_size_and_to_the_row_that_differs(logctl, tmp_path):
     rng = random.Random(2)
-    rows = [(tick, rid, rng.random()) for tick in range(20) for rid in range(9000)]
+    rows = [(tick, rid, rng.random()) for tick in range(20) for rid in range(19000)]
     append(logctl, "a.log", rows)
-    rows[10 * 9000 + 1234] = (10, 1234, 5)
+    rows[10 * 19000 + 1234] = (10, 1234, .5)
     done = logctl("view", "a.log", append(logctl, "b.log", rows), "-o", "p.html", "--max-mb", 1)
     page = (tmp_path / "p.html").read_text()
     data = recorded(page)
     assert len(page.encode()) <= 10**6 and {"9", "10", "11"} < set(data["ticks"])
-    assert "thinned" in data["left_out"] and data["left_out"] in done.stderr
-    a, b = (recorded_frame(data, f"10//t/{side}") for side in "ab")
-    assert a["rids"] == b["rids"] and 1234 in a["rids"] and a["count"] < 9000
+    assert "thinned" in data["contents"] and data["contents"] in done.stderr
+    frame = held(data, "frame/10//t")
+    assert 1234 in frame["rids"] and frame["count"] < frame["total"] == 19000
 
 
 def test_the_offline_page_gives_up_phases_before_ticks(logctl, pair):
     data = recorded(logctl("view", *pair, "-o", "-", "--max-mb", 2).stdout)
-    assert len(data["ticks"]) == 60 and "Phases are left out" in data["left_out"]
-    assert "30/1/creature/a" in data["frames"] and "50/1/creature/a" not in data["frames"]
-    assert recorded_frame(data, "50//creature/a")["phases"] == []
+    assert len(data["ticks"]) == 60 and "phases only near tick 30" in data["contents"]
+    assert "frame/30/1/creature" in data["answers"] and "frame/59/1/creature" not in data["answers"]
+
+
+@pytest.mark.parametrize("runs", [["a.log"], ["a.log", "b.log"]])
+@pytest.mark.parametrize("choice", [["--keys", "x"], ["--ignore", "wage,pupil.*"]])
+def test_the_offline_page_holds_only_the_chosen_keys_and_names_its_metadata(logctl, tmp_path, runs,
+                                                                            choice):
+    (tmp_path / "pupil.csv").write_text("tick,rid,grade\n0,Ada,5\n")
+    for name, slip in ("a.log", 0), ("b.log", 1):
+        (tmp_path / "t.csv").write_text("tick,rid,x,wage\n" + "".join(
+            f"{tick},1,{tick + slip * (tick > 2)},{987650 + tick}\n" for tick in range(5)))
+        logctl("append", name, "t=t.csv", "pupil=pupil.csv", "--meta", f"seed=1,of_{name}=2")
+
+    def everything(*options):
+        data = recorded(logctl("view", *runs, *options, "-o", "-").stdout)
+        assert data["contents"].endswith(", ".join(["seed"] + [f"of_{run}" for run in runs]) + ".")
+        answers = {name: held(data, name) for name in data["answers"]}
+        if "verdict" in answers:
+            assert "Last changes" in answers["verdict"]["text"]
+        del answers["run"]["flags"]
+        return json.dumps(answers)
+
+    for secret in "wage", "98765", "pupil", "Ada":
+        assert secret in everything() and secret not in everything(*choice)
 
 
 def test_a_logs_text_cannot_end_the_pages_data(logctl):
     text = "</script><!--<b>"
-    append(logctl, "a.log", [(0, text, text)], f"tick,rid,{text}:str")
+    logctl("append", "a.log", "--table", text, "--meta", f"{text}=1",
+           input=f"tick,rid,{text}:str\n0,{text},{text}\n")
     page = logctl("view", "a.log", "-o", "-").stdout
-    frame = recorded_frame(recorded(page), "0//t/a")
+    frame = held(recorded(page), f"frame/0//{text}")
     assert text not in page and (frame["rids"], frame["cells"]) == ([text], {text: [text]})
-    assert recorded(page)["left_out"] == ""
 
 
 @pytest.mark.parametrize("arguments, message", [
     (["missing.log"], "missing.log"),
     (["a.log", "--abs", "1"], "second log"),
     (["a.log", "a.log", "--ignore", "nothing"], "nothing"),
+    (["a.log", "--keys", "nothing"], "nothing"),
     (["a.log", "--port", "70000"], "65535"),
     (["a.log", "-o", "a.log"], "is a log"),
     (["a.log", "-o", "-", "--from", "5", "--to", "4"], "after --to"),

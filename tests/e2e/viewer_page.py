@@ -1,7 +1,8 @@
-"""The viewer, used in a browser: what it shows is what materialize and bisect print."""
+"""The viewer, used in a browser: its controls, its camera, and logs that change under it.
+viewer_pairs.py holds what it shows to what the commands print.
+"""
 import csv
 import io
-import json
 import subprocess
 from contextlib import ExitStack
 
@@ -9,7 +10,6 @@ import pytest
 from browser import Browser, serve, until
 from selenium.webdriver import Keys
 
-MARKUP = "</script><img src=x onerror=alert(1)><b id=planted>&amp;"
 both_ways = pytest.mark.parametrize("way", ["served", "offline"])
 
 
@@ -106,61 +106,55 @@ def test_play_runs_to_the_end_and_pause_holds(view, run, way):
 
 
 @both_ways
-def test_two_runs_open_at_the_verdict_and_its_phase(view, runs, rows, logctl, way):
-    verdict = json.loads(logctl("bisect", "a.log", "b.log", "--json", check=False).stdout)
-    tick, cell = verdict["tick"], verdict["phase"]["differences"][0]
-    page = view("a.log", "b.log", way=way)
-    page.is_at(tick)
-    page.shows("#verdict", f"tick {tick}")
-    page.shows("#verdict", verdict["system"])
-    assert page.text("#verdict-text") == logctl("bisect", "a.log", "b.log", check=False).stdout
-    assert page.find("#rid").get_attribute("value") == cell["rid"]
-
-    def after(phase):
-        page.find_element("xpath", f"//*[@id='phases']/button[.='{phase}']").click()
-
-    before, now = (rows(at)[cell["rid"]] for at in (tick - 1, tick))
-    after(verdict["system"])
-    until(lambda: [cells(page, side).get("energy") for side in (1, 2)], [cell["a"], cell["b"]])
-    page.press(",")
-    until(lambda: cells(page, 1) == cells(page, 2) and cells(page).get("x"), now["x"])
-    after("food_spawn")
-    until(lambda: cells(page).get("x"), before["x"])
-    page.press(".")
-    until(lambda: cells(page).get("x"), now["x"])
-    assert before["x"] != now["x"]
+def test_shift_steps_ten_recorded_ticks(view, logctl, way):
+    logctl("append", "a.log", input="tick,id,x\n" + "".join(f"{n ** 3},1,{n}\n" for n in range(30)))
+    page = view("a.log", way=way, at="#tick=8")
+    for key, tick in (Keys.RIGHT, 12 ** 3), (Keys.RIGHT, 22 ** 3), (Keys.LEFT, 12 ** 3):
+        page.find("body").send_keys(Keys.SHIFT, key)
+        page.is_at(tick)
 
 
 @both_ways
-def test_tolerances_move_the_verdict_and_a_reload_keeps_the_view(view, rows, logctl, way):
+def test_phases_are_stepped_and_go_there_returns_to_the_blamed_one(view, runs, rows, way):
+    page = view("a.log", "b.log", way=way)
+    rid = page.find("#rid").get_attribute("value")
+    for key, phase, differ in [(",", "next_event", 0), (".", "apply_eat", 1),
+                               (Keys.LEFT, "inspect", 0)]:
+        page.press(key)
+        page.shows("#phases [aria-pressed=true]", phase)
+        page.shows("#notice", f"· {differ} differ")
+    assert cells(page) == rows(29)[rid]
+    page.press(".")
+    until(lambda: (page.data("tick"), page.data("phase")), ("30", "0"))
+    page.find("#to-divergence").click()
+    page.shows("#phases [aria-pressed=true]", "apply_eat")
+    assert page.find("#abs").is_displayed() == (way == "served")
+
+
+def test_tolerances_move_the_verdict_and_a_reload_keeps_the_view(view, rows, logctl):
     """Row 2's y drifts tenfold at each tick from 3, and row 1's heat jumps at 14."""
     for log, wrong in ("a.log", 0), ("b.log", 1):
         logctl("append", log, input="tick,id,x:f64,y:f64,heat:f64\n" + "".join(
             f"{tick},1,{tick},0,{wrong * (tick >= 14) * 1e9}\n"
             f"{tick},2,{tick},{1 + wrong * (tick >= 3) * 10.0 ** (tick - 12)},0\n"
             for tick in range(20)))
-    page, options, ticks = view("a.log", "b.log", way=way), [], []
+    page = view("a.log", "b.log")
     page.is_at(3)
-    for name, value in ("abs", "5e-4"), ("ignore", "y"):
-        options += [f"--{name}", value]
-        verdict = json.loads(
-            logctl("bisect", "a.log", "b.log", "--json", *options, check=False).stdout)
-        ticks.append(tick := verdict["tick"])
+    for name, value, tick in ("abs", "5e-4", 9), ("ignore", "x, y", 14):
         page.type(f"#{name}", value)
         page.shows("#verdict-headline", f"tick {tick}")
         page.is_at(tick)
-        until(lambda: cells(page, 2), rows(tick, log="b.log")[verdict["largest"]["rid"]])
-    assert ticks == [9, 14]
+        page.shows("#notice", "1 differs")
 
     page.type("#tick", 16)
     page.type("#rid", 2)
     until(lambda: "tick=16" in page.current_url and "rid=2" in page.current_url)
     page.refresh()
     page.is_at(16)
-    page.shows("#verdict-headline", "tick 14")
+    page.shows("#verdict-headline", "with --abs 5e-4 --ignore x,y")
     until(lambda: cells(page, 2), rows(16, log="b.log")["2"])
     page.type("#abs", "much")
-    page.shows("#error", "much")
+    page.shows("#verdict", "much")
 
 
 def test_a_click_picks_the_point_under_it(view, rows, logctl):
@@ -171,21 +165,58 @@ def test_a_click_picks_the_point_under_it(view, rows, logctl):
     until(lambda: cells(page), rows(0)["bee"])
 
 
+def test_a_click_in_3d_picks_the_point_in_front(view, logctl):
+    """Seen along y, `near` covers `far`, whose centre is closer to the click."""
+    logctl("append", "a.log",
+           input="tick,id,x,y,z\n0,far,0,1,0\n0,near,0.01,-1,0\n0,low,-1,0,-1\n0,high,1,0,1\n")
+    page = view("a.log", at="#camera=1_0_0_0_0_-1_1_-1_1_-1_1")
+    page.click_at("#world", 0, 0)
+    until(lambda: page.find("#rid").get_attribute("value"), "near")
+
+
+def test_flat_data_opens_flat_and_a_blown_up_tick_leaves_the_camera_alone(view, logctl):
+    logctl("append", "a.log", input="tick,id,x,y,z,heat,wet\n" + "".join(
+        f"{tick},{n},{n * (1e9 if tick == 1 else 1)},{n % 3},7,{300 + n / 10},"
+        f"{'nan' if n == 2 else 0.5}\n" for tick in range(3) for n in range(5)))
+    page = view("a.log")
+    assert page.find("#key-z").get_attribute("value") == ""
+    assert page.text("#legend") == "heat300300.4" and "1 with a NaN" in page.text("#notice")
+    before = picture(page)
+    page.choose("#tick", 1)
+    page.choose("#tick", 2)
+    assert picture(page) == before
+
+
+def test_fit_takes_in_a_row_that_only_b_has(view, logctl):
+    for log, more in ("a.log", ""), ("b.log", "0,3,100,100\n"):
+        logctl("append", log, input="tick,id,x,y\n0,1,0,0\n0,2,-100,-100\n" + more)
+    page = view("a.log", "b.log")
+    page.click_at("#world", 0, 0)
+    until(lambda: page.find("#rid").get_attribute("value"), "1")
+
+
+def test_a_category_keeps_its_colour(view, logctl):
+    logctl("append", "a.log", input="tick,id,x,y,kind\n0,1,0,0,wolf\n1,1,0,0,wolf\n1,2,1,1,ant\n")
+    page, colours = view("a.log"), []
+    for tick in 0, 1:
+        page.choose("#tick", tick)
+        colours += [page.find_element("xpath", "//*[@id='legend']/span[.='wolf']/i")
+                    .get_attribute("style")]
+    assert colours[0] == colours[1]
+
+
 @both_ways
-def test_a_table_without_positions_sorts_and_its_markup_stays_text(view, logctl, way):
-    text = io.StringIO()
-    csv.writer(text).writerows([["tick", "id", "gold", MARKUP], [0, "a", 9, "x"],
-                                [0, MARKUP, 10, MARKUP], [0, "c", -1, "y"]])
-    logctl("append", "<i id=planted>.log", "--meta", f"note={MARKUP}", input=text.getvalue())
-    page = view("<i id=planted>.log", way=way)
-    assert not page.find("#world").is_displayed()
-    page.find_element("xpath", "//*[@id='rows']//button[contains(., 'gold')]").click()
-    until(lambda: page.table("#rows")[1:],
-          [["c", "-1", "y"], ["a", "9", "x"], [MARKUP, "10", MARKUP]])
-    page.find_elements("css selector", "#rows tr[data-rid]")[2].click()
-    until(lambda: cells(page), {"gold": "10", MARKUP: MARKUP})
-    assert MARKUP in page.text("#meta") and "<i id=planted>" in page.text("#runs")
-    assert page.find_elements("css selector", "#planted, img") == []
+def test_more_rows_stay_when_one_is_chosen_and_a_latin_1_rid_survives_a_reload(view, logctl, way):
+    logctl("append", "a.log", "--format", "triples", text=False, input=b"tick,rid,key,val\n"
+           + b"".join(b"0,caf\xe9%03d,t.gold,%d\n" % (n, n) for n in range(150)))
+    page = view("a.log", way=way)
+    page.find("#more-rows").click()
+    until(lambda: len(page.table("#rows tbody")), 150)
+    page.find("#rows tbody tr:nth-child(121)").click()
+    until(lambda: "rid=" in page.current_url)
+    page.refresh()
+    until(lambda: cells(page), {"gold": "120"})
+    assert len(page.table("#rows tbody")) == 150
 
 
 def test_a_cell_of_a_grid_is_named_by_its_place(view, rows, logctl, write_scene):
@@ -194,6 +225,8 @@ def test_a_cell_of_a_grid_is_named_by_its_place(view, rows, logctl, write_scene)
     assert page.find("#world").is_displayed()
     page.type("#rid", "[2,1]")
     until(lambda: cells(page), *rows(4, "--table", "pher", "--rids", "[2,1]").values())
+    page.type("#rid", "0,9")
+    page.shows("#row-note", "no such row")
 
 
 def test_events_show_at_their_tick(view, run, rows):
@@ -204,17 +237,14 @@ def test_events_show_at_their_tick(view, run, rows):
                       for event in rows(tick, "--table", "eaten").values()))
 
 
-def test_a_large_table_is_thinned_and_says_so_but_keeps_the_chosen_row(view, logctl):
-    logctl("append", "a.log", input="tick,id,x,y\n" + "".join(
-        f"0,{rid},{rid % 400},{rid // 400}\n" for rid in range(160_000)))
-    page = view("a.log", at="#rid=1203")
-    page.shows("#notice", "160,000 rows · thinned to ")
-    until(lambda: cells(page), {"x": "3", "y": "3"})
-
-
-def test_a_nan_is_reported(view, logctl):
-    logctl("append", "a.log", input="tick,id,x:f32,y:f32\n0,1,0,0\n0,2,nan,1\n0,3,1,1\n")
-    view("a.log").shows("#notice", "NaN")
+def test_a_phone_has_room_for_the_picture(view, runs, browser):
+    browser.resize(390, 844)
+    try:
+        page = view("a.log", "b.log")
+        assert min(page.find("#world").size.values()) > 350
+        assert page.execute_script("return document.documentElement.scrollWidth") <= 390
+    finally:
+        browser.resize(1024, 768)
 
 
 def test_a_live_log_is_followed(view, logctl, tmp_path):
@@ -229,8 +259,29 @@ def test_a_live_log_is_followed(view, logctl, tmp_path):
         assert page.find("#follow").is_selected()
         print("2,1,2,4\n3,1,3,9", file=writer.stdin, flush=True)
         page.is_at(2)
-    page.is_at(3)
+        assert cells(page) == {"x": "2", "y": "4"}
+        writer.kill()
+    page.shows("#notes", "died")
+    logctl("append", "a.log", input="tick,id,x,y\n3,1,3,9\n")
+    until(lambda: page.text("#notes"), "")
+    page.press(Keys.END)
     until(lambda: cells(page), {"x": "3", "y": "9"})
+
+
+def test_the_verdict_follows_a_live_run_and_one_that_is_recorded_again(view, logctl, tmp_path):
+    text = "tick,id,x:f32\n0,1,0\n1,1,1\n2,1,2\n"
+    logctl("append", "a.log", input=text)
+    with subprocess.Popen([logctl.path, "append", "b.log", "--flush-ms", "10"], cwd=tmp_path,
+                          stdin=subprocess.PIPE, text=True) as writer:
+        print(text, end="", file=writer.stdin, flush=True)
+        until(lambda: logctl("hash", "b.log", check=False).stdout != "")
+        page = view("a.log", "b.log")
+        page.shows("#verdict-headline", "So far: The runs are the same")
+    until(lambda: page.text("#verdict-headline"), "The runs are the same.")
+    logctl("append", "b.log", "--overwrite", input=text.replace("1,1,1", "1,1,5"))
+    page.shows("#verdict-headline", "first differ at tick 1")
+    (tmp_path / "b.log").write_bytes((tmp_path / "a.log").read_bytes())
+    until(lambda: page.text("#verdict-headline"), "The runs are the same.")
 
 
 @both_ways
@@ -239,7 +290,7 @@ def test_an_empty_log_says_so(view, logctl, way):
     view("a.log", way=way).shows("#empty", "no ticks")
 
 
-def test_damage_is_shown_and_the_ticks_before_it_still_are(view, rows, logctl, tmp_path):
+def test_damage_is_shown_and_the_ticks_and_plots_before_it_still_are(view, rows, logctl, tmp_path):
     for tick in range(3):
         logctl("append", "a.log", input=f"tick,id,x,y\n{tick},1,{tick},7\n")
     data = bytearray((tmp_path / "a.log").read_bytes())
@@ -251,6 +302,8 @@ def test_damage_is_shown_and_the_ticks_before_it_still_are(view, rows, logctl, t
     (tmp_path / "hurt.log").write_bytes(data)
     page = view("hurt.log", at="#tick=0&rid=1")
     until(lambda: cells(page), rows(0)["1"])
+    page.shows("#notes", "Ticks 1 to 2 of hurt.log are lost")
+    assert len(page.find_elements("css selector", "#row-plots figure")) == 2
     page.type("#tick", 1)
     page.shows("#error", "hurt.log")
     page.type("#tick", 0)

@@ -3,7 +3,7 @@
 import html
 import os
 from dataclasses import dataclass, field
-from typing import Iterator, Mapping
+from typing import Iterable, Iterator, Mapping
 
 from ._command import run_command
 from ._compare import Bound
@@ -41,7 +41,9 @@ def _bound_flags(flag: str, bound: Bound) -> Iterator[str]:
 
 def view(a: Log | Path, b: Log | Path | None = None, *, t0: int | None = None,
          t1: int | None = None, keys: Names = None, ignore: Names = None, abs_tol: Bound = None,
-         rel_tol: Bound = None, ulp_tol: Bound = None, offset: int = 0, max_mb: int | None = None,
+         rel_tol: Bound = None, ulp_tol: Bound = None, overlap: bool = False,
+         common_ticks: bool = False, offset: int = 0, cosmetic: bool = False,
+         rids: Iterable[int | str] | None = None, max_mb: int | None = None,
          height: int = 720) -> View:
     """Shows one run, or two around their first divergence, as `logctl view -o` does.
 
@@ -49,6 +51,10 @@ def view(a: Log | Path, b: Log | Path | None = None, *, t0: int | None = None,
     """
     numbers = {"from": t0, "to": t1, "offset": offset or None, "max-mb": max_mb}
     flags = [f"--{flag}={number}" for flag, number in numbers.items() if number is not None]
+    switches = {"overlap": overlap, "common-ticks": common_ticks, "cosmetic": cosmetic}
+    flags += [f"--{flag}" for flag, is_on in switches.items() if is_on]
+    flags += [_item("rids", str(rid))
+              for rid in ([] if rids is None else [rids] if isinstance(rids, str) else rids)]
     for flag, globs in ("keys", keys), ("ignore", ignore):
         flags += [_item(flag, glob) for glob in name_list(globs)]
     for flag, bound in ("abs", abs_tol), ("rel", rel_tol), ("ulp", ulp_tol):

@@ -1,5 +1,5 @@
 // What lies behind the points: a ruled plane in 2-D, and the box's edges in 3-D.
-import { brief, roundStep } from "logctl/text.js";
+import { brief, rangeText, roundStep } from "logctl/text.js";
 
 /** @param {string} name of a colour in the style sheet */
 export const ink = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
@@ -52,9 +52,12 @@ export function drawBox(context, camera, names) {
     const middles = edges.map(([from, to]) => [(x[from] + x[to]) / 2, (y[from] + y[to]) / 2]);
     const [[left, top]] = middles.sort((a, b) => k === 2 ? a[0] - b[0] : b[1] - a[1]);
     const isLeft = k === 2 || left < (x[0] + x[7]) / 2;
+    if (!(box[2 * k] <= box[2 * k + 1])) return;
     context.textAlign = isLeft ? "right" : "left";
-    context.fillText(`${name}  ${brief(box[2 * k])} to ${brief(box[2 * k + 1])}`,
-      left + (isLeft ? -10 : 10), top + 16);
+    const label = `${name}  ${rangeText(box[2 * k], box[2 * k + 1])}`;
+    const room = context.measureText(label).width + 4;
+    context.fillText(label,
+      isLeft ? Math.max(left - 10, room) : Math.min(left + 10, camera.width - room), top + 16);
   });
   context.textAlign = "left";
 }

@@ -22,7 +22,7 @@ export class Camera {
   /** @param {string} [saved] what toString gave */
   constructor(saved = "") {
     const numbers = saved.split("_").map(Number);
-    /** Until the user moves it, the box grows to hold all that it is shown. */
+    /** Until the user moves it, the box follows what it is shown. */
     this.moved = numbers.length >= 9 && numbers.every(Number.isFinite);
     const [zoom, panX, panY, yaw, pitch, ...box] = this.moved ? numbers : [1, 0, 0, 0.5, 0.35];
     this.zoom = zoom;
@@ -43,11 +43,19 @@ export class Camera {
     return this.box.length === 6;
   }
 
-  /** @param {Float64Array[]} axes */
-  include(axes) {
-    if (this.moved && this.box.length === 2 * axes.length) return;
-    this.box = axes.flatMap((values, k) =>
-      rangeOf([usualRange(values), this.box.slice(2 * k, 2 * k + 2)]));
+  /**
+   * The box grows, so that playing is steady, but not to over three times what the rows now need.
+   * @param {Float64Array[][]} runs the positions in each, by axis
+   */
+  include(runs) {
+    if (this.moved && this.box.length === 2 * runs[0].length) return;
+    this.box = runs[0].flatMap((_, k) => {
+      const [low, high] = rangeOf(runs.map((axes) => usualRange(axes[k])));
+      const grown = rangeOf([[low, high], this.box.slice(2 * k, 2 * k + 2)]);
+      // A single row has no extent to go by, so its distance from the origin stands in.
+      const need = high - low || Math.max(Math.abs(low), 1) * 30;
+      return low <= high && grown[1] - grown[0] > 3 * need ? [low, high] : grown;
+    });
   }
 
   /**

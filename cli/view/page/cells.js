@@ -1,33 +1,32 @@
 // The selected row's cells, in each run.
-import { cellError, SAME } from "logctl/compare.js";
 import { byId, make, say } from "logctl/dom.js";
-import { findRow } from "logctl/frame.js";
-import { isOddText } from "logctl/text.js";
+import { findRow, hasBit, sidesOf } from "logctl/frame.js";
+import { cellText, shapeOf } from "logctl/text.js";
 
-/**
- * @param {import("logctl/scene.js").Scene} scene
- * @param {import("logctl/source.js").Row[]} rows one for each of its sides, if a row is selected
- */
-export function showCells({ layout, frame, other, rules, rid, sides, tick }, rows) {
-  const lacking = sides.filter((_, side) => rows[side] && !rows[side].live);
-  const isNowhere = lacking.length === rows.length;
-  const thing = !layout.spatial ? "row" : layout.table.shape ? "cell" : "point";
-  say("row-note", !rid ? `Click a ${thing} to see its values and its past.`
-    : isNowhere ? `Table ${layout.table.name} has no such row at tick ${tick}.`
-      : lacking.length > 0 ? `${lacking[0].toUpperCase()} has no such row at this tick.` : "");
-  const texts = rows.map(({ cells }) => new Map(cells.map(({ column, text }) => [column, text])));
-  const [i, j] = [frame, other].map((each) => each ? findRow(each, rid) : -1);
-  const lines = layout.table.keys.flatMap((key) => {
-    const shown = texts.map((cells) => cells.get(key.column));
-    if (shown.every((text) => typeof text !== "string")) return [];
-    const rule = rules.find((each) => each.key === key);
-    const differs = rule && other && (i < 0 && j < 0 ? shown[0] !== shown[1] : cellError(
-      rule, frame.columns.get(key.column), i, other.columns.get(key.column), j) !== SAME);
-    return [make("tr", "", make("td", "", key.column), ...shown.map((text) => make("td",
-      differs ? "differs" : text && key.type !== "str" && isOddText(text) ? "odd" : "",
-      typeof text === "string" ? text : "–")))];
+/** @typedef {import("logctl/frame.js").Frame} Frame */
+/** @typedef {import("logctl/source.js").Key} Key */
+
+/** @type {(frame: Frame, key: Key, row: number, text: string | null) => string} */
+export function cellClass(frame, key, row, text) {
+  return hasBit(frame.columns.get(key.column)?.differs || null, row) ? "differs"
+    : key.type.startsWith("f") && /^-?(nan|inf)/.test(text || "") ? "odd" : "";
+}
+
+/** @type {(scene: import("logctl/view.js").Scene, isServed: boolean) => void} */
+export function showCells({ layout: { table, spatial }, frame, rid }, isServed) {
+  const row = findRow(frame, rid), sides = sidesOf(frame);
+  const lacking = sides.find((side) => !hasBit(frame.masks[side], row));
+  const thing = !spatial ? "row" : shapeOf(table) ? "cell" : "point";
+  say("row-note", rid === undefined ? `Click a ${thing} to see its values and its past.`
+    : row < 0 && frame.count < frame.total && !isServed ? "This page does not hold that row."
+      : row < 0 ? `Table ${table.name} has no such row at tick ${frame.tick}.`
+        : lacking !== undefined ? `${"AB"[lacking]} has no such row at this tick.` : "");
+  const lines = table.keys.flatMap((key) => {
+    const texts = sides.map((side) => cellText(frame, key, side, row));
+    return texts.every((text) => text === null) ? [] : [make("tr", "", make("td", "", key.column),
+      ...texts.map((text) => make("td", cellClass(frame, key, row, text), text ?? "–")))];
   });
   const head = make("tr", "", make("th", ""), make("th", "a", "A"), make("th", "b", "B"));
-  byId("cells").replaceChildren(...other && !isNowhere ? [make("thead", "", head)] : [],
+  byId("cells").replaceChildren(...sides.length > 1 && row >= 0 ? [make("thead", "", head)] : [],
     make("tbody", "", ...lines));
 }

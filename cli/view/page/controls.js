@@ -18,7 +18,8 @@ function bindView(viewer) {
   const { change } = viewer;
   onChange("table", (table) => change({ ...NEW_TABLE, table }));
   for (const axis of "xyz") {
-    onChange(`key-${axis}`, (column) => change({ [axis]: column, camera: undefined }));
+    onChange(`key-${axis}`, () => change({ camera: undefined,
+      ...Object.fromEntries([..."xyz"].map((each) => [each, field(`key-${each}`).value])) }));
   }
   for (const name of ["colour", "layer"]) onChange(name, (value) => change({ [name]: value }));
   for (const name of ["ghost", "follow"]) {
@@ -26,10 +27,11 @@ function bindView(viewer) {
   }
   for (const mode of ["world", "table"]) onClick(`mode-${mode}`, () => change({ mode }));
   onChange("rid", (text) =>
-    change({ rid: viewer.scene ? parseRid(viewer.scene.layout.table, text) : text }));
+    change({ rid: text === "" ? undefined
+      : viewer.scene ? parseRid(viewer.scene.layout.table, text) : text }));
   for (const name of OPTION_NAMES) {
     onChange(name, (value) => {
-      viewer.note({ [name]: value });
+      viewer.note({ [name]: value.trim().replace(/,\s+/g, ",") });
       viewer.judge(true);
     });
   }
@@ -44,8 +46,8 @@ function bindTime(viewer, player) {
   onClick("play", () => player.playing ? player.pause() : player.play());
   onClick("step-back", () => player.step(-1));
   onClick("step-forward", () => player.step(1));
-  onClick("first", () => viewer.span && player.goTo(viewer.span.first));
-  onClick("last", () => viewer.span && player.goTo(viewer.span.last));
+  onClick("first", () => player.goTo(0n));
+  onClick("last", () => player.goTo(1n << 64n));
   onClick("phases", ({ target }) => {
     const { phase } = /** @type {HTMLElement} */ (target).dataset;
     player.pause();
@@ -56,11 +58,13 @@ function bindTime(viewer, player) {
     field("tick").setCustomValidity(isTick || !digits ? "" : "A tick is a whole number.");
     if (field("tick").reportValidity() && isTick) player.goTo(digits);
   });
-  byId("scrub").addEventListener("input", () => {
-    player.pause();
-    const offset = BigInt(Math.round(field("scrub").valueAsNumber));
-    if (viewer.span) player.goTo(viewer.span.first + offset);
-  });
+  for (const id of ["scrub", "near"]) {
+    byId(id).addEventListener("input", () => {
+      const span = id === "near" ? viewer.overview.cells : viewer.overview.whole;
+      player.pause();
+      if (span) player.goTo(BigInt(span.from) + BigInt(Math.round(field(id).valueAsNumber)));
+    });
+  }
 }
 
 /**
@@ -82,7 +86,7 @@ function bindKeys(viewer, player) {
     ".": () => player.stepPhase(1),
     Home: () => byId("first").click(),
     End: () => byId("last").click(),
-    Escape: () => viewer.change({ rid: "" }),
+    Escape: () => viewer.change({ rid: undefined }),
     g: () => field("tick").select(),
     r: () => field("rid").select(),
     d: () => viewer.goToDivergence(),

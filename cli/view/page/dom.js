@@ -6,11 +6,18 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
 /** @type {(id: string) => HTMLInputElement} */
 export const field = (id) => /** @type {HTMLInputElement} */ (byId(id));
 
+/**
+ * Shows each byte that is not UTF-8 as the terminal does.
+ * @param {string} text
+ */
+export const legible = (text) =>
+  text.replace(/\p{Cs}/gu, (byte) => `\\u${byte.charCodeAt(0).toString(16)}`);
+
 /** @type {(tag: string, className: string, ...children: (Node | string)[]) => HTMLElement} */
 export function make(tag, className, ...children) {
   const element = document.createElement(tag);
   if (className) element.className = className;
-  element.append(...children);
+  element.append(...children.map((child) => typeof child === "string" ? legible(child) : child));
   return element;
 }
 
@@ -27,7 +34,7 @@ export function makeSvg(tag, attributes) {
  * @param {string} text
  */
 export function say(id, text) {
-  byId(id).textContent = text;
+  byId(id).textContent = legible(text);
   byId(id).hidden = text === "";
 }
 
@@ -53,7 +60,8 @@ export function setMenu(id, choices, chosen) {
   const menu = field(id), signature = JSON.stringify(choices);
   if (menu.dataset.choices !== signature) {
     menu.dataset.choices = signature;
-    menu.replaceChildren(...choices.map(([value, label]) => new Option(label || value, value)));
+    menu.replaceChildren(...choices.map(([value, label]) =>
+      new Option(legible(label || value), value)));
   }
   if (menu.value !== chosen) menu.value = chosen;
 }

@@ -1,55 +1,37 @@
-// The events of the shown tick.
+// The events of the shown tick, with those that differ first.
 import { byId, make } from "logctl/dom.js";
-import { cellText, grouped, ridText } from "logctl/text.js";
+import { sidesOf } from "logctl/frame.js";
+import { firstRows, headsOf, makeRow } from "logctl/sheet.js";
+import { grouped } from "logctl/text.js";
+import { BY_ERROR } from "logctl/view.js";
 
-/** @typedef {import("logctl/source.js").Table} Table */
-/** @typedef {{table: Table, frames: import("logctl/frame.js").Frame[]}} Events a frame a side */
+/**
+ * @typedef {{table: import("logctl/source.js").Table, frame: import("logctl/frame.js").Frame}}
+ *     Events
+ */
 
-const MOST_LOADED = 500, MOST_LISTED = 8;
+const MOST_LISTED = 8;
 
 /** @type {Map<string, boolean>} the lists that the user has opened or closed */
 const opened = new Map();
 
 /**
- * @param {import("logctl/source.js").Source} source
- * @param {Table[]} tables
- * @param {import("logctl/scene.js").Scene} scene
- * @returns {Promise<Events[]>}
- */
-export async function loadEvents(source, tables, { sides, tick, phase }) {
-  const all = await Promise.all(tables.filter(({ event }) => event).map(async (table) => {
-    const frames = await Promise.all(sides.map((side) =>
-      source.frame({ side, table: table.name, tick, phase, most: MOST_LOADED })));
-    // A run that did not record this tick answers with an earlier one.
-    return { table, frames: frames.map((frame) =>
-      frame.tick === tick ? frame : { ...frame, rows: 0, count: 0 }) };
-  }));
-  return all.filter(({ frames }) => frames.some(({ rows }) => rows > 0));
-}
-
-/**
  * @param {Events} events
  * @param {boolean} isOpen unless the user has chosen
  */
-function makeList({ table, frames }, isOpen) {
-  const heads = ["rid", ...table.keys.map(({ column }) => column)];
-  const texts = frames.map((frame) =>
-    Array.from({ length: Math.min(frame.count, MOST_LISTED) }, (_, i) =>
-      [ridText(table, frame.rids[i]), ...table.keys.map((key) => cellText(frame, key, i) || "")]));
-  const last = frames.length - 1, ours = texts[0], theirs = texts[last];
-  const a = frames[0].rows, b = frames[last].rows;
-  const areAlike = a === b && JSON.stringify(ours) === JSON.stringify(theirs);
-  /** @type {(tag: string, className: string) => (texts: string[]) => HTMLElement} */
-  const line = (tag, className) => (texts) =>
-    make("tr", className, ...texts.map((text) => make(tag, "", text)));
-  const rows = areAlike ? ours.map(line("td", ""))
-    : [...ours.map(line("td", "a")), ...theirs.map(line("td", "b"))];
-  const count = areAlike ? grouped(a) : `${grouped(a)} in A, ${grouped(b)} in B`;
-  const more = Math.max(a, b) > MOST_LISTED ? `Choose table ${table.name} to see the rest.` : "";
-  const summary = make("summary", "", `${table.name} `, make("span", "hint", count));
-  const list = make("details", "", summary,
-    make("div", "", make("table", "", line("th", "")(heads), ...rows), make("p", "hint", more)));
-  list.toggleAttribute("open", opened.has(table.name) ? opened.get(table.name) : isOpen);
+function makeList({ table, frame }, isOpen) {
+  const rows = firstRows(frame, { sort: BY_ERROR, descending: true, limit: MOST_LISTED });
+  const counts = sidesOf(frame).map((side) => grouped(frame.rows[side]));
+  const summary = make("summary", "", `${table.name} `,
+    make("span", "hint", new Set(counts).size > 1 ? `${counts[0]} in A, ${counts[1]} in B`
+      : counts[0]),
+    make("span", "hot", frame.differing > 0 ? ` ${grouped(frame.differing)} differing` : ""));
+  const head = make("tr", "", ...headsOf(table, frame).map(([, label]) => make("th", "", label)));
+  const more = frame.total > rows.length ? `Choose table ${table.name} to see the rest.` : "";
+  const list = make("details", "", summary, make("div", "",
+    make("table", "", head, ...rows.map((row) => makeRow(table, frame, row))),
+    make("p", "hint", more)));
+  list.toggleAttribute("open", opened.get(table.name) ?? isOpen);
   summary.onclick = () => opened.set(table.name, !list.hasAttribute("open"));
   return list;
 }

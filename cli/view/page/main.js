@@ -1,9 +1,9 @@
-// Starts the page, on the frames inside it if it has any, and else on its server.
+// Starts the page, on the answers inside it if it has any, and else on its server.
 import { bindControls } from "logctl/controls.js";
 import { byId, say } from "logctl/dom.js";
 import { showEmpty } from "logctl/labels.js";
 import { Recorded } from "logctl/recorded.js";
-import { served } from "logctl/served.js";
+import { served } from "logctl/source.js";
 import { readAddress } from "logctl/view.js";
 import { messageOf, Viewer } from "logctl/viewer.js";
 
@@ -17,8 +17,8 @@ function setTheme(chosen) {
 async function start() {
   const recording = document.getElementById("recorded");
   const source = recording ? new Recorded(String(recording.textContent)) : served;
-  say("left-out", source.leftOut);
-  const viewer = new Viewer(source, await source.overview());
+  say("contents", source instanceof Recorded ? source.contents : "");
+  const viewer = new Viewer(source, await source.ask("run", {}));
   bindControls(viewer);
   /** @param {string | undefined} theme */
   const repaint = (theme) => {
@@ -31,7 +31,7 @@ async function start() {
     setTheme(readAddress().theme);
     viewer.open();
   });
-  await viewer.open();
+  viewer.open();
   await viewer.watch();
 }
 

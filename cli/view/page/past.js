@@ -1,72 +1,90 @@
 // Values over time: the selected row's plots and trail, and the plots of a listed table. They load
-// after the picture, and are kept while they still apply.
-import { byId } from "logctl/dom.js";
+// after the picture, a part at a time, and are kept while they still apply.
+import { byId, make } from "logctl/dom.js";
 import { makePlot, markPlots } from "logctl/plots.js";
-import { clampTick, spanOf } from "logctl/source.js";
+import { clampTick } from "logctl/source.js";
+import { shapeOf } from "logctl/text.js";
 import { numericColumns } from "logctl/view.js";
 import { TRAIL_TICKS } from "logctl/world.js";
 
-/** @typedef {import("logctl/source.js").Span} Span */
-/** @typedef {import("logctl/source.js").Run} Run */
-/** @typedef {import("logctl/scene.js").Scene} Scene */
+/** @typedef {import("logctl/source.js").Query} Query */
+/** @typedef {Map<string, import("logctl/source.js").KeySeries>[]} Loaded for each run, by column */
 
-const PLOT_POINTS = 300, MOST_PLOTS = 48;
+const LINES = /** @type {const} */ (["least", "mean", "greatest", "not_finite"]);
 
 export class Past {
-  /**
-   * @param {import("logctl/source.js").Source} source
-   * @param {import("logctl/world.js").World} world
-   * @param {import("logctl/view.js").Change} change
-   */
-  constructor(source, world, change) {
-    this.source = source;
-    this.world = world;
-    this.change = change;
-    /** @type {Map<string, string>} what each of the three now shows */
+  /** @param {import("logctl/viewer.js").Viewer} viewer */
+  constructor(viewer) {
+    this.viewer = viewer;
+    /** @type {Map<string, {subject: string, revision: number, isDone: boolean}>} */
     this.shown = new Map();
   }
 
   /**
-   * Loads a series of each run, unless `part` shows it already.
+   * Loads a series of each run, unless `part` shows it already. When only the logs have changed,
+   * the old series stays until the new is whole.
    * @param {string} part
-   * @param {Run[]} runs
-   * @param {{table: string, rid?: string, from: bigint, to: bigint} | null} query
+   * @param {Query | null} query
+   * @param {(loaded: Loaded, note: string) => void} draw
    */
-  async load(part, runs, query) {
-    const signature = query ? Object.values(query).join("\n") : "";
-    if (this.shown.get(part) === signature) return null;
-    this.shown.set(part, signature);
-    return !query ? [] : Promise.all(runs.map((run, i) => {
-      const span = spanOf([run]);
-      if (!span) return { ticks: [], columns: {} };
-      return this.source.series({ ...query, side: i ? "b" : "a",
-        from: clampTick(query.from, span), to: clampTick(query.to, span), points: PLOT_POINTS });
-    }));
+  load(part, query, draw) {
+    const { source, overview: { runs, revision, cells } } = this.viewer;
+    const subject = query ? Object.values(query).join("\n") : "", old = this.shown.get(part);
+    const isRenewal = old?.subject === subject;
+    if (isRenewal && (old.revision === revision || !old.isDone)) return;
+    const shown = { subject, revision, isDone: false };
+    this.shown.set(part, shown);
+    if (!isRenewal && part !== "trail") draw([], "");
+    this.viewer.inBackground(part, async (signal) => {
+      const loaded = runs.map(() => new Map());
+      const next = runs.map(() => query && (query.from ?? cells?.from));
+      try {
+        for (let n = 0, note = ""; next.some((from) => from !== null); n++) {
+          for (const [side, from] of next.entries()) {
+            if (from === null) continue;
+            const answer = await source.ask("series", { ...query, side, from, part: n }, signal);
+            next[side] = answer.next;
+            if (answer.is_full) note = `Only the first ${answer.keys.length} keys are plotted.`;
+            for (const key of answer.keys) {
+              const before = loaded[side].get(key.column);
+              for (const line of before ? LINES : []) key[line] = before[line].concat(key[line]);
+              loaded[side].set(key.column, key);
+            }
+          }
+          const isWhole = next.every((from) => from === null);
+          if (signal.aborted) return;
+          if (isWhole || !isRenewal) draw(loaded, isWhole ? note : "Reading on…");
+        }
+      } catch (error) {
+        if (!signal.aborted) draw(loaded, error instanceof Error ? error.message : "");
+      }
+      shown.isDone = true;
+      if (revision !== this.viewer.overview.revision) this.show();
+    });
   }
 
-  /**
-   * @param {Scene} scene
-   * @param {Run[]} runs
-   * @param {Span} span
-   */
-  async show({ layout: { table, spatial }, rid, tick }, runs, span) {
+  show() {
+    const { scene, world, change, overview: { cells: span, step, runs } } = this.viewer;
+    if (!scene || !span) return;
+    const { layout: { table, spatial, axes }, rid, frame } = scene;
+    const row = rid === undefined ? null : { table: table.name, rid };
     // The trail is loaded a block at a time, so that playing seldom waits for it.
-    const block = span.step * BigInt(TRAIL_TICKS), start = tick / block * block;
-    const trails = await this.load("trail", runs, !rid || !spatial || table.shape ? null
-      : { table: table.name, rid, from: start - block, to: clampTick(start + block, span) });
-    if (trails) {
-      this.world.trails = trails;
-      if (trails.length > 0) this.world.draw();
-    }
-    const whole = { table: table.name, from: span.first, to: span.last };
-    const queries = { "row-plots": rid ? { ...whole, rid } : null, plots: spatial ? null : whole };
+    const block = BigInt(step * TRAIL_TICKS), start = BigInt(frame.tick) / block * block;
+    const near = { from: clampTick(start - block, span), to: clampTick(start + block, span) };
+    this.load("trail", row && spatial && !shapeOf(table) ? { ...row, ...near, key: axes } : null,
+      (loaded) => {
+        world.trails = loaded;
+        if (loaded.some(({ size }) => size > 0)) world.draw();
+      });
+    const queries = { "row-plots": row, plots: spatial ? null : { table: table.name } };
     for (const [id, query] of Object.entries(queries)) {
-      const series = await this.load(id, runs, query);
-      if (!series) continue;
-      const columns = series.length > 0 ? numericColumns(table).slice(0, MOST_PLOTS) : [];
-      byId(id).replaceChildren(
-        ...columns.flatMap((column) => makePlot(column, series, span, this.change)));
+      this.load(id, query, (loaded, note) => {
+        const plots = numericColumns(table).flatMap((column) => makePlot(column,
+          loaded.map((keys) => keys.get(column)), runs.flatMap(({ lost }) => lost), span, change));
+        byId(id).replaceChildren(...plots, ...note ? [make("p", "hint", note)] : []);
+        markPlots(this.viewer.scene?.frame.tick ?? frame.tick, span);
+      });
     }
-    markPlots(tick, span);
+    markPlots(frame.tick, span);
   }
 }

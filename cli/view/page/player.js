@@ -28,16 +28,12 @@ export class Player {
   }
 
   /**
-   * Goes on or back by about so many recorded ticks, and by exactly one.
+   * Goes on or back by so many recorded ticks.
    * @param {number} count
    * @param {string} [phase]
    */
   advance(count, phase) {
-    const { view, span } = this.viewer;
-    const from = view.tick && /^\d+$/.test(view.tick) ? BigInt(view.tick) : 0n;
-    const tick = from + BigInt(count - Math.sign(count)) * (span ? span.step : 1n);
-    return this.viewer.change({ tick: String(tick > 0n ? tick : 0n), phase, follow: "0" },
-      count > 0 ? "next" : "previous");
+    return this.viewer.change({ phase, follow: "0" }, count);
   }
 
   /** @param {number} count */
@@ -48,15 +44,15 @@ export class Player {
   /** @param {1 | -1} direction */
   stepPhase(direction) {
     this.enqueue(() => {
-      const { scene, span } = this.viewer;
+      const { scene, overview: { cells: span } } = this.viewer;
       if (!scene || !span) return this.advance(direction);
       const last = Math.max(0, scene.frame.phases.length - 1);
-      const next = (scene.phase === null ? last : scene.phase) + direction;
+      const next = (scene.frame.phase ?? last) + direction;
       if (next >= 0 && next <= last) {
         return this.viewer.change({ phase: next === last ? undefined : String(next), follow: "0" });
       }
-      if (scene.tick === (direction > 0 ? span.last : span.first)) return this.viewer.change({});
-      return this.advance(direction, direction > 0 && last > 0 ? "0" : undefined);
+      if (scene.frame.tick === (direction > 0 ? span.to : span.from)) return this.viewer.change({});
+      return this.advance(direction, direction > 0 ? "0" : undefined);
     });
   }
 
@@ -68,16 +64,18 @@ export class Player {
   /** Plays at the chosen speed, passing over ticks if they cannot be shown that fast. */
   async play() {
     const { viewer } = this, spell = this.playing = {};
-    const isAtEnd = () => !viewer.scene || !viewer.span || viewer.scene.tick >= viewer.span.last;
+    const isAtEnd = () => viewer.view.tick === viewer.overview.cells?.to;
     setPressed(byId("play"), true);
-    if (viewer.span && isAtEnd()) await this.goTo(viewer.span.first);
+    if (isAtEnd()) await this.goTo(0n);
     for (let before = performance.now(), owed = 1; this.playing === spell;) {
       if (isAtEnd()) {
         this.pause();
         viewer.change({ follow: "1" });
       } else if (owed >= 1) {
+        const from = viewer.view.tick;
         await this.advance(Math.floor(owed));
         owed %= 1;
+        if (viewer.view.tick === from && !viewer.isLive) this.pause();
       }
       await new Promise(requestAnimationFrame);
       const now = performance.now();

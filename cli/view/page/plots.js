@@ -1,82 +1,83 @@
 // Small charts of values over time, one for each key, with B behind A and NaNs marked.
 import { rangeOf } from "logctl/colours.js";
 import { make, makeSvg } from "logctl/dom.js";
-import { fractionOf, sampleNumber, tickAt } from "logctl/source.js";
-import { brief } from "logctl/text.js";
+import { fractionOf, tickAt } from "logctl/source.js";
+import { rangeText } from "logctl/text.js";
 
-/** @typedef {import("logctl/source.js").Span} Span */
+/** @typedef {import("logctl/source.js").Range} Range */
+/** @typedef {import("logctl/source.js").Line} Line */
+/** @typedef {(value: number) => number} Height a fraction of the chart's, from below */
 
-/** A chart that stretches over its box. Its paths are given in fractions of that, from below. */
+/** A chart that stretches over its box. */
 export const makeChart = () =>
   makeSvg("svg", { class: "chart", viewBox: "0 -1000 1000 1000", preserveAspectRatio: "none" });
 
 /** @type {(x: number, y: number) => string} */
-export const point = (x, y) => `${(1000 * x).toFixed(1)} ${(-1000 * y).toFixed(1)}`;
+const point = (x, y) => `${(1000 * x).toFixed(2)} ${(-1000 * y).toFixed(1)}`;
+
+/** @type {(className: string, line: Line, span: Range, height: Height) => SVGElement} */
+export const makeShape = (className, line, span, height) => makeSvg("path", {
+  class: className,
+  d: line.map((points) =>
+    `M${points.map(([tick, value]) => point(fractionOf(tick, span), height(value))).join("L")}h0`)
+    .join(""),
+});
 
 /**
- * A line that breaks where there is no finite value, and a dot for each value that stands alone.
- * @param {string} className
- * @param {number[]} xs
- * @param {number[]} ys
+ * The line, and a dot for each value that stands alone.
+ * @type {(className: string, line: Line, span: Range, height: Height) => SVGElement[]}
  */
-export function makeLine(className, xs, ys) {
-  let line = "", dots = "";
-  ys.forEach((y, i) => {
-    if (!Number.isFinite(y)) return;
-    const goesOn = Number.isFinite(ys[i - 1]);
-    line += (goesOn ? "L" : "M") + point(xs[i], y);
-    if (!goesOn && !Number.isFinite(ys[i + 1])) dots += `M${point(xs[i], y)}h0`;
-  });
-  return [makeSvg("path", { class: className, d: line }),
-    makeSvg("path", { class: `${className} lone`, d: dots })];
-}
+export const makeLine = (className, line, span, height) => [
+  makeShape(className, line, span, height),
+  makeShape(`${className} lone`,
+    line.filter((points) => points[0][0] === points[points.length - 1][0]), span, height)];
+
+/** @type {(className: string, ranges: Range[], span: Range) => SVGElement} */
+export const makeShade = (className, ranges, span) => makeShape(`shade ${className}`,
+  ranges.map(({ from, to }) => [[from, 0], [from, 1], [to, 1], [to, 0]]), span, (y) => y);
 
 /**
  * @param {string} column
- * @param {import("logctl/source.js").Series[]} runs
- * @param {Span} span
+ * @param {(import("logctl/source.js").KeySeries | undefined)[]} runs
+ * @param {Range[]} lost
+ * @param {Range} span
  * @param {import("logctl/view.js").Change} change
  * @returns {HTMLElement[]} the plot, or nothing if the key has no values
  */
-export function makePlot(column, runs, span, change) {
-  const samples = runs.map(({ columns }) => columns[column] || []);
-  if (samples.flat().every((sample) => sample === null)) return [];
-  const values = samples.map((list) => list.map(sampleNumber));
-  const [lows, highs] = [runs[0].min, runs[0].max].map((bounds) =>
-    (bounds && bounds[column] || []).map(sampleNumber));
-  const [low, high] = rangeOf([...values, lows, highs]);
-  /** @type {(value: number) => number} */
-  const height = (value) => high > low ? (value - low) / (high - low) : value - low + 0.5;
-  const chart = makeChart(), hasBand = lows.some((least, i) => least < highs[i]);
-  let odd = "";
-  runs.forEach(({ ticks }, side) => {
-    const xs = ticks.map((tick) => fractionOf(tick, span));
-    if (side === 0 && hasBand) {
-      const [below, above] = [lows, highs].map((list) => list.flatMap((value, i) =>
-        Number.isFinite(value) ? [point(xs[i], height(value))] : []));
-      const outline = [...below, ...above.reverse()].join("L");
-      chart.append(makeSvg("path", { class: "band", d: `M${outline}` }));
-    }
-    chart.prepend(...makeLine("ab"[side], xs, values[side].map(height)));
-    values[side].forEach((value, i) => {
-      if (samples[side][i] !== null && !Number.isFinite(value)) odd += `M${point(xs[i], 0)}v-1000`;
-    });
+export function makePlot(column, runs, lost, span, change) {
+  /** @type {(name: keyof import("logctl/source.js").KeySeries) => [string, number][]} */
+  const pointsOf = (name) => runs.flatMap((series) => series ? series[name].flat() : []);
+  const [means, lows, highs, odd] = [pointsOf("mean"), pointsOf("least"), pointsOf("greatest"),
+    pointsOf("not_finite")];
+  const [low, high] = rangeOf([means, lows, highs].map((list) => list.map(([, value]) => value)));
+  if (low > high && odd.length === 0) return [];
+  /** @type {Height} */
+  const height = (value) => high > low ? (value / 2 - low / 2) / (high / 2 - low / 2) : 0.5;
+  const chart = makeChart(), hasBand = String(lows) !== String(highs);
+  runs.forEach((series, side) => {
+    if (!series) return;
+    const outlines = hasBand ? series.least.map((points, i) =>
+      [...points, ...[...series.greatest[i]].reverse()]) : [];
+    chart.prepend(makeShape(`band ${"ab"[side]}`, outlines, span, height),
+      ...makeLine("ab"[side], series.mean, span, height));
   });
-  chart.append(makeSvg("path", { class: "odd", d: odd }), makeSvg("path", { class: "now" }));
+  chart.prepend(makeShade("lost", lost, span),
+    makeShade("odd", odd.map(([tick]) => ({ from: tick, to: tick })), span));
+  chart.append(makeSvg("path", { class: "now" }));
   chart.onclick = ({ clientX }) => {
     const { left, width } = chart.getBoundingClientRect();
     change({ tick: String(tickAt((clientX - left) / width, span)), phase: undefined, follow: "0" });
   };
-  const range = low < high ? [`${brief(low)} to ${brief(high)}`] : low === high ? [brief(low)] : [];
-  const note = [...hasBand ? ["mean and range"] : [], ...range, ...odd ? ["NaN or inf"] : []];
-  const caption = make("figcaption", "", make("b", "", column), make("span", "", note.join(", ")));
-  return [make("figure", "", caption, chart)];
+  const note = [hasBand && "mean and range", low <= high && rangeText(low, high),
+    odd.length > 0 && "NaN or inf"].filter(Boolean).join(", ");
+  return [make("figure", "", make("figcaption", "", make("b", "", column), make("span", "", note)),
+    chart)];
 }
 
 /**
  * Moves every plot's mark of the shown tick.
- * @param {bigint} tick
- * @param {Span} span
+ * @param {string} tick
+ * @param {Range} span
  */
 export function markPlots(tick, span) {
   for (const mark of document.querySelectorAll("path.now")) {

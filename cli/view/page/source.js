@@ -1,16 +1,12 @@
-// What the page can ask about the runs, whether a server or the page itself holds them.
-
-/** @typedef {"a" | "b"} Side */
-/** @typedef {import("logctl/frame.js").Frame} Frame */
+// What the page can ask about the runs. docs/architecture.md lists the questions. An array of two
+// is for A and then B, and a tick is a string, since a double cannot hold every one.
 
 /**
  * @typedef {object} Key
  * @property {string} name
  * @property {string} column
  * @property {string} type
- * @property {boolean} cosmetic
- * @property {boolean} binary
- * @property {Record<string, string> | null} labels
+ * @property {Record<string, string>[]} labels in each run
  */
 
 /**
@@ -19,118 +15,120 @@
  * @property {boolean} event
  * @property {boolean} string_rids
  * @property {boolean} hex_rids
- * @property {number[] | null} shape
+ * @property {number[][]} shapes in each run; empty unless it is a grid
  * @property {Key[]} keys
  */
 
+/** @typedef {{from: string, to: string}} Range */
 /**
  * @typedef {object} Run
  * @property {string} name
- * @property {string | null} first_tick
- * @property {string | null} last_tick
- * @property {string | number} tick_count
+ * @property {number} tick_count
  * @property {boolean} live
+ * @property {string[]} notes on damage, a writer that died, and the like
+ * @property {Range[]} lost
+ * @property {string[][]} meta names and values
+ */
+
+/**
+ * @typedef {object} Overview
+ * @property {number} revision grows whenever a log changes
+ * @property {Range | null} cells the ticks that can be shown
+ * @property {Range | null} whole those of the timeline
+ * @property {number} step the mean gap between recorded ticks
  * @property {number | null} dt
- * @property {Record<string, string>} meta
- * @property {string | null} damage
- */
-
-/** @typedef {Record<"abs" | "rel" | "ulp" | "ignore" | "keys", string[]>} Options */
-/** @typedef {{runs: Run[], tables: Table[], options: Options & {cosmetic?: boolean}}} Overview */
-
-/** @typedef {{side: Side, table: string, tick: bigint, phase: number | null}} Place */
-/** @typedef {"next" | "previous"} Move */
-/**
- * @typedef {Place & {move?: Move, key?: string[], most?: number, thin?: number, rid?: string}}
- *     FrameQuery
- */
-/** @typedef {{live: boolean, cells: {column: string, text: string | null}[]}} Row */
-
-/** @typedef {(number | string | null)[]} Samples numbers, "nan", "inf" or "-inf"; null if absent */
-/**
- * @typedef {object} Series
- * @property {string[]} ticks
- * @property {Record<string, Samples>} columns a row's values, or the table's means
- * @property {Record<string, Samples>} [min]
- * @property {Record<string, Samples>} [max]
- */
-/**
- * @typedef {{side: Side, table: string, rid?: string, from: bigint, to: bigint, points: number}}
- *     SeriesQuery
+ * @property {Run[]} runs
+ * @property {Table[]} tables
+ * @property {Record<string, string | true>} flags of the command
  */
 
 /**
- * @typedef {{key: string, rid: string, a: unknown, b: unknown, ulp?: number | null,
- *     label?: string | null}} Difference
+ * @typedef {object} Verdict
+ * @property {string} text
+ * @property {{diverged: boolean, largest: {key: string, rid: string} | null}} json
+ * @property {string} tick
+ * @property {number | null} phase the blamed one's number
  */
-/**
- * @typedef {object} Finding the fields of `bisect --json` that the page reads
- * @property {"cells" | "span" | null} reason
- * @property {string | null} tick
- * @property {number | null} count
- * @property {number | null} rows
- * @property {Difference | null} largest
- * @property {{name: string | null} | null} phase
- */
-/** @typedef {{json: Finding, text: string, isPartial?: boolean}} Verdict */
-/** @typedef {{ticks: string[], rows: Samples, max_error: Samples, next: string | null}} Spread */
 
+/**
+ * @typedef {Range & Record<"hashed" | "undecided" | "rows" | "error", number> &
+ *     {not_finite: boolean, follows: boolean, unread: boolean}} Period
+ */
+
+/** @typedef {[string, number][][]} Line unbroken stretches of ticks and values */
+/** @typedef {Record<"least" | "mean" | "greatest" | "not_finite", Line>} KeySeries */
+
+/** @typedef {Record<string, string | number | bigint | string[] | undefined>} Query */
 /**
  * @typedef {object} Source
- * @property {string} leftOut what a recorded page lacks
- * @property {() => Promise<Overview>} overview
- * @property {(query: FrameQuery) => Promise<Frame>} frame
- * @property {(place: Place, rid: string) => Promise<Row>} row
- * @property {(query: SeriesQuery) => Promise<Series>} series
- * @property {(options: Options, signal: AbortSignal) => Promise<Verdict>} verdict
- * @property {(options: Options, signal: AbortSignal, from?: string) => Promise<Spread>} spread
+ * @property {(topic: string, query: Query, signal?: AbortSignal) => Promise<any>} ask
+ * @property {boolean} isServed
  */
 
-/** @type {(keyof Options)[]} */
-export const OPTION_NAMES = ["abs", "rel", "ulp", "ignore", "keys"];
+/** The options that a served page can change. */
+export const OPTION_NAMES = /** @type {const} */ (["abs", "rel", "ulp", "ignore", "keys"]);
 
 /**
- * The verdict writes its tick as a number, which a double may be too short for.
- * @param {string} text
+ * An answer is JSON. A frame's is followed by a zero, and by arrays from the next multiple of 8.
+ * @param {ArrayBuffer} buffer
  */
-export function parseAnswer(text) {
-  return JSON.parse(text.replace(/([{,]\s*"tick": ?)(\d+)/g, '$1"$2"'));
+export function readAnswer(buffer) {
+  const bytes = new Uint8Array(buffer), zero = bytes.indexOf(0);
+  const answer = JSON.parse(new TextDecoder().decode(zero < 0 ? bytes : bytes.subarray(0, zero)));
+  if (answer.error) throw new Error(answer.error);
+  return zero < 0 ? answer : { ...answer, buffer, start: (zero | 7) + 1 };
 }
-
-/** @param {Samples[number] | undefined} sample */
-export function sampleNumber(sample) {
-  return sample === "inf" ? Infinity : sample === "-inf" ? -Infinity
-    : sample === null ? NaN : Number(sample);
-}
-
-/** @typedef {{first: bigint, last: bigint, step: bigint}} Span step is the mean gap of ticks */
 
 /**
- * @param {Run[]} runs
- * @returns {Span | null} null if none has a tick
+ * In JSON, a byte XX that is not UTF-8 is \udcXX. In an address it is that byte again.
+ * @param {Query} query an array repeats its name, and undefined leaves it out
  */
-export function spanOf(runs) {
-  /** @type {Span | null} */
-  let span = null;
-  for (const run of runs) {
-    if (run.first_tick === null || run.last_tick === null || Number(run.tick_count) === 0) continue;
-    const first = BigInt(run.first_tick), last = BigInt(run.last_tick);
-    const gaps = BigInt(run.tick_count) - 1n;
-    if (!span) span = { first, last, step: gaps > 0n ? (last - first) / gaps || 1n : 1n };
-    if (first < span.first) span.first = first;
-    if (last > span.last) span.last = last;
-  }
-  return span;
+export function queryText(query) {
+  /** @type {(text: string) => string} */
+  const encode = (text) => text.replace(/[^\w.,-]/gu, (letter) => /\p{Cs}/u.test(letter)
+    ? `%${letter.charCodeAt(0).toString(16).slice(2)}` : encodeURIComponent(letter));
+  return Object.entries(query).flatMap(([name, values]) =>
+    values === undefined ? [] : [values].flat().map((value) => `${name}=${encode(`${value}`)}`))
+    .join("&");
 }
 
-/** @type {(tick: bigint, span: Span) => bigint} */
-export const clampTick = (tick, { first, last }) =>
-  tick < first ? first : tick > last ? last : tick;
+/** @param {string} text */
+export function readQuery(text) {
+  const letter = /%[cd]\w%[89ab]\w|%e\w(%[89ab]\w){2}|%f\w(%[89ab]\w){3}|%[\da-f]{2}/gi;
+  /** @type {(bytes: string) => string} */
+  const decode = (bytes) => {
+    try {
+      return decodeURIComponent(bytes);
+    } catch (error) {
+      return bytes.replace(/%(..)/g, (_, hex) => String.fromCharCode(parseInt(`dc${hex}`, 16)));
+    }
+  };
+  return Object.fromEntries([...text.matchAll(/(\w+)=([^&]*)/g)]
+    .map(([, name, value]) => [name, value.replace(letter, decode)]));
+}
 
-/** @type {(tick: bigint | string, span: Span) => number} */
-export const fractionOf = (tick, { first, last }) =>
-  last > first ? Number(BigInt(tick) - first) / Number(last - first) : 0.5;
+/** @type {Source} */
+export const served = {
+  isServed: true,
+  async ask(topic, query, signal) {
+    const response = await fetch(`${topic}?${queryText(query)}`, { signal }).catch(() => {
+      throw new Error("The server does not answer. Is logctl view still running?");
+    });
+    return readAnswer(await response.arrayBuffer());
+  },
+};
 
-/** @type {(fraction: number, span: Span) => bigint} */
+/** @type {(tick: bigint, span: Range) => bigint} */
+export const clampTick = (tick, { from, to }) =>
+  tick < BigInt(from) ? BigInt(from) : tick > BigInt(to) ? BigInt(to) : tick;
+
+/** @type {(span: Range) => number} */
+export const lengthOf = ({ from, to }) => Number(BigInt(to) - BigInt(from));
+
+/** @type {(tick: bigint | string, span: Range) => number} */
+export const fractionOf = (tick, span) =>
+  span.from === span.to ? 0.5 : Number(BigInt(tick) - BigInt(span.from)) / lengthOf(span);
+
+/** @type {(fraction: number, span: Range) => bigint} */
 export const tickAt = (fraction, span) =>
-  clampTick(span.first + BigInt(Math.round(fraction * Number(span.last - span.first))), span);
+  clampTick(BigInt(span.from) + BigInt(Math.round(fraction * lengthOf(span))), span);

@@ -1,5 +1,5 @@
 // Numbers, cells and rids as text.
-import { hasCell } from "logctl/frame.js";
+import { cellsOf, hasBit } from "logctl/frame.js";
 
 /** @typedef {import("logctl/source.js").Table} Table */
 
@@ -9,84 +9,109 @@ export const grouped = (count) => count.toLocaleString("en-US");
 /** @type {(count: number, noun: string) => string} */
 export const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-/** @type {(value: number) => string} */
-const oddText = (value) => Number.isNaN(value) ? "nan" : value > 0 ? "inf" : "-inf";
-
-/** @type {(text: string) => boolean} */
-export const isOddText = (text) => /^-?(nan|inf)\b/.test(text);
-
 /**
  * A few digits, for an axis or a legend.
  * @param {number} value
  */
 export function brief(value, digits = 3) {
-  if (!Number.isFinite(value)) return oddText(value);
-  const size = Math.abs(value);
-  if (size >= 100 && size < 1e7 && digits <= 3) return String(Math.round(value));
-  const rounded = Number(value.toPrecision(digits));
+  const size = Math.abs(value), whole = size < 1e7 ? Math.floor(Math.log10(size)) + 1 : 0;
+  const rounded = Number(value.toPrecision(Math.max(digits, whole)));
   const isPlain = size === 0 || (size >= 1e-3 && size < 1e7);
   return isPlain ? String(rounded) : rounded.toExponential().replace("+", "");
 }
 
 /**
- * The fewest digits that read back as the same float.
- * @param {number} value
- * @param {string} type
+ * The two ends of a range, with digits enough to show its width.
+ * @type {(low: number, high: number) => string[]}
  */
-function floatText(value, type) {
-  if (!Number.isFinite(value)) return oddText(value);
-  if (Object.is(value, -0)) return "-0";
-  for (let digits = 1; type === "f32" && digits <= 9; digits++) {
-    const short = Number(value.toPrecision(digits));
-    if (Math.fround(short) === value) return String(short);
+export function briefRange(low, high) {
+  const digits = 2 + Math.ceil(Math.log10(Math.max(-low, high) / (high - low)));
+  return [low, high].map((end) => brief(end, low < high ? Math.max(3, Math.min(17, digits)) : 7));
+}
+
+/** @type {(low: number, high: number) => string} */
+export const rangeText = (low, high) => [...new Set(briefRange(low, high))].join(" to ");
+
+/**
+ * As materialize prints it: the fewest digits that read back as the same float.
+ * @param {Float32Array | Float64Array} values
+ * @param {number} row
+ */
+function floatText(values, row) {
+  const isSingle = values instanceof Float32Array, size = Math.abs(values[row]);
+  const data = new DataView(values.buffer, values.byteOffset + row * values.BYTES_PER_ELEMENT);
+  const bits = isSingle ? BigInt(data.getInt32(0, true)) : data.getBigInt64(0, true);
+  const sign = bits < 0n ? "-" : "", quiet = 1n << (isSingle ? 22n : 51n);
+  const payload = bits & 2n * quiet - 1n;
+  if (!Number.isFinite(size)) {
+    return sign + (!payload ? "inf" : payload === quiet ? "nan" : `nan(0x${payload.toString(16)})`);
   }
-  return String(value);
+  let short = size;
+  for (let digits = 9; isSingle && digits > 0; digits--) {
+    // Halfway between two decimals, toPrecision goes up, and logctl to the even one.
+    const longer = size.toExponential(digits), isTie = +longer === size && /[02468]5e/.test(longer);
+    const rounded = Number(isTie ? longer.replace("5e", "e") : size.toPrecision(digits));
+    if (Math.fround(rounded) === size) short = rounded;
+  }
+  const [lead, exponent] = short.toExponential().split("e"), power = Number(exponent);
+  const isPlain = power > -5 && power < Math.max(isSingle ? 7 : 15, lead.replace(".", "").length);
+  return sign + (isPlain ? short : `${lead}e${exponent[0]}${exponent.slice(1).padStart(2, "0")}`);
 }
 
 /**
  * @param {import("logctl/frame.js").Frame} frame
  * @param {import("logctl/source.js").Key} key
+ * @param {number} side
  * @param {number} row
  * @returns {string | null} null if the row lacks the cell
  */
-export function cellText(frame, key, row) {
-  const column = frame.columns.get(key.column);
-  if (!column || row < 0 || !hasCell(column, row)) return null;
-  if (column.strings) return column.strings[row];
-  if (!column.values) return "1";
-  const value = column.values[row];
-  if (column.type.startsWith("f")) return floatText(Number(value), column.type);
-  return (key.labels && key.labels[String(value)]) || String(value);
+export function cellText(frame, key, side, row) {
+  const cells = cellsOf(frame, key.column, side);
+  if (!cells || row < 0 || !hasBit(cells.mask, row)) return null;
+  const { values, strings, type } = cells;
+  if (!values) return strings ? strings[row] : "1";
+  if (values instanceof Float32Array || values instanceof Float64Array) {
+    return floatText(values, row);
+  }
+  return type === "bool" ? `${values[row] > 0}`
+    : key.labels[side][`${values[row]}`] ?? `${values[row]}`;
 }
+
+/**
+ * A grid's shape in A, or else in B; null for any other table.
+ * @param {Table} table
+ */
+export const shapeOf = ({ shapes }) => shapes.find(({ length }) => length > 0) || null;
 
 /**
  * @param {Table} table
- * @param {string | bigint} rid
+ * @param {string} rid
  */
 export function ridText(table, rid) {
-  if (table.string_rids || !/^\d+$/.test(String(rid))) return String(rid);
-  if (table.hex_rids) return `0x${BigInt(rid).toString(16)}`;
+  if (table.string_rids || !/^\d+$/.test(rid)) return rid;
+  const shape = shapeOf(table) || [], place = [];
   let rest = Number(rid);
-  return !table.shape ? String(rid) : [...table.shape].reverse().map((size) => {
-    const index = rest % size;
+  for (const size of [...shape].reverse()) {
+    place.unshift(rest % size);
     rest = Math.floor(rest / size);
-    return index;
-  }).reverse().join(",");
+  }
+  return shape.length > 0 && rest === 0 ? place.join(",")
+    : table.hex_rids ? `0x${BigInt(rid).toString(16)}` : rid;
 }
 
 /**
- * The rid that was typed: a name, a number in decimal or hex, or a grid's indexes.
+ * The rid that was typed: a name, a number in decimal or hex, or a place in a grid. Any other text
+ * stays as it is, and names no row.
  * @param {Table} table
  * @param {string} text
  */
 export function parseRid(table, text) {
   if (table.string_rids) return text;
-  const parts = text.match(/0x[\da-f]+|\d+/gi) || [];
-  const { shape } = table;
-  if (shape && parts.length === shape.length) {
-    return String(parts.reduce((rid, part, i) => rid * shape[i] + Number(part), 0));
-  }
-  return parts[0] === text.trim() ? String(BigInt(parts[0])) : text.trim();
+  if (/^\s*(0x[\da-f]+|\d+)\s*$/i.test(text)) return String(BigInt(text));
+  const shape = shapeOf(table) || [], place = text.replace(/^.*\[|\]$/g, "").split(",");
+  const isInside = place.length === shape.length &&
+    place.every((index, axis) => /^\s*\d+\s*$/.test(index) && Number(index) < shape[axis]);
+  return isInside ? `${place.reduce((rid, index, axis) => rid * shape[axis] + +index, 0)}` : text;
 }
 
 /**

@@ -1,25 +1,27 @@
 // The timeline: ticks, the playhead, and for two runs the growth of their difference.
 import { rangeOf } from "logctl/colours.js";
-import { byId, field, make, makeSvg } from "logctl/dom.js";
-import { makeChart, makeLine, point } from "logctl/plots.js";
-import { fractionOf } from "logctl/source.js";
-import { brief, grouped, roundStep } from "logctl/text.js";
+import { byId, field, make } from "logctl/dom.js";
+import { makeChart, makeLine, makeShade, makeShape } from "logctl/plots.js";
+import { fractionOf, lengthOf } from "logctl/source.js";
+import { grouped, rangeText, roundStep } from "logctl/text.js";
 
-/** @typedef {import("logctl/source.js").Span} Span */
-/** @typedef {{ticks: string[], rows: number[], errors: number[]}} Growth */
+/** @typedef {import("logctl/source.js").Range} Range */
+/** @typedef {import("logctl/source.js").Period} Period */
+/** @typedef {import("logctl/source.js").Overview} Overview */
 
-/** @type {(element: HTMLElement, tick: bigint | string, span: Span) => HTMLElement} */
+/** @type {(element: HTMLElement, tick: bigint | string, span: Range) => HTMLElement} */
 function place(element, tick, span) {
   element.style.left = `${100 * fractionOf(tick, span)}%`;
   return element;
 }
 
-/** @param {Span} span */
+/** @param {Range} span */
 function makeMarks(span) {
-  const length = Number(span.last - span.first), count = String(span.last).length > 10 ? 4 : 12;
-  const step = BigInt(roundStep(Math.max(1, length / count))), marks = [];
-  for (let tick = (span.first + step - 1n) / step * step; tick <= span.last; tick += step) {
-    if (fractionOf(tick, span) < 0.97 || length === 0) {
+  const count = Math.min(12, innerWidth / (40 + 8 * span.to.length)), marks = [];
+  const step = BigInt(roundStep(Math.max(1, lengthOf(span) / count)));
+  const first = (BigInt(span.from) + step - 1n) / step * step;
+  for (let tick = first; tick <= BigInt(span.to); tick += step) {
+    if ((1 - fractionOf(tick, span)) * innerWidth > 8 * span.to.length) {
       marks.push(place(make("span", "mark", `${tick}`), tick, span));
     }
   }
@@ -27,43 +29,76 @@ function makeMarks(span) {
 }
 
 /**
- * The rows that differ as an area, and the largest error as a line on a log scale.
- * @param {Growth} growth
- * @param {Span} span
+ * One quantity over the periods that have it. The line breaks wherever the runs are equal.
+ * @param {Period[]} periods
+ * @param {(period: Period) => number | boolean} valueOf
  */
-function makeGrowth({ ticks, rows, errors }, span) {
-  const xs = ticks.map((tick) => fractionOf(tick, span)), chart = makeChart();
-  const [low, high] = rangeOf([errors], 0), [, most] = rangeOf([rows], 0);
-  if (!(most > 0)) return [];
-  const outline = xs.map((x, i) => `L${point(x, 0.92 * rows[i] / most)}`).join("");
-  chart.append(makeSvg("path",
-    { class: "band", d: `M${point(xs[0], 0)}${outline}L${point(xs[xs.length - 1], 0)}` }));
-  chart.append(...makeLine("error", xs, errors.map((error) => !(error > 0) ? NaN
-    : high > low ? 0.08 + 0.84 * Math.log(error / low) / Math.log(high / low) : 0.5)));
-  const range = low < high ? `${brief(low, 2)} to ${brief(high, 2)}, log scale` : brief(low, 2);
-  return [chart, make("span", "series",
-    make("span", "error", low <= high ? `━ largest error: ${range}` : ""),
-    make("span", "a", `■ rows that differ: up to ${grouped(most)}`))];
+function lineOf(periods, valueOf) {
+  /** @type {import("logctl/source.js").Line} */
+  const line = [];
+  periods.forEach((period, i) => {
+    const value = Number(valueOf(period));
+    if (!value) return;
+    // An answer begins with the tick at which the one before it ended.
+    const follows = period.follows || periods[i - 1]?.to === period.from;
+    if (!follows || !valueOf(periods[i - 1])) line.push([]);
+    line[line.length - 1].push([period.from, value], [period.to, value]);
+  });
+  return line;
 }
 
 /**
- * @param {Span} span
- * @param {Growth | null} growth null for one run
+ * @param {Overview} overview
+ * @param {Period[]} periods
  * @param {string | null} onset the tick of the first divergence
  */
-export function showTimeline(span, growth, onset) {
-  const isInside = onset !== null && BigInt(onset) >= span.first && BigInt(onset) <= span.last;
-  byId("timeline").className = growth ? "compared" : "";
-  byId("timeline-chart").replaceChildren(...growth ? makeGrowth(growth, span) : [],
-    ...makeMarks(span), ...isInside ? [place(make("span", "onset"), onset, span)] : []);
-  field("scrub").max = String(span.last - span.first);
+export function showTimeline({ whole: span, cells, runs }, periods, onset) {
+  if (!span) return;
+  const chart = makeChart(), legend = make("span", "series");
+  const [low, high] = rangeOf([periods.map(({ error }) => error)], 0);
+  const [, most] = rangeOf([periods.map(({ rows }) => rows)], 0);
+  /** @type {(test: (period: Period) => number | boolean) => Range[]} */
+  const where = (test) => lineOf(periods, test)
+    .map((points) => ({ from: points[0][0], to: points[points.length - 1][0] }));
+  if (most > 0) {
+    const outlines = lineOf(periods, ({ rows }) => rows).map((points) =>
+      [[points[0][0], 0], ...points, [points[points.length - 1][0], 0]]);
+    chart.append(makeShape("band a", /** @type {any} */ (outlines), span, (n) => 0.92 * n / most));
+    legend.append(make("span", "a", `■ rows that differ: up to ${grouped(most)}`));
+  }
+  if (low <= high) {
+    const [bottom, top] = [low, high].map(Math.log);
+    chart.append(...makeLine("error", lineOf(periods, ({ error }) => error), span, (error) =>
+      top > bottom ? 0.08 + 0.84 * (Math.log(error) - bottom) / (top - bottom) : 0.5));
+    legend.append(make("span", "error",
+      `━ largest error: ${rangeText(low, high)}${low < high ? ", log scale" : ""}`));
+  }
+  /** @type {[string, string, Range[]][]} */
+  const shades = [
+    ["odd", "NaN or infinity against a number", where((period) => period.not_finite)],
+    ["hashed", "hashes differ; cells pruned", where((period) => period.hashed)],
+    ["undecided", "hashes cannot tell", where((period) => period.undecided)],
+    ["lost", "damaged", [...where(({ unread }) => unread), ...runs.flatMap(({ lost }) => lost)]],
+  ];
+  for (const [className, label, ranges] of shades.filter((shade) => shade[2].length > 0)) {
+    chart.prepend(makeShade(className, ranges, span));
+    legend.append(make("span", className, `▒ ${label}`));
+  }
+  byId("timeline").className = runs[1] ? "compared" : "";
+  byId("timeline-legend").replaceChildren(legend);
+  byId("timeline-chart").replaceChildren(chart, ...makeMarks(span),
+    ...onset === null ? [] : [place(make("span", "onset"), onset, span)]);
+  field("scrub").max = String(lengthOf(span));
+  field("near").max = String(cells && lengthOf(cells));
+  byId("near-label").hidden = !cells || lengthOf(cells) === lengthOf(span);
+  byId("near-ticks").textContent = cells && `${cells.from} to ${cells.to}`;
 }
 
-/**
- * @param {bigint} tick
- * @param {Span} span
- */
-export function showPlayhead(tick, span) {
-  place(byId("playhead"), tick, span);
-  if (!field("scrub").matches(":active")) field("scrub").value = String(tick - span.first);
+/** @type {(tick: bigint, overview: Overview) => void} */
+export function showPlayhead(tick, { whole, cells }) {
+  if (!whole || !cells) return;
+  place(byId("playhead"), tick, whole);
+  for (const [id, { from }] of Object.entries({ scrub: whole, near: cells })) {
+    if (!field(id).matches(":active")) field(id).value = String(tick - BigInt(from));
+  }
 }

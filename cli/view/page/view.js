@@ -1,5 +1,7 @@
 // The view is all that the user has chosen. It is kept in the address, after the #.
-import { OPTION_NAMES } from "logctl/source.js";
+import { numbersOf, sidesOf } from "logctl/frame.js";
+import { queryText, readQuery } from "logctl/source.js";
+import { shapeOf } from "logctl/text.js";
 
 /** @typedef {import("logctl/source.js").Table} Table */
 /** @typedef {import("logctl/source.js").Overview} Overview */
@@ -7,8 +9,8 @@ import { OPTION_NAMES } from "logctl/source.js";
 /**
  * What is undefined has not been chosen, and is guessed.
  * @typedef {Partial<Record<"tick" | "phase" | "table" | "mode" | "x" | "y" | "z" | "layer" |
- *     "colour" | "ghost" | "rid" | "sort" | "descending" | "camera" | "theme" | "follow" |
- *     keyof import("logctl/source.js").Options, string>>} View
+ *     "colour" | "ghost" | "rid" | "sort" | "descending" | "rows" | "camera" | "theme" | "follow" |
+ *     "abs" | "rel" | "ulp" | "ignore" | "keys", string>>} View
  */
 /** @typedef {(changes: View) => void} Change */
 
@@ -16,35 +18,20 @@ export const BY_ERROR = "(error)", PLAIN = "(none)";
 
 /** @type {View} the changes that forget what was chosen for a table */
 export const NEW_TABLE = Object.fromEntries(
-  ["mode", "x", "y", "z", "layer", "colour", "rid", "sort", "descending", "camera"]
+  ["mode", "x", "y", "z", "layer", "colour", "rid", "sort", "descending", "rows", "camera"]
     .map((name) => [name, undefined]));
 
 /** @returns {View} */
-export const readAddress = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+export const readAddress = () => readQuery(location.hash);
 
 /** @param {View} view */
 export function writeAddress(view) {
-  const query = new URLSearchParams();
-  for (const [name, value] of Object.entries(view)) if (value !== undefined) query.set(name, value);
   try {
-    history.replaceState(null, "", `#${query}`);
+    history.replaceState(null, "", `#${queryText(view)}`);
   } catch (error) {
     // A notebook's frame has no address of its own, and browsers limit how often one changes.
     if (!(error instanceof DOMException)) throw error;
   }
-}
-
-/**
- * The command's tolerances and globs, but for those that the user has changed.
- * @param {View} view
- * @param {Overview} overview
- */
-export function optionsOf(view, overview) {
-  return /** @type {import("logctl/source.js").Options} */ (Object.fromEntries(
-    OPTION_NAMES.map((name) => {
-      const text = view[name] === undefined ? overview.options[name].join() : `${view[name]}`;
-      return [name, text.split(/,(?![^[]*\])/).map((part) => part.trim()).filter(Boolean)];
-    })));
 }
 
 /** @param {Table} table */
@@ -55,7 +42,7 @@ export const numericColumns = (table) =>
  * The columns that look most like a position: two, three or none.
  * @param {Table} table
  */
-export function guessPosition(table) {
+function guessPosition(table) {
   const columns = numericColumns(table);
   /** @type {(name: string) => string | undefined} */
   const find = (name) => columns.find((column) => column.toLowerCase() === name);
@@ -82,9 +69,14 @@ export function guessPosition(table) {
  * @property {boolean} spatial drawn as a world, rather than listed
  * @property {string[]} axes the position's columns; none for a grid
  * @property {string} colour a column, BY_ERROR or PLAIN
- * @property {number} layer of a 3-D grid
+ * @property {number} layer of a grid, which has
+ * @property {number} layers
  * @property {boolean} ghost
+ * @property {string} sort of a list: a column, BY_ERROR, or "" for the rid
+ * @property {boolean} descending
+ * @property {number} limit how many rows it has
  */
+/** @typedef {{layout: Layout, frame: import("logctl/frame.js").Frame, rid?: string}} Scene */
 
 /**
  * @param {View} view
@@ -94,23 +86,49 @@ export function guessPosition(table) {
 export function layoutOf(view, { tables, runs }) {
   const lasting = tables.filter(({ event }) => !event);
   const table = tables.find(({ name }) => name === view.table) ||
-    lasting.find((each) => guessPosition(each).length > 0) || lasting.find(({ shape }) => shape) ||
+    lasting.find((each) => guessPosition(each).length > 0) || lasting.find(shapeOf) ||
     lasting[0] || tables[0];
-  const numeric = numericColumns(table), guess = guessPosition(table);
-  const axes = table.shape ? [] : [view.x, view.y, view.z]
+  const numeric = numericColumns(table), guess = guessPosition(table), shape = shapeOf(table);
+  const axes = shape ? [] : [view.x, view.y, view.z]
     .map((chosen, i) => chosen !== undefined ? chosen : guess[i] || (i < 2 ? numeric[i] : ""))
     .filter((column) => numeric.includes(column));
-  const possible = Boolean(table.shape) || axes.length >= 2;
+  const possible = Boolean(shape) || axes.length >= 2;
   const spatial = possible &&
-    (view.mode ? view.mode === "world" : Boolean(table.shape) || guess.length > 0);
+    (view.mode ? view.mode === "world" : Boolean(shape) || guess.length > 0);
   const others = table.keys.filter(({ column }) => !axes.includes(column));
-  const telling = others.find(({ labels }) => labels) ||
+  const telling = others.find(({ labels }) => labels.some((each) => Object.keys(each).length)) ||
     others.find(({ column }) => /^(energy|speed|temperature|hp|health)$/i.test(column)) ||
     others.find(({ column }) => /^(type|kind|species|state|team)$/i.test(column)) ||
-    others.find(({ type }) => type.startsWith("f")) || (table.shape && others[0]);
+    others.find(({ type }) => type.startsWith("f")) || (shape && others[0]);
   const colours = [PLAIN, ...table.keys.map(({ column }) => column), runs[1] && BY_ERROR];
   const colour = view.colour && colours.includes(view.colour) ? view.colour
     : runs[1] ? BY_ERROR : telling ? telling.column : PLAIN;
-  const layer = Number(view.layer) || 0;
-  return { table, spatial, axes, colour, layer, ghost: view.ghost !== "0" };
+  const layers = (shape || []).slice(0, -2).reduce((count, size) => count * size, 1);
+  return { table, spatial, axes, colour, layers, ghost: view.ghost !== "0",
+    layer: Math.max(0, Math.min(layers - 1, Math.floor(Number(view.layer)) || 0)),
+    sort: view.sort ?? (runs[1] ? BY_ERROR : ""), limit: Math.floor(Number(view.rows)) || 100,
+    descending: view.sort === undefined ? runs.length > 1 : view.descending === "1" };
+}
+
+/**
+ * The rows and keys of a frame that the layout needs. A larger table is thinned.
+ * @type {(layout: Layout, rid: string | undefined) => import("logctl/source.js").Query}
+ */
+export function wishesOf({ table, spatial, axes, colour, layer, sort, limit }, rid) {
+  if (!spatial) return { most: 0, top: limit, sort };
+  const key = rid === undefined ? [...axes, colour] : undefined;
+  return shapeOf(table) ? { key, most: 300000, layer } : { key, most: 150000 };
+}
+
+/**
+ * Leaves out a guessed axis along which the rows do not spread.
+ * @type {(layout: Layout, view: View, frame: import("logctl/frame.js").Frame) => Layout}
+ */
+export function flatten(layout, view, frame) {
+  if (layout.axes.length < 3 || view.z !== undefined || frame.count < 2) return layout;
+  const flat = [...layout.axes].reverse().find((axis) => sidesOf(frame).every((side) => {
+    const numbers = numbersOf(frame, axis, side), first = numbers.find(Number.isFinite);
+    return numbers.every((value) => value === first || !Number.isFinite(value));
+  }));
+  return { ...layout, axes: layout.axes.filter((axis) => axis !== flat) };
 }

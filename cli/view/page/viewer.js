@@ -1,21 +1,19 @@
 // Keeps the page in step with the view. One scene loads at a time, and always for the latest view,
 // so that scrubbing never queues requests.
 import { showCells } from "logctl/cells.js";
-import { rulesOf } from "logctl/compare.js";
-import { field, say } from "logctl/dom.js";
-import { loadEvents, showEvents } from "logctl/events.js";
+import { field, say, setField } from "logctl/dom.js";
+import { showEvents } from "logctl/events.js";
+import { decodeFrame } from "logctl/frame.js";
 import * as labels from "logctl/labels.js";
 import { Past } from "logctl/past.js";
-import { loadScene } from "logctl/scene.js";
 import { showSheet } from "logctl/sheet.js";
-import { clampTick, spanOf } from "logctl/source.js";
+import { clampTick, OPTION_NAMES } from "logctl/source.js";
 import { showPlayhead, showTimeline } from "logctl/timeline.js";
-import { divergenceView, loadGrowth, showVerdict } from "logctl/verdict.js";
-import { layoutOf, optionsOf, readAddress, writeAddress } from "logctl/view.js";
+import { divergenceView, showNoVerdict, showVerdict } from "logctl/verdict.js";
+import { flatten, layoutOf, readAddress, wishesOf, writeAddress } from "logctl/view.js";
 import { World } from "logctl/world.js";
 
 /** @typedef {import("logctl/view.js").View} View */
-/** @typedef {import("logctl/source.js").Span} Span */
 
 const POLL_MS = 500;
 
@@ -33,58 +31,76 @@ export class Viewer {
     this.view = readAddress();
     this.change = this.change.bind(this);
     this.world = new World(this.change, (changes) => this.note(changes));
-    this.past = new Past(source, this.world, this.change);
-    /** @type {import("logctl/scene.js").Scene | null} */
+    this.past = new Past(this);
+    /** @type {import("logctl/view.js").Scene | null} */
     this.scene = null;
-    /** @type {import("logctl/source.js").Finding | null} */
-    this.finding = null;
-    /** @type {import("logctl/timeline.js").Growth} */
-    this.growth = { ticks: [], rows: [], errors: [] };
-    /** The last options that were not refused. */
-    this.options = optionsOf({}, overview);
-    /** @type {import("logctl/source.js").Move | undefined} from the view's tick, yet to be made */
-    this.move = undefined;
+    /** @type {import("logctl/source.js").Verdict | null} */
+    this.verdict = null;
+    /** @type {import("logctl/source.js").Period[]} */
+    this.periods = [];
+    /** The recorded ticks from the view's that are yet to be stepped. */
+    this.move = 0;
     /** @type {Promise<void> | null} */
     this.loading = null;
     this.isStale = false;
-    this.isJudging = false;
-    this.isGrowing = false;
-    this.isPlotting = false;
-    /** Stops a comparison when another replaces it. */
-    this.comparing = new AbortController();
-    this.errors = { scene: "", verdict: "", past: "", poll: "" };
+    /** @type {Map<string, AbortController>} the work in the background, by name */
+    this.tasks = new Map();
+    /** @type {Record<string, string>} by what failed */
+    this.errors = {};
   }
 
-  get span() {
-    return spanOf(this.overview.runs);
+  get isLive() {
+    return this.source.isServed && this.overview.runs.some(({ live }) => live);
   }
 
   get isFollowing() {
     const { follow, tick } = this.view;
-    return this.overview.runs.some(({ live }) => live) && (follow ? follow === "1" : !tick);
+    return this.isLive && (follow ? follow === "1" : !tick);
+  }
+
+  /** The options that the user has changed. */
+  get options() {
+    return Object.fromEntries(OPTION_NAMES.flatMap((name) =>
+      this.source.isServed && this.view[name] !== undefined ? [[name, `${this.view[name]}`]] : []));
   }
 
   /** Shows the address's view. Unless it has a tick, two runs open at their first divergence. */
-  async open() {
+  open() {
     this.view = readAddress();
     if (this.isFollowing) this.view.follow = "1";
-    labels.showRuns(this.overview);
-    this.showTimeline();
-    if (this.view.tick) this.change({});
-    await this.judge(!this.view.tick);
+    labels.showRuns(this.overview, this.source.isServed);
+    if (this.view.tick || !this.overview.runs[1]) this.change({});
+    this.judge(!this.view.tick);
   }
 
   showState() {
     const messages = [...new Set(Object.values(this.errors).filter(Boolean))];
     say("error", messages.join("\n"));
-    document.body.dataset.state = this.loading || this.isJudging ? "loading"
+    document.body.dataset.state = this.loading || this.tasks.has("verdict") ? "loading"
       : messages.length > 0 ? "error" : "ready";
+    document.body.dataset.tasks = [...this.tasks.keys()].join(" ");
   }
 
   showTimeline() {
-    const { span, finding } = this;
-    const growth = this.overview.runs[1] ? this.growth : null;
-    if (span) showTimeline(span, growth, finding && finding.tick);
+    const { verdict } = this;
+    showTimeline(this.overview, this.periods, verdict?.json.diverged ? verdict.tick : null);
+  }
+
+  /**
+   * Starts some work, and stops any of the same name.
+   * @param {string} name
+   * @param {(signal: AbortSignal) => Promise<void>} work
+   */
+  async inBackground(name, work) {
+    const task = new AbortController();
+    this.tasks.get(name)?.abort();
+    this.tasks.set(name, task);
+    this.showState();
+    const failure = await work(task.signal).then(() => "", messageOf);
+    if (task.signal.aborted) return;
+    this.errors[name] = failure;
+    this.tasks.delete(name);
+    this.showState();
   }
 
   /** @param {View} changes which need nothing loaded */
@@ -94,10 +110,10 @@ export class Viewer {
 
   /**
    * @param {View} changes
-   * @param {import("logctl/source.js").Move} [move]
+   * @param {number} move so many recorded ticks from there
    * @returns {Promise<void>} kept once they are shown
    */
-  change(changes, move) {
+  change(changes, move = 0) {
     Object.assign(this.view, changes);
     if ("tick" in changes || move) this.move = move;
     this.isStale = true;
@@ -109,9 +125,9 @@ export class Viewer {
   async catchUp() {
     while (this.isStale) {
       this.isStale = false;
-      const { span } = this;
+      const { cells, tables } = this.overview;
       try {
-        if (span && this.overview.tables.length > 0) await this.load(span);
+        if (cells && tables.length > 0) await this.load(cells);
         this.errors.scene = "";
       } catch (error) {
         this.errors.scene = messageOf(error);
@@ -121,138 +137,115 @@ export class Viewer {
     }
     writeAddress(this.view);
     this.loading = null;
+    this.past.show();
     this.showState();
-    this.plot();
   }
 
-  /** @param {Span} span */
+  /** @param {import("logctl/source.js").Range} span */
   async load(span) {
-    const { source, overview, view, move, world } = this, asked = view.tick;
-    const layout = layoutOf(view, overview), { table } = layout, rid = view.rid || "";
-    const tick = this.isFollowing ? span.last
-      : asked && /^\d+$/.test(asked) ? clampTick(BigInt(asked), span) : span.first;
-    const phase = view.phase && /^\d+$/.test(view.phase) ? Number(view.phase) : null;
-    this.move = undefined;
-    labels.showToolbar(layout, overview);
+    const { source, overview, view, move, world, options } = this, { tick: asked, rid } = view;
+    const guess = layoutOf(view, overview), { table } = guess;
+    const tick = this.isFollowing ? BigInt(span.to)
+      : clampTick(/^\d+$/.test(asked || "") ? BigInt(`${asked}`) : 0n, span);
+    const phase = /^\d+$/.test(view.phase || "") ? view.phase : undefined;
+    const eventTables = overview.tables.filter(({ event }) => event);
+    this.move = 0;
     field("follow").checked = this.isFollowing;
-    if (!move) showPlayhead(tick, span);
-    const options = { ...overview.options, ...this.options }, wanted = { tick, phase, rid, move };
-    const scene = await loadScene(source, { ...overview, options }, layout, wanted);
-    const canExist = rid !== "" && (table.string_rids || /^\d+$/.test(rid));
-    const [events, rows] = await Promise.all([
-      loadEvents(source, overview.tables, scene),
-      Promise.all(!canExist ? [] : scene.sides.map((side) =>
-        source.row({ side, table: table.name, tick: scene.tick, phase: scene.phase }, rid))),
-    ]);
-    if (view.tick === asked) view.tick = String(scene.tick);
-    if (!canExist || (this.scene && this.scene.rid !== rid)) world.trails = [];
-    this.scene = { ...scene, rid: canExist ? rid : "" };
-    world.events = events.filter((each) => each.table !== table && !table.shape)
-      .map(({ frames }) => frames[0])
-      .filter(({ columns }) => layout.axes.every((axis) => columns.has(axis)));
+    if (!move) showPlayhead(tick, overview);
+    const answer = await source.ask("frame", { ...options, table: table.name, tick, move, phase,
+      rid, events: eventTables.map(({ name }) => name), ...wishesOf(guess, rid) });
+    const frame = decodeFrame(answer), events = eventTables
+      .map((each, i) => ({ table: each, frame: decodeFrame({ ...answer, ...answer.events[i] }) }))
+      .filter((each) => each.frame.total > 0);
+    if (view.tick === asked) view.tick = frame.tick;
+    if (this.scene?.rid !== rid || this.scene?.layout.table.name !== table.name) world.trails = [];
+    const layout = flatten(guess, view, frame), scene = this.scene = { layout, frame, rid };
+    labels.showToolbar(layout, overview);
     labels.showScene(scene, overview);
-    labels.showPhases(scene, this.finding);
-    showPlayhead(scene.tick, span);
-    showCells(scene, rows);
+    labels.showPhases(frame, this.verdict);
+    showPlayhead(BigInt(frame.tick), overview);
+    showCells(scene, source.isServed);
     showEvents(events);
+    world.events = events.filter((each) => each.table !== table).map((each) => each.frame)
+      .filter(({ columns }) => layout.axes[0] && layout.axes.every((axis) => columns.has(axis)));
     if (layout.spatial) world.show(scene, view.camera);
-    else showSheet(scene, view, this.change);
-    document.body.dataset.tick = String(scene.tick);
-    document.body.dataset.phase = scene.phase === null ? "" : String(scene.phase);
-  }
-
-  async plot() {
-    if (this.isPlotting) return;
-    this.isPlotting = true;
-    for (let shown = null; this.scene && this.span && shown !== this.scene;) {
-      shown = this.scene;
-      this.errors.past = await this.past.show(shown, this.overview.runs, this.span)
-        .then(() => "", messageOf);
-    }
-    this.isPlotting = false;
-    this.showState();
+    else showSheet(scene, this.change);
+    document.body.dataset.tick = frame.tick;
+    document.body.dataset.phase = `${frame.phase ?? ""}`;
   }
 
   goToDivergence() {
     const table = this.scene ? this.scene.layout.table.name : this.view.table;
-    const { finding, overview } = this;
-    return this.change(finding ? divergenceView(finding, overview.tables, table) : {});
+    const { verdict, overview } = this;
+    return this.change(verdict ? divergenceView(verdict, overview.tables, table) : {});
   }
 
   /**
-   * Compares two runs under the view's options.
+   * Asks for the verdict under the view's options, and then for the timeline.
    * @param {boolean} jump and goes to the first divergence
    */
-  async judge(jump) {
-    const { source, overview } = this, { tables, runs } = overview;
-    if (!runs[1] || runs.some((run) => !spanOf([run]))) {
-      showVerdict("There is nothing to compare until both runs have a tick", tables);
-      await this.change({});
-      return;
-    }
-    this.comparing.abort();
-    this.comparing = new AbortController();
-    const options = optionsOf(this.view, overview), { signal } = this.comparing;
-    labels.showOptions(options);
-    if (jump || !this.finding) showVerdict("Looking for the first difference…", tables);
-    this.isJudging = true;
-    this.showState();
-    try {
-      const verdict = await source.verdict(options, signal);
-      if (signal.aborted) return;
-      rulesOf(tables.flatMap(({ keys }) => keys), options);
-      this.options = options;
-      this.finding = verdict.json;
-      this.errors.verdict = "";
-      showVerdict(verdict, tables);
-    } catch (error) {
-      if (signal.aborted) return;
-      this.finding = null;
-      this.errors.verdict = messageOf(error);
-      showVerdict("The runs could not be compared", tables);
-    }
-    this.isJudging = false;
-    if (jump) this.growth = { ticks: [], rows: [], errors: [] };
+  judge(jump) {
+    const { source, overview, options } = this, flags = { ...overview.flags, ...options };
+    if (jump) this.periods = [];
     this.showTimeline();
-    await (jump ? this.goToDivergence() : this.change({}));
-    if (this.finding && this.finding.reason === "cells") this.grow(signal);
+    if (!overview.runs[1]) return;
+    this.inBackground("timeline", async () => {});
+    for (const name of OPTION_NAMES) setField(name, `${flags[name] ?? ""}`);
+    if (jump) showNoVerdict("Looking for the first difference…");
+    this.inBackground("verdict", async (signal) => {
+      const verdict = await source.ask("verdict", options, signal).catch(messageOf);
+      if (signal.aborted) return;
+      this.verdict = typeof verdict === "string" ? null : verdict;
+      if (this.verdict) showVerdict(verdict, flags, overview.runs.some(({ live }) => live));
+      else showNoVerdict("There is no verdict.", verdict);
+      this.inBackground("timeline", (signal) => this.loadTimeline(signal, jump));
+      await (jump ? this.goToDivergence() : this.change({}));
+    });
   }
 
-  /** @param {AbortSignal} signal */
-  async grow(signal) {
-    this.isGrowing = true;
-    try {
-      for await (const growth of loadGrowth(this.source, this.options, signal)) {
-        if (signal.aborted) break;
-        this.growth = growth;
-        this.showTimeline();
-      }
-    } catch (error) {
-      if (!signal.aborted) this.errors.verdict = messageOf(error);
+  /**
+   * @param {AbortSignal} signal
+   * @param {boolean} isNew each part is drawn as it comes
+   */
+  async loadTimeline(signal, isNew) {
+    /** @type {import("logctl/source.js").Period[]} */
+    const periods = [];
+    for (let from, part = 0; from !== null; part++) {
+      /** @type {{periods: typeof periods, next: string | null}} */
+      const answer = this.verdict?.json.diverged === false ? { periods: [], next: null }
+        : await this.source.ask("timeline", { ...this.options, from, part }, signal);
+      if (signal.aborted) return;
+      periods.push(...answer.periods);
+      from = answer.next;
+      if (isNew || from === null || this.periods.length === 0) this.periods = periods;
+      this.showTimeline();
     }
-    this.isGrowing = false;
-    this.showState();
   }
 
-  /** Takes in what is added to live logs, until their writers close them. */
+  /** Takes in whatever happens to the logs: new ticks, a writer's death, or a new recording. */
   async watch() {
-    while (this.overview.runs.some(({ live }) => live)) {
+    for (let judged = this.overview.revision; this.source.isServed;) {
       await new Promise((resolve) => setTimeout(resolve, POLL_MS));
       try {
-        const overview = await this.source.overview(), wasFollowing = this.isFollowing;
+        const { overview: { revision }, isFollowing: wasFollowing } = this;
+        const overview = await this.source.ask("run", { unless: revision });
         this.errors.poll = "";
-        if (JSON.stringify(overview) === JSON.stringify(this.overview)) continue;
-        this.overview = overview;
-        labels.showRuns(overview);
-        this.showTimeline();
-        const { span } = this, isLast = !overview.runs.some(({ live }) => live);
-        await this.change(wasFollowing && span ? { tick: String(span.last) } : {});
-        if (isLast || !(this.isGrowing || this.isJudging)) await this.judge(false);
+        if (overview.revision !== revision) {
+          this.overview = overview;
+          labels.showRuns(overview, true);
+          this.showTimeline();
+          await this.change(wasFollowing && this.view.follow !== "0" && overview.cells
+            ? { tick: overview.cells.to } : {});
+        }
+        const isBusy = this.tasks.has("verdict") || this.tasks.has("timeline");
+        if (judged !== overview.revision && !(isBusy && this.isLive)) {
+          judged = overview.revision;
+          this.judge(false);
+        }
       } catch (error) {
         this.errors.poll = messageOf(error);
-      } finally {
-        this.showState();
       }
+      this.showState();
     }
   }
 }

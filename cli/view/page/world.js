@@ -2,14 +2,13 @@
 import { ink } from "logctl/backdrop.js";
 import { Camera } from "logctl/camera.js";
 import { colourScene } from "logctl/colours.js";
-import { byId, make } from "logctl/dom.js";
-import { numbersOf } from "logctl/frame.js";
+import { byId, legible, make } from "logctl/dom.js";
+import { numbersOf, sidesOf } from "logctl/frame.js";
 import { drawHeatMap } from "logctl/heat_map.js";
 import { drawPoints } from "logctl/points.js";
-import { sampleNumber } from "logctl/source.js";
-import { ridText } from "logctl/text.js";
+import { ridText, shapeOf } from "logctl/text.js";
 
-/** @typedef {import("logctl/scene.js").Scene} Scene */
+/** @typedef {import("logctl/view.js").Scene} Scene */
 
 /** A trail covers this many of the recorded ticks before the shown one. */
 export const TRAIL_TICKS = 60;
@@ -33,7 +32,7 @@ export class World {
     this.colours = [];
     /** @type {import("logctl/points.js").Drawn | null} */
     this.drawn = null;
-    /** @type {import("logctl/source.js").Series[]} the selected row's recent past, in each run */
+    /** @type {import("logctl/past.js").Loaded} the selected row's recent past, in each run */
     this.trails = [];
     /** @type {import("logctl/frame.js").Frame[]} */
     this.events = [];
@@ -71,7 +70,7 @@ export class World {
     canvas.onpointerup = canvas.onpointercancel = ({ type }) => {
       canvas.onpointermove = canvas.onpointerup = canvas.onpointercancel = null;
       if (last !== down || type !== "pointerup" || down.button !== 0 || !this.drawn) return;
-      change({ rid: this.drawn.ridAt(down.offsetX, down.offsetY) || "" });
+      change({ rid: this.drawn.ridAt(down.offsetX, down.offsetY) });
     };
   }
 
@@ -91,7 +90,8 @@ export class World {
       this.camera = new Camera(savedCamera);
     }
     const { colours, legend } = colourScene(scene);
-    if (scene.other && ghost && !table.shape) legend.push(make("span", "", make("i", "ring"), "B"));
+    const hasRings = sidesOf(scene.frame).length > 1 && ghost && !shapeOf(table);
+    if (hasRings) legend.push(make("span", "", make("i", "ring"), "B"));
     if (this.events.length > 0) legend.push(make("span", "", "+ event"));
     byId("legend").replaceChildren(...legend);
     Object.assign(this, { scene, subject, colours });
@@ -103,19 +103,24 @@ export class World {
     if (!scene || canvas.clientWidth === 0 || canvas.clientHeight === 0) return;
     camera.width = canvas.clientWidth;
     camera.height = canvas.clientHeight;
-    canvas.width = Math.round(camera.width * devicePixelRatio);
-    canvas.height = Math.round(camera.height * devicePixelRatio);
-    context.scale(devicePixelRatio, devicePixelRatio);
+    const [width, height] = [camera.width, camera.height]
+      .map((size) => Math.round(size * devicePixelRatio));
+    // Setting a size, even the same one, makes a new bitmap.
+    if (canvas.width !== width) canvas.width = width;
+    if (canvas.height !== height) canvas.height = height;
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    context.lineWidth = 1;
     context.font = `11px ${getComputedStyle(canvas).fontFamily}`;
     context.fillStyle = ink("canvas");
     context.fillRect(0, 0, camera.width + 1, camera.height + 1);
     const { table } = scene.layout;
-    this.drawn = (table.shape ? drawHeatMap : drawPoints)(context, camera, scene, this.colours);
-    if (!table.shape) {
+    this.drawn = (shapeOf(table) ? drawHeatMap : drawPoints)(context, camera, scene, this.colours);
+    if (!shapeOf(table)) {
       this.drawEvents(scene);
       this.drawTrails(scene);
     }
-    if (this.drawn.selected) this.drawSelection(this.drawn.selected, ridText(table, scene.rid));
+    const { selected } = this.drawn;
+    if (selected) this.drawSelection(selected, legible(ridText(table, `${scene.rid}`)));
   }
 
   /** @param {Scene} scene */
@@ -123,7 +128,8 @@ export class World {
     const { context } = this;
     context.beginPath();
     for (const frame of this.events) {
-      const { x, y } = this.camera.project(layout.axes.map((axis) => numbersOf(frame, axis)));
+      const [side] = sidesOf(frame);
+      const { x, y } = this.camera.project(layout.axes.map((axis) => numbersOf(frame, axis, side)));
       for (let i = 0; i < frame.count; i++) {
         context.rect(x[i] - 3.5, y[i] - 0.5, 7, 1);
         context.rect(x[i] - 0.5, y[i] - 3.5, 1, 7);
@@ -134,15 +140,15 @@ export class World {
   }
 
   /** @param {Scene} scene */
-  drawTrails({ layout, tick, sides }) {
+  drawTrails({ layout, frame }) {
     const { context, camera } = this;
     context.lineWidth = 2;
     for (let side = layout.ghost ? this.trails.length - 1 : 0; this.trails[side]; side--) {
-      const { ticks, columns } = this.trails[side];
-      const end = ticks.filter((at) => BigInt(at) <= tick).length;
-      const { x, y } = camera.project(layout.axes.map((axis) =>
-        (columns[axis] || []).slice(Math.max(0, end - TRAIL_TICKS), end).map(sampleNumber)));
-      context.strokeStyle = ink(sides[side]);
+      const axes = layout.axes.map((axis) => new Map(this.trails[side].get(axis)?.mean.flat()));
+      const ticks = [...axes[0].keys()].filter((tick) => BigInt(tick) <= BigInt(frame.tick))
+        .slice(-TRAIL_TICKS);
+      const { x, y } = camera.project(axes.map((axis) => ticks.map((at) => axis.get(at) ?? NaN)));
+      context.strokeStyle = ink("ab"[side]);
       for (let i = 1; i < x.length; i++) {
         // A leap over half the world is a wrap around its edge.
         const length = Math.hypot(x[i] - x[i - 1], y[i] - y[i - 1]);
