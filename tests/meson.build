@@ -116,14 +116,17 @@ endif
 
 # The viewer in Chromium. Most of its time is the browser's, so the sanitizers leave it out.
 if get_option('b_sanitize') == 'none'
-  test('viewer', find_program('/usr/bin/python3', 'python3'),
-    args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('e2e/viewer_page.py')],
-    env: {
-      'LOGCTL': logctl_exe.full_path(),
-      'ECOSIM': ecosim_exe.full_path(),
-      'WRITE_SCENE': write_scene.full_path(),
-    },
-    depends: [logctl_exe, ecosim_exe, write_scene], timeout: 300)
+  foreach name : ['viewer_page', 'viewer_pairs']
+    test(name, find_program('/usr/bin/python3', 'python3'),
+      args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('e2e' / name + '.py')],
+      env: {
+        'LOGCTL': logctl_exe.full_path(),
+        'LIBLOGCTL': liblogctl.get_shared_lib().full_path(),
+        'ECOSIM': ecosim_exe.full_path(),
+        'WRITE_SCENE': write_scene.full_path(),
+      },
+      depends: [logctl_exe, liblogctl.get_shared_lib(), ecosim_exe, write_scene], timeout: 600)
+  endforeach
 endif
 
 # In halves, so that two cores share it. The system's Python comes first: it is the one that sees the
