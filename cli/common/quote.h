@@ -24,14 +24,4 @@ static inline void data_string(struct output *output, logctl_str text) {
     }
 }
 
-/* These two are for JSON Lines, whose rows are written in a hot loop. */
-static inline void json_value(struct output *output, const logctl_value *value) {
-    lc_json_value(&(struct json){.output = output}, NULL, value);
-}
-
-static inline void json_after(struct output *output, const char *before, const char *text) {
-    output_text(output, before);
-    json_string(output, str_of(text));
-}
-
 #endif

@@ -7,7 +7,7 @@
 
 static void write_value(struct output *output, logctl_value value) {
     if (!value.present || value.type == LOGCTL_STR || !isfinite(cell_real(value))) {
-        json_value(output, &value);
+        lc_json_value(&(struct json){.output = output}, NULL, &value);
     } else if (value.type == LOGCTL_TAG) {
         output_text(output, "true");
     } else {
@@ -70,7 +70,8 @@ static void write_row(const struct lines *lines, const logctl_batch *batch, size
         }
         if (i == FIELD_RID && lines->coordinates != NULL) {
             const logctl_value rid = cell_at(batch, FIELD_RID, row);
-            json_after(output, ",", lines->coordinates);
+            output_char(output, ',');
+            json_string(output, str_of(lines->coordinates));
             output_char(output, ':');
             plain_string(output,
                          in_grid(table->info, rid) ? rid_text(table->info, rid) : str_of("null"));

@@ -20,10 +20,6 @@ static inline bool is_exact(const logctl_compare_options *options) {
            options->rid_count == 0;
 }
 
-/* Reads a caller's options, as lc_options_read does. */
-logctl_status lc_compare_options_read(logctl_compare_options *options,
-                                      const logctl_compare_options *given);
-
 /* Kept hashes cover every key, so they say nothing beside a list of the hashes of some. */
 static inline bool uses_kept_hashes(const logctl_run runs[SIDES],
                                     const logctl_compare_options *options) {
@@ -271,7 +267,7 @@ logctl_status lc_worlds_compare(struct world_pair *worlds, const logctl_compare_
                                 logctl_divergence *divergence);
 void lc_worlds_free(struct world_pair *worlds);
 
-/* ---- compare.c ------------------------------------------------------------------------------ */
+/* ---- compare.c, compare_open.c, compare_reach.c ---------------------------------------------- */
 
 /* A run's place in a walk over ticks and hashes. */
 struct side {
@@ -314,6 +310,10 @@ struct logctl_comparison {
 
 /* Points the scan at the ticks `from` to `to`. It gets a list of hashes all at once. */
 void lc_side_aim(struct side *side, const logctl_run *run, uint64_t from, uint64_t to);
+
+/* Points the scans at the ticks that both runs have gained since the last call. LOGCTL_END if there
+ * are none. */
+logctl_status lc_compare_extend(logctl_comparison *comparison);
 
 /* How many of the ticks that the two scans hold are the same and have equal hashes, up to `most`.
  */

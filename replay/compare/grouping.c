@@ -164,7 +164,7 @@ logctl_status logctl_group_runs(const logctl_run *const *runs, size_t count,
                     "a grouping takes from 2 to %d runs, not %zu", LOGCTL_MAX_RUNS, count);
     }
     struct ensemble ensemble = {.count = count};
-    TRY(lc_compare_options_read(&ensemble.options, options));
+    TRY(lc_options_read(&ensemble.options, sizeof ensemble.options, options));
     if (ensemble.options.follow || ensemble.options.offset != 0) {
         return FAIL(LOGCTL_E_INVALID, "the option %s works on two runs; compare them in pairs",
                     ensemble.options.follow ? "follow" : "offset");

@@ -4,6 +4,8 @@ sources = files(
   'compare.c',
   'compare_keys.c',
   'compare_meanings.c',
+  'compare_open.c',
+  'compare_reach.c',
   'compare_rows.c',
   'compare_span.c',
   'compare_values.c',

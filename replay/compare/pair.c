@@ -7,7 +7,7 @@
 
 static logctl_status init(logctl_pair *pair, const logctl_compare_options *given) {
     logctl_compare_options options;
-    TRY(lc_compare_options_read(&options, given));
+    TRY(lc_options_read(&options, sizeof options, given));
     TRY(lc_keys_init(&pair->choice, &options));
     static const logctl_key none[1];
     const logctl_cursor_options no_keys = {.size = sizeof no_keys, .keys = none};
