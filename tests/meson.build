@@ -116,7 +116,7 @@ endif
 
 # The viewer in Chromium. Most of its time is the browser's, so the sanitizers leave it out.
 if get_option('b_sanitize') == 'none'
-  foreach name : ['viewer_page', 'viewer_pairs']
+  foreach name : ['viewer_page', 'viewer_pairs', 'viewer_pictures']
     test(name, find_program('/usr/bin/python3', 'python3'),
       args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('e2e' / name + '.py')],
       env: {

@@ -96,7 +96,8 @@ static bool next_frame_key(const struct frame *frame, size_t *at, struct named_k
 }
 
 /* Rows with no value are listed last and by rid, so the first rids are needed for any order. */
-static logctl_status keep_ends(const struct frame *frame, struct thinning thinning, size_t top) {
+static logctl_status keep_ends(const struct frame *frame, struct thinning thinning, size_t top,
+                               size_t most_odd) {
     memset(thinning.kept, true, top);
     memset(thinning.kept + frame->rows->count - top, true, top);
     const struct question *question = frame->question;
@@ -105,12 +106,15 @@ static logctl_status keep_ends(const struct frame *frame, struct thinning thinni
     }
     logctl_status status = LOGCTL_OK;
     struct named_key key;
-    for (size_t at = 0; status >= 0 && top > 0 && next_frame_key(frame, &at, &key);) {
+    for (size_t at = 0; status >= 0 && next_frame_key(frame, &at, &key);) {
         const logctl_column *columns[SIDES];
         if (question_allows(question, "sort", EITHER(key)->column) &&
             (status = read_columns(frame, key, columns)) >= 0) {
             keep_extremes(thinning, columns, top, 1);
             keep_extremes(thinning, columns, top, -1);
+            for (size_t side = 0; side < SIDES && most_odd > 0; side++) {
+                keep_outliers(thinning, side, columns[side], most_odd);
+            }
         }
     }
     return status;
@@ -134,7 +138,7 @@ static logctl_status thin(struct frame *frame) {
         factor = most.value > 0 ? keep_sample(thinning, table, most.value, layer) : 1;
         keep_named(thinning, table, question);
         keep_extremes(thinning, NULL, rows->errors ? top.value + most.value / 8 : 0, 1);
-        status = keep_ends(frame, thinning, top.value);
+        status = keep_ends(frame, thinning, top.value, most.value / 64);
         frame->places = allocated(malloc(rows->count * sizeof *frame->places));
         frame->count = 0;
         for (uint32_t place = 0; place < rows->count; place++) {

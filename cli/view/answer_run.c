@@ -56,17 +56,18 @@ bool next_table(const struct viewer *viewer, const struct handles *handles, logc
     }
 }
 
+/* The ticks that a run can be compared at. */
+static struct span covered_span(const struct handles *handles, size_t side) {
+    const logctl_log_info *info = handles->logs[1] ? logctl_info(handles->logs[side]) : NULL;
+    return info == NULL || info->tick_count == 0
+               ? handles->spans[side]
+               : span_renumbered((struct span){info->first_hashed_tick, info->last_tick},
+                                 handles->offsets[side]);
+}
+
 struct span whole_span(const struct asking *asking) {
-    const struct handles *handles = asking->handles;
-    struct span whole = span_joined(handles->spans[0], handles->spans[1]);
-    for (size_t side = 0; handles->logs[1] != NULL && side < SIDES; side++) {
-        const logctl_log_info *info = logctl_info(handles->logs[side]);
-        const struct span hashed = {info->first_hashed_tick, info->last_tick};
-        whole = info->tick_count == 0
-                    ? whole
-                    : span_joined(whole, span_renumbered(hashed, handles->offsets[side]));
-    }
-    return span_common(whole, asking->viewer->window);
+    return span_common(asking->viewer->window, span_joined(covered_span(asking->handles, 0),
+                                                           covered_span(asking->handles, 1)));
 }
 
 static void write_note(struct json *json, char *text) {
@@ -186,6 +187,9 @@ logctl_status answer_run(struct asking *asking) {
     }
     json_span(json, "cells", cells_span(viewer, handles));
     json_span(json, "whole", whole_span(asking));
+    json_span(json, "shared",
+              span_common(whole_span(asking),
+                          span_common(covered_span(handles, 0), covered_span(handles, 1))));
     json_uint(json, "step",
               info->tick_count > 1 ? (info->last_tick - info->first_tick) / (info->tick_count - 1)
                                    : 1);

@@ -78,7 +78,8 @@ logctl_status answer_series(struct asking *asking) {
     }
     json_tick(&asking->json, "next", status == LOGCTL_E_STOPPED,
               series ? series->last_tick - shift : 0);
-    json_flag(&asking->json, "is_full", options.key_count == MOST_KEYS);
+    lc_json_text(&asking->json, "note",
+                 options.key_count < MOST_KEYS ? NULL : "Only the first 256 keys are plotted.");
     json_array(&asking->json, "keys");
     if (series != NULL) {
         write_keys(&asking->json, series, logctl_log_codebook(log), shift);

@@ -20,13 +20,6 @@ void question_add_number(struct question *question, const char *name, uint64_t v
     question_add(question, name, digits);
 }
 
-void question_add_all(struct question *question, const struct question *other) {
-    for (size_t i = 0; i < other->count; i++) {
-        const struct parameter *given = &other->parameters[i];
-        question_add_bytes(question, given->name, (logctl_str){given->value, given->size});
-    }
-}
-
 void question_free(struct question *question) {
     for (size_t i = 0; i < question->count; i++) {
         free(question->parameters[i].name);

@@ -24,7 +24,6 @@ struct question {
 void question_add_bytes(struct question *question, const char *name, logctl_str value);
 void question_add(struct question *question, const char *name, const char *value);
 void question_add_number(struct question *question, const char *name, uint64_t value);
-void question_add_all(struct question *question, const struct question *other);
 void question_free(struct question *question);
 
 /* The next parameter of that name, from *at on, which starts as 0. NULL after the last. */

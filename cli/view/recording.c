@@ -111,7 +111,10 @@ static size_t add_moment(struct recording *recording, uint64_t tick, size_t phas
         question_add_number(&question, "phase", phase);
         question_add_number(&question, "most", recording->most_rows);
         question_add_number(&question, "top", top < TOP_ROWS ? top : TOP_ROWS);
-        question_add_all(&question, &recording->kept);
+        for (size_t i = 0; i < recording->kept.count; i++) {
+            const struct parameter *rid = &recording->kept.parameters[i];
+            question_add_bytes(&question, "rid", (logctl_str){rid->value, rid->size});
+        }
         char *name = allocate_text("frame/%" PRIu64 "/%s/%s", tick, number, EITHER(table)->name);
         status = add_answer(recording, "frame", name, question);
         recording->is_thinned |= status >= 0 && desk->rows->count > recording->most_rows;

@@ -80,8 +80,47 @@ void keep_named(struct thinning thinning, const logctl_table_info *table,
     }
 }
 
+/* A tag or a string is 0. */
+static inline double number_at(const logctl_column *column, size_t row) {
+    /* clang-format off */
+    switch (column->type) {
+    case LOGCTL_F32: return ((const float *)column->values)[row];
+    case LOGCTL_F64: return ((const double *)column->values)[row];
+    case LOGCTL_I8: return ((const int8_t *)column->values)[row];
+    case LOGCTL_I16: return ((const int16_t *)column->values)[row];
+    case LOGCTL_I32: return ((const int32_t *)column->values)[row];
+    case LOGCTL_I64: return (double)((const int64_t *)column->values)[row];
+    case LOGCTL_STR: case LOGCTL_TAG: return 0;
+    default: return (double)logctl_column_value(column, row).as.bits;
+    }
+    /* clang-format on */
+}
+
+void keep_outliers(struct thinning thinning, size_t side, const logctl_column *column,
+                   size_t most) {
+    double low = INFINITY, high = -INFINITY;
+    size_t lowest = 0, highest = 0, odd = 0;
+    for (size_t place = 0; column != NULL && place < thinning.rows->count; place++) {
+        const uint32_t row = thinning.rows->indexes[side][place];
+        if (row == LOGCTL_NO_ROW || !logctl_mask_get(column->mask, row)) {
+            continue;
+        }
+        const double number = number_at(column, row);
+        if (!isfinite(number)) {
+            thinning.kept[place] |= odd++ < most;
+        } else if (number < low || number > high) {
+            lowest = number < low ? place : lowest;
+            highest = number > high ? place : highest;
+            low = fmin(low, number);
+            high = fmax(high, number);
+        }
+    }
+    thinning.kept[lowest] = thinning.kept[highest] = true;
+}
+
 struct ranked {
-    long double number; /* holds any 64-bit integer */
+    double number;
+    uint64_t bits; /* which order the 64-bit integers that round to one double */
     logctl_str text;
     uint32_t place;
     int sign;
@@ -90,8 +129,9 @@ struct ranked {
 static int rank_order(const void *left, const void *right) {
     const struct ranked *a = left;
     const struct ranked *b = right;
-    const int order =
-        a->number != b->number ? (a->number > b->number ? 1 : -1) : text_order(a->text, b->text);
+    const int order = a->number != b->number ? (a->number > b->number ? 1 : -1)
+                      : a->bits != b->bits   ? (a->bits > b->bits ? 1 : -1)
+                                             : text_order(a->text, b->text);
     return order != 0 ? -a->sign * order : a->place > b->place ? 1 : -1;
 }
 
@@ -103,21 +143,17 @@ static bool rank(const logctl_paired_rows *rows, const logctl_column *const *col
         return row->number >= 0;
     }
     const size_t side = rows->indexes[0][row->place] == LOGCTL_NO_ROW;
-    const logctl_value cell =
-        columns[side] ? logctl_column_value(columns[side], rows->indexes[side][row->place])
-                      : (logctl_value){0};
-    const union number number = {.u64 = cell.as.bits};
-    if (cell.type == LOGCTL_STR) {
-        row->text = cell.as.str;
-    } else if (cell.type == LOGCTL_F32 || cell.type == LOGCTL_F64) {
-        row->number = cell.type == LOGCTL_F32 ? number.f32 : number.f64;
-    } else if (cell.type >= LOGCTL_I8 && cell.type <= LOGCTL_I64) {
-        const uint64_t sign = UINT64_C(1) << (8 * logctl_type_size(cell.type) - 1);
-        row->number = (int64_t)((number.u64 ^ sign) - sign);
-    } else {
-        row->number = number.u64;
+    const logctl_column *column = columns[side];
+    const uint32_t own = rows->indexes[side][row->place];
+    if (column == NULL || !logctl_mask_get(column->mask, own)) {
+        return false;
     }
-    return cell.present && row->number == row->number;
+    row->text = column->type == LOGCTL_STR ? logctl_column_value(column, own).as.str : row->text;
+    row->number = number_at(column, own);
+    if (column->type == LOGCTL_I64 || column->type == LOGCTL_U64) {
+        row->bits = ((const uint64_t *)column->values)[own];
+    }
+    return row->number == row->number;
 }
 
 /* Rows gather until there are twice as many as are wanted, and then the lesser half goes. */

@@ -26,6 +26,10 @@ uint64_t keep_sample(struct thinning thinning, const logctl_table_info *table, u
 void keep_named(struct thinning thinning, const logctl_table_info *table,
                 const struct question *question);
 
+/* Keeps the rows with one run's least and greatest finite value, and up to `most` that have a NaN
+ * or an infinity. */
+void keep_outliers(struct thinning thinning, size_t side, const logctl_column *column, size_t most);
+
 /* Keeps the `count` rows with the greatest values or, with sign -1, the least. The values are those
  * of a row in the first run that has it, or without `columns` the errors. */
 void keep_extremes(struct thinning thinning, const logctl_column *const *columns, size_t count,

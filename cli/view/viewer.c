@@ -150,23 +150,18 @@ bool asked_span(struct asking *asking, struct span *span) {
 
 /* ---- Answering ------------------------------------------------------------------------------ */
 
-/* Reading a flag's value cuts it up, so `values` gets copies, one after another. */
+/* Reading a flag's value cuts it up, so `copies` gets each, and `uncut` all, one after another. */
 static bool read_options(struct asking *asking, struct compare_request *request,
-                         struct bytes *values, struct bytes *uncut) {
+                         struct question *copies, struct bytes *uncut) {
     struct cli_list *lists[] = {&request->bounds[0], &request->bounds[1], &request->bounds[2],
                                 &request->ignore, &request->keys};
-    const size_t count = sizeof lists / sizeof lists[0];
-    size_t starts[sizeof lists / sizeof lists[0]];
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < sizeof lists / sizeof lists[0]; i++) {
         const char *value = question_text(asking->question, adjustable[i]);
         value = value != NULL ? value : question_text(&asking->viewer->flags, adjustable[i]);
-        starts[i] = values->size;
-        bytes_append(values, value ? value : "", value ? strlen(value) + 1 : 1);
-    }
-    bytes_append(uncut, values->data, values->size);
-    for (size_t i = 0; i < count; i++) {
-        if (values->data[starts[i]] != '\0') {
-            cli_list_extend(lists[i], values->data + starts[i]);
+        question_add(copies, adjustable[i], value != NULL ? value : "");
+        bytes_append(uncut, copies->parameters[i].value, copies->parameters[i].size + 1);
+        if (copies->parameters[i].size > 0) {
+            cli_list_extend(lists[i], copies->parameters[i].value);
         }
     }
     logctl_compare_options read;
@@ -210,7 +205,7 @@ static logctl_status prepare(struct desk *desk, struct asking *asking,
 static logctl_status attempt(const struct topic *topic, struct desk *desk, struct asking asking,
                              struct bytes *answer) {
     struct compare_request request = {0};
-    struct bytes values = {0};
+    struct question copies = {0};
     struct bytes uncut = {0};
     struct output output;
     answer->size = 0;
@@ -218,7 +213,7 @@ static logctl_status attempt(const struct topic *topic, struct desk *desk, struc
     output.hex_rids = show_hex_rids;
     asking.json = (struct json){.output = &output, .compact = true};
     json_object(&asking.json, NULL);
-    logctl_status status = read_options(&asking, &request, &values, &uncut)
+    logctl_status status = read_options(&asking, &request, &copies, &uncut)
                                ? prepare(desk, &asking, &uncut)
                                : LOGCTL_E_INVALID;
     status = status < 0 ? status : topic->answer(&asking);
@@ -230,7 +225,7 @@ static logctl_status attempt(const struct topic *topic, struct desk *desk, struc
     }
     compare_request_free(&request);
     free(asking.arrays.data);
-    free(values.data);
+    question_free(&copies);
     free(uncut.data);
     return status;
 }

@@ -17,7 +17,7 @@ FLOATS = [0.0, -0.0, 1.0, 1e-5, 1e-4, 1e7, 123456792.0, 1e15, 1e22, 300.25, 1e-4
           math.inf, -math.inf, math.nan, -math.nan]
 MARKUP = "</script><img src=x onerror=alert(1)><b id=planted>&amp;"
 NAMES = [b"ant", b"caf\xe9", "café".encode(), b"a&b=c%20 #+", MARKUP.encode(), b"17"]
-TEXTS = [b"x", b"caf\xe9", MARKUP.encode(), b"long " * 20 + b"a", b"long " * 20 + b"b"]
+TEXTS = [b"x", b"x ", b"caf\xe9", MARKUP.encode(), b"long " * 20 + b"a", b"long " * 20 + b"b"]
 U64 = c.c_uint64
 
 

@@ -133,8 +133,20 @@ def test_thinning_keeps_the_same_rows_and_those_asked_for(logctl, serve):
     first, second = (server("frame", table="t", tick=tick, most=400, rid=[77, 2999])
                      for tick in (0, 1))
     assert first["total"] == 3000 and 300 < first["count"] < 450
-    assert {77, 2999} <= set(first["rids"]) - {0} == set(second["rids"])
+    assert {77, 2999} <= set(first["rids"]) - {0, 1} == set(second["rids"]) - {1}
     assert first["cells"]["x"] == first["rids"]
+
+
+@pytest.mark.parametrize("kind", ["f32", "f64", "i8", "i16", "i32", "i64", "u8", "u64"])
+def test_thinning_keeps_each_runs_least_greatest_and_nan(logctl, serve, kind):
+    odd = {1234: 0 if kind[0] == "u" else -100, 2345: 100, 777: "nan" if kind[0] == "f" else 5}
+    for name, values in ("a.log", {}), ("b.log", odd):
+        append(logctl, name, [(0, rid, values.get(rid, 5)) for rid in range(3000)],
+               f"tick,rid,x:{kind}")
+    for runs in ["b.log"], ["a.log", "b.log", "--rids", "1"]:
+        frame = serve(*runs)("frame", table="t", most=64, key="none")
+        assert frame["count"] < 100
+        assert set(frame["rids"]) & set(odd) == {rid for rid in odd if odd[rid] != 5}
 
 
 def test_a_live_log_is_followed(logctl, serve):

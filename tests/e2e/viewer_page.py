@@ -29,6 +29,7 @@ def view(browser, logctl, tmp_path):
                 address = (tmp_path / "page.html").as_uri()
             else:
                 address = servers.enter_context(serve(logctl.path, *args, cwd=tmp_path)).address
+            browser.get("about:blank")  # or an address that differs only after # would not load
             browser.open(address + at, state)
             return browser
 
@@ -306,6 +307,8 @@ def test_damage_is_shown_and_the_ticks_and_plots_before_it_still_are(view, rows,
     assert len(page.find_elements("css selector", "#row-plots figure")) == 2
     page.type("#tick", 1)
     page.shows("#error", "hurt.log")
+    page.press(Keys.END)
+    until(lambda: page.find("#tick").get_attribute("value"), "2")
     page.type("#tick", 0)
     page.is_at(0)
     assert not page.find("#error").is_displayed()

@@ -24,7 +24,8 @@ CENTRE = """const {width, height} = world, pixel = (x, y) =>
 
 
 def legible(text):
-    return re.sub("[\udc80-\udcff]", lambda byte: f"\\u{ord(byte[0]):x}", text)
+    """Of these logs' strings, the page quotes those that are not UTF-8 or that end in a space."""
+    return json.dumps(text) if re.search("[\udc80-\udcff]| $", text) else text
 
 
 class Commands:
@@ -160,7 +161,7 @@ def check_timeline(page, commands):
         assert f"up to {max(rows):,}" in legend
     errors = [float(row["max_error"]) for row in spread.values() if row["max_error"]]
     if errors and not unread:
-        assert float(re.search(r"([^ ,]+)(, log scale)?(▒|$)", legend)[1]) >= max(errors) * .99
+        assert float(re.search(r"error: up to (\S+),", legend)[1]) >= max(errors) * .99
 
 
 def check_sheet(page, commands, table, tick, is_offline):

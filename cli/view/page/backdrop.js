@@ -1,4 +1,5 @@
 // What lies behind the points: a ruled plane in 2-D, and the box's edges in 3-D.
+import { legible } from "logctl/dom.js";
 import { brief, rangeText, roundStep } from "logctl/text.js";
 
 /** @param {string} name of a colour in the style sheet */
@@ -22,14 +23,18 @@ export function drawRules(context, camera) {
   context.strokeStyle = ink("grid");
   context.fillStyle = ink("soft");
   for (const k of [0, 1]) {
-    const step = roundStep(70 / scales[k]), from = k ? height - centre.y[0] : centre.x[0];
+    // Far from the origin, labels need many digits to differ, and so more room.
+    const digits = 1 + Math.ceil(Math.log10(Math.abs(middles[k]) * scales[k] / 70 + 1));
+    const step = roundStep(Math.max(70, k ? 0 : 7 * digits + 40) / scales[k]);
+    const from = k ? height - centre.y[0] : centre.x[0];
     const first = Math.ceil((middles[k] - from / scales[k]) / step);
     for (let n = 0; n < 80; n++) {
       const value = (first + n) * step;
       const at = Math.round(from + (value - middles[k]) * scales[k]) + 0.5;
       if (k) line(context, 0, height - at, width, height - at);
       else line(context, at, 0, at, height);
-      if (at > 30) context.fillText(brief(value, 12), k ? 6 : at + 4, height - (k ? at + 4 : 6));
+      const label = brief(value, Math.max(12, Math.min(17, digits)));
+      if (at > 30) context.fillText(label, k ? 6 : at + 4, height - (k ? at + 4 : 6));
     }
   }
 }
@@ -54,7 +59,7 @@ export function drawBox(context, camera, names) {
     const isLeft = k === 2 || left < (x[0] + x[7]) / 2;
     if (!(box[2 * k] <= box[2 * k + 1])) return;
     context.textAlign = isLeft ? "right" : "left";
-    const label = `${name}  ${rangeText(box[2 * k], box[2 * k + 1])}`;
+    const label = `${legible(name)}  ${rangeText(box[2 * k], box[2 * k + 1])}`;
     const room = context.measureText(label).width + 4;
     context.fillText(label,
       isLeft ? Math.max(left - 10, room) : Math.min(left + 10, camera.width - room), top + 16);

@@ -35,8 +35,7 @@ export class Camera {
   }
 
   toString() {
-    const pose = [this.zoom, ...this.pan, this.yaw, this.pitch];
-    return [...pose, ...this.box].map((value) => Number(value.toPrecision(9))).join("_");
+    return [this.zoom, ...this.pan, this.yaw, this.pitch, ...this.box].join("_");
   }
 
   get solid() {

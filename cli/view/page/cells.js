@@ -24,9 +24,13 @@ export function showCells({ layout: { table, spatial }, frame, rid }, isServed) 
   const lines = table.keys.flatMap((key) => {
     const texts = sides.map((side) => cellText(frame, key, side, row));
     return texts.every((text) => text === null) ? [] : [make("tr", "", make("td", "", key.column),
-      ...texts.map((text) => make("td", cellClass(frame, key, row, text), text ?? "–")))];
+      ...texts.map((text) => make("td",
+        `${cellClass(frame, key, row, text)} ${`${text}`.length > 20 ? "" : "short"}`,
+        text ?? "–")))];
   });
+  // In a long list, a cell that differs would be out of sight.
+  const first = lines.filter((line) => lines.length > 24 && line.querySelector(".differs"));
   const head = make("tr", "", make("th", ""), make("th", "a", "A"), make("th", "b", "B"));
   byId("cells").replaceChildren(...sides.length > 1 && row >= 0 ? [make("thead", "", head)] : [],
-    make("tbody", "", ...lines));
+    make("tbody", "", ...new Set([...first, ...lines])));
 }

@@ -2,7 +2,7 @@
 // lightness and the categories are Okabe and Ito's, so that the colour-blind can tell them apart.
 import { make } from "logctl/dom.js";
 import { cellsOf, hasBit, numbersOf, sidesOf } from "logctl/frame.js";
-import { briefRange, cellText } from "logctl/text.js";
+import { briefRange, cellText, shapeOf } from "logctl/text.js";
 import { BY_ERROR } from "logctl/view.js";
 
 /** @typedef {import("logctl/frame.js").Frame} Frame */
@@ -94,7 +94,7 @@ function byError({ masks }, errors) {
   }
   const legend = [make("b", "", "error"), swatch(quiet, "same")];
   if (low <= high) legend.push(scale(stops, low, high));
-  if (colours.includes(strong)) legend.push(swatch(strong, "differs by no number"));
+  if (colours.includes(strong)) legend.push(swatch(strong, "text, NaN or absent cell"));
   if (colours.includes(plain)) legend.push(swatch(plain, "in one run only"));
   if (colours.includes(faint)) legend.push(swatch(faint, "not compared"));
   return { colours: [colours], legend };
@@ -133,8 +133,8 @@ function byCategory(frame, key, mayRefuse) {
   return { colours, legend };
 }
 
-/** @type {(frame: Frame, key: import("logctl/source.js").Key) => Colouring} */
-function byValue(frame, key) {
+/** @type {(frame: Frame, key: import("logctl/source.js").Key, isGrid: boolean) => Colouring} */
+function byValue(frame, key, isGrid) {
   const sides = sidesOf(frame), lists = sides.map((side) => numbersOf(frame, key.column, side));
   const [low, high] = rangeOf(lists), { quiet, values: stops } = palette(), ramp = rampOf(stops);
   const isNamed = key.type === "str" || key.labels.some((labels) => Object.keys(labels).length);
@@ -151,7 +151,10 @@ function byValue(frame, key) {
     return result;
   });
   const legend = low <= high ? [scale(stops, low, high)] : [];
-  if (colours[0].includes(ODD)) legend.push(make("span", "", "✕ NaN or infinite"));
+  if (colours.some((list) => list.includes(ODD))) {
+    const odd = "NaN or infinite";
+    legend.push(isGrid ? swatch(palette().strong, odd) : make("span", "", `✕ ${odd}`));
+  }
   return { colours, legend };
 }
 
@@ -162,6 +165,6 @@ export function colourScene({ layout, frame }) {
   if (!key || sidesOf(frame).length === 0) {
     return { colours: [new Uint32Array(frame.count).fill(palette().plain)], legend: [] };
   }
-  const { colours, legend } = byValue(frame, key);
+  const { colours, legend } = byValue(frame, key, shapeOf(layout.table) !== null);
   return { colours, legend: [make("b", "", key.column), ...legend] };
 }

@@ -6,12 +6,15 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
 /** @type {(id: string) => HTMLInputElement} */
 export const field = (id) => /** @type {HTMLInputElement} */ (byId(id));
 
+/** @type {(letter: string) => string} */
+export const escaped = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
 /**
- * Shows each byte that is not UTF-8 as the terminal does.
+ * Spells out each byte that is not UTF-8, and each character that is unseen or turns text around.
  * @param {string} text
  */
 export const legible = (text) =>
-  text.replace(/\p{Cs}/gu, (byte) => `\\u${byte.charCodeAt(0).toString(16)}`);
+  text.replace(/(?![\n\t])[\p{Cs}\p{Cc}\p{Bidi_C}\u200b]/gu, escaped);
 
 /** @type {(tag: string, className: string, ...children: (Node | string)[]) => HTMLElement} */
 export function make(tag, className, ...children) {

@@ -2,36 +2,8 @@
 import { ink } from "logctl/backdrop.js";
 import { ODD, palette } from "logctl/colours.js";
 import { hasBit, sidesOf } from "logctl/frame.js";
+import { Raster } from "logctl/raster.js";
 import { shapeOf } from "logctl/text.js";
-
-/** @typedef {{height: number, width: number, start: number}} Layer start is its first rid */
-
-/**
- * A pixel for each cell, or for each block of a thinned grid. There, a cell that differs wins.
- * @param {import("logctl/frame.js").Frame} frame
- * @param {Uint32Array} colours
- * @param {Uint8Array | null} mask the rows to paint, or null for all
- * @param {Layer} layer
- */
-function paint({ rids, stride, errors }, colours, mask, { height, width, start }) {
-  const image = new ImageData(Math.ceil(width / stride), Math.ceil(height / stride));
-  const { data, width: pitch } = image, { strong } = palette();
-  for (let i = 0; i < rids.length; i++) {
-    const cell = Number(rids[i]) - start;
-    if (cell < 0 || cell >= height * width || (mask && !hasBit(mask, i))) continue;
-    const at = 4 * (Math.floor(cell / width / stride) * pitch + Math.floor(cell % width / stride));
-    if (data[at + 3] > 0 && !(errors && errors[i] >= 0)) continue;
-    const colour = colours[i] === ODD ? strong : colours[i];
-    data[at] = colour >> 16;
-    data[at + 1] = colour >> 8 & 255;
-    data[at + 2] = colour & 255;
-    data[at + 3] = 255;
-  }
-  const canvas = Object.assign(document.createElement("canvas"),
-    { width: image.width, height: image.height });
-  /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d")).putImageData(image, 0, 0);
-  return canvas;
-}
 
 /**
  * @param {CanvasRenderingContext2D} context
@@ -53,16 +25,34 @@ export function drawHeatMap(context, camera, { layout, frame, rid }, colours) {
   camera.box = [0, right, 0, tallest];
   const { x: [left], y: [top] } = camera.project([[0], [tallest]], true);
   const [size] = camera.frame(true).scales;
-  context.imageSmoothingEnabled = false;
+  const { rids, stride, errors } = frame, { strong } = palette();
+  const isPerRun = colours.length === sidesOf(frame).length;
   context.fillStyle = ink("soft");
-  layers.forEach((layer, n) => {
-    const { side, shape, height, width, offset } = layer, x = left + offset * size;
-    const isErrors = colours.length < sidesOf(frame).length;
-    const image = paint(frame, colours[n], isErrors ? null : frame.masks[side], layer);
-    context.drawImage(image, 0, 0, width / frame.stride, height / frame.stride,
-      x, top, width * size, height * size);
-    context.fillText((layers.length > 1 ? `${"AB"[side]}  ` : "") + shape.join(" × "), x, top - 7);
+  for (const { side, shape, offset } of layers) {
+    context.fillText((layers.length > 1 ? `${"AB"[side]}  ` : "") + shape.join(" × "),
+      left + offset * size, top - 7);
+  }
+  const raster = new Raster(context, devicePixelRatio), least = Math.max(size, 2);
+  layers.forEach(({ side, height, width, offset, start }, n) => {
+    // A cell of the sample stands for its block. Over those, and never too small to see, go the
+    // cells that differ, are not finite, or were kept for their own sake.
+    const striking = [];
+    for (let i = 0; i < rids.length; i++) {
+      const cell = Number(rids[i]) - start, row = Math.floor(cell / width), column = cell % width;
+      if (cell < 0 || row >= height || (isPerRun && !hasBit(frame.masks[side], i))) continue;
+      const x = left + (offset + column) * size, y = top + row * size, own = colours[n][i];
+      const colour = own === ODD ? strong : own, isSample = row % stride + column % stride === 0;
+      if (isSample) {
+        raster.fill(x, y, colour, Math.min(stride, width - column) * size,
+          Math.min(stride, height - row) * size);
+      }
+      if (!isSample || own === ODD || (errors && errors[i] >= 0)) striking.push(x, y, colour);
+    }
+    for (let i = 0; i < striking.length; i += 3) {
+      raster.fill(striking[i], striking[i + 1], striking[i + 2], least);
+    }
   });
+  raster.finish();
   const [first] = layers, cell = first ? Number(rid) - first.start : -1;
   return {
     selected: cell >= 0 && cell < first.height * first.width ? [

@@ -10,11 +10,11 @@ import { BY_ERROR, numericColumns, PLAIN } from "logctl/view.js";
 export function showRuns({ runs, tables, cells, whole }, isServed) {
   const areTwo = runs.length === 2, isEmpty = !cells || tables.length === 0;
   const isLive = isServed && runs.some(({ live }) => live);
-  document.title = `${runs.map(({ name }) => name).join(" and ")} – logctl`;
+  document.title = `${runs.map(({ name }) => legible(name)).join(" and ")} – logctl`;
   byId("runs").replaceChildren(...runs.map((run, i) => make("span", "",
     areTwo ? make("i", "ab"[i], "AB"[i]) : "", make("b", "", run.name),
     make("span", "hint", counted(run.tick_count, "tick") + (run.live ? ", live" : "")))));
-  say("notes", runs.flatMap(({ notes }) => notes).join("\n"));
+  say("notes", [...new Set(runs.flatMap(({ notes }) => notes))].join("\n"));
   const metas = runs.map(({ meta }) => new Map(meta.map(([name, value]) => [name, value])));
   byId("meta").replaceChildren(...[...new Set(metas.flatMap((meta) => [...meta.keys()]))]
     .map((name) => {
@@ -93,7 +93,7 @@ export function showScene({ layout: { table, spatial }, frame, rid }, { runs, dt
   say("time", dt ? `t = ${brief(Number(tick) * dt, 12)}` : "");
   say("hash", sides.map((side) => `hash${where(side)} ${frame.hashes[side]}`).join("\n"));
   setField("tick", tick);
-  setField("rid", rid === undefined ? "" : legible(ridText(table, rid)));
+  setField("rid", rid === undefined ? "" : ridText(table, rid));
   field("tick").style.width = `${Math.max(7, tick.length) + 3}ch`;
   byId("empty").hidden = true;
   byId("caption").hidden = false;
@@ -116,7 +116,7 @@ export function showPhases({ phases, phase, tick, hashes }, verdict) {
       .flatMap((name, side) => name === null ? [] : [`${"AB"[side]}: ${name || "end"}`]).join(", ");
     button.textContent = legible(label);
     button.className = verdict?.tick === tick && verdict.phase === i ? "blamed" : "";
-    button.title = `The world after ${label} (, and .)`;
+    button.title = `The world after ${legible(label)} (, and .)`;
     button.dataset.phase = i === phases.length - 1 ? "" : String(i);
     setPressed(button, i === (phase ?? phases.length - 1));
   });

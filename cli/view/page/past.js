@@ -44,7 +44,7 @@ export class Past {
             if (from === null) continue;
             const answer = await source.ask("series", { ...query, side, from, part: n }, signal);
             next[side] = answer.next;
-            if (answer.is_full) note = `Only the first ${answer.keys.length} keys are plotted.`;
+            note = answer.note || note;
             for (const key of answer.keys) {
               const before = loaded[side].get(key.column);
               for (const line of before ? LINES : []) key[line] = before[line].concat(key[line]);

@@ -98,7 +98,7 @@ export function drawPoints(context, camera, { layout: { axes, ghost }, frame, ri
   for (let n = 0; n < order.length; n++) {
     const i = order[n], size = radiusOf(i);
     if (colours[i] === ODD) odd.push(i);
-    else if (size * raster.ratio < 0.7) raster.dot(at.x[i], at.y[i], colours[i]);
+    else if (size * raster.ratio < 0.7) raster.fill(at.x[i], at.y[i], colours[i]);
     else raster.mark(at.x[i], at.y[i], size, colours[i], 1, shape);
   }
   const crossRadius = odd.length < 2000 ? 5 : 2;

@@ -1,5 +1,5 @@
-// Paints discs, rings and crosses straight into a canvas's pixels, which is many times quicker than
-// a path for each, and needs no GPU.
+// Paints discs, rings, crosses and cells straight into a canvas's pixels, which is many times
+// quicker than a path for each, and needs no GPU.
 
 export class Raster {
   /**
@@ -47,19 +47,24 @@ export class Raster {
   }
 
   /**
-   * A disc too small to have a shape, as one pixel. That takes a fraction of a mark's time.
+   * A rectangle of at least one pixel. That takes a fraction of a mark's time.
    * @param {number} x
    * @param {number} y
    * @param {number} colour 0xRRGGBB
    */
-  dot(x, y, colour) {
+  fill(x, y, colour, across = 0, down = across) {
     const { ratio, data, width, height } = this;
-    const column = Math.floor(x * ratio), row = Math.floor(y * ratio);
-    if (!(column >= 0 && column < width && row >= 0 && row < height)) return;
-    const at = 4 * (row * width + column);
-    data[at] = colour >> 16;
-    data[at + 1] = colour >> 8 & 255;
-    data[at + 2] = colour & 255;
+    const left = Math.floor(x * ratio), top = Math.floor(y * ratio);
+    const right = Math.min(width, Math.max(left + 1, Math.floor((x + across) * ratio + 1e-6)));
+    const bottom = Math.min(height, Math.max(top + 1, Math.floor((y + down) * ratio + 1e-6)));
+    for (let row = Math.max(0, top); row < bottom; row++) {
+      for (let column = Math.max(0, left); column < right; column++) {
+        const at = 4 * (row * width + column);
+        data[at] = colour >> 16;
+        data[at + 1] = colour >> 8 & 255;
+        data[at + 2] = colour & 255;
+      }
+    }
   }
 
   finish() {

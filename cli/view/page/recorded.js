@@ -52,13 +52,14 @@ export class Recorded {
   async rowSeries({ side, table, rid, from, to = 1n << 64n }, signal) {
     /** @type {Map<string, import("logctl/source.js").KeySeries & {last?: unknown}>} */
     const keys = new Map();
-    let before = null;
+    let before = null, isPartial = false;
     for (const tick of this.ticks) {
       if (tick < BigInt(`${from}`) || tick > BigInt(`${to}`)) continue;
       const frame = await this.frame({ table, tick }).then(decodeFrame, () => null);
       if (signal && signal.aborted) break;
       if (frame && !frame.recorded[Number(side)]) continue;
       const row = frame ? findRow(frame, `${rid}`) : -1;
+      if (row < 0 && frame && frame.count < frame.total) isPartial = true;
       for (const [column, { sides }] of frame && row >= 0 ? frame.columns : []) {
         const cells = sides[Number(side)];
         if (!frame || !cells || !cells.values || !hasBit(cells.mask, row)) continue;
@@ -75,7 +76,8 @@ export class Recorded {
       }
       before = tick;
     }
-    return { keys: [...keys].map(([column, series]) => ({ column, ...series })), next: null };
+    return { keys: [...keys].map(([column, series]) => ({ column, ...series })), next: null,
+      note: isPartial && keys.size > 0 && "Thinning may have left out some of its ticks." };
   }
 
   /** @type {Source["ask"]} */

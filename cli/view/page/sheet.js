@@ -57,7 +57,7 @@ export function makeRow(table, frame, row) {
     const text = cellText(frame, key, side, row), className = cellClass(frame, key, row, text);
     if (className === "differs" && !isAlone) {
       const [a, b] = whereTheyPart([text ?? "–", cellText(frame, key, 1, row) ?? "–"]);
-      line.append(make("td", className, a, make("div", "b", b)));
+      line.append(make("td", className, make("div", "a", a), make("div", "b", b)));
     } else {
       line.append(make("td", className, text ?? ""));
     }

@@ -35,6 +35,7 @@
  * @property {number} revision grows whenever a log changes
  * @property {Range | null} cells the ticks that can be shown
  * @property {Range | null} whole those of the timeline
+ * @property {Range | null} shared those of them that two runs both cover
  * @property {number} step the mean gap between recorded ticks
  * @property {number | null} dt
  * @property {Run[]} runs

@@ -1,4 +1,5 @@
 // Numbers, cells and rids as text.
+import { escaped, legible } from "logctl/dom.js";
 import { cellsOf, hasBit } from "logctl/frame.js";
 
 /** @typedef {import("logctl/source.js").Table} Table */
@@ -59,6 +60,13 @@ function floatText(values, row) {
 }
 
 /**
+ * A string, in JSON's quotes if it could otherwise be taken for another, or for an absent cell.
+ * @param {string} text
+ */
+const quoted = (text) => /^(–?$|[ "])| $| {2}|[^\S ]/.test(text) || legible(text) !== text
+  ? legible(JSON.stringify(text)).replace(/[^\S ]/g, escaped) : text;
+
+/**
  * @param {import("logctl/frame.js").Frame} frame
  * @param {import("logctl/source.js").Key} key
  * @param {number} side
@@ -69,7 +77,7 @@ export function cellText(frame, key, side, row) {
   const cells = cellsOf(frame, key.column, side);
   if (!cells || row < 0 || !hasBit(cells.mask, row)) return null;
   const { values, strings, type } = cells;
-  if (!values) return strings ? strings[row] : "1";
+  if (!values) return strings ? quoted(strings[row]) : "1";
   if (values instanceof Float32Array || values instanceof Float64Array) {
     return floatText(values, row);
   }
@@ -88,7 +96,7 @@ export const shapeOf = ({ shapes }) => shapes.find(({ length }) => length > 0) |
  * @param {string} rid
  */
 export function ridText(table, rid) {
-  if (table.string_rids || !/^\d+$/.test(rid)) return rid;
+  if (table.string_rids || !/^\d+$/.test(rid)) return quoted(rid);
   const shape = shapeOf(table) || [], place = [];
   let rest = Number(rid);
   for (const size of [...shape].reverse()) {
@@ -100,13 +108,15 @@ export function ridText(table, rid) {
 }
 
 /**
- * The rid that was typed: a name, a number in decimal or hex, or a place in a grid. Any other text
- * stays as it is, and names no row.
+ * The rid that was typed: a name, bare or in quotes, a number in decimal or hex, or a place in a
+ * grid. Any other text stays as it is, and names no row.
  * @param {Table} table
  * @param {string} text
  */
 export function parseRid(table, text) {
-  if (table.string_rids) return text;
+  if (table.string_rids) {
+    return /^"([^"\\\p{Cc}]|\\["\\bfnrt]|\\u[\da-f]{4})*"$/u.test(text) ? JSON.parse(text) : text;
+  }
   if (/^\s*(0x[\da-f]+|\d+)\s*$/i.test(text)) return String(BigInt(text));
   const shape = shapeOf(table) || [], place = text.replace(/^.*\[|\]$/g, "").split(",");
   const isInside = place.length === shape.length &&

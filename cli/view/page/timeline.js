@@ -3,7 +3,7 @@ import { rangeOf } from "logctl/colours.js";
 import { byId, field, make } from "logctl/dom.js";
 import { makeChart, makeLine, makeShade, makeShape } from "logctl/plots.js";
 import { fractionOf, lengthOf } from "logctl/source.js";
-import { grouped, rangeText, roundStep } from "logctl/text.js";
+import { brief, grouped, roundStep } from "logctl/text.js";
 
 /** @typedef {import("logctl/source.js").Range} Range */
 /** @typedef {import("logctl/source.js").Period} Period */
@@ -52,7 +52,7 @@ function lineOf(periods, valueOf) {
  * @param {Period[]} periods
  * @param {string | null} onset the tick of the first divergence
  */
-export function showTimeline({ whole: span, cells, runs }, periods, onset) {
+export function showTimeline({ whole: span, shared, cells, runs }, periods, onset) {
   if (!span) return;
   const chart = makeChart(), legend = make("span", "series");
   const [low, high] = rangeOf([periods.map(({ error }) => error)], 0);
@@ -67,17 +67,21 @@ export function showTimeline({ whole: span, cells, runs }, periods, onset) {
     legend.append(make("span", "a", `■ rows that differ: up to ${grouped(most)}`));
   }
   if (low <= high) {
-    const [bottom, top] = [low, high].map(Math.log);
+    // Whole decades, so that an error that only wavers does not seem to grow.
+    const bottom = Math.ceil(Math.log10(low)) - 1, top = Math.ceil(Math.log10(high));
     chart.append(...makeLine("error", lineOf(periods, ({ error }) => error), span, (error) =>
-      top > bottom ? 0.08 + 0.84 * (Math.log(error) - bottom) / (top - bottom) : 0.5));
+      0.08 + 0.84 * (Math.log10(error) - bottom) / (top - bottom)));
     legend.append(make("span", "error",
-      `━ largest error: ${rangeText(low, high)}${low < high ? ", log scale" : ""}`));
+      `━ largest error: up to ${brief(high)}, log scale from 1e${bottom}`));
   }
+  const alone = !runs[1] ? [] : !shared ? [span]
+    : [{ from: span.from, to: shared.from }, { from: shared.to, to: span.to }].filter(lengthOf);
   /** @type {[string, string, Range[]][]} */
   const shades = [
     ["odd", "NaN or infinity against a number", where((period) => period.not_finite)],
     ["hashed", "hashes differ; cells pruned", where((period) => period.hashed)],
     ["undecided", "hashes cannot tell", where((period) => period.undecided)],
+    ["alone", "only one run has these ticks", alone],
     ["lost", "damaged", [...where(({ unread }) => unread), ...runs.flatMap(({ lost }) => lost)]],
   ];
   for (const [className, label, ranges] of shades.filter((shade) => shade[2].length > 0)) {

@@ -1,13 +1,14 @@
 // The verdict, in the library's own words.
 import { byId, make } from "logctl/dom.js";
-import { shapeOf } from "logctl/text.js";
 import { NEW_TABLE } from "logctl/view.js";
 
 /** @typedef {import("logctl/source.js").Verdict} Verdict */
 
+const WEIGHTY = /blam|system|already|\bmay\b/i;
+
 /**
- * The headline is the line about "The runs", and every other sentence follows it. Left to the full
- * text are the runs' names, the counts by key, and lists of more than one line.
+ * The headline says whether the runs differ. The blame and the doubts come next, and then the rest.
+ * Left to the full text are the runs' names, the counts by key, and lists of more than one line.
  * @param {string} text
  */
 function digest(text) {
@@ -15,9 +16,14 @@ function digest(text) {
     .filter(([lead, ...list]) => !/^[AB]: |^[\w ]+:( \S+ \d+,?)+$/.test(lead) &&
       !(list.length > 1 && lead.endsWith(":")));
   const at = Math.max(0, blocks.findIndex(([lead]) => lead.startsWith("The runs ")));
-  const rest = [...blocks.slice(at), ...blocks.slice(0, at)].flatMap(([lead, ...list], i) =>
-    [...i > 0 ? [`${lead} `] : [], ...list.length === 1 ? [make("code", "", list[0].trim())] : []]);
-  return { headline: blocks[at][0], rest };
+  const [headline] = blocks[at].splice(0, 1, ""), weighty = make("div", "weighty");
+  const cells = make("div", ""), others = make("div", "");
+  for (const [lead, ...list] of [...blocks.slice(at), ...blocks.slice(0, at)]) {
+    const code = list.length === 1 ? [make("code", "", list[0].trim())] : [];
+    (code.length > 0 ? cells : WEIGHTY.test(lead) ? weighty : others)
+      .append(make("span", "", lead && `${lead} `, ...code));
+  }
+  return { headline, rest: [weighty, cells, others] };
 }
 
 /**
@@ -30,18 +36,18 @@ export function showVerdict({ text, json }, flags, isLive) {
   const given = Object.entries(flags).filter(([, value]) => value !== "")
     .map(([name, value]) => value === true ? `--${name}` : `--${name} ${value}`).join(" ");
   showNoVerdict(isLive ? `So far: ${headline}` : headline, ...rest);
-  if (given) byId("verdict-headline").append(" ", make("code", "", `with ${given}`));
+  if (given) byId("verdict-headline").append(" ", make("code", "", `(with ${given})`));
   byId("verdict").className = json.diverged ? "diverged" : "same";
   byId("to-divergence").hidden = !json.diverged;
   byId("verdict-text").replaceChildren(make("pre", "", text));
 }
 
-/** @type {(headline: string, ...detail: (Node | string)[]) => void} */
+/** @type {(headline: string, ...detail: Node[]) => void} */
 export function showNoVerdict(headline, ...detail) {
   byId("verdict").className = "";
   byId("to-divergence").hidden = true;
   byId("verdict-headline").replaceChildren(make("span", "", headline));
-  byId("verdict-detail").replaceChildren(make("span", "", ...detail));
+  byId("verdict-detail").replaceChildren(...detail);
   byId("verdict-text").replaceChildren();
 }
 
@@ -56,8 +62,6 @@ export function divergenceView({ tick, phase, json: { diverged, largest } }, tab
   const time = diverged ? { tick, phase: phase?.toString(), follow: "0" } : {};
   const table = tables.find(({ keys }) => keys.some(({ name }) => name === largest?.key));
   if (!largest || !table) return time;
-  const shape = shapeOf(table) || [], [height, width] = shape.slice(-2);
-  const layer = shape.length > 2 ? `${Math.floor(+largest.rid / height / width)}` : undefined;
-  return { ...table.name === shownTable ? {} : NEW_TABLE, ...time, layer, table: table.name,
+  return { ...table.name === shownTable ? {} : NEW_TABLE, ...time, table: table.name,
     rid: largest.rid };
 }

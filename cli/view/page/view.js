@@ -104,8 +104,10 @@ export function layoutOf(view, { tables, runs }) {
   const colour = view.colour && colours.includes(view.colour) ? view.colour
     : runs[1] ? BY_ERROR : telling ? telling.column : PLAIN;
   const layers = (shape || []).slice(0, -2).reduce((count, size) => count * size, 1);
+  const layer = view.layer ??
+    (shape || []).slice(-2).reduce((place, size) => place / size, Number(view.rid));
   return { table, spatial, axes, colour, layers, ghost: view.ghost !== "0",
-    layer: Math.max(0, Math.min(layers - 1, Math.floor(Number(view.layer)) || 0)),
+    layer: Math.max(0, Math.min(layers - 1, Math.floor(Number(layer)) || 0)),
     sort: view.sort ?? (runs[1] ? BY_ERROR : ""), limit: Math.floor(Number(view.rows)) || 100,
     descending: view.sort === undefined ? runs.length > 1 : view.descending === "1" };
 }
@@ -116,8 +118,8 @@ export function layoutOf(view, { tables, runs }) {
  */
 export function wishesOf({ table, spatial, axes, colour, layer, sort, limit }, rid) {
   if (!spatial) return { most: 0, top: limit, sort };
-  const key = rid === undefined ? [...axes, colour] : undefined;
-  return shapeOf(table) ? { key, most: 300000, layer } : { key, most: 150000 };
+  const drawn = [...axes, colour], key = rid === undefined ? drawn : undefined;
+  return { key, sort: drawn, layer, most: shapeOf(table) ? 300000 : 150000 };
 }
 
 /**

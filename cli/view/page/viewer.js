@@ -1,7 +1,7 @@
 // Keeps the page in step with the view. One scene loads at a time, and always for the latest view,
 // so that scrubbing never queues requests.
 import { showCells } from "logctl/cells.js";
-import { field, say, setField } from "logctl/dom.js";
+import { field, make, say, setField } from "logctl/dom.js";
 import { showEvents } from "logctl/events.js";
 import { decodeFrame } from "logctl/frame.js";
 import * as labels from "logctl/labels.js";
@@ -114,7 +114,8 @@ export class Viewer {
    * @returns {Promise<void>} kept once they are shown
    */
   change(changes, move = 0) {
-    Object.assign(this.view, changes);
+    // A grid is shown at the layer of a row that is selected.
+    Object.assign(this.view, changes.rid ? { layer: undefined } : {}, changes);
     if ("tick" in changes || move) this.move = move;
     this.isStale = true;
     if (!this.loading) this.loading = Promise.resolve().then(() => this.catchUp());
@@ -143,10 +144,12 @@ export class Viewer {
 
   /** @param {import("logctl/source.js").Range} span */
   async load(span) {
-    const { source, overview, view, move, world, options } = this, { tick: asked, rid } = view;
+    const { source, overview, view, move, world, options } = this, { rid } = view;
     const guess = layoutOf(view, overview), { table } = guess;
     const tick = this.isFollowing ? BigInt(span.to)
-      : clampTick(/^\d+$/.test(asked || "") ? BigInt(`${asked}`) : 0n, span);
+      : clampTick(/^\d+$/.test(view.tick || "") ? BigInt(`${view.tick}`) : 0n, span);
+    const asked = view.tick = String(tick);
+    if (guess.layers > 1) view.layer = String(guess.layer);
     const phase = /^\d+$/.test(view.phase || "") ? view.phase : undefined;
     const eventTables = overview.tables.filter(({ event }) => event);
     this.move = 0;
@@ -197,7 +200,7 @@ export class Viewer {
       if (signal.aborted) return;
       this.verdict = typeof verdict === "string" ? null : verdict;
       if (this.verdict) showVerdict(verdict, flags, overview.runs.some(({ live }) => live));
-      else showNoVerdict("There is no verdict.", verdict);
+      else showNoVerdict("There is no verdict.", make("div", "", verdict));
       this.inBackground("timeline", (signal) => this.loadTimeline(signal, jump));
       await (jump ? this.goToDivergence() : this.change({}));
     });

@@ -2,7 +2,7 @@
 import { ink } from "logctl/backdrop.js";
 import { Camera } from "logctl/camera.js";
 import { colourScene } from "logctl/colours.js";
-import { byId, legible, make } from "logctl/dom.js";
+import { byId, make } from "logctl/dom.js";
 import { numbersOf, sidesOf } from "logctl/frame.js";
 import { drawHeatMap } from "logctl/heat_map.js";
 import { drawPoints } from "logctl/points.js";
@@ -91,7 +91,7 @@ export class World {
     }
     const { colours, legend } = colourScene(scene);
     const hasRings = sidesOf(scene.frame).length > 1 && ghost && !shapeOf(table);
-    if (hasRings) legend.push(make("span", "", make("i", "ring"), "B"));
+    if (hasRings) legend.push(make("span", "", make("i", "ring"), "where B has it"));
     if (this.events.length > 0) legend.push(make("span", "", "+ event"));
     byId("legend").replaceChildren(...legend);
     Object.assign(this, { scene, subject, colours });
@@ -120,7 +120,7 @@ export class World {
       this.drawTrails(scene);
     }
     const { selected } = this.drawn;
-    if (selected) this.drawSelection(selected, legible(ridText(table, `${scene.rid}`)));
+    if (selected) this.drawSelection(selected, ridText(table, `${scene.rid}`));
   }
 
   /** @param {Scene} scene */
