@@ -12,6 +12,7 @@ logctl_dep = declare_dependency(dependencies: logctl_dep, compile_args: '-D_GNU_
 scenario_deps = [logctl_dep, libm, exact_math, dependency('libxxhash')]
 scenario_dep = declare_dependency(
   link_with: static_library('scenario', 'support/model.c', 'support/scenario.c', 'support/series.c', 'support/swarm.c',
+    'support/scenario_ecs.c', 'support/scenario_grid.c',
     dependencies: scenario_deps),
   dependencies: scenario_deps)
 write_scenario = executable('write-scenario', 'support/write_scenario.c',
@@ -47,6 +48,7 @@ portable_suite_sources = files(
   'store/test_rollback.c',
   'store/test_structs.c',
   'support/model_check.c',
+  'support/model_check_rows.c',
   'support/scratch.c',
   'support/small_run.c',
 )
@@ -59,7 +61,9 @@ suite_sources = portable_suite_sources + files(
   'codec/test_format_1.c',
   'replay/test_cursor.c',
   'replay/test_report.c',
+  'replay/test_tiles.c',
   'store/test_harm.c',
+  'store/test_huge_ticks.c',
   'store/test_kernel.c',
   'store/test_threads.c',
   'store/test_writer.c',
@@ -73,7 +77,7 @@ suite = executable('suite', suite_sources,
 posix_filter = ['--filter', '!(threads/are_named*)']
 test('library', suite, args: use_linux ? [] : posix_filter, env: test_env, timeout: 300)
 test('library with portable kernels', suite,
-  args: ['--filter', 'model/@(smooth|decimals|sparse|churn|bodies)'],
+  args: ['--filter', 'model/@(smooth|decimals|sparse|churn|bodies|repeats)'],
   env: test_env + {'LOGCTL_SIMD': 'off'}, timeout: 300)
 
 test('other platforms',

@@ -8,13 +8,13 @@ bool lc_decoder_needs(const struct world *world, uint32_t section) {
     /* A key beyond the world's codebook belongs to a tick beyond the reader's view of the log. */
     uint32_t owner = section_owner(section);
     if (section_is_table(section)) {
-        return owner < world->table_count;
+        return owner < world->table_count && !world_table(world, owner)->ignored;
     }
     if (section % 2 == 1 || owner >= world->key_count || world_column(world, owner)->ignored) {
         return false;
     }
     return !section_is_tile(section) ||
-           column_wants(world_column(world, owner), section_tile(section) * (TILE / CHUNK));
+           column_wants(world_column(world, owner), section_tile(section) * (size_t)TILE_BLOCKS);
 }
 
 struct reading *lc_decoder_reading(const struct decoder *decoder, uint32_t section) {
@@ -191,20 +191,21 @@ logctl_key lc_decoder_missing_source(const struct decoder *decoder, const struct
     return NOT_FOUND;
 }
 
-bool lc_decoder_needs_all_tiles(const struct decoder *decoder, const struct world *world) {
-    bool has_tiles = false;
+logctl_table lc_decoder_missing_tiles(const struct decoder *decoder, const struct world *world) {
     for (size_t i = 1; i < decoder->reading_count; i++) {
         const struct reading *reading = decoder_reading_at(decoder, i);
         uint32_t owner = section_owner(reading->section);
         bool is_table = section_is_table(reading->section);
-        const struct table *table =
-            world_table(world, is_table ? owner : world_column(world, owner)->table);
+        logctl_table number = is_table ? owner : world_column(world, owner)->table;
+        const struct table *table = world_table(world, number);
         bool is_scrambled =
             is_table ? slots_count(&reading->reader.sources) > 0 || decoder->header.version < 3
                      : decoder->header.kind == RECORD_SEGMENT && !table_is_indexed(table);
-        has_tiles |= is_scrambled && table->is_narrowed;
+        if (is_scrambled && table->is_narrowed) {
+            return number;
+        }
     }
-    return has_tiles;
+    return NOT_FOUND;
 }
 
 void lc_decoder_free(struct decoder *decoder) {

@@ -66,9 +66,9 @@ logctl_status lc_decoder_next_note(struct decoder *decoder);
  * NOT_FOUND. The world must stop ignoring it, and be replayed again from a keyframe. */
 logctl_key lc_decoder_missing_source(const struct decoder *decoder, const struct world *world);
 
-/* Whether the world wants only some of a key's tiles, although the open record moves its table's
- * rows or gives them rids that are not their slots' numbers. The remedy is alike. */
-bool lc_decoder_needs_all_tiles(const struct decoder *decoder, const struct world *world);
+/* A table of which the world wants only some tiles, although the open record moves its rows or gives
+ * them rids that are not their slots' numbers; or NOT_FOUND. The remedy is alike. */
+logctl_table lc_decoder_missing_tiles(const struct decoder *decoder, const struct world *world);
 
 /* The reading of a section, or NULL if the record has none or it is not needed. */
 struct reading *lc_decoder_reading(const struct decoder *decoder, uint32_t section);

@@ -206,7 +206,7 @@ static logctl_status read_tile(void *context, size_t tile, size_t worker) {
     const struct key_reader *whole = context;
     struct key_reader reader = *whole;
     struct reading none = {0};
-    size_t first = tile * (TILE / CHUNK);
+    size_t first = tile * TILE_BLOCKS;
     uint64_t *hash = (uint64_t *)whole->scratch->bytes.data + tile;
     *hash = 0;
     if (!column_wants(whole->column, first)) {
@@ -216,7 +216,7 @@ static logctl_status read_tile(void *context, size_t tile, size_t worker) {
                                         tile_section(section_owner(whole->reading->section), tile));
     reader.reading = reader.reading != NULL ? reader.reading : &none;
     return read_blocks(&reader, (whole->reading->mode & MODE_FILL) != 0, first,
-                       min_size(first + TILE / CHUNK, column_block_count(whole->column)), hash);
+                       min_size(first + TILE_BLOCKS, column_block_count(whole->column)), hash);
 }
 
 /* An update of all slots, or a fill. */
@@ -230,9 +230,7 @@ static logctl_status read_whole(struct key_reader *reader) {
     size_t tiles = (column->slot_count + (size_t)TILE - 1) / TILE;
     TRY(buffer_reserve(&reader->scratch->bytes, tiles * sizeof(uint64_t)));
     TRY(workers_run_leaves(reader->workers, reader->worker, read_tile, reader, tiles,
-                           column->end_wanted == 0
-                               ? column->slot_count
-                               : (column->end_wanted - column->first_wanted) * (size_t)CHUNK));
+                           column_wanted_slots(column)));
     column->hash = 0;
     for (size_t tile = 0; tile < tiles; tile++) {
         column->hash += ((const uint64_t *)reader->scratch->bytes.data)[tile];

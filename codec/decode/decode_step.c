@@ -45,7 +45,7 @@ static logctl_status apply_stage(struct step *step, uint32_t first, unsigned sta
         TRY(column->predictor.linked ? check_source(decoder, column, stage) : LOGCTL_OK);
         bool is_whole = decoder->header.kind == RECORD_KEYFRAME || (reading->mode & MODE_FILL) ||
                         (reading->mode >> MODE_UPDATE_SHIFT & 3) == UPDATE_ALL;
-        work += is_whole && column->end_wanted == 0 ? column->slot_count : 0;
+        work += is_whole ? column_wanted_slots(column) : 0;
         reading->hash_before = column->hash;
         TRY(slots_add(&decoder->due, i));
     }

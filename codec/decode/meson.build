@@ -1,4 +1,5 @@
 sources = files(
+  'bounds.c',
   'decode.c',
   'decode_key.c',
   'decode_predictor.c',

@@ -1,7 +1,6 @@
 #include "key_entry.h"
 
 enum {
-    TILE_BLOCKS = TILE / CHUNK,
     BOUNDED_SLOTS = 128, /* a smaller column's extremes would cost more time than they save */
     STRING_WORK = 10,
 };
@@ -190,10 +189,11 @@ logctl_status lc_encode_whole_key(const struct staging *staging, logctl_key key,
     struct net_change *net = &coder->net;
     column->predictor = (struct predictor){.order = 1, .scale = coder->tuner.choice.scale};
     net->update = UPDATE_NONE;
-    net->fills = column->present_count > 0 &&
-                 column->present_count == world_table(&staging->world, column->table)->live_count;
+    const struct table *table = world_table(&staging->world, column->table);
+    net->fills = column->present_count > 0 && column->present_count == table->live_count;
     TRY(write_new_strings(&task, 0));
-    if (net->fills) {
+    if (net->fills) { /* a reader expects each of the table's tiles */
+        TRY(column_fit(column, table->slot_count));
         TRY(write_whole(&task));
         coder->change.update_fixes = task.writer.costs.fixes;
     } else {

@@ -4,6 +4,7 @@
 #ifndef CODEC_SECTION_H
 #define CODEC_SECTION_H
 
+#include "column.h"
 #include "record.h"
 
 enum list_id {
@@ -50,9 +51,9 @@ static inline uint32_t key_section(logctl_key key) {
     return 2 + 2 * key;
 }
 
-/* A tile is a range of a key's slots. An entry that has values for all of a large column may put
- * each tile's in a section of its own, which can be made, read or skipped by itself. */
-enum { TILE = 1 << 15, TILE_SHIFT = 18 };
+/* An entry that has values for all of a large column may put each tile's in a section of its own,
+ * which can be made, read or skipped by itself. */
+enum { TILE_SHIFT = 18 };
 
 static inline uint32_t tile_section(logctl_key key, size_t tile) {
     return key_section(key) | (uint32_t)(tile + 1) << TILE_SHIFT;

@@ -11,6 +11,14 @@
 
 enum { PRESENCE_BYTES = CHUNK / 8 };
 
+/* A tile is a range of a key's slots that a record may hold apart from the others. */
+enum { TILE = 1 << 15, TILE_BLOCKS = TILE / CHUNK, MOST_TILES = 2 * (LOGCTL_MAX_ROWS / TILE) };
+
+struct tile_set {
+    size_t count;
+    uint64_t bits[MOST_TILES / 64];
+};
+
 /* How a key's next values are predicted. docs/format.md has the arithmetic. */
 struct predictor {
     unsigned order; /* how many levels it uses */
@@ -40,9 +48,7 @@ struct column {
     struct buffer pages; /* else a pointer for each block: to its page, or to lc_zero_block */
     bool hidden;         /* a reader did not choose this key */
     bool ignored;        /* nor does it need it to decode another */
-    /* A reader that wants few rows has right values only from this block on, and before the next
-     * unless that is 0. */
-    uint32_t first_wanted, end_wanted;
+    const struct tile_set *wanted; /* unless NULL, the values of other tiles are not kept right */
     bool is_cosmetic; /* its cells have no terms in the hash */
 
     uint64_t key_hash;
@@ -65,7 +71,12 @@ static inline size_t column_block_count(const struct column *column) {
 }
 
 static inline bool column_wants(const struct column *column, size_t block) {
-    return column->end_wanted == 0 || (block >= column->first_wanted && block < column->end_wanted);
+    return column->wanted == NULL || bit_get(column->wanted->bits, block / TILE_BLOCKS);
+}
+
+/* About how many slots an update of all has to decode. */
+static inline size_t column_wanted_slots(const struct column *column) {
+    return min_size(column->slot_count, column->wanted ? column->wanted->count * TILE : SIZE_MAX);
 }
 
 /* The arguments that make the kernel `widen` follow the order of the column's numbers. */

@@ -151,7 +151,8 @@ void lc_table_empty(struct table *table) {
     lc_buffer_free(&table->ordered);
     lc_buffer_free(&table->flipped.buffer);
     *table = (struct table){.flags = table->flags,
-                            .is_narrowed = table->is_narrowed,
+                            .ignored = table->ignored,
+.is_narrowed = table->is_narrowed,
                             .keys = table->keys,
                             .layout = table->layout + 1,
                             .renumberings = table->renumberings + 1};

@@ -15,7 +15,8 @@ struct table {
     uint32_t slot_count;
     uint32_t live_count;
     uint32_t write_order;
-    bool is_narrowed;      /* a reader wants only some blocks of its columns */
+    bool ignored;          /* a reader does not need its rows */
+    bool is_narrowed;      /* or wants only some tiles of its columns */
     uint32_t sorted;       /* the slots before this one are in rid order */
     uint32_t direct;       /* the slots before this one have consecutive rids */
     struct buffer keys;    /* logctl_key */

@@ -56,35 +56,54 @@ logctl_status logctl_cursor_open(logctl_log *log, const logctl_cursor_options *o
     return status;
 }
 
-static void want_blocks(logctl_cursor *cursor, logctl_table number, size_t first, size_t end) {
-    struct table *table = world_table(&cursor->world, number);
-    table->is_narrowed = end > 0;
+void lc_cursor_keep_tables(logctl_cursor *cursor, const struct slots *tables) {
+    const struct world *world = &cursor->world;
+    for (logctl_table table = 0; table < world->table_count; table++) {
+        world_table(world, table)->ignored = true;
+    }
+    for (logctl_key key = 0; key < world->key_count; key++) {
+        world_table(world, world_column(world, key)->table)->ignored &=
+            world_column(world, key)->ignored;
+    }
+    for (size_t i = 0; i < slots_count(tables); i++) {
+        world_table(world, slots_data(tables)[i])->ignored = false;
+    }
+}
+
+static void want_tiles(struct world *world, logctl_table number, const struct tile_set *tiles) {
+    struct table *table = world_table(world, number);
+    table->is_narrowed = tiles != NULL;
     for (size_t i = 0; i < table_key_count(table); i++) {
-        struct column *column = world_column(&cursor->world, table_key(table, i));
-        column->first_wanted = (uint32_t)first;
-        column->end_wanted = column_has_numbers(column) ? (uint32_t)end : 0;
+        struct column *column = world_column(world, table_key(table, i));
+        column->wanted = column_has_numbers(column) ? tiles : NULL;
     }
 }
 
-void lc_cursor_narrow(logctl_cursor *cursor, logctl_table table, uint64_t first, uint64_t last) {
-    if (last < LOGCTL_MAX_ROWS && world_table(&cursor->world, table)->flags == 0) {
-        cursor->is_narrowed = true;
-        want_blocks(cursor, table, first / TILE * (TILE / CHUNK),
-                    (last / TILE + 1) * (TILE / CHUNK));
+void lc_cursor_narrow(logctl_cursor *cursor, const uint64_t *rids, size_t count) {
+    struct tile_set *tiles = &cursor->tiles;
+    bool is_first = tiles->count == 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t tile = min_size(rids[i] / TILE, MOST_TILES - 1); /* which no table reaches */
+        tiles->count += !bit_get(tiles->bits, tile);
+        bit_set(tiles->bits, tile);
+    }
+    for (logctl_table table = 0; is_first && count > 0 && table < cursor->world.table_count; table++) {
+        want_tiles(&cursor->world, table, world_table(&cursor->world, table)->flags ? NULL : tiles);
     }
 }
 
-/* Starts to decode all tiles, if the open record needs that. True if so. */
-static bool needs_all_tiles(logctl_cursor *cursor) {
-    if (!cursor->is_narrowed || !lc_decoder_needs_all_tiles(&cursor->decoder, &cursor->world)) {
-        return false;
+/* Starts to decode all the tiles of the tables for which the open record needs that. True if there
+ * are any. */
+static bool needs_more_tiles(logctl_cursor *cursor) {
+    bool found = false;
+    for (logctl_table table;
+         cursor->tiles.count > 0 &&
+         (table = lc_decoder_missing_tiles(&cursor->decoder, &cursor->world)) != NOT_FOUND;) {
+        lc_read_ahead_drop(&cursor->ahead);
+        want_tiles(&cursor->world, table, NULL);
+        found = true;
     }
-    lc_read_ahead_drop(&cursor->ahead);
-    cursor->is_narrowed = false;
-    for (logctl_table table = 0; table < cursor->world.table_count; table++) {
-        want_blocks(cursor, table, 0, 0);
-    }
-    return true;
+    return found;
 }
 
 void logctl_cursor_close(logctl_cursor *cursor) {
@@ -161,7 +180,7 @@ static logctl_status load_next(logctl_cursor *cursor, uint64_t earliest, uint64_
     if (status == LOGCTL_END || header->previous != cursor->link || header->first_tick < from) {
         return lc_log_broken_chain(log, max_size(from, earliest));
     }
-    if (needs_more_keys(cursor) || needs_all_tiles(cursor)) {
+    if (needs_more_keys(cursor) || needs_more_tiles(cursor)) {
         return LOGCTL_AGAIN;
     }
     lc_read_ahead_start(&cursor->ahead, log, &cursor->world, header->last_tick, horizon);
@@ -195,7 +214,7 @@ static logctl_status place(logctl_cursor *cursor, uint64_t target, bool may_stay
         cursor->replayed = 0;
         struct fetch fetch = {RECORD_KEYFRAME, tick, -1, FETCH_NEEDED, &cursor->world};
         logctl_status status = lc_log_load(log, fetch, &cursor->record, &cursor->decoder, &found);
-        if (status == LOGCTL_OK && needs_all_tiles(cursor)) {
+        if (status == LOGCTL_OK && needs_more_tiles(cursor)) {
             status = lc_log_load(log, fetch, &cursor->record, &cursor->decoder, &found);
         }
         if (status == LOGCTL_OK) {

@@ -15,7 +15,8 @@ struct logctl_cursor {
     struct buffer record;
     struct decoder decoder;
     struct read_ahead ahead;
-    bool chosen_only, is_narrowed;
+    bool chosen_only;
+    struct tile_set tiles; /* that its narrowed tables want */
     enum { CURSOR_NEW, CURSOR_PLACED, CURSOR_FAILED } state;
     bool at_origin;     /* no tick is applied yet */
     bool between_ticks; /* sought to an unrecorded tick */
@@ -34,9 +35,12 @@ struct logctl_cursor {
 /* Gives the cursor's world the tables and keys that the log has gained. */
 logctl_status lc_cursor_declare(logctl_cursor *cursor);
 
-/* Promises that only the table's rows with rids from `first` to `last` will be read, so that a new
- * cursor may skip the other tiles. */
-void lc_cursor_narrow(logctl_cursor *cursor, logctl_table table, uint64_t first, uint64_t last);
+/* Each of these is a promise, which lets a new cursor decode less. The first: no rows will be read
+ * but those of the tables that are listed or that have a chosen key. */
+void lc_cursor_keep_tables(logctl_cursor *cursor, const struct slots *tables);
+
+/* No rows will be read, in any table with numeric rids, but those that such calls name. */
+void lc_cursor_narrow(logctl_cursor *cursor, const uint64_t *rids, size_t count);
 
 /* Refuses a cursor whose last move failed. */
 logctl_status lc_cursor_check(const logctl_cursor *cursor);

@@ -1,8 +1,8 @@
 /* A finder steps a cursor through its range, and keeps the matches of its conditions up to date.
- * It has one for each table that it asks or, to look for NaNs, one for each float key. */
-#include "condition.h"
+ * It has one for each table that it asks or, to look for NaNs, one for each float key. It jumps
+ * over the ticks that its outlook rules out. */
 #include "cursor.h"
-#include "pacer.h"
+#include "outlook.h"
 
 #include <stdlib.h>
 
@@ -12,6 +12,8 @@ struct logctl_finder {
     logctl_cursor *cursor;
     uint64_t from, to;
     struct pacer pacer;
+    struct outlook outlook;
+    uint64_t generation; /* of the log, at the latest look */
     size_t limit;
     struct buffer conditions; /* in the order of their tables */
     struct slots watchers;    /* with nan, the condition that tests each key, or NOT_FOUND */
@@ -137,6 +139,12 @@ static logctl_status init(logctl_finder *finder, logctl_log *log,
     logctl_cursor_options chosen = {sizeof chosen, slots_data(keys), slots_count(keys)};
     TRY(logctl_cursor_open(log, &chosen, &finder->cursor));
     finder->cursor->horizon = finder->to;
+    struct slots *tables = &finder->slots;
+    tables->buffer.size = 0;
+    for (size_t i = 0; i < condition_count(finder); i++) {
+        TRY(slots_add(tables, condition_at(finder, i)->table));
+    }
+    lc_cursor_keep_tables(finder->cursor, tables);
     return LOGCTL_OK;
 }
 
@@ -168,6 +176,7 @@ void logctl_finder_close(logctl_finder *finder) {
         lc_buffer_free((struct buffer *)finder->memory.data + i);
     }
     lc_buffer_free(&finder->conditions);
+    lc_outlook_free(&finder->outlook);
     lc_buffer_free(&finder->watchers.buffer);
     lc_slot_set_free(&finder->scratch);
     lc_buffer_free(&finder->slots.buffer);
@@ -179,18 +188,50 @@ void logctl_finder_close(logctl_finder *finder) {
 
 /* ---- Searching ------------------------------------------------------------------------------ */
 
-/* Moves to the next recorded tick of the range. */
-static logctl_status move_on(logctl_finder *finder) {
-    logctl_cursor *cursor = finder->cursor;
-    if (cursor->state == CURSOR_NEW) {
-        const logctl_hashes *run = NULL;
-        logctl_status status = logctl_read_hashes(cursor->log, finder->from, &run);
-        if (status != LOGCTL_OK) {
-            return status;
-        }
-        return run->ticks[0] > finder->to ? LOGCTL_END : logctl_cursor_seek(cursor, run->ticks[0]);
+/* Moves to the first recorded tick at or after `from`. */
+static logctl_status jump(logctl_finder *finder, uint64_t from) {
+    const logctl_hashes *run = NULL;
+    logctl_status status = logctl_read_hashes(finder->cursor->log, from, &run);
+    if (status != LOGCTL_OK || run->ticks[0] > finder->to) {
+        return status < 0 ? status : LOGCTL_END;
     }
-    logctl_status status = cursor->tick < finder->to ? logctl_cursor_step(cursor) : LOGCTL_END;
+    finder->outlook.has_passed = false;
+    return logctl_cursor_seek(finder->cursor, run->ticks[0]);
+}
+
+/* Moves to the next recorded tick of the range at which a row may meet a condition. `follows` is
+ * whether the world's journal has all that changed on the way. */
+static logctl_status move_on(logctl_finder *finder, bool *follows) {
+    logctl_cursor *cursor = finder->cursor;
+    struct outlook *outlook = &finder->outlook;
+    const struct head *head = &cursor->log->head;
+    bool is_new = cursor->state == CURSOR_NEW;
+    if (!is_new && cursor->tick >= finder->to) {
+        return LOGCTL_END;
+    }
+    uint64_t from = is_new ? max_size(finder->from, head->first_tick) : cursor->tick + 1;
+    uint64_t to = min_size(finder->to, head->last_tick);
+    /* After a refresh, a step must find out whether the log still has the cursor's tick. */
+    bool is_current =
+        is_new || (cursor->generation == head->generation && cursor->tick >= head->first_tick);
+    *follows = false;
+    if (outlook->has_passed) {
+        TRY(outlook->passed < finder->to
+                ? lc_log_check_survived(cursor->log, outlook->passed, finder->generation)
+                : LOGCTL_OK);
+    } else if (from >= outlook->next_look && from <= to && head->tick_count > 0 && is_current) {
+        finder->generation = head->generation;
+        TRY(lc_look_ahead(outlook, cursor, &finder->conditions, from, to, &finder->pacer));
+    }
+    if (outlook->has_passed) {
+        return outlook->passed >= to ? LOGCTL_END : jump(finder, outlook->passed + 1);
+    }
+    if (is_new) {
+        return jump(finder, from);
+    }
+    uint64_t upheavals = cursor->world.upheavals;
+    logctl_status status = logctl_cursor_step(cursor);
+    *follows = cursor->world.upheavals == upheavals;
     return status == LOGCTL_OK && cursor->tick > finder->to ? LOGCTL_END : status;
 }
 
@@ -280,12 +321,12 @@ static logctl_status lend(logctl_finder *finder) {
 
 logctl_status logctl_finder_next(logctl_finder *finder, const logctl_finding **finding) {
     do {
-        uint64_t upheavals = finder->cursor->world.upheavals;
-        logctl_status status = move_on(finder);
+        bool follows;
+        logctl_status status = move_on(finder, &follows);
         if (status != LOGCTL_OK) {
             return status;
         }
-        TRY(update_all(finder, finder->cursor->world.upheavals == upheavals));
+        TRY(update_all(finder, follows));
         TRY(pacer_reach(&finder->pacer, finder->cursor->tick));
     } while (finder->is_quiet);
     *finding = &finder->lent;

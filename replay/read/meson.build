@@ -11,6 +11,7 @@ sources = files(
   'log.c',
   'order_clue.c',
   'order_scan.c',
+  'outlook.c',
   'read_ahead.c',
   'stills.c',
   'structs.c',

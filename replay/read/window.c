@@ -67,6 +67,22 @@ static logctl_status init_part(struct window_part *part, const logctl_codebook *
     return buffer_append(&decoded->buffer, part->filter.keys.data, part->filter.keys.size);
 }
 
+/* It decodes no table that no part needs and, if all parts name their rows, only those tiles. */
+static logctl_status narrow_cursor(logctl_window *window, struct slots *tables) {
+    bool by_rid = true;
+    tables->buffer.size = 0;
+    for (size_t i = 0; i < window->part_count; i++) {
+        by_rid &= window->parts[i].filter.by_rid;
+        TRY(slots_add(tables, window->parts[i].filter.table));
+    }
+    lc_cursor_keep_tables(window->cursor, tables);
+    for (size_t i = 0; by_rid && i < window->part_count; i++) {
+        const logctl_rows *wanted = &window->parts[i].filter.wanted;
+        lc_cursor_narrow(window->cursor, wanted->rids, wanted->rids != NULL ? wanted->count : 0);
+    }
+    return LOGCTL_OK;
+}
+
 /* The cursor decodes the keys that the parts need, and no others. */
 static logctl_status open_parts(logctl_window *window, const logctl_window_part *parts,
                                 size_t count) {
@@ -81,12 +97,7 @@ static logctl_status open_parts(logctl_window *window, const logctl_window_part 
             .size = sizeof options, .keys = slots_data(&keys), .key_count = slots_count(&keys)};
         status = logctl_cursor_open(window->scan.log, &options, &window->cursor);
     }
-    const struct row_filter *filter = &window->parts->filter;
-    const logctl_rows *wanted = &filter->wanted;
-    if (status >= 0 && count == 1 && wanted->rids != NULL && wanted->count > 0) {
-        lc_cursor_narrow(window->cursor, filter->table, wanted->rids[0],
-                         wanted->rids[wanted->count - 1]);
-    }
+    status = status < 0 ? status : narrow_cursor(window, &keys);
     lc_buffer_free(&keys.buffer);
     return status;
 }

@@ -1,5 +1,6 @@
 /* A key that is predicted from another, from the middle of a log on, and read without that other.
  */
+#include "model.h"
 #include "scratch.h"
 #include "swarm.h"
 
@@ -145,4 +146,37 @@ Test(links, survive_appending_and_rewinding) {
     close_and_open(writer);
     check_by_cursor(SWARM_X);
     check_by_cursor(SWARM_VY);
+}
+
+/* The tuner has settled long before the bodies stop falling freely, and is resting. */
+Test(links, are_found_soon_after_a_smooth_key_turns_rough) {
+    enum { BODIES = 500, CALM = 700, ROUGH = 300 };
+    static float x[BODIES];
+    static float v[BODIES];
+    uint64_t random = 1;
+    uint64_t calm[2] = {0};
+    const logctl_sizes *sizes = NULL;
+    logctl_writer *writer = open_writer(0);
+    assert_ok(logctl_declare_key(writer, "body.x", LOGCTL_F32, NULL));
+    assert_ok(logctl_declare_key(writer, "body.v", LOGCTL_F32, NULL));
+    for (uint64_t tick = 0; tick < CALM + ROUGH; tick++) {
+        for (size_t i = 0; i < BODIES; i++) {
+            v[i] = tick < CALM ? (float)i / 7 : (float)(model_random(&random) >> 40) * 0x1p-16F;
+            x[i] += v[i] * 0.125F;
+        }
+        assert_ok(logctl_set_column(writer, 0, NULL, x, NULL, BODIES));
+        assert_ok(logctl_set_column(writer, 1, NULL, v, NULL, BODIES));
+        assert_ok(logctl_end_tick(writer, tick));
+        if (tick == CALM - 1 || tick == CALM + ROUGH - 1) {
+            memcpy(calm, sizes != NULL ? sizes->key_bytes : &(uint64_t[2]){0}[0], sizeof calm);
+            logctl_close(opened);
+            assert_ok(logctl_flush(writer));
+            assert_ok(logctl_open(scratch_path("run.log"), &opened));
+            assert_ok(logctl_measure(opened, &sizes));
+        }
+    }
+    assert_ok(logctl_writer_close(writer));
+    assert_ok(logctl_verify(scratch_path("run.log"), NULL));
+    uint64_t position = sizes->key_bytes[0] - calm[0];
+    cr_assert_lt(position, (sizes->key_bytes[1] - calm[1]) / 4, "%d bytes", (int)position);
 }

@@ -11,12 +11,11 @@
 
 TestSuite(model, .fini = scratch_remove);
 
-enum { TICKS = 60 };
-
 typedef struct trial {
     scenario *scenario;
     uint64_t seed;
     uint64_t random;
+    size_t ticks;
 } trial;
 
 static const char *trial_path(const trial *t, const char *suffix) {
@@ -27,6 +26,7 @@ static const char *trial_path(const trial *t, const char *suffix) {
 
 static logctl_writer *open_writer(trial *t, const char *path) {
     logctl_writer_options options = scenario_options(model_random(&t->random));
+    options.workers = 1 + t->seed / 2 % 3;
     logctl_writer *writer = NULL;
     assert_ok(logctl_writer_open(path, &options, &writer));
     return writer;
@@ -34,7 +34,7 @@ static logctl_writer *open_writer(trial *t, const char *path) {
 
 /* Every other seed reopens the log a few times, with other options. */
 static void record_to_log(trial *t, const char *path) {
-    for (size_t left = TICKS; left > 0;) {
+    for (size_t left = t->ticks; left > 0;) {
         size_t count = t->seed % 2 == 0 ? left : 1 + model_random(&t->random) % left;
         size_t before_flush = model_random(&t->random) % 3 == 0 ? count / 2 : 0;
         logctl_writer *writer = open_writer(t, path);
@@ -58,7 +58,7 @@ static void record_through_stream(trial *t, const char *path) {
     logctl_writer_options options = scenario_options(model_random(&t->random));
     logctl_writer *writer = NULL;
     assert_ok(logctl_writer_open_stream(fileno(stream), &options, &writer));
-    scenario_run(t->scenario, writer, TICKS);
+    scenario_run(t->scenario, writer, t->ticks);
     assert_ok(logctl_writer_close(writer));
 
     cr_assert_eq(fseek(stream, 0, SEEK_SET), 0);
@@ -73,8 +73,8 @@ static void record_through_stream(trial *t, const char *path) {
 static void check_copy(trial *t, const char *source) {
     const model *m = scenario_model(t->scenario);
     const char *path = trial_path(t, "-copy.log");
-    size_t first = model_random(&t->random) % TICKS;
-    size_t count = 1 + model_random(&t->random) % (TICKS - first);
+    size_t first = model_random(&t->random) % t->ticks;
+    size_t count = 1 + model_random(&t->random) % (t->ticks - first);
     uint64_t from = m->history[first].tick;
     logctl_copy_options resume = {.size = sizeof resume, .resume = true};
     logctl_log *log = NULL;
@@ -97,14 +97,15 @@ static void run_trials(scenario_shape shape, uint64_t count) {
     uint64_t first = setting("MODEL_SEED", 0);
     for (uint64_t seed = first; seed < first + setting("MODEL_SEEDS", count); seed++) {
         cr_log_info("seed %" PRIu64, seed); /* --verbose shows it, should the trial crash */
-        trial t = {scenario_new(shape, seed), seed, model_mix(seed) + shape};
+        trial t = {scenario_new(shape, seed), seed, model_mix(seed) + shape,
+ shape == SCENARIO_GRID ? 14 : 60};
         const char *path = trial_path(&t, ".log");
         if (seed % 3 == 2) {
             record_through_stream(&t, path);
         } else {
             record_to_log(&t, path);
         }
-        model_check_log(scenario_model(t.scenario), path, 0, TICKS);
+        model_check_log(scenario_model(t.scenario), path, 0, t.ticks);
         if (seed % 3 == 0) {
             check_copy(&t, path);
         }
@@ -147,4 +148,12 @@ Test(model, rare_keys) {
 
 Test(model, many_tables) {
     run_trials(SCENARIO_TABLES, 4);
+}
+
+Test(model, repeats) {
+    run_trials(SCENARIO_ECS, 10);
+}
+
+Test(model, tiles) {
+    run_trials(SCENARIO_GRID, 8);
 }

@@ -6,8 +6,6 @@
 
 TestSuite(changes, .fini = scratch_remove);
 
-enum { TICKS = 40 };
-
 static logctl_value value_of(const model *m, logctl_type type, bool present, uint64_t bits) {
     logctl_value value = {type, present, {.bits = present && type != LOGCTL_TAG ? bits : 0}};
     if (type == LOGCTL_STR) {
@@ -112,14 +110,15 @@ static void check_changes(const model *m, logctl_cursor *cursor, const model_wor
 
 /* Goes through every tick, back over a few, and then by seeks, some to unrecorded ticks. */
 static void walk(const model *m, logctl_cursor *cursor, uint64_t random) {
+    const size_t ticks = m->tick_count;
     model_world was = {0};
-    for (size_t move = 0, at = 0; move < TICKS + 24; move++) {
+    for (size_t move = 0, at = 0; move < ticks * 8 / 5; move++) {
         size_t stride =
-            move < TICKS + 6 ? TICKS - 1 : model_random(&random) % (move % 2 ? 4 : TICKS);
-        at = move < TICKS ? move : (at + stride) % TICKS;
+            move < ticks * 7 / 6 ? ticks - 1 : model_random(&random) % (move % 2 ? 4 : ticks);
+        at = move < ticks ? move : (at + stride) % ticks;
         model_world now = m->history[at];
-        bool gap = move >= TICKS && at + 1 < TICKS && m->history[at + 1].tick > now.tick + 1;
-        assert_ok(move < TICKS ? logctl_cursor_step(cursor)
+        bool gap = move >= ticks && at + 1 < ticks && m->history[at + 1].tick > now.tick + 1;
+        assert_ok(move < ticks ? logctl_cursor_step(cursor)
                                : logctl_cursor_seek(cursor, now.tick + gap));
         for (logctl_table table = 0; gap && table < m->table_count; table++) {
             now.tables[table].count *= (m->tables[table].flags & LOGCTL_EVENTS) == 0;
@@ -130,15 +129,16 @@ static void walk(const model *m, logctl_cursor *cursor, uint64_t random) {
 }
 
 Test(changes, are_the_difference_between_two_worlds) {
-    for (uint64_t seed = 0; seed < 2 * (uint64_t)SCENARIO_SHAPES; seed++) {
-        scenario *s = scenario_new(seed % SCENARIO_SHAPES, seed);
+    for (uint64_t seed = 0; seed < 2 * (uint64_t)SCENARIO_SHAPES + 2; seed++) {
+        scenario_shape shape = seed % SCENARIO_SHAPES + (seed / SCENARIO_SHAPES / 2) * SCENARIO_ECS;
+        scenario *s = scenario_new(shape, seed);
         const char *path = scratch_path("changes.log");
         logctl_writer_options options = scenario_options(model_mix(seed));
         logctl_writer *writer;
         logctl_log *log;
         logctl_cursor *cursor;
         assert_ok(logctl_writer_open(path, &options, &writer));
-        scenario_run(s, writer, TICKS);
+        scenario_run(s, writer, shape == SCENARIO_GRID ? 12 : 40);
         assert_ok(logctl_writer_close(writer));
         assert_ok(logctl_open(path, &log));
         assert_ok(logctl_cursor_open(log, NULL, &cursor));

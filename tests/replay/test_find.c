@@ -4,11 +4,12 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 TestSuite(find, .fini = scratch_remove);
 
-enum { TICKS = 40, QUESTIONS = 12, MOST_TERMS = 3 };
+enum { QUESTIONS = 24, MOST_TERMS = 3 };
 
 static const char *const operators[] = {"<", "<=", "==", "!=", ">=", ">"};
 
@@ -25,6 +26,7 @@ struct question {
     size_t count; /* of terms; 0 asks for NaNs and infinities */
     struct term terms[MOST_TERMS];
     char text[1024];
+    bool at_extremes; /* its numbers are the least or greatest that a key has at some tick */
 };
 
 static long double number_of(logctl_type type, uint64_t bits) {
@@ -80,9 +82,11 @@ static bool meets(const struct question *q, const model_world *world, const mode
     for (size_t i = 0; met && i < q->count; i++) {
         logctl_table table = m->keys[q->terms[i].key].table;
         const model_row *joined = table == q->table ? row : NULL;
-        for (size_t at = 0; joined == NULL && at < world->tables[table].count; at++) {
-            joined =
-                world->tables[table].at[at]->rid == row->rid ? world->tables[table].at[at] : NULL;
+        bool is_named = m->tables[table].flags & LOGCTL_STRING_RIDS;
+        joined = joined || is_named ? joined : model_row_of(&world->tables[table], row->rid);
+        for (size_t at = 0; is_named && joined == NULL && at < world->tables[table].count; at++) {
+            const model_row *other = world->tables[table].at[at];
+            joined = string_order(m->strings[other->rid], m->strings[row->rid]) == 0 ? other : NULL;
         }
         met = passes(m, &q->terms[i], joined);
     }
@@ -107,20 +111,38 @@ static void check_rows(const struct question *q, const model_world *world, const
     }
 }
 
+static const model_row *extreme_row(const model_key *key, model_rows rows, bool greatest) {
+    const model_row *best = NULL;
+    for (size_t i = 0; i < rows.count; i++) {
+        long double number = number_of(key->type, rows.at[i]->cells[key->column]);
+        if (has(rows.at[i], key) && isfinite(number) &&
+            (best == NULL || (number > number_of(key->type, best->cells[key->column])) == greatest)) {
+            best = rows.at[i];
+        }
+    }
+    return best;
+}
+
 /* Compares with a value that the key has at some time, or else with 0. */
 static void add_term(struct question *q, logctl_key number, uint64_t *random) {
     const model *m = q->model;
     const model_key *key = &m->keys[number];
-    model_rows rows = m->history[model_random(random) % TICKS].tables[key->table];
+    model_rows rows = m->history[model_random(random) % m->tick_count].tables[key->table];
     const model_row *row = rows.count > 0 ? rows.at[model_random(random) % rows.count] : NULL;
     struct term term = {number, model_random(random) % 6, .string = {"", 0}};
     char value[200] = "''";
+    if (q->at_extremes && key->type < LOGCTL_STR) {
+        row = extreme_row(key, rows, term.op > 3 || (term.op > 1 && model_random(random) % 2));
+    }
     if (key->type == LOGCTL_STR) {
         logctl_str text = has(row, key) ? m->strings[row->cells[key->column]] : term.string;
         snprintf(value, sizeof value, "'%.*s'", (int)(text.size < 99 ? text.size : 99), text.data);
         size_t size = strcspn(value + 1, "'\\");
         memcpy(value + 1 + size, "'", 2);
         term.string = (logctl_str){text.data, size};
+        for (size_t i = 0; strcmp(key->name, "body.name") == 0 && i <= size; i++) { /* bytes */
+            snprintf(value + 2 * i, 3, i == 0 ? "0x" : "%02x", i == 0 ? 0 : text.data[i - 1]);
+        }
     } else {
         bool is_float = key->type == LOGCTL_F32 || key->type == LOGCTL_F64;
         bool is_truth = key->type == LOGCTL_BOOL || key->type == LOGCTL_TAG;
@@ -145,6 +167,7 @@ static struct question ask(const model *m, size_t terms, uint64_t *random) {
     logctl_key first = model_random(random) % m->key_count;
     struct question q = {m, .table = m->keys[first].table};
     const model_table *table = &m->tables[q.table];
+    q.at_extremes = model_random(random) % 4 >= 2 - (m->history[0].tables[0].count > 9999);
     for (size_t i = 0; i < terms; i++) {
         logctl_key key = i == 0 ? first : model_random(random) % m->key_count;
         bool joins =
@@ -196,32 +219,47 @@ static void check_window(const struct question *q, logctl_log *log, uint64_t eve
                        batch->offsets[i + 1]);
         }
     }
-    cr_assert_geq(index, TICKS);
+    cr_assert_geq(index, q->model->tick_count);
     logctl_window_close(window);
 }
 
-Test(find, agrees_with_a_naive_scan) {
-    size_t found[MOST_TERMS + 1] = {0};
-    for (uint64_t seed = 0; seed < 2 * (uint64_t)(SCENARIO_TABLES + 1); seed++) {
-        scenario *s = scenario_new(seed % (SCENARIO_TABLES + 1), seed);
-        const char *path = scratch_path("find.log");
-        logctl_writer_options options = scenario_options(model_mix(seed));
-        logctl_writer *writer;
-        logctl_log *log;
-        assert_ok(logctl_writer_open(path, &options, &writer));
-        scenario_run(s, writer, TICKS);
-        assert_ok(logctl_writer_close(writer));
-        assert_ok(logctl_open(path, &log));
-        for (uint64_t i = 0, random = seed; i < QUESTIONS; i++) {
-            struct question q = ask(scenario_model(s), i == 0 ? 0 : 1 + i % MOST_TERMS, &random);
-            found[q.count] += check_finder(q, log, i % 7, TICKS - 1 - i % 5);
-            if (q.count > 0) {
-                check_window(&q, log, 1 + i % 2);
-            }
+static void check_scenario(scenario_shape shape, uint64_t seed, size_t ticks, size_t *found) {
+    scenario *s = scenario_new(shape, seed);
+    const model *m = scenario_model(s);
+    const char *path = scratch_path("find.log");
+    logctl_writer_options options = scenario_options(model_mix(seed));
+    size_t first = seed % 3 == 1 ? ticks / 3 : 0;
+    logctl_writer *writer;
+    logctl_log *log;
+    assert_ok(logctl_writer_open(path, &options, &writer));
+    scenario_run(s, writer, ticks);
+    assert_ok(logctl_writer_close(writer));
+    assert_ok(logctl_open(path, &log));
+    for (uint64_t i = 0, random = seed; i < QUESTIONS; i++) {
+        struct question q = ask(m, i == 0 ? 0 : 1 + i % MOST_TERMS, &random);
+        if (q.count > 0 && i < QUESTIONS / 3) {
+            check_window(&q, log, 1 + i % 2);
         }
-        logctl_close(log);
-        unlink(path);
-        scenario_free(s);
+        if (i == QUESTIONS / 2) {
+            assert_ok(logctl_prune(path, m->history[first].tick));
+            assert_ok(logctl_refresh(log));
+        }
+        size_t from = (i >= QUESTIONS / 2 ? first : 0) + i % 7 * (i % 2);
+        found[q.count] += check_finder(q, log, from, ticks - 1 - i % 3);
+    }
+    logctl_close(log);
+    unlink(path);
+    scenario_free(s);
+}
+
+Test(find, agrees_with_a_naive_scan) {
+    const char *more = getenv("FIND_ROUNDS");
+    size_t found[MOST_TERMS + 1] = {0};
+    for (uint64_t round = 0; round < (more ? strtoull(more, NULL, 10) : 2); round++) {
+        for (scenario_shape shape = 0; shape <= SCENARIO_GRID; shape++) {
+            check_scenario(shape, round * SCENARIO_ECS + shape, shape == SCENARIO_GRID ? 14 : 40,
+                           found);
+        }
     }
     for (size_t terms = 0; terms <= MOST_TERMS; terms++) {
         cr_assert_gt(found[terms], 0);

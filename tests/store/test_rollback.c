@@ -116,8 +116,8 @@ static void load_stream(trial *t) {
 static void run_trial(uint64_t seed, bool is_stream) {
     char name[32];
     snprintf(name, sizeof name, "seed-%d.log", (int)seed);
-    trial t = {.scenario =
-                   scenario_new(seed % 3 ? SCENARIO_CHAOS : seed / 3 % SCENARIO_SHAPES, seed),
+    scenario_shape shape = seed % 3 == 0 ? seed / 3 % SCENARIO_SHAPES : SCENARIO_CHAOS;
+    trial t = {.scenario = scenario_new(seed % 6 == 5 ? SCENARIO_ECS : shape, seed),
                .random = seed,
                .path = scratch_path(name)};
     t.model = scenario_model(t.scenario);

@@ -4,6 +4,7 @@
  * world that is large enough for the worker pools.
  *
  * usage: thread-stress NEW_LOG */
+#include "scenario.h"
 #include "swarm.h"
 
 #include <pthread.h>
@@ -195,6 +196,36 @@ static void use_the_pools(const char *path) {
     free(bodies.values);
 }
 
+/* Several keys' tiles at once, among more workers than there are keys. */
+static void share_tiles(const char *path) {
+    logctl_writer_options options = {sizeof options, .workers = 6, .keyframe_spacing = 4,
+                                     .overwrite = true};
+    logctl_writer *writer;
+    scenario *grid = scenario_new(SCENARIO_GRID, 0);
+    const model *m = scenario_model(grid);
+    MUST(logctl_writer_open(path, &options, &writer));
+    scenario_run(grid, writer, 8);
+    MUST(logctl_writer_close(writer));
+    MUST(logctl_verify(path, NULL));
+    logctl_log *log;
+    logctl_cursor *cursor;
+    logctl_value cell;
+    MUST(logctl_open(path, &log));
+    logctl_set_workers(log, 6);
+    MUST(logctl_cursor_open(log, NULL, &cursor));
+    for (const model_world *world = m->history; world < m->history + m->tick_count; world++) {
+        const model_row *row = world->tables[0].at[world->tables[0].count - 1];
+        MUST(logctl_cursor_step(cursor));
+        MUST(logctl_cursor_cell(cursor, 0, (logctl_value){LOGCTL_U64, true, {row->rid}}, &cell));
+        require(logctl_cursor_hash(cursor) == world->hash &&
+                    cell.as.bits == (row->present & 1 ? row->cells[0] : 0),
+                "a tiled world is wrong");
+    }
+    logctl_cursor_close(cursor);
+    logctl_close(log);
+    scenario_free(grid);
+}
+
 int main(int argc, char **argv) {
     require(argc == 2, "usage: thread-stress NEW_LOG");
     logctl_writer *writer = create(argv[1]);
@@ -225,5 +256,6 @@ int main(int argc, char **argv) {
     require(unlink(argv[1]) == 0, "cannot remove the log");
     roll_back(argv[1]);
     use_the_pools(argv[1]);
+    share_tiles(argv[1]);
     return unlink(argv[1]);
 }

@@ -76,6 +76,10 @@ static bool find_row(const model *m, logctl_table table, uint64_t rid, size_t *p
     const model_rows *rows = &m->now.tables[table];
     size_t low = 0;
     size_t high = rows->count;
+    *place = high > 0 ? rid - rows->at[0]->rid : 0; /* if the rids are consecutive */
+    if (*place < high && rows->at[*place]->rid == rid) {
+        return true;
+    }
     while (low < high) {
         *place = (low + high) / 2;
         int order = compare_rids(m, table, rid, rows->at[*place]->rid);
@@ -87,6 +91,18 @@ static bool find_row(const model *m, logctl_table table, uint64_t rid, size_t *p
     }
     *place = low;
     return false;
+}
+
+static int by_rid(const void *rid, const void *row) {
+    uint64_t a = *(const uint64_t *)rid;
+    uint64_t b = (*(model_row *const *)row)->rid;
+    return (a > b) - (a < b);
+}
+
+const model_row *model_row_of(const model_rows *rows, uint64_t rid) {
+    model_row *const *found =
+        rows->count > 0 ? bsearch(&rid, rows->at, rows->count, sizeof(model_row *), by_rid) : NULL;
+    return found != NULL ? *found : NULL;
 }
 
 static model_row *insert_row(model_rows *rows, size_t place) {

@@ -71,6 +71,9 @@ void model_end_tick(model *m, uint64_t tick);
 void model_discard_tick(model *m);
 void model_rewind(model *m, size_t kept_ticks);
 
+/* The row with a numeric rid, or NULL. */
+const model_row *model_row_of(const model_rows *rows, uint64_t rid);
+
 /* splitmix64's finaliser, and the generator made from it. */
 uint64_t model_mix(uint64_t x);
 uint64_t model_random(uint64_t *state);
@@ -82,6 +85,9 @@ void *model_allocate(size_t count, size_t size);
  * stepping, by seeking at random (to unrecorded ticks too), by phases, with all keys and with some.
  */
 void model_check_log(const model *m, const char *path, size_t first, size_t count);
+
+/* The part of that which reads a few rows alone. */
+void model_check_rows(const model *m, logctl_log *log, size_t first, size_t count);
 
 /* The same for where one cursor, opened for all keys, stands. */
 void model_check_cursor(const model *m, logctl_log *log, logctl_cursor *cursor, size_t index);

@@ -253,6 +253,7 @@ void model_check_log(const model *m, const char *path, size_t first, size_t coun
     logctl_cursor_close(c.cursor);
 
     check_hashes(&c, first, count);
+    model_check_rows(m, c.log, first, count);
     logctl_close(c.log);
 }
 

@@ -1,4 +1,5 @@
 #include "scenario.h"
+#include "scenario_parts.h"
 #include "series.h"
 
 #include <inttypes.h>
@@ -38,6 +39,8 @@ static const recipe recipes[] = {
     [SCENARIO_BODIES] = {2, 6, 700, 90, 4, 3, 3},
     [SCENARIO_RARE] = {1, MODEL_COLUMNS, MAX_ROWS, 10, 12, 8, 4},
     [SCENARIO_TABLES] = {MODEL_TABLES, 2, 4, 30, 3, 50, 6},
+    [SCENARIO_ECS] = {.upsets = 15},
+    [SCENARIO_GRID] = {.upsets = 4},
 };
 
 const char *const scenario_systems[SCENARIO_SYSTEMS] = {"ai", "wind", "physics"};
@@ -59,21 +62,19 @@ struct scenario {
     uint64_t seed;
     uint64_t random;
     uint64_t phase_random; /* of its own, so that phases leave the course as it is */
-    logctl_writer *writer;
     roster rosters[MODEL_TABLES];
     series series[MODEL_KEYS];
+    scenario_part part;
 };
 
-static void must(const scenario *s, logctl_status status) {
+void scenario_must(const scenario_part *p, logctl_status status) {
     if (status != LOGCTL_OK) {
-        fprintf(stderr, "shape %d, seed %" PRIu64 ", after %zu ticks: %s\n", s->shape, s->seed,
-                s->model.tick_count, logctl_error());
+        fprintf(stderr, "seed %" PRIu64 ", after %zu ticks: %s\n", p->seed, p->model->tick_count, logctl_error());
         abort();
     }
 }
 
-/* The arguments must draw no random numbers: without a writer they are not evaluated. */
-#define WRITE(s, call, ...) must(s, (s)->writer ? call((s)->writer, __VA_ARGS__) : LOGCTL_OK)
+#define WRITE(s, call, ...) PART_WRITE(&(s)->part, call, __VA_ARGS__)
 
 static uint64_t below(scenario *s, uint64_t limit) {
     return model_random(&s->random) % limit;
@@ -380,6 +381,10 @@ static void change_table(scenario *s, logctl_table table) {
 }
 
 static void write_tick(scenario *s) {
+    if (s->shape >= SCENARIO_ECS) {
+        (s->shape == SCENARIO_ECS ? scenario_ecs_tick : scenario_grid_tick)(&s->part);
+        return;
+    }
     if (s->model.table_count == 0 || (s->model.table_count < s->recipe.tables && chance(s, 40))) {
         add_table(s);
     }
@@ -416,7 +421,7 @@ static uint64_t next_tick(scenario *s) {
 }
 
 void scenario_run(scenario *s, logctl_writer *writer, size_t count) {
-    s->writer = writer;
+    s->part.writer = writer;
     for (; count > 0; count--) {
         if (chance(s, s->recipe.upsets)) {
             write_tick(s);
@@ -444,10 +449,12 @@ scenario *scenario_new(scenario_shape shape, uint64_t seed) {
     s->recipe = recipes[shape];
     s->seed = seed;
     s->random = model_mix(seed * SEED_STRIDE + shape);
+    s->part = (scenario_part){&s->model, .seed = seed, .random = ~s->random};
     return s;
 }
 
 void scenario_free(scenario *s) {
+    free(s->part.state);
     model_free(&s->model);
     free(s);
 }

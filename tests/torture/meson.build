@@ -1,6 +1,7 @@
 # Quick seeded versions run as tests; the scripts beside this file run the full ones.
 
 kills = executable('kills', 'kills.c', 'doom.c', '../support/model_check.c', '../support/scratch.c',
+  '../support/model_check_rows.c',
   include_directories: '../support', dependencies: [scenario_dep, dependency('criterion')])
 test('kills', kills, env: test_env, timeout: 120)
 # The manual's crash handler, cut out of its page. A linter cannot see that its call is safe.
