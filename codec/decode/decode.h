@@ -66,8 +66,8 @@ logctl_status lc_decoder_next_note(struct decoder *decoder);
  * NOT_FOUND. The world must stop ignoring it, and be replayed again from a keyframe. */
 logctl_key lc_decoder_missing_source(const struct decoder *decoder, const struct world *world);
 
-/* A table of which the world wants only some tiles, although the open record moves its rows or gives
- * them rids that are not their slots' numbers; or NOT_FOUND. The remedy is alike. */
+/* A table of which the world wants only some tiles, although the open record moves its rows or
+ * gives them rids that are not their slots' numbers; or NOT_FOUND. The remedy is alike. */
 logctl_table lc_decoder_missing_tiles(const struct decoder *decoder, const struct world *world);
 
 /* The reading of a section, or NULL if the record has none or it is not needed. */

@@ -1,9 +1,6 @@
 #include "key_entry.h"
 
-enum {
-    BOUNDED_SLOTS = 128, /* a smaller column's extremes would cost more time than they save */
-    STRING_WORK = 10,
-};
+enum { STRING_WORK = 10 };
 
 /* A tile's writer, and the hash of its cells. */
 struct tile_result {
@@ -25,23 +22,22 @@ static struct key_task task_for(const struct staging *staging, logctl_key key,
                                 size_t worker) {
     struct column *column = world_column(&staging->world, key);
     struct section *section = coder->section;
-    bool is_bounded = column_has_numbers(column) && column->slot_count >= BOUNDED_SLOTS;
     coder->change = (struct key_change){.hash_before = column->hash};
-    return (struct key_task){
-        .writer = {.world = &staging->world,
-                   .column = column,
-                   .section = section,
-                   .packer = &workshop->packers[worker],
-                   .extremes = section->extremes,
-                   .value_count = is_bounded ? section->value_count : UINT64_MAX},
-        .coder = coder,
-        .workshop = workshop,
-        .workers = staging->workers,
-        .worker = worker};
+    return (struct key_task){.writer = {.world = &staging->world,
+                                        .column = column,
+                                        .section = section,
+                                        .packer = &workshop->packers[worker],
+                                        .extremes = section->extremes,
+                                        .value_count = section->value_count},
+                             .coder = coder,
+                             .workshop = workshop,
+                             .workers = staging->workers,
+                             .worker = worker};
 }
 
 static void finish_task(const struct key_task *task) {
     task->coder->change.costs = task->writer.costs;
+    task->coder->section->is_bounded = column_has_numbers(task->writer.column);
     task->coder->section->extremes = task->writer.extremes;
     task->coder->section->value_count = task->writer.value_count;
 }
@@ -54,7 +50,7 @@ static logctl_status write_tile(void *context, size_t tile, size_t worker) {
     uint64_t hash;
     writer.packer = &task->workshop->packers[worker];
     writer.costs = (struct value_costs){0};
-    writer.value_count = writer.value_count == UINT64_MAX ? UINT64_MAX : 0;
+    writer.value_count = 0;
     TRY(lc_section_tile(task->writer.section, tile, &writer.section));
     TRY(lc_list_borrow(writer.section, id, writer.packer));
     TRY(lc_write_blocks(&writer, task->net, first,
@@ -85,7 +81,7 @@ static logctl_status write_tiles(struct key_task *task, uint64_t *hash) {
         whole->costs.fixes += tile->writer.costs.fixes;
         whole->costs.residuals.count += tile->writer.costs.residuals.count;
         whole->costs.residuals.bits += tile->writer.costs.residuals.bits;
-        whole->value_count += whole->value_count == UINT64_MAX ? 0 : tile->writer.value_count;
+        whole->value_count += tile->writer.value_count;
         all->least = found->least < all->least ? found->least : all->least;
         all->greatest = found->greatest > all->greatest ? found->greatest : all->greatest;
     }

@@ -36,7 +36,7 @@ logctl_status lc_encode_strings(struct section *section, const struct pool *pool
 /* Of the values, `present` are those of cells, and the others are zeros. */
 static void widen(struct value_writer *writer, const void *values, size_t count, size_t present) {
     const struct column *column = writer->column;
-    if (writer->value_count != UINT64_MAX) {
+    if (column_has_numbers(column)) {
         const struct kernels *kernels = kernels_for(column->width);
         uint64_t flip = column_flip(column);
         uint64_t bias = column_bias(column);

@@ -20,7 +20,7 @@ struct value_writer {
     struct packer *packer;
     struct value_costs costs;
     struct extremes extremes; /* of the values, */
-    uint64_t value_count;     /* which are so many; or UINT64_MAX if they are not looked at */
+    uint64_t value_count;     /* which are so many */
     size_t next_fix;          /* the position after the latest */
 };
 

@@ -8,7 +8,8 @@
 enum {
     LONG_LIST = 32 * PART_NUMBERS,
     KEPT_BYTES = 16 << 20,    /* a larger record's sections give their memory back */
-    BOUNDED_VALUES = 1 << 14, /* for fewer, the extremes would cost more room than they save time */
+    BOUNDED_VALUES = 1 << 14, /* a key with so many always has bounds, */
+    BOUNDS_PRICE = 128 * 24,  /* and any other if they add at most one byte in 128 to the log */
 };
 
 static struct section **section_at(const struct buffer *sections, size_t number) {
@@ -29,7 +30,7 @@ static logctl_status use(struct section **place, size_t value_width, size_t most
     section->value_width = value_width;
     section->most_open = most_open;
     section->extremes = (struct extremes){INT64_MAX, INT64_MIN};
-    section->has_weights = false;
+    section->has_weights = section->is_bounded = false;
     section->previous = section->unpacked = section->value_count = section->next_step = 0;
     section->sources.buffer.size = 0;
     return LOGCTL_OK;
@@ -85,14 +86,35 @@ static int by_number(const void *left, const void *right) {
     return (a->number > b->number) - (a->number < b->number);
 }
 
-static logctl_status add_extremes(struct segment *segment, logctl_key key,
-                                  const struct section *section) {
-    if (section->value_count < BOUNDED_VALUES || section->value_count == UINT64_MAX) {
-        return LOGCTL_OK;
+/* A bit for each list that is not empty. */
+static unsigned lists_used(const struct section *section) {
+    unsigned used = 0;
+    for (enum list_id id = 0; id < LIST_COUNT; id++) {
+        used |= (unsigned)(section->lists[id].part_count > 0) << id;
     }
-    const int64_t numbers[] = {key, section->extremes.least, section->extremes.greatest};
+    return used;
+}
+
+/* A search can pass over a stretch of records only if they all have bounds. So a small record
+ * among large ones gets them too, at the expense of those before. */
+static logctl_status add_bounds(struct segment *segment, size_t size, struct packer *packer) {
     struct section *ticks = *section_at(&segment->sections, SECTION_TICKS);
-    return buffer_append(&ticks->lists[EXTREMES].open, numbers, sizeof numbers);
+    uint64_t price = BOUNDS_PRICE * (slots_count(&segment->used) - 1);
+    segment->savings += size;
+    uint64_t fewest = segment->savings >= price ? 0 : BOUNDED_VALUES;
+    segment->savings -= fewest == 0 ? price : 0;
+    for (size_t i = 0; i < slots_count(&segment->used); i++) {
+        uint32_t number = slots_data(&segment->used)[i];
+        const struct section *section = *section_at(&segment->sections, number);
+        const int64_t numbers[] = {section_owner(number), section->extremes.least,
+                                   section->extremes.greatest};
+        if (section->is_bounded && lists_used(section) != 0 && section->value_count >= fewest) {
+            TRY(buffer_append(&ticks->lists[EXTREMES].open, numbers, sizeof numbers));
+        }
+    }
+    return ticks->lists[EXTREMES].open.size > 0
+               ? lc_list_close_parts(ticks, (enum list_id)EXTREMES, true, packer)
+               : LOGCTL_OK;
 }
 
 static logctl_status list_sections(struct segment *segment) {
@@ -103,7 +125,6 @@ static logctl_status list_sections(struct segment *segment) {
         struct section *section = *section_at(&segment->sections, number);
         TRY(buffer_append(listing, &(struct listed_section){number, section},
                           sizeof(struct listed_section)));
-        TRY(add_extremes(segment, section_owner(number), section));
         for (size_t tile = 0; tile < section_count(&section->tiles); tile++) {
             struct listed_section listed = {tile_section(section_owner(number), tile),
                                             *section_at(&section->tiles, tile)};
@@ -131,15 +152,6 @@ static logctl_status close_parts(void *context, size_t index, size_t worker) {
         }
     }
     return LOGCTL_OK;
-}
-
-/* A bit for each list that is not empty. */
-static unsigned lists_used(const struct section *section) {
-    unsigned used = 0;
-    for (enum list_id id = 0; id < LIST_COUNT; id++) {
-        used |= (unsigned)(section->lists[id].part_count > 0) << id;
-    }
-    return used;
 }
 
 /* Moves a section's lists to the record. */
@@ -177,14 +189,16 @@ logctl_status lc_segment_pack(struct segment *segment, struct workers *workers, 
         header.section_count += lists_used(listing[i].section) != 0;
         unpacked += listing[i].section->unpacked;
         for (enum list_id id = 0; id < LIST_COUNT; id++) {
-            size += listing[i].section->lists[id].packed.size + 8;
+            size_t packed = listing[i].section->lists[id].packed.size;
+            size += packed + (packed > 0 ? 8 : 0);
         }
     }
-    if (unpacked > MAX_RECORD_BYTES || header.section_count > MAX_SECTIONS) {
+    TRY(add_bounds(segment, size, &packers[worker]));
+    if (unpacked + 24 * count > MAX_RECORD_BYTES || header.section_count > MAX_SECTIONS) {
         return FAIL(LOGCTL_E_LIMIT, "one tick or keyframe holds more than 4 GiB; split the world "
                                     "over several logs");
     }
-    TRY(buffer_reserve(out, record_body_at(&header) + size));
+    TRY(buffer_reserve(out, record_body_at(&header) + size + 32 * count));
     TRY(lc_record_begin(out, header));
     for (size_t i = 0, index = 0; i < count; i++) {
         size_t start = out->size;
@@ -194,8 +208,10 @@ logctl_status lc_segment_pack(struct segment *segment, struct workers *workers, 
         }
         listing[i].section->used = false;
     }
-    *segment = (struct segment){
-        .sections = segment->sections, .used = segment->used, .listing = segment->listing};
+    *segment = (struct segment){.sections = segment->sections,
+                                .used = segment->used,
+                                .listing = segment->listing,
+                                .savings = segment->savings};
     segment->used.buffer.size = 0;
     return LOGCTL_OK;
 }

@@ -37,8 +37,9 @@ struct section {
     uint64_t unpacked;        /* the bytes of numbers in the closed parts */
     struct slots sources;     /* the keys that its entries are predicted from */
     size_t most_open;         /* numbers in a list, before its parts are closed */
+    bool is_bounded;          /* it is a numeric key's, and has an entry */
     struct extremes extremes; /* of the values that it and its tiles were given, */
-    uint64_t value_count;     /* which are so many; or UINT64_MAX if some were not looked at */
+    uint64_t value_count;     /* which are so many */
     struct buffer tiles;      /* a pointer for each, NULL until it is first used */
 };
 
@@ -51,6 +52,7 @@ struct segment {
     uint32_t noted_step; /* the `steps` of its latest note */
     uint64_t work;       /* roughly, the cells that replaying it touches */
     uint64_t bytes;      /* roughly, the size of its lists */
+    uint64_t savings;    /* bytes of earlier records that have not yet paid for any bounds */
 };
 
 /* The section of that number, which does not move. */

@@ -49,7 +49,7 @@ struct column {
     bool hidden;         /* a reader did not choose this key */
     bool ignored;        /* nor does it need it to decode another */
     const struct tile_set *wanted; /* unless NULL, the values of other tiles are not kept right */
-    bool is_cosmetic; /* its cells have no terms in the hash */
+    bool is_cosmetic;              /* its cells have no terms in the hash */
 
     uint64_t key_hash;
     uint64_t hash; /* the sum of its cells' terms, in a hashed world */

@@ -152,7 +152,7 @@ void lc_table_empty(struct table *table) {
     lc_buffer_free(&table->flipped.buffer);
     *table = (struct table){.flags = table->flags,
                             .ignored = table->ignored,
-.is_narrowed = table->is_narrowed,
+                            .is_narrowed = table->is_narrowed,
                             .keys = table->keys,
                             .layout = table->layout + 1,
                             .renumberings = table->renumberings + 1};

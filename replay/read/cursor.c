@@ -56,7 +56,7 @@ logctl_status logctl_cursor_open(logctl_log *log, const logctl_cursor_options *o
     return status;
 }
 
-void lc_cursor_keep_tables(logctl_cursor *cursor, const struct slots *tables) {
+void lc_cursor_keep_tables(logctl_cursor *cursor, const logctl_table *tables, size_t count) {
     const struct world *world = &cursor->world;
     for (logctl_table table = 0; table < world->table_count; table++) {
         world_table(world, table)->ignored = true;
@@ -65,8 +65,8 @@ void lc_cursor_keep_tables(logctl_cursor *cursor, const struct slots *tables) {
         world_table(world, world_column(world, key)->table)->ignored &=
             world_column(world, key)->ignored;
     }
-    for (size_t i = 0; i < slots_count(tables); i++) {
-        world_table(world, slots_data(tables)[i])->ignored = false;
+    for (size_t i = 0; i < count; i++) {
+        world_table(world, tables[i])->ignored = false;
     }
 }
 
@@ -87,7 +87,8 @@ void lc_cursor_narrow(logctl_cursor *cursor, const uint64_t *rids, size_t count)
         tiles->count += !bit_get(tiles->bits, tile);
         bit_set(tiles->bits, tile);
     }
-    for (logctl_table table = 0; is_first && count > 0 && table < cursor->world.table_count; table++) {
+    for (logctl_table table = 0; is_first && count > 0 && table < cursor->world.table_count;
+         table++) {
         want_tiles(&cursor->world, table, world_table(&cursor->world, table)->flags ? NULL : tiles);
     }
 }

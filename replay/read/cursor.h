@@ -37,7 +37,7 @@ logctl_status lc_cursor_declare(logctl_cursor *cursor);
 
 /* Each of these is a promise, which lets a new cursor decode less. The first: no rows will be read
  * but those of the tables that are listed or that have a chosen key. */
-void lc_cursor_keep_tables(logctl_cursor *cursor, const struct slots *tables);
+void lc_cursor_keep_tables(logctl_cursor *cursor, const logctl_table *tables, size_t count);
 
 /* No rows will be read, in any table with numeric rids, but those that such calls name. */
 void lc_cursor_narrow(logctl_cursor *cursor, const uint64_t *rids, size_t count);

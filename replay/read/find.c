@@ -144,7 +144,7 @@ static logctl_status init(logctl_finder *finder, logctl_log *log,
     for (size_t i = 0; i < condition_count(finder); i++) {
         TRY(slots_add(tables, condition_at(finder, i)->table));
     }
-    lc_cursor_keep_tables(finder->cursor, tables);
+    lc_cursor_keep_tables(finder->cursor, slots_data(tables), slots_count(tables));
     return LOGCTL_OK;
 }
 

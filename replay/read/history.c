@@ -142,7 +142,7 @@ static logctl_status init(logctl_history *history, logctl_log *log, logctl_table
         .size = sizeof options, .keys = history->keys.data, .key_count = key_count(history)};
     TRY(logctl_cursor_open(log, &options, &history->cursor));
     history->cursor->horizon = history->to;
-    lc_cursor_keep_tables(history->cursor, &(struct slots){0});
+    lc_cursor_keep_tables(history->cursor, NULL, 0);
     lc_cursor_narrow(history->cursor, &history->rid.as.bits, history->rid.type == LOGCTL_U64);
     if (log->head.tick_count > 0 && history->from > log->head.first_tick) {
         TRY(logctl_cursor_seek(history->cursor, min_size(history->from - 1, log->head.last_tick)));

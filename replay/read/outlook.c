@@ -23,9 +23,9 @@ static bool stays_unmet(struct outlook *outlook, const struct world *world,
         const struct condition *condition = (const struct condition *)conditions->data + i;
         for (size_t k = 0; k < condition_size(condition); k++) {
             const struct test *test = condition_test(condition, k);
-            bool may_pass =
-                test->if_absent || lc_bounds_allow(bounds[test->key], world_column(world, test->key),
-                                                   test->range, test->is_negated);
+            bool may_pass = test->if_absent ||
+                            lc_bounds_allow(bounds[test->key], world_column(world, test->key),
+                                            test->range, test->is_negated);
             open[i] |= (uint64_t)may_pass << k;
         }
         if (open[i] == bits_below(condition_size(condition))) {

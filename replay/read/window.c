@@ -75,7 +75,7 @@ static logctl_status narrow_cursor(logctl_window *window, struct slots *tables) 
         by_rid &= window->parts[i].filter.by_rid;
         TRY(slots_add(tables, window->parts[i].filter.table));
     }
-    lc_cursor_keep_tables(window->cursor, tables);
+    lc_cursor_keep_tables(window->cursor, slots_data(tables), slots_count(tables));
     for (size_t i = 0; by_rid && i < window->part_count; i++) {
         const logctl_rows *wanted = &window->parts[i].filter.wanted;
         lc_cursor_narrow(window->cursor, wanted->rids, wanted->rids != NULL ? wanted->count : 0);

@@ -284,6 +284,9 @@ logctl_status logctl_read_series(logctl_log *log, logctl_table table, uint64_t f
     from = max_size(from, log->head.first_tick);
     to = min_size(to, log->head.last_tick);
     if (status == LOGCTL_OK && log->head.tick_count > 0 && from <= to) {
+        lc_cursor_keep_tables(cursor, &table, 1);
+        lc_cursor_narrow(cursor, &read.rid.as.bits,
+                         read.rid.present && read.rid.type == LOGCTL_U64);
         status = replay(whole, cursor, from, to, (struct pacer){read.progress, read.context, 0});
     }
     logctl_cursor_close(cursor);

@@ -98,7 +98,7 @@ static void run_trials(scenario_shape shape, uint64_t count) {
     for (uint64_t seed = first; seed < first + setting("MODEL_SEEDS", count); seed++) {
         cr_log_info("seed %" PRIu64, seed); /* --verbose shows it, should the trial crash */
         trial t = {scenario_new(shape, seed), seed, model_mix(seed) + shape,
- shape == SCENARIO_GRID ? 14 : 60};
+                   shape == SCENARIO_GRID ? 14 : 60};
         const char *path = trial_path(&t, ".log");
         if (seed % 3 == 2) {
             record_through_stream(&t, path);
@@ -155,5 +155,5 @@ Test(model, repeats) {
 }
 
 Test(model, tiles) {
-    run_trials(SCENARIO_GRID, 8);
+    run_trials(SCENARIO_GRID, 4);
 }

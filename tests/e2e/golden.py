@@ -7,7 +7,7 @@ FORMAT_1 = ["types.stream", "decimals.stream", "orders.stream", "strings.stream"
             "truncated.log"]
 FORMAT_2 = [f"2/{name}.stream" for name in (
     "example", "bodies", "crowd", "colony", "growth", "types", "orders", "drift", "faulty")]
-FORMAT_2 += [f"2/{name}.log" for name in ("recorder", "cut", "ecosim", "slice", "pruned")]
+FORMAT_2 += [f"2/{name}.log" for name in ("recorder", "cut", "ecosim", "slice", "pruned", "grid")]
 MIXED = "2/mixed.log"
 FILES = [*FORMAT_1, *FORMAT_2, MIXED]
 

@@ -1,5 +1,6 @@
 /* The decoder, fed records with valid checksums, in any order. After each phase or tick, every
  * byte that a cursor would lend is read. */
+#include "bounds.h"
 #include "codebook.h"
 #include "decode.h"
 #include "fuzz.h"
@@ -14,6 +15,7 @@ struct target {
     struct view view;
     struct decoder decoder;
     struct kept_hashes kept;
+    struct record_bounds bounds;
     bool by_phase;
 };
 
@@ -58,6 +60,7 @@ static logctl_status take(struct target *target, const struct record_header *rec
                 : lc_codebook_read(&target->codebook, contents.data, contents.size));
         return lc_world_declare(&target->world, &target->codebook);
     }
+    (void)lc_bounds_read(&target->bounds, record, target->world.key_count);
     TRY(lc_decoder_open(&target->decoder, record, &target->world, NULL));
     for (int steps = 0; steps < 100 && target->decoder.applied < record->tick_count; steps++) {
         TRY(lc_decoder_advance(&target->decoder, &target->world, NULL, target->by_phase));
@@ -79,6 +82,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         size -= used;
     }
     lc_decoder_free(&target.decoder);
+    lc_bounds_free(&target.bounds);
     kept_hashes_free(&target.kept);
     lc_view_free(&target.view);
     lc_world_free(&target.world);

@@ -116,7 +116,8 @@ static const model_row *extreme_row(const model_key *key, model_rows rows, bool 
     for (size_t i = 0; i < rows.count; i++) {
         long double number = number_of(key->type, rows.at[i]->cells[key->column]);
         if (has(rows.at[i], key) && isfinite(number) &&
-            (best == NULL || (number > number_of(key->type, best->cells[key->column])) == greatest)) {
+            (best == NULL ||
+             (number > number_of(key->type, best->cells[key->column])) == greatest)) {
             best = rows.at[i];
         }
     }

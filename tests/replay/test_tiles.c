@@ -43,7 +43,7 @@ static void check(const model *m, const char *path, size_t first, size_t end) {
 
 /* Without this, a change to the encoder could leave the model's tests with nothing to test. */
 Test(tiles, the_scenario_has_what_it_is_for) {
-    scenario *s = scenario_new(SCENARIO_GRID, 3);
+    scenario *s = scenario_new(SCENARIO_GRID, 6);
     logctl_log *log = NULL;
     logctl_cursor *cursor = NULL;
     record(s, scratch_path("run.log"), 14);
@@ -101,7 +101,8 @@ Test(tiles, count_in_their_keys_sizes) {
         total += sizes->key_bytes[key];
     }
     cr_assert_gt(sizes->key_bytes[1], 6 * 3 * 2 * TILE, "a noisy f32 takes over three bytes");
-    cr_assert(total < logctl_info(log)->file_bytes && total > logctl_info(log)->file_bytes * 9 / 10);
+    cr_assert(total < logctl_info(log)->file_bytes &&
+              total > logctl_info(log)->file_bytes * 9 / 10);
     logctl_close(log);
     scenario_free(s);
 }
@@ -210,6 +211,13 @@ Test(tiles, damage_to_one_costs_only_its_rows_and_its_ticks) {
         assert_status(read_row(log, 0, TILE, by_window), LOGCTL_E_DAMAGED);
     }
     assert_status(read_row(log, LOGCTL_ALL_TABLES, 7, false), LOGCTL_END);
+    for (uint64_t rid = TILE - 1; rid <= TILE; rid++) {
+        logctl_series_options options = {sizeof options, .rid = {LOGCTL_U64, true, {rid}}};
+        logctl_series *series = NULL;
+        assert_ok(logctl_read_series(log, 0, 0, UINT64_MAX, &options, &series));
+        cr_assert_eq(series->gap_count, rid == TILE);
+        logctl_series_free(series);
+    }
     logctl_close(log);
 
     assert_status(logctl_verify(path, NULL), LOGCTL_E_DAMAGED);

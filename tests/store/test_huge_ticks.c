@@ -12,7 +12,8 @@ static uint64_t value_of(uint64_t tick, uint64_t repeat, uint64_t rid) {
     return tick << 40 | repeat << 20 | rid;
 }
 
-/* The world stays small. Each repeat covers fewer rows, so the world has some values of them all. */
+/* The world stays small. Each repeat covers fewer rows, so the world has some values of them all.
+ */
 static void write_tick(logctl_writer *writer, uint64_t tick, size_t repeats, uint64_t *values) {
     assert_ok(logctl_set_uint(writer, MARK, tick % 100, tick));
     for (size_t repeat = 0; repeat < repeats; repeat++) {

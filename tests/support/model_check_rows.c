@@ -13,7 +13,7 @@ struct question {
     size_t key_count, rid_count;
     logctl_key keys[MODEL_COLUMNS], numbers[MODEL_COLUMNS]; /* in the model, and in the log */
     uint64_t rids[MOST_RIDS];                               /* increasing */
-    size_t first, from, to;                                 /* indexes: the log's first, and a range */
+    size_t first, from, to; /* indexes: the log's first, and a range */
 };
 
 static logctl_value cell_at(const struct question *q, size_t index, uint64_t rid, size_t i) {
@@ -84,7 +84,7 @@ static bool tick_is_right(const struct question *q, const logctl_batch *batch, s
 
 static void check_window(const struct question *q, uint64_t every) {
     const model_world *worlds = q->model->history;
-    logctl_window_options options = {sizeof options, q->numbers,    q->key_count, q->rids,
+    logctl_window_options options = {sizeof options, q->numbers,   q->key_count,  q->rids,
                                      NULL,           q->rid_count, .every = every};
     logctl_window *window = NULL;
     const logctl_batch *batch = NULL;
@@ -118,7 +118,8 @@ static bool choose(struct question *q, size_t count, uint64_t *random) {
     model_rows rows = q->model->history[q->first + model_random(random) % count].tables[q->table];
     uint64_t stride = 1 + model_random(random) % (model_random(random) % 2 ? 3 : rows.count + 1);
     size_t at = model_random(random) % 4 == 0 ? rows.count - 1 : model_random(random);
-    for (at %= rows.count + !rows.count; at < rows.count && q->rid_count < MOST_RIDS; at += stride) {
+    for (at %= rows.count + !rows.count; at < rows.count && q->rid_count < MOST_RIDS;
+         at += stride) {
         q->rids[q->rid_count++] = rows.at[at]->rid;
     }
     return table->flags == 0 && q->rid_count > 0;

@@ -69,7 +69,8 @@ struct scenario {
 
 void scenario_must(const scenario_part *p, logctl_status status) {
     if (status != LOGCTL_OK) {
-        fprintf(stderr, "seed %" PRIu64 ", after %zu ticks: %s\n", p->seed, p->model->tick_count, logctl_error());
+        fprintf(stderr, "seed %" PRIu64 ", after %zu ticks: %s\n", p->seed, p->model->tick_count,
+                logctl_error());
         abort();
     }
 }

@@ -18,8 +18,8 @@ typedef enum scenario_shape {
     SCENARIO_SHAPES,   /* those above, among which other tests choose by seed */
     SCENARIO_RARE = SCENARIO_SHAPES, /* one common key in thousands of rows, and many rare ones */
     SCENARIO_TABLES,                 /* many tiny tables, of which few change at a time */
-    SCENARIO_ECS,  /* the same columns and structs, written again in each phase */
-    SCENARIO_GRID, /* a table with tiles; its model takes 10 MB a tick */
+    SCENARIO_ECS,                    /* the same columns and structs, written again in each phase */
+    SCENARIO_GRID,                   /* a table with tiles; its model takes 10 MB a tick */
 } scenario_shape;
 
 /* The names of the phases. */

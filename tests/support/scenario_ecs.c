@@ -17,9 +17,9 @@ typedef struct body {
     char name[3];
 } body;
 
-static const logctl_field fields[] = {LOGCTL_RID(body, id, LOGCTL_U64),
-                                      LOGCTL_FIELD(body, pos, LOGCTL_F32),
-                                      LOGCTL_FIELD(body, kind, LOGCTL_U8), LOGCTL_BYTES(body, name)};
+static const logctl_field fields[] = {
+    LOGCTL_RID(body, id, LOGCTL_U64), LOGCTL_FIELD(body, pos, LOGCTL_F32),
+    LOGCTL_FIELD(body, kind, LOGCTL_U8), LOGCTL_BYTES(body, name)};
 static const logctl_struct body_struct = LOGCTL_STRUCT("body", body, fields);
 
 struct ecs {
@@ -73,8 +73,8 @@ static void put_structs(scenario_part *p, const logctl_layout *layout, size_t fi
         model_clear(p->model, BODY);
     }
     for (size_t i = 0, row = first; i < count; i++, row++) {
-        bodies[i] = (body){e->rids[row], (uint32_t)e->values[POS][row],
-                           (uint8_t)e->values[KIND][row], ""};
+        bodies[i] =
+            (body){e->rids[row], (uint32_t)e->values[POS][row], (uint8_t)e->values[KIND][row], ""};
         memcpy(bodies[i].name, p->model->strings[e->values[NAME][row]].data, sizeof bodies->name);
         for (logctl_key key = 0; key < BODY_KEYS; key++) {
             model_set(p->model, key, e->rids[row], e->values[key][row]);

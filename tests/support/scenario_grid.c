@@ -114,6 +114,20 @@ static void add_holes(scenario_part *p) {
     resize(g, count);
 }
 
+/* Keeps two rows in three, so that a compaction moves most of them to other tiles. */
+static void thin_out(scenario_part *p) {
+    struct grid *g = p->state;
+    resize(g, FIRST_ROWS * 3 / 2);
+    write_rows(p, INTEGER, 0, 0, 0);
+    part_end_phase(p, scenario_systems[2]);
+    g->count = FIRST_ROWS;
+    for (size_t i = 0; i < g->count; i++) {
+        g->rids[i] = g->first_rid + i * 3 / 2;
+    }
+    part_clear(p, CELL);
+    write_all(p);
+}
+
 static void reverse(struct grid *g) {
     for (size_t i = 0; i < g->count / 2; i++) {
         uint64_t rid = g->rids[i];
@@ -146,6 +160,11 @@ static void upset(scenario_part *p, logctl_key key) {
         part_clear(p, CELL);
         part_end_phase(p, scenario_systems[1]);
         write_rows(p, key, 0, 0, 0);
+        break;
+    case 6:
+        if (moves_rows(p)) {
+            thin_out(p);
+        }
         break;
     case 7:
         g->calm = 2;

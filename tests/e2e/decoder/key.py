@@ -27,6 +27,7 @@ class Key:
         self.cells, self.strings, self.attributes = {}, [], {}
         self.predictor = Differences(self.width)
         self.stage = None  # of its entry at this step
+        self.bounds = None  # that this record states
         table.keys.append(self)
 
     def predict_with(self, new):
@@ -56,6 +57,18 @@ class Key:
             require((source.table, source.type) == (self.table, self.type), "an unfit source")
         weights = [section.weight() for _ in range(order + bool(source))]
         return Linear(self.width, order, weights, source, self.seen)
+
+    def ordinal(self, bits):
+        top = 1 << 8 * self.width - 1
+        bits ^= top if self.type[0] == "u" else top - 1 if self.type[0] == "f" and bits & top else 0
+        return (bits ^ top) - top
+
+    def check_bounds(self, before):
+        """`before` has the value of each slot before the entry."""
+        least, greatest = self.bounds
+        require(all(before.get(slot) == value or least <= self.ordinal(value) <= greatest
+                    for slot, (value, *_) in self.cells.items()), f"the bounds of {self.name}")
+        self.seen["bounds"] += 1
 
     def sweep(self):
         numbers = {}
@@ -157,6 +170,9 @@ class Key:
             self.sweep()
         if mode & 16:
             self.strings += section.strings()
+        before = self.bounds and {slot: levels[0] for slot, levels in self.cells.items()}
         acts = (self.fill,) if mode & FILL else (self.update, self.toggle)
         for act in acts if section.version > 1 else reversed(acts):
             act(section, mode)
+        if self.bounds:
+            self.check_bounds(before)

@@ -40,7 +40,7 @@ class Table:
         elif (count := next(section.control)) and is_run:
             self.seen["run of rids"] += 1
             first = section.fresh_number()
-            self.rids += range(first, first + count)
+            self.rids += (rid % 2**64 for rid in range(first, first + count))
         else:
             self.rids += [section.fresh_number() for _ in range(count)]
         if section.version > 2 and (mode or self.rids != list(range(len(self.rids)))):

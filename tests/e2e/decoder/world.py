@@ -119,6 +119,10 @@ class World:
         keys = [(key, section(2 + 2 * k, key.width))
                 for k, key in enumerate(self.keys) if 2 + 2 * k in record.sections]
         ticks, tick, steps = section(0), record.first - 1, count()
+        signed = [(number ^ 2**63) - 2**63 for number in ticks.residuals]
+        bounds = dict(zip(signed[::3], zip(signed[1::3], signed[2::3], strict=True), strict=True))
+        for number, key in enumerate(self.keys):
+            key.bounds = bounds.get(number)
         codes = chain([ticks.due or 0], ticks.control)
         for _ in range(record.tick_count):
             skipped = next(ticks.fresh)
