@@ -119,6 +119,16 @@ if box2d.found()
     depends: [logctl_exe, game], timeout: 120)
 endif
 
+# Where the system has no EnTT, ./dev puts it in build-entt/.
+entt = dependency('', required: false)
+foreach folder : [meson.project_source_root() / 'build-entt/include', '/usr/include']
+  if import('fs').is_dir(folder / 'entt')
+    entt = declare_dependency(compile_args: ['-DHAS_ENTT', '-idirafter', folder])
+  endif
+endforeach
+
+subdir('zoo')
+
 # The viewer in Chromium. Most of its time is the browser's, so the sanitizers leave it out.
 if get_option('b_sanitize') == 'none'
   foreach name : ['viewer_page', 'viewer_pairs', 'viewer_pictures']
@@ -148,8 +158,9 @@ foreach half : ['1', '2']
       'REPLAY_HASHES': replay_hashes.full_path(),
       'WRITE_SCENE': write_scene.full_path(),
       'WRITE_SCENARIO': write_scenario.full_path(),
+      'ZOO': meson.current_build_dir() / 'zoo',
     },
-    depends: [logctl_exe, ecosim_exe, write_scenario, write_scene, replay_hashes, print_cursor, pond],
+    depends: [logctl_exe, ecosim_exe, write_scenario, write_scene, replay_hashes, print_cursor, pond, zoo],
     priority: 1,
     timeout: 600)
 endforeach

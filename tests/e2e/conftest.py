@@ -1,6 +1,7 @@
 """Fixtures that run the built programs in the test's own directory."""
 import os
 import subprocess
+import sys
 from itertools import groupby
 from math import ceil
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
+sys.path.append(str(Path(__file__).resolve().parents[1] / "zoo"))
 
 
 def pytest_addoption(parser):
