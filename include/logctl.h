@@ -177,6 +177,9 @@ typedef struct logctl_key_info {
     const logctl_label *labels; /* as declared; of two with one value, the first counts */
     bool is_binary;             /* a str that holds bytes and not text */
     bool is_half;               /* an f32 that holds 16-bit floats */
+    uint64_t scale;             /* it is fixed-point, and this integer means 1; otherwise 0 */
+    bool is_reference;          /* its values are rids, */
+    const char *refers_to;      /* of the table of this name; NULL if none was named */
 } logctl_key_info;
 
 /* A glob is the name or the column of a key or of its vector, or a pattern for one. A pattern has
@@ -331,7 +334,7 @@ LOGCTL_API logctl_status logctl_set_precisions(logctl_writer *writer,
  * as the key's first declaration. It holds for the life of the log. */
 LOGCTL_API logctl_status logctl_declare_cosmetic(logctl_writer *writer, logctl_key key);
 
-/* The next five calls say how values are to be shown, exported and compared, and change no cell or
+/* The next seven calls say how values are to be shown, exported and compared, and change no cell or
  * hash. Each holds for the life of the log. A shape is `rank` sizes, none of them 0, with the
  * slowest index first. */
 
@@ -355,6 +358,18 @@ LOGCTL_API logctl_status logctl_declare_binary(logctl_writer *writer, logctl_key
 
 /* Says that an f32 key holds 16-bit floats (IEEE binary16), so that ulps count their steps. */
 LOGCTL_API logctl_status logctl_declare_half(logctl_writer *writer, logctl_key key);
+
+/* Says that an integer or str key holds the rids of rows: those of `table`, which need not be
+ * declared yet, or of any if that is NULL. A difference in it has no size, and no tolerance covers
+ * it. */
+LOGCTL_API logctl_status logctl_declare_reference(logctl_writer *writer, logctl_key key,
+                                                  const char *table);
+
+/* Makes an integer key fixed-point: a cell's value is its integer divided by `scale`, which is from
+ * 1 to 2^63, such as 65536 or 1000. Cells are still written and lent as integers. Reports, series,
+ * conditions, errors and tolerances are in values. It cannot also be an enum or a reference. */
+LOGCTL_API logctl_status logctl_declare_fixed(logctl_writer *writer, logctl_key key,
+                                              uint64_t scale);
 
 /* Sets or replaces a metadata entry. "dt" is the time per tick. */
 LOGCTL_API logctl_status logctl_set_meta(logctl_writer *writer, const char *name,
@@ -728,10 +743,14 @@ LOGCTL_API logctl_status logctl_cursor_changes(logctl_cursor *cursor,
  */
 
 enum logctl_field_flags {
-    LOGCTL_AS_VECTOR = 1,  /* as many values of the type as fill the member */
-    LOGCTL_AS_RID = 2,     /* an integer that is the row's rid, and no key */
-    LOGCTL_AS_COSMETIC = 4 /* recorded, but outside the hash */
+    LOGCTL_AS_VECTOR = 1,   /* as many values of the type as fill the member */
+    LOGCTL_AS_RID = 2,      /* an integer that is the row's rid, and no key */
+    LOGCTL_AS_COSMETIC = 4, /* recorded, but outside the hash */
+    LOGCTL_AS_REFERENCE = 8 /* an integer that is some row's rid: see logctl_declare_reference */
 };
+
+/* One more flag: a fixed-point integer with 1 to 63 bits after its binary point. */
+#define LOGCTL_AS_FIXED(bits) ((uint32_t)(bits) << 8)
 
 /* One member of a struct. A LOGCTL_STR is the member's own bytes, as a binary key. This struct
  * never grows. */
@@ -1039,8 +1058,9 @@ LOGCTL_API void logctl_series_free(logctl_series *series);
 /* Two logs are compared at every tick that either recorded inside their overlap. Keys are matched
  * by name. Equal types compare by bits; different numeric types (bool is 0 or 1) by exact value,
  * with any NaN equal to any other. A string rid never matches a number. Equal values still differ
- * if the logs give their grid or vector two shapes, or are enums that label them otherwise. All
- * ticks, in options and in results, are in A's numbering.
+ * if the logs give their grid or vector two shapes, or are enums that label them otherwise. So do
+ * fixed-point keys of two scales, unless a tolerance covers their values. All ticks, in options and
+ * in results, are in A's numbering.
  *
  * A pruned tick whose hash was kept is compared by that. It is undecided if the hashes cannot tell:
  * as when they differ, and globs, rids or tolerances might excuse that. So is a tick in a
@@ -1058,7 +1078,7 @@ typedef enum logctl_tolerance_kind {
 /* For each kind, a key takes the last tolerance whose glob matches it, or else the last that has no
  * glob. Two integers or floats are equal if they are within any of their key's bounds. Under any
  * bound, even 0, -0.0 equals 0.0, a NaN equals every NaN and nothing else, and an infinity equals
- * only itself. This struct never grows. */
+ * only itself. No bound applies to a reference. This struct never grows. */
 typedef struct logctl_tolerance {
     const char *keys; /* a glob; NULL means all keys */
     logctl_tolerance_kind kind;
@@ -1068,8 +1088,9 @@ typedef struct logctl_tolerance {
 typedef enum logctl_sort {
     LOGCTL_SORT_KEY = 0, /* by system order (keys without a system last), key name and rid */
     /* The largest error first: a NaN or an infinity against another value, then cells that one run
-     * lacks, then numbers by |a - b|, then strings, and last signed zeros and NaN payloads. Ties
-     * are sorted by key. At each tick, this costs a pass over the cells that differ. */
+     * lacks, then numbers by |a - b|, then strings and references, and last signed zeros and NaN
+     * payloads. Ties are sorted by key. At each tick, this costs a pass over the cells that differ.
+     */
     LOGCTL_SORT_ERROR = 1
 } logctl_sort;
 
@@ -1109,8 +1130,8 @@ typedef struct logctl_difference {
     uint64_t ulp;  /* steps from one to the other; -0.0 is 0 steps from 0.0 */
     bool row_in_a; /* the row is live in that run, whether or not it has this cell */
     bool row_in_b;
-    /* "row only in A", "row only in B", "shapes differ", "labels differ", "signed zero" or
-     * "NaN payload"; else NULL. Static. */
+    /* "row only in A", "row only in B", "shapes differ", "labels differ", "scales differ",
+     * "signed zero" or "NaN payload"; else NULL. Static. */
     const char *label;
     const logctl_key_info *key_a; /* as each log declares it; `key` if that log lacks it */
     const logctl_key_info *key_b;

@@ -60,7 +60,8 @@ static bool same_text(const char *a, const char *b) {
 
 static bool described_alike(const logctl_key_info *a, const logctl_key_info *b) {
     bool alike = a->precision == b->precision && same_text(a->system, b->system) &&
-                 a->is_binary == b->is_binary && a->is_half == b->is_half &&
+                 a->is_binary == b->is_binary && a->is_half == b->is_half && a->scale == b->scale &&
+                 a->is_reference == b->is_reference && same_text(a->refers_to, b->refers_to) &&
                  a->label_count == b->label_count;
     for (size_t i = 0; alike && i < a->label_count; i++) {
         alike = a->labels[i].value == b->labels[i].value &&
@@ -114,6 +115,12 @@ static void write_table(struct output *output, const logctl_codebook *codebook,
             char digits[NUMBER_TEXT_BYTES];
             output_text(output, label_number(key, label, digits));
             plain_after(output, " ", key->labels[label].name);
+        }
+        if (key->is_reference) {
+            plain_after(output, "  refers to ", key->refers_to ? key->refers_to : "rows");
+        }
+        if (key->scale != 0) {
+            output_format(output, "  fixed-point, %" PRIu64 " is 1", key->scale);
         }
         if (key->precision != 0) {
             output_text(output, "  rounded to ");
@@ -205,6 +212,13 @@ static void write_json_attributes(struct json *json, const logctl_key_info *key)
     }
     if (key->is_binary || key->is_half) {
         json_flag(json, key->is_binary ? "binary" : "half", true);
+    }
+    if (key->is_reference) {
+        json_flag(json, "reference", true);
+        lc_json_text(json, "refers_to", key->refers_to);
+    }
+    if (key->scale != 0) {
+        json_uint(json, "scale", key->scale);
     }
     if (key->label_count > 0) {
         json_object(json, "labels");

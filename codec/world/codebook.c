@@ -211,6 +211,7 @@ static void entries_free(struct entries *entries) {
         lc_buffer_free(&codebook_entry(entries, i)->attributes);
         lc_buffer_free(&codebook_entry(entries, i)->shape);
         lc_buffer_free(&codebook_entry(entries, i)->labels);
+        lc_buffer_free(&codebook_entry(entries, i)->refers_to);
         free(codebook_entry(entries, i));
     }
     lc_pool_free(&entries->names);

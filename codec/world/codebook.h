@@ -14,6 +14,7 @@ struct codebook_entry {
     struct buffer attributes; /* a name and a value for each, as the record has them */
     struct buffer shape;      /* what the info lends: the sizes, and then a vector's name */
     struct buffer labels;     /* the labels, and then their text */
+    struct buffer refers_to;  /* a table's name */
     char name[];
 };
 
@@ -66,6 +67,8 @@ enum { NAME_ROOM = LOGCTL_MAX_NAME_BYTES + 16 };
 #define ATTRIBUTE_LABELS "labels"
 #define ATTRIBUTE_BINARY "binary"
 #define ATTRIBUTE_HALF "half"
+#define ATTRIBUTE_REFERENCE "reference"
+#define ATTRIBUTE_SCALE "scale"
 
 static inline bool type_is_integer(logctl_type type) {
     return type >= LOGCTL_I8 && type <= LOGCTL_U64;
@@ -88,7 +91,7 @@ struct owner {
 logctl_status lc_codebook_attribute(logctl_codebook *codebook, struct owner owner, const char *name,
                                     logctl_str value);
 
-/* Checks and decodes a shape, labels, or binary or half; any other attribute is let be. */
+/* Checks and decodes an attribute that says what values mean; any other is let be. */
 logctl_status lc_meaning_take(logctl_codebook *codebook, struct owner owner, const char *name,
                               logctl_str value);
 

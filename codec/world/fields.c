@@ -32,8 +32,12 @@ static logctl_status check_field(const char *name, const logctl_field *field, si
          field->label_count > 0)) {
         return FAIL(LOGCTL_E_INVALID, "%s: a rid must be a plain integer", name);
     }
-    if ((field->flags & ~(uint32_t)(LOGCTL_AS_VECTOR | LOGCTL_AS_RID | LOGCTL_AS_COSMETIC)) ||
-        (is_vector && field->type == LOGCTL_STR)) {
+    uint32_t allowed = LOGCTL_AS_VECTOR | LOGCTL_AS_RID | LOGCTL_AS_COSMETIC;
+    if (type_is_integer(field->type)) {
+        bool is_fixed = field_scale(field) != 0 && field->label_count == 0;
+        allowed |= is_fixed ? LOGCTL_AS_FIXED(63) : LOGCTL_AS_REFERENCE;
+    }
+    if ((field->flags & ~allowed) || (is_vector && field->type == LOGCTL_STR)) {
         return FAIL(LOGCTL_E_INVALID, "%s: a field of type %s cannot have the flags %u", name, type,
                     field->flags);
     }

@@ -20,6 +20,12 @@ static inline size_t field_key_count(const logctl_field *field) {
     return (field->flags & LOGCTL_AS_RID) ? 0 : field->size / field_width(field);
 }
 
+/* 0 unless the field is fixed-point. */
+static inline uint64_t field_scale(const logctl_field *field) {
+    uint32_t bits = field->flags / LOGCTL_AS_FIXED(1);
+    return bits > 0 && bits < 64 ? UINT64_C(1) << bits : 0;
+}
+
 /* Writes "table.column", and then "[component]" in a vector unless `component` is NOT_FOUND. */
 void lc_field_name(const logctl_struct *description, const logctl_field *field, uint32_t component,
                    char name[NAME_ROOM]);

@@ -1,5 +1,6 @@
-/* The attributes that say what values mean: vectors, grids, enums, bytes and halves. Each is
- * checked here whether it was declared or read, so that whoever is lent an info can rely on it. */
+/* The attributes that say what values mean: vectors, grids, enums, bytes, halves, references and
+ * scales. Each is checked here whether it was declared or read, so that whoever is lent an info can
+ * rely on it. */
 #include "codebook.h"
 
 #include <inttypes.h>
@@ -102,7 +103,13 @@ logctl_status lc_labels_check(const char *name, logctl_type type, const logctl_l
     return LOGCTL_OK;
 }
 
+static logctl_status refuse_fixed(const logctl_key_info *key) {
+    return FAIL(LOGCTL_E_INVALID, "%s cannot be fixed-point and also an enum or a reference",
+                key->name);
+}
+
 static logctl_status take_labels(struct codebook_entry *entry, logctl_str value) {
+    TRY(entry->info.key.scale != 0 ? refuse_fixed(&entry->info.key) : LOGCTL_OK);
     size_t count = 0;
     for (size_t at = 0; at < value.size && count <= LOGCTL_MAX_KEYS; count++) {
         at += sizeof(int64_t);
@@ -126,6 +133,46 @@ static logctl_status take_labels(struct codebook_entry *entry, logctl_str value)
     return LOGCTL_OK;
 }
 
+static logctl_status take_reference(struct codebook_entry *entry, logctl_str table) {
+    logctl_key_info *key = &entry->info.key;
+    if (!type_is_integer(key->type) && key->type != LOGCTL_STR) {
+        return FAIL(LOGCTL_E_INVALID, "%s is %s, and only an integer or a str can refer to rows",
+                    key->name, logctl_type_name(key->type));
+    }
+    TRY(key->scale != 0 ? refuse_fixed(key) : LOGCTL_OK);
+    if (table.size > 0) {
+        if (table.size > LOGCTL_MAX_NAME_BYTES || memchr(table.data, '.', table.size) != NULL ||
+            memchr(table.data, 0, table.size) != NULL) {
+            return FAIL(LOGCTL_E_INVALID,
+                        "%s must refer to a table, whose name has no dot and at most %d bytes",
+                        key->name, LOGCTL_MAX_NAME_BYTES);
+        }
+        TRY(buffer_assign(&entry->refers_to, table.data, table.size));
+        TRY(buffer_append(&entry->refers_to, "", 1));
+        key->refers_to = entry->refers_to.data;
+    }
+    key->is_reference = true;
+    return LOGCTL_OK;
+}
+
+static logctl_status take_scale(logctl_key_info *key, logctl_str value) {
+    uint64_t scale = 0;
+    if (value.size == sizeof scale) {
+        memcpy(&scale, value.data, sizeof scale);
+    }
+    if (!type_is_integer(key->type)) {
+        return FAIL(LOGCTL_E_INVALID, "%s is %s, and only an integer can be fixed-point", key->name,
+                    logctl_type_name(key->type));
+    }
+    TRY(key->is_reference || key->label_count > 0 ? refuse_fixed(key) : LOGCTL_OK);
+    if (scale == 0 || scale > UINT64_C(1) << 63) {
+        return FAIL(LOGCTL_E_INVALID, "%s: a scale is the integer that means 1, from 1 to 2^63",
+                    key->name);
+    }
+    key->scale = scale;
+    return LOGCTL_OK;
+}
+
 logctl_status lc_meaning_take(logctl_codebook *codebook, struct owner owner, const char *name,
                               logctl_str value) {
     bool is_shape = strcmp(name, ATTRIBUTE_SHAPE) == 0;
@@ -139,6 +186,12 @@ logctl_status lc_meaning_take(logctl_codebook *codebook, struct owner owner, con
     struct codebook_entry *entry = codebook_entry(&codebook->keys, owner.number);
     if (strcmp(name, ATTRIBUTE_LABELS) == 0) {
         return take_labels(entry, value);
+    }
+    if (strcmp(name, ATTRIBUTE_REFERENCE) == 0) {
+        return take_reference(entry, value);
+    }
+    if (strcmp(name, ATTRIBUTE_SCALE) == 0) {
+        return take_scale(&entry->info.key, value);
     }
     if (strcmp(name, ATTRIBUTE_BINARY) == 0) {
         if (entry->info.key.type != LOGCTL_STR) {

@@ -92,13 +92,21 @@ struct bounds {
     bool any;
     bool has[TOLERANCE_KINDS];
     double most[TOLERANCE_KINDS];
-    bool is_half; /* in either log */
+    bool is_half;      /* in either log */
+    bool is_reference; /* likewise */
+    /* What divides each side's numbers to give their values, or 0 for both if neither key is
+     * fixed-point. */
+    uint64_t scales[SIDES];
 };
+
+/* No tolerance yet, but what two logs' declarations of a key say about measuring its values. */
+struct bounds lc_key_bounds(const logctl_key_info *a, const logctl_key_info *b);
 
 bool lc_values_equal(const logctl_value *a, const logctl_value *b, const struct bounds *bounds);
 
 /* Takes in two values that differ. */
-void lc_errors_add(struct errors *errors, const logctl_value *a, const logctl_value *b);
+void lc_errors_add(struct errors *errors, const logctl_value *a, const logctl_value *b,
+                   const struct bounds *bounds);
 
 /* Orders two values that differ among other such pairs, as LOGCTL_SORT_ERROR says: by each field in
  * turn. */
@@ -115,7 +123,8 @@ struct weight {
     double rest; /* what rounding the difference of two integers left out */
 };
 
-struct weight lc_values_weight(const logctl_value *a, const logctl_value *b);
+struct weight lc_values_weight(const logctl_value *a, const logctl_value *b,
+                               const struct bounds *bounds);
 
 /* False unless both are floats of one type and neither is NaN. */
 bool lc_ulp_distance(const logctl_value *a, const logctl_value *b, bool is_half, uint64_t *ulp);
@@ -143,6 +152,7 @@ struct key_pair {
     bool is_event;
     struct bounds bounds;
     bool shapes_differ;
+    bool scales_differ;
     struct buffer relabelled; /* int64_t, in order: the values that the logs label otherwise */
 };
 
@@ -172,12 +182,12 @@ void lc_keys_free(struct key_choice *choice);
 
 /* ---- compare_meanings.c --------------------------------------------------------------------- */
 
-/* Fills in a pair's `shapes_differ` and `relabelled`. */
+/* Fills in a pair's `shapes_differ`, `scales_differ` and `relabelled`. */
 logctl_status lc_pair_find_clashes(struct key_pair *pair,
                                    const logctl_codebook *const books[SIDES]);
 
 static inline bool pair_clashes(const struct key_pair *pair) {
-    return pair->shapes_differ || pair->relabelled.size > 0;
+    return pair->shapes_differ || pair->scales_differ || pair->relabelled.size > 0;
 }
 
 /* Whether two cells differ in meaning, whatever their values. */

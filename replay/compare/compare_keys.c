@@ -72,11 +72,11 @@ static bool apply_rules(struct key_choice *choice, const logctl_key_info *key, b
         }
         rule->matched = true;
         rule->matched_plain |= !is_cosmetic;
-        if (rule->role == ROLE_BOUND) {
+        if (rule->role != ROLE_BOUND) {
+            kept = rule->role == ROLE_KEEP;
+        } else if (!bounds->is_reference) {
             bounds->any = bounds->has[rule->kind] = true;
             bounds->most[rule->kind] = rule->bound;
-        } else {
-            kept = rule->role == ROLE_KEEP;
         }
     }
     return kept;
@@ -107,8 +107,8 @@ static struct key_pair look_up(const logctl_codebook *const books[SIDES], int ow
             pair.tables[side] = NO_TABLE;
         }
         pair.infos[side] = pair.has_key[side] ? logctl_key_at(books[side], pair.keys[side]) : key;
-        pair.bounds.is_half |= pair.infos[side]->is_half;
     }
+    pair.bounds = lc_key_bounds(pair.infos[SIDE_A], pair.infos[SIDE_B]);
     if (key->system == NULL && pair.infos[SIDE_B]->system != NULL) {
         pair.shown = pair.infos[SIDE_B];
     }

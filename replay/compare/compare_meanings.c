@@ -1,11 +1,18 @@
 /* Where two logs give equal values different meanings, which no hash shows. A log that declares no
- * shape or labels, such as one read back from CSV, contradicts nothing. */
+ * shape, labels or scale, such as one read back from CSV, contradicts nothing. */
 #include "compare.h"
 
 #include <stdlib.h>
 
 static bool shapes_differ(const uint64_t *a, uint32_t a_rank, const uint64_t *b, uint32_t b_rank) {
     return a_rank > 0 && b_rank > 0 && (a_rank != b_rank || memcmp(a, b, a_rank * sizeof *a) != 0);
+}
+
+struct bounds lc_key_bounds(const logctl_key_info *a, const logctl_key_info *b) {
+    return (struct bounds){
+        .is_half = a->is_half || b->is_half,
+        .is_reference = a->is_reference || b->is_reference,
+        .scales = {a->scale ? a->scale : b->scale, b->scale ? b->scale : a->scale}};
 }
 
 struct listed_label {
@@ -56,6 +63,7 @@ logctl_status lc_pair_find_clashes(struct key_pair *pair,
     const logctl_table_info *in_b = logctl_table_at(books[SIDE_B], b->table);
     pair->shapes_differ = shapes_differ(a->shape, a->rank, b->shape, b->rank) ||
                           shapes_differ(in_a->shape, in_a->rank, in_b->shape, in_b->rank);
+    pair->scales_differ = a->scale != 0 && b->scale != 0 && a->scale != b->scale;
     if (a->label_count == 0 || b->label_count == 0) {
         return LOGCTL_OK;
     }
@@ -83,5 +91,6 @@ static bool is_relabelled(const struct key_pair *pair, const logctl_value *cell)
 
 bool lc_cells_clash(const struct key_pair *pair, const logctl_value *a, const logctl_value *b) {
     return pair_clashes(pair) && a->present && b->present &&
-           (pair->shapes_differ || is_relabelled(pair, a) || is_relabelled(pair, b));
+           (pair->shapes_differ || (pair->scales_differ && !pair->bounds.any) ||
+            (pair->relabelled.size > 0 && (is_relabelled(pair, a) || is_relabelled(pair, b))));
 }

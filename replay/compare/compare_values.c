@@ -135,7 +135,7 @@ static struct parts parts_of(const logctl_value *value) {
 
 /* How far apart two numbers are. Between integers it is exact: whatever a sum rounds off is kept.
  */
-static struct weight distance(const logctl_value *a, const logctl_value *b) {
+static struct weight plain_distance(const logctl_value *a, const logctl_value *b) {
     struct parts x = parts_of(a);
     struct parts y = parts_of(b);
     if (!isfinite(x.high) || !isfinite(y.high)) {
@@ -156,18 +156,47 @@ static struct weight distance(const logctl_value *a, const logctl_value *b) {
                            sum < 0 ? -rest : rest};
 }
 
+static double scaled(const logctl_value *value, uint64_t scale) {
+    struct parts parts = parts_of(value);
+    return (parts.high + parts.low) / (scale != 0 ? (double)scale : 1);
+}
+
+/* With one scale, the integers are subtracted first, so that no difference is rounded away. */
+static struct weight distance(const logctl_value *a, const logctl_value *b,
+                              const uint64_t scales[SIDES]) {
+    if (scales[SIDE_A] != scales[SIDE_B]) {
+        double values[SIDES] = {scaled(a, scales[SIDE_A]), scaled(b, scales[SIDE_B])};
+        logctl_value x = {.type = LOGCTL_F64, .present = true};
+        logctl_value y = x;
+        memcpy(&x.as.bits, &values[SIDE_A], sizeof(double));
+        memcpy(&y.as.bits, &values[SIDE_B], sizeof(double));
+        return plain_distance(&x, &y);
+    }
+    struct weight apart = plain_distance(a, b);
+    if (scales[SIDE_A] != 0) {
+        apart.size /= (double)scales[SIDE_A];
+        apart.rest /= (double)scales[SIDE_A];
+    }
+    return apart;
+}
+
 static bool both_numbers(const logctl_value *a, const logctl_value *b) {
     return a->present && b->present && is_number(a->type) && is_number(b->type);
 }
 
-struct weight lc_values_weight(const logctl_value *a, const logctl_value *b) {
+struct weight lc_values_weight(const logctl_value *a, const logctl_value *b,
+                               const struct bounds *bounds) {
+    if (bounds->is_reference) {
+        return (struct weight){.kind = WEIGHT_TEXT};
+    }
     return both_numbers(a, b)
-               ? distance(a, b)
+               ? distance(a, b, bounds->scales)
                : (struct weight){.kind = a->present && b->present ? WEIGHT_TEXT : WEIGHT_ABSENT};
 }
 
-void lc_errors_add(struct errors *errors, const logctl_value *a, const logctl_value *b) {
-    struct weight apart = lc_values_weight(a, b);
+void lc_errors_add(struct errors *errors, const logctl_value *a, const logctl_value *b,
+                   const struct bounds *bounds) {
+    struct weight apart = lc_values_weight(a, b, bounds);
     if (apart.kind == WEIGHT_NUMBER && apart.size > errors->largest) {
         errors->largest = apart.size;
     } else if (apart.kind == WEIGHT_INFINITE || apart.kind == WEIGHT_HALVED) {
@@ -195,14 +224,14 @@ static bool within_ulps(const logctl_value *a, const logctl_value *b, const stru
            (most >= 0x1p64 || ulp <= (uint64_t)most);
 }
 
-static double size_of(const logctl_value *value) {
-    struct parts parts = parts_of(value);
-    return fabs(parts.high + parts.low);
+static double larger_size(const logctl_value *a, const logctl_value *b,
+                          const uint64_t scales[SIDES]) {
+    return fmax(fabs(scaled(a, scales[SIDE_A])), fabs(scaled(b, scales[SIDE_B])));
 }
 
 /* Errors are rounded to doubles as the bounds were, so that 7 and 10 are within 0.3. */
 static bool within(const logctl_value *a, const logctl_value *b, const struct bounds *bounds) {
-    struct weight apart = distance(a, b);
+    struct weight apart = distance(a, b, bounds->scales);
     if (apart.kind == WEIGHT_NONE || apart.kind == WEIGHT_INFINITE) {
         return apart.kind == WEIGHT_NONE;
     }
@@ -211,11 +240,14 @@ static bool within(const logctl_value *a, const logctl_value *b, const struct bo
     double times = apart.kind == WEIGHT_HALVED ? 2 : 1;
     return (has[LOGCTL_TOLERANCE_ABS] && apart.size * times <= most[LOGCTL_TOLERANCE_ABS]) ||
            (has[LOGCTL_TOLERANCE_REL] &&
-            apart.size / fmax(size_of(a), size_of(b)) * times <= most[LOGCTL_TOLERANCE_REL]) ||
+            apart.size / larger_size(a, b, bounds->scales) * times <= most[LOGCTL_TOLERANCE_REL]) ||
            (has[LOGCTL_TOLERANCE_ULP] && within_ulps(a, b, bounds));
 }
 
 bool lc_values_equal(const logctl_value *a, const logctl_value *b, const struct bounds *bounds) {
+    if (bounds->scales[SIDE_A] != bounds->scales[SIDE_B] && both_numbers(a, b)) {
+        return within(a, b, bounds);
+    }
     return exactly_equal(a, b) || (bounds->any && both_numbers(a, b) && a->type != LOGCTL_BOOL &&
                                    b->type != LOGCTL_BOOL && within(a, b, bounds));
 }
@@ -227,6 +259,9 @@ static bool is_nan(const logctl_value *value) {
 const char *lc_difference_label(const struct key_pair *pair, const logctl_difference *difference) {
     if (difference->row_in_a != difference->row_in_b) {
         return difference->row_in_a ? "row only in A" : "row only in B";
+    }
+    if (pair->scales_differ && difference->a.present && difference->b.present) {
+        return "scales differ";
     }
     if (lc_cells_clash(pair, &difference->a, &difference->b)) {
         return pair->shapes_differ ? "shapes differ" : "labels differ";

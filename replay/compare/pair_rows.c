@@ -101,7 +101,7 @@ static void add_cells(logctl_pair *pair, const struct sight *sight, uint64_t *ma
             logctl_value own = value_at(sight, side, slot);
             logctl_value other = value_at(sight, !side, partner_of(sight, side, slot));
             struct errors found = {0};
-            lc_errors_add(&found, &own, &other);
+            lc_errors_add(&found, &own, &other, &sight->key->pair->bounds);
             errors[place] =
                 fmax(errors[place], found.unsized || !other.present ? INFINITY : found.largest);
             bit_put(mask, place, true);

@@ -76,7 +76,7 @@ static uint64_t unequal_cells(const struct sight *sight, struct leaf_cells a, st
         logctl_value x = stored_value(in_a, bits_a);
         logctl_value y = stored_value(in_b, bits_b);
         if ((bits_tell && !pair->bounds.any) || cells_differ(pair, &x, &y)) {
-            lc_errors_add(errors, &x, &y);
+            lc_errors_add(errors, &x, &y, &pair->bounds);
             unequal |= UINT64_C(1) << i;
         }
     }

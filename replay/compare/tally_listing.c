@@ -92,8 +92,8 @@ static logctl_status rank_key(struct tally *tally, uint32_t index, struct rankin
             uint32_t slot = spot_slot(spot);
             logctl_value own = value_at(&sight, side, slot);
             logctl_value other = value_at(&sight, !side, partner_of(&sight, side, slot));
-            struct ranked_cell cell = {lc_values_weight(&own, &other), index,
-                                       rid_at(sight.tables[side], slot), spot};
+            struct ranked_cell cell = {lc_values_weight(&own, &other, &sight.key->pair->bounds),
+                                       index, rid_at(sight.tables[side], slot), spot};
             TRY(lc_ranking_offer(ranking, &cell));
         }
     }

@@ -132,7 +132,8 @@ static logctl_status gather_blame(logctl_comparison *comparison, struct verdict 
     struct callers_floats callers;
     default_floats_begin(&callers);
     struct errors errors = {0};
-    lc_errors_add(&errors, &lent->largest->a, &lent->largest->b);
+    struct bounds bounds = lc_key_bounds(lent->largest->key_a, lent->largest->key_b);
+    lc_errors_add(&errors, &lent->largest->a, &lent->largest->b, &bounds);
     lent->largest_error = errors.largest;
     default_floats_end(&callers);
     return LOGCTL_OK;

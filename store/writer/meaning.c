@@ -1,4 +1,4 @@
-/* Declaring vectors, grids, enums, bytes and 16-bit floats. */
+/* Declaring vectors, grids, enums, bytes, 16-bit floats, references and fixed-point keys. */
 #include "writer.h"
 
 #include <stdio.h>
@@ -113,4 +113,14 @@ logctl_status logctl_declare_binary(logctl_writer *writer, logctl_key key) {
 
 logctl_status logctl_declare_half(logctl_writer *writer, logctl_key key) {
     return set_attribute(writer, (struct owner){false, key}, ATTRIBUTE_HALF, "", 0);
+}
+
+logctl_status logctl_declare_reference(logctl_writer *writer, logctl_key key, const char *table) {
+    table = table != NULL ? table : "";
+    return set_attribute(writer, (struct owner){false, key}, ATTRIBUTE_REFERENCE, table,
+                         strlen(table));
+}
+
+logctl_status logctl_declare_fixed(logctl_writer *writer, logctl_key key, uint64_t scale) {
+    return set_attribute(writer, (struct owner){false, key}, ATTRIBUTE_SCALE, &scale, sizeof scale);
 }

@@ -39,6 +39,14 @@ static bool has_other_labels(const logctl_key_info *key, const logctl_field *fie
     return !same && key->label_count > 0 && field->label_count > 0;
 }
 
+static bool has_other_scale(const logctl_key_info *key, const logctl_field *field) {
+    if (field_scale(field) == 0) {
+        return key->scale != 0 && (field->label_count > 0 || (field->flags & LOGCTL_AS_REFERENCE));
+    }
+    return key->is_reference || key->label_count > 0 ||
+           (key->scale != 0 && key->scale != field_scale(field));
+}
+
 /* Refuses a field that is at odds with the log, and counts the keys that it would add. */
 static logctl_status check_field(const struct writer *writer, const logctl_struct *description,
                                  const logctl_field *field, size_t *new_keys) {
@@ -64,9 +72,11 @@ static logctl_status check_field(const struct writer *writer, const logctl_struc
         }
         const logctl_key_info *old = logctl_key_at(codebook, key);
         if (old->type != field->type || has_other_labels(old, field) ||
+            has_other_scale(old, field) ||
             ((field->flags & LOGCTL_AS_COSMETIC) && !old->is_cosmetic && key < writer->old_keys)) {
             return FAIL(LOGCTL_E_INVALID,
-                        "%s was already declared with another type, other labels or as part of the "
+                        "%s was already declared with another type or scale, other labels or as "
+                        "part of the "
                         "hash; use another name",
                         name);
         }
@@ -96,6 +106,13 @@ static logctl_status declare_field(logctl_writer *writer, const logctl_struct *d
         }
         if (field->flags & LOGCTL_AS_COSMETIC) {
             TRY(logctl_declare_cosmetic(writer, member.key));
+        }
+        /* An earlier call may have named the table. */
+        if ((field->flags & LOGCTL_AS_REFERENCE) && !key_info(writer, member.key)->is_reference) {
+            TRY(logctl_declare_reference(writer, member.key, NULL));
+        }
+        if (field_scale(field) != 0) {
+            TRY(logctl_declare_fixed(writer, member.key, field_scale(field)));
         }
         layout->members[layout->count++] = member;
     }

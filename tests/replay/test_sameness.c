@@ -112,3 +112,41 @@ Test(sameness, a_log_that_is_being_overwritten_is_not_followed) {
     logctl_close(log);
     assert_ok(logctl_writer_close_or_remove(writer));
 }
+
+Test(sameness, references_and_scales_are_declared_once_and_on_fitting_keys) {
+    struct unit {
+        int32_t pos[2];
+        uint32_t target;
+    };
+    logctl_field fields[] = {
+        LOGCTL_FIELD_AS(struct unit, pos, LOGCTL_I32, LOGCTL_AS_VECTOR | LOGCTL_AS_FIXED(16)),
+        LOGCTL_FIELD_AS(struct unit, target, LOGCTL_U32, LOGCTL_AS_REFERENCE)};
+    const logctl_struct unit = LOGCTL_STRUCT("unit", struct unit, fields);
+    const logctl_layout *layout = NULL;
+    logctl_writer *writer = start_run("a", LOGCTL_F32);
+    assert_ok(logctl_declare_key(writer, "t.owner", LOGCTL_STR, NULL));
+    assert_error(logctl_declare_reference(writer, 1, "t.x"), LOGCTL_E_INVALID, "no dot");
+    assert_ok(logctl_declare_reference(writer, 1, "player"));
+    assert_ok(logctl_declare_struct(writer, &unit, &layout));
+    assert_ok(logctl_declare_struct(writer, &unit, &layout));
+    assert_error(logctl_declare_reference(writer, 0, NULL), LOGCTL_E_INVALID, "only an integer");
+    assert_error(logctl_declare_fixed(writer, 0, 100), LOGCTL_E_INVALID, "only an integer");
+    assert_error(logctl_declare_reference(writer, 1, "t"), LOGCTL_E_INVALID, "another reference");
+    assert_error(logctl_declare_fixed(writer, 2, 100), LOGCTL_E_INVALID, "another scale");
+    assert_error(logctl_declare_reference(writer, 2, NULL), LOGCTL_E_INVALID, "and also");
+    assert_error(logctl_declare_fixed(writer, 4, 100), LOGCTL_E_INVALID, "and also");
+    assert_error(logctl_declare_labels(writer, 2, &(logctl_label){0, "zero"}, 1), LOGCTL_E_INVALID,
+                 "and also");
+    fields[0].flags = LOGCTL_AS_VECTOR | LOGCTL_AS_FIXED(8);
+    assert_error(logctl_declare_struct(writer, &unit, &layout), LOGCTL_E_INVALID, "or scale");
+    fields[0].flags = LOGCTL_AS_VECTOR | LOGCTL_AS_FIXED(64);
+    assert_error(logctl_declare_struct(writer, &unit, &layout), LOGCTL_E_INVALID, "flags");
+    assert_ok(logctl_end_tick(writer, 0));
+    logctl_log *log = end_run(writer, "a");
+    const logctl_codebook *codebook = logctl_log_codebook(log);
+    cr_expect_str_eq(logctl_key_at(codebook, 1)->refers_to, "player");
+    cr_expect_eq(logctl_key_at(codebook, 3)->scale, 65536);
+    cr_expect(logctl_key_at(codebook, 4)->is_reference && !logctl_key_at(codebook, 4)->refers_to);
+    cr_expect(!logctl_key_at(codebook, 0)->is_reference && logctl_key_at(codebook, 4)->scale == 0);
+    logctl_close(log);
+}

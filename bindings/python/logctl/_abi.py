@@ -98,7 +98,8 @@ class KeyInfo(ctypes.Structure):
                 ("system", c_char_p), ("system_order", c_uint32), ("precision", c_double),
                 ("is_cosmetic", c_bool), ("vector", c_char_p), ("component", c_uint32),
                 ("rank", c_uint32), ("shape", POINTER(c_uint64)), ("label_count", c_size_t),
-                ("labels", c_void_p), ("is_binary", c_bool), ("is_half", c_bool)]
+                ("labels", c_void_p), ("is_binary", c_bool), ("is_half", c_bool),
+                ("scale", c_uint64), ("is_reference", c_bool), ("refers_to", c_char_p)]
 
 
 class Precision(ctypes.Structure):
@@ -288,6 +289,8 @@ def _declare() -> None:
         "declare_labels": (status, ptr, u32, ptr, size),
         "declare_binary": (status, ptr, u32),
         "declare_half": (status, ptr, u32),
+        "declare_reference": (status, ptr, u32, text),
+        "declare_fixed": (status, ptr, u32, u64),
         "declare_cosmetic": (status, ptr, u32),
         "py_arrow_present": (c_bool, ptr, ptr),
         "py_arrow_values": (None, text, ptr, ptr, size, ptr),

@@ -58,7 +58,8 @@ class Declarations:
             lib.logctl_declare_grid(self._writer, number, sizes, len(sizes))
 
     def declare_key(self, name: str, target: Target, system: str | None = None, order: int = 0,
-                    labels: Labels | None = None, cosmetic: bool = False) -> int:
+                    labels: Labels | None = None, cosmetic: bool = False,
+                    reference: bool | str = False, scale: int | None = None) -> int:
         writer, code, first, sizes = self._writer, c_int(), c_uint32(), _sizes(target.shape)
         try:
             lib.logctl_type_parse(c_string(target.type), byref(code))
@@ -67,6 +68,8 @@ class Declarations:
         if name in (self._keys if target.shape else self._vectors):
             raise Error(f"{name} was already declared with another shape; use another name")
         named = None if labels is None else _labels(name, target, labels)
+        refers_to = c_string(reference) if isinstance(reference, str) else None
+        one = None if scale is None else unsigned(scale, f"the scale of {name}")
         if target.shape:
             lib.logctl_declare_vector(writer, c_string(name), code, sizes, len(sizes), byref(first))
         else:
@@ -81,6 +84,10 @@ class Declarations:
                     lib.logctl_declare_half(writer, number)
                 if named is not None:
                     lib.logctl_declare_labels(writer, number, named, len(named))
+                if reference:
+                    lib.logctl_declare_reference(writer, number, refers_to)
+                if one is not None:
+                    lib.logctl_declare_fixed(writer, number, one)
                 if cosmetic:
                     lib.logctl_declare_cosmetic(writer, number)
                 if system is not None:

@@ -86,17 +86,20 @@ class Writer:
 
     def declare_key(self, name: str, type: str, system: str | None = None, order: int = 0, *,
                     shape: int | Sequence[int] = (), labels: Labels | None = None,
-                    cosmetic: bool = False) -> None:
+                    cosmetic: bool = False, reference: bool | str = False,
+                    scale: int | None = None) -> None:
         """Fixes the type of "table.column". Bisect blames `system`, the lowest `order` first.
 
         The type "bytes" is a str that is not text. With a `shape` the key is a vector, and with
         `labels` an enum. A `cosmetic` key is outside the world hash. Floats are rounded for an f32
-        key only if this call has declared it.
+        key only if this call has declared it. A `reference` holds rids, of the table that it names
+        or, if True, of any. With a `scale`, an integer is fixed-point, and that number means 1.
         """
         with self._handle:
             target = Target(None, "str" if type == "bytes" else type,
                             tuple(np.atleast_1d(shape).tolist()), type == "bytes", is_chosen=True)
-            self._declared.declare_key(name, target, system, order, labels, cosmetic)
+            self._declared.declare_key(name, target, system, order, labels, cosmetic, reference,
+                                       scale)
 
     def set_meta(self, name: str, value: object) -> None:
         """Stores str(value), with every digit of any array in it."""

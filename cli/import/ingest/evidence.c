@@ -87,8 +87,9 @@ static bool marks_are_open(const struct feed *feed) {
 
 /* An f64 column refuses by itself all that would give it another type. But 1 fits a bool, 1.0 an
  * i64 and anything a str. */
-static void infer_type(struct import_column *column, bool whole) {
-    column->type = value_infer(column->evidence);
+static void infer_type(const struct import_schema *schema, struct import_column *column,
+                       bool whole) {
+    column->type = schema_infer(schema, column, column->evidence);
     column->provisional = !whole && column->type != LOGCTL_F64 && !proves_text(column->evidence);
 }
 
@@ -101,7 +102,7 @@ bool evidence_settle(struct feed *feed, bool whole) {
         }
         for (struct import_column *column = table->columns; column; column = column->next) {
             if (!column->type && (column->evidence || whole)) {
-                infer_type(column, whole);
+                infer_type(table->schema, column, whole);
             }
             open |= !column->type || column->provisional;
         }
@@ -124,7 +125,7 @@ static bool check_open_column(const struct feed *feed, struct import_column *col
     if (!(seen & ~column->evidence)) {
         return true;
     }
-    const logctl_type type = value_infer(column->evidence | seen);
+    const logctl_type type = schema_infer(feed->schema, column, column->evidence | seen);
     if (!column->type && type == LOGCTL_STR && column->cause_line) {
         return lines_fail(&feed->lines,
                           "\"%.*s\" shows that %s is text, but \"%s\" on line %" PRIu64
@@ -144,7 +145,7 @@ static bool check_open_column(const struct feed *feed, struct import_column *col
         return evidence_report_misfit(feed, column, text);
     }
     evidence_add(feed, column, text, seen);
-    infer_type(column, false);
+    infer_type(feed->schema, column, false);
     evidence_note(column);
     return !marks_are_open(feed) || check_marks(feed);
 }
@@ -199,7 +200,7 @@ bool evidence_finish(struct feed *feed) {
     for (EACH_TABLE(table, feed)) {
         for (struct import_column *column = table->columns; ok && column; column = column->next) {
             if (!column->type && table->declared) {
-                infer_type(column, true);
+                infer_type(feed->schema, column, true);
                 ok = schema_declare_column(table, column);
             }
         }

@@ -38,7 +38,7 @@ static bool apply_key_options(struct append_request *request) {
     bool ok =
         library_ok(logctl_set_precisions(writer, request->precisions, request->precision.count));
     for (logctl_key key = 0; ok && key < logctl_key_count(logctl_writer_codebook(writer)); key++) {
-        ok = schema_mark_cosmetic(&request->schema, key);
+        ok = schema_mark_key(&request->schema, key);
     }
     return ok;
 }

@@ -52,6 +52,48 @@ static bool parse_precisions(struct append_request *request) {
     return true;
 }
 
+/* N or 2^N. 0 if it is neither. */
+static uint64_t parse_scale(const char *text) {
+    const bool is_power = strncmp(text, "2^", 2) == 0;
+    text += is_power ? 2 : 0;
+    if (*text == '\0' || text[strspn(text, "0123456789")] != '\0') {
+        return 0;
+    }
+    const uint64_t number = strtoull(text, NULL, 10);
+    if (is_power) {
+        return number < 64 ? UINT64_C(1) << number : 0;
+    }
+    return number <= UINT64_C(1) << 63 ? number : 0;
+}
+
+static bool parse_meanings(struct append_request *request) {
+    struct import_schema *schema = &request->schema;
+    schema->meanings =
+        allocate(request->references.count + request->fixed.count, sizeof *schema->meanings);
+    for (size_t i = 0; i < request->fixed.count; i++) {
+        char *item = request->fixed.items[i];
+        char *equals = strrchr(item, '=');
+        const uint64_t scale = equals ? parse_scale(equals + 1) : 0;
+        if (scale == 0) {
+            return cli_refuse("--fixed takes GLOB=SCALE, where SCALE is the integer that means 1, "
+                              "such as 'pos*=2^16' or 'gold=100', not \"%s\"",
+                              item);
+        }
+        *equals = '\0';
+        schema->meanings[schema->meaning_count++] = (struct meaning_option){item, .scale = scale};
+    }
+    for (size_t i = 0; i < request->references.count; i++) {
+        char *item = request->references.items[i];
+        char *equals = strrchr(item, '=');
+        if (equals) {
+            *equals = '\0';
+        }
+        schema->meanings[schema->meaning_count++] =
+            (struct meaning_option){item, .table = equals ? equals + 1 : NULL};
+    }
+    return true;
+}
+
 static bool parse_ticks_and_rids(struct append_request *request) {
     struct import_options *text = &request->text;
     if (text->tick_by_line && text->tick_column) {
@@ -89,7 +131,7 @@ static bool parse_values(struct append_request *request) {
         }
     }
     return parse_ticks_and_rids(request) && parse_mode(request) && parse_types(request) &&
-           parse_precisions(request);
+           parse_precisions(request) && parse_meanings(request);
 }
 
 /* An operand is FILE, TABLE=FILE or -. One that is the name of a file is never TABLE=FILE. The file
@@ -169,5 +211,8 @@ void request_free(struct append_request *request) {
     free(request->schema.cosmetic.items);
     free(request->precision.items);
     free(request->precisions);
+    free(request->references.items);
+    free(request->fixed.items);
+    free(request->schema.meanings);
     free(request->text.metadata.items);
 }

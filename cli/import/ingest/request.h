@@ -28,6 +28,8 @@ struct append_request {
     const char *mode;
     struct cli_list types;
     struct cli_list precision;
+    struct cli_list references;
+    struct cli_list fixed;
     struct cli_number flush_ms;
     struct cli_number keep_ticks;
     bool keep_hashes;

@@ -5,10 +5,11 @@
 bool stream_input_is_alone(const struct append_request *request, const struct append_input *input) {
     const struct import_options *text = &request->text;
     return !(request->input_count > 1 || input->feed.table_name || request->mode || text->dt ||
-             request->types.count || request->schema.cosmetic.count || text->columns.count ||
-             text->tick_column || text->rid_column || text->no_rid || text->tick_by_line ||
-             text->given_offset || text->separator || text->comment || text->decimal ||
-             text->rewind || text->sort || text->nulls.count) ||
+             request->types.count || request->schema.cosmetic.count ||
+             request->schema.meaning_count || text->columns.count || text->tick_column ||
+             text->rid_column || text->no_rid || text->tick_by_line || text->given_offset ||
+             text->separator || text->comment || text->decimal || text->rewind || text->sort ||
+             text->nulls.count) ||
            cli_refuse("%s is a logctl stream, which has its own tables, types and ticks; append it "
                       "alone, and without the options for text",
                       input->feed.lines.name);

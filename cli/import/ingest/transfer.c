@@ -18,6 +18,9 @@ static bool declare_key(const logctl_key_info *key, logctl_writer *writer) {
                                              NULL))) &&
            library_ok(logctl_declare_key(writer, key->name, key->type, &number)) &&
            (!key->is_cosmetic || library_ok(logctl_declare_cosmetic(writer, number))) &&
+           (!key->is_reference ||
+            library_ok(logctl_declare_reference(writer, number, key->refers_to))) &&
+           (key->scale == 0 || library_ok(logctl_declare_fixed(writer, number, key->scale))) &&
            (key->precision == 0 ||
             library_ok(logctl_declare_precision(writer, number, key->precision)));
 }

@@ -2,6 +2,7 @@
 
 #include "show.h"
 #include "text.h"
+#include "value.h"
 #include <assert.h>
 #include <stdio.h>
 
@@ -173,8 +174,44 @@ struct import_column *schema_column(struct import_table *table, struct field nam
     return column;
 }
 
-bool schema_mark_cosmetic(const struct import_schema *schema, logctl_key key) {
+bool meaning_applies(const struct meaning_option *option, const logctl_key_info *key) {
+    return ((key->type >= LOGCTL_I8 && key->type <= LOGCTL_U64) || key->type == TYPE_UNKNOWN ||
+            (key->type == LOGCTL_STR && option->scale == 0)) &&
+           logctl_key_matches(key, option->glob);
+}
+
+logctl_type schema_infer(const struct import_schema *schema, const struct import_column *column,
+                         unsigned evidence) {
+    const logctl_type type = value_infer(evidence);
+    const bool may_be_integer = type == LOGCTL_F64 && !(evidence & SAW_REAL);
+    for (size_t i = 0; may_be_integer && i < schema->meaning_count; i++) {
+        const logctl_key_info key = column_as_key(column);
+        if (meaning_applies(&schema->meanings[i], &key)) {
+            return LOGCTL_I64;
+        }
+    }
+    return type;
+}
+
+/* The last option to match wins. */
+static bool mark_meaning(const struct import_schema *schema, logctl_key key,
+                         const logctl_key_info *info) {
+    for (size_t i = schema->meaning_count; i-- > 0;) {
+        const struct meaning_option *option = &schema->meanings[i];
+        if (meaning_applies(option, info)) {
+            return library_ok(option->scale != 0
+                                  ? logctl_declare_fixed(schema->writer, key, option->scale)
+                                  : logctl_declare_reference(schema->writer, key, option->table));
+        }
+    }
+    return true;
+}
+
+bool schema_mark_key(const struct import_schema *schema, logctl_key key) {
     const logctl_key_info *info = logctl_key_at(logctl_writer_codebook(schema->writer), key);
+    if (!mark_meaning(schema, key, info)) {
+        return false;
+    }
     for (size_t i = 0; i < schema->cosmetic.count; i++) {
         if (logctl_key_matches(info, schema->cosmetic.items[i])) {
             return library_ok(logctl_declare_cosmetic(schema->writer, key));
@@ -192,7 +229,7 @@ bool schema_declare_column(struct import_table *table, struct import_column *col
     if (!column->declared && schema_declare_table(table)) {
         column->declared = library_ok(logctl_declare_key(table->schema->writer, column->key_name,
                                                          column->type, &column->key)) &&
-                           schema_mark_cosmetic(table->schema, column->key);
+                           schema_mark_key(table->schema, column->key);
     }
     return column->declared;
 }

@@ -67,11 +67,20 @@ struct type_option {
     bool used;
 };
 
+/* An item of --fixed or, with no scale, of --reference. */
+struct meaning_option {
+    const char *glob;
+    const char *table; /* or NULL */
+    uint64_t scale;
+};
+
 struct import_schema {
     logctl_writer *writer;
     struct cli_list cosmetic;  /* globs */
     struct type_option *types; /* borrowed */
     size_t type_count;
+    struct meaning_option *meanings; /* borrowed */
+    size_t meaning_count;
     struct import_table *tables; /* a list, in order of appearance */
     struct import_table *last_table;
     struct name_index index; /* of the tables */
@@ -107,8 +116,22 @@ void schema_share_types(struct import_table *table, bool whole);
 /* For schema_declare_column. Does nothing if the components cannot be a vector in the log. */
 bool schema_declare_vector(struct import_table *table, const struct import_vector *vector);
 
-/* Declares the key cosmetic, if --cosmetic names it. */
-bool schema_mark_cosmetic(const struct import_schema *schema, logctl_key key);
+/* As much of a column's key as a glob needs. */
+static inline logctl_key_info column_as_key(const struct import_column *column) {
+    return (logctl_key_info){column->key_name, column->name, .type = column->type,
+                             .vector = column->vector ? column->vector->key_name : NULL};
+}
+
+/* Whether the option's glob matches a key whose type may have that meaning. */
+bool meaning_applies(const struct meaning_option *option, const logctl_key_info *key);
+
+/* The type that this evidence gives a column. If --reference or --fixed names it, integers stay
+ * integers. */
+logctl_type schema_infer(const struct import_schema *schema, const struct import_column *column,
+                         unsigned evidence);
+
+/* Declares what --cosmetic, --reference and --fixed say of the key. */
+bool schema_mark_key(const struct import_schema *schema, logctl_key key);
 
 /* These declare in the log, unless that has been done. The types must be known. */
 bool schema_declare_table(struct import_table *table);

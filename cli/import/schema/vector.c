@@ -47,7 +47,9 @@ void schema_share_types(struct import_table *table, bool whole) {
         logctl_type type = TYPE_UNKNOWN;
         for (size_t i = 0; !type && i < vector->count; i++) {
             const struct import_column *column = vector->components[i];
-            type = column->type || !column->evidence ? column->type : value_infer(column->evidence);
+            type = column->type || !column->evidence
+                       ? column->type
+                       : schema_infer(table->schema, column, column->evidence);
         }
         /* Only an f64 refuses every later value that would have given the column another type. */
         for (size_t i = 0; (whole || type == LOGCTL_F64) && i < vector->count; i++) {
@@ -70,7 +72,7 @@ bool schema_declare_vector(struct import_table *table, const struct import_vecto
     for (uint32_t i = 0; ok && i < vector->count; i++) {
         vector->components[i]->declared = true;
         vector->components[i]->key = first + i;
-        ok = schema_mark_cosmetic(table->schema, first + i);
+        ok = schema_mark_key(table->schema, first + i);
     }
     return ok;
 }

@@ -19,6 +19,10 @@ def read_attribute(name, value):
         return struct.unpack("<d", value)[0]
     if name == "shape":
         return [size for size, in struct.iter_unpack("<Q", value)]
+    if name == "scale":
+        return struct.unpack("<Q", value)[0]
+    if name == "reference":
+        return value.decode()
     if name == "labels":
         return read_labels(value)
     if name in ("cosmetic", "binary", "half"):
