@@ -12,11 +12,11 @@ static const char usage[] =
     "  seek          open FILE, seek to a random tick and borrow the columns\n"
     "  column-calls  the caller's time in column calls; its floor is: memcpy\n"
     "  single-sets   the caller's time in single sets; its floor is: array-stores\n"
-    "  sqlite        write the first table to a new SQLite database FILE\n"
     "  -t TICKS      use the first ticks only\n"
     "  -c COLUMN     use only this column of the first table, counted from 0\n"
     "  -f ROW        flip one bit of the first column in this row\n"
     "  -n SEEKS      how many seeks (100)\n"
+    "  -w WORKERS    the writer's option of that name\n"
     "  -r REPEATS    run the operation several times, for a profiler\n"
     "example: perf record -g driver record build/bench/data/herd herd.log -r 10";
 
@@ -32,7 +32,6 @@ static const struct {
     {"memcpy", run_memcpy},
     {"single-sets", run_single_sets},
     {"array-stores", run_array_stores},
-    {"sqlite", run_sqlite},
 };
 
 /* Returns the number of repeats. */
@@ -40,7 +39,7 @@ static size_t read_options(job *task, int argc, char **argv) {
     workload *data = &task->data;
     table *first = &data->tables[0];
     size_t repeats = 1;
-    for (int option; (option = getopt(argc, argv, "t:c:f:n:r:")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "t:c:f:n:w:r:")) != -1;) {
         if (option == 't') {
             data->tick_count = number_below(optarg, data->tick_count + 1);
         } else if (option == 'c') {
@@ -52,6 +51,8 @@ static size_t read_options(job *task, int argc, char **argv) {
             first->columns[0].values[row * first->columns[0].width] ^= 1;
         } else if (option == 'n') {
             task->seeks = number_below(optarg, SIZE_MAX);
+        } else if (option == 'w') {
+            task->workers = number_below(optarg, UINT32_MAX);
         } else if (option == 'r') {
             repeats = number_below(optarg, SIZE_MAX);
         } else {

@@ -4,7 +4,7 @@
 
 #include "measure.h"
 
-#define MAX_TABLES 4
+#define MAX_TABLES 8
 #define MAX_COLUMNS 16
 
 typedef struct column {
@@ -24,6 +24,8 @@ typedef struct table {
     table_mode mode;
     const uint64_t *starts;
     size_t widest_tick;
+    const uint64_t *shape; /* of a grid */
+    size_t rank;
     const uint64_t *rids;         /* at most one of these two is set; */
     const logctl_str *names;      /* with neither, each tick's rows are numbered from 0 */
     const uint64_t *chunk_starts; /* the first row of each column call, and then the row count */
@@ -35,8 +37,9 @@ typedef struct table {
 } table;
 
 typedef struct workload {
-    size_t tick_count;
+    size_t tick_count; /* in a workload with phases, each of those counts as one */
     const uint64_t *ticks;
+    size_t phase_count; /* in each tick, or 0 */
     size_t table_count;
     table tables[MAX_TABLES];
 } workload;
@@ -45,10 +48,16 @@ typedef struct job {
     workload data;
     const char *path;
     size_t seeks;
+    uint32_t workers;
 } job;
 
 /* workload.c */
 void workload_load(workload *data, const char *folder);
+void *load_path(const char *path, size_t *size);
+
+static inline bool is_written(const workload *data, const table *source, size_t index) {
+    return data->phase_count == 0 || source->starts[index] < source->starts[index + 1];
+}
 
 static inline const void *cell(const column *source, size_t row) {
     return source->values + row * source->width;
@@ -69,6 +78,5 @@ void run_column_calls(const job *task);
 void run_memcpy(const job *task);
 void run_single_sets(const job *task);
 void run_array_stores(const job *task);
-void run_sqlite(const job *task);
 
 #endif

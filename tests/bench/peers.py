@@ -1,18 +1,21 @@
-"""Parquet, DuckDB, HDF5 and SQLite at their best. Writers end with a sync, as ours does."""
+"""Parquet, Blosc2 and DuckDB at their best. Writers end with a sync, as ours does."""
 
 import os
-import sqlite3
-from contextlib import closing
+from dataclasses import dataclass
 
+import blosc2
 import duckdb
 import h5py
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+CODECS = {"zstd": "Parquet, zstd", "lz4": "Parquet, LZ4", "none": "Parquet, uncompressed"}
 ROW_GROUP = 122_880  # DuckDB's own
 DATABASE = duckdb.connect()  # kept open and warm: no query pays for starting it
 DATABASE.execute("SET enable_progress_bar = false")
-VERSIONS = {"pyarrow": pa.__version__, "DuckDB": duckdb.__version__, "h5py": h5py.__version__}
+VERSIONS = {"pyarrow": pa.__version__, "DuckDB": duckdb.__version__, "h5py": h5py.__version__,
+            "python-blosc2": blosc2.__version__}
 
 
 def sync(path):
@@ -30,17 +33,20 @@ def digest(table):
     return DATABASE.from_arrow(table).query("rows", query).fetchone()
 
 
-def write_parquet(table, path, split, row_group=ROW_GROUP):
-    """With zstd, and either the default encodings or byte-stream-split and delta."""
+def write_parquet(table, path, codec="zstd", encoding="split", row_group=ROW_GROUP,
+                  statistics=("tick",)):
+    """The encoding is "default"; "split", with byte-stream-split for floats and delta for integers;
+    or "plain", which has delta for the ticks alone."""
     options = {}
-    if split:
-        numbers = {field.name: "BYTE_STREAM_SPLIT" if pa.types.is_floating(field.type)
+    if encoding != "default":
+        numbers = {field.name: "PLAIN" if encoding == "plain" and field.name != "tick"
+                   else "BYTE_STREAM_SPLIT" if pa.types.is_floating(field.type)
                    else "DELTA_BINARY_PACKED" for field in table.schema
                    if field.type not in (pa.string(), pa.bool_())}
         options = dict(column_encoding=numbers,
                        use_dictionary=[name for name in table.column_names if name not in numbers])
-    pq.write_table(table, path, compression="zstd", row_group_size=row_group,
-                   write_statistics=["tick"], **options)
+    pq.write_table(table, path, compression=codec, row_group_size=row_group,
+                   write_statistics=statistics, **options)
     sync(path)
 
 
@@ -49,30 +55,54 @@ def read_parquet(path):
         return file.read()
 
 
-def hdf5_arrays(table):
-    return {name: column.to_numpy().astype("S") if column.type == "string" else column.to_numpy()
-            for name, column in zip(table.column_names, table.columns)}
+@dataclass
+class Parquet:
+    name: str
+    codec: str
+    encoding: str
+
+    def write(self, table, path):
+        write_parquet(table, path, self.codec, self.encoding)
+
+    def holds(self, path, table):
+        return read_parquet(path).equals(table)
 
 
-def write_hdf5(arrays, path, compression):
-    with h5py.File(path, "w") as file:
-        for name, values in arrays.items():
-            file.create_dataset(name, data=values, chunks=(min(ROW_GROUP, len(values)),),
-                                shuffle=True, compression=compression)
-    sync(path)
+class Blosc2:
+    """The columns' buffers as Blosc2's chunks, end to end in one file: shuffled, in LZ4's quickest
+    level, and on every core."""
+    name = "Blosc2"
+    CHUNK_VALUES = 1 << 20
+
+    def chunks(self, table):
+        for column in table.columns:
+            [array] = column.chunks
+            is_string = array.type == pa.string()
+            widths = (4, 1) if is_string else (max(array.type.bit_width // 8, 1),)
+            for buffer, width in zip(array.buffers()[1:], widths):
+                for at in range(0, buffer.size, self.CHUNK_VALUES * width):
+                    yield np.frombuffer(buffer, np.uint8)[at:at + self.CHUNK_VALUES * width], width
+
+    def write(self, table, path):
+        with open(path, "wb") as file:
+            for values, width in self.chunks(table):
+                file.write(blosc2.compress2(values, typesize=width, codec=blosc2.Codec.LZ4,
+                                            clevel=1, nthreads=len(os.sched_getaffinity(0))))
+        sync(path)
+
+    def holds(self, path, table):
+        with open(path, "rb") as file:
+            for values, _ in self.chunks(table):
+                header = file.read(blosc2.EXTENDED_HEADER_LENGTH)
+                chunk = header + file.read(blosc2.get_cbuffer_sizes(header)[1] - len(header))
+                if blosc2.decompress2(chunk) != values.tobytes():
+                    return False
+            return not file.read()
 
 
-def read_hdf5(path, schema):
-    with h5py.File(path) as file:
-        arrays = {name: file[name][:] for name in schema.names}
-    return pa.table({name: values.astype(str) if values.dtype.kind == "S" else values
-                     for name, values in arrays.items()}, schema)
-
-
-def read_sqlite(path, schema):
-    with closing(sqlite3.connect(path)) as database:
-        rows = database.execute("SELECT * FROM entity").fetchall()
-    return pa.table([pa.array(column) for column in zip(*rows)], schema.names).cast(schema)
+PARQUETS = [Parquet(name, codec, encoding)
+            for codec, name in CODECS.items() for encoding in ("plain", "split")]
+STORES = [*PARQUETS, Blosc2()]
 
 
 def world_at(path, table, tick):

@@ -1,17 +1,22 @@
-/* Recording from memory, in the calls that the workload's writer made, with the default options. */
+/* Recording from memory, in the calls that the workload's writer made. */
 #include "driver.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 logctl_writer *create_log(const job *task) {
     logctl_writer *writer = NULL;
-    must(logctl_writer_open(task->path, NULL, &writer));
+    logctl_writer_options options = {.size = sizeof options, .workers = task->workers};
+    must(logctl_writer_open(task->path, &options, &writer));
     for (size_t i = 0; i < task->data.table_count; i++) {
         const table *source = &task->data.tables[i];
         uint32_t flags =
             (source->names ? LOGCTL_STRING_RIDS : 0) | (source->mode == EVENTS ? LOGCTL_EVENTS : 0);
         must(logctl_declare_table(writer, source->name, flags, NULL));
+        if (source->rank > 0) {
+            must(logctl_declare_grid(writer, i, source->shape, source->rank));
+        }
         for (size_t j = 0; j < source->column_count; j++) {
             must(logctl_declare_key(writer, source->columns[j].key, source->columns[j].type, NULL));
         }
@@ -39,6 +44,9 @@ void write_tick(logctl_writer *writer, const workload *data, size_t index, uint6
     for (logctl_table number = 0; number < data->table_count; number++) {
         const table *source = &data->tables[number];
         size_t end = source->starts[index + 1];
+        if (!is_written(data, source, index)) {
+            continue;
+        }
         if (source->mode == FRAME) {
             must(logctl_clear(writer, number));
         } else if (source->mode == EVENTS) {
@@ -55,7 +63,14 @@ void write_tick(logctl_writer *writer, const workload *data, size_t index, uint6
             write_chunk(writer, source, chunk[0], chunk[1] - chunk[0], named);
         }
     }
-    must(logctl_end_tick(writer, data->ticks[index]));
+    if (data->phase_count > 0) {
+        char name[32];
+        snprintf(name, sizeof name, "system %zu", index % data->phase_count);
+        must(logctl_end_phase(writer, name));
+    }
+    if (data->phase_count == 0 || (index + 1) % data->phase_count == 0) {
+        must(logctl_end_tick(writer, data->ticks[index]));
+    }
 }
 
 void run_record(const job *task) {

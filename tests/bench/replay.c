@@ -101,6 +101,9 @@ static void check_table(const reader *self, size_t number, size_t index, bool wh
     const loan *borrowed = &self->loans[number];
     const char *path = self->task->path;
     uint64_t tick = self->task->data.ticks[index];
+    while (index > 0 && !is_written(&self->task->data, data, index)) {
+        index--;
+    }
     size_t count = borrowed->rows->count;
     size_t first = whole && data->mode == DELTA ? 0 : data->starts[index];
     size_t matched = 0;
@@ -135,7 +138,8 @@ static void replay(const job *task, bool check) {
     instant start = instant_now();
     reader_open(&self, task);
     for (size_t i = 0; i < count; i++) {
-        must(logctl_cursor_step(self.cursor));
+        must(task->data.phase_count ? logctl_cursor_step_phase(self.cursor)
+                                    : logctl_cursor_step(self.cursor));
         borrow(&self);
         if (check) {
             check_tick(&self, i, (count - 1 - i) % WHOLE_CHECK_TICKS == 0);

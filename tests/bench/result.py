@@ -49,6 +49,10 @@ class Result:
     beats: float | None = None  # the target: theirs / ours is at least this,
     within: float | None = None  # or ours / theirs is at most this
     note: str = ""
+    is_share: bool = False  # ours is a part of theirs
+    each: dict | None = None  # every contender's time and size, by its name
+    ratio_before: float | None = None  # release 2's ours / theirs, in the same run
+    row: str = ""  # the name that --only takes
     our_cpu: float | None = None
     their_cpu: float | None = None
 

@@ -7,23 +7,29 @@
 #include <string.h>
 
 static const char usage[] =
-    "usage: shapes SHAPE LOG N\n"
+    "usage: shapes SHAPE LOG N [other]\n"
     "  rare-keys    N rows, and 500 keys of 10 cells each\n"
     "  tables       N tables of one row, of which one changes at each tick\n"
     "  keys         N keys of one row, of which one changes at each tick\n"
     "  wide         N keys of one row, for two ticks\n"
     "  growing      a new key at each of N ticks\n"
+    "  each-key     N keys over as many ticks, one changing in each\n"
+    "  each-row     the same, each in a new row\n"
+    "  phases       a few ticks of N phases, which each emit events\n"
+    "  metadata     N ticks, each flushed with a new metadata entry\n"
     "  quiet        N rows, of which 10 change at each tick\n"
-    "  quiet-other  the same, with a last bit of one change in each tick different\n"
     "  keep         N ticks of a quiet world, each flushed, with keep_ticks\n"
     "  recorder     a busy world of N rows with keep_ticks, until it is killed\n"
     "  rewinds      N rewinds of 70 ticks\n"
+    "With `other`, one change in each tick of each-key, each-row and quiet differs in its last "
+    "bit.\n"
     "or: shapes forwards|backwards LOG N, which moves through the first N ticks of a log";
 
 enum { BUSY_ROWS = 2000 };
 
 static logctl_writer *writer;
 static uint64_t tick;
+static double error;
 
 static uint64_t random_below(uint64_t limit) {
     static uint64_t state = 1;
@@ -91,13 +97,52 @@ static void growing(size_t ticks) {
     }
 }
 
+static void change_each_key(size_t count, bool in_new_rows) {
+    for (size_t i = 0; i < count; i++) {
+        set_rows(declare(0, i), 1, 1);
+    }
+    for (end_tick(); tick <= count; end_tick()) {
+        must(logctl_set_f64(writer, (logctl_key)tick - 1, in_new_rows ? tick : 0, 1 + error));
+    }
+}
+
+static void each_key(size_t count) {
+    change_each_key(count, false);
+}
+
+static void each_row(size_t count) {
+    change_each_key(count, true);
+}
+
+static void phases(size_t count) {
+    must(logctl_declare_table(writer, "t0", LOGCTL_EVENTS, NULL));
+    for (logctl_key key = declare(0, 0); tick < 10; end_tick()) {
+        for (size_t phase = 0; phase < count; phase++) {
+            uint64_t first;
+            must(logctl_emit(writer, 0, 10, &first));
+            set_rows(key, 10, 1000);
+            must(logctl_end_phase(writer, "substep"));
+        }
+    }
+}
+
+static void metadata(size_t count) {
+    for (logctl_key key = declare(0, 0); tick < count; must(logctl_flush(writer))) {
+        char name[32];
+        snprintf(name, sizeof name, "note %zu", (size_t)tick);
+        must(logctl_set_meta(writer, name, "what happened in this tick"));
+        set_rows(key, 1, 1000);
+        end_tick();
+    }
+}
+
 static void fill_quiet_world(size_t rows) {
     set_rows(declare(0, 0), rows, 1000);
     set_rows(declare(0, 1), rows, 1000);
     end_tick();
 }
 
-static void quiet_tick(size_t rows, double error) {
+static void quiet_tick(size_t rows) {
     for (logctl_key cell = 0; cell < 10; cell++) {
         double value = 1 + (double)random_below(1000) / 1000 + (cell == 0 ? error : 0);
         must(logctl_set_f64(writer, cell % 2, random_below(rows), value));
@@ -107,13 +152,7 @@ static void quiet_tick(size_t rows, double error) {
 
 static void quiet(size_t rows) {
     for (fill_quiet_world(rows); tick < 5000;) {
-        quiet_tick(rows, 0);
-    }
-}
-
-static void quiet_other(size_t rows) {
-    for (fill_quiet_world(rows); tick < 5000;) {
-        quiet_tick(rows, 0x1p-52);
+        quiet_tick(rows);
     }
 }
 
@@ -123,7 +162,7 @@ static void keep(size_t ticks) {
     must(logctl_flush(writer));
     instant start = instant_now();
     while (tick <= ticks) {
-        quiet_tick(ROWS, 0);
+        quiet_tick(ROWS);
         must(logctl_flush(writer));
     }
     report("tick_seconds", (now() - start.wall) / (double)ticks);
@@ -173,20 +212,16 @@ static const struct {
     void (*write)(size_t count);
     uint64_t keep_ticks;
 } shapes[] = {
-    {"rare-keys", rare_keys, 0},
-    {"tables", tables, 0},
-    {"keys", keys, 0},
-    {"wide", wide, 0},
-    {"growing", growing, 0},
-    {"quiet", quiet, 0},
-    {"quiet-other", quiet_other, 0},
-    {"keep", keep, 100},
-    {"recorder", recorder, 200},
+    {"rare-keys", rare_keys, 0}, {"tables", tables, 0},   {"keys", keys, 0},
+    {"wide", wide, 0},           {"growing", growing, 0}, {"each-key", each_key, 0},
+    {"each-row", each_row, 0},   {"phases", phases, 0},   {"metadata", metadata, 0},
+    {"quiet", quiet, 0},         {"keep", keep, 100},     {"recorder", recorder, 200},
     {"rewinds", rewinds, 0},
 };
 
 int main(int argc, char **argv) {
-    if (argc != 4) {
+    error = argc == 5 && strcmp(argv[4], "other") == 0 ? 0x1p-52 : 0;
+    if (argc != 4 && error == 0) {
         fail("%s", usage);
     }
     size_t count = number_below(argv[3], SIZE_MAX);

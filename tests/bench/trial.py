@@ -10,15 +10,14 @@ from workloads import Workload
 
 class Trial(Bench):
     def __init__(self, bench, name):
-        super().__init__(bench.options, bench.scratch)
-        self.name, self.workload = name, Workload(bench.options.data, name, bench.build)
+        super().__init__(bench.options, bench.scratch, bench.build)
+        self.name, self.workload = name, Workload(bench.options.data, name, bench.options.build)
 
     def path(self, suffix):
         return self.scratch / f"{self.name}.{suffix}"
 
     def drive_once(self, operation, path, *options):
-        driver = self.build / "tests/bench/driver"
-        return figures(driver, operation, self.workload.folder, path, *options)
+        return figures(*self.program("driver"), operation, self.workload.folder, path, *options)
 
     def drive(self, operation, path, *options):
         """The median of each of the driver's figures, with a new process for every repeat."""
@@ -60,12 +59,9 @@ class Trial(Bench):
     def bytes_per_value(self):
         return self.log.stat().st_size / self.workload.values
 
-    def parquet_path(self, table, split):
-        return self.path(f"{table.name}.{'split' if split else 'default'}.parquet")
-
-    def parquet(self, table, split=True):
+    def parquet(self, table):
         """In tick order, so that DuckDB can skip row groups."""
-        path = self.parquet_path(table, split)
+        path = self.path(f"{table.name}.parquet")
         if not path.exists():
-            peers.write_parquet(table.rows, path, split)
+            peers.write_parquet(table.rows, path)
         return path

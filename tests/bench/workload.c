@@ -25,9 +25,7 @@ static bool has_file(const char *folder, const char *name) {
 }
 
 /* A private, populated mapping: no page fault is left for the timed region. */
-static void *load_file(const char *folder, const char *name, const char *suffix, size_t *size) {
-    char path[PATH_BYTES];
-    join(path, folder, name, suffix);
+void *load_path(const char *path, size_t *size) {
     int fd = open(path, O_RDONLY);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0) {
@@ -40,6 +38,12 @@ static void *load_file(const char *folder, const char *name, const char *suffix,
     }
     close(fd);
     return bytes;
+}
+
+static void *load_file(const char *folder, const char *name, const char *suffix, size_t *size) {
+    char path[PATH_BYTES];
+    join(path, folder, name, suffix);
+    return load_path(path, size);
 }
 
 static FILE *open_text(const char *folder, const char *name) {
@@ -116,6 +120,10 @@ static void load_ticks(table *self, const char *folder, size_t tick_count) {
         self->deleted = load_file(folder, "deleted", ".values", &size);
         self->deleted_starts = load_file(folder, "deleted", ".offsets", &size);
     }
+    if (has_file(folder, "shape")) {
+        self->shape = load_file(folder, "shape", "", &size);
+        self->rank = size / sizeof *self->shape;
+    }
     self->first_chunks = allocate(tick_count, sizeof *self->first_chunks);
     for (size_t i = 0, chunk = 0; i < tick_count; i++) {
         size_t rows = self->starts[i + 1] - self->starts[i];
@@ -132,6 +140,9 @@ void workload_load(workload *data, const char *folder) {
     size_t size = 0;
     data->ticks = load_file(folder, "tick", ".values", &size);
     data->tick_count = size / sizeof *data->ticks;
+    for (size_t i = 1; i < data->tick_count && data->ticks[i] == data->ticks[0]; i++) {
+        data->phase_count = i + 1;
+    }
     logctl_key next_key = 0;
     for (table added = {0}; fscanf(names, "%63s", added.name) == 1; added = (table){0}) {
         if (data->table_count == MAX_TABLES) {

@@ -10,7 +10,9 @@ begin), and NAME.values for each column, with NAME.offsets for strings. A table 
     delta   only the rows that changed are set
     events  the rows are emitted
 
-If there is chunk.offsets, it says where the rows of each column call begin.
+If there is chunk.offsets, it says where the rows of each column call begin. If `shape` is not
+empty, it has a grid's sizes. In a workload with phases, tick.values has each tick once for each of
+them, and a table that has no rows in a phase is not written there.
 """
 
 import os
@@ -31,7 +33,7 @@ TYPES = {"bool": pa.bool_(), "i32": pa.int32(), "u32": pa.uint32(), "u64": pa.ui
 TYPE_NAMES = {arrow: name for name, arrow in TYPES.items()}
 
 # Those that can also run live, from engines/.
-ENGINES = ("box2d", "mujoco", "field", "ecs")
+ENGINES = ("box2d", "mujoco", "rigid", "game", "wave", "field", "ecs")
 # Those that also come as CSV: their mode, the types from the id on, and the program that they need.
 FROM_CSV = {
     "herd": ("frame", "u32 f32 f32 f32 f32 f32", None),
@@ -40,13 +42,12 @@ FROM_CSV = {
     "traffic": ("frame", "str f64 f64 f64 f64 f64 str", "sumo"),
     "ecosim": ("frame", "u64 f32 f32 f32 f32 f32", None),
 }
-STANDARD = (*ENGINES, *FROM_CSV)
+STANDARD = (*ENGINES, "leapfrog", *FROM_CSV)
 # The data that other people's programs compute. All the rest is synthetic.
-REAL = {"box2d": "Box2D", "mujoco": "MuJoCo", "humanoid": "MuJoCo",
+REAL = {"box2d": "Box2D", "mujoco": "MuJoCo", "humanoid": "MuJoCo", "rigid": "Bullet",
         "melt": "LAMMPS", "traffic": "SUMO", "wolf-sheep": "Mesa"}
 # For the scaling rows. Herds are (creatures, ticks); sparse worlds are (rows, changes, ticks).
-HERDS = {"base": (5_000, 400), "longer": (5_000, 4_000), "larger": (50_000, 400),
-         "million": (1_000_000, 30)}
+HERDS = {"base": (5_000, 400), "longer": (5_000, 4_000), "larger": (50_000, 400)}
 SPARSE = {"sparse": (100_000, 1_000, 5_000), "sparse-larger": (1_000_000, 1_000, 5_000)}
 # Many small ticks, for bisect: (rows, ticks).
 LONG = {"small-ticks": (8, 1_000_000), "fewer-ticks": (8, 100_000)}
@@ -158,9 +159,27 @@ def save_humanoids(folder):
     (folder / "tables").write_text("\n".join(humanoids.MODES) + "\n")
 
 
+def save_leapfrog(folder, count=20_000, ticks=100):
+    """Particles in a well, recorded whole after each of three phases: a kick, a drift, a kick."""
+    rng, dt, phases = np.random.default_rng(6), np.float32(0.01), []
+    place, velocity = rng.normal(size=(2, 3, count)).astype(np.float32)
+    for phase in range(3 * ticks):
+        if phase % 3 == 1:
+            place = place + velocity * dt
+        else:
+            velocity = velocity - place * (1 + (place**2).sum(0))**-1.5 * (dt / 2)
+        phases.append(pa.table([*place, *velocity], ["x", "y", "z", "vx", "vy", "vz"]))
+    np.arange(ticks, dtype=np.uint64).repeat(3).tofile(folder / "tick.values")
+    save_table(folder / "particle", "update", count * np.arange(len(phases) + 1),
+               pa.concat_tables(phases))
+    (folder / "tables").write_text("particle\n")
+
+
 def make(name, folder, csv, build):
     if name == "mujoco":
         save_humanoids(folder)
+    elif name == "leapfrog":
+        save_leapfrog(folder)
     elif name in ENGINES:
         subprocess.run([build / "tests/bench/engine", name, "--dump", folder], check=True)
     else:
@@ -204,6 +223,9 @@ class Table:
         self.types = dict(line.split() for line in lines)
         self.columns = [name for name in self.types if name != "id"]
         self.starts = np.fromfile(folder / "tick.offsets", np.int64)
+        shape = folder / "shape"
+        self.shape = np.fromfile(shape, np.int64).tolist() if shape.exists() else []
+        self.phases = int((ticks == ticks[0]).sum())  # 1 if it has none
 
     def values_in(self, ticks):
         return int(self.starts[ticks]) * len(self.columns)
@@ -232,10 +254,19 @@ class Table:
     def world(self, index):
         """Every live row at the tick of that index."""
         end = self.starts[index + 1]
-        if self.mode == "frame":
-            return self.rows[self.starts[index]:end]
-        ids = self.rows["id"][:end].to_numpy()
-        latest = np.full(ids.max() + 1, -1)
-        np.maximum.at(latest, ids, np.arange(end))
-        rows = self.rows.take(latest[latest >= 0])
+        if self.mode == "delta":
+            ids = self.rows["id"][:end].to_numpy()
+            latest = np.full(ids.max() + 1, -1)
+            np.maximum.at(latest, ids, np.arange(end))
+            rows = self.rows.take(latest[latest >= 0])
+        else:
+            written = index if self.phases == 1 else np.searchsorted(self.starts, end) - 1
+            rows = self.rows[self.starts[written]:end]
         return rows.set_column(0, "tick", [np.full(len(rows), self.ticks[index], np.uint32)])
+
+    def worlds(self, every):
+        """Those at the end of the first tick and of every Nth after it, end to end."""
+        if (every, self.phases) == (1, 1) and self.mode != "delta":
+            return self.rows
+        ends = range(self.phases - 1, len(self.ticks), self.phases * every)
+        return pa.concat_tables(map(self.world, ends)).combine_chunks()

@@ -167,8 +167,11 @@ constexpr engine_table BODY = {"body",
                                 {"vx", LOGCTL_F32},
                                 {"vy", LOGCTL_F32},
                                 {"spin", LOGCTL_F32},
-                                {"awake", LOGCTL_BOOL}}};
+                                {"awake", LOGCTL_BOOL}},
+                               0,
+                               {}};
 
 } // namespace
 
-const engine box2d_engine = {"box2d", 600, 1, {BODY}, start, step, gather, record, dump};
+const engine box2d_engine = {"box2d", 600,   0,    1,      &BODY,  0,
+                             nullptr, start, step, gather, record, dump};

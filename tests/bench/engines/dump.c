@@ -65,6 +65,9 @@ static void open_table(table_files *self, const engine_table *table) {
         fprintf(schema, "%s %s\n", column->name, logctl_type_name(column->type));
     }
     finish(schema);
+    FILE *shape = create(table->name, "shape", "");
+    put(shape, table->shape, sizeof *table->shape, table->rank);
+    finish(shape);
 }
 
 static void mark_tick(table_files *self) {
@@ -112,12 +115,12 @@ void run_dump(const engine *sim, size_t ticks, const char *folder) {
         fprintf(names, "%s\n", sim->tables[i].name);
         open_table(&outputs[i], &sim->tables[i]);
     }
-    for (uint64_t tick = 0; tick < ticks; tick++) {
-        put_number(numbers, tick);
+    for (uint64_t step = 0; step < ticks * steps_per_tick(sim); step++) {
+        put_number(numbers, step / steps_per_tick(sim));
         for (size_t i = 0; i < sim->table_count; i++) {
             mark_tick(&outputs[i]);
         }
-        sim->step(tick);
+        sim->step(step);
         if (sim->gather) {
             sim->gather();
         }

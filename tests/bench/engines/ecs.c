@@ -168,19 +168,24 @@ static void dump(void) {
     }
 }
 
+static const engine_table entity = {
+    .name = "entity",
+    .mode = "update",
+    .has_rids = true,
+    .column_count = COLUMNS,
+    .columns = {{"x", LOGCTL_F32},
+                {"y", LOGCTL_F32},
+                {"vx", LOGCTL_F32},
+                {"vy", LOGCTL_F32},
+                {"energy", LOGCTL_F32}},
+};
+
 const engine ecs_engine = {
     .name = "ecs",
     .ticks = 100,
+    .rows = 102400,
     .table_count = 1,
-    .tables = {{"entity",
-                "update",
-                true,
-                COLUMNS,
-                {{"x", LOGCTL_F32},
-                 {"y", LOGCTL_F32},
-                 {"vx", LOGCTL_F32},
-                 {"vy", LOGCTL_F32},
-                 {"energy", LOGCTL_F32}}}},
+    .tables = &entity,
     .start = start,
     .step = step,
     .record = record,

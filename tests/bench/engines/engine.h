@@ -8,16 +8,20 @@
 extern "C" {
 #endif
 
-#define ENGINE_TABLES 2
-#define ENGINE_COLUMNS 8
+#define ENGINE_TABLES 8
+#define ENGINE_COLUMNS 64
 
 typedef struct settings {
     size_t ticks;
     const char *log;  /* NULL: logging is off */
     size_t hertz;     /* 0: as fast as it goes */
     double precision; /* of every float key; 0: exact */
-    size_t rows;      /* the rest shape the ECS */
-    size_t chunks;
+    logctl_writer_options writer;
+    size_t rows;
+    size_t keys; /* this and the next shape wave */
+    bool doubles;
+    bool every_table; /* of game */
+    size_t chunks;    /* the rest shape ecs */
     bool ordered;
     bool steady;
 } settings;
@@ -33,16 +37,22 @@ typedef struct engine_table {
     bool has_rids;
     size_t column_count;
     engine_column columns[ENGINE_COLUMNS];
+    uint32_t rank; /* 0 unless it is a grid */
+    uint64_t shape[3];
 } engine_table;
 
-/* Tables and keys are declared in this order, which gives them their numbers. */
+/* Tables and keys are declared in this order, which gives them their numbers. A step is a tick or,
+ * if the engine has phases, one of those; steps are numbered from 0 through the run. */
 typedef struct engine {
     const char *name;
     size_t ticks;
+    size_t rows; /* by default */
     size_t table_count;
-    engine_table tables[ENGINE_TABLES];
+    const engine_table *tables;
+    size_t phase_count;
+    const char *const *phases;
     void (*start)(const settings *chosen);
-    void (*step)(uint64_t tick);
+    void (*step)(uint64_t number);
     void (*gather)(void); /* copies the state into columns; NULL if it is kept in columns */
     void (*record)(logctl_writer *writer);
     void (*dump)(void); /* gives the same rows to dump_rows and dump_deleted */
@@ -51,10 +61,17 @@ typedef struct engine {
 extern const engine box2d_engine;
 extern const engine ecs_engine;
 extern const engine field_engine;
+extern const engine game_engine;
+extern const engine rigid_engine;
+extern const engine wave_engine;
+
+static inline size_t steps_per_tick(const engine *sim) {
+    return sim->phase_count ? sim->phase_count : 1;
+}
 
 /* live.c: runs the ticks, and reports what they cost. */
 void run_live(const engine *sim, const settings *chosen);
-logctl_writer *open_log(const engine *sim, const settings *chosen, uint32_t rollback_ticks);
+logctl_writer *open_log(const engine *sim, const settings *chosen);
 void sleep_until(double wall);
 void report_spread(const char *what, double *seconds, size_t count);
 

@@ -80,16 +80,22 @@ static void dump(void) {
     dump_rows(ANT, NULL, (const void *[]){ants[X], ants[Y], ants[HEADING]}, ANTS);
 }
 
+static const engine_table tables[] = {
+    {"grid", "update", false, 1, {{"scent", LOGCTL_F32}}, 2, {SIDE, SIDE}},
+    {"ant",
+     "update",
+     false,
+     ANT_COLUMNS,
+     {{"x", LOGCTL_F32}, {"y", LOGCTL_F32}, {"heading", LOGCTL_F32}},
+     0,
+     {0}},
+};
+
 const engine field_engine = {
     .name = "field",
     .ticks = 200,
     .table_count = 2,
-    .tables = {{"grid", "update", false, 1, {{"scent", LOGCTL_F32}}},
-               {"ant",
-                "update",
-                false,
-                ANT_COLUMNS,
-                {{"x", LOGCTL_F32}, {"y", LOGCTL_F32}, {"heading", LOGCTL_F32}}}},
+    .tables = tables,
     .start = start,
     .step = step,
     .record = record,

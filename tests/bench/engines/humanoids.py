@@ -6,7 +6,6 @@ It is timed as live.c times the other engines, and prints its figures in the sam
 """
 
 import argparse
-import statistics
 import sys
 import time
 from pathlib import Path
@@ -72,7 +71,6 @@ def main(path):
     seconds, cpu = time.perf_counter() - start, time.process_time() - start_cpu
 
     for name, value in {"seconds": seconds, "cpu_seconds": cpu, "ticks": TICKS,
-                        "median_tick_seconds": statistics.median(ticks),
                         "worst_tick_seconds": max(ticks),
                         "logging_cpu_seconds": cpu - step_cpu}.items():
         print(name, value)

@@ -1,6 +1,6 @@
 /* Times a run from the opening of its log to the durable close. Building the world comes before.
  *
- * A tick is the engine's step and, with logging on, the gathering of its state and the calls. The
+ * A tick is the engine's steps and, with logging on, the gathering of its state and the calls. The
  * logging's CPU time is all of the process's that was not spent in steps. */
 #include "engine.h"
 
@@ -13,14 +13,13 @@
 typedef struct recording {
     logctl_writer *writer;
     logctl_counters counters;
-    size_t uncounted_waits; /* ticks whose calls slept, although the writer counted no wait */
-    size_t preemptions;     /* ticks whose calls lost the core to another thread */
+    size_t uncounted_waits; /* steps whose calls slept, although the writer counted no wait */
+    size_t preemptions;     /* steps whose calls lost the core to another thread */
 } recording;
 
-logctl_writer *open_log(const engine *sim, const settings *chosen, uint32_t rollback_ticks) {
-    logctl_writer_options options = {.size = sizeof options, .rollback_ticks = rollback_ticks};
+logctl_writer *open_log(const engine *sim, const settings *chosen) {
     logctl_writer *writer = NULL;
-    must(logctl_writer_open(chosen->log, &options, &writer));
+    must(logctl_writer_open(chosen->log, &chosen->writer, &writer));
     must(logctl_set_precisions(writer, &(logctl_precision){"*", chosen->precision},
                                chosen->precision != 0));
     for (size_t i = 0; i < sim->table_count; i++) {
@@ -30,12 +29,15 @@ logctl_writer *open_log(const engine *sim, const settings *chosen, uint32_t roll
             snprintf(name, sizeof name, "%s.%s", table->name, table->columns[j].name);
             must(logctl_declare_key(writer, name, table->columns[j].type, NULL));
         }
+        if (table->rank > 0) {
+            must(logctl_declare_grid(writer, i, table->shape, table->rank));
+        }
     }
     return writer;
 }
 
 /* Returns the seconds in the calls. */
-static double record_tick(recording *self, const engine *sim, uint64_t tick) {
+static double record_step(recording *self, const engine *sim, uint64_t tick, size_t phase) {
     if (sim->gather) {
         sim->gather();
     }
@@ -44,7 +46,12 @@ static double record_tick(recording *self, const engine *sim, uint64_t tick) {
     getrusage(RUSAGE_THREAD, &before);
     double start = now();
     sim->record(self->writer);
-    must(logctl_end_tick(self->writer, tick));
+    if (sim->phases) {
+        must(logctl_end_phase(self->writer, sim->phases[phase]));
+    }
+    if (phase + 1 == steps_per_tick(sim)) {
+        must(logctl_end_tick(self->writer, tick));
+    }
     double seconds = now() - start;
     getrusage(RUSAGE_THREAD, &after);
 
@@ -85,16 +92,18 @@ void run_live(const engine *sim, const settings *chosen) {
     }
 
     instant start = instant_now();
-    log.writer = chosen->log ? open_log(sim, chosen, 0) : NULL;
+    log.writer = chosen->log ? open_log(sim, chosen) : NULL;
     for (uint64_t tick = 0; tick < chosen->ticks; tick++) {
         if (chosen->hertz) {
             sleep_until(start.wall + (double)tick / (double)chosen->hertz);
         }
         double began = now();
-        step_cpu -= thread_cpu();
-        sim->step(tick);
-        step_cpu += thread_cpu();
-        call_seconds[tick] = log.writer ? record_tick(&log, sim, tick) : 0;
+        for (size_t phase = 0; phase < steps_per_tick(sim); phase++) {
+            step_cpu -= thread_cpu();
+            sim->step(tick * steps_per_tick(sim) + phase);
+            step_cpu += thread_cpu();
+            call_seconds[tick] += log.writer ? record_step(&log, sim, tick, phase) : 0;
+        }
         tick_seconds[tick] = now() - began;
     }
     must(logctl_writer_close(log.writer));

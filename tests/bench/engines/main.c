@@ -10,32 +10,54 @@
 #include <unistd.h>
 
 static const char usage[] =
-    "usage: engine box2d|field|ecs [OPTION...]\n"
+    "usage: engine box2d|rigid|game|wave|field|ecs [OPTION...]\n"
     "  --log FILE    record into a new log FILE, replacing it; without this, logging is off\n"
     "  --ticks N     how many to run\n"
     "  --hertz N     pace the ticks\n"
+    "  --rows N      bodies of rigid, units of game, cells of wave or entities of ecs\n"
+    "  --workers N   the writer's option of that name\n"
+    "  --keep N      its option keep_ticks\n"
     "  --round STEP  record every float key with this precision\n"
     "  --busy        keep all cores but one busy with other processes\n"
     "  --netcode     with --log: rewind in each frame and, with --hertz, ask for each hash\n"
     "  --dump DIR    write the run into the empty folder DIR, as a workload for the driver\n"
+    "for game:\n"
+    "  --every-table log every table after each system, and not only those that it writes\n"
+    "for wave:\n"
+    "  --keys N      fields on the grid (1)\n"
+    "  --f64         record doubles\n"
     "for ecs:\n"
-    "  --rows N      entities (102400)\n"
-    "  --chunks N    arrays that they are divided among (512)\n"
+    "  --chunks N    arrays that the entities are divided among (512)\n"
     "  --ordered     begin in rid order, not shuffled\n"
     "  --steady      no entity dies or is born, and each value grows by a fixed step\n"
     "example: perf record -g engine box2d --log box2d.log";
 
 static const struct option known[] = {
-    {"log", required_argument, NULL, 'l'},   {"ticks", required_argument, NULL, 't'},
-    {"hertz", required_argument, NULL, 'z'}, {"busy", no_argument, NULL, 'b'},
-    {"netcode", no_argument, NULL, 'n'},     {"dump", required_argument, NULL, 'd'},
-    {"rows", required_argument, NULL, 'r'},  {"chunks", required_argument, NULL, 'c'},
-    {"ordered", no_argument, NULL, 'o'},     {"steady", no_argument, NULL, 's'},
-    {"round", required_argument, NULL, 'p'}, {0},
+    {"log", required_argument, NULL, 'l'},
+    {"ticks", required_argument, NULL, 't'},
+    {"hertz", required_argument, NULL, 'z'},
+    {"busy", no_argument, NULL, 'b'},
+    {"netcode", no_argument, NULL, 'n'},
+    {"dump", required_argument, NULL, 'd'},
+    {"rows", required_argument, NULL, 'r'},
+    {"chunks", required_argument, NULL, 'c'},
+    {"ordered", no_argument, NULL, 'o'},
+    {"steady", no_argument, NULL, 's'},
+    {"round", required_argument, NULL, 'p'},
+    {"workers", required_argument, NULL, 'w'},
+    {"keep", required_argument, NULL, 'k'},
+    {"keys", required_argument, NULL, 'y'},
+    {"every-table", no_argument, NULL, 'e'},
+    {"f64", no_argument, NULL, 'f'},
+    {0},
 };
 
 static const engine *find_engine(const char *name) {
-    const engine *const engines[] = {&box2d_engine, &field_engine, &ecs_engine, NULL};
+    const engine *const engines[] = {
+#ifdef HAS_ENTT
+        &game_engine,
+#endif
+        &box2d_engine, &rigid_engine, &wave_engine, &field_engine, &ecs_engine, NULL};
     for (size_t i = 0; engines[i]; i++) {
         if (strcmp(name, engines[i]->name) == 0) {
             return engines[i];
@@ -68,7 +90,11 @@ static void occupy_other_cores(void) {
 
 int main(int argc, char **argv) {
     const engine *sim = find_engine(argc > 1 ? argv[1] : "");
-    settings chosen = {.ticks = sim->ticks, .rows = 102400, .chunks = 512};
+    settings chosen = {.ticks = sim->ticks,
+                       .writer = {.size = sizeof chosen.writer},
+                       .rows = sim->rows,
+                       .keys = 1,
+                       .chunks = 512};
     const char *folder = NULL;
     bool busy = false;
     bool netcode = false;
@@ -82,6 +108,16 @@ int main(int argc, char **argv) {
             chosen.hertz = number_below(optarg, UINT32_MAX);
         } else if (option == 'p') {
             chosen.precision = strtod(optarg, NULL);
+        } else if (option == 'w') {
+            chosen.writer.workers = number_below(optarg, UINT32_MAX);
+        } else if (option == 'k') {
+            chosen.writer.keep_ticks = number_below(optarg, UINT32_MAX);
+        } else if (option == 'y') {
+            chosen.keys = number_below(optarg, ENGINE_COLUMNS + 1);
+        } else if (option == 'f') {
+            chosen.doubles = true;
+        } else if (option == 'e') {
+            chosen.every_table = true;
         } else if (option == 'b') {
             busy = true;
         } else if (option == 'n') {
@@ -100,8 +136,9 @@ int main(int argc, char **argv) {
             fail("%s", usage);
         }
     }
-    if (optind != argc || chosen.ticks == 0 || chosen.chunks == 0 || chosen.rows < chosen.chunks ||
-        (netcode && !chosen.log)) {
+    if (optind != argc || chosen.ticks == 0 || chosen.chunks == 0 ||
+        chosen.rows < (sim == &ecs_engine ? chosen.chunks : sim->rows > 0) ||
+        (netcode && (!chosen.log || sim->phases))) {
         fail("%s", usage);
     }
     if (busy) {

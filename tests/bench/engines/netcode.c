@@ -26,7 +26,9 @@ void run_netcode(const engine *sim, const settings *chosen) {
     double *rewinds = allocate(chosen->ticks, sizeof *rewinds);
     double *hashes = allocate(chosen->ticks, sizeof *hashes);
     unlink(chosen->log);
-    logctl_writer *writer = open_log(sim, chosen, WINDOW);
+    settings own = *chosen;
+    own.writer.rollback_ticks = WINDOW;
+    logctl_writer *writer = open_log(sim, &own);
     for (uint64_t tick = 0; tick < chosen->ticks; tick++) {
         double began = now();
         sim->step(tick);

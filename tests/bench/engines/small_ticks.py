@@ -61,17 +61,20 @@ def main(way, path):
     Path(path).unlink(missing_ok=True)
     log = logctl.Writer(path)
     ticks, step, record = (humanoid if way in ("row", "tables", "columns") else states)(way, log)
-    clock, stepping = time.perf_counter, 0
+    clock, stepping, step_cpu = time.perf_counter, 0, 0
     start, start_cpu = clock(), time.process_time()
     for tick in range(ticks):
         began = clock()
+        step_cpu -= time.thread_time()
         step()
+        step_cpu += time.thread_time()
         stepping += clock() - began
         record(tick)
     log.close()
     print("seconds", (clock() - start - stepping) / ticks)
-    print("cpu_seconds", (time.process_time() - start_cpu - stepping) / ticks)
+    print("cpu_seconds", (time.process_time() - start_cpu - step_cpu) / ticks)
     print("step_seconds", stepping / ticks)
+    print("step_cpu_seconds", step_cpu / ticks)
 
 
 if __name__ == "__main__":

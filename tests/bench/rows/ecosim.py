@@ -34,22 +34,17 @@ def measure(build, creatures, log=None):
     logging = ["--log", log] if log else []
     cost, text = timed(lambda: run(*command(build, creatures), "--timing", *logging), log)
     timing = json.loads(text)
-    return {"seconds": cost.wall, "cpu_seconds": cost.cpu, "ticks": RUNS[creatures][0],
-            "median_tick_seconds": timing["median_ns"] / 1e9,
+    return {"seconds": cost.wall, "cpu_seconds": cost.cpu,
             "worst_tick_seconds": timing["worst_ns"] / 1e9}
 
 
 def whole_run(bench, creatures):
-    log, baseline = bench.scratch / "ecosim.log", bench.options.baseline
-    runs = [(bench.build, creatures), (bench.build, creatures, log)]
-    runs += [(baseline, creatures)] if baseline else []
-    off, on, *before = map(medians, bench.take_turns(*(partial(measure, *each) for each in runs)))
+    log = bench.scratch / "ecosim.log"
+    off, on = map(medians, bench.take_turns(partial(measure, bench.build, creatures),
+                                            partial(measure, bench.build, creatures, log)))
     check(bench, log, creatures)
     yield from on_against_off(label(creatures), on, off, whole_within=1.5,
                               worst_within=1.5 if creatures == 1_000_000 else None)
-    for old in before:
-        yield Result("whole run, off", label(creatures), "s", Cost.of(off), "the baseline's",
-                     Cost.of(old), within=1)
 
 
 def stream(bench):

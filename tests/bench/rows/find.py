@@ -1,9 +1,6 @@
-"""The first tick at which a value passes a bound, beside DuckDB over Parquet."""
-
-import json
+"""The first tick at which a value meets a condition, beside DuckDB on Parquet with statistics."""
 
 import numpy as np
-import pyarrow.parquet as pq
 
 import peers
 from bench import require
@@ -16,34 +13,27 @@ def first_tick(path, where):
 
 
 def find(trial):
-    """Both questions are about the last float column, and no row meets either, so all ticks count.
-
-    No range of a row group rules out the first. The second is beyond every value, so it is also
-    put to a file with statistics for each column, from which DuckDB answers without any rows.
-    """
-    table = trial.workload.table
+    """About the last float column. No row meets the first two conditions, so all ticks count. Least
+    and greatest values rule out all of the rows for the first, none for the second, and nearly all
+    for the third. Both are called in this process, and open their file each time."""
+    table, log, logctl = trial.workload.table, trial.log, trial.package
     name = [name for name in table.columns if table.types[name] in ("f32", "f64")][-1]
-    values = np.unique(table.rows[name].to_numpy())
+    column = table.rows[name].to_numpy()
+    values = np.unique(column)
     middle = values[len(values) // 2:]
     gaps = np.nextafter(middle[:-1], np.inf, dtype=values.dtype)
-    absent = gaps[gaps != middle[1:]][0]
     cast = "FLOAT" if table.types[name] == "f32" else "DOUBLE"
-    indexed = trial.path("indexed.parquet")
-    pq.write_table(table.rows, indexed, compression="zstd", row_group_size=peers.ROW_GROUP)
-    plain = [trial.parquet(table, split) for split in (False, True)]
+    paths = {trial.path(f"{codec}.parquet"): codec for codec in ("zstd", "none")}
+    for path, codec in paths.items():
+        peers.write_parquet(table.rows, path, codec, "plain", statistics=True)
 
-    for what, operator, bound, peer, paths in (
-            ("find a value", "==", absent, "DuckDB", [*plain, indexed]),
-            ("find past a bound", ">", values[-1], "DuckDB", plain),
-            ("find past a bound", ">", values[-1], "DuckDB, statistics", [indexed])):
-        ours, text = trial.time(lambda: trial.logctl(
-            "find", trial.log, f"{name} {operator} {float(bound)!r}", "--json", status=1))
+    for what, operator, bound, tick in (
+            ("find past a bound", ">", values[-1], None),
+            ("find a value", "==", gaps[gaps != middle[1:]][0], None),
+            ("find the greatest", ">=", values[-1], table.rows["tick"][column.argmax()].as_py())):
+        ours, found = trial.time(lambda: logctl.find(log, f"{name} {operator} {float(bound)!r}",
+                                                     progress=False))
         where = f"{name} {operator} '{float(bound)!r}'::{cast}"
         costs, ticks = zip(*(trial.time(lambda: first_tick(path, where)) for path in paths))
-        require({json.loads(text)["tick"], *ticks} == {None}, f"{what}, on {trial.name}")
-        yield Result(what, trial.name, "ms", ours * 1e3, peer, min(costs) * 1e3, beats=1)
-
-    largest = repr(float(values[-1]))
-    found = json.loads(trial.logctl("find", trial.log, f"{name} >= {largest}", "--json"))
-    require(found["tick"] == first_tick(indexed, f"{name} >= '{largest}'::{cast}"),
-            f"find of the largest value, on {trial.name}")
+        require({found and found.tick, *ticks} == {tick}, f"{what}, on {trial.name}")
+        yield Result(what, trial.name, "ms", ours * 1e3, "DuckDB", min(costs) * 1e3, beats=1)

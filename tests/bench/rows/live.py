@@ -19,11 +19,8 @@ STEP = 0.001
 def on_against_off(workload, on, off, whole_within=None, worst_within=None):
     yield Result("whole run", workload, "s", Cost.of(on), "logging off", Cost.of(off),
                  within=whole_within)
-    cpu_on, cpu_off = (side["cpu_seconds"] / side["ticks"] * 1e3 for side in (on, off))
-    for which, limit in (("median", None), ("worst", worst_within)):
-        ours, theirs = (side[f"{which}_tick_seconds"] * 1e3 for side in (on, off))
-        yield Result(f"{which} tick", workload, "ms", ours, "logging off", theirs, within=limit,
-                     note=f"mean CPU a tick {cpu_on:.3g} ms against {cpu_off:.3g}")
+    ours, theirs = (side["worst_tick_seconds"] * 1e3 for side in (on, off))
+    yield Result("worst tick", workload, "ms", ours, "logging off", theirs, within=worst_within)
 
 
 def whole_run(trial):

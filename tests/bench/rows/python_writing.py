@@ -25,8 +25,9 @@ def bind(bench):
     runs, hashes = measure(bench, "row", "tables", "columns")
     require(hashes["tables"] == hashes["columns"], "bind")
     for way, label in ("row", "one row"), ("tables", "three tables"):
-        yield Result(f"bind, {label}", "humanoid", "us/tick", microseconds(runs[way]), "mj_step",
-                     runs[way]["step_seconds"] * 1e6, within=0.25)
+        for clock, name in ("wall time", "seconds"), ("CPU", "cpu_seconds"):
+            yield Result(f"bind's {clock}", label, "us/tick", runs[way][name] * 1e6, "mj_step",
+                         runs[way][f"step_{name}"] * 1e6, within=0.25)
 
 
 def strings(bench):

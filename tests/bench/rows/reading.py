@@ -55,7 +55,7 @@ def bisect(trial):
     table, other = trial.workload.table, trial.path("other.parquet")
     values, parquet = table.rows[table.columns[0]].to_numpy().copy(), trial.parquet(table)
     values.view(np.uint8)[table.starts[index] * values.itemsize] ^= 1
-    peers.write_parquet(table.rows.set_column(2, table.columns[0], [values]), other, True)
+    peers.write_parquet(table.rows.set_column(2, table.columns[0], [values]), other)
     theirs, found = trial.time(lambda: peers.first_difference(parquet, other, table.columns))
     require(found == table.ticks[index], f"DuckDB's join of {trial.name}")
     yield Result("bisect", trial.name, "ms", ours * 1e3, "DuckDB", theirs * 1e3,

@@ -1,5 +1,6 @@
 """Worlds in which a tick changes a tiny part, each at two sizes ten times apart."""
 
+import json
 import subprocess
 import time
 from dataclasses import dataclass
@@ -30,13 +31,9 @@ def logctl(bench, *arguments, **options):
     return use(bench, bench.build / "cli/logctl", *arguments, **options)
 
 
-def program(bench):
-    return bench.build / "tests/bench/shapes"
-
-
-def write(bench, shape, size):
-    log = bench.scratch / f"{shape}-{size}.log"
-    return log, use(bench, program(bench), shape, log, size, output=log)
+def write(bench, shape, size, *other):
+    log = bench.scratch / f"{shape}-{size}{''.join(other)}.log"
+    return log, use(bench, *bench.program("shapes"), shape, log, size, *other, output=log)
 
 
 def export(bench, log, kind):
@@ -57,6 +54,49 @@ def at_two_sizes(unit, size, measure, megabytes=None, within=LINEAR):
         else:
             yield Result(f"{what}, memory", workload, "MB", ours.megabytes, tenth,
                          small[what].megabytes, within=LINEAR)
+
+
+def cpu_at_two_sizes(unit, size, measure):
+    """By CPU time, since waits for the disk grow in step with the size, and would hide the rest."""
+    small, large = measure(size // 10), measure(size)
+    for what, ours in large.items():
+        yield Result(f"CPU to {what}", f"{size:,} {unit}", "ms", ours.cost.cpu * 1e3,
+                     "a tenth of the size", small[what].cost.cpu * 1e3, within=LINEAR)
+
+
+def many_phases(bench):
+    def measure(count):
+        log, _ = write(bench, "phases", count)
+        outs = {verb: log.with_suffix(f".{verb}") for verb in ("slice", "dump")}
+        uses = {verb: logctl(bench, verb, log, "-o", out, output=out) for verb, out in outs.items()}
+        bench.logctl("append", log.with_suffix(".appended"), outs["dump"])
+        for copy in outs["slice"], log.with_suffix(".appended"):
+            require(bench.verified_hashes(copy) == bench.verified_hashes(log), "a copy of phases")
+        return uses
+
+    yield from cpu_at_two_sizes("phases a tick", 4000, measure)
+
+
+def each_key(bench):
+    def measure(count):
+        log, writing = write(bench, "each-key", count)
+        other, _ = write(bench, "each-key", count, "other")
+        rows, in_rows = write(bench, "each-row", count)
+        for each in log, rows:
+            require(len(bench.verified_hashes(each).splitlines()) > count, "a key in each tick")
+        return {"write": writing, "write in new rows": in_rows,
+                "diff": logctl(bench, "diff", log, other, status=1)}
+
+    yield from cpu_at_two_sizes("keys and ticks", 20_000, measure)
+
+
+def metadata(bench):
+    def measure(count):
+        log, writing = write(bench, "metadata", count)
+        require(len(json.loads(bench.logctl("info", log, "--json"))["meta"]) == count, "metadata")
+        return {"write": writing}
+
+    yield from cpu_at_two_sizes("flushes with new metadata", 10_000, measure)
 
 
 def rare_keys(bench):
@@ -95,7 +135,7 @@ def keys(bench):
 
 def few_changes(bench):
     for rows in (100_000, 1_000_000):
-        (log, _), (other, _) = write(bench, "quiet", rows), write(bench, "quiet-other", rows)
+        (log, _), (other, _) = write(bench, "quiet", rows), write(bench, "quiet", rows, "other")
         verify = logctl(bench, "verify", log)
         for what, ours in {
             "bisect --abs": logctl(bench, "bisect", log, other, "--abs", "1e-9"),
@@ -113,7 +153,7 @@ def backwards(bench):
     for creatures in (2000, 20_000):
         log = bench.scratch / f"{creatures}.log"
         run(bench.build / "sim/ecosim", "--creatures", creatures, "--ticks", ticks, "--log", log)
-        back, forth = (use(bench, program(bench), way, log, ticks)
+        back, forth = (use(bench, *bench.program("shapes"), way, log, ticks)
                        for way in ("backwards", "forwards"))
         require(back.done.stdout == forth.done.stdout, "stepping backwards")
         yield Result("step backwards", f"ecosim {creatures:,}", "us/tick", back.cost * 1e6 / ticks,
@@ -131,7 +171,7 @@ def flight_recorder(bench):
     yield from at_two_sizes("flushes, keep_ticks", 5000, commits, within=1.5)
     for rows in (2000, 20_000):
         log, out = bench.scratch / f"recorder-{rows}.log", bench.scratch / "copy"
-        with subprocess.Popen([program(bench), "recorder", log, str(rows)]) as recorder:
+        with subprocess.Popen([*bench.program("shapes"), "recorder", log, str(rows)]) as recorder:
             try:
                 time.sleep(1.5)
                 copies = {verb: logctl(bench, verb, log, "-o", f"{out}.{verb}",

@@ -3,15 +3,15 @@
 from functools import partial
 
 from bench import medians, require
-from result import LIMIT, Cost, Result
+from result import Cost, Result
 from rows import shapes
 from trial import Trial
 
 COST_TICKS = 200
 ECS_COLUMNS = 5
 ORDER_ROWS, ORDER_TICKS = 102_400, 500
-MEMORY_ROWS, MEMORY_TICKS = 10_000_000, 80  # long enough for a keyframe
-RAW_ROW_BYTES = 8 + 4 * ECS_COLUMNS  # one rid and five f32 values
+GAME_TICKS = 2400
+MEMORY_TICKS = 70  # long enough for a keyframe
 
 
 def calls(trial):
@@ -43,25 +43,37 @@ def order(bench):
                      note=f"whole run {run['seconds']:.2f} s against {ordered['seconds']:.2f}")
 
 
-def million(bench):
-    """A herd of a million, whose five f32 columns are written at every tick."""
-    trial = Trial(bench, "million")
-    cost, waited = Cost.of(trial.recording), trial.recording["wait_seconds"]
-    yield Result("record", "million", "ms/tick", cost * 1e3 / len(trial.workload.ticks), LIMIT, 16,
-                 within=1, note=f"{trial.workload.values / cost.wall / 1e6:.0f} million values/s, "
-                                f"{waited / cost.wall:.0%} of it waiting for the flusher")
+def every_table(bench):
+    """The game's two ways of logging. The cost is all CPU time outside its systems."""
+    trial, ways = Trial(bench, "game"), {"written": (), "every": ("--every-table",)}
+    written, every = (medians(samples)["logging_cpu_seconds"] * 1e6 / GAME_TICKS
+                      for samples in bench.take_turns(*(
+                          partial(bench.engine, "game", "--ticks", GAME_TICKS, *flags,
+                                  "--log", trial.path(way)) for way, flags in ways.items())))
+    for way in ways:
+        trial.check_log(trial.path(way))
+    require(len({bench.verified_hashes(trial.path(way)) for way in ways}) == 1, "the game")
+    yield Result("CPU, every table", "game", "us/tick", every, "those written", written, within=1.3)
 
 
-def memory(bench):
-    """How far the process's peak resident size grows once the engine has built its own arrays.
-    Those are the raw columns: a tick's rids and values, once."""
-    log = bench.scratch / "memory.log"
-    run = bench.engine("ecs", "--steady", "--ordered", "--chunks", 1, "--rows", MEMORY_ROWS,
+def workers(bench):
+    trial = Trial(bench, "wave")
+    logs = {count: trial.path(f"{count}.log") for count in (1, 2)}
+    one, two = (trial.per_value(Cost.of(medians(samples))) for samples in bench.take_turns(
+        *(partial(trial.drive_once, "record", log, "-w", count) for count, log in logs.items())))
+    for log in logs.values():
+        trial.check_log(log)
+    yield Result("record, two workers", "wave", "ns/value", two, "one worker", one, beats=1.7)
+
+
+def memory(bench, cells, bits, keys, within):
+    """How far the process's peak resident size grows once the engine has filled its own arrays."""
+    log, megabytes = bench.scratch / "memory.log", cells * keys * bits / 8e6
+    run = bench.engine("wave", "--rows", cells, "--keys", keys, *["--f64"] * (bits == 64),
                        "--ticks", MEMORY_TICKS, "--log", log)
     verify = shapes.logctl(bench, "verify", log)
-    yield Result("writer's memory", "10M rows", "MB", run["peak_bytes"] / 1e6, "rids and values",
-                 MEMORY_ROWS * RAW_ROW_BYTES / 1e6, within=5,
-                 note=f"{MEMORY_TICKS} ticks in {run['seconds']:.1f} s, {run['cpu_seconds']:.1f} s "
-                      f"of CPU; keyframes: {run['keyframes']:.0f}")
-    yield Result("verify's memory", "10M rows", "MB", verify.megabytes, "rids and values",
-                 MEMORY_ROWS * RAW_ROW_BYTES / 1e6)
+    log.unlink()
+    workload = f"{keys} smooth keys" if keys > 1 else f"128 MiB of f{bits}"
+    yield Result("writer's memory", workload, "MB", run["peak_bytes"] / 1e6, "a tick's values",
+                 megabytes, within=within, note=f"keyframes: {run['keyframes']:.0f}")
+    yield Result("verify's memory", workload, "MB", verify.megabytes, "a tick's values", megabytes)
