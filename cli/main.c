@@ -13,6 +13,8 @@ static const struct command {
      "some_sim | logctl append run.log"},
     {"materialize", materialize_command, "write the rows of a window of ticks",
      "logctl materialize run.log --from 100 --to 200"},
+    {"check", check_command, "run a program several ways, and find what makes it differ",
+     "logctl check -- ./sim --log {}"},
     {"bisect", bisect_command, "find the first tick at which two runs differ",
      "logctl bisect run.log other.log"},
     {"diff", diff_command, "show how a difference spreads, as text or charts",

@@ -6,7 +6,7 @@ cli_parts = []
 cli_deps = [logctl_dep, system_dep, libm, exact_math]
 foreach room : [
   'common', 'import/text', 'import/schema', 'import/formats', 'import/ingest', 'export', 'report',
-  'view', 'commands',
+  'view', 'check', 'commands',
 ]
   cli_include += include_directories(room)
   subdir(room)

@@ -2,6 +2,7 @@ sources = files(
   'append.c',
   'bisect.c',
   'changes.c',
+  'check.c',
   'diff.c',
   'dump.c',
   'find.c',

@@ -13,6 +13,7 @@ enum { EXIT_OK = 0, EXIT_DIFFERENT = 1, EXIT_NOT_FOUND = 1, EXIT_ERROR = 2 };
 int append_command(int argc, char **argv);
 int bisect_command(int argc, char **argv);
 int changes_command(int argc, char **argv);
+int check_command(int argc, char **argv);
 int diff_command(int argc, char **argv);
 int dump_command(int argc, char **argv);
 int find_command(int argc, char **argv);
@@ -35,6 +36,10 @@ void cli_note(const char *format, ...) FORMATS(1);
 /* From now on this thread's latest message is kept in *kept, to be freed, and none is printed. NULL
  * ends that. */
 void cli_keep_notes(char **kept);
+
+/* From now on this thread's messages are added to *held, each with its NUL, and none is printed.
+ * Returns what held them before, which may be NULL; pass that to end it. */
+struct bytes *cli_hold_notes(struct bytes *held);
 
 /* Both are EXIT_ERROR. The second reports the library's latest failure. */
 #define cli_fail(...) (cli_note(__VA_ARGS__), EXIT_ERROR)
@@ -96,6 +101,7 @@ struct cli_usage {
     const struct cli_option *options; /* ends with {0} */
     int min_operands;                 /* each is 1 unless it is set */
     int max_operands;
+    bool options_first; /* the operands are a command: they end the options, and stay as they are */
 };
 
 /* Reads options (--name VALUE, --name=VALUE, -o VALUE) from before and after the operands, up to
@@ -120,6 +126,9 @@ bool cli_parse_rid(const char *option, const logctl_table_info *table, const cha
 /* A logctl_progress whose context is the activity, such as "recording". Always true. It reads the
  * clock, so call it per tick or per block, not per value. */
 bool cli_progress(void *activity, uint64_t tick);
+
+/* The same with any text. */
+void cli_progress_line(const char *format, ...) FORMATS(1);
 
 /* Erases the line. Messages and the end of a command do so by themselves. */
 void cli_progress_clear(void);

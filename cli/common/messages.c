@@ -14,6 +14,14 @@ void cli_keep_notes(char **kept) {
     keeping = kept;
 }
 
+static _Thread_local struct bytes *holding;
+
+struct bytes *cli_hold_notes(struct bytes *held) {
+    struct bytes *before = holding;
+    holding = held;
+    return before;
+}
+
 /* Messages quote names and values from any file, and are read by people even when they pass through
  * a pipe. So each is escaped as a whole, wherever it goes. */
 void cli_note(const char *format, ...) {
@@ -22,6 +30,10 @@ void cli_note(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    if (holding != NULL) {
+        bytes_append(holding, message, strlen(message) + 1);
+        return;
+    }
     if (keeping != NULL) {
         free(*keeping);
         *keeping = strdup(message);

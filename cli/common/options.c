@@ -44,8 +44,9 @@ static void print_option(const struct cli_option *option) {
 }
 
 static void print_help(const struct cli_usage *usage, const char *command) {
-    printf("Usage: logctl %s %s [OPTIONS]\n\n%s\n\nOptions:\n", command, usage->operands,
-           usage->description);
+    printf("Usage: logctl %s %s %s\n\n%s\n\nOptions:\n", command,
+           usage->options_first ? "[OPTIONS]" : usage->operands,
+           usage->options_first ? usage->operands : "[OPTIONS]", usage->description);
     for (const struct cli_option *option = usage->options; option->name != NULL; option++) {
         print_option(option);
     }
@@ -144,6 +145,7 @@ int cli_parse(const struct cli_usage *usage, int argc, char ***words) {
         char *word = argv[i];
         if (options_ended || word[0] != '-' || word[1] == '\0') {
             argv[++count] = word;
+            options_ended |= usage->options_first;
         } else if (strcmp(word, "--") == 0) {
             options_ended = true;
         } else if (read_option(usage, command, word, i + 1 < argc ? argv[i + 1] : NULL)) {
@@ -151,7 +153,7 @@ int cli_parse(const struct cli_usage *usage, int argc, char ***words) {
         }
     }
     argv[count + 1] = NULL;
-    *words = argv = system_expand(argv);
+    *words = argv = usage->options_first ? argv : system_expand(argv);
     while (argv[count + 1] != NULL) {
         count++;
     }

@@ -1,12 +1,12 @@
 # The ground floor of both the command and ecosim.
 if host_machine.system() == 'windows'
-  sources = files('windows.c')
+  sources = files('process_windows.c', 'windows.c')
   system_deps = cc.find_library('shlwapi')
   system_resources = import('windows').compile_resources('windows.rc',
     depend_files: 'windows.manifest', include_directories: include_directories('.'))
   system_link_args = ['-Wl,--stack,8388608'] # as much as Linux gives
 else
-  sources = files('posix.c')
+  sources = files('posix.c', 'process_posix.c')
   system_deps = cc.find_library('dl', required: false)
   system_resources = []
   system_link_args = []

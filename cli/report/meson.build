@@ -7,6 +7,7 @@ sources = files(
   'follow.c',
   'markup.c',
   'run_file.c',
+  'run_input.c',
   'subject.c',
   'upkeep.c',
 )

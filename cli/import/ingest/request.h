@@ -52,6 +52,40 @@ struct append_request {
     struct append_counts counts;
 };
 
+/* Entries for a table of options: those that say how an input is read. */
+/* clang-format off */
+#define READING_OPTIONS(request)                                                                   \
+    {"format", "NAME", "wide, triples, jsonl, lammps, lammps-log, xyz, xvg, openfoam, stream",     \
+     .text = &(request).text.format},                                                              \
+    {"mode", "MODE", "what a tick of wide rows lists: frame (default), delta or event",            \
+     .text = &(request).mode},                                                                     \
+    {"table", "NAME", "the table to fill (default: entity)", .text = &(request).table},            \
+    {"tick-column", "NAME", "the column of ticks or times", .text = &(request).text.tick_column},  \
+    {"tick-by-line", NULL, "there is no such column: each line is a tick, from 0",                 \
+     .flag = &(request).text.tick_by_line},                                                        \
+    {"tick-offset", "N", "add N, which may be negative, to every tick; the log remembers it",      \
+     .text = &(request).text.given_offset},                                                        \
+    {"rid-column", "NAME,...", "the column that names the rows, or several that do together",      \
+     .text = &(request).text.rid_column},                                                          \
+    {"no-rid", NULL, "no column names the rows: a tick has one row",                               \
+     .flag = &(request).text.no_rid},                                                              \
+    {"columns", "A,B,...", "the columns of a file without a header",                               \
+     .list = &(request).text.columns},                                                             \
+    {"separator", "CHAR", "between fields; also tab or space (default: recognised)",               \
+     .text = &(request).text.separator},                                                           \
+    {"decimal", "CHAR", "the decimal mark, . or , (the other then groups thousands)",              \
+     .text = &(request).text.decimal},                                                             \
+    {"comment", "CHAR", "what starts a comment line (default: #)",                                 \
+     .text = &(request).text.comment},                                                             \
+    {"null", "TEXT,...", "cells to read as absent, such as -999", .list = &(request).text.nulls},  \
+    {"type", "KEY=TYPE,...", "bool, i8 to i64, u8 to u64, f32, f64, str or tag",                   \
+     .list = &(request).types},                                                                    \
+    {"dt", "STEP", "tick = round(time / STEP), as 0.1 or 1/60; the log remembers it",              \
+     .text = &(request).text.dt},                                                                  \
+    {"rewind", NULL, "a tick that comes again replaces the input's tables from there on",          \
+     .flag = &(request).text.rewind}
+/* clang-format on */
+
 /* Checks the values, and that the inputs exist, before any log is made. Opens nothing. */
 bool request_prepare(struct append_request *request);
 void request_free(struct append_request *request);
