@@ -32,9 +32,9 @@ struct trial {
     struct system_ending ending;
     int64_t took_ms;
     bool is_printed; /* its run is its standard output */
-    char *folder;   /* holds all that it wrote, and the logs that are made of that */
-    char *path;     /* of its run */
-    char *messages; /* the file with its standard error, and its output unless that is the run */
+    char *folder;    /* holds all that it wrote, and the logs that are made of that */
+    char *path;      /* of its run */
+    char *messages;  /* the file with its standard error, and its output unless that is the run */
     struct piece *pieces; /* in the order of their names */
     size_t piece_count, piece_capacity;
     struct trial *earlier;

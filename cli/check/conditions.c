@@ -8,8 +8,9 @@ static const struct run_condition built_in[BUILT_IN_CONDITIONS] = {
     [HASH_SEED] = {"hash-seed", "Python's hash seed",
                    .advice = "Look for a loop over a set, or a use of hash(); sort the set first."},
     [CPU] = {"cpu", "the processor's features",
-             .advice = "Look for a call such as sin, exp or a matrix product, whose last bits differ "
-                       "between machines."},
+             .advice =
+                 "Look for a call such as sin, exp or a matrix product, whose last bits differ "
+                 "between machines."},
     [CORES] = {"cores", "the number of cores",
                .advice = "Look for a sum or a random stream that is divided among the threads."},
     [ADDRESSES] = {"addresses", "memory addresses",
@@ -104,7 +105,8 @@ static bool read_skip(struct conditions *conditions, const char *name) {
                           "without it; leave out what differs with --ignore or --ignore-lines");
     }
     if (i == conditions->count) {
-        return cli_refuse("--skip takes heap, hash-seed, cpu, cores or addresses, not \"%s\"", name);
+        return cli_refuse("--skip takes heap, hash-seed, cpu, cores or addresses, not \"%s\"",
+                          name);
     }
     conditions->at[i].not_varied = "it was skipped";
     conditions->loose |= i == CORES ? ONLY(CORES) : 0;

@@ -88,7 +88,8 @@ static void write_headline(struct output *output, const struct check *check,
 }
 
 static void write_line(struct output *output, char side, logctl_str line, size_t common) {
-    const size_t from = line.size > SHOWN_BYTES && common > BYTES_BEFORE ? common - BYTES_BEFORE : 0;
+    const size_t from =
+        line.size > SHOWN_BYTES && common > BYTES_BEFORE ? common - BYTES_BEFORE : 0;
     line.size -= line.size > from && line.data[line.size - 1] == '\n';
     const size_t size = line.size - from < SHOWN_BYTES ? line.size - from : SHOWN_BYTES;
     output_format(output, "  %c: %s", side, from > 0 ? "..." : "");
@@ -151,8 +152,8 @@ static void write_place(struct output *output, const struct check *check,
         plain_after(output, "", *contrast->piece->name ? contrast->piece->name : "{}");
         output_text(output, ".\n");
     } else {
-        output_format(output, "It first differs at %s %" PRIu64, contrast->by_line ? "line" : "tick",
-                      contrast->verdict->tick);
+        output_format(output, "It first differs at %s %" PRIu64,
+                      contrast->by_line ? "line" : "tick", contrast->verdict->tick);
         if (cause->sides[0]->piece_count > 1) {
             plain_after(output, " of ", contrast->piece->name);
         }
@@ -202,8 +203,9 @@ static void write_advice(struct output *output, const struct check *check,
     if (is_named(cause, "repeat")) {
         write_repeat_advice(output, check, cause);
     } else if (is_named(cause, "against")) {
-        output_text(output, "If one of them restarts or rolls back, look for state behind this that "
-                            "is not saved.\n");
+        output_text(output,
+                    "If one of them restarts or rolls back, look for state behind this that "
+                    "is not saved.\n");
     }
 }
 
@@ -264,8 +266,9 @@ static void write_text(struct output *output, const struct check *check) {
         output_text(output, ".\n");
     }
     if (check->cause_count == 0 && check->text_differs) {
-        output_text(output, "Only the table in its output was compared. The text differs elsewhere, "
-                            "as in a comment or the order of rows.\n");
+        output_text(output,
+                    "Only the table in its output was compared. The text differs elsewhere, "
+                    "as in a comment or the order of rows.\n");
     }
     for (unsigned i = 0; varies(check) && i < check->conditions.count; i++) {
         const struct run_condition *condition = &check->conditions.at[i];

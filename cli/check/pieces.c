@@ -36,8 +36,8 @@ static void add_piece(struct trial *trial, const char *name, const char *path) {
     struct system_file about;
     if (system_describe_path(path, &about) && about.kind == FILE_REGULAR) {
         RESERVE(trial->pieces, trial->piece_capacity, trial->piece_count + 1);
-        trial->pieces[trial->piece_count++] = (struct piece){.name = allocate_text("%s", name),
-                                                             .path = allocate_text("%s", path)};
+        trial->pieces[trial->piece_count++] =
+            (struct piece){.name = allocate_text("%s", name), .path = allocate_text("%s", path)};
     }
 }
 

@@ -9,9 +9,9 @@
 
 enum {
     WAIT_MS = 20,
-    LOOK_MS = 200,       /* between two looks at a running trial, */
-    LOOK_SHARE = 10,     /* which take no more than one part in this many of the time */
-    SETTLE_MS = 1000,    /* a divergence that lasts this long is no misprediction */
+    LOOK_MS = 200,    /* between two looks at a running trial, */
+    LOOK_SHARE = 10,  /* which take no more than one part in this many of the time */
+    SETTLE_MS = 1000, /* a divergence that lasts this long is no misprediction */
     FIRST_LIMIT_S = 3600,
     LEAST_LIMIT_S = 60,
     LIMIT_FACTOR = 30,
@@ -99,22 +99,22 @@ static uint64_t time_limit(const struct check *check, const struct trial *trial)
                                 : LEAST_LIMIT_S + (uint64_t)longest_ms * LIMIT_FACTOR / 1000;
 }
 
-struct sighting {
+struct glimpse {
     int64_t since_ms; /* 0 if there is none */
     uint64_t tick, hash;
 };
 
 /* A log may still be rewound, so the same divergence must be seen for a while. */
 static bool has_diverged(struct check *check, struct trial *reference, struct trial *trial,
-                         struct sighting *seen) {
+                         struct glimpse *seen) {
     struct bytes notes = {0};
     struct bytes *outer = cli_hold_notes(&notes);
     struct contrast contrast = {0};
-    struct sighting now = {0};
+    struct glimpse now = {0};
     if (pieces_find(trial) && contrast_open(check, reference, trial, &contrast) &&
         contrast.differ && contrast.verdict != NULL && !contrast.verdict->b->is_unconfirmed) {
-        now = (struct sighting){cli_now_ms(), contrast.verdict->tick,
-                                contrast.verdict->divergence->hash_b};
+        now = (struct glimpse){cli_now_ms(), contrast.verdict->tick,
+                               contrast.verdict->divergence->hash_b};
     }
     contrast_close(&contrast);
     cli_hold_notes(outer);
@@ -130,7 +130,7 @@ static enum trial_end watch(struct check *check, struct trial *trial, struct tri
     const int64_t start_ms = cli_now_ms();
     const uint64_t limit = time_limit(check, trial);
     char *setting = conditions_describe(&check->conditions, trial->setting);
-    struct sighting seen = {0};
+    struct glimpse seen = {0};
     enum trial_end end = TRIAL_PARTIAL;
     for (int64_t look_ms = start_ms + LOOK_MS; check_interruption() == 0;) {
         const bool has_ended = system_process_wait(WAIT_MS, &trial->ending);
@@ -238,8 +238,9 @@ char *trial_failure(const struct check *check, const struct trial *trial) {
                              time_limit(check, trial));
     }
     if (trial->end == TRIAL_EMPTY) {
-        return allocate_text(!trial->is_printed ? "leaves no run at the path that stands for {}"
-                                      : "prints nothing (if it writes a file, put {} for its name)");
+        return allocate_text(!trial->is_printed
+                                 ? "leaves no run at the path that stands for {}"
+                                 : "prints nothing (if it writes a file, put {} for its name)");
     }
     return trial->ending.crash ? allocate_text("crashes (%s)", trial->ending.crash)
                                : allocate_text("exits with status %d", trial->ending.status);

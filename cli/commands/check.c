@@ -45,8 +45,8 @@ static int run(struct check *check) {
     }
     check->options.progress = NULL;
     const bool ok = check_search(check);
-    const int code = ok                          ? check_report(check)
-                     : check_interruption() != 0 ? check_interruption()
+    const int code = ok                                            ? check_report(check)
+                     : check_interruption() != 0                   ? check_interruption()
                      : check->golden != NULL && check->cannot_test ? EXIT_UNTESTABLE
                                                                    : EXIT_ERROR;
     for (size_t i = 0; i < check->cause_count; i++) {
@@ -69,10 +69,10 @@ int check_command(int argc, char **argv) {
          .list = &check.skip},
         {"runs", "N", "make N runs before calling the program deterministic (default: 3)",
          .number = &check.runs},
-        {"against", "'COMMAND'", "compare with this shell command instead",
-         .text = &check.against},
+        {"against", "'COMMAND'", "compare with this shell command instead", .text = &check.against},
         {"golden", "RUN", "compare with this stored run instead", .text = &check.golden},
-        {"timeout", "SECONDS", "for each run (default: an hour, then 30 times the first and a minute)",
+        {"timeout", "SECONDS",
+         "for each run (default: an hour, then 30 times the first and a minute)",
          .number = &check.timeout},
         {"ignore-lines", "TEXT,...", "leave out the lines of output that contain one of these",
          .list = &check.ignore_lines},

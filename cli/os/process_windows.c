@@ -194,10 +194,10 @@ bool system_process_wait(int timeout_ms, struct system_ending *ending) {
         return false;
     }
     GetExitCodeProcess(child, &code);
-    *ending = (struct system_ending){
-        (int)code, code == EXCEPTION_ACCESS_VIOLATION ? "Access violation"
-                   : code >> 28 == exceptions >> 28   ? "Unhandled exception"
-                                                      : NULL};
+    *ending =
+        (struct system_ending){(int)code, code == EXCEPTION_ACCESS_VIOLATION ? "Access violation"
+                                          : code >> 28 == exceptions >> 28   ? "Unhandled exception"
+                                                                             : NULL};
     return true;
 }
 

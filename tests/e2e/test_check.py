@@ -1,0 +1,343 @@
+"""check names the right cause and no other, and leaves nothing behind."""
+import json
+import os
+import pty
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "tests/zoo"))
+from zoo import BUGS, HAS, ZOO  # noqa: E402
+
+two_cores = pytest.mark.skipif(not HAS["two cores"](), reason="needs two cores")
+
+# For a script: its number among the runs, and what is varied in it.
+COUNT = 'echo >> count; n=$(wc -l < count); '
+HEAP = '[ "$MALLOC_PERTURB_" != 255 ]'
+SEED = '[ "$PYTHONHASHSEED" != 0 ]'
+NO_OTHER = "--skip", "heap,hash-seed,cpu,cores,addresses"
+CORES = '[ "$OMP_NUM_THREADS" != 1 ]'
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    folder = tmp_path / "scratch"
+    folder.mkdir()
+    monkeypatch.setenv("TMPDIR", str(folder))
+    return folder
+
+
+@pytest.fixture
+def check(logctl, scratch):
+    def run(*arguments):
+        before = set(scratch.iterdir())
+        done = logctl("check", "--json", *arguments, check=False)
+        assert done.returncode in (0, 1), done.stderr
+        found = json.loads(done.stdout)
+        assert done.returncode == found["diverged"] == bool(found["causes"])
+        left = {path for path in set(scratch.iterdir()) - before if "logctl" in path.name}
+        assert left == ({Path(found["folder"])} if found["diverged"] else set())
+        return found
+    return run
+
+
+def sh(script):
+    return "--", "sh", "-c", script
+
+
+def names(found):
+    return sorted(cause["name"] for cause in found["causes"])
+
+
+def is_alive(pid_file):
+    return Path("/proc", pid_file.read_text().strip()).exists()
+
+
+# ---- Causes -------------------------------------------------------------------------------------
+
+@pytest.mark.parametrize("bug", ZOO, ids=lambda bug: bug.name)
+def test_each_bug_of_the_zoo_gets_its_cause_and_no_other(check, bug):
+    if bug.missing():
+        pytest.skip(bug.missing())
+    found = check(*bug.check_arguments())
+    if bug.cause in [condition["name"] for condition in found["not_varied"]]:
+        pytest.skip(f"{bug.cause} cannot be varied here")
+    assert names(found) == [bug.cause]
+    verdict = found["causes"][0]["verdict"]
+    if not bug.round_off:
+        assert (verdict["tick"], verdict["system"]) == (bug.tick, bug.phase)
+        assert bug.key in (None, verdict["largest"]["key"])
+
+
+@pytest.mark.parametrize("name", ["pointers", "uninitialised", "race", "save", "rollback"])
+def test_a_mended_program_has_no_cause(check, name):
+    if BUGS[name].missing():
+        pytest.skip(BUGS[name].missing())
+    assert names(check(*BUGS[name].check_arguments("fixed"))) == []
+
+
+@pytest.mark.parametrize("log", ["{}", "-"])
+def test_ecosim_passes_in_three_runs(check, ecosim, log):
+    found = check("--", ecosim.path, "--ticks", 30, "--threads", 2, "--log", log)
+    assert (names(found), found["runs"]) == ([], 3)
+
+
+def test_runs_are_counted_truly(check, tmp_path):
+    assert check("--runs", 7, *sh(COUNT + "echo same"))["runs"] == 7
+    assert (tmp_path / "count").read_text() == "\n" * 7
+
+
+def test_two_causes_at_once(check):
+    found = check("--vary", "X=a,b", *sh(f"{HEAP}; echo $?; echo; echo $X"))
+    assert {cause["name"]: (cause["verdict"]["tick"], cause["together_with"])
+            for cause in found["causes"]} == {"heap": (1, []), "X": (3, [])}
+
+
+def test_causes_that_show_only_together(check):
+    found = check("--vary", "x=a,b", *sh(f"{SEED} && [ {{x}} = b ]; echo $?"))
+    assert {cause["name"]: cause["together_with"] for cause in found["causes"]} == {
+        "hash-seed": ["x"], "x": ["hash-seed"]}
+
+
+@pytest.mark.parametrize("odd", ["1", "2", "3", "2|3", "2|4", "2|3|4|5|6", "2|5|8|11", "3|6|7",
+                                 "*[02468]", "[2-9]|??", "[3-9]|??"])
+def test_a_run_that_differs_by_chance_is_not_laid_to_a_condition(check, odd):
+    found = check(*sh(COUNT + f"case $n in {odd}) echo odd;; *) echo usual;; esac"))
+    assert names(found) == ["repeat"]
+
+
+def test_a_seed_from_the_time_of_day_is_found(check):
+    assert names(check("--", "date", "+%s")) == ["repeat"]
+
+
+@two_cores
+def test_a_race_that_hides_on_one_core_is_no_fault_of_the_cores(logctl):
+    done = logctl("check", *sh(COUNT + f"{CORES} && echo $n || echo 0"), check=False)
+    assert done.stdout.startswith("The run differs from one time to the next, on all cores")
+
+
+def test_more_runs_find_a_rarer_fault(check, tmp_path):
+    rare = sh(COUNT + "[ $n = 9 ]; echo $?")
+    assert names(check(*rare)) == []
+    (tmp_path / "count").unlink()
+    assert names(check("--runs", 10, *rare)) == ["repeat"]
+
+
+def test_a_skipped_condition_is_not_passed(check):
+    found = check("--skip", "heap", *sh("echo $MALLOC_PERTURB_"))
+    assert names(found) == [] and "heap" not in found["varied"]
+    assert {"name": "heap", "reason": "it was skipped"} in found["not_varied"]
+
+
+def test_one_core_is_said_to_be_too_few(logctl):
+    one = {min(os.sched_getaffinity(0))}
+    text = logctl("check", "echo", "same", preexec_fn=lambda: os.sched_setaffinity(0, one)).stdout
+    assert "cores" not in text.splitlines()[0]
+    assert "Not checked: cores, because there is only one core.\n" in text
+
+
+def test_the_commands_can_be_pasted(check, logctl, tmp_path):
+    awkward = "it's a \"$HOME\" `x` \\ *\n\x1b[31m\x9b"
+    found = check(*sh('printf "%s %s\n" "$0" $MALLOC_PERTURB_'), awkward)
+    commands = found["causes"][0]["commands"]
+    assert not {"\x1b", "\x9b"} & set("".join(commands))
+    for command, side, fill in zip(commands, "ab", (255, 170)):
+        subprocess.run(command, shell=True, check=True, cwd=tmp_path)
+        assert Path(found["folder"], side + "1").read_text() == f"{awkward} {fill}\n"
+
+
+def test_only_the_runs_that_differ_are_kept(check, logctl, ecosim):
+    found = check("--vary", "seed=1,2", "--", ecosim.path, "--ticks", 5, "--seed", "{seed}",
+                  "--log", "{}")
+    verdict = found["causes"][0]["verdict"]
+    assert len(list(Path(found["folder"]).iterdir())) == 2
+    done = logctl("bisect", verdict["a"]["path"], verdict["b"]["path"], "--json", check=False)
+    assert json.loads(done.stdout) == verdict
+
+
+# ---- What is compared ---------------------------------------------------------------------------
+
+def test_a_printed_table_is_compared_by_its_cells(check):
+    table = sh("printf 'tick,id,x\\n0,7,1\\n1,7,1.00%s\\n' $X")
+    cell = check("--vary", "X=1,2", *table)["causes"][0]["verdict"]["largest"]
+    assert (cell["key"], cell["rid"], cell["a"], cell["b"]) == ("entity.x", "7", "1.001", "1.002")
+    assert names(check("--vary", "X=1,2", "--abs", 0.01, *table)) == []
+
+
+def test_the_options_of_append_apply_to_every_run(check):
+    found = check("--vary", "X=1,2", "--columns", "n,x", "--tick-column", "n", "--type", "x=i8",
+                  *sh("echo 4 0; echo 5 $X"))
+    assert found["causes"][0]["verdict"]["tick"] == 5
+
+
+def test_text_around_a_table_is_said_to_differ(logctl):
+    assert "The text differs" in logctl("check", *sh("echo '#' $$; echo tick,x; echo 0,1")).stdout
+
+
+@pytest.mark.parametrize("script, shown", [
+    ("echo hello; echo sum is $X", "at line 2:\n  A: sum is 1\n  B: sum is 2\n"),
+    ("seq $X", "at line 2, which only B has.\n"),
+    ("printf '\\0\\033%s' $X", "at line 1:\n  A: \\u0000\\u001b1\n"),
+    ("printf %0500d $X", "at line 1:\n  A: ..." + "0" * 60 + "1\n"),
+    ("echo tick,x; echo 0,1; [ $X = 1 ] || echo oh no", "at line 3, which only B has.\n"),
+    ("echo 1 > {}/a; echo $X > {}/b", "at line 1 of b:\n"),
+    ("echo $X > {}.txt", "at line 1:\n"),
+    ("mkdir {}; echo 1 > {}/a; [ $X = 1 ] || echo > {}/b", "Only B has the file b.\n")])
+def test_other_output_is_compared_by_line(logctl, script, shown):
+    done = logctl("check", "--vary", "X=1,2", *sh(script), check=False)
+    assert done.returncode == 1 and done.stdout.startswith("The run depends on X (1 or 2).\n")
+    assert shown in done.stdout
+
+
+def test_a_run_may_hold_its_own_path(check):
+    assert names(check(*sh("echo {} > {}"))) == []
+
+
+def test_each_run_reads_a_file_on_standard_input(logctl, tmp_path):
+    (tmp_path / "in").write_text("text\n")
+    with open(tmp_path / "in") as file:
+        assert subprocess.run([logctl.path, "check", "cat"], stdin=file).returncode == 0
+
+
+@pytest.mark.parametrize("way", ["lines", "table", "log"])
+def test_a_run_is_stopped_once_it_has_diverged(check, logctl, way):
+    script = "for i in 1 2 3 4; do echo $i,$((i == 2 ? X : 0)); done; [ $X = 1 ] || sleep 999"
+    if way != "lines":
+        script = "echo tick,x; " + script
+    if way == "log":
+        script = f"({script}) | {shlex.quote(logctl.path)} append {{}} --flush-ms 20"
+    found = check("--vary", "X=1,2", *NO_OTHER, *sh(script))
+    assert (names(found), found["causes"][0]["verdict"]["tick"]) == (["X"], 2)
+
+
+def test_a_tick_that_is_half_written_is_no_divergence(check):
+    script = "echo tick,id,x; echo 0,1,1; echo 0,2,1; echo '#' $$; echo 1,2,5; sleep $S; echo 1,1,5"
+    assert names(check("--runs", 2, "--vary", "S=0,1.8", *sh(script))) == []
+
+
+# ---- Two commands -------------------------------------------------------------------------------
+
+def test_a_restart_is_the_straight_run(check, ecosim):
+    run = shlex.quote(ecosim.path) + " --log {}"
+    found = check("--against", f"{run} --ticks 20 && {run} --resume --ticks 40",
+                  "--", ecosim.path, "--ticks", 40, "--log", "{}")
+    assert (names(found), found["runs"]) == ([], 2)
+
+
+def test_a_second_command_that_does_not_repeat(check):
+    assert names(check("--against", "echo $$", "echo", "0")) == ["repeat"]
+
+
+@pytest.mark.parametrize("golden", ["good.log", "good.hashes", "good.stream"])
+def test_a_golden_run(check, logctl, ecosim, tmp_path, golden):
+    ecosim("--ticks", 20, "--log", "good.log")
+    (tmp_path / "good.hashes").write_text(logctl("hash", "good.log").stdout)
+    (tmp_path / "good.stream").write_bytes(logctl("dump", "good.log", text=False).stdout)
+    command = "--golden", golden, "--", ecosim.path, "--ticks", 20, "--log", "{}"
+    assert check(*command)["runs"] == 1
+    cause, = check(*command, "--fault", "ulp@12")["causes"]
+    assert (cause["name"], cause["verdict"]["tick"], cause["commands"][0]) == ("golden", 12, None)
+    assert (tmp_path / golden).exists()
+
+
+def test_git_bisect_finds_the_commit_and_skips_a_broken_build(logctl, tmp_path):
+    tree = tmp_path / "tree"
+    tree.mkdir()
+    (tmp_path / "good.txt").write_text("right\n")
+
+    def git(*words):
+        return subprocess.run(["git", "-c", "user.name=t", "-c", "user.email=t@t", *words],
+                              cwd=tree, check=True, capture_output=True, text=True).stdout
+
+    git("init")
+    for number, text in enumerate(["echo right", "echo right", "exit 2", "exit 2", "exit 2",
+                                   "echo right", "echo wrong", "echo wrong"]):
+        (tree / "sim").write_text(f"{text} # {number}\n")
+        git("add", "sim")
+        git("commit", "-m", f"number {number}")
+    git("bisect", "start", "HEAD", "HEAD~7")
+    git("bisect", "run", logctl.path, "check", "--golden", "../good.txt", "--", "sh", "sim")
+    assert git("log", "-1", "--format=%s", "refs/bisect/bad") == "number 6\n"
+    assert "git bisect skip" in git("bisect", "log")
+
+
+# ---- Programs that fail -------------------------------------------------------------------------
+
+@pytest.mark.parametrize("arguments, message", [
+    (sh("echo last words >&2; kill -SEGV $$"), "crashes (Segmentation fault). Its last output:\n"
+                                               "logctl:   last words\n"),
+    (sh("echo last words; exit 3"), "status 3. Its last output:\nlogctl:   last words\n"),
+    (("--timeout", 1, *sh("echo begun; sleep 99")), "does not end within 1 s"),
+    (["true"], "prints nothing"),
+    (["echo", "{}"], "leaves no run"),
+    (["no such program"], "cannot run no such program: No such file"),
+    (["--against", "exit 4", "echo"], "the command of --against exits with status 4"),
+    (["--golden", "missing.log", "echo"], "missing.log: No such file"),
+    (["--vary", "X=1,2", "--abs", 1, *sh("echo $X")], "no column is named tick"),
+    (["--vary", "X=1", "echo"], "--vary takes a name and two values"),
+    (["--vary", "heap=1,2", "echo"], "called heap already"),
+    (["--skip", "stack", "echo"], "--skip takes"),
+    (["--runs", 1, "echo"], "at least 2")])
+def test_what_cannot_be_checked_is_an_error(logctl, scratch, arguments, message):
+    done = logctl("check", *arguments, check=False)
+    assert (done.returncode, done.stdout) == (2, "") and message in done.stderr
+    assert list(scratch.iterdir()) == []
+
+
+@pytest.mark.parametrize("when", [HEAP, f"! {HEAP}", '[ -n "$MALLOC_PERTURB_" ]'])
+def test_a_crash_under_one_condition_is_a_finding(check, when):
+    cause, = check(*sh(f"echo same; if {when}; then kill -ABRT $$; fi"))["causes"]
+    assert (cause["name"], cause["failure"]) == ("heap", "crashes (Aborted)")
+
+
+def test_a_hang_under_one_condition_is_a_finding(check):
+    cause, = check("--timeout", 1, "--vary", "S=0,99", *NO_OTHER,
+                   *sh("echo same; sleep $S"))["causes"]
+    assert cause["name"] == "S" and "does not end" in cause["failure"]
+
+
+def test_a_crash_by_chance_is_a_failure_to_repeat(check):
+    assert names(check(*sh(COUNT + "echo same; [ $n != 1 ]"))) == ["repeat"]
+
+
+STRAYS = ("sleep 99 & echo $! > child; "
+          "setsid sh -c 'trap \"\" TERM; echo $$ > daemon; exec sleep 99' & "
+          "until [ -s daemon ]; do sleep 0.01; done; echo same; ")
+
+
+def test_no_process_outlives_its_run(check, tmp_path):
+    check("--golden", __file__, *sh("rm -f daemon; " + STRAYS))
+    assert not is_alive(tmp_path / "child") and not is_alive(tmp_path / "daemon")
+
+
+def test_a_process_that_the_shell_had_started_is_left_alone(logctl, tmp_path):
+    subprocess.run(["sh", "-c", 'sleep 99 > /dev/null & echo $! > own; exec "$0" check echo',
+                    logctl.path], cwd=tmp_path, check=True)
+    os.kill(int((tmp_path / "own").read_text()), signal.SIGKILL)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_an_interrupt_ends_every_process_and_leaves_no_file(logctl, tmp_path, scratch, number):
+    with subprocess.Popen([logctl.path, "check", *sh(STRAYS + "touch ready; wait")], cwd=tmp_path,
+                          preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
+        while not (tmp_path / "ready").exists() and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(number)
+    assert process.returncode == 128 + number and list(scratch.iterdir()) == []
+    assert not is_alive(tmp_path / "child") and not is_alive(tmp_path / "daemon")
+
+
+def test_a_terminal_is_shown_progress(logctl):
+    ours, theirs = pty.openpty()
+    subprocess.run([logctl.path, "check", "--runs", "2", *sh("sleep 0.8; echo same")],
+                   stderr=theirs, check=True)
+    shown = os.read(ours, 1 << 16).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert "logctl: run 2, all varied, 0 s" in shown and shown.endswith("\r\x1b[K")
