@@ -13,10 +13,12 @@ if host_machine.cpu_family() == 'x86_64'
       '-mprefer-vector-width=512'],
   }
 endif
+# At -O2, GCC leaves most of these loops scalar, which takes twice as long.
+vectorise = get_option('optimization') in ['2', 'plain'] ? ['-O3'] : []
 foreach name, flags : kernel_sets
   library_parts += static_library('kernels_' + name, 'kernels.c',
     c_args: ['-DKERNEL_SET=lc_kernels_' + name, '-DKERNEL_SET_NAME="@0@"'.format(name),
-      '-fno-trapping-math'] + flags,
+      '-fno-trapping-math'] + vectorise + flags,
     include_directories: library_include,
     dependencies: library_deps,
     gnu_symbol_visibility: 'hidden')
