@@ -1,6 +1,7 @@
 /* A window as an Arrow stream. This is C because consumers call it from their own threads, with or
  * without the GIL. Every array and schema owns its memory, so each may outlive its parent. */
 #include "arrow_abi.h"
+#include "arrow_memory.h"
 
 #include <errno.h>
 #include <logctl.h>
@@ -25,6 +26,7 @@ struct arrow_source {
     logctl_window *window; /* NULL if there are no rows */
     int error;             /* once set, every later call returns it */
     char message[2048];
+    struct arena arena;
     size_t field_count;
     struct arrow_field fields[]; /* tick, rid, and then the window's keys */
 };
@@ -120,16 +122,18 @@ static void release_array(struct ArrowArray *array) {
         free(array->children[i]);
     }
     for (int64_t i = 0; i < array->n_buffers; i++) {
-        free((void *)array->buffers[i]);
+        arena_free(array->buffers[i]);
     }
     free(array->children);
     free(array->buffers);
     array->release = NULL;
 }
 
-/* The array starts with one buffer, for validity, which is NULL while no cell is absent. */
-static int init_array(struct ArrowArray *array, size_t length) {
-    *array = (struct ArrowArray){.length = (int64_t)length, .release = release_array};
+/* The array starts with one buffer, for validity, which is NULL while no cell is absent. It
+ * uses the arena only while it is being built. */
+static int init_array(struct ArrowArray *array, size_t length, struct arena *arena) {
+    *array = (struct ArrowArray){
+        .length = (int64_t)length, .release = release_array, .private_data = arena};
     array->n_children = 0; /* clang-tidy overlooks the zeros of a compound literal */
     array->buffers = calloc(MAX_BUFFERS, sizeof(void *));
     array->n_buffers = array->buffers != NULL;
@@ -138,9 +142,11 @@ static int init_array(struct ArrowArray *array, size_t length) {
 
 /* Appends a copy of `data`, or zeros if that is NULL. */
 static void *add_buffer(struct ArrowArray *array, const void *data, size_t size) {
-    void *buffer = data ? malloc(size + 1) : calloc(size + 1, 1);
+    void *buffer = arena_take(array->private_data, size);
     if (buffer != NULL && data != NULL) {
         memcpy(buffer, data, size);
+    } else if (buffer != NULL) {
+        memset(buffer, 0, size);
     }
     array->buffers[array->n_buffers++] = buffer;
     return buffer;
@@ -228,7 +234,7 @@ static int add_child(struct ArrowArray *parent, const logctl_column *column,
         return ENOMEM;
     }
     parent->children[parent->n_children++] = *child;
-    int error = init_array(*child, column->count);
+    int error = init_array(*child, column->count, parent->private_data);
     return error == 0 && column->mask != NULL ? add_validity(*child, column) : error;
 }
 
@@ -299,7 +305,7 @@ static logctl_column row_column(const logctl_batch *batch, size_t field) {
 
 static int copy_batch(struct arrow_source *source, const logctl_batch *batch,
                       struct ArrowArray *out) {
-    int error = init_array(out, batch->rows->count);
+    int error = init_array(out, batch->rows->count, &source->arena);
     out->children = calloc(source->field_count, sizeof(struct ArrowArray *));
     if (out->children == NULL) {
         error = ENOMEM;
@@ -356,6 +362,7 @@ static const char *get_last_error(struct ArrowArrayStream *stream) {
 static void free_source(struct arrow_source *source) {
     logctl_window_close(source->window);
     logctl_close(source->log);
+    arena_close(&source->arena);
     for (size_t i = 0; i < source->field_count; i++) {
         free(source->fields[i].name);
     }

@@ -130,13 +130,36 @@ LOGCTL_API bool logctl_py_place(const logctl_rows *axis, const logctl_batch *bat
     return true;
 }
 
+/* Whether each tick has just the axis's rows, so that a row's place is its number in the batch. */
+LOGCTL_API bool logctl_py_is_whole(const logctl_rows *axis, const logctl_batch *batch) {
+    bool is_grid = axis->rids == NULL && axis->names == NULL;
+    for (size_t tick = 0; tick < batch->tick_count; tick++) {
+        logctl_rows rows = rows_of_tick(batch, tick);
+        if (rows.count != axis->count || rows.count == 0 ||
+            (is_grid ? number_at(&rows, rows.count - 1) >= axis->count
+                     : count_new_rows(axis, &rows) > 0)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static inline size_t scatter(const logctl_column *column, const size_t *places, char *out,
                              size_t stride, size_t width) {
     const char *values = column->values;
-    size_t placed = 0;
-    for (size_t row = 0; row < column->count; row++) {
+    size_t full = 0; /* bytes at the mask's start */
+    while (places == NULL && values != NULL && full < column->count / 8 &&
+           column->mask[full] == UINT8_MAX) {
+        full++;
+    }
+    size_t placed = 8 * full;
+    for (size_t row = 0; row < placed; row++) {
+        memcpy(out + row * stride, values + row * width, width);
+    }
+    for (size_t row = placed; row < column->count; row++) {
         if (logctl_mask_get(column->mask, row)) {
-            memcpy(out + places[row] * stride, values ? values + row * width : "\1", width);
+            memcpy(out + (places ? places[row] : row) * stride,
+                   values ? values + row * width : "\1", width);
             placed++;
         }
     }
@@ -144,7 +167,7 @@ static inline size_t scatter(const logctl_column *column, const size_t *places, 
 }
 
 /* Copies the present cells of a batch to their places, and gives their count. Its columns are the
- * components, which are numbers, bools or tags of one type. */
+ * components, which are numbers, bools or tags of one type. A whole batch needs no `places`. */
 LOGCTL_API size_t logctl_py_scatter(const logctl_batch *batch, const size_t *places, char *out) {
     size_t placed = 0;
     for (size_t i = 0, count = batch->column_count; i < count; i++) {

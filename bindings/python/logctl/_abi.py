@@ -350,6 +350,7 @@ def _declare() -> None:
         "compare_verdict": (status, ptr, c_bool, ptr),
         "py_axis_add": (c_bool, ptr, ptr),
         "py_axis_free": (None, ptr),
+        "py_is_whole": (c_bool, ptr, ptr),
         "py_place": (c_bool, ptr, ptr, ptr),
         "py_scatter": (size, ptr, ptr, ptr),
         "py_stream_new": (ptr, ptr, ptr, size, ptr),

@@ -59,9 +59,10 @@ def read_dense(query: Query, axes: Axes, name: str, field: Field, fill: Any) -> 
     done = 0
     for lent in query.lend(f"reading {name}"):
         part, done = out[done:done + lent.tick_count], done + lent.tick_count
-        places = np.empty(lent.rows[0].count, np.uintp)
-        if len(part) < lent.tick_count or not lib.logctl_py_place(byref(axis), byref(lent),
-                                                                  places.ctypes.data):
+        is_whole = field.key.type != "str" and lib.logctl_py_is_whole(byref(axis), byref(lent))
+        places = np.empty(0 if is_whole else lent.rows[0].count, np.uintp)
+        if len(part) < lent.tick_count or not (
+                is_whole or lib.logctl_py_place(byref(axis), byref(lent), places.ctypes.data)):
             raise Error(f"{query.path}: {table.name} has a row outside the shape {rows}; read its "
                         f"rows with window[{name!r}]")
         if _scatter(lent, field, places, part) < part.size and fill is None:
@@ -83,7 +84,8 @@ def _fitted(fill: Any, name: str, type_: str) -> Any:
 
 def _scatter(lent: _abi.Batch, field: Field, places: Array, out: Array) -> int:
     if field.key.type != "str":
-        return int(lib.logctl_py_scatter(byref(lent), places.ctypes.data, out.ctypes.data))
+        address = places.ctypes.data if len(places) else None
+        return int(lib.logctl_py_scatter(byref(lent), address, out.ctypes.data))
     placed = 0
     for i in range(lent.column_count):
         values, mask = copy_column(lent.columns[i][0], field.key)

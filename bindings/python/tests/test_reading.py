@@ -234,3 +234,30 @@ def test_progress_is_drawn_on_request_and_then_erased(path, capsys):
     logctl.open(path, progress=True).history(1)
     drawn = capsys.readouterr().err
     assert drawn.startswith("\rhistory: tick 0 (0%)") and drawn.endswith(" \r")
+
+
+def test_arrow_arrays_outlive_their_stream_and_each_other(path):
+    rows = np.arange(40_000)
+
+    def write(writer, tick):
+        writer.set_columns("t", None, x=rows * 0.5 + tick, odd=(rows + tick) % 2 == 1)
+
+    with record(path, write, range(12)) as log:
+        kept = [batch for tick, batch in enumerate(pa.RecordBatchReader.from_stream(
+            log.window(batch_bytes=1))) if tick % 5 == 1]
+        assert pa.table(log.window()).num_rows == 12 * len(rows)
+    for tick, batch in zip((1, 6, 11), kept, strict=True):
+        assert np.array_equal(batch["x"].to_numpy(), rows * 0.5 + tick)
+        assert batch["odd"].to_pylist() == ((rows + tick) % 2 == 1).tolist()
+
+
+@pytest.mark.parametrize("absent", [0, 7, 8, 19])
+def test_an_array_of_whole_ticks_fills_in_a_lone_absent_cell(path, absent):
+    values = np.ma.masked_equal(np.arange(20.0), absent)
+    log = record(path, lambda writer, tick: writer.set_columns(
+        "t", None, all=np.zeros(20), x=values if tick == 2 else values.data))
+    expected = np.tile(values.data, (4, 1))
+    expected[2, absent] = -1
+    assert np.array_equal(log.window().array("x", fill=-1), expected)
+    with pytest.raises(logctl.Error, match="absent"):
+        log.window().array("x")
