@@ -28,6 +28,7 @@ struct row_lists {
         shift; /* from the rids that a lane was given for events to their numbers in the tick */
     size_t listed, misplaced, looked_up; /* of their rows */
     size_t unavoidable;                  /* misplaced even after a compaction */
+    size_t idle_keys;                    /* of the table, which have no cell */
     struct buffer covered;               /* a bit for each slot that is in one of */
     struct slots covering;               /* these lists */
 };

@@ -33,7 +33,8 @@ static logctl_status compact(struct row_lists *lists, struct world *world, struc
 }
 
 /* A compaction costs a pass over the table and its columns. So it waits until many slots are holes,
- * or until many rows are written out of the slots' order and the writer keeps to its own. */
+ * or until many rows are written out of the slots' order and the writer keeps to its own. The
+ * holes must also pay for visiting the keys that have no cell. */
 static enum compaction choose_compaction(const struct table *table, const struct row_lists *lists) {
     size_t holes = table->slot_count - table->live_count;
     if (table->flags & LOGCTL_EVENTS) { /* whose next rows will fill the holes */
@@ -44,7 +45,8 @@ static enum compaction choose_compaction(const struct table *table, const struct
     size_t gain = is_steady && lists->misplaced > lists->unavoidable
                       ? lists->misplaced - lists->unavoidable
                       : 0;
-    if (holes <= table->slot_count / 5 + min_size(4 * (size_t)table->live_count, 256) + 16 &&
+    if (holes <= table->slot_count / 5 + min_size(4 * (size_t)table->live_count, 256) + 16 +
+                     lists->idle_keys / 16 &&
         gain <= lists->listed / 3 + 64) {
         return COMPACT_NOT;
     }

@@ -103,6 +103,7 @@ static logctl_status first_touch_of_table(struct staging *staging, logctl_table 
         rows->tick_serial = staging->tick_serial;
         rows->has_latest = false;
         rows->emitted = 0;
+        rows->lists.idle_keys = table_key_count(table) - slots_count(&rows->in_use);
         TRY(lc_row_lists_begin(&rows->lists, &staging->world, table, staging->workers,
                                &rows->compacting));
         TRY((table->flags & LOGCTL_EVENTS) ? clear_table(staging, number) : LOGCTL_OK);

@@ -55,7 +55,9 @@ static logctl_status copy_events(struct copier *copier, const struct world *worl
     uint64_t known = copier->is_mid_tick ? *emitted : 0;
     *emitted = known;
     copier->slots.buffer.size = 0;
-    for (uint32_t slot = 0; slot < table->slot_count; slot++) {
+    bool has_flipped = copier->is_mid_tick && copier->upheavals == world->upheavals;
+    for (size_t i = 0; i < (has_flipped ? slots_count(&table->flipped) : table->slot_count); i++) {
+        uint32_t slot = has_flipped ? slots_data(&table->flipped)[i] : (uint32_t)i;
         if (table_is_live(table, slot) && table_rid(table, slot) >= known) {
             *emitted = max_size(*emitted, min_size(table_rid(table, slot), LOGCTL_MAX_ROWS) + 1);
             TRY(slots_add(&copier->slots, slot));
@@ -217,6 +219,7 @@ static logctl_status copy_phase(struct copier *copier, struct world *world, uint
     owner->is_copying = true;
     logctl_status status = copy_world(copier, world);
     owner->is_copying = false;
+    copier->upheavals = world->upheavals;
     if (status == LOGCTL_OK && phase.name != NULL) {
         status = logctl_end_phase(copier->writer, phase.name);
     } else if (status == LOGCTL_OK && copier->is_mid_tick) {

@@ -15,6 +15,7 @@ struct copier {
     uint64_t revision;          /* of the source's codebook when it was last declared, + 1 */
     uint32_t old_keys;          /* the writer's, before the first declaration */
     bool in_step;               /* the writer has the source's previous phase */
+    uint64_t upheavals;         /* of the source's world at that phase */
     bool has_events, is_mid_tick;
     bool has_skipped;       /* the writer's log had the latest tick already */
     bool leaves_ticks_open; /* its caller ends them, */

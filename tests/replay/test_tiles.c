@@ -264,3 +264,40 @@ Test(tiles, a_keyframe_has_every_tile_of_a_decimal_key_that_lags_its_table) {
     assert_ok(logctl_verify(path, NULL));
     free(values);
 }
+
+/* A fill makes its rows live without listing them. */
+Test(tiles, a_copy_has_the_events_of_each_phase_filled_or_not) {
+    int32_t *values = model_allocate(TILE, sizeof *values);
+    uint64_t *rids = model_allocate(TILE, sizeof *rids);
+    logctl_writer *writer = open_writer(scratch_path("run.log"), 0);
+    assert_ok(logctl_declare_table(writer, "spark", LOGCTL_EVENTS, NULL));
+    assert_ok(logctl_declare_key(writer, "spark.heat", LOGCTL_I32, NULL));
+    for (uint64_t step = 0; step < 12; step++) {
+        size_t count = step % 4 == 0 ? 0 : step % 4 == 1 ? TILE : 3;
+        assert_ok(logctl_emit(writer, 0, count, rids));
+        for (size_t i = 1; i < count; i++) {
+            rids[i] = rids[0] + i;
+        }
+        assert_ok(logctl_set_column(writer, 0, rids, values, NULL, count));
+        assert_ok(step == 6 ? logctl_clear(writer, 0) : LOGCTL_OK);
+        assert_ok(logctl_end_phase(writer, "substep"));
+        assert_ok(step % 4 == 3 ? logctl_end_tick(writer, step / 4) : LOGCTL_OK);
+    }
+    assert_ok(logctl_writer_close(writer));
+    logctl_log *logs[2];
+    const logctl_hashes *hashes[2];
+    assert_ok(logctl_open(scratch_path("run.log"), &logs[0]));
+    writer = open_writer(scratch_path("copy.log"), 0);
+    assert_ok(logctl_copy(logs[0], 0, UINT64_MAX, writer, NULL));
+    assert_ok(logctl_writer_close(writer));
+    assert_ok(logctl_open(scratch_path("copy.log"), &logs[1]));
+    for (uint64_t tick = 0; tick < 3; tick++) {
+        assert_ok(logctl_read_hashes(logs[0], tick, &hashes[0]));
+        assert_ok(logctl_read_hashes(logs[1], tick, &hashes[1]));
+        cr_assert(hashes[0]->hashes[0] != 0 && hashes[0]->hashes[0] == hashes[1]->hashes[0]);
+    }
+    logctl_close(logs[0]);
+    logctl_close(logs[1]);
+    free(values);
+    free(rids);
+}
