@@ -63,6 +63,7 @@ suite_sources = portable_suite_sources + files(
   'replay/test_outlook.c',
   'replay/test_report.c',
   'replay/test_tiles.c',
+  'store/test_additions.c',
   'store/test_harm.c',
   'store/test_huge_ticks.c',
   'store/test_kernel.c',

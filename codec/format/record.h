@@ -16,7 +16,7 @@ enum { FORMAT_VERSION = 3, MAX_SECTIONS = 1 << 20 };
 #endif
 
 enum record_kind {
-    RECORD_ADDITION = 'A', /* to the codebook; only in streams */
+    RECORD_ADDITION = 'A', /* to the codebook */
     RECORD_CODEBOOK = 'C',
     RECORD_END = 'E',  /* closes a stream */
     RECORD_HEAD = 'H', /* a log's span and state */
@@ -54,6 +54,10 @@ struct record_entry {
 };
 
 /* What the next segment must name as `previous` to follow this segment or keyframe. */
+static inline bool record_is_codebook(const struct record_header *header) {
+    return header->kind == RECORD_CODEBOOK || header->kind == RECORD_ADDITION;
+}
+
 static inline uint64_t record_link(const struct record_header *header) {
     return header->kind == RECORD_SEGMENT ? header->checksum : header->previous;
 }

@@ -13,14 +13,13 @@ enum {
 
 _Alignas(ALIGNMENT) uint64_t lc_zero_block[CHUNK_WORDS + MAX_ORDER * CHUNK];
 
-/* Zeroed memory that starts on a cache line. The byte before it says how far back its allocation
- * starts. */
-static uint64_t *lines_new(size_t size) {
-    uint8_t *memory = calloc(1, ALIGNMENT + size);
+/* Memory that starts on a cache line. The byte before it says how far back its allocation starts.
+ */
+static uint64_t *lines_new(size_t size, bool zeroed) {
+    uint8_t *memory = zeroed ? calloc(1, ALIGNMENT + size) : malloc(ALIGNMENT + size);
     if (memory == NULL) {
         return NULL;
     }
-    memory_will_fill(memory, size);
     size_t skipped = ALIGNMENT - (uintptr_t)memory % ALIGNMENT;
     memory[skipped - 1] = (uint8_t)skipped;
     return (uint64_t *)(memory + skipped);
@@ -35,7 +34,8 @@ static void lines_free(uint64_t *lines) {
 logctl_status lc_column_own(struct column *column, size_t block) {
     if (column_block(column, block) == lc_zero_block) {
         assert(column->pages.data != NULL);
-        uint64_t *made = lines_new(PRESENCE_BYTES + column->level_count * column_stride(column));
+        uint64_t *made =
+            lines_new(PRESENCE_BYTES + column->level_count * column_stride(column), true);
         if (made == NULL) {
             return FAIL_MEMORY();
         }
@@ -61,17 +61,36 @@ static uint32_t flat_capacity(uint32_t slot_count) {
                                   : (((slot_count + slot_count / 4) / CHUNK + 1) | 1) * CHUNK;
 }
 
-static logctl_status fill_home(struct column *to, const struct column *from, bool flat) {
-    if (flat) {
-        size_t presence_bytes =
-            column_block_count(&(struct column){.slot_count = to->capacity}) * PRESENCE_BYTES;
-        to->flat = lines_new(presence_bytes + to->level_count * column_stride(to));
-        if (to->flat == NULL) {
-            return FAIL_MEMORY();
-        }
-        to->levels = (char *)to->flat + presence_bytes;
+static void zero_block_level(struct column *column, size_t block, size_t level) {
+    memset(column_values(column, block) + level * column_stride(column), 0,
+           min_size(column->capacity, CHUNK) * column->width);
+}
+
+/* It leaves the values of unwanted tiles untouched, so that they cost neither time nor memory. */
+static logctl_status make_flat(struct column *column) {
+    size_t blocks = column_block_count(&(struct column){.slot_count = column->capacity});
+    size_t size = blocks * PRESENCE_BYTES + column->level_count * column_stride(column);
+    column->flat = lines_new(size, column->wanted == NULL);
+    if (column->flat == NULL) {
+        return FAIL_MEMORY();
     }
-    TRY(flat ? LOGCTL_OK : add_empty_pages(to, to->slot_count));
+    column->levels = (char *)column->flat + blocks * PRESENCE_BYTES;
+    if (column->wanted == NULL) {
+        memory_will_fill(column->flat, size);
+        return LOGCTL_OK;
+    }
+    memset(column->flat, 0, blocks * PRESENCE_BYTES);
+    for (size_t block = 0; block < blocks; block++) {
+        for (size_t level = 0; column_wants(column, block) && level < column->level_count;
+             level++) {
+            zero_block_level(column, block, level);
+        }
+    }
+    return LOGCTL_OK;
+}
+
+static logctl_status fill_home(struct column *to, const struct column *from, bool flat) {
+    TRY(flat ? make_flat(to) : add_empty_pages(to, to->slot_count));
     for (size_t block = 0; block < column_block_count(from); block++) {
         if (block_is_empty(column_block(from, block))) {
             continue;
@@ -164,8 +183,7 @@ logctl_status lc_column_predict(struct column *column, const struct predictor *p
     for (size_t level = kept; level < end; level++) {
         for (size_t i = 0; i < column_block_count(column); i++) {
             if (column_block(column, i) != lc_zero_block && column_wants(column, i)) {
-                memset(column_values(column, i) + level * column_stride(column), 0,
-                       min_size(column->capacity, CHUNK) * column->width);
+                zero_block_level(column, i, level);
             }
         }
     }

@@ -184,7 +184,7 @@ static logctl_status load_next(logctl_cursor *cursor, uint64_t earliest, uint64_
     if (needs_more_keys(cursor) || needs_more_tiles(cursor)) {
         return LOGCTL_AGAIN;
     }
-    lc_read_ahead_start(&cursor->ahead, log, &cursor->world, header->last_tick, horizon);
+    lc_read_ahead_start(&cursor->ahead, log, &cursor->world, &cursor->record, horizon);
     cursor->replayed += 2 * cursor->decoder.unpacked + SEGMENT_WORK;
     return LOGCTL_OK;
 }
@@ -219,7 +219,7 @@ static logctl_status place(logctl_cursor *cursor, uint64_t target, bool may_stay
             status = lc_log_load(log, fetch, &cursor->record, &cursor->decoder, &found);
         }
         if (status == LOGCTL_OK) {
-            lc_read_ahead_start(&cursor->ahead, log, &cursor->world, found, target);
+            lc_read_ahead_start(&cursor->ahead, log, &cursor->world, &cursor->record, target);
             status = advance(cursor, false);
         }
         if (status != LOGCTL_END && status != LOGCTL_E_DAMAGED) {

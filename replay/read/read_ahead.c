@@ -16,7 +16,10 @@ static logctl_status load(void *context, size_t index, size_t worker) {
 }
 
 void lc_read_ahead_start(struct read_ahead *ahead, logctl_log *log, const struct world *world,
-                         uint64_t after, uint64_t horizon) {
+                         const struct buffer *record, uint64_t horizon) {
+    const struct record_header *header = record->data;
+    uint64_t after = header->last_tick;
+    double share = (double)record->size / header->size; /* that the world needs */
     for (; ahead->count < AHEAD_SEGMENTS; ahead->count++) {
         size_t next = ahead->first + ahead->count;
         after = ahead->count == 0 ? after : ahead->slots[(next - 1) % AHEAD_SEGMENTS].last_tick;
@@ -25,7 +28,8 @@ void lc_read_ahead_start(struct read_ahead *ahead, logctl_log *log, const struct
         if (log->file.in_memory.segments.size > 0 || after >= horizon ||
             after >= log->head.last_tick ||
             lc_lmdb_find(&log->file, RECORD_SEGMENT, after + 1, 1, &place) != LOGCTL_OK ||
-            place.size < SMALLEST_BYTES || log->workers.size <= 1 + log->workers.spared) {
+            (double)place.size * share < SMALLEST_BYTES ||
+            log->workers.size <= 1 + log->workers.spared) {
             return;
         }
         struct read_ahead_job *slot = &ahead->slots[next % AHEAD_SEGMENTS];

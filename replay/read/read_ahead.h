@@ -24,10 +24,10 @@ struct read_ahead {
     size_t first, count; /* the slots at work, as a ring */
 };
 
-/* Starts on the segments after tick `after`, up to the one that holds `horizon`. Until they are
+/* Starts on the segments after `record`, up to the one that holds `horizon`. Until they are
  * taken or dropped, `world` may gain no declarations. */
 void lc_read_ahead_start(struct read_ahead *ahead, logctl_log *log, const struct world *world,
-                         uint64_t after, uint64_t horizon);
+                         const struct buffer *record, uint64_t horizon);
 
 /* If the segment for the ticks from `from` on is ready, swaps it into `record` and `decoder`. */
 bool lc_read_ahead_take(struct read_ahead *ahead, uint64_t from, struct buffer *record,

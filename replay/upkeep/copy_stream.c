@@ -188,7 +188,7 @@ static logctl_status load(struct loader *loader) {
         if (loader->has_kept && header->tick_count > 0 && header->first_tick <= loader->last_kept) {
             return FAIL(LOGCTL_E_DAMAGED, "its ticks do not follow its kept hashes");
         }
-        if (header->kind == RECORD_CODEBOOK || header->kind == RECORD_ADDITION) {
+        if (record_is_codebook(header)) {
             TRY(load_codebook(loader));
         } else if (header->kind == RECORD_SEGMENT) {
             TRY(load_segment(loader));

@@ -52,22 +52,49 @@ static logctl_status read_contents(struct salvager *salvager, const struct found
     return status;
 }
 
-/* Takes a stream's additions from that record on, up to the first that is damaged. */
-static logctl_status read_additions(struct salvager *salvager, size_t first) {
-    logctl_status status = LOGCTL_OK;
-    for (size_t i = first; status == LOGCTL_OK && i < found_count(salvager); i++) {
+/* A codebook only grows, but for its metadata. So a log's also state their transaction. */
+static bool is_as_new(const struct found_record *found, const struct found_record *other) {
+    return other == NULL || found->header.ordinal > other->header.ordinal ||
+           (found->header.ordinal == other->header.ordinal &&
+            found->header.size >= other->header.size);
+}
+
+/* Finds the newest sound record of a kind, or NULL. */
+static logctl_status find_newest(struct salvager *salvager, enum record_kind kind,
+                                 const struct found_record **newest) {
+    *newest = NULL;
+    for (size_t i = 0; i < found_count(salvager); i++) {
+        const struct found_record *found = found_at(salvager, i);
         logctl_str contents = {"", 0};
-        if (found_at(salvager, i)->header.kind == RECORD_ADDITION) {
-            TRY(read_contents(salvager, found_at(salvager, i), &contents));
+        if (found->header.kind == kind && is_as_new(found, *newest)) {
+            TRY(read_contents(salvager, found, &contents));
+            *newest = contents.size > 0 ? found : *newest;
+        }
+    }
+    return LOGCTL_OK;
+}
+
+/* Takes a log's newest addition, or a stream's that follow the codebook, up to any damage. */
+static logctl_status read_additions(struct salvager *salvager,
+                                    const struct found_record *codebook) {
+    const struct found_record *newest;
+    logctl_status status = find_newest(salvager, RECORD_ADDITION, &newest);
+    for (size_t i = 0; status == LOGCTL_OK && i < found_count(salvager); i++) {
+        const struct found_record *found = found_at(salvager, i);
+        uint64_t serial = found->header.ordinal;
+        logctl_str contents = {"", 0};
+        if (found->header.kind == RECORD_ADDITION && serial >= codebook->header.ordinal &&
+            (serial == 0 ? found > codebook : found == newest)) {
+            TRY(read_contents(salvager, found, &contents));
             status = lc_codebook_read_addition(&salvager->codebook, contents.data, contents.size);
         }
     }
     return status == LOGCTL_E_DAMAGED ? LOGCTL_OK : status;
 }
 
-/* The newest head has the highest serial, and a codebook only grows. */
+/* The newest head has the highest serial. */
 static logctl_status find_head_and_codebook(struct salvager *salvager) {
-    const struct found_record *codebook = NULL;
+    const struct found_record *codebook;
     logctl_str contents = {"", 0};
     for (size_t i = 0; i < found_count(salvager); i++) {
         const struct found_record *found = found_at(salvager, i);
@@ -78,19 +105,16 @@ static logctl_status find_head_and_codebook(struct salvager *salvager) {
             if (contents.size >= sizeof head && head.serial > salvager->replay.head.serial) {
                 salvager->replay.head = head;
             }
-        } else if (found->header.kind == RECORD_CODEBOOK &&
-                   (codebook == NULL || found->header.size >= codebook->header.size)) {
-            TRY(read_contents(salvager, found, &contents));
-            codebook = contents.size > 0 ? found : codebook;
         }
     }
+    TRY(find_newest(salvager, RECORD_CODEBOOK, &codebook));
     if (codebook == NULL) {
         return FAIL(LOGCTL_E_FORMAT, "no codebook was found, so nothing can be saved; either this "
                                      "is no logctl log, or too little of it is left");
     }
     TRY(read_contents(salvager, codebook, &contents));
     TRY(lc_codebook_read(&salvager->codebook, contents.data, contents.size));
-    return read_additions(salvager, (size_t)(codebook - found_at(salvager, 0)));
+    return read_additions(salvager, codebook);
 }
 
 /* Of two segments that end alike, the one that was stored so comes first. */

@@ -133,7 +133,7 @@ static int put_piece(MDB_txn *txn, MDB_dbi dbi, const struct record_header *reco
 }
 
 static int put(MDB_txn *txn, MDB_dbi dbi, const struct record_header *record) {
-    bool twice = record->kind == RECORD_HEAD || record->kind == RECORD_CODEBOOK;
+    bool twice = record->kind == RECORD_HEAD || record_is_codebook(record);
     size_t size = twice ? record->size : min_size(record->size, PIECE_BYTES);
     int error = size > MAX_VALUE_BYTES ? MDB_BAD_VALSIZE : 0;
     for (uint64_t copy = 0; copy <= twice && error == 0; copy++) {
@@ -169,7 +169,7 @@ static int delete_range(MDB_txn *txn, MDB_dbi dbi, const struct edit *edit) {
     MDB_cursor *cursor; /* the transaction's end frees it */
     int error = mdb_cursor_open(txn, dbi, &cursor);
     bool deleted = true;
-    size_t pieces = edit->kind == RECORD_PRUNED ? 1 : MAX_PIECES;
+    size_t pieces = edit->kind == RECORD_SEGMENT || edit->kind == RECORD_KEYFRAME ? MAX_PIECES : 1;
     for (size_t index = 0; error == 0 && deleted && index < pieces; index++) {
         error = delete_kind(cursor, piece_kind(edit->kind, index), edit, &deleted);
     }

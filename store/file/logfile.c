@@ -49,10 +49,10 @@ void lc_logfile_close(struct lmdb_reader *file) {
     *file = (struct lmdb_reader){.fd = -1};
 }
 
-/* Reads bytes `from` to `to` of a record whose header is in `out`, unless `from` is 0. */
+/* Appends bytes `from` to `to` of a record whose header is in `out`, unless `from` is 0. */
 static logctl_status read_span(struct lmdb_reader *file, const struct place *place,
                                struct buffer *out, size_t from, size_t to) {
-    TRY(buffer_reserve(out, to));
+    TRY(buffer_reserve(out, out->size + to - from));
     while (from < to) {
         size_t index = place->size == PIECE_BYTES ? from / PIECE_BYTES : 0;
         size_t end = place->size == PIECE_BYTES ? min_size(to, (index + 1) * PIECE_BYTES) : to;
@@ -66,8 +66,9 @@ static logctl_status read_span(struct lmdb_reader *file, const struct place *pla
             }
             piece.offset += sizeof(struct record_header);
         }
-        TRY(lc_read_at(file->fd, (char *)out->data + from, end - from,
+        TRY(lc_read_at(file->fd, buffer_end(out), end - from,
                        piece.offset + from - index * PIECE_BYTES));
+        out->size += end - from;
         from = end;
     }
     return LOGCTL_OK;
@@ -85,9 +86,11 @@ static logctl_status read_sections(struct lmdb_reader *file, const struct fetch 
     size_t count = header->section_count;
     size_t from = record_body_at(header);
     size_t to = from;
+    out->size = from;
     for (size_t i = 0; i < count; i++) {
         struct record_entry entry = record_entries(out->data)[i];
         if (!is_wanted(fetch, entry.section)) {
+            record_entries(out->data)[i].size = 0;
             TRY(from == to ? LOGCTL_OK : read_span(file, place, out, from, to));
             from = to + entry.size;
         }
@@ -100,6 +103,7 @@ static logctl_status read_record(struct lmdb_reader *file, const struct fetch *f
                                  const struct place *place, struct buffer *out) {
     /* One read usually covers the directory too. */
     size_t first = max_size(min_size(place->size, 256), sizeof(struct record_header));
+    out->size = 0;
     TRY(read_span(file, place, out, 0, first));
     TRY(lc_record_check_header(out->data));
     TRY(read_span(file, place, out, first, max_size(first, record_body_at(out->data))));
@@ -112,7 +116,6 @@ static logctl_status read_record(struct lmdb_reader *file, const struct fetch *f
         (is_by_tick && header->last_tick != place->tick)) {
         return FAIL(LOGCTL_E_DAMAGED, "the index leads to the wrong record");
     }
-    out->size = header->size;
     return fetch->extent == FETCH_DIRECTORY ? LOGCTL_OK : read_sections(file, fetch, place, out);
 }
 
@@ -180,6 +183,9 @@ static logctl_status read_one_copy(struct lmdb_reader *file, enum record_kind ki
     struct fetch fetch = {kind, copy, 1, FETCH_ALL, NULL};
     uint64_t found = copy;
     logctl_status status = fetch_in_snapshot(file, &fetch, record, &found);
+    if (status == LOGCTL_END && kind == RECORD_ADDITION && copy == 0) {
+        return status;
+    }
     if (status == LOGCTL_END || found != copy) {
         status = FAIL(LOGCTL_E_DAMAGED, "it is missing, or this LMDB file is no log");
     }
@@ -189,7 +195,7 @@ static logctl_status read_one_copy(struct lmdb_reader *file, enum record_kind ki
                                       : status;
 }
 
-/* Gives the contents of the first sound copy. */
+/* Gives the contents of the first sound copy; or LOGCTL_END for an addition, if there is none. */
 static logctl_status read_copy(struct lmdb_reader *file, enum record_kind kind,
                                struct buffer *record, logctl_str *contents) {
     logctl_status status = read_one_copy(file, kind, 0, record, contents);
@@ -200,12 +206,12 @@ logctl_status lc_logfile_check_copies(struct lmdb_reader *file) {
     struct buffer record = {0};
     logctl_str contents;
     logctl_status status = LOGCTL_OK;
-    for (uint64_t i = 0; i < 4 && status == LOGCTL_OK; i++) {
-        status =
-            read_one_copy(file, i < 2 ? RECORD_HEAD : RECORD_CODEBOOK, i % 2, &record, &contents);
+    static const enum record_kind kinds[] = {RECORD_HEAD, RECORD_CODEBOOK, RECORD_ADDITION};
+    for (uint64_t i = 0; i < 6 && status == LOGCTL_OK; i++) {
+        status = read_one_copy(file, kinds[i / 2], i % 2, &record, &contents);
     }
     lc_buffer_free(&record);
-    return status;
+    return status < 0 ? status : LOGCTL_OK;
 }
 
 static logctl_status read_head(struct lmdb_reader *file, struct buffer *record, struct head *head) {
@@ -242,19 +248,25 @@ static logctl_status read_newest_head(struct lmdb_reader *file, struct buffer *r
 
 logctl_status lc_logfile_head(struct lmdb_reader *file, struct head *head,
                               logctl_codebook *codebook) {
-    struct buffer record = {0};
-    logctl_str contents = {0};
+    struct buffer records[2] = {0};
+    logctl_str whole = {0};
+    logctl_str addition = {0};
     logctl_status status;
     int tries = 0;
     do {
-        status = read_newest_head(file, &record, head);
+        status = read_newest_head(file, records, head);
         if (status == LOGCTL_OK && codebook != NULL) {
-            status = read_copy(file, RECORD_CODEBOOK, &record, &contents);
+            status = read_copy(file, RECORD_CODEBOOK, &records[0], &whole);
+            status = status < 0 ? status : read_copy(file, RECORD_ADDITION, &records[1], &addition);
         }
     } while (!lc_lmdb_is_current(file) && ++tries < MAX_TRIES);
-    if (status == LOGCTL_OK && codebook != NULL) {
-        status = lc_codebook_read(codebook, contents.data, contents.size);
+    if (status >= 0 && codebook != NULL) {
+        bool has_addition = status == LOGCTL_OK;
+        status = lc_codebook_read(codebook, whole.data, whole.size);
+        if (status == LOGCTL_OK && has_addition) {
+            status = lc_codebook_read_addition(codebook, addition.data, addition.size);
+        }
     }
-    lc_buffer_free(&record);
+    FREE_BUFFERS(&records[0], &records[1]);
     return status;
 }

@@ -1,5 +1,6 @@
-/* Reading a log's records. Segments and keyframes are keyed by their last tick; the head and the
- * codebook are each kept twice, under ticks 0 and 1, because every tick depends on them. */
+/* Reading a log's records. Segments and keyframes are keyed by their last tick; the head, the
+ * codebook and any addition to it are each kept twice, under ticks 0 and 1, because every tick
+ * depends on them. */
 #ifndef STORE_LOGFILE_H
 #define STORE_LOGFILE_H
 
@@ -34,9 +35,10 @@ struct fetch {
 logctl_status lc_logfile_open(struct lmdb_reader *file, const char *path, bool write);
 void lc_logfile_close(struct lmdb_reader *file);
 
-/* Reads a record into `out`, with its directory checked; sections left out hold anything. Gives
- * LOGCTL_END if there is none. `found` is the tick of its key, even if it then proves damaged;
- * where the index itself fails, it is left alone. */
+/* Reads a record into `out`, with its directory checked. With FETCH_NEEDED, a section that is left
+ * out takes no room, and its entry's size becomes 0. Gives LOGCTL_END if there is none. `found` is
+ * the tick of its key, even if it then proves damaged; where the index itself fails, it is left
+ * alone. */
 logctl_status lc_logfile_fetch(struct lmdb_reader *file, const struct fetch *fetch,
                                struct buffer *out, uint64_t *found);
 

@@ -27,8 +27,7 @@ static void await_change(struct committer *committer) {
 }
 
 static void count_stored(struct committer *committer, const struct record_header *record) {
-    committer->bytes +=
-        record->kind == RECORD_CODEBOOK || record->kind == RECORD_ADDITION ? 0 : record->size;
+    committer->bytes += record_is_codebook(record) ? 0 : record->size;
     committer->ticks += record->kind == RECORD_SEGMENT ? record->tick_count : 0;
     committer->segments += record->kind == RECORD_SEGMENT;
     committer->keyframes += record->kind == RECORD_KEYFRAME;

@@ -42,9 +42,8 @@ static logctl_status submit_codebook(struct revolver *revolver) {
     if (flusher->stored_revision == flusher->codebook.revision) {
         return LOGCTL_OK;
     }
-    /* A log replaces its codebook, but a stream keeps them all. So a stream repeats the whole only
-     * after as many bytes of additions. */
-    const bool adds = revolver->committer.sink.stream_fd >= 0 && flusher->addition_room > 0;
+    /* The whole is written again only after as many bytes of additions. */
+    const bool adds = flusher->addition_room > 0;
     struct record_header header = {.kind = adds ? RECORD_ADDITION : RECORD_CODEBOOK};
     struct buffer contents = {0};
     logctl_status status = adds ? lc_codebook_write_addition(&flusher->codebook, &contents)
@@ -55,7 +54,9 @@ static logctl_status submit_codebook(struct revolver *revolver) {
     lc_buffer_free(&contents);
     TRY(status < 0 ? status : lc_committer_submit(&revolver->committer, &flusher->record));
     flusher->stored_revision = flusher->codebook.revision;
-    lc_codebook_mark_written(&flusher->codebook);
+    if (!adds || revolver->committer.sink.stream_fd >= 0) { /* a log keeps only its last addition */
+        lc_codebook_mark_written(&flusher->codebook);
+    }
     if (adds) {
         flusher->addition_room -= min_size(flusher->addition_room, size);
     } else {

@@ -28,12 +28,21 @@ static void chain(struct record_header *header, struct head *head) {
 
 static logctl_status store_in_log(struct sink *sink, const struct buffer *records, size_t count,
                                   struct head head) {
-    TRY(buffer_reserve(&sink->scratch, count * sizeof(struct edit)));
+    TRY(buffer_reserve(&sink->scratch, 2 * count * sizeof(struct edit)));
     struct edit *edits = sink->scratch.data;
+    size_t edit_count = 0;
     for (size_t i = 0; i < count; i++) {
-        edits[i] = (struct edit){.record = records[i].data};
+        struct record_header *record = records[i].data;
+        edits[edit_count++] = (struct edit){.record = record};
+        if (record_is_codebook(record)) { /* so that salvage can tell the newest */
+            record->ordinal = head.serial + 1;
+            lc_record_seal(record);
+        }
+        if (record->kind == RECORD_CODEBOOK) {
+            edits[edit_count++] = (struct edit){NULL, RECORD_ADDITION, 0, 1};
+        }
     }
-    TRY(lc_lmdb_commit(&sink->env, head, edits, count));
+    TRY(lc_lmdb_commit(&sink->env, head, edits, edit_count));
     return sink->keep_ticks == 0 || sink->env.postpones
                ? LOGCTL_OK
                : lc_retention_keep(&sink->env, sink->keep_ticks, !head.open);

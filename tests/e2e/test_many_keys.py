@@ -5,6 +5,9 @@ import sqlite3
 import numpy as np
 import pytest
 
+import decoder
+from random_pairs import U64, Writer
+
 
 @pytest.mark.parametrize("text", [
     "tick,id," + "x," * 140_000 + "y\n",
@@ -43,3 +46,16 @@ def test_many_tables_as_sqlite_and_npz(logctl, tmp_path):
         assert database.execute(f"SELECT * FROM t{n}").fetchall() == expected
         assert list(zip(*(arrays[f"t{n}.{name}"] for name in ("tick", "rid", "x")))) == expected
     database.close()
+
+
+def test_a_log_with_many_keys_gains_more_in_an_addition(logctl, tmp_path):
+    writer = Writer(tmp_path / "run.log")
+    for tick in range(3):
+        writer.declare("t", {f"k{i}": "i32" for i in range(200 + tick)})
+        writer.set(f"t.k{199 + tick}", 0, tick)
+        writer("end_tick", U64(tick))
+        writer("flush")
+    writer("writer_close")
+    run = decoder.Run(tmp_path / "run.log")
+    assert (run.seen["addition"], len(run.world.keys), len(run.ticks)) == (1, 202, 3)
+    assert logctl("find", "run.log", "k201 == 2").returncode == 0

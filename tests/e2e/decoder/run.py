@@ -39,7 +39,8 @@ class Run:
         head = Head(*struct.unpack_from("<6Q2I", stored[b"H" + bytes(8)].sections[0]))
         history = sorted((record for record in stored.values() if record.kind in b"SK"),
                          key=lambda record: (record.last, record.kind == b"K"))
-        require(self.replay([stored[b"C" + bytes(8)], *history]) == head.link, "the head's link")
+        codebooks = [stored[key] for key in (b"C" + bytes(8), b"A" + bytes(8)) if key in stored]
+        require(self.replay([*codebooks, *history]) == head.link, "the head's link")
         self.ticks = [world for world in self.ticks if world.tick >= head.first]
         require((len(self.ticks), self.ticks[-1].tick) == (head.tick_count, head.last), "the span")
         self.seen.update(log=1, pruned=head.first_ordinal, truncated=head.generation)
