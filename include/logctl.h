@@ -1327,8 +1327,55 @@ typedef struct logctl_phase_divergence {
     /* With LOGCTL_BLAME_SCRATCH, the phase after `previous`, and the first key to differ then. */
     const char *scratch_phase;
     const logctl_key_info *scratch_key;
-    size_t move; /* of the tick, for logctl_pair_seek */
+    size_t move;        /* of the tick, for logctl_pair_seek */
+    size_t occurrence;  /* which of the tick's phases of that name it is, from 1, */
+    size_t occurrences; /* and how many there are */
 } logctl_phase_divergence;
+
+/* The next three are clues. They suggest a cause, prove nothing, and never make runs differ. */
+
+/* Where the runs first wrote the same rows of a table in different orders. */
+typedef struct logctl_row_order {
+    const char *table;
+    uint64_t tick;
+    const char *phase; /* NULL if it has no name */
+} logctl_row_order;
+
+/* A row of A, and a row of B with the same values under another rid. */
+typedef struct logctl_relabelled_row {
+    const logctl_table_info *table; /* A's */
+    logctl_value a;
+    logctl_value b;
+} logctl_relabelled_row;
+
+/* What the cells that differ look like. More kinds may be added. */
+typedef enum logctl_pattern_kind {
+    LOGCTL_PATTERN_NONE = 0,
+    LOGCTL_PATTERN_LAST_BITS = 1, /* all, of every key, are floats that differ as by round-off */
+    LOGCTL_PATTERN_POINTER = 2,
+    LOGCTL_PATTERN_FILL = 3, /* such as 0xcdcdcdcd */
+    LOGCTL_PATTERN_CLOCK = 4,
+    LOGCTL_PATTERN_EXCHANGED = 5, /* the same values are in other rows */
+    LOGCTL_PATTERN_BEHIND = 6,    /* one run has the other's values some ticks later */
+    LOGCTL_PATTERN_UNWRITTEN = 7, /* one run has the rows without the cells */
+    LOGCTL_PATTERN_ZERO = 8,      /* they are all 0 in one run */
+    LOGCTL_PATTERN_UNCHANGED = 9, /* one run left them as they were */
+    LOGCTL_PATTERN_PLANES = 10,   /* they lie along a few lines or planes of a grid */
+    LOGCTL_PATTERN_ONE_ROW = 11,
+    LOGCTL_PATTERN_ALL_ROWS = 12, /* or nine in ten */
+    LOGCTL_PATTERN_BALANCED = 13  /* the errors of a few rows cancel */
+} logctl_pattern_kind;
+
+typedef struct logctl_pattern {
+    logctl_pattern_kind kind;
+    bool in_a; /* the runs that show it: one, or both */
+    bool in_b;
+    bool is_event;
+    const logctl_key_info *key; /* that shows it */
+    uint64_t count;             /* of its cells that differ */
+    uint64_t row_count;         /* of its table */
+    uint64_t ticks;             /* by which the run is behind, or 0 */
+} logctl_pattern;
 
 typedef struct logctl_verdict {
     logctl_reason reason;
@@ -1356,12 +1403,19 @@ typedef struct logctl_verdict {
     /* Each run's mark on the tick of the divergence, or NULL if it has none there. */
     const logctl_cut *cut_a;
     const logctl_cut *cut_b;
+    const logctl_row_order *order; /* NULL if there is none up to the divergence */
+    /* The rest are of the cells after the phase that is blamed, or else at the tick's end. */
+    uint64_t relabelled_count;
+    size_t relabelled_listed;                       /* at most the option `limit` */
+    const logctl_relabelled_row *const *relabelled; /* by table, and by A's rid */
+    const logctl_pattern *pattern;                  /* the most telling one, or NULL */
 } logctl_verdict;
 
 /* Finds the first divergence, unless the comparison is at it already, and lends the verdict until
  * the comparison is next used or a log is refreshed. Runs that are the same have a verdict too.
- * `with_past` costs one more short replay. Returns LOGCTL_AGAIN as logctl_compare_next does, and
- * fails with LOGCTL_E_INVALID once the comparison has moved past the first divergence. */
+ * `with_past` costs a few short replays, for `past` and the patterns BEHIND and UNCHANGED. Returns
+ * LOGCTL_AGAIN as logctl_compare_next does, and fails with LOGCTL_E_INVALID once the comparison has
+ * moved past the first divergence. */
 LOGCTL_API logctl_status logctl_compare_verdict(logctl_comparison *comparison, bool with_past,
                                                 const logctl_verdict **verdict);
 
@@ -1577,6 +1631,7 @@ typedef struct logctl_report_options {
     size_t limit;       /* of a verdict's listed cells, and may be 0; without it, text shows 8 */
     logctl_write write; /* takes the report piece by piece; `text` must then be NULL */
     void *sink;
+    bool omits_next; /* leaves out of a verdict's text the next command, which quotes the options */
 } logctl_report_options;
 
 /* Each gives UTF-8 with a NUL at its end, the same in every locale. Free it with the last of these

@@ -16,17 +16,6 @@ struct phase_search {
     struct buffer since; /* uint32_t for each cell that does: the move since which it has */
 };
 
-static logctl_status list_phases(struct phase_search *search, int side) {
-    static const logctl_key none[1];
-    logctl_cursor_options options = {.size = sizeof options, .keys = none};
-    logctl_cursor *cursor = NULL;
-    TRY(logctl_cursor_open(search->comparison->runs[side].log, &options, &cursor));
-    cursor->horizon = search->plan.ticks[side];
-    logctl_status status = lc_plan_list(&search->plan, side, cursor);
-    logctl_cursor_close(cursor);
-    return status;
-}
-
 static const logctl_codebook *codebook_of(const struct phase_search *search, int side) {
     return logctl_log_codebook(search->comparison->runs[side].log);
 }
@@ -134,6 +123,21 @@ static logctl_status lend_cells(struct blame *blame, const logctl_comparison *co
     return lc_worlds_lend(&blame->worlds, &comparison->options, &blame->divergence);
 }
 
+/* Says where the culprit stands among each run's phases, and among those of its name. */
+static void place_culprit(struct blame *blame, const struct phase_plan *plan) {
+    const logctl_phase_move *moves = plan->moves.data;
+    logctl_phase_divergence *phase = &blame->lent;
+    int side = moves[phase->move].moves[SIDE_A] && phase->name == phase->name_a ? SIDE_A : SIDE_B;
+    for (size_t i = 0; i < plan_move_count(plan); i++) {
+        const char *name = moves[i].names[side];
+        phase->occurrences +=
+            i == phase->move || (name && phase->name && !strcmp(name, phase->name));
+        phase->occurrence = i == phase->move ? phase->occurrences : phase->occurrence;
+        blame->passed[SIDE_A] += i < phase->move && moves[i].moves[SIDE_A];
+        blame->passed[SIDE_B] += i < phase->move && moves[i].moves[SIDE_B];
+    }
+}
+
 static logctl_status walk(struct blame *blame, struct phase_search *search) {
     struct world_pair *worlds = &blame->worlds;
     const logctl_phase_move *moves = search->plan.moves.data;
@@ -172,6 +176,7 @@ static logctl_status walk(struct blame *blame, struct phase_search *search) {
         blame->lent.scratch_phase = move_name(&moves[parted]);
         blame->lent.scratch_key = scratch_key;
     }
+    place_culprit(blame, &search->plan);
     return lend_cells(blame, search->comparison);
 }
 
@@ -190,7 +195,7 @@ static logctl_status find(struct blame *blame, struct phase_search *search) {
             blame->kind = LOGCTL_BLAME_UNRECORDED;
             return LOGCTL_OK;
         }
-        TRY(list_phases(search, side));
+        TRY(lc_plan_list_log(&search->plan, side, search->comparison->runs[side].log));
         with_phases += plan_has_phases(&search->plan, side);
         /* Pruning takes the phases of the tick that becomes the first. */
         const struct head *head = &search->comparison->runs[side].log->head;

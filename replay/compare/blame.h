@@ -9,6 +9,7 @@ struct blame {
     logctl_phase_divergence lent; /* has a divergence only if a phase was found */
     logctl_divergence divergence;
     struct world_pair worlds; /* as they stood after that phase */
+    size_t passed[SIDES];     /* how many of each run's phases came before it in the tick */
 };
 
 /* Fills an empty `blame` for the divergence at which a comparison of two logs stands. */

@@ -20,6 +20,11 @@ static inline bool is_exact(const logctl_compare_options *options) {
            options->rid_count == 0;
 }
 
+static inline size_t listing_limit(const logctl_compare_options *options) {
+    enum { DEFAULT_LIMIT = 20 };
+    return options->limit ? options->limit : DEFAULT_LIMIT;
+}
+
 /* Kept hashes cover every key, so they say nothing beside a list of the hashes of some. */
 static inline bool uses_kept_hashes(const logctl_run runs[SIDES],
                                     const logctl_compare_options *options) {

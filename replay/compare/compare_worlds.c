@@ -4,7 +4,7 @@
 #include "os.h"
 
 /* STEP_WORK is the cost of a tick with no changes, as a number of cells. */
-enum { DEFAULT_LIMIT = 20, STEP_WORK = 16 };
+enum { STEP_WORK = 16 };
 
 /* The cursor decodes only the keys that are compared. */
 static logctl_status open_cursor(struct world_pair *worlds, const struct key_pair *pairs,
@@ -148,7 +148,7 @@ static logctl_status advance(struct world_pair *worlds) {
 
 logctl_status lc_worlds_lend(struct world_pair *worlds, const logctl_compare_options *options,
                              logctl_divergence *divergence) {
-    size_t limit = options->limit ? options->limit : DEFAULT_LIMIT;
+    size_t limit = listing_limit(options);
     TRY(lc_tally_lend(&worlds->tally, limit, divergence));
     if (options->sort == LOGCTL_SORT_ERROR && divergence->count > 0) {
         TRY(lc_tally_rank(&worlds->tally, limit, true, &worlds->sorted));

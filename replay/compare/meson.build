@@ -1,6 +1,11 @@
 sources = files(
   'blame.c',
   'cell_tree.c',
+  'clue_bits.c',
+  'clue_order.c',
+  'clue_relabelled.c',
+  'clue_rows.c',
+  'clue_time.c',
   'compare.c',
   'compare_keys.c',
   'compare_meanings.c',

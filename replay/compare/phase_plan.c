@@ -28,6 +28,17 @@ logctl_status lc_plan_list(struct phase_plan *plan, int side, logctl_cursor *cur
     return status < 0 ? status : LOGCTL_OK;
 }
 
+logctl_status lc_plan_list_log(struct phase_plan *plan, int side, logctl_log *log) {
+    static const logctl_key none[1];
+    logctl_cursor_options options = {.size = sizeof options, .keys = none};
+    logctl_cursor *cursor = NULL;
+    TRY(logctl_cursor_open(log, &options, &cursor));
+    cursor->horizon = plan->ticks[side];
+    logctl_status status = lc_plan_list(plan, side, cursor);
+    logctl_cursor_close(cursor);
+    return status;
+}
+
 static size_t phase_count(const struct phase_plan *plan, int side) {
     return plan->names[side].size / sizeof(const char *);
 }

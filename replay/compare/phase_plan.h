@@ -26,6 +26,9 @@ static inline bool plan_has_phases(const struct phase_plan *plan, int side) {
 /* Lists a side's phases, and leaves the cursor at the end of the tick. */
 logctl_status lc_plan_list(struct phase_plan *plan, int side, logctl_cursor *cursor);
 
+/* The same, on a cursor of its own that decodes no key. */
+logctl_status lc_plan_list_log(struct phase_plan *plan, int side, logctl_log *log);
+
 /* Merges the lists. `names` is the codebook of A. */
 logctl_status lc_plan_merge(struct phase_plan *plan, const logctl_codebook *names);
 

@@ -1,6 +1,6 @@
-/* Gathers what surrounds the first divergence: the time, metadata, inputs, blame and rows' pasts.
- */
-#include "blame.h"
+/* Gathers what surrounds the first divergence: the time, metadata, inputs, blame, clues and
+ * rows' pasts. */
+#include "clues.h"
 #include "default_floats.h"
 #include "row_past.h"
 
@@ -15,6 +15,9 @@ struct verdict {
     struct blame blame;
     logctl_cut cuts[SIDES];
     struct buffer largest; /* one logctl_difference */
+    logctl_row_order order;
+    struct buffer relabelled, relabelled_pointers; /* logctl_relabelled_row */
+    logctl_pattern pattern;
 };
 
 void lc_verdict_free(struct verdict *verdict) {
@@ -24,6 +27,8 @@ void lc_verdict_free(struct verdict *verdict) {
         lc_row_past_free(&verdict->past);
         lc_worlds_free(&verdict->blame.worlds);
         lc_buffer_free(&verdict->largest);
+        lc_buffer_free(&verdict->relabelled);
+        lc_buffer_free(&verdict->relabelled_pointers);
         free(verdict);
     }
 }
@@ -139,6 +144,49 @@ static logctl_status gather_blame(logctl_comparison *comparison, struct verdict 
     return LOGCTL_OK;
 }
 
+/* Tries the patterns from the most telling to the least. Relabelled rows say more than most. */
+static logctl_status find_pattern(const struct scene *scene, bool with_past,
+                                  struct verdict *verdict) {
+    logctl_pattern *pattern = &verdict->pattern;
+    bool found = lc_pattern_of_bits(scene->tally, pattern);
+    if (found && pattern->kind == LOGCTL_PATTERN_LAST_BITS) {
+        return LOGCTL_OK;
+    }
+    TRY(lc_find_relabelled(scene, listing_limit(&scene->comparison->options), &verdict->relabelled,
+                           &verdict->lent.relabelled_count));
+    if (found || verdict->lent.relabelled_count > 0 ||
+        lc_pattern_of_exchange(scene->tally, pattern)) {
+        return LOGCTL_OK;
+    }
+    TRY(with_past ? lc_pattern_over_time(scene, pattern) : LOGCTL_OK);
+    (void)(pattern->kind != LOGCTL_PATTERN_NONE ||
+           lc_pattern_of_blanks(scene->tally, false, pattern) ||
+           lc_pattern_of_blanks(scene->tally, true, pattern) ||
+           lc_pattern_of_balance(scene->tally, pattern) || lc_pattern_of_extent(scene, pattern));
+    return LOGCTL_OK;
+}
+
+static logctl_status gather_clues(logctl_comparison *comparison, bool with_past,
+                                  struct verdict *verdict) {
+    logctl_verdict *lent = &verdict->lent;
+    struct blame *blame = &verdict->blame;
+    struct scene scene = {comparison, blame,
+                          lent->phase ? &blame->worlds.tally : &comparison->worlds.tally};
+    TRY(lc_find_row_order(&scene, &verdict->order));
+    lent->order = verdict->order.table ? &verdict->order : NULL;
+    struct callers_floats callers;
+    default_floats_begin(&callers);
+    logctl_status status = find_pattern(&scene, with_past, verdict);
+    default_floats_end(&callers);
+    TRY(status);
+    lent->pattern = verdict->pattern.kind != LOGCTL_PATTERN_NONE ? &verdict->pattern : NULL;
+    TRY(point_at_items(&verdict->relabelled_pointers, &verdict->relabelled,
+                       sizeof(logctl_relabelled_row)));
+    lent->relabelled_listed = verdict->relabelled.size / sizeof(logctl_relabelled_row);
+    lent->relabelled = verdict->relabelled_pointers.data;
+    return LOGCTL_OK;
+}
+
 static logctl_status read_past(logctl_comparison *comparison, const logctl_difference *cell,
                                struct row_past *past, const logctl_row_past **lent) {
     int side = cell->row_in_a ? SIDE_A : SIDE_B;
@@ -194,6 +242,7 @@ static logctl_status gather(logctl_comparison *comparison, bool with_past,
     }
     TRY(gather_blame(comparison, verdict));
     TRY(gather_inputs(comparison, lent));
+    TRY(gather_clues(comparison, with_past, verdict));
     return with_past ? gather_past(comparison, verdict) : LOGCTL_OK;
 }
 

@@ -34,6 +34,12 @@ void lc_compared_text(struct output *output, const logctl_comparison_info *compa
                      compared->last_tick);
 }
 
+void lc_scope_text(struct output *output, const logctl_comparison_info *compared) {
+    output_text(output, compared->keys_chosen ? " in the chosen keys" : "");
+    output_text(output, compared->options->rid_count > 0 ? " for the chosen rows" : "");
+    output_text(output, compared->options->tolerance_count > 0 ? ", within the tolerances" : "");
+}
+
 static void write_step(struct output *output, const char *before, double step) {
     output_text(output, before);
     if (step == 0) {
@@ -87,9 +93,28 @@ void lc_refusal_text(struct output *output, const char *name, const logctl_log *
     }
 }
 
-static bool has_loss(const logctl_run_info *run) {
-    return run->log != NULL &&
-           logctl_find_loss(logctl_log_codebook(run->log), 0, &(logctl_loss){0});
+static bool lost_tick(const logctl_run_info *run, uint64_t tick) {
+    logctl_loss loss;
+    return run->log != NULL && logctl_find_loss(logctl_log_codebook(run->log), tick, &loss) &&
+           loss.first <= tick;
+}
+
+static void write_undecided(struct output *output, const logctl_run_info *a,
+                            const logctl_run_info *b, const logctl_comparison_info *compared) {
+    uint64_t tick = compared->first_undecided;
+    bool in_a = lost_tick(a, tick);
+    bool in_b = lost_tick(b, tick + (uint64_t)compared->options->offset);
+    lc_output_format(output, "They may differ as early as tick %" PRIu64 ", ", tick);
+    if (in_a || in_b) {
+        lc_output_format(output, "which %s lost to damage",
+                         in_a && in_b ? "both"
+                         : in_a       ? "A"
+                                      : "B");
+    } else {
+        output_text(output, "where there are only hashes, which cannot tell");
+    }
+    lc_output_format(output, ". Ticks that could not be compared: %" PRIu64 ".\n",
+                     compared->undecided_count);
 }
 
 void lc_doubts_text(struct output *output, const logctl_run_info *a, const logctl_run_info *b,
@@ -97,11 +122,7 @@ void lc_doubts_text(struct output *output, const logctl_run_info *a, const logct
     lc_refusal_text(output, "A", a->log);
     lc_refusal_text(output, "B", b->log);
     if (compared->undecided_count > 0) {
-        lc_output_format(
-            output, "They may differ as early as tick %" PRIu64 ": at %" PRIu64 " tick%s %s.\n",
-            compared->first_undecided, compared->undecided_count, plural(compared->undecided_count),
-            has_loss(a) || has_loss(b) ? "the cells were lost, or only hashes are left"
-                                       : "there are only hashes, which cannot tell");
+        write_undecided(output, a, b, compared);
     }
     if (compared->rids_not_found > 0) {
         lc_output_format(output, "Chosen rids that name no row in either run: %zu.\n",

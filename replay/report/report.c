@@ -80,7 +80,8 @@ logctl_status logctl_report_verdict(const logctl_verdict *verdict,
     if (read->format == LOGCTL_REPORT_JSON) {
         lc_verdict_json(&reporter.json, verdict, read->has_limit ? read->limit : SIZE_MAX);
     } else {
-        lc_verdict_text(&reporter.output, verdict, read->has_limit ? read->limit : SCREEN_CELLS);
+        lc_verdict_text(&reporter.output, verdict, read->has_limit ? read->limit : SCREEN_CELLS,
+                        !read->omits_next);
     }
     return end(&reporter, LOGCTL_OK, text);
 }

@@ -7,7 +7,8 @@
 
 /* ---- Whole reports. `limit` bounds each listing of cells, and may be 0 ----------------------- */
 
-void lc_verdict_text(struct output *output, const logctl_verdict *verdict, size_t limit);
+void lc_verdict_text(struct output *output, const logctl_verdict *verdict, size_t limit,
+                     bool with_next);
 void lc_verdict_json(struct json *json, const logctl_verdict *verdict, size_t limit);
 
 /* `first` is the verdict on the first tick that differs, or NULL if none does. */
@@ -29,6 +30,9 @@ void lc_runs_text(struct output *output, const logctl_run_info *a, const logctl_
 
 /* "Compared 9 ticks, from 0 to 8", and no more. */
 void lc_compared_text(struct output *output, const logctl_comparison_info *compared);
+
+/* Qualifies a claim that the runs are equal, as with " in the chosen keys". */
+void lc_scope_text(struct output *output, const logctl_comparison_info *compared);
 
 /* The keys that have a precision, or were left out as cosmetic. */
 void lc_rounding_text(struct output *output, const logctl_comparison_info *compared);
@@ -62,6 +66,18 @@ void lc_cuts_text(struct output *output, const logctl_verdict *verdict);
 /* Says that a run has only the hash of the tick that differs, because it was pruned. False, and
  * nothing, if neither has. */
 bool lc_pruned_text(struct output *output, const logctl_verdict *verdict);
+
+/* ---- verdict_clues.c ------------------------------------------------------------------------ */
+
+/* These write nothing if the verdict has no such clue. The second gives all but that of order. */
+void lc_order_text(struct output *output, const logctl_verdict *verdict);
+void lc_clues_text(struct output *output, const logctl_verdict *verdict);
+
+/* The command to run next, for a verdict that has cells. */
+void lc_next_text(struct output *output, const logctl_verdict *verdict);
+
+/* The members order, relabelled, relabelled_count and pattern. */
+void lc_clues_json(struct json *json, const logctl_verdict *verdict, size_t limit);
 
 /* ---- Cells ---------------------------------------------------------------------------------- */
 

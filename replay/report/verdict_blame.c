@@ -4,12 +4,17 @@
 void lc_phase_text(struct output *output, const logctl_verdict *verdict) {
     if (verdict->phase != NULL && verdict->phase->name != NULL) {
         plain_after(output, ", after ", verdict->phase->name);
+        if (verdict->phase->occurrences > 1) {
+            lc_output_format(output, " (pass %zu of %zu)", verdict->phase->occurrence,
+                             verdict->phase->occurrences);
+        }
     } else if (verdict->phase != NULL) {
         output_text(output, ", in the writes after its last phase");
     }
 }
 
-static void write_proof(struct output *output, const logctl_phase_divergence *phase) {
+static void write_proof(struct output *output, const logctl_verdict *verdict) {
+    const logctl_phase_divergence *phase = verdict->phase;
     if (phase->name != NULL) {
         plain_after(output, "The system to blame is ", phase->name);
     } else {
@@ -20,6 +25,10 @@ static void write_proof(struct output *output, const logctl_phase_divergence *ph
     }
     if (phase->previous != NULL) {
         plain_after(output, ": the runs are equal after ", phase->previous);
+        if (phase->occurrence > 1 && strcmp(phase->previous, phase->name) == 0) {
+            lc_output_format(output, " (pass %zu)", phase->occurrence - 1);
+        }
+        lc_scope_text(output, verdict->compared);
     } else {
         output_text(output, ", the tick's first phase");
     }
@@ -76,9 +85,10 @@ void lc_blame_text(struct output *output, const logctl_verdict *verdict) {
                                   "log's first, follows a gap, or began with the runs unequal")};
     if (verdict->blame == LOGCTL_BLAME_SCRATCH) {
         write_scratch(output, verdict->phase);
+    } else if (verdict->blame == LOGCTL_BLAME_PHASE) {
+        write_proof(output, verdict);
     } else if (verdict->phase != NULL) {
-        (verdict->blame == LOGCTL_BLAME_PHASE ? write_proof : write_mismatch)(output,
-                                                                              verdict->phase);
+        write_mismatch(output, verdict->phase);
     } else if (verdict->system != NULL) {
         plain_after(output, "The earliest system whose keys differ is ", verdict->system);
         lc_output_format(output, ".\nThat blame is a guess: %s.\n", reasons[verdict->blame]);

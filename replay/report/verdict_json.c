@@ -111,6 +111,7 @@ static void write_blame(struct json *json, const logctl_verdict *verdict, size_t
     const logctl_phase_divergence *phase = verdict->phase;
     if (json_object_if(json, "phase", phase != NULL)) {
         lc_json_text(json, "name", phase->name);
+        json_uint(json, "occurrence", phase->occurrence);
         lc_json_text(json, "previous", phase->previous);
         lc_json_text(json, "scratch_phase", phase->scratch_phase);
         lc_json_text(json, "scratch_key", phase->scratch_key ? phase->scratch_key->name : NULL);
@@ -165,6 +166,7 @@ void lc_verdict_json(struct json *json, const logctl_verdict *verdict, size_t li
     write_metadata(json, verdict);
     write_cells(json, verdict, limit);
     write_blame(json, verdict, limit);
+    lc_clues_json(json, verdict, limit);
     write_inputs(json, verdict);
     write_past(json, verdict);
     lc_json_close(json);

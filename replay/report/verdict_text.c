@@ -1,4 +1,4 @@
-/* The verdict as text for people. */
+/* The verdict as text for people: the conclusion, a blank line, and the evidence. */
 #include "report.h"
 
 /* These limits keep the text on one screen. The JSON leaves nothing out. */
@@ -168,17 +168,6 @@ static void write_events(struct output *output, const logctl_verdict *verdict, s
     }
 }
 
-static void write_inputs(struct output *output, const logctl_verdict *verdict) {
-    if (verdict->inputs == LOGCTL_INPUTS_DIFFER) {
-        lc_output_format(output,
-                         "The inputs already differ at tick %" PRIu64
-                         ": the runs were not given the same input.\n",
-                         verdict->input_tick);
-    } else if (verdict->inputs == LOGCTL_INPUTS_SAME) {
-        output_text(output, "The inputs are the same in all the ticks compared.\n");
-    }
-}
-
 static void write_past(struct output *output, const logctl_verdict *verdict,
                        const logctl_row_past *past) {
     static const char *const notes[] = {[LOGCTL_CHANGE_CELL] = "",
@@ -216,29 +205,50 @@ static void write_largest(struct output *output, const logctl_verdict *verdict) 
     write_difference(output, verdict, verdict->largest);
 }
 
+/* What differs, the likeliest cause, and what to do about it. */
+static void write_findings(struct output *output, const logctl_verdict *verdict, size_t limit) {
+    const logctl_divergence *divergence = verdict_cells(verdict);
+    write_extent(output, ",", divergence);
+    if (limit > 0 && divergence->count > 1) {
+        write_largest(output, verdict);
+    } else if (limit > 0) {
+        write_difference(output, verdict, verdict->largest);
+    }
+    if (verdict->inputs == LOGCTL_INPUTS_DIFFER) {
+        lc_output_format(output,
+                         "The inputs already differ at tick %" PRIu64
+                         ": the runs were not given the same input.\n",
+                         verdict->input_tick);
+    }
+    lc_order_text(output, verdict);
+    lc_blame_text(output, verdict);
+    lc_clues_text(output, verdict);
+}
+
 static void write_cells(struct output *output, const logctl_verdict *verdict, size_t limit) {
     const logctl_divergence *divergence = verdict_cells(verdict);
     size_t listed = limit < divergence->listed ? limit : divergence->listed;
-    write_extent(output, ",", divergence);
-    for (size_t i = 0; i < listed; i++) {
-        write_difference(output, verdict, divergence->differences[i]);
-    }
-    if (divergence->count > listed) {
-        lc_output_format(output, "  ... %" PRIu64 " not listed; --limit N lists more\n",
-                         divergence->count - listed);
-    }
     if (divergence->count > 1 || listed == 0) {
+        output_text(output, "Cells that differ:\n");
+        for (size_t i = 0; i < listed; i++) {
+            write_difference(output, verdict, divergence->differences[i]);
+        }
+        if (divergence->count > listed) {
+            lc_output_format(output, "  ... %" PRIu64 " not listed; --limit N lists more\n",
+                             divergence->count - listed);
+        }
         write_counts(output, divergence, "Cells per key:", false);
     }
     write_events(output, verdict, listed, limit);
-    if (divergence->count > 1 && limit > 0) {
-        write_largest(output, verdict);
-    }
     if (verdict->divergence->count != divergence->count) {
         write_extent(output, "By the end of the tick they differ", verdict->divergence);
     }
-    write_inputs(output, verdict);
-    lc_blame_text(output, verdict);
+    if (verdict->inputs == LOGCTL_INPUTS_SAME) {
+        output_text(output, "The inputs are the same in all the ticks compared.\n");
+    }
+    if (verdict->past != NULL) {
+        write_past(output, verdict, verdict->past);
+    }
 }
 
 static void write_hashes(struct output *output, const logctl_verdict *verdict) {
@@ -258,41 +268,18 @@ static void write_hashes(struct output *output, const logctl_verdict *verdict) {
                      ask_b ? "B" : "A", from + shift, divergence->tick + shift);
 }
 
-static void write_divergence(struct output *output, const logctl_verdict *verdict, size_t limit) {
-    if (verdict->compared->equal_count > 0) {
-        lc_output_format(output, "They are last equal at tick %" PRIu64,
-                         verdict->compared->last_equal);
-        write_time(output, verdict, verdict->compared->last_equal);
-        output_text(output, ".\n");
-    }
-    lc_output_format(output, "The runs first differ at tick %" PRIu64, verdict->tick);
-    lc_phase_text(output, verdict);
-    write_time(output, verdict, verdict->divergence->tick);
-    if (verdict->divergence->count > 0) {
-        write_cells(output, verdict, limit);
-    } else {
-        write_hashes(output, verdict);
-    }
-    lc_cuts_text(output, verdict);
-}
-
-void lc_verdict_text(struct output *output, const logctl_verdict *verdict, size_t limit) {
+static void write_conclusion(struct output *output, const logctl_verdict *verdict, size_t limit) {
     const logctl_comparison_info *compared = verdict->compared;
-    const logctl_compare_options *options = compared->options;
-    lc_runs_text(output, verdict->a, verdict->b);
-    write_metadata(output, verdict);
-    lc_rounding_text(output, compared);
-    lc_compared_text(output, compared);
-    if (options->offset != 0) {
-        lc_output_format(output, ", each of A's ticks T with B's T%+" PRId64, options->offset);
-    }
-    output_text(output, ".\n");
-    lc_doubts_text(output, verdict->a, verdict->b, compared);
     if (verdict->divergence != NULL) {
-        write_divergence(output, verdict, limit);
-        if (verdict->past != NULL) {
-            write_past(output, verdict, verdict->past);
+        lc_output_format(output, "The runs first differ at tick %" PRIu64, verdict->tick);
+        lc_phase_text(output, verdict);
+        write_time(output, verdict, verdict->tick);
+        if (verdict->divergence->count > 0) {
+            write_findings(output, verdict, limit);
+        } else {
+            write_hashes(output, verdict);
         }
+        lc_cuts_text(output, verdict);
     } else if (verdict->reason == LOGCTL_REASON_SPAN) {
         lc_output_format(
             output,
@@ -300,11 +287,38 @@ void lc_verdict_text(struct output *output, const logctl_verdict *verdict, size_
             ".\n--overlap compares just the ticks that both cover.\n",
             compared->span_in_a ? "A" : "B", compared->span_tick);
     } else {
-        lc_output_format(output, "The runs are the same%s%s%s%s.\n",
-                         compared->keys_chosen ? " in the chosen keys" : "",
-                         options->rid_count > 0 ? " for the chosen rows" : "",
-                         options->tolerance_count > 0 ? ", within the tolerances" : "",
-                         verdict->a->refusal || verdict->b->refusal ? ", in what was recorded"
-                                                                    : "");
+        output_text(output, "The runs are the same");
+        lc_scope_text(output, compared);
+        output_text(output, verdict->a->refusal || verdict->b->refusal ? ", in what was recorded.\n"
+                                                                       : ".\n");
+    }
+    lc_doubts_text(output, verdict->a, verdict->b, compared);
+    lc_rounding_text(output, compared);
+}
+
+void lc_verdict_text(struct output *output, const logctl_verdict *verdict, size_t limit,
+                     bool with_next) {
+    const logctl_comparison_info *compared = verdict->compared;
+    write_conclusion(output, verdict, limit);
+    if (with_next && verdict->largest != NULL) {
+        lc_next_text(output, verdict);
+    }
+    output_char(output, '\n');
+    lc_runs_text(output, verdict->a, verdict->b);
+    write_metadata(output, verdict);
+    lc_compared_text(output, compared);
+    if (compared->options->offset != 0) {
+        lc_output_format(output, ", each of A's ticks T with B's T%+" PRId64,
+                         compared->options->offset);
+    }
+    output_text(output, ".\n");
+    if (verdict->divergence != NULL && compared->equal_count > 0) {
+        lc_output_format(output, "They are last equal at tick %" PRIu64, compared->last_equal);
+        write_time(output, verdict, compared->last_equal);
+        lc_scope_text(output, compared);
+        output_text(output, ".\n");
+    }
+    if (verdict->largest != NULL) {
+        write_cells(output, verdict, limit);
     }
 }

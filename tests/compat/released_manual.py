@@ -8,7 +8,14 @@ PAGES = dict(re.findall(r"^## (\S+)\n(.*?)(?=^## |\Z)", (RELEASE / "manual.md").
 
 # The commands and lines of Python that may print something else today. Each has the words with
 # which CHANGELOG.md lists the change. They must still run.
-CHANGED = {}
+CHANGED = dict.fromkeys([
+    "logctl bisect run.log other.log | sed -n 6,10p",
+    "logctl bisect good.log bad.log",
+    "logctl bisect a.log b.log | head -n 8",
+    'print(logctl.bisect("a.log", "b.log"))',
+    'print(logctl.bisect(rollout, "resumed.log", t0=240))',
+    "print(verdict)",
+], "A verdict's text begins with its conclusion")
 
 
 def blocks(page, language):

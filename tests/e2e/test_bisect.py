@@ -110,7 +110,7 @@ def test_what_values_alone_do_not_show_is_labelled(logctl, record, bisect):
     labels = ["signed zero", "NaN payload", "row only in A", "row only in B"]
     assert [d["label"] for d in bisect()["differences"]] == labels
     text = logctl("bisect", "a.log", "b.log", check=False).stdout
-    assert re.findall(r"\((.*)\)", text) == [*labels, "row only in A"]
+    assert re.findall(r"  \((.*)\)", text) == ["row only in A", *labels]
     assert bisect("--ulp", 0)["count"] == 2
 
 
@@ -223,7 +223,7 @@ def test_hashes_find_the_tick_and_a_slice_the_cell(logctl, record, tmp_path, for
         assert done.returncode == 1
         assert json.loads(done.stdout).items() >= {"tick": 31, "count": None}.items()
     logctl("bisect", "a.log", "-", input=(tmp_path / "a").read_text())
-    advice = logctl("bisect", "a.log", "b", check=False).stdout.splitlines()[-1]
+    advice = re.search("logctl slice .*", logctl("bisect", "a.log", "b", check=False).stdout)[0]
     logctl(*advice.replace("LOG", "b.log").split()[1:])
     assert "rid 17" in logctl("bisect", "a.log", "slice.log", "--overlap", check=False).stdout
 

@@ -34,7 +34,7 @@ def test_bisect_shows_each_kind(logctl):
             " (first differs at byte 37)") in text
     assert "Last changes to pher[2,1] in A" in bisect(logctl, "--keys", "level")
     assert "ant.pos[1]  rid 0xab02  A: 24  B: 24.5" in bisect(logctl, "--hex", "--keys", "pos")
-    assert "ant.pos" not in bisect(logctl, "--ignore", "ant.pos").split("Last changes")[0]
+    assert "ant.pos" not in bisect(logctl, "--ignore", "ant.pos").split("\n\n")[1]
 
 
 def test_json_keeps_the_plain_values_and_adds_the_text(logctl):

@@ -1,10 +1,11 @@
-"""The zoo's table is true of its programs, as seen from their values and without `bisect`."""
+"""The zoo's table is true of its programs, as their values show; and `bisect` finds each bug."""
 import csv
 import io
+import json
 
 import numpy as np
 import pytest
-from zoo import ZOO
+from zoo import SOURCES, ZOO
 
 
 def values(logctl, bug, run):
@@ -40,3 +41,40 @@ def test_a_bug_shows_at_its_tick_and_not_once_fixed(logctl, tmp_path, bug):
     assert tick == bug.tick
     assert bug.key is None or bug.key in keys
     assert first_fault(logctl, bug, bug.record(tmp_path, "fixed")) is None
+
+
+def manual_rows():
+    """The cells of the table in docs/causes.md, by program."""
+    lines = (SOURCES.parents[1] / "docs/causes.md").read_text().split("## The zoo")[1].splitlines()
+    rows = [line.strip("| ").split(" | ") for line in lines if line.startswith("| `")]
+    return {row[0].split("`")[1]: row for row in rows}
+
+
+def test_the_manual_lists_the_zoo():
+    assert list(manual_rows()) == [bug.name for bug in ZOO]
+
+
+def verdict_of(logctl, bug, runs):
+    if not bug.is_log:
+        for run in runs:
+            logctl("append", run.with_suffix(".log"), run)
+    words = [run.with_suffix(".log").name for run in runs] + ["--abs", 1e-6] * bug.round_off
+    return (json.loads(logctl("bisect", *words, "--json", check=False).stdout),
+            logctl("bisect", *words, check=False).stdout)
+
+
+@pytest.mark.parametrize("bug", ZOO, ids=lambda bug: bug.name)
+def test_the_verdict_points_at_the_cause(logctl, tmp_path, bug):
+    if bug.missing():
+        pytest.skip(bug.missing())
+    verdict, text = verdict_of(logctl, bug, bug.record(tmp_path))
+    assert (verdict["tick"], verdict["system"]) == (bug.tick, bug.phase)
+    assert bug.phase is None or verdict["phase"]["occurrence"] == bug.occurrence
+    assert bug.key in (None, verdict["largest"]["key"])
+    order = verdict["order"]
+    assert (order and (order["tick"], order["phase"])) == bug.order
+    assert bool(verdict["relabelled"]) == bug.relabelled
+
+    program, _, tick, system, clue = manual_rows()[bug.name]
+    assert ("†" in program, int(tick), system) == (bug.round_off, bug.tick, bug.phase or "–")
+    assert f"\nClue: {clue}" in text.split("\n\n")[0]

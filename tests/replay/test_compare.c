@@ -357,32 +357,3 @@ Test(compare, following_waits_for_both_writers_and_takes_in_new_keys) {
     assert_ok(logctl_writer_close(pair.writers[0]));
     finish(&pair);
 }
-
-Test(compare, the_padding_of_release_1s_options_is_not_read) {
-    struct pair pair = start_writing();
-    for (int side = 0; side < 2; side++) {
-        logctl_key tint = declare(pair.writers[side], "t.tint", LOGCTL_I32);
-        assert_ok(logctl_declare_cosmetic(pair.writers[side], tint));
-        assert_ok(logctl_set_int(pair.writers[side], tint, 0, side));
-        assert_ok(logctl_set_int(pair.writers[side], declare(pair.writers[side], "t.x", LOGCTL_I8),
-                                 0, 1));
-        assert_ok(logctl_end_tick(pair.writers[side], 0));
-    }
-    start_reading(&pair);
-    const size_t used = offsetof(logctl_compare_options, follow) + sizeof(bool);
-    logctl_compare_options old = {.size = (used + 7) / 8 * 8};
-    memset((char *)&old + used, 0xa5, sizeof old - used);
-    const logctl_divergence *found = NULL;
-    assert_ok(logctl_compare_open(pair.logs[0], pair.logs[1], &old, &pair.comparison));
-    assert_status(logctl_compare_next(pair.comparison, &found), LOGCTL_END);
-    assert_ok(compare(&pair, (logctl_compare_options){.cosmetic = true}));
-    assert_ok(logctl_compare_next(pair.comparison, &found));
-
-    logctl_run a = {.size = sizeof a, .log = pair.logs[0]};
-    logctl_run b = {.size = sizeof b, .log = pair.logs[1]};
-    logctl_grouping *grouping = NULL;
-    assert_ok(logctl_group_runs((const logctl_run *[]){&a, &b}, 2, &old, &grouping));
-    cr_assert_eq(grouping->group_count, 1);
-    logctl_grouping_free(grouping);
-    finish(&pair);
-}

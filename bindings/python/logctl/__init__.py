@@ -4,7 +4,7 @@ from . import _abi, testing
 from ._abi import Error
 from ._batch import Batch
 from ._binding import Binding
-from ._bisect import Difference, Phase, RowHistory, Verdict, bisect
+from ._bisect import Difference, Pattern, Phase, Relabelled, RowHistory, RowOrder, Verdict, bisect
 from ._changes import KeyChanges, NetChange
 from ._diff import KeySpread, Spread, diff
 from ._find import Finding, FoundCell, find
@@ -20,6 +20,7 @@ __all__ = ["Batch", "Binding", "Change", "Difference", "Error", "Log", "RowHisto
            "Window", "Writer", "bisect", "open"]
 # Not slice, with which `import *` would hide the built-in.
 __all__ += ["Damage", "DamageError", "KeySpread", "Phase", "Spread", "diff", "testing", "verify"]
+__all__ += ["Pattern", "Relabelled", "RowOrder"]
 __all__ += ["from_arrays", "from_arrow"]
 __all__ += ["Finding", "FoundCell", "KeyChanges", "NetChange", "find"]
 __all__ += ["View", "view"]

@@ -42,6 +42,7 @@ class Phase(Result):
 
     `name` is None for the writes after the tick's last phase. The worlds were equal after
     `previous`. If cells that heal differed in between, `scratch_key` did so after `scratch_phase`.
+    `occurrence` says which of the tick's phases of that name it is, from 1.
     """
 
     name: str | None
@@ -50,6 +51,35 @@ class Phase(Result):
     previous: str | None
     scratch_phase: str | None = None
     scratch_key: str | None = None
+    occurrence: int = 1
+
+
+@dataclass(frozen=True, repr=False)
+class RowOrder(Result):
+    """A clue: where the runs first wrote the same rows of a table in different orders."""
+
+    table: str
+    tick: int
+    phase: str | None
+
+
+@dataclass(frozen=True, repr=False)
+class Relabelled(Result):
+    """A clue: the row with rid `a` in one run has the values of rid `b` in the other."""
+
+    table: str
+    a: Cell
+    b: Cell
+
+
+@dataclass(frozen=True, repr=False)
+class Pattern(Result):
+    """A clue: what the cells that differ look like, in run "a" or "b" if only one shows it."""
+
+    kind: str
+    key: str
+    run: str | None = None
+    ticks: int | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,6 +102,10 @@ class Verdict(Report):
     blame: str | None = None
     largest: Difference | None = None
     largest_error: float | None = None
+    order: RowOrder | None = None
+    relabelled: list[Relabelled] = field(default_factory=list)
+    relabelled_count: int = 0
+    pattern: Pattern | None = None
 
 
 def _listing(told: Members) -> list[Difference]:
@@ -95,6 +129,9 @@ def _verdict(told: Members) -> Verdict:
         rounded={key["key"]: (key["a"], key["b"]) for key in told["rounded"]},
         history=told["history"] and _history(told["history"]),
         phase=phase and Phase._of(phase, differences=_listing(phase)),
+        order=told["order"] and RowOrder._of(told["order"]),
+        relabelled=[Relabelled._of(row) for row in told["relabelled"]],
+        pattern=told["pattern"] and Pattern._of(told["pattern"]),
         largest=told["largest"] and Difference._of(told["largest"]))
 
 

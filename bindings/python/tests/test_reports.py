@@ -187,3 +187,25 @@ def test_a_verdict_says_that_its_tick_may_be_cut(tmp_path):
     verdict = logctl.bisect("whole.log", "cut.log")
     assert verdict.may_be_cut == ["b"] and "Tick 1 of B may be cut" in verdict.text
     assert logctl.bisect("a.log", "b.log").may_be_cut == []
+
+
+def test_a_verdict_has_its_clues():
+    for name, rids in ("a.log", [1, 2]), ("b.log", [2, 1]):
+        with logctl.Writer(name, overwrite=True) as log:
+            for tick in range(4):
+                for step in 1, 2, 3:
+                    for rid in rids if tick > 0 else [1, 2]:
+                        log.set("old", rid, x=rid)
+                    if (tick, step) == (3, 2):
+                        log.set("new", rids[0], x=5, y=1)
+                    log.end_phase("step")
+                log.end_tick(tick)
+    verdict = logctl.bisect("a.log", "b.log")
+    assert (verdict.tick, verdict.phase.occurrence, verdict.pattern) == (3, 2, None)
+    assert verdict.order == logctl.RowOrder("old", 1, "step")
+    assert verdict.relabelled == [logctl.Relabelled("new", 1, 2)]
+    assert "after step (pass 2 of 3)" in str(verdict)
+    assert f"{verdict}\n" == command("bisect", "a.log", "b.log")
+    chosen = logctl.bisect("a.log", "b.log", ignore="old.*", rids=[1])
+    assert chosen.order is None
+    assert "equal after step (pass 1) in the chosen keys for the chosen rows." in str(chosen)

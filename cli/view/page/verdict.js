@@ -4,16 +4,17 @@ import { NEW_TABLE } from "logctl/view.js";
 
 /** @typedef {import("logctl/source.js").Verdict} Verdict */
 
-const WEIGHTY = /blam|system|already|\bmay\b/i;
+const WEIGHTY = /^Clue|blam|system|already|\bmay\b/i;
 
 /**
- * The headline says whether the runs differ. The blame and the doubts come next, and then the rest.
- * Left to the full text are the runs' names, the counts by key, and lists of more than one line.
+ * The headline says whether the runs differ. The blame, clues and doubts come next, and then the
+ * rest. Left to the full text are the next command, the runs' names, the counts by key, and lists
+ * of more than one line.
  * @param {string} text
  */
 function digest(text) {
   const blocks = text.trimEnd().split(/\n(?! )/).map((block) => block.split("\n"))
-    .filter(([lead, ...list]) => !/^[AB]: |^[\w ]+:( \S+ \d+,?)+$/.test(lead) &&
+    .filter(([lead, ...list]) => !/^$|^Next, |^[AB]: |^[\w ]+:( \S+ \d+,?)+$/.test(lead) &&
       !(list.length > 1 && lead.endsWith(":")));
   const at = Math.max(0, blocks.findIndex(([lead]) => lead.startsWith("The runs ")));
   const [headline] = blocks[at].splice(0, 1, ""), weighty = make("div", "weighty");
