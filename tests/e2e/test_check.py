@@ -2,6 +2,7 @@
 import json
 import os
 import pty
+import re
 import shlex
 import signal
 import subprocess
@@ -80,6 +81,16 @@ def test_a_mended_program_has_no_cause(check, name):
     if BUGS[name].missing():
         pytest.skip(BUGS[name].missing())
     assert names(check(*BUGS[name].check_arguments("fixed"))) == []
+
+
+def test_the_readme_shows_what_it_prints(logctl):
+    bug = BUGS["uninitialised"]
+    if bug.missing():
+        pytest.skip(bug.missing())
+    command, shown = re.search(r"^\$ logctl (check .*)\n([^`]+)", (ROOT / "README.md").read_text(),
+                               re.M).groups()
+    words = [bug.check[1] if word.startswith("build/") else word for word in command.split()]
+    assert logctl(*words, check=False).stdout.startswith(shown)
 
 
 @pytest.mark.parametrize("log", ["{}", "-"])

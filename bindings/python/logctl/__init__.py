@@ -6,6 +6,7 @@ from ._batch import Batch
 from ._binding import Binding
 from ._bisect import Difference, Pattern, Phase, Relabelled, RowHistory, RowOrder, Verdict, bisect
 from ._changes import KeyChanges, NetChange
+from ._check import Cause, Check, check
 from ._diff import KeySpread, Spread, diff
 from ._find import Finding, FoundCell, find
 from ._import_arrays import from_arrays
@@ -24,4 +25,5 @@ __all__ += ["Pattern", "Relabelled", "RowOrder"]
 __all__ += ["from_arrays", "from_arrow"]
 __all__ += ["Finding", "FoundCell", "KeyChanges", "NetChange", "find"]
 __all__ += ["View", "view"]
+__all__ += ["Cause", "Check", "check"]
 __version__: str = _abi.lib.logctl_version().decode()

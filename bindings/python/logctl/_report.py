@@ -22,6 +22,16 @@ def _typed(members: Members) -> Any:
     return _abi.Value(_abi.TYPES.index(members["type"]), True, _abi.Payload(members["bits"])).get()
 
 
+def parse_report(text: str) -> Members:
+    members: Members = json.loads(text, object_hook=_typed)
+    return members
+
+
+def with_text(members: Members, text: str) -> Members:
+    refused = {run["run"]: (run["tick"], run["message"]) for run in members["refused"]}
+    return {**members, "refused": refused, "text": text}
+
+
 def read_report(call: Callable[..., int], subject: Any, limit: int | None = None) -> Members:
     """The JSON that one of the logctl_report calls gives, with the text as one more member."""
     def write(form: int) -> str:
@@ -34,9 +44,7 @@ def read_report(call: Callable[..., int], subject: Any, limit: int | None = None
         finally:
             lib.logctl_report_free(text)
 
-    members: Members = json.loads(write(_JSON), object_hook=_typed)
-    members["refused"] = {run["run"]: (run["tick"], run["message"]) for run in members["refused"]}
-    return {**members, "text": write(_TEXT)}
+    return with_text(parse_report(write(_JSON)), write(_TEXT))
 
 
 @dataclass(frozen=True, repr=False)

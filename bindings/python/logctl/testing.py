@@ -1,20 +1,35 @@
-"""Tests that hold a run against a golden one, which is a recording known to be right."""
+"""Tests that a run repeats, or is the same as a golden one: a recording known to be right."""
 
 import os
 import pathlib
 import tempfile
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 from ._abi import Error
 from ._bisect import bisect
+from ._check import Command, check
 from ._command import run_command
 from ._compare import Run
 from ._handle import Path
 from ._log import Log, name_list
 from ._upkeep import slice
 
-__all__ = ["assert_golden", "assert_same"]
+__all__ = ["assert_deterministic", "assert_golden", "assert_same"]
+
+
+def assert_deterministic(program: Command | Callable[..., Any], **options: Any) -> None:
+    """Fails with the cause if the runs of a function or command differ. The arguments are check's.
+    """
+    __tracebackhide__ = True
+    found = check(program, **options)
+    if found:
+        raise AssertionError(f"the runs differ\n{found}")
+    skipped = name_list(options.get("skip"))
+    for name, reason in found.not_varied.items():
+        if name not in skipped:
+            warnings.warn(f"{name} was not checked, because {reason}", RuntimeWarning, stacklevel=2)
 
 
 def assert_same(a: Run, b: Run, **options: Any) -> None:
