@@ -49,12 +49,14 @@ struct contrast {
     bool by_line; /* the piece is no table, so the verdict's ticks are its lines */
     logctl_run runs[2];
     logctl_comparison *comparison;
+    const char **ignore; /* these two hold its options, where they are not the check's */
+    logctl_tolerance *tolerances;
 };
 
 struct cause {
     const char *name;    /* "repeat", "against" or "golden"; NULL if it has conditions */
     unsigned conditions; /* more than one if they show only together */
-    unsigned echoes;     /* others that change the same key, as they may by moving addresses */
+    bool has_echoes;     /* other conditions change the same key, as they may by moving addresses */
     struct trial *sides[2];
     struct contrast contrast; /* open once check_search has succeeded */
 };
@@ -76,6 +78,7 @@ struct check {
     struct trial *latest; /* leads to all the others */
     unsigned trial_count;
     bool text_differs; /* two outputs gave equal tables, but are not the same text */
+    bool has_refusal;  /* a log may lack part of its run */
     bool cannot_test;  /* the failure is the program's */
     struct cause causes[MOST_CONDITIONS];
     size_t cause_count;

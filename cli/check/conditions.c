@@ -14,7 +14,8 @@ static const struct run_condition built_in[BUILT_IN_CONDITIONS] = {
     [CORES] = {"cores", "the number of cores",
                .advice = "Look for a sum or a random stream that is divided among the threads."},
     [ADDRESSES] = {"addresses", "memory addresses",
-                   .advice = "Look for pointers that are sorted, hashed or recorded, and for "
+                   .advice = "Look for pointers that are sorted, hashed or recorded, as in a set "
+                             "of objects, and for "
                              "variables on the stack that are never set."},
 };
 

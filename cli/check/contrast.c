@@ -7,6 +7,8 @@ void contrast_close(struct contrast *contrast) {
     logctl_compare_close(contrast->comparison);
     run_file_close(&contrast->runs[0]);
     run_file_close(&contrast->runs[1]);
+    free((void *)contrast->ignore);
+    free(contrast->tolerances);
     *contrast = (struct contrast){0};
 }
 
@@ -41,6 +43,39 @@ static bool compare(const struct piece_pair *pair, logctl_compare_options option
     return true;
 }
 
+static bool matches_a_key(const struct contrast *contrast, const char *glob) {
+    bool matches = glob == NULL;
+    for (size_t i = 0; i < 2; i++) {
+        const logctl_log *log = contrast->runs[i].log;
+        const logctl_codebook *codebook = log != NULL ? logctl_log_codebook(log) : NULL;
+        matches |= codebook == NULL;
+        for (logctl_key key = 0; !matches && key < logctl_key_count(codebook); key++) {
+            matches = logctl_key_matches(logctl_key_at(codebook, key), glob);
+        }
+    }
+    return matches;
+}
+
+/* For one file of several. What it has no key for is meant for another. */
+static void drop_idle_globs(struct contrast *contrast, logctl_compare_options *options) {
+    const logctl_compare_options all = *options;
+    contrast->ignore = (const char **)allocate(all.ignore_count, sizeof *contrast->ignore);
+    contrast->tolerances = allocate(all.tolerance_count, sizeof *contrast->tolerances);
+    options->ignore = contrast->ignore;
+    options->tolerances = contrast->tolerances;
+    options->ignore_count = options->tolerance_count = 0;
+    for (size_t i = 0; i < all.ignore_count; i++) {
+        if (matches_a_key(contrast, all.ignore[i])) {
+            contrast->ignore[options->ignore_count++] = all.ignore[i];
+        }
+    }
+    for (size_t i = 0; i < all.tolerance_count; i++) {
+        if (matches_a_key(contrast, all.tolerances[i].keys)) {
+            contrast->tolerances[options->tolerance_count++] = all.tolerances[i];
+        }
+    }
+}
+
 static bool compare_tables(struct check *check, const struct piece_pair *pair,
                            struct contrast *contrast) {
     for (size_t i = 0; i < 2; i++) {
@@ -51,9 +86,18 @@ static bool compare_tables(struct check *check, const struct piece_pair *pair,
         }
     }
     check->options.rid_count = 0;
-    return compare_request_read_rids(&check->request, &check->options, contrast->runs[0].log,
-                                     contrast->runs[1].log) == EXIT_OK &&
-           compare(pair, check->options, contrast);
+    if (compare_request_read_rids(&check->request, &check->options, contrast->runs[0].log,
+                                  contrast->runs[1].log) != EXIT_OK) {
+        return false;
+    }
+    logctl_compare_options options = check->options;
+    if (pair->trials[0]->piece_count > 1) {
+        drop_idle_globs(contrast, &options);
+    }
+    const bool ok = compare(pair, options, contrast);
+    const logctl_verdict *verdict = contrast->verdict;
+    check->has_refusal |= verdict != NULL && (verdict->a->refusal || verdict->b->refusal);
+    return ok;
 }
 
 static bool compare_lines(const struct check *check, const struct piece_pair *pair,
@@ -85,7 +129,7 @@ static bool compare_pieces(struct check *check, struct piece_pair *pair,
         return true;
     }
     bool ok = false;
-    if (has_log || needs_tables(check)) {
+    if (has_log || (needs_tables(check) && pair->trials[0]->piece_count == 1)) {
         pair->pieces[0]->is_no_table = pair->pieces[1]->is_no_table = false;
         ok = compare_tables(check, pair, contrast);
     } else {

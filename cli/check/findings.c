@@ -192,10 +192,9 @@ static void write_advice(struct output *output, const struct check *check,
             output_format(output, "%s\n", check->conditions.at[i].advice);
         }
     }
-    if (cause->echoes != 0) {
-        put_owned(output, "The same key changes with ",
-                  conditions_names(&check->conditions, cause->echoes));
-        output_text(output, ", which can move addresses; check again once this is mended.\n");
+    if (cause->has_echoes) {
+        output_text(output, "Other conditions change the same thing, perhaps by moving addresses; "
+                            "check again once this is mended.\n");
     }
     if (cause->conditions >= ONLY(BUILT_IN_CONDITIONS)) {
         output_text(output, "Look for what the value changes, such as the order of a sum.\n");
@@ -270,6 +269,10 @@ static void write_text(struct output *output, const struct check *check) {
                     "Only the table in its output was compared. The text differs elsewhere, "
                     "as in a comment or the order of rows.\n");
     }
+    if (check->cause_count == 0 && check->has_refusal) {
+        output_text(output, "A write was refused, so the log may lack part of the run; logctl info "
+                            "on such a log says why.\n");
+    }
     for (unsigned i = 0; varies(check) && i < check->conditions.count; i++) {
         const struct run_condition *condition = &check->conditions.at[i];
         if (condition->not_varied != NULL) {
@@ -337,6 +340,8 @@ static void write_json(struct output *output, const struct check *check) {
         }
     }
     lc_json_close(&json);
+    json_flag(&json, "text_differs", check->cause_count == 0 && check->text_differs);
+    json_flag(&json, "refused", check->has_refusal);
     lc_json_text(&json, "folder", check->cause_count > 0 ? check->folder : NULL);
     json_array(&json, "causes");
     for (const struct cause *cause = check->causes; cause < check->causes + check->cause_count;

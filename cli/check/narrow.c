@@ -163,9 +163,52 @@ static void confirm_shuffled(struct cause_search *search, unsigned set, struct t
     }
 }
 
+/* Whether two trials first leave the base in one key or, if they are no tables, at one line. */
+static bool differ_alike(struct cause_search *search, struct trial *a, struct trial *b) {
+    struct contrast found[2] = {0};
+    bool alike = !search->is_over && contrast_open(search->check, search->base, a, &found[0]) &&
+                 contrast_open(search->check, search->base, b, &found[1]);
+    const logctl_verdict *x = found[0].verdict;
+    const logctl_verdict *y = found[1].verdict;
+    alike = alike && x != NULL && y != NULL && x->largest != NULL && y->largest != NULL &&
+            strcmp(x->largest->key->name, y->largest->key->name) == 0 &&
+            (!found[0].by_line || x->tick == y->tick);
+    contrast_close(&found[0]);
+    contrast_close(&found[1]);
+    return alike;
+}
+
+/* More threads or variables move a program's memory, even where addresses are fixed. So a condition
+ * that changes what addresses change is no cause of its own. The heap's fill moves nothing. */
+static void drop_echoes(struct cause_search *search, struct cause *addresses) {
+    struct check *check = search->check;
+    size_t count = 0;
+    for (const struct cause *cause = check->causes; cause < check->causes + check->cause_count;
+         cause++) {
+        if (!(cause->conditions & ONLY(HEAP)) &&
+            differ_alike(search, cause->sides[1], addresses->sides[1])) {
+            addresses->has_echoes = true;
+        } else {
+            check->causes[count++] = *cause;
+        }
+    }
+    check->cause_count = count;
+}
+
+/* `witness` has all the suspects flipped, and differs from the base. */
 static void find_causes(struct cause_search *search, unsigned suspects, struct trial *witness) {
+    struct check *check = search->check;
+    struct cause addresses = {0};
     while (witness != NULL && !search->is_over) {
         unsigned set = suspects;
+        /* What was found so far may be the echo of addresses, and so may all the rest. */
+        struct trial *shuffled = check->cause_count > 0 && (set & ONLY(ADDRESSES))
+                                     ? provoke(search, ONLY(ADDRESSES))
+                                     : NULL;
+        if (shuffled != NULL) {
+            set = ONLY(ADDRESSES);
+            witness = shuffled;
+        }
         narrow(search, &set, &witness);
         if ((set & ONLY(ADDRESSES)) && (set & ONLY(CORES))) {
             /* That is how a rare race looks. */
@@ -175,9 +218,23 @@ static void find_causes(struct cause_search *search, unsigned suspects, struct t
         } else {
             confirm_steady(search, witness);
         }
-        add_cause(search, NULL, set, search->base, witness);
+        if (set == ONLY(ADDRESSES)) {
+            addresses = (struct cause){.conditions = set, .sides = {search->base, witness}};
+        } else {
+            add_cause(search, NULL, set, search->base, witness);
+        }
         suspects &= ~set;
         witness = suspects != 0 ? provoke(search, suspects) : NULL;
+        if (witness != NULL && addresses.conditions != 0 && suspects != ONLY(HEAP) &&
+            differ_alike(search, witness, addresses.sides[1])) {
+            addresses.has_echoes = true;
+            suspects &= ONLY(HEAP);
+            witness = suspects != 0 ? provoke(search, suspects) : NULL;
+        }
+    }
+    if (addresses.conditions != 0 && !search->is_over) {
+        drop_echoes(search, &addresses);
+        check->causes[check->cause_count++] = addresses;
     }
 }
 
@@ -301,43 +358,6 @@ static void check_golden(struct cause_search *search) {
     }
 }
 
-/* ---- The causes ----------------------------------------------------------------------------- */
-
-static const char *first_key(const struct cause *cause) {
-    const logctl_verdict *verdict = cause->contrast.verdict;
-    return verdict != NULL && verdict->largest != NULL ? verdict->largest->key->name : NULL;
-}
-
-/* More threads or variables move a program's memory, even where addresses are fixed. So a condition
- * that changes the key that addresses change is no cause of its own. The heap's fill moves nothing.
- */
-static void fold_echoes(struct check *check) {
-    struct cause *addresses = NULL;
-    for (size_t i = 0; i < check->cause_count; i++) {
-        addresses = check->causes[i].conditions == ONLY(ADDRESSES) ? &check->causes[i] : addresses;
-    }
-    if (addresses == NULL || first_key(addresses) == NULL) {
-        return;
-    }
-    for (size_t i = 0; i < check->cause_count; i++) {
-        struct cause *cause = &check->causes[i];
-        if (cause != addresses && !(cause->conditions & ONLY(HEAP)) && first_key(cause) != NULL &&
-            strcmp(first_key(cause), first_key(addresses)) == 0 &&
-            (!cause->contrast.by_line ||
-             cause->contrast.verdict->tick == addresses->contrast.verdict->tick)) {
-            addresses->echoes |= cause->conditions;
-            contrast_close(&cause->contrast);
-        }
-    }
-    size_t count = 0;
-    for (size_t i = 0; i < check->cause_count; i++) {
-        if (check->causes[i].contrast.differ) {
-            check->causes[count++] = check->causes[i];
-        }
-    }
-    check->cause_count = count;
-}
-
 bool check_search(struct check *check) {
     struct cause_search search = {check, .seed = 1, .start_ms = cli_now_ms()};
     (check->golden ? check_golden : check->against ? check_against : check_conditions)(&search);
@@ -345,9 +365,6 @@ bool check_search(struct check *check) {
     for (size_t i = 0; ok && i < check->cause_count; i++) {
         struct cause *cause = &check->causes[i];
         ok = contrast_open(check, cause->sides[0], cause->sides[1], &cause->contrast);
-    }
-    if (ok) {
-        fold_echoes(check);
     }
     return ok;
 }

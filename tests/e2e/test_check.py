@@ -110,6 +110,16 @@ def test_two_causes_at_once(check):
             for cause in found["causes"]} == {"heap": (1, []), "X": (3, [])}
 
 
+@pytest.mark.parametrize("heap", ["0", "$MALLOC_PERTURB_"])
+def test_a_condition_that_only_moves_addresses_is_no_cause(check, heap):
+    place = "$(head -n 1 /proc/self/maps | cut -d - -f 1)"
+    found = check("--vary", "X=1,2", *sh(f"echo tick,order,hp; echo 0,0,{heap}; "
+                                         f"echo 1,at{place}$PYTHONHASHSEED$X,0"))
+    if "addresses" not in found["varied"]:
+        pytest.skip("addresses cannot be varied here")
+    assert names(found) == ["addresses"] + ["heap"] * (heap != "0")
+
+
 def test_causes_that_show_only_together(check):
     found = check("--vary", "x=a,b", *sh(f"{SEED} && [ {{x}} = b ]; echo $?"))
     assert {cause["name"]: cause["together_with"] for cause in found["causes"]} == {
@@ -204,6 +214,13 @@ def test_other_output_is_compared_by_line(logctl, script, shown):
     done = logctl("check", "--vary", "X=1,2", *sh(script), check=False)
     assert done.returncode == 1 and done.stdout.startswith("The run depends on X (1 or 2).\n")
     assert shown in done.stdout
+
+
+def test_an_option_need_not_fit_every_file_of_a_folder(check):
+    script = sh("printf 'tick,x,took\\n0,1,%s\\n' $$ > {}/a; "
+                "printf '# %s\\ntick,y\\n0,1\\n' $$ > {}/b")
+    assert names(check("--ignore", "took", *script)) == []
+    assert names(check("--ignore", "x", *script)) == ["repeat"]
 
 
 def test_a_run_may_hold_its_own_path(check):

@@ -50,6 +50,8 @@ class Check(Result):
     runs: int
     varied: list[str]
     not_varied: dict[str, str] = field(default_factory=dict)
+    text_differs: bool = False
+    refused: bool = False
     folder: str | None = None
     text: str = field(default="", compare=False, repr=False)
 
