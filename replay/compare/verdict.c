@@ -159,10 +159,13 @@ static logctl_status find_pattern(const struct scene *scene, bool with_past,
         return LOGCTL_OK;
     }
     TRY(with_past ? lc_pattern_over_time(scene, pattern) : LOGCTL_OK);
-    (void)(pattern->kind != LOGCTL_PATTERN_NONE ||
-           lc_pattern_of_blanks(scene->tally, false, pattern) ||
-           lc_pattern_of_blanks(scene->tally, true, pattern) ||
-           lc_pattern_of_balance(scene->tally, pattern) || lc_pattern_of_extent(scene, pattern));
+    found = pattern->kind != LOGCTL_PATTERN_NONE ||
+            lc_pattern_of_blanks(scene->tally, false, pattern) ||
+            lc_pattern_of_blanks(scene->tally, true, pattern);
+    /* The last two say too little to stand beside a clue of order. */
+    if (!found && verdict->lent.order == NULL && !lc_pattern_of_balance(scene->tally, pattern)) {
+        (void)lc_pattern_of_extent(scene, pattern);
+    }
     return LOGCTL_OK;
 }
 

@@ -125,17 +125,15 @@ static bool find_in_tick(const struct order_search *search, bool ends, struct or
     return clue->table != NULL;
 }
 
-static logctl_status find(struct order_search *search, uint64_t from, uint64_t to,
-                          struct order_clue *clue) {
+/* Goes on from the scans' tick. */
+static logctl_status find_onward(struct order_search *search, uint64_t to,
+                                 struct order_clue *clue) {
     const struct order_scan *scans = search->scans;
-    bool has_skipped;
-    logctl_status status = next_common(search, from, &has_skipped);
-    if (status == LOGCTL_OK) {
-        pass_over_different(search);
-    }
+    logctl_status status = LOGCTL_OK;
     while (status == LOGCTL_OK && scans[0].tick < to) {
-        from = min_size(lc_order_scan_quiet_until(&scans[0]),
-                        lc_order_scan_quiet_until(&scans[1]) - search->offset);
+        bool has_skipped;
+        uint64_t from = min_size(lc_order_scan_quiet_until(&scans[0]),
+                                 lc_order_scan_quiet_until(&scans[1]) - search->offset);
         status = next_common(search, from, &has_skipped);
         if (status == LOGCTL_OK && scans[0].tick <= to && !same_changes(search) &&
             find_in_tick(search, has_skipped, clue)) {
@@ -143,6 +141,48 @@ static logctl_status find(struct order_search *search, uint64_t from, uint64_t t
         }
     }
     return status < 0 ? status : LOGCTL_END;
+}
+
+static logctl_status start_at(struct order_search *search, uint64_t from) {
+    lc_order_scan_restart(&search->scans[0]);
+    lc_order_scan_restart(&search->scans[1]);
+    return next_common(search, from, &(bool){false});
+}
+
+static bool orders_agree(const struct order_search *search) {
+    for (logctl_table table = 0; table < slots_count(&search->partners[0]); table++) {
+        logctl_table partner = slots_data(&search->partners[0])[table];
+        uint32_t a = order_of(search, 0, table);
+        uint32_t b = partner == NOT_FOUND ? a : order_of(search, 1, partner);
+        if (a != b && a != ORDER_UNKNOWN && b != ORDER_UNKNOWN) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Reading orders costs several times as much as reading hashes. So the search begins near `to`, and
+ * begins again further back until the orders agree through the first half of its ticks. */
+static logctl_status find(struct order_search *search, uint64_t from, uint64_t to,
+                          struct order_clue *clue) {
+    enum { NEAR_TICKS = 256, WIDENING = 4 };
+    logctl_status status = start_at(search, from);
+    if (status != LOGCTL_OK) {
+        return status;
+    }
+    pass_over_different(search);
+    for (uint64_t span = NEAR_TICKS; span < (to - from) / WIDENING; span *= WIDENING) {
+        status = start_at(search, to - span);
+        TRY(status);
+        if (status == LOGCTL_OK && search->scans[0].tick < to - span / 2 && orders_agree(search)) {
+            status = find_onward(search, to, clue);
+            if (status != LOGCTL_OK || clue->tick >= to - span / 2) {
+                return status;
+            }
+        }
+    }
+    TRY(start_at(search, from));
+    return find_onward(search, to, clue);
 }
 
 logctl_status lc_find_order_clue(logctl_log *a, logctl_log *b, uint64_t from, uint64_t to,

@@ -14,7 +14,8 @@ struct order_clue {
 
 /* Looks at the ticks from `from` to `to` that both recorded, where A's tick T is B's T + offset. It
  * passes over the tables whose order is unknown, or differs at the first of them, and those that
- * `counts` refuses; that may be NULL. LOGCTL_END if no other differs.
+ * `counts` refuses; that may be NULL. LOGCTL_END if no other differs. It may miss a difference
+ * that healed more than 128 ticks before `to`, or before the one that it finds.
  *
  * Writing other rows is another order too. So a clue at a step whose rows differ means nothing. */
 logctl_status lc_find_order_clue(logctl_log *a, logctl_log *b, uint64_t from, uint64_t to,

@@ -64,6 +64,11 @@ logctl_status lc_order_scan_next(struct order_scan *scan, uint64_t from) {
     return pass(scan, index + 1);
 }
 
+void lc_order_scan_restart(struct order_scan *scan) {
+    scan->has_tick = false;
+    scan->decoder.header.tick_count = 0;
+}
+
 uint64_t lc_order_scan_quiet_until(const struct order_scan *scan) {
     const struct decoder *decoder = &scan->decoder;
     bool is_quiet = decoder->note.steps == NOT_FOUND;

@@ -25,6 +25,9 @@ struct order_scan {
  * LOGCTL_END if there is none. */
 logctl_status lc_order_scan_next(struct order_scan *scan, uint64_t from);
 
+/* Lets the next call go to any tick. */
+void lc_order_scan_restart(struct order_scan *scan);
+
 /* A tick after scan->tick, before which no other has changes. */
 uint64_t lc_order_scan_quiet_until(const struct order_scan *scan);
 

@@ -103,6 +103,14 @@ def test_row_order_is_a_clue_only_when_it_can_be_a_cause(bisect):
     assert bisect(swapped(0, plain), swapped(0, lambda t: plain(t)[t >= 3:]))["order"] is None
 
 
+@pytest.mark.parametrize("first, found", [(0, None), (7, 7), (4700, 4700), (4990, 4990)])
+def test_order_is_followed_back_through_a_long_run(bisect, first, found):
+    def rows(last):
+        return lambda tick: [(1, last * (tick == 4999), 0), (2, 0, 0)]
+    verdict = bisect(rows(1), swapped(first, rows(2)), ticks=range(5000))
+    assert (verdict["tick"], verdict["order"] and verdict["order"]["tick"]) == (4999, found)
+
+
 def test_writing_other_rows_is_not_another_order(bisect):
     def hits(rid):
         return lambda t: plain(0) if t == 0 else [(rid if t == 3 else 9, t, 0), (1, 0, 0)]
