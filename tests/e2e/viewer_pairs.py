@@ -103,6 +103,8 @@ def check_verdict(page, commands):
         assert "no verdict" in shown and commands.text.stderr.split(": ", 1)[1].strip() in shown
         return
     text = commands.text.stdout.replace("whole.log", "b.log")
+    if page.current_url.startswith("file:") and {"--keys", "--ignore"} & set(commands.options):
+        text = re.sub(r"^Next, .*\n.*\n", "", text, flags=re.M)  # it would name hidden keys
     assert page.text("#verdict-text") == text
     for line in text.splitlines():
         assert line in shown or re.match(r" |[AB]: |.*:$|Cells per key|Events that differ", line)
