@@ -16,8 +16,8 @@ _logctl() {
             words=$(sed -nE 's/^  (-., )?(--[a-z0-9-]+).*/\2/p' <<<"$help")
         elif [[ $previous =~ ^--[a-z-]+$ ]]; then
             # An option's choices are those that its help lists as "a, b or c".
-            words=$(sed -nE "/^  (-., )?$previous [A-Z]+ / { s/ \([^)]*\)//g
-                s/.*[ :] (([a-z]+, )+[a-z]+) or ([a-z]+)\$/\1 \3/; T; s/,//g; p }" <<<"$help")
+            words=$(sed -nE "/^  (-., )?$previous [A-Z,.]+ / { s/ \([^)]*\)//g
+                s/.*[ :] (([a-z-]+, )+[a-z-]+) or ([a-z-]+)\$/\1 \3/; T; s/,//g; p }" <<<"$help")
         fi
     fi
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")

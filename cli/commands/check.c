@@ -65,7 +65,7 @@ int check_command(int argc, char **argv) {
     const struct cli_option options[] = {
         {"vary", "NAME=A,B", "also vary {NAME} in the command, or else the variable NAME",
          .list = &check.vary},
-        {"skip", "NAME,...", "do not vary heap, hash-seed, cpu, cores or addresses",
+        {"skip", "NAME,...", "do not vary these: heap, hash-seed, cpu, cores or addresses",
          .list = &check.skip},
         {"runs", "N", "make N runs before calling the program deterministic (default: 3)",
          .number = &check.runs},

@@ -168,6 +168,7 @@ check_help() {
     completes materialize run.log --outp --output
     completes materialize run.log --format np npz
     completes append run.log --mode '' 'frame delta event'
+    completes check --skip h 'heap hash-seed'
     completes materialize run ''
 }
 
