@@ -884,9 +884,10 @@ LOGCTL_API const logctl_batch *logctl_window_batch(logctl_window *window, size_t
 /* A condition is up to 64 comparisons, KEY OP VALUE, joined by "and". OP is one of < <= == != >= >.
  *     energy < 0.5 and state == FLEE and body.pos[1] >= -2 and name != "Ada L"
  * KEY is a column of the table whose rows are tested, or a key's whole name; one of another table
- * is looked up there by rid. An integer is compared exactly. For a float key, VALUE is first
- * rounded to the key's type. A NaN passes only != and "== nan". Strings are compared bytewise. An
- * absent cell passes nothing, but an absent tag is false. A mistake's message shows its place.
+ * is looked up there by rid. An integer is compared exactly, and a fixed-point key by its value.
+ * For a float key, VALUE is first rounded to the key's type. A NaN passes only != and "== nan".
+ * Strings are compared bytewise. An absent cell passes nothing, but an absent tag is false. A
+ * mistake's message shows its place.
  *
  * A condition is about one or more tables: among those that have its first key, the ones that have
  * the most of its other keys. In a tie, event tables give way to the others. This call checks a

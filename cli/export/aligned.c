@@ -45,6 +45,13 @@ static void put_value(struct aligner *aligner, size_t field, logctl_value value)
     put_string(aligner, field, value.present && text.size == 0 ? str_of("\"\"") : text);
 }
 
+static void put_cell(struct aligner *aligner, size_t field, logctl_value value) {
+    const logctl_key_info *key = export_field(aligner->table, field).key;
+    const bool is_fixed = key != NULL && key->scale != 0 && !aligner->table->request->typed;
+    char digits[NUMBER_TEXT_BYTES];
+    put_value(aligner, field, is_fixed ? lc_readable_value(key, value, digits) : value);
+}
+
 static void end_line(struct aligner *aligner) {
     aligner->owed = 0;
     if (!aligner->measuring) {
@@ -74,7 +81,7 @@ static void put_batch(struct aligner *aligner, const logctl_batch *batch) {
                 if (field == FIELD_RID && export_has_coordinates(table)) {
                     put_string(aligner, field, rid_text(table->info, cell_at(batch, field, row)));
                 } else {
-                    put_value(aligner, field, export_shown(table, batch, field, row));
+                    put_cell(aligner, field, export_shown(table, batch, field, row));
                 }
             }
             end_line(aligner);

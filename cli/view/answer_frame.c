@@ -281,6 +281,14 @@ static void write_cells(struct frame *frame, const logctl_key_info *key,
     }
 }
 
+/* As in a comparison, a run that gives the key no scale has the other's. */
+static void write_scale(struct json *json, struct named_key key, size_t side) {
+    const logctl_key_info *other = key.sides[!side];
+    const uint64_t own = key.sides[side]->scale;
+    const uint64_t scale = own == 0 && other != NULL ? other->scale : own;
+    lc_json_value(json, "scale", &(logctl_value){LOGCTL_U64, scale != 0, {scale}});
+}
+
 static logctl_status write_column(struct frame *frame, struct named_key key) {
     struct json *json = &frame->asking->json;
     const logctl_column *columns[SIDES];
@@ -299,6 +307,7 @@ static logctl_status write_column(struct frame *frame, struct named_key key) {
     for (size_t side = 0; status >= 0 && side < SIDES; side++) {
         if (json_object_if(json, NULL, columns[side] != NULL)) {
             write_cells(frame, key.sides[side], columns[side], frame->owns[side]);
+            write_scale(json, key, side);
             lc_json_close(json);
         }
     }

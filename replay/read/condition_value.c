@@ -40,36 +40,69 @@ static ordinal with_digit(ordinal number, unsigned base, unsigned digit) {
     return number < FAR ? number * base + digit : FAR;
 }
 
-/* Reads digits with a point and an exponent, exactly. */
-static bool read_decimal(const char *text, struct bracket *place) {
+/* The digits of a number, without its point. */
+struct decimal {
+    const char *text;
+    size_t whole, count;  /* as written: before the point, and in all */
+    ordinal before_point; /* once the exponent has moved it */
+};
+
+static unsigned decimal_digit(const struct decimal *number, ordinal i) {
+    return i < 0 ? 0 : digit_value(number->text[(size_t)i + ((size_t)i >= number->whole)]);
+}
+
+/* Multiplies the part after the point by `scale`. A fixed-point value is shown rounded to six
+ * decimals or more, and such a number stands for the integer that it was rounded from. */
+static struct bracket scale_fraction(const struct decimal *number, uint64_t scale) {
+    enum { LEAST_SHOWN = 6, MOST_SHOWN = 19 };
+    const ordinal decimals = (ordinal)number->count - number->before_point;
+    const bool may_be_rounded = decimals >= LEAST_SHOWN && decimals <= MOST_SHOWN;
+    ordinal carry = 0;
+    ordinal rest = 0;
+    ordinal power = 1;
+    bool has_rest = false;
+    for (ordinal i = (ordinal)number->count - 1;
+         i >= number->before_point && (i >= 0 || carry != 0 || may_be_rounded); i--) {
+        carry += (ordinal)decimal_digit(number, i) * scale;
+        has_rest |= carry % 10 != 0;
+        rest += may_be_rounded ? carry % 10 * power : 0;
+        power *= may_be_rounded ? 10 : 1;
+        carry /= 10;
+    }
+    const bool is_up = 2 * rest > power;
+    if (may_be_rounded && 2 * (is_up ? power - rest : rest) <= scale) {
+        return (struct bracket){carry + is_up, carry + is_up};
+    }
+    return (struct bracket){carry, carry + has_rest};
+}
+
+/* Reads digits with a point and an exponent, exactly, and multiplies them by `scale`. */
+static bool read_decimal(const char *text, uint64_t scale, struct bracket *place) {
     size_t whole = strspn(text, digits);
     size_t point = text[whole] == '.';
-    size_t count = whole + strspn(text + whole + point, digits);
-    const char *end = text + count + point;
-    ordinal before_point = whole;
+    struct decimal number = {text, whole, whole + strspn(text + whole + point, digits), whole};
+    const char *end = text + number.count + point;
     if (*end == 'e' || *end == 'E') {
         const char *power = end + 1 + has_sign(end + 1);
         if (strspn(power, digits) == 0) {
             return false;
         }
-        before_point += strtoll(end + 1, NULL, 10);
+        number.before_point += strtoll(end + 1, NULL, 10);
         end = power + strspn(power, digits);
     }
-    bool has_fraction = false;
-    for (size_t i = 0; i < count; i++) {
-        unsigned digit = digit_value(text[i < whole ? i : i + point]);
-        place->floor = i < before_point ? with_digit(place->floor, 10, digit) : place->floor;
-        has_fraction |= i >= before_point && digit != 0;
+    ordinal units = 0;
+    for (ordinal i = 0; i < number.before_point && units < FAR && (i < number.count || units != 0);
+         i++) {
+        units = with_digit(units, 10, i < number.count ? decimal_digit(&number, i) : 0);
     }
-    for (ordinal i = count; i < before_point && place->floor != 0 && place->floor < FAR; i++) {
-        place->floor *= 10;
-    }
-    place->ceiling = place->floor + has_fraction;
-    return count > 0 && *end == '\0';
+    units = units > FAR / scale ? FAR : units * scale;
+    *place = scale_fraction(&number, scale);
+    *place = (struct bracket){units + place->floor, units + place->ceiling};
+    return number.count > 0 && *end == '\0';
 }
 
-/* Places any number among the integers. False if the text is none. */
-static bool read_number(const char *text, struct bracket *place) {
+/* Places any number among the integers. Hex digits are not scaled. False if the text is none. */
+static bool read_number(const char *text, uint64_t scale, struct bracket *place) {
     const char *size = text + has_sign(text);
     *place = (struct bracket){0, 0};
     if (is_infinity(size)) {
@@ -78,7 +111,7 @@ static bool read_number(const char *text, struct bracket *place) {
         for (const char *at = size + 2; *at != '\0'; at++) {
             place->ceiling = place->floor = with_digit(place->floor, 16, digit_value(*at));
         }
-    } else if (!read_decimal(size, place)) {
+    } else if (!read_decimal(size, scale, place)) {
         return false;
     }
     *place = *text == '-' ? (struct bracket){-place->ceiling, -place->floor} : *place;
@@ -208,7 +241,7 @@ logctl_status lc_test_make(struct test *test, const logctl_key_info *key, unsign
         return compare_with_nan(test, key);
     }
     struct bracket place;
-    if (!read_number(value, &place)) {
+    if (!read_number(value, key->scale != 0 ? key->scale : 1, &place)) {
         return refuse_number(key);
     }
     TRY(type_is_float(key->type) ? place_float(key->type, value, &place) : LOGCTL_OK);

@@ -91,10 +91,15 @@ static inline const logctl_table_info *table_of(const logctl_verdict *verdict,
                : logctl_table_at(logctl_log_codebook(verdict->b->log), cell->key->table);
 }
 
-/* The key by which to show one side's value: its own, if that has labels. */
+/* The key by which to show one side's value: its own, if that has labels or a scale. */
 static inline const logctl_key_info *shown_key(const logctl_difference *cell,
                                                const logctl_key_info *own) {
-    return own->label_count > 0 ? own : cell->key;
+    if (own->label_count > 0 || own->scale != 0) {
+        return own;
+    }
+    return cell->key_a->scale != 0   ? cell->key_a
+           : cell->key_b->scale != 0 ? cell->key_b
+                                     : cell->key;
 }
 
 /* Hex digits for the type's whole width, after "0x". Not for a str or a tag. */

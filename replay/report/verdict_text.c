@@ -68,12 +68,15 @@ static void write_shape(struct output *output, const char *before, const logctl_
     }
 }
 
-/* The shapes, or the numbers behind the labels. */
+/* The shapes, the scales, or the numbers behind the labels. */
 static void write_clash(struct output *output, const logctl_verdict *verdict,
                         const logctl_difference *difference) {
     if (strcmp(difference->label, "shapes differ") == 0) {
         write_shape(output, ": ", verdict->a, difference->key_a);
         write_shape(output, " and ", verdict->b, difference->key_b);
+    } else if (strcmp(difference->label, "scales differ") == 0) {
+        lc_output_format(output, ": %" PRIu64 " and %" PRIu64, difference->key_a->scale,
+                         difference->key_b->scale);
     } else if (strcmp(difference->label, "labels differ") == 0) {
         output_text(output, ": numbers ");
         output_scalar(output, difference->a.type, difference->a.as.bits);

@@ -14,6 +14,7 @@ enum { LEAST, MEAN, GREATEST, CELLS, NOT_FINITE, TRACES };
 struct key_series {
     logctl_key_series lent;
     struct summary summary;
+    double scale; /* 1 unless the key is fixed-point */
     struct trace traces[TRACES];
 };
 
@@ -82,8 +83,9 @@ static logctl_status summarise(const struct series_reading *series, logctl_curso
 static logctl_status trace_key(struct key_series *key, uint64_t tick) {
     const struct summary *summary = &key->summary;
     const size_t not_finite = summary->cells - summary->finite;
-    const double values[TRACES] = {summary->least, lc_summary_mean(summary), summary->greatest,
-                                   (double)summary->cells,
+    const double values[TRACES] = {summary->least / key->scale,
+                                   lc_summary_mean(summary) / key->scale,
+                                   summary->greatest / key->scale, (double)summary->cells,
                                    not_finite > 0 ? (double)not_finite : NAN};
     for (int i = 0; i < TRACES; i++) {
         TRY(lc_trace_add(&key->traces[i], tick, values[i]));
@@ -217,6 +219,7 @@ static logctl_status add_key(struct series_reading *series, const logctl_key_inf
     struct key_series *added = &series->keys[series->lent.key_count];
     series->key_pointers[series->lent.key_count++] = &added->lent;
     added->lent.key = key;
+    added->scale = info->scale != 0 ? (double)info->scale : 1;
     lc_summary_of_column(&added->summary, &(logctl_column){0});
     for (int i = 0; i < TRACES; i++) {
         added->traces[i].most = series->rows.most;

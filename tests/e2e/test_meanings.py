@@ -1,5 +1,7 @@
 """References and fixed-point keys, through the command."""
 import json
+from fractions import Fraction
+from random import Random
 
 import pytest
 
@@ -93,3 +95,47 @@ def test_an_export_holds_the_integers_and_reads_back(logctl, flags):
     logctl("append", "plain.log", input=text)
     logctl("append", "fixed.log", "--fixed", "x=2^16", input=text)
     logctl("bisect", "a.log", "plain.log", "fixed.log")
+
+
+def test_people_are_shown_values(logctl):
+    record(logctl, "a.log", "5,98304", "--fixed", "x=2^16")
+    record(logctl, "b.log", "5,-6554", "--type", "x=i64")
+    text = logctl("bisect", "b.log", "a.log", check=False).stdout
+    assert "-0.100006" in text and "1.5" in text and "98304" not in text
+    cell = verdict(logctl)["largest"]
+    assert [cell[name] for name in ("a", "a_text", "b_text")] == ["98304", "1.5", "-0.100006"]
+    for command in (["history", "--rid", 1], ["changes", 0, 1],
+                    ["find", "x > 1"], ["materialize", "--format", "table"]):
+        text = logctl(command[0], "a.log", *command[1:]).stdout
+        assert "1.5" in text and "98304" not in text, command
+    text = logctl("plot", "a.log", "--key", "x", "--json").stdout
+    assert "1.5" in text and "98304" not in text
+
+
+@pytest.mark.parametrize("scale", [1, 3, 100, 2**8, 2**16, 10**6 + 1, 2**32, 10**18, 2**63])
+def test_a_shown_value_is_near_and_finds_its_own_cell(logctl, scale):
+    numbers = sorted({-2**63, -scale, -1, 0, 1, scale - 1, scale // 10, 2**63 - 2, 2**63 - 1,
+                      *(Random(scale).randrange(-2**bits, 2**bits) for bits in (8, 30, 60))})
+    logctl("append", "a.log", "--fixed", f"x={scale}", input="tick,id,x:i64\n"
+           + "".join(f"{tick},1,{number}\n" for tick, number in enumerate(numbers)))
+    changes = json.loads(logctl("history", "a.log", "--rid", 1, "--json").stdout)["changes"]
+    for tick, (number, change) in enumerate(zip(numbers, changes, strict=True)):
+        shown = change["after_text"]
+        error = abs(Fraction(shown) - Fraction(number, scale))
+        assert error < Fraction(1, 2 * scale) and error <= Fraction(1, 2 * 10**6)
+        assert first_tick(logctl, f"x == {shown}") == tick
+        assert first_tick(logctl, f"x > {shown}") == (tick + 1 if number < numbers[-1] else None)
+
+
+def first_tick(logctl, condition):
+    done = logctl("find", "a.log", condition, "--json", check=False)
+    assert done.returncode < 2, done.stderr
+    return json.loads(done.stdout)["tick"]
+
+
+def test_a_condition_between_two_values_is_exact(logctl):
+    logctl("append", "a.log", "--fixed", "x=100", input="tick,id,x\n0,1,0\n1,1,13\n2,1,250\n")
+    expected = {"x > 0.126": 1, "x == 0.126": None, "x >= 1e-40": 1, "x == 13e-2": 1,
+                "x > 0.13": 2, "x == .025e2": 2, "x == 0xfa": 2, "x > 1e30": None, "x < inf": 0,
+                "x >= 0.1300000000000000000000001": 2}
+    assert {text: first_tick(logctl, text) for text in expected} == expected

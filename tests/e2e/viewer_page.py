@@ -3,6 +3,7 @@ viewer_pairs.py holds what it shows to what the commands print.
 """
 import csv
 import io
+import json
 import subprocess
 from contextlib import ExitStack
 
@@ -90,6 +91,16 @@ def test_each_way_of_moving_shows_that_ticks_cells(view, run, rows, way):
         page.shows("#notice", f"{len(rows(tick))} rows")
         pictures[tick] = picture(page)
     assert len(set(pictures.values())) == len(pictures)
+
+
+@both_ways
+def test_fixed_point_cells_are_shown_as_the_command_shows_them(view, logctl, way):
+    logctl("append", "a.log", "--fixed", "a=2^16,b=2^16,c=100,d=2^32,e=3,f=1000001",
+           input="tick,id,a,b,c,d,e,f\n0,1,98304,-6554,-300,9223372036854775807,2,100000\n")
+    changes = json.loads(logctl("history", "a.log", "--rid", 1, "--json").stdout)["changes"]
+    page = view("a.log", way=way)
+    page.type("#rid", "1")
+    until(lambda: cells(page), {change["key"][-1]: change["after_text"] for change in changes})
 
 
 @both_ways

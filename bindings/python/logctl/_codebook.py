@@ -17,6 +17,8 @@ class Key:
     shape: tuple[int, ...] = ()  # the vector's
     labels: dict[int, str] = field(default_factory=dict)
     is_binary: bool = False
+    scale: int = 0
+    reference: bool | str = False
 
 
 @dataclass
@@ -68,7 +70,8 @@ def _read_key(number: int, info: KeyInfo) -> Key:
                           decode(label.name))
     vector = decode(info.vector).partition(".")[2] if info.vector else None
     return Key(number, type_, info.precision, vector, tuple(info.shape[:info.rank]), labels,
-               info.is_binary)
+               info.is_binary, info.scale,
+               decode(info.refers_to) if info.refers_to else info.is_reference)
 
 
 def read_tables(codebook: int) -> dict[str, Table]:

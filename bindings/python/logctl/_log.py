@@ -89,9 +89,11 @@ class Log:
             self.meta = read_meta(codebook)
             self.tables = {name: {column: key.type for column, key in table.columns.items()}
                            for name, table in self._tables.items()}
-            self.precision = {f"{name}.{column}": key.precision
-                              for name, table in self._tables.items()
-                              for column, key in table.columns.items() if key.precision}
+            keys = {f"{name}.{column}": key for name, table in self._tables.items()
+                    for column, key in table.columns.items()}
+            self.scales = {name: key.scale for name, key in keys.items() if key.scale}
+            self.references = {name: key.reference for name, key in keys.items() if key.reference}
+            self.precision = {name: key.precision for name, key in keys.items() if key.precision}
 
     def __repr__(self) -> str:
         return f"<logctl.Log {self.path}: {self.tick_count} ticks of {', '.join(self.tables)}>"

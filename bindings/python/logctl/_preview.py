@@ -45,6 +45,7 @@ def _kind(table: Table) -> str:
 def _type(field: Field) -> str:
     key = field.key
     return (("bytes" if key.is_binary else key.type) + "".join(f"[{n}]" for n in field.shape)
+            + (f" / {key.scale}" if key.scale else "")
             + (f" ({', '.join(key.labels.values())})" if key.labels else "")
             + (f", rounded to {key.precision:g}" if key.precision else ""))
 
@@ -70,6 +71,8 @@ def _cell(batch: Batch, row: int, field: Field) -> str:
             return "–"
         if isinstance(value, bytes):
             return "0x" + value.hex()
+        if field.key.scale:
+            return f"{int(value) / field.key.scale:.6g}"
         if isinstance(value, np.floating):
             return f"{value:.6g}"
         return field.key.labels.get(value, str(value))

@@ -11,6 +11,7 @@ const ARRAYS = {
  * @property {string} type
  * @property {InstanceType<ARRAYS[keyof ARRAYS]> | null} values
  * @property {string[] | null} strings
+ * @property {string | null} scale of a fixed-point key
  * @property {Uint8Array} mask the rows that have the cell
  * @property {Float64Array} [numbers] kept by numbersOf
  */
@@ -84,6 +85,8 @@ export function numbersOf(frame, name, side) {
       ? new Float64Array(frame.count).fill(type === "tag" ? 1 : NaN)
       : values instanceof BigInt64Array || values instanceof BigUint64Array
         ? new Float64Array(frame.count).map((_, i) => Number(values[i])) : new Float64Array(values);
+    const scale = Number(cells.scale);
+    for (let i = 0; scale && i < numbers.length; i++) numbers[i] /= scale;
     for (let i = 0; i < numbers.length; i++) {
       if (mask[i >> 3] === 255) i |= 7;
       else if (!hasBit(mask, i)) numbers[i] = type === "tag" ? 0 : NaN;

@@ -67,6 +67,23 @@ const quoted = (text) => /^(–?$|[ "])| $| {2}|[^\S ]/.test(text) || legible(te
   ? legible(JSON.stringify(text)).replace(/[^\S ]/g, escaped) : text;
 
 /**
+ * As history prints it: six decimals, or as many more as tell it from its neighbours.
+ * @type {(integer: bigint, scale: bigint) => string}
+ */
+function fixedText(integer, scale) {
+  const size = integer < 0n ? -integer : integer, rest = size % scale;
+  for (let places = 6; ; places++) {
+    const power = 10n ** BigInt(places), decimals = (2n * rest * power + scale) / (2n * scale);
+    const error = 2n * (decimals * scale - rest * power);
+    if (error < power && -error < power) {
+      const digits = `.${`${decimals}`.padStart(places, "0")}`;
+      const fraction = error === 0n ? digits.replace(/\.?0*$/, "") : digits;
+      return `${integer < 0n ? "-" : ""}${size / scale}${fraction}`;
+    }
+  }
+}
+
+/**
  * @param {import("logctl/frame.js").Frame} frame
  * @param {import("logctl/source.js").Key} key
  * @param {number} side
@@ -76,11 +93,12 @@ const quoted = (text) => /^(–?$|[ "])| $| {2}|[^\S ]/.test(text) || legible(te
 export function cellText(frame, key, side, row) {
   const cells = cellsOf(frame, key.column, side);
   if (!cells || row < 0 || !hasBit(cells.mask, row)) return null;
-  const { values, strings, type } = cells;
+  const { values, strings, type, scale } = cells;
   if (!values) return strings ? quoted(strings[row]) : "1";
   if (values instanceof Float32Array || values instanceof Float64Array) {
-    return floatText(values, row);
+    return scale ? `${values[row] / Number(scale)}` : floatText(values, row);
   }
+  if (scale) return fixedText(BigInt(values[row]), BigInt(scale));
   return type === "bool" ? `${values[row] > 0}`
     : key.labels[side][`${values[row]}`] ?? `${values[row]}`;
 }

@@ -116,7 +116,8 @@ void lc_json_cell(struct json *json, const char *name, const logctl_key_info *ke
         json->output->error = ENOMEM;
         return;
     }
-    const logctl_value shown = lc_shown_value(key, *value, room);
+    char digits[NUMBER_TEXT_BYTES];
+    const logctl_value shown = lc_readable_value(key, *value, room != NULL ? room : digits);
     if (room != NULL || shown.type != value->type) {
         char text_name[32];
         snprintf(text_name, sizeof text_name, "%s_text", name);

@@ -78,7 +78,7 @@ void lc_json_hash(struct json *json, const char *name, uint64_t hash);
 /* A string even for a number, so that u64 and NaN survive; null if absent. */
 void lc_json_value(struct json *json, const char *name, const logctl_value *value);
 
-/* That, and the member NAME_text for a label or bytes. */
+/* That, and the member NAME_text for a label, bytes or a fixed-point value. */
 void lc_json_cell(struct json *json, const char *name, const logctl_key_info *key,
                   const logctl_value *value);
 

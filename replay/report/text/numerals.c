@@ -139,3 +139,43 @@ char *lc_scalar_text(char *to, logctl_type type, uint64_t bits, shortest_finder 
         return lc_u64_text(to, bits);
     }
 }
+
+/* Long division, by adding so that nothing overflows: `*rest` is below `scale`. */
+static unsigned next_decimal(uint64_t *rest, uint64_t scale) {
+    unsigned digit = 0;
+    uint64_t sum = 0;
+    for (int i = 0; i < 10; i++) {
+        sum += *rest;
+        digit += sum >= scale;
+        sum -= sum >= scale ? scale : 0;
+    }
+    *rest = sum;
+    return digit;
+}
+
+char *lc_fixed_text(char *to, logctl_type type, uint64_t bits, uint64_t scale) {
+    enum { LEAST_POWER = 1000000 };
+    const uint64_t sign = UINT64_C(1) << (8 * logctl_type_size(type) - 1);
+    if (type <= LOGCTL_I64 && (bits & sign)) {
+        *to++ = '-';
+        bits = 2 * sign - bits;
+    }
+    to = lc_u64_text(to, bits / scale);
+    uint64_t rest = bits % scale;
+    uint64_t decimals = 0;
+    uint64_t power = 1;
+    /* Rounding here is out by the lesser of rest and scale - rest, where a step is `power`. */
+    while (rest != 0 &&
+           (power < LEAST_POWER || (2 * rest >= power && 2 * (scale - rest) >= power))) {
+        decimals = 10 * decimals + next_decimal(&rest, scale);
+        power *= 10;
+    }
+    decimals += 2 * rest >= scale;
+    *to = '.';
+    to += power > 1;
+    for (; power > 1; decimals %= power) {
+        power /= 10;
+        *to++ = (char)('0' + decimals / power);
+    }
+    return to;
+}

@@ -35,4 +35,8 @@ char *lc_hash_text(char *to, uint64_t hash);
 /* Any type but str. `bits` is as in a logctl_value. */
 char *lc_scalar_text(char *to, logctl_type type, uint64_t bits, shortest_finder *shortest);
 
+/* The value of a fixed-point integer. It has six decimals, or as many more as tell it from its
+ * neighbours; or fewer, if those are exact. */
+char *lc_fixed_text(char *to, logctl_type type, uint64_t bits, uint64_t scale);
+
 #endif

@@ -31,6 +31,14 @@ logctl_value lc_shown_value(const logctl_key_info *key, logctl_value value, char
     return value;
 }
 
+logctl_value lc_readable_value(const logctl_key_info *key, logctl_value value, char *room) {
+    if (key->scale == 0 || !value.present || value.type < LOGCTL_I8 || value.type > LOGCTL_U64) {
+        return lc_shown_value(key, value, room);
+    }
+    const char *end = lc_fixed_text(room, value.type, value.as.bits, key->scale);
+    return (logctl_value){LOGCTL_STR, true, {.str = {room, (size_t)(end - room)}}};
+}
+
 size_t lc_common_bytes(logctl_str a, logctl_str b) {
     size_t count = 0;
     while (count < a.size && count < b.size && a.data[count] == b.data[count]) {
@@ -65,7 +73,8 @@ void lc_show_value(struct output *output, const logctl_key_info *key, const logc
     } else if (value->type == LOGCTL_STR) {
         json_string(output, value->as.str);
     } else {
-        const logctl_value shown = lc_shown_value(key, *value, NULL);
+        char room[NUMBER_TEXT_BYTES];
+        const logctl_value shown = lc_readable_value(key, *value, room);
         if (shown.type == LOGCTL_STR) {
             plain_string(output, shown.as.str);
         } else {

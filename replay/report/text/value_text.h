@@ -1,5 +1,6 @@
-/* Values and rids as their declarations ask: an enum by its label, bytes in hex, and a row of a
- * grid by its coordinates. Text that is returned may be a user's, so write it escaped. */
+/* Values and rids as their declarations ask: an enum by its label, bytes in hex, a fixed-point
+ * integer as its value, and a row of a grid by its coordinates. Text that is returned may be a
+ * user's, so write it escaped. */
 #ifndef REPLAY_VALUE_TEXT_H
 #define REPLAY_VALUE_TEXT_H
 
@@ -18,6 +19,10 @@ static inline size_t shown_size(const logctl_key_info *key, const logctl_value *
 
 /* A label or bytes, as a LOGCTL_STR. Any other value is returned as it is. */
 logctl_value lc_shown_value(const logctl_key_info *key, logctl_value value, char *room);
+
+/* The same for a person. An export keeps a fixed-point key's integers, but here they are text too.
+ * `room` also has at least NUMBER_TEXT_BYTES. */
+logctl_value lc_readable_value(const logctl_key_info *key, logctl_value value, char *room);
 
 /* How many bytes two strings begin with alike. */
 size_t lc_common_bytes(logctl_str a, logctl_str b);
