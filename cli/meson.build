@@ -3,7 +3,9 @@ subdir('os')
 # The command sees the public header alone, but for the library's text of values and its JSON writer.
 cli_include = [include_directories('../replay/report/text')]
 cli_parts = []
-cli_deps = [logctl_dep, system_dep, libm, exact_math]
+# The command only passes on other programs' ticks, so its own build is no fact about them.
+no_build = declare_dependency(compile_args: '-DLOGCTL_BUILD=NULL')
+cli_deps = [no_build, logctl_dep, system_dep, libm, exact_math]
 foreach room : [
   'common', 'import/text', 'import/schema', 'import/formats', 'import/ingest', 'export', 'report',
   'view', 'check', 'commands',

@@ -223,6 +223,17 @@ typedef struct logctl_loss {
 /* Gives the first such mark that ends at or after `from`. False if none. */
 LOGCTL_API bool logctl_find_loss(const logctl_codebook *codebook, uint64_t from, logctl_loss *loss);
 
+/* A build is what is known of the program that recorded some ticks. This struct never grows. */
+typedef struct logctl_build {
+    uint64_t first; /* these two may lie outside the log's ticks */
+    uint64_t last;
+    logctl_str facts; /* each is "name=value;"; empty if nothing is known */
+} logctl_build;
+
+/* Gives the build that recorded `tick`. Its facts are valid as long as a metadata value. */
+LOGCTL_API void logctl_find_build(const logctl_codebook *codebook, uint64_t tick,
+                                  logctl_build *build);
+
 /* The names that logctl_end_phase was given, in the order first given; NULL after the last. Each
  * lives as long as the codebook's owner. */
 LOGCTL_API const char *logctl_phase_name(const logctl_codebook *codebook, uint32_t index);
@@ -278,6 +289,78 @@ LOGCTL_API logctl_status logctl_writer_open(const char *path, const logctl_write
 /* Writes a stream to `fd` instead. The descriptor stays the caller's to close. */
 LOGCTL_API logctl_status logctl_writer_open_stream(int fd, const logctl_writer_options *options,
                                                    logctl_writer **writer);
+
+/* The same two calls, with facts about the caller for logctl_find_build. Each fact is "name=value;"
+ * in printable ASCII, and all together are at most LOGCTL_MAX_NAME_BYTES. The library adds "libc"
+ * and "cpu". NULL notes nothing at all, as suits a program that converts another's output. Ticks
+ * that are copied keep their source's build. No build is in a hash, or makes runs differ. */
+LOGCTL_API logctl_status logctl_writer_open_built(const char *facts, const char *path,
+                                                  const logctl_writer_options *options,
+                                                  logctl_writer **writer);
+LOGCTL_API logctl_status logctl_writer_open_stream_built(const char *facts, int fd,
+                                                         const logctl_writer_options *options,
+                                                         logctl_writer **writer);
+
+/* So a call of the first two notes how its own source file was compiled. Define LOGCTL_BUILD before
+ * including this header to pass other facts, or NULL. */
+#ifndef LOGCTL_BUILD
+#define LOGCTL_BUILD logctl_own_facts()
+#endif
+#define logctl_writer_open(...) logctl_writer_open_built(LOGCTL_BUILD, __VA_ARGS__)
+#define logctl_writer_open_stream(...) logctl_writer_open_stream_built(LOGCTL_BUILD, __VA_ARGS__)
+
+/* clang-format off */
+#define LOGCTL_QUOTE(token) #token
+#define LOGCTL_COMPILER(name, a, b, c) \
+    "compiler=" name " " LOGCTL_QUOTE(a) "." LOGCTL_QUOTE(b) "." LOGCTL_QUOTE(c) ";"
+#define LOGCTL_COMPILER_NUMBER(name, number) "compiler=" name " " LOGCTL_QUOTE(number) ";"
+#if defined(__INTEL_LLVM_COMPILER)
+#define LOGCTL_COMPILER_FACT LOGCTL_COMPILER_NUMBER("icx", __INTEL_LLVM_COMPILER)
+#elif defined(__INTEL_COMPILER)
+#define LOGCTL_COMPILER_FACT LOGCTL_COMPILER_NUMBER("icc", __INTEL_COMPILER)
+#elif defined(__NVCOMPILER)
+#define LOGCTL_COMPILER_FACT \
+    LOGCTL_COMPILER("nvc", __NVCOMPILER_MAJOR__, __NVCOMPILER_MINOR__, __NVCOMPILER_PATCHLEVEL__)
+#elif defined(__clang__)
+#define LOGCTL_COMPILER_FACT \
+    LOGCTL_COMPILER("clang", __clang_major__, __clang_minor__, __clang_patchlevel__)
+#elif defined(__GNUC__)
+#define LOGCTL_COMPILER_FACT LOGCTL_COMPILER("gcc", __GNUC__, __GNUC_MINOR__, __GNUC_PATCHLEVEL__)
+#elif defined(_MSC_FULL_VER)
+#define LOGCTL_COMPILER_FACT LOGCTL_COMPILER_NUMBER("msvc", _MSC_FULL_VER)
+#else
+#define LOGCTL_COMPILER_FACT ""
+#endif
+
+#if defined(__OPTIMIZE__)
+#define LOGCTL_OPTIMIZED_FACT "optimized=yes;"
+#elif defined(__GNUC__)
+#define LOGCTL_OPTIMIZED_FACT "optimized=no;"
+#else
+#define LOGCTL_OPTIMIZED_FACT ""
+#endif
+
+#if defined(__FAST_MATH__) || defined(_M_FP_FAST)
+#define LOGCTL_MATH_FACT "fast_math=yes;"
+#elif defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
+    (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#define LOGCTL_MATH_FACT "fast_math=partly;"
+#else
+#define LOGCTL_MATH_FACT "fast_math=no;"
+#endif
+/* clang-format on */
+
+/* No macro says whether a compiler contracts a * b + c into one rounding, so this tries it: the
+ * square of 1 + 2^-30 ends in 2^-60, which a product that is rounded by itself loses. */
+static inline const char *logctl_own_facts(void) {
+    const double step = 1.0 / (1 << 30);
+    volatile double root = 1 + step;
+    volatile double square = 1 + 2 * step;
+    volatile double rest = root * root - square;
+    return rest > 0 && rest < 2 * step * step
+               ? LOGCTL_COMPILER_FACT LOGCTL_OPTIMIZED_FACT LOGCTL_MATH_FACT "fma_contraction=yes;"
+               : LOGCTL_COMPILER_FACT LOGCTL_OPTIMIZED_FACT LOGCTL_MATH_FACT "fma_contraction=no;";
+}
 
 /* Stores all finished ticks and frees the writer and its lanes, whatever it returns. Returns
  * LOGCTL_DISCARDED if there were writes after the last logctl_end_tick. NULL is allowed. */

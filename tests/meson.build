@@ -26,6 +26,7 @@ portable_suite_sources = files(
   'codec/test_many_keys.c',
   'codec/test_model.c',
   'replay/test_blame.c',
+  'replay/test_builds.c',
   'replay/test_changes.c',
   'replay/test_compare.c',
   'replay/test_compare_changes.c',

@@ -1,5 +1,6 @@
 /* Describes a log from its codebook and its records' directories; nothing is replayed. */
 #include "cli.h"
+#include "facts.h"
 #include "show.h"
 #include "text.h"
 
@@ -28,6 +29,22 @@ static bool next_cut(const logctl_log_info *info, const logctl_codebook *codeboo
            cut->tick <= info->last_tick;
 }
 
+/* Moves *build to the next known one, cut to the log's ticks, after the `count` that it has given.
+ */
+static bool next_build(const logctl_log_info *info, const logctl_codebook *codebook, size_t count,
+                       logctl_build *build) {
+    while (info->tick_count > 0 && (count == 0 || build->last < info->last_tick)) {
+        const uint64_t first = count++ == 0 ? info->first_tick : build->last + 1;
+        logctl_find_build(codebook, first, build);
+        build->first = first;
+        build->last = build->last < info->last_tick ? build->last : info->last_tick;
+        if (build->facts.size > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* ---- Text ----------------------------------------------------------------------------------- */
 
 static void write_padded(struct output *output, const char *text, size_t width) {
@@ -51,6 +68,25 @@ static void write_metadata(struct output *output, const logctl_codebook *codeboo
         write_padded(output, name, width);
         plain_string(output, str_of(logctl_meta(codebook, name)));
         output_char(output, '\n');
+    }
+}
+
+static void write_builds(struct output *output, const logctl_log_info *info,
+                         const logctl_codebook *codebook) {
+    logctl_build build;
+    for (size_t i = 0; next_build(info, codebook, i, &build); i++) {
+        output_format(output, "\nbuild, from %" PRIu64 " to %" PRIu64 "\n", build.first,
+                      build.last);
+        struct fact fact;
+        size_t width = 0;
+        for (logctl_str left = build.facts; next_fact(&left, &fact);) {
+            width = wider(width, fact.name);
+        }
+        while (next_fact(&build.facts, &fact)) {
+            write_padded(output, fact.name, width);
+            plain_string(output, fact.value);
+            output_char(output, '\n');
+        }
     }
 }
 
@@ -190,6 +226,7 @@ static void write_text(struct output *output, const logctl_log_info *info,
         output_char(output, '\n');
     }
     write_metadata(output, codebook);
+    write_builds(output, info, codebook);
     write_phases(output, codebook);
     for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
         write_table(output, codebook, sizes, table);
@@ -287,6 +324,24 @@ static void write_json_doubts(struct json *json, const logctl_log_info *info,
     }
 }
 
+static void write_json_builds(struct json *json, const logctl_log_info *info,
+                              const logctl_codebook *codebook) {
+    json_array(json, "builds");
+    logctl_build build;
+    for (size_t i = 0; next_build(info, codebook, i, &build); i++) {
+        json_object(json, NULL);
+        json_uint(json, "from", build.first);
+        json_uint(json, "to", build.last);
+        json_object(json, "facts");
+        for (struct fact fact; next_fact(&build.facts, &fact);) {
+            json_string(lc_json_member(json, fact.name), fact.value);
+        }
+        lc_json_close(json);
+        lc_json_close(json);
+    }
+    lc_json_close(json);
+}
+
 static void write_json(struct output *output, const logctl_log_info *info,
                        const logctl_codebook *codebook, const logctl_sizes *sizes) {
     struct json *json = &(struct json){.output = output};
@@ -306,6 +361,7 @@ static void write_json(struct output *output, const logctl_log_info *info,
         lc_json_text(json, name, logctl_meta(codebook, name));
     }
     lc_json_close(json);
+    write_json_builds(json, info, codebook);
     json_array(json, "phases");
     for (uint32_t i = 0; logctl_phase_name(codebook, i) != NULL; i++) {
         lc_json_text(json, NULL, logctl_phase_name(codebook, i));
@@ -326,8 +382,8 @@ int info_command(int argc, char **argv) {
     };
     const struct cli_usage usage = {
         .operands = "LOG",
-        .description =
-            "Describe a log: its ticks, size, writer, metadata, phases, tables and keys.",
+        .description = "Describe a log: its ticks, size, writer, metadata, builds, phases,\n"
+                       "tables and keys.",
         .examples = "logctl info run.log",
         .options = options,
     };

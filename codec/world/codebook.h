@@ -139,7 +139,7 @@ void lc_codebook_free(logctl_codebook *codebook);
 
 /* mark_text.c: marks are facts about ticks, kept as the text of metadata entries that
  * logctl_meta_name passes over. */
-enum mark_kind { MARK_CUTS, MARK_UNCONFIRMED, MARK_REFUSAL, MARK_LOSSES, MARK_KINDS };
+enum mark_kind { MARK_CUTS, MARK_UNCONFIRMED, MARK_REFUSAL, MARK_LOSSES, MARK_BUILDS, MARK_KINDS };
 extern const char *const lc_mark_entries[MARK_KINDS];
 
 /* Empty if there is no such mark. */
@@ -150,6 +150,9 @@ bool lc_cuts_next(const char **text, logctl_cut *cut);
 
 /* The same for MARK_LOSSES, whose marks are in no order. */
 bool lc_losses_next(const char **text, logctl_loss *loss);
+
+/* The same for MARK_BUILDS, whose marks have no `last`. */
+bool lc_builds_next(const char **text, logctl_build *build);
 
 /* Fills in the other marks, as far as they concern the ticks from `first` to `last`. */
 void lc_marks_read(const logctl_codebook *codebook, uint64_t first, uint64_t last,

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-const char *const lc_mark_entries[MARK_KINDS] = {"logctl.cuts", "logctl.unconfirmed",
-                                                 "logctl.refusal", "logctl.losses"};
+const char *const lc_mark_entries[MARK_KINDS] = {
+    "logctl.cuts", "logctl.unconfirmed", "logctl.refusal", "logctl.losses", "logctl.builds"};
 
 const char *lc_mark_text(const logctl_codebook *codebook, enum mark_kind kind) {
     const char *text = logctl_meta(codebook, lc_mark_entries[kind]);
@@ -62,6 +62,28 @@ bool logctl_find_loss(const logctl_codebook *codebook, uint64_t from, logctl_los
         }
     }
     return found;
+}
+
+bool lc_builds_next(const char **text, logctl_build *build) {
+    const char *facts = *text;
+    const char *end = read_numbers(&facts, &build->first, 1) ? strchr(facts, '\n') : NULL;
+    if (end != NULL) {
+        build->facts = (logctl_str){facts, (size_t)(end - facts)};
+        *text = end + 1;
+    }
+    return end != NULL;
+}
+
+void logctl_find_build(const logctl_codebook *codebook, uint64_t tick, logctl_build *build) {
+    *build = (logctl_build){0, UINT64_MAX, {"", 0}};
+    logctl_build next = *build;
+    for (const char *text = lc_mark_text(codebook, MARK_BUILDS); lc_builds_next(&text, &next);) {
+        if (next.first > tick) {
+            build->last = next.first - 1;
+            return;
+        }
+        *build = next;
+    }
 }
 
 void lc_marks_read(const logctl_codebook *codebook, uint64_t first, uint64_t last,

@@ -6,6 +6,7 @@ sources = files(
   'spread_data.c',
   'spread_text.c',
   'verdict_blame.c',
+  'verdict_builds.c',
   'verdict_clues.c',
   'verdict_json.c',
   'verdict_text.c',

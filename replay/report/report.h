@@ -79,6 +79,13 @@ void lc_next_text(struct output *output, const logctl_verdict *verdict);
 /* The members order, relabelled, relabelled_count and pattern. */
 void lc_clues_json(struct json *json, const logctl_verdict *verdict, size_t limit);
 
+/* ---- verdict_builds.c: how the programs that recorded the runs differ ----------------------- */
+
+void lc_builds_text(struct output *output, const logctl_verdict *verdict);
+
+/* The members build and build_changes. */
+void lc_builds_json(struct json *json, const logctl_verdict *verdict);
+
 /* ---- Cells ---------------------------------------------------------------------------------- */
 
 /* The table of a cell's key: A's, unless only B has the key. */

@@ -164,6 +164,7 @@ void lc_verdict_json(struct json *json, const logctl_verdict *verdict, size_t li
     write_run(json, "b", verdict->b);
     lc_doubts_json(json, verdict->a, verdict->b, verdict->compared);
     write_metadata(json, verdict);
+    lc_builds_json(json, verdict);
     write_cells(json, verdict, limit);
     write_blame(json, verdict, limit);
     lc_clues_json(json, verdict, limit);

@@ -226,6 +226,7 @@ static void write_findings(struct output *output, const logctl_verdict *verdict,
     lc_order_text(output, verdict);
     lc_blame_text(output, verdict);
     lc_clues_text(output, verdict);
+    lc_builds_text(output, verdict);
 }
 
 static void write_cells(struct output *output, const logctl_verdict *verdict, size_t limit) {
@@ -281,6 +282,7 @@ static void write_conclusion(struct output *output, const logctl_verdict *verdic
             write_findings(output, verdict, limit);
         } else {
             write_hashes(output, verdict);
+            lc_builds_text(output, verdict);
         }
         lc_cuts_text(output, verdict);
     } else if (verdict->reason == LOGCTL_REASON_SPAN) {

@@ -202,6 +202,13 @@ static logctl_status settle(struct copier *copier, logctl_status status) {
     return status;
 }
 
+logctl_status lc_copier_end_tick(struct copier *copier, uint64_t tick) {
+    copier->writer->owner->source = copier->codebook;
+    logctl_status status = logctl_end_tick(copier->writer, tick);
+    copier->writer->owner->source = NULL;
+    return status;
+}
+
 /* Writes the world as a phase of `tick`: its latest changes if the writer is in step, else all of
  * it. */
 static logctl_status copy_phase(struct copier *copier, struct world *world, uint64_t tick,
@@ -227,7 +234,7 @@ static logctl_status copy_phase(struct copier *copier, struct world *world, uint
         status = logctl_string_rid(copier->writer, "", 0, &(uint64_t){0});
     }
     if (status == LOGCTL_OK && phase.ends_tick && !copier->leaves_ticks_open) {
-        status = logctl_end_tick(copier->writer, tick);
+        status = lc_copier_end_tick(copier, tick);
     }
     TRY(settle(copier, status));
     copier->has_skipped = status == LOGCTL_SKIPPED;

@@ -37,6 +37,9 @@ static inline void copier_note_tick(struct copier *copier, uint64_t tick) {
     copier->has_written = true;
 }
 
+/* Ends a tick as one that the source's build recorded. */
+logctl_status lc_copier_end_tick(struct copier *copier, uint64_t tick);
+
 /* Declares what is left, and copies the marks of the written ticks. */
 logctl_status lc_copier_finish(struct copier *copier);
 

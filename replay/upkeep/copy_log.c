@@ -75,8 +75,9 @@ static logctl_status copy_overlaid(struct copy_source *base, struct copy_source 
         base->copier.has_changes = false;
         TRY(copy_part(base, tick));
         logctl_status status = copy_part(overlay, tick);
-        TRY(status == LOGCTL_END && base->copier.has_changes ? logctl_end_tick(writer, tick)
-                                                             : status);
+        TRY(status == LOGCTL_END && base->copier.has_changes
+                ? lc_copier_end_tick(&base->copier, tick)
+                : status);
         logctl_discard_tick(writer);
     }
     return LOGCTL_OK;

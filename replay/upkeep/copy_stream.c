@@ -61,6 +61,10 @@ static logctl_status declare_for_storing(struct loader *loader) {
         return LOGCTL_OK;
     }
     TRY(lc_copier_declare(copier));
+    const char *builds = lc_mark_text(copier->codebook, MARK_BUILDS);
+    if (strcmp(builds, lc_mark_text(logctl_writer_codebook(copier->writer), MARK_BUILDS)) != 0) {
+        TRY(lc_writer_store_builds(copier->writer->owner, builds));
+    }
     return lc_copier_changes_nothing(copier) ? lc_revolver_flush(&copier->writer->owner->revolver)
                                              : stop_storing(loader);
 }

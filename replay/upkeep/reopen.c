@@ -59,10 +59,12 @@ static logctl_status open_env(struct writer *writer) {
     return LOGCTL_OK;
 }
 
-logctl_status logctl_writer_open(const char *path, const logctl_writer_options *options,
-                                 logctl_writer **writer) {
+logctl_status logctl_writer_open_built(const char *facts, const char *path,
+                                       const logctl_writer_options *options,
+                                       logctl_writer **writer) {
     struct writer *made;
     logctl_status status = lc_writer_new(path, options, &made);
+    status = status < 0 ? status : lc_writer_set_build(made, facts);
     status = status < 0 ? status : open_env(made);
     status = status < 0 ? FAIL_AT(status, "%s", path) : recover(made);
     status = status < 0 ? status : lc_writer_drop_stale_marks(&made->main);
@@ -74,6 +76,12 @@ logctl_status logctl_writer_open(const char *path, const logctl_writer_options *
     }
     *writer = status < 0 ? NULL : &made->main;
     return status;
+}
+
+/* The brackets keep the header's macro away. */
+logctl_status(logctl_writer_open)(const char *path, const logctl_writer_options *options,
+                                  logctl_writer **writer) {
+    return logctl_writer_open_built("", path, options, writer);
 }
 
 /* A writer that could not be restarted takes no more ticks. */

@@ -134,6 +134,9 @@ void lc_os_mutex_free(struct os_mutex *mutex);
 void lc_os_event_wait(struct os_event *event, uint32_t seen, uint64_t deadline);
 void lc_os_event_signal(struct os_event *event);
 
+/* Such as "glibc 2.36", for the one that the process runs with; empty if it does not say. */
+void lc_os_describe_c_library(char *text, size_t size);
+
 /* A clock that never goes back. */
 uint64_t lc_os_now_ns(void);
 

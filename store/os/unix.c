@@ -322,3 +322,14 @@ uint64_t lc_os_now_ns(void) {
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
+
+void lc_os_describe_c_library(char *text, size_t size) {
+    text[0] = '\0';
+#if defined(__APPLE__)
+    snprintf(text, size, "libSystem");
+#elif defined(_CS_GNU_LIBC_VERSION)
+    (void)confstr(_CS_GNU_LIBC_VERSION, text, size);
+#else
+    (void)size;
+#endif
+}

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <io.h>
 #include <process.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <windows.h>
 
@@ -464,4 +465,12 @@ uint64_t lc_os_now_ns(void) {
 void lc_os_prefer_large_pages(void *memory, size_t size) {
     (void)memory;
     (void)size;
+}
+
+void lc_os_describe_c_library(char *text, size_t size) {
+#ifdef _UCRT
+    snprintf(text, size, "ucrt");
+#else
+    snprintf(text, size, "msvcrt");
+#endif
 }

@@ -92,6 +92,7 @@ logctl_status lc_writer_mark_refusal(logctl_writer *writer, uint64_t tick, const
 }
 
 logctl_status lc_writer_drop_stale_marks(logctl_writer *writer) {
+    writer->owner->build_is_marked = false;
     uint64_t last;
     bool has_ticks = logctl_writer_last_tick(writer, &last);
     logctl_log_info kept;

@@ -183,6 +183,9 @@ logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick) {
     if (status != LOGCTL_OK) {
         return status;
     }
+    if (!owner->build_is_marked || owner->source != NULL) {
+        TRY(lc_writer_mark_build(owner, tick));
+    }
     TRY(lane_reserve(writer, sizeof(struct op)));
     lane_put(writer, (struct op){.kind = OP_TICK, .a = tick}, 0);
     struct chamber *chamber = active_chamber(owner);

@@ -71,23 +71,35 @@ logctl_status lc_writer_resume(struct writer *writer, struct world *world) {
     return status;
 }
 
-logctl_status logctl_writer_open_stream(int fd, const logctl_writer_options *options,
-                                        logctl_writer **writer) {
+logctl_status logctl_writer_open_stream_built(const char *facts, int fd,
+                                              const logctl_writer_options *options,
+                                              logctl_writer **writer) {
     *writer = NULL;
     if (fd < 0) {
         return FAIL(LOGCTL_E_INVALID, "%d is no file descriptor", fd);
     }
     struct writer *made;
     logctl_status status = lc_writer_new("the output stream", options, &made);
+    status = status < 0 ? status : lc_writer_set_build(made, facts);
     if (status == LOGCTL_OK) {
         made->revolver.committer.sink.stream_fd = fd;
         status = lc_writer_start(made, &(struct world){0}, 0);
+    }
+    if (status == LOGCTL_OK && facts != NULL) {
+        /* An addition repeats the entries after one that changed, so this one comes first. */
+        status = lc_writer_store_builds(made, "");
     }
     if (made != NULL && status < 0) {
         logctl_writer_close(&made->main);
     }
     *writer = status < 0 ? NULL : &made->main;
     return status;
+}
+
+/* The brackets keep the header's macro away. */
+logctl_status(logctl_writer_open_stream)(int fd, const logctl_writer_options *options,
+                                         logctl_writer **writer) {
+    return logctl_writer_open_stream_built("", fd, options, writer);
 }
 
 logctl_status lc_writer_check_main(const logctl_writer *lane) {

@@ -79,6 +79,9 @@ struct writer {
     uint32_t old_ticks;             /* refused in rising order, with no discard; up to this one: */
     uint64_t last_old_tick;
     bool is_copying; /* so a grid takes the rids that an older release let in */
+    char build[LOGCTL_MAX_NAME_BYTES + 160]; /* the facts of its own ticks */
+    bool build_is_marked;                    /* for the last tick */
+    const logctl_codebook *source;           /* of the tick being ended, if that is a copy */
     struct revolver revolver;
 };
 
@@ -140,6 +143,15 @@ bool lc_writer_was_refused(const struct writer *writer);
 
 /* Tells the writes what a key's type is, and whether its table takes every rid. */
 void lc_writer_note_type(struct writer *writer, logctl_key key);
+
+/* build.c: `facts` are as for logctl_writer_open_built. */
+logctl_status lc_writer_set_build(struct writer *writer, const char *facts);
+
+/* For a tick that is about to be recorded. */
+logctl_status lc_writer_mark_build(struct writer *writer, uint64_t tick);
+
+/* Replaces the text of MARK_BUILDS. */
+logctl_status lc_writer_store_builds(struct writer *writer, const char *text);
 
 /* marks.c */
 logctl_status lc_writer_mark_unconfirmed(logctl_writer *writer, uint64_t first, uint64_t last);

@@ -74,6 +74,8 @@ def test_the_verdict_points_at_the_cause(logctl, tmp_path, bug):
     order = verdict["order"]
     assert (order and (order["tick"], order["phase"])) == bug.order
     assert bool(verdict["relabelled"]) == bug.relabelled
+    contraction = {"name": "fma_contraction", "a": "no", "b": "yes"}
+    assert verdict["build"] == [contraction] * (bug.name == "fma")
 
     program, _, tick, system, clue = manual_rows()[bug.name]
     assert ("†" in program, int(tick), system) == (bug.round_off, bug.tick, bug.phase or "–")

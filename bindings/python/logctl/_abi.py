@@ -102,6 +102,10 @@ class KeyInfo(ctypes.Structure):
                 ("scale", c_uint64), ("is_reference", c_bool), ("refers_to", c_char_p)]
 
 
+class Build(ctypes.Structure):
+    _fields_ = [("first", c_uint64), ("last", c_uint64), ("facts", Str)]
+
+
 class Precision(ctypes.Structure):
     _fields_ = [("keys", c_char_p), ("step", c_double)]
 
@@ -277,7 +281,8 @@ def _declare() -> None:
         "key_at": (POINTER(KeyInfo), ptr, u32),
         "meta_name": (text, ptr, u32),
         "meta": (text, ptr, text),
-        "writer_open": (status, text, ptr, ptr),
+        "find_build": (None, ptr, u64, ptr),
+        "writer_open_built": (status, text, text, ptr, ptr),
         "writer_close": (status, ptr),
         "writer_codebook": (ptr, ptr),
         "writer_last_tick": (c_bool, ptr, ptr),

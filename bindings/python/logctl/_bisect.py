@@ -106,6 +106,8 @@ class Verdict(Report):
     relabelled: list[Relabelled] = field(default_factory=list)
     relabelled_count: int = 0
     pattern: Pattern | None = None
+    build: dict[str, tuple[str, str]] = field(default_factory=dict, kw_only=True)
+    build_changes: dict[str, int] = field(default_factory=dict, kw_only=True)
 
 
 def _listing(told: Members) -> list[Difference]:
@@ -126,6 +128,8 @@ def _verdict(told: Members) -> Verdict:
         input_tick=inputs.get("tick"),
         key_counts={key["key"]: key["count"] for key in told["keys"]},
         metadata={entry["name"]: (entry["a"], entry["b"]) for entry in told["metadata"]},
+        build={fact["name"]: (fact["a"], fact["b"]) for fact in told["build"]},
+        build_changes={change["run"]: change["tick"] for change in told["build_changes"]},
         rounded={key["key"]: (key["a"], key["b"]) for key in told["rounded"]},
         history=told["history"] and _history(told["history"]),
         phase=phase and Phase._of(phase, differences=_listing(phase)),

@@ -1,11 +1,11 @@
 """A copy of a log's tables and keys, by name."""
 
 import math
-from ctypes import POINTER, cast
+from ctypes import POINTER, byref, cast, string_at
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ._abi import EVENTS, STRING_RIDS, TYPES, KeyInfo, Label, decode, lib
+from ._abi import EVENTS, STRING_RIDS, TYPES, Build, KeyInfo, Label, decode, lib
 
 
 @dataclass(frozen=True)
@@ -91,3 +91,14 @@ def read_meta(codebook: int) -> dict[str, str]:
     while (name := lib.logctl_meta_name(codebook, len(meta))) is not None:
         meta[decode(name)] = decode(lib.logctl_meta(codebook, name))
     return meta
+
+
+def read_builds(codebook: int, tick: int, last: int) -> dict[int, dict[str, str]]:
+    """The facts of each build from `tick` to `last`, by its first tick."""
+    builds, build = {}, Build()
+    while tick <= last:
+        lib.logctl_find_build(codebook, tick, byref(build))
+        facts = decode(string_at(build.facts.data, build.facts.size)).split(";")[:-1]
+        builds[tick] = {name: value for name, _, value in (fact.partition("=") for fact in facts)}
+        tick = build.last + 1
+    return builds if any(builds.values()) else {}

@@ -69,6 +69,8 @@ class Declarations:
             raise Error(f"{name} was already declared with another shape; use another name")
         named = None if labels is None else _labels(name, target, labels)
         refers_to = c_string(reference) if isinstance(reference, str) else None
+        if isinstance(scale, float):
+            raise Error(f"{name}: a scale is the integer that means 1, such as 2**16, not {scale}")
         one = None if scale is None else unsigned(scale, f"the scale of {name}")
         if target.shape:
             lib.logctl_declare_vector(writer, c_string(name), code, sizes, len(sizes), byref(first))

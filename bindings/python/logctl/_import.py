@@ -14,10 +14,16 @@ from ._writer import Writer
 PIECE_BYTES = 16 << 20
 
 
+class _Importer(Writer):
+    """The data is another program's, so this one's build is no fact about it."""
+
+    _facts = None
+
+
 @contextmanager
 def new_log(path: Path, overwrite: bool, options: dict[str, Any]) -> Iterator[Writer]:
     options = {**options, "overwrite": overwrite, "all_or_nothing": True}
-    with Writer(path, **options) as writer:
+    with _Importer(path, **options) as writer:
         yield writer
         if writer.last_tick is None:
             raise Error(f"the data has no rows, so {path} was not made")

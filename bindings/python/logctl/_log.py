@@ -12,7 +12,7 @@ from . import _abi, _convert
 from ._abi import Cell, Error, lib, unsigned
 from ._batch import Batch, copy_array, copy_batch, shape_as_grid
 from ._changes import NetChange, net_change
-from ._codebook import Key, Table, fields_of, read_meta, read_tables
+from ._codebook import Key, Table, fields_of, read_builds, read_meta, read_tables
 from ._columns import plain_rid
 from ._handle import Handle, Path, c_path, opened
 from ._preview import log_html
@@ -87,6 +87,8 @@ class Log:
             self.first_tick: int | None = info.first_tick if info.tick_count else None
             self.last_tick: int | None = info.last_tick if info.tick_count else None
             self.meta = read_meta(codebook)
+            self.builds = (read_builds(codebook, info.first_tick, info.last_tick)
+                           if info.tick_count else {})
             self.tables = {name: {column: key.type for column, key in table.columns.items()}
                            for name, table in self._tables.items()}
             keys = {f"{name}.{column}": key for name, table in self._tables.items()

@@ -1,6 +1,7 @@
 """Recording a run. Each call converts all its values before it writes any."""
 
 import os
+import platform
 import sys
 from ctypes import byref, c_uint64, c_void_p, sizeof
 from typing import Any, Mapping, NoReturn, Sequence
@@ -27,6 +28,9 @@ class Writer:
     `precision` maps globs of float keys to the steps that their values are rounded to.
     """
 
+    _facts: bytes | None = (f"python={sys.implementation.name} {platform.python_version()};"
+                            f"numpy={np.__version__};").encode()
+
     def __init__(self, path: Path, *, buffer_bytes: int = 0, flush_ms: int = 0,
                  keyframe_spacing: int = 0, segment_values: int = 0, keep_ticks: int = 0,
                  workers: int = 0, rollback_ticks: int = 0, keep_hashes: bool = False,
@@ -45,7 +49,7 @@ class Writer:
         # By the table, whether it is replaced, and the columns' names.
         self._plans: dict[tuple[object, ...], bytes] = {}
         self._bound_names: dict[object, Any] = {}
-        self._handle = WriterHandle(self.path, options)
+        self._handle = WriterHandle(self.path, options, self._facts)
         try:
             with self._handle as writer:
                 lib.logctl_set_precisions(writer, steps, len(steps))

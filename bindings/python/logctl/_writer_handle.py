@@ -51,12 +51,12 @@ class _Ending:
 class WriterHandle(Handle):
     """An exception that leaves `with` counts as a refused write, as the library's own do."""
 
-    def __init__(self, path: Path, options: _abi.WriterOptions) -> None:
+    def __init__(self, path: Path, options: _abi.WriterOptions, facts: bytes | None) -> None:
         self.ending = _Ending(path, options.all_or_nothing)
         self._handled_at_first = id(sys.exc_info()[1])
         try:
-            super().__init__(f"the writer of {path}", lib.logctl_writer_open, self.ending,
-                             c_path(path), byref(options))
+            super().__init__(f"the writer of {path}", lib.logctl_writer_open_built, self.ending,
+                             facts, c_path(path), byref(options))
         except Error as error:
             raise Error(str(error).replace("(--overwrite)", "with overwrite=True"),
                         error.status) from None
