@@ -200,7 +200,9 @@ static void write_extent(struct output *output, const char *before,
 }
 
 static void write_largest(struct output *output, const logctl_verdict *verdict) {
-    output_text(output, "The largest error");
+    const logctl_difference *cell = verdict->largest;
+    const bool is_reference = cell->key_a->is_reference || cell->key_b->is_reference;
+    output_text(output, is_reference ? "A reference that differs" : "The largest error");
     if (verdict->largest_error > 0) {
         lc_output_rounded(output, " is ", 0, 3, verdict->largest_error);
     }

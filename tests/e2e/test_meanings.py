@@ -35,6 +35,13 @@ def test_a_reference_has_no_error_and_no_tolerance(logctl, declarer):
     logctl("bisect", "a.log", "b.log", "--ignore", "target", "--abs", 2)
 
 
+def test_references_alone_have_no_largest_error(logctl):
+    for name, row in ("a.log", "5,1"), ("b.log", "6,2"):
+        record(logctl, name, row, "--reference", "target,x")
+    text = logctl("bisect", "a.log", "b.log", check=False).stdout
+    assert "A reference that differs:" in text and "largest error" not in text
+
+
 def test_copies_and_later_writers_keep_the_declarations(logctl):
     record(logctl, "a.log", "5,10", "--fixed", "*=2^16", "--reference", "target=entity")
     logctl("append", "a.log", input="tick,id,target,x\n2,1,5,7\n")
