@@ -90,6 +90,8 @@ int main(int argc, char **argv) {
         return EXIT_ERROR;
     }
     system_survive_failed_writes();
+    /* In a traced pipeline, the cells that this command records were computed elsewhere. */
+    putenv((char *)"LOGCTL_TRACE=");
     int code = run(argc - 1, argv + 1);
     cli_progress_clear();
     return code;

@@ -599,6 +599,24 @@ LOGCTL_API logctl_status logctl_lane(logctl_writer *writer, uint32_t index, logc
  * use during the call. logctl_end_tick also joins. */
 LOGCTL_API logctl_status logctl_join(logctl_writer *writer);
 
+/* ---- Tracing, for bindings ------------------------------------------------------------------ */
+
+/* `logctl check --trace` runs a program again, to watch the memory that one cell is copied from.
+ * gdb does that, unless a binding for an interpreted language sets a tracer of its own. */
+typedef struct logctl_watch {
+    uint64_t addresses[2]; /* where the cell was last copied from, and may be next; 0 for nowhere.
+                              A tracer changes them if it sees the cell move */
+    uint64_t size;         /* of the cell, in bytes */
+    uint64_t is_copying;   /* the library, and not the program, is reading */
+    uint64_t is_done;
+    uint64_t is_attached;
+    const char *events; /* the file that a tracer appends to: see cli/check/trace_events.h */
+} logctl_watch;
+
+/* Call it before any writer is opened. In a traced run only, `tracer` is called when the watch
+ * begins, each time that the cell has been recorded, and when the watch is done. */
+LOGCTL_API void logctl_set_tracer(void (*tracer)(logctl_watch *watch));
+
 /* ---- Reading -------------------------------------------------------------------------------- */
 
 /* A log as it was when opened or last refreshed. Readers take no lock and write nothing, so any

@@ -53,12 +53,20 @@ struct contrast {
     logctl_tolerance *tolerances;
 };
 
+/* What --trace found. */
+struct guilty_line {
+    char *file, *function; /* NULL if no line is named */
+    uint64_t number;
+    char *text; /* for people, and escaped already; NULL if there was no trace */
+};
+
 struct cause {
     const char *name;    /* "repeat", "against" or "golden"; NULL if it has conditions */
     unsigned conditions; /* more than one if they show only together */
     bool has_echoes;     /* other conditions change the same key, as they may by moving addresses */
     struct trial *sides[2];
     struct contrast contrast; /* open once check_search has succeeded */
+    struct guilty_line line;
 };
 
 struct check {
@@ -68,7 +76,7 @@ struct check {
     const char *golden;
     struct cli_list vary, skip, ignore_lines;
     struct cli_number runs, timeout;
-    bool json, typed;
+    bool json, typed, trace;
     struct compare_request request;
     struct append_request reading;
 
@@ -86,10 +94,11 @@ struct check {
 
 /* ---- trial.c -------------------------------------------------------------------------------- */
 
-/* Additions to a launch. Each list ends with NULL, or is NULL. */
+/* Additions to a launch. */
 struct trial_extras {
-    char *const *wrapper;   /* words to put before the command, such as a debugger's */
-    char *const *variables; /* NAME=VALUE */
+    char *const *variables;        /* NAME=VALUE; then NULL */
+    bool (*attend)(void *context); /* called often while it runs; true stops it */
+    void *context;
 };
 
 /* Runs the command once; a cause's side is run again by passing its `setting`. The trial is stopped

@@ -1,5 +1,5 @@
 /* What a check found, as text and as JSON. */
-#include "check.h"
+#include "trace.h"
 
 #include <inttypes.h>
 
@@ -212,6 +212,7 @@ static void write_cause(struct output *output, const struct check *check,
                         const struct cause *cause) {
     write_headline(output, check, cause);
     write_place(output, check, cause);
+    output_text(output, cause->line.text != NULL ? cause->line.text : "");
     write_advice(output, check, cause);
     if (cause->contrast.verdict != NULL && !cause->contrast.by_line) {
         char *text =
@@ -312,6 +313,9 @@ static void json_cause(struct json *json, const struct check *check, const struc
     json_owned(json, NULL, side_command(check, cause, 0));
     json_owned(json, NULL, side_command(check, cause, 1));
     lc_json_close(json);
+    if (check->trace) {
+        guilty_line_json(json, &cause->line);
+    }
     if (lc_json_null_unless(json, "verdict", verdict != NULL)) {
         char *report = verdict_report(check, verdict, LOGCTL_REPORT_JSON, json->output->terminal);
         output_text(lc_json_member(json, "verdict"), report);

@@ -47,7 +47,6 @@ static void plan_make(struct plan *plan, const struct check *check, struct setti
     char *const *command =
         setting.is_against ? (char *[]){(char *)check->against, NULL} : check->command;
     *plan = (struct plan){.has_path = words_mention(command, "{}")};
-    add_copies(&plan->words, extras ? (const char *const *)extras->wrapper : NULL);
     struct bytes quoted = {0};
     if (setting.is_against) {
         add_copies(&plan->words, system_shell);
@@ -126,7 +125,8 @@ static bool has_diverged(struct check *check, struct trial *reference, struct tr
     return now.since_ms - seen->since_ms >= SETTLE_MS;
 }
 
-static enum trial_end watch(struct check *check, struct trial *trial, struct trial *reference) {
+static enum trial_end watch(struct check *check, struct trial *trial, struct trial *reference,
+                            const struct trial_extras *extras) {
     const int64_t start_ms = cli_now_ms();
     const uint64_t limit = time_limit(check, trial);
     char *setting = conditions_describe(&check->conditions, trial->setting);
@@ -142,6 +142,9 @@ static enum trial_end watch(struct check *check, struct trial *trial, struct tri
         }
         cli_progress_line("run %u, %.50s, %" PRId64 " s", trial->number, setting,
                           trial->took_ms / 1000);
+        if (extras != NULL && extras->attend(extras->context)) {
+            break;
+        }
         if (reference != NULL && now_ms >= look_ms) {
             if (has_diverged(check, reference, trial, &seen)) {
                 break;
@@ -201,7 +204,7 @@ struct trial *trial_run(struct check *check, struct setting setting, struct tria
     bool ok = start(check, trial, stage, extras);
     if (ok) {
         const bool can_stop = reference && trial_has_run(reference) && !check->reading.text.rewind;
-        trial->end = watch(check, trial, can_stop ? reference : NULL);
+        trial->end = watch(check, trial, can_stop ? reference : NULL, extras);
         system_process_end();
         ok = check_interruption() == 0 &&
              (rename(stage, kept) == 0 || cli_refuse("cannot move %s: %s", stage, strerror(errno)));

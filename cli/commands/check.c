@@ -1,4 +1,4 @@
-#include "check.h"
+#include "trace.h"
 
 #include <errno.h>
 
@@ -44,13 +44,14 @@ static int run(struct check *check) {
         return EXIT_ERROR;
     }
     check->options.progress = NULL;
-    const bool ok = check_search(check);
+    const bool ok = check_search(check) && (!check->trace || check_trace(check));
     const int code = ok                                            ? check_report(check)
                      : check_interruption() != 0                   ? check_interruption()
                      : check->golden != NULL && check->cannot_test ? EXIT_UNTESTABLE
                                                                    : EXIT_ERROR;
     for (size_t i = 0; i < check->cause_count; i++) {
         contrast_close(&check->causes[i].contrast);
+        guilty_line_free(&check->causes[i].line);
     }
     check->cause_count = ok ? check->cause_count : 0;
     trials_free(check);
@@ -69,6 +70,8 @@ int check_command(int argc, char **argv) {
          .list = &check.skip},
         {"runs", "N", "make N runs before calling the program deterministic (default: 3)",
          .number = &check.runs},
+        {"trace", NULL, "run both sides again, and name the line that first makes them differ",
+         .flag = &check.trace},
         {"against", "'COMMAND'", "compare with this shell command instead", .text = &check.against},
         {"golden", "RUN", "compare with this stored run instead", .text = &check.golden},
         {"timeout", "SECONDS",
@@ -93,7 +96,7 @@ int check_command(int argc, char **argv) {
             "prints. The options of bisect and append say how runs are compared and read.\n"
             "Exits 0 if the runs are the same, 1 if they differ, and 2 if the program\n"
             "fails. With --golden that is 125, so that git bisect skips the commit.",
-        .examples = "logctl check -- ./sim --log {}\n"
+        .examples = "logctl check --trace -- ./sim --log {}\n"
                     "logctl check --ignore-lines elapsed -- python model.py\n"
                     "logctl check --vary ranks=1,2 -- mpirun -n {ranks} ./sim {}\n"
                     "logctl check --against './sim-O3 --log {}' -- ./sim --log {}\n"

@@ -49,6 +49,10 @@ bool system_process_wait(int timeout_ms, struct system_ending *ending);
 /* Follows each start. Ends the process if it still runs, and all that it started. */
 void system_process_end(void);
 
+/* Starts a helper of that process, such as a debugger, which is ended with it. 0 if it fails. */
+int system_helper_start(const struct system_launch *launch);
+bool system_helper_has_ended(int helper);
+
 /* From now on a request to stop, such as Ctrl-C, is only noted. The second call gives the exit
  * status that stands for it, or 0 if there has been none. */
 void system_note_interrupts(void);

@@ -157,8 +157,8 @@ static bool redirect(int to, const char *path, int flags) {
 }
 
 /* Returns only if it fails. */
-static void become(const struct system_launch *launch) {
-    setpgid(0, 0);
+static void become(const struct system_launch *launch, pid_t group) {
+    setpgid(0, group);
     signal(SIGPIPE, SIG_DFL);
     signal(SIGXFSZ, SIG_DFL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
@@ -173,35 +173,49 @@ static void become(const struct system_launch *launch) {
     }
 }
 
-bool system_process_start(const struct system_launch *launch) {
+/* Gives 0 if it fails. A `group` of 0 is a new one. */
+static pid_t spawn(const struct system_launch *launch, pid_t group) {
     int report[2]; /* carries errno, or is closed by a successful exec */
     if (pipe(report) != 0) {
-        return false;
+        return 0;
     }
     fcntl(report[0], F_SETFD, FD_CLOEXEC);
     fcntl(report[1], F_SETFD, FD_CLOEXEC);
+    const pid_t id = fork();
+    if (id == 0) {
+        become(launch, group);
+        system_write(report[1], &(int){errno}, sizeof(int));
+        _exit(127);
+    }
+    int error = id < 0 ? errno : 0;
+    close(report[1]);
+    while (read(report[0], &error, sizeof error) < 0 && errno == EINTR) {
+    }
+    close(report[0]);
+    if (error != 0 && id > 0) {
+        waitpid(id, NULL, 0);
+    }
+    errno = error;
+    return error == 0 ? id : 0;
+}
+
+bool system_process_start(const struct system_launch *launch) {
     struct system_file input;
     input_start = system_describe(STDIN_FILENO, &input) && input.kind == FILE_REGULAR
                       ? lseek(STDIN_FILENO, 0, SEEK_CUR)
                       : -1;
     signal(SIGCHLD, SIG_DFL);
     adopt_orphans();
-    child = fork();
-    if (child == 0) {
-        become(launch);
-        system_write(report[1], &(int){errno}, sizeof(int));
-        _exit(127);
-    }
-    int error = child < 0 ? errno : 0;
-    close(report[1]);
-    while (read(report[0], &error, sizeof error) < 0 && errno == EINTR) {
-    }
-    close(report[0]);
-    if (error != 0 && child > 0) {
-        waitpid(child, NULL, 0);
-    }
-    errno = error;
-    return error == 0;
+    child = spawn(launch, 0);
+    return child != 0;
+}
+
+int system_helper_start(const struct system_launch *launch) {
+    return spawn(launch, child);
+}
+
+bool system_helper_has_ended(int helper) {
+    return waitpid(helper, NULL, WNOHANG) != 0;
 }
 
 /* The child is left unreaped, so that its number cannot pass to another group. */

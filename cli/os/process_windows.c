@@ -266,3 +266,15 @@ bool system_list_folder(const char *path, system_visit *visit, void *context) {
     FindClose(search);
     return true;
 }
+
+/* Only tracing needs helpers, and that needs Linux. */
+int system_helper_start(const struct system_launch *launch) {
+    (void)launch;
+    errno = ENOSYS;
+    return 0;
+}
+
+bool system_helper_has_ended(int helper) {
+    (void)helper;
+    return true;
+}

@@ -7,7 +7,9 @@
 #include <linux/futex.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -126,4 +128,15 @@ size_t lc_os_core_count(void) {
 void lc_os_prefer_large_pages(void *memory, size_t size) {
     size_t before = (uintptr_t)memory % (size_t)getpagesize();
     madvise((char *)memory - before, before + size, MADV_HUGEPAGE);
+}
+
+/* ---- Debuggers ------------------------------------------------------------------------------ */
+
+bool lc_os_invite_debugger(uint64_t starter, uint64_t *process) {
+    if (getauxval(AT_SECURE) != 0) {
+        return false;
+    }
+    prctl(PR_SET_PTRACER, (unsigned long)starter); /* fails where no leave is needed */
+    *process = (uint64_t)getpid();
+    return true;
 }

@@ -140,4 +140,10 @@ void lc_os_describe_c_library(char *text, size_t size);
 /* A clock that never goes back. */
 uint64_t lc_os_now_ns(void);
 
+/* ---- Debuggers ------------------------------------------------------------------------------ */
+
+/* Lets the process `starter` and its children attach to this one, and gives this one's number.
+ * False on systems other than Linux, and in a program that runs with more rights than its user. */
+bool lc_os_invite_debugger(uint64_t starter, uint64_t *process);
+
 #endif

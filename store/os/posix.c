@@ -286,3 +286,9 @@ void lc_os_prefer_large_pages(void *memory, size_t size) {
     (void)memory;
     (void)size;
 }
+
+bool lc_os_invite_debugger(uint64_t starter, uint64_t *process) {
+    (void)starter;
+    (void)process;
+    return false;
+}

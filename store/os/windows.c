@@ -474,3 +474,9 @@ void lc_os_describe_c_library(char *text, size_t size) {
     snprintf(text, size, "msvcrt");
 #endif
 }
+
+bool lc_os_invite_debugger(uint64_t starter, uint64_t *process) {
+    (void)starter;
+    (void)process;
+    return false;
+}

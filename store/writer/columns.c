@@ -1,4 +1,5 @@
 /* The writes of whole columns. */
+#include "tracing.h"
 #include "writes.h"
 
 static bool is_sequence(const uint64_t *rids, size_t count) {
@@ -128,7 +129,7 @@ static bool mask_is_full(const uint8_t *mask, size_t count) {
     return all == 0xff;
 }
 
-logctl_status logctl_set_strided(logctl_writer *writer, logctl_key key, const uint64_t *rids,
+static logctl_status put_strided(logctl_writer *writer, logctl_key key, const uint64_t *rids,
                                  const void *values, ptrdiff_t stride, const uint8_t *mask,
                                  size_t count) {
     logctl_type type = key_type(writer, key);
@@ -180,6 +181,21 @@ logctl_status logctl_set_strided(logctl_writer *writer, logctl_key key, const ui
         lc_put_values(writer, key, out, size);
     }
     return LOGCTL_OK;
+}
+
+logctl_status logctl_set_strided(logctl_writer *writer, logctl_key key, const uint64_t *rids,
+                                 const void *values, ptrdiff_t stride, const uint8_t *mask,
+                                 size_t count) {
+    if (writer->owner->tracing == NULL) {
+        return put_strided(writer, key, rids, values, stride, mask, count);
+    }
+    lc_trace_begin_copy(writer);
+    logctl_status status = put_strided(writer, key, rids, values, stride, mask, count);
+    if (status == LOGCTL_OK && count > 0) {
+        lc_trace_column(writer, key, values, stride, mask);
+    }
+    lc_trace_end_copy(writer);
+    return status;
 }
 
 logctl_status logctl_set_column(logctl_writer *writer, logctl_key key, const uint64_t *rids,

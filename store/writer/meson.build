@@ -14,6 +14,7 @@ sources = files(
   'sink.c',
   'structs.c',
   'ticks.c',
+  'tracing.c',
   'writer.c',
   'writes.c',
 )

@@ -47,7 +47,7 @@ logctl_status lc_check_rids(logctl_writer *lane, logctl_table table, const uint6
                   info->name, (info->flags & LOGCTL_EVENTS) ? "logctl_emit" : "logctl_string_rid");
 }
 
-static logctl_str name_of(const logctl_writer *lane, uint64_t rid) {
+logctl_str lc_lane_name(const logctl_writer *lane, uint64_t rid) {
     size_t at = ((const size_t *)lane->names.data)[rid - lane->first_name];
     const struct op *name = (const struct op *)(lane->start + at);
     return (logctl_str){(const char *)(name + 1), name->b};
@@ -70,11 +70,11 @@ static logctl_status find_repeat(logctl_writer *lane, bool are_names, const uint
     uint32_t *seen = lane->seen.data; /* open addressing: a place + 1 */
     for (*repeat = 0; *repeat < count; ++*repeat) {
         uint64_t rid = rids[*repeat];
-        logctl_str name = are_names ? name_of(lane, rid) : (logctl_str){0};
+        logctl_str name = are_names ? lc_lane_name(lane, rid) : (logctl_str){0};
         size_t at = (are_names ? checksum(name.data, name.size, 0) : hash_mix(rid)) & mask;
         for (; seen[at] != 0; at = (at + 1) & mask) {
             uint64_t other = rids[seen[at] - 1];
-            if (other == rid || (are_names && str_equal(name_of(lane, other), name))) {
+            if (other == rid || (are_names && str_equal(lc_lane_name(lane, other), name))) {
                 return LOGCTL_OK;
             }
         }
@@ -111,7 +111,7 @@ logctl_status lc_check_distinct(logctl_writer *lane, logctl_table table, const u
         return LOGCTL_OK;
     }
     char rid[64];
-    logctl_str name = are_names ? name_of(lane, rids[repeat]) : (logctl_str){0};
+    logctl_str name = are_names ? lc_lane_name(lane, rids[repeat]) : (logctl_str){0};
     if (are_names) {
         snprintf(rid, sizeof rid, "\"%.*s\"", (int)min_size(name.size, 60), name.data);
     } else {

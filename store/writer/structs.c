@@ -1,5 +1,6 @@
 /* Declaring a struct, and recording an array of them as one column for each value. */
 #include "fields.h"
+#include "tracing.h"
 #include "writes.h"
 
 #include <stdlib.h>
@@ -226,7 +227,7 @@ static void put_columns(logctl_writer *lane, struct array array) {
     }
 }
 
-static logctl_status put_structs(logctl_writer *lane, struct array array, bool replaces) {
+static logctl_status put_array(logctl_writer *lane, struct array array, bool replaces) {
     const logctl_layout *layout = array.layout;
     if (layout == NULL || layout->owner != lane->owner) {
         return REFUSE(lane, LOGCTL_E_INVALID, "the layout is not one that this writer declared");
@@ -265,6 +266,21 @@ static logctl_status put_structs(logctl_writer *lane, struct array array, bool r
     }
     put_columns(lane, array);
     return LOGCTL_OK;
+}
+
+static logctl_status put_structs(logctl_writer *lane, struct array array, bool replaces) {
+    if (lane->owner->tracing == NULL) {
+        return put_array(lane, array, replaces);
+    }
+    lc_trace_begin_copy(lane);
+    logctl_status status = put_array(lane, array, replaces);
+    for (size_t i = 0; status == LOGCTL_OK && array.count > 0 && i < array.layout->count; i++) {
+        const struct member *member = &array.layout->members[i];
+        lc_trace_column(lane, member->key, array.structs + member->offset, (ptrdiff_t)array.stride,
+                        NULL);
+    }
+    lc_trace_end_copy(lane);
+    return status;
 }
 
 logctl_status logctl_set_structs(logctl_writer *writer, const logctl_layout *layout,

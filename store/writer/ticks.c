@@ -1,6 +1,6 @@
 /* The tick being written: room for its ops, joining its lanes, and ending its phases and itself.
  * writes.c has the writes themselves. */
-#include "writer.h"
+#include "tracing.h"
 
 #include <inttypes.h>
 
@@ -123,6 +123,9 @@ logctl_status logctl_end_phase(logctl_writer *writer, const char *system) {
     TRY(merge_lanes(writer));
     TRY(lane_reserve(writer, sizeof(struct op)));
     lane_put(writer, (struct op){.kind = OP_PHASE, .id = phase}, 0);
+    if (writer->owner->tracing != NULL) {
+        lc_trace_phase(writer->owner, system);
+    }
     expire_handles(writer);
     return LOGCTL_OK;
 }
@@ -200,6 +203,9 @@ logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick) {
     owner->old_keys = owner->revolver.codebook.keys.names.count;
     owner->ticks++;
     owner->buffered_bytes += size;
+    if (owner->tracing != NULL) {
+        lc_trace_tick(owner);
+    }
     /* Swapping before a tick like this one would overflow saves moving half of it. If that means a
      * wait, it is put off until the room is needed. */
     if (finished + size + size / 8 > owner->revolver.options.buffer_bytes &&
@@ -212,6 +218,9 @@ logctl_status logctl_end_tick(logctl_writer *writer, uint64_t tick) {
 
 void logctl_discard_tick(logctl_writer *writer) {
     writer->owner->old_ticks = 0;
+    if (writer->owner->tracing != NULL) {
+        lc_trace_restart(writer->owner);
+    }
     for (uint32_t i = 0; i < writer->owner->lane_count; i++) {
         if (writer->owner->lanes[i] != NULL) {
             lane_forget(writer->owner->lanes[i]);

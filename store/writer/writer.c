@@ -2,6 +2,7 @@
 #include "writer.h"
 
 #include "decode.h"
+#include "tracing.h"
 
 #include <stdlib.h>
 
@@ -21,6 +22,7 @@ logctl_status lc_writer_new(const char *name, const logctl_writer_options *optio
     memset(*writer, 0, sizeof **writer);
     lane_init(&(*writer)->main, *writer, 0);
     TRY(lc_revolver_init(&(*writer)->revolver, options));
+    TRY(lc_trace_open(*writer));
     lane_point(&(*writer)->main, &revolver_chamber(&(*writer)->revolver)->ops, 0, 0);
     (*writer)->revolver.committer.sink.name = strdup(name);
     return (*writer)->revolver.committer.sink.name == NULL ? FAIL_MEMORY() : LOGCTL_OK;
@@ -29,7 +31,7 @@ logctl_status lc_writer_new(const char *name, const logctl_writer_options *optio
 void lc_writer_note_type(struct writer *writer, logctl_key key) {
     const logctl_key_info *info = logctl_key_at(&writer->revolver.codebook, key);
     const logctl_table_info *table = logctl_table_at(&writer->revolver.codebook, info->table);
-    bool checks = table->flags != 0 || table->rank > 0;
+    bool checks = table->flags != 0 || table->rank > 0 || writer->tracing != NULL;
     writer->types[key] = (uint8_t)(info->type | (checks ? TYPE_CHECKS_RIDS : 0));
 }
 
@@ -45,6 +47,9 @@ logctl_status lc_writer_start(struct writer *writer, struct world *world, uint64
                             ? recent_mark(recent, recent->finished - 1)->tick
                             : writer->revolver.committer.sink.env.head.last_tick;
     TRY(lc_decode_settle(world));
+    if (writer->tracing != NULL) {
+        lc_trace_restart(writer);
+    }
     return lc_revolver_start(&writer->revolver, world, work);
 }
 
@@ -129,6 +134,9 @@ static logctl_status close_writer(logctl_writer *writer, bool has_failed) {
     }
     TRY(lc_writer_check_main(writer));
     struct writer *owner = writer->owner;
+    if (owner->tracing != NULL) {
+        lc_trace_close(owner);
+    }
     struct sink *sink = &owner->revolver.committer.sink;
     bool was_refused = lc_writer_was_refused(owner);
     bool is_unfinished = has_unfinished_tick(owner);

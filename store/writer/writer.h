@@ -7,7 +7,8 @@
 
 #include <stdio.h>
 
-/* In a writer's `types`: the key's table takes only some rids. See lc_check_rids. */
+/* In a writer's `types`: the key's table takes only some rids (see lc_check_rids), or the writer
+ * is traced. Either way a single write takes the slower path. */
 enum { TYPE_CHECKS_RIDS = 0x80 };
 
 enum { REFUSAL_BYTES = 256 };
@@ -82,6 +83,7 @@ struct writer {
     char build[LOGCTL_MAX_NAME_BYTES + 160]; /* the facts of its own ticks */
     bool build_is_marked;                    /* for the last tick */
     const logctl_codebook *source;           /* of the tick being ended, if that is a copy */
+    struct tracing *tracing; /* NULL unless `logctl check --trace` started the program */
     struct revolver revolver;
 };
 

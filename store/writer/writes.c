@@ -1,6 +1,8 @@
 /* The writes: each checks its arguments and copies them into its lane, and does nothing else. */
 #include "writes.h"
 
+#include "tracing.h"
+
 #include <inttypes.h>
 
 COLD logctl_status lc_lane_refuse(logctl_writer *lane, logctl_status status) {
@@ -49,6 +51,9 @@ static inline logctl_status put(logctl_writer *lane, uint32_t kind, uint32_t id,
 NOINLINE static logctl_status put_checked(logctl_writer *lane, uint32_t kind, logctl_key key,
                                           uint64_t rid, uint64_t bits) {
     TRY(lc_check_rids(lane, key_info(lane, key)->table, &rid, 1));
+    if (lane->owner->tracing != NULL && kind == OP_SET) {
+        lc_trace_cell(lane, key, rid, bits);
+    }
     return put(lane, kind, key, rid, bits);
 }
 
@@ -71,6 +76,9 @@ logctl_status logctl_set_str(logctl_writer *writer, logctl_key key, uint64_t rid
         return lc_refuse_key(writer, key, "a string");
     }
     TRY(lc_check_rids(writer, key_info(writer, key)->table, &rid, 1));
+    if (writer->owner->tracing != NULL) {
+        lc_trace_cell(writer, key, rid, 0);
+    }
     return put_string(writer, (struct op){OP_SET_STR, key, rid, size}, data);
 }
 

@@ -45,6 +45,9 @@ COLD logctl_status lc_refuse_key(logctl_writer *lane, logctl_key key, const char
 logctl_status lc_check_rids(logctl_writer *lane, logctl_table table, const uint64_t *rids,
                             size_t count);
 
+/* The string that a checked string rid stands for. */
+logctl_str lc_lane_name(const logctl_writer *lane, uint64_t rid);
+
 logctl_status lc_check_table(logctl_writer *lane, logctl_table table);
 
 /* Refuses checked rids of which two are one row's. */

@@ -136,8 +136,8 @@ ZOO = [
                              ["env", "PYTHONHASHSEED=1"], ["env", "PYTHONHASHSEED=2"]),
         tick=8, phase="trade", key="trader.grain", source="set_order.py",
         needs=("the Python package",)),
-    # When fixed, this is LAMMPS on one rank and on two. Its tick was read from the dumps: there a pair
-    # that is missing from the stale lists comes within the cutoff.
+    # When fixed, this is LAMMPS on one rank and on two. Its tick was read from the dumps: there a
+    # pair that is missing from the stale lists comes within the cutoff.
     Bug("stale_neighbours", **against(lammps(1, "fixed"), lammps(2)),
         tick=56, phase=None, key=None, round_off=True, is_log=False, needs=("lammps",)),
 ]

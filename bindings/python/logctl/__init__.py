@@ -1,6 +1,6 @@
 """Record every tick of a simulation, replay any of them, and find where two runs differ."""
 
-from . import _abi, testing
+from . import _abi, _trace, testing
 from ._abi import Error
 from ._batch import Batch
 from ._binding import Binding
@@ -27,3 +27,4 @@ __all__ += ["Finding", "FoundCell", "KeyChanges", "NetChange", "find"]
 __all__ += ["View", "view"]
 __all__ += ["Cause", "Check", "check"]
 __version__: str = _abi.lib.logctl_version().decode()
+_trace.offer()
