@@ -1539,7 +1539,41 @@ typedef struct logctl_key_spread {
     uint64_t most_cells; /* the most cells that differ at any one tick */
     double max_error;
     uint32_t unsized; /* logctl_unsized_flags, of all those ticks */
+    double rel_error; /* the largest |a - b| / max(|a|, |b|) */
+    double rms_error; /* the largest at any one tick, over the cells that A has of the key */
 } logctl_key_spread;
+
+/* How the error grows. It is a clue, and needs no threshold. */
+typedef enum logctl_growth {
+    LOGCTL_GROWTH_NONE = 0,      /* no cell is known to differ */
+    LOGCTL_GROWTH_ROUND_OFF = 1, /* it begins in the last digits of floats, and grows steadily */
+    LOGCTL_GROWTH_LEAP = 2,      /* it leaps, as round-off does not */
+    LOGCTL_GROWTH_THRESHOLD = 3, /* it leaps, but round-off may have tipped a threshold by then */
+    LOGCTL_GROWTH_UNKNOWN = 4    /* it is large, and grew in ticks that were not compared */
+} logctl_growth;
+
+/* Where the error leaps. A comparison of only the keys `glob`, which adds the absolute `tolerance`
+ * to this one's options, first differs at `tick`. */
+typedef struct logctl_jump {
+    uint64_t tick;
+    const logctl_key_info *key; /* as in a logctl_difference */
+    const char *phase;          /* after which it leapt; NULL if none can be named */
+    double before;              /* the key's largest error before the tick, and at it */
+    double after;               /* 0 if it is no finite error that leapt */
+    uint32_t unsized;           /* logctl_unsized_flags, of the key at the tick */
+    const char *glob;
+    double tolerance;
+    bool recorded_in_both;
+    bool has_previous;      /* the cells of an earlier tick were compared, */
+    uint64_t previous_tick; /* of which this is the last */
+    const logctl_table_info *table;
+    uint64_t rows; /* in which the key is beyond the tolerance at the tick's end */
+    size_t listed;
+    const logctl_value *rids; /* of the first few by LOGCTL_SORT_ERROR */
+    uint32_t rank;            /* the grid's, if all the rows lie in one; else 0 */
+    const uint64_t *box_from; /* their lowest coordinate on each axis, */
+    const uint64_t *box_to;   /* and their highest */
+} logctl_jump;
 
 /* A summary of the ticks compared so far. Its size does not grow with their number. */
 typedef struct logctl_spread {
@@ -1573,6 +1607,9 @@ typedef struct logctl_spread {
     uint64_t hashed_count;    /* of the ticks that differ, those whose cells are unknown */
     const logctl_run_info *a; /* as in a verdict, and never NULL */
     const logctl_run_info *b;
+    /* A leap across ticks that were not recorded is judged a step later. */
+    logctl_growth growth;
+    const logctl_jump *jump; /* the first of that kind; NULL for none and for round-off */
 } logctl_spread;
 
 /* Moves on by one step, and lends the spread until the comparison is next used. Returns LOGCTL_END,

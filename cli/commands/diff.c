@@ -104,10 +104,11 @@ int diff_command(int argc, char **argv) {
     };
     const struct cli_usage usage = {
         .operands = "A B",
-        .description = "Show how a difference between two logs spreads: each key's onset, the\n"
-                       "rows affected and the largest error at each tick, and whether the runs\n"
-                       "converge again. Exits 0 if they are the same, 1 if they differ in cells\n"
-                       "or in span, and 2 if they cannot be compared.",
+        .description =
+            "Show how a difference between two logs spreads: whether it grows as\n"
+            "round-off does or leaps, each key's onset and errors, the rows affected at\n"
+            "each tick, and whether the runs converge again. Exits 0 if they are the\n"
+            "same, 1 if they differ in cells or in span, and 2 if they cannot be compared.",
         .examples = "logctl diff run.log other.log --html report.html\n"
                     "logctl diff run.log other.log --keys 'pos_*' --abs 1e-6 --csv > spread.csv",
         .options = options,

@@ -5,9 +5,8 @@ enum { FAN_BITS = 3, FAN = 1 << FAN_BITS, MAX_HEIGHT = 32 / FAN_BITS + 1 };
 struct cell_node {
     uint64_t bits;     /* a leaf's cells, or which children have any */
     uint64_t first;    /* the spot with the lowest rid */
-    double error;      /* the largest */
     uint32_t children; /* where they start, or 0 */
-    uint32_t unsized;
+    struct errors errors;
 };
 
 /* Numbers come before strings. */
@@ -49,8 +48,7 @@ static void sum_children(struct cell_node *nodes, struct cell_node *parent,
         if (parent->bits == 0 || is_before(tables, child->first, parent->first)) {
             parent->first = child->first;
         }
-        parent->error = child->error > parent->error ? child->error : parent->error;
-        parent->unsized |= child->unsized;
+        errors_merge(&parent->errors, &child->errors);
         parent->bits |= 1U << i;
     }
 }
@@ -110,8 +108,7 @@ logctl_status lc_cell_tree_put(struct cell_tree *tree, struct table *const table
     }
     struct cell_node *node = node_at(tree, path[0]);
     *was = node->bits;
-    node->error = errors.largest;
-    node->unsized = errors.unsized;
+    node->errors = errors;
     if (bits != *was) {
         tree->is_listed = tree->is_listed && listing_holds(tree, tables, leaf, bits ^ *was);
         tree->count = tree->count + bits_count(bits) - bits_count(*was);
@@ -119,15 +116,9 @@ logctl_status lc_cell_tree_put(struct cell_tree *tree, struct table *const table
         node->first = bits != 0 ? first_in_leaf(tables, leaf, bits) : 0;
     }
     for (unsigned level = 1; level <= tree->height; level++) {
-        node = node_at(tree, path[level]);
-        struct cell_node old = *node;
-        sum_children(tree->nodes.data, node, tables);
-        if (node->bits == old.bits && node->first == old.first && node->error == old.error &&
-            node->unsized == old.unsized) {
-            break;
-        }
+        sum_children(tree->nodes.data, node_at(tree, path[level]), tables);
     }
-    tree->errors = (struct errors){node_at(tree, 0)->error, node_at(tree, 0)->unsized};
+    tree->errors = node_at(tree, 0)->errors;
     return LOGCTL_OK;
 }
 

@@ -1,5 +1,5 @@
 /* The cells of one key that differ between two worlds. They are bits in the leaves of a tree, whose
- * nodes know the largest error and the first row below them. So a change costs one path, a listing
+ * nodes know the errors and the first row below them. So a change costs one path, a listing
  * costs its length, and a key with few differences takes little memory. */
 #ifndef REPLAY_CELL_TREE_H
 #define REPLAY_CELL_TREE_H
@@ -24,11 +24,28 @@ static inline uint32_t spot_slot(uint64_t spot) {
     return (uint32_t)(spot / LEAF_SLOTS / SIDES * LEAF_SLOTS + spot % LEAF_SLOTS);
 }
 
-/* Of some cells that differ. */
+/* Of some cells that differ. All but the last are of those whose error is finite. */
 struct errors {
-    double largest;   /* that is finite */
+    double largest;
+    double relative; /* the largest of |a - b| / max(|a|, |b|) */
+    double size;     /* the largest |a| or |b| */
+    double sum, squares;
     uint32_t unsized; /* logctl_unsized_flags */
 };
+
+static inline void errors_merge(struct errors *errors, const struct errors *more) {
+    errors->largest = more->largest > errors->largest ? more->largest : errors->largest;
+    errors->relative = more->relative > errors->relative ? more->relative : errors->relative;
+    errors->size = more->size > errors->size ? more->size : errors->size;
+    errors->sum += more->sum;
+    errors->squares += more->squares;
+    errors->unsized |= more->unsized;
+}
+
+/* Takes in a finite error above zero, between values of which the larger has this size. */
+static inline void errors_take(struct errors *errors, double error, double size) {
+    errors_merge(errors, &(struct errors){error, error / size, size, error, error * error, 0});
+}
 
 struct cell_tree {
     struct buffer nodes; /* the root, then groups of siblings */

@@ -21,35 +21,6 @@ static inline logctl_status clue_status(logctl_status status) {
     return status == LOGCTL_E_MEMORY ? status : LOGCTL_OK;
 }
 
-/* Goes through the cells of one key that differ, in no order. */
-struct cell_walk {
-    struct sight sight;
-    size_t at;
-    uint64_t base, bits;
-    int side; /* one that has the cell */
-    uint32_t slots[SIDES];
-    logctl_value values[SIDES];
-};
-
-static inline struct cell_walk walk_cells(const struct tally *tally, struct key_tally *key) {
-    return (struct cell_walk){.sight = look_at(tally, key)};
-}
-
-static inline bool next_cell(struct cell_walk *walk) {
-    if (walk->bits == 0 &&
-        !lc_cell_tree_next(&walk->sight.key->cells, &walk->at, &walk->base, &walk->bits)) {
-        return false;
-    }
-    int side = walk->side = spot_side(walk->base);
-    walk->slots[side] = spot_slot(walk->base + bits_lowest(walk->bits));
-    walk->slots[!side] = partner_of(&walk->sight, side, walk->slots[side]);
-    walk->bits &= walk->bits - 1;
-    for (side = 0; side < SIDES; side++) {
-        walk->values[side] = value_at(&walk->sight, side, walk->slots[side]);
-    }
-    return true;
-}
-
 /* A hash of a value at some place. Sums of these compare sets of cells; an absent one adds 0. */
 static inline uint64_t value_digest(uint64_t place, logctl_value value) {
     if (!value.present) {

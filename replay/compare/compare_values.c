@@ -161,6 +161,11 @@ static double scaled(const logctl_value *value, uint64_t scale) {
     return (parts.high + parts.low) / (scale != 0 ? (double)scale : 1);
 }
 
+static double larger_size(const logctl_value *a, const logctl_value *b,
+                          const uint64_t scales[SIDES]) {
+    return fmax(fabs(scaled(a, scales[SIDE_A])), fabs(scaled(b, scales[SIDE_B])));
+}
+
 /* With one scale, the integers are subtracted first, so that no difference is rounded away. */
 static struct weight distance(const logctl_value *a, const logctl_value *b,
                               const uint64_t scales[SIDES]) {
@@ -197,8 +202,8 @@ struct weight lc_values_weight(const logctl_value *a, const logctl_value *b,
 void lc_errors_add(struct errors *errors, const logctl_value *a, const logctl_value *b,
                    const struct bounds *bounds) {
     struct weight apart = lc_values_weight(a, b, bounds);
-    if (apart.kind == WEIGHT_NUMBER && apart.size > errors->largest) {
-        errors->largest = apart.size;
+    if (apart.kind == WEIGHT_NUMBER) {
+        errors_take(errors, apart.size, larger_size(a, b, bounds->scales));
     } else if (apart.kind == WEIGHT_INFINITE || apart.kind == WEIGHT_HALVED) {
         errors->unsized |= LOGCTL_NOT_FINITE;
     }
@@ -222,11 +227,6 @@ static bool within_ulps(const logctl_value *a, const logctl_value *b, const stru
     return isfinite(float_value(&x)) && isfinite(float_value(&y)) &&
            lc_ulp_distance(&x, &y, bounds->is_half, &ulp) &&
            (most >= 0x1p64 || ulp <= (uint64_t)most);
-}
-
-static double larger_size(const logctl_value *a, const logctl_value *b,
-                          const uint64_t scales[SIDES]) {
-    return fmax(fabs(scaled(a, scales[SIDE_A])), fabs(scaled(b, scales[SIDE_B])));
 }
 
 /* Errors are rounded to doubles as the bounds were, so that 7 and 10 are within 0.3. */

@@ -3,8 +3,8 @@
  * One walk over the hashes of all runs finds each pair's fork: the first tick in the range that
  * they did not both record with the same hash. Most pairs need no more. If the fork lies past their
  * overlap, and a hash shows a cell, none differs. If both recorded it, and unequal hashes mean
- * unequal cells, they differ there. Any other pair is compared, but runs that are interchangeable
- * share one comparison. */
+ * unequal cells, they differ there. Otherwise cells must be compared. Runs that are
+ * interchangeable count as one, and if many are left, they are walked in lockstep. */
 #include "partings.h"
 
 #include "codebook.h"
@@ -212,7 +212,7 @@ logctl_status lc_parting_by_comparison(const struct ensemble *ensemble, size_t i
     *key = status == LOGCTL_OK && found->key_count > 0 ? found->keys[0]->key : NULL;
     if (status == LOGCTL_OK) {
         *parting = (struct parting){LOGCTL_REASON_CELLS, found->tick,
-                                    comparison->info.undecided_count > 0};
+                                    comparison->info.undecided_count > 0, false};
     } else {
         parting->reason = span_reason(&comparison->info, &parting->tick);
     }
@@ -229,13 +229,16 @@ static logctl_status settle(const struct hash_walk *walk, size_t i, size_t j, bo
     logctl_comparison_info info = {0};
     TRY(lc_compare_spans((logctl_run[]){ensemble->runs[i], ensemble->runs[j]}, &ensemble->options,
                          &reach, &info));
+    if (parting->is_known) {
+        return LOGCTL_OK;
+    }
     bool share_a_tick = walk->walkers[i].first_tick < (fork.exists ? fork.tick : UINT64_MAX);
     if (share_a_tick && walk->walkers[i].has_cell && (!fork.exists || fork.tick > reach.to)) {
         parting->reason = span_reason(&info, &parting->tick);
         return LOGCTL_OK;
     }
     if (fork.both_recorded && hashes_prove) {
-        *parting = (struct parting){LOGCTL_REASON_CELLS, fork.tick, false};
+        *parting = (struct parting){LOGCTL_REASON_CELLS, fork.tick, false, false};
         return LOGCTL_OK;
     }
     size_t a = walk->walkers[i].twin;
@@ -252,6 +255,22 @@ static logctl_status settle(const struct hash_walk *walk, size_t i, size_t j, bo
     return lc_parting_by_comparison(ensemble, i, j, parting, &key);
 }
 
+/* Few runs are quicker in pairs, which skip equal ticks and look only at the cells that change. */
+static logctl_status walk_in_lockstep(const struct hash_walk *walk, bool has_twins) {
+    enum { FEWEST_RUNS = 6 };
+    size_t runs[LOGCTL_MAX_RUNS];
+    size_t count = 0;
+    for (size_t i = 0; i < walk->count; i++) {
+        const logctl_run *run = &walk->ensemble->runs[i];
+        if (run->log != NULL && (!has_twins || walk->walkers[i].twin == i) &&
+            lc_hashed_span(run).first == lc_run_span(run).first &&
+            !lc_side_loss(run, 0, 0, &(logctl_loss){0})) {
+            runs[count++] = i;
+        }
+    }
+    return count >= FEWEST_RUNS ? lc_lockstep_walk(walk->ensemble, runs, count) : LOGCTL_OK;
+}
+
 static logctl_status find_partings(struct hash_walk *walk) {
     const struct ensemble *ensemble = walk->ensemble;
     TRY(survey_keys(walk));
@@ -261,12 +280,16 @@ static logctl_status find_partings(struct hash_walk *walk) {
         hashes_cover &= !lc_side_loss(&ensemble->runs[i], 0, 0, &(logctl_loss){0});
     }
     TRY(hashes_cover ? find_forks(walk) : LOGCTL_OK);
+    if (!(hashes_cover && hashes_prove) && walk->types_agree && walk->meanings_agree) {
+        TRY(walk_in_lockstep(walk, hashes_cover));
+    }
     for (size_t i = 0; i < walk->count; i++) {
         for (size_t j = i + 1; j < walk->count; j++) {
             struct parting *parting = &ensemble->partings[pair_index(walk->count, i, j)];
             const logctl_key_info *key = NULL;
-            TRY(hashes_cover ? settle(walk, i, j, hashes_prove)
-                             : lc_parting_by_comparison(ensemble, i, j, parting, &key));
+            TRY(hashes_cover        ? settle(walk, i, j, hashes_prove)
+                : parting->is_known ? LOGCTL_OK
+                                    : lc_parting_by_comparison(ensemble, i, j, parting, &key));
         }
     }
     return LOGCTL_OK;

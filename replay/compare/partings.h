@@ -9,6 +9,7 @@ struct parting {
     logctl_reason reason;
     uint64_t tick;
     bool may_be_earlier;
+    bool is_known; /* from the walk in lockstep */
 };
 
 struct ensemble {
@@ -20,6 +21,10 @@ struct ensemble {
 
 /* Fills in the partings, or fails if two of the runs cannot be compared. */
 logctl_status lc_partings_find(struct ensemble *ensemble);
+
+/* Makes known the partings of some runs, which are in order. They must be whole logs that agree on
+ * each key's type and meaning. It may leave out a run whose keys or ticks are not the others'. */
+logctl_status lc_lockstep_walk(const struct ensemble *ensemble, const size_t *runs, size_t count);
 
 /* Compares two runs. `key` becomes the first key that differs, or NULL. */
 logctl_status lc_parting_by_comparison(const struct ensemble *ensemble, size_t i, size_t j,

@@ -62,4 +62,42 @@ static inline logctl_value value_at(const struct sight *sight, int side, uint32_
     return stored_value(column, column->width > 0 ? column_bits(column, slot) : 0);
 }
 
+/* Goes through the cells of one key that differ, in no order. */
+struct cell_walk {
+    struct sight sight;
+    size_t at;
+    uint64_t base, bits;
+    int side; /* one that has the cell */
+    uint32_t slots[SIDES];
+    logctl_value values[SIDES];
+};
+
+static inline struct cell_walk walk_cells(const struct tally *tally, struct key_tally *key) {
+    return (struct cell_walk){.sight = look_at(tally, key)};
+}
+
+static inline bool next_cell(struct cell_walk *walk) {
+    if (walk->bits == 0 &&
+        !lc_cell_tree_next(&walk->sight.key->cells, &walk->at, &walk->base, &walk->bits)) {
+        return false;
+    }
+    int side = walk->side = spot_side(walk->base);
+    walk->slots[side] = spot_slot(walk->base + bits_lowest(walk->bits));
+    walk->slots[!side] = partner_of(&walk->sight, side, walk->slots[side]);
+    walk->bits &= walk->bits - 1;
+    for (side = 0; side < SIDES; side++) {
+        walk->values[side] = value_at(&walk->sight, side, walk->slots[side]);
+    }
+    return true;
+}
+
+static inline struct weight walked_weight(const struct cell_walk *walk) {
+    return lc_values_weight(&walk->values[SIDE_A], &walk->values[SIDE_B],
+                            &walk->sight.key->pair->bounds);
+}
+
+static inline logctl_value walked_rid(const struct cell_walk *walk) {
+    return rid_at(walk->sight.tables[walk->side], walk->slots[walk->side]);
+}
+
 #endif

@@ -49,7 +49,7 @@ logctl_status lc_tally_init(struct tally *tally, struct world *const worlds[SIDE
                             const struct key_pair *pairs, size_t count, const struct buffer *rids) {
     *tally = (struct tally){.worlds = {worlds[SIDE_A], worlds[SIDE_B]}, .rids = rids};
     TRY(buffer_resize(&tally->keys, count * sizeof(struct key_tally)));
-    TRY(buffer_resize(&tally->differing, words_for(count) * sizeof(uint64_t)));
+    TRY(lc_slot_set_fit(&tally->stale, count));
     for (uint32_t i = 0; i < count; i++) {
         TRY(add_key(tally, i, &pairs[i]));
     }
@@ -198,15 +198,17 @@ logctl_status lc_tally_update(struct tally *tally) {
     for (size_t i = 0; i < slots_count(&tally->due_tables); i++) {
         struct table_tally *table = tally_table(tally, slots_data(&tally->due_tables)[i]);
         TRY(match_rows(tally, table));
+        TRY(make_due(&tally->stale_tables, &table->is_stale, slots_data(&tally->due_tables)[i]));
         table->is_due = false;
     }
     for (size_t i = 0; i < slots_count(&tally->due_keys); i++) {
         uint32_t index = slots_data(&tally->due_keys)[i];
         struct key_tally *key = tally_key(tally, index);
         TRY(lc_tally_compare(tally, key));
-        bit_put(tally->differing.data, index, key->cells.count > 0);
+        if (key->cells.count > 0 || key->lent.count > 0) {
+            slot_set_add(&tally->stale, index);
+        }
         key->changed[SIDE_A].buffer.size = key->changed[SIDE_B].buffer.size = 0;
-        key->layout = 0;
         key->is_due = key->all_changed = false;
     }
     tally->due_tables.buffer.size = tally->due_keys.buffer.size = tally->due_cells = 0;
@@ -241,7 +243,10 @@ void lc_tally_free(struct tally *tally) {
     lc_buffer_free(&tally->event_keys.buffer);
     lc_buffer_free(&tally->due_tables.buffer);
     lc_buffer_free(&tally->due_keys.buffer);
-    lc_buffer_free(&tally->differing);
+    lc_slot_set_free(&tally->stale);
+    lc_buffer_free(&tally->stale_tables.buffer);
+    lc_buffer_free(&tally->relisted.buffer);
+    lc_buffer_free(&tally->peaks);
     lc_slot_set_free(&tally->leaves);
     lc_buffer_free(&tally->list.buffer);
     lc_buffer_free(&tally->heap);

@@ -19,12 +19,12 @@ struct table_tally {
     struct buffer row_cells[SIDES]; /* u32 for each slot: the cells kept there */
     uint64_t row_count;             /* with a cell that differs */
     uint64_t layout;                /* the sum of the tables' */
-    bool is_due;
+    uint64_t lent_layout;           /* that, when the tally was last lent */
+    bool is_due, is_stale;
 };
 
 struct key_tally {
     logctl_key_divergence lent; /* first, so that a pointer to it is one to the whole */
-    uint64_t layout;            /* its table's when `lent` was filled, or 0 if it is out of date */
     uint32_t table;
     uint32_t spread_place;                 /* for the spread: 0, or 1 + the key's index there */
     struct buffer listed, listed_pointers; /* logctl_difference */
@@ -47,14 +47,21 @@ struct tally {
     struct slots event_keys;           /* those that are events on either side */
     struct slots due_tables, due_keys; /* that have changes to look at */
     size_t due_cells;                  /* roughly, how many cells those changes are */
-    struct buffer differing;           /* a bit for each key */
     uint64_t row_count;
 
     struct slot_set leaves; /* scratch, as are the next two */
     struct slots list;
     struct buffer heap;
 
+    /* Lending costs only the keys that have changed since it was last done. */
+    struct slot_set stale;               /* those keys, */
+    struct slots stale_tables;           /* and tables whose rows have */
+    struct slots relisted;               /* the keys that were stale then, in order */
+    uint64_t lendings;                   /* how often it has been done */
     struct buffer lent_keys, lent_cells; /* pointers, for the divergence */
+    size_t differing_count;              /* of the first of those */
+    uint64_t cell_count;                 /* the sum of their counts */
+    struct buffer peaks;                 /* a binary tree over all keys, with their errors */
 };
 
 static inline struct table_tally *tally_table(const struct tally *tally, size_t place) {
@@ -95,6 +102,12 @@ void lc_tally_free(struct tally *tally);
 
 /* Compares the cells of a key that have changed. Its table's rows must have been matched. */
 logctl_status lc_tally_compare(struct tally *tally, struct key_tally *key);
+
+/* How many cells of the key A has, in the rows that are compared. */
+uint64_t lc_tally_cell_count(const struct tally *tally, struct key_tally *key);
+
+/* The root of the mean square of the key's finite errors, over those cells. */
+double lc_tally_rms(const struct tally *tally, struct key_tally *key);
 
 /* `marks` has an entry for each cell that differs in `end`. Sets to `mark` those of the cells that
  * are equal in `now`, a tally of other worlds of the same logs. */

@@ -3,6 +3,8 @@
 #include "default_floats.h"
 #include "sight.h"
 
+#include <math.h>
+
 /* The cells of one side's leaf, or those of the same rows on the other side. */
 struct leaf_cells {
     uint64_t present;
@@ -50,6 +52,31 @@ static struct leaf_cells partner_cells(const struct sight *sight, int side, size
     return cells;
 }
 
+static double float_at(const void *values, size_t width, size_t index) {
+    return width == sizeof(float) ? ((const float *)values)[index]
+                                  : ((const double *)values)[index];
+}
+
+/* The short way for most of the cells of runs that have drifted apart: floats of one type that are
+ * a finite distance apart. Returns those of `cells` that are. */
+static uint64_t unequal_floats(struct leaf_cells a, struct leaf_cells b, size_t width,
+                               uint64_t cells, struct errors *errors) {
+    struct errors taken = *errors;
+    uint64_t unequal = 0;
+    for (; cells != 0; cells &= cells - 1) {
+        size_t i = bits_lowest(cells);
+        double x = float_at(a.values, width, i);
+        double y = float_at(b.values, width, i);
+        double error = fabs(x - y);
+        if (error > 0 && error < INFINITY) {
+            errors_take(&taken, error, fabs(x) > fabs(y) ? fabs(x) : fabs(y));
+            unequal |= UINT64_C(1) << i;
+        }
+    }
+    *errors = taken;
+    return unequal;
+}
+
 /* Which of the cells that both sides have differ. Adds to `errors`. */
 static uint64_t unequal_cells(const struct sight *sight, struct leaf_cells a, struct leaf_cells b,
                               size_t count, struct errors *errors) {
@@ -63,10 +90,12 @@ static uint64_t unequal_cells(const struct sight *sight, struct leaf_cells a, st
     if (bits_tell && (in_a->width == 0 || memcmp(a.values, b.values, count * in_a->width) == 0)) {
         return 0;
     }
-    uint64_t unequal = 0;
-    struct callers_floats callers;
-    default_floats_begin(&callers);
-    for (uint64_t both = a.present & b.present; both != 0; both &= both - 1) {
+    uint64_t both = a.present & b.present;
+    bool is_float = in_a->type == LOGCTL_F32 || in_a->type == LOGCTL_F64;
+    uint64_t unequal = bits_tell && is_float && !pair->bounds.any
+                           ? unequal_floats(a, b, in_a->width, both, errors)
+                           : 0;
+    for (both &= ~unequal; both != 0; both &= both - 1) {
         size_t i = bits_lowest(both);
         uint64_t bits_a = in_a->width > 0 ? value_load(a.values, in_a->width, i) : 0;
         uint64_t bits_b = in_b->width > 0 ? value_load(b.values, in_b->width, i) : 0;
@@ -80,7 +109,6 @@ static uint64_t unequal_cells(const struct sight *sight, struct leaf_cells a, st
             unequal |= UINT64_C(1) << i;
         }
     }
-    default_floats_end(&callers);
     return unequal;
 }
 
@@ -233,11 +261,52 @@ logctl_status lc_tally_compare(struct tally *tally, struct key_tally *key) {
     TRY(lc_slot_set_list(&tally->leaves, &tally->list));
     tally->row_count -= sight.table->row_count;
     logctl_status status = LOGCTL_OK;
+    struct callers_floats callers;
+    default_floats_begin(&callers);
     for (size_t i = 0; status == LOGCTL_OK && i < slots_count(&tally->list); i++) {
         status = compare_leaf(&sight, slots_data(&tally->list)[i]);
     }
+    default_floats_end(&callers);
     tally->row_count += sight.table->row_count;
     return status;
+}
+
+uint64_t lc_tally_cell_count(const struct tally *tally, struct key_tally *key) {
+    struct sight sight = look_at(tally, key);
+    const struct column *column = sight.columns[SIDE_A];
+    if (column == NULL || tally->rids->size == 0) {
+        return column ? column->present_count : 0;
+    }
+    uint64_t count = 0;
+    struct table *table = sight.tables[SIDE_A];
+    for (const logctl_value *rid = tally->rids->data; (void *)rid < buffer_end(tally->rids);
+         rid++) {
+        uint32_t slot = NOT_FOUND;
+        if (table_has_names(table) == (rid->type == LOGCTL_STR)) {
+            (void)(table_has_names(table) ? lc_table_find_name(table, rid->as.str, false, &slot)
+                                          : lc_table_find(table, rid->as.bits, false, &slot));
+        }
+        count += column_has(column, slot);
+    }
+    return count;
+}
+
+double lc_tally_rms(const struct tally *tally, struct key_tally *key) {
+    const struct errors *errors = &key->cells.errors;
+    if (errors->largest == 0) {
+        return 0;
+    }
+    double count = (double)lc_tally_cell_count(tally, key);
+    if (errors->largest > 1e-140 && errors->largest < 1e140) {
+        return sqrt(errors->squares / count);
+    }
+    double squares = 0; /* of shares, since those of the errors are out of a double's range */
+    for (struct cell_walk walk = walk_cells(tally, key); next_cell(&walk);) {
+        struct weight weight = walked_weight(&walk);
+        double share = weight.kind == WEIGHT_NUMBER ? weight.size / errors->largest : 0;
+        squares += share * share;
+    }
+    return errors->largest * sqrt(squares / count);
 }
 
 logctl_status lc_tally_mark_equal(const struct tally *end, const struct tally *now, uint32_t mark,

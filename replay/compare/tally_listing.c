@@ -43,59 +43,106 @@ static logctl_status list_key(struct tally *tally, struct key_tally *key, size_t
                                         .unsized = tree->errors.unsized,
                                         .listed = count,
                                         .differences = key->listed_pointers.data};
-    key->layout = sight.table->layout;
     return LOGCTL_OK;
 }
 
-/* A key's listing holds until its cells or its table's rows change. The listing of the tick is the
- * start of the keys' listings, end to end. */
+struct peak {
+    double max_error;
+    uint32_t unsized;
+};
+
+/* The tree's root is node 1, and node i has the children 2i and 2i + 1. */
+static void set_peak(struct tally *tally, size_t index, const logctl_key_divergence *lent) {
+    struct peak *peaks = tally->peaks.data;
+    struct peak peak = {lent->max_error, lent->unsized};
+    for (size_t at = tally_key_count(tally) + index;
+         at > 0 && (peaks[at].max_error != peak.max_error || peaks[at].unsized != peak.unsized);
+         at /= 2) {
+        peaks[at] = peak;
+        const struct peak *sibling = &peaks[at ^ 1];
+        peak.max_error = sibling->max_error > peak.max_error ? sibling->max_error : peak.max_error;
+        peak.unsized |= sibling->unsized;
+    }
+}
+
+/* Puts a key among those that differ, or takes it out. They are in the order of their addresses. */
+static void toggle_key(struct tally *tally, const logctl_key_divergence *lent) {
+    const logctl_key_divergence **keys = (const logctl_key_divergence **)tally->lent_keys.data;
+    size_t at = 0;
+    for (size_t end = tally->differing_count; at < end;) {
+        size_t middle = (at + end) / 2;
+        *(keys[middle] < lent ? &at : &end) = middle + (keys[middle] < lent);
+    }
+    if (lent->count > 0) {
+        memmove((void *)(keys + at + 1), (void *)(keys + at),
+                (tally->differing_count++ - at) * sizeof *keys);
+        keys[at] = lent;
+    } else {
+        memmove((void *)(keys + at), (void *)(keys + at + 1),
+                (--tally->differing_count - at) * sizeof *keys);
+    }
+}
+
+/* A key's listing holds until its cells or its table's rows change. */
+static logctl_status list_stale_keys(struct tally *tally, size_t limit) {
+    for (size_t i = 0; i < slots_count(&tally->stale_tables); i++) {
+        struct table_tally *table = tally_table(tally, slots_data(&tally->stale_tables)[i]);
+        for (size_t k = 0; table->layout != table->lent_layout && k < slots_count(&table->keys);
+             k++) {
+            if (tally_key(tally, slots_data(&table->keys)[k])->lent.count > 0) {
+                slot_set_add(&tally->stale, slots_data(&table->keys)[k]);
+            }
+        }
+        table->lent_layout = table->layout;
+        table->is_stale = false;
+    }
+    tally->stale_tables.buffer.size = 0;
+    TRY(lc_slot_set_list(&tally->stale, &tally->relisted));
+    lc_slot_set_empty(&tally->stale);
+    for (size_t i = 0; i < slots_count(&tally->relisted); i++) {
+        struct key_tally *key = tally_key(tally, slots_data(&tally->relisted)[i]);
+        uint64_t was = key->lent.count;
+        TRY(list_key(tally, key, limit));
+        tally->cell_count += key->lent.count - was;
+        set_peak(tally, slots_data(&tally->relisted)[i], &key->lent);
+        if ((was > 0) != (key->lent.count > 0)) {
+            toggle_key(tally, &key->lent);
+        }
+    }
+    return LOGCTL_OK;
+}
+
+/* The listing of the tick is the start of the keys' listings, end to end. */
 logctl_status lc_tally_lend(struct tally *tally, size_t limit, logctl_divergence *divergence) {
-    tally->lent_cells.size = tally->list.buffer.size = 0;
-    if (tally->row_count > 0) {
-        TRY(lc_slots_add_marked(&tally->list, tally->differing.data, 0, tally_key_count(tally)));
-    }
-    divergence->key_count = slots_count(&tally->list);
-    TRY(buffer_reserve(&tally->lent_keys, divergence->key_count * sizeof(void *)));
-    for (size_t i = 0; i < divergence->key_count; i++) {
-        struct key_tally *key = tally_key(tally, slots_data(&tally->list)[i]);
-        TRY(key->layout == tally_table(tally, key->table)->layout ? LOGCTL_OK
-                                                                  : list_key(tally, key, limit));
-        ((const logctl_key_divergence **)tally->lent_keys.data)[i] = &key->lent;
-        divergence->count += key->lent.count;
-        divergence->unsized |= key->lent.unsized;
-        if (key->lent.max_error > divergence->max_error) {
-            divergence->max_error = key->lent.max_error;
-        }
-        if (divergence->listed < limit) {
-            size_t count = min_size(key->lent.listed, limit - divergence->listed);
-            TRY(buffer_append(&tally->lent_cells, key->listed_pointers.data,
-                              count * sizeof(void *)));
-            divergence->listed += count;
-        }
-    }
-    divergence->row_count = tally->row_count;
-    divergence->differences = tally->lent_cells.data;
+    TRY(buffer_reserve(&tally->lent_keys, tally_key_count(tally) * sizeof(void *)));
+    TRY(buffer_resize(&tally->peaks, 2 * (tally_key_count(tally) + 1) * sizeof(struct peak)));
+    TRY(list_stale_keys(tally, limit));
+    tally->lendings++;
+    divergence->key_count = tally->differing_count;
     divergence->keys = tally->lent_keys.data;
+    divergence->count = tally->cell_count;
+    divergence->row_count = tally->row_count;
+    divergence->max_error = ((const struct peak *)tally->peaks.data)[1].max_error;
+    divergence->unsized = ((const struct peak *)tally->peaks.data)[1].unsized;
+    tally->lent_cells.size = 0;
+    for (size_t i = 0; i < divergence->key_count && divergence->listed < limit; i++) {
+        size_t count = min_size(divergence->keys[i]->listed, limit - divergence->listed);
+        TRY(buffer_append(&tally->lent_cells, (const void *)divergence->keys[i]->differences,
+                          count * sizeof(void *)));
+        divergence->listed += count;
+    }
+    divergence->differences = tally->lent_cells.data;
     return LOGCTL_OK;
 }
 
 /* ---- Ranking -------------------------------------------------------------------------------- */
 
 static logctl_status rank_key(struct tally *tally, uint32_t index, struct ranking *ranking) {
-    struct sight sight = look_at(tally, tally_key(tally, index));
-    uint64_t base = 0;
-    uint64_t bits = 0;
-    for (size_t at = 0; lc_cell_tree_next(&sight.key->cells, &at, &base, &bits);) {
-        int side = spot_side(base);
-        for (; bits != 0; bits &= bits - 1) {
-            uint64_t spot = base + bits_lowest(bits);
-            uint32_t slot = spot_slot(spot);
-            logctl_value own = value_at(&sight, side, slot);
-            logctl_value other = value_at(&sight, !side, partner_of(&sight, side, slot));
-            struct ranked_cell cell = {lc_values_weight(&own, &other, &sight.key->pair->bounds),
-                                       index, rid_at(sight.tables[side], slot), spot};
-            TRY(lc_ranking_offer(ranking, &cell));
-        }
+    struct key_tally *key = tally_key(tally, index);
+    for (struct cell_walk walk = walk_cells(tally, key); next_cell(&walk);) {
+        uint64_t spot = walk.base + walk.slots[walk.side] % LEAF_SLOTS;
+        struct ranked_cell cell = {walked_weight(&walk), index, walked_rid(&walk), spot};
+        TRY(lc_ranking_offer(ranking, &cell));
     }
     return LOGCTL_OK;
 }

@@ -4,6 +4,7 @@ sources = files(
   'hash_list.c',
   'report.c',
   'spread_data.c',
+  'spread_lead.c',
   'spread_text.c',
   'verdict_blame.c',
   'verdict_builds.c',

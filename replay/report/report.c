@@ -91,7 +91,7 @@ static logctl_status write_spread_text(struct output *output, logctl_comparison 
     const logctl_spread *spread = NULL;
     logctl_status status;
     do {
-        status = logctl_compare_spread(comparison, &spread);
+        status = lc_spread_step(comparison, &spread);
     } while (status == LOGCTL_OK);
     logctl_comparison *again = NULL;
     const logctl_verdict *first = NULL;

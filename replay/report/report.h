@@ -15,6 +15,14 @@ void lc_verdict_json(struct json *json, const logctl_verdict *verdict, size_t li
 void lc_spread_text(struct output *output, const logctl_spread *spread,
                     const logctl_verdict *first);
 
+/* The conclusion and the next command, if some cell differs. */
+void lc_spread_lead_text(struct output *output, const logctl_spread *spread,
+                         const logctl_verdict *first);
+
+/* The options that choose cells and tolerances, as the command takes them, each after a space. */
+void lc_spread_options_text(struct output *output, const logctl_compare_options *options,
+                            bool in_command);
+
 /* These two take the comparison's remaining steps, and write each as it is found. */
 logctl_status lc_spread_csv(struct output *output, logctl_comparison *comparison);
 logctl_status lc_spread_json(struct json *json, logctl_comparison *comparison);

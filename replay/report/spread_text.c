@@ -3,32 +3,7 @@
 
 enum { WIDEST_NAME = 48 };
 
-static void write_globs(struct output *output, const char *option, const char *const *globs,
-                        size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        plain_after(output, i == 0 ? option : ",", globs[i]);
-    }
-}
-
-/* The command gives a rid once for each kind of table that may have it. */
-static void write_rids(struct output *output, const logctl_compare_options *options) {
-    char rooms[2][RID_TEXT_BYTES];
-    logctl_value previous = {0};
-    for (size_t i = 0; i < options->rid_count; i++) {
-        const logctl_value text = {
-            LOGCTL_STR,
-            true,
-            {.str = lc_rid_text(NULL, options->rids[i], output->hex_rids, rooms[i % 2])}};
-        if (!same_rid(text, previous)) {
-            output_text(output, i == 0 ? " --rids " : ",");
-            plain_string(output, text.as.str);
-        }
-        previous = text;
-    }
-}
-
 static void write_scope(struct output *output, const logctl_spread *spread) {
-    static const char *const kinds[] = {"abs", "rel", "ulp"};
     const logctl_comparison_info *compared = spread->compared;
     const logctl_compare_options *options = compared->options;
     lc_compared_text(output, compared);
@@ -36,21 +11,7 @@ static void write_scope(struct output *output, const logctl_spread *spread) {
         options->offset != 0 || options->rid_count > 0) {
         output_text(output, ", with");
     }
-    write_globs(output, " --keys ", options->keys, options->key_count);
-    write_globs(output, " --ignore ", options->ignore, options->ignore_count);
-    write_rids(output, options);
-    for (size_t i = 0; i < options->tolerance_count; i++) {
-        const logctl_tolerance *tolerance = &options->tolerances[i];
-        lc_output_format(output, " --%s ", kinds[tolerance->kind]);
-        if (tolerance->keys != NULL) {
-            plain_string(output, str_of(tolerance->keys));
-            output_char(output, '=');
-        }
-        output_real(output, tolerance->bound);
-    }
-    if (options->offset != 0) {
-        lc_output_format(output, " --offset %" PRId64, options->offset);
-    }
+    lc_spread_options_text(output, options, false);
     output_text(output, ".\n");
     lc_rounding_text(output, compared);
     lc_doubts_text(output, spread->a, spread->b, compared);
@@ -166,22 +127,49 @@ static void write_course(struct output *output, const logctl_spread *spread,
     }
 }
 
-static void write_onsets(struct output *output, const logctl_spread *spread) {
+static size_t names_width(const logctl_spread *spread) {
     size_t width = strlen("key");
-    bool has_systems = false;
     for (size_t i = 0; i < spread->key_count; i++) {
         size_t size = strlen(spread->keys[i]->key->name);
         width = size > width && size <= WIDEST_NAME ? size : width;
+    }
+    return width;
+}
+
+static void write_name(struct output *output, const logctl_key_spread *key, size_t width) {
+    size_t written = plain_string(output, str_of(key->key->name));
+    lc_output_format(output, "%*s", written < width ? (int)(width - written) : 0, "");
+}
+
+static void write_sizes(struct output *output, const logctl_spread *spread, size_t width) {
+    for (size_t key = 0, written = 0; key < spread->key_count; key++) {
+        const logctl_key_spread *at = spread->keys[key];
+        if (!error_has_size(at->max_error, at->unsized)) {
+            continue;
+        }
+        if (written++ == 0) {
+            lc_output_format(output, "\n%-*s %19s %9s\n", (int)width, "key", "relative error",
+                             "RMS error");
+        }
+        write_name(output, at, width);
+        lc_output_rounded(output, " ", 19, 3, at->rel_error);
+        lc_output_rounded(output, " ", 9, 3, at->rms_error);
+        output_char(output, '\n');
+    }
+}
+
+static void write_onsets(struct output *output, const logctl_spread *spread, size_t width) {
+    bool has_systems = false;
+    for (size_t i = 0; i < spread->key_count; i++) {
         has_systems |= spread->keys[i]->key->system != NULL;
     }
     lc_output_format(output, "\n%-*s %9s %9s %9s %10s %14s%s\n", (int)width, "key", "onset", "last",
                      "ticks", "most rows", "largest error", has_systems ? "  system" : "");
     for (size_t key = 0; key < spread->key_count; key++) {
         const logctl_key_spread *at = spread->keys[key];
-        size_t written = plain_string(output, str_of(at->key->name));
-        lc_output_format(output, "%*s %9" PRIu64 " %9" PRIu64 " %9" PRIu64 " %10" PRIu64,
-                         written < width ? (int)(width - written) : 0, "", at->onset, at->last_tick,
-                         at->tick_count, at->most_cells);
+        write_name(output, at, width);
+        lc_output_format(output, " %9" PRIu64 " %9" PRIu64 " %9" PRIu64 " %10" PRIu64, at->onset,
+                         at->last_tick, at->tick_count, at->most_cells);
         if (error_has_size(at->max_error, at->unsized)) {
             lc_output_rounded(output, " ", 14, 3, at->max_error);
         } else {
@@ -199,11 +187,13 @@ static void write_onsets(struct output *output, const logctl_spread *spread) {
 
 void lc_spread_text(struct output *output, const logctl_spread *spread,
                     const logctl_verdict *first) {
+    lc_spread_lead_text(output, spread, first);
     lc_runs_text(output, spread->a, spread->b);
     write_scope(output, spread);
     write_outcome(output, spread, first);
     write_course(output, spread, first);
     if (spread->key_count > 0) {
-        write_onsets(output, spread);
+        write_sizes(output, spread, names_width(spread));
+        write_onsets(output, spread, names_width(spread));
     }
 }

@@ -50,11 +50,14 @@ def test_the_spread_agrees_with_numpy(logctl, diff, seed, bound):
          "max_error": world.max()}
         for tick, world in enumerate(errors) if differs[max(tick - 1, 0):tick + 1].any()]
     expected = []
-    for key, cells in zip(KEYS, errors.transpose(2, 0, 1)):
+    larger = np.maximum(abs(a), abs(b))
+    for key, cells, sizes in zip(KEYS, errors.transpose(2, 0, 1), larger.transpose(2, 0, 1)):
         ticks = np.flatnonzero(cells.any(axis=1))
         expected.append({"key": key, "system": None, "onset": ticks[0], "last": ticks[-1],
                          "ticks": len(ticks), "most_rows": (cells > 0).sum(axis=1).max(),
-                         "max_error": cells.max()})
+                         "max_error": cells.max(),
+                         "rel_error": (cells / sizes).max(),
+                         "rms_error": pytest.approx(np.sqrt((cells**2).mean(axis=1)).max())})
     assert report["keys"] == sorted(expected, key=lambda key: key["onset"])
     ticks = np.flatnonzero(differs)
     assert (report["tick"], report["differing_ticks"]) == (ticks[0], len(ticks))

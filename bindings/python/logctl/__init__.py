@@ -7,7 +7,7 @@ from ._binding import Binding
 from ._bisect import Difference, Pattern, Phase, Relabelled, RowHistory, RowOrder, Verdict, bisect
 from ._changes import KeyChanges, NetChange
 from ._check import Cause, Check, check
-from ._diff import KeySpread, Spread, diff
+from ._diff import Jump, KeySpread, Spread, diff
 from ._find import Finding, FoundCell, find
 from ._import_arrays import from_arrays
 from ._import_arrow import from_arrow
@@ -21,7 +21,7 @@ __all__ = ["Batch", "Binding", "Change", "Difference", "Error", "Log", "RowHisto
            "Window", "Writer", "bisect", "open"]
 # Not slice, with which `import *` would hide the built-in.
 __all__ += ["Damage", "DamageError", "KeySpread", "Phase", "Spread", "diff", "testing", "verify"]
-__all__ += ["Pattern", "Relabelled", "RowOrder"]
+__all__ += ["Jump", "Pattern", "Relabelled", "RowOrder"]
 __all__ += ["from_arrays", "from_arrow"]
 __all__ += ["Finding", "FoundCell", "KeyChanges", "NetChange", "find"]
 __all__ += ["View", "view"]

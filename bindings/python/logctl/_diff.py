@@ -13,7 +13,7 @@ from ._compare import Bound, Rids, compare_options, open_log, progress_over
 from ._handle import Path, opened
 from ._log import Log, Names
 from ._progress import Show
-from ._report import Report, read_report
+from ._report import Members, Report, Result, read_report
 
 _STEP = np.dtype([("tick", "u8"), ("rows", "u8"), ("cells", "u8"), ("max_error", "f8")])
 
@@ -30,11 +30,42 @@ class KeySpread(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
+class Jump(Result):
+    """At `tick` the error of `key` leaps from at most `before` to `after`, in `rows` rows.
+
+    `after` is None if the difference has no finite size. `rids` are the first few rows by error,
+    and `box` has a grid's lowest and highest coordinates among all. With `keys=key` and
+    `abs_tol=tolerance`, bisect finds this tick.
+    """
+
+    tick: int
+    key: str
+    phase: str | None
+    before: float
+    after: float | None
+    tolerance: float
+    previous_tick: int | None
+    rows: int
+    rids: list[int | str]
+    box: tuple[tuple[int, ...], tuple[int, ...]] | None
+
+
+def _jump(told: Members | None) -> Jump | None:
+    if told is None:
+        return None
+    box = told["box"]
+    return Jump._of(told, box=box and (tuple(box["from"]), tuple(box["to"])))
+
+
+@dataclass(frozen=True, repr=False)
 class Spread(Report):
     """`ticks` has a record for each tick that differs, and one of zeros where the runs converge.
 
     `not_finite` and `absent` name the keys that have a NaN or an infinity against another value,
     and a cell in one run only.
+
+    `growth` is "round-off", "leap" with a `jump`, or "threshold" or "unknown" with a
+    `possible_jump`. `rel_error` and `rms_error` have an entry for each of `keys`.
     """
 
     differing_ticks: int = 0
@@ -43,6 +74,11 @@ class Spread(Report):
     ticks: NDArray[Any] = field(default_factory=lambda: np.empty(0, _STEP), repr=False)
     not_finite: list[str] = field(default_factory=list)
     absent: list[str] = field(default_factory=list)
+    growth: str | None = field(default=None, repr=False)
+    jump: Jump | None = field(default=None, repr=False)
+    possible_jump: Jump | None = field(default=None, repr=False)
+    rel_error: dict[str, float | None] = field(default_factory=dict, repr=False)
+    rms_error: dict[str, float | None] = field(default_factory=dict, repr=False)
 
     def __eq__(self, other: object) -> bool:
         """An array has no one truth, and its NaNs would equal nothing, so it compares as bytes."""
@@ -67,5 +103,10 @@ def diff(a: Log | Path, b: Log | Path, *, t0: int = 0, t1: int | None = None, ke
             opened(lib.logctl_compare_open, lib.logctl_compare_close, *logs, byref(options))))
     steps = [(step["tick"], step["rows"] or 0, step["cells"] or 0, step["max_error"])
              for step in told["ticks"]]
-    return Spread._of(told, ticks=np.array(steps, _STEP), keys={
-        key["key"]: KeySpread(*map(key.get, KeySpread._fields)) for key in told["keys"]})
+    keyed = {key["key"]: key for key in told["keys"]}
+    return Spread._of(
+        told, ticks=np.array(steps, _STEP),
+        keys={name: KeySpread(*map(key.get, KeySpread._fields)) for name, key in keyed.items()},
+        jump=_jump(told["jump"]), possible_jump=_jump(told["possible_jump"]),
+        rel_error={name: key["rel_error"] for name, key in keyed.items()},
+        rms_error={name: key["rms_error"] for name, key in keyed.items()})

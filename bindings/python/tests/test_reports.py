@@ -209,3 +209,21 @@ def test_a_verdict_has_its_clues():
     chosen = logctl.bisect("a.log", "b.log", ignore="old.*", rids=[1])
     assert chosen.order is None
     assert "equal after step (pass 1) in the chosen keys for the chosen rows." in str(chosen)
+
+
+def test_a_spread_gives_the_jump_and_its_box(tmp_path):
+    field = np.random.default_rng(0).normal(size=(6, 8))
+    for name in "ab":
+        with logctl.Writer(tmp_path / name) as log:
+            for tick in range(6):
+                values = field.copy() if name == "a" else np.nextafter(field, 0)
+                values[2:4, 1:6] += 0.5 * (name == "b" and tick >= 4)
+                log.set_grid("cell", u=values)
+                log.end_tick(tick)
+    spread = logctl.diff(tmp_path / "a", tmp_path / "b")
+    jump = spread.jump
+    assert (spread.growth, jump.tick, jump.rows, jump.box) == ("leap", 4, 10, ((2, 1), (3, 5)))
+    assert set(jump.rids) < set(np.arange(48).reshape(6, 8)[2:4, 1:6].flat)
+    assert spread.rms_error["cell.u"] == pytest.approx(0.5 * (10 / 48) ** 0.5)
+    assert logctl.bisect(tmp_path / "a", tmp_path / "b", keys=jump.key,
+                         abs_tol=jump.tolerance).tick == 4
