@@ -58,7 +58,7 @@ static double lowest_bit(double value) {
 /* Whether it has about the digits of an f32, and so was most likely computed as one. */
 static bool was_narrow(double value) {
     double steps = fabs(value) / lowest_bit(value);
-    return steps >= 0x1p14 && steps < 0x1p24;
+    return steps >= 0x1p19 && steps < 0x1p24 && lowest_bit(value) < 0.25;
 }
 
 static bool is_multiple(double value, double step, double unit) {
@@ -68,18 +68,23 @@ static bool is_multiple(double value, double step, double unit) {
 }
 
 /* The last place of two values that seem to have been printed to it, and differ only about there.
- * Else 0. A round number, such as 100, was not cut short by printing. */
+ * Else 0. A round number, such as 100, was not cut short by printing, nor was a count. */
 static double last_place(const double values[SIDES], const struct key_course *course) {
-    double first = pow(10, floor(log10(1.01 * fabs(values[SIDE_A] - values[SIDE_B]))));
-    for (int finer = 0; finer < 2; finer++) {
-        double place = finer ? first / 10 : first;
-        bool fits = place <= 1e-3 * course->scale;
+    double error = fabs(values[SIDE_A] - values[SIDE_B]);
+    double first = pow(10, floor(log10(1.01 * error)));
+    for (int tried = 0; tried < 2; tried++) {
+        double place = tried ? first / 10 : first;
+        double share = error > 1.5 * place ? 1e-5
+                       : place < 2e-3      ? 1e-3
+                                           : 1e-4; /* of the scale, at most */
+        bool fits = place <= share * course->scale && place != 1;
         for (int side = 0; side < SIDES; side++) {
             fits &= is_multiple(values[side], place, course->unit) &&
                     (!is_multiple(values[side], 1000 * place, course->unit) ||
                      (values[side] == 0 && place < 1e-4 && fabs(values[!side]) < 1.5 * place));
         }
-        if (fits) {
+        if (fits && !(is_multiple(values[SIDE_A], 10 * place, course->unit) &&
+                      is_multiple(values[SIDE_B], 10 * place, course->unit))) {
             return place;
         }
     }

@@ -1,4 +1,5 @@
 sources = files(
+  'command_text.c',
   'doubts.c',
   'groups.c',
   'hash_list.c',

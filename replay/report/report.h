@@ -19,10 +19,6 @@ void lc_spread_text(struct output *output, const logctl_spread *spread,
 void lc_spread_lead_text(struct output *output, const logctl_spread *spread,
                          const logctl_verdict *first);
 
-/* The options that choose cells and tolerances, as the command takes them, each after a space. */
-void lc_spread_options_text(struct output *output, const logctl_compare_options *options,
-                            bool in_command);
-
 /* These two take the comparison's remaining steps, and write each as it is found. */
 logctl_status lc_spread_csv(struct output *output, logctl_comparison *comparison);
 logctl_status lc_spread_json(struct json *json, logctl_comparison *comparison);
@@ -30,6 +26,20 @@ logctl_status lc_spread_json(struct json *json, logctl_comparison *comparison);
 /* One of `output` and `json` is NULL. */
 void lc_grouping_write(struct output *output, struct json *json, const logctl_grouping *grouping,
                        const logctl_run *const *runs);
+
+/* ---- command_text.c. In a command, a word that a shell would read otherwise is quoted -------- */
+
+void lc_word_text(struct output *output, const char *before, logctl_str word, bool in_command);
+
+/* These write a space before each word. The options are those that choose cells and tolerances. */
+void lc_path_text(struct output *output, const logctl_run_info *run);
+void lc_tolerance_text(struct output *output, const logctl_tolerance *tolerance, bool in_command);
+void lc_options_text(struct output *output, const logctl_compare_options *options, bool in_command);
+
+/* A colon, and on the next line a command on two runs, with the options that lead it to their first
+ * divergence. */
+void lc_command_text(struct output *output, const char *verb, const logctl_run_info *a,
+                     const logctl_run_info *b, const logctl_compare_options *options);
 
 /* ---- doubts.c: the runs themselves, and how far an answer can be trusted -------------------- */
 

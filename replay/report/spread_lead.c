@@ -1,109 +1,23 @@
 /* The lines that lead a spread's text: how the error grows, what that suggests, and what to run. */
 #include "report.h"
 
-/* ---- Options -------------------------------------------------------------------------------- */
-
-/* In a command, a word that a shell would read otherwise is quoted. */
-static void write_word(struct output *output, const char *before, logctl_str word,
-                       bool in_command) {
-    bool is_plain = word.size > 0;
-    for (size_t i = 0; i < word.size; i++) {
-        unsigned letter = (unsigned char)word.data[i] | 0x20U;
-        is_plain &= (letter >= 'a' && letter <= 'z') ||
-                    (word.data[i] != '\0' && strchr("0123456789_-+./:@", word.data[i]) != NULL);
-    }
-    output_text(output, before);
-    if (is_plain || !in_command) {
-        plain_string(output, word);
-        return;
-    }
-    output_char(output, '\'');
-    for (const char *quote; (quote = memchr(word.data, '\'', word.size)) != NULL;) {
-        size_t size = (size_t)(quote - word.data);
-        plain_string(output, (logctl_str){word.data, size});
-        output_text(output, "'\\''");
-        word = (logctl_str){quote + 1, word.size - size - 1};
-    }
-    plain_string(output, word);
-    output_char(output, '\'');
-}
-
-static void write_globs(struct output *output, const char *option, const char *const *globs,
-                        size_t count, bool in_command) {
-    for (size_t i = 0; i < count; i++) {
-        write_word(output, i == 0 ? option : ",", str_of(globs[i]), in_command);
-    }
-}
-
-/* The command gives a rid once for each kind of table that may have it. */
-static void write_rids(struct output *output, const logctl_compare_options *options,
-                       bool in_command) {
-    char rooms[2][RID_TEXT_BYTES];
-    logctl_value previous = {0};
-    for (size_t i = 0; i < options->rid_count; i++) {
-        const logctl_value text = {
-            LOGCTL_STR,
-            true,
-            {.str = lc_rid_text(NULL, options->rids[i], output->hex_rids, rooms[i % 2])}};
-        if (!same_rid(text, previous)) {
-            write_word(output, i == 0 ? " --rids " : ",", text.as.str, in_command);
-        }
-        previous = text;
-    }
-}
-
-static void write_tolerance(struct output *output, const logctl_tolerance *tolerance,
-                            bool in_command) {
-    static const char *const kinds[] = {"abs", "rel", "ulp"};
-    lc_output_format(output, " --%s ", kinds[tolerance->kind]);
-    if (tolerance->keys != NULL) {
-        write_word(output, "", str_of(tolerance->keys), in_command);
-        output_char(output, '=');
-    }
-    output_real(output, tolerance->bound);
-}
-
-void lc_spread_options_text(struct output *output, const logctl_compare_options *options,
-                            bool in_command) {
-    write_globs(output, " --keys ", options->keys, options->key_count, in_command);
-    write_globs(output, " --ignore ", options->ignore, options->ignore_count, in_command);
-    write_rids(output, options, in_command);
-    for (size_t i = 0; i < options->tolerance_count; i++) {
-        write_tolerance(output, &options->tolerances[i], in_command);
-    }
-    if (options->offset != 0) {
-        lc_output_format(output, " --offset %" PRId64, options->offset);
-    }
-}
-
 /* The bisect that finds the jump, or without one, the first tick that differs. */
 static void write_command(struct output *output, const logctl_spread *spread,
                           const logctl_jump *jump) {
     logctl_compare_options options = *spread->compared->options;
-    output_text(output, "  logctl bisect");
-    const char *names[] = {spread->a->name, spread->b->name};
-    for (size_t i = 0; i < 2; i++) {
-        write_word(output, names[i][0] == '-' ? " ./" : " ", str_of(names[i]), true);
-    }
     if (jump != NULL) {
         options.keys = &jump->glob;
         options.key_count = 1;
         options.ignore_count = 0;
     }
-    lc_spread_options_text(output, &options, true);
+    lc_command_text(output, "bisect", spread->a, spread->b, &options);
     if (jump != NULL) {
         const char *glob = options.tolerance_count > 0 ? jump->glob : NULL;
-        write_tolerance(output, &(logctl_tolerance){glob, LOGCTL_TOLERANCE_ABS, jump->tolerance},
-                        true);
+        lc_tolerance_text(output, &(logctl_tolerance){glob, LOGCTL_TOLERANCE_ABS, jump->tolerance},
+                          true);
     }
-    if (options.from > 0) {
-        lc_output_format(output, " --from %" PRIu64, options.from);
-    }
-    output_text(output, options.common_ticks ? " --common-ticks" : "");
-    output_text(output, options.cosmetic ? " --cosmetic\n" : "\n");
+    output_text(output, "\n\n");
 }
-
-/* ---- The conclusion ------------------------------------------------------------------------- */
 
 static void write_corner(struct output *output, const char *before, const uint64_t *corner,
                          uint32_t rank) {
@@ -202,15 +116,14 @@ void lc_spread_lead_text(struct output *output, const logctl_spread *spread,
         lc_output_format(output,
                          "The error looks like round-off: it is small at tick %" PRIu64
                          ", and never leaps.\nAnother order of summing, or another compiler or "
-                         "CPU, would do that. To see where it begins:\n",
+                         "CPU, would do that. To see where it begins",
                          spread->tick);
     } else {
         (spread->growth == LOGCTL_GROWTH_LEAP ? write_leap : write_doubt)(output, spread);
-        output_text(output, " To see the cells:\n");
+        output_text(output, " To see the cells");
     }
     bool is_first = jump != NULL && jump->tick == spread->tick &&
                     jump->phase == (first->phase ? first->phase->name : NULL) &&
                     first->largest != NULL && first->largest->key == jump->key;
     write_command(output, spread, is_first ? NULL : jump);
-    output_char(output, '\n');
 }

@@ -11,7 +11,7 @@ static void write_scope(struct output *output, const logctl_spread *spread) {
         options->offset != 0 || options->rid_count > 0) {
         output_text(output, ", with");
     }
-    lc_spread_options_text(output, options, false);
+    lc_options_text(output, options, false);
     output_text(output, ".\n");
     lc_rounding_text(output, compared);
     lc_doubts_text(output, spread->a, spread->b, compared);

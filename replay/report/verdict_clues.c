@@ -115,85 +115,13 @@ void lc_clues_text(struct output *output, const logctl_verdict *verdict) {
 
 /* ---- The next command ----------------------------------------------------------------------- */
 
-/* One word for a Unix shell. */
-static void write_word(struct output *output, const char *before, logctl_str word) {
-    bool is_bare = word.size > 0;
-    for (size_t i = 0; i < word.size; i++) {
-        char c = word.data[i];
-        is_bare &=
-            (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '+' && c <= ':') || c == '_';
-    }
-    output_text(output, before);
-    output_text(output, is_bare ? "" : "'");
-    for (size_t at = 0; at < word.size; at++) {
-        const char *quote = memchr(word.data + at, '\'', word.size - at);
-        size_t size = quote ? (size_t)(quote - word.data) - at : word.size - at;
-        plain_string(output, (logctl_str){word.data + at, size});
-        output_text(output, quote ? "'\\''" : "");
-        at += size;
-    }
-    output_text(output, is_bare ? "" : "'");
-}
-
-static void write_run(struct output *output, const logctl_run_info *run) {
-    write_word(output, run->name[0] == '-' ? " ./" : " ", str_of(run->name));
-}
-
-static void write_globs(struct output *output, const char *option, const char *const *globs,
-                        size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        write_word(output, i == 0 ? option : ",", str_of(globs[i]));
-    }
-}
-
-/* The command gives each rid in every form that a table may have. */
-static void write_rids(struct output *output, const logctl_compare_options *options) {
-    char rooms[2][RID_TEXT_BYTES];
-    logctl_str last = {"", 0};
-    for (size_t i = 0; i < options->rid_count; i++) {
-        logctl_str text = lc_rid_text(NULL, options->rids[i], false, rooms[i % 2]);
-        if (i == 0 || text.size != last.size || lc_common_bytes(text, last) < text.size) {
-            write_word(output, i == 0 ? " --rids " : ",", text);
-        }
-        last = text;
-    }
-}
-
-static void write_tolerance(struct output *output, const logctl_tolerance *tolerance) {
-    static const char *const options[] = {[LOGCTL_TOLERANCE_ABS] = " --abs ",
-                                          [LOGCTL_TOLERANCE_REL] = " --rel ",
-                                          [LOGCTL_TOLERANCE_ULP] = " --ulp "};
-    output_text(output, options[tolerance->kind]);
-    if (tolerance->keys != NULL) {
-        write_word(output, "", str_of(tolerance->keys));
-        output_char(output, '=');
-    }
-    output_real(output, tolerance->bound);
-}
-
 /* A command on both runs, with the options that lead it to the same divergence. */
 static void write_command(struct output *output, const logctl_verdict *verdict, const char *verb,
                           int64_t more_offset) {
-    const logctl_compare_options *options = verdict->compared->options;
-    lc_output_format(output, ":\n  logctl %s", verb);
-    write_run(output, verdict->a);
-    write_run(output, verdict->b);
-    write_globs(output, " --keys ", options->keys, options->key_count);
-    write_globs(output, " --ignore ", options->ignore, options->ignore_count);
-    write_rids(output, options);
-    for (size_t i = 0; i < options->tolerance_count; i++) {
-        write_tolerance(output, &options->tolerances[i]);
-    }
-    int64_t offset = (int64_t)((uint64_t)options->offset + (uint64_t)more_offset);
-    if (offset != 0) {
-        lc_output_format(output, " --offset %" PRId64, offset);
-    }
-    if (options->from > 0) {
-        lc_output_format(output, " --from %" PRIu64, options->from);
-    }
-    output_text(output, options->cosmetic ? " --cosmetic" : "");
-    output_text(output, options->common_ticks ? " --common-ticks" : "");
-    output_text(output, options->overlap || more_offset != 0 ? " --overlap" : "");
+    logctl_compare_options options = *verdict->compared->options;
+    options.offset = (int64_t)((uint64_t)options.offset + (uint64_t)more_offset);
+    options.overlap |= more_offset != 0;
+    lc_command_text(output, verb, verdict->a, verdict->b, &options);
 }
 
 static void write_history(struct output *output, const logctl_verdict *verdict) {
@@ -204,9 +132,9 @@ static void write_history(struct output *output, const logctl_verdict *verdict) 
     char room[RID_TEXT_BYTES];
     lc_output_format(output, "Next, see what each phase did to that row in %s:\n  logctl history",
                      cell->row_in_b ? "B" : "A");
-    write_run(output, cell->row_in_b ? verdict->b : verdict->a);
-    write_word(output, " --table ", str_of(table->name));
-    write_word(output, " --rid ", lc_rid_text(table, cell->rid, false, room));
+    lc_path_text(output, cell->row_in_b ? verdict->b : verdict->a);
+    lc_word_text(output, " --table ", str_of(table->name), true);
+    lc_word_text(output, " --rid ", lc_rid_text(table, cell->rid, false, room), true);
     lc_output_format(output, " --phases --from %" PRIu64 " --to %" PRIu64, tick, tick);
 }
 
@@ -215,10 +143,10 @@ void lc_next_text(struct output *output, const logctl_verdict *verdict) {
     logctl_pattern_kind kind = pattern ? pattern->kind : LOGCTL_PATTERN_NONE;
     if (verdict->order != NULL) { /* which is never at the first tick */
         output_text(output, "Next, see what changed in the tick of that clue:\n  logctl changes");
-        write_run(output, verdict->a);
+        lc_path_text(output, verdict->a);
         lc_output_format(output, " %" PRIu64 " %" PRIu64, verdict->order->tick - 1,
                          verdict->order->tick);
-        write_word(output, " --table ", str_of(verdict->order->table));
+        lc_word_text(output, " --table ", str_of(verdict->order->table), true);
     } else if (kind == LOGCTL_PATTERN_BEHIND && verdict->compared->equal_count == 0) {
         output_text(output, "Next, see whether the runs only number their ticks differently");
         write_command(output, verdict, "bisect",

@@ -194,7 +194,8 @@ def test_what_no_rounding_gives_leaps_at_once(runs):
     assert changed(lambda world: world.update(x=world["x"][:39])) == (6, "entity.n", None, ["39"])
 
 
-@pytest.mark.parametrize("a, b", [(1.0, 1.5), (100.0, 100.001), (0.0, 0.001), (0.25, 0.250001)])
+@pytest.mark.parametrize("a, b", [(1.0, 1.5), (100.0, 100.001), (0.0, 0.001), (0.25, 0.250001),
+                                  (123.0, 122.5), (123.4, 123.5), (1234567.0, 1234568.0)])
 @pytest.mark.parametrize("every", [1, 100])
 def test_a_first_difference_that_is_large_is_a_leap(runs, a, b, every):
     record_both(runs, [{"x": np.array([a])}] * 9,

@@ -59,8 +59,8 @@ def test_a_spread_is_the_commands(options, flags):
         assert getattr(spread, name) == told[name]
     assert spread == logctl.diff("a.log", "b.log", **options)
     assert spread.ticks.tolist() == [tuple(step.values()) for step in told["ticks"]]
-    assert [(name, *key) for name, key in spread.keys.items()] == [
-        tuple(key.values()) for key in told["keys"]]
+    assert [(name, *key, spread.rel_error[name], spread.rms_error[name])
+            for name, key in spread.keys.items()] == [tuple(key.values()) for key in told["keys"]]
 
 
 def test_the_largest_error_and_the_html_form():
