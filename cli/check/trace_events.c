@@ -1,5 +1,6 @@
 #include "trace_events.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 static bool is(const struct trace_event *event, const char *kind) {
@@ -21,6 +22,7 @@ static char *read_text(const char *path) {
 }
 
 static void parse_line(struct trace_side *side, char *rest) {
+    assert(side->events != NULL || (side->event_count == 0 && side->event_capacity == 0));
     struct trace_event event = {cut_at(&rest, ' '), .first_frame = side->frame_count};
     struct trace_event *last = side->event_count > 0 ? &side->events[side->event_count - 1] : NULL;
     if (is(&event, "frame") && last != NULL && rest != NULL) {

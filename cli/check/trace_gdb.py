@@ -121,7 +121,7 @@ class Watched:
 def recording_call() -> list[Place]:
     frames = list(physical_frames())
     inside = [at for at, frame in enumerate(frames)
-              if re.match(r"logctl_(set|replace|end)|lc_trace_|put_(checked|structs)",
+              if re.match(r"logctl_(set|replace|end)|lc_trace_|put_(checked|structs|traced)",
                           frame.name() or "")
               or "/liblogctl." in (gdb.solib_name(frame.pc()) or "")]
     return [place for frame in frames[max(inside, default=0) + 1:] for place in places_in(frame)]

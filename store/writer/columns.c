@@ -183,12 +183,9 @@ static logctl_status put_strided(logctl_writer *writer, logctl_key key, const ui
     return LOGCTL_OK;
 }
 
-logctl_status logctl_set_strided(logctl_writer *writer, logctl_key key, const uint64_t *rids,
-                                 const void *values, ptrdiff_t stride, const uint8_t *mask,
-                                 size_t count) {
-    if (writer->owner->tracing == NULL) {
-        return put_strided(writer, key, rids, values, stride, mask, count);
-    }
+COLD NOINLINE static logctl_status put_traced(logctl_writer *writer, logctl_key key,
+                                              const uint64_t *rids, const void *values,
+                                              ptrdiff_t stride, const uint8_t *mask, size_t count) {
     lc_trace_begin_copy(writer);
     logctl_status status = put_strided(writer, key, rids, values, stride, mask, count);
     if (status == LOGCTL_OK && count > 0) {
@@ -196,6 +193,14 @@ logctl_status logctl_set_strided(logctl_writer *writer, logctl_key key, const ui
     }
     lc_trace_end_copy(writer);
     return status;
+}
+
+logctl_status logctl_set_strided(logctl_writer *writer, logctl_key key, const uint64_t *rids,
+                                 const void *values, ptrdiff_t stride, const uint8_t *mask,
+                                 size_t count) {
+    return writer->owner->tracing == NULL
+               ? put_strided(writer, key, rids, values, stride, mask, count)
+               : put_traced(writer, key, rids, values, stride, mask, count);
 }
 
 logctl_status logctl_set_column(logctl_writer *writer, logctl_key key, const uint64_t *rids,

@@ -28,6 +28,7 @@ class Cause(Result):
 
     `verdict` is None if one run failed, as `failure` then says, or lacks a file. The two `commands`
     give the runs again. `together_with` has the conditions without which this one does not show.
+    After a trace, `line` has the guilty "file", "line" and "function", if one is known.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Cause(Result):
     failure: str | None = None
     together_with: list[str] = field(default_factory=list)
     commands: list[str | None] = field(default_factory=list, compare=False, repr=False)
+    line: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,7 +105,7 @@ def _run(arguments: list[str]) -> Members:
 
 def _cause(told: Members) -> Cause:
     verdict = told["verdict"] and _verdict(with_text(told["verdict"], told["verdict_text"]))
-    return Cause._of(told, verdict=verdict)
+    return Cause._of(told, verdict=verdict, line=told.get("line"))
 
 
 def check(command: Command | Callable[..., Any], *,
@@ -111,7 +113,7 @@ def check(command: Command | Callable[..., Any], *,
           runs: int | None = None, against: Command | Callable[..., Any] | str | None = None,
           golden: Path | None = None, timeout: int | None = None, ignore_lines: Names = None,
           keys: Names = None, ignore: Names = None, abs_tol: Bound = None, rel_tol: Bound = None,
-          ulp_tol: Bound = None, options: Command = ()) -> Check:
+          ulp_tol: Bound = None, trace: bool = False, options: Command = ()) -> Check:
     """Runs a command under several conditions, and names those that change its run.
 
     The command is a list of words, in which "{}" becomes the path of its run. It may also be a
@@ -138,7 +140,8 @@ def check(command: Command | Callable[..., Any], *,
             *(f"--{name}={_word(value)}" for name, value in values.items() if value is not None),
             *(f"--{name}={_item(item)}" for name in lists for item in name_list(lists[name])),
             *_vary(vary or {}), *_tolerance("abs", abs_tol), *_tolerance("rel", rel_tol),
-            *_tolerance("ulp", ulp_tol), *words(options), "--", *words(command)])
+            *_tolerance("ulp", ulp_tol), *(["--trace"] if trace else []), *words(options), "--",
+            *words(command)])
         if told["folder"] is not None:
             stack.pop_all()  # The commands that give the runs again need their files.
     return Check._of(told, causes=[_cause(cause) for cause in told["causes"]],

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import logctl
 import pytest
 
 MODEL = """import sys, types
@@ -77,8 +78,9 @@ def test_a_copy_made_for_the_log_gives_the_recording_call(tmp_path, name):
     assert f"recorded at {model}:{line_with(model, 'recording')}," in cause["trace"]
 
 
-def test_the_zoo_s_set(tmp_path):
+def test_the_zoo_s_set(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     model = Path(__file__).resolve().parents[3] / "tests/zoo/set_order.py"
-    cause = trace(tmp_path, "--", sys.executable, model, "{}", "bug")
-    assert (cause["name"], cause["line"]) == (
+    cause, = logctl.check([sys.executable, model, "{}", "bug"], trace=True).causes
+    assert (cause.name, cause.line) == (
         "hash-seed", {"file": str(model), "line": line_with(model, "guilty"), "function": "trade"})
