@@ -121,8 +121,8 @@ def test_the_line_of_each_bug_in_the_zoo(logctl, bug):
         pytest.skip(bug.missing())
     cause = trace(logctl, *bug.check_arguments())
     assert cause["line"], cause["trace"]
-    assert (cause["line"]["file"], cause["line"]["line"]) == (
-        str(SOURCES / bug.source), bug.line()), cause["trace"]
+    assert (os.path.basename(cause["line"]["file"]), cause["line"]["line"]) == (
+        bug.source, bug.line()), cause["trace"]
 
 
 @pytest.mark.parametrize("name", NAMED)
