@@ -1,6 +1,7 @@
 // Two peers play one Box2D scene, with late inputs and rollback. See game.md.
 //   game         both peers are sound
 //   game bug     the second peer's wind misses the last body
+//   game ship    the same bug in a long match, which keeps its cells in memory
 //   game crash   a segmentation fault in frame 45
 #include <box2d/box2d.h>
 #include <logctl.h>
@@ -13,7 +14,7 @@
 #include <string>
 #include <vector>
 
-constexpr int FRAMES = 300, BODIES = 40, WINDOW = 8, GALE = 150;
+constexpr int FRAMES = 300, LONG_MATCH = 7200, BODIES = 40, WINDOW = 8, GALE = 150;
 constexpr float DT = 1.0f / 60;
 
 enum State : uint8_t { RESTING, MOVING };
@@ -113,15 +114,19 @@ struct Peer : Recorder {
     bool has_bug = false;
     int confirmed = 0; // the other player's inputs have arrived up to this tick
     int rewinds = 0;
-    std::vector<Scene> scenes = std::vector<Scene>(FRAMES + 1);
-    std::vector<int> theirs = std::vector<int>(FRAMES + 1); // inputs, guessed after `confirmed`
+    std::vector<Scene> scenes = std::vector<Scene>(LONG_MATCH + 1);
+    std::vector<int> theirs = std::vector<int>(LONG_MATCH + 1); // guessed after `confirmed`
     std::vector<uint64_t> hashes;
 
-    void start(const char *path) {
+    void start(const char *path, bool ships) {
         std::remove(path);
         logctl_writer_options options{};
         options.size = sizeof options;
         options.rollback_ticks = WINDOW;
+        if (ships) {
+            options.keep_ticks = 600;
+            options.in_memory = true;
+        }
         open(path, options);
         for (uint32_t i = 0; i < BODIES; i++) {
             uint32_t row = i / 8;
@@ -215,15 +220,31 @@ static void play_match(bool crashes) {
                 peers[1].rewinds);
 }
 
+static void play_long_match() {
+    uint64_t hashes[2];
+    for (int frame = 1; frame <= LONG_MATCH; frame++) {
+        peers[0].play(frame, std::max(0, frame - 2));
+        peers[1].play(frame, std::max(0, frame - 2));
+    }
+    check(logctl_writer_hash(peers[0].log, peers[0].confirmed, true, &hashes[0]));
+    check(logctl_writer_hash(peers[1].log, peers[1].confirmed, true, &hashes[1]));
+    std::printf("the peers %s at the end, after %d frames\n",
+                hashes[0] == hashes[1] ? "agree" : "differ", LONG_MATCH);
+}
+
 int main(int argc, char **argv) {
     std::string mode = argc > 1 ? argv[1] : "";
     peers[1].player = 1;
-    peers[1].has_bug = mode == "bug";
-    peers[0].start("a.log");
-    peers[1].start("b.log");
+    peers[1].has_bug = mode == "bug" || mode == "ship";
+    peers[0].start("a.log", mode == "ship");
+    peers[1].start("b.log", mode == "ship");
     std::signal(SIGSEGV, on_crash);
     std::signal(SIGABRT, on_crash);
-    play_match(mode == "crash");
+    if (mode == "ship") {
+        play_long_match();
+    } else {
+        play_match(mode == "crash");
+    }
     std::signal(SIGSEGV, SIG_DFL);
     std::signal(SIGABRT, SIG_DFL);
     for (Peer &peer : peers) {

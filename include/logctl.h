@@ -257,11 +257,21 @@ typedef struct logctl_writer_options {
     uint64_t keep_ticks;       /* drop all but this many of the latest ticks (0: keep all) */
     uint32_t workers;        /* threads that encode a large tick, by key; see logctl_set_workers */
     uint32_t rollback_ticks; /* this many of the latest ticks stay unconfirmed: see logctl_rewind */
-    bool keep_hashes;        /* of the ticks that keep_ticks drops, as logctl_prune_cells does */
+    bool
+        keep_hashes; /* keep the trail of the ticks that keep_ticks drops: see logctl_prune_cells */
     bool unused[7];
     bool overwrite;      /* start a new log in place of an old one, or of an empty file */
     bool all_or_nothing; /* start a new log, which gets its name only when it is closed */
     bool resume;         /* check the ticks that the log has, and skip them: see logctl_end_tick */
+    /* With keep_ticks: only the trail is stored as the run goes, and no call waits for the disk but
+     * a flush, closing and a rewind of confirmed ticks. Those store the kept ticks, in place of any
+     * stored before. The default of flush_ms is 4000 while ticks keep coming. */
+    bool in_memory;
+    /* The same, but the kept ticks are the last up to this one, and are stored once it has passed.
+     * For a new log, the environment's LOGCTL_KEEP_UNTIL sets it too, with a keep_ticks of 10 by
+     * default. */
+    bool has_keep_until;
+    uint64_t keep_until;
 } logctl_writer_options;
 
 typedef struct logctl_counters {
@@ -301,13 +311,21 @@ LOGCTL_API logctl_status logctl_writer_open_stream_built(const char *facts, int 
                                                          const logctl_writer_options *options,
                                                          logctl_writer **writer);
 
-/* So a call of the first two notes how its own source file was compiled. Define LOGCTL_BUILD before
+/* A stream to `write`, which one of the writer's threads calls with a record at a time. */
+LOGCTL_API logctl_status logctl_writer_open_callback_built(const char *facts, logctl_write write,
+                                                           void *sink,
+                                                           const logctl_writer_options *options,
+                                                           logctl_writer **writer);
+
+/* So a call without "_built" notes how its own source file was compiled. Define LOGCTL_BUILD before
  * including this header to pass other facts, or NULL. */
 #ifndef LOGCTL_BUILD
 #define LOGCTL_BUILD logctl_own_facts()
 #endif
 #define logctl_writer_open(...) logctl_writer_open_built(LOGCTL_BUILD, __VA_ARGS__)
 #define logctl_writer_open_stream(...) logctl_writer_open_stream_built(LOGCTL_BUILD, __VA_ARGS__)
+#define logctl_writer_open_callback(...)                                                           \
+    logctl_writer_open_callback_built(LOGCTL_BUILD, __VA_ARGS__)
 
 /* clang-format off */
 #define LOGCTL_QUOTE(token) #token
@@ -579,6 +597,10 @@ LOGCTL_API logctl_status logctl_writer_hash(logctl_writer *writer, uint64_t tick
 /* Confirms all finished ticks, and returns when they are durable or, for a stream, written. */
 LOGCTL_API logctl_status logctl_flush(logctl_writer *writer);
 
+/* A flush that never waits and confirms nothing. It returns LOGCTL_AGAIN until the ticks that were
+ * confirmed at the first such call are stored, so call it once a frame until then. */
+LOGCTL_API logctl_status logctl_try_flush(logctl_writer *writer);
+
 /* A logctl_flush for a signal handler or atexit. It is async-signal-safe, and any thread may call
  * it on the writer or a lane at any moment before closing begins: also a thread that faulted inside
  * a call, and while others go on writing. It gives up with LOGCTL_E_BUSY after `timeout_ms`, as it
@@ -637,7 +659,7 @@ typedef struct logctl_log_info {
     uint64_t first_tick;
     uint64_t last_tick;
     uint64_t file_bytes;
-    uint64_t first_hashed_tick; /* the first whose hash is known: see logctl_prune_cells */
+    uint64_t first_hashed_tick; /* the first, counting those of the trail: see logctl_prune_cells */
     /* These ticks were stored while a rollback could still reach them, so they may be
      * mispredictions. There are none if the first is after the last. */
     uint64_t first_unconfirmed;
@@ -647,6 +669,10 @@ typedef struct logctl_log_info {
     const char *refusal;
     uint64_t refusal_tick;
     bool is_stale; /* the file was deleted or replaced, or a writer is about to overwrite it */
+    /* Whether some ticks are only in the trail. They may come before those with cells, or after,
+     * and there may be no others. */
+    bool has_trail;
+    uint64_t last_hashed_tick;
 } logctl_log_info;
 
 LOGCTL_API logctl_status logctl_open(const char *path, logctl_log **log);
@@ -1432,6 +1458,9 @@ typedef struct logctl_phase_divergence {
     size_t move;        /* of the tick, for logctl_pair_seek */
     size_t occurrence;  /* which of the tick's phases of that name it is, from 1, */
     size_t occurrences; /* and how many there are */
+    /* Where only the trail is left, the keys that differ after the phase and at the tick's end. */
+    size_t trail_key_count;
+    const logctl_key_info *const *trail_keys;
 } logctl_phase_divergence;
 
 /* The next three are clues. They suggest a cause, prove nothing, and never make runs differ. */
@@ -1511,6 +1540,9 @@ typedef struct logctl_verdict {
     size_t relabelled_listed;                       /* at most the option `limit` */
     const logctl_relabelled_row *const *relabelled; /* by table, and by A's rid */
     const logctl_pattern *pattern;                  /* the most telling one, or NULL */
+    /* Where a run has only the trail of the tick, the keys that differ at its end. */
+    size_t trail_key_count;
+    const logctl_key_info *const *trail_keys;
 } logctl_verdict;
 
 /* Finds the first divergence, unless the comparison is at it already, and lends the verdict until
@@ -1799,13 +1831,14 @@ typedef struct logctl_copy_options {
     /* For logctl_copy: from this log's first tick on, its tables stand in for the source's of the
      * same names. A tick that only the source has is then kept if another table changes in it. */
     logctl_log *overlay;
+    bool trail; /* for logctl_copy to a writer with no ticks: copy the trail alone */
 } logctl_copy_options;
 
 /* Writes the recorded ticks from `from` to `to`, both included, to `writer`, with the log's
  * declarations and metadata. The first tick is written as a whole world. The source's tables
  * replace the writer's tables of the same name, so a copy into a new log has the same hashes. A
  * rounded key is refused if the writer has recorded it exactly, or has another step for it. If the
- * log keeps the hashes of pruned ticks, a new log keeps those of all the ticks before `from`. A
+ * log has a trail, a new log gets that of all the other ticks up to `to`. A
  * copy that continues a log with other metadata fails with LOGCTL_E_CHANGED, unless it resumes. */
 LOGCTL_API logctl_status logctl_copy(logctl_log *log, uint64_t from, uint64_t to,
                                      logctl_writer *writer, const logctl_copy_options *options);
@@ -1828,9 +1861,10 @@ LOGCTL_API logctl_status logctl_copy_stream(logctl_read read, void *source, cons
 LOGCTL_API logctl_status logctl_truncate(const char *path, uint64_t after);
 LOGCTL_API logctl_status logctl_prune(const char *path, uint64_t before);
 
-/* Like logctl_prune, but keeps each dropped tick's number and hash, in about 8 bytes. Once a log
- * has kept some, every later pruning keeps them too. A hasher lists them, and a comparison can use
- * them. */
+/* Like logctl_prune, but keeps the trail of each dropped tick: its number, its world hash, and
+ * after each phase 32 bits of the hash of each key that changed. Once a log has a trail, every
+ * later pruning adds to it. A hasher lists its hashes, and a comparison finds the tick, the phase
+ * and the keys from it. */
 LOGCTL_API logctl_status logctl_prune_cells(const char *path, uint64_t before);
 
 typedef struct logctl_sizes {

@@ -68,6 +68,7 @@ suite_sources = portable_suite_sources + files(
   'store/test_harm.c',
   'store/test_huge_ticks.c',
   'store/test_kernel.c',
+  'store/test_memory.c',
   'store/test_threads.c',
   'store/test_writer.c',
 )
@@ -75,7 +76,7 @@ suite_sources = portable_suite_sources + files(
 suite_deps = [scenario_dep, ecosim_dep, dependency('criterion')]
 suite = executable('suite', suite_sources,
   c_args: '-DGOLDEN="@0@"'.format(meson.current_source_dir() / 'golden'),
-  dependencies: suite_deps)
+  dependencies: suite_deps, export_dynamic: true)
 # Only Linux's own file names and places threads.
 posix_filter = ['--filter', '!(threads/are_named*)']
 test('library', suite, args: use_linux ? [] : posix_filter, env: test_env, timeout: 300)

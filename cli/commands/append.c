@@ -24,8 +24,13 @@ int append_command(int argc, char **argv) {
          .number = &request.flush_ms},
         {"keep-ticks", "N", "keep only the last N ticks, so that the file stops growing",
          .number = &request.keep_ticks},
-        {"keep-hashes", NULL, "but keep the hashes of the dropped ticks, in 8 bytes each",
+        {"keep-hashes", NULL, "but keep the trail of the dropped ticks, for bisect",
          .flag = &request.keep_hashes},
+        {"in-memory", NULL,
+         "store only the trail as the input comes, and the kept ticks at its end",
+         .flag = &request.in_memory},
+        {"keep-until", "T", "the same, but keep the last N ticks up to tick T",
+         .number = &request.keep_until},
         {0}};
     const struct cli_usage usage = {
         .operands = "LOG [FILE | TABLE=FILE...]",

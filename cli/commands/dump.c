@@ -19,7 +19,8 @@ static void abandon(logctl_writer *writer, int fd) {
     }
 }
 
-static int write_stream(struct output *output, logctl_log *log, const struct range *range) {
+static int write_stream(struct output *output, logctl_log *log, const struct range *range,
+                        bool trail) {
     if (output->terminal) {
         return cli_fail("a stream is binary and would garble the terminal; redirect it, or pass "
                         "-o FILE");
@@ -29,7 +30,7 @@ static int write_stream(struct output *output, logctl_log *log, const struct ran
         return fail_unless_reader_has_gone(output);
     }
     logctl_copy_options options = {
-        .size = sizeof options, .progress = cli_progress, .context = "dumping"};
+        .size = sizeof options, .progress = cli_progress, .context = "dumping", .trail = trail};
     if (logctl_copy(log, range->from.value, range_end(range), writer, &options) < 0) {
         int code = fail_unless_reader_has_gone(output);
         abandon(writer, output_file(output)->fd);
@@ -41,8 +42,10 @@ static int write_stream(struct output *output, logctl_log *log, const struct ran
 int dump_command(int argc, char **argv) {
     struct range range = {0};
     const char *path = NULL;
+    bool trail = false;
     const struct cli_option options[] = {
         RANGE_OPTIONS(range),
+        TRAIL_OPTION(trail),
         {"output", "FILE", "write to FILE, which appears only when complete", 'o', .text = &path},
         {0},
     };
@@ -62,9 +65,9 @@ int dump_command(int argc, char **argv) {
     }
     struct output output;
     int code = EXIT_ERROR;
-    if (range_hold(&range, log) == EXIT_OK && range_check(&range, log) == EXIT_OK &&
+    if (range_ready_copy(&range, log, trail) == EXIT_OK &&
         output_check_path(path, argv[1]) == EXIT_OK && output_open(&output, path) == EXIT_OK) {
-        code = output_close(&output, write_stream(&output, log, &range));
+        code = output_close(&output, write_stream(&output, log, &range, trail));
     }
     logctl_close(log);
     return code;

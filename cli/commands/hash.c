@@ -73,18 +73,21 @@ static int check_globs(const struct cli_list *globs) {
     return EXIT_OK;
 }
 
-/* Of pruned ticks only the whole hashes are kept. */
+/* The trail has only part of each key's hash. */
 static int check_range(const struct listing *listing, logctl_log *log) {
     const logctl_log_info *info = logctl_info(log);
     const struct range *range = &listing->range;
-    bool has_kept = info->first_hashed_tick < info->first_tick &&
-                    range->from.value <= range_end(range) && range->from.value < info->first_tick &&
-                    range_end(range) >= info->first_hashed_tick;
+    const uint64_t from =
+        range->from.value > info->first_hashed_tick ? range->from.value : info->first_hashed_tick;
+    const uint64_t to =
+        range_end(range) < info->last_hashed_tick ? range_end(range) : info->last_hashed_tick;
+    bool has_kept = info->has_trail && from <= to &&
+                    (info->tick_count == 0 || from < info->first_tick || to > info->last_tick);
     bool has_globs = listing->keys.count + listing->ignore.count > 0;
-    if (has_kept && has_globs) {
-        cli_note("the list leaves out the pruned ticks before %" PRIu64
-                 ", whose hashes cover every key",
-                 info->first_tick);
+    if (has_kept && has_globs && info->tick_count > 0) {
+        cli_note("the list leaves out the pruned ticks, and has only those from %" PRIu64
+                 " to %" PRIu64 "; logctl slice --trail keeps them all",
+                 info->first_tick, info->last_tick);
     }
     return has_kept && !has_globs ? EXIT_OK : range_check(range, log);
 }
@@ -101,7 +104,7 @@ static int run(struct listing *listing, logctl_log *log) {
     }
     logctl_loss loss;
     if (logctl_find_loss(logctl_log_codebook(log), info->first_hashed_tick, &loss) &&
-        loss.last < info->last_tick) {
+        loss.last < info->last_hashed_tick) {
         cli_note("%s lost ticks before it was salvaged; compare the list with --common-ticks",
                  info->path);
     }

@@ -173,7 +173,7 @@ static void write_table(struct output *output, const logctl_codebook *codebook,
 
 static bool next_loss(const logctl_log_info *info, const logctl_codebook *codebook,
                       logctl_loss *loss) {
-    return logctl_find_loss(codebook, loss->last + 1, loss) && loss->last < info->last_tick;
+    return logctl_find_loss(codebook, loss->last + 1, loss) && loss->last < info->last_hashed_tick;
 }
 
 static void write_cuts(struct output *output, const logctl_log_info *info,
@@ -204,8 +204,11 @@ static void write_text(struct output *output, const logctl_log_info *info,
     if (info->tick_count > 0) {
         output_format(output, ", from %" PRIu64 " to %" PRIu64, info->first_tick, info->last_tick);
     }
-    if (info->first_hashed_tick < info->first_tick) {
+    if (info->has_trail) {
         output_format(output, "; hashes from %" PRIu64, info->first_hashed_tick);
+    }
+    if (info->has_trail && (info->tick_count == 0 || info->last_hashed_tick > info->last_tick)) {
+        output_format(output, " to %" PRIu64, info->last_hashed_tick);
     }
     output_format(output, "\nsize    %" PRIu64 " bytes\nformat  %" PRIu32 "\nwriter  %s%s\n",
                   info->file_bytes, info->format_version, writer_states[info->writer],
@@ -353,7 +356,9 @@ static void write_json(struct output *output, const logctl_log_info *info,
     json_uint(json, "ticks", info->tick_count);
     lc_json_uint_if(json, "first_tick", info->tick_count > 0, info->first_tick);
     lc_json_uint_if(json, "last_tick", info->tick_count > 0, info->last_tick);
-    lc_json_uint_if(json, "first_hashed_tick", info->tick_count > 0, info->first_hashed_tick);
+    const bool has_hashes = info->tick_count > 0 || info->has_trail;
+    lc_json_uint_if(json, "first_hashed_tick", has_hashes, info->first_hashed_tick);
+    lc_json_uint_if(json, "last_hashed_tick", has_hashes, info->last_hashed_tick);
     write_json_doubts(json, info, codebook);
     json_object(json, "metadata");
     for (uint32_t i = 0; logctl_meta_name(codebook, i) != NULL; i++) {

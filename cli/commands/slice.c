@@ -1,14 +1,14 @@
 #include "range.h"
 #include "upkeep.h"
 
-static int slice(logctl_log *log, const struct range *range, const struct new_log *out) {
+static int slice(logctl_log *log, const struct range *range, bool trail,
+                 const struct new_log *out) {
     logctl_writer *writer;
-    if (range_hold(range, log) != EXIT_OK || range_check(range, log) != EXIT_OK ||
-        new_log_begin(out, &writer) != EXIT_OK) {
+    if (range_ready_copy(range, log, trail) != EXIT_OK || new_log_begin(out, &writer) != EXIT_OK) {
         return EXIT_ERROR;
     }
     logctl_copy_options options = {
-        .size = sizeof options, .progress = cli_progress, .context = "slicing"};
+        .size = sizeof options, .progress = cli_progress, .context = "slicing", .trail = trail};
     uint64_t last;
     int code = EXIT_OK;
     if (logctl_copy(log, range->from.value, range_end(range), writer, &options) < 0) {
@@ -22,8 +22,10 @@ static int slice(logctl_log *log, const struct range *range, const struct new_lo
 int slice_command(int argc, char **argv) {
     struct range range = {0};
     struct new_log out = {0};
+    bool trail = false;
     const struct cli_option options[] = {
         RANGE_OPTIONS(range),
+        TRAIL_OPTION(trail),
         NEW_LOG_OPTIONS(out),
         {0},
     };
@@ -31,12 +33,14 @@ int slice_command(int argc, char **argv) {
         .operands = "LOG",
         .description = "Copy a window of ticks to a new, self-contained log with the same hashes.\n"
                        "Without a window it makes a compact copy, even of a log that is in use.",
-        .examples = "logctl slice run.log --from 400 --to 420 -o desync.log",
+        .examples = "logctl slice run.log --from 400 --to 420 -o desync.log\n"
+                    "logctl slice run.log --trail -o golden.log",
         .options = options,
     };
     cli_parse(&usage, argc, &argv);
     logctl_log *log = NULL;
-    int code = logctl_open(argv[1], &log) < 0 ? cli_fail_library() : slice(log, &range, &out);
+    int code =
+        logctl_open(argv[1], &log) < 0 ? cli_fail_library() : slice(log, &range, trail, &out);
     logctl_close(log);
     return code;
 }

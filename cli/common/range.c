@@ -7,12 +7,30 @@ int range_hold(const struct range *range, logctl_log *log) {
     return logctl_hold(log, from, range_end(range)) < 0 ? cli_fail_library() : EXIT_OK;
 }
 
+static int check_order(const struct range *range) {
+    return range->from.value <= range_end(range)
+               ? EXIT_OK
+               : cli_fail("--from %" PRIu64 " is after --to %" PRIu64, range->from.value,
+                          range->to.value);
+}
+
+int range_ready_copy(const struct range *range, logctl_log *log, bool trail) {
+    const logctl_log_info *info = logctl_info(log);
+    if (trail || (info->has_trail && info->tick_count == 0)) {
+        return check_order(range);
+    }
+    return range_hold(range, log) == EXIT_OK ? range_check(range, log) : EXIT_ERROR;
+}
+
 int range_check(const struct range *range, logctl_log *log) {
-    if (range->from.value > range_end(range)) {
-        return cli_fail("--from %" PRIu64 " is after --to %" PRIu64, range->from.value,
-                        range->to.value);
+    if (check_order(range) != EXIT_OK) {
+        return EXIT_ERROR;
     }
     const logctl_log_info *info = logctl_info(log);
+    if (info->tick_count == 0 && info->has_trail) {
+        return cli_fail("%s has only a trail, and no cells; logctl bisect, hash and info read that",
+                        info->path);
+    }
     if (info->tick_count == 0) {
         cli_note("%s has no ticks yet", info->path);
         return EXIT_OK;

@@ -25,4 +25,10 @@ int range_hold(const struct range *range, logctl_log *log);
 /* Refuses a range that is backwards, and notes one that holds no tick. Returns an exit code. */
 int range_check(const struct range *range, logctl_log *log);
 
+#define TRAIL_OPTION(trail)                                                                        \
+    { "trail", NULL, "copy the trail alone: hashes, and no cells", .flag = &(trail) }
+
+/* Both of those, unless only the trail is to be copied, which is never pruned. */
+int range_ready_copy(const struct range *range, logctl_log *log, bool trail);
+
 #endif

@@ -86,7 +86,10 @@ int shorten(const char *path, const char *option, struct cli_number tick,
         return cli_fail_library();
     }
     const logctl_log_info *info = logctl_info(log);
-    cli_note("%s now has ticks %" PRIu64 " to %" PRIu64, path, info->first_tick, info->last_tick);
+    const bool has_cells = info->tick_count > 0;
+    cli_note("%s now has %sticks %" PRIu64 " to %" PRIu64, path, has_cells ? "" : "the trail of ",
+             has_cells ? info->first_tick : info->first_hashed_tick,
+             has_cells ? info->last_tick : info->last_hashed_tick);
     logctl_close(log);
     return EXIT_OK;
 }

@@ -59,9 +59,9 @@ bool next_table(const struct viewer *viewer, const struct handles *handles, logc
 /* The ticks that a run can be compared at. */
 static struct span covered_span(const struct handles *handles, size_t side) {
     const logctl_log_info *info = handles->logs[1] ? logctl_info(handles->logs[side]) : NULL;
-    return info == NULL || info->tick_count == 0
+    return info == NULL || !info->has_trail
                ? handles->spans[side]
-               : span_renumbered((struct span){info->first_hashed_tick, info->last_tick},
+               : span_renumbered((struct span){info->first_hashed_tick, info->last_hashed_tick},
                                  handles->offsets[side]);
 }
 

@@ -103,7 +103,7 @@ static logctl_status read_ticks(struct decoder *decoder, const struct record_hea
 static logctl_status read_steps(struct decoder *decoder, const struct record_header *record) {
     struct list_reader *control = &decoder_reading_at(decoder, 0)->reader.lists[LIST_CONTROL];
     uint32_t ticks_left = record->tick_count;
-    while (ticks_left > 0 && control->left > 0 && record->kind == RECORD_SEGMENT &&
+    while (ticks_left > 0 && control->left > 0 && record->kind != RECORD_KEYFRAME &&
            record->version > 1) {
         uint32_t code;
         TRY(list_next(control, &code));
@@ -152,6 +152,9 @@ logctl_status lc_decoder_open(struct decoder *decoder, const struct record_heade
     if (record->tick_count == 0 || record->section_count == 0 ||
         record_entries(record)->section != SECTION_TICKS) {
         return FAIL(LOGCTL_E_DAMAGED, "a segment has no ticks");
+    }
+    if (record->kind == RECORD_TRAIL && record->version < 3) {
+        return lc_decoder_open_kept_hashes(decoder, record);
     }
     const char *data = (const char *)record + record_body_at(record);
     for (size_t i = 0; i < record->section_count; data += record_entries(record)[i++].size) {

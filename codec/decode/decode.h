@@ -90,10 +90,14 @@ static inline const uint64_t *decoder_hashes(const struct decoder *decoder) {
     return decoder->hashes.data;
 }
 
+static inline uint32_t decoder_code_at(const struct decoder *decoder, size_t step) {
+    return step < slots_count(&decoder->codes) ? slots_data(&decoder->codes)[step] : 0;
+}
+
 /* The phase of a step, and of the latest. */
 static inline logctl_phase decoder_phase_at(const struct decoder *decoder, size_t step,
                                             const logctl_codebook *codebook) {
-    uint32_t code = step < slots_count(&decoder->codes) ? slots_data(&decoder->codes)[step] : 0;
+    uint32_t code = decoder_code_at(decoder, step);
     return (logctl_phase){
         codebook == NULL ? NULL : logctl_phase_name(codebook, (code >> STEP_PHASE_SHIFT) - 1),
         !(code & STEP_GOES_ON)};
@@ -147,6 +151,12 @@ logctl_status lc_decode_strings(struct reading *reading, struct pool *pool, stru
 logctl_status lc_decode_predictor(struct reading *reading, struct world *world);
 logctl_status lc_decode_key(struct decoder *decoder, struct reading *reading,
                             const struct world *world, struct workers *workers, size_t worker);
+
+/* format_2.c */
+
+/* The trail of format 2 has only the ticks and their world hashes. */
+logctl_status lc_decoder_open_kept_hashes(struct decoder *decoder,
+                                          const struct record_header *record);
 
 /* format_1.c */
 

@@ -6,4 +6,7 @@ sources = files(
   'decode_step.c',
   'decode_table.c',
   'format_1.c',
+  'format_2.c',
+  'notes.c',
+  'trail.c',
 )

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { TICK_WORK = 32, STEP_WORK = 8, KEY_WEIGHT = 16, KEPT_SLOTS = 1 << 20 };
+enum { KEY_WEIGHT = 16, KEPT_SLOTS = 1 << 20 };
 
 static struct key_coder *coder_of(const struct encoder *encoder, logctl_key key) {
     return (struct key_coder *)encoder->coders.data + key;
@@ -123,12 +123,16 @@ static void empty_slots(struct slots *slots) {
     slots->buffer.size = 0;
 }
 
-static logctl_status finish_key(struct encoder *encoder, logctl_key key) {
+static logctl_status finish_key(struct encoder *encoder, logctl_key key, struct segment *segment) {
     struct key_coder *coder = coder_of(encoder, key);
     struct net_change *net = &coder->net;
     struct world *world = &encoder->staging.world;
     const struct column *column = world_column(world, key);
     world->hash += column->hash - coder->change.hash_before;
+    if ((segment->header.flags & RECORD_KEY_NOTES) && column->hash != coder->change.hash_before) {
+        TRY(lc_segment_note(segment, segment->step_count + 1, key_section(key),
+                            (uint32_t)column->hash));
+    }
     weigh(encoder, key);
     bool is_whole = net->update == UPDATE_ALL || net->fills;
     size_t cells = is_whole ? column->present_count : slots_count(&net->updated);
@@ -170,7 +174,7 @@ static logctl_status finish_table(struct encoder *encoder, logctl_table number,
     TRY(lc_encode_table(&writer));
     TRY(lc_write_order_note(&encoder->staging, number, segment));
     for (size_t i = 0; i < slots_count(keys); i++) {
-        TRY(finish_key(encoder, slots_data(keys)[i]));
+        TRY(finish_key(encoder, slots_data(keys)[i], segment));
     }
     uint64_t *weight = (uint64_t *)encoder->name_weights.data + number;
     encoder->weight -= *weight;
@@ -197,37 +201,18 @@ static logctl_status encode_step(struct encoder *encoder, const struct op **ops,
     return lc_stage_done(&encoder->staging);
 }
 
-static logctl_status finish_tick(struct encoder *encoder, uint64_t tick, struct segment *segment) {
-    struct record_header *header = &segment->header;
-    struct section *section;
-    uint64_t skipped = header->tick_count == 0 ? 0 : tick - header->last_tick - 1;
-    TRY(lc_segment_section(segment, SECTION_TICKS, sizeof skipped, &section));
-    TRY(buffer_append(&section->lists[LIST_FRESH].open, &skipped, sizeof skipped));
-    TRY(buffer_append(&section->lists[LIST_TEXT].open, &encoder->staging.world.hash,
-                      sizeof(uint64_t)));
-    if (header->tick_count++ == 0) {
-        header->first_tick = tick;
+static logctl_status restate_notes(const struct world *world, struct segment *segment) {
+    bool notes_keys = segment->header.flags & RECORD_KEY_NOTES;
+    for (logctl_key key = 0; notes_keys && key < world->key_count; key++) {
+        uint32_t hash = (uint32_t)world_column(world, key)->hash;
+        TRY(hash == 0 ? LOGCTL_OK : lc_segment_note(segment, 0, key_section(key), hash));
     }
-    header->last_tick = tick;
-    segment->work += TICK_WORK;
-    return LOGCTL_OK;
-}
-
-/* Says what the latest step was. A segment without phases says nothing. */
-static logctl_status name_step(struct segment *segment, uint32_t code) {
-    struct section *section;
-    TRY(lc_segment_section(segment, SECTION_TICKS, sizeof(uint64_t), &section));
-    while (++section->next_step < segment->step_count) {
-        TRY(list_put(section, LIST_CONTROL, 0));
-    }
-    segment->work += STEP_WORK;
-    return list_put(section, LIST_CONTROL, code);
+    return lc_write_order_restate(world, segment);
 }
 
 static logctl_status encode_steps(struct encoder *encoder, const struct op **ops,
                                   struct segment *segment) {
-    TRY(segment->step_count == 0 ? lc_write_order_restate(&encoder->staging.world, segment)
-                                 : LOGCTL_OK);
+    TRY(segment->step_count == 0 ? restate_notes(&encoder->staging.world, segment) : LOGCTL_OK);
     TRY(lc_stage_tick(&encoder->staging));
     do {
         TRY(encode_step(encoder, ops, segment));
@@ -236,7 +221,7 @@ static logctl_status encode_steps(struct encoder *encoder, const struct op **ops
             do {
                 *ops = op_next(*ops);
             } while ((*ops)->kind == OP_BARRIER);
-            TRY(name_step(segment, code | ((*ops)->kind == OP_TICK ? 0 : STEP_GOES_ON)));
+            TRY(lc_segment_name_step(segment, code | ((*ops)->kind == OP_TICK ? 0 : STEP_GOES_ON)));
         }
     } while ((*ops)->kind != OP_TICK);
     return LOGCTL_OK;
@@ -250,7 +235,7 @@ logctl_status lc_encode_tick(struct encoder *encoder, const struct op **ops,
     }
     uint64_t tick = (*ops)->a;
     *ops = op_next(*ops);
-    status = status < 0 ? status : finish_tick(encoder, tick, segment);
+    status = status < 0 ? status : lc_segment_end_tick(segment, tick, encoder->staging.world.hash);
     return status < 0 ? FAIL_AT(status, "tick %" PRIu64, tick) : status;
 }
 
@@ -277,7 +262,7 @@ logctl_status lc_encode_keyframe(struct encoder *encoder, uint64_t tick, struct 
     }
     lc_world_restart(world);
     TRY(lc_write_order_restate(world, segment));
-    return finish_tick(encoder, tick, segment);
+    return lc_segment_end_tick(segment, tick, world->hash);
 }
 
 static logctl_status fit_coders(struct encoder *encoder) {

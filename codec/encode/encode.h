@@ -27,8 +27,9 @@ struct encoder {
 logctl_status lc_encoder_adopt(struct encoder *encoder, struct world *world);
 logctl_status lc_encoder_declare(struct encoder *encoder, const logctl_codebook *codebook);
 
-/* Adds the tick whose ops begin at *ops to the segment, and moves *ops past them. After a failure
- * the segment's earlier ticks can still be packed, but the encoder can only be freed. */
+/* Adds the tick whose ops begin at *ops to the segment, and moves *ops past them. It notes the
+ * keys' hashes if the segment has the flag for that. After a failure the segment's earlier ticks
+ * can still be packed, but the encoder can only be freed. */
 logctl_status lc_encode_tick(struct encoder *encoder, const struct op **ops,
                              struct segment *segment);
 

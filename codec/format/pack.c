@@ -75,6 +75,31 @@ logctl_status lc_segment_note(struct segment *segment, uint32_t steps, uint32_t 
     return LOGCTL_OK;
 }
 
+logctl_status lc_segment_name_step(struct segment *segment, uint32_t code) {
+    struct section *section;
+    TRY(lc_segment_section(segment, SECTION_TICKS, sizeof(uint64_t), &section));
+    while (++section->next_step < segment->step_count) {
+        TRY(list_put(section, LIST_CONTROL, 0));
+    }
+    segment->work += STEP_WORK;
+    return list_put(section, LIST_CONTROL, code);
+}
+
+logctl_status lc_segment_end_tick(struct segment *segment, uint64_t tick, uint64_t hash) {
+    struct record_header *header = &segment->header;
+    struct section *section;
+    uint64_t skipped = header->tick_count == 0 ? 0 : tick - header->last_tick - 1;
+    TRY(lc_segment_section(segment, SECTION_TICKS, sizeof skipped, &section));
+    TRY(buffer_append(&section->lists[LIST_FRESH].open, &skipped, sizeof skipped));
+    TRY(buffer_append(&section->lists[LIST_TEXT].open, &hash, sizeof hash));
+    if (header->tick_count++ == 0) {
+        header->first_tick = tick;
+    }
+    header->last_tick = tick;
+    segment->work += TICK_WORK;
+    return LOGCTL_OK;
+}
+
 struct listed_section {
     uint32_t number;
     struct section *section;

@@ -67,6 +67,10 @@ logctl_status lc_section_tile(struct section *section, size_t tile, struct secti
 logctl_status lc_segment_note(struct segment *segment, uint32_t steps, uint32_t section,
                               uint32_t hash);
 
+/* Says what the latest step was; see STEP_GOES_ON. A segment without phases says nothing. */
+logctl_status lc_segment_name_step(struct segment *segment, uint32_t code);
+logctl_status lc_segment_end_tick(struct segment *segment, uint64_t tick, uint64_t hash);
+
 /* Builds the segment's record in `out`, all but its seal, and empties the segment. It runs as
  * `worker`. */
 logctl_status lc_segment_pack(struct segment *segment, struct workers *workers, size_t worker,

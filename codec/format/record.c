@@ -10,9 +10,16 @@ static uint64_t header_checksum(const struct record_header *header) {
     return checksum(header + 1, record_body_at(header) - sizeof *header, seed);
 }
 
+void lc_records_free(struct buffer *list) {
+    for (size_t i = 0; i < records_count(list); i++) {
+        lc_buffer_free(records_at(list, i));
+    }
+    lc_buffer_free(list);
+}
+
 bool lc_record_is_known(const struct record_header *header) {
     return header->kind != 0 && strchr("ACEHKPST", header->kind) != NULL &&
-           header->flags <= (RECORD_OPTIONAL | RECORD_RESTART);
+           header->flags <= (RECORD_OPTIONAL | RECORD_RESTART | RECORD_KEY_NOTES);
 }
 
 logctl_status lc_record_begin(struct buffer *out, struct record_header header) {

@@ -21,14 +21,15 @@ enum record_kind {
     RECORD_END = 'E',  /* closes a stream */
     RECORD_HEAD = 'H', /* a log's span and state */
     RECORD_KEYFRAME = 'K',
-    RECORD_PRUNED = 'P', /* the hashes of pruned ticks */
+    RECORD_TRAIL = 'P', /* a segment's section 0 alone */
     RECORD_SEGMENT = 'S',
     RECORD_TRUNCATIONS = 'T', /* only in a log's first page */
 };
 
 enum record_flags {
-    RECORD_OPTIONAL = 1, /* a reader that does not know the kind may skip it */
-    RECORD_RESTART = 2,  /* a segment that predicts from the world alone */
+    RECORD_OPTIONAL = 1,  /* a reader that does not know the kind may skip it */
+    RECORD_RESTART = 2,   /* a segment that predicts from the world alone */
+    RECORD_KEY_NOTES = 4, /* its notes give the hashes of its keys */
 };
 
 struct record_header {
@@ -70,6 +71,17 @@ static inline size_t record_body_at(const struct record_header *header) {
 static inline struct record_entry *record_entries(const struct record_header *header) {
     return (struct record_entry *)(header + 1);
 }
+
+/* A list of records has a struct buffer for each. */
+static inline size_t records_count(const struct buffer *list) {
+    return list->size / sizeof(struct buffer);
+}
+
+static inline struct buffer *records_at(const struct buffer *list, size_t index) {
+    return (struct buffer *)list->data + index;
+}
+
+void lc_records_free(struct buffer *list);
 
 /* Whether this version knows the record's kind and flags. */
 bool lc_record_is_known(const struct record_header *header);

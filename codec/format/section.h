@@ -107,7 +107,7 @@ enum {
     KEY_MODES = 1 << 21,
 };
 
-/* The replay work of opening a segment, in cells. */
-enum { SEGMENT_WORK = 20000 };
+/* The replay work of opening a segment, and of a tick or step with no changes, in cells. */
+enum { SEGMENT_WORK = 20000, TICK_WORK = 32, STEP_WORK = 8 };
 
 #endif

@@ -138,27 +138,16 @@ static void place_culprit(struct blame *blame, const struct phase_plan *plan) {
     }
 }
 
-static logctl_status walk(struct blame *blame, struct phase_search *search) {
-    struct world_pair *worlds = &blame->worlds;
-    const logctl_phase_move *moves = search->plan.moves.data;
-    size_t onset = 0;
-    TRY(find_onset(search, worlds, &onset));
-    TRY(start(search, worlds, &search->comparison->worlds.choice.pairs));
-    size_t parted = starts_equal(search, worlds) ? 0 : SIZE_MAX; /* follows the last equal worlds */
-    const logctl_key_info *scratch_key = NULL;
-    for (size_t made = 0; made < onset; made++) {
-        TRY(make_move(search, worlds, &moves[made]));
-        scratch_key = made == parted ? first_differing_key(&worlds->tally) : scratch_key;
-        parted = worlds->tally.row_count == 0 ? made + 1 : parted;
-    }
+bool lc_blame_name(struct blame *blame, const struct phase_plan *plan, size_t onset, size_t parted,
+                   const logctl_key_info *scratch_key) {
+    const logctl_phase_move *moves = plan->moves.data;
     if (parted == SIZE_MAX) {
         blame->kind = LOGCTL_BLAME_EARLIER;
-        return LOGCTL_OK;
+        return false;
     }
     const logctl_phase_move *culprit = &moves[onset];
-    TRY(make_move(search, worlds, culprit));
     while (!culprit->is_even) {
-        TRY(make_move(search, worlds, ++culprit));
+        culprit++;
     }
     const char *a = culprit->names[SIDE_A];
     const char *b = culprit->names[SIDE_B];
@@ -176,7 +165,29 @@ static logctl_status walk(struct blame *blame, struct phase_search *search) {
         blame->lent.scratch_phase = move_name(&moves[parted]);
         blame->lent.scratch_key = scratch_key;
     }
-    place_culprit(blame, &search->plan);
+    place_culprit(blame, plan);
+    return true;
+}
+
+static logctl_status walk(struct blame *blame, struct phase_search *search) {
+    struct world_pair *worlds = &blame->worlds;
+    const logctl_phase_move *moves = search->plan.moves.data;
+    size_t onset = 0;
+    TRY(find_onset(search, worlds, &onset));
+    TRY(start(search, worlds, &search->comparison->worlds.choice.pairs));
+    size_t parted = starts_equal(search, worlds) ? 0 : SIZE_MAX; /* follows the last equal worlds */
+    const logctl_key_info *scratch_key = NULL;
+    for (size_t made = 0; made < onset; made++) {
+        TRY(make_move(search, worlds, &moves[made]));
+        scratch_key = made == parted ? first_differing_key(&worlds->tally) : scratch_key;
+        parted = worlds->tally.row_count == 0 ? made + 1 : parted;
+    }
+    if (!lc_blame_name(blame, &search->plan, onset, parted, scratch_key)) {
+        return LOGCTL_OK;
+    }
+    for (size_t made = onset; made <= blame->lent.move; made++) {
+        TRY(make_move(search, worlds, &moves[made]));
+    }
     return lend_cells(blame, search->comparison);
 }
 

@@ -134,6 +134,12 @@ static logctl_status is_clue(struct order_check *check, bool *holds) {
     const struct blame *blame = check->scene->blame;
     for (int side = 0; side < SIDES; side++) {
         check->plan.ticks[side] = check->clue.tick + side_shift(&comparison->options, side);
+        if (!head_has_cells_at(&comparison->runs[side].log->head, check->plan.ticks[side])) {
+            /* Without cells, only equal worlds show that the rows were the same. */
+            *holds = check->clue.tick < comparison->divergence.tick &&
+                     is_exact(&comparison->options) && comparison->info.undecided_count == 0;
+            return LOGCTL_OK;
+        }
         TRY(lc_plan_list_log(&check->plan, side, comparison->runs[side].log));
     }
     TRY(lc_plan_merge(&check->plan, logctl_log_codebook(comparison->runs[SIDE_A].log)));

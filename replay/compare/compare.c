@@ -2,8 +2,8 @@
  * the worlds themselves are compared, if both runs still have them. Runs can diverge and converge
  * again, so a binary search could miss the first difference, and every hash is looked at instead.
  */
-#include "compare.h"
 #include "log.h"
+#include "trails.h"
 
 #include <assert.h>
 
@@ -13,8 +13,9 @@ static uint64_t tick_ahead(const struct side *side, size_t index) {
 
 static void pass(struct side *side, size_t count) {
     assert(count > 0 && count <= side->scan.count);
-    side->has_hash = true;
+    side->has_hash = side->has_tick = true;
     side->hash = side->scan.hashes[count - 1];
+    side->tick = side->scan.ticks[count - 1];
     tick_scan_skip(&side->scan, count);
 }
 
@@ -55,7 +56,7 @@ static bool hash_holds(const struct side *side, bool recorded) {
 
 static bool is_pruned(const struct side *side, uint64_t tick) {
     return side->scan.with_kept && side->scan.log != NULL &&
-           tick + side->shift < side->scan.log->head.first_tick;
+           !head_has_cells_at(&side->scan.log->head, tick + side->shift);
 }
 
 /* Whether equal hashes prove that no compared cell differs. */
@@ -104,8 +105,16 @@ static logctl_status judge_hashes(logctl_comparison *comparison) {
     bool differ = a->hash != b->hash;
     bool has_old_events =
         divergence->recorded_in_a != divergence->recorded_in_b && (a->has_events || b->has_events);
-    if (has_old_events ||
-        (differ ? !hashes_prove(comparison) : comparison->worlds.choice.has_clash)) {
+    bool is_undecided = has_old_events ||
+                        (differ ? !hashes_prove(comparison) : comparison->worlds.choice.has_clash);
+    if (is_undecided && !comparison->hashes_only) {
+        enum trail_finding finding;
+        TRY(lc_trails_judge(comparison, &finding));
+        differ = finding == TRAILS_DIFFER;
+        is_undecided =
+            finding == TRAILS_UNDECIDED || (!differ && comparison->worlds.choice.has_clash);
+    }
+    if (is_undecided) {
         if (info->undecided_count++ == 0) {
             info->first_undecided = divergence->tick;
             comparison->events_undecided = has_old_events;
@@ -113,7 +122,7 @@ static logctl_status judge_hashes(logctl_comparison *comparison) {
         comparison->last_undecided = divergence->tick;
     } else if (differ || hashes_cover(comparison)) {
         comparison->diverged = differ;
-        comparison->saw_hashed_cell |= !differ && a->hash != 0;
+        comparison->saw_hashed_cell |= a->hash == b->hash && a->hash != 0;
         count_ticks(info, &divergence->tick, 1, !differ);
     } else {
         comparison->skipped_cosmetic = true;

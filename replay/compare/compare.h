@@ -6,6 +6,7 @@
 
 #include "tally.h"
 #include "tick_scan.h"
+#include "trail_scan.h"
 
 #include <inttypes.h>
 
@@ -156,6 +157,7 @@ struct key_pair {
     size_t table_place;         /* numbers the table names of both logs together */
     bool is_event;
     struct bounds bounds;
+    bool is_lenient; /* cells that are equal may have different hashes */
     bool shapes_differ;
     bool scales_differ;
     struct buffer relabelled; /* int64_t, in order: the values that the logs label otherwise */
@@ -170,7 +172,7 @@ struct key_choice {
     size_t cosmetic_count; /* of the keys that the globs choose */
     bool has_clash;        /* some pair has */
     bool leaves_out;       /* a key that either log hashes is not chosen */
-    bool is_lenient;       /* cells that are equal may have different hashes */
+    bool is_lenient;       /* some pair is */
 };
 
 logctl_status lc_keys_init(struct key_choice *choice, const logctl_compare_options *options);
@@ -295,6 +297,9 @@ struct side {
     bool has_events;
     bool has_hash;
     uint64_t hash; /* of the last recorded tick that the scan passed */
+    bool has_tick; /* it has passed one, and did not take the hash from before its range: */
+    uint64_t tick;
+    struct trail_scan trail;
 };
 
 struct logctl_comparison {

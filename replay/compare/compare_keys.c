@@ -187,7 +187,8 @@ static logctl_status offer(struct key_choice *choice, const logctl_codebook *con
         choice->leaves_out |= is_hashed;
         return LOGCTL_OK;
     }
-    choice->is_lenient |= is_hashed && (pair.bounds.any || a->type != b->type || is_cosmetic);
+    pair.is_lenient = is_hashed && (pair.bounds.any || a->type != b->type || is_cosmetic);
+    choice->is_lenient |= pair.is_lenient;
     TRY(buffer_append(&choice->pairs, &pair, sizeof pair));
     struct key_pair *added = (struct key_pair *)buffer_end(&choice->pairs) - 1;
     TRY(lc_pair_find_clashes(added, books));

@@ -135,6 +135,7 @@ void logctl_compare_close(logctl_comparison *comparison) {
     lc_buffer_free(&comparison->copies);
     for (int side = 0; side < SIDES; side++) {
         tick_scan_free(&comparison->sides[side].scan);
+        lc_trail_scan_free(&comparison->sides[side].trail);
         lc_part_hash_free(&comparison->sides[side].part);
         free(comparison->sides[side].name);
     }

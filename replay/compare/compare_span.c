@@ -58,8 +58,9 @@ struct tick_span lc_run_span(const logctl_run *run) {
 
 struct tick_span lc_hashed_span(const logctl_run *run) {
     struct tick_span span = lc_run_span(run);
-    if (run->log != NULL && !is_empty(span)) {
-        span.first = logctl_info(run->log)->first_hashed_tick;
+    if (run->log != NULL && logctl_info(run->log)->has_trail) {
+        span = (struct tick_span){logctl_info(run->log)->first_hashed_tick,
+                                  logctl_info(run->log)->last_hashed_tick};
     }
     return span;
 }

@@ -3,8 +3,8 @@
 #include "cursor.h"
 #include "os.h"
 
-/* STEP_WORK is the cost of a tick with no changes, as a number of cells. */
-enum { STEP_WORK = 16 };
+/* TICK_CELLS is the cost of a tick with no changes, as a number of cells. */
+enum { TICK_CELLS = 16 };
 
 /* The cursor decodes only the keys that are compared. */
 static logctl_status open_cursor(struct world_pair *worlds, const struct key_pair *pairs,
@@ -107,7 +107,7 @@ static logctl_status follow(struct world_pair *worlds, int side) {
     size_t steps = 0;
     worlds->in_step &= cursor->generation == head->generation && cursor->tick >= head->first_tick;
     for (uint64_t at = cursor->tick; worlds->in_step && at < worlds->own_ticks[side]; steps++) {
-        if (steps > 0 && steps * STEP_WORK + worlds->tally.due_cells > worlds->size) {
+        if (steps > 0 && steps * TICK_CELLS + worlds->tally.due_cells > worlds->size) {
             worlds->in_step = false;
             break;
         }
@@ -126,7 +126,7 @@ static logctl_status follow(struct world_pair *worlds, int side) {
 static size_t world_size(const struct world *world) {
     size_t size = 0;
     for (logctl_key key = 0; key < world->key_count; key++) {
-        size += world_column(world, key)->present_count + (size_t)STEP_WORK;
+        size += world_column(world, key)->present_count + (size_t)TICK_CELLS;
     }
     return size;
 }

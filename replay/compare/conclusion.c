@@ -1,8 +1,8 @@
 /* A walk that found no difference has shown the runs to be the same only if it decided every tick,
  * and some cell was there to compare. Hashes seldom show that when keys or rows are chosen, so one
  * log is then replayed until such a cell turns up. One is enough, since the other is equal. */
-#include "compare.h"
 #include "cursor.h"
+#include "trails.h"
 
 #include <inttypes.h>
 
@@ -102,17 +102,24 @@ static logctl_status find_cells(struct cell_search *search) {
         return LOGCTL_OK;
     }
     uint64_t tick = info->first_tick + pruned[search->side];
+    const uint64_t shift = comparison->sides[search->side].shift;
+    const uint64_t last =
+        min_size(info->last_tick + shift, lc_run_span(&comparison->runs[search->side]).last) -
+        shift;
+    if (tick + shift > last + shift) {
+        return LOGCTL_OK;
+    }
     TRY(lc_worlds_open(&search->worlds, &comparison->worlds.choice.pairs, &comparison->worlds.rids,
                        comparison->runs));
     for (int side = 0; side < SIDES; side++) {
         search->scans[side] =
             (struct side){.shift = comparison->sides[side].shift, .scan.with_kept = true};
-        lc_side_aim(&search->scans[side], &comparison->runs[side], tick, info->last_tick);
+        lc_side_aim(&search->scans[side], &comparison->runs[side], tick, last);
     }
     logctl_status status = tick == info->first_tick ? LOGCTL_OK : to_compared(search, &tick);
     while (status == LOGCTL_OK) {
         TRY(look_at_tick(search, tick));
-        if (search->missing == 0 || tick == info->last_tick) {
+        if (search->missing == 0 || tick == last) {
             break;
         }
         TRY(compare_progress(&comparison->options, tick));
@@ -138,7 +145,8 @@ static logctl_status has_cell(logctl_comparison *comparison, bool *has) {
     tick_scan_free(&search.scans[SIDE_A].scan);
     tick_scan_free(&search.scans[SIDE_B].scan);
     lc_buffer_free(&search.found);
-    return status;
+    return status < 0 || *has || worlds->rids.size > 0 ? status
+                                                       : lc_trails_have_cell(comparison, has);
 }
 
 void lc_compare_note_losses(logctl_comparison *comparison, uint64_t to) {
@@ -184,15 +192,16 @@ static logctl_status refuse_undecided(const logctl_comparison *comparison) {
                     "tick's events; --common-ticks compares just the ticks that both recorded",
                     a, b, tick);
     }
-    return FAIL(LOGCTL_E_RANGE,
-                "%s and %s may differ at tick %" PRIu64 ": %s; --from %" PRIu64
-                " compares just the later ticks",
-                a, b, tick,
-                comparison->worlds.choice.has_clash
-                    ? "their shapes or labels differ, and the cells there have been pruned"
-                    : "their hashes differ, and the cells have been pruned, so chosen keys or "
-                      "rows, tolerances and other types cannot be allowed for",
-                comparison->last_undecided + 1);
+    return FAIL(
+        LOGCTL_E_RANGE,
+        "%s and %s may differ at tick %" PRIu64 ": %s; --from %" PRIu64
+        " compares just the later ticks",
+        a, b, tick,
+        comparison->worlds.choice.has_clash
+            ? "their shapes or labels differ, and the cells there have been pruned"
+            : "their hashes differ, and the cells have been pruned, so chosen rows, tolerances and "
+              "other types cannot be allowed for, nor chosen keys without a trail",
+        comparison->last_undecided + 1);
 }
 
 static logctl_status refuse_empty(const logctl_comparison *comparison) {

@@ -31,5 +31,6 @@ sources = files(
   'tally_cells.c',
   'tally_listing.c',
   'timeline.c',
+  'trails.c',
   'verdict.c',
 )

@@ -3,6 +3,7 @@
 #include "clues.h"
 #include "default_floats.h"
 #include "row_past.h"
+#include "trails.h"
 
 #include <stdlib.h>
 
@@ -26,6 +27,7 @@ void lc_verdict_free(struct verdict *verdict) {
         lc_buffer_free(&verdict->meta_pointers);
         lc_row_past_free(&verdict->past);
         lc_worlds_free(&verdict->blame.worlds);
+        FREE_BUFFERS(&verdict->blame.trail_keys, &verdict->blame.phase_keys);
         lc_buffer_free(&verdict->largest);
         lc_buffer_free(&verdict->relabelled);
         lc_buffer_free(&verdict->relabelled_pointers);
@@ -35,6 +37,7 @@ void lc_verdict_free(struct verdict *verdict) {
 
 logctl_run_info lc_run_describe(const logctl_run *run, const uint64_t *divergence) {
     struct tick_span span = lc_run_span(run);
+    span = span.first <= span.last ? span : lc_hashed_span(run);
     logctl_run_info info = {
         .name = run->name, .log = run->log, .first_tick = span.first, .last_tick = span.last};
     if (run->log == NULL) {
@@ -111,7 +114,7 @@ static logctl_status gather_inputs(const logctl_comparison *comparison, logctl_v
     }
     verdict->inputs = LOGCTL_INPUTS_SAME;
     if (!is_exact(&comparison->options) || comparison->info.cosmetic_count > 0 ||
-        comparison->info.undecided_count > 0) {
+        comparison->info.undecided_count > 0 || verdict->trail_key_count > 0) {
         return compare_inputs(comparison, verdict);
     }
     for (size_t i = 0; i < verdict->divergence->key_count; i++) {
@@ -216,6 +219,23 @@ static logctl_status gather_past(logctl_comparison *comparison, struct verdict *
     return LOGCTL_OK;
 }
 
+static logctl_status gather_trails(logctl_comparison *comparison, struct verdict *verdict) {
+    logctl_verdict *lent = &verdict->lent;
+    struct blame *blame = &verdict->blame;
+    TRY(lc_trails_blame(blame, comparison));
+    if (blame->trail_keys.size == 0) {
+        return LOGCTL_OK;
+    }
+    lent->trail_key_count = blame->trail_keys.size / sizeof(void *);
+    lent->trail_keys = blame->trail_keys.data;
+    lent->blame = blame->kind;
+    lent->phase = blame->lent.divergence ? &blame->lent : NULL;
+    lent->system = lent->phase ? lent->phase->name : lent->trail_keys[0]->system;
+    TRY(lc_find_row_order(&(struct scene){comparison, blame, NULL}, &verdict->order));
+    lent->order = verdict->order.table ? &verdict->order : NULL;
+    return gather_inputs(comparison, lent);
+}
+
 static logctl_status gather(logctl_comparison *comparison, bool with_past,
                             struct verdict *verdict) {
     logctl_verdict *lent = &verdict->lent;
@@ -241,7 +261,7 @@ static logctl_status gather(logctl_comparison *comparison, bool with_past,
     lent->divergence = &comparison->divergence;
     lent->tick = lent->divergence->tick;
     if (lent->divergence->key_count == 0) { /* only hashes were compared */
-        return LOGCTL_OK;
+        return comparison->hashes_only ? LOGCTL_OK : gather_trails(comparison, verdict);
     }
     TRY(gather_blame(comparison, verdict));
     TRY(gather_inputs(comparison, lent));

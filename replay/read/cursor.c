@@ -331,7 +331,8 @@ static logctl_status settle(logctl_cursor *cursor, logctl_status status) {
 logctl_status logctl_cursor_seek(logctl_cursor *cursor, uint64_t tick) {
     const logctl_log *log = cursor->log;
     if (log->head.tick_count == 0) {
-        return FAIL(LOGCTL_E_RANGE, "%s has no ticks yet", log->path);
+        return FAIL(LOGCTL_E_RANGE, "%s has %s", log->path,
+                    log->info.has_trail ? "only a trail, and no cells" : "no ticks yet");
     }
     if (tick < log->head.first_tick || tick > log->head.last_tick) {
         return FAIL(LOGCTL_E_RANGE,
@@ -408,8 +409,7 @@ static logctl_status enter_first_tick(logctl_cursor *cursor) {
 
 logctl_status logctl_cursor_seek_phase(logctl_cursor *cursor, uint64_t tick) {
     const struct head *head = &cursor->log->head;
-    bool is_inside = head->tick_count > 0 && tick >= head->first_tick && tick <= head->last_tick;
-    if (!is_inside || cursor->log->codebook.phases.names.count == 0) {
+    if (!head_has_cells_at(head, tick) || cursor->log->codebook.phases.names.count == 0) {
         return logctl_cursor_seek(cursor, tick);
     }
     if (tick == head->first_tick) {

@@ -5,16 +5,17 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* If the first record of kept hashes is damaged, its last tick stands in, and reading that says so.
- */
+/* If the trail's first record is damaged, its last tick stands in, and reading that says so. */
 static uint64_t first_hashed_tick(logctl_log *log) {
-    struct fetch fetch = {RECORD_PRUNED, 0, 1, FETCH_DIRECTORY, NULL};
-    uint64_t first = log->head.first_tick;
-    if (log->head.first_ordinal > 0 &&
+    const struct head *head = &log->head;
+    struct fetch fetch = {RECORD_TRAIL, 0, 1, FETCH_DIRECTORY, NULL};
+    const uint64_t latest = head->tick_count > 0 ? head->first_tick : head->trail_tick;
+    uint64_t first = latest;
+    if ((head->first_ordinal > 0 || head->trail_end > 0) &&
         lc_logfile_fetch(&log->file, &fetch, &log->record, &first) == LOGCTL_OK) {
         first = ((const struct record_header *)log->record.data)->first_tick;
     }
-    return min_size(first, log->head.first_tick);
+    return min_size(first, latest);
 }
 
 static logctl_status refresh(logctl_log *log) {
@@ -47,9 +48,13 @@ static logctl_status refresh(logctl_log *log) {
         .first_hashed_tick = first_hashed_tick(log),
         .file_bytes = about.size,
         .is_stale = about.links == 0 || (live && lc_lmdb_has_draft(log->path)),
+        .last_hashed_tick = head_ends_in_trail(&head) ? head.trail_tick : head.last_tick,
     };
-    lc_marks_read(&log->codebook, head.tick_count > 0 ? log->info.first_hashed_tick : 1,
-                  head.tick_count > 0 ? head.last_tick : 0, &log->info);
+    log->info.has_trail =
+        head_ends_in_trail(&head) || log->info.first_hashed_tick < head.first_tick;
+    const bool has_ticks = head.tick_count > 0 || log->info.has_trail;
+    lc_marks_read(&log->codebook, has_ticks ? log->info.first_hashed_tick : 1,
+                  log->info.last_hashed_tick, &log->info);
     if (live) {
         log->info.writer = LOGCTL_WRITER_LIVE;
     }

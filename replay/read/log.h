@@ -30,9 +30,9 @@ struct logctl_log {
 logctl_status lc_log_adopt(int fd, const char *path, logctl_log **log);
 void lc_log_close_keeping_file(logctl_log *log);
 
-/* Fetches the nearest segment or keyframe and opens it in `decoder`, for the keys of `world` or for
- * its ticks alone. A failure's message names the log and the ticks. `found` is as in
- * lc_logfile_fetch. */
+/* Fetches the nearest segment, keyframe or record of the trail and opens it in `decoder`, for the
+ * keys of `world` or for its ticks alone. A failure's message names the log and the ticks. `found`
+ * is as in lc_logfile_fetch. */
 logctl_status lc_log_load(logctl_log *log, struct fetch fetch, struct buffer *record,
                           struct decoder *decoder, uint64_t *found);
 

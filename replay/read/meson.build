@@ -16,6 +16,7 @@ sources = files(
   'stills.c',
   'structs.c',
   'tick_scan.c',
+  'trail_scan.c',
   'view.c',
   'window.c',
   'window_batch.c',

@@ -22,13 +22,24 @@ static logctl_status load(struct order_scan *scan, uint64_t from) {
     struct decoder *decoder = &scan->decoder;
     uint64_t found = scan->log->head.last_tick;
     decoder->reads_notes = true;
-    logctl_status status = lc_log_load(scan->log, (struct fetch){RECORD_SEGMENT, from, 1, 0, NULL},
-                                       &scan->record, decoder, &found);
+    const struct head *head = &scan->log->head;
+    logctl_status status =
+        head_has_cells_at(head, from)
+            ? LOGCTL_END
+            : lc_log_load(scan->log, (struct fetch){RECORD_TRAIL, from, 1, 0, NULL}, &scan->record,
+                          decoder, &found);
+    if (status == LOGCTL_END) {
+        status = lc_log_load(
+            scan->log, (struct fetch){RECORD_SEGMENT, max_size(from, head->first_tick), 1, 0, NULL},
+            &scan->record, decoder, &found);
+    }
+    const bool has_notes = decoder->header.kind == RECORD_TRAIL
+                               ? decoder->header.flags & RECORD_KEY_NOTES
+                               : decoder->header.version >= 3;
     TRY(status == LOGCTL_END ? lc_log_broken_chain(scan->log, from) : status);
     scan->orders.buffer.size = 0;
     for (logctl_table table = 0; table < logctl_table_count(&scan->log->codebook); table++) {
-        TRY(slots_add(&scan->orders,
-                      decoder->header.version < 3 ? ORDER_UNKNOWN : ORDER_INCREASING));
+        TRY(slots_add(&scan->orders, has_notes ? ORDER_INCREASING : ORDER_UNKNOWN));
     }
     return LOGCTL_OK;
 }
@@ -48,12 +59,12 @@ static logctl_status pass(struct order_scan *scan, size_t end) {
 }
 
 logctl_status lc_order_scan_next(struct order_scan *scan, uint64_t from) {
-    const struct head *head = &scan->log->head;
+    const logctl_log_info *info = &scan->log->info;
     struct decoder *decoder = &scan->decoder;
-    if (head->tick_count == 0 || from > head->last_tick) {
+    if ((info->tick_count == 0 && !info->has_trail) || from > info->last_hashed_tick) {
         return LOGCTL_END;
     }
-    from = max_size(from, head->first_tick);
+    from = max_size(from, info->first_hashed_tick);
     if (decoder->header.tick_count == 0 || from > decoder->header.last_tick) {
         TRY(load(scan, from));
     }

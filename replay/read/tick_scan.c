@@ -1,6 +1,5 @@
 #include "tick_scan.h"
 
-#include "kept_hashes.h"
 #include "log.h"
 
 void lc_tick_scan_anchor(struct tick_scan *scan, uint64_t tick) {
@@ -11,7 +10,8 @@ void lc_tick_scan_anchor(struct tick_scan *scan, uint64_t tick) {
 
 static bool is_kept(const struct tick_scan *scan, uint64_t tick) {
     const logctl_log_info *info = &scan->log->info;
-    return scan->with_kept && info->first_hashed_tick <= tick && tick < info->first_tick;
+    return scan->with_kept && info->has_trail && info->first_hashed_tick <= tick &&
+           tick <= info->last_hashed_tick && !head_has_cells_at(&scan->log->head, tick);
 }
 
 /* A pruned tick can no longer be truncated, but it may have been before it was pruned. */
@@ -32,27 +32,31 @@ static logctl_status check_still_there(struct tick_scan *scan) {
     return scan->count > 0 ? check_survived(scan, scan->ticks[0]) : LOGCTL_OK;
 }
 
-/* Reads the kept hashes from scan->from on, of the ticks that were pruned at the last refresh.
- * LOGCTL_END if there are none. */
+static logctl_status load_trail(logctl_log *log, uint64_t tick, int direction) {
+    return lc_log_load(log, (struct fetch){RECORD_TRAIL, tick, direction, 0, NULL}, &log->record,
+                       &log->decoder, &tick);
+}
+
+/* Reads the hashes from scan->from on, of ticks that had no cells at the last refresh. LOGCTL_END
+ * if there are none. */
 static logctl_status read_kept(struct tick_scan *scan, logctl_hashes *run) {
     logctl_log *log = scan->log;
+    const struct decoder *decoder = &log->decoder;
     if (!is_kept(scan, max_size(scan->from, log->info.first_hashed_tick))) {
         return LOGCTL_END;
     }
-    struct kept_hashes kept = {.ticks = scan->memory[0], .hashes = scan->memory[1]};
-    logctl_status status = lc_kept_hashes_read(&log->file, scan->from, 1, &kept);
-    scan->memory[0] = kept.ticks;
-    scan->memory[1] = kept.hashes;
+    const bool is_before = log->head.tick_count > 0 && scan->from < log->head.first_tick;
+    logctl_status status = load_trail(log, scan->from, 1);
     if (status != LOGCTL_OK) {
-        return status < 0 ? FAIL_AT(status, "%s", log->path) : status;
+        return status < 0 || is_before ? status : lc_log_broken_chain(log, scan->from);
     }
-    *run = kept_hashes_run(&kept);
-    while (run->ticks[0] < scan->from) {
-        *run = (logctl_hashes){run->count - 1, run->ticks + 1, run->hashes + 1};
-    }
-    while (run->count > 0 && run->ticks[run->count - 1] >= log->head.first_tick) {
-        run->count--;
-    }
+    const uint64_t last = is_before ? log->head.first_tick - 1 : log->info.last_hashed_tick;
+    const size_t skip = decoder_ticks_before(decoder, scan->from);
+    const size_t end = last >= decoder->header.last_tick ? decoder->header.tick_count
+                                                         : decoder_ticks_before(decoder, last + 1);
+    *run =
+        (logctl_hashes){end - skip, decoder_ticks(decoder) + skip, decoder_hashes(decoder) + skip};
+    lc_log_take_hashes(log, scan->memory);
     return run->count > 0 ? LOGCTL_OK : LOGCTL_END;
 }
 
@@ -71,19 +75,15 @@ static logctl_status read_run(struct tick_scan *scan, logctl_hashes *run) {
 }
 
 logctl_status lc_kept_hash_at(logctl_log *log, uint64_t tick, uint64_t *hash) {
-    struct kept_hashes kept = {0};
-    logctl_status status = lc_kept_hashes_read(&log->file, tick, 1, &kept);
-    if (status == LOGCTL_END || (status == LOGCTL_OK && kept.header.first_tick > tick)) {
-        status = lc_kept_hashes_read(&log->file, tick, -1, &kept);
+    const struct decoder *decoder = &log->decoder;
+    logctl_status status = load_trail(log, tick, 1);
+    if (status == LOGCTL_END || (status == LOGCTL_OK && decoder->header.first_tick > tick)) {
+        status = load_trail(log, tick, -1);
     }
-    const uint64_t *ticks = kept.ticks.data;
-    for (size_t i = 0; status == LOGCTL_OK && i < kept.header.tick_count && ticks[i] <= tick; i++) {
-        *hash = ((const uint64_t *)kept.hashes.data)[i];
-    }
-    kept_hashes_free(&kept);
-    return status == LOGCTL_END ? lc_log_changed(log, tick, "pruned")
-           : status < 0         ? FAIL_AT(status, "%s", log->path)
-                                : status;
+    TRY(status == LOGCTL_END ? lc_log_changed(log, tick, "pruned") : status);
+    *hash = decoder_hashes(decoder)[decoder_ticks_before(decoder, tick + 1) - 1];
+    log->decoder.header.tick_count = 0;
+    return LOGCTL_OK;
 }
 
 logctl_status lc_tick_scan_fill(struct tick_scan *scan) {

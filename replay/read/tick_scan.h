@@ -8,7 +8,7 @@ struct tick_scan {
     logctl_log *log;
     uint64_t from; /* where the next run starts */
     uint64_t to;
-    bool with_kept; /* it also walks the pruned ticks whose hashes were kept */
+    bool with_kept; /* it also walks the ticks that are only in the trail */
     bool ended;
     bool anchored;
     uint64_t anchor;     /* the last tick taken from the log, if anchored */
@@ -27,7 +27,7 @@ void lc_tick_scan_anchor(struct tick_scan *scan, uint64_t tick);
 /* Reads another run if the current one is used up. Afterwards count is 0 only at the end. */
 logctl_status lc_tick_scan_fill(struct tick_scan *scan);
 
-/* Gives the kept hash of the last recorded tick at or before a pruned one. */
+/* Gives the hash of the last recorded tick at or before one that is only in the trail. */
 logctl_status lc_kept_hash_at(logctl_log *log, uint64_t tick, uint64_t *hash);
 
 static inline void tick_scan_skip(struct tick_scan *scan, size_t count) {

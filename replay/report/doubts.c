@@ -15,8 +15,13 @@ static void write_run(struct output *output, const char *before, const logctl_ru
         return;
     }
     const logctl_log_info *log = logctl_info(run->log);
-    if (log->first_hashed_tick < log->first_tick) {
+    if (log->has_trail && log->tick_count == 0) {
+        output_text(output, ", the trail only");
+    } else if (log->has_trail) {
         lc_output_format(output, ", hashes from %" PRIu64, log->first_hashed_tick);
+        if (log->last_hashed_tick > log->last_tick) {
+            lc_output_format(output, " to %" PRIu64, log->last_hashed_tick);
+        }
     }
     output_text(output, log->is_stale && log->writer == LOGCTL_WRITER_LIVE
                             ? ", an old run that is being replaced\n"

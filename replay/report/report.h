@@ -83,6 +83,12 @@ void lc_cuts_text(struct output *output, const logctl_verdict *verdict);
 
 /* Says that a run has only the hash of the tick that differs, because it was pruned. False, and
  * nothing, if neither has. */
+bool lc_lacks_cells(const logctl_verdict *verdict, size_t side, uint64_t tick);
+
+/* The commands that record the cells that are gone, if any are. */
+void lc_rerun_text(struct output *output, const logctl_verdict *verdict);
+
+/* Says which runs lack the cells of the divergence; false if none does. */
 bool lc_pruned_text(struct output *output, const logctl_verdict *verdict);
 
 /* ---- verdict_clues.c ------------------------------------------------------------------------ */

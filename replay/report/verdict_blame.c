@@ -97,23 +97,56 @@ void lc_blame_text(struct output *output, const logctl_verdict *verdict) {
     }
 }
 
+static uint64_t shift_of(const logctl_verdict *verdict, size_t side) {
+    return side ? (uint64_t)verdict->compared->options->offset : 0;
+}
+
+bool lc_lacks_cells(const logctl_verdict *verdict, size_t side, uint64_t tick) {
+    const logctl_log *log = (side ? verdict->b : verdict->a)->log;
+    const logctl_log_info *info = log ? logctl_info(log) : NULL;
+    tick += shift_of(verdict, side);
+    return info != NULL &&
+           (info->tick_count == 0 || tick < info->first_tick || tick > info->last_tick);
+}
+
 bool lc_pruned_text(struct output *output, const logctl_verdict *verdict) {
     const logctl_run_info *runs[] = {verdict->a, verdict->b};
     uint64_t from = 0;
+    bool is_gone = false;
     for (size_t side = 0; side < 2; side++) {
-        uint64_t shift = side ? (uint64_t)verdict->compared->options->offset : 0;
-        uint64_t first = runs[side]->first_tick;
-        if (verdict->tick + shift < first) {
-            lc_output_format(
-                output,
-                "The cells of that tick are gone from %c, which has only hashes before "
-                "tick %" PRIu64 ".\n",
-                "AB"[side], first);
-            from = first - shift > from ? first - shift : from;
+        const uint64_t first = runs[side]->first_tick - shift_of(verdict, side);
+        if (!lc_lacks_cells(verdict, side, verdict->tick)) {
+            continue;
         }
+        is_gone = true;
+        lc_output_format(output, "The cells of that tick are gone from %c", "AB"[side]);
+        if (verdict->tick < first) {
+            lc_output_format(output, ", which has only hashes before tick %" PRIu64,
+                             runs[side]->first_tick);
+            from = first > from ? first : from;
+        }
+        output_text(output, ".\n");
     }
-    if (from > 0) {
+    if (from > 0 && !lc_lacks_cells(verdict, 0, from) && !lc_lacks_cells(verdict, 1, from)) {
         lc_output_format(output, "--from %" PRIu64 " shows the cells that still differ.\n", from);
     }
-    return from > 0;
+    return is_gone;
+}
+
+void lc_rerun_text(struct output *output, const logctl_verdict *verdict) {
+    const bool lacks[] = {lc_lacks_cells(verdict, 0, verdict->tick),
+                          lc_lacks_cells(verdict, 1, verdict->tick)};
+    const bool are_alike = lacks[0] && lacks[1] && shift_of(verdict, 1) == 0;
+    for (size_t side = 0; side < (are_alike ? 1U : 2U); side++) {
+        if (lacks[side]) {
+            lc_output_format(output,
+                             "Next, replay %s into a new log, keeping the cells of that tick, and "
+                             "bisect again with --overlap:\n  LOGCTL_KEEP_UNTIL=%" PRIu64
+                             " YOUR_REPLAY\n",
+                             are_alike ? "each run"
+                             : side    ? "B"
+                                       : "A",
+                             verdict->tick + shift_of(verdict, side));
+        }
+    }
 }

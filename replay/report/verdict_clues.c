@@ -141,7 +141,7 @@ static void write_history(struct output *output, const logctl_verdict *verdict) 
 void lc_next_text(struct output *output, const logctl_verdict *verdict) {
     const logctl_pattern *pattern = verdict->pattern;
     logctl_pattern_kind kind = pattern ? pattern->kind : LOGCTL_PATTERN_NONE;
-    if (verdict->order != NULL) { /* which is never at the first tick */
+    if (verdict->order != NULL && !lc_lacks_cells(verdict, 0, verdict->order->tick - 1)) {
         output_text(output, "Next, see what changed in the tick of that clue:\n  logctl changes");
         lc_path_text(output, verdict->a);
         lc_output_format(output, " %" PRIu64 " %" PRIu64, verdict->order->tick - 1,

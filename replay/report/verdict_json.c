@@ -75,6 +75,22 @@ static void write_metadata(struct json *json, const logctl_verdict *verdict) {
     lc_json_close(json);
 }
 
+/* Only one of the two lists has any. A trail does not count cells. */
+static void write_keys(struct json *json, const logctl_divergence *divergence,
+                       const logctl_key_info *const *trail_keys, size_t trail_key_count) {
+    json_array(json, "keys");
+    for (size_t i = 0; i < divergence->key_count + trail_key_count; i++) {
+        const logctl_key_divergence *cells = trail_key_count > 0 ? NULL : divergence->keys[i];
+        const logctl_key_info *key = cells ? cells->key : trail_keys[i];
+        json_object(json, NULL);
+        lc_json_text(json, "key", key->name);
+        lc_json_text(json, "system", key->system);
+        lc_json_uint_if(json, "count", cells != NULL, cells ? cells->count : 0);
+        lc_json_close(json);
+    }
+    lc_json_close(json);
+}
+
 static void write_cells(struct json *json, const logctl_verdict *verdict, size_t limit) {
     static const logctl_divergence none;
     const logctl_divergence *divergence = verdict->divergence ? verdict->divergence : &none;
@@ -82,15 +98,7 @@ static void write_cells(struct json *json, const logctl_verdict *verdict, size_t
     lc_json_uint_if(json, "count", counted, divergence->count);
     lc_json_uint_if(json, "rows", counted, divergence->row_count);
     write_listing(json, verdict, divergence, limit);
-    json_array(json, "keys");
-    for (size_t i = 0; i < divergence->key_count; i++) {
-        json_object(json, NULL);
-        lc_json_text(json, "key", divergence->keys[i]->key->name);
-        lc_json_text(json, "system", divergence->keys[i]->key->system);
-        json_uint(json, "count", divergence->keys[i]->count);
-        lc_json_close(json);
-    }
-    lc_json_close(json);
+    write_keys(json, divergence, verdict->trail_keys, verdict->trail_key_count);
     json_array(json, "events");
     limit = limit < divergence->listed ? limit : divergence->listed;
     for (size_t i = 0, written = 0; i < divergence->key_count; i++) {
@@ -115,7 +123,8 @@ static void write_blame(struct json *json, const logctl_verdict *verdict, size_t
         lc_json_text(json, "previous", phase->previous);
         lc_json_text(json, "scratch_phase", phase->scratch_phase);
         lc_json_text(json, "scratch_key", phase->scratch_key ? phase->scratch_key->name : NULL);
-        json_uint(json, "count", phase->divergence->count);
+        lc_json_uint_if(json, "count", phase->trail_key_count == 0, phase->divergence->count);
+        write_keys(json, phase->divergence, phase->trail_keys, phase->trail_key_count);
         write_listing(json, verdict, phase->divergence, limit);
         lc_json_close(json);
     }

@@ -211,14 +211,7 @@ static void write_largest(struct output *output, const logctl_verdict *verdict) 
 }
 
 /* What differs, the likeliest cause, and what to do about it. */
-static void write_findings(struct output *output, const logctl_verdict *verdict, size_t limit) {
-    const logctl_divergence *divergence = verdict_cells(verdict);
-    write_extent(output, ",", divergence);
-    if (limit > 0 && divergence->count > 1) {
-        write_largest(output, verdict);
-    } else if (limit > 0) {
-        write_difference(output, verdict, verdict->largest);
-    }
+static void write_causes(struct output *output, const logctl_verdict *verdict) {
     if (verdict->inputs == LOGCTL_INPUTS_DIFFER) {
         lc_output_format(output,
                          "The inputs already differ at tick %" PRIu64
@@ -227,6 +220,17 @@ static void write_findings(struct output *output, const logctl_verdict *verdict,
     }
     lc_order_text(output, verdict);
     lc_blame_text(output, verdict);
+}
+
+static void write_findings(struct output *output, const logctl_verdict *verdict, size_t limit) {
+    const logctl_divergence *divergence = verdict_cells(verdict);
+    write_extent(output, ",", divergence);
+    if (limit > 0 && divergence->count > 1) {
+        write_largest(output, verdict);
+    } else if (limit > 0) {
+        write_difference(output, verdict, verdict->largest);
+    }
+    write_causes(output, verdict);
     lc_clues_text(output, verdict);
     lc_builds_text(output, verdict);
 }
@@ -257,14 +261,29 @@ static void write_cells(struct output *output, const logctl_verdict *verdict, si
     }
 }
 
+static void write_trail_keys(struct output *output, const logctl_verdict *verdict) {
+    const logctl_phase_divergence *phase = verdict->phase;
+    const size_t count = phase ? phase->trail_key_count : verdict->trail_key_count;
+    for (size_t i = 0; i < count && i < MOST_NAMES; i++) {
+        plain_after(output, i == 0 ? ", in " : ", ",
+                    (phase ? phase->trail_keys : verdict->trail_keys)[i]->name);
+    }
+    output_text(output, count > MOST_NAMES ? " ... --json lists all.\n" : ".\n");
+}
+
 static void write_hashes(struct output *output, const logctl_verdict *verdict) {
     const logctl_divergence *divergence = verdict->divergence;
     bool ask_b = verdict->b->log == NULL;
     uint64_t shift = ask_b ? (uint64_t)verdict->compared->options->offset : 0;
     uint64_t from =
         verdict->compared->equal_count > 0 ? verdict->compared->last_equal : divergence->tick;
-    lc_output_format(output, ".\n  hash  A: %016" PRIx64 "  B: %016" PRIx64 "\n",
-                     divergence->hash_a, divergence->hash_b);
+    if (verdict->trail_key_count > 0) {
+        write_trail_keys(output, verdict);
+        write_causes(output, verdict);
+    } else {
+        lc_output_format(output, ".\n  hash  A: %016" PRIx64 "  B: %016" PRIx64 "\n",
+                         divergence->hash_a, divergence->hash_b);
+    }
     if (lc_pruned_text(output, verdict)) {
         return;
     }
@@ -327,5 +346,7 @@ void lc_verdict_text(struct output *output, const logctl_verdict *verdict, size_
     }
     if (verdict->largest != NULL) {
         write_cells(output, verdict, limit);
+    } else if (with_next && verdict->divergence != NULL) {
+        lc_rerun_text(output, verdict);
     }
 }

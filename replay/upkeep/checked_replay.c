@@ -46,16 +46,29 @@ logctl_status lc_checked_replay_begin(struct checked_replay *replay) {
 }
 
 logctl_status lc_checked_replay_mark_loss(struct checked_replay *replay, uint64_t tick) {
-    bool has_copied = replay->has_sound && replay->last_sound >= replay->head.first_tick;
-    uint64_t first = (has_copied ? replay->last_sound : replay->last_kept) + 1;
-    return replay->copier != NULL && (has_copied || replay->has_kept) && first < tick
-               ? lc_writer_mark_loss(replay->copier->writer, (logctl_loss){first, tick - 1})
+    return replay->has_taken && replay->last_taken + 1 < tick
+               ? lc_writer_mark_loss(replay->copier->writer,
+                                     (logctl_loss){replay->last_taken + 1, tick - 1})
                : LOGCTL_OK;
+}
+
+static logctl_status copy_tick(struct checked_replay *replay, uint64_t tick) {
+    struct decoder *decoder = &replay->decoder;
+    const uint64_t ordinal = decoder->header.ordinal + decoder->applied;
+    if (!replay->copier->writer->owner->has_ticks) {
+        TRY(replay->take_trail(replay, tick, ordinal));
+    }
+    replay->copier->in_step &= !replay->losing;
+    TRY(lc_copier_apply(replay->copier, decoder, &replay->world, &replay->workers.workers));
+    TRY(ordinal > replay->next_ordinal ? lc_checked_replay_mark_loss(replay, tick) : LOGCTL_OK);
+    replay->has_taken = true;
+    replay->last_taken = tick;
+    replay->next_ordinal = ordinal + 1;
+    return LOGCTL_OK;
 }
 
 static logctl_status accept_tick(struct checked_replay *replay, uint64_t tick) {
     if (replay->losing && tick > 0) {
-        TRY(tick > replay->head.first_tick ? lc_checked_replay_mark_loss(replay, tick) : LOGCTL_OK);
         report_lost(replay, tick - 1);
     }
     replay->losing = false;
@@ -75,8 +88,7 @@ static logctl_status replay_record(struct checked_replay *replay,
     while (decoder->applied < record->tick_count) {
         uint64_t tick = decoder_ticks(decoder)[decoder->applied];
         if (replay->copier != NULL && tick >= replay->head.first_tick) {
-            replay->copier->in_step &= !replay->losing;
-            TRY(lc_copier_apply(replay->copier, decoder, &replay->world, &replay->workers.workers));
+            TRY(copy_tick(replay, tick));
         } else {
             TRY(lc_decoder_apply(decoder, &replay->world, &replay->workers.workers));
         }
@@ -156,6 +168,54 @@ logctl_status lc_checked_replay_record(struct checked_replay *replay,
                         record->last_tick);
     }
     return lc_checked_replay_note(replay, status);
+}
+
+/* The keys' hashes add up to the world's. */
+static logctl_status check_notes(struct notes *notes) {
+    struct slots counted = {0};
+    uint32_t sum = 0;
+    logctl_status status = LOGCTL_OK;
+    for (uint32_t ended = 0; status == LOGCTL_OK && notes_have_keys(notes);) {
+        for (size_t i = 0; status == LOGCTL_OK && i < slots_count(&notes->changed); i++) {
+            uint32_t section = slots_data(&notes->changed)[i];
+            uint32_t hash = section_is_table(section) ? 0 : noted_hash(&notes->hashes, section);
+            sum += hash - noted_hash(&counted, section);
+            status = note_hash(&counted, section, hash);
+        }
+        if (status == LOGCTL_OK && ended < notes->decoder.applied &&
+            sum != (uint32_t)decoder_hashes(&notes->decoder)[ended++]) {
+            status = FAIL(LOGCTL_E_DAMAGED, "its keys' hashes do not add up");
+        }
+        status = status < 0 ? status : notes_have_tick(notes) ? lc_notes_step(notes) : LOGCTL_END;
+    }
+    lc_buffer_free(&counted.buffer);
+    return status < 0 ? status : LOGCTL_OK;
+}
+
+logctl_status lc_check_trail(struct lmdb_reader *file, const struct head *head) {
+    struct fetch fetch = {RECORD_TRAIL, 0, 1, FETCH_ALL, NULL};
+    struct buffer record = {0};
+    struct notes notes = {0};
+    const struct record_header *header = &notes.decoder.header;
+    const uint64_t end = max_size(head->first_ordinal, head->trail_end);
+    logctl_status status = LOGCTL_OK;
+    for (uint64_t next = 0; status == LOGCTL_OK && next < end;
+         next = header->ordinal + header->tick_count) {
+        uint64_t found = fetch.tick;
+        status = lc_logfile_fetch(file, &fetch, &record, &found);
+        status = status == LOGCTL_OK ? lc_notes_open(&notes, record.data) : status;
+        status = status == LOGCTL_OK ? check_notes(&notes) : status;
+        /* Beside a writer that prunes, the last record may have been written again with more. */
+        if (status == LOGCTL_END ? next > 0 || head->trail_end > 0
+                                 : status == LOGCTL_OK && next > 0 && header->ordinal > next) {
+            status = FAIL(LOGCTL_E_DAMAGED, "a record is missing");
+        }
+        status = status < 0 ? FAIL_AT(status, "the trail at tick %" PRIu64, found) : status;
+        fetch.tick = found + 1;
+    }
+    lc_notes_free(&notes);
+    lc_buffer_free(&record);
+    return status < 0 ? status : LOGCTL_OK;
 }
 
 logctl_status lc_checked_replay_end(struct checked_replay *replay, logctl_status status) {

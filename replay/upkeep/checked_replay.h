@@ -24,8 +24,11 @@ struct checked_replay {
     bool has_sound; /* some tick has replayed, the latest being last_sound */
     bool damaged;
     uint64_t last_sound, link;
-    bool has_kept; /* the copier has taken kept hashes, up to that of */
-    uint64_t last_kept;
+    uint64_t next_ordinal; /* after the last tick that the copier has taken, or its trail */
+    bool has_taken;        /* and that is */
+    uint64_t last_taken;
+    /* Lets the copier take the trail up to its first tick with cells. */
+    logctl_status (*take_trail)(struct checked_replay *replay, uint64_t tick, uint64_t ordinal);
 };
 
 logctl_status lc_checked_replay_begin(struct checked_replay *replay);
@@ -49,6 +52,9 @@ logctl_status lc_checked_replay_note_loss(struct checked_replay *replay, logctl_
 
 /* Marks the ticks that the copier has missed before `tick`, unless that is its first. */
 logctl_status lc_checked_replay_mark_loss(struct checked_replay *replay, uint64_t tick);
+
+/* Checks every record of the trail, and that they leave no tick out. */
+logctl_status lc_check_trail(struct lmdb_reader *file, const struct head *head);
 
 /* Reports ticks missing at the end, frees the audit, and gives the overall result. */
 logctl_status lc_checked_replay_end(struct checked_replay *replay, logctl_status status);

@@ -274,6 +274,7 @@ logctl_status lc_copier_run(struct copier *copier, logctl_cursor *cursor, uint64
 }
 
 void lc_copier_free(struct copier *copier) {
+    lc_trail_free(&copier->trail);
     lc_buffer_free(&copier->tables);
     lc_buffer_free(&copier->keys);
     lc_buffer_free(&copier->emitted);

@@ -4,7 +4,7 @@
 #ifndef REPLAY_COPY_H
 #define REPLAY_COPY_H
 
-#include "decode.h"
+#include "trail.h"
 #include "view.h"
 
 struct copier {
@@ -23,7 +23,8 @@ struct copier {
     struct buffer left_out; /* a bool for each of the source's first tables */
     bool has_written;       /* a tick, and the first was this: */
     uint64_t first_written;
-    bool has_kept;         /* it has written kept hashes */
+    bool is_onto_ticks; /* the writer had some before the copy */
+    struct trail trail;
     struct buffer emitted; /* u64 for each table: its events that were written in this tick */
     struct buffer rids, values, mask;
     struct slots slots;
@@ -46,9 +47,19 @@ logctl_status lc_copier_finish(struct copier *copier);
 /* Whether the writer numbers and records all that was declared just as the source does. */
 bool lc_copier_changes_nothing(const struct copier *copier);
 
-/* Gives a new log the hashes of some ticks before its first, which must follow any given before.
- * They are left out if the writer has ticks, or would give these other hashes. */
-logctl_status lc_copier_keep_hashes(struct copier *copier, logctl_hashes run);
+/* For ticks that are stored as they are, in a new log. */
+logctl_status lc_copier_take_builds(const struct copier *copier);
+
+/* Whether a trail can be copied, which copier->trail then takes. It cannot if the writer had ticks,
+ * or would give these other hashes. */
+logctl_status lc_copier_begin_trail(struct copier *copier, bool *can);
+
+/* Writes the finished records of copier->trail or, with `all`, all its ticks. */
+logctl_status lc_copier_write_trail(struct copier *copier, bool all);
+
+/* All of that for the ticks of a record, from the next of `notes` up to `last`, but the last step.
+ */
+logctl_status lc_copier_take_trail(struct copier *copier, struct notes *notes, uint64_t last);
 
 /* Applies the decoder's next tick to the world, and writes each of its phases. */
 logctl_status lc_copier_apply(struct copier *copier, struct decoder *decoder, struct world *world,

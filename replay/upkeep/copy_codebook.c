@@ -1,7 +1,6 @@
-/* Copying all but the cells: declarations, metadata, marks and kept hashes. */
+/* Copying all but the cells: declarations, metadata, marks and the trail. */
 #include "copy.h"
 
-#include "kept_hashes.h"
 #include "writer.h"
 
 #include <inttypes.h>
@@ -44,6 +43,7 @@ logctl_status lc_copier_declare(struct copier *copier) {
     if (copier->revision == codebook->revision + 1) {
         return LOGCTL_OK;
     }
+    copier->is_onto_ticks |= copier->revision == 0 && copier->writer->owner->has_ticks;
     TRY(copier->revision == 0 ? check_metadata(copier) : LOGCTL_OK);
     copier->old_keys = copier->revision == 0 ? copier->writer->owner->old_keys : copier->old_keys;
     /* A new table replaces the writer's of that name, which takes a frame. */
@@ -112,29 +112,51 @@ bool lc_copier_changes_nothing(const struct copier *copier) {
     return same;
 }
 
-logctl_status lc_copier_keep_hashes(struct copier *copier, logctl_hashes run) {
-    struct writer *writer = copier->writer->owner;
-    if (writer->has_ticks) {
+logctl_status lc_copier_take_builds(const struct copier *copier) {
+    const char *builds = lc_mark_text(copier->codebook, MARK_BUILDS);
+    return strcmp(builds, lc_mark_text(logctl_writer_codebook(copier->writer), MARK_BUILDS)) == 0
+               ? LOGCTL_OK
+               : lc_writer_store_builds(copier->writer->owner, builds);
+}
+
+logctl_status lc_copier_begin_trail(struct copier *copier, bool *can) {
+    *can = false;
+    if (copier->is_onto_ticks || (copier->revision == 0 && copier->writer->owner->has_ticks)) {
         return LOGCTL_OK;
     }
-    if (copier->revision != copier->codebook->revision + 1) {
-        TRY(lc_copier_declare(copier));
-        TRY(lc_revolver_flush(&writer->revolver)); /* a stream needs the codebook first */
+    TRY(lc_copier_declare(copier));
+    *can = keeps_the_hashes(copier);
+    copier->trail.omits_notes = !lc_copier_changes_nothing(copier);
+    return *can ? lc_copier_take_builds(copier) : LOGCTL_OK;
+}
+
+logctl_status lc_copier_write_trail(struct copier *copier, bool all) {
+    struct writer *writer = copier->writer->owner;
+    struct buffer *records = &copier->trail.records;
+    TRY(all ? lc_trail_finish(&copier->trail) : LOGCTL_OK);
+    if (records->size == 0) {
+        return LOGCTL_OK;
     }
-    struct buffer record = {0};
-    logctl_status status = LOGCTL_OK;
-    for (bool keeps = keeps_the_hashes(copier); keeps && status == LOGCTL_OK && run.count > 0;) {
-        status = lc_kept_hashes_pack(&run, 0, &record);
-        size_t count = status < 0 ? 0 : ((const struct record_header *)record.data)->tick_count;
-        status = status < 0 ? status : lc_writer_store(writer, &record);
-        copier->has_kept = true;
-        run = (logctl_hashes){run.count - count, run.ticks + count, run.hashes + count};
+    /* The codebook and the ticks go first. */
+    logctl_status status = lc_revolver_flush(&writer->revolver);
+    for (size_t i = 0; status == LOGCTL_OK && i < records_count(records); i++) {
+        copier_note_tick(copier,
+                         ((const struct record_header *)records_at(records, i)->data)->first_tick);
+        status = lc_writer_store(writer, records_at(records, i));
     }
-    lc_buffer_free(&record);
+    lc_records_free(records);
     return status;
 }
 
+logctl_status lc_copier_take_trail(struct copier *copier, struct notes *notes, uint64_t last) {
+    bool can;
+    TRY(lc_copier_begin_trail(copier, &can));
+    TRY(can ? lc_trail_take(&copier->trail, notes, last) : LOGCTL_OK);
+    return lc_copier_write_trail(copier, false);
+}
+
 logctl_status lc_copier_finish(struct copier *copier) {
+    TRY(lc_copier_write_trail(copier, true));
     uint64_t last;
     bool has_ticks = logctl_writer_last_tick(copier->writer, &last);
     TRY(copier->has_written || !has_ticks ? lc_copier_declare(copier) : LOGCTL_OK);
@@ -151,7 +173,7 @@ logctl_status lc_copier_finish(struct copier *copier) {
     logctl_loss loss;
     for (const char *at = lc_mark_text(copier->codebook, MARK_LOSSES);
          lc_losses_next(&at, &loss);) {
-        if ((copier->has_kept || loss.first > copier->first_written) && loss.last < last) {
+        if (loss.first > copier->first_written && loss.last < last) {
             TRY(lc_writer_mark_loss(copier->writer, loss));
         }
     }

@@ -4,6 +4,9 @@
 #include "cursor.h"
 #include "resume.h"
 #include "tick_scan.h"
+#include "trail_scan.h"
+
+#include <inttypes.h>
 
 struct copy_source {
     struct copier copier;
@@ -25,19 +28,25 @@ static void source_free(struct copy_source *source) {
     lc_copier_free(&source->copier);
 }
 
-static logctl_status copy_kept_hashes(struct copier *copier, logctl_log *log, uint64_t first) {
-    if (log->info.first_hashed_tick == log->info.first_tick || copier->writer->owner->has_ticks) {
-        return LOGCTL_OK;
+static logctl_status copy_trail(struct copier *copier, logctl_log *log, uint64_t from,
+                                uint64_t to) {
+    const logctl_copy_options *options = &copier->options;
+    bool can;
+    TRY(lc_copier_begin_trail(copier, &can));
+    if (!can && options->trail) {
+        return FAIL(LOGCTL_E_INVALID, "a trail alone needs a writer with no ticks, and with no "
+                                      "other precision or cosmetic keys");
     }
-    struct tick_scan scan = {.log = log, .to = first - 1, .with_kept = true};
-    logctl_status status;
-    while ((status = lc_tick_scan_fill(&scan)) == LOGCTL_OK && scan.count > 0 &&
-           (status = lc_copier_keep_hashes(
-                copier, (logctl_hashes){scan.count, scan.ticks, scan.hashes})) == LOGCTL_OK) {
-        tick_scan_skip(&scan, scan.count);
+    struct trail_scan scan = {.log = log, .from = from};
+    logctl_status status = can ? LOGCTL_OK : LOGCTL_END;
+    while (status == LOGCTL_OK &&
+           (status = lc_trail_scan_take(&scan, to, &copier->trail)) == LOGCTL_OK) {
+        status = options->progress && !options->progress(options->context, scan.from - 1)
+                     ? FAIL(LOGCTL_E_STOPPED, "stopped after tick %" PRIu64, scan.from - 1)
+                     : lc_copier_write_trail(copier, false);
     }
-    tick_scan_free(&scan);
-    return status;
+    lc_trail_scan_free(&scan);
+    return status < 0 ? status : lc_copier_write_trail(copier, true);
 }
 
 /* Writes the source's part of `tick`, if that is its next. */
@@ -115,6 +124,12 @@ static logctl_status copy(struct copy_source *base, struct copy_source *overlay,
                           uint64_t from, uint64_t to) {
     struct writer *writer = base->copier.writer->owner;
     const logctl_copy_options *options = &base->copier.options;
+    if (options->trail || (log->head.tick_count == 0 && log->info.has_trail)) {
+        base->copier.codebook = &log->codebook;
+        base->copier.options.trail = true;
+        TRY(copy_trail(&base->copier, log, from, to));
+        return lc_copier_finish(&base->copier);
+    }
     TRY(options->resume ? lc_resume_begin(writer) : LOGCTL_OK);
     from = writer->resumer == NULL ? from : max_size(from, resume_from(writer, log, to));
     TRY(source_open(base, log, from, to));
@@ -123,12 +138,15 @@ static logctl_status copy(struct copy_source *base, struct copy_source *overlay,
     bool is_overlaid = overlay->scan.count > 0;
     if (base->scan.count > 0) {
         uint64_t first = base->scan.ticks[0];
-        if (!is_overlaid || first <= overlay->scan.ticks[0]) {
-            TRY(copy_kept_hashes(&base->copier, log, first));
+        if (log->info.has_trail && first > 0 && (!is_overlaid || first <= overlay->scan.ticks[0])) {
+            TRY(copy_trail(&base->copier, log, 0, first - 1));
         }
         if (!is_overlaid || first < overlay->scan.ticks[0]) {
             TRY(lc_copier_run(&base->copier, base->cursor, first,
                               is_overlaid ? overlay->scan.ticks[0] - 1 : to));
+        }
+        if (!is_overlaid && head_ends_in_trail(&log->head) && to > log->head.last_tick) {
+            TRY(copy_trail(&base->copier, log, log->head.last_tick + 1, to));
         }
     }
     TRY(is_overlaid ? copy_overlaid(base, overlay) : LOGCTL_OK);

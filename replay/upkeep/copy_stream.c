@@ -1,7 +1,6 @@
 /* Loading a stream. Its segments are replayed like a log's. Into a new log, each record is then
  * stored as it is. Into any other, the ticks are copied. Either way each must come to its hash. */
 #include "checked_replay.h"
-#include "kept_hashes.h"
 #include "reopen.h"
 #include "resume.h"
 #include "stream.h"
@@ -22,7 +21,8 @@ struct loader {
     uint64_t link;
     bool has_ticks;
     uint64_t last_tick;
-    bool has_kept; /* hashes, up to that of */
+    struct notes notes;
+    bool has_kept; /* a trail, up to */
     uint64_t last_kept;
 };
 
@@ -61,10 +61,7 @@ static logctl_status declare_for_storing(struct loader *loader) {
         return LOGCTL_OK;
     }
     TRY(lc_copier_declare(copier));
-    const char *builds = lc_mark_text(copier->codebook, MARK_BUILDS);
-    if (strcmp(builds, lc_mark_text(logctl_writer_codebook(copier->writer), MARK_BUILDS)) != 0) {
-        TRY(lc_writer_store_builds(copier->writer->owner, builds));
-    }
+    TRY(lc_copier_take_builds(copier));
     return lc_copier_changes_nothing(copier) ? lc_revolver_flush(&copier->writer->owner->revolver)
                                              : stop_storing(loader);
 }
@@ -128,6 +125,7 @@ static logctl_status load_segment(struct loader *loader) {
             return FAIL(LOGCTL_E_DAMAGED, "a segment uses a key that the stream has not declared");
         }
     }
+    TRY(lc_copier_write_trail(&loader->copier, true));
     TRY(lc_decoder_open(decoder, header, &loader->world, &loader->workers.workers));
     TRY(declare_for_storing(loader));
     TRY(loader->has_ticks && header->first_tick <= loader->last_tick ? stop_storing(loader)
@@ -145,15 +143,16 @@ static logctl_status load_segment(struct loader *loader) {
     return LOGCTL_OK;
 }
 
-static logctl_status load_kept_hashes(struct loader *loader) {
-    struct kept_hashes kept = {0};
-    logctl_status status = lc_kept_hashes_unpack(loader->stream.record.data, &kept);
-    status = status < 0 ? status : declare_for_storing(loader);
-    status = status < 0 ? status : lc_copier_keep_hashes(&loader->copier, kept_hashes_run(&kept));
+static logctl_status load_trail(struct loader *loader) {
+    const struct record_header *header = loader->stream.record.data;
+    if (loader->has_ticks && loader->link != 0 && header->first_tick <= loader->last_tick) {
+        return FAIL(LOGCTL_E_DAMAGED, "its trail does not follow its ticks");
+    }
+    TRY(lc_notes_open(&loader->notes, header));
+    TRY(loader->has_stored ? hand_world_over(loader) : declare_for_storing(loader));
     loader->has_kept = true;
-    loader->last_kept = kept.header.last_tick;
-    kept_hashes_free(&kept);
-    return status;
+    loader->last_kept = header->last_tick;
+    return lc_copier_take_trail(&loader->copier, &loader->notes, UINT64_MAX);
 }
 
 /* Streams may follow one another, as `cat` joins them. */
@@ -190,7 +189,7 @@ static logctl_status load(struct loader *loader) {
             return FAIL(LOGCTL_E_DAMAGED, "a segment is missing");
         }
         if (loader->has_kept && header->tick_count > 0 && header->first_tick <= loader->last_kept) {
-            return FAIL(LOGCTL_E_DAMAGED, "its ticks do not follow its kept hashes");
+            return FAIL(LOGCTL_E_DAMAGED, "its ticks do not follow its trail");
         }
         if (record_is_codebook(header)) {
             TRY(load_codebook(loader));
@@ -198,8 +197,8 @@ static logctl_status load(struct loader *loader) {
             TRY(load_segment(loader));
         } else if (header->kind == RECORD_KEYFRAME) {
             TRY(store_keyframe(loader));
-        } else if (header->kind == RECORD_PRUNED) {
-            TRY(load_kept_hashes(loader));
+        } else if (header->kind == RECORD_TRAIL) {
+            TRY(load_trail(loader));
         } else if (ended) {
             TRY(hand_world_over(loader));
             TRY(lc_copier_finish(&loader->copier));
@@ -217,7 +216,8 @@ logctl_status logctl_copy_stream(logctl_read read, void *source, const char *nam
     loader.world.hashed = true;
     loader.stores_records = writer->index == 0 && !owner->has_ticks && owner->lane_count == 1 &&
                             writer->at == writer->start &&
-                            owner->revolver.committer.sink.stream_fd < 0;
+                            !sink_is_stream(&owner->revolver.committer.sink) &&
+                            !owner->revolver.options.in_memory;
     lc_worker_pool_init(&loader.workers, owner->revolver.options.workers);
     logctl_status status = load(&loader);
     if (status == LOGCTL_E_DAMAGED && loader.has_ticks) {
@@ -229,12 +229,14 @@ logctl_status logctl_copy_stream(logctl_read read, void *source, const char *nam
     char message[ERROR_BYTES];
     snprintf(message, sizeof message, "%s", logctl_error());
     logctl_status resumed = hand_world_over(&loader);
+    resumed = resumed < 0 ? resumed : lc_copier_write_trail(&loader.copier, true);
     status = status < 0 ? FAIL(status, "%s", message) : resumed;
     begin_stream(&loader);
     status = lc_resume_end_copy(writer->owner, status);
     lc_worker_pool_free(&loader.workers);
     lc_buffer_free(&loader.stream.record);
     lc_decoder_free(&loader.decoder);
+    lc_notes_free(&loader.notes);
     lc_copier_free(&loader.copier);
     return writer_note(writer, status);
 }

@@ -7,12 +7,17 @@
 #include "repack.h"
 #include "resume.h"
 #include "retention.h"
+#include "trail_scan.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+
+enum { WINDOW_TICKS = 10 };
 
 static logctl_status start_from(struct writer *writer, logctl_cursor *cursor) {
     const logctl_log *log = cursor->log;
     const struct head *head = &writer->revolver.committer.sink.env.head;
+    writer->revolver.flusher.notes_keys = log->info.has_trail;
     if (head->tick_count > 0) {
         TRY(logctl_cursor_seek(cursor, head->last_tick));
     }
@@ -38,6 +43,21 @@ static logctl_status recover(struct writer *writer) {
     return status;
 }
 
+/* So a replay can be told to record a window without a change to its code. */
+static logctl_status read_window(logctl_writer_options *options) {
+    const char *text = getenv("LOGCTL_KEEP_UNTIL");
+    if (text == NULL || *text == '\0' || options->has_keep_until || options->all_or_nothing) {
+        return LOGCTL_OK;
+    }
+    if (text[strspn(text, "0123456789")] != '\0') {
+        return FAIL(LOGCTL_E_INVALID, "LOGCTL_KEEP_UNTIL must be a tick, not \"%.40s\"", text);
+    }
+    options->keep_until = strtoull(text, NULL, 10);
+    options->has_keep_until = options->in_memory = true;
+    options->keep_ticks = options->keep_ticks > 0 ? options->keep_ticks : WINDOW_TICKS;
+    return LOGCTL_OK;
+}
+
 static logctl_status open_env(struct writer *writer) {
     struct revolver *revolver = &writer->revolver;
     struct lmdb_writer *env = &revolver->committer.sink.env;
@@ -50,7 +70,16 @@ static logctl_status open_env(struct writer *writer) {
                                : lc_lmdb_open(env, path, true);
     lc_os_survive_size_limit(false);
     TRY(status);
-    env->keeps_hashes = options->keep_hashes;
+    if (head_ends_in_trail(&env->head)) {
+        return FAIL(LOGCTL_E_INVALID,
+                    "it cannot be continued, since it has only the trail of its last tick, %" PRIu64
+                    "; use a new log or the option overwrite%s",
+                    env->head.trail_tick,
+                    env->head.tick_count > 0 ? ", or truncate it after its last cells" : "");
+    }
+    TRY(env->head.tick_count == 0 ? read_window(&revolver->options) : LOGCTL_OK);
+    env->keeps_trail = options->keep_hashes;
+    env->make_trail = lc_make_trail;
     env->postpones = env->head.tick_count > 0;
     TRY(lc_logfile_head(&env->file, &env->head, &revolver->codebook));
     TRY(lc_logfile_head(&env->file, &env->head, &revolver->flusher.codebook));
@@ -128,7 +157,7 @@ static logctl_status rewind_to(logctl_writer *writer, uint64_t tick) {
 static logctl_status drop_all(struct writer *writer) {
     struct revolver *revolver = &writer->revolver;
     struct sink *sink = &revolver->committer.sink;
-    if (sink->stream_fd >= 0) {
+    if (sink_is_stream(sink)) {
         return FAIL(LOGCTL_E_INVALID, "a stream cannot drop its first tick; write to a log");
     }
     TRY(lc_revolver_flush(revolver));

@@ -355,7 +355,7 @@ logctl_status lc_resume_begin(struct writer *writer) {
     if (writer->resumer != NULL || !writer->has_ticks) {
         return LOGCTL_OK;
     }
-    if (writer->revolver.committer.sink.stream_fd >= 0) {
+    if (sink_is_stream(&writer->revolver.committer.sink)) {
         return FAIL(LOGCTL_E_INVALID, "a stream cannot be resumed; write to a log");
     }
     TRY(writer->ticks > 0 ? lc_revolver_flush(&writer->revolver) : LOGCTL_OK);

@@ -1,7 +1,6 @@
 /* Salvage finds every record in the file without the index, works out which of them are the log's
  * history, and audits those into a writer. It works on a stream's file too. */
 #include "checked_replay.h"
-#include "kept_hashes.h"
 #include "scan.h"
 #include "truncations.h"
 
@@ -25,7 +24,9 @@ struct salvager {
     struct buffer found, pieces, record;
     struct buffer indexed;              /* the offsets that the index leads to, sorted */
     struct buffer truncations, history; /* struct truncation, struct survivor */
-    struct kept_hashes kept;
+    struct buffer trail_record;
+    struct notes notes;
+    bool trail_has_gap;
 };
 
 static size_t found_count(const struct salvager *salvager) {
@@ -101,8 +102,7 @@ static logctl_status find_head_and_codebook(struct salvager *salvager) {
         struct head head;
         if (found->header.kind == RECORD_HEAD) {
             TRY(read_contents(salvager, found, &contents));
-            memcpy(&head, contents.data, min_size(contents.size, sizeof head));
-            if (contents.size >= sizeof head && head.serial > salvager->replay.head.serial) {
+            if (head_read(&head, contents) && head.serial > salvager->replay.head.serial) {
                 salvager->replay.head = head;
             }
         }
@@ -159,7 +159,7 @@ static logctl_status add_truncation(struct salvager *salvager, uint64_t generati
  * each later head and segment. Leaves them newest first, each with the least ordinal so far. */
 static logctl_status find_truncations(struct salvager *salvager) {
     const struct head *head = &salvager->replay.head;
-    TRY(add_truncation(salvager, head->generation, head->first_ordinal + head->tick_count));
+    TRY(add_truncation(salvager, head->generation, head_end(head)));
     for (size_t i = 0; i < found_count(salvager); i++) {
         const struct record_header *header = &found_at(salvager, i)->header;
         logctl_str note = {"", 0};
@@ -198,12 +198,13 @@ static uint64_t valid_before(const struct salvager *salvager, uint64_t generatio
 static logctl_status add_survivor(struct salvager *salvager, const struct found_record *found) {
     const struct record_header *header = &found->header;
     struct survivor survivor = {found, header->tick_count, header->last_tick};
-    uint64_t end =
-        header->kind == RECORD_PRUNED ? UINT64_MAX : valid_before(salvager, header->generation);
+    bool is_kept_hashes =
+        header->kind == RECORD_TRAIL && header->version < 3; /* of no generation */
+    uint64_t end = is_kept_hashes ? UINT64_MAX : valid_before(salvager, header->generation);
     if (salvager->index_is_sound ? !is_indexed(salvager, found) : header->ordinal >= end) {
         return LOGCTL_OK;
     }
-    if (end - header->ordinal < header->tick_count && header->kind == RECORD_SEGMENT) {
+    if (end - header->ordinal < header->tick_count && header->kind != RECORD_KEYFRAME) {
         struct decoder *decoder = &salvager->replay.decoder;
         logctl_status status = read_record(salvager, found);
         status = status < 0 ? status : lc_decoder_open(decoder, salvager->record.data, NULL, NULL);
@@ -228,49 +229,62 @@ static logctl_status find_history(struct salvager *salvager) {
     return LOGCTL_OK;
 }
 
-/* Free pages may hold shorter forms of a record of kept hashes, which then come before it. */
-static logctl_status save_kept_hashes(struct salvager *salvager) {
+/* Saves the trail after what has been saved, and before the ordinal `end`, which follows the tick
+ * `last`. Free pages may hold shorter forms of one of its records, which then come before it. */
+static logctl_status save_trail(struct salvager *salvager, uint64_t last, uint64_t end) {
     struct checked_replay *replay = &salvager->replay;
+    struct notes *notes = &salvager->notes;
     const struct survivor *survivor = salvager->history.data;
-    uint64_t next = 0; /* the ordinal after the last that was saved */
-    bool has_gap = false;
     for (; (const void *)survivor < buffer_end(&salvager->history); survivor++) {
         const struct record_header *header = &survivor->found->header;
-        if (header->kind != RECORD_PRUNED || header->ordinal + header->tick_count <= next) {
+        const uint64_t after = min_size(end, header->ordinal + survivor->tick_count);
+        if (header->kind != RECORD_TRAIL ||
+            after <= max_size(replay->next_ordinal, header->ordinal)) {
             continue;
         }
-        logctl_status status = read_record(salvager, survivor->found);
-        status =
-            status < 0 ? status : lc_kept_hashes_unpack(salvager->record.data, &salvager->kept);
+        logctl_status status = lc_scan_read(salvager->file.fd, survivor->found, &salvager->pieces,
+                                            &salvager->trail_record);
+        status = status < 0 ? status : lc_notes_open(notes, salvager->trail_record.data);
+        status = status < 0 || !replay->has_taken ? status
+                                                  : lc_notes_skip(notes, replay->last_taken + 1);
         if (status == LOGCTL_E_DAMAGED) {
-            has_gap |= next == 0;
+            salvager->trail_has_gap |= !replay->has_taken;
             continue;
         }
         TRY(status);
-        logctl_hashes run = kept_hashes_run(&salvager->kept);
-        size_t known = next - min_size(next, header->ordinal);
-        TRY(lc_copier_keep_hashes(
-            &salvager->copier,
-            (logctl_hashes){run.count - known, run.ticks + known, run.hashes + known}));
-        if (next > 0 && header->ordinal > next) {
-            has_gap = true;
+        TRY(lc_copier_take_trail(&salvager->copier, notes, min_size(last, survivor->last_tick)));
+        if (replay->has_taken && header->ordinal > replay->next_ordinal) {
+            salvager->trail_has_gap = true;
             TRY(lc_checked_replay_mark_loss(replay, header->first_tick));
         }
-        replay->has_kept = true;
-        replay->last_kept = header->last_tick;
-        next = header->ordinal + header->tick_count;
-        replay->head.first_tick = max_size(replay->head.first_tick, header->last_tick + 1);
+        replay->has_taken = true;
+        replay->last_taken = decoder_ticks(&notes->decoder)[after - 1 - header->ordinal];
+        replay->next_ordinal = after;
     }
-    if (next > 0 && next < replay->head.first_ordinal) {
-        has_gap = true;
-        TRY(lc_checked_replay_mark_loss(replay, replay->head.first_tick));
-    }
-    if (!has_gap && salvager->index_is_sound) {
+    return lc_copier_write_trail(&salvager->copier, true);
+}
+
+static logctl_status save_trail_before(struct checked_replay *replay, uint64_t tick,
+                                       uint64_t ordinal) {
+    struct salvager *salvager = (struct salvager *)replay;
+    TRY(save_trail(salvager, tick - 1, ordinal));
+    salvager->trail_has_gap |=
+        replay->has_taken && replay->next_ordinal < min_size(ordinal, replay->head.first_ordinal);
+    return LOGCTL_OK;
+}
+
+static logctl_status save_last_trail(struct salvager *salvager) {
+    struct checked_replay *replay = &salvager->replay;
+    TRY(save_trail(salvager, UINT64_MAX, UINT64_MAX));
+    uint64_t end =
+        min_size(replay->head.trail_end, valid_before(salvager, replay->head.generation));
+    if (salvager->trail_has_gap || replay->next_ordinal < end) {
         return lc_checked_replay_note_loss(replay,
-                                           lc_kept_hashes_check(&salvager->file, &replay->head));
+                                           FAIL(LOGCTL_E_DAMAGED, "some of the trail is lost"));
     }
-    return lc_checked_replay_note_loss(
-        replay, has_gap ? FAIL(LOGCTL_E_DAMAGED, "some kept hashes are lost") : LOGCTL_OK);
+    return lc_checked_replay_note_loss(replay, salvager->index_is_sound
+                                                   ? lc_check_trail(&salvager->file, &replay->head)
+                                                   : LOGCTL_OK);
 }
 
 static logctl_status save_ticks(struct salvager *salvager) {
@@ -281,7 +295,7 @@ static logctl_status save_ticks(struct salvager *salvager) {
     }
     const struct survivor *survivor = salvager->history.data;
     for (; (const void *)survivor < buffer_end(&salvager->history); survivor++) {
-        if (survivor->found->header.kind == RECORD_PRUNED) {
+        if (survivor->found->header.kind == RECORD_TRAIL) {
             continue;
         }
         head->tick_count++; /* only whether it is 0 matters */
@@ -351,8 +365,8 @@ static logctl_status salvage(struct salvager *salvager) {
     }
     TRY(find_history(salvager));
     TRY(lc_checked_replay_begin(replay));
-    TRY(save_kept_hashes(salvager));
     TRY(save_ticks(salvager));
+    TRY(save_last_trail(salvager));
     return lc_copier_finish(&salvager->copier);
 }
 
@@ -361,6 +375,7 @@ logctl_status logctl_salvage(const char *path, logctl_writer *writer,
     struct salvager salvager = {.replay.path = path, .copier.writer = writer, .file.fd = -1};
     salvager.replay.codebook = salvager.copier.codebook = &salvager.codebook;
     salvager.replay.copier = &salvager.copier;
+    salvager.replay.take_trail = save_trail_before;
     TRY(lc_options_read(&salvager.replay.options, sizeof salvager.replay.options, options));
     logctl_status status = lc_checked_replay_end(&salvager.replay, salvage(&salvager));
     lc_copier_free(&salvager.copier);
@@ -371,7 +386,8 @@ logctl_status logctl_salvage(const char *path, logctl_writer *writer,
     lc_buffer_free(&salvager.indexed);
     lc_buffer_free(&salvager.truncations);
     lc_buffer_free(&salvager.history);
-    kept_hashes_free(&salvager.kept);
+    lc_buffer_free(&salvager.trail_record);
+    lc_notes_free(&salvager.notes);
     lc_buffer_free(&salvager.record);
     return status;
 }

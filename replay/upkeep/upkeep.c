@@ -2,10 +2,12 @@
 #include "log.h"
 #include "os.h"
 #include "retention.h"
+#include "trail_scan.h"
 
 static logctl_status shorten(const char *path, uint64_t tick, bool keep_hashes,
                              logctl_status (*cut)(struct lmdb_writer *, uint64_t)) {
-    struct lmdb_writer env = {.file.fd = -1, .keeps_hashes = keep_hashes};
+    struct lmdb_writer env = {
+        .file.fd = -1, .keeps_trail = keep_hashes, .make_trail = lc_make_trail};
     lc_os_survive_size_limit(true);
     logctl_status status = lc_lmdb_open(&env, path, false);
     status = status < 0 ? status : cut(&env, tick);

@@ -1,5 +1,4 @@
 #include "checked_replay.h"
-#include "kept_hashes.h"
 
 #include <inttypes.h>
 
@@ -107,7 +106,9 @@ static logctl_status verify(struct verifier *verifier) {
     }
     TRY(lc_checked_replay_note(replay, check_settled(&verifier->file, lc_lmdb_check)));
     TRY(lc_checked_replay_note(replay, check_settled(&verifier->file, lc_logfile_check_copies)));
-    TRY(lc_checked_replay_note_loss(replay, lc_kept_hashes_check(&verifier->file, &replay->head)));
+    status = lc_check_trail(&verifier->file, &replay->head);
+    TRY(status == LOGCTL_E_DAMAGED ? check_unchanged(verifier) : LOGCTL_OK);
+    TRY(lc_checked_replay_note_loss(replay, status));
     TRY(lc_checked_replay_begin(replay));
     return replay->head.tick_count == 0 ? LOGCTL_OK : check_records(verifier);
 }

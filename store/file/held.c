@@ -11,7 +11,7 @@ const struct record_header *lc_held_find(const struct held_records *held, enum r
                                          uint64_t tick, int direction) {
     const struct buffer *list = kind == RECORD_SEGMENT ? &held->segments : &held->keyframes;
     const struct buffer *records = list->data;
-    size_t count = kind == RECORD_PRUNED || tick < held->from || tick > held->to
+    size_t count = kind == RECORD_TRAIL || tick < held->from || tick > held->to
                        ? 0
                        : list->size / sizeof *records;
     size_t low = 0;
@@ -28,15 +28,8 @@ const struct record_header *lc_held_find(const struct held_records *held, enum r
     return low < count ? records[low].data : NULL;
 }
 
-static void free_list(struct buffer *list) {
-    for (size_t i = 0; i < list->size / sizeof(struct buffer); i++) {
-        lc_buffer_free((struct buffer *)list->data + i);
-    }
-    lc_buffer_free(list);
-}
-
 void lc_held_free(struct held_records *held) {
-    free_list(&held->segments);
-    free_list(&held->keyframes);
+    lc_records_free(&held->segments);
+    lc_records_free(&held->keyframes);
     *held = (struct held_records){0};
 }

@@ -91,7 +91,7 @@ static logctl_status check_record_key(const struct walk *walk, const struct node
     struct record_header header;
     TRY(lc_read_at(walk->tree->fd, &header, sizeof header, node->value.offset));
     bool has_ticks = header.kind == RECORD_SEGMENT || header.kind == RECORD_KEYFRAME ||
-                     header.kind == RECORD_PRUNED || is_piece(&header);
+                     header.kind == RECORD_TRAIL || is_piece(&header);
     return header.kind == node->key[0] && (!has_ticks || header.last_tick == key_tick(node->key))
                ? LOGCTL_OK
                : damaged("a key does not match its record", page);

@@ -187,7 +187,7 @@ static void remove_own(struct lmdb_writer *env, const char *path) {
 }
 
 void lc_lmdb_remove_unused(struct lmdb_writer *env, const char *path) {
-    if (env->created && env->head.tick_count == 0) {
+    if (env->created && env->head.tick_count == 0 && env->head.trail_end == 0) {
         remove_own(env, path);
     }
 }

@@ -297,7 +297,7 @@ void lc_lmdb_forget_postponed(struct lmdb_writer *env) {
 logctl_status lc_lmdb_commit(struct lmdb_writer *env, struct head head, const struct edit *edits,
                              size_t count) {
     if (head.generation != env->head.generation) {
-        env->cut = (struct truncation){head.generation, head.first_ordinal + head.tick_count};
+        env->cut = (struct truncation){head.generation, head_end(&head)};
     }
     if (env->postpones || env->postponed.size > 0) {
         TRY(postpone(env, edits, count));

@@ -11,13 +11,18 @@
 
 #include <lmdb.h>
 
+struct trail;
+
 struct lmdb_writer {
     struct lmdb_reader file;
     struct os_lock lock;
     MDB_env *lmdb;
     struct head head;
-    bool created;            /* by this writer */
-    bool keeps_hashes;       /* pruning keeps them, even in a log that has kept none so far */
+    bool created;     /* by this writer */
+    bool keeps_trail; /* pruning does, even in a log that has none so far */
+    /* Makes the trail of some of the file's ticks. That may take a replay, which is a later room's.
+     */
+    logctl_status (*make_trail)(int fd, uint64_t first, uint64_t last, struct trail *trail);
     struct meta_page newest; /* as this writer last left or found it; zero in a new file */
     /* While it postpones, a commit only moves `head`, and its edits wait for the first real one. */
     bool postpones;

@@ -110,7 +110,7 @@ static logctl_status read_record(struct lmdb_reader *file, const struct fetch *f
     const struct record_header *header = out->data;
     TRY(lc_record_check_directory(header));
     bool has_ticks = fetch->kind == RECORD_SEGMENT || fetch->kind == RECORD_KEYFRAME;
-    bool is_by_tick = has_ticks || fetch->kind == RECORD_PRUNED;
+    bool is_by_tick = has_ticks || fetch->kind == RECORD_TRAIL;
     bool in_pieces = has_ticks && place->size == PIECE_BYTES && header->size > PIECE_BYTES;
     if (header->kind != fetch->kind || (header->size != place->size && !in_pieces) ||
         (is_by_tick && header->last_tick != place->tick)) {
@@ -217,10 +217,9 @@ logctl_status lc_logfile_check_copies(struct lmdb_reader *file) {
 static logctl_status read_head(struct lmdb_reader *file, struct buffer *record, struct head *head) {
     logctl_str contents = {"", 0};
     TRY(read_copy(file, RECORD_HEAD, record, &contents));
-    if (contents.size < sizeof *head) {
+    if (!head_read(head, contents)) {
         return FAIL(LOGCTL_E_DAMAGED, "the log's head is too short");
     }
-    memcpy(head, contents.data, sizeof *head);
     file->version = ((const struct record_header *)record->data)->version;
     return LOGCTL_OK;
 }

@@ -20,7 +20,34 @@ struct head {
     uint64_t link;          /* the last segment's checksum */
     uint32_t generation;    /* counts truncations */
     uint32_t open;          /* HEAD_CLOSED, unless a writer opened it and has not closed it */
+    /* From format 3 on, the ordinal after the trail's last tick, and that tick. 0 with no trail. */
+    uint64_t trail_end, trail_tick;
 };
+
+/* The ordinals after the last tick with cells, and after the last of all. */
+static inline uint64_t head_cells_end(const struct head *head) {
+    return head->first_ordinal + head->tick_count;
+}
+
+static inline uint64_t head_end(const struct head *head) {
+    return max_size(head_cells_end(head), head->trail_end);
+}
+
+/* Whether the log's last tick is only in the trail. */
+static inline bool head_ends_in_trail(const struct head *head) {
+    return head->trail_end > (head->tick_count > 0 ? head_cells_end(head) : 0);
+}
+
+static inline bool head_has_cells_at(const struct head *head, uint64_t tick) {
+    return head->tick_count > 0 && tick >= head->first_tick && tick <= head->last_tick;
+}
+
+/* False if the contents of a head record are too short. */
+static inline bool head_read(struct head *head, logctl_str contents) {
+    *head = (struct head){0};
+    memcpy(head, contents.data, min_size(contents.size, sizeof *head));
+    return contents.size >= offsetof(struct head, trail_end);
+}
 
 /* What to fetch: the nearest record of a kind in a direction, and which of its sections. */
 struct fetch {

@@ -1,6 +1,5 @@
 sources = files(
   'held.c',
-  'kept_hashes.c',
   'lmdb_check.c',
   'lmdb_open.c',
   'lmdb_read.c',

@@ -1,20 +1,21 @@
 /* Nothing is encoded here. Truncation gives the segment that it cuts a new header with fewer
  * ticks, unless it is given a replacement. Pruning moves the head's first tick, and deletes what
- * the keyframe before that makes needless. It may keep the hashes of the ticks that it passes. */
+ * the keyframe before that makes needless. It may keep the trail of the ticks that it passes. */
 #include "retention.h"
 
-#include "decode.h"
-#include "kept_hashes.h"
+#include "trail.h"
 
 #include <inttypes.h>
+
+enum { SHORT_TRAIL_BYTES = 2000 }; /* such a record is written again with more ticks */
 
 struct cut {
     struct lmdb_writer *env;
     struct buffer record;
     struct decoder decoder;
     struct buffer edits;
-    struct kept_hashes kept; /* the last record of them, and then those to add */
-    struct buffer packed;    /* a struct buffer for each new record of kept hashes */
+    struct trail trail;
+    struct buffer cut_trail; /* the record of the trail that a truncation cuts */
 };
 
 static struct record_header *header_of(const struct cut *cut) {
@@ -25,11 +26,8 @@ static logctl_status finish(struct cut *cut, logctl_status status) {
     lc_buffer_free(&cut->record);
     lc_decoder_free(&cut->decoder);
     lc_buffer_free(&cut->edits);
-    kept_hashes_free(&cut->kept);
-    for (size_t i = 0; i < cut->packed.size / sizeof(struct buffer); i++) {
-        lc_buffer_free((struct buffer *)cut->packed.data + i);
-    }
-    lc_buffer_free(&cut->packed);
+    lc_trail_free(&cut->trail);
+    lc_buffer_free(&cut->cut_trail);
     return status;
 }
 
@@ -45,9 +43,18 @@ static logctl_status fetch_segment(struct cut *cut, struct fetch fetch) {
     return status < 0 ? FAIL_AT(status, "at tick %" PRIu64, fetch.tick) : status;
 }
 
+static logctl_status add_edit(struct cut *cut, struct edit edit) {
+    return buffer_append(&cut->edits, &edit, sizeof edit);
+}
+
+static logctl_status commit(struct cut *cut, struct head head) {
+    return lc_lmdb_commit(cut->env, head, cut->edits.data, cut->edits.size / sizeof(struct edit));
+}
+
 static logctl_status check_range(const struct head *head, bool outside, uint64_t tick) {
     if (head->tick_count == 0) {
-        return FAIL(LOGCTL_E_RANGE, "the log has no ticks");
+        return FAIL(LOGCTL_E_RANGE, "%s",
+                    head->trail_end > 0 ? "the log has only a trail" : "the log has no ticks");
     }
     if (outside) {
         return FAIL(LOGCTL_E_RANGE,
@@ -58,12 +65,39 @@ static logctl_status check_range(const struct head *head, bool outside, uint64_t
     return LOGCTL_OK;
 }
 
-static logctl_status truncate_after(struct cut *cut, uint64_t tick, struct record_header *kept) {
-    struct head head = cut->env->head;
-    TRY(check_range(&head, tick < head.first_tick, tick));
-    if (tick >= head.last_tick) {
-        return LOGCTL_OK;
+/* Ends the open record at `tick`. */
+static void shorten_record(const struct cut *cut, struct record_header *header, uint64_t tick) {
+    header->tick_count = (uint32_t)decoder_ticks_before(&cut->decoder, tick + 1);
+    header->last_tick = decoder_ticks(&cut->decoder)[header->tick_count - 1];
+}
+
+static logctl_status cut_trail(struct cut *cut, struct head *head, uint64_t tick) {
+    struct fetch fetch = {RECORD_TRAIL, tick, 1, FETCH_ALL, NULL};
+    logctl_status status =
+        lc_logfile_fetch(&cut->env->file, &fetch, &cut->cut_trail, &(uint64_t){0});
+    if (status == LOGCTL_OK && ((struct record_header *)cut->cut_trail.data)->first_tick > tick) {
+        fetch.direction = -1;
+        status = lc_logfile_fetch(&cut->env->file, &fetch, &cut->cut_trail, &(uint64_t){0});
     }
+    if (status == LOGCTL_END) {
+        return FAIL(LOGCTL_E_RANGE,
+                    "no tick would be left, since the trail begins after tick %" PRIu64
+                    "; to start again, remove the file",
+                    tick);
+    }
+    struct record_header *header = cut->cut_trail.data;
+    status = status < 0 ? status : lc_decoder_open(&cut->decoder, header, NULL, NULL);
+    TRY(status < 0 ? FAIL_AT(status, "the trail at tick %" PRIu64, tick) : status);
+    shorten_record(cut, header, tick);
+    lc_record_seal(header);
+    head->trail_end = header->ordinal + header->tick_count;
+    head->trail_tick = header->last_tick;
+    TRY(add_edit(cut, (struct edit){NULL, RECORD_TRAIL, tick + 1, UINT64_MAX}));
+    return add_edit(cut, (struct edit){.record = header});
+}
+
+static logctl_status cut_cells(struct cut *cut, struct head *head, uint64_t tick,
+                               struct record_header *kept) {
     /* The segment after the cut is not read, so a damaged end can be cut off. */
     TRY(fetch_segment(cut, (struct fetch){.tick = tick, .direction = 1, .extent = FETCH_ALL}));
     if (header_of(cut)->first_tick > tick) {
@@ -74,8 +108,7 @@ static logctl_status truncate_after(struct cut *cut, uint64_t tick, struct recor
         }
     }
     struct record_header *header = header_of(cut);
-    header->tick_count = (uint32_t)decoder_ticks_before(&cut->decoder, tick + 1);
-    header->last_tick = decoder_ticks(&cut->decoder)[header->tick_count - 1];
+    shorten_record(cut, header, tick);
     if (kept != NULL) {
         assert(kept->first_tick == header->first_tick && kept->last_tick == header->last_tick);
         kept->generation = header->generation; /* readers of these ticks may go on */
@@ -84,15 +117,25 @@ static logctl_status truncate_after(struct cut *cut, uint64_t tick, struct recor
         header = kept;
     }
     lc_record_seal(header);
-    head.last_tick = header->last_tick;
-    head.tick_count = header->ordinal + header->tick_count - head.first_ordinal;
-    head.link = header->checksum;
+    head->last_tick = header->last_tick;
+    head->tick_count = header->ordinal + header->tick_count - head->first_ordinal;
+    head->link = header->checksum;
+    TRY(add_edit(cut, (struct edit){NULL, RECORD_SEGMENT, tick + 1, UINT64_MAX}));
+    TRY(add_edit(cut, (struct edit){NULL, RECORD_KEYFRAME, tick + 1, UINT64_MAX}));
+    return header->checksum == cut->decoder.header.checksum
+               ? LOGCTL_OK
+               : add_edit(cut, (struct edit){.record = header});
+}
+
+static logctl_status truncate_after(struct cut *cut, uint64_t tick, struct record_header *kept) {
+    struct head head = cut->env->head;
+    bool has_cells = head.tick_count > 0;
+    TRY(has_cells || head.trail_end == 0 ? check_range(&head, tick < head.first_tick, tick)
+                                         : LOGCTL_OK);
+    TRY(head.trail_end > 0 && tick < head.trail_tick ? cut_trail(cut, &head, tick) : LOGCTL_OK);
+    TRY(has_cells && tick < head.last_tick ? cut_cells(cut, &head, tick, kept) : LOGCTL_OK);
     head.generation++;
-    const struct edit edits[] = {{NULL, RECORD_SEGMENT, tick + 1, UINT64_MAX},
-                                 {NULL, RECORD_KEYFRAME, tick + 1, UINT64_MAX},
-                                 {.record = header}};
-    return lc_lmdb_commit(cut->env, head, edits,
-                          header->checksum == cut->decoder.header.checksum ? 2 : 3);
+    return cut->edits.size == 0 ? LOGCTL_OK : commit(cut, head);
 }
 
 logctl_status lc_retention_rewind(struct lmdb_writer *env, uint64_t tick,
@@ -105,8 +148,9 @@ logctl_status lc_retention_clear(struct lmdb_writer *env) {
     const struct head head = {
         .serial = env->head.serial, .generation = env->head.generation + 1, .open = env->head.open};
     const struct edit edits[] = {{NULL, RECORD_SEGMENT, 0, UINT64_MAX},
-                                 {NULL, RECORD_KEYFRAME, 0, UINT64_MAX}};
-    return lc_lmdb_commit(env, head, edits, 2);
+                                 {NULL, RECORD_KEYFRAME, 0, UINT64_MAX},
+                                 {NULL, RECORD_TRAIL, 0, UINT64_MAX}};
+    return lc_lmdb_commit(env, head, edits, 3);
 }
 
 logctl_status lc_retention_truncate(struct lmdb_writer *env, uint64_t tick) {
@@ -135,56 +179,54 @@ static logctl_status find_base(struct cut *cut, uint64_t oldest, uint64_t tick, 
     return LOGCTL_END;
 }
 
-static logctl_status add_edit(struct cut *cut, struct edit edit) {
-    return buffer_append(&cut->edits, &edit, sizeof edit);
-}
-
-/* Adds the log's ticks before `end` to those in cut->kept. */
-static logctl_status gather_hashes(struct cut *cut, uint64_t end) {
-    const struct decoder *decoder = &cut->decoder;
-    for (uint64_t tick = cut->env->head.first_tick; tick < end;) {
-        TRY(fetch_segment(cut,
-                          (struct fetch){.tick = tick, .direction = 1, .extent = FETCH_NEEDED}));
-        size_t from = decoder_ticks_before(decoder, tick);
-        size_t size = (decoder_ticks_before(decoder, end) - from) * sizeof(uint64_t);
-        TRY(buffer_append(&cut->kept.ticks, decoder_ticks(decoder) + from, size));
-        TRY(buffer_append(&cut->kept.hashes, decoder_hashes(decoder) + from, size));
-        tick = decoder->header.last_tick < end ? decoder->header.last_tick + 1 : end;
-    }
-    return LOGCTL_OK;
-}
-
-/* Lists the edits that keep the hashes up to the first tick of `next`, if the log keeps hashes. The
- * last record of them is written again with more, unless it is damaged. */
-static logctl_status keep_hashes(struct cut *cut, const struct head *next) {
-    struct kept_hashes *kept = &cut->kept;
-    uint64_t ordinal = cut->env->head.first_ordinal;
-    logctl_status status = lc_kept_hashes_read(&cut->env->file, UINT64_MAX, -1, kept);
-    if (status == LOGCTL_END && !cut->env->keeps_hashes) {
+/* Lists the edits that take the trail on to the ordinal `end`, which follows the tick `last`, if
+ * the log keeps one. */
+static logctl_status extend_trail(struct cut *cut, struct head *head, uint64_t end, uint64_t last) {
+    struct fetch fetch = {RECORD_TRAIL, head->last_tick, -1, FETCH_ALL, NULL};
+    uint64_t ordinal = max_size(head->trail_end, head->first_ordinal);
+    uint64_t first = ordinal > head->first_ordinal ? head->trail_tick + 1 : head->first_tick;
+    logctl_status status =
+        ordinal < end ? lc_logfile_fetch(&cut->env->file, &fetch, &cut->record, &(uint64_t){0})
+                      : LOGCTL_END;
+    if (ordinal >= end || (status == LOGCTL_END && !cut->env->keeps_trail)) {
         return LOGCTL_OK;
     }
     TRY(status == LOGCTL_E_DAMAGED ? LOGCTL_OK : status);
-    if (status == LOGCTL_OK && kept->header.ordinal + kept->header.tick_count == ordinal) {
-        ordinal = kept->header.ordinal;
-        uint64_t last = kept->header.last_tick;
-        TRY(add_edit(cut, (struct edit){NULL, RECORD_PRUNED, last, last}));
-    } else {
-        kept->ticks.size = kept->hashes.size = 0;
+    const struct record_header *before = header_of(cut);
+    if (status == LOGCTL_OK && before->size < SHORT_TRAIL_BYTES &&
+        (before->flags & RECORD_KEY_NOTES) && before->generation == head->generation &&
+        before->ordinal + before->tick_count == ordinal &&
+        lc_record_check_sections(before) == LOGCTL_OK) {
+        ordinal = before->ordinal;
+        first = before->first_tick;
+        TRY(add_edit(cut, (struct edit){NULL, RECORD_TRAIL, before->last_tick, before->last_tick}));
     }
-    TRY(gather_hashes(cut, next->first_tick));
-    logctl_hashes run = kept_hashes_run(kept);
-    if (ordinal + run.count != next->first_ordinal) {
-        return FAIL(LOGCTL_E_DAMAGED, "a segment is missing, so its hashes cannot be kept");
+    TRY(cut->env->make_trail(cut->env->file.fd, first, last, &cut->trail));
+    for (size_t i = 0; i < records_count(&cut->trail.records); i++) {
+        struct record_header *record = records_at(&cut->trail.records, i)->data;
+        head->trail_end = ordinal;
+        lc_retention_place_trail(record, head);
+        ordinal = head->trail_end;
+        TRY(add_edit(cut, (struct edit){.record = record}));
     }
-    while (run.count > 0) {
-        TRY(buffer_append(&cut->packed, &(struct buffer){0}, sizeof(struct buffer)));
-        struct buffer *record = (struct buffer *)buffer_end(&cut->packed) - 1;
-        TRY(lc_kept_hashes_pack(&run, next->first_ordinal - run.count, record));
-        TRY(add_edit(cut, (struct edit){.record = record->data}));
-        size_t count = ((const struct record_header *)record->data)->tick_count;
-        run = (logctl_hashes){run.count - count, run.ticks + count, run.hashes + count};
-    }
-    return LOGCTL_OK;
+    return ordinal == end
+               ? LOGCTL_OK
+               : FAIL(LOGCTL_E_DAMAGED, "a segment is missing, so its trail cannot be kept");
+}
+
+void lc_retention_place_trail(struct record_header *record, struct head *head) {
+    record->generation = head->generation;
+    record->ordinal = head->trail_end;
+    lc_record_seal(record);
+    head->trail_end += record->tick_count;
+    head->trail_tick = record->last_tick;
+}
+
+logctl_status lc_retention_complete_trail(struct lmdb_writer *env) {
+    struct cut cut = {.env = env};
+    struct head head = env->head;
+    logctl_status status = extend_trail(&cut, &head, head_cells_end(&head), head.last_tick);
+    return finish(&cut, status < 0 || cut.edits.size == 0 ? status : commit(&cut, head));
 }
 
 /* Makes the tick of that index in the open segment the first. */
@@ -197,16 +239,17 @@ static logctl_status start_at(struct cut *cut, size_t index, bool exactly) {
     if (status < 0 || (status == LOGCTL_END && !exactly)) {
         return status < 0 ? status : LOGCTL_OK;
     }
+    bool has_base = status == LOGCTL_OK;
+    TRY(extend_trail(cut, &head, ordinal, first - 1));
     head.tick_count -= ordinal - head.first_ordinal;
     head.first_ordinal = ordinal;
     head.first_tick = first;
-    if (status == LOGCTL_OK) {
+    if (has_base) {
         TRY(add_edit(cut, (struct edit){NULL, RECORD_SEGMENT, 0, base}));
         TRY(base > 0 ? add_edit(cut, (struct edit){NULL, RECORD_KEYFRAME, 0, base - 1})
                      : LOGCTL_OK);
     }
-    TRY(keep_hashes(cut, &head));
-    return lc_lmdb_commit(cut->env, head, cut->edits.data, cut->edits.size / sizeof(struct edit));
+    return commit(cut, head);
 }
 
 static logctl_status prune_before(struct cut *cut, uint64_t tick) {

@@ -17,6 +17,12 @@ logctl_status lc_retention_prune(struct lmdb_writer *env, uint64_t tick);
 /* Drops all but the last `count` ticks. Unless `exactly`, it waits until that frees some space. */
 logctl_status lc_retention_keep(struct lmdb_writer *env, uint64_t count, bool exactly);
 
+/* Seals a record as the next of the trail, and moves the head past it. */
+void lc_retention_place_trail(struct record_header *record, struct head *head);
+
+/* Makes the trail reach the last tick that has cells. */
+logctl_status lc_retention_complete_trail(struct lmdb_writer *env);
+
 /* Drops every tick of a log that was never pruned. */
 logctl_status lc_retention_clear(struct lmdb_writer *env);
 

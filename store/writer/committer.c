@@ -59,22 +59,37 @@ static size_t store(struct committer *committer, struct buffer *batch, bool clos
     return bytes;
 }
 
+static void conclude(struct committer *committer, struct flush flush) {
+    if (flush.settles && committer->failure.status == LOGCTL_OK) {
+        lc_committer_fail(committer, lc_sink_settle(&committer->sink, flush.closes));
+    }
+    lc_committer_fail(committer, lc_sink_check(&committer->sink));
+    committer->flushes_done = flush.number;
+    lc_os_event_signal(committer->listeners[0]);
+    lc_os_event_signal(committer->listeners[1]);
+}
+
 static void *run(void *argument) {
     struct committer *committer = argument;
     struct buffer spare = {0};
     lc_os_mutex_lock(&committer->lock);
     while (!committer->may_exit) {
-        if (committer->waiting.size == 0 && !committer->closing) {
+        if (committer->waiting.size == 0 && !committer->has_flush) {
             await_change(committer);
             continue;
         }
         struct buffer batch = {0};
-        bool closing = committer->closing;
+        const bool has_flush = committer->has_flush;
+        const struct flush flush = committer->flush;
+        const bool closing = has_flush && flush.closes;
         buffer_swap(&batch, &committer->waiting);
-        committer->closing = false;
+        committer->has_flush = false;
         committer->is_storing = true;
         lc_os_mutex_unlock(&committer->lock);
-        size_t bytes = store(committer, &batch, closing, &spare);
+        size_t bytes = batch.size > 0 || closing ? store(committer, &batch, closing, &spare) : 0;
+        if (has_flush) {
+            conclude(committer, flush);
+        }
         lc_os_mutex_lock(&committer->lock);
         if (committer->spare.data == NULL) {
             buffer_swap(&committer->spare, &spare);
@@ -119,11 +134,17 @@ logctl_status lc_committer_submit(struct committer *committer, struct buffer *re
     return status;
 }
 
-void lc_committer_drain(struct committer *committer, bool closing) {
+void lc_committer_flush(struct committer *committer, struct flush flush) {
     lc_os_mutex_lock(&committer->lock);
-    committer->closing = closing;
+    committer->flush = flush;
+    committer->has_flush = true;
+    lc_os_mutex_unlock(&committer->lock);
     lc_committer_wake(committer);
-    while (committer->waiting.size > 0 || committer->closing || committer->is_storing) {
+}
+
+void lc_committer_drain(struct committer *committer) {
+    lc_os_mutex_lock(&committer->lock);
+    while (committer->waiting.size > 0 || committer->has_flush || committer->is_storing) {
         await_change(committer);
     }
     lc_os_mutex_unlock(&committer->lock);

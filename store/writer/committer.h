@@ -14,11 +14,21 @@ struct failure {
     char message[ERROR_BYTES];
 };
 
+/* What follows the records of a flush. */
+struct flush {
+    uint64_t number;
+    bool settles; /* see lc_sink_settle */
+    bool closes;  /* the log or stream ends */
+};
+
 struct committer {
     struct sink sink; /* the thread's, except after a drain */
     struct failure failure;
     size_t patience; /* the bytes that may wait before whoever submits has to */
     _Atomic uint64_t ticks, bytes, segments, keyframes; /* stored */
+
+    _Atomic uint64_t flushes_done;
+    struct os_event *listeners[2]; /* told of those */
 
     struct os_thread thread;
     struct os_mutex lock;
@@ -27,8 +37,8 @@ struct committer {
     struct buffer waiting; /* struct buffer, each with a record */
     struct buffer spare;   /* the memory of a stored record, for another */
     size_t unstored;       /* the bytes of those, and of the ones being stored */
-    bool closing;          /* the next transaction ends the log or stream */
-    bool is_storing, may_exit;
+    struct flush flush;
+    bool has_flush, is_storing, may_exit;
 };
 
 /* Keeps the calling thread's failure, if `status` is one and it is the first. */
@@ -46,8 +56,11 @@ logctl_status lc_committer_submit(struct committer *committer, struct buffer *re
 
 void lc_committer_wake(struct committer *committer);
 
-/* Waits until all that was submitted is stored or has failed. */
-void lc_committer_drain(struct committer *committer, bool closing);
+/* Sets flushes_done once all that was submitted is stored or has failed. */
+void lc_committer_flush(struct committer *committer, struct flush flush);
+
+/* Waits until there is nothing left to do. */
+void lc_committer_drain(struct committer *committer);
 void lc_committer_stop(struct committer *committer);
 
 #endif

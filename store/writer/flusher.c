@@ -12,6 +12,10 @@ enum {
     SMALL_CODEBOOK = 1 << 10, /* bytes; such a codebook is always written whole */
     NAP_NS = 2000000,         /* between looks for new ticks */
     IDLE_NS = 250000000,      /* after so long without one, it sleeps until it is needed */
+    FLUSH_MS = 1000,
+    /* Each transaction writes about five pages besides its own. At 60 ticks a second, that is more
+     * than their trail. */
+    BUSY_TRAIL_FLUSH_MS = 4000,
 };
 
 static logctl_status take_declarations(struct flusher *flusher) {
@@ -54,7 +58,8 @@ static logctl_status submit_codebook(struct revolver *revolver) {
     lc_buffer_free(&contents);
     TRY(status < 0 ? status : lc_committer_submit(&revolver->committer, &flusher->record));
     flusher->stored_revision = flusher->codebook.revision;
-    if (!adds || revolver->committer.sink.stream_fd >= 0) { /* a log keeps only its last addition */
+    if (!adds ||
+        sink_is_stream(&revolver->committer.sink)) { /* a log keeps only its last addition */
         lc_codebook_mark_written(&flusher->codebook);
     }
     if (adds) {
@@ -65,14 +70,18 @@ static logctl_status submit_codebook(struct revolver *revolver) {
     return LOGCTL_OK;
 }
 
-/* Hands the segment or keyframe to the committer. If that fails it is dropped. */
+/* Hands the segment or keyframe to the committer, or to the ring. If that fails it is dropped. */
 static logctl_status submit_ticks(struct revolver *revolver, logctl_status status) {
     struct flusher *flusher = &revolver->flusher;
     if (status == LOGCTL_OK) {
         status = lc_segment_pack(&flusher->segment, flusher->encoder.staging.workers, 0,
                                  flusher->encoder.workshop.packers, &flusher->record);
     }
-    status = status < 0 ? status : lc_committer_submit(&revolver->committer, &flusher->record);
+    if (status == LOGCTL_OK) {
+        status = revolver->options.in_memory
+                     ? lc_ring_add(&flusher->ring, &revolver->options, &flusher->record)
+                     : lc_committer_submit(&revolver->committer, &flusher->record);
+    }
     if (status < 0) {
         lc_segment_free(&flusher->segment);
         flusher->has_failed = true;
@@ -87,7 +96,7 @@ static logctl_status submit_segment(struct revolver *revolver) {
         return submit_codebook(revolver);
     }
     header->kind = RECORD_SEGMENT;
-    header->flags = flusher->must_restart ? RECORD_RESTART : 0;
+    header->flags |= flusher->must_restart ? RECORD_RESTART : 0;
     flusher->must_restart = false;
     flusher->work_since_keyframe += flusher->segment.work + SEGMENT_WORK;
     return submit_ticks(revolver, submit_codebook(revolver));
@@ -106,6 +115,7 @@ static bool keyframe_is_due(const struct revolver *revolver) {
 static logctl_status encode_tick(struct revolver *revolver, const struct op **ops) {
     struct flusher *flusher = &revolver->flusher;
     struct segment *segment = &flusher->segment;
+    segment->header.flags = flusher->notes_keys ? RECORD_KEY_NOTES : 0;
     TRY(lc_encode_tick(&flusher->encoder, ops, segment));
     uint64_t serial = atomic_load_explicit(&flusher->hashed, memory_order_relaxed);
     flusher->hashes[serial & flusher->hash_mask] = flusher->encoder.staging.world.hash;
@@ -160,46 +170,62 @@ static bool consume(struct revolver *revolver) {
     }
 }
 
+/* In nanoseconds. A quarter of the interval is left for encoding and the commit. */
+static uint64_t flush_period(const logctl_writer_options *options, bool is_idle) {
+    uint64_t usual = options->in_memory && !is_idle ? BUSY_TRAIL_FLUSH_MS : FLUSH_MS;
+    return (options->flush_ms ? options->flush_ms : usual) * 750000;
+}
+
+static void submit_all(struct revolver *revolver, bool is_flush) {
+    struct committer *committer = &revolver->committer;
+    struct ring *ring = &revolver->flusher.ring;
+    lc_committer_fail(committer, submit_segment(revolver));
+    logctl_status status = lc_ring_submit(ring, committer, is_flush || ring->is_full);
+    if (status < 0) { /* what is left would follow a gap */
+        lc_ring_free(ring);
+        revolver->flusher.has_failed = true;
+        lc_committer_fail(committer, status);
+    }
+    lc_committer_wake(committer);
+}
+
 void *lc_flusher_run(void *argument) {
     struct revolver *revolver = argument;
     struct committer *committer = &revolver->committer;
     default_floats_keep();
-    /* A quarter of the interval is left for encoding and the commit. */
-    uint64_t period = (uint64_t)revolver->options.flush_ms * 750000;
     uint64_t last_busy = lc_os_now_ns();
-    uint64_t deadline = last_busy + period;
+    uint64_t last_submitted = last_busy;
+    uint64_t begun = committer->flushes_done; /* one flush is under way at a time */
     for (enum wanted wanted = RUN; wanted == RUN;) {
         uint32_t seen = revolver->wake_flusher.count;
         uint64_t asked = revolver->flushes_asked;
         uint64_t now = lc_os_now_ns();
         wanted = revolver->wanted;
-        bool awaited = wanted != RUN || asked != revolver->flushes_done;
+        bool is_flush = wanted != RUN || (asked != begun && committer->flushes_done == begun);
         /* Said well before the sleep, so that the sim thread needs no fence to see it in time. */
         revolver->is_drowsy = now >= last_busy + IDLE_NS / 2;
         bool busy = consume(revolver);
         last_busy = busy ? now : last_busy;
-        if (awaited || now >= deadline) {
-            deadline = now + period;
-            lc_committer_fail(committer, submit_segment(revolver));
-            lc_committer_wake(committer);
+        const bool is_idle = now >= last_busy + IDLE_NS;
+        const uint64_t period = flush_period(&revolver->options, is_idle);
+        if (is_flush || now >= last_submitted + period) {
+            last_submitted = now;
+            submit_all(revolver, is_flush);
         }
-        if (awaited) {
+        if (is_flush) {
+            begun = asked;
             /* A stream that lacks ticks must not look complete. */
-            lc_committer_drain(committer,
-                               wanted == CLOSE && committer->failure.status == LOGCTL_OK);
-            if (revolver->settles && committer->failure.status == LOGCTL_OK) {
-                lc_committer_fail(committer, lc_sink_settle(&committer->sink, wanted == CLOSE));
-            }
-            lc_committer_fail(committer, lc_sink_check(&committer->sink));
-            revolver->has_nothing_to_lose =
-                wanted == PAUSE && revolver->rewind_tick >= committer->sink.env.head.first_tick;
-            revolver->flushes_done = asked;
-            lc_os_event_signal(&revolver->wake_sim);
+            bool closes = wanted == CLOSE && committer->failure.status == LOGCTL_OK;
+            lc_committer_flush(committer, (struct flush){asked, revolver->settles, closes});
         } else if (!busy || lc_os_now_ns() < now + NAP_NS / 16) {
+            uint64_t deadline = last_submitted + period;
             lc_os_event_wait(&revolver->wake_flusher, seen,
-                             now < last_busy + IDLE_NS ? min_size(now + NAP_NS, deadline)
-                                                       : deadline);
+                             is_idle ? deadline : min_size(now + NAP_NS, deadline));
         }
     }
+    lc_committer_drain(committer);
+    revolver->has_nothing_to_lose =
+        revolver->wanted == PAUSE && revolver->rewind_tick >= committer->sink.env.head.first_tick;
+    lc_os_event_signal(&revolver->wake_sim);
     return NULL;
 }

@@ -10,6 +10,7 @@ sources = files(
   'repeats.c',
   'revolver.c',
   'rids.c',
+  'ring.c',
   'rollback.c',
   'sink.c',
   'structs.c',

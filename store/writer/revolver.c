@@ -25,18 +25,23 @@ logctl_status lc_revolver_init(struct revolver *revolver, const logctl_writer_op
     logctl_status status = lc_options_read(own, sizeof *own, options);
     lc_os_mutex_init(&revolver->committer.lock);
     lc_worker_pool_init(&revolver->workers, own->workers);
-    sink->stream_fd = sink->env.file.fd = -1;
+    sink->env.file.fd = -1;
+    revolver->committer.listeners[0] = &revolver->wake_sim;
+    revolver->committer.listeners[1] = &revolver->wake_flusher;
     TRY(status);
     TRY(lc_check_arithmetic());
     TRY(make_rings(revolver));
+    own->in_memory |= own->has_keep_until;
+    if (own->in_memory && own->keep_ticks == 0) {
+        return FAIL(LOGCTL_E_INVALID,
+                    "the option %s needs keep_ticks, which says how many ticks to keep",
+                    own->has_keep_until ? "keep_until" : "in_memory");
+    }
 
     revolver->has_default_buffers = own->buffer_bytes == 0;
     own->buffer_bytes = own->buffer_bytes ? own->buffer_bytes : 4 << 20;
-    own->flush_ms = own->flush_ms ? own->flush_ms : 1000;
     own->segment_values = own->segment_values ? own->segment_values : 2000000;
-    sink->keep_ticks = own->keep_ticks;
     sink->is_all_or_nothing = own->all_or_nothing;
-    revolver->committer.patience = 4 * own->buffer_bytes;
     revolver->flusher.stored_revision = UINT64_MAX;
     revolver->flusher.encoder.staging.workers = &revolver->workers.workers;
     revolver->flusher.declared = revolver->oldest = revolver->newest =
@@ -53,6 +58,11 @@ static void sim_is_waiting(struct revolver *revolver, bool waiting) {
 logctl_status lc_revolver_start(struct revolver *revolver, struct world *world, uint64_t work) {
     TRY(lc_encoder_adopt(&revolver->flusher.encoder, world));
     const struct head *head = &revolver->committer.sink.env.head;
+    const logctl_writer_options *options = &revolver->options;
+    revolver->flusher.notes_keys |= options->keep_hashes || options->in_memory;
+    revolver->committer.sink.keep_ticks = options->keep_ticks;
+    /* What waits for a stalled disk is then the trail, and at most one ring. */
+    revolver->committer.patience = options->in_memory ? SIZE_MAX : 4 * options->buffer_bytes;
     if (head->tick_count > 0) {
         lc_recent_begin_at(revolver, head->last_tick, revolver->flusher.encoder.staging.world.hash);
     }
@@ -188,7 +198,19 @@ logctl_status lc_revolver_swap(struct revolver *revolver, size_t unfinished_byte
 
 logctl_status lc_revolver_flush(struct revolver *revolver) {
     lc_recent_force(revolver);
-    await_flusher(revolver, &revolver->flushes_done, ++revolver->flushes_asked);
+    await_flusher(revolver, &revolver->committer.flushes_done, ++revolver->flushes_asked);
+    return lc_committer_status(&revolver->committer);
+}
+
+logctl_status lc_revolver_try_flush(struct revolver *revolver) {
+    if (revolver->tried_flush == 0) {
+        revolver->tried_flush = ++revolver->flushes_asked;
+        lc_os_event_signal(&revolver->wake_flusher);
+    }
+    if (revolver->running && revolver->committer.flushes_done < revolver->tried_flush) {
+        return LOGCTL_AGAIN;
+    }
+    revolver->tried_flush = 0;
     return lc_committer_status(&revolver->committer);
 }
 
@@ -214,7 +236,7 @@ logctl_status lc_revolver_crash_flush(struct revolver *revolver, uint32_t timeou
     uint64_t goal = ++revolver->flushes_asked;
     lc_os_event_signal(&revolver->wake_flusher);
     for (uint32_t seen = revolver->wake_sim.count;
-         revolver->flushes_done < goal && !revolver->has_nothing_to_lose;
+         revolver->committer.flushes_done < goal && !revolver->has_nothing_to_lose;
          seen = revolver->wake_sim.count) {
         if (lc_os_now_ns() >= deadline) {
             return LOGCTL_E_BUSY;
@@ -233,6 +255,7 @@ void lc_revolver_free(struct revolver *revolver) {
     lc_segment_free(&revolver->flusher.segment);
     lc_encoder_free(&revolver->flusher.encoder);
     lc_buffer_free(&revolver->flusher.record);
+    lc_ring_free(&revolver->flusher.ring);
     lc_codebook_free(&revolver->flusher.codebook);
     lc_buffer_free(&revolver->chambers[0].ops);
     lc_buffer_free(&revolver->chambers[1].ops);

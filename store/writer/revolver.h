@@ -21,6 +21,7 @@
 
 #include "committer.h"
 #include "encode.h"
+#include "ring.h"
 #include "worker_pool.h"
 
 struct chamber {
@@ -69,6 +70,8 @@ struct flusher {
     struct encoder encoder;
     struct segment segment;
     struct buffer record;
+    struct ring ring;
+    bool notes_keys;
     size_t consumed;             /* of the chamber that it is reading */
     _Atomic uint64_t hashed;     /* the serial of the next tick to be encoded */
     uint64_t *hashes, hash_mask; /* the recent ticks' ring */
@@ -96,7 +99,7 @@ struct revolver {
     uint64_t rewind_tick;
     _Atomic bool has_nothing_to_lose;
     _Atomic bool is_drowsy; /* the flusher is about to stop looking for ticks, or has stopped */
-    _Atomic uint64_t flushes_asked, flushes_done;
+    _Atomic uint64_t flushes_asked;
     _Atomic enum wanted wanted;
     struct os_event wake_sim, wake_flusher;
 
@@ -105,7 +108,8 @@ struct revolver {
     struct sent_declaration *oldest, *newest;
     struct recent recent;
     uint64_t waits, wait_ns;
-    uint64_t calm_swaps; /* since the last wait */
+    uint64_t tried_flush; /* the number of the one that logctl_try_flush has begun, or 0 */
+    uint64_t calm_swaps;  /* since the last wait */
 
     _Alignas(64) struct flusher flusher;
     struct worker_pool workers;
@@ -153,6 +157,7 @@ logctl_status lc_revolver_swap(struct revolver *revolver, size_t unfinished_byte
 /* Gives this chamber, which has no finished tick, the other's memory if that is more. */
 void lc_revolver_take_other(struct revolver *revolver, size_t unfinished_bytes);
 logctl_status lc_revolver_flush(struct revolver *revolver);
+logctl_status lc_revolver_try_flush(struct revolver *revolver);
 logctl_status lc_revolver_hash(struct revolver *revolver, uint64_t tick, bool wait, uint64_t *hash);
 
 /* The one call that is for any thread, and for signal handlers. */

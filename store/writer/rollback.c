@@ -15,7 +15,7 @@ logctl_status lc_writer_roll_back(struct writer *writer, uint64_t tick) {
     struct revolver *revolver = &writer->revolver;
     const struct recent *recent = &revolver->recent;
     const struct sink *sink = &revolver->committer.sink;
-    if (sink->stream_fd >= 0 && revolver->options.rollback_ticks == 0) {
+    if (sink_is_stream(sink) && revolver->options.rollback_ticks == 0) {
         return FAIL(LOGCTL_E_INVALID,
                     "a stream cannot be rewound; write to a log, or set rollback_ticks");
     }
@@ -27,7 +27,15 @@ logctl_status lc_writer_roll_back(struct writer *writer, uint64_t tick) {
                         sink->name, tick, recent_mark(recent, 0)->tick);
         }
         if (!lc_recent_drop_unconfirmed(revolver, tick)) {
-            return sink->stream_fd < 0
+            const logctl_writer_options *options = &revolver->options;
+            if (options->has_keep_until && writer->last_tick > options->keep_until) {
+                return FAIL(LOGCTL_E_RANGE,
+                            "%s: cannot rewind to tick %" PRIu64
+                            ", since no cells are kept after tick %" PRIu64
+                            "; raise rollback_ticks",
+                            sink->name, tick, options->keep_until);
+            }
+            return !sink_is_stream(sink)
                        ? LOGCTL_AGAIN
                        : FAIL(LOGCTL_E_INVALID,
                               "a stream cannot be rewound to tick %" PRIu64 ", since tick %" PRIu64
@@ -56,12 +64,20 @@ logctl_status logctl_writer_hash(logctl_writer *writer, uint64_t tick, bool wait
     return lc_revolver_hash(&writer->owner->revolver, tick, wait, hash);
 }
 
-logctl_status logctl_flush(logctl_writer *writer) {
+static logctl_status flush(logctl_writer *writer, logctl_status (*how)(struct revolver *)) {
     TRY(lc_writer_check_main(writer));
     struct writer *owner = writer->owner;
     /* While a writer resumes, it may yet turn out to have another run. */
     owner->revolver.settles = !lc_writer_was_refused(owner) && owner->resumer == NULL;
-    return lc_revolver_flush(&owner->revolver);
+    return how(&owner->revolver);
+}
+
+logctl_status logctl_flush(logctl_writer *writer) {
+    return flush(writer, lc_revolver_flush);
+}
+
+logctl_status logctl_try_flush(logctl_writer *writer) {
+    return flush(writer, lc_revolver_try_flush);
 }
 
 logctl_status logctl_crash_flush(logctl_writer *writer, uint32_t timeout_ms) {

@@ -7,7 +7,9 @@
 struct sink {
     char *name; /* for messages */
     uint64_t keep_ticks;
-    int stream_fd;          /* -1 for a log */
+    logctl_write write;     /* NULL for a log */
+    void *context;          /* of that */
+    int fd;                 /* which may be that context */
     struct lmdb_writer env; /* a stream uses only its head */
     struct buffer *memory;  /* if set, the latest record goes here, and nothing anywhere else */
     bool has_failed;
@@ -16,7 +18,14 @@ struct sink {
     struct buffer scratch;
 };
 
-/* Links the records into the chain, and stores them: in a log, as one transaction. */
+static inline bool sink_is_stream(const struct sink *sink) {
+    return sink->write != NULL;
+}
+
+/* Links the records into the chain, and stores them: in a log, as one transaction. A segment or
+ * keyframe comes with the ordinal 0 if it follows all that is stored. If its ticks are in the trail
+ * already, it comes with the count of the trail's ticks from its first on. Should that leave a gap,
+ * the older cells are dropped. */
 logctl_status lc_sink_store(struct sink *sink, const struct buffer *records, size_t count,
                             bool closing);
 

@@ -4,6 +4,7 @@
 #include "decode.h"
 #include "tracing.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 static void lane_init(logctl_writer *lane, struct writer *writer, uint32_t index) {
@@ -57,9 +58,12 @@ logctl_status lc_writer_store(struct writer *writer, struct buffer *record) {
     struct committer *committer = &writer->revolver.committer;
     struct record_header header = *(const struct record_header *)record->data;
     TRY(lc_committer_status(committer));
+    ((struct record_header *)record->data)->ordinal = 0;
     TRY(lc_committer_submit(committer, record));
     lc_committer_wake(committer);
-    if (header.kind == RECORD_PRUNED) {
+    if (header.kind == RECORD_TRAIL) {
+        writer->has_trail = true;
+        writer->trail_tick = header.last_tick;
         return LOGCTL_OK;
     }
     writer->has_ticks = true;
@@ -76,18 +80,25 @@ logctl_status lc_writer_resume(struct writer *writer, struct world *world) {
     return status;
 }
 
-logctl_status logctl_writer_open_stream_built(const char *facts, int fd,
-                                              const logctl_writer_options *options,
-                                              logctl_writer **writer) {
-    *writer = NULL;
-    if (fd < 0) {
-        return FAIL(LOGCTL_E_INVALID, "%d is no file descriptor", fd);
-    }
+static bool write_to_descriptor(void *context, const void *data, size_t size) {
+    errno = lc_os_write(*(const int *)context, data, size);
+    return errno == 0;
+}
+
+static logctl_status open_stream(const char *facts, logctl_write write, void *context, int fd,
+                                 const logctl_writer_options *options, logctl_writer **writer) {
     struct writer *made;
     logctl_status status = lc_writer_new("the output stream", options, &made);
     status = status < 0 ? status : lc_writer_set_build(made, facts);
+    if (status == LOGCTL_OK && made->revolver.options.in_memory) {
+        status = FAIL(LOGCTL_E_INVALID, "a stream keeps no ticks in memory; write to a log, or "
+                                        "give `logctl append` that option");
+    }
     if (status == LOGCTL_OK) {
-        made->revolver.committer.sink.stream_fd = fd;
+        struct sink *sink = &made->revolver.committer.sink;
+        sink->write = write;
+        sink->fd = fd;
+        sink->context = fd < 0 ? context : &sink->fd;
         status = lc_writer_start(made, &(struct world){0}, 0);
     }
     if (status == LOGCTL_OK && facts != NULL) {
@@ -99,6 +110,22 @@ logctl_status logctl_writer_open_stream_built(const char *facts, int fd,
     }
     *writer = status < 0 ? NULL : &made->main;
     return status;
+}
+
+logctl_status logctl_writer_open_stream_built(const char *facts, int fd,
+                                              const logctl_writer_options *options,
+                                              logctl_writer **writer) {
+    *writer = NULL;
+    return fd < 0 ? FAIL(LOGCTL_E_INVALID, "%d is no file descriptor", fd)
+                  : open_stream(facts, write_to_descriptor, NULL, fd, options, writer);
+}
+
+logctl_status logctl_writer_open_callback_built(const char *facts, logctl_write write,
+                                                void *context, const logctl_writer_options *options,
+                                                logctl_writer **writer) {
+    *writer = NULL;
+    return write == NULL ? FAIL(LOGCTL_E_INVALID, "the callback is NULL")
+                         : open_stream(facts, write, context, -1, options, writer);
 }
 
 /* The brackets keep the header's macro away. */
@@ -194,8 +221,9 @@ const logctl_codebook *logctl_writer_codebook(const logctl_writer *writer) {
 }
 
 bool logctl_writer_last_tick(const logctl_writer *writer, uint64_t *tick) {
-    *tick = writer->owner->last_tick;
-    return writer->owner->has_ticks;
+    const struct writer *owner = writer->owner;
+    *tick = max_size(owner->has_ticks ? owner->last_tick : 0, owner->trail_tick);
+    return owner->has_ticks || owner->has_trail;
 }
 
 void logctl_writer_counters(logctl_writer *writer, logctl_counters *counters) {

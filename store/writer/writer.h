@@ -69,6 +69,8 @@ struct writer {
     uint32_t lane_count;
     bool has_ticks;
     uint64_t last_tick;
+    bool has_trail; /* a copy gave it one, up to */
+    uint64_t trail_tick;
     uint64_t ticks, buffered_bytes;
     uint32_t old_keys;              /* how many were declared before the last tick ended */
     size_t tick_bytes;              /* of the last tick */
@@ -108,9 +110,9 @@ void lc_writer_forget_precisions(struct writer *writer);
 
 void lc_writer_forget_layouts(struct writer *writer);
 
-/* Stores a checked segment or keyframe of another run as it is, and takes over its memory. The
- * writer must have no ticks but those stored this way, and lc_writer_resume must follow the last.
- */
+/* Stores a checked record of another run as it is, and takes over its memory. For a segment or
+ * keyframe, the writer must have no ticks but those stored this way, and lc_writer_resume must
+ * follow the last. */
 logctl_status lc_writer_store(struct writer *writer, struct buffer *record);
 
 /* Writes on from `world`, which is that of the last tick stored. */

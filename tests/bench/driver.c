@@ -17,6 +17,7 @@ static const char usage[] =
     "  -f ROW        flip one bit of the first column in this row\n"
     "  -n SEEKS      how many seeks (100)\n"
     "  -w WORKERS    the writer's option of that name\n"
+    "  -m TICKS      record so many, going round the workload, with 600 kept in memory\n"
     "  -r REPEATS    run the operation several times, for a profiler\n"
     "example: perf record -g driver record build/bench/data/herd herd.log -r 10";
 
@@ -39,7 +40,7 @@ static size_t read_options(job *task, int argc, char **argv) {
     workload *data = &task->data;
     table *first = &data->tables[0];
     size_t repeats = 1;
-    for (int option; (option = getopt(argc, argv, "t:c:f:n:w:r:")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "t:c:f:n:w:m:r:")) != -1;) {
         if (option == 't') {
             data->tick_count = number_below(optarg, data->tick_count + 1);
         } else if (option == 'c') {
@@ -53,6 +54,8 @@ static size_t read_options(job *task, int argc, char **argv) {
             task->seeks = number_below(optarg, SIZE_MAX);
         } else if (option == 'w') {
             task->workers = number_below(optarg, UINT32_MAX);
+        } else if (option == 'm') {
+            task->memory_ticks = number_below(optarg, SIZE_MAX);
         } else if (option == 'r') {
             repeats = number_below(optarg, SIZE_MAX);
         } else {

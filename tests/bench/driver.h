@@ -38,7 +38,7 @@ typedef struct table {
 
 typedef struct workload {
     size_t tick_count; /* in a workload with phases, each of those counts as one */
-    const uint64_t *ticks;
+    uint64_t *ticks;
     size_t phase_count; /* in each tick, or 0 */
     size_t table_count;
     table tables[MAX_TABLES];
@@ -49,6 +49,7 @@ typedef struct job {
     const char *path;
     size_t seeks;
     uint32_t workers;
+    size_t memory_ticks;
 } job;
 
 /* workload.c */

@@ -13,5 +13,5 @@ if box2d.found() and bullet.found()
   executable('engine',
     'engines/main.c', 'engines/live.c', 'engines/netcode.c', 'engines/dump.c', 'engines/box2d.cpp',
     'engines/ecs.c', 'engines/field.c', 'engines/game.cpp', 'engines/rigid.cpp', 'engines/wave.c',
-    dependencies: [measure_dep, box2d, bullet, entt, libm])
+    dependencies: [measure_dep, box2d, bullet, entt, libm], export_dynamic: true)
 endif

@@ -7,7 +7,10 @@
 
 logctl_writer *create_log(const job *task) {
     logctl_writer *writer = NULL;
-    logctl_writer_options options = {.size = sizeof options, .workers = task->workers};
+    logctl_writer_options options = {.size = sizeof options,
+                                     .workers = task->workers,
+                                     .keep_ticks = task->memory_ticks > 0 ? 600 : 0,
+                                     .in_memory = task->memory_ticks > 0};
     must(logctl_writer_open(task->path, &options, &writer));
     for (size_t i = 0; i < task->data.table_count; i++) {
         const table *source = &task->data.tables[i];
@@ -84,8 +87,13 @@ void run_record(const job *task) {
 
     instant start = instant_now();
     logctl_writer *writer = create_log(task);
-    for (size_t i = 0; i < data->tick_count; i++) {
-        write_tick(writer, data, i, named);
+    const size_t phases = data->phase_count > 0 ? data->phase_count : 1;
+    const size_t count = task->memory_ticks > 0 ? task->memory_ticks * phases : data->tick_count;
+    for (size_t i = 0; i < count; i++) {
+        if (i >= data->tick_count) {
+            data->ticks[i % data->tick_count] = i / phases;
+        }
+        write_tick(writer, data, i % data->tick_count, named);
     }
     logctl_counters counters = {.size = sizeof counters};
     logctl_writer_counters(writer, &counters);

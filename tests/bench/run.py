@@ -48,7 +48,7 @@ def parse_arguments():
         help=f"{', '.join(STANDARD)}; leaves out the rows that make their own data")
     add("--data", type=Path, metavar="DIR", help="where workloads are kept (BUILD/bench/data)")
     add("--repeats", type=int, metavar="N", help=f"of each timing (up to {bench.MOST_REPEATS}, "
-        f"as many as start within {bench.PATIENCE_SECONDS} s; {bench.ROUNDS} or more of runs in turns)")
+        f"as many as start within {bench.PATIENCE_SECONDS} s; {bench.ROUNDS} or more in turns)")
     add("--json", type=Path, metavar="FILE", help="the results (BUILD/bench/results.json)")
     add("--report", type=Path, metavar="DIR",
         help="rewrite the figures there: in short in performance.md and performance.svg, and in "

@@ -155,7 +155,7 @@ def test_a_flight_recorder_finds_a_divergence_whose_cells_are_gone(logctl):
         assert bisect(logctl, *runs)["tick"] == ticks[700]
     text = logctl("bisect", "whole.log", "b.log", check=False).stdout
     assert f"gone from B, which has only hashes before tick {ticks[1490]}" in text
-    for options in (["--from", ticks[701]], ["--ignore", "tint"]):
+    for options in (["--from", ticks[701]], ["--ignore", "x"]):
         later = bisect(logctl, "a.log", "b.log", *options)
         assert (later["tick"], later["count"]) == (ticks[1495], 1)
 
@@ -196,9 +196,9 @@ def test_damage_to_kept_hashes_is_reported_and_costs_no_cells(logctl):
     data = bytearray(path.read_bytes())
     data[data.index(b"\x89LGC\3\0P") + 100] ^= 1
     path.write_bytes(data)
-    assert "kept hashes" in logctl("verify", "a.log", check=False).stdout
-    assert "kept hashes" in refusal(logctl, "hash", "a.log")
+    assert "trail" in logctl("verify", "a.log", check=False).stdout
+    assert "damaged" in refusal(logctl, "hash", "a.log")
     assert logctl("materialize", "a.log").stdout == cells
     done = logctl("salvage", "a.log", "-o", "saved.log", check=False)
-    assert done.returncode == 1 and "kept hashes" in done.stdout
+    assert done.returncode == 1 and "trail" in done.stdout
     assert logctl("materialize", "saved.log").stdout == cells

@@ -31,7 +31,9 @@ def test_kept_hashes_that_differ_are_never_the_same(logctl, recorders, verb):
     for flags in [], ["--cosmetic"], ["--ignore", "tint"]:
         status, text = answer(logctl, *verb, "b.log", *flags)
         assert status == 1 and "tick 7" in text
-    for flags in ["--abs", 0], ["--keys", "y"], ["--rids", 1]:
+    assert answer(logctl, *verb, "b.log", "--keys", "x")[0] == 1
+    logctl(*verb, "b.log", "--keys", "y")
+    for flags in ["--abs", 0], ["--rids", 1]:
         status, text = answer(logctl, *verb, "b.log", *flags)
         assert status == 2 and "may differ at tick 7" in text and "--from 9 " in text
         logctl(*verb, "b.log", *flags, "--from", 9)

@@ -4,7 +4,7 @@
 #include "codebook.h"
 #include "decode.h"
 #include "fuzz.h"
-#include "kept_hashes.h"
+#include "trail.h"
 #include "view.h"
 
 #include <stdlib.h>
@@ -14,7 +14,8 @@ struct target {
     struct world world;
     struct view view;
     struct decoder decoder;
-    struct kept_hashes kept;
+    struct notes notes;
+    struct trail trail;
     struct record_bounds bounds;
     bool by_phase;
 };
@@ -49,8 +50,10 @@ static logctl_status borrow(struct target *target) {
 static logctl_status take(struct target *target, const struct record_header *record) {
     TRY(lc_record_check_header(record));
     TRY(lc_record_check_directory(record));
-    if (record->kind == RECORD_PRUNED) {
-        return lc_kept_hashes_unpack(record, &target->kept);
+    if (record->kind == RECORD_TRAIL) {
+        TRY(lc_notes_open(&target->notes, record));
+        TRY(lc_trail_take(&target->trail, &target->notes, UINT64_MAX));
+        return lc_trail_finish(&target->trail);
     }
     if (record->kind == RECORD_CODEBOOK || record->kind == RECORD_ADDITION) {
         logctl_str contents;
@@ -83,7 +86,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     lc_decoder_free(&target.decoder);
     lc_bounds_free(&target.bounds);
-    kept_hashes_free(&target.kept);
+    lc_notes_free(&target.notes);
+    lc_trail_free(&target.trail);
     lc_view_free(&target.view);
     lc_world_free(&target.world);
     lc_codebook_free(&target.codebook);

@@ -10,7 +10,7 @@
 
 TestSuite(mixed, .fini = scratch_remove);
 
-enum { TICKS = 120, KEPT = 50, WINDOW = 6, BODIES = 90, STEPS = 3, LATE = 80, SEEDS = 6 };
+enum { TICKS = 120, KEPT = 50, WINDOW = 6, BODIES = 90, STEPS = 3, LATE = 80, SEEDS = 8 };
 
 typedef struct body {
     uint32_t id;
@@ -262,7 +262,8 @@ Test(mixed, a_flight_recorder_with_rollback_reads_and_copies_as_a_straight_run) 
                                          .segment_values = seed / 2 % 2 * 5000,
                                          .keep_ticks = KEPT,
                                          .rollback_ticks = WINDOW,
-                                         .keep_hashes = true};
+                                         .keep_hashes = true,
+                                         .in_memory = seed % 4 >= 2};
         unlink(scratch_path("game.log"));
         attach(game, "game.log", options);
         play_with_rollback(game, 0, &random);

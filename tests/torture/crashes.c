@@ -21,6 +21,7 @@
 enum {
     ROWS = 2048,
     TICKS_BEFORE_EXIT = 45,
+    KEPT_TICKS = 30, /* by the seeds that keep them in memory */
     MOST_TICKS = 1 << 16,
     TIMEOUT_MS = 5000,
     HANG_SECONDS = 60
@@ -137,12 +138,19 @@ static void install_handlers(void) {
     atexit(save);
 }
 
+static bool is_in_memory(void) {
+    return seed % 3 == 2;
+}
+
 static void simulate(const char *path) {
     uint64_t random = seed;
     logctl_writer_options options = {.size = sizeof options};
     options.buffer_bytes = model_random(&random) % 2 * 100000;
     options.flush_ms = model_random(&random) % 2 * 3;
     options.rollback_ticks = model_random(&random) % 9;
+    options.in_memory = is_in_memory();
+    options.keep_ticks = options.in_memory ? KEPT_TICKS : 0;
+    options.keyframe_spacing = options.in_memory ? 4 : 0;
     cause = model_random(&random) % CAUSES;
     victim = model_random(&random) % THREADS;
     open_writer(path, &options);
@@ -153,7 +161,7 @@ static void simulate(const char *path) {
     require(pthread_create(&threads[LANE], NULL, run_lane, NULL) == 0 &&
                 pthread_create(&striker, NULL, strike, NULL) == 0,
             "no thread");
-    for (uint64_t tick = 1, confirmed = 1;; tick++) {
+    for (uint64_t tick = 1, confirmed = 1, oldest = 1;; tick++) {
         progress->stamps[tick] = stamp = model_random(&random);
         pthread_barrier_wait(&gate);
         write_column(SIM);
@@ -164,8 +172,11 @@ static void simulate(const char *path) {
         if (tick > confirmed + options.rollback_ticks) {
             confirmed = tick - options.rollback_ticks;
         }
+        if (options.in_memory && tick > oldest + KEPT_TICKS - 1) {
+            oldest = tick - KEPT_TICKS + 1;
+        }
         if (stamp % 200 == 0 || tick + 1 == MOST_TICKS) {
-            rewind_to(confirmed = tick = 1 + model_random(&random) % confirmed);
+            rewind_to(confirmed = tick = oldest + model_random(&random) % (confirmed - oldest + 1));
         } else if (stamp % 4 == 1) {
             rewind_to(tick -= model_random(&random) % (tick - confirmed + 1));
         }
@@ -228,7 +239,11 @@ static void check_ticks(const char *path, uint64_t count) {
     const logctl_column *column;
     MUST(logctl_open(path, &log));
     MUST(logctl_cursor_open(log, NULL, &cursor));
-    for (uint64_t tick = 1; tick <= count; tick++) {
+    const logctl_log_info *info = logctl_info(log);
+    uint64_t first = count > 0 && is_in_memory() ? info->first_tick : 1;
+    require(count == 0 || (info->first_hashed_tick == 1 && info->last_tick >= count),
+            "the trail or the ring is short");
+    for (uint64_t tick = first; tick <= count; tick++) {
         require(logctl_cursor_step(cursor) == LOGCTL_OK && logctl_cursor_tick(cursor) == tick,
                 "a finished tick is missing");
         for (logctl_key key = SIM; key <= LANE; key++) {

@@ -45,6 +45,10 @@ static scenario *scenario_at(uint64_t seed, size_t ticks) {
     return s;
 }
 
+static bool is_in_memory(const victim *v) {
+    return v->seed / PHASES % 3 == 1;
+}
+
 static void must(logctl_status status) {
     if (status != LOGCTL_OK) {
         fprintf(stderr, "the victim failed: %s\n", logctl_error());
@@ -139,6 +143,8 @@ static void live_and_die(void *shared) {
     v->options = scenario_options(v->seed);
     v->options.flush_ms = below(v, 2) ? 1 : v->options.flush_ms;
     v->options.keep_ticks = below(v, 4) ? 0 : 4 + below(v, 8);
+    v->options.keep_hashes = v->options.in_memory = is_in_memory(v);
+    v->options.keep_ticks = v->options.in_memory ? 4 + below(v, 8) : v->options.keep_ticks;
     v->scenario = scenario_at(v->seed, 0);
     enter(v, CREATE);
     must(logctl_writer_open(v->path, &v->options, &v->writer));
@@ -169,10 +175,44 @@ static void locate(const victim *v, const bounds *b, size_t *first, size_t *end)
     logctl_close(log);
 }
 
+/* The trail must have every tick from the first, with the model's hashes. Then what it has beyond
+ * the cells is cut off, so that the log can be resumed. */
+static void check_trail(const victim *v, const bounds *b) {
+    logctl_log *log = NULL;
+    logctl_hasher *hasher = NULL;
+    assert_ok(logctl_verify(v->path, NULL));
+    assert_ok(logctl_open(v->path, &log));
+    assert_ok(logctl_hasher_open(log, NULL, &hasher));
+    const size_t right = b->branch > 0 ? b->branch : b->most_end;
+    scenario *s = scenario_at(v->seed, right);
+    size_t count = 0;
+    for (const logctl_hashes *run; logctl_hasher_next(hasher, &run) == LOGCTL_OK;) {
+        for (size_t i = 0; i < run->count && count < right; i++, count++) {
+            const model_world *world = &scenario_model(s)->history[count];
+            cr_assert(run->ticks[i] == world->tick && run->hashes[i] == world->hash, "%s", v->path);
+        }
+    }
+    cr_assert_geq(count, b->least_end, "%s has a short trail", v->path);
+    const logctl_log_info *info = logctl_info(log);
+    if (info->tick_count > 0) {
+        assert_ok(logctl_truncate(v->path, info->last_tick));
+    } else {
+        unlink(v->path);
+    }
+    scenario_free(s);
+    logctl_hasher_close(hasher);
+    logctl_close(log);
+}
+
 static void check_and_resume(const victim *v, const bounds *b) {
     size_t first = 0;
     size_t end = 0;
-    if (b->created || access(v->path, F_OK) == 0) {
+    bool exists = b->created || access(v->path, F_OK) == 0;
+    if (exists && is_in_memory(v)) {
+        check_trail(v, b);
+        exists = access(v->path, F_OK) == 0;
+    }
+    if (exists) {
         locate(v, b, &first, &end);
     }
     cr_assert(first >= b->least_first && end >= b->least_end && end <= b->most_end,
@@ -210,7 +250,7 @@ Test(kills, leave_a_log_that_verifies_matches_and_resumes) {
     cr_assert_not_null(v);
     unsigned deaths[PHASES] = {0};
     uint64_t first_seed = setting("KILL_SEED", 0);
-    for (uint64_t seed = first_seed; seed < first_seed + setting("KILLS", 8); seed++) {
+    for (uint64_t seed = first_seed; seed < first_seed + setting("KILLS", 16); seed++) {
         char name[40];
         snprintf(name, sizeof name, "seed-%" PRIu64 ".log", seed);
         *v = (victim){.seed = seed, .random = seed};

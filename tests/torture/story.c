@@ -59,6 +59,7 @@ logctl_writer_options story_options(long seed) {
                                    .flush_ms = 3600 * 1000,
                                    .buffer_bytes = seed % 2 ? 0 : 300,
                                    .keyframe_spacing = 2,
+                                   .keep_hashes = seed % 4 == 1,
                                    .segment_values = seed % 3 == 2 ? 1 : 0};
 }
 

@@ -115,7 +115,8 @@ class WriterOptions(ctypes.Structure):
                 ("keyframe_spacing", c_uint32), ("segment_values", c_uint64),
                 ("keep_ticks", c_uint64), ("workers", c_uint32), ("rollback_ticks", c_uint32),
                 ("keep_hashes", c_bool), ("unused", c_bool * 7), ("overwrite", c_bool),
-                ("all_or_nothing", c_bool), ("resume", c_bool)]
+                ("all_or_nothing", c_bool), ("resume", c_bool), ("in_memory", c_bool),
+                ("has_keep_until", c_bool), ("keep_until", c_uint64)]
 
 
 class LogInfo(ctypes.Structure):
@@ -123,7 +124,8 @@ class LogInfo(ctypes.Structure):
                 ("tick_count", c_uint64), ("first_tick", c_uint64), ("last_tick", c_uint64),
                 ("file_bytes", c_uint64), ("first_hashed_tick", c_uint64),
                 ("first_unconfirmed", c_uint64), ("last_unconfirmed", c_uint64),
-                ("refusal", c_char_p), ("refusal_tick", c_uint64), ("is_stale", c_bool)]
+                ("refusal", c_char_p), ("refusal_tick", c_uint64), ("is_stale", c_bool),
+                ("has_trail", c_bool), ("last_hashed_tick", c_uint64)]
 
 
 class Hashes(ctypes.Structure):
@@ -245,7 +247,7 @@ class ReportOptions(ctypes.Structure):
 
 class CopyOptions(ctypes.Structure):
     _fields_ = [("size", c_size_t), ("resume", c_bool), ("progress", c_void_p),
-                ("context", c_void_p)]
+                ("context", c_void_p), ("overlay", c_void_p), ("trail", c_bool)]
 
 
 class Damage(ctypes.Structure):
@@ -316,6 +318,7 @@ def _declare() -> None:
         "confirm": (status, ptr, u64),
         "writer_hash": (status, ptr, u64, c_bool, ptr),
         "flush": (status, ptr),
+        "try_flush": (status, ptr),
         "open": (status, text, ptr),
         "duplicate": (status, ptr, ptr),
         "close": (None, ptr),

@@ -52,6 +52,7 @@ class Phase(Result):
     scratch_phase: str | None = None
     scratch_key: str | None = None
     occurrence: int = 1
+    key_counts: dict[str, int] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,6 +111,11 @@ class Verdict(Report):
     build_changes: dict[str, int] = field(default_factory=dict, kw_only=True)
 
 
+def _key_counts(told: Members) -> dict[str, int]:
+    """A trail names the keys that differ, and counts no cells."""
+    return {key["key"]: key["count"] or 0 for key in told["keys"]}
+
+
 def _listing(told: Members) -> list[Difference]:
     return [Difference._of(cell) for cell in told["differences"]]
 
@@ -126,13 +132,14 @@ def _verdict(told: Members) -> Verdict:
     return Verdict._of(
         told, differences=_listing(told), inputs_differ=inputs.get("differ"),
         input_tick=inputs.get("tick"),
-        key_counts={key["key"]: key["count"] for key in told["keys"]},
+        key_counts=_key_counts(told),
         metadata={entry["name"]: (entry["a"], entry["b"]) for entry in told["metadata"]},
         build={fact["name"]: (fact["a"], fact["b"]) for fact in told["build"]},
         build_changes={change["run"]: change["tick"] for change in told["build_changes"]},
         rounded={key["key"]: (key["a"], key["b"]) for key in told["rounded"]},
         history=told["history"] and _history(told["history"]),
-        phase=phase and Phase._of(phase, differences=_listing(phase)),
+        phase=phase and Phase._of(phase, differences=_listing(phase),
+                                  key_counts=_key_counts(phase), count=phase["count"] or 0),
         order=told["order"] and RowOrder._of(told["order"]),
         relabelled=[Relabelled._of(row) for row in told["relabelled"]],
         pattern=told["pattern"] and Pattern._of(told["pattern"]),

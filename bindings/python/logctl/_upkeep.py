@@ -30,18 +30,23 @@ class DamageError(Error):
 
 
 def slice(log: Log | Path, path: Path, *, t0: int | None = None, t1: int | None = None,
-          overwrite: bool = False, progress: Show = None) -> None:
-    """Copies the ticks from `t0` to `t1`, both included, to a new log with the same hashes."""
+          trail: bool = False, overwrite: bool = False, progress: Show = None) -> None:
+    """Copies the ticks from `t0` to `t1`, both included, to a new log with the same hashes.
+
+    With `trail` it copies their trail alone, and no cells.
+    """
     first = unsigned(t0 or 0, "a tick")
     last = (1 << 64) - 1 if t1 is None else unsigned(t1, "a tick")
     origin = log.path if isinstance(log, Log) else log
     if os.path.realpath(origin) == os.path.realpath(path):
         raise Error(f"{path} is the log that is being sliced; choose another name")
     with open_log(log) as source:
-        lib.logctl_hold(source, None if t0 is None else byref(c_uint64(first)), last)
+        if not trail:
+            lib.logctl_hold(source, None if t0 is None else byref(c_uint64(first)), last)
         with Writer(path, overwrite=overwrite, all_or_nothing=True) as new, new._handle as writer:
             with progress_over("slice", source, first, last, progress) as meter:
-                options = _abi.CopyOptions(sizeof(_abi.CopyOptions), progress=meter.callback)
+                options = _abi.CopyOptions(sizeof(_abi.CopyOptions), progress=meter.callback,
+                                           trail=bool(trail))
                 lib.logctl_copy(source, first, last, writer, byref(options))
             if new.last_tick is None:
                 raise Error(f"the slice would be empty, so {path} was not written", _abi.RANGE)

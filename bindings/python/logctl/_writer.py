@@ -35,6 +35,7 @@ class Writer:
                  keyframe_spacing: int = 0, segment_values: int = 0, keep_ticks: int = 0,
                  workers: int = 0, rollback_ticks: int = 0, keep_hashes: bool = False,
                  overwrite: bool = False, all_or_nothing: bool = False, resume: bool = False,
+                 in_memory: bool = False, keep_until: int | None = None,
                  precision: Mapping[str, float] | None = None) -> None:
         steps = _abi.array(_abi.Precision, (_abi.Precision(c_string(keys), step)
                                             for keys, step in (precision or {}).items()))
@@ -44,7 +45,8 @@ class Writer:
             unsigned(segment_values, "segment_values"), unsigned(keep_ticks, "keep_ticks"),
             unsigned(workers, "workers", 32), unsigned(rollback_ticks, "rollback_ticks", 32),
             bool(keep_hashes), overwrite=bool(overwrite), all_or_nothing=bool(all_or_nothing),
-            resume=bool(resume))
+            resume=bool(resume), in_memory=bool(in_memory), has_keep_until=keep_until is not None,
+            keep_until=unsigned(keep_until or 0, "keep_until"))
         self.path = os.fspath(path)
         # By the table, whether it is replaced, and the columns' names.
         self._plans: dict[tuple[object, ...], bytes] = {}
@@ -202,6 +204,11 @@ class Writer:
     def flush(self) -> None:
         """Returns when all finished ticks are durable."""
         self._handle.flush()
+
+    def try_flush(self) -> bool:
+        """A flush that never waits. Call it at each tick until it returns True."""
+        with self._handle as writer:
+            return bool(lib.logctl_try_flush(writer) != _abi.AGAIN)
 
     def rewind(self, t: int) -> None:
         """Permanently drops the ticks after `t`. Later writes apply to the world at `t`."""

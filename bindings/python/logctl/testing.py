@@ -45,7 +45,8 @@ def assert_same(a: Run, b: Run, **options: Any) -> None:
 def assert_golden(log: Log | Path, golden: Path, *, update: bool = False, **options: Any) -> None:
     """Like assert_same(golden, log), but `update` replaces a file that differs or is missing.
 
-    A name that ends in .log gets a log, one in .hashes a list of hashes, and any other a stream.
+    A name that ends in .log gets a log, one in .trail its trail, one in .hashes a list of hashes,
+    and any other a stream.
     """
     __tracebackhide__ = True
     file = pathlib.Path(golden)
@@ -67,8 +68,8 @@ def assert_golden(log: Log | Path, golden: Path, *, update: bool = False, **opti
 
 
 def _save(log: str, file: pathlib.Path, options: dict[str, Any]) -> None:
-    if file.suffix == ".log":
-        slice(log, file)
+    if file.suffix in (".log", ".trail"):
+        slice(log, file, trail=file.suffix == ".trail")
     elif file.suffix == ".hashes":
         globs = [f"--{option}=" + glob.replace(",", "\\,")
                  for option in ("keys", "ignore") for glob in name_list(options.get(option))]

@@ -178,10 +178,14 @@ class Naive:
     def check_proof(self, verdict):
         tick, index = verdict.tick, PHASES.index(verdict.system)
         assert not any(self.compare(tick, index).values())
-        assert index > 0 or all(tick - 1 in run.ticks and tick > run.first
+        assert index > 0 or all(tick - 1 in run.ticks and tick > run.hashed
                                 for run in (self.a, self.b))
         later = [{cell for cell, differs in self.compare(tick, count).items() if differs}
                  for count in range(index + 1, len(PHASES) + 1)]
+        if not verdict.count:  # a trail knows only keys
+            keys = [{key for key, _ in cells} for cells in later]
+            assert set.intersection(*keys) and set(verdict.phase.key_counts) <= keys[0] & keys[-1]
+            return
         assert set.intersection(*later)
         assert {(cell.key, cell.rid) for cell in verdict.phase.differences} == later[0] & later[-1]
 

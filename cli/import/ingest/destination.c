@@ -33,9 +33,9 @@ static void report_what_stays(const struct append_request *request) {
         cli_note("%s has no ticks, and was not kept", request->log);
     } else if (logctl_open(request->log, &log) == LOGCTL_OK) {
         const logctl_log_info *info = logctl_info(log);
-        if (info->tick_count > 0) {
+        if (info->tick_count > 0 || info->has_trail) {
             cli_note("%s keeps its finished ticks; the last is tick %" PRIu64, request->log,
-                     info->last_tick);
+                     info->last_hashed_tick);
         } else {
             cli_note("%s has no ticks", request->log);
         }

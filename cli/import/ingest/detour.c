@@ -87,6 +87,7 @@ static bool open_scratch(const char *path, const logctl_codebook *codebook,
                          const struct import_schema *only, logctl_writer **writer) {
     const logctl_writer_options options = {
         .size = sizeof options, .rollback_ticks = REWIND_TICKS, .overwrite = true};
+    putenv("LOGCTL_KEEP_UNTIL="); /* which is for the log itself */
     return library_ok(logctl_writer_open(path, &options, writer)) &&
            transfer_codebook(codebook, only, *writer);
 }

@@ -117,8 +117,12 @@ static bool parse_values(struct append_request *request) {
     if (request->overwrite && request->resume) {
         return cli_refuse("--overwrite starts a new log, so it cannot go with --resume");
     }
-    if (request->keep_hashes && !request->keep_ticks.given) {
-        return cli_refuse("--keep-hashes goes with --keep-ticks; without that, every tick is kept");
+    const char *keeping = request->keep_until.given ? "keep-until"
+                          : request->in_memory      ? "in-memory"
+                          : request->keep_hashes    ? "keep-hashes"
+                                                    : NULL;
+    if (keeping != NULL && !request->keep_ticks.given) {
+        return cli_refuse("--%s goes with --keep-ticks; without that, every tick is kept", keeping);
     }
     const struct cli_number *flush = &request->flush_ms;
     if (flush->given && (flush->value == 0 || flush->value > UINT32_MAX)) {
@@ -195,7 +199,10 @@ logctl_writer_options request_writer_options(const struct append_request *reques
                                    .rollback_ticks = request->text.rewind ? REWIND_TICKS : 0,
                                    .keep_hashes = request->keep_hashes,
                                    .overwrite = request->overwrite,
-                                   .resume = request->resume};
+                                   .resume = request->resume,
+                                   .in_memory = request->in_memory,
+                                   .has_keep_until = request->keep_until.given,
+                                   .keep_until = request->keep_until.value};
 }
 
 void request_free(struct append_request *request) {

@@ -32,7 +32,8 @@ struct append_request {
     struct cli_list fixed;
     struct cli_number flush_ms;
     struct cli_number keep_ticks;
-    bool keep_hashes;
+    bool keep_hashes, in_memory;
+    struct cli_number keep_until;
     bool resume;
     bool overwrite;
     bool dry_run;

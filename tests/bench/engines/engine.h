@@ -17,6 +17,9 @@ typedef struct settings {
     size_t hertz;     /* 0: as fast as it goes */
     double precision; /* of every float key; 0: exact */
     logctl_writer_options writer;
+    size_t
+        phases; /* of an engine that has none: it is recorded after each, and moves in the first */
+    size_t flush_at; /* the tick at which logctl_try_flush begins, unless it is 0 */
     size_t rows;
     size_t keys; /* this and the next shape wave */
     bool doubles;
@@ -73,6 +76,7 @@ static inline size_t steps_per_tick(const engine *sim) {
 void run_live(const engine *sim, const settings *chosen);
 logctl_writer *open_log(const engine *sim, const settings *chosen);
 void sleep_until(double wall);
+void stall_disk(double from, double seconds);
 void report_spread(const char *what, double *seconds, size_t count);
 
 /* netcode.c: runs them with a rewind in each frame, and reports what rewinds and hashes take. */

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -15,7 +16,33 @@ typedef struct recording {
     logctl_counters counters;
     size_t uncounted_waits; /* steps whose calls slept, although the writer counted no wait */
     size_t preemptions;     /* steps whose calls lost the core to another thread */
+    size_t phases;
+    bool is_flushing;
 } recording;
+
+static double stall_start, stall_end;
+static _Atomic double stalled_seconds;
+
+void stall_disk(double from, double seconds) {
+    stall_start = from;
+    stall_end = from + seconds;
+}
+
+/* LMDB calls this in place of the C library's. */
+int fdatasync(int fd) { // NOLINT(readability-inconsistent-declaration-parameter-name)
+    if (now() >= stall_start && now() < stall_end) {
+        stalled_seconds = stall_end - now();
+        sleep_until(stall_end);
+    }
+    return (int)syscall(SYS_fdatasync, fd);
+}
+
+/* As the kernel counts them. */
+static double written_bytes(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return 512 * (double)usage.ru_oublock;
+}
 
 logctl_writer *open_log(const engine *sim, const settings *chosen) {
     logctl_writer *writer = NULL;
@@ -49,8 +76,15 @@ static double record_step(recording *self, const engine *sim, uint64_t tick, siz
     if (sim->phases) {
         must(logctl_end_phase(self->writer, sim->phases[phase]));
     }
+    for (size_t i = 0; i < self->phases; i++) {
+        if (i > 0) {
+            sim->record(self->writer);
+        }
+        must(logctl_end_phase(self->writer, (char[]){(char)('A' + i), '\0'}));
+    }
     if (phase + 1 == steps_per_tick(sim)) {
         must(logctl_end_tick(self->writer, tick));
+        self->is_flushing = self->is_flushing && logctl_try_flush(self->writer) == LOGCTL_AGAIN;
     }
     double seconds = now() - start;
     getrusage(RUSAGE_THREAD, &after);
@@ -84,7 +118,7 @@ void report_spread(const char *what, double *seconds, size_t count) {
 void run_live(const engine *sim, const settings *chosen) {
     double *tick_seconds = allocate(chosen->ticks, sizeof *tick_seconds);
     double *call_seconds = allocate(chosen->ticks, sizeof *call_seconds);
-    recording log = {.counters = {.size = sizeof log.counters}};
+    recording log = {.counters = {.size = sizeof log.counters}, .phases = chosen->phases};
     double world_bytes = peak_resident_bytes();
     double step_cpu = 0;
     if (chosen->log) {
@@ -93,7 +127,9 @@ void run_live(const engine *sim, const settings *chosen) {
 
     instant start = instant_now();
     log.writer = chosen->log ? open_log(sim, chosen) : NULL;
+    double written = written_bytes();
     for (uint64_t tick = 0; tick < chosen->ticks; tick++) {
+        log.is_flushing |= tick > 0 && tick == chosen->flush_at;
         if (chosen->hertz) {
             sleep_until(start.wall + (double)tick / (double)chosen->hertz);
         }
@@ -106,6 +142,7 @@ void run_live(const engine *sim, const settings *chosen) {
         }
         tick_seconds[tick] = now() - began;
     }
+    written = written_bytes() - written;
     must(logctl_writer_close(log.writer));
     report_since(start);
 
@@ -114,6 +151,8 @@ void run_live(const engine *sim, const settings *chosen) {
     if (chosen->log) {
         report("logging_cpu_seconds", process_cpu() - start.cpu - step_cpu);
         report_spread("calls", call_seconds, chosen->ticks);
+        report("written_bytes", written);
+        report("stalled_seconds", stalled_seconds);
         report("waits", (double)log.counters.waits);
         report("wait_seconds", (double)log.counters.wait_ns * 1e-9);
         report("uncounted_waits", (double)log.uncounted_waits);

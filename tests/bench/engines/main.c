@@ -17,6 +17,10 @@ static const char usage[] =
     "  --rows N      bodies of rigid, units of game, cells of wave or entities of ecs\n"
     "  --workers N   the writer's option of that name\n"
     "  --keep N      its option keep_ticks\n"
+    "  --in-memory   its option in_memory\n"
+    "  --flush-at N  begin logctl_try_flush at that tick\n"
+    "  --stall N     from 4 s on, no sync returns for N s\n"
+    "  --phases N    record an engine that has no phases that often in each tick\n"
     "  --round STEP  record every float key with this precision\n"
     "  --busy        keep all cores but one busy with other processes\n"
     "  --netcode     with --log: rewind in each frame and, with --hertz, ask for each hash\n"
@@ -46,6 +50,10 @@ static const struct option known[] = {
     {"round", required_argument, NULL, 'p'},
     {"workers", required_argument, NULL, 'w'},
     {"keep", required_argument, NULL, 'k'},
+    {"in-memory", no_argument, NULL, 'm'},
+    {"flush-at", required_argument, NULL, 'u'},
+    {"stall", required_argument, NULL, 'a'},
+    {"phases", required_argument, NULL, 'h'},
     {"keys", required_argument, NULL, 'y'},
     {"every-table", no_argument, NULL, 'e'},
     {"f64", no_argument, NULL, 'f'},
@@ -96,6 +104,7 @@ int main(int argc, char **argv) {
                        .keys = 1,
                        .chunks = 512};
     const char *folder = NULL;
+    double stall = 0;
     bool busy = false;
     bool netcode = false;
     optind = 2;
@@ -112,6 +121,14 @@ int main(int argc, char **argv) {
             chosen.writer.workers = number_below(optarg, UINT32_MAX);
         } else if (option == 'k') {
             chosen.writer.keep_ticks = number_below(optarg, UINT32_MAX);
+        } else if (option == 'm') {
+            chosen.writer.in_memory = true;
+        } else if (option == 'u') {
+            chosen.flush_at = number_below(optarg, UINT32_MAX);
+        } else if (option == 'a') {
+            stall = strtod(optarg, NULL);
+        } else if (option == 'h') {
+            chosen.phases = sim->phases ? 0 : number_below(optarg, 100);
         } else if (option == 'y') {
             chosen.keys = number_below(optarg, ENGINE_COLUMNS + 1);
         } else if (option == 'f') {
@@ -145,6 +162,7 @@ int main(int argc, char **argv) {
         occupy_other_cores();
     }
     sim->start(&chosen);
+    stall_disk(now() + 4, stall);
     if (folder) {
         run_dump(sim, chosen.ticks, folder);
     } else if (netcode) {

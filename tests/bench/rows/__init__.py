@@ -5,7 +5,7 @@ from functools import partial
 
 from result import LIMIT, Result
 from rows import (arrays, check, commands, ecosim, find, live, python_writing, reading, recording,
-                  scaling, shapes, viewer, writer)
+                  scaling, shapes, shipping, viewer, writer)
 from workloads import ENGINES, FROM_CSV, STANDARD
 
 
@@ -47,6 +47,8 @@ GROUPS = {
         "calls": (writer.calls, ["herd"]),
         "paced": partial(live.paced, busy=False),
         "paced-busy": partial(live.paced, busy=True),
+        "shipping": (shipping.paced, ["box2d", "game"]),
+        "hour": (shipping.hour, ["box2d", "game"]),
         "rollback": live.rollback,
         "precision": live.precision,
         "mesa": live.mesa,

@@ -93,7 +93,8 @@ def each_key(bench):
 def metadata(bench):
     def measure(count):
         log, writing = write(bench, "metadata", count)
-        require(len(json.loads(bench.logctl("info", log, "--json"))["meta"]) == count, "metadata")
+        stored = json.loads(bench.logctl("info", log, "--json"))["metadata"]
+        require(len(stored) == count, "metadata")
         return {"write": writing}
 
     yield from cpu_at_two_sizes("flushes with new metadata", 10_000, measure)

@@ -4,7 +4,7 @@ from collections import namedtuple
 
 from xxhash import xxh3_64_intdigest as xxh3
 
-OPTIONAL, RESTART = 1, 2
+OPTIONAL, RESTART, KEY_NOTES = 1, 2, 4
 PIECE = 64 << 20
 
 Record = namedtuple("Record", "version kind flags tick_count size generation first last ordinal "
@@ -55,7 +55,7 @@ def read_record(source):
         require(xxh3(sections[number]) == checksum, "section checksum")
     record = Record(version, kind, flags, *fields, sections)
     require(record.size == 64 + len(directory) + sum(map(len, sections.values())), "record size")
-    require(flags & OPTIONAL or (kind in b"CASKHPE" and flags < 4), "unknown kind or flag")
+    require(flags & OPTIONAL or (kind in b"CASKHPE" and flags < 8), "unknown kind or flag")
     return record
 
 

@@ -5,6 +5,7 @@ from collections import Counter, namedtuple
 import lmdb
 
 from .records import Bytes, read_record, read_stored, require
+from .trail import read_trail
 from .world import World
 
 Head = namedtuple("Head", "serial tick_count first last first_ordinal link generation open")
@@ -20,7 +21,7 @@ class Run:
     """A file's recorded `ticks` and its final `world`. Every keyframe is checked on the way."""
 
     def __init__(self, path):
-        self.seen, self.ticks, self.kept = Counter(), [], []
+        self.seen, self.ticks, self.kept, self.trail = Counter(), [], [], []
         data = path.read_bytes()
         if data.startswith(b"\x89LGC"):
             self.read_stream(Bytes(data))
@@ -42,15 +43,23 @@ class Run:
         codebooks = [stored[key] for key in (b"C" + bytes(8), b"A" + bytes(8)) if key in stored]
         require(self.replay([*codebooks, *history]) == head.link, "the head's link")
         self.ticks = [world for world in self.ticks if world.tick >= head.first]
-        require((len(self.ticks), self.ticks[-1].tick) == (head.tick_count, head.last), "the span")
+        require(len(self.ticks) == head.tick_count and
+                (not self.ticks or self.ticks[-1].tick == head.last), "the span")
         self.seen.update(log=1, pruned=head.first_ordinal, truncated=head.generation)
         pruned = [record for record in stored.values() if record.kind == b"P"]
-        for record, end in zip(pruned, [r.ordinal for r in pruned[1:]] + [head.first_ordinal]):
-            require(record.ordinal + record.tick_count == end, "a gap in the kept hashes")
+        trail_end = int.from_bytes(stored[b"H" + bytes(8)].sections[0][56:64], "little")
+        ends = [record.ordinal for record in pruned[1:]] + [max(head.first_ordinal, trail_end)]
+        for record, end in zip(pruned, ends):
+            require(record.ordinal + record.tick_count == end, "a gap in the trail")
             self.read_kept(record)
 
     def read_kept(self, record):
         """Adds to `kept`: the tick and hash of each pruned tick that the record has."""
+        if record.version > 2:
+            found = list(read_trail(record, self.seen))
+            self.trail += found
+            self.kept += [(each.tick, each.hash) for each in found]
+            return
         source, ticks = Bytes(record.sections[0]), [record.first]
         hashes = struct.unpack(f"<{record.tick_count}Q", source.take(8 * record.tick_count))
         while source:

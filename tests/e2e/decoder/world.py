@@ -7,9 +7,10 @@ from xxhash import xxh3_64_intdigest as xxh3
 
 from .key import Key, stage_of
 from .meanings import read_attribute, read_marks
-from .records import RESTART, Bytes, require
+from .records import KEY_NOTES, RESTART, Bytes, require
 from .section import Section
 from .table import Table
+from .trail import read_trail
 
 U64 = 2**64 - 1
 
@@ -63,8 +64,8 @@ class World:
             self.seen["mark inside a line" if inside_line else "mark at a line's end"] += 1
 
     def snapshot(self, tick):
-        cells, total = {}, 0
-        for key in self.keys:
+        cells, self.key_hashes = {}, [0] * len(self.keys)
+        for number, key in enumerate(self.keys):
             for slot, (value, *_) in key.cells.items():
                 require(slot in key.table.live, "a cell in a slot that is not live")
                 rid = key.table.rids[slot]
@@ -73,8 +74,9 @@ class World:
                 if "cosmetic" in key.attributes:
                     continue
                 r = xxh3(rid) if key.table.string_rids else mix(rid)
-                total += mix((r + key.term & U64) ^ (xxh3(value) if key.type == "str" else value))
-        return Tick(tick, total & U64, cells)
+                self.key_hashes[number] += mix(
+                    (r + key.term & U64) ^ (xxh3(value) if key.type == "str" else value))
+        return Tick(tick, sum(self.key_hashes) & U64, cells)
 
     def restart(self, sorts):
         for table in self.tables if sorts else ():
@@ -124,7 +126,9 @@ class World:
         for number, key in enumerate(self.keys):
             key.bounds = bounds.get(number)
         codes = chain([ticks.due or 0], ticks.control)
+        noted = read_trail(record, self.seen) if record.flags & KEY_NOTES else None
         for _ in range(record.tick_count):
+            due = iter(next(noted).steps) if noted else None
             skipped = next(ticks.fresh)
             self.seen["skipped ticks"] += skipped > 0
             tick += 1 + skipped
@@ -135,6 +139,11 @@ class World:
                 self.seen["phase"] += phase > 0
                 self.seen["writes after the last phase"] += before > 0 and phase == 0
                 self.step(next(steps), tables, keys)
+                if due:
+                    self.snapshot(tick)
+                    lows = {k: low for k, full in enumerate(self.key_hashes)
+                            if (low := full % 2**32)}
+                    require(next(due) == (phase, lows), f"the notes of tick {tick}")
             world = self.snapshot(tick)
             require(world.hash.to_bytes(8, "little") == bytes(islice(ticks.text, 8)),
                     f"world hash at tick {tick}")

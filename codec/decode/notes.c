@@ -1,0 +1,41 @@
+#include "notes.h"
+
+static logctl_status take_notes(struct notes *notes) {
+    struct decoder *decoder = &notes->decoder;
+    notes->changed.buffer.size = 0;
+    for (const struct note *note = &decoder->note; note->steps <= decoder->step;) {
+        if (section_is_tile(note->section)) {
+            return FAIL(LOGCTL_E_DAMAGED, "a note is of no table or key");
+        }
+        TRY(note_hash(&notes->hashes, note->section, note->hash));
+        TRY(slots_add(&notes->changed, note->section));
+        TRY(lc_decoder_next_note(decoder));
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status lc_notes_open(struct notes *notes, const struct record_header *record) {
+    notes->decoder.reads_notes = true;
+    notes->hashes.buffer.size = 0;
+    TRY(lc_decoder_open(&notes->decoder, record, NULL, NULL));
+    return take_notes(notes);
+}
+
+logctl_status lc_notes_step(struct notes *notes) {
+    assert(notes_have_tick(notes));
+    notes->decoder.step++;
+    notes->decoder.applied += decoder_phase(&notes->decoder, NULL).ends_tick;
+    return take_notes(notes);
+}
+
+logctl_status lc_notes_skip(struct notes *notes, uint64_t tick) {
+    while (notes_have_tick(notes) && notes_tick(notes) < tick) {
+        TRY(lc_notes_step(notes));
+    }
+    return LOGCTL_OK;
+}
+
+void lc_notes_free(struct notes *notes) {
+    lc_decoder_free(&notes->decoder);
+    FREE_BUFFERS(&notes->hashes.buffer, &notes->changed.buffer);
+}

@@ -1,0 +1,19 @@
+/* Two runs at a tick of which one has only the trail. That has 32 bits of each key's hash, so it
+ * tells which keys differ, and after which phase. */
+#ifndef REPLAY_TRAILS_H
+#define REPLAY_TRAILS_H
+
+#include "blame.h"
+
+enum trail_finding { TRAILS_UNDECIDED, TRAILS_EQUAL, TRAILS_DIFFER };
+
+/* Compares the chosen keys at the tick that the comparison's scans have just passed. */
+logctl_status lc_trails_judge(logctl_comparison *comparison, enum trail_finding *finding);
+
+/* Whether a chosen key has a cell at some compared tick, by the trail of a run that has one. */
+logctl_status lc_trails_have_cell(logctl_comparison *comparison, bool *has);
+
+/* Like lc_blame_find, and lists the keys that differ. There are none if a trail lacks them. */
+logctl_status lc_trails_blame(struct blame *blame, logctl_comparison *comparison);
+
+#endif
