@@ -70,10 +70,14 @@ def test_a_mark_follows_its_tick(logctl):
     assert marks(logctl) == [(2, False)]
 
 
-def test_a_dump_ends_every_line(append, logctl):
-    done = append(case("cut_last_line.dump"), check=False)
-    assert done.returncode == 2 and ":22:" in done.stderr and "cut short" in done.stderr
-    assert info(logctl)["last_tick"] == 0 and marks(logctl) == []
+def test_a_dump_that_ends_in_its_last_atom_is_marked(append, logctl):
+    assert "tick 10 may be cut short" in append(case("cut_last_line.dump")).stderr
+    assert marks(logctl) == [(10, True)]
+
+
+def test_so_is_an_xyz_file(append, logctl):
+    append("1\n\nO 0 0 0\n1\n\nO 0 0 0.2")
+    assert marks(logctl) == [(1, True)]
 
 
 def test_half_a_number_does_not_make_its_column_text(append, logctl):
@@ -175,4 +179,4 @@ def test_a_producer_killed_at_any_byte(logctl, tmp_path, kind):
                 blamed += 1
         logctl("append", log, "--resume", input=data, text=False)
         assert hashes(logctl) == whole, data[:size]
-    assert (blamed > 0) == (kind not in ("dump", "gzip"))
+    assert (blamed > 0) == (kind != "gzip")

@@ -239,7 +239,7 @@ def test_more_files_than_may_be_open(logctl, tmp_path):
 
 
 def test_mistakes_in_a_series_name_their_file(logctl, tmp_path):
-    for name, text in dict(a=frame(1), twin=frame(1), b=frame(2), cut=frame(3)[:-2]).items():
+    for name, text in dict(a=frame(1), twin=frame(1), b=frame(2), cut=frame(3)[:-5]).items():
         (tmp_path / name).write_text(text)
     assert "a and twin both begin at tick 1" in refusal(logctl, "a", "b", "twin", "--rewind")
     assert "cut:6" in refusal(logctl, "cut", "b", "a")

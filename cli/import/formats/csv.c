@@ -1,40 +1,10 @@
 /* Tables of text with any separator: wide, with a column for each key, or triples, with a line for
  * each cell. Lines and columns that hold no data are left out here. */
-#include "header.h"
+#include "csv.h"
 #include "import_format.h"
 #include "preamble.h"
-#include "tokenizer.h"
 
 #include <inttypes.h>
-
-#include <xxhash.h>
-
-enum { TRIPLE_FIELDS = 4, MAX_UNNAMED = 64 /* the bits of csv.unnamed */ };
-
-/* In `materialize --typed` output, the rid column of an event table only numbers the records. The
- * survey checks that it does. If not, the column is made a key for the second reading. */
-struct event_numbering {
-    uint64_t tick;
-    uint64_t next;
-    unsigned evidence;
-    bool is_key;
-};
-
-struct csv {
-    struct tokenizer line;
-    struct header header; /* without the unnamed columns */
-    bool triples;
-    size_t width;         /* fields in a line, with the unnamed ones */
-    size_t tick_place;    /* among those */
-    uint64_t unnamed;     /* a bit for each column that has no name, and is left out */
-    uint64_t header_hash; /* to know the header when it comes again */
-    bool below_header;    /* there has been no row since the header, so units may come */
-    bool begun;           /* this is the second reading */
-    bool units_noted;
-    bool has_rows;    /* this reading has come to one */
-    uint64_t skipped; /* lines taken for a title or for units */
-    struct event_numbering numbering;
-};
 
 /* ---- The header ----------------------------------------------------------------------------- */
 
@@ -50,47 +20,6 @@ static bool check_options(const struct import_options *options) {
     return !separator || option_is(separator, "tab") || option_is(separator, "space") ||
            (strlen(separator) == 1 && !strchr("\"\r\n", *separator)) ||
            cli_refuse("--separator takes one character, tab or space");
-}
-
-static uint64_t hash_fields(const struct field_list *fields) {
-    uint64_t hash = 0;
-    for (size_t i = 0; i < fields->count; i++) {
-        hash = XXH3_64bits_withSeed(fields->at[i].data, fields->at[i].size, hash);
-    }
-    return hash;
-}
-
-static bool is_unnamed(const struct csv *csv, size_t i) {
-    return i < MAX_UNNAMED && (csv->unnamed >> i & 1);
-}
-
-static void drop_unnamed(const struct csv *csv, struct field_list *fields) {
-    size_t kept = 0;
-    for (size_t i = 0; i < fields->count; i++) {
-        if (!is_unnamed(csv, i)) {
-            fields->at[kept++] = fields->at[i];
-        }
-    }
-    fields->count = kept;
-}
-
-static void learn_layout(struct csv *csv, const struct import_options *options) {
-    struct field_list *names = &csv->line.fields;
-    csv->header.line_width = names->count;
-    csv->width = field_list_trim(names, 1);
-    ptrdiff_t tick_field = header_find_tick(options, names);
-    csv->tick_place = tick_field == NO_FIELD ? 0 : (size_t)tick_field;
-    csv->header_hash = hash_fields(names);
-    csv->below_header = true;
-    csv->unnamed = 0;
-    for (size_t i = 0; i < names->count && i < MAX_UNNAMED; i++) {
-        csv->unnamed |= (uint64_t)(names->at[i].size == 0) << i;
-    }
-    drop_unnamed(csv, names);
-    /* No tick starts with #. If the first column holds something else, judge_line decides. */
-    if (tick_field == 0 || options->comment) {
-        csv->line.comment = comment_mark(options);
-    }
 }
 
 /* Leaves the names in csv->line, and the reader at the line after them. */
@@ -113,19 +42,31 @@ static bool read_names(struct csv *csv, struct feed *feed, bool with_notes) {
     if (result != READ_OK) {
         return result == READ_END && lines_fail(lines, "the input is empty");
     }
-    if (feed->options->tick_by_line && given->count == 0 &&
-        preamble_has_values(&csv->line.fields)) {
+    if (start.second_table) {
+        return lines_fail(lines,
+                          "the file holds several tables, and the second begins on line %" PRIu64
+                          "; append each from a file of its own",
+                          start.second_table);
+    }
+    if (start.lacks_names) {
         return lines_fail(lines,
                           "the first line has values, so it may be no header; name the %zu columns "
-                          "with --columns",
-                          csv->line.fields.count);
+                          "with --columns%s",
+                          csv->line.fields.count,
+                          feed->options->tick_by_line || feed->options->tick_column
+                              ? ""
+                              : ", and add --tick-by-line if none is the tick");
     }
     csv->has_rows = false;
     csv->skipped = start.title_lines;
+    csv->header.first_counts = start.first_counts && csv->line.fields.at[0].size > 0;
+    csv->name_separator = start.name_separator;
+    csv->commented = start.commented;
+    csv->remark.size = 0;
     csv->line.separator = start.separator;
     feed->spelling.commas = start.separator != ',';
     feed->spelling.semicolons = start.separator == ';';
-    learn_layout(csv, feed->options);
+    csv_learn_layout(csv, feed->options);
     if (with_notes && start.title_lines > 0) {
         cli_note("%s: skipped %" PRIu64 " %s above the table", lines->name, start.title_lines,
                  start.title_lines == 1 ? "line" : "lines");
@@ -162,8 +103,8 @@ static bool begin_wide(struct csv *csv, struct feed *feed) {
         return false;
     }
     feed->facts.format = "wide";
-    feed->facts.one_header = true;
-    feed->facts.independent_rows = !numbered && !feed->options->tick_by_line;
+    feed->facts.one_header = !csv->changes;
+    feed->facts.independent_rows = !numbered && !feed->options->tick_by_line && !csv->changes;
     header->table = feed_table(feed, feed_table_name(feed, "entity"), feed->options->mode);
     if (!header->table || !header_map_columns(header, names->at, names->count)) {
         return false;
@@ -221,7 +162,7 @@ static bool holds_no_data(struct csv *csv, const struct line_reader *lines) {
         return false;
     }
     if (csv->header.tick_field == NO_FIELD) { /* to skip a line would shift all later ticks */
-        return hash_fields(fields) == csv->header_hash;
+        return csv_hash_fields(fields) == csv->header_hash;
     }
     bool is_empty = true;
     bool has_number = false;
@@ -229,7 +170,7 @@ static bool holds_no_data(struct csv *csv, const struct line_reader *lines) {
         is_empty &= fields->at[i].size == 0;
         has_number |= spelling_is_number(fields->at[i]);
     }
-    if (is_empty || hash_fields(fields) == csv->header_hash) {
+    if (is_empty || csv_hash_fields(fields) == csv->header_hash) {
         csv->below_header |= !is_empty;
         return true;
     }
@@ -261,6 +202,16 @@ static bool check_fields(const struct csv *csv, const struct feed *feed) {
                               i + 1);
         }
     }
+    /* Between blanks, a first row that seems short more likely has a name of two words above. */
+    if (fields->count < csv->width && (csv->has_rows || csv->line.separator != ' ') &&
+        !lines_ended_inside(&feed->lines)) {
+        return lines_fail(&feed->lines,
+                          "the line has %zu fields, but %s %zu; if the last ones are only empty, "
+                          "pass --short-rows",
+                          fields->count,
+                          feed->options->columns.count ? "--columns names" : "the header has",
+                          csv->width);
+    }
     if (fields->count != csv->width && !csv->has_rows && !feed->options->columns.count) {
         const size_t named = csv->width - (size_t)__builtin_popcountll(csv->unnamed);
         const size_t header_width = csv->header.line_width;
@@ -284,8 +235,9 @@ static bool check_fields(const struct csv *csv, const struct feed *feed) {
                           "this line starts with # but fits the header; pass --comment '#' "
                           "if it is a comment, or --comment '' if it is a row");
     }
-    for (size_t i = 1; i < fields->count; i++) {
-        if (is_unnamed(csv, i) && fields->at[i].size > 0) {
+    for (size_t i = 0; i < fields->count; i++) {
+        if (is_unnamed(csv, i) && fields->at[i].size > 0 &&
+            (i > 0 || !value_parse_rid(fields->at[0], &(uint64_t){0}))) {
             return lines_fail(
                 &feed->lines,
                 "column %zu has no name, but holds \"%.*s\"; name all %zu columns with --columns",
@@ -295,20 +247,33 @@ static bool check_fields(const struct csv *csv, const struct feed *feed) {
     return true;
 }
 
-enum line_kind { LINE_ROW, LINE_SKIPPED, LINE_MALFORMED /* and reported */ };
+enum line_kind { LINE_ROW, LINE_SKIPPED, LINE_MALFORMED /* and reported */, LINE_FAILED };
 
 /* Of a row it leaves only the named fields, or else a lone tick. */
-__attribute__((noinline)) static enum line_kind judge_line(struct csv *csv,
-                                                           const struct feed *feed) {
+__attribute__((noinline)) static enum line_kind judge_line(struct csv *csv, struct feed *feed) {
     struct field_list *fields = &csv->line.fields;
+    const struct field first = fields->at[0];
     const bool marks = comment_mark(feed->options) == '#';
+    if ((!first.quoted && first.size > 0 && tokenizer_is_comment(first.data, csv->line.comment)) ||
+        (marks && has_mark(first) && !has_tick(csv, fields))) {
+        csv_keep_remark(csv, feed, first.data);
+        return LINE_SKIPPED;
+    }
+    if (csv->remark.size > 0 && !csv_heed_remark(csv, feed)) {
+        return LINE_FAILED;
+    }
     if (marks && csv->line.separator == ' ' && fields->count > csv->width &&
         has_mark(fields->at[csv->width])) {
         fields->count = csv->width; /* a comment after the row */
     }
     field_list_trim(fields, csv->width);
-    if ((marks && has_mark(fields->at[0]) && (csv->line.comment || !has_tick(csv, fields))) ||
-        holds_no_data(csv, &feed->lines)) {
+    if (!csv->below_header && !has_tick(csv, fields) &&
+        csv_hash_fields(fields) != csv->header_hash &&
+        csv_count_known_names(csv, feed, fields) > (csv->header.tick_field == NO_FIELD) &&
+        fields->count > 1) {
+        return csv_change_header(csv, feed) ? LINE_SKIPPED : LINE_FAILED;
+    }
+    if (holds_no_data(csv, &feed->lines)) {
         return LINE_SKIPPED;
     }
     csv->below_header = false;
@@ -320,16 +285,20 @@ __attribute__((noinline)) static enum line_kind judge_line(struct csv *csv,
         csv->has_rows = true;
         return LINE_ROW;
     }
+    while (feed->options->short_rows && fields->count < csv->width) {
+        field_list_add(fields, field_of(""));
+    }
     bool ok = check_fields(csv, feed);
     csv->has_rows = true;
-    drop_unnamed(csv, fields);
+    csv_drop_unnamed(csv, fields);
     return ok ? LINE_ROW : LINE_MALFORMED;
 }
 
 /* True for nearly every line of a clean file, which then needs no judge_line. */
 static inline bool is_plain_row(const struct csv *csv, const struct field_list *fields) {
-    return fields->count == csv->width && !csv->unnamed && !csv->below_header &&
-           is_digit(fields->at[csv->tick_place].data[0]) && fields->at[0].data[0] != '#';
+    return fields->count == csv->width && !(csv->unnamed | csv->remark.size) &&
+           !csv->below_header && is_digit(fields->at[csv->tick_place].data[0]) &&
+           fields->at[0].data[0] != '#';
 }
 
 static inline bool parse_tick(struct feed *feed, struct field text) {
@@ -370,6 +339,9 @@ static enum read_result next(void *state, struct feed *feed) {
         }
         kind = is_plain_row(csv, fields) ? LINE_ROW : judge_line(csv, feed);
     }
+    if (kind == LINE_FAILED) {
+        return READ_FAILED;
+    }
     const bool by_line = header->tick_field == NO_FIELD;
     const bool lone_tick = fields->count == 1 && !by_line;
     const size_t tick_field = lone_tick ? 0 : (size_t)header->tick_field;
@@ -401,6 +373,9 @@ static bool recognise(struct field start) {
 static void release(void *state) {
     struct csv *csv = state;
     tokenizer_free(&csv->line);
+    tokenizer_free(&csv->other);
+    free(csv->names.data);
+    free(csv->remark.data);
     free(csv->header.columns);
 }
 

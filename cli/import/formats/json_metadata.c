@@ -1,8 +1,33 @@
 #include "json_metadata.h"
 
+#include <xxhash.h>
+
+static struct json_outline outline_of(const struct json_row *row) {
+    struct json_outline outline = {0};
+    for (size_t i = 0; i < row->names.count; i++) {
+        const struct field value = row->values.at[i];
+        const uint64_t name = XXH3_64bits(row->names.at[i].data, row->names.at[i].size);
+        outline.names += name;
+        outline.numbers +=
+            spelling_is_number(value) ? XXH3_64bits_withSeed(value.data, value.size, name) : 0;
+    }
+    return outline;
+}
+
+bool json_metadata_recurs(const struct json_metadata *metadata, const struct json_row *row) {
+    const struct json_outline outline = outline_of(row);
+    for (size_t i = 0; i < metadata->lines; i++) {
+        if (metadata->outlines[i].names == outline.names &&
+            metadata->outlines[i].numbers != outline.numbers) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool json_metadata_add(struct json_metadata *metadata, const struct json_row *row,
                        const struct feed *feed) {
-    metadata->lines++;
+    metadata->outlines[metadata->lines++] = outline_of(row);
     for (size_t i = 0; i < row->names.count; i++) {
         const struct field name = row->names.at[i];
         const struct field value =

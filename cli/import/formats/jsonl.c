@@ -177,6 +177,15 @@ static bool take_metadata(struct jsonl *jsonl, struct feed *feed) {
                 ? "its other members are those of a row"
                 : "too many others had none for them all to be metadata; filter them out");
     }
+    if (json_metadata_recurs(&jsonl->metadata, &jsonl->row)) {
+        return lines_fail(
+            &feed->lines,
+            "the object has no member \"%s\" for its tick, but is no metadata, since an earlier "
+            "one had the "
+            "same members with other numbers; %sgive such lines a tick, or filter them out",
+            feed->facts.tick_name,
+            feed->facts.rid.name ? "" : "pass --tick-by-line to make each line a tick, ");
+    }
     return json_metadata_add(&jsonl->metadata, &jsonl->row, feed) &&
            json_metadata_store(&jsonl->metadata, feed);
 }

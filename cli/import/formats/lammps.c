@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { AXES = 3, BOX_WIDTH = 4, TIME_CELL = AXES * BOX_WIDTH, BOX_CELLS };
+enum { AXES = 3, BOX_WIDTH = 4, TIME_CELL = AXES * BOX_WIDTH, BOUNDARY_CELL, BOX_CELLS };
 
 /* The third value on each line is a triclinic box's tilt. */
 static const char *const box_names[AXES][BOX_WIDTH] = {
@@ -168,12 +168,31 @@ static bool read_atom(struct lammps *lammps, struct feed *feed) {
         return lines_fail(&feed->lines, "the line has %zu fields, but ITEM: %s names %zu",
                           fields->count, lammps->label, lammps->atoms.count);
     }
+    if (lammps->lines_read == lammps->atom_count) {
+        feed->facts.last_line = LAST_LINE_MAY_BE_CUT;
+    }
     header_give_row(&lammps->atoms, feed, fields->at);
     if (lammps->atoms.rid_field == NO_FIELD) {
         snprintf(lammps->number, sizeof lammps->number, "%" PRIu64, lammps->lines_read);
         feed->row.rid = field_of(lammps->number);
     }
     return lammps->has_row = true;
+}
+
+/* The last three words of ITEM: BOX BOUNDS, unless the box is periodic on all sides. */
+static void keep_boundary(struct lammps *lammps) {
+    const struct field_list *fields = &lammps->line.fields;
+    char *text = lammps->box_text[BOUNDARY_CELL];
+    if (fields->count < 3 + AXES) {
+        return;
+    }
+    const struct field *flags = fields->at + fields->count - AXES;
+    snprintf(text, sizeof *lammps->box_text, "%.*s %.*s %.*s", FIELD_TEXT(flags[0]),
+             FIELD_TEXT(flags[1]), FIELD_TEXT(flags[2]));
+    if (strcmp(text, "pp pp pp") != 0 && strcmp(text, "xy xz yz") != 0) {
+        lammps->box_fields[BOUNDARY_CELL] = field_of(text);
+        lammps->box_names[BOUNDARY_CELL] = "boundary";
+    }
 }
 
 static bool read_item(struct lammps *lammps, struct feed *feed) {
@@ -187,7 +206,12 @@ static bool read_item(struct lammps *lammps, struct feed *feed) {
         return lines_fail(lines, "the ITEM: block before this one is cut short");
     }
     lammps->lines_read = 0;
+    feed->facts.last_line = LAST_LINE_IS_CUT;
     const struct field word = fields->at[1];
+    if (field_is(word, "GRID")) {
+        return LINES_REFUSE(&feed->lines, "this is a `dump grid`, which append does not read; in "
+                                          "Python, pass its cells to logctl.from_arrays");
+    }
     if (field_is(word, "TIMESTEP")) {
         lammps->block = BLOCK_TIMESTEP;
         return !lammps->in_frame ||
@@ -209,6 +233,9 @@ static bool read_item(struct lammps *lammps, struct feed *feed) {
     }
     if (!lammps->in_frame) {
         return lines_fail(lines, "the frame does not begin with ITEM: TIMESTEP");
+    }
+    if (!is_count && !is_rows) {
+        keep_boundary(lammps);
     }
     lammps->block = is_count ? BLOCK_COUNT : BLOCK_BOX;
     return is_count ? read_label(lammps, feed, last) : !is_rows || begin_atoms(lammps, feed);

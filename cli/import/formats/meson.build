@@ -1,5 +1,6 @@
 sources = files(
   'csv.c',
+  'csv_header.c',
   'json_flatten.c',
   'json_metadata.c',
   'json_tables.c',

@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-enum { MAX_DEPTH = 4 };
+enum { MAX_DEPTH = 4, MAX_NAMESAKES = 16 };
 
 struct foam_vector {
     size_t first; /* among the words of a row */
@@ -18,6 +18,7 @@ struct foam_vector {
 struct openfoam {
     struct bytes title;  /* the comment that names the columns; empty before it */
     struct bytes probes; /* the comment that numbers the probes */
+    bool timed; /* the title begins with Time, so a comment about a step is only a remark */
     bool has_probes;
     bool laid_out; /* the header was made from the latest comments */
     bool pending;  /* the line has been read, but not yet given */
@@ -120,7 +121,8 @@ static void take_comment(struct openfoam *foam, struct field text) {
     struct field rest = text;
     struct field word;
     take_item(&rest, &word);
-    if (field_is_any_case(word, "time")) {
+    if (field_is_any_case(word, "time") || (!foam->timed && header_names_ticks(word))) {
+        foam->timed = !header_names_ticks(word);
         keep(&foam->title, text);
         foam->laid_out = false;
     } else if (field_is(word, "Probe")) {
@@ -157,6 +159,24 @@ static void add_name(struct openfoam *foam, struct field name, const char *suffi
                    field_of(allocate_text("%.*s%s", (int)name.size, name.data, suffix)));
 }
 
+/* NAME, or if a word or a vector has that name, NAME_2 and so on. To be freed. */
+static char *unused_name(const struct openfoam *foam, struct field name) {
+    for (int number = 1;; number++) {
+        char *plain =
+            allocate_text(number > 1 ? "%.*s_%d" : "%.*s", (int)name.size, name.data, number);
+        char *first = allocate_text("%s[0]", plain);
+        bool is_used = false;
+        for (size_t i = 0; i < foam->names.count; i++) {
+            is_used |= field_is(foam->names.at[i], plain) || field_is(foam->names.at[i], first);
+        }
+        free(first);
+        if (!is_used || number == MAX_NAMESAKES) {
+            return plain;
+        }
+        free(plain);
+    }
+}
+
 /* Counts an item's words, and those of its first inner group if all its items are groups as long.
  */
 static size_t count_words(struct field item, size_t *each) {
@@ -179,6 +199,8 @@ static size_t count_words(struct field item, size_t *each) {
 static void name_item(struct openfoam *foam, struct field name, struct field item) {
     size_t each;
     const size_t count = count_words(item, &each);
+    char *unused = unused_name(foam, name);
+    name = field_of(unused);
     if (!is_group(item)) {
         add_name(foam, name, "");
     } else if (count > 0 && name.size <= LOGCTL_MAX_NAME_BYTES) {
@@ -191,6 +213,7 @@ static void name_item(struct openfoam *foam, struct field name, struct field ite
             add_name(foam, name, index);
         }
     }
+    free(unused);
 }
 
 /* A title such as forces(pressure viscous) or (total_x total_y total_z) names a group's parts. */
@@ -325,7 +348,7 @@ static bool begin(void *state, struct feed *feed) {
     }
     feed->facts.last_line = LAST_LINE_IS_CUT;
     foam->title.size = foam->probes.size = foam->probes_left = 0;
-    foam->has_probes = foam->laid_out = false;
+    foam->timed = foam->has_probes = foam->laid_out = false;
     foam->pending = true;
     enum read_result result = read_row(foam, &feed->lines);
     if (result != READ_OK) {
@@ -368,13 +391,23 @@ static enum read_result next(void *state, struct feed *feed) {
     return READ_OK;
 }
 
+static bool has_bare_comma(struct field text) {
+    int depth = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        depth += (text.data[i] == '(') - (text.data[i] == ')');
+        if (text.data[i] == ',' && depth <= 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* A number, and later on its line an item that is a group of several numbers. */
 static bool recognise(struct field start) {
     const char *end = memchr(start.data, '\n', start.size);
     struct field rest = {start.data, end ? (uint32_t)(end - start.data) : start.size, false};
     struct field item;
-    if (memchr(rest.data, ',', rest.size) || !take_item(&rest, &item) ||
-        !spelling_is_number(item)) {
+    if (has_bare_comma(rest) || !take_item(&rest, &item) || !spelling_is_number(item)) {
         return false;
     }
     while (take_item(&rest, &item)) {

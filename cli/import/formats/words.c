@@ -74,6 +74,11 @@ bool words_add_column(struct header *header, struct field name, logctl_type type
 }
 
 bool words_add_vector(struct header *header, struct field name, uint64_t size, logctl_type type) {
+    return words_add_matrix(header, name, size, 0, type);
+}
+
+bool words_add_matrix(struct header *header, struct field name, uint64_t size, uint64_t rows,
+                      logctl_type type) {
     if (size == 1) {
         return words_add_column(header, name, type);
     }
@@ -83,5 +88,7 @@ bool words_add_vector(struct header *header, struct field name, uint64_t size, l
         ok = words_add_column(header, field_of(component), type);
         free(component);
     }
-    return ok && schema_vector(header->table, header->columns + header->count - size, &size, 1);
+    const uint64_t shape[] = {rows ? rows : size, rows ? size / rows : 0};
+    return ok && schema_vector(header->table, header->columns + header->count - size, shape,
+                               rows ? 2 : 1);
 }

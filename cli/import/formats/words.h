@@ -29,4 +29,8 @@ bool words_add_column(struct header *header, struct field name, logctl_type type
 /* Adds the columns of a vector, or one plain column if `size` is 1. */
 bool words_add_vector(struct header *header, struct field name, uint64_t size, logctl_type type);
 
+/* The same in `rows` rows, which divide `size`; or with 0, in one dimension. */
+bool words_add_matrix(struct header *header, struct field name, uint64_t size, uint64_t rows,
+                      logctl_type type);
+
 #endif

@@ -16,6 +16,8 @@ struct xyz {
     struct header frame;
     struct field_list values; /* of the frame's row */
     struct field_list words;
+    struct bytes kinds; /* for each field of an atom up to the last logical one, whether it is so */
+    struct bytes unescaped; /* the frame's strings that had a backslash */
     enum { AT_COUNT, AT_TABLE, AT_ATOMS } position;
     uint64_t atom_count;
     uint64_t atoms_read;
@@ -73,6 +75,42 @@ static struct field take_value(struct field *text) {
     return value;
 }
 
+/* The usual spelling of a logical value, or else the word itself. */
+static struct field as_logical(struct field word) {
+    return field_is(word, "T") ? field_of("true") : field_is(word, "F") ? field_of("false") : word;
+}
+
+static bool is_logical(struct field word) {
+    return field_is_among(as_logical(word), (const char *[]){"true", "false", NULL});
+}
+
+/* The buffer has room for the whole line. Other backslashes stay, as in a path. */
+static struct field unescape(struct bytes *buffer, struct field text) {
+    const size_t start = buffer->size;
+    for (uint32_t i = 0; i < text.size; i++) {
+        const bool escapes =
+            text.data[i] == '\\' && i + 1 < text.size && strchr("\"\\n", text.data[i + 1]);
+        i += escapes;
+        buffer->data[buffer->size++] = (char)(escapes && text.data[i] == 'n' ? '\n' : text.data[i]);
+    }
+    return (struct field){buffer->data + start, (uint32_t)(buffer->size - start), true};
+}
+
+/* The number of rows in "[1,2],[3,4]", if they are equally long; or else 0. */
+static size_t count_rows(struct field text, const struct field_list *words) {
+    size_t rows = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        rows += text.data[i] == '[';
+    }
+    bool even = rows > 0 && words->count % rows == 0;
+    for (size_t i = 1; even && i < words->count; i++) {
+        const char *before = words->at[i - 1].data;
+        even = !memchr(before, '[', (size_t)(words->at[i].data - before)) ==
+               (i % (words->count / rows) != 0);
+    }
+    return even ? rows : 0;
+}
+
 /* NAME:KIND:COUNT for each property, where the kind is S, R, I or L. */
 static bool read_properties(struct xyz *xyz, struct feed *feed, struct field text) {
     words_split(&xyz->words, text, ":");
@@ -88,6 +126,10 @@ static bool read_properties(struct xyz *xyz, struct feed *feed, struct field tex
                    !words_add_vector(&xyz->atoms, words[0], size,
                                      field_is(words[1], "S") ? LOGCTL_STR : TYPE_UNKNOWN)) {
             return false;
+        }
+        while (sound && field_is(words[1], "L") && xyz->kinds.size < xyz->atoms.count) {
+            bytes_append(&xyz->kinds, &(char){(char)(xyz->kinds.size + size >= xyz->atoms.count)},
+                         1);
         }
     }
     return sound || lines_fail(&feed->lines, "Properties needs NAME:KIND:COUNT for each column, "
@@ -117,14 +159,22 @@ static bool read_pair(struct xyz *xyz, struct feed *feed, struct field name, str
     }
     words_split(&xyz->words, value, BLANKS ",[]");
     bool numbers = value.quoted && xyz->words.count > 0;
-    for (size_t i = 0; numbers && i < xyz->words.count; i++) {
-        numbers = words_is_number(xyz->words.at[i]);
+    bool logicals = xyz->words.count == 1 ? !value.quoted : numbers;
+    for (size_t i = 0; i < xyz->words.count; i++) {
+        numbers = numbers && words_is_number(xyz->words.at[i]);
+        logicals = logicals && is_logical(xyz->words.at[i]);
     }
-    const size_t count = numbers ? xyz->words.count : 1;
+    if (!numbers && !logicals) {
+        field_list_add(&xyz->values, value.quoted ? unescape(&xyz->unescaped, value) : value);
+        return words_add_column(&xyz->frame, name, TYPE_UNKNOWN);
+    }
+    const size_t count = xyz->words.count;
     for (size_t i = 0; i < count; i++) {
-        field_list_add(&xyz->values, numbers ? xyz->words.at[i] : value);
+        field_list_add(&xyz->values, as_logical(xyz->words.at[i]));
     }
-    return words_add_vector(&xyz->frame, name, count, TYPE_UNKNOWN);
+    const bool is_lattice = count == 9 && field_is_any_case(name, "Lattice");
+    return words_add_matrix(&xyz->frame, name, count,
+                            is_lattice ? 3 : count_rows(value, &xyz->words), TYPE_UNKNOWN);
 }
 
 /* A pair is NAME=VALUE or NAME: NUMBER. If there is anything else, the whole line is kept too. */
@@ -191,7 +241,8 @@ static bool begin_frame(struct xyz *xyz, struct feed *feed) {
     }
     words_begin_header(&xyz->atoms, xyz->atoms.table);
     words_begin_header(&xyz->frame, xyz->frame.table);
-    xyz->values.count = xyz->atoms_read = 0;
+    xyz->values.count = xyz->atoms_read = xyz->kinds.size = xyz->unescaped.size = 0;
+    RESERVE(xyz->unescaped.data, xyz->unescaped.capacity, comment.size + 1);
     xyz->has_step = false;
     if (!read_comment(xyz, feed, comment) || !settle_tick(xyz, feed)) {
         return false;
@@ -227,6 +278,9 @@ static bool read_atom(struct xyz *xyz, struct feed *feed) {
         return lines_fail(&feed->lines,
                           "the line has %zu fields, but atom %" PRIu64 " of %" PRIu64 " needs %zu",
                           fields->count, xyz->atoms_read + 1, xyz->atom_count, xyz->atoms.count);
+    }
+    for (size_t i = 0; i < xyz->kinds.size; i++) {
+        fields->at[i] = xyz->kinds.data[i] ? as_logical(fields->at[i]) : fields->at[i];
     }
     header_give_row(&xyz->atoms, feed, fields->at);
     xyz->atoms_read++;
@@ -303,6 +357,8 @@ static void release(void *state) {
     free(xyz->frame.columns);
     free(xyz->values.at);
     free(xyz->words.at);
+    free(xyz->kinds.data);
+    free(xyz->unescaped.data);
 }
 
 const struct import_format xyz_format = {.name = "xyz",

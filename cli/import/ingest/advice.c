@@ -1,4 +1,5 @@
 #include "advice.h"
+#include "header.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -210,10 +211,13 @@ static char *naming_remedy(const struct feed *feed, const struct import_table *t
         return allocate_text(rid ? "if several columns tell rows apart, pass --rid-column A,B"
                                  : "if a column tells rows apart, name it with --rid-column");
     }
-    const bool is_plain = !strpbrk(naming->name, " ()[]") && !(rid && strpbrk(rid, " ()[]"));
-    const char *quote = is_plain ? "" : "'";
-    return allocate_text("if %s tells rows apart, pass --rid-column %s%s%s%s%s", naming->name,
-                         quote, naming->name, rid ? "," : "", rid ? rid : "", quote);
+    char *names = allocate_text("%s%s%s", naming->name, rid ? "," : "", rid ? rid : "");
+    char *word = header_shell_word(field_of(names));
+    char *remedy =
+        allocate_text("if %s tells rows apart, pass --rid-column %s", naming->name, word);
+    free(names);
+    free(word);
+    return remedy;
 }
 
 bool advice_on_step_back(struct append_input *input, uint64_t previous, bool alone) {

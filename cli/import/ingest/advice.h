@@ -23,4 +23,7 @@ struct repeated_rid {
 
 bool advice_on_repeat(struct append_input *input, const struct repeated_rid *repeat);
 
+/* For a survey that has stopped at the feed's `fraction`. */
+bool advice_on_fraction(struct append_input *input);
+
 #endif

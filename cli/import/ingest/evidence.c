@@ -37,8 +37,10 @@ void evidence_note(const struct import_column *column) {
     } else {
         cli_note(
             "%s:%" PRIu64 ": %s is str, because no number type holds \"%s\" and its other "
-            "values; to insist on one, pass --type %s=f64, and --null TEXT for what marks a gap",
-            column->cause_file, column->cause_line, column->key_name, column->cause, column->name);
+            "values; to insist on one, pass --type %s=f64, and --null TEXT for what marks a gap. "
+            "To compare with a run in which it holds only numbers, pass --type %s=str for both",
+            column->cause_file, column->cause_line, column->key_name, column->cause, column->name,
+            column->name);
     }
 }
 

@@ -122,6 +122,7 @@ void input_close(struct append_input *input) {
     free(input->series);
     free(input->passes.limits);
     free(input->feed.step_text);
+    free(input->feed.fraction);
     free(input->feed.facts.tick_name);
     free(input->feed.facts.rid.name);
     free(input->feed.joined_rid.data);

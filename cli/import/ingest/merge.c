@@ -57,7 +57,8 @@ static void note_end(struct input_merge *merge, const struct append_input *input
         feed->facts.one_header && !feed->facts.rid.name && feed->options->mode == MODE_FRAME;
     merge->may_be_cut |= input->position == POSITION_ENDED && !one_row;
     if (input->has_open_line && input->open_line_tick == merge->end.tick &&
-        (input->position == POSITION_ENDED || input->sorter)) {
+        (input->position == POSITION_ENDED || input->sorter ||
+         (feed->row.action == ROW_TICK_END && lines_ended_inside(&feed->lines)))) {
         merge->may_be_cut = merge->end.inside_line = true;
         if (!merge->is_quiet) {
             cli_note("%s: the last line has no line end, so tick %" PRIu64 " may be cut short; "
@@ -79,14 +80,16 @@ static bool take_tick(struct input_merge *merge, struct append_input *input) {
             return stop_at(merge, &input->feed);
         }
         if (row->action == ROW_TICK_END) {
+            note_end(merge, input);
             input->position = POSITION_UNREAD;
             return true;
         }
         if (row->time != time) {
-            return lines_fail(&input->feed.lines,
-                              "the times %.16g and %.16g both fall on tick %" PRIu64
-                              "; pass a smaller --dt",
-                              time, row->time, tick);
+            return lines_fail(
+                &input->feed.lines,
+                "the times %.16g and %.16g both fall on tick %" PRIu64 "; pass a smaller --dt%s",
+                time, row->time, tick,
+                input->feed.facts.rid.name ? "" : ", or --tick-by-line if the steps are uneven");
         }
         if (rewind && succession_row_repeats(merge->order, row)) {
             return true;

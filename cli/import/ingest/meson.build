@@ -19,5 +19,6 @@ sources = files(
   'stream_input.c',
   'succession.c',
   'survey.c',
+  'time_advice.c',
   'transfer.c',
 )

@@ -76,6 +76,8 @@ struct append_request {
      .text = &(request).text.separator},                                                           \
     {"decimal", "CHAR", "the decimal mark, . or , (the other then groups thousands)",              \
      .text = &(request).text.decimal},                                                             \
+    {"short-rows", NULL, "read the fields that a row lacks at its end as empty",                   \
+     .flag = &(request).text.short_rows},                                                          \
     {"comment", "CHAR", "what starts a comment line (default: #)",                                 \
      .text = &(request).text.comment},                                                             \
     {"null", "TEXT,...", "cells to read as absent, such as -999", .list = &(request).text.nulls},  \

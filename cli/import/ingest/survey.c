@@ -1,4 +1,5 @@
 #include "survey.h"
+#include "advice.h"
 #include "evidence.h"
 
 #include <pthread.h>
@@ -35,7 +36,8 @@ static void survey_row(const struct survey *survey, const struct feed *feed) {
     if (!row->table->rid_type && row->rid.size > 0) {
         row->table->rid_evidence |= value_rid_type(row->rid) == LOGCTL_STR ? SAW_TEXT : SAW_INTEGER;
     }
-    for (size_t i = 0, count = survey->all_typed ? 0 : row->count; i < count; i++) {
+    for (size_t i = 0, count = survey->all_typed && feed->facts.one_header ? 0 : row->count;
+         i < count; i++) {
         struct import_column *column = row->columns[i];
         const struct field text = row->fields[i];
         if (!column || (column->type && !all) || !may_teach(column, text)) {
@@ -146,7 +148,7 @@ static void scan_in_halves(struct survey *first) {
         scan(first, start);
         pthread_join(thread, NULL);
         if (source_position(source) == start && !feed->lines.stuck && !feed->lines.refused &&
-            half.surveyed_whole) {
+            half.surveyed_whole && feed->facts.one_header && half.feed.facts.one_header) {
             join_halves(first, &second);
         }
     }
@@ -237,6 +239,9 @@ bool survey_input(struct append_input *input, bool alone, bool is_checked) {
     scan(&survey, NO_LIMIT);
     passes_settle(&input->passes);
     feed->lines.voice = VOICE_ALL;
+    if (feed->fraction) {
+        return advice_on_fraction(input);
+    }
     if (feed->lines.refused || !input_restart(input)) {
         return false;
     }

@@ -110,6 +110,11 @@ bool feed_parse_any_tick(struct feed *feed, struct field text) {
         result = distance > 0 ? WHOLE_FRACTION : WHOLE_OK;
     }
     /* The whole input is refused, because ticks recorded without --dt would not fit those with. */
+    if (result == WHOLE_FRACTION && feed->lines.voice == VOICE_REFUSALS) {
+        feed_keep_name(&feed->fraction, text); /* the advice needs the other times too */
+        feed->lines.refused = true;
+        return false;
+    }
     if (result == WHOLE_FRACTION) {
         return LINES_REFUSE(&feed->lines,
                             "the time %.*s is fractional; pass --dt STEP, the time per tick",

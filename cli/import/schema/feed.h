@@ -59,6 +59,7 @@ struct feed {
     double dt;             /* 0 if the tick column holds ticks, not times */
     struct time_step step; /* dt, exactly */
     char *step_text;       /* and as it was given; NULL until it is chosen */
+    char *fraction;        /* the time at which the survey found that --dt is needed, or NULL */
     bool off_grid_noted;
     bool sampled;            /* the survey did not see all of it */
     bool points;             /* what it saw has fractions, and none with a comma */

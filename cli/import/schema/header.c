@@ -1,6 +1,7 @@
 #include "header.h"
 #include "text.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 /* The first three lists are in order of preference. */
@@ -134,6 +135,24 @@ static const char *list_names(const struct field_list *names, name_listing list)
     return list;
 }
 
+char *header_shell_word(struct field name) {
+    bool is_plain = true;
+    struct bytes word = {0};
+    for (size_t i = 0; i < name.size; i++) {
+        const char c = name.data[i];
+        is_plain &= isalnum((unsigned char)c) || strchr("_.,-", c);
+        bytes_append(&word, c == '\'' ? "'\\''" : &c, c == '\'' ? 4 : 1);
+    }
+    char *text =
+        allocate_text(is_plain ? "%.*s" : "'%.*s'", (int)word.size, word.size ? word.data : "");
+    free(word.data);
+    return text;
+}
+
+#define NO_TICK                                                                                    \
+    "no column is named tick, step, timestep, frame, t, time or timestamp; the columns are %s. "   \
+    "Pass "
+
 bool header_choose_tick(struct header *header, struct feed *feed, const struct field_list *names) {
     const char *given = feed->options->tick_column;
     name_listing list;
@@ -149,12 +168,15 @@ bool header_choose_tick(struct header *header, struct feed *feed, const struct f
                           given, list_names(names, list));
     }
     if (header->tick_field == NO_FIELD) {
-        return lines_fail(&feed->lines,
-                          "no column is named tick, step, timestep, frame, t, time or timestamp; "
-                          "the columns are %s. Pass "
-                          "--tick-column NAME, or --tick-by-line if each line is a tick%s",
-                          list_names(names, list),
-                          header->line_width ? "; add --columns A,B,C if there is no header" : "");
+        const struct field first = header->first_counts ? bare_name(names, 0) : field_of("NAME");
+        char *word = header_shell_word(first);
+        lines_fail(&feed->lines,
+                   header->first_counts || !header->line_width
+                       ? NO_TICK "--tick-column %s, or --tick-by-line if each line is a tick"
+                       : NO_TICK "--tick-by-line if each line is a tick, or --tick-column %s",
+                   list_names(names, list), word);
+        free(word);
+        return false;
     }
     feed_keep_name(&feed->facts.tick_name, bare_name(names, (size_t)header->tick_field));
     return true;

@@ -13,6 +13,7 @@ struct header {
     ptrdiff_t rid_parts[MAX_RID_PARTS];
     size_t rid_part_count; /* 0 unless the rid has several columns */
     size_t line_width; /* how many names --columns would take; 0 if the format has no use for it */
+    bool first_counts; /* the first field could be the tick, as far as the rows were seen */
 
     /* For wide rows, which have a field for each column. Release `columns` with free. */
     struct import_table *table;
@@ -36,6 +37,9 @@ ptrdiff_t header_find_rid(const struct import_options *options, const struct fie
 /* What the name of a tick column says that it holds. It may say neither. */
 bool header_names_ticks(struct field name);
 bool header_names_times(struct field name);
+
+/* A name as advice spells it, so that a shell passes it on. To be freed. */
+char *header_shell_word(struct field name);
 
 /* These set the field in the header and its name in the feed's facts. A rid is optional. */
 bool header_choose_tick(struct header *header, struct feed *feed, const struct field_list *names);

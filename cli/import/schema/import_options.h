@@ -22,6 +22,7 @@ struct import_options {
     bool no_rid;
     bool tick_by_line;
     struct cli_list columns;
+    bool short_rows;
     const char *separator;
     const char *comment;
     const char *decimal;

@@ -2,7 +2,7 @@
  * line proves a candidate if it has the candidate's width and a number in its tick column. The
  * first line that proves any candidate decides. So a title that speaks of time is not taken for the
  * header, while a comment can be. A date in the tick column proves it only on a second line, since
- * a preamble often has one date. */
+ * a preamble often has one date. The rows say what the separator is, whatever the names hold. */
 #include "preamble.h"
 
 #include "header.h"
@@ -13,6 +13,7 @@ enum { SCORE_BARE = 1 /* not in a comment */, SCORE_RID = 2 };
 
 struct header_candidate {
     struct table_start place;
+    size_t end; /* of its line */
     size_t width;
     size_t tick_field;
     unsigned score;
@@ -31,6 +32,13 @@ struct header_search {
     size_t comment_end;
     struct header_candidate candidates[MAX_CANDIDATES];
     size_t count;
+
+    /* For want of a proven header: the lines of words, and the rows below them. */
+    struct table_start words; /* the first of the latest such lines that are equally wide */
+    size_t words_width;       /* 0 once a row has followed */
+    bool after_gap;           /* a blank line has come since the latest row */
+    char row_separator;       /* of the first row; 0 before it */
+    uint64_t count_so_far;    /* the first field of the latest row */
 };
 
 static const char *text_at(const struct header_search *search, size_t offset) {
@@ -49,15 +57,61 @@ static size_t skip_any(const struct header_search *search, size_t offset, const 
     return offset + strspn(text_at(search, offset), characters);
 }
 
-/* Passes the marks of a comment, and a label such as "Columns:". */
-static size_t skip_comment_mark(const struct header_search *search, size_t offset) {
-    const char marks[] = {' ', '\t', *text_at(search, offset), '\0'};
-    offset = skip_any(search, offset, marks);
-    size_t label = strcspn(text_at(search, offset), " \t,;:\n");
-    const char *after = text_at(search, offset + label);
+const char *preamble_skip_mark(const char *comment) {
+    static const char plumed[] = "! FIELDS ";
+    const char *text = comment + strspn(comment, (char[]){' ', '\t', *comment, '\0'});
+    if (strncmp(text, plumed, strlen(plumed)) == 0) {
+        return text + strlen(plumed);
+    }
+    const char *after = text + strcspn(text, " \t,;:\n");
     return after[0] == ':' && (after[1] == ' ' || after[1] == '\t')
-               ? skip_any(search, offset + label + 1, " \t")
-               : offset;
+               ? after + 1 + strspn(after + 1, " \t")
+               : text;
+}
+
+static bool is_value(struct field field) {
+    return spelling_is_number(field) || time_is_date_like(field) ||
+           field_is_among(field, (const char *[]){"nan", "-nan", "true", "false", NULL});
+}
+
+/* The separator that finds the most values in the current line, or 0 if none finds any. */
+static char separator_of_values(struct header_search *search) {
+    char best = '\0';
+    size_t most = 0;
+    for (const char *separator = search->separators; *separator; separator++) {
+        const size_t width = split(search, search->at.offset, *separator);
+        size_t values = 0;
+        for (size_t i = 0; i < width; i++) {
+            values += is_value(search->line.fields.at[i]);
+        }
+        values = values > 0 ? 2 * values + (width > 1) : 0;
+        if (values > most) {
+            best = *separator;
+            most = values;
+        }
+    }
+    return best;
+}
+
+/* The width of an earlier line. */
+static size_t width_of(struct header_search *search, size_t offset, size_t end, char separator) {
+    const size_t current = search->end;
+    search->end = end;
+    const size_t width = split(search, offset, separator);
+    search->end = current;
+    return width;
+}
+
+/* Whether blanks only pad the current line, since a mark divides it as it does the header. */
+static bool is_marked_off(struct header_search *search, const struct header_candidate *header) {
+    const char mark = separator_of_values(search);
+    if (!mark || !strchr(";,|", mark)) {
+        return false;
+    }
+    const size_t width = split(search, search->at.offset, mark);
+    return width > 1 && ((!(header->score & SCORE_BARE) && width == header->width) ||
+                         (header->end > 0 &&
+                          width <= width_of(search, header->place.offset, header->end, mark)));
 }
 
 static void add_candidates(struct header_search *search, size_t offset, unsigned score) {
@@ -77,15 +131,19 @@ static void add_candidates(struct header_search *search, size_t offset, unsigned
         }
         bool has_rid = header_find_rid(options, fields, tick) != NO_FIELD;
         struct header_candidate *candidate = &search->candidates[search->count++];
-        *candidate = (struct header_candidate){search->at, width, (size_t)tick,
-                                               score | (has_rid ? SCORE_RID : 0), false};
+        *candidate = (struct header_candidate){
+            search->at, search->end, width, (size_t)tick, score | (has_rid ? SCORE_RID : 0), false};
         candidate->place.offset = offset;
+        candidate->place.commented = !(score & SCORE_BARE);
         candidate->place.name_separator = candidate->place.separator = separator;
     }
 }
 
 static bool is_row_with(struct header_search *search, struct header_candidate *header,
                         char separator) {
+    if (separator == ' ' && is_marked_off(search, header)) {
+        return false;
+    }
     size_t width = split(search, search->at.offset, separator);
     if (width <= header->tick_field || width > header->width ||
         search->line.fields.count < header->width) {
@@ -163,6 +221,54 @@ static bool seek_rows(struct header_search *search, const struct field_list *nam
     return fits || tick == NO_FIELD;
 }
 
+/* Takes the latest comment for the header of the row at `best`, if it is as wide. */
+static bool take_comment(struct header_search *search, size_t width) {
+    for (const char *names = search->separators; *names && search->comment.offset > 0; names++) {
+        if (width_of(search, search->comment.offset, search->comment_end, *names) == width &&
+            (width > 1 || !names[1]) && !preamble_has_values(&search->line.fields)) {
+            const char separator = search->best->separator;
+            *search->best = search->comment;
+            search->best->name_separator = *names;
+            search->best->separator = separator;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Takes a line that proves no candidate. If none ever is, the header is the words above the first
+ * row, and what the rows show goes into the advice. */
+static void watch_rows(struct header_search *search) {
+    struct table_start *best = search->best;
+    const struct table_start here = guess(search);
+    const char separator = separator_of_values(search);
+    const size_t width = split(search, here.offset, here.separator);
+    if (!separator || (!search->row_separator && separator == ' ' &&
+                       !is_value(search->line.fields.at[0]))) { /* a title may have a number */
+        search->words = width == search->words_width ? search->words : here;
+        search->words_width = width;
+        *best = search->placed ? *best : here;
+        return;
+    }
+    if (!search->row_separator) {
+        search->row_separator = separator;
+        *best = search->words_width > 0 ? search->words : here;
+        best->separator = best->name_separator = separator;
+        best->lacks_names = search->words_width == 0 &&
+                            !take_comment(search, split(search, here.offset, separator));
+        best->first_counts = true;
+    } else if (search->after_gap && search->words_width > 1 && !best->second_table) {
+        best->second_table = search->words.lines + 1;
+    }
+    const uint64_t previous = search->count_so_far;
+    best->first_counts &= split(search, here.offset, search->row_separator) > 0 &&
+                          search->line.fields.at[0].size > 0 &&
+                          value_parse_rid(search->line.fields.at[0], &search->count_so_far) &&
+                          search->count_so_far >= previous;
+    search->words_width = 0;
+    search->after_gap = false;
+}
+
 /* Takes a line that is neither blank nor a comment. True once the header is known. */
 static bool seek_header(struct header_search *search) {
     const struct header_candidate *header = choose(search, true);
@@ -174,8 +280,10 @@ static bool seek_header(struct header_search *search) {
             header = NULL;
         }
     }
-    if (header || !search->placed) {
-        *search->best = header ? header->place : guess(search);
+    if (header) {
+        *search->best = header->place;
+    } else {
+        watch_rows(search);
     }
     search->placed = true;
     return header != NULL;
@@ -195,26 +303,15 @@ static bool seek_by_line(struct header_search *search, bool named) {
         *search->best = here;
     }
     search->placed = true;
-    if (named || !has_values || search->comment.offset == 0) {
-        return has_values || !named;
+    if (!named && has_values) {
+        search->best->lacks_names = !take_comment(search, width);
     }
-    search->end = search->comment_end;
-    for (const char *separator = search->separators; *separator; separator++) {
-        if (split(search, search->comment.offset, *separator) == width &&
-            (width > 1 || !separator[1]) && !preamble_has_values(&search->line.fields)) {
-            *search->best = search->comment;
-            search->best->name_separator = *separator;
-            search->best->separator = here.separator;
-            break;
-        }
-    }
-    return true;
+    return has_values || !named;
 }
 
 bool preamble_has_values(const struct field_list *fields) {
     for (const struct field *field = fields->at; field < fields->at + fields->count; field++) {
-        if (spelling_is_number(*field) || time_is_date_like(*field) ||
-            field_is_among(*field, (const char *[]){"nan", "-nan", "true", "false", NULL})) {
+        if (is_value(*field)) {
             return true;
         }
     }
@@ -230,7 +327,7 @@ static bool take_line(struct header_search *search, const struct field_list *giv
         restrict_separator(search, text[4]); /* a spreadsheet's hint */
     } else if (tokenizer_is_comment(text, comment_mark(search->feed->options))) {
         search->comment = search->at;
-        search->comment.offset = skip_comment_mark(search, first);
+        search->comment.offset = first + (size_t)(preamble_skip_mark(text) - text);
         search->comment_end = search->end;
         if (given->count == 0) {
             add_candidates(search, search->comment.offset, 0);
@@ -240,6 +337,8 @@ static bool take_line(struct header_search *search, const struct field_list *giv
                 : given->count > 0                  ? seek_rows(search, given, *text)
                                                     : seek_header(search);
         search->at.title_lines++;
+    } else {
+        search->after_gap = true;
     }
     search->at.offset = search->end + 1;
     search->at.lines++;
@@ -268,7 +367,11 @@ bool preamble_measure(struct feed *feed, const struct field_list *given,
         found = take_line(&search, given);
     }
     const struct header_candidate *unproven = found ? NULL : choose(&search, false);
-    if (unproven && (unproven->score || !search.placed)) {
+    const bool splits_names =
+        unproven && unproven->place.separator == ' ' && search.row_separator &&
+        search.row_separator != ' ' &&
+        width_of(&search, unproven->place.offset, unproven->end, search.row_separator) > 1;
+    if (unproven && !splits_names && (unproven->score || !search.placed)) {
         *start = unproven->place;
     }
     tokenizer_free(&search.line);

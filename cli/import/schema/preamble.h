@@ -11,6 +11,12 @@ struct table_start {
     uint64_t title_lines; /* those of them that are neither blank nor comments */
     char name_separator;
     char separator;
+    bool commented; /* the names are in a comment */
+
+    /* What the rows showed, if no header names a tick. */
+    bool lacks_names;      /* the line at `offset` is the first row */
+    bool first_counts;     /* the first column has whole numbers that never go back */
+    uint64_t second_table; /* the line of another table's header, or 0 */
 };
 
 /* Looks ahead, and leaves all lines unread. `given` has the names from --columns, or none. Where
@@ -19,5 +25,8 @@ bool preamble_measure(struct feed *feed, const struct field_list *given, struct 
 
 /* Whether some field is a number, a date or a truth value, so that the line is hardly a header. */
 bool preamble_has_values(const struct field_list *fields);
+
+/* Passes the marks of a comment, and a label such as "Columns:" or PLUMED's "! FIELDS". */
+const char *preamble_skip_mark(const char *comment);
 
 #endif

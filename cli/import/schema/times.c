@@ -102,7 +102,7 @@ static bool take_zone(struct time_text *text, int *east) {
 }
 
 static bool take_clock(struct time_text *text, struct tm *date, struct exact_time *fraction) {
-    if (!take_part(text, 2, 23, &date->tm_hour) || !take(text, ":") ||
+    if (!take_part(text, 2, 24, &date->tm_hour) || !take(text, ":") ||
         !take_part(text, 2, 59, &date->tm_min)) {
         return false;
     }
@@ -129,7 +129,8 @@ bool time_parse_date(struct field field, struct exact_time *time) {
         !take_part(&text, 2, 31, &date.tm_mday) ||
         (text.at < text.end &&
          !(take(&text, "Tt ") && take_clock(&text, &date, time) && take_zone(&text, &east))) ||
-        time->exponent < -MAX_PLACES) {
+        time->exponent < -MAX_PLACES ||
+        (date.tm_hour == 24 && (date.tm_min > 0 || date.tm_sec > 0 || time->digits > 0))) {
         return false;
     }
     const int64_t day = days_to_month(date.tm_year, date.tm_mon) + date.tm_mday - 1;

@@ -191,7 +191,9 @@ static enum split split(struct tokenizer *tokenizer, struct source *source) {
     tokenizer->line_count = 1;
     if (*first == tokenizer->comment && tokenizer_is_comment(first, tokenizer->comment)) {
         const char *stop = memchr(first, '\n', source->end - source->start + 1);
-        return end_line(tokenizer, source, stop, 0, false);
+        tokenizer->fields.count = 0;
+        field_list_add(&tokenizer->fields, (struct field){first, (uint32_t)(stop - first), false});
+        return end_line(tokenizer, source, stop, tokenizer->shows_comments, false);
     }
     return tokenizer->separator == ' ' ? split_line(tokenizer, source, true)
                                        : split_line(tokenizer, source, false);

@@ -6,8 +6,9 @@
 #include "lines.h"
 
 struct tokenizer {
-    char separator; /* ' ' for runs of spaces and tabs */
-    char comment;   /* lines that start with it are skipped; 0 for none */
+    char separator;      /* ' ' for runs of spaces and tabs */
+    char comment;        /* lines that start with it are skipped; 0 for none */
+    bool shows_comments; /* such a line is given instead, as one field */
 
     /* The latest line. Its fields point into the source, except those with a doubled quote. */
     struct field_list fields;
