@@ -1862,7 +1862,7 @@ LOGCTL_API logctl_status logctl_truncate(const char *path, uint64_t after);
 LOGCTL_API logctl_status logctl_prune(const char *path, uint64_t before);
 
 /* Like logctl_prune, but keeps the trail of each dropped tick: its number, its world hash, and
- * after each phase 32 bits of the hash of each key that changed. Once a log has a trail, every
+ * after each phase part of the hash of each key that changed. Once a log has a trail, every
  * later pruning adds to it. A hasher lists its hashes, and a comparison finds the tick, the phase
  * and the keys from it. */
 LOGCTL_API logctl_status logctl_prune_cells(const char *path, uint64_t before);

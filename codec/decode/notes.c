@@ -4,11 +4,15 @@ static logctl_status take_notes(struct notes *notes) {
     struct decoder *decoder = &notes->decoder;
     notes->changed.buffer.size = 0;
     for (const struct note *note = &decoder->note; note->steps <= decoder->step;) {
-        if (section_is_tile(note->section)) {
-            return FAIL(LOGCTL_E_DAMAGED, "a note is of no table or key");
+        const uint32_t section = note->section & ~(uint32_t)NOTE_HIGH;
+        const uint32_t old = noted_hash(&notes->hashes, section);
+        if (section_is_tile(section) || note->hash > NOTE_MASK) {
+            return FAIL(LOGCTL_E_DAMAGED, "a note is out of range");
         }
-        TRY(note_hash(&notes->hashes, note->section, note->hash));
-        TRY(slots_add(&notes->changed, note->section));
+        TRY(note_hash(&notes->hashes, section,
+                      note->section & NOTE_HIGH ? note->hash << NOTE_BITS | (old & NOTE_MASK)
+                                                : (old & ~(uint32_t)NOTE_MASK) | note->hash));
+        TRY(slots_add(&notes->changed, section));
         TRY(lc_decoder_next_note(decoder));
     }
     return LOGCTL_OK;

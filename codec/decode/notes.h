@@ -6,7 +6,7 @@
 
 struct notes {
     struct decoder decoder;
-    struct slots hashes;  /* by section, after the latest step */
+    struct slots hashes;  /* by section, after the latest step; inside a tick, only NOTE_MASK */
     struct slots changed; /* the sections that this step noted */
 };
 
@@ -31,18 +31,6 @@ static inline uint64_t notes_tick(const struct notes *notes) {
 
 static inline bool notes_have_keys(const struct notes *notes) {
     return notes->decoder.header.flags & RECORD_KEY_NOTES;
-}
-
-static inline uint32_t noted_hash(const struct slots *hashes, size_t section) {
-    return section < slots_count(hashes) ? slots_data(hashes)[section] : 0;
-}
-
-static inline logctl_status note_hash(struct slots *hashes, size_t section, uint32_t hash) {
-    if (section >= slots_count(hashes)) {
-        TRY(buffer_resize(&hashes->buffer, (section + 1) * sizeof hash));
-    }
-    slots_data(hashes)[section] = hash;
-    return LOGCTL_OK;
 }
 
 #endif

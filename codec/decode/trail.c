@@ -1,13 +1,8 @@
 #include "trail.h"
 
-enum { MOST_TICKS = 1 << 15, MOST_BYTES = 1 << 20, NOTE_BYTES = 12 };
+enum { MOST_TICKS = 1 << 15, MOST_BYTES = 4 << 20 };
 
 logctl_status lc_trail_note(struct trail *trail, uint32_t section, uint32_t hash, bool before) {
-    if (noted_hash(&trail->hashes, section) == hash) {
-        return LOGCTL_OK;
-    }
-    TRY(note_hash(&trail->hashes, section, hash));
-    trail->segment.bytes += NOTE_BYTES;
     return lc_segment_note(&trail->segment, trail->segment.step_count + !before, section, hash);
 }
 
@@ -18,7 +13,7 @@ logctl_status lc_trail_end_step(struct trail *trail, uint32_t code, uint64_t tic
 }
 
 static logctl_status note_all(struct trail *trail, const struct notes *notes, bool before) {
-    size_t count = max_size(slots_count(&trail->hashes), slots_count(&notes->hashes));
+    size_t count = max_size(slots_count(&trail->segment.given), slots_count(&notes->hashes));
     for (uint32_t section = 0; section < count; section++) {
         TRY(lc_trail_note(trail, section, noted_hash(&notes->hashes, section), before));
     }
@@ -53,10 +48,8 @@ logctl_status lc_trail_take(struct trail *trail, struct notes *notes, uint64_t l
     const uint8_t flags = has_notes ? RECORD_KEY_NOTES : 0;
     for (bool is_first = true; notes_have_tick(notes) && notes_tick(notes) <= last;
          is_first = false) {
-        /* With very many keys a record is longer, so that restating them is not most of it. */
-        size_t most = max_size(MOST_BYTES, 8 * trail->hashes.buffer.size);
         if (header->flags != flags || header->tick_count >= MOST_TICKS ||
-            trail->segment.bytes >= most) {
+            trail->segment.bytes >= MOST_BYTES) {
             TRY(lc_trail_finish(trail));
         }
         header->flags = flags;
@@ -70,7 +63,6 @@ logctl_status lc_trail_finish(struct trail *trail) {
         return LOGCTL_OK;
     }
     trail->segment.header.kind = RECORD_TRAIL;
-    trail->hashes.buffer.size = 0;
     struct buffer record = {0};
     logctl_status status = lc_segment_pack(&trail->segment, NULL, 0, trail->packers, &record);
     status = status < 0 ? status : buffer_append(&trail->records, &record, sizeof record);
@@ -84,7 +76,6 @@ logctl_status lc_trail_finish(struct trail *trail) {
 void lc_trail_free(struct trail *trail) {
     lc_records_free(&trail->records);
     lc_segment_free(&trail->segment);
-    lc_buffer_free(&trail->hashes.buffer);
     lc_packer_free(trail->packers);
     *trail = (struct trail){0};
 }

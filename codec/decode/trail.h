@@ -10,7 +10,6 @@ struct trail {
     bool omits_notes;       /* since it is for a log that numbers its keys or phases otherwise */
     struct buffer records;  /* struct buffer: those finished, which lack their place and seal */
     struct segment segment; /* the next */
-    struct slots hashes;    /* by section, as that has them so far */
     struct packer packers[MAX_WORKERS];
 };
 

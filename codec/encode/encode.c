@@ -129,7 +129,7 @@ static logctl_status finish_key(struct encoder *encoder, logctl_key key, struct 
     struct world *world = &encoder->staging.world;
     const struct column *column = world_column(world, key);
     world->hash += column->hash - coder->change.hash_before;
-    if ((segment->header.flags & RECORD_KEY_NOTES) && column->hash != coder->change.hash_before) {
+    if (segment->header.flags & RECORD_KEY_NOTES) {
         TRY(lc_segment_note(segment, segment->step_count + 1, key_section(key),
                             (uint32_t)column->hash));
     }
@@ -204,8 +204,8 @@ static logctl_status encode_step(struct encoder *encoder, const struct op **ops,
 static logctl_status restate_notes(const struct world *world, struct segment *segment) {
     bool notes_keys = segment->header.flags & RECORD_KEY_NOTES;
     for (logctl_key key = 0; notes_keys && key < world->key_count; key++) {
-        uint32_t hash = (uint32_t)world_column(world, key)->hash;
-        TRY(hash == 0 ? LOGCTL_OK : lc_segment_note(segment, 0, key_section(key), hash));
+        TRY(lc_segment_note(segment, 0, key_section(key),
+                            (uint32_t)world_column(world, key)->hash));
     }
     return lc_write_order_restate(world, segment);
 }

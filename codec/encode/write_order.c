@@ -96,8 +96,7 @@ logctl_status lc_write_order_note(struct staging *staging, logctl_table number,
 logctl_status lc_write_order_restate(const struct world *world, struct segment *segment) {
     for (logctl_table number = 0; number < world->table_count; number++) {
         uint32_t order = world_table(world, number)->write_order;
-        TRY(order == ORDER_INCREASING ? LOGCTL_OK
-                                      : lc_segment_note(segment, 0, table_section(number), order));
+        TRY(lc_segment_note(segment, 0, table_section(number), order));
     }
     return LOGCTL_OK;
 }

@@ -64,7 +64,7 @@ logctl_status lc_section_tile(struct section *section, size_t tile, struct secti
     return LOGCTL_OK;
 }
 
-logctl_status lc_segment_note(struct segment *segment, uint32_t steps, uint32_t section,
+static logctl_status put_note(struct segment *segment, uint32_t steps, uint32_t section,
                               uint32_t hash) {
     struct section *ticks;
     TRY(lc_segment_section(segment, SECTION_TICKS, sizeof(uint64_t), &ticks));
@@ -72,7 +72,34 @@ logctl_status lc_segment_note(struct segment *segment, uint32_t steps, uint32_t 
     TRY(list_put(ticks, (enum list_id)NOTE_SECTIONS, section));
     TRY(list_put(ticks, (enum list_id)NOTE_STEPS, steps - segment->noted_step));
     segment->noted_step = steps;
+    segment->bytes += 3 * sizeof(uint32_t);
     return LOGCTL_OK;
+}
+
+static logctl_status note_high_halves(struct segment *segment, uint32_t steps) {
+    for (size_t i = 0; i < slots_count(&segment->owed); i++) {
+        const uint32_t section = slots_data(&segment->owed)[i];
+        const uint32_t hash = noted_hash(&segment->given, section);
+        if (hash != noted_hash(&segment->noted, section)) {
+            TRY(put_note(segment, steps, section | NOTE_HIGH, hash >> NOTE_BITS));
+            TRY(note_hash(&segment->noted, section, hash));
+        }
+    }
+    segment->owed.buffer.size = 0;
+    return LOGCTL_OK;
+}
+
+logctl_status lc_segment_note(struct segment *segment, uint32_t steps, uint32_t section,
+                              uint32_t hash) {
+    const uint32_t changes = hash ^ noted_hash(&segment->noted, section);
+    if (hash == noted_hash(&segment->given, section)) {
+        return LOGCTL_OK;
+    }
+    TRY(note_hash(&segment->given, section, hash));
+    TRY(note_hash(&segment->noted, section, hash ^ (changes & ~(uint32_t)NOTE_MASK)));
+    TRY(changes & NOTE_MASK ? put_note(segment, steps, section, hash & NOTE_MASK) : LOGCTL_OK);
+    TRY(changes > NOTE_MASK ? slots_add(&segment->owed, section) : LOGCTL_OK);
+    return steps == 0 ? note_high_halves(segment, 0) : LOGCTL_OK;
 }
 
 logctl_status lc_segment_name_step(struct segment *segment, uint32_t code) {
@@ -88,6 +115,7 @@ logctl_status lc_segment_name_step(struct segment *segment, uint32_t code) {
 logctl_status lc_segment_end_tick(struct segment *segment, uint64_t tick, uint64_t hash) {
     struct record_header *header = &segment->header;
     struct section *section;
+    TRY(note_high_halves(segment, segment->step_count));
     uint64_t skipped = header->tick_count == 0 ? 0 : tick - header->last_tick - 1;
     TRY(lc_segment_section(segment, SECTION_TICKS, sizeof skipped, &section));
     TRY(buffer_append(&section->lists[LIST_FRESH].open, &skipped, sizeof skipped));
@@ -236,8 +264,12 @@ logctl_status lc_segment_pack(struct segment *segment, struct workers *workers, 
     *segment = (struct segment){.sections = segment->sections,
                                 .used = segment->used,
                                 .listing = segment->listing,
-                                .savings = segment->savings};
-    segment->used.buffer.size = 0;
+                                .savings = segment->savings,
+                                .given = segment->given,
+                                .noted = segment->noted,
+                                .owed = segment->owed};
+    segment->used.buffer.size = segment->owed.buffer.size = 0;
+    segment->given.buffer.size = segment->noted.buffer.size = 0;
     return LOGCTL_OK;
 }
 
@@ -260,7 +292,7 @@ static void free_sections(struct buffer *sections) {
 
 void lc_segment_free(struct segment *segment) {
     free_sections(&segment->sections);
-    lc_buffer_free(&segment->used.buffer);
-    lc_buffer_free(&segment->listing);
+    FREE_BUFFERS(&segment->used.buffer, &segment->listing, &segment->given.buffer,
+                 &segment->noted.buffer, &segment->owed.buffer);
     *segment = (struct segment){0};
 }

@@ -49,6 +49,9 @@ struct segment {
     struct slots used;      /* their numbers */
     struct buffer listing;  /* room for packing it */
     uint32_t step_count;
+    struct slots given,
+        noted;           /* the hashes by section: the latest, and those that the notes give */
+    struct slots owed;   /* the sections in which they may differ */
     uint32_t noted_step; /* the `steps` of its latest note */
     uint64_t work;       /* roughly, the cells that replaying it touches */
     uint64_t bytes;      /* roughly, the size of its lists */

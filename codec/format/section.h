@@ -37,6 +37,21 @@ enum { SECTION_TICKS = 0 };
  * it. */
 enum { EXTREMES = LIST_RESIDUALS };
 enum { NOTE_STEPS = LIST_SLOTS, NOTE_SECTIONS = LIST_LENGTHS, NOTE_HASHES = LIST_JUMPS };
+/* A note has 16 bits. One whose section has this bit gives 16 more, and comes only between ticks.
+ */
+enum { NOTE_BITS = 16, NOTE_MASK = 0xffff, NOTE_HIGH = 1 << 18 };
+
+static inline uint32_t noted_hash(const struct slots *hashes, size_t section) {
+    return section < slots_count(hashes) ? slots_data(hashes)[section] : 0;
+}
+
+static inline logctl_status note_hash(struct slots *hashes, size_t section, uint32_t hash) {
+    if (section >= slots_count(hashes)) {
+        TRY(buffer_resize(&hashes->buffer, (section + 1) * sizeof hash));
+    }
+    slots_data(hashes)[section] = hash;
+    return LOGCTL_OK;
+}
 
 enum {
     STEP_GOES_ON = 1,     /* the next step is of the same tick */

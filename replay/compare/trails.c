@@ -40,6 +40,7 @@ static logctl_status pass_tick(logctl_comparison *comparison, int side, uint64_t
 struct key_hashes {
     const struct slots *hashes;
     bool events_are_over;
+    bool is_inside_tick;
 };
 
 static uint32_t hash_of(const struct key_pair *pair, int side, struct key_hashes state) {
@@ -49,7 +50,10 @@ static uint32_t hash_of(const struct key_pair *pair, int side, struct key_hashes
 }
 
 static bool hashes_differ(const struct key_pair *pair, const struct key_hashes states[SIDES]) {
-    return hash_of(pair, SIDE_A, states[SIDE_A]) != hash_of(pair, SIDE_B, states[SIDE_B]);
+    const uint32_t bits =
+        hash_of(pair, SIDE_A, states[SIDE_A]) ^ hash_of(pair, SIDE_B, states[SIDE_B]);
+    return (states[SIDE_A].is_inside_tick || states[SIDE_B].is_inside_tick ? bits & NOTE_MASK
+                                                                           : bits) != 0;
 }
 
 static bool key_differs(const struct key_pair *pair, const struct key_hashes states[SIDES]) {
@@ -64,8 +68,9 @@ static logctl_status reach_end(logctl_comparison *comparison, struct key_hashes 
         if (status != LOGCTL_OK) {
             return status;
         }
-        states[side] = (struct key_hashes){&own->trail.notes.hashes,
-                                           own->tick != comparison->divergence.tick + own->shift};
+        states[side] = (struct key_hashes){
+            &own->trail.notes.hashes,
+            .events_are_over = own->tick != comparison->divergence.tick + own->shift};
     }
     return LOGCTL_OK;
 }
@@ -101,7 +106,7 @@ logctl_status lc_trails_have_cell(logctl_comparison *comparison, bool *has) {
         status = lc_notes_skip(notes, tick);
         for (size_t i = 0; notes_have_keys(notes) && i < pair_count(comparison); i++) {
             *has |= hash_of(pair_at(comparison, i), side,
-                            (struct key_hashes){&notes->hashes, false}) != 0;
+                            (struct key_hashes){.hashes = &notes->hashes}) != 0;
         }
     }
     return status < 0 ? status : LOGCTL_OK;
@@ -142,7 +147,7 @@ static logctl_status list_phases(struct trail_search *search, int side) {
 static logctl_status start(struct trail_search *search) {
     for (int side = 0; side < SIDES; side++) {
         TRY(enter(search->comparison, side, search->plan.ticks[side]));
-        search->states[side] = (struct key_hashes){&search->found[side], true};
+        search->states[side] = (struct key_hashes){&search->found[side], .events_are_over = true};
     }
     return LOGCTL_OK;
 }
@@ -151,7 +156,9 @@ static logctl_status make_move(struct trail_search *search, size_t index) {
     for (int side = 0; side < SIDES; side++) {
         if (((const logctl_phase_move *)search->plan.moves.data)[index].moves[side]) {
             TRY(lc_notes_step(notes_of(search, side)));
-            search->states[side] = (struct key_hashes){&notes_of(search, side)->hashes, false};
+            search->states[side] = (struct key_hashes){
+                &notes_of(search, side)->hashes,
+                .is_inside_tick = !decoder_phase(&notes_of(search, side)->decoder, NULL).ends_tick};
         }
     }
     return LOGCTL_OK;

@@ -1,4 +1,4 @@
-/* Two runs at a tick of which one has only the trail. That has 32 bits of each key's hash, so it
+/* Two runs at a tick of which one has only the trail. That has part of each key's hash, so it
  * tells which keys differ, and after which phase. */
 #ifndef REPLAY_TRAILS_H
 #define REPLAY_TRAILS_H

@@ -142,7 +142,7 @@ class World:
                 if due:
                     self.snapshot(tick)
                     lows = {k: low for k, full in enumerate(self.key_hashes)
-                            if (low := full % 2**32)}
+                            if (low := full % 2**(16 if goes_on else 32))}
                     require(next(due) == (phase, lows), f"the notes of tick {tick}")
             world = self.snapshot(tick)
             require(world.hash.to_bytes(8, "little") == bytes(islice(ticks.text, 8)),
