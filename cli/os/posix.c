@@ -25,27 +25,6 @@
 
 #if defined(__linux__) && defined(_GNU_SOURCE) /* not with -Dposix=true */
 #include <malloc.h>
-#include <sys/vfs.h>
-
-/* FUSE is left out: its number does not tell a remote filesystem from a local one. */
-const char *system_remote_filesystem(const char *path) {
-    static const struct {
-        uint32_t magic;
-        const char *name;
-    } remote[] = {
-        {0x6969, "NFS"},      {0x517b, "SMB"},        {0xff534d42, "SMB"},    {0xfe534d42, "SMB"},
-        {0x5346414f, "AFS"},  {0x6b414653, "AFS"},    {0x01021997, "9P"},     {0x00c36400, "Ceph"},
-        {0x47504653, "GPFS"}, {0x0bd00bd0, "Lustre"}, {0x19830326, "BeeGFS"},
-    };
-    struct statfs about;
-    const bool known = statfs(path, &about) == 0;
-    for (size_t i = 0; known && i < sizeof remote / sizeof *remote; i++) {
-        if ((uint32_t)about.f_type == remote[i].magic) {
-            return remote[i].name;
-        }
-    }
-    return NULL;
-}
 
 void system_deepen_pipe(int fd, int bytes) {
     fcntl(fd, F_SETPIPE_SZ, bytes);
@@ -57,11 +36,6 @@ void system_share_heap(void) {
 #endif
 }
 #else
-const char *system_remote_filesystem(const char *path) {
-    (void)path;
-    return NULL;
-}
-
 void system_deepen_pipe(int fd, int bytes) {
     (void)fd;
     (void)bytes;

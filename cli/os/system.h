@@ -81,9 +81,6 @@ size_t system_folder_size(const char *path);
 /* The path with its links followed, to be freed. */
 char *system_real_path(const char *path);
 
-/* The kind of network filesystem that holds the file, or NULL if it is not known to be remote. */
-const char *system_remote_filesystem(const char *path);
-
 /* $TMPDIR, or else the system's own. */
 const char *system_temporary_folder(void);
 

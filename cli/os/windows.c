@@ -253,13 +253,6 @@ char *system_real_path(const char *path) {
     return strdup(size > 0 && size < sizeof real ? real : path);
 }
 
-const char *system_remote_filesystem(const char *path) {
-    char root[PATH_BYTES];
-    return GetVolumePathNameA(path, root, sizeof root) && GetDriveTypeA(root) == DRIVE_REMOTE
-               ? "a shared folder"
-               : NULL;
-}
-
 const char *system_temporary_folder(void) {
     static char own[PATH_BYTES];
     const char *folder = getenv("TMPDIR");

@@ -1,4 +1,5 @@
 /* Gives a comparison its ticks: all at once, or as the writers that it follows store them. */
+#include "claim.h"
 #include "compare.h"
 #include "log.h"
 
@@ -37,10 +38,10 @@ void lc_side_aim(struct side *side, const logctl_run *run, uint64_t from, uint64
 static bool stays_locked(const logctl_log *log) {
     enum { LOOKS = 30, PAUSE_NS = 5000000 };
     struct os_event never = {0};
-    for (int look = 0; look < LOOKS && lc_os_is_locked(log->file.fd); look++) {
+    for (int look = 0; look < LOOKS && lc_has_writer(&log->file); look++) {
         lc_os_event_wait(&never, 0, lc_os_now_ns() + PAUSE_NS);
     }
-    return lc_os_is_locked(log->file.fd);
+    return lc_has_writer(&log->file);
 }
 
 /* Until a new writer has stored something, the log holds an earlier run, which it may replace. */

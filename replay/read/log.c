@@ -21,10 +21,10 @@ static uint64_t first_hashed_tick(logctl_log *log) {
 static logctl_status refresh(logctl_log *log) {
     /* The lock is tested on both sides of the read, so that a writer that opens or closes just
      * then is not taken for dead. */
-    bool live = lc_os_is_locked(log->file.fd);
+    bool live = lc_has_writer(&log->file);
     struct head head;
     TRY(lc_logfile_head(&log->file, &head, &log->codebook));
-    live = live || lc_os_is_locked(log->file.fd);
+    live = live || lc_has_writer(&log->file);
     struct os_file_info about;
     int error = lc_os_describe(log->file.fd, &about);
     if (error != 0) {
@@ -73,6 +73,7 @@ logctl_status lc_log_adopt(int fd, const char *path, logctl_log **log) {
     }
     memcpy((*log)->path, path, strlen(path) + 1);
     (*log)->file.fd = fd;
+    (*log)->file.is_shared = lc_os_is_shared(fd);
     lc_worker_pool_init(&(*log)->workers, 0);
     logctl_status status = logctl_refresh(*log);
     if (status < 0) {
@@ -263,6 +264,7 @@ logctl_status logctl_duplicate(const logctl_log *log, logctl_log **copy) {
     }
     memcpy((*copy)->path, log->path, strlen(log->path) + 1);
     lc_worker_pool_init(&(*copy)->workers, log->workers.size);
+    (*copy)->file.is_shared = log->file.is_shared;
     int error = lc_os_duplicate(log->file.fd, &(*copy)->file.fd);
     logctl_status status =
         error == 0 ? refresh(*copy) : FAIL(LOGCTL_E_IO, "cannot open: %s", strerror(error));

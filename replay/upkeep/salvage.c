@@ -1,6 +1,7 @@
 /* Salvage finds every record in the file without the index, works out which of them are the log's
  * history, and audits those into a writer. It works on a stream's file too. */
 #include "checked_replay.h"
+#include "claim.h"
 #include "scan.h"
 #include "truncations.h"
 
@@ -347,7 +348,8 @@ static bool is_ended(const struct salvager *salvager) {
 static logctl_status salvage(struct salvager *salvager) {
     struct checked_replay *replay = &salvager->replay;
     TRY(read_index(salvager));
-    if (lc_os_is_locked(salvager->file.fd)) {
+    salvager->file.is_shared = lc_os_is_shared(salvager->file.fd);
+    if (lc_has_writer(&salvager->file)) {
         return FAIL(LOGCTL_E_BUSY, "a writer has this log open; stop it first, or take a slice");
     }
     TRY(lc_scan_records(salvager->file.fd, &salvager->found, &salvager->pieces));

@@ -6,15 +6,6 @@
 /* It is fixed, so that the next try reuses what a kill left behind. */
 #define DRAFT_SUFFIX ".logctl-new"
 
-static logctl_status lock(int fd, struct os_lock *held) {
-    int error = lc_os_lock(fd, held);
-    if (error == EAGAIN) {
-        return FAIL(LOGCTL_E_BUSY, "another writer has this log open; wait for it to finish, or "
-                                   "write to another log");
-    }
-    return error == 0 ? LOGCTL_OK : FAIL(LOGCTL_E_IO, "cannot lock: %s", strerror(error));
-}
-
 /* From 0.9.90 on, LMDB lays its pages out in another way, which no reader of logs knows. */
 static logctl_status check_version(void) {
     int major;
@@ -65,7 +56,7 @@ static logctl_status make_draft(struct lmdb_writer *env, const char *path) {
     TRY(name_draft(path, &env->draft));
     const char *draft = env->draft.data;
     int error = lc_os_open(draft, OS_CREATE, &env->file.fd);
-    TRY(error == 0 ? lock(env->file.fd, &env->lock) : cannot_create(error));
+    TRY(error == 0 ? lc_claim_take(&env->claim, env->file.fd) : cannot_create(error));
     if (!is_named(env->file.fd, draft) || lc_os_describe(env->file.fd, &held) != 0) {
         return LOGCTL_END;
     }
@@ -78,9 +69,10 @@ static logctl_status make_draft(struct lmdb_writer *env, const char *path) {
 }
 
 static void release_old_log(struct lmdb_writer *env) {
-    if (env->old_lock.held) {
-        lc_os_unlock(&env->old_lock);
-        lc_os_close(env->old_lock.fd);
+    bool is_held = env->old_claim.lock.held;
+    lc_claim_release(&env->old_claim);
+    if (is_held) {
+        lc_os_close(env->old_claim.lock.fd);
     }
 }
 
@@ -88,13 +80,13 @@ static void release_old_log(struct lmdb_writer *env) {
 static logctl_status publish(struct lmdb_writer *env) {
     const char *path = env->target.data;
     lc_lmdb_unmap(env);
-    int error = env->old_lock.held ? lc_os_rename_over(env->draft.data, path)
-                                   : lc_os_rename_new(env->draft.data, path);
+    int error = env->old_claim.lock.held ? lc_os_rename_over(env->draft.data, path)
+                                         : lc_os_rename_new(env->draft.data, path);
     if (error != 0) {
         return error == EEXIST ? LOGCTL_END : cannot_create(error);
     }
     env->draft.size = 0;
-    env->created = !env->old_lock.held;
+    env->created = !env->old_claim.lock.held;
     release_old_log(env);
     error = lc_os_sync_name(path);
     return error == 0 ? lc_lmdb_map(env, path)
@@ -124,7 +116,7 @@ logctl_status lc_lmdb_open(struct lmdb_writer *env, const char *path, bool creat
         status = lc_logfile_open(&env->file, path, true);
     }
     TRY(status);
-    TRY(lock(env->file.fd, &env->lock));
+    TRY(lc_claim_take(&env->claim, env->file.fd));
     TRY(lc_logfile_head(&env->file, &env->head, NULL));
     TRY(lc_lmdb_check(&env->file));
     env->newest = env->file.meta;
@@ -141,9 +133,9 @@ static logctl_status lock_old_log(struct lmdb_writer *env, const char *path) {
         status = is_empty ? LOGCTL_OK : FAIL(status, "not a logctl log, so it is not overwritten");
     }
     if (status == LOGCTL_OK || status == LOGCTL_E_DAMAGED) {
-        status = lock(old.fd, &env->old_lock);
+        status = lc_claim_take(&env->old_claim, old.fd);
     }
-    old.fd = env->old_lock.held ? -1 : old.fd;
+    old.fd = env->old_claim.lock.held ? -1 : old.fd;
     lc_logfile_close(&old);
     return status;
 }
@@ -158,10 +150,12 @@ logctl_status lc_lmdb_open_draft(struct lmdb_writer *env, const char *path, bool
     }
     logctl_status status = make_draft(env, real);
     TRY(status);
-    if (status == LOGCTL_END || (env->old_lock.held && !is_named(env->old_lock.fd, real))) {
+    if (status == LOGCTL_END ||
+        (env->old_claim.lock.held && !is_named(env->old_claim.lock.fd, real))) {
         return FAIL(LOGCTL_E_BUSY, "another writer has just made this log; try again");
     }
-    error = env->old_lock.held ? lc_os_copy_permissions(env->old_lock.fd, env->file.fd) : 0;
+    error =
+        env->old_claim.lock.held ? lc_os_copy_permissions(env->old_claim.lock.fd, env->file.fd) : 0;
     return error == 0 ? LOGCTL_OK : cannot_create(error);
 }
 
@@ -172,7 +166,7 @@ bool lc_lmdb_has_draft(const char *path) {
     bool found = lc_os_real_path(path, real) == 0 && name_draft(real, &draft) == LOGCTL_OK &&
                  lc_os_open(draft.data, OS_READ, &fd) == 0;
     if (found) {
-        found = lc_os_is_locked(fd);
+        found = lc_has_writer(&(struct lmdb_reader){.fd = fd, .is_shared = lc_os_is_shared(fd)});
         lc_os_close(fd);
     }
     lc_buffer_free(&draft);
@@ -180,7 +174,7 @@ bool lc_lmdb_has_draft(const char *path) {
 }
 
 static void remove_own(struct lmdb_writer *env, const char *path) {
-    if (env->lock.held && is_named(env->file.fd, path)) {
+    if (env->claim.lock.held && is_named(env->file.fd, path)) {
         lc_lmdb_unmap(env);
         lc_os_remove(path);
     }
@@ -219,11 +213,11 @@ void lc_lmdb_close(struct lmdb_writer *env) {
     lc_lmdb_unmap(env);
     if (env->draft.size > 0) {
         remove_own(env, env->draft.data);
-    } else if (env->lock.held && env->newest.magic != 0) {
+    } else if (env->claim.lock.held && env->newest.magic != 0) {
         trim(env);
     }
     release_old_log(env);
-    lc_os_unlock(&env->lock);
+    lc_claim_release(&env->claim);
     lc_logfile_close(&env->file);
     lc_lmdb_forget_postponed(env);
     lc_buffer_free(&env->draft);

@@ -57,6 +57,7 @@ logctl_status lc_lmdb_snapshot(struct lmdb_reader *tree) {
     struct meta_page metas[2];
     TRY(lc_lmdb_metas(tree->fd, metas));
     tree->meta = metas[0];
+    lc_lmdb_catch_up(tree);
     return LOGCTL_OK;
 }
 
@@ -64,6 +65,7 @@ bool lc_lmdb_is_current(const struct lmdb_reader *tree) {
     struct meta_page now;
     size_t got;
     uint64_t offset = tree->meta.header.number * tree->meta.free.page_size;
+    lc_lmdb_catch_up(tree);
     /* If it cannot be read, then neither would a second try be. */
     return lc_os_read_at(tree->fd, &now, sizeof now, offset, &got) != 0 || got != sizeof now ||
            memcmp(&now, &tree->meta, sizeof now) == 0;

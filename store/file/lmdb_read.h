@@ -39,6 +39,7 @@ struct meta_page {
 
 struct lmdb_reader {
     int fd;
+    bool is_shared;   /* see lc_os_is_shared */
     unsigned version; /* the format of the head that was last read */
     struct meta_page meta;
     struct buffer pages; /* one for each level */
@@ -82,6 +83,15 @@ logctl_status lc_file_size(int fd, uint64_t *size);
 
 /* Reads both meta pages, the newest first. LOGCTL_E_FORMAT if the file is not LMDB's at all. */
 logctl_status lc_lmdb_metas(int fd, struct meta_page metas[2]);
+
+/* On a shared disk, this machine may have kept pages that the writer has used again since. So this
+ * is called between reading a meta page and the pages that it leads to, and before looking for a
+ * newer one. */
+static inline void lc_lmdb_catch_up(const struct lmdb_reader *tree) {
+    if (tree->is_shared) {
+        lc_os_forget_cached(tree->fd);
+    }
+}
 
 /* Moves to the newest transaction. */
 logctl_status lc_lmdb_snapshot(struct lmdb_reader *tree);

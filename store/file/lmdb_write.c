@@ -221,6 +221,7 @@ static void restore_meta(const struct lmdb_writer *env, const struct meta_page *
 logctl_status lc_lmdb_check_file(const struct lmdb_writer *env) {
     struct os_file_info about;
     struct meta_page metas[2];
+    TRY(lc_claim_check(&env->claim));
     if (lc_os_describe(env->file.fd, &about) == 0 && about.links == 0) {
         return FAIL(LOGCTL_E_IO, "the log was deleted or replaced while it was being written, so "
                                  "its ticks are lost; record it again");
@@ -241,7 +242,7 @@ static logctl_status commit(struct lmdb_writer *env, struct head head, const str
     if (env->lmdb == NULL) {
         return FAIL(LOGCTL_E_MEMORY, "cannot write: the log could not be mapped");
     }
-    assert(env->lock.held);
+    assert(env->claim.lock.held);
     struct meta_page metas[2];
     TRY(lc_lmdb_check_file(env));
     TRY(lc_lmdb_metas(env->file.fd, metas));

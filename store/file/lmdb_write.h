@@ -1,11 +1,12 @@
 /* Writing a log through LMDB: the one writer's lock, atomic creation and replacement, and
  * transactions.
  *
- * Only the writer opens LMDB (see lmdb_read.h), and its lock on the data file excludes any other,
+ * Only the writer opens LMDB (see lmdb_read.h), and its claim (claim.h) excludes any other,
  * in this process too. So LMDB runs without its lock file, and no two envs ever share a file. */
 #ifndef STORE_LMDB_WRITE_H
 #define STORE_LMDB_WRITE_H
 
+#include "claim.h"
 #include "logfile.h"
 #include "truncations.h"
 
@@ -15,7 +16,7 @@ struct trail;
 
 struct lmdb_writer {
     struct lmdb_reader file;
-    struct os_lock lock;
+    struct claim claim;
     MDB_env *lmdb;
     struct head head;
     bool created;     /* by this writer */
@@ -30,7 +31,7 @@ struct lmdb_writer {
     struct truncation cut;   /* the latest that is not stored yet */
     /* A draft is a new log that has another name until it is published. */
     struct buffer draft, target; /* their paths; `draft` is empty if there is none */
-    struct os_lock old_lock;     /* on the log that it will replace */
+    struct claim old_claim;      /* on the log that it will replace */
 };
 
 /* Puts a record under its kind and last tick; with no record, deletes a kind's ticks from..to. */

@@ -231,6 +231,7 @@ static logctl_status read_newest_head(struct lmdb_reader *file, struct buffer *r
     struct meta_page metas[2];
     struct head other;
     TRY(lc_lmdb_metas(file->fd, metas));
+    lc_lmdb_catch_up(file);
     file->meta = metas[1];
     logctl_status status = read_head(file, record, &other);
     if (status < 0 && status != LOGCTL_E_DAMAGED) {

@@ -1,4 +1,5 @@
 sources = files(
+  'claim.c',
   'held.c',
   'lmdb_check.c',
   'lmdb_open.c',

@@ -1,9 +1,10 @@
 posix_source = files('posix.c')
-sources = files('unix.c', 'worker_pool.c') + (use_linux ? files('linux.c') : posix_source)
+sources = files('unix.c', 'worker_pool.c')
+sources += use_linux ? files('linux.c', 'shared_linux.c') : posix_source + files('no_shared.c')
 
 library_exports = {}
 if host_machine.system() == 'windows'
-  sources = files('windows.c', 'worker_pool.c')
+  sources = files('no_shared.c', 'windows.c', 'worker_pool.c')
   library_deps += cc.find_library('synchronization')
 
   # The DLL exports what the header declares. Marking those functions in the source would make a

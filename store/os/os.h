@@ -16,7 +16,7 @@ bool lc_os_is_out_of_room(int error);
 
 /* ---- Files ---------------------------------------------------------------------------------- */
 
-enum os_access { OS_READ, OS_WRITE, OS_CREATE };
+enum os_access { OS_READ, OS_WRITE, OS_CREATE, OS_CREATE_NEW /* or fail with EEXIST */ };
 
 struct os_file_info {
     uint64_t size;
@@ -89,12 +89,34 @@ struct os_lock {
     struct os_lock *next;
 };
 
-/* Fails with EAGAIN if someone else has the lock. */
+/* Fails with EAGAIN if someone else has the lock. On a shared disk without locks it does not fail.
+ */
 int lc_os_lock(int fd, struct os_lock *lock);
 void lc_os_unlock(struct os_lock *lock);
 
 /* Tests for the lock without taking it. */
 bool lc_os_is_locked(int fd);
+
+/* ---- Disks that other machines share -------------------------------------------------------- */
+
+/* Whether the file may have a writer whose lock cannot be seen from here. So it is false for the
+ * descriptor that holds the lock. The calls below serve only where it is true. */
+bool lc_os_is_shared(int fd);
+
+/* Makes later reads show what other machines have written by now. */
+void lc_os_forget_cached(int fd);
+
+/* The folder that has the file now, with a slash at its end. Its cached names are forgotten too. */
+int lc_os_find_folder(int fd, char folder[OS_PATH_BYTES]);
+
+/* Gives this process's number, and fills `node` with bytes that are the same wherever that number
+ * means this process. The first is 0 if they are not known. */
+enum { OS_NODE_BYTES = 80 };
+uint64_t lc_os_identify(char node[OS_NODE_BYTES]);
+bool lc_os_is_gone(uint64_t process);
+
+/* Seconds since 1970, as this machine has it. */
+int64_t lc_os_date(void);
 
 /* ---- Threads and clocks --------------------------------------------------------------------- */
 

@@ -88,8 +88,10 @@ static int open_requested(void *context) {
 }
 
 int lc_os_open(const char *path, enum os_access access, int *fd) {
-    static const int flags[] = {
-        [OS_READ] = O_RDONLY, [OS_WRITE] = O_RDWR, [OS_CREATE] = O_RDWR | O_CREAT | O_NOFOLLOW};
+    static const int flags[] = {[OS_READ] = O_RDONLY,
+                                [OS_WRITE] = O_RDWR,
+                                [OS_CREATE] = O_RDWR | O_CREAT | O_NOFOLLOW,
+                                [OS_CREATE_NEW] = O_RDWR | O_CREAT | O_EXCL};
     /* Without O_NONBLOCK, opening a named pipe would hang. */
     struct open_request request = {path, flags[access] | O_CLOEXEC | O_NONBLOCK, -1};
     int error = lc_os_open_above_standard(open_requested, &request);
@@ -249,8 +251,10 @@ void lc_os_survive_size_limit(bool survive) {
 /* ---- The writer's lock ---------------------------------------------------------------------- */
 
 int lc_os_lock(int fd, struct os_lock *lock) {
+    bool is_shared = lc_os_is_shared(fd);
     hold_descriptors();
     int error = lc_unix_take_lock(fd);
+    error = is_shared && error != EAGAIN ? 0 : error;
     if (error == 0) {
         *lock = (struct os_lock){.held = true, .fd = fd, .next = held_locks};
         held_locks = lock;

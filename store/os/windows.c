@@ -112,7 +112,9 @@ static int open_path(const char *path, DWORD rights, DWORD creation, DWORD flags
 int lc_os_open(const char *path, enum os_access access, int *fd) {
     bool creates = access == OS_CREATE;
     return open_path(path, access == OS_READ ? GENERIC_READ : GENERIC_READ | GENERIC_WRITE,
-                     creates ? OPEN_ALWAYS : OPEN_EXISTING,
+                     creates                   ? OPEN_ALWAYS
+                     : access == OS_CREATE_NEW ? CREATE_NEW
+                                               : OPEN_EXISTING,
                      creates ? FILE_FLAG_OPEN_REPARSE_POINT : 0, fd);
 }
 

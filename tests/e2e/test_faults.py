@@ -1,4 +1,4 @@
-"""Size limits, full disks, signals, closed pipes and network filesystems, as commands meet them."""
+"""Size limits, full disks, signals and closed pipes, as commands meet them."""
 import os
 import resource
 import signal
@@ -84,17 +84,6 @@ def test_a_closed_pipe_is_quiet_and_a_full_disk_is_not(run_into, command):
     with open("/dev/full", "wb") as full:
         done = run_into(full, command)
     assert done.returncode == 2 and "No space left on device" in done.stderr
-
-
-def test_a_network_filesystem_gets_a_warning(logctl):
-    module = Path(logctl.path).parents[1] / "tests/torture/fake-nfs.so"
-    if not module.exists():
-        pytest.skip(f"{module} is not built")
-    env = dict(os.environ, LD_PRELOAD=str(module),
-               ASAN_OPTIONS=os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0")
-    done = logctl("append", "run.log", input=TEXT, env=env)
-    assert "run.log is on a network filesystem (NFS)" in done.stderr
-    assert "network" not in logctl("append", "local.log", input=TEXT).stderr
 
 
 def test_running_out_of_memory_keeps_the_finished_ticks(logctl, tmp_path):

@@ -34,7 +34,8 @@ if not get_option('b_sanitize').contains('thread')
 endif
 
 if use_linux
-  shared_module('fake-nfs', 'fake_nfs.c', name_prefix: '', override_options: ['b_sanitize=none'])
+  shared_module('fake-cluster', 'fake_cluster.c', name_prefix: '',
+    override_options: ['b_sanitize=none'])
 endif
 
 damage = executable('damage', 'damage.c', 'specimen.c', dependencies: logctl_dep)

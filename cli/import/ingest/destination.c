@@ -141,11 +141,5 @@ bool destination_open(struct append_request *request) {
     request->continues = request->existed && !request->overwrite;
     on_out_of_memory(close_without_memory, request);
     source_catch_signals();
-    const char *remote = system_remote_filesystem(request->log);
-    if (remote) {
-        cli_note("%s is on a network filesystem (%s), where a crash or a second writer can "
-                 "damage it; record on a local disk, and copy the finished log",
-                 request->log, remote);
-    }
     return true;
 }
