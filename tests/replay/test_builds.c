@@ -45,12 +45,12 @@ static void expect_builds(const char *name, const char *expected) {
     for (uint64_t tick = info->first_tick; tick <= info->last_tick; tick++) {
         logctl_build build;
         logctl_find_build(logctl_log_codebook(log), tick, &build);
-        cr_expect(build.first <= tick && tick <= build.last);
+        cr_assert(build.first <= tick && tick <= build.last);
         found[tick - info->first_tick] =
             *(build.facts.size == 0 ? "-" : build.facts.data + strlen("compiler="));
     }
     cr_expect_str_eq(found, expected);
-    cr_expect_null(logctl_meta_name(logctl_log_codebook(log), 0));
+    cr_assert_null(logctl_meta_name(logctl_log_codebook(log), 0));
     logctl_close(log);
 }
 
@@ -145,7 +145,7 @@ Test(builds, the_header_gives_the_callers_facts_and_the_function_alone_does_not)
         snprintf(facts, sizeof facts, "%.*s", (int)build.facts.size, build.facts.data);
         cr_expect_eq(strstr(facts, "compiler=") != NULL, i == 0);
         cr_expect_eq(strstr(facts, "fast_math=no;fma_contraction=no;") != NULL, i == 0);
-        cr_expect_not_null(strstr(facts, "cpu="));
+        cr_assert_not_null(strstr(facts, "cpu="));
         assert_ok(logctl_writer_close(writers[i]));
     }
 }
