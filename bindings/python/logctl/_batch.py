@@ -167,11 +167,17 @@ class Loaded:
         for batch in batches:
             self.tick.add(batch.tick)
             self.rid.add(batch.rid)
+            end = self.count + len(batch)
             for name, values in self.values.items():
-                values.resize(self.count + len(batch), refcheck=False)  # in place, by realloc
-                values[self.count:] = batch[name]
+                if end > len(values):  # A new array gets large pages, and one that is resized none.
+                    self.values[name] = np.empty(end * (2 if values.dtype == object else 4),
+                                                 values.dtype)
+                    self.values[name][:self.count] = values[:self.count]
+                self.values[name][self.count:end] = batch[name]
                 self.masks[name].add(batch.mask(name))
-            self.count += len(batch)
+            self.count = end
+        for values in self.values.values():
+            values.resize(self.count, refcheck=False)
 
 
 def shape_as_grid(batch: Batch, table: Table) -> None:

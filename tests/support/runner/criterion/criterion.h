@@ -47,6 +47,7 @@ _Noreturn void runner_fail(const char *file, int line, const char *format, ...);
 #define cr_assert_geq(a, b, ...) cr_assert((a) >= (b), __VA_ARGS__)
 #define cr_assert_str_eq(a, b, ...) cr_assert(strcmp(a, b) == 0, __VA_ARGS__)
 #define cr_assert_arr_eq(a, b, size, ...) cr_assert(memcmp(a, b, size) == 0, __VA_ARGS__)
+#define cr_expect cr_assert
 #define cr_expect_eq cr_assert_eq
 #define cr_expect_str_eq cr_assert_str_eq
 
