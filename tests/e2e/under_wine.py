@@ -144,7 +144,7 @@ def test_truncate_prune_slice_and_salvage(windows, linux, tmp_path):
     windows.logctl("prune", "run.log", "--before", 50)
     windows.logctl("slice", "run.log", "--from", 60, "--to", 99, "-o", "slice.log")
     (tmp_path / "bad.log").write_bytes(bytes(8192) + (tmp_path / "slice.log").read_bytes()[8192:])
-    windows.logctl("salvage", "bad.log", "-o", "saved.log")
+    assert windows.logctl("salvage", "bad.log", "-o", "saved.log", check=False).returncode == 1
     for log, first, end in ("run.log", 50, 150), ("slice.log", 60, 100), ("saved.log", 60, 100):
         linux.logctl("verify", log)
         assert linux.logctl("hash", log).stdout.splitlines() == hashes[first:end]
