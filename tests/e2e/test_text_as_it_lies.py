@@ -33,6 +33,10 @@ CASES = [
     ("time_word_in_name.csv", ["--tick-column Round"],
      series([0, 1, 2], Count=[5, 6, 7], **{"Mean Wait Time": [10, 12, 15]})),
     ("it's $n,x\n3,1\n4,2\n", ["--tick-column 'it'\\''s $n'"], series([3, 4], x=[1, 2])),
+    ("n\tkind\tMean Time\n0\t5 a\t7\n", ["--tick-column n"],
+     series([0], kind=["5 a"], **{"Mean Time": [7]})),
+    ("n;Mean Wait Time\n0; 5 6\n", ["--tick-column n"], series([0], **{"Mean Wait Time": ["5 6"]})),
+    ("Run 5\nx,y\n1,2\n2,3\n", ["--tick-column x"], series([1, 2], y=[2, 3])),
     ("x,y\n3,1\n2,2\n", ["--tick-by-line"], series([0, 1], x=[3, 2], y=[1, 2])),
     ("# x t\n1, 0\n2, 1\n", [], series([0, 1], x=[1, 2])),
     ("clock_times.csv", ["--tick-by-line"],
@@ -104,6 +108,7 @@ def test_a_line_of_values_is_never_a_header(logctl):
     ("epochs_b.jsonl", ':4: the object has no member "step"'),
     ("t,id,x\n0,1,2\nt,y\n1,3\n", "holds several tables"),
     ("# step gap\n0 1\n# step twist\n1 2\n", "may be a new header"),
+    ("step a b\n0 1 2\nrestart at step\n1 2 3\n", ':3: the tick "restart"'),
     (",t,x\nfox,0,1\n", 'column 1 has no name, but holds "fox"'),
     ("time,v\n2026-03-04T24:00:01,1\n", "no ISO 8601 date"),
 ])

@@ -267,10 +267,7 @@ __attribute__((noinline)) static enum line_kind judge_line(struct csv *csv, stru
         fields->count = csv->width; /* a comment after the row */
     }
     field_list_trim(fields, csv->width);
-    if (!csv->below_header && !has_tick(csv, fields) &&
-        csv_hash_fields(fields) != csv->header_hash &&
-        csv_count_known_names(csv, feed, fields) > (csv->header.tick_field == NO_FIELD) &&
-        fields->count > 1) {
+    if (!csv->below_header && !has_tick(csv, fields) && csv_is_new_header(csv, feed)) {
         return csv_change_header(csv, feed) ? LINE_SKIPPED : LINE_FAILED;
     }
     if (holds_no_data(csv, &feed->lines)) {

@@ -51,9 +51,8 @@ void csv_drop_unnamed(const struct csv *csv, struct field_list *fields);
 /* Takes the names in csv->line for the header. */
 void csv_learn_layout(struct csv *csv, const struct import_options *options);
 
-/* How many of the fields are names in the header. 0 if they hold a value, or lack the tick. */
-size_t csv_count_known_names(const struct csv *csv, const struct feed *feed,
-                             const struct field_list *fields);
+/* Whether csv->line, which is no row, is another header and not a remark. */
+bool csv_is_new_header(const struct csv *csv, const struct feed *feed);
 
 /* Reads the rows from here on under the names in csv->line. */
 bool csv_change_header(struct csv *csv, struct feed *feed);

@@ -47,8 +47,9 @@ void csv_learn_layout(struct csv *csv, const struct import_options *options) {
 
 /* ---- A header that changes ------------------------------------------------------------------ */
 
-size_t csv_count_known_names(const struct csv *csv, const struct feed *feed,
-                             const struct field_list *fields) {
+/* How many of the fields are names in the header. 0 if they hold a value, or lack the tick. */
+static size_t count_known_names(const struct csv *csv, const struct feed *feed,
+                                const struct field_list *fields) {
     if (feed->options->columns.count > 0 ||
         (csv->header.tick_field != NO_FIELD &&
          header_find(fields, feed->facts.tick_name, NO_FIELD) == NO_FIELD)) {
@@ -66,6 +67,17 @@ size_t csv_count_known_names(const struct csv *csv, const struct feed *feed,
         values += name >= end && preamble_has_values(&(struct field_list){fields->at + i, 1, 1});
     }
     return values > 0 ? 0 : known;
+}
+
+bool csv_is_new_header(const struct csv *csv, const struct feed *feed) {
+    const struct field_list *fields = &csv->line.fields;
+    if (fields->count < 2 || csv_hash_fields(fields) == csv->header_hash) {
+        return false;
+    }
+    const size_t known = count_known_names(csv, feed, fields);
+    return known > 1 || (known == 1 && csv->header.tick_field != NO_FIELD &&
+                         (csv->line.separator != ' ' ||
+                          header_find_tick(feed->options, fields) == (ptrdiff_t)csv->tick_place));
 }
 
 bool csv_change_header(struct csv *csv, struct feed *feed) {
@@ -113,7 +125,7 @@ void csv_keep_remark(struct csv *csv, const struct feed *feed, const char *comme
         csv->remark.size = 0;
         return;
     }
-    const size_t known = csv_count_known_names(csv, feed, names);
+    const size_t known = count_known_names(csv, feed, names);
     if (known > 1 || (known == 1 && csv->commented && csv->remark.size == 0 &&
                       header_find_tick(feed->options, names) == (ptrdiff_t)csv->tick_place)) {
         static const char padding[SOURCE_PADDING];
@@ -132,7 +144,7 @@ bool csv_heed_remark(struct csv *csv, struct feed *feed) {
     if (field_list_trim(&trimmed, names->count) != names->count) {
         return true;
     }
-    if (csv_count_known_names(csv, feed, names) == 1) {
+    if (count_known_names(csv, feed, names) == 1) {
         return lines_give_up(&feed->lines,
                              "the comment above this line may be a new header; if so, remove its "
                              "mark, and if not, name the columns with --columns");

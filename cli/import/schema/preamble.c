@@ -102,16 +102,27 @@ static size_t width_of(struct header_search *search, size_t offset, size_t end, 
     return width;
 }
 
-/* Whether blanks only pad the current line, since a mark divides it as it does the header. */
+/* Whether the blanks in the current line are only padding or text, since another separator divides
+ * it as it does the header, and finds the most values or a value first. */
 static bool is_marked_off(struct header_search *search, const struct header_candidate *header) {
-    const char mark = separator_of_values(search);
-    if (!mark || !strchr(";,|", mark)) {
-        return false;
+    const struct field_list *fields = &search->line.fields;
+    const char likeliest = separator_of_values(search);
+    for (const char *mark = search->separators; *mark && *mark != ' '; mark++) {
+        const size_t width = split(search, search->at.offset, *mark);
+        if (width < 2) {
+            continue;
+        }
+        const bool leads = is_value(fields->at[0]);
+        const size_t names =
+            header->end > 0 ? width_of(search, header->place.offset, header->end, *mark) : 0;
+        if ((*mark == likeliest && *mark != '\t' &&
+             (width <= names || (!(header->score & SCORE_BARE) && width == header->width))) ||
+            (leads && width == names &&
+             header_find_tick(search->feed->options, fields) == NO_FIELD)) {
+            return true;
+        }
     }
-    const size_t width = split(search, search->at.offset, mark);
-    return width > 1 && ((!(header->score & SCORE_BARE) && width == header->width) ||
-                         (header->end > 0 &&
-                          width <= width_of(search, header->place.offset, header->end, mark)));
+    return false;
 }
 
 static void add_candidates(struct header_search *search, size_t offset, unsigned score) {
@@ -241,11 +252,17 @@ static bool take_comment(struct header_search *search, size_t width) {
 static void watch_rows(struct header_search *search) {
     struct table_start *best = search->best;
     const struct table_start here = guess(search);
-    const char separator = separator_of_values(search);
+    char separator = separator_of_values(search);
     const size_t width = split(search, here.offset, here.separator);
+    if (separator && width > 1 && width == search->words_width &&
+        here.separator == search->words.separator) {
+        separator = here.separator;
+    }
     if (!separator || (!search->row_separator && separator == ' ' &&
                        !is_value(search->line.fields.at[0]))) { /* a title may have a number */
-        search->words = width == search->words_width ? search->words : here;
+        const bool is_alike =
+            width == search->words_width && here.separator == search->words.separator;
+        search->words = is_alike ? search->words : here;
         search->words_width = width;
         *best = search->placed ? *best : here;
         return;
