@@ -1803,6 +1803,9 @@ typedef struct logctl_report_options {
     logctl_write write; /* takes the report piece by piece; `text` must then be NULL */
     void *sink;
     bool omits_next; /* leaves out of a verdict's text the next command, which quotes the options */
+    /* Set it if a run was made from a file that is no log. A command that the text suggests is then
+     * one that takes such files, and has these words, which end with NULL. */
+    const char *const *reading;
 } logctl_report_options;
 
 /* Each gives UTF-8 with a NUL at its end, the same in every locale. Free it with the last of these

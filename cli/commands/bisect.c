@@ -2,6 +2,7 @@
 #include "compare_options.h"
 #include "follow.h"
 #include "run_file.h"
+#include "run_input.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,7 +13,9 @@ struct bisect {
     struct compare_request request;
     logctl_compare_options options;
     bool json;
-    logctl_run runs[MOST_RUNS];
+    struct append_request reading;
+    struct run_inputs inputs;
+    logctl_run *runs;
     size_t run_count;
 };
 
@@ -30,6 +33,7 @@ static logctl_report_options report_options(const struct bisect *bisect, struct 
         output_report(output, bisect->json ? LOGCTL_REPORT_JSON : LOGCTL_REPORT_TEXT);
     options.has_limit = bisect->request.limit.given;
     options.limit = bisect->request.limit.value;
+    options.reading = (const char *const *)bisect->inputs.words;
     return options;
 }
 
@@ -39,7 +43,23 @@ static int end_report(struct output *output, logctl_status status, bool differ) 
     return output_close(output, !ok ? EXIT_ERROR : differ ? EXIT_DIFFERENT : EXIT_OK);
 }
 
-static int report(const struct bisect *bisect, const logctl_verdict *verdict) {
+/* The changes of a scratch log's first tick with cells are not the run's own. */
+static logctl_row_past past_after(logctl_row_past past, uint64_t first) {
+    for (; past.count > 0 && past.changes[0]->tick <= first; past.count--) {
+        past.changes++;
+    }
+    past.from = past.from > first ? past.from : first;
+    return past;
+}
+
+static int report(const struct bisect *bisect, const logctl_verdict *found) {
+    logctl_verdict shown = *found;
+    const logctl_verdict *verdict = &shown;
+    logctl_row_past past;
+    if (found->past != NULL && bisect->inputs.first_tick > 0) {
+        past = past_after(*found->past, bisect->inputs.first_tick);
+        shown.past = &past;
+    }
     struct output output;
     if (output_open(&output, NULL) != EXIT_OK) {
         return EXIT_ERROR;
@@ -109,12 +129,21 @@ static int compare(struct bisect *bisect, bool *is_stale) {
 }
 
 static int follow_runs(struct bisect *bisect, char **paths) {
+    if (run_input_has_options(&bisect->reading)) {
+        return cli_fail(
+            "--follow watches logs; record the file with logctl append, and follow that");
+    }
+    logctl_run runs[2] = {0};
+    bisect->runs = runs;
     int code = follow_open(bisect->runs, paths);
     for (bool is_stale = true; code == EXIT_OK && is_stale;) {
         is_stale = false;
         code = follow_renew(bisect->runs);
         code = code == EXIT_OK ? compare(bisect, &is_stale) : code;
     }
+    run_file_close(&runs[0]);
+    run_file_close(&runs[1]);
+    bisect->runs = NULL;
     return code;
 }
 
@@ -130,11 +159,13 @@ static int run(struct bisect *bisect, char **paths, bool follow) {
     if (follow) {
         return follow_runs(bisect, paths);
     }
-    for (size_t i = 0; i < bisect->run_count; i++) {
-        if (run_file_open(&bisect->runs[i], paths[i]) != EXIT_OK) {
-            return EXIT_ERROR;
-        }
+    bisect->inputs = (struct run_inputs){&bisect->reading,
+                                         bisect->request.rids.count == 0 ? &bisect->options : NULL,
+                                         .only_first = true};
+    if (!run_inputs_open(&bisect->inputs, paths, bisect->run_count)) {
+        return EXIT_ERROR;
     }
+    bisect->runs = bisect->inputs.runs;
     return compare(bisect, &(bool){false});
 }
 
@@ -145,6 +176,7 @@ int bisect_command(int argc, char **argv) {
         COMPARE_OPTIONS(bisect.request),
         {"follow", NULL, "keep comparing while a log is being written", .flag = &follow},
         {"json", NULL, "write JSON instead", .flag = &bisect.json},
+        READING_OPTIONS(bisect.reading),
         {0},
     };
     const struct cli_usage usage = {
@@ -153,12 +185,14 @@ int bisect_command(int argc, char **argv) {
             "Find the first tick at which two runs differ, what differs there, and which\n"
             "system is to blame: with proof if their phases give one, else as a guess.\n"
             "Of more runs, say which agree and which left first.\n"
-            "A run is a log, or the output of logctl hash (- reads that from stdin).\n"
+            "A run is a log, the output of logctl hash, or any input of append, whose\n"
+            "options say how it is read: a file, - for stdin, or a folder of files.\n"
             "Exits 0 if they are the same, 1 if they differ in cells or in span, and\n"
             "2 if they cannot be compared.",
         .examples = "logctl bisect run.log other.log\n"
                     "logctl bisect run.log other.log --ignore 'render.*' --abs 'pos_*=1e-6'\n"
                     "logctl bisect run.log other.log --sort error --rids 17,18\n"
+                    "logctl bisect a.nc b.nc\n"
                     "logctl bisect run.log theirs.hashes\n"
                     "logctl bisect --follow golden.log live.log --json",
         .options = options,
@@ -167,9 +201,8 @@ int bisect_command(int argc, char **argv) {
     };
     bisect.run_count = (size_t)cli_parse(&usage, argc, &argv);
     int code = run(&bisect, argv + 1, follow);
-    for (size_t i = 0; i < bisect.run_count; i++) {
-        run_file_close(&bisect.runs[i]);
-    }
+    run_inputs_close(&bisect.inputs);
+    request_free(&bisect.reading);
     compare_request_free(&bisect.request);
     return code;
 }

@@ -6,6 +6,8 @@
 struct diff_request {
     struct compare_request compare;
     logctl_compare_options options;
+    struct append_request reading;
+    struct run_inputs inputs;
     const char *html;
     bool json;
     bool csv;
@@ -29,10 +31,10 @@ static void note_doubts(const logctl_spread *spread) {
 
 static int write_spread(const struct diff_request *request, logctl_comparison *comparison,
                         struct output *output) {
-    const logctl_report_options options =
-        output_report(output, request->json  ? LOGCTL_REPORT_JSON
-                              : request->csv ? LOGCTL_REPORT_CSV
-                                             : LOGCTL_REPORT_TEXT);
+    logctl_report_options options = output_report(output, request->json  ? LOGCTL_REPORT_JSON
+                                                          : request->csv ? LOGCTL_REPORT_CSV
+                                                                         : LOGCTL_REPORT_TEXT);
+    options.reading = (const char *const *)request->inputs.words;
     const logctl_spread *spread = NULL;
     if ((logctl_report_spread(comparison, &options, NULL) < 0 && output->error == 0) ||
         logctl_compare_spread(comparison, &spread) < 0) {
@@ -44,12 +46,12 @@ static int write_spread(const struct diff_request *request, logctl_comparison *c
     return spread->reason != LOGCTL_REASON_NONE ? EXIT_DIFFERENT : EXIT_OK;
 }
 
-static int print_spread(const struct diff_request *request, logctl_log *a, logctl_log *b) {
+static int print_spread(const struct diff_request *request, const logctl_run *runs) {
     logctl_compare_options unsorted = request->options;
     unsorted.sort = LOGCTL_SORT_KEY;
     logctl_comparison *comparison = NULL;
     struct output output;
-    int code = logctl_compare_open(a, b, &unsorted, &comparison) < 0
+    int code = logctl_compare_open_runs(&runs[0], &runs[1], &unsorted, &comparison) < 0
                    ? cli_fail_library()
                    : output_open(&output, page_on_stdout(request) ? system_null_device : NULL);
     code =
@@ -58,18 +60,19 @@ static int print_spread(const struct diff_request *request, logctl_log *a, logct
     return code;
 }
 
-static int diff(struct diff_request *request, logctl_log *a, logctl_log *b) {
-    if (compare_request_read_rids(&request->compare, &request->options, a, b) != EXIT_OK) {
+static int diff(struct diff_request *request, const logctl_run *runs) {
+    if (compare_request_read_rids(&request->compare, &request->options, runs[0].log, runs[1].log) !=
+        EXIT_OK) {
         return EXIT_ERROR;
     }
-    return print_spread(request, a, b);
+    return print_spread(request, runs);
 }
 
 static bool write_page(struct diff_request *request, char **paths) {
     struct viewer viewer;
-    const bool ok =
-        viewer_open(&viewer, paths, SIDES, &request->compare, &request->options) == EXIT_OK &&
-        viewer_record(&viewer, request->html, DEFAULT_PAGE_MB) == EXIT_OK;
+    const bool ok = viewer_open(&viewer, paths, SIDES, &request->inputs, &request->compare,
+                                &request->options) == EXIT_OK &&
+                    viewer_record(&viewer, request->html, DEFAULT_PAGE_MB) == EXIT_OK;
     viewer_close(&viewer);
     return ok;
 }
@@ -83,12 +86,12 @@ static int check_and_diff(struct diff_request *request, char **paths) {
         output_check_path(request->html, paths[1]) != EXIT_OK) {
         return EXIT_ERROR;
     }
-    logctl_log *a = NULL;
-    logctl_log *b = NULL;
-    bool opened = logctl_open(paths[0], &a) >= 0 && logctl_open(paths[1], &b) >= 0;
-    int code = opened ? diff(request, a, b) : cli_fail_library();
-    logctl_close(a);
-    logctl_close(b);
+    const bool only_compares = request->html == NULL && request->compare.rids.count == 0;
+    request->inputs = (struct run_inputs){
+        &request->reading, only_compares ? &request->options : NULL, .needs_cells = true};
+    const int code = run_inputs_open(&request->inputs, paths, SIDES)
+                         ? diff(request, request->inputs.runs)
+                         : EXIT_ERROR;
     return code == EXIT_ERROR || request->html == NULL || write_page(request, paths) ? code
                                                                                      : EXIT_ERROR;
 }
@@ -100,6 +103,7 @@ int diff_command(int argc, char **argv) {
         {"json", NULL, "write JSON instead, with every tick that differs", .flag = &request.json},
         {"csv", NULL, "write tick,rows,cells,max_error instead", .flag = &request.csv},
         {"html", "FILE", "also write the page that view -o writes", .text = &request.html},
+        READING_OPTIONS(request.reading),
         {0},
     };
     const struct cli_usage usage = {
@@ -108,7 +112,8 @@ int diff_command(int argc, char **argv) {
             "Show how a difference between two logs spreads: whether it grows as\n"
             "round-off does or leaps, each key's onset and errors, the rows affected at\n"
             "each tick, and whether the runs converge again. Exits 0 if they are the\n"
-            "same, 1 if they differ in cells or in span, and 2 if they cannot be compared.",
+            "same, 1 if they differ in cells or in span, and 2 if they cannot be compared.\n"
+            "A run is a log, or any input of append, whose options say how it is read.",
         .examples = "logctl diff run.log other.log --html report.html\n"
                     "logctl diff run.log other.log --keys 'pos_*' --abs 1e-6 --csv > spread.csv",
         .options = options,
@@ -118,6 +123,8 @@ int diff_command(int argc, char **argv) {
     cli_parse(&usage, argc, &argv);
 
     int code = check_and_diff(&request, argv + 1);
+    run_inputs_close(&request.inputs);
+    request_free(&request.reading);
     compare_request_free(&request.compare);
     return code;
 }

@@ -20,6 +20,7 @@ static int run(struct viewer *viewer, const char *path, struct cli_number port,
 
 int view_command(int argc, char **argv) {
     struct compare_request request = {0};
+    struct append_request reading = {0};
     struct cli_number port = {0};
     struct cli_number megabytes = {.value = DEFAULT_PAGE_MB};
     const char *path = NULL;
@@ -29,6 +30,7 @@ int view_command(int argc, char **argv) {
          .text = &path},
         {"max-mb", "N", "keep that page within N megabytes (default: 8)", .number = &megabytes},
         COMPARE_OPTIONS(request),
+        READING_OPTIONS(reading),
         {0},
     };
     const struct cli_usage usage = {
@@ -36,7 +38,8 @@ int view_command(int argc, char **argv) {
         .description = "Show a run in a browser, or two runs and the difference between them.\n"
                        "It prints the page's address, and serves it to this machine until Ctrl-C.\n"
                        "With -o it writes a page that works offline instead, with the ticks\n"
-                       "around the first divergence, or those from --from to --to.",
+                       "around the first divergence, or those from --from to --to.\n"
+                       "A run is a log, or any input of append, whose options say how it is read.",
         .examples = "logctl view run.log\n"
                     "logctl view good.log bad.log --abs 1e-6\n"
                     "logctl view good.log bad.log -o page.html",
@@ -46,12 +49,19 @@ int view_command(int argc, char **argv) {
     const size_t count = (size_t)cli_parse(&usage, argc, &argv);
     logctl_compare_options comparing;
     int code = compare_request_read(&request, &comparing);
+    struct run_inputs inputs = {&reading, .needs_cells = true, .leaves_logs = true};
+    for (size_t i = 1; code == EXIT_OK && i <= count; i++) {
+        code = run_input_is_log(argv[i]) ? EXIT_OK : output_check_path(path, argv[i]);
+    }
+    code = code == EXIT_OK && run_inputs_open(&inputs, argv + 1, count) ? EXIT_OK : EXIT_ERROR;
     if (code == EXIT_OK) {
         struct viewer viewer;
-        code = viewer_open(&viewer, argv + 1, count, &request, &comparing);
+        code = viewer_open(&viewer, argv + 1, count, &inputs, &request, &comparing);
         code = code == EXIT_OK ? run(&viewer, path, port, megabytes) : code;
         viewer_close(&viewer);
     }
+    run_inputs_close(&inputs);
+    request_free(&reading);
     compare_request_free(&request);
     return code;
 }

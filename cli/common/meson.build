@@ -1,6 +1,7 @@
 sources = files(
   'allocate.c',
   'floats.cpp',
+  'late_library.c',
   'messages.c',
   'options.c',
   'output.c',

@@ -6,7 +6,6 @@ sources = files(
   'export.c',
   'export_formats.c',
   'jsonl.c',
-  'late_library.c',
   'names.c',
   'npy.c',
   'sqlite.c',

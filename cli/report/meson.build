@@ -8,6 +8,10 @@ sources = files(
   'markup.c',
   'run_file.c',
   'run_input.c',
+  'run_operand.c',
+  'run_reader.c',
+  'same_types.c',
+  'skim.c',
   'subject.c',
   'upkeep.c',
 )

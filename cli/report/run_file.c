@@ -28,6 +28,15 @@ static ptrdiff_t read_file(void *file, void *buffer, size_t size) {
     return ferror(file) ? -1 : (ptrdiff_t)count;
 }
 
+logctl_status run_file_read_hashes(logctl_run *run, const char *path) {
+    FILE *file = fopen(path, "r");
+    const logctl_status status = file ? logctl_hash_list_read(read_file, file, run) : LOGCTL_E_IO;
+    if (file != NULL) {
+        fclose(file);
+    }
+    return status;
+}
+
 int run_file_open(logctl_run *run, const char *path) {
     const bool is_stdin = strcmp(path, "-") == 0;
     run->size = sizeof *run;

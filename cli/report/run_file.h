@@ -12,4 +12,7 @@ enum { LIST_GLOB_BYTES = 1000 };
 int run_file_open(logctl_run *run, const char *path);
 void run_file_close(logctl_run *run);
 
+/* Adds the hashes in a regular file to a run that has its size and name. Reports nothing. */
+logctl_status run_file_read_hashes(logctl_run *run, const char *path);
+
 #endif

@@ -47,6 +47,7 @@ static logctl_status write_verdict(struct asking *asking, logctl_verdict verdict
     char *text = NULL;
     options.format = LOGCTL_REPORT_TEXT;
     options.write = NULL;
+    options.reading = (const char *const *)asking->viewer->runs.reading;
     options.omits_next = asking->viewer->hides_keys && verdict.compared->keys_chosen;
     status = status < 0 ? status : logctl_report_verdict(&verdict, &options, &text);
     lc_json_text(json, "text", text);

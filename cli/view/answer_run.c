@@ -83,7 +83,7 @@ static void write_notes(struct json *json, const struct run *run) {
                                        "have gone further than the log.",
                                        run->name));
     }
-    if (run->is_gone || (info->is_stale && !run->is_salvaged)) {
+    if (run->is_gone || (info->is_stale && !run->is_salvaged && !run->is_recorded)) {
         write_note(json, allocate_text("%s has been removed, or is being replaced. This is the log "
                                        "that was there.",
                                        run->name));

@@ -78,12 +78,16 @@ static bool open_run(struct run *run) {
     return library_ok(status) && (add_losses(run), true);
 }
 
-bool runs_open(struct runs *runs, char **paths, size_t count, int64_t offset) {
-    *runs = (struct runs){.count = count, .names = paths};
+bool runs_open(struct runs *runs, char **paths, size_t count, const struct run_inputs *inputs,
+               int64_t offset) {
+    *runs = (struct runs){.count = count, .names = paths, .reading = inputs->words};
     pthread_mutex_init(&runs->lock, NULL);
     for (size_t i = 0; i < count; i++) {
         runs->sides[i] = (struct run){.name = paths[i], .offset = i > 0 ? offset : 0};
-        if (!open_run(&runs->sides[i])) {
+        struct run *run = &runs->sides[i];
+        run->is_recorded = inputs->is_recorded[i];
+        if (run->is_recorded ? !library_ok(logctl_duplicate(inputs->runs[i].log, &run->log))
+                             : !open_run(run)) {
             return false;
         }
     }
@@ -154,14 +158,15 @@ void runs_update(struct runs *runs, logctl_progress progress, void *context) {
     pthread_mutex_lock(&updating);
     pthread_mutex_lock(&runs->lock);
     for (struct run *run = runs->sides; run < runs->sides + runs->count; run++) {
-        if (renew(run)) {
+        if (!run->is_recorded && renew(run)) {
             runs->revision++;
             runs->is_surveyed = false;
         }
     }
     bool is_due = runs->met_damage && !runs->is_surveyed;
     for (struct run *run = runs->sides; is_due && run < runs->sides + runs->count; run++) {
-        is_due = run->is_salvaged || run->is_gone || survey(runs, run, progress, context);
+        is_due = run->is_salvaged || run->is_recorded || run->is_gone ||
+                 survey(runs, run, progress, context);
     }
     runs->is_surveyed |= is_due;
     runs->met_damage = false;

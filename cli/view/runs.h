@@ -3,7 +3,7 @@
 #ifndef CLI_VIEW_RUNS_H
 #define CLI_VIEW_RUNS_H
 
-#include "cli.h"
+#include "run_input.h"
 
 #include <pthread.h>
 
@@ -22,6 +22,7 @@ struct run {
     struct system_file file;
     bool is_gone;     /* the path has no log now */
     bool is_salvaged; /* `log` is a copy of what could be saved */
+    bool is_recorded; /* `log` was made from an input of append, as that was at the start */
     char *damage;     /* the first that was found, or NULL */
     struct span *lost;
     size_t lost_count, lost_capacity;
@@ -30,6 +31,7 @@ struct run {
 struct runs {
     size_t count;
     char **names;
+    char **reading;       /* for logctl_report_options */
     pthread_mutex_t lock; /* for all that follows */
     struct run sides[SIDES];
     uint64_t revision; /* grows whenever one of them changes */
@@ -45,7 +47,8 @@ struct handles {
 };
 
 /* Reports a failure. Close them either way. */
-bool runs_open(struct runs *runs, char **paths, size_t count, int64_t offset);
+bool runs_open(struct runs *runs, char **paths, size_t count, const struct run_inputs *inputs,
+               int64_t offset);
 void runs_close(struct runs *runs);
 
 /* Takes in whatever has happened at the paths, and finds which ticks damage has cost. */

@@ -76,8 +76,8 @@ static void list_flags(struct viewer *viewer, const struct compare_request *requ
     }
 }
 
-int viewer_open(struct viewer *viewer, char **paths, size_t count, struct compare_request *request,
-                const logctl_compare_options *options) {
+int viewer_open(struct viewer *viewer, char **paths, size_t count, const struct run_inputs *inputs,
+                struct compare_request *request, const logctl_compare_options *options) {
     *viewer = (struct viewer){.options = *options,
                               .limit = request->limit,
                               .window = {options->from, range_end(&request->range)},
@@ -90,7 +90,7 @@ int viewer_open(struct viewer *viewer, char **paths, size_t count, struct compar
                         "second log, or leave them out");
     }
     const struct run *sides = viewer->runs.sides;
-    if (!runs_open(&viewer->runs, paths, count, options->offset) ||
+    if (!runs_open(&viewer->runs, paths, count, inputs, options->offset) ||
         (count == 1 && range_check(&request->range, sides[0].log) != EXIT_OK) ||
         compare_request_read_rids(request, &viewer->options, sides[0].log, sides[1].log) !=
             EXIT_OK) {

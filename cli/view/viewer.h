@@ -31,8 +31,8 @@ struct viewer {
 
 /* Borrows its arguments. The request has been read into `options`, but for its rids. Returns an
  * exit code; close it either way. */
-int viewer_open(struct viewer *viewer, char **paths, size_t count, struct compare_request *request,
-                const logctl_compare_options *options);
+int viewer_open(struct viewer *viewer, char **paths, size_t count, const struct run_inputs *inputs,
+                struct compare_request *request, const logctl_compare_options *options);
 void viewer_close(struct viewer *viewer);
 
 /* Replaces `answer`, with {"error": REASON} after a failure. Any thread may ask. */

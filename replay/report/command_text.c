@@ -81,6 +81,9 @@ void lc_command_text(struct output *output, const char *verb, const logctl_run_i
     lc_output_format(output, ":\n  logctl %s", verb);
     lc_path_text(output, a);
     lc_path_text(output, b);
+    for (const char *const *word = output->reading; word != NULL && *word != NULL; word++) {
+        lc_word_text(output, " ", str_of(*word), true);
+    }
     lc_options_text(output, options, true);
     if (options->from > 0) {
         lc_output_format(output, " --from %" PRIu64, options->from);

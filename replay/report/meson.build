@@ -1,5 +1,6 @@
 sources = files(
   'command_text.c',
+  'coordinates.c',
   'doubts.c',
   'groups.c',
   'hash_list.c',

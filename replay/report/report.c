@@ -42,7 +42,8 @@ static logctl_status begin(struct reporter *reporter, const logctl_report_option
                                        .sink = text ? &reporter->text : options->sink,
                                        .shortest = lc_shortest,
                                        .terminal = options->terminal,
-                                       .hex_rids = options->hex_rids};
+                                       .hex_rids = options->hex_rids,
+                                       .reading = options->reading};
     reporter->json = (struct json){.output = &reporter->output, .typed = options->typed};
     TRY(buffer != NULL ? LOGCTL_OK : FAIL_MEMORY());
     default_floats_begin(&reporter->callers);

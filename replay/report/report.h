@@ -144,4 +144,10 @@ static inline bool error_has_size(double max_error, uint32_t unsized) {
     return max_error > 0 && (unsized & LOGCTL_NOT_FINITE) == 0;
 }
 
+/* Both write nothing unless the log names coordinates for the cell's table. */
+void lc_coordinates_text(struct output *output, const logctl_verdict *verdict,
+                         const logctl_difference *cell);
+void lc_coordinates_json(struct json *json, const logctl_verdict *verdict,
+                         const logctl_difference *cell);
+
 #endif

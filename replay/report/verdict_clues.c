@@ -141,7 +141,8 @@ static void write_history(struct output *output, const logctl_verdict *verdict) 
 void lc_next_text(struct output *output, const logctl_verdict *verdict) {
     const logctl_pattern *pattern = verdict->pattern;
     logctl_pattern_kind kind = pattern ? pattern->kind : LOGCTL_PATTERN_NONE;
-    if (verdict->order != NULL && !lc_lacks_cells(verdict, 0, verdict->order->tick - 1)) {
+    if (verdict->order != NULL && output->reading == NULL &&
+        !lc_lacks_cells(verdict, 0, verdict->order->tick - 1)) {
         output_text(output, "Next, see what changed in the tick of that clue:\n  logctl changes");
         lc_path_text(output, verdict->a);
         lc_output_format(output, " %" PRIu64 " %" PRIu64, verdict->order->tick - 1,
@@ -154,7 +155,8 @@ void lc_next_text(struct output *output, const logctl_verdict *verdict) {
     } else if (kind == LOGCTL_PATTERN_LAST_BITS) {
         output_text(output, "Next, see whether the error grows as round-off does");
         write_command(output, verdict, "diff", 0);
-    } else if (verdict->phase != NULL && verdict->phase->divergence->row_count == 1 &&
+    } else if (output->reading == NULL && verdict->phase != NULL &&
+               verdict->phase->divergence->row_count == 1 &&
                (table_of(verdict, verdict->largest)->flags & LOGCTL_EVENTS) == 0) {
         write_history(output, verdict);
     } else {

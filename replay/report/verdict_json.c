@@ -16,6 +16,7 @@ static void write_difference(struct json *json, const char *name, const logctl_v
     if (json_object_if(json, name, cell != NULL)) {
         lc_json_text(json, "key", cell->key->name);
         lc_json_rid(json, table_of(verdict, cell), cell->rid);
+        lc_coordinates_json(json, verdict, cell);
         lc_json_cell(json, "a", shown_key(cell, cell->key_a), &cell->a);
         lc_json_cell(json, "b", shown_key(cell, cell->key_b), &cell->b);
         lc_json_offset(json, cell->key, &cell->a, &cell->b);

@@ -90,6 +90,7 @@ static void write_difference(struct output *output, const logctl_verdict *verdic
     plain_after(output, "  ", difference->key->name);
     output_text(output, "  ");
     lc_show_row(output, table_of(verdict, difference), difference->rid, false);
+    lc_coordinates_text(output, verdict, difference);
     output_text(output, "  A: ");
     write_value(output, shown_key(difference, difference->key_a), &difference->a, &difference->b);
     output_text(output, "  B: ");

@@ -230,7 +230,7 @@ def test_hashes_find_the_tick_and_a_slice_the_cell(logctl, record, tmp_path, for
 
 @pytest.mark.parametrize("text, args, words", [
     ("0,00000000000000ff\n1,00ff", [], "stdin:2"),
-    ("tick,id,x\n", [], "stdin:1"),
+    ("tick,id,x\n", [], "has no ticks"),
     ("1,00000000000000ff\n0,00000000000000ff\n", [], "must increase"),
     ("", [], "has no ticks"),
     ("0,00000000000000ff\n", ["--abs", 1], "needs both logs"),

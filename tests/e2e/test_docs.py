@@ -26,7 +26,7 @@ def test_the_instrumenting_example_records_what_the_page_shows(logctl, tmp_path)
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/cli.md", "docs/export.md",
-                                  "docs/append.md", "docs/check.md"])
+                                  "docs/append.md", "docs/check.md", "docs/netcdf.md"])
 def test_a_page_prints_what_it_shows(logctl, ecosim, tmp_path, page):
     folders = [str(Path(program.path).parent) for program in (logctl, ecosim)]
     env = os.environ | {"PATH": os.pathsep.join([*folders, os.environ["PATH"]])}

@@ -23,6 +23,7 @@ class Difference(Result):
     ulp: int | None
     system: str | None
     label: str | None = None
+    position: dict[str, Cell] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, repr=False)
@@ -116,8 +117,13 @@ def _key_counts(told: Members) -> dict[str, int]:
     return {key["key"]: key["count"] or 0 for key in told["keys"]}
 
 
+def _difference(told: Members) -> Difference:
+    return Difference._of(told, position={axis["name"]: axis["value"]
+                                          for axis in told.get("position", ())})
+
+
 def _listing(told: Members) -> list[Difference]:
-    return [Difference._of(cell) for cell in told["differences"]]
+    return [_difference(cell) for cell in told["differences"]]
 
 
 def _history(told: Members) -> RowHistory:
@@ -143,7 +149,7 @@ def _verdict(told: Members) -> Verdict:
         order=told["order"] and RowOrder._of(told["order"]),
         relabelled=[Relabelled._of(row) for row in told["relabelled"]],
         pattern=told["pattern"] and Pattern._of(told["pattern"]),
-        largest=told["largest"] and Difference._of(told["largest"]))
+        largest=told["largest"] and _difference(told["largest"]))
 
 
 def bisect(a: Run, b: Run, *, t0: int = 0, t1: int | None = None, keys: Names = None,
@@ -153,8 +159,8 @@ def bisect(a: Run, b: Run, *, t0: int = 0, t1: int | None = None, keys: Names = 
            sort: str = "key", progress: Show = None) -> Verdict:
     """The first tick at which two runs, as they are stored now, differ.
 
-    A run is a log, a stream's file or a list of hashes. `keys` and `ignore` are globs. A tolerance
-    is a number, or a mapping from globs to numbers.
+    A run is a log, a list of hashes, or a file that `logctl append` reads. `keys` and `ignore` are
+    globs. A tolerance is a number, or a mapping from globs to numbers.
     """
     options = compare_options(
         t0, t1, keys, ignore, (abs_tol, rel_tol, ulp_tol), offset, rids, sort, overlap=overlap,

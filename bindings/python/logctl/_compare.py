@@ -20,8 +20,6 @@ Run = Log | Path | Mapping[int, int] | tuple[Iterable[int], Iterable[int]]
 # In the order of logctl_sort.
 _SORTS = ("key", "error")
 
-_STREAM_MAGIC = b"\x89LGC"
-
 
 def _tolerances(bounds: Iterable[Bound]) -> Any:
     tolerances = []
@@ -95,11 +93,14 @@ def _list_in_memory(run: Any) -> _abi.Run:
     return _abi.Run(sizeof(_abi.Run), None, b"the given hashes", len(ticks), ticks, hashes)
 
 
-def _is_stream(path: Path) -> bool:
-    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
-        return False
-    with open(path, "rb") as file:
-        return file.read(len(_STREAM_MAGIC)) == _STREAM_MAGIC
+def _open_appended(stack: ExitStack, path: Path) -> _abi.Run:
+    log = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "run.log")
+    try:
+        run_command("append", "--", log, os.path.join(os.curdir, os.fsdecode(path)))
+    except Error as error:
+        told = str(error).split("\nlogctl: ")
+        raise Error("\n".join(line for line in told if not line.startswith(log))) from None
+    return _abi.Run(sizeof(_abi.Run), stack.enter_context(open_log(log)), c_path(path))
 
 
 def open_run(stack: ExitStack, run: Run) -> _abi.Run:
@@ -108,17 +109,19 @@ def open_run(stack: ExitStack, run: Run) -> _abi.Run:
         return _abi.Run(sizeof(_abi.Run), stack.enter_context(open_log(run)))
     if not isinstance(run, (str, bytes, os.PathLike)):
         return _list_in_memory(run)
-    name, path = c_path(run), run
-    if _is_stream(run):
-        path = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "stream.log")
-        run_command("append", "--", path, os.path.abspath(run))
     try:
-        return _abi.Run(sizeof(_abi.Run), stack.enter_context(open_log(path)), name)
+        return _abi.Run(sizeof(_abi.Run), stack.enter_context(open_log(run)), c_path(run))
     except Error as error:
-        if error.status != _abi.FORMAT or os.path.isdir(path):
+        if error.status != _abi.FORMAT or os.path.isdir(run):
             raise
-    listed = _abi.Run(sizeof(_abi.Run), None, name)
+    listed = _abi.Run(sizeof(_abi.Run), None, c_path(run))
     stack.callback(lib.logctl_hash_list_free, byref(listed))
-    with open(path, "rb") as file:
-        lib.logctl_hash_list_read(lib.logctl_py_read, byref(c_int(file.fileno())), byref(listed))
-    return listed
+    try:
+        with open(run, "rb") as file:
+            lib.logctl_hash_list_read(lib.logctl_py_read, byref(c_int(file.fileno())),
+                                      byref(listed))
+        return listed
+    except Error:
+        if listed.count or not os.path.isfile(run):
+            raise
+    return _open_appended(stack, run)

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._abi import lib
-from ._compare import Bound, Rids, compare_options, open_log, progress_over
+from ._abi import Error, lib
+from ._compare import Bound, Rids, compare_options, open_run, progress_over
 from ._handle import Path, opened
 from ._log import Log, Names
 from ._progress import Show
@@ -92,15 +92,18 @@ def diff(a: Log | Path, b: Log | Path, *, t0: int = 0, t1: int | None = None, ke
          ignore: Names = None, abs_tol: Bound = None, rel_tol: Bound = None, ulp_tol: Bound = None,
          overlap: bool = False, common_ticks: bool = False, offset: int = 0, cosmetic: bool = False,
          rids: Rids = None, progress: Show = None) -> Spread:
-    """Compares two logs at every tick. The options are bisect's."""
+    """Compares two logs, or files that `logctl append` reads, at every tick, as bisect does."""
     options = compare_options(t0, t1, keys, ignore, (abs_tol, rel_tol, ulp_tol), offset, rids,
                               overlap=overlap, common_ticks=common_ticks, cosmetic=cosmetic)
     with ExitStack() as stack:
-        logs = [stack.enter_context(open_log(log)) for log in (a, b)]
-        meter = stack.enter_context(progress_over("diff", logs[0], t0, t1, progress))
+        runs = open_run(stack, a), open_run(stack, b)
+        if not (runs[0].log and runs[1].log):
+            raise Error("diff needs cells; a list of hashes is only for bisect")
+        meter = stack.enter_context(progress_over("diff", runs[0].log, t0, t1, progress))
         options.progress = meter.callback
-        told = read_report(lib.logctl_report_spread, stack.enter_context(
-            opened(lib.logctl_compare_open, lib.logctl_compare_close, *logs, byref(options))))
+        told = read_report(lib.logctl_report_spread, stack.enter_context(opened(
+            lib.logctl_compare_open_runs, lib.logctl_compare_close, *map(byref, runs),
+            byref(options))))
     steps = [(step["tick"], step["rows"] or 0, step["cells"] or 0, step["max_error"])
              for step in told["ticks"]]
     keyed = {key["key"]: key for key in told["keys"]}

@@ -9,7 +9,7 @@ from typing import IO, Any, Iterable, Mapping
 
 import numpy as np
 
-from . import _columns, _convert, _import, _packed
+from . import _columns, _convert, _import, _import_mixed, _packed
 from ._abi import Error
 from ._convert import Array, masked
 from ._handle import Path
@@ -28,9 +28,20 @@ def from_arrays(path: Path, data: Mapping[str, Any] | Path, *, tick: Any = None,
     chooses among them. `tick`, of shape (T,), and `rid`, of shape (N,) or (T, N), are arrays or
     their names; both count from 0 by default. Arrays of shape (T,) go to the one-row table
     `globals`. The other options are those of Writer.
+
+    An xarray Dataset, or an HDF5 group whose arrays do not fit one table, gets a grid for each
+    shape of array. Those without the time axis are set once.
     """
     with ExitStack() as stack:
         source = _open(data, stack)
+        if rid is None and _import_mixed.is_mixed(source, keys, tick, table != "data", grid):
+            variables = _import_mixed.variables(source, keys)
+            count = _import_mixed.mark_time(source, variables, tick)
+            given = variables[tick].array if isinstance(tick, str) else tick
+            ticks = _ticks(None if given is None else _sliceable("tick", given), count)
+            writer = stack.enter_context(_import.new_log(path, overwrite, options))
+            meter = stack.enter_context(Progress("from_arrays", 0, count, progress))
+            return _import_mixed.record(writer, source, variables, ticks, table, meter)
         if keys is None:
             named = [name for name in (tick, rid) if isinstance(name, str)]
             keys = [name for name in source if name not in named]

@@ -328,6 +328,8 @@ class Writer:
         for name, value in values.items():
             key = f"{table}.{name}"
             target = self._declared.find(key)
+            if isinstance(value, np.ndarray) and value.ndim == 0:
+                value = value[()]
             if target.shape if target else _columns.is_vector(value):
                 return None
             if value is not None and value is not np.ma.masked and not (

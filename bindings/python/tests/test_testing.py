@@ -71,7 +71,7 @@ def test_hashes_in_memory():
 
 def test_files_that_are_no_runs():
     Path("run.csv").write_text("tick,rid,x\n")
-    with pytest.raises(logctl.Error, match="run.csv:1: this is not a log"):
+    with pytest.raises(logctl.Error, match="run.csv has no ticks"):
         assert_same("a.log", "run.csv")
     assert_golden("a.log", "cut.stream", update=True)
     Path("cut.stream").write_bytes(Path("cut.stream").read_bytes()[:-5])

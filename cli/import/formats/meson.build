@@ -7,9 +7,19 @@ sources = files(
   'jsonl.c',
   'lammps.c',
   'lammps_log.c',
+  'netcdf_run.c',
   'openfoam.c',
   'recognise.c',
   'words.c',
   'xvg.c',
   'xyz.c',
 )
+
+# Headers only: see late_library.h.
+libnetcdf = dependency('netcdf', method: 'pkg-config', required: get_option('netcdf'))
+cli_deps += libnetcdf.partial_dependency(compile_args: true, includes: true)
+if libnetcdf.found()
+  sources += files('netcdf_attributes.c', 'netcdf_file.c', 'netcdf_length.c')
+else
+  sources += files('no_netcdf.c')
+endif

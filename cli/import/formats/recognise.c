@@ -21,6 +21,7 @@ static const char json_array[] = "this is one JSON array, but append reads JSON 
 #define USE_TEXT_DUMP ", which append does not read; write a text dump, with `dump custom`"
 #define BINARY_DUMP "this is a binary LAMMPS dump" USE_TEXT_DUMP ", or convert it with binary2txt"
 #define USE_PYTHON ", which append does not read; in Python, call "
+#define USE_FILE ", which is not read through a pipe or gzip; name the plain file"
 #define FROM_ARROW "logctl.from_arrow(LOG, FILE, tick=COLUMN, rid=COLUMN)"
 #define FROM_ARRAYS "logctl.from_arrays(LOG, FILE)"
 
@@ -36,7 +37,10 @@ static const struct {
     {"PAR1\x15", "this is Parquet" USE_PYTHON FROM_ARROW},
     {"ARROW1", "this is an Arrow file" USE_PYTHON FROM_ARROW},
     {"\xff\xff\xff\xff", "this looks like an Arrow stream" USE_PYTHON FROM_ARROW},
-    {"\x89HDF", "this is HDF5" USE_PYTHON FROM_ARRAYS},
+    {"\x89HDF", "this is NetCDF-4 or HDF5" USE_FILE "; for HDF5, in Python, call " FROM_ARRAYS},
+    {"CDF\x01", "this is NetCDF" USE_FILE},
+    {"CDF\x02", "this is NetCDF" USE_FILE},
+    {"CDF\x05", "this is NetCDF" USE_FILE},
     {"\x93NUMPY", "this is a NumPy array" USE_PYTHON FROM_ARRAYS},
     /* Such a dump opens with minus the length of DUMPATOM or DUMPCUSTOM. */
     {"\xf8\xff\xff\xff\xff\xff\xff\xff", BINARY_DUMP},

@@ -3,6 +3,7 @@
 #include "destination.h"
 #include "dry_run.h"
 #include "merge.h"
+#include "netcdf_input.h"
 #include "precision.h"
 #include "series.h"
 #include "stream_input.h"
@@ -65,7 +66,13 @@ static bool prepare_inputs(struct append_request *request) {
 }
 
 static enum outcome record(struct append_request *request) {
-    if (!prepare_inputs(request)) {
+    if (netcdf_input_is_given(request)) {
+        return apply_key_options(request) && clock_recall(&request->text, request->schema.writer) &&
+                       set_metadata(request)
+                   ? netcdf_input_record(request)
+                   : OUTCOME_REFUSED;
+    }
+    if (!prepare_inputs(request) || !request_goes_on(request, NULL)) {
         return OUTCOME_REFUSED;
     }
     struct append_input *first = request->inputs;

@@ -22,6 +22,7 @@ struct append_input {
     size_t series_place;
     struct passes passes;
     bool surveyed_whole;
+    uint64_t last_tick;   /* the greatest that the survey saw */
     bool sorts_if_needed; /* its order was not surveyed */
     bool has_open_line;   /* the last line has no line end, and was kept as a row of this tick: */
     uint64_t open_line_tick;

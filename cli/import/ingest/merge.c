@@ -167,7 +167,7 @@ static enum outcome run(struct succession *order, struct append_input **unsorted
     bool ok;
     do {
         ok = find_earliest(&merge, &earliest) && (!earliest || record_tick(&merge, earliest));
-    } while (ok && earliest);
+    } while (ok && earliest && (order->only_checks || request_goes_on(request, &merge.end.tick)));
     ok = ok && succession_finish(order, merge.may_be_cut);
     succession_free(order);
     for (size_t i = 0; i < merge.table_capacity; i++) {

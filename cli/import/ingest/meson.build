@@ -10,6 +10,7 @@ sources = files(
   'input.c',
   'last_line.c',
   'merge.c',
+  'netcdf_input.c',
   'passes.c',
   'precision.c',
   'request.c',

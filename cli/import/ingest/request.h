@@ -19,6 +19,15 @@ struct append_counts {
     uint64_t rewinds, dropped_ticks, dropped_rows;
 };
 
+/* For a command that records an input only in order to compare it. */
+struct append_watch {
+    /* Called with NULL once the types are settled, and then after each tick. False ends the input.
+     */
+    bool (*goes_on)(struct append_watch *watch, const uint64_t *tick);
+    uint64_t first_tick; /* NetCDF's records before this one become empty ticks. */
+    bool only_samples;   /* So do those after it, and it gets only a few cells of each key */
+};
+
 struct append_request {
     /* As given. */
     const char *log;
@@ -37,6 +46,8 @@ struct append_request {
     bool resume;
     bool overwrite;
     bool dry_run;
+    struct append_watch *watch; /* or NULL */
+    bool shares_options;        /* with other runs, so an input may have no use for them */
 
     /* From request_prepare. */
     struct import_schema schema;
@@ -96,6 +107,10 @@ void request_free(struct append_request *request);
 /* Whether the inputs are read through for mistakes before the log gets a tick. */
 static inline bool request_checks_files(const struct append_request *request) {
     return request->continues && request->reads_files;
+}
+
+static inline bool request_goes_on(const struct append_request *request, const uint64_t *tick) {
+    return request->watch == NULL || request->watch->goes_on(request->watch, tick);
 }
 
 logctl_writer_options request_writer_options(const struct append_request *request);

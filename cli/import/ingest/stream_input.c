@@ -4,7 +4,8 @@
 
 bool stream_input_is_alone(const struct append_request *request, const struct append_input *input) {
     const struct import_options *text = &request->text;
-    return !(request->input_count > 1 || input->feed.table_name || request->mode || text->dt ||
+    return (request->shares_options && request->input_count == 1) ||
+           !(request->input_count > 1 || input->feed.table_name || request->mode || text->dt ||
              request->types.count || request->schema.cosmetic.count ||
              request->schema.meaning_count || text->columns.count || text->tick_column ||
              text->rid_column || text->no_rid || text->tick_by_line || text->given_offset ||

@@ -77,6 +77,7 @@ static void scan(struct survey *survey, off_t limit) {
             survey->has_rows = true;
             survey->unsorted |= row->tick < survey->tick;
             survey->tick = row->tick;
+            input->last_tick = row->tick > input->last_tick ? row->tick : input->last_tick;
         }
         if (survey->finds_passes) {
             passes_survey(&input->passes, row);
@@ -126,6 +127,9 @@ static void join_halves(struct survey *first, const struct survey *second) {
     }
     first->unsorted |= second->unsorted || (second->has_rows && second->first_tick < first->tick);
     first->input->surveyed_whole = true;
+    if (second->input->last_tick > first->input->last_tick) {
+        first->input->last_tick = second->input->last_tick;
+    }
 }
 
 /* A second thread surveys the second half of the file, as an input with a schema of its own. It

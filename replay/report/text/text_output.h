@@ -20,7 +20,8 @@ struct output {
     shortest_finder *shortest;
     bool terminal; /* the characters that would reorder a line are escaped too */
     bool hex_rids;
-    int error; /* the errno of the first failure; long work stops once it is set */
+    const char *const *reading; /* as in logctl_report_options */
+    int error;                  /* the errno of the first failure; long work stops once it is set */
 };
 
 static inline logctl_str str_of(const char *text) {

@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 from result import LIMIT, Result
-from rows import (arrays, check, commands, ecosim, find, live, python_writing, reading, recording,
-                  scaling, shapes, shipping, viewer, writer)
+from rows import (arrays, check, commands, ecosim, find, live, netcdf, python_writing, reading,
+                  recording, scaling, shapes, shipping, viewer, writer)
 from workloads import ENGINES, FROM_CSV, STANDARD
 
 
@@ -37,6 +37,7 @@ GROUPS = {
         "memory-keys": beside_release_2(writer.memory, cells=30 * 128**2, bits=32, keys=60,
                                         within=6),
         "check": check.whole_check,
+        "netcdf": netcdf.beside_cdo,
         "bind": python_writing.bind,
         "many-phases": beside_release_2(shapes.many_phases),
         "each-key": beside_release_2(shapes.each_key),
