@@ -513,6 +513,13 @@ LOGCTL_API logctl_status logctl_set_strided(logctl_writer *writer, logctl_key ke
                                             const uint64_t *rids, const void *values,
                                             ptrdiff_t stride, const uint8_t *mask, size_t count);
 
+/* Sets a box of a grid: count[i] cells from index start[i] along each of its axes. `values` points
+ * at the box's first cell, and strides[i] is the bytes from one cell to the next along axis i. So
+ * the array may have a halo, and be in C's or Fortran's order. NULL means packed in C's order. */
+LOGCTL_API logctl_status logctl_set_block(logctl_writer *writer, logctl_key key,
+                                          const uint64_t *start, const uint64_t *count,
+                                          const void *values, const ptrdiff_t *strides);
+
 /* Removes one cell, one row, or all rows of a table. Removing what is absent is no error. A frame,
  * which is a clear followed by whole columns, is stored as just the cells that changed. */
 LOGCTL_API logctl_status logctl_unset(logctl_writer *writer, logctl_key key, uint64_t rid);
@@ -673,8 +680,17 @@ typedef struct logctl_log_info {
      * and there may be no others. */
     bool has_trail;
     uint64_t last_hashed_tick;
+    size_t part_count;        /* 0 unless it is a folder */
+    const char *const *parts; /* their names there, until the log is refreshed */
+    bool is_uneven;           /* `refusal` is no write's, but says what only some parts have */
 } logctl_log_info;
 
+/* `path` may be a folder, which is read as one run. The logs in it are its parts, such as one for
+ * each MPI rank. They have the same ticks, and no row is in two of them at a tick's end: a read
+ * that meets such a row fails with LOGCTL_E_INVALID. The run's span is what they all have cells of.
+ * Its events are those of all parts, sorted by their values. A part is missing, and the folder is
+ * LOGCTL_E_DAMAGED, if numbers in their names do not count from 0, or their metadata "parts" gives
+ * another count. The files are opened as they are needed, so they must stay in place. */
 LOGCTL_API logctl_status logctl_open(const char *path, logctl_log **log);
 
 /* Opens the file that `log` holds a second time, even if it has been renamed or deleted. The copy
@@ -1407,6 +1423,7 @@ typedef struct logctl_run_info {
     uint64_t refusal_tick;
     bool may_be_cut;     /* the tick of the divergence has a logctl_cut in this run, */
     bool is_unconfirmed; /* or may be a misprediction */
+    const char *part;    /* in a folder, the part that has the row of the verdict's `largest` */
 } logctl_run_info;
 
 /* A metadata entry with a different value in each log; NULL if that log lacks it. */

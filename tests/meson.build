@@ -62,6 +62,7 @@ suite_sources = portable_suite_sources + files(
   'codec/test_format_1.c',
   'replay/test_cursor.c',
   'replay/test_outlook.c',
+  'replay/test_parts.c',
   'replay/test_report.c',
   'replay/test_tiles.c',
   'store/test_additions.c',

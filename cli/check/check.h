@@ -10,7 +10,7 @@
 /* What makes git bisect pass over a commit. */
 enum { EXIT_UNTESTABLE = 125 };
 
-/* One file of what a trial wrote. */
+/* One file of what a trial wrote, or the logs of one folder. */
 struct piece {
     char *name; /* within the run; "" if the file is all of it */
     char *path;

@@ -271,8 +271,8 @@ static void write_text(struct output *output, const struct check *check) {
                     "as in a comment or the order of rows.\n");
     }
     if (check->cause_count == 0 && check->has_refusal) {
-        output_text(output, "A write was refused, so the log may lack part of the run; logctl info "
-                            "on such a log says why.\n");
+        output_text(output, "A write was refused, or parts are uneven, so the log may lack part of "
+                            "the run; logctl info on such a log says why.\n");
     }
     for (unsigned i = 0; varies(check) && i < check->conditions.count; i++) {
         const struct run_condition *condition = &check->conditions.at[i];

@@ -30,28 +30,61 @@ struct piece_listing {
     struct trial *trial;
     const char *root;
     const char *within; /* "" or "a/b/" */
+    bool joins_logs;
+    size_t log_count;
 };
 
 static void add_piece(struct trial *trial, const char *name, const char *path) {
     struct system_file about;
-    if (system_describe_path(path, &about) && about.kind == FILE_REGULAR) {
+    if (system_describe_path(path, &about) &&
+        (about.kind == FILE_REGULAR || about.kind == FILE_FOLDER)) {
         RESERVE(trial->pieces, trial->piece_capacity, trial->piece_count + 1);
         trial->pieces[trial->piece_count++] =
             (struct piece){.name = allocate_text("%s", name), .path = allocate_text("%s", path)};
     }
 }
 
+static void list_pieces(struct trial *trial, const char *root, const char *within);
+
 static void add_entry(void *context, const char *entry, bool is_folder) {
-    const struct piece_listing *listing = context;
+    struct piece_listing *listing = context;
     char *name = allocate_text("%s%s%s", listing->within, entry, is_folder ? "/" : "");
     char *path = allocate_text("%s/%s", listing->root, name);
     if (is_folder) {
-        system_list_folder(path, add_entry,
-                           &(struct piece_listing){listing->trial, listing->root, name});
+        list_pieces(listing->trial, listing->root, name);
+    } else if (listing->joins_logs && run_input_is_log(path)) {
+        listing->log_count++;
     } else {
         add_piece(listing->trial, name, path);
     }
     free(name);
+    free(path);
+}
+
+static void add_lone_log(void *context, const char *entry, bool is_folder) {
+    const struct piece_listing *listing = context;
+    char *name = allocate_text("%s%s", listing->within, entry);
+    char *path = allocate_text("%s/%s", listing->root, name);
+    if (!is_folder && run_input_is_log(path)) {
+        add_piece(listing->trial, name, path);
+    }
+    free(name);
+    free(path);
+}
+
+/* The logs of a folder are one piece, which is the folder. */
+static void list_pieces(struct trial *trial, const char *root, const char *within) {
+    struct piece_listing listing = {
+        trial, root, within, .joins_logs = *within != '\0' || strcmp(root, trial->path) == 0};
+    char *path = allocate_text("%s%s%s", root, *within != '\0' ? "/" : "", within);
+    system_list_folder(path, add_entry, &listing);
+    logctl_log *run = NULL;
+    if (listing.log_count == 1 && logctl_open(path, &run) < 0) { /* such as seed7.log */
+        system_list_folder(path, add_lone_log, &listing);
+    } else if (listing.log_count > 0) {
+        add_piece(trial, within, path);
+    }
+    logctl_close(run);
     free(path);
 }
 
@@ -81,7 +114,7 @@ bool pieces_find(struct trial *trial) {
     } else {
         char *root = allocate_copy(trial->path, exists ? strlen(trial->path)
                                                        : system_folder_size(trial->path) - 1);
-        system_list_folder(root, add_entry, &(struct piece_listing){trial, root, ""});
+        list_pieces(trial, root, "");
         free(root);
     }
     if (trial->piece_count > 1) {

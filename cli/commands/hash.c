@@ -98,7 +98,9 @@ static int run(struct listing *listing, logctl_log *log) {
         return EXIT_ERROR;
     }
     const logctl_log_info *info = logctl_info(log);
-    if (info->refusal != NULL) {
+    if (info->is_uneven) {
+        cli_note("%s may lack part of its run: %s", info->path, info->refusal);
+    } else if (info->refusal != NULL) {
         cli_note("%s may lack part of its run: a write was refused in tick %" PRIu64 ": %s",
                  info->path, info->refusal_tick, info->refusal);
     }

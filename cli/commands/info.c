@@ -200,6 +200,11 @@ static void write_cuts(struct output *output, const logctl_log_info *info,
 static void write_text(struct output *output, const logctl_log_info *info,
                        const logctl_codebook *codebook, const logctl_sizes *sizes) {
     plain_after(output, "log     ", info->path);
+    if (info->part_count > 0) {
+        output_format(output, "\nparts   %zu", info->part_count);
+        plain_after(output, ", from ", info->parts[0]);
+        plain_after(output, " to ", info->parts[info->part_count - 1]);
+    }
     output_format(output, "\nticks   %" PRIu64, info->tick_count);
     if (info->tick_count > 0) {
         output_format(output, ", from %" PRIu64 " to %" PRIu64, info->first_tick, info->last_tick);
@@ -223,7 +228,10 @@ static void write_text(struct output *output, const logctl_log_info *info,
                       " were unconfirmed, and may be mispredictions\n",
                       info->first_unconfirmed, info->last_unconfirmed);
     }
-    if (info->refusal != NULL) {
+    if (info->is_uneven) {
+        plain_after(output, "doubt   ", info->refusal);
+        output_char(output, '\n');
+    } else if (info->refusal != NULL) {
         output_format(output, "refused a write in tick %" PRIu64, info->refusal_tick);
         plain_after(output, ": ", info->refusal);
         output_char(output, '\n');
@@ -359,6 +367,11 @@ static void write_json(struct output *output, const logctl_log_info *info,
     const bool has_hashes = info->tick_count > 0 || info->has_trail;
     lc_json_uint_if(json, "first_hashed_tick", has_hashes, info->first_hashed_tick);
     lc_json_uint_if(json, "last_hashed_tick", has_hashes, info->last_hashed_tick);
+    json_array(json, "parts");
+    for (size_t i = 0; i < info->part_count; i++) {
+        lc_json_text(json, NULL, info->parts[i]);
+    }
+    lc_json_close(json);
     write_json_doubts(json, info, codebook);
     json_object(json, "metadata");
     for (uint32_t i = 0; logctl_meta_name(codebook, i) != NULL; i++) {

@@ -28,7 +28,8 @@ bool run_input_is_log(const char *path) {
     logctl_log *log = NULL;
     const logctl_status status = logctl_open(path, &log);
     logctl_close(log);
-    return status == LOGCTL_OK || status == LOGCTL_E_DAMAGED || status == LOGCTL_E_VERSION;
+    return status == LOGCTL_OK || status == LOGCTL_E_DAMAGED || status == LOGCTL_E_VERSION ||
+           status == LOGCTL_E_INVALID || status == LOGCTL_E_RANGE; /* parts that do not join */
 }
 
 /* ---- Options -------------------------------------------------------------------------------- */

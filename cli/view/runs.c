@@ -101,7 +101,8 @@ void runs_close(struct runs *runs) {
 
 /* ---- Keeping up ----------------------------------------------------------------------------- */
 
-/* A writer that dies leaves the file as it was. Returns whether anything has changed. */
+/* A writer that dies leaves the file as it was, and parts that grow their folder. Returns whether
+ * anything has changed. */
 static bool renew(struct run *run) {
     struct system_file file = {0};
     (void)system_describe_path(run->name, &file);
@@ -110,7 +111,8 @@ static bool renew(struct run *run) {
     if (system_same_file(&file, &run->file) && file.size == run->file.size &&
         file.changed_ns == run->file.changed_ns) {
         return logctl_refresh(run->log) >= 0 &&
-               (info->writer != was.writer || info->is_stale != was.is_stale);
+               (info->writer != was.writer || info->is_stale != was.is_stale ||
+                info->first_tick != was.first_tick || info->tick_count != was.tick_count);
     }
     struct run found = {.name = run->name, .offset = run->offset};
     if (open_run(&found)) {

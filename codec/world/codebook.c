@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* The index is brought up to date by entry_add, so that this look-up neither writes nor fails. */
-static uint32_t entry_find(const struct entries *entries, const char *name) {
+uint32_t lc_codebook_find(const struct entries *entries, const char *name) {
     uint32_t number = NOT_FOUND;
     if (entries->names.count > 0) {
         (void)lc_pool_find((struct pool *)&entries->names, (logctl_str){name, strlen(name)}, false,
@@ -62,7 +62,7 @@ logctl_status lc_codebook_table(logctl_codebook *codebook, const char *name, uin
         return FAIL(LOGCTL_E_INVALID,
                     "table %s: the flags must be 0, LOGCTL_STRING_RIDS or LOGCTL_EVENTS", name);
     }
-    *table = entry_find(&codebook->tables, name);
+    *table = lc_codebook_find(&codebook->tables, name);
     struct codebook_entry *entry = codebook_entry(&codebook->tables, *table);
     if (entry == NULL) {
         *table = codebook->tables.names.count;
@@ -84,7 +84,7 @@ static logctl_status add_key(logctl_codebook *codebook, const char *name, logctl
     }
     char table_name[LOGCTL_MAX_NAME_BYTES + 1] = {0};
     memcpy(table_name, name, (size_t)(dot - name));
-    logctl_table table = entry_find(&codebook->tables, table_name);
+    logctl_table table = lc_codebook_find(&codebook->tables, table_name);
     if (table == NOT_FOUND) {
         TRY(lc_codebook_table(codebook, table_name, 0, &table));
     }
@@ -109,7 +109,7 @@ logctl_status lc_codebook_key(logctl_codebook *codebook, const char *name, logct
     if (logctl_type_name(type) == NULL) {
         return FAIL(LOGCTL_E_INVALID, "key %s: %d is no logctl_type", name, (int)type);
     }
-    *key = entry_find(&codebook->keys, name);
+    *key = lc_codebook_find(&codebook->keys, name);
     if (*key == NOT_FOUND) {
         *key = codebook->keys.names.count;
         return add_key(codebook, name, type);
@@ -162,20 +162,20 @@ logctl_status lc_codebook_meta(logctl_codebook *codebook, const char *name, cons
                     LOGCTL_MAX_STRING_BYTES);
     }
     struct codebook_entry *entry =
-        codebook_entry(&codebook->meta, entry_find(&codebook->meta, name));
+        codebook_entry(&codebook->meta, lc_codebook_find(&codebook->meta, name));
     if (entry == NULL) {
         TRY(entry_add(&codebook->meta, "metadata entry", name, &entry));
     }
-    return set_text(codebook, &codebook->meta, entry_find(&codebook->meta, name), value);
+    return set_text(codebook, &codebook->meta, lc_codebook_find(&codebook->meta, name), value);
 }
 
 uint32_t lc_codebook_find_phase(const logctl_codebook *codebook, const char *name) {
-    return name == NULL ? NOT_FOUND : entry_find(&codebook->phases, name);
+    return name == NULL ? NOT_FOUND : lc_codebook_find(&codebook->phases, name);
 }
 
 logctl_status lc_codebook_phase(logctl_codebook *codebook, const char *name, uint32_t *phase) {
     TRY(check_name("phase", name));
-    *phase = entry_find(&codebook->phases, name);
+    *phase = lc_codebook_find(&codebook->phases, name);
     if (*phase == NOT_FOUND) {
         struct codebook_entry *entry;
         *phase = codebook->phases.names.count;
@@ -245,13 +245,13 @@ const logctl_key_info *logctl_key_at(const logctl_codebook *codebook, logctl_key
 
 logctl_status logctl_find_table(const logctl_codebook *codebook, const char *name,
                                 logctl_table *table) {
-    *table = entry_find(&codebook->tables, name);
+    *table = lc_codebook_find(&codebook->tables, name);
     return *table == NOT_FOUND ? FAIL(LOGCTL_E_MISSING, "there is no table \"%s\"", name)
                                : LOGCTL_OK;
 }
 
 logctl_status logctl_find_key(const logctl_codebook *codebook, const char *name, logctl_key *key) {
-    *key = entry_find(&codebook->keys, name);
+    *key = lc_codebook_find(&codebook->keys, name);
     return *key == NOT_FOUND ? FAIL(LOGCTL_E_MISSING, "there is no key \"%s\"", name) : LOGCTL_OK;
 }
 
@@ -261,7 +261,7 @@ const char *logctl_meta_name(const logctl_codebook *codebook, uint32_t index) {
         tried = number;
         number = index;
         for (size_t kind = 0; kind < MARK_KINDS; kind++) {
-            number += entry_find(&codebook->meta, lc_mark_entries[kind]) <= tried;
+            number += lc_codebook_find(&codebook->meta, lc_mark_entries[kind]) <= tried;
         }
     }
     const struct codebook_entry *entry =
@@ -276,7 +276,7 @@ const char *logctl_phase_name(const logctl_codebook *codebook, uint32_t index) {
 
 const char *logctl_meta(const logctl_codebook *codebook, const char *name) {
     const struct codebook_entry *entry =
-        codebook_entry(&codebook->meta, entry_find(&codebook->meta, name));
+        codebook_entry(&codebook->meta, lc_codebook_find(&codebook->meta, name));
     if (entry == NULL) {
         return NULL;
     }

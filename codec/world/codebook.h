@@ -55,7 +55,8 @@ logctl_status lc_codebook_system(logctl_codebook *codebook, logctl_key key, cons
 logctl_status lc_codebook_meta(logctl_codebook *codebook, const char *name, const char *value);
 logctl_status lc_codebook_phase(logctl_codebook *codebook, const char *name, uint32_t *phase);
 
-/* NOT_FOUND if there is no such phase. */
+/* NOT_FOUND if there is no such entry, or phase. */
+uint32_t lc_codebook_find(const struct entries *entries, const char *name);
 uint32_t lc_codebook_find_phase(const logctl_codebook *codebook, const char *name);
 
 /* Room for a name with a component's index. */
@@ -141,6 +142,9 @@ void lc_codebook_free(logctl_codebook *codebook);
  * logctl_meta_name passes over. */
 enum mark_kind { MARK_CUTS, MARK_UNCONFIRMED, MARK_REFUSAL, MARK_LOSSES, MARK_BUILDS, MARK_KINDS };
 extern const char *const lc_mark_entries[MARK_KINDS];
+
+/* How MARK_REFUSAL's message begins if a folder's run leaves out what only some parts have. */
+#define UNEVEN_PARTS "its parts "
 
 /* Empty if there is no such mark. */
 const char *lc_mark_text(const logctl_codebook *codebook, enum mark_kind kind);

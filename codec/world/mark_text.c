@@ -96,6 +96,7 @@ void lc_marks_read(const logctl_codebook *codebook, uint64_t first, uint64_t las
     text = lc_mark_text(codebook, MARK_REFUSAL);
     bool has_refusal = first <= last && read_numbers(&text, range, 1) && range[0] <= last;
     info->refusal = has_refusal ? text : NULL;
+    info->is_uneven = has_refusal && strncmp(text, UNEVEN_PARTS, strlen(UNEVEN_PARTS)) == 0;
     info->refusal_tick = has_refusal ? range[0] : 0;
 }
 

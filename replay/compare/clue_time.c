@@ -76,8 +76,9 @@ static logctl_status read_course(struct lag_search *search, int side) {
     }
     logctl_cursor_options options = {
         .size = sizeof options, .keys = keys, .key_count = search->key_count};
+    const logctl_run *runs = search->scene->comparison->runs;
     logctl_cursor *cursor = NULL;
-    TRY(logctl_cursor_open(search->scene->comparison->runs[side].log, &options, &cursor));
+    TRY(lc_cursor_open_beside(runs[side].log, runs[!side].log, &options, &cursor));
     logctl_status status = follow(search, side, cursor);
     logctl_cursor_close(cursor);
     return clue_status(status);

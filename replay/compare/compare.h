@@ -271,6 +271,18 @@ struct world_pair {
 /* Call before the first comparison, and whenever the logs may have gained keys. */
 logctl_status lc_worlds_prepare(struct world_pair *worlds, const logctl_run runs[SIDES]);
 
+bool lc_has_events(const logctl_codebook *codebook);
+
+/* Whether a log's events must be sorted as those of the other's parts are, to be compared. The
+ * second call opens a cursor that does so. `other` may be NULL. */
+bool lc_sorts_events(const logctl_log *log, const logctl_log *other);
+logctl_status lc_cursor_open_beside(logctl_log *log, const logctl_log *other,
+                                    const logctl_cursor_options *options, logctl_cursor **cursor);
+
+static inline bool either_sorts_events(const logctl_log *a, const logctl_log *b) {
+    return lc_sorts_events(a, b) || lc_sorts_events(b, a);
+}
+
 /* Gives `worlds` new cursors and an empty tally, for these pairs and rids, which it borrows. */
 logctl_status lc_worlds_open(struct world_pair *worlds, const struct buffer *pairs,
                              const struct buffer *rids, const logctl_run runs[SIDES]);

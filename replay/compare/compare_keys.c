@@ -187,7 +187,7 @@ static logctl_status offer(struct key_choice *choice, const logctl_codebook *con
         choice->leaves_out |= is_hashed;
         return LOGCTL_OK;
     }
-    pair.is_lenient = is_hashed && (pair.bounds.any || a->type != b->type || is_cosmetic);
+    pair.is_lenient |= is_hashed && (pair.bounds.any || a->type != b->type || is_cosmetic);
     choice->is_lenient |= pair.is_lenient;
     TRY(buffer_append(&choice->pairs, &pair, sizeof pair));
     struct key_pair *added = (struct key_pair *)buffer_end(&choice->pairs) - 1;
@@ -199,11 +199,13 @@ static logctl_status offer(struct key_choice *choice, const logctl_codebook *con
 logctl_status lc_keys_pair(struct key_choice *choice, const logctl_run runs[SIDES]) {
     const logctl_codebook *books[SIDES] = {logctl_log_codebook(runs[SIDE_A].log),
                                            logctl_log_codebook(runs[SIDE_B].log)};
+    const bool sorts_events = either_sorts_events(runs[SIDE_A].log, runs[SIDE_B].log);
     forget_pairs(choice);
     TRY(buffer_reserve(&choice->pairs, 0));
     for (int side = 0; side < SIDES; side++) {
         for (logctl_key key = 0; key < logctl_key_count(books[side]); key++) {
             struct key_pair pair = look_up(books, side, logctl_key_at(books[side], key));
+            pair.is_lenient = pair.is_event && sorts_events;
             TRY(side == SIDE_B && pair.has_key[SIDE_A] ? LOGCTL_OK : offer(choice, books, pair));
         }
     }

@@ -3,7 +3,7 @@
 #include "compare.h"
 #include "log.h"
 
-static bool has_events(const logctl_codebook *codebook) {
+bool lc_has_events(const logctl_codebook *codebook) {
     for (logctl_table table = 0; table < logctl_table_count(codebook); table++) {
         if (logctl_table_at(codebook, table)->flags & LOGCTL_EVENTS) {
             return true;
@@ -19,7 +19,7 @@ void lc_side_aim(struct side *side, const logctl_run *run, uint64_t from, uint64
     scan->to = to + side->shift;
     scan->ended = run->log == NULL;
     if (run->log != NULL) {
-        side->has_events = has_events(logctl_log_codebook(run->log));
+        side->has_events = lc_has_events(logctl_log_codebook(run->log));
         return;
     }
     size_t first = scan->ticks ? (size_t)(scan->ticks - run->ticks) : 0;
@@ -47,7 +47,8 @@ static bool stays_locked(const logctl_log *log) {
 /* Until a new writer has stored something, the log holds an earlier run, which it may replace. */
 static logctl_status watch_writer(struct side *side, logctl_log *log) {
     bool is_live = log->info.writer == LOGCTL_WRITER_LIVE;
-    log->has_new_writer = log->has_new_writer || (is_live && !log->head.open && stays_locked(log));
+    log->has_new_writer = log->has_new_writer ||
+                          (is_live && !log->head.open && log->parts == NULL && stays_locked(log));
     if (log->has_new_writer && !is_live && !log->info.is_stale) {
         return FAIL(LOGCTL_E_CHANGED,
                     "%s still holds an earlier run: its writer ended before its first tick",

@@ -6,9 +6,20 @@
 /* TICK_CELLS is the cost of a tick with no changes, as a number of cells. */
 enum { TICK_CELLS = 16 };
 
+bool lc_sorts_events(const logctl_log *log, const logctl_log *other) {
+    return other != NULL && other->info.part_count >= 2 && log->info.part_count < 2 &&
+           lc_has_events(&log->codebook);
+}
+
+logctl_status lc_cursor_open_beside(logctl_log *log, const logctl_log *other,
+                                    const logctl_cursor_options *options, logctl_cursor **cursor) {
+    TRY(logctl_cursor_open(log, options, cursor));
+    return lc_sorts_events(log, other) ? lc_cursor_merge(*cursor, true) : LOGCTL_OK;
+}
+
 /* The cursor decodes only the keys that are compared. */
 static logctl_status open_cursor(struct world_pair *worlds, const struct key_pair *pairs,
-                                 size_t count, logctl_log *log, int side) {
+                                 size_t count, const logctl_run runs[SIDES], int side) {
     struct buffer room = {0};
     TRY(buffer_reserve(&room, count * sizeof(logctl_key)));
     logctl_key *keys = room.data;
@@ -19,7 +30,8 @@ static logctl_status open_cursor(struct world_pair *worlds, const struct key_pai
         }
     }
     logctl_cursor_close(worlds->cursors[side]);
-    logctl_status status = logctl_cursor_open(log, &options, &worlds->cursors[side]);
+    logctl_status status =
+        lc_cursor_open_beside(runs[side].log, runs[!side].log, &options, &worlds->cursors[side]);
     lc_buffer_free(&room);
     return status;
 }
@@ -29,8 +41,8 @@ logctl_status lc_worlds_open(struct world_pair *worlds, const struct buffer *pai
     size_t count = pairs->size / sizeof(struct key_pair);
     worlds->in_step = false;
     lc_tally_free(&worlds->tally);
-    TRY(open_cursor(worlds, pairs->data, count, runs[SIDE_A].log, SIDE_A));
-    TRY(open_cursor(worlds, pairs->data, count, runs[SIDE_B].log, SIDE_B));
+    TRY(open_cursor(worlds, pairs->data, count, runs, SIDE_A));
+    TRY(open_cursor(worlds, pairs->data, count, runs, SIDE_B));
     struct world *both[SIDES] = {&worlds->cursors[SIDE_A]->world, &worlds->cursors[SIDE_B]->world};
     return lc_tally_init(&worlds->tally, both, pairs->data, count, rids);
 }
@@ -94,7 +106,7 @@ static logctl_status seek_both(struct world_pair *worlds) {
 
 /* The cursor's next recorded tick, or one before that if it has yet to read of it. */
 static uint64_t next_tick(const logctl_cursor *cursor) {
-    const struct decoder *decoder = &cursor->decoder;
+    const struct decoder *decoder = &lc_cursor_pacesetter(cursor)->decoder;
     return decoder->applied < decoder->header.tick_count ? decoder_ticks(decoder)[decoder->applied]
                                                          : cursor->tick + 1;
 }

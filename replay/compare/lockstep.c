@@ -323,7 +323,8 @@ static logctl_status admit(struct lockstep *walk, size_t index, const logctl_run
     const logctl_codebook *first_book = logctl_log_codebook(first->log);
     logctl_key key = 0;
     bool fits = logctl_key_count(book) == logctl_key_count(first_book) &&
-                lc_run_span(run).first == lc_run_span(first).first;
+                lc_run_span(run).first == lc_run_span(first).first &&
+                !either_sorts_events(run->log, first->log);
     for (logctl_key i = 0; fits && i < logctl_key_count(book); i++) {
         fits = logctl_find_key(first_book, logctl_key_at(book, i)->name, &key) == LOGCTL_OK;
     }

@@ -13,7 +13,7 @@ static logctl_status init(logctl_pair *pair, const logctl_compare_options *given
     const logctl_cursor_options no_keys = {.size = sizeof no_keys, .keys = none};
     for (int side = 0; side < SIDES && pair->logs[side] != NULL; side++) {
         pair->shifts[side] = side_shift(&options, side);
-        TRY(logctl_cursor_open(pair->logs[side], NULL, &pair->cursors[side]));
+        TRY(lc_cursor_open_beside(pair->logs[side], pair->logs[!side], NULL, &pair->cursors[side]));
         TRY(logctl_cursor_open(pair->logs[side], &no_keys, &pair->listers[side]));
         const logctl_codebook *codebook = logctl_log_codebook(pair->logs[side]);
         for (logctl_key key = 0; key < logctl_key_count(codebook); key++) {
@@ -112,7 +112,7 @@ static logctl_status start(logctl_pair *pair, int side) {
     }
     if (pair->plan.ticks[side] == pair->logs[side]->head.first_tick) {
         logctl_cursor *fresh = NULL;
-        TRY(logctl_cursor_open(pair->logs[side], NULL, &fresh));
+        TRY(lc_cursor_open_beside(pair->logs[side], pair->logs[!side], NULL, &fresh));
         logctl_cursor_close(*cursor);
         *cursor = fresh;
     }

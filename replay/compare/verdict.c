@@ -1,6 +1,7 @@
 /* Gathers what surrounds the first divergence: the time, metadata, inputs, blame, clues and
  * rows' pasts. */
 #include "clues.h"
+#include "cursor.h"
 #include "default_floats.h"
 #include "row_past.h"
 #include "trails.h"
@@ -126,6 +127,19 @@ static logctl_status gather_inputs(const logctl_comparison *comparison, logctl_v
     return LOGCTL_OK;
 }
 
+static void name_parts(struct verdict *verdict, const struct world_pair *worlds) {
+    const logctl_difference *cell = verdict->lent.largest;
+    for (int side = 0; side < SIDES; side++) {
+        const logctl_codebook *codebook = logctl_log_codebook(verdict->runs[side].log);
+        const logctl_key_info *key =
+            logctl_key_at(codebook, lc_codebook_find(&codebook->keys, cell->key->name));
+        if (key != NULL && worlds->cursors[side] != NULL) {
+            verdict->runs[side].part =
+                lc_cursor_part_of(worlds->cursors[side], key->table, cell->rid);
+        }
+    }
+}
+
 static logctl_status gather_blame(logctl_comparison *comparison, struct verdict *verdict) {
     logctl_verdict *lent = &verdict->lent;
     struct blame *blame = &verdict->blame;
@@ -137,6 +151,7 @@ static logctl_status gather_blame(logctl_comparison *comparison, struct verdict 
     TRY(lc_tally_rank(tally, 1, false, &verdict->largest));
     TRY(verdict->largest.size > 0 ? LOGCTL_OK : lc_tally_rank(tally, 1, true, &verdict->largest));
     lent->largest = verdict->largest.data;
+    name_parts(verdict, lent->phase ? &blame->worlds : &comparison->worlds);
     struct callers_floats callers;
     default_floats_begin(&callers);
     struct errors errors = {0};

@@ -1,6 +1,8 @@
 /* Moving a cursor. cursor_cells.c lends what it has come to. */
 #include "cursor.h"
 
+#include "merge.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -49,6 +51,7 @@ logctl_status logctl_cursor_open(logctl_log *log, const logctl_cursor_options *o
     (*cursor)->horizon = UINT64_MAX;
     (*cursor)->phase.ends_tick = true;
     logctl_status status = choose_keys(*cursor, options);
+    status = status == LOGCTL_OK && log->parts != NULL ? lc_cursor_merge(*cursor, false) : status;
     if (status < 0) {
         logctl_cursor_close(*cursor);
         *cursor = NULL;
@@ -80,6 +83,7 @@ static void want_tiles(struct world *world, logctl_table number, const struct ti
 }
 
 void lc_cursor_narrow(logctl_cursor *cursor, const uint64_t *rids, size_t count) {
+    count = cursor->merge == NULL ? count : 0;
     struct tile_set *tiles = &cursor->tiles;
     bool is_first = tiles->count == 0;
     for (size_t i = 0; i < count; i++) {
@@ -109,6 +113,7 @@ static bool needs_more_tiles(logctl_cursor *cursor) {
 
 void logctl_cursor_close(logctl_cursor *cursor) {
     if (cursor != NULL) {
+        lc_merge_free(cursor->merge);
         lc_read_ahead_free(&cursor->ahead);
         lc_world_free(&cursor->world);
         lc_view_free(&cursor->view);
@@ -140,6 +145,7 @@ static logctl_status advance(logctl_cursor *cursor, bool by_phase) {
     cursor->phase = decoder_phase(decoder, by_phase ? &cursor->log->codebook : NULL);
     cursor->link = record_link(&decoder->header);
     cursor->at_origin = false;
+    cursor->advances++;
     return LOGCTL_OK;
 }
 
@@ -339,10 +345,14 @@ logctl_status logctl_cursor_seek(logctl_cursor *cursor, uint64_t tick) {
                     "%s: tick %" PRIu64 " is outside the recorded range, %" PRIu64 " to %" PRIu64,
                     log->path, tick, log->head.first_tick, log->head.last_tick);
     }
-    return settle(cursor, seek_with_stills(cursor, tick));
+    return settle(cursor, cursor->merge != NULL ? lc_merge_move(cursor, MOVE_SEEK, tick)
+                                                : seek_with_stills(cursor, tick));
 }
 
 static logctl_status step(logctl_cursor *cursor, bool by_phase) {
+    if (cursor->merge != NULL) {
+        return lc_merge_move(cursor, by_phase ? MOVE_STEP_PHASE : MOVE_STEP, 0);
+    }
     if (!cursor->phase.ends_tick) {
         return advance(cursor, by_phase);
     }
@@ -395,6 +405,9 @@ logctl_status logctl_cursor_step_phase(logctl_cursor *cursor) {
 }
 
 static logctl_status enter_first_tick(logctl_cursor *cursor) {
+    if (cursor->merge != NULL) {
+        return lc_merge_move(cursor, MOVE_SEEK_PHASE, cursor->log->head.first_tick);
+    }
     show(cursor, NULL);
     lc_stills_free(&cursor->stills);
     TRY(lc_cursor_declare(cursor));

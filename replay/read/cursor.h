@@ -27,6 +27,9 @@ struct logctl_cursor {
     uint32_t generation; /* of the log when the cursor was placed */
     uint64_t replayed;   /* roughly, the work since the keyframe that it started from */
 
+    uint64_t advances;   /* counts the ticks and phases that it has applied */
+    struct merge *merge; /* if not NULL, it decodes nothing itself: see merge.h */
+
     struct stills stills;
     struct still *shown; /* has changed places with the cursor's own world, tick and hash */
     bool went_back;      /* the last seek went back a few ticks */
@@ -41,6 +44,15 @@ void lc_cursor_keep_tables(logctl_cursor *cursor, const logctl_table *tables, si
 
 /* No rows will be read, in any table with numeric rids, but those that such calls name. */
 void lc_cursor_narrow(logctl_cursor *cursor, const uint64_t *rids, size_t count);
+
+/* Makes a new cursor one that merges. On a single log, that serves to sort its events. */
+logctl_status lc_cursor_merge(logctl_cursor *cursor, bool sorts_events);
+
+/* The cursor whose decoder knows the next ticks: this one, or that of a folder's first part. */
+const logctl_cursor *lc_cursor_pacesetter(const logctl_cursor *cursor);
+
+/* The name of the part that has a row; NULL if there is no such row, or the log is no folder. */
+const char *lc_cursor_part_of(logctl_cursor *cursor, logctl_table number, logctl_value rid);
 
 /* Refuses a cursor whose last move failed. */
 logctl_status lc_cursor_check(const logctl_cursor *cursor);

@@ -1,6 +1,6 @@
 /* Holding a flight recorder's ticks. Copying records is much faster than writing them, so a reader
  * that copies first and decodes later keeps ahead of the pruning. */
-#include "log.h"
+#include "parts.h"
 
 #include <inttypes.h>
 
@@ -58,6 +58,9 @@ static logctl_status gone(const logctl_log *log, uint64_t tick) {
 }
 
 logctl_status logctl_hold(logctl_log *log, const uint64_t *from, uint64_t to) {
+    if (log->parts != NULL) {
+        return lc_parts_hold(log, from, to);
+    }
     const struct head *head = &log->head;
     lc_held_free(&log->file.in_memory);
     if (log->info.writer != LOGCTL_WRITER_LIVE || head->open != HEAD_PRUNING) {

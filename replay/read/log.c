@@ -1,7 +1,9 @@
 #include "log.h"
 
 #include "lmdb_write.h"
+#include "parts.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -62,6 +64,9 @@ static logctl_status refresh(logctl_log *log) {
 }
 
 logctl_status logctl_refresh(logctl_log *log) {
+    if (log->parts != NULL) {
+        return lc_parts_refresh(log);
+    }
     logctl_status status = refresh(log);
     return status < 0 ? FAIL_AT(status, "%s", log->path) : status;
 }
@@ -88,19 +93,47 @@ void lc_log_close_keeping_file(logctl_log *log) {
     logctl_close(log);
 }
 
-logctl_status logctl_open(const char *path, logctl_log **log) {
+logctl_status lc_log_open_file(const char *path, const char *name, logctl_log **log) {
     struct lmdb_reader file = {0};
     *log = NULL;
     logctl_status status = lc_logfile_open(&file, path, false);
-    status = status < 0 ? FAIL_AT(status, "%s", path) : lc_log_adopt(file.fd, path, log);
+    status = status < 0 ? FAIL_AT(status, "%s", name) : lc_log_adopt(file.fd, name, log);
     if (status < 0) {
         lc_logfile_close(&file);
     }
     return status;
 }
 
+static logctl_status open_folder(const char *path, const char *name, logctl_log **log) {
+    *log = calloc(1, sizeof **log + strlen(name) + 1);
+    if (*log == NULL) {
+        return FAIL_MEMORY();
+    }
+    memcpy((*log)->path, name, strlen(name) + 1);
+    (*log)->file.fd = -1;
+    lc_worker_pool_init(&(*log)->workers, 0);
+    struct part_set *parts = (*log)->parts = calloc(1, sizeof *parts);
+    const int error = parts != NULL ? lc_os_real_path(path, parts->real) : ENOMEM;
+    const logctl_status status =
+        error == 0 ? logctl_refresh(*log)
+                   : FAIL(LOGCTL_E_IO, "%s: cannot open: %s", name, strerror(error));
+    if (status < 0) {
+        logctl_close(*log);
+        *log = NULL;
+    }
+    return status;
+}
+
+logctl_status logctl_open(const char *path, logctl_log **log) {
+    return (is_folder(path) ? open_folder : lc_log_open_file)(path, path, log);
+}
+
 void logctl_close(logctl_log *log) {
     if (log != NULL) {
+        if (log->parts != NULL) {
+            lc_parts_free(log->parts);
+            free(log->parts);
+        }
         lc_worker_pool_free(&log->workers);
         lc_logfile_close(&log->file);
         lc_codebook_free(&log->codebook);
@@ -163,6 +196,9 @@ logctl_status lc_log_check_survived(logctl_log *log, uint64_t tick, uint64_t gen
     if (generation == log->head.generation) {
         return LOGCTL_OK;
     }
+    if (log->parts != NULL) {
+        return lc_log_changed(log, tick, "truncated");
+    }
     struct fetch fetch = {RECORD_SEGMENT, tick, 1, FETCH_DIRECTORY, NULL};
     uint64_t found = 0;
     logctl_status status = lc_logfile_fetch(&log->file, &fetch, &log->record, &found);
@@ -212,6 +248,9 @@ static logctl_status load_hashes(logctl_log *log, uint64_t from) {
     if (header->tick_count > 0 && header->first_tick <= from && from <= header->last_tick) {
         return LOGCTL_OK;
     }
+    if (log->parts != NULL) {
+        return lc_parts_load_hashes(log, from);
+    }
     uint64_t found = log->head.last_tick;
     logctl_status status = lc_log_load(log, (struct fetch){RECORD_SEGMENT, from, 1, 0, NULL},
                                        &log->record, &log->decoder, &found);
@@ -243,6 +282,9 @@ void lc_log_take_hashes(logctl_log *log, struct buffer memory[2]) {
 }
 
 logctl_status logctl_find_keyframe(logctl_log *log, uint64_t tick, uint64_t *keyframe) {
+    if (log->parts != NULL) {
+        return lc_parts_find_keyframe(log, tick, keyframe);
+    }
     struct fetch fetch = {RECORD_KEYFRAME, min_size(tick, log->head.last_tick), -1, FETCH_DIRECTORY,
                           NULL};
     uint64_t found = fetch.tick;
@@ -258,6 +300,9 @@ logctl_status logctl_find_keyframe(logctl_log *log, uint64_t tick, uint64_t *key
 }
 
 logctl_status logctl_duplicate(const logctl_log *log, logctl_log **copy) {
+    if (log->parts != NULL) {
+        return open_folder(log->parts->real, log->path, copy);
+    }
     *copy = calloc(1, sizeof **copy + strlen(log->path) + 1);
     if (*copy == NULL) {
         return FAIL_MEMORY();

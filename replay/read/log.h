@@ -14,6 +14,11 @@ struct logctl_log {
     struct worker_pool workers;
     bool has_new_writer; /* one is known to have come, and has stored nothing since */
 
+    /* See parts.h. A folder has the first, and each of its parts the others. */
+    struct part_set *parts;
+    const struct part_set *folder;
+    struct os_file_info identity;
+
     /* For logctl_read_hashes. */
     struct buffer record;
     struct decoder decoder;
@@ -24,6 +29,9 @@ struct logctl_log {
     logctl_sizes sizes;
     char path[];
 };
+
+/* Opens a log that is no folder, and calls it `name`. */
+logctl_status lc_log_open_file(const char *path, const char *name, logctl_log **log);
 
 /* Opens the log in a file that is already open; `path` is only for messages. On success the
  * descriptor is closed with the log, unless the second call closes that. */

@@ -188,6 +188,9 @@ static logctl_status find(struct order_search *search, uint64_t from, uint64_t t
 logctl_status lc_find_order_clue(logctl_log *a, logctl_log *b, uint64_t from, uint64_t to,
                                  int64_t offset, bool (*counts)(void *context, const char *table),
                                  void *context, struct order_clue *clue) {
+    if (a->parts != NULL || b->parts != NULL) { /* each part has an order of its own */
+        return LOGCTL_END;
+    }
     struct order_search search = {{{.log = a}, {.log = b}}, .offset = (uint64_t)offset};
     logctl_status status = pair_tables(&search, counts, context);
     status = status < 0 ? status : find(&search, from, to, clue);

@@ -66,6 +66,10 @@ logctl_status lc_look_ahead(struct outlook *outlook, const logctl_cursor *cursor
                             const struct buffer *conditions, uint64_t from, uint64_t to,
                             struct pacer *pacer) {
     outlook->has_passed = false;
+    if (cursor->log->parts != NULL) { /* a condition may join the rows of two parts */
+        outlook->next_look = UINT64_MAX;
+        return LOGCTL_OK;
+    }
     outlook->open_tests.size = 0;
     TRY(buffer_resize(&outlook->open_tests,
                       conditions->size / sizeof(struct condition) * sizeof(uint64_t)));

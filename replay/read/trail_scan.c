@@ -1,6 +1,7 @@
 #include "trail_scan.h"
 
 #include "cursor.h"
+#include "parts.h"
 
 #include <inttypes.h>
 
@@ -36,10 +37,11 @@ static logctl_status replay(struct trail_scan *scan, uint64_t first, uint64_t la
         TRY(note_world(trail, &cursor->world, true, true));
     }
     logctl_status status = logctl_cursor_seek_phase(cursor, first);
-    for (bool is_first = true; status == LOGCTL_OK; is_first = false) {
+    for (uint64_t upheavals = UINT64_MAX, was; status == LOGCTL_OK; upheavals = was) {
+        was = cursor->world.upheavals;
         const char *name = cursor->phase.name;
         uint32_t phase = name == NULL ? 0 : lc_codebook_find_phase(&scan->log->codebook, name) + 1;
-        TRY(note_world(trail, &cursor->world, is_first, false));
+        TRY(note_world(trail, &cursor->world, was != upheavals, false));
         TRY(lc_trail_end_step(
             trail, phase << STEP_PHASE_SHIFT | (cursor->phase.ends_tick ? 0 : STEP_GOES_ON),
             cursor->tick, cursor->hash));
@@ -49,20 +51,37 @@ static logctl_status replay(struct trail_scan *scan, uint64_t first, uint64_t la
     return status < 0 ? status : lc_trail_finish(trail);
 }
 
-/* Replaces the open segment by the trail of the ticks that are left in it. If their cells are
- * damaged, it still has their world hashes. */
-static logctl_status supply_keys(struct trail_scan *scan) {
+static logctl_status open_replayed(struct trail_scan *scan, uint64_t first, uint64_t last,
+                                   uint64_t ordinal) {
     struct trail trail = {0};
-    const uint64_t ordinal = scan->notes.decoder.header.ordinal + scan->notes.decoder.applied;
-    logctl_status status =
-        replay(scan, notes_tick(&scan->notes), scan->notes.decoder.header.last_tick, &trail);
+    logctl_status status = replay(scan, first, last, &trail);
     if (status == LOGCTL_OK) {
         buffer_swap(&scan->record, records_at(&trail.records, 0));
         ((struct record_header *)scan->record.data)->ordinal = ordinal;
         status = lc_notes_open(&scan->notes, scan->record.data);
     }
     lc_trail_free(&trail);
+    return status;
+}
+
+/* Replaces the open segment by the trail of the ticks that are left in it. If their cells are
+ * damaged, it still has their world hashes. */
+static logctl_status supply_keys(struct trail_scan *scan) {
+    const struct decoder *decoder = &scan->notes.decoder;
+    logctl_status status = open_replayed(scan, notes_tick(&scan->notes), decoder->header.last_tick,
+                                         decoder->header.ordinal + decoder->applied);
     return status == LOGCTL_E_DAMAGED ? LOGCTL_OK : status;
+}
+
+static logctl_status load_parts(struct trail_scan *scan, uint64_t tick) {
+    const logctl_hashes *run;
+    uint64_t ordinal;
+    const logctl_status status = logctl_read_hashes(scan->log, tick, &run);
+    if (status != LOGCTL_OK) {
+        return status;
+    }
+    TRY(lc_parts_ordinal(scan->log, run->ticks[0], &ordinal));
+    return open_replayed(scan, run->ticks[0], run->ticks[run->count - 1], ordinal);
 }
 
 static logctl_status load_kind(struct trail_scan *scan, enum record_kind kind, uint64_t tick) {
@@ -80,6 +99,9 @@ static logctl_status load_kind(struct trail_scan *scan, enum record_kind kind, u
 static logctl_status load(struct trail_scan *scan, uint64_t tick) {
     logctl_log *log = scan->log;
     scan->generation = log->head.generation;
+    if (log->parts != NULL) {
+        return load_parts(scan, tick);
+    }
     if (!head_has_cells_at(&log->head, tick)) {
         logctl_status status =
             log->info.has_trail ? load_kind(scan, RECORD_TRAIL, tick) : LOGCTL_END;

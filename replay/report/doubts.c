@@ -15,6 +15,9 @@ static void write_run(struct output *output, const char *before, const logctl_ru
         return;
     }
     const logctl_log_info *log = logctl_info(run->log);
+    if (log->part_count > 0) {
+        lc_output_format(output, ", in %zu part%s", log->part_count, plural(log->part_count));
+    }
     if (log->has_trail && log->tick_count == 0) {
         output_text(output, ", the trail only");
     } else if (log->has_trail) {
@@ -91,8 +94,11 @@ void lc_rounding_text(struct output *output, const logctl_comparison_info *compa
 void lc_refusal_text(struct output *output, const char *name, const logctl_log *log) {
     if (log != NULL && logctl_info(log)->refusal != NULL) {
         plain_after(output, "", name);
-        lc_output_format(output, " may lack part of its run: a write was refused in tick %" PRIu64,
-                         logctl_info(log)->refusal_tick);
+        output_text(output, " may lack part of its run");
+        if (!logctl_info(log)->is_uneven) {
+            lc_output_format(output, ": a write was refused in tick %" PRIu64,
+                             logctl_info(log)->refusal_tick);
+        }
         plain_after(output, ": ", logctl_info(log)->refusal);
         output_char(output, '\n');
     }

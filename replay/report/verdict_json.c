@@ -1,5 +1,5 @@
 /* The verdict as JSON. A field is always there, as null or [] where it does not apply, but for
- * those that show a label, bytes or a rid in another way. */
+ * those that show a label, bytes or a rid in another way, and a folder's part. */
 #include "report.h"
 
 static void write_bits_member(struct json *json, const char *name, const logctl_value *value) {
@@ -43,6 +43,9 @@ static void write_run(struct json *json, const char *name, const logctl_run_info
     lc_json_text(json, "path", run->name);
     json_uint(json, "from", run->first_tick);
     json_uint(json, "to", run->last_tick);
+    if (run->log != NULL && logctl_info(run->log)->part_count > 0) {
+        lc_json_text(json, "part", run->part);
+    }
     lc_json_close(json);
 }
 

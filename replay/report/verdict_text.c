@@ -223,6 +223,18 @@ static void write_causes(struct output *output, const logctl_verdict *verdict) {
     lc_blame_text(output, verdict);
 }
 
+static void write_parts(struct output *output, const logctl_verdict *verdict) {
+    const char *a = verdict->a->part;
+    const char *b = verdict->b->part;
+    if (a != NULL) {
+        plain_after(output, "A has that row in its part ", a);
+    }
+    if (b != NULL) {
+        plain_after(output, a != NULL ? ", and B in " : "B has that row in its part ", b);
+    }
+    output_text(output, a != NULL || b != NULL ? ".\n" : "");
+}
+
 static void write_findings(struct output *output, const logctl_verdict *verdict, size_t limit) {
     const logctl_divergence *divergence = verdict_cells(verdict);
     write_extent(output, ",", divergence);
@@ -230,6 +242,9 @@ static void write_findings(struct output *output, const logctl_verdict *verdict,
         write_largest(output, verdict);
     } else if (limit > 0) {
         write_difference(output, verdict, verdict->largest);
+    }
+    if (limit > 0) {
+        write_parts(output, verdict);
     }
     write_causes(output, verdict);
     lc_clues_text(output, verdict);

@@ -129,6 +129,9 @@ static logctl_status add_tick(struct series_reading *series, logctl_cursor *curs
  * the index itself fails, it tries ever further on. */
 static logctl_status seek_past_damage(logctl_cursor *cursor, uint64_t tick, uint64_t to) {
     logctl_log *log = cursor->log;
+    if (log->parts != NULL) {
+        return LOGCTL_END;
+    }
     for (uint64_t stride = 1;; tick++) {
         struct fetch fetch = {RECORD_KEYFRAME, tick, 1, FETCH_DIRECTORY, NULL};
         uint64_t found = tick + min_size(stride - 1, to - tick);

@@ -49,13 +49,13 @@ static logctl_status copy_cells(struct copier *copier, const struct world *world
 /* Events last for one tick, so those that did not change must be written again too. A later phase
  * can only add events or clear them all. */
 static logctl_status copy_events(struct copier *copier, const struct world *world,
-                                 logctl_table number) {
+                                 logctl_table number, bool goes_on) {
     const struct table *table = world_table(world, number);
     uint64_t *emitted = (uint64_t *)copier->emitted.data + number;
-    uint64_t known = copier->is_mid_tick ? *emitted : 0;
+    uint64_t known = goes_on ? *emitted : 0;
     *emitted = known;
     copier->slots.buffer.size = 0;
-    bool has_flipped = copier->is_mid_tick && copier->upheavals == world->upheavals;
+    bool has_flipped = goes_on && copier->upheavals == world->upheavals;
     for (size_t i = 0; i < (has_flipped ? slots_count(&table->flipped) : table->slot_count); i++) {
         uint32_t slot = has_flipped ? slots_data(&table->flipped)[i] : (uint32_t)i;
         if (table_is_live(table, slot) && table_rid(table, slot) >= known) {
@@ -175,7 +175,7 @@ static logctl_status copy_changes(struct copier *copier, const struct world *wor
     return LOGCTL_OK;
 }
 
-static logctl_status copy_world(struct copier *copier, const struct world *world) {
+static logctl_status copy_world(struct copier *copier, const struct world *world, bool ends_tick) {
     TRY(lc_copier_declare(copier));
     for (logctl_table number = 0;
          (!copier->in_step || copier->has_events) && number < world->table_count; number++) {
@@ -183,8 +183,10 @@ static logctl_status copy_world(struct copier *copier, const struct world *world
         if (is_left_out(copier, number)) {
             continue;
         }
-        if (table->flags == LOGCTL_EVENTS && (!copier->is_mid_tick || table->has_changes)) {
-            TRY(copy_events(copier, world, number));
+        if (table->flags == LOGCTL_EVENTS && copier->sorts_events) {
+            TRY(ends_tick ? copy_events(copier, world, number, false) : LOGCTL_OK);
+        } else if (table->flags == LOGCTL_EVENTS && (!copier->is_mid_tick || table->has_changes)) {
+            TRY(copy_events(copier, world, number, copier->is_mid_tick));
         } else if (!copier->in_step) {
             TRY(copy_frame(copier, world, number));
             TRY(copy_order(copier, world, number));
@@ -224,7 +226,7 @@ static logctl_status copy_phase(struct copier *copier, struct world *world, uint
     copier->in_step &= is_old || !copier->has_skipped;
     copier->has_skipped = false;
     owner->is_copying = true;
-    logctl_status status = copy_world(copier, world);
+    logctl_status status = copy_world(copier, world, phase.ends_tick);
     owner->is_copying = false;
     copier->upheavals = world->upheavals;
     if (status == LOGCTL_OK && phase.name != NULL) {
@@ -264,8 +266,10 @@ logctl_status lc_copier_apply(struct copier *copier, struct decoder *decoder, st
 logctl_status lc_copier_run(struct copier *copier, logctl_cursor *cursor, uint64_t first,
                             uint64_t last) {
     cursor->horizon = last;
+    copier->sorts_events = cursor->log->info.part_count > 1;
     logctl_status status = logctl_cursor_seek_phase(cursor, first);
     while (status == LOGCTL_OK && cursor->tick <= last) {
+        copier->in_step &= cursor->merge == NULL || copier->upheavals == cursor->world.upheavals;
         TRY(copy_phase(copier, &cursor->world, cursor->tick, cursor->phase));
         status = cursor->tick == last && cursor->phase.ends_tick ? LOGCTL_END
                                                                  : logctl_cursor_step_phase(cursor);

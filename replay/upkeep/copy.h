@@ -17,7 +17,8 @@ struct copier {
     bool in_step;               /* the writer has the source's previous phase */
     uint64_t upheavals;         /* of the source's world at that phase */
     bool has_events, is_mid_tick;
-    bool has_skipped;       /* the writer's log had the latest tick already */
+    bool sorts_events; /* the source does, so that only a tick's last phase has their numbers */
+    bool has_skipped;  /* the writer's log had the latest tick already */
     bool leaves_ticks_open; /* its caller ends them, */
     bool has_changes;       /* and learns here that one was not empty */
     struct buffer left_out; /* a bool for each of the source's first tables */

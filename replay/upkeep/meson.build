@@ -1,4 +1,5 @@
 sources = files(
+  'check_parts.c',
   'checked_replay.c',
   'copy.c',
   'copy_stream.c',

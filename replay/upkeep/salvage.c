@@ -1,5 +1,6 @@
 /* Salvage finds every record in the file without the index, works out which of them are the log's
  * history, and audits those into a writer. It works on a stream's file too. */
+#include "check_parts.h"
 #include "checked_replay.h"
 #include "claim.h"
 #include "scan.h"
@@ -374,6 +375,9 @@ static logctl_status salvage(struct salvager *salvager) {
 
 logctl_status logctl_salvage(const char *path, logctl_writer *writer,
                              const logctl_check_options *options) {
+    if (is_folder(path)) {
+        return lc_check_parts(path, writer, options);
+    }
     struct salvager salvager = {.replay.path = path, .copier.writer = writer, .file.fd = -1};
     salvager.replay.codebook = salvager.copier.codebook = &salvager.codebook;
     salvager.replay.copier = &salvager.copier;

@@ -1,6 +1,6 @@
 /* Truncating, pruning and measuring a log. */
-#include "log.h"
 #include "os.h"
+#include "parts.h"
 #include "retention.h"
 #include "trail_scan.h"
 
@@ -71,16 +71,55 @@ static logctl_status measure_kind(logctl_log *log, enum record_kind kind) {
     return LOGCTL_OK;
 }
 
-logctl_status logctl_measure(logctl_log *log, const logctl_sizes **sizes) {
+static logctl_status measure(logctl_log *log) {
     size_t keys = logctl_key_count(&log->codebook);
     log->sizes = (logctl_sizes){0};
     log->section_bytes.size = log->keyframe_ticks.size = 0;
     TRY(buffer_resize(&log->section_bytes,
                       (keys + logctl_table_count(&log->codebook)) * sizeof(uint64_t)));
-    TRY(measure_kind(log, RECORD_SEGMENT));
-    TRY(measure_kind(log, RECORD_KEYFRAME));
+    TRY(log->parts == NULL ? measure_kind(log, RECORD_SEGMENT) : LOGCTL_OK);
+    TRY(log->parts == NULL ? measure_kind(log, RECORD_KEYFRAME) : LOGCTL_OK);
     log->sizes.key_bytes = log->section_bytes.data;
     log->sizes.table_bytes = log->sizes.key_bytes + keys;
+    return LOGCTL_OK;
+}
+
+/* The keyframes are those of the first part. */
+static logctl_status measure_part(logctl_log *folder, logctl_log *part) {
+    const logctl_codebook *own = &part->codebook;
+    const logctl_codebook *joined = &folder->codebook;
+    uint64_t *key_bytes = folder->section_bytes.data;
+    uint64_t *table_bytes = key_bytes + logctl_key_count(joined);
+    TRY(lc_part_wake(part));
+    const logctl_status status = measure(part);
+    lc_part_rest(part);
+    TRY(status);
+    const logctl_sizes *sizes = &part->sizes;
+    const uint64_t *keyframes = part->keyframe_ticks.data;
+    folder->sizes.tick_bytes += sizes->tick_bytes;
+    for (logctl_key key = 0; key < logctl_key_count(own); key++) {
+        key_bytes[lc_codebook_find(&joined->keys, logctl_key_at(own, key)->name)] +=
+            sizes->key_bytes[key];
+    }
+    for (logctl_table table = 0; table < logctl_table_count(own); table++) {
+        table_bytes[lc_codebook_find(&joined->tables, logctl_table_at(own, table)->name)] +=
+            sizes->table_bytes[table];
+    }
+    for (size_t i = 0;
+         part == parts_at(folder->parts, 0) && i < part->keyframe_ticks.size / sizeof *keyframes;
+         i++) {
+        TRY(head_has_cells_at(&folder->head, keyframes[i])
+                ? buffer_append(&folder->keyframe_ticks, &keyframes[i], sizeof(uint64_t))
+                : LOGCTL_OK);
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status logctl_measure(logctl_log *log, const logctl_sizes **sizes) {
+    TRY(measure(log));
+    for (size_t i = 0; i < log->info.part_count; i++) {
+        TRY(measure_part(log, parts_at(log->parts, i)));
+    }
     log->sizes.keyframe_count = log->keyframe_ticks.size / sizeof(uint64_t);
     log->sizes.keyframe_ticks = log->keyframe_ticks.data;
     *sizes = &log->sizes;

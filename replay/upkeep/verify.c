@@ -1,3 +1,4 @@
+#include "check_parts.h"
 #include "checked_replay.h"
 
 #include <inttypes.h>
@@ -114,6 +115,9 @@ static logctl_status verify(struct verifier *verifier) {
 }
 
 logctl_status logctl_verify(const char *path, const logctl_check_options *options) {
+    if (is_folder(path)) {
+        return lc_check_parts(path, NULL, options);
+    }
     struct verifier verifier = {.replay.path = path, .file.fd = -1};
     verifier.replay.codebook = &verifier.codebook;
     TRY(lc_options_read(&verifier.replay.options, sizeof verifier.replay.options, options));

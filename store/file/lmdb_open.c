@@ -4,7 +4,6 @@
 #include <errno.h>
 
 /* It is fixed, so that the next try reuses what a kill left behind. */
-#define DRAFT_SUFFIX ".logctl-new"
 
 /* From 0.9.90 on, LMDB lays its pages out in another way, which no reader of logs knows. */
 static logctl_status check_version(void) {

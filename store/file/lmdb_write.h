@@ -12,6 +12,8 @@
 
 #include <lmdb.h>
 
+#define DRAFT_SUFFIX ".logctl-new"
+
 struct trail;
 
 struct lmdb_writer {

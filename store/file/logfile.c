@@ -27,6 +27,10 @@ logctl_status lc_logfile_open(struct lmdb_reader *file, const char *path, bool w
     struct os_file_info about;
     file->fd = -1;
     TRY(lc_check_arithmetic());
+    if (write && is_folder(path)) {
+        return FAIL(LOGCTL_E_INVALID, "it is a folder, which is read as one run but not written as "
+                                      "one; name one part of it, or a slice of the run");
+    }
     int error = lc_os_open(path, write ? OS_WRITE : OS_READ, &file->fd);
     error = error != 0 ? error : lc_os_describe(file->fd, &about);
     if (error != 0) {

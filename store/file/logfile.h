@@ -58,6 +58,10 @@ struct fetch {
     const struct world *world; /* for FETCH_NEEDED; see lc_decoder_needs */
 };
 
+static inline bool is_folder(const char *path) {
+    return lc_os_list_folder(path, NULL, NULL) == 0;
+}
+
 /* Opens a file that must be a log, to read or also to write. */
 logctl_status lc_logfile_open(struct lmdb_reader *file, const char *path, bool write);
 void lc_logfile_close(struct lmdb_reader *file);

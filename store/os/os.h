@@ -69,6 +69,10 @@ int lc_os_rename_over(const char *from, const char *to);
 enum { OS_PATH_BYTES = 4096 };
 int lc_os_real_path(const char *path, char real[OS_PATH_BYTES]);
 
+/* Gives `visit` each name in a folder. With NULL, it only tests that there is such a folder. */
+int lc_os_list_folder(const char *path, void (*visit)(void *context, const char *name),
+                      void *context);
+
 /* Lets no one read `to` who may not read `from`. */
 int lc_os_copy_permissions(int from, int to);
 

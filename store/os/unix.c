@@ -1,5 +1,6 @@
 #include "unix.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
@@ -203,6 +204,20 @@ int lc_os_real_path(const char *path, char real[OS_PATH_BYTES]) {
     snprintf(copy, sizeof copy, "%s", path);
     int added = snprintf(real + used, OS_PATH_BYTES - used, "/%s", basename(copy));
     return used + (size_t)added < OS_PATH_BYTES ? 0 : ENAMETOOLONG;
+}
+
+int lc_os_list_folder(const char *path, void (*visit)(void *context, const char *name),
+                      void *context) {
+    DIR *folder = opendir(path);
+    if (folder == NULL) {
+        return errno;
+    }
+    for (const struct dirent *entry; errno = 0, visit != NULL && (entry = readdir(folder));) {
+        visit(context, entry->d_name);
+    }
+    const int error = errno;
+    closedir(folder);
+    return error;
 }
 
 int lc_os_copy_permissions(int from, int to) {

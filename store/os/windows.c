@@ -261,6 +261,30 @@ int lc_os_real_path(const char *path, char real[OS_PATH_BYTES]) {
                        WideCharToMultiByte(CP_UTF8, 0, full, -1, real, OS_PATH_BYTES, NULL, NULL));
 }
 
+int lc_os_list_folder(const char *path, void (*visit)(void *context, const char *name),
+                      void *context) {
+    char pattern[OS_PATH_BYTES];
+    wchar_t *wide;
+    WIN32_FIND_DATAW entry;
+    (void)snprintf(pattern, sizeof pattern, "%s\\*", path);
+    int error = *path == '\0' ? ENOENT : widen(pattern, &wide);
+    if (error != 0) {
+        return error;
+    }
+    HANDLE search = FindFirstFileW(wide, &entry);
+    error = result_of(search != INVALID_HANDLE_VALUE);
+    free(wide);
+    for (bool more = error == 0 && visit != NULL; more; more = FindNextFileW(search, &entry)) {
+        char name[3 * MAX_PATH];
+        WideCharToMultiByte(CP_UTF8, 0, entry.cFileName, -1, name, sizeof name, NULL, NULL);
+        visit(context, name);
+    }
+    if (error == 0) {
+        FindClose(search);
+    }
+    return error;
+}
+
 /* A new file takes its folder's. */
 int lc_os_copy_permissions(int from, int to) {
     (void)from;

@@ -1,5 +1,6 @@
 sources = files(
   'attributes.c',
+  'blocks.c',
   'build.c',
   'columns.c',
   'committer.c',

@@ -25,6 +25,10 @@ openmp = dependency('openmp', language: 'c', required: false)
 if openmp.found()
   zoo_programs += {'reduction': {'needs': openmp}}
 endif
+mpi = dependency('ompi-c', required: false)
+if mpi.found()
+  zoo_programs += {'stencil': {'needs': mpi, 'args': ['-ffp-contract=off']}}
+endif
 if entt.found()
   zoo_programs += {'ecs': {'source': 'ecs.cpp', 'needs': entt}}
 endif

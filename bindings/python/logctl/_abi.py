@@ -125,7 +125,8 @@ class LogInfo(ctypes.Structure):
                 ("file_bytes", c_uint64), ("first_hashed_tick", c_uint64),
                 ("first_unconfirmed", c_uint64), ("last_unconfirmed", c_uint64),
                 ("refusal", c_char_p), ("refusal_tick", c_uint64), ("is_stale", c_bool),
-                ("has_trail", c_bool), ("last_hashed_tick", c_uint64)]
+                ("has_trail", c_bool), ("last_hashed_tick", c_uint64),
+                ("part_count", c_size_t), ("parts", POINTER(c_char_p)), ("is_uneven", c_bool)]
 
 
 class Hashes(ctypes.Structure):
@@ -304,6 +305,7 @@ def _declare() -> None:
         "set_precisions": (status, ptr, ptr, size),
         "set_meta": (status, ptr, text, text),
         "set": (status, ptr, u32, u64, ptr),
+        "set_block": (status, ptr, u32, ptr, ptr, ptr, ptr),
         "set_str": (status, ptr, u32, u64, text, size),
         "unset": (status, ptr, u32, u64),
         "delete": (status, ptr, u32, u64),

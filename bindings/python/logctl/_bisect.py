@@ -110,6 +110,7 @@ class Verdict(Report):
     pattern: Pattern | None = None
     build: dict[str, tuple[str, str]] = field(default_factory=dict, kw_only=True)
     build_changes: dict[str, int] = field(default_factory=dict, kw_only=True)
+    parts: dict[str, str] = field(default_factory=dict, kw_only=True)
 
 
 def _key_counts(told: Members) -> dict[str, int]:
@@ -140,6 +141,7 @@ def _verdict(told: Members) -> Verdict:
         input_tick=inputs.get("tick"),
         key_counts=_key_counts(told),
         metadata={entry["name"]: (entry["a"], entry["b"]) for entry in told["metadata"]},
+        parts={run: told[run]["part"] for run in "ab" if told[run].get("part")},
         build={fact["name"]: (fact["a"], fact["b"]) for fact in told["build"]},
         build_changes={change["run"]: change["tick"] for change in told["build_changes"]},
         rounded={key["key"]: (key["a"], key["b"]) for key in told["rounded"]},

@@ -66,7 +66,7 @@ class Log:
     """A log as it was when opened or last refreshed.
 
     `first_tick` and `last_tick` are None if it has no ticks. `precision` has the step of each key
-    that was rounded.
+    that was rounded. If it is a folder, `parts` has the names of the logs in it.
     """
 
     def __init__(self, path: Path, *, workers: int = 0, progress: Show = None) -> None:
@@ -86,6 +86,7 @@ class Log:
             self.tick_count: int = info.tick_count
             self.first_tick: int | None = info.first_tick if info.tick_count else None
             self.last_tick: int | None = info.last_tick if info.tick_count else None
+            self.parts = [os.fsdecode(info.parts[i]) for i in range(info.part_count)]
             self.meta = read_meta(codebook)
             self.builds = (read_builds(codebook, info.first_tick, info.last_tick)
                            if info.tick_count else {})

@@ -11,6 +11,7 @@ import numpy as np
 from . import _abi, _columns, _convert, _native
 from ._abi import Error, c_string, lib, unsigned
 from ._binding import Binding
+from ._block import write_block
 from ._convert import Column, Target
 from ._declarations import Declarations, Labels
 from ._handle import Path
@@ -159,6 +160,12 @@ class Writer:
         """
         with self._handle as writer:
             self._write_grid(writer, table, fields)
+
+    def set_block(self, table: str, start: Sequence[int], /, **fields: Any) -> None:
+        """Sets a box of a declared grid, from the index `start` on. A view, such as an array
+        without its halo, is read where it lies."""
+        with self._handle as writer:
+            write_block(writer, self._declared, table, start, fields)
 
     def bind(self, table: str, rids: Any = None, /, **arrays: Any) -> Binding:
         """Takes arrays that are updated in place, for the result's `tick` to record.

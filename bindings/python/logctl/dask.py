@@ -13,7 +13,7 @@ import pyarrow
 from ._abi import CHANGED, Error
 from ._bisect import Verdict, bisect
 from ._handle import Path
-from ._log import Log
+from ._log import Log, _matching, name_list
 from ._query import hash_at
 
 
@@ -33,7 +33,8 @@ def read_dask(paths: Path | Iterable[Path], table: str | None = None,
 
     `paths` is a glob pattern or a list, and `run` is the path as given. A partition is one run from
     a keyframe up to a later one, so that no tick is decoded twice. Columns have Arrow dtypes, in
-    which an absent cell is null. Without `keys`, a column that a run lacks is null there.
+    which an absent cell is null. Without `keys`, a column that a run lacks is null there. The
+    parts of a folder have partitions of their own, except in an event table.
     """
     if keyframes_per_partition < 1:
         raise Error("keyframes_per_partition must be at least 1")
@@ -47,11 +48,8 @@ def read_dask(paths: Path | Iterable[Path], table: str | None = None,
             window = log.window(first, last, table, keys)
             table = window.table
             _add_fields(fields, run, pyarrow.RecordBatchReader.from_stream(window).schema)
-            later = [tick for tick in log.keyframes() if first < tick <= last]
-            starts = [first, *later][::keyframes_per_partition]
-            parts += [_Part(run, os.path.abspath(run), start, end - 1, _hash(log, end - 1),
-                            os.stat(run).st_mtime_ns)
-                      for start, end in zip(starts, [*starts[1:], last + 1])]
+            for path in _files(log, table):
+                parts += _partitions(run, path, table, first, last, keyframes_per_partition)
     if not parts:
         raise Error(f"none of the logs has a tick from {t0} to {t1}")
     schema = pyarrow.schema(fields.values())
@@ -71,6 +69,23 @@ def bisect_ensemble(golden: Path, paths: Path | Iterable[Path],
     tasks = [dask.delayed(_bisect)(os.path.abspath(golden), os.path.abspath(run), options)
              for run in runs]
     return dict(zip(runs, dask.compute(*tasks)))
+
+
+def _files(log: Log, table: str | None) -> list[str]:
+    """Only the folder can number its events, and show that no row is in two parts."""
+    if not log.parts or log._table(table, []).events:
+        return [log.path]
+    log.hashes()
+    return [os.path.join(log.path, name) for name in log.parts]
+
+
+def _partitions(run: str, path: str, table: str | None, first: int, last: int,
+                keyframes: int) -> list[_Part]:
+    with Log(path) as log:
+        later = [tick for tick in log.keyframes() if first < tick <= last]
+        starts = [first, *later][::keyframes] if table in log.tables else []
+        return [_Part(run, path, start, end - 1, _hash(log, end - 1), os.stat(path).st_mtime_ns)
+                for start, end in zip(starts, [*starts[1:], last + 1])]
 
 
 def _runs(paths: Path | Iterable[Path]) -> list[str]:
@@ -110,7 +125,9 @@ def _read_part(part: _Part, table: str | None, keys: str | list[str] | None, sch
         if (log.first_tick or 0) > part.first or _hash(log, part.last) != part.hash:
             raise Error(f"{part.run} was rewritten or pruned after read_dask; call it again",
                         CHANGED)
-        rows = pyarrow.table(log.window(part.first, part.last, table, keys))
+        own = log._table(table, [])
+        chosen = keys and [key for key in name_list(keys) if _matching(own, key)]
+        rows = pyarrow.table(log.window(part.first, part.last, table, chosen))
     columns = [rows[field.name] if field.name in rows.column_names
                else pyarrow.nulls(rows.num_rows, field.type) for field in schema]
     return _frame(part.run, pyarrow.table(columns, schema=schema))

@@ -109,7 +109,7 @@ static bool read_label(struct lammps *lammps, struct feed *feed, struct field la
 static bool give_box(struct lammps *lammps, struct feed *feed) {
     bool any = false;
     for (size_t i = 0; i < BOX_CELLS; i++) {
-        const char *name = lammps->box_names[i];
+        const char *name = feed->options->omits_box ? NULL : lammps->box_names[i];
         lammps->box_names[i] = NULL;
         lammps->box_columns[i] =
             name ? schema_column(lammps->box, field_of(name), TYPE_UNKNOWN) : NULL;

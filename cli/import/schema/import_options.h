@@ -20,6 +20,7 @@ struct import_options {
     const char *tick_column;
     const char *rid_column; /* one name, or several with commas between */
     bool no_rid;
+    bool omits_box; /* of a LAMMPS dump, since another part of the run has it */
     bool tick_by_line;
     struct cli_list columns;
     bool short_rows;
