@@ -14,7 +14,8 @@ enum { EXIT_UNTESTABLE = 125 };
 struct piece {
     char *name; /* within the run; "" if the file is all of it */
     char *path;
-    bool is_no_table; /* append has refused it */
+    bool is_no_table;                   /* append has refused it */
+    const struct import_format *format; /* in which append has read it, or NULL */
 };
 
 enum trial_end {
@@ -46,7 +47,8 @@ struct contrast {
     const logctl_verdict *verdict; /* NULL if they differ in how they end, or in their files */
     const struct piece *piece;     /* that the verdict is of, or that only one of them has */
     bool piece_in_a;
-    bool by_line; /* the piece is no table, so the verdict's ticks are its lines */
+    bool by_line;          /* the verdict's ticks are the piece's lines */
+    bool has_equal_tables; /* which differ although the piece is a table with equal cells */
     logctl_run runs[2];
     logctl_comparison *comparison;
     const char **ignore; /* these two hold its options, where they are not the check's */
@@ -87,7 +89,6 @@ struct check {
     unsigned trial_count;
     bool text_differs; /* two outputs gave equal tables, but are not the same text */
     bool has_refusal;  /* a log may lack part of its run */
-    bool cannot_test;  /* the failure is the program's */
     struct cause causes[MOST_CONDITIONS];
     size_t cause_count;
 };
@@ -143,8 +144,8 @@ void remove_folder(const char *path);
 bool pieces_are_alike(const struct piece *a, const struct piece *b, bool partly);
 
 /* Open a piece as a table, or as a log with a tick for each line. Both report a failure. */
-bool piece_open_table(const struct check *check, const struct trial *trial,
-                      const struct piece *piece, logctl_run *run);
+bool piece_open_table(const struct check *check, const struct trial *trial, struct piece *piece,
+                      logctl_run *run);
 bool piece_open_lines(const struct check *check, const struct trial *trial,
                       const struct piece *piece, logctl_run *run);
 

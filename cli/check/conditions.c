@@ -165,6 +165,29 @@ static const char *value_of(const struct conditions *conditions, struct setting 
     return conditions->at[i].values[(setting.varied & ONLY(i)) != 0];
 }
 
+/* The brace that closes a mark such as {NAME} at this place in a word, or NULL if none starts
+ * there.
+ * ${NAME} is a shell's, and reads the variable. */
+static const char *mark_end(const char *word, const char *at) {
+    return *at == '{' && (at == word || at[-1] != '$') ? strchr(at, '}') : NULL;
+}
+
+static bool is_mark_of(const char *at, const char *end, const char *name) {
+    return end == at + 1 + strlen(name) && memcmp(at + 1, name, strlen(name)) == 0;
+}
+
+static bool has_mark(char *const *words, const char *name) {
+    for (; *words != NULL; words++) {
+        for (const char *at = *words; *at != '\0'; at++) {
+            const char *end = mark_end(*words, at);
+            if (end != NULL && is_mark_of(at, end, name)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 void conditions_apply(const struct conditions *conditions, struct setting setting,
                       char *const *command, struct system_launch *launch,
                       struct word_list *variables) {
@@ -192,37 +215,25 @@ void conditions_apply(const struct conditions *conditions, struct setting settin
         launch->addresses = varied & ONLY(ADDRESSES) ? ADDRESSES_SHUFFLED : ADDRESSES_FIXED;
     }
     for (unsigned i = BUILT_IN_CONDITIONS; i < conditions->count; i++) {
-        char *mark = allocate_text("{%s}", conditions->at[i].name);
-        if (!words_mention(command, mark)) {
+        if (!has_mark(command, conditions->at[i].name)) {
             word_list_add(variables, allocate_text("%s=%s", conditions->at[i].name,
                                                    value_of(conditions, setting, i)));
         }
-        free(mark);
     }
-}
-
-/* What stands for the `size` bytes between two braces; NULL if they name nothing. */
-static const char *filling(const struct conditions *conditions, struct setting setting,
-                           const char *name, size_t size) {
-    for (unsigned i = BUILT_IN_CONDITIONS; i < conditions->count; i++) {
-        if (strlen(conditions->at[i].name) == size && !memcmp(conditions->at[i].name, name, size)) {
-            return value_of(conditions, setting, i);
-        }
-    }
-    return NULL;
 }
 
 char *conditions_fill(const struct conditions *conditions, struct setting setting, const char *word,
                       const char *path) {
     struct bytes filled = {0};
-    for (; *word != '\0'; word++) {
-        const char *close = *word == '{' ? strchr(word, '}') : NULL;
-        const size_t size = close != NULL ? (size_t)(close - word) - 1 : 0;
-        const char *value = close == NULL ? NULL
-                            : size == 0   ? path
-                                          : filling(conditions, setting, word + 1, size);
-        bytes_append(&filled, value ? value : word, value ? strlen(value) : 1);
-        word += value ? size + 1 : 0;
+    for (const char *at = word; *at != '\0'; at++) {
+        const char *end = mark_end(word, at);
+        const char *value = end != NULL && end - at == 1 ? path : NULL;
+        for (unsigned i = BUILT_IN_CONDITIONS; end != NULL && i < conditions->count; i++) {
+            value = is_mark_of(at, end, conditions->at[i].name) ? value_of(conditions, setting, i)
+                                                                : value;
+        }
+        bytes_append(&filled, value ? value : at, value ? strlen(value) : 1);
+        at = value ? end : at;
     }
     bytes_append(&filled, "", 1);
     return filled.data;

@@ -1,5 +1,6 @@
 /* Two trials are compared file by file: as tables where append can read both, and else by line. */
 #include "check.h"
+#include "import_format.h"
 #include "run_file.h"
 #include "run_input.h"
 
@@ -117,6 +118,12 @@ static bool needs_tables(const struct check *check) {
            options->has_to || options->offset != 0 || check->request.rids.count > 0;
 }
 
+/* In CSV and JSON Lines every line is the program's result. A simulator's own format has dates and
+ * timings around the table, and rows in the order of its ranks. */
+static bool is_all_result(const struct piece *piece) {
+    return piece->format != NULL && piece->format->has_triples;
+}
+
 static bool compare_pieces(struct check *check, struct piece_pair *pair,
                            struct contrast *contrast) {
     for (size_t i = 0; i < 2; i++) {
@@ -138,8 +145,15 @@ static bool compare_pieces(struct check *check, struct piece_pair *pair,
         ok = compare_tables(check, pair, contrast);
         cli_hold_notes(outer);
         free(notes.data);
-        check->text_differs |= ok && !contrast->differ && !is_partial;
-        if (!ok && check_interruption() == 0) {
+        const bool only_text_differs = ok && !contrast->differ && !is_partial;
+        if (only_text_differs && !needs_tables(check) && is_all_result(pair->pieces[0]) &&
+            is_all_result(pair->pieces[1])) {
+            contrast_close(contrast);
+            contrast->has_equal_tables = true;
+            ok = compare_lines(check, pair, contrast);
+        } else if (only_text_differs) {
+            check->text_differs = true;
+        } else if (!ok && check_interruption() == 0) {
             contrast_close(contrast);
             /* A table that is cut short may be unreadable until more of it has come. */
             const bool may_be_table = is_partial && !pair->pieces[0]->is_no_table &&

@@ -206,23 +206,54 @@ static void write_advice(struct output *output, const struct check *check,
                     "If one of them restarts or rolls back, look for state behind this that "
                     "is not saved.\n");
     }
+    if (cause->contrast.has_equal_tables) {
+        output_text(output, "The table's cells are equal. To compare only those, and not comments, "
+                            "spelling or the order of rows, pass --format wide (or triples).\n");
+    }
 }
 
+/* Its first line says where the runs differ, which has been said; but a trail's names the keys. */
+static void write_verdict(struct output *output, const struct check *check,
+                          const logctl_verdict *verdict) {
+    char *text = verdict_report(check, verdict, LOGCTL_REPORT_TEXT, output->terminal);
+    char *rest = text;
+    if (verdict->largest != NULL || verdict->trail_key_count == 0) {
+        cut_at(&rest, '\n');
+    }
+    output_text(output, "\nIn detail:\n");
+    while (rest != NULL) {
+        const char *line = cut_at(&rest, '\n');
+        if (*line != '\0') {
+            output_text(output, "  ");
+            output_text(output, line);
+            output_char(output, '\n');
+        }
+    }
+    free(text);
+}
+
+/* The answer comes first and by itself: the cause, the place and, after a trace, the line. */
 static void write_cause(struct output *output, const struct check *check,
                         const struct cause *cause) {
     write_headline(output, check, cause);
     write_place(output, check, cause);
-    output_text(output, cause->line.text != NULL ? cause->line.text : "");
-    write_advice(output, check, cause);
-    if (cause->contrast.verdict != NULL && !cause->contrast.by_line) {
-        char *text =
-            verdict_report(check, cause->contrast.verdict, LOGCTL_REPORT_TEXT, output->terminal);
-        for (char *rest = text; rest != NULL;) {
-            output_text(output, "\n  ");
-            output_text(output, cut_at(&rest, '\n'));
-        }
+    char *trace = allocate_text("%s", cause->line.text != NULL ? cause->line.text : "");
+    char *stores = *trace != '\0' ? trace : NULL;
+    if (stores != NULL) {
+        output_text(output, cut_at(&stores, '\n'));
         output_char(output, '\n');
-        free(text);
+    }
+    if (!is_named(cause, "golden") || cause->contrast.has_equal_tables) {
+        output_char(output, '\n');
+        write_advice(output, check, cause);
+    }
+    if (stores != NULL && *stores != '\0') {
+        output_text(output, "\nThe trace:\n");
+        output_text(output, stores);
+    }
+    free(trace);
+    if (cause->contrast.verdict != NULL && !cause->contrast.by_line) {
+        write_verdict(output, check, cause->contrast.verdict);
     }
     output_text(output, "\nTo run it again:\n");
     for (size_t side = 0; side < 2; side++) {

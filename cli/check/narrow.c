@@ -36,7 +36,7 @@ static struct trial *launch(struct cause_search *search, struct setting setting,
 static bool differ(struct cause_search *search, struct trial *a, struct trial *b) {
     struct contrast contrast = {0};
     if (!search->is_over && !contrast_open(search->check, a, b, &contrast)) {
-        search->is_over = search->has_failed = search->check->cannot_test = true;
+        search->is_over = search->has_failed = true;
     }
     const bool differs = contrast.differ && !search->is_over;
     contrast_close(&contrast);
@@ -195,6 +195,15 @@ static void drop_echoes(struct cause_search *search, struct cause *addresses) {
     check->cause_count = count;
 }
 
+/* If shuffled addresses alone change the run, they take the place of the set. */
+static void prefer_addresses(struct cause_search *search, unsigned *set, struct trial **witness) {
+    struct trial *shuffled = provoke(search, ONLY(ADDRESSES));
+    if (shuffled != NULL) {
+        *set = ONLY(ADDRESSES);
+        *witness = shuffled;
+    }
+}
+
 /* `witness` has all the suspects flipped, and differs from the base. */
 static void find_causes(struct cause_search *search, unsigned suspects, struct trial *witness) {
     struct check *check = search->check;
@@ -202,14 +211,14 @@ static void find_causes(struct cause_search *search, unsigned suspects, struct t
     while (witness != NULL && !search->is_over) {
         unsigned set = suspects;
         /* What was found so far may be the echo of addresses, and so may all the rest. */
-        struct trial *shuffled = check->cause_count > 0 && (set & ONLY(ADDRESSES))
-                                     ? provoke(search, ONLY(ADDRESSES))
-                                     : NULL;
-        if (shuffled != NULL) {
-            set = ONLY(ADDRESSES);
-            witness = shuffled;
+        if (check->cause_count > 0 && (set & ONLY(ADDRESSES))) {
+            prefer_addresses(search, &set, &witness);
         }
         narrow(search, &set, &witness);
+        /* Threads that allocate side by side shuffle addresses too, and would pass for a race. */
+        if ((set & ONLY(CORES)) && (suspects & ONLY(ADDRESSES))) {
+            prefer_addresses(search, &set, &witness);
+        }
         if ((set & ONLY(ADDRESSES)) && (set & ONLY(CORES))) {
             /* That is how a rare race looks. */
             blame_repeat(search, search->base, witness);
@@ -253,7 +262,7 @@ static void refuse_program(struct cause_search *search, const struct trial *tria
     }
     free(failure);
     free(output);
-    search->is_over = search->has_failed = search->check->cannot_test = true;
+    search->is_over = search->has_failed = true;
 }
 
 /* Seeks a setting under which the program works. A pointer in freed memory is spoilt by any fill,

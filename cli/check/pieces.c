@@ -275,14 +275,16 @@ static bool copy_lines(const struct check *check, const struct trial *trial, con
 }
 
 /* What may still grow, or has lines to leave out, is read from a copy. */
-static bool import(const struct check *check, const struct trial *trial, const struct piece *piece,
+static bool import(const struct check *check, const struct trial *trial, struct piece *piece,
                    const char *log, logctl_run *run) {
     const bool is_partial = trial->end == TRIAL_PARTIAL;
     char *copy = (is_partial || check->ignore_lines.count > 0) && !run_input_is_log(piece->path)
                      ? made_path(trial, piece, "txt")
                      : NULL;
+    struct append_request reading = check->reading;
+    reading.text.recognised = &piece->format;
     bool ok = (copy == NULL || copy_lines(check, trial, piece->path, copy)) &&
-              run_input_open(run, copy ? copy : piece->path, &check->reading, log);
+              run_input_open(run, copy ? copy : piece->path, &reading, log);
     system_note_interrupts();
     ok = ok || (is_partial && logctl_open(log, &run->log) == LOGCTL_OK);
     if (!ok) {
@@ -295,8 +297,8 @@ static bool import(const struct check *check, const struct trial *trial, const s
     return ok;
 }
 
-bool piece_open_table(const struct check *check, const struct trial *trial,
-                      const struct piece *piece, logctl_run *run) {
+bool piece_open_table(const struct check *check, const struct trial *trial, struct piece *piece,
+                      logctl_run *run) {
     char *log = log_path(trial, piece, false);
     *run = (logctl_run){.size = sizeof *run};
     const bool ok = access(log, F_OK) == 0 ? library_ok(logctl_open(log, &run->log))

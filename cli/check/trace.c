@@ -111,7 +111,8 @@ static void append_hex(struct bytes *request, logctl_str text) {
     }
 }
 
-/* The watch begins a tick early, to see where the cell was last recorded from. */
+/* The watch begins a tick early, to see where the cell was last recorded from. A hint does not
+ * make the request longer, since that would move the program's memory. */
 static char *request_for(const struct attendance *run, const char *phase, const uint64_t *hint) {
     const logctl_verdict *verdict = run->trace->verdict;
     const logctl_difference *cell = run->trace->cell;
@@ -119,7 +120,7 @@ static char *request_for(const struct attendance *run, const char *phase, const 
         verdict->compared->equal_count > 0 ? verdict->tick - verdict->compared->last_equal : 0;
     const bool is_named = cell->rid.type == LOGCTL_STR;
     char *numbers = allocate_text(
-        "LOGCTL_TRACE=%ld,%" PRIu64 ",%" PRIu64 ",%zu,%" PRIu64 ",%" PRIu64, (long)getpid(),
+        "LOGCTL_TRACE=%ld,%" PRIu64 ",%" PRIu64 ",%zu,%020" PRIu64 ",%" PRIu64, (long)getpid(),
         step > 0 && step <= run->tick / 2 ? run->tick - 2 * step + 1 : 0, run->tick,
         hint != NULL ? logctl_type_size(cell->key->type) : 0, hint != NULL ? *hint : 0,
         is_named ? 0 : cell->rid.as.bits);
@@ -191,15 +192,22 @@ static bool run_side(struct check *check, const struct cause *cause, struct trac
     return trial != NULL;
 }
 
-/* A row that is new or has moved is watched in a second run, from where the first one found it. */
+/* A row that is new or has moved is watched in a next run, from where the last one found it. The
+ * wait for gdb gives other threads time to allocate, so the first such run may find it elsewhere.
+ */
 static bool trace_side(struct check *check, const struct cause *cause, struct traced_cell *trace,
                        size_t side) {
     const struct trace_side *found = &trace->sides[side];
-    return trace->obstacle != NULL ||
-           (run_side(check, cause, trace, side, NULL) &&
-            (found->outcome != TRACE_UNWATCHED || found->has_own_tracer ||
-             trace->obstacle != NULL ||
-             run_side(check, cause, trace, side, (uint64_t[]){found->recording->numbers[2]})));
+    bool ok = trace->obstacle != NULL || run_side(check, cause, trace, side, NULL);
+    uint64_t hint = 0;
+    for (int try = 1;
+         ok && try < TRIES && trace->obstacle == NULL && found->outcome == TRACE_UNWATCHED &&
+         !found->has_own_tracer && found->recording->numbers[2] != hint;
+         try++) {
+        hint = found->recording->numbers[2];
+        ok = run_side(check, cause, trace, side, &hint);
+    }
+    return ok;
 }
 
 static const char *why_untraceable(const struct cause *cause) {

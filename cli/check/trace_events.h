@@ -1,7 +1,7 @@
 /* What a traced run reports about one cell, and the stores that are read from that.
  *
  * The request is the variable LOGCTL_TRACE, with commas between: the check's process; the tick from
- * which to watch; the guilty tick; a hint's size, or 0, and its offset; the rid as a number; and in
+ * which to watch; the guilty tick; a hint's size, or 0, and the hint; the rid as a number; and in
  * hex the rid as a string, the key, the guilty phase and a folder.
  *
  * A writer leaves the file "linked" in the folder. Once it has something to watch, it makes a file
@@ -11,7 +11,7 @@
  *   from the writer
  *     attach PROCESS FUNCTION WATCH   first: it waits for gdb, and then calls FUNCTION as a tracer
  *     own                             first: a binding has set a tracer
- *     recorded PLACE VALUE OFFSET     the offset is the hint with which a next run watches there
+ *     recorded PLACE VALUE HINT       with the hint, a next run watches there
  *     phase IS_GUILTY, tick TICK      one has ended
  *     restart                         it has started again, or rewound
  *     done

@@ -17,6 +17,7 @@ enum {
     LIMIT_FACTOR = 30,
     TAIL_BYTES = 2048,
     TAIL_LINES = 10,
+    COPY_BYTES = 64 << 10,
 };
 
 int check_interruption(void) {
@@ -63,6 +64,7 @@ static void plan_make(struct plan *plan, const struct check *check, struct setti
     plan->launch.words = plan->words.items;
     plan->launch.variables = plan->variables.count > 0 ? plan->variables.items : none;
     plan->launch.output = plan->has_path ? NULL : path;
+    plan->launch.fresh = plan->has_path ? path : NULL;
     plan->launch.folder =
         words_mention(command, "{}/") || words_mention(command, "{}\\") ? path : NULL;
 }
@@ -180,13 +182,39 @@ static bool start(struct check *check, struct trial *trial, const char *stage,
                (plan.launch.folder == NULL || system_create_folder(plan.launch.folder))) ||
               cli_refuse("cannot make %s: %s", stage, strerror(errno));
     if (ok && !system_process_start(&plan.launch)) {
-        check->cannot_test = true;
         ok = cli_refuse("cannot run %s: %s%s", plan.words.items[0], strerror(errno),
                         strchr(plan.words.items[0], ' ')
                             ? "; give the command as separate words, or after sh -c"
                             : "");
     }
     plan_free(&plan);
+    return ok;
+}
+
+static bool copy_file(const char *from, const char *to) {
+    static char block[COPY_BYTES];
+    FILE *source = fopen(from, "rb");
+    FILE *copy = source != NULL ? fopen(to, "wb") : NULL;
+    bool ok = copy != NULL;
+    for (size_t size; ok && (size = fread(block, 1, sizeof block, source)) > 0;) {
+        ok = fwrite(block, 1, size, copy) == size;
+    }
+    ok &= copy != NULL && fclose(copy) == 0 && !ferror(source);
+    if (source != NULL) {
+        fclose(source);
+    }
+    return ok || cli_refuse("cannot copy %s to %s: %s", from, to, strerror(errno));
+}
+
+/* A link leads to a file that the next run may write again, so a copy takes its place. */
+static bool detach(const struct trial *trial, struct piece *piece) {
+    if (!system_is_linked(piece->path)) {
+        return true;
+    }
+    char *link = piece->path;
+    piece->path = allocate_text("%s/%zu.copy", trial->folder, (size_t)(piece - trial->pieces) + 1);
+    const bool ok = copy_file(link, piece->path);
+    free(link);
     return ok;
 }
 
@@ -206,14 +234,21 @@ struct trial *trial_run(struct check *check, struct setting setting, struct tria
         const bool can_stop = reference && trial_has_run(reference) && !check->reading.text.rewind;
         trial->end = watch(check, trial, can_stop ? reference : NULL, extras);
         system_process_end();
-        ok = check_interruption() == 0 &&
-             (rename(stage, kept) == 0 || cli_refuse("cannot move %s: %s", stage, strerror(errno)));
+        ok =
+            check_interruption() == 0 &&
+            (!trial->ending.missed_input ||
+             cli_refuse("the command reads standard input, but a pipe cannot be read once for each "
+                        "run; save the input and give it with < FILE, or give < /dev/null")) &&
+            (rename(stage, kept) == 0 || cli_refuse("cannot move %s: %s", stage, strerror(errno)));
     }
     remove_folder(stage);
     free(trial->path);
     trial->path = allocate_text("%s/run", kept);
     if (!pieces_find(trial) && trial->end == TRIAL_DONE) {
         trial->end = TRIAL_EMPTY;
+    }
+    for (size_t i = 0; ok && i < trial->piece_count; i++) {
+        ok = detach(trial, &trial->pieces[i]);
     }
     free(stage);
     free(kept);

@@ -32,10 +32,13 @@ static bool read_options(struct check *check) {
 static bool make_folder(struct check *check) {
     const char *temporary = system_temporary_folder();
     char *real = system_real_path(temporary);
-    check->folder = allocate_text("%s/logctl-check-XXXXXX", real != NULL ? real : temporary);
+    const char *parent = system_folder_for_scripts(real != NULL ? real : temporary);
+    check->folder = allocate_text("%s/logctl-check-XXXXXX", parent);
+    const bool ok =
+        system_create_unique_folder(check->folder) ||
+        cli_refuse("cannot make a folder in %s: %s; set TMPDIR", parent, strerror(errno));
     free(real);
-    return system_create_unique_folder(check->folder) ||
-           cli_refuse("cannot make a folder in %s: %s; set TMPDIR", temporary, strerror(errno));
+    return ok;
 }
 
 static int run(struct check *check) {
@@ -45,10 +48,9 @@ static int run(struct check *check) {
     }
     check->options.progress = NULL;
     const bool ok = check_search(check) && (!check->trace || check_trace(check));
-    const int code = ok                                            ? check_report(check)
-                     : check_interruption() != 0                   ? check_interruption()
-                     : check->golden != NULL && check->cannot_test ? EXIT_UNTESTABLE
-                                                                   : EXIT_ERROR;
+    const int code = ok                          ? check_report(check)
+                     : check_interruption() != 0 ? check_interruption()
+                                                 : EXIT_ERROR;
     for (size_t i = 0; i < check->cause_count; i++) {
         contrast_close(&check->causes[i].contrast);
         guilty_line_free(&check->causes[i].line);
@@ -114,5 +116,6 @@ int check_command(int argc, char **argv) {
     free((void *)check.skip.items);
     free((void *)check.ignore_lines.items);
     free(check.folder);
-    return code;
+    /* git bisect would take an error for a bad commit. */
+    return code == EXIT_ERROR && check.golden != NULL ? EXIT_UNTESTABLE : code;
 }

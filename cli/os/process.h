@@ -28,12 +28,15 @@ struct system_launch {
     enum { ADDRESSES_AS_THEY_ARE, ADDRESSES_FIXED, ADDRESSES_SHUFFLED } addresses;
     bool on_one_core;
     unsigned core;
-    const char *folder; /* must exist for the program, or NULL. Only system_show_launch reads it. */
+    /* Only system_show_launch reads these two. Each may be NULL. */
+    const char *fresh;  /* a path at which the program must find nothing from an earlier run */
+    const char *folder; /* must exist for the program */
 };
 
 struct system_ending {
     int status;
     const char *crash; /* what killed it, or NULL */
+    bool missed_input; /* it read standard input, and was not given what waits there in a pipe */
 };
 
 /* The words before a command line that make the shell run it; then NULL. */
@@ -66,6 +69,13 @@ void system_show_launch(const struct system_launch *launch, system_put *put, voi
 /* ---- Folders -------------------------------------------------------------------------------- */
 
 bool system_create_folder(const char *path);
+
+/* `wish`, unless a shell would take that path apart and the system has a folder for the case. */
+const char *system_folder_for_scripts(const char *wish);
+
+/* Whether a file has another name, or is reached through a symbolic link. The path is absolute.
+ * Always false on Windows. */
+bool system_is_linked(const char *path);
 
 /* Visits each entry. A link to a folder is no folder. */
 typedef void system_visit(void *context, const char *name, bool is_folder);

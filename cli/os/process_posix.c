@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -150,6 +151,30 @@ const char *const system_shell[] = {"/bin/sh", "-c", NULL};
 
 static pid_t child;
 static off_t input_start; /* negative unless standard input is a file */
+static FILE *input_decoy; /* stands in for a pipe that holds something, to see if it is read */
+
+/* Negative unless standard input is a file. */
+static off_t input_position(void) {
+    struct system_file input;
+    return system_describe(STDIN_FILENO, &input) && input.kind == FILE_REGULAR
+               ? lseek(STDIN_FILENO, 0, SEEK_CUR)
+               : -1;
+}
+
+/* The pipe itself is left alone: it may be endless, or be meant for the caller's next command. */
+static FILE *make_input_decoy(void) {
+    struct system_file input;
+    struct pollfd waiting = {STDIN_FILENO, .events = POLLIN};
+    FILE *decoy = system_describe(STDIN_FILENO, &input) && input.kind == FILE_PIPE &&
+                          poll(&waiting, 1, 0) > 0 && (waiting.revents & POLLIN)
+                      ? tmpfile()
+                      : NULL;
+    if (decoy != NULL && pwrite(fileno(decoy), "\n", 1, 0) != 1) {
+        fclose(decoy);
+        return NULL;
+    }
+    return decoy;
+}
 
 static bool redirect(int to, const char *path, int flags) {
     const int fd = open(path, flags, 0666);
@@ -166,8 +191,11 @@ static void become(const struct system_launch *launch, pid_t group) {
         putenv(*variable);
     }
     const int flags = O_WRONLY | O_CREAT | O_APPEND;
-    if ((input_start >= 0 || redirect(STDIN_FILENO, system_null_device, O_RDONLY)) &&
-        redirect(STDOUT_FILENO, launch->output, flags) &&
+    const bool has_input =
+        input_decoy != NULL
+            ? dup2(fileno(input_decoy), STDIN_FILENO) >= 0
+            : input_start >= 0 || redirect(STDIN_FILENO, system_null_device, O_RDONLY);
+    if (has_input && redirect(STDOUT_FILENO, launch->output, flags) &&
         redirect(STDERR_FILENO, launch->errors, flags) && confine(launch)) {
         execvp(launch->words[0], launch->words);
     }
@@ -200,10 +228,8 @@ static pid_t spawn(const struct system_launch *launch, pid_t group) {
 }
 
 bool system_process_start(const struct system_launch *launch) {
-    struct system_file input;
-    input_start = system_describe(STDIN_FILENO, &input) && input.kind == FILE_REGULAR
-                      ? lseek(STDIN_FILENO, 0, SEEK_CUR)
-                      : -1;
+    input_start = input_position();
+    input_decoy = input_decoy != NULL ? input_decoy : make_input_decoy();
     signal(SIGCHLD, SIG_DFL);
     adopt_orphans();
     child = spawn(launch, 0);
@@ -225,7 +251,8 @@ bool system_process_wait(int timeout_ms, struct system_ending *ending) {
         if (waitid(P_PID, (id_t)child, &about, WEXITED | WNOHANG | WNOWAIT) == 0 &&
             about.si_pid != 0) {
             *ending = (struct system_ending){
-                about.si_status, about.si_code == CLD_EXITED ? NULL : strsignal(about.si_status)};
+                about.si_status, about.si_code == CLD_EXITED ? NULL : strsignal(about.si_status),
+                input_decoy != NULL && lseek(fileno(input_decoy), 0, SEEK_CUR) > 0};
             return true;
         }
         if (waited >= timeout_ms) {
@@ -304,6 +331,10 @@ static void show_words(const char *before, char *const *words, system_put *put, 
 }
 
 void system_show_launch(const struct system_launch *launch, system_put *put, void *sink) {
+    if (launch->fresh != NULL) {
+        show_words("rm -rf ", (char *[]){(char *)launch->fresh, NULL}, put, sink);
+        put(sink, " && ", strlen(" && "));
+    }
     if (launch->folder != NULL) {
         show_words("mkdir -p ", (char *[]){(char *)launch->folder, NULL}, put, sink);
         put(sink, " && ", strlen(" && "));
@@ -319,6 +350,11 @@ void system_show_launch(const struct system_launch *launch, system_put *put, voi
         snprintf(before + size, sizeof before - (size_t)size, "taskset -c %u ", launch->core);
     }
     show_words(before, launch->words, put, sink);
+    char *input = input_position() == 0 ? system_real_path("/dev/stdin") : NULL;
+    if (input != NULL) {
+        show_words(" < ", (char *[]){input, NULL}, put, sink);
+    }
+    free(input);
     if (launch->output != NULL) {
         show_words(" > ", (char *[]){(char *)launch->output, NULL}, put, sink);
     }
@@ -328,6 +364,19 @@ void system_show_launch(const struct system_launch *launch, system_put *put, voi
 
 bool system_create_folder(const char *path) {
     return mkdir(path, 0777) == 0;
+}
+
+const char *system_folder_for_scripts(const char *wish) {
+    return strpbrk(wish, " \t\n!\"#$&'()*;<>?[\\]`{|}") == NULL ? wish : "/tmp";
+}
+
+bool system_is_linked(const char *path) {
+    struct stat about;
+    char *real = system_real_path(path);
+    const bool is_linked = real != NULL && stat(real, &about) == 0 && S_ISREG(about.st_mode) &&
+                           (about.st_nlink > 1 || strcmp(real, path) != 0);
+    free(real);
+    return is_linked;
 }
 
 bool system_list_folder(const char *path, system_visit *visit, void *context) {

@@ -194,10 +194,10 @@ bool system_process_wait(int timeout_ms, struct system_ending *ending) {
         return false;
     }
     GetExitCodeProcess(child, &code);
-    *ending =
-        (struct system_ending){(int)code, code == EXCEPTION_ACCESS_VIOLATION ? "Access violation"
-                                          : code >> 28 == exceptions >> 28   ? "Unhandled exception"
-                                                                             : NULL};
+    *ending = (struct system_ending){
+        (int)code, .crash = code == EXCEPTION_ACCESS_VIOLATION ? "Access violation"
+                            : code >> 28 == exceptions >> 28   ? "Unhandled exception"
+                                                               : NULL};
     return true;
 }
 
@@ -239,6 +239,15 @@ int system_interruption(void) {
 }
 
 /* ---- Folders -------------------------------------------------------------------------------- */
+
+const char *system_folder_for_scripts(const char *wish) {
+    return wish;
+}
+
+bool system_is_linked(const char *path) {
+    (void)path;
+    return false;
+}
 
 bool system_create_folder(const char *path) {
     return _mkdir(path) == 0;

@@ -10,7 +10,7 @@
 /* As in cli/check/trace_events.h. */
 enum { UNWATCHED = 2, BY_VALUE = 3 };
 
-enum { MOST_WRITERS = 4096 };
+enum { MOST_WRITERS = 4096, LINE_BYTES = 256 };
 static const uint64_t ATTACH_NS = 120000000000U, LOOK_NS = 2000000U;
 
 struct tracing {
@@ -20,7 +20,10 @@ struct tracing {
     logctl_str folder, key, name, phase; /* in `request` */
     uint64_t anchor; /* the key's latest column before the watch began; hints count from it */
     bool is_watching;
-    FILE *events;
+    /* `spare` becomes `events`. It and its buffer are made beforehand. So the program's heap is
+     * laid out the same whenever the events begin, and a hint from one run fits the next. */
+    FILE *events, *spare;
+    char buffer[LINE_BYTES];
     char path[OS_PATH_BYTES];
     char request[];
 };
@@ -82,22 +85,26 @@ logctl_status lc_trace_open(struct writer *writer) {
     if (mark != NULL) {
         fclose(mark);
     }
+    snprintf(tracing->path, sizeof tracing->path, "%s/spare-%" PRIu64 "-%" PRIuPTR,
+             tracing->folder.data, tracing->process, (uintptr_t)tracing);
+    tracing->spare = fopen(tracing->path, "a");
+    if (tracing->spare != NULL) {
+        setvbuf(tracing->spare, tracing->buffer, _IOFBF, sizeof tracing->buffer);
+    }
     lc_os_mutex_init(&tracing->mutex);
     writer->tracing = tracing;
     return LOGCTL_OK;
 }
 
-/* Takes the first number that no other writer has. The tracer appends to the same file. */
+/* Gives the spare file the first number that no other writer has. The tracer appends to it too. */
 static FILE *create_events(struct tracing *tracing) {
-    for (int number = 0; number < MOST_WRITERS; number++) {
+    char spare[OS_PATH_BYTES];
+    memcpy(spare, tracing->path, sizeof spare);
+    for (int number = 0; tracing->spare != NULL && number < MOST_WRITERS; number++) {
         snprintf(tracing->path, sizeof tracing->path, "%s/%d", tracing->folder.data, number);
-        FILE *file = fopen(tracing->path, "wx");
-        if (file != NULL) {
-            fclose(file);
-            return fopen(tracing->path, "a");
-        }
-        if (errno != EEXIST) {
-            break;
+        int error = lc_os_rename_new(spare, tracing->path);
+        if (error != EEXIST) {
+            return error == 0 ? tracing->spare : NULL;
         }
     }
     return NULL;
@@ -144,10 +151,10 @@ static void finish(struct tracing *tracing) {
     tracing->watch.is_done = true;
     call_tracer(tracing);
     note(tracing, "done\n");
-    if (tracing->events != NULL) {
-        fclose(tracing->events);
-        tracing->events = NULL;
+    if (tracing->spare != NULL) {
+        fclose(tracing->spare);
     }
+    tracing->events = tracing->spare = NULL;
 }
 
 void lc_trace_close(struct writer *writer) {
@@ -155,6 +162,19 @@ void lc_trace_close(struct writer *writer) {
     lc_os_mutex_free(&writer->tracing->mutex);
     free(writer->tracing);
     writer->tracing = NULL;
+}
+
+/* A hint is twice an address's distance from the anchor, plus 1 if there is an anchor. Of a run
+ * that restarts, one process has an anchor and the next has none, and a hint fits only its own
+ * kind. */
+static uint64_t hint_for(const struct tracing *tracing, uint64_t address) {
+    return 2 * (address - tracing->anchor) + (tracing->anchor != 0);
+}
+
+static uint64_t hinted_address(const struct tracing *tracing) {
+    return tracing->hint_size > 0 && tracing->hint % 2 == (tracing->anchor != 0)
+               ? tracing->anchor + (uint64_t)((int64_t)(tracing->hint & ~(uint64_t)1) / 2)
+               : 0;
 }
 
 /* The watch begins after tick `from` - 1, or at once if `from` is 0. */
@@ -165,7 +185,8 @@ static void begin_if_due(struct writer *writer) {
         return;
     }
     tracing->is_watching = true;
-    tracing->watch.addresses[1] = tracing->hint_size > 0 ? tracing->anchor + tracing->hint : 0;
+    tracing->watch.addresses[1] = hinted_address(tracing);
+    tracing->hint_size = tracing->watch.addresses[1] != 0 ? tracing->hint_size : 0;
     tracing->watch.size = tracing->hint_size > 0 ? tracing->hint_size : tracing->watch.size;
     if (tracing->watch.addresses[0] != 0 || tracing->hint_size > 0) {
         begin_events(tracing);
@@ -213,7 +234,7 @@ static void recorded(struct tracing *tracing, uint64_t address, size_t size, uin
                     : address == watched[1] ? 1
                                             : UNWATCHED;
         note(tracing, "recorded %d %" PRIu64 " %" PRIu64 "\n", place, bits,
-             address - tracing->anchor);
+             hint_for(tracing, address));
         /* Two buffers may take turns. */
         watched[1] = tracing->hint_size > 0 || place == 0 ? watched[1] : watched[0];
     }

@@ -120,6 +120,15 @@ def test_a_condition_that_only_moves_addresses_is_no_cause(check, heap):
     assert names(found) == ["addresses"] + ["heap"] * (heap != "0")
 
 
+@two_cores
+def test_threads_that_only_move_addresses_are_no_race(check):
+    found = check(*sh(COUNT + f"echo at $(head -n 1 /proc/self/maps | cut -d - -f 1) "
+                      f"$({CORES} && echo $n)"))
+    if "addresses" not in found["varied"]:
+        pytest.skip("addresses cannot be varied here")
+    assert names(found) == ["addresses"]
+
+
 def test_causes_that_show_only_together(check):
     found = check("--vary", "x=a,b", *sh(f"{SEED} && [ {{x}} = b ]; echo $?"))
     assert {cause["name"]: cause["together_with"] for cause in found["causes"]} == {
@@ -197,8 +206,81 @@ def test_the_options_of_append_apply_to_every_run(check):
     assert found["causes"][0]["verdict"]["tick"] == 5
 
 
-def test_text_around_a_table_is_said_to_differ(logctl):
-    assert "The text differs" in logctl("check", *sh("echo '#' $$; echo tick,x; echo 0,1")).stdout
+@pytest.mark.parametrize("script, line", [
+    ("echo tick,x; echo 0,1; echo '# sum' $X", 3),
+    ("echo tick,id,x; echo 0,$X,1; echo 0,$((3 - X)),1", 2),
+    ("echo tick,x; echo 0,0.100000000000000000000$X", 2),
+    (r'''printf '{"tick":0,"id":%s,"x":1}\n' $X $((3 - X))''', 1)])
+def test_equal_cells_in_text_that_differs_are_a_cause(check, script, line):
+    cause, = check("--vary", "X=1,2", *NO_OTHER, *sh(script))["causes"]
+    assert (cause["name"], cause["verdict"]["tick"]) == ("X", line)
+    assert names(check("--vary", "X=1,2", "--format", "wide", *sh(script))) == []
+
+
+def test_a_comment_can_be_left_out(check):
+    found = check("--ignore-lines", "pid", *sh("echo '# pid' $$; echo tick,x; echo 0,1"))
+    assert (names(found), found["text_differs"]) == ([], False)
+
+
+def test_the_timings_in_a_simulator_s_own_log_are_no_cause(check):
+    found = check(*sh("echo 'LAMMPS (2 Aug 2023)'; echo Step Temp; echo 0 1.5; echo 10 1.25; "
+                      "echo Loop time of 0.$$ on 1 procs for 10 steps with 4 atoms"))
+    assert (names(found), found["text_differs"]) == ([], True)
+
+
+@pytest.mark.parametrize("link", ["ln -s $PWD/own/out {}", "ln own/out {}", "ln -s $PWD/own {}"])
+def test_a_run_that_is_a_link_is_compared_as_it_was_written(check, tmp_path, link):
+    (tmp_path / "own").mkdir()
+    found = check("--vary", "X=1,2", *NO_OTHER, *sh(f"echo is $X > own/out; {link}"))
+    assert names(found) == ["X"] and os.listdir(tmp_path / "own") == ["out"]
+
+
+def test_a_shell_s_variable_is_not_a_mark(check):
+    assert names(check("--vary", "X=1,2", *NO_OTHER, *sh("echo is ${X}"))) == ["X"]
+
+
+@pytest.mark.parametrize("arguments",
+                         [sh("echo 1 > {}"), ("--against", "echo 1 > '{}'", "echo", 1)])
+def test_a_space_in_tmpdir_does_not_send_a_run_elsewhere(logctl, tmp_path, monkeypatch, arguments):
+    (tmp_path / "my files").mkdir()
+    (tmp_path / "my").write_text("precious")
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "my files"))
+    logctl("check", *arguments)
+    assert (tmp_path / "my").read_text() == "precious"
+
+
+def test_input_from_a_pipe_is_not_passed_over_in_silence(logctl):
+    def piped(script):
+        ours, theirs = os.pipe()
+        os.write(theirs, b"1\n2\n")
+        os.close(theirs)
+        with open(ours) as pipe:
+            done = subprocess.run([logctl.path, "check", *sh(script)], stdin=pipe, text=True,
+                                  capture_output=True)
+            return done.returncode, "< FILE" in done.stderr, pipe.read()
+
+    assert piped("echo order:; shuf") == (2, True, "1\n2\n")
+    assert piped("echo same") == (0, False, "1\n2\n")
+
+
+def test_the_commands_have_their_input_and_can_be_run_twice(logctl, tmp_path):
+    (tmp_path / "in").write_text("text\n")
+    with open(tmp_path / "in") as file:
+        found = json.loads(subprocess.run(
+            [logctl.path, "check", "--json", "--vary", "X=1,2", *NO_OTHER,
+             *sh("(cat; echo $X) >> {}")], stdin=file, capture_output=True).stdout)
+    for _ in range(2):
+        subprocess.run(found["causes"][0]["commands"][1], shell=True, check=True,
+                       stdin=subprocess.DEVNULL)
+    assert Path(found["folder"], "b1").read_text() == "text\n2\n"
+
+
+def test_the_answer_comes_first_and_once(logctl):
+    text = logctl("check", "--vary", "X=1,2", *NO_OTHER, *sh("echo tick,id,x; echo 4,7,$X"),
+                  check=False).stdout
+    assert text.startswith("The run depends on X (1 or 2).\n"
+                           "It first differs at tick 4: entity.x of rid 7.\n\n")
+    assert text.count("first differ") == 1 and "A: 1  B: 2" in text and " \n" not in text
 
 
 @pytest.mark.parametrize("script, shown", [
@@ -246,7 +328,7 @@ def test_a_run_is_stopped_once_it_has_diverged(check, logctl, way):
 
 def test_a_tick_that_is_half_written_is_no_divergence(check):
     script = "echo tick,id,x; echo 0,1,1; echo 0,2,1; echo '#' $$; echo 1,2,5; sleep $S; echo 1,1,5"
-    assert names(check("--runs", 2, "--vary", "S=0,1.8", *sh(script))) == []
+    assert names(check("--runs", 2, "--vary", "S=0,1.8", "--ignore-lines", "#", *sh(script))) == []
 
 
 # ---- Two commands -------------------------------------------------------------------------------
@@ -272,6 +354,13 @@ def test_a_golden_run(check, logctl, ecosim, tmp_path, golden):
     cause, = check(*command, "--fault", "ulp@12")["causes"]
     assert (cause["name"], cause["verdict"]["tick"], cause["commands"][0]) == ("golden", 12, None)
     assert (tmp_path / golden).exists()
+
+
+@pytest.mark.parametrize("arguments, message", [(["missing.log"], "missing.log: No such file"),
+                                                ([__file__, "--skip", "stack"], "--skip takes")])
+def test_an_error_is_not_a_bad_commit(logctl, arguments, message):
+    done = logctl("check", "--golden", *arguments, "echo", check=False)
+    assert done.returncode == 125 and message in done.stderr
 
 
 def test_git_bisect_finds_the_commit_and_skips_a_broken_build(logctl, tmp_path):
@@ -306,8 +395,7 @@ def test_git_bisect_finds_the_commit_and_skips_a_broken_build(logctl, tmp_path):
     (["echo", "{}"], "leaves no run"),
     (["no such program"], "cannot run no such program: No such file"),
     (["--against", "exit 4", "echo"], "the command of --against exits with status 4"),
-    (["--golden", "missing.log", "echo"], "missing.log: No such file"),
-    (["--vary", "X=1,2", "--abs", 1, *sh("echo $X")], "no column is named tick"),
+    (["--vary", "X=1,2", "--abs", 1, *sh("echo x; echo $X")], "no column is named tick"),
     (["--vary", "X=1", "echo"], "--vary takes a name and two values"),
     (["--vary", "heap=1,2", "echo"], "called heap already"),
     (["--skip", "stack", "echo"], "--skip takes"),

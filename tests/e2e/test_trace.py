@@ -22,7 +22,7 @@ static void record(const double *values) {
 int main(int argc, char **argv) {
     out = open_log(argv[1]);
     key = declare(out, "t.x", LOGCTL_F64);
-    for (int tick = 0; tick < 9; tick++) {
+    for (int tick = argc > 3 ? atoi(argv[3]) : 0; tick < (argc > 3 ? atoi(argv[4]) : 9); tick++) {
         step(tick, tick == 5 ? atoi(argv[2]) : 0);
         must(logctl_end_tick(out, tick));
     }
@@ -59,6 +59,13 @@ NAMED = {
         other[3] = state[3] + 1 + flaw;
         memcpy(state, other, size); // guilty
         record(state);""",
+    "an array that is allocated just before its first recording": """
+        static double *volatile array;
+        if (tick < 5)
+            return;
+        array = array ? array : calloc(800, sizeof *array);
+        array[3] += 1 + flaw; // guilty
+        record(array);""",
     "a step after the recording": """
         record(state);
         state[3] += 1 + flaw; // guilty""",
@@ -152,6 +159,19 @@ def test_the_stores_are_listed_through_a_script_and_a_pipe(logctl, tmp_path):
     assert f"That cell first gets another value at sim.c:{guilty}, in step.\n" in done.stdout
     assert (f"  B: 186 before\n     187 at sim.c:{guilty - 1}, in step\n"
             f"     190 at sim.c:{guilty}, in step\n") in done.stdout
+
+
+def test_a_restart_in_a_second_process(logctl, tmp_path):
+    lines = build(tmp_path, """
+        static double unsaved, *volatile array;
+        array = array ? array : calloc(8, sizeof *array);
+        unsaved += 1;
+        array[3] += unsaved; // guilty
+        array[3] -= array[3] > 4 ? 0 : unsaved;
+        record(array);""")
+    cause = trace(logctl, "--against", "./sim {} 0 0 4 && ./sim {} 0 4 9", "--", "./sim", "{}", "0")
+    assert cause["line"], cause["trace"]
+    assert cause["line"]["line"] == last_line_with(lines, "guilty")
 
 
 def test_no_debug_information(logctl, tmp_path):

@@ -7,8 +7,14 @@ import inspect
 import os
 import pickle
 import sys
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Collection, Iterator, Mapping, Set
+from datetime import date, time, timedelta
+from enum import Enum
+from numbers import Number
+from pathlib import PurePath
+from types import SimpleNamespace
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 
@@ -17,6 +23,10 @@ from ._writer import Writer
 
 _START = ("import pickle, sys; sys.path[:], *call = pickle.load(open(sys.argv[1], \"rb\")); "
           "from logctl._call import main; main(*call, sys.argv[2])")
+
+# Another type's repr may round its numbers, leave some out, or show its address.
+_SHOWN_IN_FULL = (type(None), Number, str, bytes, bytearray, Enum, date, time, timedelta, PurePath,
+                  UUID)
 
 
 def _needs_writer(function: Callable[..., Any]) -> bool:
@@ -65,26 +75,36 @@ def _load(name: str, file: str | None) -> None:
 
 def _lines(name: str, value: Any) -> Iterator[str]:
     """Every part of a value in full. Sets and mappings that are equal give the same lines."""
+    if hasattr(value, "iloc"):  # pandas, whose labels may repeat
+        yield from _lines(f"{name}.index", value.index)
+    if hasattr(value, "columns") and hasattr(value, "iloc"):
+        for label, column in value.items():
+            yield from _lines(f"{name}[{label!r}]", column.array)
+        return
     if hasattr(value, "columns") and hasattr(value, "to_dict"):
         value = value.to_dict()
     if hasattr(value, "__array__"):
-        value = np.asarray(value).tolist()
-    if isinstance(value, Mapping) and value:
-        for key in sorted(value, key=repr):
-            yield from _lines(f"{name}[{key!r}]", value[key])
-    elif isinstance(value, Set) and value:
-        yield from sorted(line for item in value for line in _lines(f"{name} has item", item))
-    elif isinstance(value, (list, tuple)) and value:
-        for index, item in enumerate(value):
-            yield from _lines(f"{name}[{index}]", item)
+        value = np.asanyarray(value).tolist()
+    if isinstance(value, _SHOWN_IN_FULL):
+        yield f"{name} = {value!r}\n"
     elif dataclasses.is_dataclass(value):
         for member in dataclasses.fields(value):
             yield from _lines(f"{name}.{member.name}", getattr(value, member.name))
-    elif type(value).__repr__ is object.__repr__:
-        raise TypeError(f"{name} is a {type(value).__name__}, which does not show its value; "
+    elif isinstance(value, SimpleNamespace):
+        yield from _lines(name, vars(value))
+    elif not isinstance(value, Collection):
+        raise TypeError(f"{name} is a {type(value).__name__}, which may not show all its value; "
                         "return numbers, text, arrays or containers of them")
+    elif len(value) == 0:
+        yield f"{name} is an empty {type(value).__name__}\n"
+    elif isinstance(value, Mapping):
+        for key in sorted(value, key=repr):
+            yield from _lines(f"{name}[{key!r}]", value[key])
+    elif isinstance(value, Set):
+        yield from sorted(line for item in value for line in _lines(f"{name} has item", item))
     else:
-        yield f"{name} = {value!r}\n"
+        for index, item in enumerate(value):
+            yield from _lines(f"{name}[{index}]", item)
 
 
 def main(name: str, file: str | None, call: bytes, run: str) -> None:

@@ -4,12 +4,15 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections import deque
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import logctl
 import numpy as np
 import pytest
+from logctl._call import _lines
 from logctl.testing import assert_deterministic
 
 # Two runs of Python are enough where the conditions are not what is tested.
@@ -38,6 +41,23 @@ def middle_of_an_array():
     values = np.zeros(5000)
     values[2500] = 1 + 2e-16 * int(os.environ["NUDGE"])
     return {"values": values}
+
+
+def hidden(kind):
+    nudge = int(os.environ["NUDGE"])
+    values = middle_of_an_array()["values"]
+    if kind == "labels that repeat":
+        import pandas
+        return pandas.DataFrame({"x": [nudge, 5]}, index=[0, 0])
+    if kind == "labels alone":
+        import pandas
+        return pandas.Series([5], index=[nudge])
+    return {"namespace": SimpleNamespace(x=values), "deque": deque([values]),
+            "mask": np.ma.array([1, 2], mask=[0, nudge])}[kind]
+
+
+def unshown():
+    return (number for number in range(3))
 
 
 def nothing():
@@ -85,7 +105,20 @@ def test_every_bit_of_a_result_counts():
     assert "B: result['values'][2500] = 1.0000000000000002\n" in str(found)
 
 
+@pytest.mark.parametrize("kind",
+                         ["labels that repeat", "labels alone", "namespace", "deque", "mask"])
+def test_no_part_of_a_result_is_hidden(monkeypatch, kind):
+    if kind.startswith("labels"):
+        pytest.importorskip("pandas")
+    shown = set()
+    for nudge in "01":
+        monkeypatch.setenv("NUDGE", nudge)
+        shown.add("".join(_lines("result", hidden(kind))))
+    assert len(shown) == 2
+
+
 @pytest.mark.parametrize("function, message", [
+    (unshown, "is a generator"),
     (nothing, "returns None"), (broken, "ValueError: no such model"), (lambda: 1, "top level")])
 def test_a_function_that_cannot_be_checked_is_an_error(function, message):
     with pytest.raises(logctl.Error, match=message):

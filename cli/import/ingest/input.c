@@ -24,6 +24,9 @@ bool input_recognise(struct append_input *input) {
         return true;
     }
     input->format = format_recognise(feed);
+    if (feed->options->recognised != NULL) {
+        *feed->options->recognised = input->format;
+    }
     return input->format != NULL;
 }
 

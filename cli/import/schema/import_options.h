@@ -35,6 +35,7 @@ struct import_options {
     const char *given_offset;
     wide_int tick_offset; /* that, or else the log's */
     struct cli_list metadata;
+    const struct import_format **recognised; /* unless NULL, is given the input's format */
 };
 
 static inline bool option_is(const char *option, const char *value) {
