@@ -19,7 +19,8 @@ struct run_opening {
     bool is_proven; /* it lies at that tick */
 };
 
-#define EACH_RECORDED(side, opening)                                                               \
+/* Repeats a block, with `side` as each side that is recorded. */
+#define EACH_RECORDED(opening)                                                                     \
     for (struct run_side *side = (opening)->sides;                                                 \
          side < (opening)->sides + (opening)->inputs->count; side++)                               \
         if (side->log != NULL)
@@ -148,7 +149,7 @@ static bool skim(struct run_opening *opening) {
 
 static void share_types(const struct run_opening *opening) {
     const struct run_inputs *inputs = opening->inputs;
-    EACH_RECORDED(side, opening) {
+    EACH_RECORDED(opening) {
         const struct import_table *table = side->reader.request.schema.tables;
         for (; table != NULL && inputs->count > 1; table = table->next) {
             for (const struct import_column *column = table->columns; column;
@@ -157,7 +158,7 @@ static void share_types(const struct run_opening *opening) {
             }
         }
     }
-    EACH_RECORDED(side, opening) {
+    EACH_RECORDED(opening) {
         struct import_schema *schema = &side->reader.request.schema;
         for (size_t i = 0; i < inputs->count && !side->reader.is_done; i++) {
             if (inputs->runs[i].log != NULL) {
@@ -205,7 +206,7 @@ static bool have_parted(struct run_opening *opening) {
 /* Of the readers that are not done, the one that is furthest behind; NULL if there is none. */
 static struct run_reader *find_hindmost(const struct run_opening *opening) {
     struct run_reader *hindmost = NULL;
-    EACH_RECORDED(side, opening) {
+    EACH_RECORDED(opening) {
         if (!side->reader.is_done && (hindmost == NULL || side->reader.tick < hindmost->tick)) {
             hindmost = &side->reader;
         }
@@ -216,7 +217,7 @@ static struct run_reader *find_hindmost(const struct run_opening *opening) {
 /* An input that breaks off is no failure if the runs have parted before. */
 static bool record(struct run_opening *opening) {
     bool ok = true;
-    EACH_RECORDED(side, opening) {
+    EACH_RECORDED(opening) {
         side->reader.pauses = opening->stops;
         if (ok) {
             run_reader_advance(&side->reader);
@@ -228,7 +229,7 @@ static bool record(struct run_opening *opening) {
         share_types(opening);
     }
     bool parted = false;
-    EACH_RECORDED(side, opening) {
+    EACH_RECORDED(opening) {
         if (is_surveyed && (ok || opening->stops)) {
             run_reader_advance(&side->reader);
             ok &= !side->reader.has_failed;
@@ -244,7 +245,7 @@ static bool record(struct run_opening *opening) {
         ok &= !next->has_failed;
     }
     ok = (ok || parted) && !source_is_stopped();
-    EACH_RECORDED(side, opening) {
+    EACH_RECORDED(opening) {
         const bool had_failed = side->reader.has_failed;
         run_reader_stop(&side->reader);
         if (had_failed || (ok && opening->inputs->scratch == NULL)) {
