@@ -1607,9 +1607,11 @@ typedef struct logctl_jump {
     uint64_t tick;
     const logctl_key_info *key; /* as in a logctl_difference */
     const char *phase;          /* after which it leapt; NULL if none can be named */
-    double before;              /* the key's largest error before the tick, and at it */
-    double after;               /* 0 if it is no finite error that leapt */
-    uint32_t unsized;           /* logctl_unsized_flags, of the key at the tick */
+    size_t occurrence;          /* these two are as in a logctl_phase_divergence, or 0 */
+    size_t occurrences;
+    double before;    /* the key's largest error before the tick, and at it */
+    double after;     /* 0 if it is no finite error that leapt */
+    uint32_t unsized; /* logctl_unsized_flags, of the key at the tick */
     const char *glob;
     double tolerance;
     bool recorded_in_both;
@@ -1804,7 +1806,9 @@ LOGCTL_API void logctl_grouping_free(logctl_grouping *grouping);
 typedef enum logctl_report_format {
     LOGCTL_REPORT_TEXT = 0,
     LOGCTL_REPORT_JSON = 1,
-    LOGCTL_REPORT_CSV = 2 /* of a spread only */
+    LOGCTL_REPORT_CSV = 2, /* of a spread only */
+    /* Likewise: just the lines of its text that say how the error grows. It stops at a leap. */
+    LOGCTL_REPORT_GROWTH = 3
 } logctl_report_format;
 
 typedef struct logctl_report_options {
@@ -1819,7 +1823,7 @@ typedef struct logctl_report_options {
     size_t limit;       /* of a verdict's listed cells, and may be 0; without it, text shows 8 */
     logctl_write write; /* takes the report piece by piece; `text` must then be NULL */
     void *sink;
-    bool omits_next; /* leaves out of a verdict's text the next command, which quotes the options */
+    bool omits_next; /* leaves out of a text the next command, which quotes the options */
     /* Set it if a run was made from a file that is no log. A command that the text suggests is then
      * one that takes such files, and has these words, which end with NULL. */
     const char *const *reading;

@@ -70,6 +70,31 @@ logctl_status answer_verdict(struct asking *asking) {
     return status;
 }
 
+/* ---- How the error grows -------------------------------------------------------------------- */
+
+logctl_status answer_growth(struct asking *asking) {
+    const logctl_report_options options = {
+        .size = sizeof options, .format = LOGCTL_REPORT_GROWTH, .omits_next = true};
+    logctl_comparison *comparison = NULL;
+    const logctl_spread *spread = NULL;
+    char *text = NULL;
+    logctl_status status = open_comparison(asking, &comparison);
+    while (status == LOGCTL_OK && (spread == NULL || spread->growth != LOGCTL_GROWTH_LEAP)) {
+        status = logctl_compare_spread(comparison, &spread);
+    }
+    status = status < 0 ? status : logctl_report_spread(comparison, &options, &text);
+    const logctl_jump *jump = status >= 0 && spread != NULL ? spread->jump : NULL;
+    lc_json_text(&asking->json, "text", text);
+    json_tick(&asking->json, "tick", jump != NULL, jump ? jump->tick : 0);
+    json_flag(&asking->json, "is_leap", jump != NULL && spread->growth == LOGCTL_GROWTH_LEAP);
+    logctl_report_free(text);
+    logctl_compare_close(comparison);
+    /* The verdict and the timeline say why two runs cannot be compared throughout. */
+    return status == LOGCTL_E_RANGE || status == LOGCTL_E_INVALID || status == LOGCTL_E_DAMAGED
+               ? LOGCTL_OK
+               : status;
+}
+
 /* ---- The timeline --------------------------------------------------------------------------- */
 
 static void write_period(struct json *json, const logctl_period *period, bool is_unread) {

@@ -25,6 +25,7 @@ logctl_status answer_frame(struct asking *asking);
 logctl_status answer_series(struct asking *asking);
 logctl_status answer_verdict(struct asking *asking);
 logctl_status answer_timeline(struct asking *asking);
+logctl_status answer_growth(struct asking *asking);
 
 /* A logctl_progress for an asking. */
 bool asking_goes_on(void *asking, uint64_t tick);

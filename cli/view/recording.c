@@ -315,6 +315,7 @@ static void record(struct recording *recording, size_t most_bytes) {
         add_answer(recording, "verdict", NULL,
                    (struct question){.on_verdict = take_verdict, .asker = recording});
         add_answer(recording, "timeline", NULL, (struct question){0});
+        add_answer(recording, "growth", NULL, (struct question){0});
     }
     fill(recording, most_bytes > reserved ? most_bytes - reserved : 0);
     if (recording->viewer->runs.met_damage || recording->viewer->runs.is_surveyed) {

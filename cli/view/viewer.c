@@ -9,7 +9,7 @@ static const struct topic {
     logctl_status (*answer)(struct asking *asking);
 } topics[] = {
     {"run", answer_run},         {"frame", answer_frame},       {"series", answer_series},
-    {"verdict", answer_verdict}, {"timeline", answer_timeline},
+    {"verdict", answer_verdict}, {"timeline", answer_timeline}, {"growth", answer_growth},
 };
 
 /* The flags that a question may replace. The first three are in the order of their kinds. */

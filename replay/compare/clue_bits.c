@@ -127,7 +127,9 @@ static bool find_stray(const struct tally *tally, struct key_tally *key, logctl_
             found[i][SIDE_B] += kinds[i].test(&walk.values[SIDE_B], &walk.values[SIDE_A]);
         }
     }
-    for (size_t i = 0; i < KINDS && seen > 0; i++) {
+    /* A fixed-point key's everyday values have integers as large as dates and addresses. */
+    bool is_fixed = key->pair->infos[SIDE_A]->scale > 0 || key->pair->infos[SIDE_B]->scale > 0;
+    for (size_t i = 0; i < (is_fixed ? 1 : KINDS) && seen > 0; i++) {
         bool in_a = found[i][SIDE_A] * kinds[i].share >= seen;
         bool in_b = found[i][SIDE_B] * kinds[i].share >= seen;
         if (in_a || in_b) {
@@ -158,6 +160,21 @@ static double usual_size(const struct column *column) {
     return count > 0 ? sizes[(count - 1) / 2] : 0;
 }
 
+/* An f64 beside an f32 is judged by the digits that both have. */
+static void match_widths(logctl_value values[SIDES]) {
+    for (int side = 0; side < SIDES; side++) {
+        if (values[side].type == LOGCTL_F64 && values[!side].type == LOGCTL_F32) {
+            double wide;
+            memcpy(&wide, &values[side].as.bits, sizeof wide);
+            float rounded = (float)wide;
+            uint32_t bits;
+            memcpy(&bits, &rounded, sizeof bits);
+            values[side].type = LOGCTL_F32;
+            values[side].as.bits = bits;
+        }
+    }
+}
+
 /* The last quarter of the bits, roughly. A sum that cancels is small, but has the round-off of its
  * terms; so a few steps at the key's usual size pass too. */
 static bool only_last_bits(const struct tally *tally, struct key_tally *key) {
@@ -168,6 +185,7 @@ static bool only_last_bits(const struct tally *tally, struct key_tally *key) {
     const logctl_value *b = &walk.values[SIDE_B];
     double usual = -1;
     for (uint64_t ulp = 0; next_cell(&walk);) {
+        match_widths(walk.values);
         if (!lc_ulp_distance(a, b, is_half, &ulp) || lc_cells_clash(key->pair, a, b)) {
             return false;
         }

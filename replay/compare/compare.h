@@ -379,6 +379,10 @@ void lc_verdict_free(struct verdict *verdict);
 /* Like logctl_compare_spread, but the keys and the jump are brought up to date only by a call that
  * finds no step. So a step costs only what changed. */
 logctl_status lc_spread_step(logctl_comparison *comparison, const logctl_spread **spread);
+
+/* Takes the remaining steps, or just those up to a leap, and lends the spread with its keys. */
+logctl_status lc_spread_finish(logctl_comparison *comparison, bool stops_at_leap,
+                               const logctl_spread **spread);
 void lc_spread_free(struct spread *spread);
 
 /* `divergence` is the run's own tick of one, or NULL. */

@@ -257,6 +257,8 @@ static logctl_status find_phase(struct leap *leap, const logctl_comparison *comp
     status = status != LOGCTL_OK ? status : lc_blame_find(&blame, probe);
     if (status == LOGCTL_OK && blame.lent.divergence != NULL) {
         leap->lent.phase = blame.lent.name;
+        leap->lent.occurrence = blame.lent.occurrence;
+        leap->lent.occurrences = blame.lent.occurrences;
         while (*chosen < last && !lists_key(blame.lent.divergence, (*chosen)->key->pair->shown)) {
             ++*chosen;
         }
@@ -284,6 +286,8 @@ logctl_status lc_leap_place(struct leap *leap, logctl_comparison *comparison,
         (logctl_jump){.tick = divergence->tick,
                       .key = pair->shown,
                       .phase = leap->lent.phase,
+                      .occurrence = leap->lent.occurrence,
+                      .occurrences = leap->lent.occurrences,
                       .before = chosen->before,
                       .after = errors->largest > chosen->tolerance ? errors->largest : 0,
                       .unsized = errors->unsized,

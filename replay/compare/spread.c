@@ -307,6 +307,20 @@ logctl_status lc_spread_step(logctl_comparison *comparison, const logctl_spread 
     return status;
 }
 
+logctl_status lc_spread_finish(logctl_comparison *comparison, bool stops_at_leap,
+                               const logctl_spread **spread) {
+    logctl_status status = LOGCTL_OK;
+    while (status == LOGCTL_OK) {
+        struct spread *own = comparison->spread;
+        if (stops_at_leap && own != NULL && own->jump.growth == LOGCTL_GROWTH_LEAP) {
+            *spread = &own->lent;
+            return lend_keys(own);
+        }
+        status = lc_spread_step(comparison, spread);
+    }
+    return status;
+}
+
 logctl_status logctl_compare_spread(logctl_comparison *comparison, const logctl_spread **spread) {
     logctl_status status = lc_spread_step(comparison, spread);
     return status == LOGCTL_OK ? lend_keys(comparison->spread) : status;

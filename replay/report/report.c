@@ -88,12 +88,11 @@ logctl_status logctl_report_verdict(const logctl_verdict *verdict,
 }
 
 /* The first tick that differs is compared once more, for its phases and its largest error. */
-static logctl_status write_spread_text(struct output *output, logctl_comparison *comparison) {
+static logctl_status write_spread_text(struct output *output, logctl_comparison *comparison,
+                                       const logctl_report_options *report) {
+    const bool is_whole = report->format == LOGCTL_REPORT_TEXT;
     const logctl_spread *spread = NULL;
-    logctl_status status;
-    do {
-        status = lc_spread_step(comparison, &spread);
-    } while (status == LOGCTL_OK);
+    logctl_status status = lc_spread_finish(comparison, !is_whole, &spread);
     logctl_comparison *again = NULL;
     const logctl_verdict *first = NULL;
     if (status >= 0 && spread->tick_count > 0) {
@@ -105,6 +104,10 @@ static logctl_status write_spread_text(struct output *output, logctl_comparison 
         status = status < 0 ? status : logctl_compare_verdict(again, false, &first);
     }
     if (status >= 0) {
+        lc_spread_lead_text(output, spread, first, !report->omits_next);
+    }
+    if (status >= 0 && is_whole) {
+        output_text(output, spread->growth != LOGCTL_GROWTH_NONE ? "\n" : "");
         lc_spread_text(output, spread, first);
     }
     logctl_compare_close(again);
@@ -114,14 +117,15 @@ static logctl_status write_spread_text(struct output *output, logctl_comparison 
 logctl_status logctl_report_spread(logctl_comparison *comparison,
                                    const logctl_report_options *options, char **text) {
     struct reporter reporter;
-    TRY(begin(&reporter, options, LOGCTL_REPORT_CSV, text));
+    TRY(begin(&reporter, options, LOGCTL_REPORT_GROWTH, text));
     const logctl_report_format format = reporter.options.format;
     const logctl_status status =
         comparison->options.follow
             ? FAIL(LOGCTL_E_INVALID, "a spread's report cannot wait for a writer; unset `follow`")
-        : format == LOGCTL_REPORT_CSV  ? lc_spread_csv(&reporter.output, comparison)
-        : format == LOGCTL_REPORT_JSON ? lc_spread_json(&reporter.json, comparison)
-                                       : write_spread_text(&reporter.output, comparison);
+        : format == LOGCTL_REPORT_CSV ? lc_spread_csv(&reporter.output, comparison)
+        : format == LOGCTL_REPORT_JSON
+            ? lc_spread_json(&reporter.json, comparison)
+            : write_spread_text(&reporter.output, comparison, &reporter.options);
     return end(&reporter, status, text);
 }
 

@@ -17,7 +17,7 @@ void lc_spread_text(struct output *output, const logctl_spread *spread,
 
 /* The conclusion and the next command, if some cell differs. */
 void lc_spread_lead_text(struct output *output, const logctl_spread *spread,
-                         const logctl_verdict *first);
+                         const logctl_verdict *first, bool has_next);
 
 /* These two take the comparison's remaining steps, and write each as it is found. */
 logctl_status lc_spread_csv(struct output *output, logctl_comparison *comparison);
@@ -71,6 +71,9 @@ void lc_refusal_json(struct json *json, const char *name, const logctl_log *log)
 void lc_reason_json(struct json *json, logctl_reason reason, uint64_t tick);
 
 /* ---- verdict_blame.c: the sentences that a verdict and a spread share ----------------------- */
+
+/* Writes " (pass 3 of 4)", or nothing of a phase that runs once. */
+void lc_pass_text(struct output *output, size_t occurrence, size_t occurrences);
 
 /* Writes ", after wind", or nothing if no phase is blamed. */
 void lc_phase_text(struct output *output, const logctl_verdict *verdict);

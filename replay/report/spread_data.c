@@ -81,6 +81,7 @@ static void write_jump(struct json *json, const char *name, const logctl_jump *j
     json_uint(json, "tick", jump->tick);
     lc_json_text(json, "key", jump->key->name);
     lc_json_text(json, "phase", jump->phase);
+    lc_json_uint_if(json, "occurrence", jump->phase != NULL, jump->occurrence);
     lc_json_real_if(json, "before", true, jump->before);
     lc_json_real_if(json, "after", error_has_size(jump->after, jump->unsized), jump->after);
     lc_json_real_if(json, "tolerance", true, jump->tolerance);

@@ -16,7 +16,7 @@ static void write_command(struct output *output, const logctl_spread *spread,
         lc_tolerance_text(output, &(logctl_tolerance){glob, LOGCTL_TOLERANCE_ABS, jump->tolerance},
                           true);
     }
-    output_text(output, "\n\n");
+    output_text(output, "\n");
 }
 
 static void write_corner(struct output *output, const char *before, const uint64_t *corner,
@@ -41,15 +41,22 @@ static void write_rows(struct output *output, const logctl_jump *jump) {
                             : jump->rank > 0 ? ": "
                             : jump->rows > 1 ? ": rids "
                                              : ": rid ");
-        plain_string(output, lc_rid_text(jump->table, jump->rids[i], output->hex_rids, room));
+        if (jump->rids[i].type == LOGCTL_STR) {
+            json_string(output, jump->rids[i].as.str);
+        } else {
+            plain_string(output, lc_rid_text(jump->table, jump->rids[i], output->hex_rids, room));
+        }
     }
-    output_text(output, jump->rows > jump->listed ? ", ..." : "");
+    if (jump->rows > jump->listed) {
+        lc_output_format(output, " and %" PRIu64 " more", jump->rows - jump->listed);
+    }
 }
 
 static void write_jump(struct output *output, const char *opening, const logctl_jump *jump) {
     lc_output_format(output, "%s tick %" PRIu64, opening, jump->tick);
     if (jump->phase != NULL) {
         plain_after(output, ", after ", jump->phase);
+        lc_pass_text(output, jump->occurrence, jump->occurrences);
     }
     plain_after(output, ": ", jump->key->name);
     if (jump->unsized != 0) {
@@ -78,7 +85,7 @@ static void write_leap(struct output *output, const logctl_spread *spread) {
             ? "Only one run recorded that tick, which may be all: try --common-ticks."
         : !jump->has_previous
             ? "That is more than round-off, at their first tick, so they seem to start apart."
-        : jump->tick == spread->tick
+        : jump->tick == spread->tick && spread->compared->options->tolerance_count == 0
             ? "No round-off leads up to that, so it looks like a bug, or another input."
             : "Round-off does not grow that fast, so it looks like a bug, or another input.");
     if (jump->has_previous && jump->tick - jump->previous_tick > 1) {
@@ -106,24 +113,43 @@ static void write_doubt(struct output *output, const logctl_spread *spread) {
     }
 }
 
+/* A bug that is not much larger than a tolerance passes it just as round-off does. */
+static void write_round_off(struct output *output, const logctl_spread *spread) {
+    if (spread->compared->options->tolerance_count > 0) {
+        lc_output_format(
+            output,
+            "The error passes the tolerances at tick %" PRIu64
+            ", and never leaps far beyond them.\nRound-off would do that, but so would "
+            "a small bug: diff without tolerances can tell.",
+            spread->tick);
+        return;
+    }
+    lc_output_format(output,
+                     "The error looks like round-off: it is small at tick %" PRIu64
+                     ", and never leaps.\nAnother order of summing, or another compiler or "
+                     "CPU, would do that.",
+                     spread->tick);
+}
+
 void lc_spread_lead_text(struct output *output, const logctl_spread *spread,
-                         const logctl_verdict *first) {
+                         const logctl_verdict *first, bool has_next) {
     const logctl_jump *jump = spread->jump;
     if (spread->growth == LOGCTL_GROWTH_NONE) {
         return;
     }
     if (jump == NULL) {
-        lc_output_format(output,
-                         "The error looks like round-off: it is small at tick %" PRIu64
-                         ", and never leaps.\nAnother order of summing, or another compiler or "
-                         "CPU, would do that. To see where it begins",
-                         spread->tick);
+        write_round_off(output, spread);
     } else {
         (spread->growth == LOGCTL_GROWTH_LEAP ? write_leap : write_doubt)(output, spread);
-        output_text(output, " To see the cells");
     }
+    if (!has_next) {
+        output_char(output, '\n');
+        return;
+    }
+    output_text(output, jump == NULL ? " To see where it begins" : " To see the cells");
     bool is_first = jump != NULL && jump->tick == spread->tick &&
                     jump->phase == (first->phase ? first->phase->name : NULL) &&
+                    jump->occurrence == (first->phase ? first->phase->occurrence : 0) &&
                     first->largest != NULL && first->largest->key == jump->key;
     write_command(output, spread, is_first ? NULL : jump);
 }

@@ -66,7 +66,8 @@ static void write_stretches(struct output *output, const logctl_spread *spread) 
 static void write_start(struct output *output, const logctl_verdict *verdict) {
     const logctl_difference *cell = verdict->largest;
     lc_blame_text(output, verdict);
-    output_text(output, "Largest error at the start: ");
+    output_text(output, verdict->largest_error > 0 ? "Largest error at the start: "
+                                                   : "At the start they differ ");
     if (verdict->largest_error > 0) {
         lc_output_rounded(output, "", 0, 3, verdict->largest_error);
         output_text(output, ", ");
@@ -187,7 +188,6 @@ static void write_onsets(struct output *output, const logctl_spread *spread, siz
 
 void lc_spread_text(struct output *output, const logctl_spread *spread,
                     const logctl_verdict *first) {
-    lc_spread_lead_text(output, spread, first);
     lc_runs_text(output, spread->a, spread->b);
     write_scope(output, spread);
     write_outcome(output, spread, first);

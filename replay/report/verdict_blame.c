@@ -1,13 +1,16 @@
 /* The sentences on blame and on the first tick that differs, which a verdict and a spread share. */
 #include "report.h"
 
+void lc_pass_text(struct output *output, size_t occurrence, size_t occurrences) {
+    if (occurrences > 1) {
+        lc_output_format(output, " (pass %zu of %zu)", occurrence, occurrences);
+    }
+}
+
 void lc_phase_text(struct output *output, const logctl_verdict *verdict) {
     if (verdict->phase != NULL && verdict->phase->name != NULL) {
         plain_after(output, ", after ", verdict->phase->name);
-        if (verdict->phase->occurrences > 1) {
-            lc_output_format(output, " (pass %zu of %zu)", verdict->phase->occurrence,
-                             verdict->phase->occurrences);
-        }
+        lc_pass_text(output, verdict->phase->occurrence, verdict->phase->occurrences);
     } else if (verdict->phase != NULL) {
         output_text(output, ", in the writes after its last phase");
     }

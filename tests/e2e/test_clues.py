@@ -149,3 +149,18 @@ def test_keys_that_hold_rids_are_left_out_of_the_match(bisect):
     assert pairs(bisect(*runs)) == []
     assert pairs(bisect(*runs, append=["--reference", "y"])) == [(20, 21), (21, 20)]
     assert pairs(bisect(spawns(20, y=int), spawns(30, y=int))) == [(20, 30)]
+
+
+@pytest.mark.parametrize("base, kind", [(26000 << 16, "clock"), (22000 << 32, "pointer")])
+def test_a_fixed_point_value_is_no_clock_or_pointer(bisect, base, kind):
+    runs = to(base + 4), to(base + 84)
+    assert bisect(*runs)["pattern"]["kind"] == kind
+    assert bisect(*runs, append=("--fixed", "x=2^16"))["pattern"]["kind"] == "one_row"
+
+
+def test_an_f32_beside_an_f64_differs_in_last_bits(logctl):
+    rows = "tick,id,x\n" + "".join(f"0,{rid},{(rid + 1) / 11}\n" for rid in ROWS)
+    for real in "f32", "f64":
+        logctl("append", real, "--type", f"x={real}", input=rows)
+    verdict = json.loads(logctl("bisect", "f32", "f64", "--json", check=False).stdout)
+    assert verdict["pattern"]["kind"] == "last_bits"

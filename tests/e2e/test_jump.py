@@ -248,3 +248,26 @@ def test_the_zoos_bugs_leap_out_of_round_off(runs, logctl, tmp_path, name):
     assert (jump["tick"], jump["phase"]) == (bug.tick, bug.phase)
     assert bug.key in (None, jump["key"]) and jump["before"] < 1e-6 < jump["after"]
     assert (jump["box"] is not None) == (name == "halo")
+
+
+def append_pair(logctl, a, b, *options):
+    for log, rows in ("a.log", a), ("b.log", b):
+        logctl("append", log, "--overwrite", *options, input="tick,id,x\n" + rows)
+
+
+def test_a_reference_is_no_largest_error(runs, logctl):
+    append_pair(logctl, "0,1,5\n1,1,5\n", "0,1,5\n1,1,900\n", "--reference", "x")
+    assert "At the start they differ in " in runs.text() and "Largest" not in runs.text()
+
+
+def test_string_rids_are_quoted_and_the_rest_are_counted(runs, logctl):
+    append_pair(logctl, *("".join(f'{tick},"r, {rid}",{1 + tick * bug * (9 - rid)}\n'
+                                  for tick in (0, 1) for rid in range(8)) for bug in (0, 1)))
+    assert 'rids "r, 0", "r, 1", "r, 2", "r, 3", "r, 4", "r, 5" and 2 more.\n' in runs.text()
+
+
+def test_a_tolerance_that_hides_a_leap_does_not_make_it_round_off(runs, logctl):
+    append_pair(logctl, "0,1,0.5\n1,1,0.5\n", "0,1,0.5\n1,1,0.51\n")
+    text = runs.text("--rel", "1e-3")
+    assert "so would a small bug" in text and "looks like round-off" not in text
+    assert "No round-off" in runs.text() and "No round-off" not in runs.text("--abs", "1e-9")

@@ -323,3 +323,19 @@ def test_damage_is_shown_and_the_ticks_and_plots_before_it_still_are(view, rows,
     page.type("#tick", 0)
     page.is_at(0)
     assert not page.find("#error").is_displayed()
+
+
+@both_ways
+def test_a_leap_is_told_and_marked_and_go_there_shows_it(view, logctl, way):
+    for log, slip, bug in ("a.log", 0, 0), ("b.log", 1e-15, 0.25):
+        logctl("append", log, input="tick,id,x,y\n" + "".join(
+            f"{tick},{rid},{(rid + tick) / 7 + slip * (tick >= 5) + bug * (tick >= 30)},{rid / 3}\n"
+            for tick in range(41) for rid in range(4)))
+    page = view("a.log", "b.log", way=way)
+    until(lambda: page.text("#growth").split(":")[0], "The error leaps at tick 30")
+    told = logctl("diff", "a.log", "b.log", check=False).stdout.split(" To see")[0]
+    assert page.text("#growth").split() == told.split()
+    assert page.text(".jump") == "leap" and "left: 75%" in page.find(".jump").get_attribute("style")
+    page.is_at(5)
+    page.find("#to-jump").click()
+    page.is_at(30)

@@ -41,6 +41,7 @@ class Jump(Result):
     tick: int
     key: str
     phase: str | None
+    occurrence: int | None
     before: float
     after: float | None
     tolerance: float

@@ -227,3 +227,17 @@ def test_a_spread_gives_the_jump_and_its_box(tmp_path):
     assert spread.rms_error["cell.u"] == pytest.approx(0.5 * (10 / 48) ** 0.5)
     assert logctl.bisect(tmp_path / "a", tmp_path / "b", keys=jump.key,
                          abs_tol=jump.tolerance).tick == 4
+
+
+def test_a_leap_names_its_pass(tmp_path):
+    paths = tmp_path / "a.log", tmp_path / "b.log"
+    for path, bug in zip(paths, (0, 0.25)):
+        with logctl.Writer(path) as log:
+            for step in range(20):
+                log.set("body", 0, x=step / 7 + bug * (step >= 14))
+                log.end_phase("push")
+                if step % 4 == 3:
+                    log.end_tick(step // 4)
+    spread = logctl.diff(*paths)
+    assert (spread.jump.tick, spread.jump.phase, spread.jump.occurrence) == (3, "push", 3)
+    assert str(spread).startswith("The error leaps at tick 3, after push (pass 3 of 4): body.x")

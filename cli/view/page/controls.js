@@ -36,6 +36,8 @@ function bindView(viewer) {
     });
   }
   onClick("to-divergence", () => viewer.goToDivergence());
+  onClick("to-jump", () =>
+    viewer.change({ tick: viewer.growth?.tick ?? undefined, phase: undefined, follow: "0" }));
 }
 
 /**

@@ -56,6 +56,13 @@
  *     {not_finite: boolean, follows: boolean, unread: boolean}} Period
  */
 
+/**
+ * @typedef {object} Growth
+ * @property {string | null} text
+ * @property {string | null} tick of the leap, or of what may be one
+ * @property {boolean} is_leap
+ */
+
 /** @typedef {[string, number][][]} Line unbroken stretches of ticks and values */
 /** @typedef {Record<"least" | "mean" | "greatest" | "not_finite", Line>} KeySeries */
 

@@ -51,8 +51,9 @@ function lineOf(periods, valueOf) {
  * @param {Overview} overview
  * @param {Period[]} periods
  * @param {string | null} onset the tick of the first divergence
+ * @param {import("logctl/source.js").Growth | null} growth
  */
-export function showTimeline({ whole: span, shared, cells, runs }, periods, onset) {
+export function showTimeline({ whole: span, shared, cells, runs }, periods, onset, growth) {
   if (!span) return;
   const chart = makeChart(), legend = make("span", "series");
   const [low, high] = rangeOf([periods.map(({ error }) => error)], 0);
@@ -92,6 +93,11 @@ export function showTimeline({ whole: span, shared, cells, runs }, periods, onse
   byId("timeline-legend").replaceChildren(legend);
   byId("timeline-chart").replaceChildren(chart, ...makeMarks(span),
     ...onset === null ? [] : [place(make("span", "onset"), onset, span)]);
+  if (growth?.tick) {
+    const className = fractionOf(growth.tick, span) > 0.8 ? "jump late" : "jump";
+    byId("timeline-chart").append(
+      place(make("span", className, growth.is_leap ? "leap" : "leap?"), growth.tick, span));
+  }
   field("scrub").max = String(lengthOf(span));
   field("near").max = String(cells && lengthOf(cells));
   byId("near-label").hidden = !cells || lengthOf(cells) === lengthOf(span);

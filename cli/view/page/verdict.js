@@ -43,6 +43,12 @@ export function showVerdict({ text, json }, flags, isLive) {
   byId("verdict-text").replaceChildren(make("pre", "", text));
 }
 
+/** @param {import("logctl/source.js").Growth | null} growth */
+export function showGrowth(growth) {
+  byId("growth").textContent = growth?.text ?? "";
+  byId("to-jump").hidden = !growth?.tick;
+}
+
 /** @type {(headline: string, ...detail: Node[]) => void} */
 export function showNoVerdict(headline, ...detail) {
   byId("verdict").className = "";

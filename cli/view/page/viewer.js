@@ -9,7 +9,7 @@ import { Past } from "logctl/past.js";
 import { showSheet } from "logctl/sheet.js";
 import { clampTick, OPTION_NAMES } from "logctl/source.js";
 import { showPlayhead, showTimeline } from "logctl/timeline.js";
-import { divergenceView, showNoVerdict, showVerdict } from "logctl/verdict.js";
+import { divergenceView, showGrowth, showNoVerdict, showVerdict } from "logctl/verdict.js";
 import { flatten, layoutOf, readAddress, wishesOf, writeAddress } from "logctl/view.js";
 import { World } from "logctl/world.js";
 
@@ -38,6 +38,8 @@ export class Viewer {
     this.verdict = null;
     /** @type {import("logctl/source.js").Period[]} */
     this.periods = [];
+    /** @type {import("logctl/source.js").Growth | null} */
+    this.growth = null;
     /** The recorded ticks from the view's that are yet to be stepped. */
     this.move = 0;
     /** @type {Promise<void> | null} */
@@ -82,8 +84,9 @@ export class Viewer {
   }
 
   showTimeline() {
-    const { verdict } = this;
-    showTimeline(this.overview, this.periods, verdict?.json.diverged ? verdict.tick : null);
+    const { verdict, growth } = this;
+    showTimeline(this.overview, this.periods, verdict?.json.diverged ? verdict.tick : null, growth);
+    showGrowth(growth);
   }
 
   /**
@@ -184,12 +187,12 @@ export class Viewer {
   }
 
   /**
-   * Asks for the verdict under the view's options, and then for the timeline.
+   * Asks for the verdict under the view's options, and then for the timeline and the growth.
    * @param {boolean} jump and goes to the first divergence
    */
   judge(jump) {
     const { source, overview, options } = this, flags = { ...overview.flags, ...options };
-    if (jump) this.periods = [];
+    if (jump) [this.periods, this.growth] = [[], null];
     this.showTimeline();
     if (!overview.runs[1]) return;
     this.inBackground("timeline", async () => {});
@@ -223,6 +226,11 @@ export class Viewer {
       if (isNew || from === null || this.periods.length === 0) this.periods = periods;
       this.showTimeline();
     }
+    const growth = this.verdict?.json.diverged
+      ? await this.source.ask("growth", this.options, signal) : null;
+    if (signal.aborted) return;
+    this.growth = growth;
+    this.showTimeline();
   }
 
   /** Takes in whatever happens to the logs: new ticks, a writer's death, or a new recording. */
