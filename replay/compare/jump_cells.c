@@ -3,6 +3,7 @@
 #include "jump.h"
 #include "sight.h"
 
+#include <assert.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -111,6 +112,7 @@ static double size_of_operands(const double values[SIDES], const struct key_cour
 void lc_course_refine(struct key_course *course, const struct tally *tally, struct key_tally *key,
                       double level) {
     struct sight sight = look_at(tally, key);
+    assert(sight.tables[SIDE_A] != NULL && sight.columns[SIDE_A] != NULL); /* it has an error */
     double values[SIDES] = {0, 0};
     for (struct cell_walk walk = walk_cells(tally, key); next_cell(&walk);) {
         struct weight weight = walked_weight(&walk);

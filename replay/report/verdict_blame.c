@@ -28,7 +28,8 @@ static void write_proof(struct output *output, const logctl_verdict *verdict) {
     }
     if (phase->previous != NULL) {
         plain_after(output, ": the runs are equal after ", phase->previous);
-        if (phase->occurrence > 1 && strcmp(phase->previous, phase->name) == 0) {
+        if (phase->name != NULL && phase->occurrence > 1 &&
+            strcmp(phase->previous, phase->name) == 0) {
             lc_output_format(output, " (pass %zu)", phase->occurrence - 1);
         }
         lc_scope_text(output, verdict->compared);

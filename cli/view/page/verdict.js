@@ -1,5 +1,6 @@
 // The verdict, in the library's own words.
 import { byId, make } from "logctl/dom.js";
+import { clampTick } from "logctl/source.js";
 import { NEW_TABLE } from "logctl/view.js";
 
 /** @typedef {import("logctl/source.js").Verdict} Verdict */
@@ -43,10 +44,14 @@ export function showVerdict({ text, json }, flags, isLive) {
   byId("verdict-text").replaceChildren(make("pre", "", text));
 }
 
-/** @param {import("logctl/source.js").Growth | null} growth */
-export function showGrowth(growth) {
+/**
+ * @param {import("logctl/source.js").Growth | null} growth
+ * @param {import("logctl/source.js").Range | null} cells the ticks that the page can show
+ */
+export function showGrowth(growth, cells) {
+  const tick = growth?.tick;
   byId("growth").textContent = growth?.text ?? "";
-  byId("to-jump").hidden = !growth?.tick;
+  byId("to-jump").hidden = !tick || !cells || clampTick(BigInt(tick), cells) !== BigInt(tick);
 }
 
 /** @type {(headline: string, ...detail: Node[]) => void} */

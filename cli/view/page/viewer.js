@@ -86,7 +86,7 @@ export class Viewer {
   showTimeline() {
     const { verdict, growth } = this;
     showTimeline(this.overview, this.periods, verdict?.json.diverged ? verdict.tick : null, growth);
-    showGrowth(growth);
+    showGrowth(growth, this.overview.cells);
   }
 
   /**
