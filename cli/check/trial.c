@@ -1,6 +1,7 @@
 /* Every trial writes to the same path, so that nothing but the setting tells two of them apart.
  * Afterwards what it wrote is moved to its own folder. */
 #include "check.h"
+#include "run_input.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -206,16 +207,45 @@ static bool copy_file(const char *from, const char *to) {
     return ok || cli_refuse("cannot copy %s to %s: %s", from, to, strerror(errno));
 }
 
+/* The logs of a folder, which are one piece. */
+struct folder_copy {
+    const char *from, *to;
+    bool has_link, ok;
+};
+
+/* Only looks for links while there is nowhere to copy to. */
+static void copy_part(void *context, const char *name, bool is_folder) {
+    struct folder_copy *copy = context;
+    char *from = allocate_text("%s%s%s", copy->from,
+                               copy->from[strlen(copy->from) - 1] == '/' ? "" : "/", name);
+    if (!is_folder && copy->to == NULL) {
+        copy->has_link |= system_is_linked(from) && run_input_is_log(from);
+    } else if (!is_folder && run_input_is_log(from)) {
+        char *to = allocate_text("%s/%s", copy->to, name);
+        copy->ok = copy->ok && copy_file(from, to);
+        free(to);
+    }
+    free(from);
+}
+
 /* A link leads to a file that the next run may write again, so a copy takes its place. */
 static bool detach(const struct trial *trial, struct piece *piece) {
-    if (!system_is_linked(piece->path)) {
+    char *link = piece->path;
+    struct folder_copy copy = {.from = link};
+    const bool is_folder = system_list_folder(link, copy_part, &copy);
+    if (!(is_folder ? copy.has_link : system_is_linked(link))) {
         return true;
     }
-    char *link = piece->path;
-    piece->path = allocate_text("%s/%zu.copy", trial->folder, (size_t)(piece - trial->pieces) + 1);
-    const bool ok = copy_file(link, piece->path);
+    copy.to = piece->path =
+        allocate_text("%s/%zu.copy", trial->folder, (size_t)(piece - trial->pieces) + 1);
+    copy.ok = !is_folder ? copy_file(link, copy.to)
+                         : system_create_folder(copy.to) ||
+                               cli_refuse("cannot make %s: %s", copy.to, strerror(errno));
+    if (is_folder) {
+        system_list_folder(link, copy_part, &copy);
+    }
     free(link);
-    return ok;
+    return copy.ok;
 }
 
 struct trial *trial_run(struct check *check, struct setting setting, struct trial *reference,

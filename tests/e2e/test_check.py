@@ -235,6 +235,13 @@ def test_a_run_that_is_a_link_is_compared_as_it_was_written(check, tmp_path, lin
     assert names(found) == ["X"] and os.listdir(tmp_path / "own") == ["out"]
 
 
+def test_so_is_a_link_to_a_folder_of_logs(check, logctl, tmp_path):
+    (tmp_path / "own").mkdir()
+    script = (f"rm -f own/*; printf 'tick,x\\n0,%s\\n' $X | "
+              f"{shlex.quote(logctl.path)} append own/a; ln -s $PWD/own {{}}")
+    assert names(check("--vary", "X=1,2", *NO_OTHER, *sh(script))) == ["X"]
+
+
 def test_a_shell_s_variable_is_not_a_mark(check):
     assert names(check("--vary", "X=1,2", *NO_OTHER, *sh("echo is ${X}"))) == ["X"]
 
