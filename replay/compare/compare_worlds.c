@@ -7,7 +7,7 @@
 enum { TICK_CELLS = 16 };
 
 bool lc_sorts_events(const logctl_log *log, const logctl_log *other) {
-    return other != NULL && other->info.part_count >= 2 && log->info.part_count < 2 &&
+    return other != NULL && log_has_sorted_events(other) && !log_has_sorted_events(log) &&
            lc_has_events(&log->codebook);
 }
 

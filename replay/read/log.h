@@ -30,6 +30,14 @@ struct logctl_log {
     char path[];
 };
 
+/* A metadata entry, so that a copy of a folder's run says it too. */
+#define EVENT_ORDER_ENTRY "event_order"
+
+static inline bool log_has_sorted_events(const logctl_log *log) {
+    const char *order = logctl_meta(&log->codebook, EVENT_ORDER_ENTRY);
+    return order != NULL && strcmp(order, "sorted") == 0;
+}
+
 /* Opens a log that is no folder, and calls it `name`. */
 logctl_status lc_log_open_file(const char *path, const char *name, logctl_log **log);
 

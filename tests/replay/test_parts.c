@@ -243,6 +243,7 @@ ParameterizedTest(uint64_t *seed, parts, read_as_the_single_log) {
     cr_assert_eq(sum_of_hashes(three, true), hashes);
     cr_assert_eq(sum_of_hashes(slice(three, "three.log", false), false), hashes);
     assert_same(two, three, true);
+    assert_same(scratch_path("one.log"), scratch_path("three.log"), false);
     assert_same(scratch_path("one.log"), three, true);
     assert_same(slice(two, "two.trail", true), three, false);
     assert_ok(logctl_verify(three, NULL));
