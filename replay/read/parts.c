@@ -93,7 +93,8 @@ static logctl_status join_codebooks(logctl_log *folder) {
             return FAIL_AT(status, "%s does not fit the other parts", part->path);
         }
     }
-    for (logctl_table table = 0; count > 1 && table < logctl_table_count(&folder->codebook); table++) {
+    for (logctl_table table = 0; count > 1 && table < logctl_table_count(&folder->codebook);
+         table++) {
         TRY(logctl_table_at(&folder->codebook, table)->flags == LOGCTL_EVENTS
                 ? lc_codebook_meta(&folder->codebook, EVENT_ORDER_ENTRY, "sorted")
                 : LOGCTL_OK);

@@ -201,6 +201,37 @@ static uint64_t sum_of_hashes(const char *path, bool by_replay) {
     return sum;
 }
 
+/* A digest of all that a cursor's journal leads to: its changes, and how it differs from another
+ * log's next tick. */
+static uint64_t sum_of_changes(const char *path, const char *other) {
+    const logctl_compare_options options = {.size = sizeof options, .offset = 1, .overlap = true};
+    logctl_log *logs[2];
+    logctl_cursor *cursor;
+    logctl_comparison *comparison;
+    uint64_t sum = 0;
+    assert_ok(logctl_open(path, &logs[0]));
+    assert_ok(logctl_open(other, &logs[1]));
+    assert_ok(logctl_cursor_open(logs[0], NULL, &cursor));
+    for (const logctl_changes *changes; logctl_cursor_step(cursor) == LOGCTL_OK;) {
+        assert_ok(logctl_cursor_changes(cursor, &changes));
+        for (size_t i = 0; i < changes->key_count; i++) {
+            sum = model_mix(sum + changes->keys[i].rows.count);
+        }
+        for (size_t i = 0; i < changes->table_count; i++) {
+            sum = model_mix(sum + changes->tables[i].born.count) + changes->tables[i].deleted.count;
+        }
+    }
+    assert_ok(logctl_compare_open(logs[0], logs[1], &options, &comparison));
+    for (const logctl_divergence *found; logctl_compare_next(comparison, &found) == LOGCTL_OK;) {
+        sum = model_mix(sum + found->count) + found->row_count;
+    }
+    logctl_compare_close(comparison);
+    logctl_cursor_close(cursor);
+    logctl_close(logs[0]);
+    logctl_close(logs[1]);
+    return sum;
+}
+
 static const char *slice(const char *path, const char *name, bool trail) {
     logctl_log *log;
     logctl_writer *writer;
@@ -232,7 +263,9 @@ ParameterizedTest(uint64_t *seed, parts, read_as_the_single_log) {
     model *plain = without_events(scenario_model(run));
     const char *folder = deal_out(plain, "plain", 1 + *seed % 4, *seed);
     model_check_log(plain, folder, 0, plain->tick_count);
-    model_check_log(plain, slice(folder, "plain.log", false), 0, plain->tick_count);
+    const char *single = slice(folder, "plain.log", false);
+    model_check_log(plain, single, 0, plain->tick_count);
+    cr_assert_eq(sum_of_changes(folder, single), sum_of_changes(single, single));
     model_free(plain);
     free(plain);
 

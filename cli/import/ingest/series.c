@@ -54,7 +54,8 @@ static bool join(struct append_input *inputs, const struct series_file *files, s
     for (size_t i = 1; i < count; i++) {
         if (files[i].first_tick == files[i - 1].first_tick) {
             return cli_refuse("%s and %s both begin at tick %" PRIu64 "; leave one out, or give "
-                              "each its own table, as TABLE=FILE",
+                              "each its own table, as TABLE=FILE. If each is one processor's, "
+                              "record them as parts: logctl append FOLDER/ FILE...",
                               files[i - 1].path, files[i].path, files[i].first_tick);
         }
         first->series[i] = files[i].path;
