@@ -270,6 +270,20 @@ static logctl_status find_phase(struct leap *leap, const logctl_comparison *comp
     return status < 0 ? status : LOGCTL_OK;
 }
 
+/* A lone value that leaps with a few rows of a table most likely sums them up, as an energy does.
+ * Were it their cause, most rows would leap. */
+static const struct suspect *most_telling(const struct tally *tally, const struct suspect *suspects,
+                                          size_t count) {
+    for (size_t i = 1; i < count && lc_tally_cell_count(tally, suspects->key) == 1; i++) {
+        const struct suspect *other = &suspects[i];
+        if (2 * lc_cells_beyond(tally, other->key, other->tolerance) <
+            lc_tally_cell_count(tally, other->key)) {
+            return other;
+        }
+    }
+    return suspects;
+}
+
 logctl_status lc_leap_place(struct leap *leap, logctl_comparison *comparison,
                             const struct suspect *suspects, size_t count) {
     const logctl_codebook *books[SIDES] = {logctl_log_codebook(comparison->runs[SIDE_A].log),
@@ -277,6 +291,9 @@ logctl_status lc_leap_place(struct leap *leap, logctl_comparison *comparison,
     const struct suspect *chosen = suspects;
     if (logctl_phase_name(books[SIDE_A], 0) && logctl_phase_name(books[SIDE_B], 0)) {
         TRY(find_phase(leap, comparison, &chosen, count));
+    }
+    if (leap->lent.phase == NULL && chosen == suspects && isfinite(chosen->ratio)) {
+        chosen = most_telling(&comparison->worlds.tally, suspects, count);
     }
     const struct key_pair *pair = chosen->key->pair;
     const struct errors *errors = &chosen->key->cells.errors;

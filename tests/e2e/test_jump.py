@@ -271,3 +271,11 @@ def test_a_tolerance_that_hides_a_leap_does_not_make_it_round_off(runs, logctl):
     text = runs.text("--rel", "1e-3")
     assert "so would a small bug" in text and "looks like round-off" not in text
     assert "No round-off" in runs.text() and "No round-off" not in runs.text("--abs", "1e-9")
+
+
+def test_the_rows_that_leap_are_named_before_their_sum(runs, logctl):
+    for log, bug in ("a.log", 0), ("b.log", 0.01):
+        logctl("append", log, input="tick,id,x,total\n" + "".join(
+            f"{tick},{rid},{(rid + 100) / 7 + bug * tick * (rid == 5)},"
+            f"{1 / 7 + bug * tick if rid == 0 else ''}\n" for tick in (0, 1) for rid in range(9)))
+    assert runs.leap()["rids"] == ["5"]

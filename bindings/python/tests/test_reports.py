@@ -230,7 +230,7 @@ def test_a_spread_gives_the_jump_and_its_box(tmp_path):
 
 
 def test_a_leap_names_its_pass(tmp_path):
-    paths = tmp_path / "a.log", tmp_path / "b.log"
+    paths = tmp_path / "good.log", tmp_path / "bad.log"
     for path, bug in zip(paths, (0, 0.25)):
         with logctl.Writer(path) as log:
             for step in range(20):
