@@ -99,7 +99,7 @@ static bool holds_anything(const char *path) {
     struct system_file about;
     logctl_log *log = NULL;
     const bool holds = logctl_open(path, &log) == LOGCTL_OK
-                           ? logctl_info(log)->tick_count > 0
+                           ? logctl_info(log)->tick_count > 0 || logctl_info(log)->has_trail
                            : system_describe_path(path, &about) && about.size > 0;
     logctl_close(log);
     return holds;

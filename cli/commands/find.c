@@ -124,6 +124,11 @@ static int run_search(struct find_request *search) {
                                        range_end(&search->range), &search->options, &finder))) {
         return EXIT_ERROR;
     }
+    if (range_meets_trail(&search->range, search->log)) {
+        cli_note("only ticks %" PRIu64 " to %" PRIu64
+                 " have cells to search; the others are a trail",
+                 logctl_info(search->log)->first_tick, logctl_info(search->log)->last_tick);
+    }
     int code = output_open(&search->output, NULL);
     code = code == EXIT_OK ? output_close(&search->output, print_findings(search, finder)) : code;
     logctl_finder_close(finder);

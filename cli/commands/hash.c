@@ -77,19 +77,15 @@ static int check_globs(const struct cli_list *globs) {
 static int check_range(const struct listing *listing, logctl_log *log) {
     const logctl_log_info *info = logctl_info(log);
     const struct range *range = &listing->range;
-    const uint64_t from =
-        range->from.value > info->first_hashed_tick ? range->from.value : info->first_hashed_tick;
-    const uint64_t to =
-        range_end(range) < info->last_hashed_tick ? range_end(range) : info->last_hashed_tick;
-    bool has_kept = info->has_trail && from <= to &&
-                    (info->tick_count == 0 || from < info->first_tick || to > info->last_tick);
+    const bool has_kept = range_meets_trail(range, log);
     bool has_globs = listing->keys.count + listing->ignore.count > 0;
-    if (has_kept && has_globs && info->tick_count > 0) {
+    const int code = has_kept && !has_globs ? EXIT_OK : range_check(range, log);
+    if (code == EXIT_OK && has_kept && has_globs) {
         cli_note("the list leaves out the pruned ticks, and has only those from %" PRIu64
                  " to %" PRIu64 "; logctl slice --trail keeps them all",
                  info->first_tick, info->last_tick);
     }
-    return has_kept && !has_globs ? EXIT_OK : range_check(range, log);
+    return code;
 }
 
 static int run(struct listing *listing, logctl_log *log) {

@@ -12,15 +12,20 @@ static int salvage(struct damage_listing *listing, const char *from, const struc
     logctl_counters counters = {.size = sizeof counters};
     logctl_writer_counters(writer, &counters);
     const char *saved = listing->has_loss ? "All else was saved." : "Nothing was lost.";
-    int code =
-        damage_finish(listing, status, saved, counters.ticks > 0 ? saved : "Nothing was saved.");
-    if (code == EXIT_DIFFERENT && counters.ticks == 0) {
+    uint64_t last;
+    const bool has_any = logctl_writer_last_tick(writer, &last);
+    int code = damage_finish(listing, status, saved, has_any ? saved : "Nothing was saved.");
+    if (code == EXIT_DIFFERENT && !has_any) {
         code = cli_fail("no tick of %s could be saved", from);
     }
     if (new_log_end(writer, code) == EXIT_ERROR) {
         return EXIT_ERROR;
     }
-    cli_note("%s has %" PRIu64 " ticks", out->path, counters.ticks);
+    if (has_any && counters.ticks == 0) {
+        cli_note("%s has a trail up to tick %" PRIu64 ", and no cells", out->path, last);
+    } else {
+        cli_note("%s has %" PRIu64 " ticks", out->path, counters.ticks);
+    }
     return listing->has_loss ? EXIT_DIFFERENT : EXIT_OK;
 }
 

@@ -22,6 +22,16 @@ int range_ready_copy(const struct range *range, logctl_log *log, bool trail) {
     return range_hold(range, log) == EXIT_OK ? range_check(range, log) : EXIT_ERROR;
 }
 
+bool range_meets_trail(const struct range *range, const logctl_log *log) {
+    const logctl_log_info *info = logctl_info(log);
+    const uint64_t from =
+        range->from.value > info->first_hashed_tick ? range->from.value : info->first_hashed_tick;
+    const uint64_t to =
+        range_end(range) < info->last_hashed_tick ? range_end(range) : info->last_hashed_tick;
+    return info->has_trail && from <= to &&
+           (info->tick_count == 0 || from < info->first_tick || to > info->last_tick);
+}
+
 int range_check(const struct range *range, logctl_log *log) {
     if (check_order(range) != EXIT_OK) {
         return EXIT_ERROR;
@@ -34,6 +44,12 @@ int range_check(const struct range *range, logctl_log *log) {
     if (info->tick_count == 0) {
         cli_note("%s has no ticks yet", info->path);
         return EXIT_OK;
+    }
+    if (range_meets_trail(range, log) &&
+        (range->from.value > info->last_tick || range_end(range) < info->first_tick)) {
+        return cli_fail("%s has only the trail of that window, which logctl bisect and slice "
+                        "--trail read; it has cells from tick %" PRIu64 " to %" PRIu64,
+                        info->path, info->first_tick, info->last_tick);
     }
     const logctl_hashes *run = NULL;
     logctl_status status = logctl_read_hashes(log, range->from.value, &run);

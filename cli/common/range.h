@@ -22,7 +22,11 @@ static inline uint64_t range_end(const struct range *range) {
 /* Keeps a live flight recorder's ticks in the range readable. Returns an exit code. */
 int range_hold(const struct range *range, logctl_log *log);
 
-/* Refuses a range that is backwards, and notes one that holds no tick. Returns an exit code. */
+/* Whether the log has only the trail of some tick in the range. */
+bool range_meets_trail(const struct range *range, const logctl_log *log);
+
+/* Refuses a range that is backwards or has only the trail, and notes one that holds no tick.
+ * Returns an exit code. */
 int range_check(const struct range *range, logctl_log *log);
 
 #define TRAIL_OPTION(trail)                                                                        \

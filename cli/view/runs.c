@@ -52,7 +52,8 @@ static bool open_salvaged(struct run *run) {
     const logctl_check_options options = {
         .size = sizeof options, .report = take_damage, .context = run};
     logctl_writer *writer = NULL;
-    ok = ok && library_ok(logctl_writer_open(copy, NULL, &writer));
+    const logctl_writer_options whole = {.size = sizeof whole, .all_or_nothing = true};
+    ok = ok && library_ok(logctl_writer_open(copy, &whole, &writer));
     const logctl_status status = ok ? logctl_salvage(run->name, writer, &options) : LOGCTL_OK;
     ok = ok && (status == LOGCTL_E_DAMAGED || library_ok(status));
     ok = library_ok(logctl_writer_close(writer)) && ok && library_ok(logctl_open(copy, &run->log));

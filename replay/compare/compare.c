@@ -105,27 +105,30 @@ static logctl_status judge_hashes(logctl_comparison *comparison) {
     bool differ = a->hash != b->hash;
     bool has_old_events =
         divergence->recorded_in_a != divergence->recorded_in_b && (a->has_events || b->has_events);
-    bool is_undecided = has_old_events ||
-                        (differ ? !hashes_prove(comparison) : comparison->worlds.choice.has_clash);
-    if (is_undecided && !comparison->hashes_only) {
+    bool is_undecided = has_old_events || (differ && !hashes_prove(comparison));
+    const int logged = a->scan.log != NULL ? SIDE_A : SIDE_B;
+    const struct side *own = &comparison->sides[logged];
+    if (comparison->hashes_only
+            ? !has_old_events && own->part.log != NULL && is_pruned(own, divergence->tick)
+            : is_undecided) {
         enum trail_finding finding;
-        TRY(lc_trails_judge(comparison, &finding));
+        TRY(comparison->hashes_only ? lc_trails_judge_list(comparison, logged, &finding)
+                                    : lc_trails_judge(comparison, &finding));
         differ = finding == TRAILS_DIFFER;
-        is_undecided =
-            finding == TRAILS_UNDECIDED || (!differ && comparison->worlds.choice.has_clash);
+        is_undecided = finding == TRAILS_UNDECIDED;
     }
-    if (is_undecided) {
+    if (is_undecided || (!differ && !hashes_cover(comparison))) {
         if (info->undecided_count++ == 0) {
             info->first_undecided = divergence->tick;
             comparison->events_undecided = has_old_events;
         }
         comparison->last_undecided = divergence->tick;
-    } else if (differ || hashes_cover(comparison)) {
-        comparison->diverged = differ;
-        comparison->saw_hashed_cell |= a->hash == b->hash && a->hash != 0;
-        count_ticks(info, &divergence->tick, 1, !differ);
     } else {
-        comparison->skipped_cosmetic = true;
+        comparison->diverged = differ;
+        comparison->saw_hashed_cell |=
+            (uint32_t)divergence->hash_a == (uint32_t)divergence->hash_b &&
+            (divergence->hash_a | divergence->hash_b) != 0;
+        count_ticks(info, &divergence->tick, 1, !differ);
     }
     return LOGCTL_OK;
 }

@@ -26,13 +26,6 @@ static inline size_t listing_limit(const logctl_compare_options *options) {
     return options->limit ? options->limit : DEFAULT_LIMIT;
 }
 
-/* Kept hashes cover every key, so they say nothing beside a list of the hashes of some. */
-static inline bool uses_kept_hashes(const logctl_run runs[SIDES],
-                                    const logctl_compare_options *options) {
-    return (runs[SIDE_A].log != NULL && runs[SIDE_B].log != NULL) ||
-           options->key_count + options->ignore_count == 0;
-}
-
 static inline logctl_status compare_progress(const logctl_compare_options *options, uint64_t tick) {
     return options->progress == NULL || options->progress(options->context, tick)
                ? LOGCTL_OK
@@ -327,7 +320,6 @@ struct logctl_comparison {
     bool diverged; /* at the tick compared last */
     uint64_t divergence_count;
     bool saw_hashed_cell;  /* at some compared tick, the hashes were equal and not 0 */
-    bool skipped_cosmetic; /* a pruned tick was not counted, since its cosmetic cells are gone */
     bool events_undecided; /* that is why the first undecided tick was */
     uint64_t last_undecided;
     uint64_t losses_from;     /* those before this tick are counted */

@@ -88,7 +88,7 @@ static logctl_status init(logctl_comparison *comparison, const logctl_run *a, co
         comparison->options.key_count + comparison->options.ignore_count > 0;
     for (int index = 0; index < SIDES; index++) {
         struct side *side = &comparison->sides[index];
-        side->scan.with_kept = uses_kept_hashes(comparison->runs, &comparison->options);
+        side->scan.with_kept = true;
         TRY(comparison->hashes_only
                 ? lc_part_hash_init(&side->part, comparison->runs[index].log, &comparison->options)
                 : LOGCTL_OK);

@@ -73,11 +73,6 @@ bool lc_side_loss(const logctl_run *run, uint64_t shift, uint64_t from, logctl_l
     return true;
 }
 
-static struct tick_span compared_span(const logctl_run runs[SIDES], int side,
-                                      const logctl_compare_options *options) {
-    return (uses_kept_hashes(runs, options) ? lc_hashed_span : lc_run_span)(&runs[side]);
-}
-
 /* B's span in A's numbering, without the ticks that have no number there. */
 static struct tick_span renumber(struct tick_span own, int64_t offset) {
     uint64_t shift = (uint64_t)offset;
@@ -135,8 +130,8 @@ static logctl_status find_span_tick(const logctl_run runs[SIDES],
 
 static logctl_status no_overlap(const logctl_run runs[SIDES],
                                 const logctl_compare_options *options) {
-    struct tick_span a = compared_span(runs, SIDE_A, options);
-    struct tick_span b = compared_span(runs, SIDE_B, options);
+    struct tick_span a = lc_hashed_span(&runs[SIDE_A]);
+    struct tick_span b = lc_hashed_span(&runs[SIDE_B]);
     if (is_empty(a) || is_empty(b)) {
         return FAIL(LOGCTL_E_RANGE, "%s has no ticks, so there is nothing to compare",
                     runs[is_empty(a) ? SIDE_A : SIDE_B].name);
@@ -158,8 +153,8 @@ logctl_status lc_compare_spans(const logctl_run runs[SIDES], const logctl_compar
                     range.first, range.last);
     }
     TRY(check_dt(runs));
-    struct tick_span a = compared_span(runs, SIDE_A, options);
-    struct tick_span b = renumber(compared_span(runs, SIDE_B, options), options->offset);
+    struct tick_span a = lc_hashed_span(&runs[SIDE_A]);
+    struct tick_span b = renumber(lc_hashed_span(&runs[SIDE_B]), options->offset);
     struct tick_span spans[SIDES] = {intersect(a, range), intersect(b, range)};
     struct tick_span overlap = intersect(spans[SIDE_A], spans[SIDE_B]);
     bool a_grows = grows(&runs[SIDE_A], a, options);

@@ -192,16 +192,18 @@ static logctl_status refuse_undecided(const logctl_comparison *comparison) {
                     "tick's events; --common-ticks compares just the ticks that both recorded",
                     a, b, tick);
     }
-    return FAIL(
-        LOGCTL_E_RANGE,
-        "%s and %s may differ at tick %" PRIu64 ": %s; --from %" PRIu64
-        " compares just the later ticks",
-        a, b, tick,
-        comparison->worlds.choice.has_clash
-            ? "their shapes or labels differ, and the cells there have been pruned"
+    const struct key_choice *choice = &comparison->worlds.choice;
+    const char *why =
+        choice->has_clash ? "their shapes or labels differ, and the cells there have been pruned"
+        : choice->takes_cosmetic && choice->cosmetic_count > 0
+            ? "the cells there have been pruned, and no hash covers a cosmetic key"
             : "their hashes differ, and the cells have been pruned, so chosen rows, tolerances and "
-              "other types cannot be allowed for, nor chosen keys without a trail",
-        comparison->last_undecided + 1);
+              "other types cannot be allowed for, nor chosen keys without a trail";
+    const bool has_later = comparison->last_undecided < comparison->reach.to;
+    return FAIL(LOGCTL_E_RANGE, "%s and %s may differ at tick %" PRIu64 ": %s; %s%" PRIu64 " %s", a,
+                b, tick, why, has_later ? "--from " : "LOGCTL_KEEP_UNTIL=",
+                has_later ? comparison->last_undecided + 1 : tick,
+                has_later ? "compares just the later ticks" : "makes a replay keep those cells");
 }
 
 static logctl_status refuse_empty(const logctl_comparison *comparison) {
@@ -230,9 +232,8 @@ logctl_status lc_compare_conclude(logctl_comparison *comparison) {
     if (comparison->info.tick_count == 0) {
         return FAIL(LOGCTL_E_RANGE, "%s and %s %s in the range, so there is nothing to compare",
                     comparison->runs[SIDE_A].name, comparison->runs[SIDE_B].name,
-                    comparison->skipped_cosmetic ? "have only hashes, which omit cosmetic keys,"
-                    : comparison->options.common_ticks ? "recorded no common tick"
-                                                       : "recorded no tick");
+                    comparison->options.common_ticks ? "recorded no common tick"
+                                                     : "recorded no tick");
     }
     bool has = true;
     TRY(comparison->info.spans_differ ? LOGCTL_OK : has_cell(comparison, &has));

@@ -43,7 +43,9 @@ logctl_status lc_part_hash_fill(struct part_hash *part, struct tick_scan *scan) 
     bool is_new = scan->count == 0;
     TRY(lc_tick_scan_fill(scan));
     for (size_t i = 0; part->log != NULL && is_new && i < scan->count; i++) {
-        TRY(lc_part_hash_at(part, scan->ticks[i], (uint64_t *)&scan->hashes[i]));
+        TRY(head_has_cells_at(&part->log->head, scan->ticks[i])
+                ? lc_part_hash_at(part, scan->ticks[i], (uint64_t *)&scan->hashes[i])
+                : choose_keys(part));
     }
     return LOGCTL_OK;
 }

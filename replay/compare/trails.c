@@ -90,6 +90,24 @@ logctl_status lc_trails_judge(logctl_comparison *comparison, enum trail_finding 
     return status < 0 ? status : LOGCTL_OK;
 }
 
+logctl_status lc_trails_judge_list(logctl_comparison *comparison, int side,
+                                   enum trail_finding *finding) {
+    const struct side *own = &comparison->sides[side];
+    logctl_status status = own->has_tick ? pass_tick(comparison, side, own->tick) : LOGCTL_END;
+    *finding = TRAILS_UNDECIDED;
+    if (status != LOGCTL_OK) {
+        return status < 0 ? status : LOGCTL_OK;
+    }
+    uint32_t sum = 0;
+    for (size_t i = 0; i < slots_count(&own->part.keys); i++) {
+        sum += noted_hash(&own->trail.notes.hashes, key_section(slots_data(&own->part.keys)[i]));
+    }
+    logctl_divergence *divergence = &comparison->divergence;
+    *(side == SIDE_A ? &divergence->hash_a : &divergence->hash_b) = sum;
+    *finding = sum == (uint32_t)comparison->sides[!side].hash ? TRAILS_EQUAL : TRAILS_DIFFER;
+    return LOGCTL_OK;
+}
+
 logctl_status lc_trails_have_cell(logctl_comparison *comparison, bool *has) {
     const int side = logctl_info(comparison->runs[SIDE_A].log)->has_trail ? SIDE_A : SIDE_B;
     struct side *own = &comparison->sides[side];

@@ -13,6 +13,11 @@ logctl_status lc_trails_judge(logctl_comparison *comparison, enum trail_finding 
 /* Whether a chosen key has a cell at some compared tick, by the trail of a run that has one. */
 logctl_status lc_trails_have_cell(logctl_comparison *comparison, bool *has);
 
+/* Judges one side's trail against a list of the hashes of some keys. Their sum in the trail is the
+ * low 32 bits of such a hash, and becomes that side's hash in the divergence. */
+logctl_status lc_trails_judge_list(logctl_comparison *comparison, int side,
+                                   enum trail_finding *finding);
+
 /* Like lc_blame_find, and lists the keys that differ. There are none if a trail lacks them. */
 logctl_status lc_trails_blame(struct blame *blame, logctl_comparison *comparison);
 

@@ -336,9 +336,9 @@ static logctl_status settle(logctl_cursor *cursor, logctl_status status) {
 
 logctl_status logctl_cursor_seek(logctl_cursor *cursor, uint64_t tick) {
     const logctl_log *log = cursor->log;
+    TRY(lc_log_check_cells(log, tick, tick));
     if (log->head.tick_count == 0) {
-        return FAIL(LOGCTL_E_RANGE, "%s has %s", log->path,
-                    log->info.has_trail ? "only a trail, and no cells" : "no ticks yet");
+        return FAIL(LOGCTL_E_RANGE, "%s has no ticks yet", log->path);
     }
     if (tick < log->head.first_tick || tick > log->head.last_tick) {
         return FAIL(LOGCTL_E_RANGE,

@@ -156,7 +156,8 @@ logctl_status logctl_finder_open(logctl_log *log, uint64_t from, uint64_t to,
     }
     (*finder)->from = from;
     (*finder)->to = to;
-    logctl_status status = init(*finder, log, options);
+    logctl_status status = lc_log_check_cells(log, from, to);
+    status = status < 0 ? status : init(*finder, log, options);
     if (status < 0) {
         logctl_finder_close(*finder);
         *finder = NULL;

@@ -159,7 +159,8 @@ logctl_status logctl_history_open(logctl_log *log, logctl_table table, logctl_va
         return FAIL_MEMORY();
     }
     **history = (logctl_history){.rid = rid, .from = from, .to = to};
-    logctl_status status = init(*history, log, table, options);
+    logctl_status status = lc_log_check_cells(log, from, to);
+    status = status < 0 ? status : init(*history, log, table, options);
     if (status < 0) {
         logctl_history_close(*history);
         *history = NULL;

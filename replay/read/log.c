@@ -166,6 +166,21 @@ logctl_status lc_log_fail_in(const logctl_log *log, logctl_status status, uint64
                 last, logctl_error());
 }
 
+logctl_status lc_log_check_cells(const logctl_log *log, uint64_t from, uint64_t to) {
+    const logctl_log_info *info = &log->info;
+    if (info->has_trail && info->tick_count == 0) {
+        return FAIL(LOGCTL_E_RANGE, "%s has only a trail, and no cells", log->path);
+    }
+    from = max_size(from, info->first_hashed_tick);
+    to = min_size(to, info->last_hashed_tick);
+    return !info->has_trail || from > to || (from <= info->last_tick && to >= info->first_tick)
+               ? LOGCTL_OK
+               : FAIL(LOGCTL_E_RANGE,
+                      "%s has only the trail of tick %" PRIu64 "; it has cells from tick %" PRIu64
+                      " to %" PRIu64,
+                      log->path, from, info->first_tick, info->last_tick);
+}
+
 logctl_status lc_log_changed(const logctl_log *log, uint64_t tick, const char *how) {
     return FAIL(LOGCTL_E_CHANGED,
                 "%s: the log was %s while tick %" PRIu64 " was being read; read it again",

@@ -56,6 +56,9 @@ logctl_status lc_log_load(logctl_log *log, struct fetch fetch, struct buffer *re
  * the log has changed since its refresh, or it is damaged. */
 logctl_status lc_log_broken_chain(logctl_log *log, uint64_t tick);
 
+/* Fails with LOGCTL_E_RANGE if the log has only the trail of the ticks from `from` to `to`. */
+logctl_status lc_log_check_cells(const logctl_log *log, uint64_t from, uint64_t to);
+
 /* Fails with LOGCTL_E_CHANGED; `how` is "pruned" or "truncated". */
 logctl_status lc_log_changed(const logctl_log *log, uint64_t tick, const char *how);
 

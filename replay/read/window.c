@@ -126,6 +126,7 @@ logctl_status logctl_window_open_parts(logctl_log *log, const logctl_window_part
     if (count == 0 || count > UINT32_MAX) {
         return FAIL(LOGCTL_E_INVALID, "a window cannot have %zu parts", count);
     }
+    TRY(lc_log_check_cells(log, from, to));
     *window = calloc(1, sizeof **window + count * sizeof(struct window_part));
     if (*window == NULL) {
         return FAIL_MEMORY();

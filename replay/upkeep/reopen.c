@@ -77,6 +77,13 @@ static logctl_status open_env(struct writer *writer) {
                     env->head.trail_tick,
                     env->head.tick_count > 0 ? ", or truncate it after its last cells" : "");
     }
+    if (options->has_keep_until && env->head.tick_count > 0 &&
+        options->keep_until < env->head.last_tick) {
+        return FAIL(LOGCTL_E_INVALID,
+                    "keep_until is %" PRIu64 ", but it already has the ticks up to %" PRIu64
+                    "; slice it, or use a new log",
+                    options->keep_until, env->head.last_tick);
+    }
     TRY(env->head.tick_count == 0 ? read_window(&revolver->options) : LOGCTL_OK);
     env->keeps_trail = options->keep_hashes;
     env->make_trail = lc_make_trail;
@@ -160,9 +167,11 @@ static logctl_status drop_all(struct writer *writer) {
     if (sink_is_stream(sink)) {
         return FAIL(LOGCTL_E_INVALID, "a stream cannot drop its first tick; write to a log");
     }
+    const bool may_be_pruned = revolver->recent.confirmed > 0 || writer->has_trail;
+    TRY(may_be_pruned ? lc_writer_check_window(writer) : LOGCTL_OK);
     TRY(lc_revolver_flush(revolver));
     TRY(lc_revolver_stop(revolver, PAUSE));
-    if (sink->env.head.first_ordinal > 0) {
+    if (may_be_pruned && sink->env.head.first_ordinal > 0) {
         TRY(stick(revolver, recover(writer)));
         return FAIL(LOGCTL_E_RANGE,
                     "%s: cannot rewind to before tick %" PRIu64

@@ -4,6 +4,7 @@
 
 #include "cursor.h"
 #include "default_floats.h"
+#include "trail_scan.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,11 +17,13 @@ struct rehearsal {
     struct writer *writer;
     logctl_log *log; /* opened at the first tick */
     logctl_cursor *cursor;
+    struct trail_scan trail;
     struct encoder encoder;
     struct segment segment;
     struct buffer ops;    /* the tick, with its end */
     struct buffer tables; /* a byte of those flags for each */
     bool has_ticks, has_match;
+    bool is_whole;  /* it began with the log's first tick */
     bool has_proof; /* the match was of some cell */
     uint64_t last_tick;
 };
@@ -29,6 +32,7 @@ static void end(struct resumer *resumer) {
     struct rehearsal *rehearsal = (struct rehearsal *)resumer;
     rehearsal->writer->resumer = NULL;
     logctl_cursor_close(rehearsal->cursor);
+    lc_trail_scan_free(&rehearsal->trail);
     if (rehearsal->log != NULL) {
         lc_log_close_keeping_file(rehearsal->log);
     }
@@ -50,6 +54,8 @@ static logctl_status open_before(logctl_log *log, uint64_t tick, logctl_cursor *
 }
 
 static logctl_status start(struct rehearsal *rehearsal, uint64_t tick) {
+    rehearsal->trail.log = rehearsal->log;
+    rehearsal->is_whole = tick <= rehearsal->log->info.first_hashed_tick;
     logctl_cursor *cursor;
     logctl_status status = open_before(rehearsal->log, tick, &cursor);
     status = status < 0 ? status : lc_encoder_adopt(&rehearsal->encoder, &cursor->world);
@@ -249,14 +255,45 @@ static bool has_written(const struct rehearsal *rehearsal) {
     return has;
 }
 
+/* Holds a tick whose cells are gone to the trail. The world before the first rehearsed tick is
+ * unknown there, so a later start can be checked only in the tables that the tick writes whole. */
+static logctl_status take_pruned(struct rehearsal *rehearsal, uint64_t tick) {
+    const logctl_log_info *info = &rehearsal->log->info;
+    struct notes *notes = &rehearsal->trail.notes;
+    logctl_cut cut;
+    if (!info->has_trail || rehearsal->resumer.has_cut ||
+        (info->first_unconfirmed <= tick && tick <= info->last_unconfirmed) ||
+        (logctl_find_cut(&rehearsal->log->codebook, tick, &cut) && cut.tick == tick)) {
+        return LOGCTL_SKIPPED;
+    }
+    logctl_status status = lc_trail_scan_seek(&rehearsal->trail, tick);
+    if (status != LOGCTL_OK || notes_tick(notes) != tick || !notes_have_keys(notes)) {
+        return status < 0 && status != LOGCTL_E_DAMAGED ? status : LOGCTL_SKIPPED;
+    }
+    TRY(lc_notes_skip(notes, tick + 1));
+    const struct world *world = &rehearsal->encoder.staging.world;
+    for (logctl_key key = 0; key < world->key_count; key++) {
+        const struct column *column = world_column(world, key);
+        if ((*flags_of(rehearsal, column->table) & (rehearsal->is_whole ? WRITTEN : CLEARED)) &&
+            (uint32_t)column->hash != noted_hash(&notes->hashes, key_section(key))) {
+            return refuse(rehearsal, tick,
+                          logctl_key_at(&rehearsal->writer->revolver.codebook, key)->name);
+        }
+    }
+    return LOGCTL_SKIPPED;
+}
+
 static logctl_status take_old(struct rehearsal *rehearsal, uint64_t tick) {
     const logctl_hashes *stored;
     const char *key = NULL;
     TRY(rehearse(rehearsal, tick));
     rehearsal->has_ticks = true;
     rehearsal->last_tick = tick;
+    if (tick < rehearsal->log->head.first_tick) {
+        return take_pruned(rehearsal, tick);
+    }
     TRY(logctl_read_hashes(rehearsal->log, tick, &stored));
-    if (stored->ticks[0] != tick) { /* it was pruned, lost or never recorded */
+    if (stored->ticks[0] != tick) { /* it was lost or never recorded */
         return LOGCTL_SKIPPED;
     }
     if (stored->hashes[0] != rehearsal->encoder.staging.world.hash) {

@@ -58,9 +58,11 @@ static logctl_status check_range(const struct head *head, bool outside, uint64_t
     }
     if (outside) {
         return FAIL(LOGCTL_E_RANGE,
-                    "no tick would be left: the log has ticks %" PRIu64 " to %" PRIu64
-                    ", and the cut is at %" PRIu64 "; to start again, remove the file",
-                    head->first_tick, head->last_tick, tick);
+                    "no %s would be left: the log has ticks %" PRIu64 " to %" PRIu64
+                    ", and the cut is at %" PRIu64 "; %s",
+                    head->trail_end > 0 ? "cell" : "tick", head->first_tick, head->last_tick, tick,
+                    head->trail_end > 0 ? "slice --trail copies the trail alone"
+                                        : "to start again, remove the file");
     }
     return LOGCTL_OK;
 }

@@ -11,6 +11,18 @@ static void return_to_frontier(struct writer *writer) {
     logctl_discard_tick(&writer->main);
 }
 
+logctl_status lc_writer_check_window(const struct writer *writer) {
+    const struct revolver *revolver = &writer->revolver;
+    const logctl_writer_options *options = &revolver->options;
+    return !options->has_keep_until || !writer->has_ticks ||
+                   writer->last_tick <= options->keep_until
+               ? LOGCTL_OK
+               : FAIL(LOGCTL_E_RANGE,
+                      "%s: cannot rewind confirmed ticks, since no cells are kept after tick "
+                      "%" PRIu64 "; raise rollback_ticks",
+                      revolver->committer.sink.name, options->keep_until);
+}
+
 logctl_status lc_writer_roll_back(struct writer *writer, uint64_t tick) {
     struct revolver *revolver = &writer->revolver;
     const struct recent *recent = &revolver->recent;
@@ -27,14 +39,7 @@ logctl_status lc_writer_roll_back(struct writer *writer, uint64_t tick) {
                         sink->name, tick, recent_mark(recent, 0)->tick);
         }
         if (!lc_recent_drop_unconfirmed(revolver, tick)) {
-            const logctl_writer_options *options = &revolver->options;
-            if (options->has_keep_until && writer->last_tick > options->keep_until) {
-                return FAIL(LOGCTL_E_RANGE,
-                            "%s: cannot rewind to tick %" PRIu64
-                            ", since no cells are kept after tick %" PRIu64
-                            "; raise rollback_ticks",
-                            sink->name, tick, options->keep_until);
-            }
+            TRY(lc_writer_check_window(writer));
             return !sink_is_stream(sink)
                        ? LOGCTL_AGAIN
                        : FAIL(LOGCTL_E_INVALID,

@@ -122,6 +122,9 @@ logctl_status lc_writer_resume(struct writer *writer, struct world *world);
  * Otherwise it changes nothing, and gives LOGCTL_AGAIN if the log can be truncated instead. */
 logctl_status lc_writer_roll_back(struct writer *writer, uint64_t tick);
 
+/* Fails once keep_until has passed: the stored cells can then no longer give the latest world. */
+logctl_status lc_writer_check_window(const struct writer *writer);
+
 /* Drops them after the log has been truncated, and before the writer starts again. */
 void lc_writer_drop_stored(struct writer *writer, uint64_t tick);
 

@@ -30,7 +30,10 @@ def test_kept_hashes_that_differ_are_never_the_same(logctl, recorders, verb):
     recorders(7, 8)
     for flags in [], ["--cosmetic"], ["--ignore", "tint"]:
         status, text = answer(logctl, *verb, "b.log", *flags)
-        assert status == 1 and "tick 7" in text
+        if flags == ["--cosmetic"] and verb == VERBS[2]:  # which runs agree is then undecided
+            assert status == 2 and "a.log and a.log may differ" in text
+        else:
+            assert status == 1 and "tick 7" in text
     assert answer(logctl, *verb, "b.log", "--keys", "x")[0] == 1
     logctl(*verb, "b.log", "--keys", "y")
     for flags in ["--abs", 0], ["--rids", 1]:
@@ -52,9 +55,10 @@ def test_a_later_difference_may_have_begun_among_the_kept_hashes(logctl, recorde
 
 def test_kept_hashes_do_not_cover_cosmetic_keys(logctl, recorders):
     recorders()
-    assert "from 20 to 29" in logctl("bisect", "a.log", "b.log", "--cosmetic").stdout
-    status, text = answer(logctl, "bisect", "a.log", "b.log", "--cosmetic", "--to", 9)
-    assert status == 2 and "only hashes" in text
+    logctl("bisect", "a.log", "b.log", "--cosmetic", "--from", 20)
+    for window in [], ["--to", 9]:
+        status, text = answer(logctl, "bisect", "a.log", "b.log", "--cosmetic", *window)
+        assert status == 2 and "no hash covers a cosmetic key" in text
 
 
 def test_a_hash_with_events_does_not_stand_for_a_later_tick(logctl):

@@ -65,8 +65,9 @@ def _copy_change(lent: _abi.Change, key: str, is_binary: bool) -> Change:
 class Log:
     """A log as it was when opened or last refreshed.
 
-    `first_tick` and `last_tick` are None if it has no ticks. `precision` has the step of each key
-    that was rounded. If it is a folder, `parts` has the names of the logs in it.
+    `first_tick` and `last_tick` are None if it has no ticks with cells. `first_hashed_tick` and
+    `last_hashed_tick` count those of its trail too. `precision` has the step of each key that was
+    rounded. If it is a folder, `parts` has the names of the logs in it.
     """
 
     def __init__(self, path: Path, *, workers: int = 0, progress: Show = None) -> None:
@@ -87,9 +88,13 @@ class Log:
             self.first_tick: int | None = info.first_tick if info.tick_count else None
             self.last_tick: int | None = info.last_tick if info.tick_count else None
             self.parts = [os.fsdecode(info.parts[i]) for i in range(info.part_count)]
+            self.has_trail: bool = info.has_trail
+            has_hashes = info.tick_count > 0 or info.has_trail
+            self.first_hashed_tick: int | None = info.first_hashed_tick if has_hashes else None
+            self.last_hashed_tick: int | None = info.last_hashed_tick if has_hashes else None
             self.meta = read_meta(codebook)
-            self.builds = (read_builds(codebook, info.first_tick, info.last_tick)
-                           if info.tick_count else {})
+            self.builds = (read_builds(codebook, info.first_hashed_tick, info.last_hashed_tick)
+                           if has_hashes else {})
             self.tables = {name: {column: key.type for column, key in table.columns.items()}
                            for name, table in self._tables.items()}
             keys = {f"{name}.{column}": key for name, table in self._tables.items()
@@ -98,13 +103,18 @@ class Log:
             self.references = {name: key.reference for name, key in keys.items() if key.reference}
             self.precision = {name: key.precision for name, key in keys.items() if key.precision}
 
+    def _trail_text(self) -> str:
+        span = f"; hashes from {self.first_hashed_tick} to {self.last_hashed_tick}"
+        return span if self.has_trail else ""
+
     def __repr__(self) -> str:
-        return f"<logctl.Log {self.path}: {self.tick_count} ticks of {', '.join(self.tables)}>"
+        return (f"<logctl.Log {self.path}: {self.tick_count} ticks of {', '.join(self.tables)}"
+                f"{self._trail_text()}>")
 
     def _repr_html_(self) -> str:
         span = f", from {self.first_tick} to {self.last_tick}" if self.tick_count else ""
         ticks = f"{self.tick_count:,} tick{'' if self.tick_count == 1 else 's'}{span}"
-        return log_html(self.path, ticks, self._tables.values(), self.meta)
+        return log_html(self.path, ticks + self._trail_text(), self._tables.values(), self.meta)
 
     def __len__(self) -> int:
         return self.tick_count
@@ -144,14 +154,14 @@ class Log:
             return [sizes[0].keyframe_ticks[i] for i in range(sizes[0].keyframe_count)]
 
     def hashes(self) -> tuple[_convert.Array, _convert.Array]:
-        """The recorded ticks, and the world hash of each."""
+        """The recorded ticks, with those of the trail, and the world hash of each."""
         ticks, hashes = [np.empty(0, np.uint64)], [np.empty(0, np.uint64)]
-        run, tick = POINTER(_abi.Hashes)(), 0
-        with self._handle as log:
-            while tick <= _LAST_TICK and lib.logctl_read_hashes(log, tick, byref(run)) != _abi.END:
+        run = POINTER(_abi.Hashes)()
+        with self._handle as log, opened(lib.logctl_hasher_open, lib.logctl_hasher_close, log,
+                                         None) as hasher:
+            while lib.logctl_hasher_next(hasher, byref(run)) != _abi.END:
                 ticks.append(copy_array(run[0].ticks, run[0].count, "u64"))
                 hashes.append(copy_array(run[0].hashes, run[0].count, "u64"))
-                tick = int(ticks[-1][-1]) + 1
         return np.concatenate(ticks), np.concatenate(hashes)
 
     def at(self, t: int, table: str | None = None, keys: Names = None, **filters: Any) -> Window:

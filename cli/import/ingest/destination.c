@@ -105,6 +105,8 @@ static bool finish(struct append_request *request, enum outcome outcome, bool ha
     const uint64_t count = request->counts.ticks;
     if (!ok) {
         report_what_stays(request);
+    } else if (count == 0 && request->has_recorded) {
+        cli_note("%s: appended a trail, up to tick %" PRIu64, request->log, last);
     } else if (count == 0) {
         cli_note("%s: appended no ticks%s", request->log,
                  is_idle ? ", so it is left as it was" : "");

@@ -78,11 +78,15 @@ enum outcome stream_input_copy(struct append_request *request, struct append_inp
                                    .resume = request->resume,
                                    .progress = watch_stream,
                                    .context = &(struct stream_watch){request, false}};
+    uint64_t last;
+    const bool was_empty = !logctl_writer_last_tick(writer, &last);
     const enum outcome outcome = report(
         logctl_copy_stream(source_read, &lines->source, lines->name, writer, &options), lines);
     logctl_counters counters = {.size = sizeof counters};
     logctl_writer_counters(writer, &counters);
     request->counts.ticks = counters.ticks;
-    request->has_recorded = counters.ticks > 0;
+    /* A stream may have only a trail. */
+    request->has_recorded =
+        counters.ticks > 0 || (was_empty && logctl_writer_last_tick(writer, &last));
     return outcome;
 }

@@ -120,6 +120,12 @@ static void note_standing(struct succession *order, uint64_t rows) {
     order->standing[order->standing_count++] = (struct standing_tick){order->tick, rows};
 }
 
+/* Readers wait for no more ticks than the input has been seen to take back. */
+static bool confirm(const struct succession *order, uint64_t depth) {
+    return order->standing_count == 0 || order->tick < depth ||
+           library_ok(logctl_confirm(order->request->schema.writer, order->tick - depth));
+}
+
 static bool count_recorded(struct succession *order, uint64_t rows) {
     struct append_request *request = order->request;
     if (order->has_old && order->tick <= order->last_old) {
@@ -134,9 +140,9 @@ static bool count_recorded(struct succession *order, uint64_t rows) {
         return true;
     }
     note_standing(order, rows);
-    /* Readers wait for no more ticks than the input has been seen to take back. */
-    return order->tick < order->depth ||
-           library_ok(logctl_confirm(request->schema.writer, order->tick - order->depth));
+    /* A writer that keeps a window cannot take back a confirmed tick. */
+    const char *window = getenv("LOGCTL_KEEP_UNTIL");
+    return request->keep_until.given || (window && *window) || confirm(order, order->depth);
 }
 
 bool succession_end(struct succession *order, const logctl_cut *end, bool may_be_cut,
@@ -167,8 +173,7 @@ bool succession_finish(struct succession *order, bool may_be_cut) {
     if (order->difference) {
         return cli_refuse("%s", order->difference);
     }
-    return may_be_cut || order->standing_count == 0 ||
-           library_ok(logctl_confirm(order->request->schema.writer, order->tick));
+    return confirm(order, may_be_cut ? order->depth : 0);
 }
 
 void succession_free(struct succession *order) {
