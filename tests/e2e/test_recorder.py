@@ -26,7 +26,7 @@ def recorder(logctl, tmp_path):
     def await_pruning(tick):
         while writer.poll() is None:
             lines = start(logctl, tmp_path, "hash").communicate()[0].split()
-            if len(lines) > 1 and int(lines[1].split(b",")[0]) > tick:
+            if lines and int(lines[0].split(b",")[0]) > tick:
                 return int(lines[-1].split(b",")[0])
             time.sleep(0.02)
         pytest.fail("the writer ended")
