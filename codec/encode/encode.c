@@ -287,6 +287,13 @@ logctl_status lc_encoder_adopt(struct encoder *encoder, struct world *world) {
     }
     lc_world_forget_changes(world);
     lc_world_restart(world);
+    /* What the caller's thread allocated, the flusher would grow in the simulation's own heap, at
+     * times that vary. That would move the simulation's blocks from run to run. */
+    if (world->table_count == 0) {
+        lc_world_free(world);
+        encoder->staging.world.hashed = true;
+        return LOGCTL_OK;
+    }
     TRY(lc_staging_adopt(&encoder->staging, world));
     TRY(fit_coders(encoder));
     for (logctl_key key = 0; key < encoder->staging.world.key_count; key++) {

@@ -75,11 +75,11 @@ static void toggle_key(struct tally *tally, const logctl_key_divergence *lent) {
     }
     if (lent->count > 0) {
         memmove((void *)(keys + at + 1), (void *)(keys + at),
-                (tally->differing_count++ - at) * sizeof *keys);
+                (tally->differing_count++ - at) * sizeof(void *));
         keys[at] = lent;
     } else {
         memmove((void *)(keys + at), (void *)(keys + at + 1),
-                (--tally->differing_count - at) * sizeof *keys);
+                (--tally->differing_count - at) * sizeof(void *));
     }
 }
 

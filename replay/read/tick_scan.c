@@ -99,6 +99,7 @@ logctl_status lc_tick_scan_fill(struct tick_scan *scan) {
     if (status != LOGCTL_OK) {
         return status == LOGCTL_END ? LOGCTL_OK : status;
     }
+    assert(run->count > 0 && run->ticks != NULL);
     size_t count = run->count;
     scan->ended = run->ticks[count - 1] >= scan->to;
     scan->from = run->ticks[count - 1] + 1;

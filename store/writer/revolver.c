@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { SPENT_DECLARATION_BYTES = 1 << 20 };
+
 static logctl_status make_rings(struct revolver *revolver) {
     struct recent *recent = &revolver->recent;
     uint32_t unconfirmed = revolver->options.rollback_ticks;
@@ -132,7 +134,12 @@ logctl_status lc_revolver_declare(struct revolver *revolver, const struct declar
     }
     revolver->newest->next = sent;
     revolver->newest = sent;
-    free_declarations_before(revolver, revolver->flusher.declared);
+    /* Seldom, since how many are spent depends on timing, and so then would the caller's heap. */
+    revolver->declared_bytes += sizeof *sent + name_size + value_size;
+    if (revolver->declared_bytes >= SPENT_DECLARATION_BYTES) {
+        revolver->declared_bytes = 0;
+        free_declarations_before(revolver, revolver->flusher.declared);
+    }
     lc_committer_fail(&revolver->committer, status); /* it was half made, so the two may differ */
     return status;
 }

@@ -106,6 +106,7 @@ struct revolver {
     /* The sim thread's. */
     logctl_codebook codebook;
     struct sent_declaration *oldest, *newest;
+    size_t declared_bytes; /* since those that are spent were last freed */
     struct recent recent;
     uint64_t waits, wait_ns;
     uint64_t tried_flush; /* the number of the one that logctl_try_flush has begun, or 0 */

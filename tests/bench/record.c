@@ -89,7 +89,7 @@ void run_record(const job *task) {
     logctl_writer *writer = create_log(task);
     const size_t phases = data->phase_count > 0 ? data->phase_count : 1;
     const size_t count = task->memory_ticks > 0 ? task->memory_ticks * phases : data->tick_count;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && data->tick_count > 0; i++) {
         if (i >= data->tick_count) {
             data->ticks[i % data->tick_count] = i / phases;
         }

@@ -112,7 +112,7 @@ static void check_changes(const model *m, logctl_cursor *cursor, const model_wor
 static void walk(const model *m, logctl_cursor *cursor, uint64_t random) {
     const size_t ticks = m->tick_count;
     model_world was = {0};
-    for (size_t move = 0, at = 0; move < ticks * 8 / 5; move++) {
+    for (size_t move = 0, at = 0; ticks > 0 && move < ticks * 8 / 5; move++) {
         size_t stride =
             move < ticks * 7 / 6 ? ticks - 1 : model_random(&random) % (move % 2 ? 4 : ticks);
         at = move < ticks ? move : (at + stride) % ticks;

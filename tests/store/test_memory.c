@@ -71,7 +71,7 @@ static void run_seed(uint64_t seed) {
             assert_ok(logctl_writer_close(writer));
             options.in_memory = true;
             writer = small_run_open("run.log", options);
-        } else if (choice == 1) {
+        } else if (choice == 1 && m->tick_count > oldest) {
             const size_t kept = oldest + 1 + model_random(&random) % (m->tick_count - oldest);
             assert_ok(logctl_rewind(writer, m->history[kept - 1].tick));
             scenario_rewind(s, kept);
