@@ -1,6 +1,7 @@
 /* A segment's sections, and the record that is made of them. */
 #include "pack.h"
 
+#include "large_pages.h"
 #include "wire.h"
 
 #include <stdlib.h>
@@ -207,8 +208,8 @@ static logctl_status close_parts(void *context, size_t index, size_t worker) {
     return LOGCTL_OK;
 }
 
-/* Moves a section's lists to the record. */
-static logctl_status move_section(struct section *section, bool keeps_memory, struct buffer *out) {
+/* Moves a section's lists to the record, which will have about that size. */
+static logctl_status move_section(struct section *section, size_t record_size, struct buffer *out) {
     TRY(wire_put(out, slots_count(&section->sources)));
     for (size_t i = 0; i < slots_count(&section->sources); i++) {
         TRY(wire_put(out, slots_data(&section->sources)[i]));
@@ -219,7 +220,10 @@ static logctl_status move_section(struct section *section, bool keeps_memory, st
             TRY(wire_put(out, list->part_count));
             TRY(buffer_append(out, list->packed.data, list->packed.size));
         }
-        if (!keeps_memory) {
+        if (record_size > HUGE_RECORD_BYTES) {
+            lc_os_discard_pages(list->packed.data, list->packed.capacity);
+        }
+        if (record_size > KEPT_BYTES) {
             lc_buffer_free(&list->packed);
             lc_buffer_free(&list->open);
         }
@@ -256,7 +260,7 @@ logctl_status lc_segment_pack(struct segment *segment, struct workers *workers, 
     for (size_t i = 0, index = 0; i < count; i++) {
         size_t start = out->size;
         if (lists_used(listing[i].section) != 0) {
-            TRY(move_section(listing[i].section, size <= KEPT_BYTES, out));
+            TRY(move_section(listing[i].section, size, out));
             TRY(lc_record_name_section(out, index++, listing[i].number, start));
         }
         listing[i].section->used = false;

@@ -95,6 +95,8 @@ static logctl_status pack_part(const char *numbers, size_t count, size_t width,
     } else if (planes[0] == 0 && memcmp(planes, planes + 1, count - 1) == 0) {
         plane_count = 0;
     }
+    /* All at once, since growing plane by plane would copy them and leave holes in the heap. */
+    TRY(buffer_reserve(out, out->size + plane_count * count + count / 128 + 128));
     TRY(wire_put(out, count));
     TRY(wire_put(out, plane_count));
     bool is_long = count >= PART_NUMBERS / 2;

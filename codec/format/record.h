@@ -6,6 +6,10 @@
 
 #include "buffer.h"
 
+/* A writer holds a larger record only once: each copy gives up its source as it goes, and nothing
+ * is encoded until it is stored. That costs time, which smaller records are spared. */
+enum { HUGE_RECORD_BYTES = 64 << 20 };
+
 enum { FORMAT_VERSION = 3, MAX_SECTIONS = 1 << 20 };
 
 /* No record is larger, packed or unpacked.  */

@@ -1,6 +1,7 @@
 #include "lmdb_write.h"
 
 #include "bits.h"
+#include "large_pages.h"
 #include "piece.h"
 #include "truncations.h"
 
@@ -8,7 +9,7 @@
 
 #include <stdio.h>
 
-enum { MAP_STEP = 16 << 20, MAX_VALUE_BYTES = 1 << 30 };
+enum { MAP_STEP = 16 << 20, COPY_STEP = 2 << 20, MAX_VALUE_BYTES = 1 << 30 };
 
 /* LMDB calls a short write EIO, or ENOSPC in a new file. Writing on at the end of the file brings
  * out the true cause. */
@@ -117,32 +118,47 @@ void lc_lmdb_unmap(struct lmdb_writer *env) {
     }
 }
 
-static int put_piece(MDB_txn *txn, MDB_dbi dbi, const struct record_header *record, size_t index) {
-    size_t size = min_size(record->size - index * PIECE_BYTES, PIECE_BYTES);
-    struct record_header header = lc_piece_header(record, index);
-    uint8_t key[KEY_BYTES];
-    key_make(key, header.kind, record->last_tick);
-    MDB_val value = {sizeof header + size, NULL};
-    int error = mdb_put(txn, dbi, &(MDB_val){sizeof key, key}, &value, MDB_RESERVE);
-    if (error == 0) {
-        memcpy(value.mv_data, &header, sizeof header);
-        memcpy((char *)value.mv_data + sizeof header, (const char *)record + index * PIECE_BYTES,
-               size);
-    }
-    return error;
+/* To spend a record is to discard all but its header while LMDB gets its copy. */
+static bool is_spent(const struct lmdb_writer *env, const struct record_header *record) {
+    return env->may_spend && record->size > HUGE_RECORD_BYTES;
 }
 
-static int put(MDB_txn *txn, MDB_dbi dbi, const struct record_header *record) {
-    bool twice = record->kind == RECORD_HEAD || record_is_codebook(record);
-    size_t size = twice ? record->size : min_size(record->size, PIECE_BYTES);
-    int error = size > MAX_VALUE_BYTES ? MDB_BAD_VALSIZE : 0;
-    for (uint64_t copy = 0; copy <= twice && error == 0; copy++) {
-        uint8_t key[KEY_BYTES];
-        key_make(key, record->kind, twice ? copy : record->last_tick);
-        error = mdb_put(txn, dbi, &(MDB_val){sizeof key, key}, &(MDB_val){size, (void *)record}, 0);
+static int put_piece(MDB_txn *txn, MDB_dbi dbi, const struct record_header *record, size_t index,
+                     bool spends) {
+    char *from = (char *)record + index * PIECE_BYTES;
+    size_t size = min_size(record->size - index * PIECE_BYTES, PIECE_BYTES);
+    struct record_header header = index == 0 ? *record : lc_piece_header(record, index);
+    size_t before = index == 0 ? 0 : sizeof header;
+    uint8_t key[KEY_BYTES];
+    key_make(key, header.kind, record->last_tick);
+    MDB_val value = {before + size, NULL};
+    int error = mdb_put(txn, dbi, &(MDB_val){sizeof key, key}, &value, MDB_RESERVE);
+    if (error != 0) {
+        return error;
     }
-    for (size_t index = 1; !twice && error == 0 && index * PIECE_BYTES < record->size; index++) {
-        error = put_piece(txn, dbi, record, index);
+    memory_will_fill(value.mv_data, value.mv_size);
+    memcpy(value.mv_data, &header, before);
+    for (size_t at = 0; at < size; at += COPY_STEP) {
+        size_t end = min_size(at + COPY_STEP, size);
+        memcpy((char *)value.mv_data + before + at, from + at, end - at);
+        if (spends) {
+            lc_os_discard_pages(from + sizeof header, end - min_size(end, sizeof header));
+        }
+    }
+    return 0;
+}
+
+static int put(MDB_txn *txn, MDB_dbi dbi, const struct record_header *record, bool spends) {
+    bool twice = record->kind == RECORD_HEAD || record_is_codebook(record);
+    int error = twice && record->size > MAX_VALUE_BYTES ? MDB_BAD_VALSIZE : 0;
+    for (uint64_t copy = 0; twice && copy < 2 && error == 0; copy++) {
+        uint8_t key[KEY_BYTES];
+        key_make(key, record->kind, copy);
+        error = mdb_put(txn, dbi, &(MDB_val){sizeof key, key},
+                        &(MDB_val){record->size, (void *)record}, 0);
+    }
+    for (size_t index = 0; !twice && error == 0 && index * PIECE_BYTES < record->size; index++) {
+        error = put_piece(txn, dbi, record, index, spends);
     }
     return error;
 }
@@ -187,9 +203,9 @@ static int transact(const struct lmdb_writer *env, const struct record_header *h
     error = mdb_dbi_open(txn, NULL, 0, &dbi);
     for (size_t i = 0; i < count && error == 0; i++) {
         error =
-            edits[i].record ? put(txn, dbi, edits[i].record) : delete_range(txn, dbi, &edits[i]);
+            edits[i].record ? put(txn, dbi, edits[i].record, is_spent(env, edits[i].record)) : delete_range(txn, dbi, &edits[i]);
     }
-    error = error ? error : put(txn, dbi, head);
+    error = error ? error : put(txn, dbi, head, false);
     if (error != 0) {
         mdb_txn_abort(txn);
         return error;
@@ -198,12 +214,37 @@ static int transact(const struct lmdb_writer *env, const struct record_header *h
     return error == 0 && OS_MUST_SYNC_AFTER_LMDB ? lc_os_sync(env->file.fd) : error;
 }
 
-static int grow_map(struct lmdb_writer *env) {
-    MDB_envinfo info;
-    mdb_env_info(env->lmdb, &info);
-    int error = mdb_env_set_mapsize(env->lmdb, (info.me_mapsize / MAP_STEP * 5 / 4 + 2) * MAP_STEP);
+static int grow_map(struct lmdb_writer *env, size_t beyond) {
+    int error = mdb_env_set_mapsize(env->lmdb, (beyond / MAP_STEP * 5 / 4 + 2) * MAP_STEP);
     if (error != 0) { /* the old map is gone too */
         lc_lmdb_unmap(env);
+    }
+    return error;
+}
+
+/* A transaction that fills the map is made again in a larger one. One that spends a record cannot
+ * be, so it first gets room for all its records, and for a quarter of the log besides. */
+static int transact_in_room(struct lmdb_writer *env, const struct record_header *head,
+                            const struct edit *edits, size_t count) {
+    MDB_envinfo info;
+    MDB_stat tree;
+    mdb_env_info(env->lmdb, &info);
+    mdb_env_stat(env->lmdb, &tree);
+    size_t needed = (info.me_last_pgno + 1) * tree.ms_psize;
+    bool spends = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct record_header *record = edits[i].record;
+        if (record != NULL) {
+            needed += (record->size + (size_t)tree.ms_psize) * (record_is_codebook(record) ? 2 : 1);
+            spends |= is_spent(env, record);
+        }
+    }
+    int error = spends ? grow_map(env, needed) : 0;
+    error = error ? error : transact(env, head, edits, count);
+    while (error == MDB_MAP_FULL && !spends) {
+        mdb_env_info(env->lmdb, &info);
+        error = grow_map(env, max_size(info.me_mapsize, needed));
+        error = error ? error : transact(env, head, edits, count);
     }
     return error;
 }
@@ -258,11 +299,7 @@ static logctl_status commit(struct lmdb_writer *env, struct head head, const str
         &record,
         (struct record_header){.version = (uint16_t)env->file.version, .kind = RECORD_HEAD}, &head,
         sizeof head);
-    int error = status < 0 ? 0 : transact(env, record.data, edits, count);
-    while (error == MDB_MAP_FULL) {
-        error = grow_map(env);
-        error = error ? error : transact(env, record.data, edits, count);
-    }
+    int error = status < 0 ? 0 : transact_in_room(env, record.data, edits, count);
     lc_buffer_free(&record);
     if (error != 0) {
         restore_meta(env, &metas[1]);

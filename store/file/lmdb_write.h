@@ -27,6 +27,7 @@ struct lmdb_writer {
      */
     logctl_status (*make_trail)(int fd, uint64_t first, uint64_t last, struct trail *trail);
     struct meta_page newest; /* as this writer last left or found it; zero in a new file */
+    bool may_spend; /* of the records given, only the headers are read after their commit */
     /* While it postpones, a commit only moves `head`, and its edits wait for the first real one. */
     bool postpones;
     struct buffer postponed; /* struct edit, each with a record of its own */

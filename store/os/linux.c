@@ -130,6 +130,14 @@ void lc_os_prefer_large_pages(void *memory, size_t size) {
     madvise((char *)memory - before, before + size, MADV_HUGEPAGE);
 }
 
+void lc_os_discard_pages(void *memory, size_t size) {
+    size_t page = (size_t)getpagesize();
+    size_t before = (0 - (uintptr_t)memory) % page;
+    if (size >= before + page) {
+        madvise((char *)memory + before, (size - before) / page * page, MADV_DONTNEED);
+    }
+}
+
 /* ---- Debuggers ------------------------------------------------------------------------------ */
 
 bool lc_os_invite_debugger(uint64_t starter, uint64_t *process) {

@@ -282,6 +282,11 @@ size_t lc_os_core_count(void) {
 }
 
 /* These systems choose the size of pages by themselves. */
+void lc_os_discard_pages(void *memory, size_t size) {
+    (void)memory;
+    (void)size;
+}
+
 void lc_os_prefer_large_pages(void *memory, size_t size) {
     (void)memory;
     (void)size;

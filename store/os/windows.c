@@ -488,6 +488,11 @@ uint64_t lc_os_now_ns(void) {
 }
 
 /* Large pages need a privilege here, and must be asked for when the memory is allocated. */
+void lc_os_discard_pages(void *memory, size_t size) {
+    (void)memory;
+    (void)size;
+}
+
 void lc_os_prefer_large_pages(void *memory, size_t size) {
     (void)memory;
     (void)size;

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-enum { MOST_PATIENCE = 128 << 20, MOST_SPARE_BYTES = 16 << 20 };
+enum { MOST_SPARE_BYTES = 16 << 20 };
 
 void lc_committer_fail(struct committer *committer, logctl_status status) {
     struct failure *failure = &committer->failure;
@@ -114,7 +114,7 @@ void lc_committer_wake(struct committer *committer) {
     lc_os_event_signal(&committer->changed);
 }
 
-logctl_status lc_committer_submit(struct committer *committer, struct buffer *record) {
+void lc_committer_await_room(struct committer *committer) {
     lc_os_mutex_lock(&committer->lock);
     if (committer->unstored > committer->patience) {
         lc_committer_wake(committer);
@@ -122,8 +122,14 @@ logctl_status lc_committer_submit(struct committer *committer, struct buffer *re
     while (committer->unstored > committer->patience) {
         await_change(committer);
     }
+    lc_os_mutex_unlock(&committer->lock);
+}
+
+logctl_status lc_committer_submit(struct committer *committer, struct buffer *record) {
+    lc_committer_await_room(committer);
+    lc_os_mutex_lock(&committer->lock);
     /* A large keyframe should not hold up the segments behind it. */
-    committer->patience = max_size(committer->patience, min_size(2 * record->size, MOST_PATIENCE));
+    committer->patience = max_size(committer->patience, min_size(2 * record->size, HUGE_RECORD_BYTES));
     logctl_status status = buffer_append(&committer->waiting, record, sizeof *record);
     if (status == LOGCTL_OK) {
         committer->unstored += record->size;

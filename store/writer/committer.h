@@ -49,6 +49,10 @@ logctl_status lc_committer_status(struct committer *committer);
 
 logctl_status lc_committer_start(struct committer *committer);
 
+/* Waits while too much is unstored. Submitting does too, but by then the next record's memory has
+ * been added to that. */
+void lc_committer_await_room(struct committer *committer);
+
 /* Takes over a record that lacks only its place in the chain, and leaves `record` empty,
  * perhaps with the memory of an earlier one. Wake the
  * committer after the last of those that belong together. */

@@ -115,6 +115,9 @@ static bool keyframe_is_due(const struct revolver *revolver) {
 static logctl_status encode_tick(struct revolver *revolver, const struct op **ops) {
     struct flusher *flusher = &revolver->flusher;
     struct segment *segment = &flusher->segment;
+    if (segment->header.tick_count == 0) {
+        lc_committer_await_room(&revolver->committer);
+    }
     segment->header.flags = flusher->notes_keys ? RECORD_KEY_NOTES : 0;
     TRY(lc_encode_tick(&flusher->encoder, ops, segment));
     uint64_t serial = atomic_load_explicit(&flusher->hashed, memory_order_relaxed);
@@ -129,6 +132,7 @@ static logctl_status encode_tick(struct revolver *revolver, const struct op **op
         if (keyframe) {
             flusher->must_restart = true;
             flusher->work_since_keyframe = 0;
+            lc_committer_await_room(&revolver->committer);
             TRY(submit_ticks(revolver, lc_encode_keyframe(&flusher->encoder, tick, segment)));
         }
         lc_committer_wake(&revolver->committer);
