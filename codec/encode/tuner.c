@@ -13,7 +13,8 @@ enum {
     LARGE_COLUMN = 1 << 19,
     LARGE_WORLD = 12 << 20,
     COSTS_IN_A_SAMPLE = 96,
-    DRIFT_HASTE = 16,
+    DRIFT_HASTE = 64,
+    REST_AFTER_DRIFT = 24, /* the data may not have finished changing */
 };
 
 static struct probe *probes_of(const struct tuner *tuner) {
@@ -164,7 +165,10 @@ static size_t sample_count(const struct tuner *tuner) {
 static double choose_link(struct tuner *tuner, const struct tuning *tuning, size_t width,
                           double best) {
     size_t candidates = slots_count(&tuner->candidates);
-    for (size_t i = 0; i < 2 * candidates; i++) {
+    /* A source that is still fits alike before and after the step. The value after is tried first,
+     * as most engines move a body by its new velocity. */
+    for (size_t n = 0; n < 2 * candidates; n++) {
+        size_t i = (n + candidates) % (2 * candidates);
         struct predictor link;
         double cost = lc_fit_link(tuner->samples.data, sample_count(tuner), sample_size(tuner),
                                   SAMPLE_CANDIDATES + i, width, &link);
@@ -318,6 +322,7 @@ static void end_window(struct tuner *tuner, const struct tuning *tuning,
     tuner->windows = is_alike(old, &tuner->choice) ? (unsigned)min_size(tuner->windows + 1, 5) : 1;
     tuner->rest = max_size(48, max_size(1 << 19, column->slot_count) / (cells + 512))
                   << (tuner->windows - 1);
+    tuner->rest = tuner->is_drifting ? REST_AFTER_DRIFT : tuner->rest;
     tuner->age = 0;
     tuner->usual_cost = tuner->is_drifting = false;
     *tuning->link_searches -= slots_count(&tuner->candidates) > 0;

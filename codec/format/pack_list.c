@@ -4,7 +4,7 @@
 
 #include "wire.h"
 
-enum { SHORTEST_WORTH_COMPRESSING = 32, LOOKED_AT_PARTS = 4 };
+enum { SHORTEST_WORTH_COMPRESSING = 32, LONG_PLANE = 4096, LOOKED_AT_PARTS = 4 };
 
 static logctl_status packer_start(struct packer *packer) {
     if (packer->zstd == NULL) {
@@ -65,7 +65,8 @@ static logctl_status pack_plane(const uint8_t *plane, size_t count, enum texture
     }
     TRY(packer_start(packer));
     /* In zstd's fastest strategy this is the step between the places searched. */
-    ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_targetLength, texture == VARIED ? 2048 : 0);
+    int step = count >= LONG_PLANE ? 4 : 0;
+    ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_targetLength, texture == VARIED ? 2048 : step);
     size_t bound = ZSTD_compressBound(count);
     TRY(buffer_reserve(out, out->size + 16 + bound));
     uint8_t *frame = (uint8_t *)buffer_end(out) + 10;

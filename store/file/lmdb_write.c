@@ -202,8 +202,8 @@ static int transact(const struct lmdb_writer *env, const struct record_header *h
     }
     error = mdb_dbi_open(txn, NULL, 0, &dbi);
     for (size_t i = 0; i < count && error == 0; i++) {
-        error =
-            edits[i].record ? put(txn, dbi, edits[i].record, is_spent(env, edits[i].record)) : delete_range(txn, dbi, &edits[i]);
+        error = edits[i].record ? put(txn, dbi, edits[i].record, is_spent(env, edits[i].record))
+                                : delete_range(txn, dbi, &edits[i]);
     }
     error = error ? error : put(txn, dbi, head, false);
     if (error != 0) {

@@ -129,7 +129,8 @@ logctl_status lc_committer_submit(struct committer *committer, struct buffer *re
     lc_committer_await_room(committer);
     lc_os_mutex_lock(&committer->lock);
     /* A large keyframe should not hold up the segments behind it. */
-    committer->patience = max_size(committer->patience, min_size(2 * record->size, HUGE_RECORD_BYTES));
+    committer->patience =
+        max_size(committer->patience, min_size(2 * record->size, HUGE_RECORD_BYTES));
     logctl_status status = buffer_append(&committer->waiting, record, sizeof *record);
     if (status == LOGCTL_OK) {
         committer->unstored += record->size;

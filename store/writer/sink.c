@@ -75,7 +75,7 @@ static logctl_status place_trail(struct record_header *header, struct head *head
 static logctl_status store_in_log(struct sink *sink, struct head head) {
     sink->env.may_spend = true;
     logctl_status status = lc_lmdb_commit(&sink->env, head, sink->scratch.data,
-                       sink->scratch.size / sizeof(struct edit));
+                                          sink->scratch.size / sizeof(struct edit));
     sink->env.may_spend = false;
     TRY(status);
     return sink->keep_ticks == 0 || sink->env.postpones
