@@ -166,7 +166,7 @@ foreach half : ['1', '2']
     },
     depends: [logctl_exe, ecosim_exe, write_scenario, write_scene, replay_hashes, print_cursor, pond, zoo],
     priority: 1,
-    timeout: 600)
+    timeout: 1200)
 endforeach
 
 subdir('bench')

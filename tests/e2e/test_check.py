@@ -414,7 +414,8 @@ def test_what_cannot_be_checked_is_an_error(logctl, scratch, arguments, message)
 
 
 @pytest.mark.parametrize("when", [HEAP, f"! {HEAP}", '[ -n "$MALLOC_PERTURB_" ]'])
-def test_a_crash_under_one_condition_is_a_finding(check, when):
+def test_a_crash_under_one_condition_is_a_finding(check, monkeypatch, when):
+    monkeypatch.delenv("MALLOC_PERTURB_", raising=False)  # which Meson sets
     cause, = check(*sh(f"echo same; if {when}; then kill -ABRT $$; fi"))["causes"]
     assert (cause["name"], cause["failure"]) == ("heap", "crashes (Aborted)")
 

@@ -65,7 +65,7 @@ def test_readers_get_a_whole_window_though_it_is_pruned_meanwhile(logctl, tmp_pa
     logctl("append", "dumped.log", "run.stream")
     logctl("slice", "run.log", "-o", "sliced.log")
     for log in "dumped.log", "sliced.log":
-        assert_whole_window(ticks_of(logctl("hash", log).stdout))
+        assert_whole_window(ticks_of("tick,hash\n" + logctl("hash", log).stdout))
     for command in "dump", "materialize":
         reader = start(logctl, tmp_path, command, "--from", "0")
         assert b"tick 0 has been pruned" in reader.communicate()[1] and reader.returncode == 2
