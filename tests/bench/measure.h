@@ -5,6 +5,9 @@
 
 #include <logctl.h>
 
+/* The programs also run on release 2's library, which has only the function. */
+#undef logctl_writer_open
+
 #ifdef __cplusplus
 extern "C" {
 #endif
