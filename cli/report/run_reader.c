@@ -36,7 +36,6 @@ static bool goes_on(struct append_watch *watch, const uint64_t *tick) {
     struct run_reader *reader = (struct run_reader *)watch;
     logctl_writer *writer = reader->request.schema.writer;
     if (tick == NULL) {
-        reader->surveyed_size = reader->notes.size;
         pass_turn(reader, false);
         return !reader->must_stop;
     }
@@ -132,6 +131,7 @@ bool run_reader_prepare(struct run_reader *reader, char **paths,
     *request = *reading;
     request->log = log;
     request->operands = paths;
+    request->text.omits_summary = true;
     request->watch = &reader->watch;
     reader->watch.goes_on = goes_on;
     reader->next_bytes = FIRST_BYTES;
@@ -148,7 +148,7 @@ bool run_reader_prepare(struct run_reader *reader, char **paths,
 void run_reader_tell(const struct run_reader *reader) {
     const struct bytes *notes = &reader->notes;
     const char *log = reader->request.log;
-    for (size_t at = reader->surveyed_size; at < notes->size; at += strlen(notes->data + at) + 1) {
+    for (size_t at = 0; at < notes->size; at += strlen(notes->data + at) + 1) {
         if (strncmp(notes->data + at, log, strlen(log)) != 0) {
             cli_note("%s", notes->data + at);
         }

@@ -10,8 +10,7 @@
 struct run_reader {
     struct append_watch watch; /* first, for its callback */
     struct append_request request;
-    struct bytes notes;   /* append's messages */
-    size_t surveyed_size; /* of those, before the first tick */
+    struct bytes notes; /* append's messages */
     bool is_done, has_failed;
 
     bool pauses;          /* now and then, with its ticks stored: */

@@ -68,6 +68,18 @@ static bool are_equal(const struct netcdf_variable *const pair[2], struct netcdf
     return true;
 }
 
+/* A verdict shows such a variable as two keys, each absent from one run. */
+static void note_other_dimensions(const struct netcdf_variable *own, const struct netcdf_file *b) {
+    const char *name = strchr(own->key, '.');
+    for (size_t i = 0; i < b->count; i++) {
+        if (strcmp(name, strchr(b->variables[i].key, '.')) == 0) {
+            cli_note("%s has the dimensions %s in A but %s in B, so its values are not compared; "
+                     "give them the same order and names, as xarray's transpose and rename do",
+                     name + 1, own->table, b->variables[i].table);
+        }
+    }
+}
+
 /* Whether the files have the same chosen keys. */
 static bool pair_variables(struct skimming *skimming) {
     const struct netcdf_file *a = &skimming->runs[0].file;
@@ -86,6 +98,9 @@ static bool pair_variables(struct skimming *skimming) {
         for (size_t k = 0; k < b->count && skimming->twins[i] == NULL; k++) {
             const struct netcdf_variable *other = &b->variables[(i + k) % b->count];
             skimming->twins[i] = strcmp(own->key, other->key) == 0 ? other : NULL;
+        }
+        if (skimming->twins[i] == NULL) {
+            note_other_dimensions(own, b);
         }
         if (skimming->twins[i] == NULL || !are_alike(&own->form, &skimming->twins[i]->form)) {
             return false;

@@ -128,3 +128,25 @@ def test_an_interrupt_leaves_no_file(logctl):
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 2 and b"interrupted" in process.stderr.read()
+
+
+@pytest.mark.parametrize("text, words", [
+    (",tick,x\n7,0,1\n", "left out, as an index"), ("seed 1 2\ntick,x\n0,1\n", "skipped 1 line"),
+    ("# time a b\n0 1 2\n# time b a c\n1 1 2\n", "has 4 names for 3 fields")])
+def test_what_is_not_compared_gets_a_note(logctl, text, words):
+    write("a", text)
+    for command in "bisect", "diff":
+        assert words in logctl(command, "a", "a").stderr
+
+
+def test_extra_blocks_of_a_dump_are_compared(logctl):
+    frame = ("ITEM: TIMESTEP\n{}\nITEM: NUMBER OF ATOMS\n1\nITEM: TOTAL ENERGY\n{}\n"
+             "ITEM: ATOMS id x\n1 0.5\nITEM: BONDS\n1 {}\n2 3\n")
+    for name, energy, first, last in ("a", 1, 2, 2), ("b", 1.5, 2, 2), ("c", 1, 4, 5):
+        write(name, frame.format(0, 1, first) + frame.format(10, energy, last))
+    found = verdict(logctl, "a", "b")
+    assert (found["tick"], found["largest"]["key"], found["largest_error"]) == (
+        10, "box.TOTAL_ENERGY", 0.5)
+    found = verdict(logctl, "a", "c")
+    assert (found["largest"]["key"], found["largest"]["b"]) == ("box.BONDS", "1 4\n2 3")
+    assert found["metadata"] == [{"name": "ITEM: BONDS", "a": "1 2\n2 3", "b": "1 5\n2 3"}]

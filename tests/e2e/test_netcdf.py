@@ -234,3 +234,23 @@ def test_a_name_like_a_url_is_a_local_file(logctl):
     os.makedirs("file:/nowhere")
     shutil.copy("a.nc", "file:/nowhere/a.nc")
     logctl("bisect", "a.nc", "file:///nowhere/a.nc")
+
+
+def test_other_dimensions_are_named(logctl):
+    save(climate(), "a.nc")
+    save(climate().transpose("time", "lon", "lat"), "b.nc")
+    done = logctl("bisect", "a.nc", "b.nc", check=False)
+    assert done.returncode == 1 and "lat_lon in A but lon_lat in B" in done.stderr
+
+
+def test_the_advice_for_files_that_do_not_join_works(logctl):
+    os.mkdir("run")
+    save(climate(), "a.nc")
+    save(climate().isel(time=slice(3)), "run/0.nc")
+    late = climate().isel(time=slice(3, None))
+    save(late.assign(temp=late.temp.astype("f8")), "run/1.nc")
+    with open("run/README", "w") as file:
+        file.write("notes\n")
+    assert "the pattern *.nc" in logctl("bisect", "a.nc", "run", check=False).stderr
+    assert "than temp with --columns" in logctl("diff", "a.nc", "run/*.nc", check=False).stderr
+    logctl("diff", "a.nc", "run/*.nc", "--columns", "salt,time")

@@ -1,4 +1,5 @@
 """What append reads besides plain CSV: codings, JSON Lines, odd LAMMPS dumps; and dry runs."""
+import csv
 import gzip
 import json
 import struct
@@ -151,13 +152,14 @@ def test_lammps_frames_may_all_differ(append, logctl):
     notes = append(frame(0, "xy xz yz pp pp pp\n0 1 .1\n0 2 .2\n0 3 .3", "x y", "1 2", "3 4")
                    + frame(5, "pp pp pp\n0 4\n0 5\n0 6", "q x", "5 6", extra="ITEM: MOOD\n.5\n")
                    + frame(9, "abc origin pp pp pp\n1 0 0 7\n0 1 0 8\n0 0 1 9", "x"))
-    assert notes.count("no id column") == 1 and "ITEM: MOOD is not recorded" in notes
+    assert notes.count("no id column") == 1
     assert typed(logctl, "--table", "atom") == (
         "tick,rid,x:f64,y:f64,q:f64\n0,1,1,2,\n0,2,3,4,\n5,1,6,,5\n9\n")
-    names, *rows = [line.split(",") for line in typed(logctl, "--table", "box").splitlines()]
+    names, *rows = csv.reader(typed(logctl, "--table", "box").splitlines(keepends=True))
     columns = dict(zip(names, zip(*rows)))
     assert columns["xz:f64"] == ("0.2", "", "") and columns["yhi:f64"] == ("2", "5", "")
     assert columns["originy:f64"] == ("", "", "8")
+    assert columns["MOOD:str"] == ("", ".5\n.5", "")
 
 
 def test_a_dry_run_writes_nothing(logctl, tmp_path):

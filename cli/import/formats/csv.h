@@ -35,6 +35,7 @@ struct csv {
     bool commented; /* the first header is a comment */
     bool changes;   /* some reading has met another header */
     bool change_noted;
+    bool misfit_noted;
     struct bytes names;     /* the header's, each ended by a NUL */
     struct bytes remark;    /* the latest comment that may be a header, until the next row */
     struct tokenizer other; /* splits it */

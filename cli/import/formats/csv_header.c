@@ -142,6 +142,10 @@ bool csv_heed_remark(struct csv *csv, struct feed *feed) {
     struct field_list trimmed = row;
     csv->remark.size = 0;
     if (field_list_trim(&trimmed, names->count) != names->count) {
+        LINES_NOTE_ONCE(&feed->lines, &csv->misfit_noted,
+                        "the comment above this line looks like a new header, but has %zu names "
+                        "for %zu fields, so the old header still holds",
+                        names->count, trimmed.count);
         return true;
     }
     if (count_known_names(csv, feed, names) == 1) {

@@ -2,6 +2,7 @@
  * for `dump local`, entries such as bonds. The frame states their number, so its tick can be
  * finished without waiting for the next frame. */
 #include "import_format.h"
+#include "lammps_extras.h"
 #include "tokenizer.h"
 #include "words.h"
 
@@ -9,7 +10,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { AXES = 3, BOX_WIDTH = 4, TIME_CELL = AXES * BOX_WIDTH, BOUNDARY_CELL, BOX_CELLS };
+enum { AXES = 3, BOX_WIDTH = 4 };
+enum {
+    TIME_CELL = AXES * BOX_WIDTH,
+    BOUNDARY_CELL,
+    EXTRA_CELL,
+    BOX_CELLS = EXTRA_CELL + MOST_EXTRAS
+};
 
 /* The third value on each line is a triclinic box's tilt. */
 static const char *const box_names[AXES][BOX_WIDTH] = {
@@ -40,7 +47,6 @@ struct lammps {
     bool has_row;  /* the latest line completed the feed's row */
     bool unlisted; /* the frame has given its box, but no row of its own table yet */
     bool units_noted;
-    bool other_noted;
     bool numbering_noted;
     char label[64]; /* what the frames count: ATOMS, or a local dump's word; empty until known */
     struct header atoms;
@@ -51,7 +57,8 @@ struct lammps {
     const char *box_names[BOX_CELLS]; /* NULL for what this frame has not given */
     struct import_column *box_columns[BOX_CELLS];
     struct field box_fields[BOX_CELLS];
-    char box_text[BOX_CELLS][64];
+    char box_text[EXTRA_CELL][64];
+    struct lammps_extras extras;
 };
 
 static bool is_local(const struct lammps *lammps) {
@@ -73,6 +80,7 @@ static bool begin(void *state, struct feed *feed) {
     lammps->block = BLOCK_NONE;
     lammps->in_frame = lammps->counted = lammps->unlisted = false;
     memset(lammps->box_names, 0, sizeof lammps->box_names);
+    lammps->extras.count = 0;
     lammps->atoms.tick_field = NO_FIELD;
     return true;
 }
@@ -108,6 +116,11 @@ static bool read_label(struct lammps *lammps, struct feed *feed, struct field la
 
 static bool give_box(struct lammps *lammps, struct feed *feed) {
     bool any = false;
+    if (feed->options->omits_box && lammps->extras.count > 0) {
+        LINES_NOTE_ONCE(&feed->lines, &lammps->extras.noted,
+                        "only the first part records the box, and the extra ITEM: blocks with it");
+    }
+    extras_take(&lammps->extras, lammps->box_names + EXTRA_CELL, lammps->box_fields + EXTRA_CELL);
     for (size_t i = 0; i < BOX_CELLS; i++) {
         const char *name = feed->options->omits_box ? NULL : lammps->box_names[i];
         lammps->box_names[i] = NULL;
@@ -226,10 +239,8 @@ static bool read_item(struct lammps *lammps, struct feed *feed) {
                           (field_is(last, "ATOMS") || (fields->count == 4 && !lammps->counted));
     const bool is_rows = field_is(word, lammps->counted ? lammps->label : "ATOMS");
     if (!is_count && !is_rows && !field_is(word, "BOX")) {
-        LINES_NOTE_ONCE(lines, &lammps->other_noted,
-                        "ITEM: %.*s is not recorded, nor any other extra block", FIELD_TEXT(word));
         lammps->block = BLOCK_OTHER;
-        return true;
+        return extras_begin(&lammps->extras, feed, fields);
     }
     if (!lammps->in_frame) {
         return lines_fail(lines, "the frame does not begin with ITEM: TIMESTEP");
@@ -310,7 +321,7 @@ static bool read_line(struct lammps *lammps, struct feed *feed) {
     case BLOCK_BOX:
         return read_box(lammps, feed);
     case BLOCK_OTHER:
-        return true;
+        return extras_add_line(&lammps->extras, feed, &lammps->line.fields);
     default:
         return lines_fail(&feed->lines,
                           "expected an ITEM: line, found \"%.*s\"; does the frame "
@@ -347,7 +358,8 @@ static enum read_result next(void *state, struct feed *feed) {
     for (lammps->has_row = false; result == READ_OK && !lammps->has_row;) {
         result = tokenizer_next(&lammps->line, &feed->lines);
         if ((result == READ_OK && !read_line(lammps, feed)) ||
-            (result == READ_END && !may_end_here(lammps, &feed->lines))) {
+            (result == READ_END &&
+             !(may_end_here(lammps, &feed->lines) && extras_end(&lammps->extras, feed)))) {
             /* Each line depends on those before it, so nothing after a mistake can be trusted. */
             feed->lines.stuck = true;
             result = READ_FAILED;
@@ -363,6 +375,7 @@ static bool recognise(struct field start) {
 static void release(void *state) {
     struct lammps *lammps = state;
     tokenizer_free(&lammps->line);
+    extras_free(&lammps->extras);
     free(lammps->atoms.columns);
 }
 

@@ -18,6 +18,12 @@
 
 extern struct netcdf_calls { NETCDF_FUNCTIONS(LATE_POINTER) } netcdf;
 
+#define USE_PYTHON "in Python, call logctl.from_arrays(LOG, FILE)"
+
+/* Both report a failure: of loading the library for this file, or of a call that gave `status`. */
+bool netcdf_load(const char *path);
+bool netcdf_check(const struct netcdf_file *file, int status);
+
 /* The type of a number; 0 for any other. */
 logctl_type netcdf_number_type(nc_type type);
 

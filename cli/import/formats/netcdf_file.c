@@ -1,4 +1,5 @@
-#include "netcdf_calls.h"
+/* Opens a file, and lists its dimensions and variables. */
+#include "netcdf_catalogue.h"
 
 #include <errno.h>
 
@@ -9,55 +10,7 @@ enum {
     NO_DIMENSION = -1
 };
 
-#define USE_PYTHON "in Python, call logctl.from_arrays(LOG, FILE)"
-
-struct netcdf_calls netcdf;
-
-static bool load(const char *path) {
-    static const struct late_library library = {"netcdf", .newest = 30, .oldest = 13};
-    static const char *const names[] = {NETCDF_FUNCTIONS(LATE_NAME) NULL};
-    /* HDF5 prints even the failures that libnetcdf expects, on all but the first thread. */
-    static int (*set_printer)(int64_t stack, void *printer, void *context);
-    if (netcdf.nc_set_var_chunk_cache == NULL) {
-        const char *missing = late_library_try(library, names, &netcdf);
-        if (missing != NULL) {
-            return cli_refuse("%s is NetCDF or HDF5, which needs a library: %s; install libnetcdf, "
-                              "or " USE_PYTHON,
-                              path, missing);
-        }
-        late_library_try(library, (const char *[]){"H5Eset_auto2", NULL}, (void *)&set_printer);
-    }
-    if (set_printer != NULL) {
-        set_printer(0, NULL, NULL);
-    }
-    return true;
-}
-
-static bool check(const struct netcdf_file *file, int status) {
-    return status == NC_NOERR || cli_refuse("%s: %s; the file may be damaged or cut short%s",
-                                            file->path, netcdf.nc_strerror(status),
-                                            status == NC_EHDFERR && !file->is_open
-                                                ? ". If it is HDF5 but not NetCDF, " USE_PYTHON
-                                                : "");
-}
-
 /* ---- Dimensions ----------------------------------------------------------------------------- */
-
-struct dimension {
-    char *name; /* with the path of its group */
-    size_t size;
-    int group;
-    int coordinate;    /* the variable of its name, or -1 */
-    unsigned likeness; /* to a record dimension */
-};
-
-struct catalogue {
-    struct netcdf_file *file;
-    const struct import_options *options;
-    struct dimension *dimensions; /* by id */
-    size_t capacity;
-    int record;
-};
 
 static unsigned rate(const struct dimension *dimension, const char *name, bool is_unlimited) {
     char *axis = NULL;
@@ -78,7 +31,7 @@ static bool add_dimension(struct catalogue *catalogue, int group, const char *pr
     char name[NC_MAX_NAME + 1];
     RESERVE(catalogue->dimensions, catalogue->capacity, (size_t)id + 1);
     struct dimension *dimension = &catalogue->dimensions[id];
-    if (!check(catalogue->file, netcdf.nc_inq_dim(group, id, name, &dimension->size))) {
+    if (!netcdf_check(catalogue->file, netcdf.nc_inq_dim(group, id, name, &dimension->size))) {
         return false;
     }
     if (strncmp(name, "phony_dim_", strlen("phony_dim_")) == 0) {
@@ -105,10 +58,10 @@ static bool add_dimensions(struct catalogue *catalogue, int group, const char *p
     const struct netcdf_file *file = catalogue->file;
     int count = 0;
     int unlimited_count = 0;
-    bool ok = check(file, netcdf.nc_inq_dimids(group, &count, NULL, 0));
+    bool ok = netcdf_check(file, netcdf.nc_inq_dimids(group, &count, NULL, 0));
     int *ids = allocate(2 * (size_t)count + 1, sizeof *ids);
-    ok = ok && check(file, netcdf.nc_inq_dimids(group, NULL, ids, 0)) &&
-         check(file, netcdf.nc_inq_unlimdims(group, &unlimited_count, ids + count));
+    ok = ok && netcdf_check(file, netcdf.nc_inq_dimids(group, NULL, ids, 0)) &&
+         netcdf_check(file, netcdf.nc_inq_unlimdims(group, &unlimited_count, ids + count));
     for (int i = 0; ok && i < count; i++) {
         bool is_unlimited = false;
         for (int k = 0; k < unlimited_count; k++) {
@@ -128,8 +81,9 @@ static bool read_type(const struct netcdf_file *file, struct netcdf_variable *va
     size_t size = 0;
     int kind = 0;
     nc_type base = type;
-    if (type > NC_STRING && !check(file, netcdf.nc_inq_user_type(variable->group, type, NULL, &size,
-                                                                 &base, NULL, &kind))) {
+    if (type > NC_STRING &&
+        !netcdf_check(file, netcdf.nc_inq_user_type(variable->group, type, NULL, &size, &base, NULL,
+                                                    &kind))) {
         return false;
     }
     if (kind == NC_COMPOUND || kind == NC_VLEN) {
@@ -244,19 +198,20 @@ static bool add_variable(struct catalogue *catalogue, struct netcdf_variable fou
 static bool add_variables(struct catalogue *catalogue, int group, const char *prefix) {
     struct netcdf_file *file = catalogue->file;
     int count = 0;
-    bool ok = check(file, netcdf.nc_inq_nvars(group, &count));
+    bool ok = netcdf_check(file, netcdf.nc_inq_nvars(group, &count));
     netcdf_note_attributes(file, group, NC_GLOBAL, prefix);
     for (int id = 0; ok && id < count; id++) {
         struct netcdf_variable found = {.group = group, .id = id, .record_axis = -1};
         char own[NC_MAX_NAME + 1] = "";
         nc_type type = NC_NAT;
-        ok = check(file, netcdf.nc_inq_varndims(group, id, &found.dimension_count)) &&
-             check(file, found.dimension_count > NETCDF_MOST_DIMENSIONS ? NC_EMAXDIMS : 0) &&
-             check(file, netcdf.nc_inq_var(group, id, own, &type, NULL, found.dimensions, NULL));
+        ok = netcdf_check(file, netcdf.nc_inq_varndims(group, id, &found.dimension_count)) &&
+             netcdf_check(file, found.dimension_count > NETCDF_MOST_DIMENSIONS ? NC_EMAXDIMS : 0) &&
+             netcdf_check(file,
+                          netcdf.nc_inq_var(group, id, own, &type, NULL, found.dimensions, NULL));
         for (int axis = 0; ok && axis < found.dimension_count; axis++) {
             const size_t dimension = (size_t)found.dimensions[axis];
             ok = (dimension < catalogue->capacity && catalogue->dimensions[dimension].name) ||
-                 check(file, NC_EBADDIM);
+                 netcdf_check(file, NC_EBADDIM);
         }
         char *name = allocate_text("%s%s", prefix, own);
         ok = ok && add_variable(catalogue, found, type, name);
@@ -269,97 +224,19 @@ static bool walk(struct catalogue *catalogue, int group, const char *prefix,
                  bool (*visit)(struct catalogue *, int, const char *)) {
     const struct netcdf_file *file = catalogue->file;
     int count = 0;
-    bool ok =
-        visit(catalogue, group, prefix) && check(file, netcdf.nc_inq_grps(group, &count, NULL));
+    bool ok = visit(catalogue, group, prefix) &&
+              netcdf_check(file, netcdf.nc_inq_grps(group, &count, NULL));
     int *groups = allocate((size_t)count, sizeof *groups);
-    ok = ok && check(file, netcdf.nc_inq_grps(group, NULL, groups));
+    ok = ok && netcdf_check(file, netcdf.nc_inq_grps(group, NULL, groups));
     for (int i = 0; ok && i < count; i++) {
         char name[NC_MAX_NAME + 1] = "";
-        ok = check(file, netcdf.nc_inq_grpname(groups[i], name));
+        ok = netcdf_check(file, netcdf.nc_inq_grpname(groups[i], name));
         char *path = allocate_text("%s%s/", prefix, name);
         ok = ok && walk(catalogue, groups[i], path, visit);
         free(path);
     }
     free(groups);
     return ok;
-}
-
-/* ---- Coordinates ---------------------------------------------------------------------------- */
-
-static const struct netcdf_variable *find(const struct netcdf_file *file, int group, int id) {
-    for (size_t i = 0; i < file->count; i++) {
-        if (file->variables[i].group == group && file->variables[i].id == id) {
-            return &file->variables[i];
-        }
-    }
-    return NULL;
-}
-
-static const struct netcdf_variable *coordinate_of(const struct catalogue *catalogue, int id) {
-    const struct dimension *dimension = &catalogue->dimensions[id];
-    const struct netcdf_variable *found =
-        find(catalogue->file, dimension->group, dimension->coordinate);
-    return found && found->grid_count == 1 && found->dimensions[0] == id ? found : NULL;
-}
-
-static void add_key(struct bytes *keys, const struct netcdf_variable *coordinate) {
-    if (coordinate != NULL && strchr(coordinate->key, ',') == NULL) {
-        bytes_append(keys, coordinate->key, strlen(coordinate->key));
-    }
-    bytes_append(keys, ",", 1);
-}
-
-/* Notes the metadata entry that docs/bisect.md describes, for the variable's table. */
-static void note_coordinates(const struct catalogue *catalogue,
-                             const struct netcdf_variable *variable) {
-    struct netcdf_file *file = catalogue->file;
-    struct bytes keys = {0};
-    const bool is_flat = variable->grid_count - variable->form.is_recorded > LOGCTL_MAX_RANK;
-    bytes_append(&keys, ",", is_flat);
-    for (int axis = 0; axis < variable->grid_count && !is_flat; axis++) {
-        if (axis != variable->record_axis) {
-            add_key(&keys, coordinate_of(catalogue, variable->dimensions[axis]));
-        }
-    }
-    char *names = netcdf_attribute(variable->group, variable->id, "coordinates");
-    for (char *name = names ? strtok(names, " ") : NULL; name; name = strtok(NULL, " ")) {
-        int id = -1;
-        netcdf.nc_inq_varid(variable->group, name, &id);
-        const struct netcdf_variable *other = find(file, variable->group, id);
-        if (other && other != file->time && strcmp(other->table, variable->table) == 0 &&
-            !(other->grid_count == 1 && other == coordinate_of(catalogue, other->dimensions[0]))) {
-            add_key(&keys, other);
-        }
-    }
-    free(names);
-    add_key(&keys, file->time);
-    keys.data[keys.size - 1] = '\0';
-    if (keys.data[strspn(keys.data, ",")] != '\0') {
-        netcdf_note(file, allocate_text("coordinates.%s", variable->table),
-                    allocate_text("%s", keys.data));
-    }
-    free(keys.data);
-}
-
-/* Of a table's variables, the first that names further coordinates speaks for it. */
-static void note_all_coordinates(const struct catalogue *catalogue) {
-    const struct netcdf_file *file = catalogue->file;
-    for (size_t i = 0; i < file->count; i++) {
-        const struct netcdf_variable *speaker = NULL;
-        bool is_first = true;
-        for (size_t k = 0; k < file->count && is_first && speaker == NULL; k++) {
-            const struct netcdf_variable *other = &file->variables[k];
-            if (strcmp(other->table, file->variables[i].table) == 0) {
-                is_first = k >= i;
-                const int status =
-                    netcdf.nc_inq_att(other->group, other->id, "coordinates", NULL, NULL);
-                speaker = status == NC_NOERR ? other : NULL;
-            }
-        }
-        if (is_first) {
-            note_coordinates(catalogue, speaker ? speaker : &file->variables[i]);
-        }
-    }
 }
 
 /* ---- The file ------------------------------------------------------------------------------- */
@@ -388,8 +265,8 @@ bool netcdf_open(struct netcdf_file *file, const char *path, const struct import
     /* libnetcdf would fetch a name that looks like a URL, which a real path never does. */
     char *real = system_real_path(path);
     file->is_open =
-        (real != NULL || cli_refuse("%s: %s", path, strerror(errno))) && load(path) &&
-        check(file, netcdf.nc__open(real, NC_NOWRITE, &(size_t){READ_BYTES}, &file->id));
+        (real != NULL || cli_refuse("%s: %s", path, strerror(errno))) && netcdf_load(path) &&
+        netcdf_check(file, netcdf.nc__open(real, NC_NOWRITE, &(size_t){READ_BYTES}, &file->id));
     free(real);
     struct catalogue catalogue = {file, options, .record = NO_DIMENSION};
     const bool ok = file->is_open && walk(&catalogue, file->id, "", add_dimensions) &&
@@ -398,11 +275,11 @@ bool netcdf_open(struct netcdf_file *file, const char *path, const struct import
     if (ok && catalogue.record >= 0) {
         file->records = catalogue.dimensions[catalogue.record].size;
         const struct netcdf_variable *time = file->time =
-            coordinate_of(&catalogue, catalogue.record);
+            netcdf_coordinate_of(&catalogue, catalogue.record);
         file->time_units = time ? netcdf_attribute(time->group, time->id, "units") : NULL;
     }
     if (ok) {
-        note_all_coordinates(&catalogue);
+        netcdf_note_coordinates(&catalogue);
     }
     for (size_t i = 0; i < catalogue.capacity; i++) {
         free(catalogue.dimensions[i].name);
@@ -423,42 +300,4 @@ void netcdf_close(struct netcdf_file *file) {
     free(file->time_units);
     free(file->metadata.data);
     *file = (struct netcdf_file){0};
-}
-
-size_t netcdf_read(const struct netcdf_file *file, const struct netcdf_variable *variable,
-                   uint64_t record, size_t first, size_t most, struct bytes *raw) {
-    size_t start[NETCDF_MOST_DIMENSIONS] = {0};
-    size_t counts[NETCDF_MOST_DIMENSIONS];
-    memcpy(counts, variable->sizes, sizeof counts);
-    size_t cells = 1;
-    bool is_whole = true; /* in the axes so far */
-    for (int axis = variable->grid_count; axis-- > 0;) {
-        const size_t size = variable->sizes[axis];
-        if (axis == variable->record_axis) {
-            start[axis] = record;
-            counts[axis] = 1;
-            continue;
-        }
-        start[axis] = first % size;
-        first /= size;
-        const size_t room = is_whole ? most / cells : 1;
-        counts[axis] = size - start[axis] < room ? size - start[axis] : room;
-        is_whole &= counts[axis] == size;
-        cells *= counts[axis];
-    }
-    const size_t width = variable->form.cell_bytes;
-    RESERVE(raw->data, raw->capacity, cells * width);
-    raw->size = cells * width;
-    char **strings = width == 0 ? (char **)allocate(cells, sizeof *strings) : NULL;
-    const bool ok = check(file, netcdf.nc_get_vara(variable->group, variable->id, start, counts,
-                                                   strings ? (void *)strings : raw->data));
-    if (ok && strings != NULL) {
-        for (size_t i = 0; i < cells; i++) {
-            const char *text = strings[i] ? strings[i] : "";
-            bytes_append(raw, text, strlen(text) + 1);
-        }
-        netcdf.nc_free_string(cells, strings);
-    }
-    free((void *)strings);
-    return ok ? cells : 0;
 }

@@ -151,9 +151,11 @@ static bool sort_by_time(struct netcdf_run *run) {
     for (const struct netcdf_member *next = run->members + 1; next < run->members + run->count;
          next++) {
         if (next->begins <= next[-1].ends) {
-            return cli_refuse("%s goes on to time %.15g, and %s begins at %.15g, so they are not "
-                              "one run's history; leave one out, or join them with cdo merge",
-                              next[-1].path, next[-1].ends, next->path, next->begins);
+            return cli_refuse(
+                "%s goes on to time %.15g, and %s begins at %.15g, so they are not "
+                "one run's history; leave one out, or join them with cdo: merge for other "
+                "variables, or mergetime after a restart",
+                next[-1].path, next[-1].ends, next->path, next->begins);
         }
     }
     return true;

@@ -53,7 +53,10 @@ static bool declare(const struct netcdf_copy *copy, const struct netcdf_variable
         (form->rank > 0 && logctl_declare_grid(writer, table, form->shape, form->rank) < 0) ||
         logctl_declare_key(writer, variable->key, form->type, key) < 0 ||
         (form->is_binary && logctl_declare_binary(writer, *key) < 0)) {
-        return cli_refuse("%s: %s", copy->run.file.path, logctl_error());
+        /* The library's advice, after a semicolon, is for a program that declares keys. */
+        return cli_refuse("%s: %.*s; choose variables other than %s with --columns",
+                          copy->run.file.path, (int)strcspn(logctl_error(), ";"), logctl_error(),
+                          strchr(variable->key, '.') + 1);
     }
     return schema_mark_key(&copy->request->schema, *key);
 }
@@ -140,6 +143,9 @@ static bool check_ticks(const struct netcdf_copy *copy) {
 static bool describe(const struct netcdf_copy *copy) {
     const struct netcdf_run *run = &copy->run;
     const struct netcdf_file *file = &run->file;
+    if (copy->request->text.omits_summary) {
+        return precision_check_used(copy->request);
+    }
     if (run->count > 1) {
         cli_note("reading %zu files as one, from %s to %s", run->count, run->members->path,
                  run->members[run->count - 1].path);
@@ -183,8 +189,10 @@ static enum outcome copy_records(struct netcdf_copy *copy) {
 static bool suits(const struct append_request *request, const struct append_input *input) {
     const struct import_options *text = &request->text;
     if (!netcdf_recognise(input->path)) {
-        return cli_refuse("%s is not NetCDF, as another input is; record them in separate logs",
-                          input->feed.lines.name);
+        return cli_refuse(
+            "%s is not NetCDF, as another input is; give only the NetCDF files, as with "
+            "the pattern *.nc",
+            input->feed.lines.name);
     }
     return request->shares_options ||
            !(input->feed.table_name || request->mode || request->types.count || text->dt ||

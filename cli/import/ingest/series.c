@@ -61,7 +61,10 @@ static bool join(struct append_input *inputs, const struct series_file *files, s
         first->series[i] = files[i].path;
         inputs[files[i].place].feed.schema = NULL;
     }
-    cli_note("reading %zu files as one, from %s to %s", count, files->path, files[count - 1].path);
+    if (!first->feed.options->omits_summary) {
+        cli_note("reading %zu files as one, from %s to %s", count, files->path,
+                 files[count - 1].path);
+    }
     return true;
 }
 

@@ -252,7 +252,9 @@ bool survey_input(struct append_input *input, bool alone, bool is_checked) {
     if (!evidence_settle(feed, input->surveyed_whole)) {
         return false;
     }
-    describe(feed);
+    if (!feed->options->omits_summary) {
+        describe(feed);
+    }
     if (input->passes.count > 0) {
         cli_note("%s: ticks come again, and the last pass is kept", feed->lines.name);
     }

@@ -20,7 +20,8 @@ struct import_options {
     const char *tick_column;
     const char *rid_column; /* one name, or several with commas between */
     bool no_rid;
-    bool omits_box; /* of a LAMMPS dump, since another part of the run has it */
+    bool omits_box;     /* of a LAMMPS dump, since another part of the run has it */
+    bool omits_summary; /* of the format and the types; notes of doubts are still given */
     bool tick_by_line;
     struct cli_list columns;
     bool short_rows;
