@@ -66,6 +66,9 @@ static int run(int argc, char **argv) {
             return commands[i].run(argc, argv);
         }
     }
+    if (strcmp(argv[0], "record-runs") == 0) {
+        return record_runs_command(argc, argv);
+    }
     if (strcmp(argv[0], "--version") == 0) {
         printf("logctl %s\n", logctl_version());
         return EXIT_OK;

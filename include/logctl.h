@@ -1370,6 +1370,7 @@ typedef struct logctl_run {
     size_t key_count;
     const char *const *ignore;
     size_t ignore_count;
+    bool events_sorted; /* the hashes count events in the order that a folder of parts gives them */
 } logctl_run;
 
 /* Fills in a run, which has only its size and name, from the text that `logctl hash` writes. Any

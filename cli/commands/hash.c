@@ -42,13 +42,38 @@ static void write_hash(struct listing *listing, uint64_t tick, uint64_t hash) {
     output_char(&listing->output, '\n');
 }
 
-static int write_list(struct listing *listing, logctl_hasher *hasher) {
+static bool matches(const logctl_key_info *key, const struct cli_list *globs) {
+    for (size_t i = 0; i < globs->count; i++) {
+        if (logctl_key_matches(key, globs->items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Hashes count the order of events, so a list says if that is not the order of their writing. */
+static void write_event_order(struct listing *listing, const logctl_codebook *codebook) {
+    char *order = (char *)logctl_meta(codebook, "event_order");
+    bool has_events = false;
+    for (logctl_key i = 0; i < logctl_key_count(codebook); i++) {
+        const logctl_key_info *key = logctl_key_at(codebook, i);
+        has_events |= (logctl_table_at(codebook, key->table)->flags & LOGCTL_EVENTS) &&
+                      (listing->keys.count == 0 || matches(key, &listing->keys)) &&
+                      !matches(key, &listing->ignore);
+    }
+    if (has_events && order != NULL && strcmp(order, "sorted") == 0) {
+        write_globs(listing, "events", &(struct cli_list){.items = &order, .count = 1});
+    }
+}
+
+static int write_list(struct listing *listing, logctl_log *log, logctl_hasher *hasher) {
     listing->json.output = &listing->output;
     if (listing->as_json) {
         json_array(&listing->json, NULL);
     }
     write_globs(listing, "keys", &listing->keys);
     write_globs(listing, "ignore", &listing->ignore);
+    write_event_order(listing, logctl_log_codebook(log));
     logctl_status status = LOGCTL_OK;
     for (const logctl_hashes *run = NULL;
          listing->output.error == 0 && (status = logctl_hasher_next(hasher, &run)) == LOGCTL_OK;) {
@@ -79,8 +104,12 @@ static int check_range(const struct listing *listing, logctl_log *log) {
     const struct range *range = &listing->range;
     const bool has_kept = range_meets_trail(range, log);
     bool has_globs = listing->keys.count + listing->ignore.count > 0;
-    const int code = has_kept && !has_globs ? EXIT_OK : range_check(range, log);
-    if (code == EXIT_OK && has_kept && has_globs) {
+    if (has_kept && !has_globs) {
+        range_note_uneven(log);
+        return EXIT_OK;
+    }
+    const int code = range_check(range, log);
+    if (code == EXIT_OK && has_kept) {
         cli_note("the list leaves out the pruned ticks, and has only those from %" PRIu64
                  " to %" PRIu64 "; logctl slice --trail keeps them all",
                  info->first_tick, info->last_tick);
@@ -94,9 +123,7 @@ static int run(struct listing *listing, logctl_log *log) {
         return EXIT_ERROR;
     }
     const logctl_log_info *info = logctl_info(log);
-    if (info->is_uneven) {
-        cli_note("%s may lack part of its run: %s", info->path, info->refusal);
-    } else if (info->refusal != NULL) {
+    if (info->refusal != NULL && !info->is_uneven) {
         cli_note("%s may lack part of its run: a write was refused in tick %" PRIu64 ": %s",
                  info->path, info->refusal_tick, info->refusal);
     }
@@ -120,7 +147,7 @@ static int run(struct listing *listing, logctl_log *log) {
     }
     int code = output_open(&listing->output, NULL);
     if (code == EXIT_OK) {
-        code = output_close(&listing->output, write_list(listing, hasher));
+        code = output_close(&listing->output, write_list(listing, log, hasher));
     }
     logctl_hasher_close(hasher);
     return code;

@@ -12,6 +12,7 @@ sources = files(
   'materialize.c',
   'plot.c',
   'prune.c',
+  'record_runs.c',
   'salvage.c',
   'slice.c',
   'truncate.c',

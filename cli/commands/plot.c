@@ -168,8 +168,9 @@ static int finish_charts(const struct plot_request *request, struct chart *chart
     uint64_t from = UINT64_MAX;
     uint64_t to = 0;
     for (size_t log = 0; log < request->log_count; log++) {
-        if (request->panels[0].found[log]->tick_count == 0 &&
-            range_check(&request->range, request->logs[log]) != EXIT_OK) {
+        if (request->panels[0].found[log]->tick_count > 0) {
+            range_note_uneven(request->logs[log]);
+        } else if (range_check(&request->range, request->logs[log]) != EXIT_OK) {
             return EXIT_ERROR;
         }
     }

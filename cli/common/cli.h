@@ -15,6 +15,7 @@ int bisect_command(int argc, char **argv);
 int changes_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int diff_command(int argc, char **argv);
+int record_runs_command(int argc, char **argv);
 int dump_command(int argc, char **argv);
 int find_command(int argc, char **argv);
 int hash_command(int argc, char **argv);

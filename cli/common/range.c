@@ -32,6 +32,13 @@ bool range_meets_trail(const struct range *range, const logctl_log *log) {
            (info->tick_count == 0 || from < info->first_tick || to > info->last_tick);
 }
 
+void range_note_uneven(const logctl_log *log) {
+    const logctl_log_info *info = logctl_info(log);
+    if (info->is_uneven) {
+        cli_note("%s may lack part of its run: %s", info->path, info->refusal);
+    }
+}
+
 int range_check(const struct range *range, logctl_log *log) {
     if (check_order(range) != EXIT_OK) {
         return EXIT_ERROR;
@@ -51,6 +58,7 @@ int range_check(const struct range *range, logctl_log *log) {
                         "--trail read; it has cells from tick %" PRIu64 " to %" PRIu64,
                         info->path, info->first_tick, info->last_tick);
     }
+    range_note_uneven(log);
     const logctl_hashes *run = NULL;
     logctl_status status = logctl_read_hashes(log, range->from.value, &run);
     if (status < 0) {

@@ -29,6 +29,9 @@ bool range_meets_trail(const struct range *range, const logctl_log *log);
  * Returns an exit code. */
 int range_check(const struct range *range, logctl_log *log);
 
+/* Names the parts that do not span the same ticks, as range_check does. */
+void range_note_uneven(const logctl_log *log);
+
 #define TRAIL_OPTION(trail)                                                                        \
     { "trail", NULL, "copy the trail alone: hashes, and no cells", .flag = &(trail) }
 

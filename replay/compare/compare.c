@@ -90,6 +90,18 @@ static logctl_status carry_hash_in(struct side *side, uint64_t tick) {
     return status;
 }
 
+/* Whether a list's hash may differ from the other run's only by the order of the tick's events. */
+static logctl_status may_differ_by_order(logctl_comparison *comparison, int logged, bool *may) {
+    struct side *own = &comparison->sides[logged];
+    const uint64_t tick = comparison->divergence.tick + own->shift;
+    const bool has_cells = !is_pruned(own, comparison->divergence.tick);
+    *may = comparison->hashes_only && !(has_cells && own->part.sorts_events && own->part.log) &&
+           lc_event_orders_differ(&comparison->runs[SIDE_A], &comparison->runs[SIDE_B]);
+    return *may && own->part.log != NULL
+               ? lc_part_has_events(&own->part, has_cells ? &tick : NULL, may)
+               : LOGCTL_OK;
+}
+
 /* Judges a tick whose cells one run lacks. A run that did not record it has only the hash of an
  * earlier tick, which may count events that are over. */
 static logctl_status judge_hashes(logctl_comparison *comparison) {
@@ -117,6 +129,8 @@ static logctl_status judge_hashes(logctl_comparison *comparison) {
         differ = finding == TRAILS_DIFFER;
         is_undecided = finding == TRAILS_UNDECIDED;
     }
+    TRY(differ && !is_undecided ? may_differ_by_order(comparison, logged, &is_undecided)
+                                : LOGCTL_OK);
     if (is_undecided || (!differ && !hashes_cover(comparison))) {
         if (info->undecided_count++ == 0) {
             info->first_undecided = divergence->tick;

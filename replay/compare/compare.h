@@ -207,11 +207,15 @@ struct part_hash {
     struct slots keys; /* those chosen among the log's first `keys_seen` */
     logctl_key keys_seen;
     logctl_cursor *cursor;
+    bool sorts_events; /* as the list beside it has them */
 };
 
 logctl_status lc_part_hash_init(struct part_hash *part, logctl_log *log,
                                 const logctl_compare_options *options);
 logctl_status lc_part_hash_at(struct part_hash *part, uint64_t tick, uint64_t *hash);
+
+/* Whether a chosen key is of events, and if `tick` is not NULL, has a cell there. */
+logctl_status lc_part_has_events(struct part_hash *part, const uint64_t *tick, bool *has);
 
 /* Like lc_tick_scan_fill, but the scan gets these hashes. */
 logctl_status lc_part_hash_fill(struct part_hash *part, struct tick_scan *scan);
@@ -275,6 +279,9 @@ logctl_status lc_cursor_open_beside(logctl_log *log, const logctl_log *other,
 static inline bool either_sorts_events(const logctl_log *a, const logctl_log *b) {
     return lc_sorts_events(a, b) || lc_sorts_events(b, a);
 }
+
+/* Whether the hashes of two runs may differ only because one has its events sorted. */
+bool lc_event_orders_differ(const logctl_run *a, const logctl_run *b);
 
 /* Gives `worlds` new cursors and an empty tally, for these pairs and rids, which it borrows. */
 logctl_status lc_worlds_open(struct world_pair *worlds, const struct buffer *pairs,

@@ -92,6 +92,11 @@ static logctl_status init(logctl_comparison *comparison, const logctl_run *a, co
         TRY(comparison->hashes_only
                 ? lc_part_hash_init(&side->part, comparison->runs[index].log, &comparison->options)
                 : LOGCTL_OK);
+        if (comparison->hashes_only &&
+            lc_event_orders_differ(&comparison->runs[index], &comparison->runs[!index])) {
+            side->part.log = comparison->runs[index].log;
+            side->part.sorts_events = comparison->runs[!index].events_sorted;
+        }
     }
     TRY(lc_keys_init(&comparison->worlds.choice, &comparison->options));
     TRY(lc_rids_init(&comparison->worlds.rids, &comparison->options));

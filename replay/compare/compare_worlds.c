@@ -11,6 +11,16 @@ bool lc_sorts_events(const logctl_log *log, const logctl_log *other) {
            lc_has_events(&log->codebook);
 }
 
+static bool has_sorted_events(const logctl_run *run) {
+    return run->log ? log_has_sorted_events(run->log) : run->events_sorted;
+}
+
+bool lc_event_orders_differ(const logctl_run *a, const logctl_run *b) {
+    const logctl_run *unsorted = has_sorted_events(a) ? b : a;
+    return has_sorted_events(a) != has_sorted_events(b) &&
+           (unsorted->log == NULL || lc_has_events(&unsorted->log->codebook));
+}
+
 logctl_status lc_cursor_open_beside(logctl_log *log, const logctl_log *other,
                                     const logctl_cursor_options *options, logctl_cursor **cursor) {
     TRY(logctl_cursor_open(log, options, cursor));

@@ -193,6 +193,21 @@ static logctl_status refuse_undecided(const logctl_comparison *comparison) {
                     a, b, tick);
     }
     const struct key_choice *choice = &comparison->worlds.choice;
+    const struct key_pair *pairs = choice->pairs.data;
+    bool has_events = comparison->hashes_only;
+    for (size_t i = 0; i < choice->pairs.size / sizeof *pairs; i++) {
+        has_events |= pairs[i].is_event;
+    }
+    if (has_events &&
+        lc_event_orders_differ(&comparison->runs[SIDE_A], &comparison->runs[SIDE_B])) {
+        return FAIL(LOGCTL_E_RANGE,
+                    "%s and %s may differ at tick %" PRIu64
+                    ": one has its events sorted, as a run of several parts does, and hashes count "
+                    "their order; compare the runs' cells, or %s",
+                    a, b, tick,
+                    comparison->hashes_only ? "give logctl hash an --ignore for the event tables"
+                                            : "--ignore the event tables");
+    }
     const char *why =
         choice->has_clash ? "their shapes or labels differ, and the cells there have been pruned"
         : choice->takes_cosmetic && choice->cosmetic_count > 0

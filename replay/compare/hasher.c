@@ -28,6 +28,7 @@ logctl_status lc_part_hash_at(struct part_hash *part, uint64_t tick, uint64_t *h
     if (part->cursor == NULL || tick < part->cursor->tick) {
         logctl_cursor_close(part->cursor);
         TRY(logctl_cursor_open(part->log, NULL, &part->cursor));
+        TRY(part->sorts_events ? lc_cursor_merge(part->cursor, true) : LOGCTL_OK);
         lc_world_start_hashing(&part->cursor->world);
     }
     TRY(choose_keys(part));
@@ -35,6 +36,19 @@ logctl_status lc_part_hash_at(struct part_hash *part, uint64_t tick, uint64_t *h
     *hash = 0;
     for (size_t i = 0; i < slots_count(&part->keys); i++) {
         *hash += world_column(&part->cursor->world, slots_data(&part->keys)[i])->hash;
+    }
+    return LOGCTL_OK;
+}
+
+logctl_status lc_part_has_events(struct part_hash *part, const uint64_t *tick, bool *has) {
+    const logctl_codebook *codebook = logctl_log_codebook(part->log);
+    TRY(tick ? lc_part_hash_at(part, *tick, &(uint64_t){0}) : choose_keys(part));
+    *has = false;
+    for (size_t i = 0; i < slots_count(&part->keys); i++) {
+        const logctl_key key = slots_data(&part->keys)[i];
+        *has |= (logctl_table_at(codebook, logctl_key_at(codebook, key)->table)->flags &
+                 LOGCTL_EVENTS) &&
+                (tick == NULL || world_column(&part->cursor->world, key)->present_count > 0);
     }
     return LOGCTL_OK;
 }

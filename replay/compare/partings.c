@@ -119,6 +119,7 @@ static bool are_twins(const struct hash_walk *walk, size_t i, size_t j) {
     struct tick_span b = lc_hashed_span(&runs[j]);
     uint64_t from = walk->ensemble->options.from;
     return walk->walkers[i].leader == walk->walkers[j].leader &&
+           !lc_event_orders_differ(&runs[i], &runs[j]) &&
            (runs[i].log == NULL) == (runs[j].log == NULL) && a.first == b.first &&
            a.last == b.last && lc_run_span(&runs[i]).first == lc_run_span(&runs[j]).first &&
            walk->walkers[i].first_tick == (a.first > from ? a.first : from);
@@ -237,7 +238,8 @@ static logctl_status settle(const struct hash_walk *walk, size_t i, size_t j, bo
         parting->reason = span_reason(&info, &parting->tick);
         return LOGCTL_OK;
     }
-    if (fork.both_recorded && hashes_prove) {
+    if (fork.both_recorded && hashes_prove &&
+        !lc_event_orders_differ(&ensemble->runs[i], &ensemble->runs[j])) {
         *parting = (struct parting){LOGCTL_REASON_CELLS, fork.tick, false, false};
         return LOGCTL_OK;
     }

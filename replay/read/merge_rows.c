@@ -151,7 +151,8 @@ static logctl_status refuse_shared_row(const struct fed_table *source, logctl_va
     }
     return FAIL(LOGCTL_E_INVALID,
                 "%s: at tick %" PRIu64 ", rid %s of %s is in two parts, %s and %s; each part must "
-                "hold only the rows that it owns, with no halo, and delete those that leave it",
+                "hold only the rows that it owns, with no halo, and delete those that leave it. "
+                "If one is a copy, move it out of the folder",
                 folder->path, source->cursor->tick, row, table->name,
                 folder->info.parts[min_size(other, source->feed)],
                 folder->info.parts[max_size(other, source->feed)]);

@@ -11,6 +11,7 @@ enum { LINE_BYTES = 2048, FIELD_BYTES = 128, HASH_DIGITS = 16, READ_BYTES = 16 <
 struct hash_list {
     struct buffer ticks, hashes; /* uint64_t */
     struct buffer keys, ignore;  /* char *, owned */
+    bool events_sorted;
 };
 
 /* Either form of a line: 7,00000000000000ff or {"tick": 7, "hash": "00000000000000ff"}. */
@@ -77,6 +78,11 @@ static logctl_status take_line(struct hash_list *list, char *line) {
     if (kept != NULL || ignored != NULL) {
         return kept ? add_glob(&list->keys, kept) : add_glob(&list->ignore, ignored);
     }
+    const char *order = list->ticks.size == 0 ? parse_glob(line, "events") : NULL;
+    if (order != NULL) {
+        list->events_sorted = strcmp(order, "sorted") == 0;
+        return list->events_sorted ? LOGCTL_OK : LOGCTL_E_FORMAT;
+    }
     uint64_t tick = 0;
     uint64_t hash = 0;
     TRY(parse_line(line, &tick, &hash) ? buffer_append(&list->ticks, &tick, sizeof tick)
@@ -118,6 +124,9 @@ logctl_status logctl_hash_list_read(logctl_read read, void *source, logctl_run *
     run->key_count = list.keys.size / sizeof *run->keys;
     run->ignore = (const char *const *)list.ignore.data;
     run->ignore_count = list.ignore.size / sizeof *run->ignore;
+    if (run->size > offsetof(logctl_run, events_sorted)) {
+        run->events_sorted = list.events_sorted;
+    }
     if (status == LOGCTL_E_FORMAT) {
         return FAIL(status,
                     "%s:%zu: this is not a log, nor a tick,hash line from logctl hash; "

@@ -220,3 +220,53 @@ def test_dump_and_view_take_a_folder(logctl, run, tmp_path):
     logctl("bisect", "loaded.log", "run", preexec_fn=few_files)
     logctl("view", "run", "same", "-o", "page.html")
     assert (tmp_path / "page.html").stat().st_size > 0
+
+
+@pytest.fixture
+def hits(logctl, tmp_path):
+    """Runs with no events at tick 0, whose single log writes them in no sorted order."""
+    def record(name, rids, wrong=None):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        lines = ["tick,rid,key,val", "0,,hit.*:event,"]
+        for tick in range(4):
+            lines += [f"{tick},{rid},ant.x:i32,{tick + ((tick, rid) == wrong)}" for rid in rids]
+            lines += [f"{tick},{i},hit.who:i32,{9 - rid}" for i, rid in enumerate(rids) if tick]
+        logctl("append", name, input="\n".join(lines) + "\n")
+
+    for name, wrong in ("", None), ("_late", (2, 1)), ("_early", (0, 1)):
+        record(f"one{name}", [0, 1, 2], wrong)
+        record(f"two{name}/0.log", [0, 1], wrong)
+        record(f"two{name}/1.log", [2])
+    record("turned", [2, 1, 0])
+    for name in "one", "two":
+        (tmp_path / f"{name}.hashes").write_text(logctl("hash", name).stdout)
+        (tmp_path / f"{name}.json").write_text(logctl("hash", name, "--json").stdout)
+        (tmp_path / f"{name}.ants").write_text(logctl("hash", name, "--ignore", "hit.*").stdout)
+        logctl("slice", name, "--trail", "-o", f"{name}.trail")
+
+
+def test_sorted_events_make_no_difference(logctl, hits):
+    for runs in [("two.hashes", "one"), ("one", "two.json"), ("one.ants", "two.ants"),
+                 ("one", "two", "two.hashes"), ("two", "two", "one"), ("one.ants", "two")]:
+        assert not verdict(logctl, *runs)["diverged"], runs
+    for a, b, tick in [("two.hashes", "one_late", 2), ("two.hashes", "two_late", 2),
+                       ("one.hashes", "two_early", 0), ("one.trail", "two_late", 2),
+                       ("one.hashes", "turned", 1), ("one.ants", "two_late", 2)]:
+        assert verdict(logctl, a, b)["tick"] == tick, (a, b)
+    assert verdict(logctl, "turned", "two", "one")["diverged"]
+
+
+def test_hashes_that_cannot_be_sorted_give_no_verdict(logctl, hits):
+    for runs in [("one.hashes", "two"), ("one.hashes", "two.hashes"), ("one.trail", "two"),
+                 ("two.trail", "one"), ("two.hashes", "one.trail"), ("one.hashes", "two.trail"),
+                 ("one.hashes", "two", "two")]:
+        assert "tick 1: one has its events sorted" in refusal(logctl, "bisect", *runs), runs
+    assert not verdict(logctl, "one.trail", "two", "--ignore", "hit.*")["diverged"]
+
+
+def test_no_command_passes_over_a_short_part(logctl, run):
+    part(logctl, "run/1.log", 1, range(5), "--overwrite")
+    for command, *rest in [("materialize",), ("find", "x > 7"), ("history", "--rid", 0), ("hash",),
+                           ("plot", "--key", "x"), ("slice", "-o", "slice.log")]:
+        said = logctl(command, "run", *rest, check=False).stderr
+        assert said.count("run/1.log at 4") == 1, command

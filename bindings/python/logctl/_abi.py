@@ -238,7 +238,8 @@ class CompareOptions(ctypes.Structure):
 class Run(ctypes.Structure):
     _fields_ = [("size", c_size_t), ("log", c_void_p), ("name", c_char_p), ("count", c_size_t),
                 ("ticks", POINTER(c_uint64)), ("hashes", POINTER(c_uint64)), ("keys", c_void_p),
-                ("key_count", c_size_t), ("ignore", c_void_p), ("ignore_count", c_size_t)]
+                ("key_count", c_size_t), ("ignore", c_void_p), ("ignore_count", c_size_t),
+                ("events_sorted", c_bool)]
 
 
 class ReportOptions(ctypes.Structure):

@@ -5,7 +5,7 @@ from ctypes import byref, c_void_p
 from dataclasses import dataclass, field
 
 from ._abi import Cell, lib, unsigned
-from ._compare import Bound, Rids, Run, compare_options, open_run, progress_over
+from ._compare import Bound, Rids, Run, compare_options, open_runs, progress_over
 from ._handle import opened
 from ._log import Change, Names
 from ._progress import Show
@@ -170,7 +170,7 @@ def bisect(a: Run, b: Run, *, t0: int = 0, t1: int | None = None, keys: Names = 
         limit=0 if limit is None else max(unsigned(limit, "limit"), 1))
     lent = c_void_p()
     with ExitStack() as stack:
-        runs = open_run(stack, a), open_run(stack, b)
+        runs = open_runs(stack, a, b)
         meter = stack.enter_context(progress_over("bisect", runs[0].log, t0, t1, progress))
         options.progress = meter.callback
         comparison = stack.enter_context(opened(

@@ -1,5 +1,6 @@
 """What bisect and diff share: their options, and the runs that they take."""
 
+import glob
 import os
 import tempfile
 from contextlib import ExitStack
@@ -10,7 +11,7 @@ from . import _abi
 from ._abi import Error, c_string, lib, unsigned
 from ._command import run_command
 from ._handle import Path, c_path, open_again
-from ._log import Log, Names, name_list
+from ._log import Log, Names, SortedHashes, name_list
 from ._progress import Progress, Show
 
 Bound = float | Mapping[str, float] | None
@@ -90,21 +91,12 @@ def _list_in_memory(run: Any) -> _abi.Run:
     hashes = _abi.array(c_uint64, (unsigned(value, "a hash") for value in pair[1]))
     if len(ticks) != len(hashes):
         raise Error(f"there are {len(ticks)} ticks but {len(hashes)} hashes")
-    return _abi.Run(sizeof(_abi.Run), None, b"the given hashes", len(ticks), ticks, hashes)
+    return _abi.Run(sizeof(_abi.Run), None, b"the given hashes", len(ticks), ticks, hashes,
+                    events_sorted=isinstance(run, SortedHashes))
 
 
-def _open_appended(stack: ExitStack, path: Path) -> _abi.Run:
-    log = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "run.log")
-    try:
-        run_command("append", "--", log, os.path.join(os.curdir, os.fsdecode(path)))
-    except Error as error:
-        told = str(error).split("\nlogctl: ")
-        raise Error("\n".join(line for line in told if not line.startswith(log))) from None
-    return _abi.Run(sizeof(_abi.Run), stack.enter_context(open_log(log)), c_path(path))
-
-
-def open_run(stack: ExitStack, run: Run) -> _abi.Run:
-    """One side of a comparison, valid until the stack closes."""
+def _open_recorded(stack: ExitStack, run: Run) -> _abi.Run | None:
+    """None for what may be an input of `logctl append`."""
     if isinstance(run, Log):
         return _abi.Run(sizeof(_abi.Run), stack.enter_context(open_log(run)))
     if not isinstance(run, (str, bytes, os.PathLike)):
@@ -112,8 +104,12 @@ def open_run(stack: ExitStack, run: Run) -> _abi.Run:
     try:
         return _abi.Run(sizeof(_abi.Run), stack.enter_context(open_log(run)), c_path(run))
     except Error as error:
-        if error.status != _abi.FORMAT or os.path.isdir(run):
+        if not os.path.exists(run) and glob.glob(os.fspath(run)):
+            return None
+        if error.status != _abi.FORMAT:
             raise
+    if os.path.isdir(run):
+        return None
     listed = _abi.Run(sizeof(_abi.Run), None, c_path(run))
     stack.callback(lib.logctl_hash_list_free, byref(listed))
     try:
@@ -124,4 +120,22 @@ def open_run(stack: ExitStack, run: Run) -> _abi.Run:
     except Error:
         if listed.count or not os.path.isfile(run):
             raise
-    return _open_appended(stack, run)
+    return None
+
+
+def open_runs(stack: ExitStack, *given: Run) -> list[_abi.Run]:
+    """The sides of a comparison, valid until the stack closes. The command records those that are
+    files, with the types that it would compare them in."""
+    runs = [_open_recorded(stack, run) for run in given]
+    paths = {side: path for side, (run, opened) in enumerate(zip(given, runs))
+             if isinstance(path := run.path if isinstance(run, Log) else run,
+                           (str, bytes, os.PathLike)) and (opened is None or opened.log)}
+    if None in runs:
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        run_command("record-runs", "--", folder,
+                    *(os.path.join(os.curdir, os.fsdecode(path)) for path in paths.values()))
+        for number, (side, path) in enumerate(paths.items()):
+            if runs[side] is None:
+                log = stack.enter_context(open_log(os.path.join(folder, str(number))))
+                runs[side] = _abi.Run(sizeof(_abi.Run), log, c_path(path))
+    return [run for run in runs if run is not None]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._abi import Error, lib
-from ._compare import Bound, Rids, compare_options, open_run, progress_over
+from ._compare import Bound, Rids, compare_options, open_runs, progress_over
 from ._handle import Path, opened
 from ._log import Log, Names
 from ._progress import Show
@@ -97,7 +97,7 @@ def diff(a: Log | Path, b: Log | Path, *, t0: int = 0, t1: int | None = None, ke
     options = compare_options(t0, t1, keys, ignore, (abs_tol, rel_tol, ulp_tol), offset, rids,
                               overlap=overlap, common_ticks=common_ticks, cosmetic=cosmetic)
     with ExitStack() as stack:
-        runs = open_run(stack, a), open_run(stack, b)
+        runs = open_runs(stack, a, b)
         if not (runs[0].log and runs[1].log):
             raise Error("diff needs cells; a list of hashes is only for bisect")
         meter = stack.enter_context(progress_over("diff", runs[0].log, t0, t1, progress))

@@ -37,6 +37,10 @@ def name_list(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else [] if names is None else list(names)
 
 
+class SortedHashes(tuple[_convert.Array, _convert.Array]):
+    """The ticks and hashes of a run whose events are sorted, as those of several parts are."""
+
+
 class Change(NamedTuple):
     """One cell's change. `kind` is "born", "cell", "deleted" or, in a pruned log, "carried".
 
@@ -162,7 +166,8 @@ class Log:
             while lib.logctl_hasher_next(hasher, byref(run)) != _abi.END:
                 ticks.append(copy_array(run[0].ticks, run[0].count, "u64"))
                 hashes.append(copy_array(run[0].hashes, run[0].count, "u64"))
-        return np.concatenate(ticks), np.concatenate(hashes)
+        pair = np.concatenate(ticks), np.concatenate(hashes)
+        return SortedHashes(pair) if self.meta.get("event_order") == "sorted" else pair
 
     def at(self, t: int, table: str | None = None, keys: Names = None, **filters: Any) -> Window:
         """The world at `t`, which must lie in the recorded span. The filters are window's."""

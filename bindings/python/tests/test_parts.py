@@ -63,3 +63,15 @@ def test_dask_reads_each_part_by_itself(tmp_path):
     assert len(read_dask(tmp_path / "run", "step").compute()) == 5
     with pytest.raises(logctl.Error, match="two parts"):
         read_dask(record(tmp_path / "halo", 2, halo=1), "cell")
+
+
+def test_a_folders_hashes_equal_a_log_whose_events_are_not_sorted(tmp_path):
+    (tmp_path / "run").mkdir()
+    for name, events in ("one.log", [2, 1]), ("run/0.log", [2]), ("run/1.log", [1]):
+        with logctl.Writer(tmp_path / name) as log:
+            for who in events:
+                log.emit("hit", who=who)
+            log.end_tick(0)
+    assert not logctl.bisect(logctl.open(tmp_path / "run").hashes(), tmp_path / "one.log").diverged
+    with pytest.raises(logctl.Error, match="events sorted"):
+        logctl.bisect(logctl.open(tmp_path / "one.log").hashes(), tmp_path / "run")
