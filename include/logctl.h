@@ -879,9 +879,8 @@ LOGCTL_API logctl_status logctl_cursor_changes(logctl_cursor *cursor,
 
 /* ---- Structs: a table as an array of your own type ------------------------------------------ */
 
-/*     static const logctl_field fields[] = {LOGCTL_RID(Body, id, LOGCTL_U32),
- *                                           LOGCTL_VECTOR(Body, pos, LOGCTL_F32),
- *                                           LOGCTL_FIELD(Body, mass, LOGCTL_F32)};
+/*     static const logctl_field fields[] = {LOGCTL_RID(Body, id), LOGCTL_VECTOR(Body, pos),
+ *                                           LOGCTL_FIELD(Body, mass)};
  *     static const logctl_struct body = LOGCTL_STRUCT("body", Body, fields);
  */
 
@@ -914,17 +913,99 @@ typedef struct logctl_struct {
     size_t field_count;
 } logctl_struct;
 
-/* Initializers for those two, in C and C++. `labels` and `fields` must be arrays, not pointers. */
+/* Initializers for those two, in C and C++. `labels` and `fields` must be arrays, not pointers.
+ *     LOGCTL_FIELD(T, member)    LOGCTL_VECTOR(T, member)          LOGCTL_RID(T, member)
+ *     LOGCTL_BYTES(T, member)    LOGCTL_ENUM(T, member, labels)    LOGCTL_FIELD_AS(T, member, flags)
+ * The compiler gives the type. One may also be stated after `member`, and a wrong one does not
+ * compile. It must be stated where the compiler cannot tell: in C99, for a struct with no
+ * value_type, and in C for a const integer and for most arrays of arrays. */
 /* clang-format off */
+#define LOGCTL_FIELD(...) LOGCTL_FIELD_AS(__VA_ARGS__, 0)
+#define LOGCTL_VECTOR(...) LOGCTL_FIELD_AS(__VA_ARGS__, LOGCTL_AS_VECTOR)
+#define LOGCTL_RID(...) LOGCTL_FIELD_AS(__VA_ARGS__, LOGCTL_AS_RID)
+#define LOGCTL_BYTES(T, member) {LOGCTL_MEMBER(T, member), LOGCTL_STR, 0, NULL, 0}
+#define LOGCTL_FIELD_AS(...) {LOGCTL_TYPED(__VA_ARGS__), LOGCTL_LAST(__VA_ARGS__), NULL, 0}
+#define LOGCTL_ENUM(...) {LOGCTL_TYPED(__VA_ARGS__), 0, LOGCTL_LIST(LOGCTL_LAST(__VA_ARGS__))}
+#define LOGCTL_STRUCT(table, T, fields) {table, sizeof(T), LOGCTL_LIST(fields)}
+
+/* The rest serves those. LOGCTL_EXPAND makes MSVC split __VA_ARGS__. */
 #define LOGCTL_MEMBER(T, member) #member, offsetof(T, member), sizeof(((T *)0)->member)
 #define LOGCTL_LIST(array) (array), sizeof(array) / sizeof((array)[0])
-#define LOGCTL_FIELD_AS(T, member, type, flags) {LOGCTL_MEMBER(T, member), type, flags, NULL, 0}
-#define LOGCTL_FIELD(T, member, type) LOGCTL_FIELD_AS(T, member, type, 0)
-#define LOGCTL_VECTOR(T, member, type) LOGCTL_FIELD_AS(T, member, type, LOGCTL_AS_VECTOR)
-#define LOGCTL_RID(T, member, type) LOGCTL_FIELD_AS(T, member, type, LOGCTL_AS_RID)
-#define LOGCTL_BYTES(T, member) LOGCTL_FIELD_AS(T, member, LOGCTL_STR, 0)
-#define LOGCTL_ENUM(T, member, type, labels) {LOGCTL_MEMBER(T, member), type, 0, LOGCTL_LIST(labels)}
-#define LOGCTL_STRUCT(table, T, fields) {table, sizeof(T), LOGCTL_LIST(fields)}
+#define LOGCTL_EXPAND(x) x
+#define LOGCTL_FIFTH(a, b, c, d, e, ...) e
+#define LOGCTL_BY_COUNT(name, ...) \
+    LOGCTL_EXPAND(LOGCTL_EXPAND(LOGCTL_FIFTH(__VA_ARGS__, name##_4, name##_3, ~))(__VA_ARGS__))
+#define LOGCTL_LAST(...) LOGCTL_BY_COUNT(LOGCTL_LAST_OF, __VA_ARGS__)
+#define LOGCTL_LAST_OF_3(T, member, last) last
+#define LOGCTL_LAST_OF_4(T, member, type, last) last
+#define LOGCTL_TYPED(...) LOGCTL_BY_COUNT(LOGCTL_TYPED_OF, __VA_ARGS__)
+#define LOGCTL_TYPED_OF_3(T, member, last) LOGCTL_MEMBER(T, member), \
+    LOGCTL_REQUIRE(LOGCTL_KIND(((T *)0)->member) != 0, state_the_type_of_this_member, \
+                   (LOGCTL_KIND(((T *)0)->member)) % 16)
+#define LOGCTL_TYPED_OF_4(T, member, type, last) LOGCTL_MEMBER(T, member), \
+    LOGCTL_REQUIRE(LOGCTL_FITS(LOGCTL_KIND(((T *)0)->member), (int)(type)), \
+                   this_member_has_another_type, type)
+
+/* A kind is a logctl_type, or 0 if unknown. Compilers disagree on the sign of a char and of an enum
+ * of 4 bytes. Those are signed, so that hashes agree, and 16 is added to let either be stated. */
+#define LOGCTL_INTEGER(first, size) ((first) + ((size) > 1) + ((size) > 2) + ((size) > 4))
+#define LOGCTL_FITS(kind, type) \
+    ((kind) == 0 || (type) == LOGCTL_STR || (type) == (kind) % 16 || (type) == (kind) - 12 || \
+     ((type) == LOGCTL_BOOL && (kind) == LOGCTL_U8))
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */
+#if defined(__cplusplus)
+extern "C++" {
+#include <type_traits>
+template <class M, class = void> struct logctl_kind : std::integral_constant<int,
+    std::is_same<M, bool>::value ? LOGCTL_BOOL :
+    std::is_same<M, float>::value ? LOGCTL_F32 :
+    std::is_same<M, double>::value ? LOGCTL_F64 :
+    std::is_same<M, char>::value ? LOGCTL_I8 + 16 :
+    std::is_integral<M>::value && sizeof(M) <= 8 ?
+        LOGCTL_INTEGER(std::is_signed<M>::value ? LOGCTL_I8 : LOGCTL_U8, sizeof(M)) : 0> {};
+template <class M> using logctl_kind_of = logctl_kind<typename std::remove_cv<
+    typename std::remove_all_extents<typename std::remove_reference<M>::type>::type>::type>;
+template <class M> struct logctl_kind<M, typename std::enable_if<std::is_enum<M>::value>::type>
+    : std::integral_constant<int, sizeof(M) == 4 ? LOGCTL_I32 + 16 :
+        logctl_kind<typename std::underlying_type<M>::type>::value> {};
+template <class M> struct logctl_kind<M, typename std::enable_if<
+    std::is_trivially_copyable<M>::value && sizeof(typename M::value_type) != 0>::type>
+    : logctl_kind_of<typename M::value_type> {};
+template <bool holds> struct logctl_require;
+template <> struct logctl_require<true> {
+    enum { state_the_type_of_this_member, this_member_has_another_type };
+};
+template <> struct logctl_require<false> {};
+}
+#define LOGCTL_KIND(m) (logctl_kind_of<decltype(m)>::value)
+#define LOGCTL_REQUIRE(holds, why, type) \
+    (logctl_type)((type) + 0 * (int)logctl_require<(holds)>::why)
+#else
+#define LOGCTL_REQUIRE(holds, why, type) \
+    (logctl_type)((type) + 0 * sizeof(struct { int why : (holds) ? 1 : -1; }))
+#if __STDC_VERSION__ >= 201112L
+#define LOGCTL_CASE(C, kind) C *: kind, C (*)[]: kind
+#define LOGCTL_REAL(C, kind) LOGCTL_CASE(C, kind), LOGCTL_CASE(const C, kind), \
+    C (*)[][2]: kind, C (*)[][3]: kind, C (*)[][4]: kind
+#define LOGCTL_SIGNS(C) LOGCTL_CASE(signed C, LOGCTL_INTEGER(LOGCTL_I8, sizeof(C))), \
+    LOGCTL_CASE(unsigned C, LOGCTL_INTEGER(LOGCTL_U8, sizeof(C)))
+/* An enum matches the integer type that holds it, but not another enum. */
+#define LOGCTL_KIND(m) _Generic(&(m), LOGCTL_CASE(bool, LOGCTL_BOOL), \
+    LOGCTL_REAL(float, LOGCTL_F32), LOGCTL_REAL(double, LOGCTL_F64), \
+    LOGCTL_CASE(char, (LOGCTL_I8 + 16)), LOGCTL_SIGNS(char), LOGCTL_SIGNS(short), \
+    LOGCTL_SIGNS(long), LOGCTL_SIGNS(long long), LOGCTL_CASE(int, LOGCTL_I32), \
+    LOGCTL_CASE(unsigned, _Generic(&(m), LOGCTL_CASE(logctl_type, LOGCTL_U32), \
+                                   default: LOGCTL_PLAIN_ENUM)), default: 0)
+#if defined(_MSC_VER) /* where every enum is an int */
+#define LOGCTL_PLAIN_ENUM LOGCTL_U32
+#else
+#define LOGCTL_PLAIN_ENUM (LOGCTL_I32 + 16)
+#endif
+#else
+#define LOGCTL_KIND(m) 0
+#endif
+#endif
+/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 /* A struct as one writer has declared it. It is valid on that writer and its lanes, until the

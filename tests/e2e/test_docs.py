@@ -67,6 +67,8 @@ def test_every_c_name_in_the_manual_is_in_the_header():
     pattern = r"\b(?:logctl|LOGCTL)_\w+"
     declared = set(re.findall(pattern, (ROOT / "include/logctl.h").read_text()))
     used = {name for page in PAGES for name in re.findall(pattern, page.read_text())}
+    of_fortran = {"logctl_c", "logctl_message"}
+    used -= of_fortran
     of_pytest_and_cmake = {"logctl_golden", "LOGCTL_LMDB_LIBRARY", "LOGCTL_ZSTD_LIBRARY"}
     assert len(used) > 50 and used - declared == of_pytest_and_cmake
 

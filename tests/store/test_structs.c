@@ -12,6 +12,9 @@ typedef struct unit {
     int unlisted;
 } unit;
 
+/* A field whose type the compiler does not check. */
+#define UNCHECKED(member, type, flags) {LOGCTL_MEMBER(unit, member), type, flags, NULL, 0}
+
 static const logctl_label states[] = {{-1, "DEAD"}, {2, "FLEE"}};
 static const logctl_field fields[] = {
     LOGCTL_VECTOR(unit, pos, LOGCTL_F32),
@@ -144,13 +147,13 @@ Test(structs, a_bad_description_declares_nothing) {
         logctl_field field;
         const char *words;
     } bad[] = {
-        {LOGCTL_FIELD(unit, mass, LOGCTL_F32), "has 8 bytes, but one f32 has 4"},
-        {LOGCTL_VECTOR(unit, genome, LOGCTL_U16), "has 5 bytes"},
-        {LOGCTL_FIELD(unit, awake, LOGCTL_TAG), "must be a number"},
+        {UNCHECKED(mass, LOGCTL_F32, 0), "has 8 bytes, but one f32 has 4"},
+        {UNCHECKED(genome, LOGCTL_U16, LOGCTL_AS_VECTOR), "has 5 bytes"},
+        {UNCHECKED(awake, LOGCTL_TAG, 0), "must be a number"},
         {LOGCTL_RID(unit, mass, LOGCTL_F64), "plain integer"},
         {LOGCTL_ENUM(unit, glow, LOGCTL_U8, states), "does not fit u8"},
-        {LOGCTL_FIELD(unit, state, LOGCTL_U16), "already declared"},
-        {LOGCTL_VECTOR(unit, pos, LOGCTL_I32), "already declared"},
+        {UNCHECKED(state, LOGCTL_U16, 0), "already declared"},
+        {UNCHECKED(pos, LOGCTL_I32, LOGCTL_AS_VECTOR), "already declared"},
         {LOGCTL_FIELD(unit, unlisted, LOGCTL_I32), "listed twice"},
         {{"far", sizeof(unit) - 3, 4, LOGCTL_I32, 0, NULL, 0}, "do not lie in"},
         {{"far", SIZE_MAX, 4, LOGCTL_I32, 0, NULL, 0}, "do not lie in"},
@@ -180,7 +183,7 @@ Test(structs, a_refused_call_changes_nothing) {
     assert_error(logctl_cursor_structs(cursor, &with_rid, back, sizeof(unit), 8, &count),
                  LOGCTL_E_LIMIT, "room for 8");
     cr_assert_eq(count, 9);
-    logctl_field pair[] = {fields[0], LOGCTL_FIELD(unit, mass, LOGCTL_I64)};
+    logctl_field pair[] = {fields[0], UNCHECKED(mass, LOGCTL_I64, 0)};
     logctl_struct other = LOGCTL_STRUCT("unit", unit, pair);
     assert_error(logctl_cursor_structs(cursor, &other, back, sizeof(unit), 9, &count),
                  LOGCTL_E_INVALID, "f64 in the log");
