@@ -44,7 +44,6 @@ class Item(NamedTuple):
     stars: int = 0
     is_const: bool = False
     length: int = 0  # of an array
-    is_status: bool = False
 
     @property
     def is_text(self) -> bool:
@@ -81,8 +80,7 @@ def parse(header: str) -> Api:
             found.append(Item(match[1], "void" if base in callbacks else aliases.get(base, base),
                               declarator.count("*") + (base in callbacks),
                               declaration.split()[0] == "const",
-                              constants.get(match[2]) or int(match[2] or 0),
-                              base == "logctl_status"))
+                              constants.get(match[2]) or int(match[2] or 0)))
         return found
 
     structs = {name: [item for line in body.split(";")[:-1] for item in items(line)]
@@ -142,14 +140,14 @@ def python(api: Api) -> list[str]:
         lines += ["", "", f"class {pascal(name)}(c.Structure):", "    _fields_ = ["]
         lines += [f'        ("{python_name(item.name)}", {kind(item)}),' for item in members]
         lines += ["    ]"]
-    lines += ["", "", "class Status(c.c_int):", '    """Marks a result that is a logctl_status."""',
-              "", "", "# The result, then the arguments.",
+    lines += ["", "", "# The result, then the arguments. A result of c_int is a logctl_status.",
               "SIGNATURES: dict[str, tuple[Any, ...]] = {"]
     for head, parameters in api.functions.items():
-        kinds = ["Status" if head.is_status else kind(head)]
+        kinds = [kind(head)]
         kinds += ["c.c_void_p" if item.stars and not item.is_text else kind(item)
                   for item in parameters]
-        lines += [wrap(f'    "{head.name}": ({", ".join(kinds)}{"," * (not parameters)}),', 8)]
+        start = f'    "{head.name}": ('
+        lines += [wrap(f'{start}{", ".join(kinds)}{"," * (not parameters)}),', len(start))]
     return [*lines, "}"]
 
 
@@ -262,6 +260,7 @@ def files() -> dict[Path, str]:
     whole = parse((ROOT / "include/logctl.h").read_text())
     writing = for_writing(whole)
     languages: dict[str, tuple[Callable[[Api], list[str]], Api]] = {
+        "python/logctl/_raw.py": (python, whole),
         "fortran/logctl_c.f90": (fortran, writing),
         "rust/src/sys.rs": (rust, writing),
         "csharp/Logctl/Native.cs": (csharp, writing),

@@ -915,9 +915,9 @@ typedef struct logctl_struct {
 
 /* Initializers for those two, in C and C++. `labels` and `fields` must be arrays, not pointers.
  *     LOGCTL_FIELD(T, member)    LOGCTL_VECTOR(T, member)          LOGCTL_RID(T, member)
- *     LOGCTL_BYTES(T, member)    LOGCTL_ENUM(T, member, labels)    LOGCTL_FIELD_AS(T, member, flags)
- * The compiler gives the type. One may also be stated after `member`, and a wrong one does not
- * compile. It must be stated where the compiler cannot tell: in C99, for a struct with no
+ *     LOGCTL_BYTES(T, member)    LOGCTL_ENUM(T, member, labels)    LOGCTL_FIELD_AS(T, member,
+ * flags) The compiler gives the type. One may also be stated after `member`, and a wrong one does
+ * not compile. It must be stated where the compiler cannot tell: in C99, for a struct with no
  * value_type, and in C for a const integer and for most arrays of arrays. */
 /* clang-format off */
 #define LOGCTL_FIELD(...) LOGCTL_FIELD_AS(__VA_ARGS__, 0)

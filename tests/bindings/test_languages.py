@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -125,12 +126,12 @@ def test_csharp_is_formatted():
 
 def test_structs_lie_as_in_c(language):
     """tests/e2e/test_declarations.py holds those of ctypes to the C compiler's."""
-    raw = {}
-    exec("\n".join(generate.python(WHOLE)), raw)
+    raw = runpy.run_path(ROOT / "bindings/python/logctl/_raw.py")
     expected = []
     for name in STRUCTS:
         struct = raw[generate.pascal(name)]
-        expected += [ctypes.sizeof(struct), *(getattr(struct, n).offset for n, _ in struct._fields_)]
+        expected += [ctypes.sizeof(struct)]
+        expected += [getattr(struct, member).offset for member, _ in struct._fields_]
     assert list(map(int, language.layouts())) == expected
 
 
@@ -150,7 +151,8 @@ def test_the_manual_shows_all_the_glue_and_it_is_ten_lines_at_most(name):
     source = [line.strip() for line in EXAMPLES[name].read_text().splitlines()]
     rest = iter(source)
     assert all(line in rest for line in shown)
-    glue = [line for line in source if re.search(r"\blog[%.]|Writer|use logctl|_writer|Logctl", line)]
+    glue = [line for line in source
+            if re.search(r"\blog[%.]|[wW]riter|us\w+ [lL]ogctl", line)]
     assert set(glue) <= set(shown) and len(glue) <= 10
 
 

@@ -1,6 +1,7 @@
 """What bindings/generate.py writes is up to date and true, and a field's type is the compiler's."""
 import ctypes
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -34,8 +35,7 @@ def test_every_function_is_declared():
 
 
 def test_constants_and_structs_are_the_c_compilers():
-    raw = {}
-    exec("\n".join(generate.python(API)), raw)
+    raw = runpy.run_path(ROOT / "bindings/python/logctl/_raw.py")
     facts = [f"{name} == {value}" for name, value in API.constants.items()]
     for name, members in API.structs.items():
         struct = raw[generate.pascal(name)]

@@ -13,7 +13,8 @@ typedef struct unit {
 } unit;
 
 /* A field whose type the compiler does not check. */
-#define UNCHECKED(member, type, flags) {LOGCTL_MEMBER(unit, member), type, flags, NULL, 0}
+#define UNCHECKED(member, type, flags)                                                             \
+    { LOGCTL_MEMBER(unit, member), type, flags, NULL, 0 }
 
 static const logctl_label states[] = {{-1, "DEAD"}, {2, "FLEE"}};
 static const logctl_field fields[] = {

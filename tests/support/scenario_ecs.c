@@ -18,8 +18,10 @@ typedef struct body {
 } body;
 
 static const logctl_field fields[] = {
-    LOGCTL_RID(body, id, LOGCTL_U64), {LOGCTL_MEMBER(body, pos), LOGCTL_F32, 0, NULL, 0}, /* a float's bits */
-    LOGCTL_FIELD(body, kind, LOGCTL_U8), LOGCTL_BYTES(body, name)};
+    LOGCTL_RID(body, id, LOGCTL_U64),
+    {LOGCTL_MEMBER(body, pos), LOGCTL_F32, 0, NULL, 0}, /* a float's bits */
+    LOGCTL_FIELD(body, kind, LOGCTL_U8),
+    LOGCTL_BYTES(body, name)};
 static const logctl_struct body_struct = LOGCTL_STRUCT("body", body, fields);
 
 struct ecs {

@@ -3,11 +3,11 @@
 import ctypes
 import re
 from dataclasses import dataclass, field
-from typing import Iterable
+from typing import Any, Iterable
 
 import numpy as np
 
-from . import _abi
+from . import _abi, _raw
 from ._abi import DTYPES, Error
 from ._codebook import Field, Key, Table, fields_of
 from ._convert import Array
@@ -17,14 +17,15 @@ _ESCAPED_PART = r"(?:[^\\,]|\\[\\,])*"
 _ESCAPED_RID = re.compile(f"{_ESCAPED_PART}(?:,{_ESCAPED_PART})+")
 
 
-def copy_array(address: int | None, count: int, type_: str, is_binary: bool = False) -> Array:
+def copy_array(address: Any, count: int, type_: str, is_binary: bool = False) -> Array:
     """Copies what the library lends, so that no array depends on a handle."""
     if type_ == "str":
         sizes = copy_array(address, 2 * count, "u64")[1::2]
         ends = np.cumsum(sizes).tolist()
         text = b""
         if address and count and ends[-1]:
-            text = copy_array(_abi.Str.from_address(address).data, ends[-1], "u8").tobytes()
+            first = ctypes.cast(address, ctypes.POINTER(_raw.Str))[0]
+            text = copy_array(first.data, ends[-1], "u8").tobytes()
         pieces = [text[a:b] for a, b in zip([0, *ends], ends)]
         return np.array([piece if is_binary else _abi.decode(piece) for piece in pieces], object)
     array = np.empty(count, DTYPES[type_])
@@ -33,7 +34,7 @@ def copy_array(address: int | None, count: int, type_: str, is_binary: bool = Fa
     return array
 
 
-def copy_column(lent: _abi.Column, key: Key) -> tuple[Array, Array]:
+def copy_column(lent: _raw.Column, key: Key) -> tuple[Array, Array]:
     """The values and the mask."""
     bits = copy_array(lent.mask, (lent.count + 7) // 8, "u8")
     mask = np.unpackbits(bits, count=lent.count, bitorder="little").view(bool)
@@ -127,7 +128,7 @@ class Batch:
         return stack(vector, [arrays[name] for name in vector.columns])
 
 
-def copy_batch(lent: _abi.Batch, table: Table, fields: dict[str, Field] | None = None) -> Batch:
+def copy_batch(lent: _raw.Batch, table: Table, fields: dict[str, Field] | None = None) -> Batch:
     rows = lent.rows[0]
     values, masks = {}, {}
     for i, (name, key) in enumerate(table.columns.items()):

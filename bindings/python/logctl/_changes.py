@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _abi
+from . import _abi, _raw
 from ._abi import lib
 from ._batch import copy_array, copy_column
 from ._codebook import Key, Table
@@ -29,11 +29,11 @@ class NetChange(NamedTuple):
     cells: dict[str, KeyChanges]
 
 
-def _rids(rows: _abi.Rows, table: Table) -> Array:
+def _rids(rows: _raw.Rows, table: Table) -> Array:
     return copy_array(rows.rids or rows.names, rows.count, table.rid_type)
 
 
-def _masked(column: _abi.Column, key: Key) -> Any:
+def _masked(column: _raw.Column, key: Key) -> Any:
     values, present = copy_column(column, key)
     masked: Any = values.view(np.ma.MaskedArray)
     masked.mask = ~present
@@ -44,8 +44,8 @@ def net_change(log: c_void_p, t0: int, t1: int, chosen: list[Table]) -> NetChang
     tables = {table.number: table for table in chosen}
     keys = {key.number: (table, column, key)
             for table in chosen for column, key in table.columns.items()}
-    options = _abi.CursorOptions(sizeof(_abi.CursorOptions), _abi.array(c_uint32, keys), len(keys))
-    lent, net = POINTER(_abi.Changes)(), NetChange({}, {}, {})
+    options = _raw.CursorOptions(sizeof(_raw.CursorOptions), _abi.array(c_uint32, keys), len(keys))
+    lent, net = POINTER(_raw.Changes)(), NetChange({}, {}, {})
     with opened(lib.logctl_cursor_open, lib.logctl_cursor_close, log, byref(options)) as cursor:
         for tick in t0, t1:
             lib.logctl_cursor_seek(cursor, tick)

@@ -1,11 +1,12 @@
 """A copy of a log's tables and keys, by name."""
 
 import math
-from ctypes import POINTER, byref, cast, string_at
+from ctypes import byref, string_at
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ._abi import EVENTS, STRING_RIDS, TYPES, Build, KeyInfo, Label, decode, lib
+from ._abi import TYPES, decode, lib
+from ._raw import EVENTS, STRING_RIDS, Build, KeyInfo
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def fields_of(columns: dict[str, Key]) -> dict[str, Field]:
 def _read_key(number: int, info: KeyInfo) -> Key:
     type_ = TYPES[info.type]
     labels: dict[int, str] = {}
-    for label in cast(info.labels, POINTER(Label))[:info.label_count] if info.label_count else ():
+    for label in info.labels[:info.label_count] if info.label_count else ():
         labels.setdefault(label.value % 2**64 if type_ == "u64" else label.value,
                           decode(label.name))
     vector = decode(info.vector).partition(".")[2] if info.vector else None

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from ctypes import byref, c_char_p, c_int, c_uint64, sizeof
 from typing import Any, Iterable, Mapping
 
-from . import _abi
+from . import _abi, _raw
 from ._abi import Error, c_string, lib, unsigned
 from ._command import run_command
 from ._handle import Path, c_path, open_again
@@ -26,30 +26,30 @@ def _tolerances(bounds: Iterable[Bound]) -> Any:
     tolerances = []
     for kind, bound in enumerate(bounds):
         if isinstance(bound, Mapping):
-            tolerances += [_abi.Tolerance(c_string(keys), kind, bound[keys]) for keys in bound]
+            tolerances += [_raw.Tolerance(c_string(keys), kind, bound[keys]) for keys in bound]
         elif bound is not None:
-            tolerances.append(_abi.Tolerance(None, kind, bound))
-    return _abi.array(_abi.Tolerance, tolerances)
+            tolerances.append(_raw.Tolerance(None, kind, bound))
+    return _abi.array(_raw.Tolerance, tolerances)
 
 
-def _choose_rows(options: _abi.CompareOptions, rids: Iterable[int | str]) -> None:
+def _choose_rows(options: _raw.CompareOptions, rids: Iterable[int | str]) -> None:
     values, options.rid_texts = [], []  # Not a field: it keeps the strings alive.
     for rid in [rids] if isinstance(rids, str) else rids:
         if isinstance(rid, (str, bytes)):
             data = _abi.encode(rid)
             options.rid_texts.append(data)
-            kind, payload = "str", _abi.Payload(c_uint64.from_buffer(c_char_p(data)), len(data))
+            address = c_uint64.from_buffer(c_char_p(data)).value
+            values.append(_abi.value_of("str", address, len(data)))
         else:
-            kind, payload = "u64", _abi.Payload(unsigned(rid, "a rid"))
-        values.append(_abi.Value(_abi.TYPES.index(kind), True, payload))
+            values.append(_abi.value_of("u64", unsigned(rid, "a rid")))
     if not values:
         raise Error("rids is empty, so nothing would be compared; None means all rows")
-    options.rids, options.rid_count = _abi.array(_abi.Value, values), len(values)
+    options.rids, options.rid_count = _abi.array(_raw.Value, values), len(values)
 
 
 def compare_options(t0: int, t1: int | None, keys: Names, ignore: Names, bounds: Iterable[Bound],
                     offset: int, rids: Rids, sort: str = "key",
-                    **fields: int) -> _abi.CompareOptions:
+                    **fields: int) -> _raw.CompareOptions:
     """`bounds` are in the order of logctl_tolerance_kind. `fields` are set as they are."""
     if not -1 << 63 <= offset < 1 << 63:
         raise Error(f"the offset {offset} does not fit 64 bits")
@@ -58,9 +58,10 @@ def compare_options(t0: int, t1: int | None, keys: Names, ignore: Names, bounds:
     only = _abi.array(c_char_p, map(c_string, name_list(keys)))
     ignored = _abi.array(c_char_p, map(c_string, name_list(ignore)))
     tolerances = _tolerances(bounds)
-    options = _abi.CompareOptions(
-        size=sizeof(_abi.CompareOptions), t0=unsigned(t0, "a tick"), t1=unsigned(t1 or 0, "a tick"),
-        has_t1=t1 is not None, offset=offset, keys=only, key_count=len(only), ignore=ignored,
+    options = _raw.CompareOptions(
+        size=sizeof(_raw.CompareOptions), from_=unsigned(t0, "a tick"),
+        to=unsigned(t1 or 0, "a tick"), has_to=t1 is not None, offset=offset,
+        keys=only, key_count=len(only), ignore=ignored,
         ignore_count=len(ignored), tolerances=tolerances, tolerance_count=len(tolerances),
         sort=_SORTS.index(sort), **fields)
     if rids is not None:
@@ -82,7 +83,7 @@ def progress_over(what: str, log: Any, t0: int, t1: int | None, show: Show) -> P
     return Progress(what, max(t0, info.first_tick), last, show)
 
 
-def _list_in_memory(run: Any) -> _abi.Run:
+def _list_in_memory(run: Any) -> _raw.Run:
     pair = (run.keys(), run.values()) if isinstance(run, Mapping) else run
     if not (isinstance(pair, tuple) and len(pair) == 2 and isinstance(pair[0], Iterable)):
         raise TypeError("a run is a Log, a path, a mapping from ticks to hashes, or the pair that "
@@ -91,26 +92,26 @@ def _list_in_memory(run: Any) -> _abi.Run:
     hashes = _abi.array(c_uint64, (unsigned(value, "a hash") for value in pair[1]))
     if len(ticks) != len(hashes):
         raise Error(f"there are {len(ticks)} ticks but {len(hashes)} hashes")
-    return _abi.Run(sizeof(_abi.Run), None, b"the given hashes", len(ticks), ticks, hashes,
+    return _raw.Run(sizeof(_raw.Run), None, b"the given hashes", len(ticks), ticks, hashes,
                     events_sorted=isinstance(run, SortedHashes))
 
 
-def _open_recorded(stack: ExitStack, run: Run) -> _abi.Run | None:
+def _open_recorded(stack: ExitStack, run: Run) -> _raw.Run | None:
     """None for what may be an input of `logctl append`."""
     if isinstance(run, Log):
-        return _abi.Run(sizeof(_abi.Run), stack.enter_context(open_log(run)))
+        return _raw.Run(sizeof(_raw.Run), stack.enter_context(open_log(run)))
     if not isinstance(run, (str, bytes, os.PathLike)):
         return _list_in_memory(run)
     try:
-        return _abi.Run(sizeof(_abi.Run), stack.enter_context(open_log(run)), c_path(run))
+        return _raw.Run(sizeof(_raw.Run), stack.enter_context(open_log(run)), c_path(run))
     except Error as error:
         if not os.path.exists(run) and glob.glob(os.fspath(run)):
             return None
-        if error.status != _abi.FORMAT:
+        if error.status != _raw.E_FORMAT:
             raise
     if os.path.isdir(run):
         return None
-    listed = _abi.Run(sizeof(_abi.Run), None, c_path(run))
+    listed = _raw.Run(sizeof(_raw.Run), None, c_path(run))
     stack.callback(lib.logctl_hash_list_free, byref(listed))
     try:
         with open(run, "rb") as file:
@@ -123,7 +124,7 @@ def _open_recorded(stack: ExitStack, run: Run) -> _abi.Run | None:
     return None
 
 
-def open_runs(stack: ExitStack, *given: Run) -> list[_abi.Run]:
+def open_runs(stack: ExitStack, *given: Run) -> list[_raw.Run]:
     """The sides of a comparison, valid until the stack closes. The command records those that are
     files, with the types that it would compare them in."""
     runs = [_open_recorded(stack, run) for run in given]
@@ -137,5 +138,5 @@ def open_runs(stack: ExitStack, *given: Run) -> list[_abi.Run]:
         for number, (side, path) in enumerate(paths.items()):
             if runs[side] is None:
                 log = stack.enter_context(open_log(os.path.join(folder, str(number))))
-                runs[side] = _abi.Run(sizeof(_abi.Run), log, c_path(path))
+                runs[side] = _raw.Run(sizeof(_raw.Run), log, c_path(path))
     return [run for run in runs if run is not None]

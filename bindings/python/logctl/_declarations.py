@@ -2,10 +2,10 @@
 
 import enum
 import math
-from ctypes import POINTER, byref, c_int, c_uint32, c_uint64, c_void_p, cast
+from ctypes import byref, c_int, c_uint32, c_uint64, c_void_p
 from typing import Any, Mapping, NamedTuple, Sequence
 
-from . import _abi
+from . import _abi, _raw
 from ._abi import Error, c_string, decode, lib, unsigned
 from ._convert import Target, cell
 
@@ -50,7 +50,7 @@ class Declarations:
 
     def declare_table(self, name: str, string_rids: bool, events: bool,
                       shape: Sequence[int]) -> None:
-        flags = (_abi.STRING_RIDS if string_rids else 0) | (_abi.EVENTS if events else 0)
+        flags = (_raw.STRING_RIDS if string_rids else 0) | (_raw.EVENTS if events else 0)
         number, sizes = c_uint32(), _sizes(shape)
         lib.logctl_declare_table(self._writer, c_string(name), flags, byref(number))
         self._note_tables()
@@ -104,14 +104,14 @@ class Declarations:
         for number in range(len(self.tables), lib.logctl_table_count(self._codebook)):
             info = lib.logctl_table_at(self._codebook, number).contents
             self.tables[decode(info.name)] = TableKind(
-                number, bool(info.flags & _abi.STRING_RIDS), bool(info.flags & _abi.EVENTS))
+                number, bool(info.flags & _raw.STRING_RIDS), bool(info.flags & _raw.EVENTS))
 
     def _note_keys(self, numbers: range) -> None:
         for number in numbers:
             info = lib.logctl_key_at(self._codebook, number).contents
             type_ = _abi.TYPES[info.type]
             labels = {decode(label.name): label.value % 2**64 if type_ == "u64" else label.value
-                      for label in cast(info.labels, POINTER(_abi.Label))[:info.label_count]}
+                      for label in info.labels[:info.label_count]}
             self._keys[decode(info.name)] = key = Target(number, type_, (), info.is_binary, labels,
                                                          number in self._chosen)
             if info.vector and info.component == 0:
@@ -132,5 +132,5 @@ def _labels(key: str, target: Target, labels: Labels) -> Any:
         names = dict(labels.items() if isinstance(labels, Mapping) else enumerate(labels))
     for value in names:
         cell(key, target, value)
-    return _abi.array(_abi.Label, (_abi.Label(value, c_string(name))
+    return _abi.array(_raw.Label, (_raw.Label(value, c_string(name))
                                    for value, name in names.items()))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _abi, _convert
+from . import _abi, _convert, _raw
 from ._abi import DTYPES, Error, lib
 from ._batch import copy_array, copy_column
 from ._codebook import Field
@@ -25,14 +25,14 @@ class Axes(NamedTuple):
 def find_axes(query: Query) -> Axes:
     """A pass that decodes the rows, and no column."""
     is_grid = bool(query.table.shape) and query.rids is None
-    ticks, axis = [np.empty(0, np.uint64)], _abi.Rows()
+    ticks, axis = [np.empty(0, np.uint64)], _raw.Rows()
     try:
         for lent in (replace(query, rids=[]) if is_grid else query).only([]).lend("finding rows"):
             ticks.append(copy_array(lent.ticks, lent.tick_count, "u64"))
             if not is_grid and not lib.logctl_py_axis_add(byref(axis), byref(lent)):
                 raise MemoryError
         if query.table.string_rids:
-            names = ctypes.cast(axis.names, POINTER(_abi.Str))[:axis.count]
+            names = axis.names[:axis.count]
             rids = np.array([_abi.decode(ctypes.string_at(n.data, n.size)) for n in names], object)
         else:
             rids = copy_array(axis.rids, axis.count, "u64")
@@ -45,12 +45,12 @@ def read_dense(query: Query, axes: Axes, name: str, field: Field, fill: Any) -> 
     query = query.only(field.columns)
     table, width = query.table, len(field.columns)
     rows = table.shape if axes.rids is None else (len(axes.rids),)
-    axis = _abi.Rows(math.prod(rows))
+    axis = _raw.Rows(math.prod(rows))
     if axes.rids is not None and table.string_rids:
         names = _convert.strings(map(_abi.encode, axes.rids))
-        axis.names = names.ctypes.data
+        axis.names = names.ctypes.data_as(POINTER(_raw.Str))
     elif axes.rids is not None:
-        axis.rids = axes.rids.ctypes.data
+        axis.rids = axes.rids.ctypes.data_as(POINTER(ctypes.c_uint64))
 
     out = np.empty((len(axes.ticks), axis.count, width), DTYPES[field.key.type])
     fill = False if field.key.type == "tag" else fill
@@ -70,7 +70,7 @@ def read_dense(query: Query, axes: Axes, name: str, field: Field, fill: Any) -> 
                         "ticks; say what stands for those with fill=, such as 0 or numpy.nan")
         del places
     if done < len(out):
-        raise Error(f"{query.path} was pruned after it was opened; open it again", _abi.CHANGED)
+        raise Error(f"{query.path} was pruned after it was opened; open it again", _raw.E_CHANGED)
     return out.reshape(len(out), *rows, *field.shape)
 
 
@@ -82,7 +82,7 @@ def _fitted(fill: Any, name: str, type_: str) -> Any:
     raise Error(f"fill={fill!r} does not fit {name} ({type_})")
 
 
-def _scatter(lent: _abi.Batch, field: Field, places: Array, out: Array) -> int:
+def _scatter(lent: _raw.Batch, field: Field, places: Array, out: Array) -> int:
     if field.key.type != "str":
         address = places.ctypes.data if len(places) else None
         return int(lib.logctl_py_scatter(byref(lent), address, out.ctypes.data))

@@ -8,7 +8,7 @@ from typing import Any, Iterable, NamedTuple
 
 import numpy as np
 
-from . import _abi, _convert
+from . import _abi, _convert, _raw
 from ._abi import Cell, Error, lib, unsigned
 from ._batch import Batch, copy_array, copy_batch, shape_as_grid
 from ._changes import NetChange, net_change
@@ -59,9 +59,9 @@ class Change(NamedTuple):
         return f"Change({', '.join(f'{name}={value!r}' for name, value in shown)})"
 
 
-def _copy_change(lent: _abi.Change, key: str, is_binary: bool) -> Change:
+def _copy_change(lent: _raw.Change, key: str, is_binary: bool) -> Change:
     before, after = (_abi.encode(cell) if is_binary and isinstance(cell, str) else cell
-                     for cell in (lent.before.get(), lent.after.get()))
+                     for cell in map(_abi.cell_of, (lent.before, lent.after)))
     return Change(lent.tick, _CHANGE_KINDS[lent.kind], key, before, after,
                   lent.phase and _abi.decode(lent.phase))
 
@@ -152,7 +152,7 @@ class Log:
 
     def keyframes(self) -> list[int]:
         """The ticks that can be read without replaying any before them."""
-        sizes = POINTER(_abi.Sizes)()
+        sizes = POINTER(_raw.Sizes)()
         with self._handle as log:
             lib.logctl_measure(log, byref(sizes))
             return [sizes[0].keyframe_ticks[i] for i in range(sizes[0].keyframe_count)]
@@ -160,10 +160,10 @@ class Log:
     def hashes(self) -> tuple[_convert.Array, _convert.Array]:
         """The recorded ticks, with those of the trail, and the world hash of each."""
         ticks, hashes = [np.empty(0, np.uint64)], [np.empty(0, np.uint64)]
-        run = POINTER(_abi.Hashes)()
+        run = POINTER(_raw.Hashes)()
         with self._handle as log, opened(lib.logctl_hasher_open, lib.logctl_hasher_close, log,
                                          None) as hasher:
-            while lib.logctl_hasher_next(hasher, byref(run)) != _abi.END:
+            while lib.logctl_hasher_next(hasher, byref(run)) != _raw.END:
                 ticks.append(copy_array(run[0].ticks, run[0].count, "u64"))
                 hashes.append(copy_array(run[0].hashes, run[0].count, "u64"))
         pair = np.concatenate(ticks), np.concatenate(hashes)
@@ -181,11 +181,11 @@ class Log:
             tables = list(self._tables.values())
             if not tables:
                 return {}
-            options = pointer(_abi.WindowOptions(sizeof(_abi.WindowOptions), start_at_from=True))
-            parts = _abi.array(_abi.WindowPart, ((table.number, options) for table in tables))
+            options = pointer(_raw.WindowOptions(sizeof(_raw.WindowOptions), start_at_from=True))
+            parts = _abi.array(_raw.WindowPart, ((table.number, options) for table in tables))
             with opened(lib.logctl_window_open_parts, lib.logctl_window_close, log, parts,
                         len(parts), tick, tick) as window:
-                lib.logctl_window_next(window, byref(POINTER(_abi.Batch)()))
+                lib.logctl_window_next(window, byref(POINTER(_raw.Batch)()))
                 for i, table in enumerate(tables):
                     state[table.name] = copy_batch(lib.logctl_window_batch(window, i)[0], table)
                     if table.shape:
@@ -238,7 +238,7 @@ class Log:
             raise Error("give a table or all_tables=True, not both")
         span = unsigned(t0, "a tick"), _LAST_TICK if t1 is None else unsigned(t1, "a tick")
         changes = []
-        lent = POINTER(_abi.Change)()
+        lent = POINTER(_raw.Change)()
         meter = Progress("history", max(t0, self.first_tick or 0),
                          min(span[1], self.last_tick or 0), self._show)
         with self._handle as log, meter:
@@ -251,15 +251,15 @@ class Log:
                 known = {f"{source.name}.{name}": key for name, key in columns.items()}
             if isinstance(row_id, bytes):
                 text = _convert.strings([row_id])
-                row = _abi.Value(_abi.TYPES.index("str"), True, _abi.Payload(*text[0].tolist()))
+                row = _abi.value_of("str", *text[0].tolist())
             else:
-                row = _abi.Value(_abi.TYPES.index("u64"), True, _abi.Payload(row_id))
+                row = _abi.value_of("u64", row_id)
             names = {key.number: (name, key.is_binary) for name, key in known.items()}
-            options = _abi.HistoryOptions(sizeof(_abi.HistoryOptions), _abi.array(c_uint32, names),
+            options = _raw.HistoryOptions(sizeof(_raw.HistoryOptions), _abi.array(c_uint32, names),
                                           len(names), bool(phases), meter.callback)
             with opened(lib.logctl_history_open, lib.logctl_history_close, log, number, row, *span,
                         byref(options)) as history:
-                while lib.logctl_history_next(history, byref(lent)) != _abi.END:
+                while lib.logctl_history_next(history, byref(lent)) != _raw.END:
                     changes.append(_copy_change(lent[0], *names[lent[0].key]))
         return changes
 
@@ -305,7 +305,7 @@ class Log:
                      (table.columns if name is None else _matching(table, name)).items()}
             if not found:
                 raise Error(f"{self.path} has no key {'' if name is None else f'{name!r} '}in a "
-                            "table with that kind of rid", _abi.MISSING)
+                            "table with that kind of rid", _raw.E_MISSING)
             known |= found
         return known
 
@@ -314,19 +314,19 @@ class Log:
         known = ", ".join(self._tables) or "none"
         if name is not None:
             if name not in self._tables:
-                raise Error(f"{self.path} has no table {name!r}; it has {known}", _abi.MISSING)
+                raise Error(f"{self.path} has no table {name!r}; it has {known}", _raw.E_MISSING)
             return self._tables[name]
         tables = list(self._tables.values())
         tables = [table for table in tables if all(_matching(table, key) for key in keys)] or tables
         tables = [table for table in tables if not table.events] or tables
         if len(tables) != 1:
-            raise Error(f"say which table with table=; {self.path} has {known}", _abi.MISSING)
+            raise Error(f"say which table with table=; {self.path} has {known}", _raw.E_MISSING)
         return tables[0]
 
     def _keys(self, table: Table, name: str) -> dict[str, Key]:
         if not (found := _matching(table, name)):
             raise Error(f"{self.path} has no key {name!r} in {table.name}; it has "
-                        f"{', '.join(fields_of(table.columns)) or 'none'}", _abi.MISSING)
+                        f"{', '.join(fields_of(table.columns)) or 'none'}", _raw.E_MISSING)
         return found
 
     def _key_numbers(self, table: Table, names: Names) -> dict[str, int]:

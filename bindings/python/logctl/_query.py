@@ -9,7 +9,7 @@ from ctypes import POINTER, byref, c_uint32, c_uint64, c_void_p, sizeof
 from dataclasses import dataclass, replace
 from typing import Any, Iterator
 
-from . import _abi, _convert
+from . import _abi, _convert, _raw
 from ._abi import Error, lib
 from ._batch import copy_array
 from ._codebook import Table, read_tables
@@ -19,8 +19,8 @@ from ._progress import Progress, Show
 
 def hash_at(log: c_void_p, tick: int) -> tuple[int, int] | None:
     """The first recorded tick from `tick` on, and its hash."""
-    run = POINTER(_abi.Hashes)()
-    if lib.logctl_read_hashes(log, tick, byref(run)) == _abi.END:
+    run = POINTER(_raw.Hashes)()
+    if lib.logctl_read_hashes(log, tick, byref(run)) == _raw.END:
         return None
     return int(copy_array(run[0].ticks, 1, "u64")[0]), int(copy_array(run[0].hashes, 1, "u64")[0])
 
@@ -50,16 +50,16 @@ class Query:
         return replace(self, table=replace(self.table, columns=columns))
 
     def open(self, log: c_void_p, progress: c_void_p | None = None) -> Any:
-        options = _abi.WindowOptions(
-            size=sizeof(_abi.WindowOptions), start_at_from=self.start_at_t0, every=self.every,
+        options = _raw.WindowOptions(
+            size=sizeof(_raw.WindowOptions), start_at_from=self.start_at_t0, every=self.every,
             batch_bytes=self.batch_bytes, progress=progress, where=self.where,
             keys=_abi.array(c_uint32, (key.number for key in self.table.columns.values())),
             key_count=len(self.table.columns), rid_count=len(self.rids or []),
-            having=_abi.array(c_uint32, self.having.values()), having_count=len(self.having),
+            with_=_abi.array(c_uint32, self.having.values()), with_count=len(self.having),
             without=_abi.array(c_uint32, self.without.values()), without_count=len(self.without))
         if self.rids is not None and self.table.string_rids:
             names = _convert.strings(self.rids)
-            options.names = names.ctypes.data_as(POINTER(_abi.Str))
+            options.names = names.ctypes.data_as(POINTER(_raw.Str))
             options.names_owner = names  # Not a field: it keeps the array alive.
         elif self.rids is not None:
             options.rids = _abi.array(c_uint64, self.rids)
@@ -72,7 +72,7 @@ class Query:
             is_rewritten = self.anchor and hash_at(log, self.anchor[0]) != self.anchor
             if is_rewritten or not (self.held or self._has_same_keys(log)):
                 raise Error(f"{self.path} was rewound, pruned or replaced after it was opened; "
-                            "open it again", _abi.CHANGED)
+                            "open it again", _raw.E_CHANGED)
             yield log
 
     def _has_same_keys(self, log: c_void_p) -> bool:
@@ -87,12 +87,12 @@ class Query:
                 and all((now := table.columns.get(name)) and now.number == key.number
                         and now.type == key.type for name, key in self.table.columns.items()))
 
-    def lend(self, what: str | None) -> Iterator[_abi.Batch]:
+    def lend(self, what: str | None) -> Iterator[_raw.Batch]:
         """Each batch is valid until the next. Progress is shown under the name `what`, if any."""
         if self.anchor is None:
             return
-        lent = POINTER(_abi.Batch)()
+        lent = POINTER(_raw.Batch)()
         meter = Progress(what or "", self.t0, self.t1, self.show if what else False)
         with meter, self.open_log() as log, self.open(log, meter.pointer) as window:
-            while meter.call(lib.logctl_window_next, window, byref(lent)) != _abi.END:
+            while meter.call(lib.logctl_window_next, window, byref(lent)) != _raw.END:
                 yield lent[0]

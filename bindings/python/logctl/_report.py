@@ -6,7 +6,7 @@ from ctypes import byref, c_char_p, sizeof
 from dataclasses import MISSING, dataclass, field, fields
 from typing import Any, Callable, TypeVar
 
-from . import _abi
+from . import _abi, _raw
 from ._abi import lib
 
 Members = dict[str, Any]
@@ -19,7 +19,7 @@ _TEXT, _JSON = 0, 1
 def _typed(members: Members) -> Any:
     if "bits" not in members:
         return members
-    return _abi.Value(_abi.TYPES.index(members["type"]), True, _abi.Payload(members["bits"])).get()
+    return _abi.cell_of(_abi.value_of(members["type"], members["bits"]))
 
 
 def parse_report(text: str) -> Members:
@@ -36,7 +36,7 @@ def read_report(call: Callable[..., int], subject: Any, limit: int | None = None
     """The JSON that one of the logctl_report calls gives, with the text as one more member."""
     def write(form: int) -> str:
         text = c_char_p()
-        options = _abi.ReportOptions(sizeof(_abi.ReportOptions), form, typed=True,
+        options = _raw.ReportOptions(sizeof(_raw.ReportOptions), form, typed=True,
                                      has_limit=limit is not None, limit=limit or 0)
         try:
             call(subject, byref(options), byref(text))

@@ -12,17 +12,12 @@ from typing import Any, Callable, Iterator, NamedTuple
 import numpy as np
 
 from ._abi import lib
+from ._raw import Watch
 from ._statements import Statement, resolve, statement_at
 
 Array = np.ndarray[Any, Any]
 _OWN = os.path.dirname(__file__) + os.sep
 _DEEPEST, _WIDEST = 3, 1000  # of the search for an array among attributes and items
-
-
-class _Watch(ctypes.Structure):
-    _fields_ = [("addresses", ctypes.c_uint64 * 2), ("size", ctypes.c_uint64),
-                ("is_copying", ctypes.c_uint64), ("is_done", ctypes.c_uint64),
-                ("is_attached", ctypes.c_uint64), ("events", ctypes.c_char_p)]
 
 
 def _is_users(frame: FrameType) -> bool:
@@ -81,7 +76,7 @@ class _Running(threading.local):
 
 class _Tracer:
     def __init__(self) -> None:
-        self._watch = _Watch()
+        self._watch = Watch()
         self._elements: dict[int, _Element] = {}  # by their index in the watch's addresses
         self._holders: list[tuple[Callable[[], Any], Array]] = []
         self._running = _Running()
@@ -91,7 +86,7 @@ class _Tracer:
         frames = list(_users_frames(sys._getframe()))
         if self._watch.is_done:
             self._elements, self._holders = {}, []
-            self._watch = _Watch()
+            self._watch = Watch()
             sys.settrace(None)
             threading.settrace(None)  # type: ignore[arg-type]
             return
@@ -196,7 +191,7 @@ class _Tracer:
         return self._step
 
 
-_callback = ctypes.CFUNCTYPE(None, ctypes.POINTER(_Watch))(_Tracer())
+_callback = ctypes.CFUNCTYPE(None, ctypes.POINTER(Watch))(_Tracer())
 
 
 def offer() -> None:

@@ -4,7 +4,7 @@ import os
 from ctypes import CFUNCTYPE, POINTER, byref, c_uint64, c_void_p, cast, sizeof
 from typing import Any, NamedTuple
 
-from . import _abi
+from . import _raw
 from ._abi import Error, lib, unsigned
 from ._compare import open_log, progress_over
 from ._handle import Path, c_path
@@ -12,7 +12,7 @@ from ._log import Log
 from ._progress import Progress, Show
 from ._writer import Writer
 
-_Report = CFUNCTYPE(None, c_void_p, POINTER(_abi.Damage))
+_Report = CFUNCTYPE(None, c_void_p, POINTER(_raw.Damage))
 _MOST_SHOWN = 10
 
 
@@ -45,11 +45,11 @@ def slice(log: Log | Path, path: Path, *, t0: int | None = None, t1: int | None 
             lib.logctl_hold(source, None if t0 is None else byref(c_uint64(first)), last)
         with Writer(path, overwrite=overwrite, all_or_nothing=True) as new, new._handle as writer:
             with progress_over("slice", source, first, last, progress) as meter:
-                options = _abi.CopyOptions(sizeof(_abi.CopyOptions), progress=meter.callback,
+                options = _raw.CopyOptions(sizeof(_raw.CopyOptions), progress=meter.callback,
                                            trail=bool(trail))
                 lib.logctl_copy(source, first, last, writer, byref(options))
             if new.last_tick is None:
-                raise Error(f"the slice would be empty, so {path} was not written", _abi.RANGE)
+                raise Error(f"the slice would be empty, so {path} was not written", _raw.E_RANGE)
 
 
 def verify(log: Log | Path, *, progress: Show = None) -> None:
@@ -65,11 +65,11 @@ def verify(log: Log | Path, *, progress: Show = None) -> None:
     callback = _Report(report)
     try:
         with Progress("verify", show=progress) as meter:
-            options = _abi.CheckOptions(sizeof(_abi.CheckOptions), cast(callback, c_void_p),
+            options = _raw.CheckOptions(sizeof(_raw.CheckOptions), cast(callback, c_void_p),
                                         meter.callback)
             lib.logctl_verify(c_path(path), byref(options))
     except Error as error:
-        if error.status != _abi.DAMAGED:
+        if error.status != _raw.E_DAMAGED:
             raise
         lines = [str(error), *(damage.message for damage in found[:_MOST_SHOWN]),
                  "logctl salvage LOG -o NEW saves what is left."]

@@ -8,7 +8,7 @@ from typing import Any, Mapping, NoReturn, Sequence
 
 import numpy as np
 
-from . import _abi, _columns, _convert, _native
+from . import _abi, _columns, _convert, _native, _raw
 from ._abi import Error, c_string, lib, unsigned
 from ._binding import Binding
 from ._block import write_block
@@ -38,10 +38,10 @@ class Writer:
                  overwrite: bool = False, all_or_nothing: bool = False, resume: bool = False,
                  in_memory: bool = False, keep_until: int | None = None,
                  precision: Mapping[str, float] | None = None) -> None:
-        steps = _abi.array(_abi.Precision, (_abi.Precision(c_string(keys), step)
+        steps = _abi.array(_raw.Precision, (_raw.Precision(c_string(keys), step)
                                             for keys, step in (precision or {}).items()))
-        options = _abi.WriterOptions(
-            sizeof(_abi.WriterOptions), unsigned(buffer_bytes, "buffer_bytes"),
+        options = _raw.WriterOptions(
+            sizeof(_raw.WriterOptions), unsigned(buffer_bytes, "buffer_bytes"),
             unsigned(flush_ms, "flush_ms", 32), unsigned(keyframe_spacing, "keyframe_spacing", 32),
             unsigned(segment_values, "segment_values"), unsigned(keep_ticks, "keep_ticks"),
             unsigned(workers, "workers", 32), unsigned(rollback_ticks, "rollback_ticks", 32),
@@ -215,7 +215,7 @@ class Writer:
     def try_flush(self) -> bool:
         """A flush that never waits. Call it at each tick until it returns True."""
         with self._handle as writer:
-            return bool(lib.logctl_try_flush(writer) != _abi.AGAIN)
+            return bool(lib.logctl_try_flush(writer) != _raw.AGAIN)
 
     def rewind(self, t: int) -> None:
         """Permanently drops the ticks after `t`. Later writes apply to the world at `t`."""
@@ -233,20 +233,20 @@ class Writer:
         tick, found = unsigned(t, "a tick"), c_uint64()
         with self._handle as writer:
             status = lib.logctl_writer_hash(writer, tick, wait, byref(found))
-        return None if status == _abi.AGAIN else found.value
+        return None if status == _raw.AGAIN else found.value
 
     def _write(self, writer: c_void_p, table: str, rids: Any, arrays: dict[str, Any],
                replaces: bool) -> None:
         """Once its keys are known, C takes the arrays as they are if it can."""
         plan = self._plans.get((table, replaces, *arrays))
-        status = _abi.AGAIN
+        status = _raw.AGAIN
         if plan:
             status = _native.write(writer, plan, rids, tuple(arrays.values()), None)
-        if status == _abi.AGAIN:
+        if status == _raw.AGAIN:
             rows = None if rids is None else _columns.rids(table, rids)
             if plan and rows:
                 status = _native.write(writer, plan, rows.values, tuple(arrays.values()), None)
-            if status == _abi.AGAIN:
+            if status == _raw.AGAIN:
                 status = self._convert_and_write(writer, table, rows, arrays, replaces)
         if status < 0:
             raise _native.failure(status)
@@ -289,7 +289,7 @@ class Writer:
         if count == 0:
             return int(lib.logctl_clear(writer, found.number)) if replaces else 0
         status: int = _native.write(writer, plan, rows and rows.values, values, masks)
-        assert status != _abi.AGAIN, "converted arrays fit their keys"
+        assert status != _raw.AGAIN, "converted arrays fit their keys"
         return status
 
     def _write_grid(self, writer: c_void_p, table: str, fields: dict[str, Any]) -> None:

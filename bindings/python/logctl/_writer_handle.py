@@ -3,18 +3,12 @@ tick, such as metadata, a rewind or the option overwrite."""
 
 import sys
 import warnings
-from ctypes import byref, c_int, c_uint64, c_void_p, sizeof
+from ctypes import byref, c_void_p, sizeof
 from typing import Any
 
-from . import _abi
+from . import _abi, _raw
 from ._abi import Error, lib
 from ._handle import Handle, Path, c_path
-
-lib.logctl_writer_close_or_remove.argtypes = [c_void_p]
-lib.logctl_writer_close_or_remove.restype = c_int
-lib.logctl_writer_close_or_remove.errcheck = _abi._check
-lib.logctl_writer_counters.argtypes = [c_void_p, c_void_p]
-lib.logctl_writer_counters.restype = None
 
 
 def _library_message() -> str:
@@ -22,10 +16,9 @@ def _library_message() -> str:
 
 
 def _has_new_ticks(writer: int | c_void_p) -> bool:
-    counters = (c_uint64 * 2)()  # the first two members of logctl_counters
-    counters[0] = sizeof(counters)
-    lib.logctl_writer_counters(writer, counters)
-    return bool(counters[1])
+    counters = _raw.Counters(sizeof(_raw.Counters))
+    lib.logctl_writer_counters(writer, byref(counters))
+    return bool(counters.ticks)
 
 
 class _Ending:
@@ -40,7 +33,7 @@ class _Ending:
         """Frees the writer, and gives a warning if something was not stored."""
         if self.failure is None:
             status = lib.logctl_writer_close(writer)
-            return _library_message() if status == _abi.DISCARDED else None
+            return _library_message() if status == _raw.DISCARDED else None
         loses = self._is_all_or_nothing or (self.has_changes and not _has_new_ticks(writer))
         lib.logctl_writer_close_or_remove(writer)
         if self.failure and loses:
@@ -51,7 +44,7 @@ class _Ending:
 class WriterHandle(Handle):
     """An exception that leaves `with` counts as a refused write, as the library's own do."""
 
-    def __init__(self, path: Path, options: _abi.WriterOptions, facts: bytes | None) -> None:
+    def __init__(self, path: Path, options: _raw.WriterOptions, facts: bytes | None) -> None:
         self.ending = _Ending(path, options.all_or_nothing)
         self._handled_at_first = id(sys.exc_info()[1])
         try:

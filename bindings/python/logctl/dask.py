@@ -10,7 +10,8 @@ import dask.dataframe
 import pandas
 import pyarrow
 
-from ._abi import CHANGED, Error
+from ._abi import Error
+from ._raw import E_CHANGED
 from ._bisect import Verdict, bisect
 from ._handle import Path
 from ._log import Log, _matching, name_list
@@ -124,7 +125,7 @@ def _read_part(part: _Part, table: str | None, keys: str | list[str] | None, sch
     with Log(part.path) as log:
         if (log.first_tick or 0) > part.first or _hash(log, part.last) != part.hash:
             raise Error(f"{part.run} was rewritten or pruned after read_dask; call it again",
-                        CHANGED)
+                        E_CHANGED)
         own = log._table(table, [])
         chosen = keys and [key for key in name_list(keys) if _matching(own, key)]
         rows = pyarrow.table(log.window(part.first, part.last, table, chosen))
