@@ -7,8 +7,6 @@
 #include "hash.h"
 #include "sight.h"
 
-#include <xxhash.h>
-
 /* Where the clues are looked for. */
 struct scene {
     logctl_comparison *comparison; /* of two logs, at its first divergence */
@@ -26,7 +24,7 @@ static inline uint64_t value_digest(uint64_t place, logctl_value value) {
     if (!value.present) {
         return 0;
     }
-    uint64_t bits = value.type == LOGCTL_STR ? XXH3_64bits(value.as.str.data, value.as.str.size)
+    uint64_t bits = value.type == LOGCTL_STR ? checksum(value.as.str.data, value.as.str.size, 0)
                                              : value.as.bits;
     return hash_mix(hash_mix(place + 1) ^ bits);
 }

@@ -1,12 +1,12 @@
 #include "claim.h"
 
+#include "kernels.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#include <xxhash.h>
 
 #define SECOND_NS UINT64_C(1000000000)
 
@@ -40,8 +40,8 @@ struct heartbeat {
 static struct beat own_beat(void) {
     char node[OS_NODE_BYTES];
     struct beat beat = {.process = lc_os_identify(node), .uptime = lc_os_now_ns()};
-    beat.node = node[0] ? XXH3_64bits(node, sizeof node) : 0;
-    beat.writer = XXH3_64bits_withSeed(&beat, sizeof beat, (uintptr_t)&beat);
+    beat.node = node[0] ? checksum(node, sizeof node, 0) : 0;
+    beat.writer = checksum(&beat, sizeof beat, (uintptr_t)&beat);
     return beat;
 }
 

@@ -264,11 +264,12 @@ int lc_os_real_path(const char *path, char real[OS_PATH_BYTES]) {
 int lc_os_list_folder(const char *path, void (*visit)(void *context, const char *name),
                       void *context) {
     char pattern[OS_PATH_BYTES];
-    wchar_t *wide;
+    wchar_t *wide = NULL;
     WIN32_FIND_DATAW entry;
     (void)snprintf(pattern, sizeof pattern, "%s\\*", path);
     int error = *path == '\0' ? ENOENT : widen(pattern, &wide);
     if (error != 0) {
+        free(wide);
         return error;
     }
     HANDLE search = FindFirstFileW(wide, &entry);

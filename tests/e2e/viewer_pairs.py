@@ -127,6 +127,8 @@ def check_phases(page, commands):
     verdict = commands.verdict
     if not verdict or not verdict["phase"] or verdict["blame"] == "scratch":
         return
+    if not verdict["largest"]:  # a trail blames a phase, but has no rows to show
+        return
     assert verdict["system"] in page.text("#phases .blamed[aria-pressed=true]")
     buttons = page.find_elements("css selector", "#phases button")
     blamed = buttons.index(page.find("#phases .blamed"))
