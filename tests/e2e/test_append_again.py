@@ -82,14 +82,15 @@ def random_tick(rng, tables):
 
 def triples(ticks):
     """Each of `ticks` is a tick and its lines. The table "named" has string rids."""
-    text = "tick,rid,key,val\n"
+    text, has_events = ["tick,rid,key,val\n"], False
     for tick, lines in ticks:
         for rid, key, value in lines:
             table = key.split(".")[0]
-            if table == "event" and "event.*" not in text:
-                text += f"{tick},,event.*:event,\n"
-            text += f"{tick},{'r' * (table == 'named')}{rid},{key},{value}\n"
-    return text
+            if table == "event" and not has_events:
+                has_events = True
+                text.append(f"{tick},,event.*:event,\n")
+            text.append(f"{tick},{'r' * (table == 'named')}{rid},{key},{value}\n")
+    return "".join(text)
 
 
 @pytest.mark.parametrize("seed", range(16))
