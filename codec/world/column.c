@@ -119,8 +119,14 @@ static logctl_status rehouse(struct column *column, bool flat, uint32_t slot_cou
     moved.level_count = order;
     logctl_status status = fill_home(&moved, column, flat);
     lc_column_free_blocks(status < 0 ? &moved : column);
-    if (status == LOGCTL_OK) {
-        *column = moved;
+    if (status == LOGCTL_OK) { /* not the whole: a thread that reads ahead looks at the rest */
+        column->flat = moved.flat;
+        column->levels = moved.levels;
+        column->pages = moved.pages;
+        column->slot_count = moved.slot_count;
+        column->present_count = moved.present_count;
+        column->capacity = moved.capacity;
+        column->level_count = moved.level_count;
     }
     return status;
 }

@@ -164,7 +164,7 @@ check_help() {
     # shellcheck source=/dev/null
     source "$prefix/share/bash-completion/completions/logctl"
     completes mat materialize
-    completes bisect --comm --common-ticks
+    completes bisect --commo --common-ticks
     completes materialize run.log --outp --output
     completes materialize run.log --format np npz
     completes append run.log --mode '' 'frame delta event'
