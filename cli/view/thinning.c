@@ -1,6 +1,8 @@
 #include "thinning.h"
 #include "text_output.h"
 
+#include "number_at.h"
+
 #include <math.h>
 
 /* Rids often follow a pattern in space, which must not show in the choice. */
@@ -81,19 +83,10 @@ void keep_named(struct thinning thinning, const logctl_table_info *table,
 }
 
 /* A tag or a string is 0. */
-static inline double number_at(const logctl_column *column, size_t row) {
-    /* clang-format off */
-    switch (column->type) {
-    case LOGCTL_F32: return ((const float *)column->values)[row];
-    case LOGCTL_F64: return ((const double *)column->values)[row];
-    case LOGCTL_I8: return ((const int8_t *)column->values)[row];
-    case LOGCTL_I16: return ((const int16_t *)column->values)[row];
-    case LOGCTL_I32: return ((const int32_t *)column->values)[row];
-    case LOGCTL_I64: return (double)((const int64_t *)column->values)[row];
-    case LOGCTL_STR: case LOGCTL_TAG: return 0;
-    default: return (double)logctl_column_value(column, row).as.bits;
-    }
-    /* clang-format on */
+static inline double cell_number(const logctl_column *column, size_t row) {
+    return column->type == LOGCTL_STR || column->type == LOGCTL_TAG
+               ? 0
+               : number_at(column->type, column->values, row);
 }
 
 void keep_outliers(struct thinning thinning, size_t side, const logctl_column *column,
@@ -105,7 +98,7 @@ void keep_outliers(struct thinning thinning, size_t side, const logctl_column *c
         if (row == LOGCTL_NO_ROW || !logctl_mask_get(column->mask, row)) {
             continue;
         }
-        const double number = number_at(column, row);
+        const double number = cell_number(column, row);
         if (!isfinite(number)) {
             thinning.kept[place] |= odd++ < most;
         } else if (number < low || number > high) {
@@ -149,7 +142,7 @@ static bool rank(const logctl_paired_rows *rows, const logctl_column *const *col
         return false;
     }
     row->text = column->type == LOGCTL_STR ? logctl_column_value(column, own).as.str : row->text;
-    row->number = number_at(column, own);
+    row->number = cell_number(column, own);
     if (column->type == LOGCTL_I64 || column->type == LOGCTL_U64) {
         row->bits = ((const uint64_t *)column->values)[own];
     }

@@ -122,6 +122,13 @@ static inline size_t decoder_ticks_before(const struct decoder *decoder, uint64_
     return low;
 }
 
+/* Makes a header of the open record leave out the ticks after `tick`. One must be left. */
+static inline void decoder_end_header_at(const struct decoder *decoder,
+                                         struct record_header *header, uint64_t tick) {
+    header->tick_count = (uint32_t)decoder_ticks_before(decoder, tick + 1);
+    header->last_tick = decoder_ticks(decoder)[header->tick_count - 1];
+}
+
 /* decode_step.c */
 
 /* Applies the record's next tick, or the rest of it; with `by_phase`, only its next step. The

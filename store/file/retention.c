@@ -67,12 +67,6 @@ static logctl_status check_range(const struct head *head, bool outside, uint64_t
     return LOGCTL_OK;
 }
 
-/* Ends the open record at `tick`. */
-static void shorten_record(const struct cut *cut, struct record_header *header, uint64_t tick) {
-    header->tick_count = (uint32_t)decoder_ticks_before(&cut->decoder, tick + 1);
-    header->last_tick = decoder_ticks(&cut->decoder)[header->tick_count - 1];
-}
-
 static logctl_status cut_trail(struct cut *cut, struct head *head, uint64_t tick) {
     struct fetch fetch = {RECORD_TRAIL, tick, 1, FETCH_ALL, NULL};
     logctl_status status =
@@ -90,7 +84,7 @@ static logctl_status cut_trail(struct cut *cut, struct head *head, uint64_t tick
     struct record_header *header = cut->cut_trail.data;
     status = status < 0 ? status : lc_decoder_open(&cut->decoder, header, NULL, NULL);
     TRY(status < 0 ? FAIL_AT(status, "the trail at tick %" PRIu64, tick) : status);
-    shorten_record(cut, header, tick);
+    decoder_end_header_at(&cut->decoder, header, tick);
     lc_record_seal(header);
     head->trail_end = header->ordinal + header->tick_count;
     head->trail_tick = header->last_tick;
@@ -110,7 +104,7 @@ static logctl_status cut_cells(struct cut *cut, struct head *head, uint64_t tick
         }
     }
     struct record_header *header = header_of(cut);
-    shorten_record(cut, header, tick);
+    decoder_end_header_at(&cut->decoder, header, tick);
     if (kept != NULL) {
         assert(kept->first_tick == header->first_tick && kept->last_tick == header->last_tick);
         kept->generation = header->generation; /* readers of these ticks may go on */
@@ -184,13 +178,14 @@ static logctl_status find_base(struct cut *cut, uint64_t oldest, uint64_t tick, 
 /* Lists the edits that take the trail on to the ordinal `end`, which follows the tick `last`, if
  * the log keeps one. */
 static logctl_status extend_trail(struct cut *cut, struct head *head, uint64_t end, uint64_t last) {
-    struct fetch fetch = {RECORD_TRAIL, head->last_tick, -1, FETCH_ALL, NULL};
     uint64_t ordinal = max_size(head->trail_end, head->first_ordinal);
+    if (ordinal >= end) {
+        return LOGCTL_OK;
+    }
+    struct fetch fetch = {RECORD_TRAIL, head->last_tick, -1, FETCH_ALL, NULL};
     uint64_t first = ordinal > head->first_ordinal ? head->trail_tick + 1 : head->first_tick;
-    logctl_status status =
-        ordinal < end ? lc_logfile_fetch(&cut->env->file, &fetch, &cut->record, &(uint64_t){0})
-                      : LOGCTL_END;
-    if (ordinal >= end || (status == LOGCTL_END && !cut->env->keeps_trail)) {
+    logctl_status status = lc_logfile_fetch(&cut->env->file, &fetch, &cut->record, &(uint64_t){0});
+    if (status == LOGCTL_END && !cut->env->keeps_trail) {
         return LOGCTL_OK;
     }
     TRY(status == LOGCTL_E_DAMAGED ? LOGCTL_OK : status);

@@ -34,8 +34,7 @@ logctl_status lc_ring_add(struct ring *ring, const logctl_writer_options *option
         return LOGCTL_OK;
     }
     if (header->last_tick > last) {
-        header->tick_count = (uint32_t)decoder_ticks_before(&ring->notes.decoder, last + 1);
-        header->last_tick = decoder_ticks(&ring->notes.decoder)[header->tick_count - 1];
+        decoder_end_header_at(&ring->notes.decoder, header, last);
     }
     TRY(buffer_append(&ring->records, record, sizeof *record));
     *record = (struct buffer){0};
