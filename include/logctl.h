@@ -914,11 +914,17 @@ typedef struct logctl_struct {
 } logctl_struct;
 
 /* Initializers for those two, in C and C++. `labels` and `fields` must be arrays, not pointers.
- *     LOGCTL_FIELD(T, member)    LOGCTL_VECTOR(T, member)          LOGCTL_RID(T, member)
- *     LOGCTL_BYTES(T, member)    LOGCTL_ENUM(T, member, labels)    LOGCTL_FIELD_AS(T, member,
- * flags) The compiler gives the type. One may also be stated after `member`, and a wrong one does
- * not compile. It must be stated where the compiler cannot tell: in C99, for a struct with no
- * value_type, and in C for a const integer and for most arrays of arrays. */
+ *     LOGCTL_FIELD(T, member)              a number or bool
+ *     LOGCTL_VECTOR(T, member)             an array, or a struct of one type of number
+ *     LOGCTL_RID(T, member)                the row's rid
+ *     LOGCTL_BYTES(T, member)              bytes of a fixed size
+ *     LOGCTL_ENUM(T, member, labels)       an enum
+ *     LOGCTL_FIELD_AS(T, member, flags)    with any of the flags above
+ *
+ * The compiler gives the type. One may also be stated after `member`, and a wrong one does not
+ * compile. It must be stated where the compiler cannot tell, and only its size is then checked: in
+ * C99, for a struct with no value_type, and in C for a const integer and for most arrays of arrays.
+ * A struct may have up to 1,024 fields. */
 /* clang-format off */
 #define LOGCTL_FIELD(...) LOGCTL_FIELD_AS(__VA_ARGS__, 0)
 #define LOGCTL_VECTOR(...) LOGCTL_FIELD_AS(__VA_ARGS__, LOGCTL_AS_VECTOR)

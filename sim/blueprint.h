@@ -1,4 +1,8 @@
-/* The kinds of creature and the food spawners, from an INI file that a designer edits. */
+/* The kinds of creature and the food spawners, from an INI file that a designer edits.
+ *
+ * It may have 16 [kind NAME] and 16 [spawner NAME] sections, each with all its settings. Memory
+ * is allocated once, for about twice --creatures and half as much food as --creatures; at those
+ * limits, splitting and spawning pause. */
 #ifndef ECOSIM_BLUEPRINT_H
 #define ECOSIM_BLUEPRINT_H
 

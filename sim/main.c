@@ -1,4 +1,13 @@
-/* ecosim: the reference simulator. Opens the logs, runs the ticks, and reports. */
+/* ecosim: the reference simulator. Opens the logs, runs the ticks, and reports.
+ *
+ * Read world.c (the schema), systems.c (the rules), record.c (writing the log) and restore.c
+ * (reading it back). A tick is 0.1 s, and each system ends a phase. The seed, the number of
+ * creatures, the blueprint and the inputs decide every hash. Threads, compiler and optimisation
+ * do not, provided that the build has -ffp-contract=off.
+ *
+ * --resume and --replay-inputs take their settings from the log's metadata, but --ticks and
+ * --fault override those. --resume starts a run if the log is missing or has no tick. Two runs
+ * with --planner differ, but each can be re-executed; pass it again to go on planning. */
 #include "fatal.h"
 #include "options.h"
 #include "planner.h"

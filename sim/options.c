@@ -31,6 +31,12 @@ static const char help[] =
     "  --dag                print the schedule, and stop\n"
     "  --print-blueprint    print the default blueprint, and stop\n"
     "\n"
+    "The faults, and the system that logctl bisect blames for each:\n"
+    "  ulp    one creature's energy is one ulp too high (apply_eat)\n"
+    "  order  from TICK on, next_event runs before motion (next_event)\n"
+    "  race   from TICK on, removals are taken as if the last had come first (cleanup)\n"
+    "  blip   the population's count is wrong for one tick (inspect)\n"
+    "\n"
     "example: ecosim --ticks 500 --log - | logctl append run.log\n";
 
 static const char *const names[SETTING_COUNT] = {"seed", "creatures", "blueprint", "ticks",

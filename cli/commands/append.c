@@ -39,9 +39,10 @@ static char **parse(struct append_request *request, int argc, char **argv) {
         .operands = "LOG [FILE | TABLE=FILE...]",
         .description = "Record FILE, or standard input, into LOG, creating it or continuing it.\n"
                        "Reads wide CSV (tick,id,x,y), triples CSV (tick,rid,key,val), JSON\n"
-                       "Lines, LAMMPS dumps and logs, XYZ, GROMACS xvg and logctl streams,\n"
-                       "also in gzip or zstd. Several files are merged by tick. But if LOG ends\n"
-                       "in /, it is a folder, and each file becomes one part of the run.",
+                       "Lines, LAMMPS dumps and logs, XYZ, GROMACS xvg, OpenFOAM and logctl\n"
+                       "streams, also in gzip or zstd; and NetCDF. Several files are merged by\n"
+                       "tick. But if LOG ends in /, it is a folder, and each file becomes one\n"
+                       "part of the run.",
         .examples = "some_sim | logctl append run.log\n"
                     "logctl append run.log changes.csv --mode delta --type wealth=i32,price=f32\n"
                     "logctl append run.log creature=a.csv food=b.csv --dt 0.1",

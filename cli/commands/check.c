@@ -77,7 +77,7 @@ int check_command(int argc, char **argv) {
         {"against", "'COMMAND'", "compare with this shell command instead", .text = &check.against},
         {"golden", "RUN", "compare with this stored run instead", .text = &check.golden},
         {"timeout", "SECONDS",
-         "for each run (default: an hour, then 30 times the first and a minute)",
+         "for each run (default: an hour, then 30 times the longest and a minute)",
          .number = &check.timeout},
         {"ignore-lines", "TEXT,...", "leave out the lines of output that contain one of these",
          .list = &check.ignore_lines},

@@ -1,5 +1,9 @@
 /* One field or vector of a table, or its mask, as the bytes of a .npy file. They come from a
- * bundle, or else are replayed as they are read, through a window on those columns alone. */
+ * bundle, or else are replayed as they are read, through a window on those columns alone.
+ *
+ * Strings have the dtype U, each as wide as the column's longest. Bytes that are not UTF-8 are
+ * escaped as in JSON. NumPy drops a final NUL, so that is written as U+DC00. A tag is a bool,
+ * and an absent cell 0 or "". */
 #ifndef CLI_NPY_H
 #define CLI_NPY_H
 

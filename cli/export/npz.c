@@ -1,5 +1,7 @@
 /* NumPy's archive: a zip of .npy files. libzip pulls each array in turn while it closes the
- * archive, and pushes the result to the output. */
+ * archive, and pushes the result to the output.
+ *
+ * It is not compressed, may pass 4 GiB, and needs no pickle. */
 #include "export_formats.h"
 #include "late_library.h"
 #include "names.h"

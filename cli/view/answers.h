@@ -1,4 +1,18 @@
-/* The answer to each topic. One that fails has either reported why, or left it to logctl_error. */
+/* The answer to each topic. One that fails has either reported why, or left it to logctl_error.
+ *
+ * The page only draws; it compares, pairs and sums nothing. Ticks are in A's numbering. Each
+ * question may give abs, rel, ulp, ignore and keys in place of the command's. Given `part`, long
+ * work stops after a while, and gives the `next` tick to ask `from`.
+ *
+ *   topic     takes                              gives
+ *   run       `unless` a revision                the spans, troubles, tables, keys and flags
+ *   frame     table, tick, move, phase, key,     both runs' rows as arrays, with their errors
+ *             events; most, layer, rid, top      of a large table a sample, the rows named, the
+ *             and sort                           largest errors, and the ends and NaNs of `sort`
+ *   series    side, table, rid, key, from, to    the lines that plot draws
+ *   verdict                                      what bisect prints, as text and as JSON
+ *   timeline  from                               the periods in which the runs differ
+ *   growth                                       whether the error leaps, as diff says it */
 #ifndef CLI_VIEW_ANSWERS_H
 #define CLI_VIEW_ANSWERS_H
 

@@ -1,5 +1,5 @@
-/* One or two runs, and the answers that the page gets about them. docs/architecture.md lists the
- * questions. The server passes the answers on; a recorded page holds them. */
+/* One or two runs, and the answers that the page gets about them. answers.h lists the questions.
+ * The server passes the answers on; a recorded page holds them. */
 #ifndef CLI_VIEW_VIEWER_H
 #define CLI_VIEW_VIEWER_H
 

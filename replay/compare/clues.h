@@ -1,5 +1,10 @@
 /* The clues of a verdict: what the first cells that differ, and the order of rows, say of a cause.
- */
+ *
+ * The first pattern that fits is given, in this order: fill, pointer, clock, last bits,
+ * exchanged, behind, unchanged, unwritten or zero, balanced, one row or all rows, and planes.
+ * Relabelled rows take the place of all but the first four, and a clue of row order that of
+ * balanced and those after it. A row order that healed over a hundred ticks earlier may be
+ * passed over. */
 #ifndef REPLAY_CLUES_H
 #define REPLAY_CLUES_H
 

@@ -86,7 +86,12 @@ class Pattern(Result):
 
 @dataclass(frozen=True, repr=False)
 class Verdict(Report):
-    """`count` cells differ at `tick`; `differences` has the first, the likeliest cause first."""
+    """`count` cells differ at `tick`; `differences` has the first, the likeliest cause first.
+
+    The other fields are those of the command's JSON, and None, 0 or empty where they do not apply.
+    `key_counts` has the number of cells that differ in each key. `metadata`, `build` and `rounded`
+    map names to A's and B's values. `build_changes` and `parts` are by run.
+    """
 
     count: int = 0
     differences: list[Difference] = field(default_factory=list)
@@ -163,6 +168,9 @@ def bisect(a: Run, b: Run, *, t0: int = 0, t1: int | None = None, keys: Names = 
 
     A run is a log, a list of hashes, or a file that `logctl append` reads. `keys` and `ignore` are
     globs. A tolerance is a number, or a mapping from globs to numbers.
+
+    A list of hashes is a file from `logctl hash`, a mapping from ticks to hashes, or the pair that
+    Log.hashes gives. A file that is no log is recorded whole, with no options for reading.
     """
     options = compare_options(
         t0, t1, keys, ignore, (abs_tol, rel_tol, ulp_tol), offset, rids, sort, overlap=overlap,

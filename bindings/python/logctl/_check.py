@@ -120,6 +120,9 @@ def check(command: Command | Callable[..., Any], *,
     function at the top level of a module, which is then called in new processes. One that needs an
     argument is given a Writer; of any other, the result is compared. functools.partial fills in
     further arguments. `options` are more words for `logctl check`.
+
+    A function's result may be numbers, text, arrays, data frames, and containers or dataclasses of
+    those. A program that cannot be checked raises Error.
     """
     if isinstance(command, (str, bytes)):
         raise TypeError("a command is a list of words, such as shlex.split gives")

@@ -67,6 +67,9 @@ class Spread(Report):
 
     `growth` is "round-off", "leap" with a `jump`, or "threshold" or "unknown" with a
     `possible_jump`. `rel_error` and `rms_error` have an entry for each of `keys`.
+
+    An error that is not finite or has no size is NaN in `ticks`, and None in `keys`. A tick of
+    which only hashes are left has that NaN, and counts of 0.
     """
 
     differing_ticks: int = 0

@@ -31,6 +31,14 @@ def from_arrays(path: Path, data: Mapping[str, Any] | Path, *, tick: Any = None,
 
     An xarray Dataset, or an HDF5 group whose arrays do not fit one table, gets a grid for each
     shape of array. Those without the time axis are set once.
+
+    Where axes have no names, time is that of `tick` or else the first that most cells share, and a
+    grid is named after its shape, as data_64x32. `rid`, `table` or `grid` asks for one table
+    instead.
+
+    Masked values are absent, as is a _FillValue or missing_value other than NaN. scale_factor and
+    add_offset are applied. Memory holds a slab of 16 MiB or one tick, but an npz member in
+    Fortran's order is read whole. The log appears as from_arrow's does.
     """
     with ExitStack() as stack:
         source = _open(data, stack)

@@ -34,6 +34,11 @@ def from_arrow(path: Path, data: Any, *, tick: str = "tick", rid: str | Sequence
     of a Parquet or Arrow file. `tick` names a column, and `rid` one or a pair; by default it is the
     column "rid", and without that a tick has one row. `keys` chooses among the other columns, and
     `types` changes their types, as in {"alive": "tag"}. The other options are those of Writer.
+
+    Nulls are absent cells, and NaN is a value. It needs pyarrow, and memory for about a dozen
+    pieces of 16 MiB, the largest tick and a few 256ths of the data. The rows are sorted in a
+    scratch file beside the log, as large as the data uncompressed. The log appears only once it is
+    whole, and replaces another only with `overwrite`.
     """
     with _import.new_log(path, overwrite, options) as writer:
         batches = _read(data)

@@ -196,7 +196,13 @@ class Log:
                keys: Names = None, *, rids: Iterable[Rid] | None = None, having: Names = None,
                without: Names = None, where: str | None = None, every: int = 1,
                start_at_t0: bool = False, batch_bytes: int = 1 << 20) -> Window:
-        """A table's live rows at each recorded tick from `t0` to `t1`, both included."""
+        """A table's live rows at each recorded tick from `t0` to `t1`, both included.
+
+        The table may be left out if only one has the keys, or only one is no event table. `rids`
+        keeps those rows, `having` and `without` the rows that have all or none of some keys, and
+        `where` those that meet a condition, such as "x > 20". `every` keeps every Nth recorded
+        tick, and `start_at_t0` adds the world at `t0` even if that tick was not recorded.
+        """
         if every == 0:
             raise Error("every must be at least 1")
         handle = self._handle
@@ -355,5 +361,13 @@ def _rids_of(table: Table, given: Iterable[Any]) -> list[int | bytes]:
 
 
 def open(path: Path, *, workers: int = 0, progress: Show = None) -> Log:
-    """Opens a log for reading. It may have a live writer. `workers` threads decode it."""
+    """Opens a log for reading. It may have a live writer. `workers` threads decode it.
+
+    A read of over a second draws its progress in a terminal or notebook. `progress` may be False,
+    True to draw it anywhere, or a function that is given each tick reached and may raise. Ctrl-C
+    stops a read, unless another library is reading it as an Arrow stream.
+
+    The log and its windows keep to the file that was opened, even if it is renamed or deleted.
+    Reading a window whose last tick has been rewritten raises.
+    """
     return Log(path, workers=workers, progress=progress)

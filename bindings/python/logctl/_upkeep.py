@@ -34,6 +34,8 @@ def slice(log: Log | Path, path: Path, *, t0: int | None = None, t1: int | None 
     """Copies the ticks from `t0` to `t1`, both included, to a new log with the same hashes.
 
     With `trail` it copies their trail alone, and no cells.
+
+    The log appears only when it is complete, and replaces another only with `overwrite`.
     """
     first = unsigned(t0 or 0, "a tick")
     last = (1 << 64) - 1 if t1 is None else unsigned(t1, "a tick")

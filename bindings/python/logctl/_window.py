@@ -32,7 +32,15 @@ def _arrow_field(name: str, type_: str, is_binary: bool = False,
 
 
 class Window:
-    """The result of Log.window or Log.at. It reads nothing until it is used."""
+    """The result of Log.window or Log.at. It reads nothing until it is used.
+
+    Its arrays own their memory. A vector's name gives all its components, an enum its numbers, and
+    strings an object array, with surrogateescape for bytes that are not UTF-8.
+
+    In Arrow, strings must be UTF-8, a vector is a list of fixed size, and a tag is true or null. A
+    key called tick or rid has its whole name. An Arrow table's columns share blocks of memory, so
+    to keep one column, choose it when you open the window.
+    """
 
     def __init__(self, query: Query) -> None:
         self._query = query
@@ -115,7 +123,11 @@ class Window:
         return np.arange(math.prod(shape), dtype=np.uint64).reshape(shape)
 
     def to_pandas(self, labels: bool = True) -> Any:
-        """The columns tick, rid and each key. With `labels`, enums are categoricals."""
+        """The columns tick, rid and each key. With `labels`, enums are categoricals.
+
+        It needs no pyarrow. A vector has a column for each component, and a column with absent
+        cells has a nullable type.
+        """
         return to_pandas(self._load(), self._query.table, labels)
 
     def __array__(self, *_: object, **__: object) -> NoReturn:

@@ -27,6 +27,11 @@ class Writer:
 
     A log that was there stays as it is until the first new tick, or until a close with no failure.
     `precision` maps globs of float keys to the steps that their values are rounded to.
+
+    An undeclared key takes an array's dtype, or else bool, i64, f64 or str. A tag is set by True
+    and unset by False. Among strings a NaN is absent. A rid may be a pair, which is stored as
+    "0,4", so order matters: give one as a tuple, and many as an (N, 2) array, a list of tuples or a
+    tuple of two columns. In a grid, a tuple is a place.
     """
 
     _facts: bytes | None = (f"python={sys.implementation.name} {platform.python_version()};"
@@ -101,6 +106,9 @@ class Writer:
         `labels` an enum. A `cosmetic` key is outside the world hash. Floats are rounded for an f32
         key only if this call has declared it. A `reference` holds rids, of the table that it names
         or, if True, of any. With a `scale`, an integer is fixed-point, and that number means 1.
+
+        `labels` is an Enum, a list of names or a dict of them by value. A label may then be written
+        in place of its value.
         """
         with self._handle:
             target = Target(None, "str" if type == "bytes" else type,
@@ -144,6 +152,12 @@ class Writer:
         """Sets whole columns; what is masked, null or None is unset. An (N, 3) array is a vector.
 
         `rids` None means the rows 0, 1, 2... or, in an event table, as many new records.
+
+        Of a repeated rid the last wins. A column or the rids may have Arrow's C interface. A 16-bit
+        float is then widened, a dictionary gives its values, and a list of fixed size or a tensor
+        is a vector. Times and durations are i64 nanoseconds, and a date counts its own unit.
+        Decimals, structs, maps, periods and other lists must be cast first. Arrow has no tags, so
+        declare those. A pandas column with a numpy dtype is numpy's, and its NaNs are values.
         """
         with self._handle as writer:
             self._write(writer, table, rids, arrays, False)

@@ -36,6 +36,10 @@ def read_dask(paths: Path | Iterable[Path], table: str | None = None,
     a keyframe up to a later one, so that no tick is decoded twice. Columns have Arrow dtypes, in
     which an absent cell is null. Without `keys`, a column that a run lacks is null there. The
     parts of a folder have partitions of their own, except in an event table.
+
+    If partitions are too small, raise `keyframes_per_partition`. A column whose type differs
+    between runs is an error. The client reads only each log's description, except that it follows
+    the rows of a folder's parts, to see that none is in two.
     """
     if keyframes_per_partition < 1:
         raise Error("keyframes_per_partition must be at least 1")

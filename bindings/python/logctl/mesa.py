@@ -29,6 +29,10 @@ class Recorder:
     or 2-D array is a grid, in a table named after its reporter. What is written through `writer`,
     such as events and metadata, joins the next collected step. The other options are those of
     Writer.
+
+    Unlike in DataCollector, an agent type's table has the agents of its subclasses too. A bound
+    method or a function with arguments is given the agent first, but not the model. A cell stands
+    for its coordinate. Agents get the tag `alive`, so that each has a row.
     """
 
     def __init__(self, path: Path, model_reporters: Reporters | None = None,
@@ -82,6 +86,8 @@ class Recorder:
         """Records the model, wholly or not at all.
 
         The tick is by default `model.steps`, or `model.time` since Mesa 4, which has no steps.
+
+        Where time is not whole, pass a tick such as round(model.time / dt).
         """
         try:
             with self.writer._handle:

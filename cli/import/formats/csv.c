@@ -1,5 +1,18 @@
 /* Tables of text with any separator: wide, with a column for each key, or triples, with a line for
- * each cell. Lines and columns that hold no data are left out here. */
+ * each cell. Lines and columns that hold no data are left out here.
+ *
+ * Those are a preamble of up to 1000 lines, lines without numbers under the header, and an
+ * unnamed first column of whole numbers, as pandas writes. Lines may end in LF, CRLF or CR, and
+ * have a trailing separator. Blanks around a field are dropped unless they are quoted. Keys keep
+ * the header's letter case.
+ *
+ * A header in a comment, or after PLUMED's "#! FIELDS", is used if it names a tick column and
+ * fits the first row. A later header is obeyed if it has the same tick and rid; in a comment it
+ * must also share a second name and fit the next row. A first line of values is never a header.
+ * With --tick-by-line, no line is skipped as units.
+ *
+ * Na and a quoted "NA" are text, unless their column holds numbers or bools. 1,5 is 1.5 where
+ * commas do not separate, but 1,234 needs other numbers or --decimal to settle it. */
 #include "csv.h"
 #include "import_format.h"
 #include "preamble.h"

@@ -3,7 +3,25 @@
  *
  * Each object is its own header. The first object that has a tick names the tick's member. The
  * first that holds more than a tick settles the rid's member, and whether the input is wide rows or
- * triples. Names are looked up again only when they differ from those of the line before. */
+ * triples. Names are looked up again only when they differ from those of the line before.
+ *
+ * Blank lines, # and // comments and Markdown fences are skipped. Python's NaN and Infinity, and
+ * printf's nan, inf and "1.", are accepted; anything else that is not JSON is an error. \udcXX
+ * is the byte XX. A line may nest 32 deep, and hold 8,388,608 values.
+ *
+ * A vector is as long as the longest array in a file, or in a pipe's sample, and what an array
+ * lacks are empty cells. Its inner sizes are those first seen; an array that exceeds them is
+ * stored by element. --mode delta refuses an array whose length changes.
+ *
+ * An element's rid is the member that --rid-column names, or else rid, id, entity or agent, or
+ * else its position from 0. An array inside a row with a rid puts that rid first:
+ * teams[].players[] fills teams_players, with rids such as red/4. An element with only its id
+ * gets listed = true. In frame mode, a table is empty at a tick that leaves its array out. With
+ * --mode event, an array of objects is columns of the event, such as hits[0].x.
+ *
+ * In metadata an array stays JSON text, a name's second value is name#2, and dt is input.dt. A
+ * line with no tick is an error if it has the rid, another name for a tick, only members that
+ * rows have, or an earlier such line's members with other numbers. So is the 1,001st. */
 #include "import_format.h"
 #include "json_metadata.h"
 #include "json_tables.h"

@@ -1,6 +1,15 @@
 /* LAMMPS text dumps. A frame is a series of "ITEM:" blocks, the last of which lists the atoms or,
  * for `dump local`, entries such as bonds. The frame states their number, so its tick can be
- * finished without waiting for the next frame. */
+ * finished without waiting for the next frame.
+ *
+ * The one row of `box` has xlo to zhi as the dump gives them, and for a triclinic box the tilts
+ * xy, xz and yz. A general triclinic box has the edges ax to cz and originx to originz instead.
+ * Unless all sides are periodic there is also `boundary`, such as "pp pp ff". A local dump's box
+ * goes to entries_box, and that of water=w.dump beside another dump to water_box.
+ *
+ * ITEM: TIME is box.time, and ITEM: UNITS the metadata `units`. Any other block is one cell,
+ * such as box.ENERGY. Below the atoms it counts to the next frame, and below the last it is
+ * metadata. */
 #include "import_format.h"
 #include "lammps_extras.h"
 #include "tokenizer.h"

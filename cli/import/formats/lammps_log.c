@@ -1,6 +1,9 @@
 /* The thermo output in a LAMMPS log, or in what LAMMPS prints. Each run has a line of names, then
  * its rows, then "Loop time". The log also echoes the script, in which any line may look like
- * names, so they count only once numbers follow them. */
+ * names, so they count only once numbers follow them.
+ *
+ * The styles multi and yaml are read too, and columns may change from run to run. Other text is
+ * skipped, but a line of numbers that does not fit its run is an error. */
 #include "import_format.h"
 #include "words.h"
 

@@ -24,7 +24,7 @@ static void add_key(struct bytes *keys, const struct netcdf_variable *coordinate
     bytes_append(keys, ",", 1);
 }
 
-/* Notes the metadata entry that docs/bisect.md describes, for the variable's table. */
+/* Notes the metadata entry coordinates.TABLE for the variable's table. */
 static void note_coordinates(const struct catalogue *catalogue,
                              const struct netcdf_variable *variable) {
     struct netcdf_file *file = catalogue->file;

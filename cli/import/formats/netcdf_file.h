@@ -1,5 +1,14 @@
 /* One NetCDF file: its variables as keys of grids, and its attributes as metadata. netcdf_file.c
- * implements this with libnetcdf, which serves one thread at a time. */
+ * implements this with libnetcdf, which serves one thread at a time.
+ *
+ * The record dimension is the unlimited one. If there is none or several, it is the one named
+ * time or Time, or whose coordinate has axis = "T" or units like "days since". A file without
+ * one is one tick, and a variable without it has the same cells at every tick.
+ *
+ * The last dimension of a char array is a text, without its final NULs. Enums are their
+ * integers, and opaque values bytes. A packed variable is f32 if it and both its attributes are
+ * floats or have at most 16 bits, and else f64. An attribute that a later file changes is kept
+ * as NAME@TICK. */
 #ifndef CLI_NETCDF_FILE_H
 #define CLI_NETCDF_FILE_H
 

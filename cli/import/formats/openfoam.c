@@ -1,7 +1,12 @@
 /* What OpenFOAM's function objects write: a header in comments, and rows that hold vectors in round
  * brackets. An item is a word or a bracketed group, outside all brackets. The header's items name a
  * row's items one for one. In a file of probes each item is a row of its own instead, and the
- * probe's number is its rid. */
+ * probe's number is its rid.
+ *
+ * forces(pressure viscous) gives the vectors forces.pressure and forces.viscous, and (total_x
+ * total_y) a column for each word. Without a matching comment, --columns takes a name for each
+ * item. A probe has the column or vector `value`, and its position is not kept. Scalar probes
+ * under a one-line header are a plain table, unless --format openfoam makes them rows. */
 #include "header.h"
 #include "import_format.h"
 

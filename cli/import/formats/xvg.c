@@ -1,5 +1,8 @@
 /* The xvg files of GROMACS: settings for the plotting program Grace on lines that start with @,
- * then rows of numbers. The first number is the time, and the legends name the others. */
+ * then rows of numbers. The first number is the time, and the legends name the others.
+ *
+ * A lone column with no legend takes the label of the y axis, and any others are s0, s1 and so
+ * on. Error bars are NAME_error. A second data set, after &, is refused. */
 #include "import_format.h"
 #include "text.h"
 #include "tokenizer.h"

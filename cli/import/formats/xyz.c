@@ -1,6 +1,11 @@
 /* XYZ and extended XYZ. A frame is a line with the number of atoms, a comment line, and a line for
  * each atom. The comment may hold NAME=VALUE pairs, among them the step and, as Properties, the
- * atoms' columns. The others become the one row of a table of their own. */
+ * atoms' columns. The others become the one row of a table of their own.
+ *
+ * A property of several numbers is a vector. Without Properties the columns are species, x, y,
+ * z, column5 and so on. In the comment, NAME: NUMBER is a pair too, and numbers in quotes or
+ * brackets are a vector; Lattice and [[1,2],[3,4]] have two dimensions. T and F are bools. If
+ * the comment has other words, all of it is kept as `comment`. */
 #include "import_format.h"
 #include "tokenizer.h"
 #include "words.h"

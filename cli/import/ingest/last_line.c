@@ -1,4 +1,9 @@
-/* A last line without a line end, which is what a writer leaves when it is killed. */
+/* A last line without a line end, which is what a writer leaves when it is killed.
+ *
+ * If it can still be read, its tick is kept and marked. If not, as after "3.5e-", the tick is
+ * dropped. A dump states its number of atoms, so at a line's end it needs no mark, and a frame
+ * that lacks atoms is dropped. A file that had to be sorted may lack rows at any tick, but only
+ * its last tick and that of a cut line are marked. */
 #include "input.h"
 
 #include <strings.h>

@@ -1,5 +1,8 @@
 /* A series is one run's output in several files, such as a dump file for each step. It is read as
- * one input, a file at a time, in the order of the files' first ticks. */
+ * one input, a file at a time, in the order of the files' first ticks.
+ *
+ * Dumps, LAMMPS logs and XYZ files that state their steps are joined so. Files that overlap need
+ * --rewind, and two that begin at the same step are refused. */
 #ifndef CLI_SERIES_H
 #define CLI_SERIES_H
 

@@ -1,5 +1,8 @@
 /* Decides what becomes of a tick that is not after the log's last: it is refused, skipped, or
- * replaces that tick and all later ones. */
+ * replaces that tick and all later ones.
+ *
+ * A tick that is repeated at once shows only in a dump or in frame mode, where both passes must
+ * begin with the same row. In the other modes and in triples it reads as more of the same tick. */
 #ifndef CLI_SUCCESSION_H
 #define CLI_SUCCESSION_H
 

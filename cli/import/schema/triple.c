@@ -1,4 +1,8 @@
-/* What a triple's key means: a cell, a row or table to remove (*), or a table's kind (*:event). */
+/* What a triple's key means: a cell, a row or table to remove (*), or a table's kind (*:event).
+ *
+ * A key without a dot is in `entity`, or in --table. Declaring a table's kind also clears it. In
+ * an event table the rid is the record's number within its tick. A file with further columns is
+ * read as wide rows, unless --format triples leaves them out. */
 #include "header.h"
 
 static bool declare_kind(struct import_table *table, bool events) {

@@ -1,4 +1,4 @@
-// What the page can ask about the runs. docs/architecture.md lists the questions. An array of two
+// What the page can ask about the runs. cli/view/answers.h lists the questions. An array of two
 // is for A and then B, and a tick is a string, since a double cannot hold every one.
 
 /**
