@@ -1,5 +1,5 @@
 project('logctl', 'c',
-  version: '2.0.0',
+  version: '3.0.0',
   license: 'MIT',
   meson_version: '>=0.61',
   default_options: ['c_std=c17', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2',
@@ -50,6 +50,9 @@ assert(
   cc.compiles('#include <lmdb.h>\nchar old[MDB_VERSION_FULL < MDB_VERINT(0, 9, 90) ? 1 : -1];',
     dependencies: lmdb, name: 'LMDB before 0.9.90'),
   'logctl needs an LMDB 0.9 before 0.9.90; later ones cannot open its logs')
+assert(host_machine.system() != 'darwin' or
+  cc.get_define('MDB_VERSION_PATCH', prefix: '#include <lmdb.h>', dependencies: lmdb).to_int() >= 34,
+  'on macOS, logctl needs LMDB 0.9.34 or later; the commits of earlier ones do not survive power loss')
 library_deps = [lmdb, zstd, dependency('libxxhash', version: '>=0.8.0'), threads, libm]
 
 # The rooms, from the ground up. Each is built with its own headers and those of the rooms before

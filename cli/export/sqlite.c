@@ -17,7 +17,8 @@
     X(sqlite3_bind_blob) X(sqlite3_bind_double) X(sqlite3_bind_int64) X(sqlite3_bind_null) \
     X(sqlite3_bind_text) X(sqlite3_close) X(sqlite3_errmsg) X(sqlite3_exec) X(sqlite3_finalize) \
     X(sqlite3_free) X(sqlite3_limit) X(sqlite3_open) X(sqlite3_prepare_v2) X(sqlite3_reset) \
-    X(sqlite3_step) X(sqlite3_str_appendf) X(sqlite3_str_finish) X(sqlite3_str_new)
+    X(sqlite3_step) X(sqlite3_str_appendf) X(sqlite3_str_finish) X(sqlite3_str_new) \
+    X(sqlite3_db_config)
 // clang-format on
 
 static struct { FUNCTIONS(LATE_POINTER) } lib;
@@ -330,6 +331,8 @@ bool export_sqlite(struct export_table *tables) {
     snprintf(path, sizeof path, "%s%s", strncmp(staged, "file:", 5) == 0 ? "./" : "", staged);
     /* A failure removes the file, so there is nothing to roll back. */
     ok = check(&database, lib.sqlite3_open(path, &database.db)) &&
+         /* macOS's SQLite starts defensive, which forbids setting tables aside. */
+         check(&database, lib.sqlite3_db_config(database.db, SQLITE_DBCONFIG_DEFENSIVE, 0, NULL)) &&
          run(&database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF") &&
          write_tables(&database, tables);
     lib.sqlite3_close(database.db);

@@ -11,13 +11,13 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/select.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* ---- What POSIX leaves to each system ------------------------------------------------------- */
 
 #ifdef __APPLE__
-#include <sys/random.h>
 #define LIBRARY_FILE "lib%s.%d.dylib"
 #else
 #define LIBRARY_FILE "lib%s.so.%d"
@@ -46,7 +46,13 @@ void system_share_heap(void) {
 #endif
 
 bool system_random(void *data, size_t size) {
-    return getentropy(data, size) == 0;
+    const int fd = open("/dev/urandom", O_RDONLY | O_CLOEXEC); /* glibc 2.17 has no getentropy */
+    if (fd < 0) {
+        return false;
+    }
+    const bool is_whole = read(fd, data, size) == (ssize_t)size;
+    close(fd);
+    return is_whole;
 }
 
 /* ---- The process ---------------------------------------------------------------------------- */
@@ -116,7 +122,7 @@ uint64_t system_address_limit(void) {
 
 /* glibc reserves 8 MiB for each thread's stack, and 64 MiB for its heap. */
 void system_spare_address_space(void) {
-#if defined(__GLIBC__) && defined(_GNU_SOURCE)
+#if __GLIBC_MINOR__ >= 18 && defined(_GNU_SOURCE)
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, 1 << 20);
@@ -232,8 +238,21 @@ bool system_write(int fd, const void *data, size_t size) {
 
 /* ---- Pipes and terminals -------------------------------------------------------------------- */
 
+/* macOS's poll never reports that a named pipe's last writer has gone, so it serves only for the
+ * descriptors that select cannot take. */
+static int await_input(int fd, int timeout_ms) {
+    if (fd >= FD_SETSIZE) {
+        return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout_ms);
+    }
+    fd_set watched;
+    FD_ZERO(&watched);
+    FD_SET(fd, &watched);
+    struct timeval timeout = {timeout_ms / 1000, (suseconds_t)(timeout_ms % 1000) * 1000};
+    return select(fd + 1, &watched, NULL, NULL, timeout_ms < 0 ? NULL : &timeout);
+}
+
 ptrdiff_t system_read_within(int fd, void *data, size_t size, int timeout_ms) {
-    const int ready = poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout_ms);
+    const int ready = await_input(fd, timeout_ms);
     if (ready == 0) {
         errno = EAGAIN;
     }

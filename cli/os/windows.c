@@ -294,8 +294,17 @@ void system_set_mode(int fd, unsigned mode) {
     (void)mode;
 }
 
+/* A virus scanner or an indexer holds a new file open for a moment. */
 bool system_replace(const char *from, const char *to) {
-    return check(MoveFileExA(from, to, MOVEFILE_REPLACE_EXISTING));
+    enum { TRIES = 100, PAUSE_MS = 20 };
+    for (int tries = 1; !MoveFileExA(from, to, MOVEFILE_REPLACE_EXISTING); tries++) {
+        const DWORD error = GetLastError();
+        if ((error != ERROR_SHARING_VIOLATION && error != ERROR_ACCESS_DENIED) || tries == TRIES) {
+            return check(FALSE);
+        }
+        Sleep(PAUSE_MS);
+    }
+    return true;
 }
 
 static struct paths discarded;

@@ -7,7 +7,7 @@
 const struct kernel_set *_Atomic lc_chosen_kernels;
 
 static const struct kernel_set *best_set(void) {
-#ifdef __x86_64__
+#ifdef HAS_VECTOR_KERNELS
     const char *simd = getenv("LOGCTL_SIMD");
     simd = simd == NULL ? "" : simd;
     if (strcmp(simd, "off") != 0 && CPU_HAS("avx2") && CPU_HAS("bmi") && CPU_HAS("bmi2")) {

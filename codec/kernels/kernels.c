@@ -9,9 +9,10 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#define PASTE(name, width) name##width
-#define PASTE_EXPANDED(name, width) PASTE(name, width)
-#define KERNEL(name) PASTE_EXPANDED(name, WIDTH)
+#define PASTE(name, width, set) name##width##_##set
+#define PASTE_EXPANDED(name, width, set) PASTE(name, width, set)
+#define OF_WIDTH(name, width) PASTE_EXPANDED(name, width, KERNEL_SET)
+#define KERNEL(name) OF_WIDTH(name, WIDTH)
 
 #define WIDTH 1
 #define VALUE uint8_t
@@ -79,7 +80,10 @@ static struct order_sums order_sums(const uint64_t *ids, size_t count) {
 
 const struct kernel_set KERNEL_SET = {
     .name = KERNEL_SET_NAME,
-    .by_width = {[1] = &kernels1, [2] = &kernels2, [4] = &kernels4, [8] = &kernels8},
+    .by_width = {[1] = &OF_WIDTH(kernels, 1),
+                 [2] = &OF_WIDTH(kernels, 2),
+                 [4] = &OF_WIDTH(kernels, 4),
+                 [8] = &OF_WIDTH(kernels, 8)},
     .checksum = xxh3,
     .count_bits = count_bits,
     .mix = mix,

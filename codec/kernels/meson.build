@@ -4,13 +4,14 @@ sources = files(
 )
 
 # The kernels are built once per instruction set; dispatch.c chooses at run time.
+# packaging/amalgamate.py names the same sets.
 kernel_sets = {'portable': []}
 if host_machine.cpu_family() == 'x86_64'
   avx2 = ['-mavx2', '-mbmi', '-mbmi2', '-mpopcnt']
   kernel_sets += {
-    'avx2': avx2,
+    'avx2': avx2 + ['-DVECTOR_BYTES=32'],
     'avx512': avx2 + ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vbmi',
-      '-mprefer-vector-width=512'],
+      '-mprefer-vector-width=512', '-DVECTOR_BYTES=64'],
   }
 endif
 # At -O2, GCC leaves most of these loops scalar, which takes twice as long.

@@ -1,17 +1,14 @@
 /* The few operations that compilers do not find by themselves, on one vector of VECTOR_BYTES.
- * `marks` has a bit per element. All but the first are for widths 4 and 8. */
-#ifndef CODEC_VECTORS_H
-#define CODEC_VECTORS_H
-
+ * `marks` has a bit per element. All but the first are for widths 4 and 8.
+ * It has no include guard, since the one-file logctl.c holds a copy for each set of kernels. */
 #include "hash.h"
 #include "kernels.h"
 
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(__AVX512F__)
+#if VECTOR_BYTES == 64
 #include <immintrin.h>
-#define VECTOR_BYTES 64
 
 /* GCC 12 can merge a comparison with the widening of its mask, and then spill only the mask's own
  * bytes but reload them all. The empty asm keeps the two apart. */
@@ -81,9 +78,8 @@ static inline uint64_t vector_hash(const void *values, size_t width, const uint6
     return sum[0] + sum[1] + sum[2] + sum[3] + sum[4] + sum[5] + sum[6] + sum[7];
 }
 
-#elif defined(__AVX2__)
+#elif VECTOR_BYTES == 32
 #include <immintrin.h>
-#define VECTOR_BYTES 32
 
 static inline uint64_t vector_equal(const void *a, const void *b, size_t width) {
     __m256i x = _mm256_loadu_si256(a);
@@ -161,6 +157,4 @@ static inline void vector_order_sums(const uint64_t *ids, size_t count, uint64_t
     _mm256_storeu_si256((void *)plain, sums);
     _mm256_storeu_si256((void *)weighted, sums_of_sums);
 }
-#endif
-
 #endif

@@ -7,10 +7,44 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef int128 ordinal;
+/* high * 2^64 + low, which holds the values of both int64_t and uint64_t. */
+typedef struct {
+    int high;
+    uint64_t low;
+} ordinal;
 
 /* Beyond every integer type. */
-#define FAR ((ordinal)1 << 70)
+#define FAR_AWAY ((ordinal){2, 0})
+
+static ordinal of_unsigned(uint64_t number) {
+    return (ordinal){0, number};
+}
+
+static ordinal of_signed(int64_t number) {
+    return (ordinal){-(number < 0), (uint64_t)number};
+}
+
+static ordinal complement(ordinal a) {
+    return (ordinal){~a.high, ~a.low};
+}
+
+static ordinal next_up(ordinal a) {
+    return (ordinal){a.high + (a.low == UINT64_MAX), a.low + 1};
+}
+
+static ordinal next_down(ordinal a) {
+    return (ordinal){a.high - (a.low == 0), a.low - 1};
+}
+
+static bool is_below(ordinal a, ordinal b) {
+    return a.high != b.high ? a.high < b.high : a.low < b.low;
+}
+
+/* For a number that is not negative. */
+static ordinal multiply_add(ordinal number, uint64_t factor, uint64_t addend) {
+    const bool fits = number.high == 0 && number.low <= (UINT64_MAX - addend) / factor;
+    return fits ? of_unsigned(number.low * factor + addend) : FAR_AWAY;
+}
 
 static const char digits[] = "0123456789";
 static const char hex_digits[] = "0123456789abcdefABCDEF";
@@ -19,6 +53,10 @@ static const char hex_digits[] = "0123456789abcdefABCDEF";
 struct bracket {
     ordinal floor, ceiling;
 };
+
+static struct bracket exactly(ordinal number) {
+    return (struct bracket){number, number};
+}
 
 static bool has_sign(const char *text) {
     return *text == '-' || *text == '+';
@@ -36,18 +74,14 @@ static bool is_infinity(const char *text) {
     return strcasecmp(text, "inf") == 0 || strcasecmp(text, "infinity") == 0;
 }
 
-static ordinal with_digit(ordinal number, unsigned base, unsigned digit) {
-    return number < FAR ? number * base + digit : FAR;
-}
-
 /* The digits of a number, without its point. */
 struct decimal {
     const char *text;
     size_t whole, count;  /* as written: before the point, and in all */
-    ordinal before_point; /* once the exponent has moved it */
+    int64_t before_point; /* once the exponent has moved it */
 };
 
-static unsigned decimal_digit(const struct decimal *number, ordinal i) {
+static unsigned decimal_digit(const struct decimal *number, int64_t i) {
     return i < 0 ? 0 : digit_value(number->text[(size_t)i + ((size_t)i >= number->whole)]);
 }
 
@@ -55,71 +89,79 @@ static unsigned decimal_digit(const struct decimal *number, ordinal i) {
  * decimals or more, and such a number stands for the integer that it was rounded from. */
 static struct bracket scale_fraction(const struct decimal *number, uint64_t scale) {
     enum { LEAST_SHOWN = 6, MOST_SHOWN = 19 };
-    const ordinal decimals = (ordinal)number->count - number->before_point;
+    const int64_t decimals = (int64_t)number->count - number->before_point;
     const bool may_be_rounded = decimals >= LEAST_SHOWN && decimals <= MOST_SHOWN;
-    ordinal carry = 0;
-    ordinal rest = 0;
-    ordinal power = 1;
+    uint64_t carry = 0; /* always less than the scale */
+    uint64_t rest = 0;
+    uint64_t power = 1;
     bool has_rest = false;
-    for (ordinal i = (ordinal)number->count - 1;
+    for (int64_t i = (int64_t)number->count - 1;
          i >= number->before_point && (i >= 0 || carry != 0 || may_be_rounded); i--) {
-        carry += (ordinal)decimal_digit(number, i) * scale;
-        has_rest |= carry % 10 != 0;
-        rest += may_be_rounded ? carry % 10 * power : 0;
+        const uint64_t digit = decimal_digit(number, i);
+        const uint64_t ones = digit * (scale % 10) + carry % 10;
+        carry = digit * (scale / 10) + carry / 10 + ones / 10;
+        has_rest |= ones % 10 != 0;
+        rest += may_be_rounded ? ones % 10 * power : 0;
         power *= may_be_rounded ? 10 : 1;
-        carry /= 10;
     }
-    const bool is_up = 2 * rest > power;
-    if (may_be_rounded && 2 * (is_up ? power - rest : rest) <= scale) {
-        return (struct bracket){carry + is_up, carry + is_up};
+    const bool is_up = rest > power - rest;
+    if (may_be_rounded && (is_up ? power - rest : rest) <= scale / 2) {
+        return exactly(of_unsigned(carry + is_up));
     }
-    return (struct bracket){carry, carry + has_rest};
+    return (struct bracket){of_unsigned(carry), of_unsigned(carry + has_rest)};
 }
 
 /* Reads digits with a point and an exponent, exactly, and multiplies them by `scale`. */
 static bool read_decimal(const char *text, uint64_t scale, struct bracket *place) {
     size_t whole = strspn(text, digits);
     size_t point = text[whole] == '.';
-    struct decimal number = {text, whole, whole + strspn(text + whole + point, digits), whole};
+    struct decimal number = {text, whole, whole + strspn(text + whole + point, digits),
+                             (int64_t)whole};
     const char *end = text + number.count + point;
     if (*end == 'e' || *end == 'E') {
         const char *power = end + 1 + has_sign(end + 1);
         if (strspn(power, digits) == 0) {
             return false;
         }
-        number.before_point += strtoll(end + 1, NULL, 10);
+        const int64_t size = strtoll(power, NULL, 10);
+        number.before_point +=
+            (end[1] == '-' ? -1 : 1) * (size < INT64_MAX / 2 ? size : INT64_MAX / 2);
         end = power + strspn(power, digits);
     }
-    ordinal units = 0;
-    for (ordinal i = 0; i < number.before_point && units < FAR && (i < number.count || units != 0);
+    const int64_t count = (int64_t)number.count;
+    ordinal units = {0, 0};
+    for (int64_t i = 0; i < number.before_point && units.high == 0 && (i < count || units.low != 0);
          i++) {
-        units = with_digit(units, 10, i < number.count ? decimal_digit(&number, i) : 0);
+        units = multiply_add(units, 10, i < count ? decimal_digit(&number, i) : 0);
     }
-    units = units > FAR / scale ? FAR : units * scale;
-    *place = scale_fraction(&number, scale);
-    *place = (struct bracket){units + place->floor, units + place->ceiling};
+    const struct bracket part = scale_fraction(&number, scale);
+    *place = (struct bracket){multiply_add(units, scale, part.floor.low),
+                              multiply_add(units, scale, part.ceiling.low)};
     return number.count > 0 && *end == '\0';
 }
 
 /* Places any number among the integers. Hex digits are not scaled. False if the text is none. */
 static bool read_number(const char *text, uint64_t scale, struct bracket *place) {
     const char *size = text + has_sign(text);
-    *place = (struct bracket){0, 0};
+    *place = exactly(of_unsigned(0));
     if (is_infinity(size)) {
-        *place = (struct bracket){FAR, FAR};
+        *place = exactly(FAR_AWAY);
     } else if (is_hex(size) && size[2] != '\0') {
         for (const char *at = size + 2; *at != '\0'; at++) {
-            place->ceiling = place->floor = with_digit(place->floor, 16, digit_value(*at));
+            *place = exactly(multiply_add(place->floor, 16, digit_value(*at)));
         }
     } else if (!read_decimal(size, scale, place)) {
         return false;
     }
-    *place = *text == '-' ? (struct bracket){-place->ceiling, -place->floor} : *place;
+    if (*text == '-') {
+        *place = (struct bracket){next_up(complement(place->ceiling)),
+                                  next_up(complement(place->floor))};
+    }
     return true;
 }
 
 /* A float that is not negative has its bits for an ordinal. Its negative has their complement. */
-static ordinal infinity_of(logctl_type type) {
+static int64_t infinity_of(logctl_type type) {
     return type == LOGCTL_F32 ? 0x7f800000 : 0x7ff0000000000000;
 }
 
@@ -128,19 +170,19 @@ static ordinal infinity_of(logctl_type type) {
 static logctl_status place_float(logctl_type type, const char *text, struct bracket *place) {
     struct float_reading size;
     TRY(lc_read_float(type, text + has_sign(text), &size));
-    uint64_t bits = size.bits;
-    *place = (struct bracket){bits, bits};
-    place->floor -= size.is_beyond && bits == infinity_of(type);
-    place->ceiling = bits != 0 ? place->ceiling : size.is_beyond ? 1 : -1; /* -1 is -0.0 */
-    *place = *text == '-' ? (struct bracket){~place->ceiling, ~place->floor} : *place;
+    const int64_t bits = (int64_t)size.bits;
+    const int64_t below = bits - (size.is_beyond && bits == infinity_of(type));
+    const int64_t above = bits != 0 ? bits : size.is_beyond ? 1 : -1; /* -1 is -0.0 */
+    *place = *text == '-' ? (struct bracket){of_signed(~above), of_signed(~below)}
+                          : (struct bracket){of_signed(below), of_signed(above)};
     return LOGCTL_OK;
 }
 
 static void set_range(struct test *test, logctl_type type, ordinal low, ordinal high) {
     uint64_t magnitude = type == LOGCTL_F32 ? INT32_MAX : INT64_MAX;
-    test->range = (struct value_range){(uint64_t)low, (uint64_t)(high - low),
-                                       type_is_float(type) ? magnitude : 0};
-    if (low > high) {
+    test->range =
+        (struct value_range){low.low, high.low - low.low, type_is_float(type) ? magnitude : 0};
+    if (is_below(high, low)) {
         test->range.span = UINT64_MAX;
         test->is_negated = !test->is_negated;
     }
@@ -150,21 +192,23 @@ static void set_range(struct test *test, logctl_type type, ordinal low, ordinal 
 static void compare_with(struct test *test, logctl_type type, struct bracket place) {
     bool is_signed = type >= LOGCTL_I8 && type <= LOGCTL_I64;
     ordinal most = type_is_float(type)
-                       ? infinity_of(type)
-                       : ((ordinal)1 << (8 * logctl_type_size(type) - is_signed)) - 1;
-    ordinal least = is_signed || type_is_float(type) ? ~most : 0;
+                       ? of_signed(infinity_of(type))
+                       : of_unsigned(UINT64_MAX >> (64 - 8 * logctl_type_size(type) + is_signed));
+    ordinal least = is_signed || type_is_float(type) ? complement(most) : of_unsigned(0);
     test->is_negated = test->accepts == IS_UNEQUAL;
     unsigned accepts = test->is_negated ? IS_EQUAL : test->accepts;
-    ordinal low = accepts & IS_LESS ? least : accepts & IS_EQUAL ? place.ceiling : place.floor + 1;
+    ordinal low = accepts & IS_LESS    ? least
+                  : accepts & IS_EQUAL ? place.ceiling
+                                       : next_up(place.floor);
     ordinal high = accepts & IS_GREATER ? most
                    : accepts & IS_EQUAL ? place.floor
-                                        : place.ceiling - 1;
-    set_range(test, type, low > least ? low : least, high < most ? high : most);
+                                        : next_down(place.ceiling);
+    set_range(test, type, is_below(least, low) ? low : least, is_below(high, most) ? high : most);
 }
 
 void lc_test_not_finite(struct test *test, logctl_type type) {
     test->is_negated = true;
-    set_range(test, type, ~(infinity_of(type) - 1), infinity_of(type) - 1);
+    set_range(test, type, of_signed(~(infinity_of(type) - 1)), of_signed(infinity_of(type) - 1));
 }
 
 static logctl_status compare_with_nan(struct test *test, const logctl_key_info *key) {
@@ -176,7 +220,8 @@ static logctl_status compare_with_nan(struct test *test, const logctl_key_info *
         return FAIL(LOGCTL_E_INVALID, "nothing is less or greater than NaN; use == or !=");
     }
     test->is_negated = test->accepts == IS_EQUAL;
-    set_range(test, key->type, ~infinity_of(key->type), infinity_of(key->type));
+    set_range(test, key->type, of_signed(~infinity_of(key->type)),
+              of_signed(infinity_of(key->type)));
     return LOGCTL_OK;
 }
 
@@ -204,7 +249,7 @@ static logctl_status take_truth(struct test *test, const logctl_key_info *key, c
     }
     test->if_present = test->accepts & (truth ? IS_EQUAL : IS_GREATER);
     test->if_absent = key->type == LOGCTL_TAG && (test->accepts & (truth ? IS_LESS : IS_EQUAL));
-    compare_with(test, LOGCTL_BOOL, (struct bracket){truth, truth});
+    compare_with(test, LOGCTL_BOOL, exactly(of_unsigned(truth)));
     return LOGCTL_OK;
 }
 
@@ -231,9 +276,9 @@ logctl_status lc_test_make(struct test *test, const logctl_key_info *key, unsign
     for (size_t i = 0; i < key->label_count; i++) {
         const logctl_label *label = &key->labels[i];
         if (strcmp(label->name, value) == 0) {
-            ordinal number =
-                key->type == LOGCTL_U64 ? (ordinal)(uint64_t)label->value : label->value;
-            compare_with(test, key->type, (struct bracket){number, number});
+            ordinal number = key->type == LOGCTL_U64 ? of_unsigned((uint64_t)label->value)
+                                                     : of_signed(label->value);
+            compare_with(test, key->type, exactly(number));
             return LOGCTL_OK;
         }
     }

@@ -20,11 +20,19 @@ int lc_os_sync(int fd) {
 }
 
 int lc_os_rename_new(const char *from, const char *to) {
+#ifdef RENAME_NOREPLACE
     int error = result_of(renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE));
+#else /* before glibc 2.28 */
+    int error = ENOSYS;
+#endif
     return error == EINVAL || error == ENOSYS ? lc_unix_rename_by_link(from, to) : error;
 }
 
 /* ---- The writer's lock ---------------------------------------------------------------------- */
+
+#ifndef F_OFD_SETLK /* before glibc 2.20 */
+enum { F_OFD_GETLK = 36, F_OFD_SETLK = 37 };
+#endif
 
 int lc_unix_take_lock(int fd) {
     int error = result_of(fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}));

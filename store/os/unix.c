@@ -157,6 +157,10 @@ int lc_os_write_at(int fd, const void *data, size_t size, uint64_t offset) {
 }
 
 int lc_os_write(int fd, const void *data, size_t size) {
+#ifdef F_SETNOSIGPIPE
+    /* macOS signals the process, so it is not enough that this thread blocks the signal. */
+    fcntl(fd, F_SETNOSIGPIPE, 1);
+#endif
     for (size_t done = 0; done < size;) {
         ssize_t count = write(fd, (const char *)data + done, size - done);
         if (count >= 0) {

@@ -221,12 +221,24 @@ int lc_os_resize(int fd, uint64_t size) {
         SetFileInformationByHandle(handle_of(fd), FileEndOfFileInfo, &end, sizeof end));
 }
 
+/* A virus scanner or an indexer holds a new file open for a moment. */
+static int move_patiently(const wchar_t *from, const wchar_t *to) {
+    enum { TRIES = 100, PAUSE_MS = 20 };
+    for (int tries = 1;; tries++) {
+        int error = result_of(MoveFileExW(from, to, MOVEFILE_WRITE_THROUGH));
+        if ((error != EBUSY && error != EACCES) || tries == TRIES) {
+            return error;
+        }
+        Sleep(PAUSE_MS);
+    }
+}
+
 int lc_os_rename_new(const char *from, const char *to) {
     wchar_t *wide_from;
     wchar_t *wide_to = NULL;
     int error = widen(from, &wide_from);
     error = error ? error : widen(to, &wide_to);
-    error = error ? error : result_of(MoveFileExW(wide_from, wide_to, MOVEFILE_WRITE_THROUGH));
+    error = error ? error : move_patiently(wide_from, wide_to);
     free(wide_from);
     free(wide_to);
     return error;
@@ -325,7 +337,8 @@ void lc_os_survive_size_limit(bool survive) {
 #define WRITER_BYTE ((uint64_t)INT64_MAX - 8)
 #define SIGN_BYTE (WRITER_BYTE + 1)
 
-enum { SIGN_TRIES = 2000 };
+/* How long a writer waits for a dead process's lock to end, and for readers to leave the sign. */
+enum { LINGER_MS = 1000, SIGN_MS = 10000 };
 
 static int lock_bytes(int fd, uint64_t first, DWORD count, DWORD kind) {
     OVERLAPPED place = place_of(first);
@@ -338,18 +351,22 @@ static void unlock_bytes(int fd, uint64_t first, DWORD count) {
     UnlockFileEx(handle_of(fd), 0, count, 0, &place);
 }
 
+static int lock_within(int fd, uint64_t byte, uint64_t ms) {
+    const uint64_t deadline = GetTickCount64() + ms;
+    int error;
+    while ((error = lock_bytes(fd, byte, 1, LOCKFILE_EXCLUSIVE_LOCK)) == EAGAIN &&
+           GetTickCount64() < deadline) {
+        Sleep(1);
+    }
+    return error;
+}
+
 int lc_os_lock(int fd, struct os_lock *lock) {
-    int error = lock_bytes(fd, WRITER_BYTE, 1, LOCKFILE_EXCLUSIVE_LOCK);
+    int error = lock_within(fd, WRITER_BYTE, LINGER_MS);
     if (error != 0) {
         return error;
     }
-    for (int tries = 0; tries < SIGN_TRIES; tries++) {
-        error = lock_bytes(fd, SIGN_BYTE, 1, LOCKFILE_EXCLUSIVE_LOCK);
-        if (error != EAGAIN) {
-            break;
-        }
-        Sleep(1);
-    }
+    error = lock_within(fd, SIGN_BYTE, SIGN_MS);
     if (error != 0) {
         unlock_bytes(fd, WRITER_BYTE, 1);
         return error;

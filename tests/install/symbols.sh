@@ -11,6 +11,8 @@ holds_to_list() {
     return 1
 }
 
-nm --dynamic --defined-only "$library" | awk '{ print $3 }' | holds_to_list "$library"
+# An old glibc's start-up files add _init and _fini.
+nm --dynamic --defined-only "$library" | awk '$3 !~ /^_(init|fini)$/ { print $3 }' |
+    holds_to_list "$library"
 grep -zoP 'LOGCTL_API [\w\s*]+?\Klogctl_\w+(?=\()' "$header" | tr '\0' '\n' |
     holds_to_list "$header"

@@ -2,7 +2,8 @@
 # dependencies.sh FOLDER: puts the libraries for 64-bit Windows in FOLDER's bin, include and lib, and
 # names it for mingw.ini in FOLDER/paths.ini.
 set -euo pipefail
-mkdir -p "$1"/{bin,include,lib/pkgconfig,work/{parts,lists/partial}}
+fetch_sources=$(realpath "$(dirname "$0")/../../packaging/debian_sources.sh")
+mkdir -p "$1"/{bin,include,lib/pkgconfig,work}
 cd "$1"
 prefix=$PWD
 cd work
@@ -13,21 +14,6 @@ describe() {
         "$1" "$1" "$2" "$prefix/lib" "$3" "${4:-}" >"$prefix/lib/pkgconfig/$1.pc"
 }
 
-# Debian's sources come from wherever this machine gets its packages.
-fetch_sources() {
-    local apt=(apt-get -qq -o Dir::Etc::SourceList="$PWD/sources.list" -o APT::Sandbox::User="$(id -un)"
-        -o Dir::Etc::SourceParts="$PWD/parts" -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD")
-    # shellcheck disable=SC2016 # apt-get expands these
-    apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
-        'Created-By: Packages' "Origin: $(dpkg-vendor --query Vendor)" | sort -u >sources.list
-    "${apt[@]}" update
-    "${apt[@]}" source --download-only "$@"
-    for name in "$@"; do
-        mkdir -p "$name"
-        tar -x -f "$name"_*.orig.tar.* -C "$name" --strip-components=1
-    done
-}
-
 # compile NAME ARGUMENTS...: a static library.
 compile() {
     x86_64-w64-mingw32-gcc-posix -O2 -w -r -nostdlib -o "$1.o" "${@:2}"
@@ -35,7 +21,7 @@ compile() {
 }
 
 from_sources() {
-    fetch_sources lmdb utf8proc
+    "$fetch_sources" . lmdb utf8proc
     compile lmdb lmdb/libraries/liblmdb/{mdb,midl}.c
     compile utf8proc -DUTF8PROC_STATIC utf8proc/utf8proc.c
     cp lmdb/libraries/liblmdb/lmdb.h utf8proc/utf8proc.h "$prefix/include"

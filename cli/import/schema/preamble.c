@@ -59,7 +59,8 @@ static size_t skip_any(const struct header_search *search, size_t offset, const 
 
 const char *preamble_skip_mark(const char *comment) {
     static const char plumed[] = "! FIELDS ";
-    const char *text = comment + strspn(comment, (char[]){' ', '\t', *comment, '\0'});
+    const char blanks[] = {' ', '\t', *comment, '\0'};
+    const char *text = comment + strspn(comment, blanks);
     if (strncmp(text, plumed, strlen(plumed)) == 0) {
         return text + strlen(plumed);
     }
