@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Remakes viewer.png from the two runs of files.md. Run ./dev test first: it builds
+# Remakes viewer.png from the two runs of physics.md. Run ./dev test first: it builds
 # logctl, and installs LAMMPS and Chromium.
 set -euo pipefail
 docs=$(realpath "$(dirname "$0")")

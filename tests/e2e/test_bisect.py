@@ -5,7 +5,6 @@ import subprocess
 import time
 
 import pytest
-from test_docs import ROOT, console_examples
 
 
 def steady(ticks, changes=None, header="tick,id,energy:f32"):
@@ -286,11 +285,3 @@ def test_many_runs_say_who_agrees_and_who_left_first(logctl):
     assert sorted(report["groups"]) == [["a", "e"], ["b", "d"], ["c"]]
     assert "At tick 3, c left a, b, d, e" in logctl("bisect", *"abcde", check=False).stdout
     assert "All 3 runs are the same" in logctl("bisect", *"abd", "--to", 6).stdout
-
-
-def test_the_manuals_example_prints_what_it_shows(logctl, ecosim):
-    examples = list(console_examples(ROOT / "docs/bisect.md"))
-    assert examples
-    for command, shown in examples:
-        program, *args = command.split()
-        assert {"logctl": logctl, "ecosim": ecosim}[program](*args, check=False).stdout == shown

@@ -1,4 +1,4 @@
-"""The pages on output files and on diff: their own commands, run as a reader would run them."""
+"""The manual on output files and on comparing: its commands, run as a reader would run them."""
 import io
 import json
 import os
@@ -21,8 +21,8 @@ def run_page(logctl, ecosim, tmp_path):
     directories = [str(Path(path).parent) for path in (logctl.path, ecosim.path, sys.executable)]
     environment = {**os.environ, "PATH": os.pathsep.join([*directories, os.environ["PATH"]])}
 
-    def run(page):
-        for command, shown in console_examples(ROOT / "docs" / page):
+    def run(page, section=None):
+        for command, shown in console_examples(ROOT / "docs" / page, section):
             done = subprocess.run(command, shell=True, cwd=tmp_path, env=environment, text=True,
                                   stdin=subprocess.DEVNULL, capture_output=True, timeout=120)
             compares = command.startswith(("logctl bisect", "logctl diff")) and "|" not in command
@@ -31,8 +31,8 @@ def run_page(logctl, ecosim, tmp_path):
     return run
 
 
-def test_the_examples_of_diff_and_plot_print_what_the_page_shows(run_page):
-    examples = list(run_page("diff.md"))
+def test_the_examples_of_bisect_and_diff_print_what_the_page_shows(run_page):
+    examples = list(run_page("compare.md"))
     assert examples
     for _, shown, printed in examples:
         assert printed == shown
@@ -48,7 +48,7 @@ def test_the_page_on_files_finds_the_nudge_and_its_growth(run_page, logctl, tmp_
     for name in "melt.in", "first_over.py":
         shutil.copy(ROOT / "docs" / name, tmp_path)
     outputs = {}
-    for command, shown, printed in run_page("files.md"):
+    for command, shown, printed in run_page("physics.md", "Output files"):
         assert words(printed) == words(shown), command
         outputs[command] = printed
 

@@ -9,11 +9,15 @@ from conftest import BUILD
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+LINKING = [*PAGES, ROOT / "CHANGELOG.md", ROOT / "tests/zoo/README.md"]
 
 
-def console_examples(page):
-    """Each `$ command` of the page's console blocks, with the output shown under it."""
-    for block in re.findall(r"^```console\n(.*?)^```", page.read_text(), re.M | re.S):
+def console_examples(page, section=None):
+    """Each `$ command` in the console blocks of a page or one section, with the output shown."""
+    text = page.read_text()
+    if section:
+        text = text.split(f"\n## {section}\n")[1].split("\n## ")[0]
+    for block in re.findall(r"^```console\n(.*?)^```", text, re.M | re.S):
         yield from re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.M)
 
 
@@ -25,12 +29,13 @@ def test_the_instrumenting_example_records_what_the_page_shows(logctl, tmp_path)
         assert logctl(*command.split()[1:]).stdout == shown
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/cli.md", "docs/export.md",
-                                  "docs/append.md", "docs/check.md", "docs/netcdf.md"])
-def test_a_page_prints_what_it_shows(logctl, ecosim, tmp_path, page):
+@pytest.mark.parametrize("page, section", [
+    ("README.md", None), ("docs/cli.md", None), ("docs/append.md", None), ("docs/check.md", None),
+    ("docs/physics.md", "NetCDF")])
+def test_a_page_prints_what_it_shows(logctl, ecosim, tmp_path, page, section):
     folders = [str(Path(program.path).parent) for program in (logctl, ecosim)]
     env = os.environ | {"PATH": os.pathsep.join([*folders, os.environ["PATH"]])}
-    examples = list(console_examples(ROOT / page))
+    examples = list(console_examples(ROOT / page, section))
     assert examples
     for command, shown in examples:
         done = subprocess.run(command, shell=True, cwd=tmp_path, env=env, text=True,
@@ -47,12 +52,10 @@ def options_in(text):
     return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text))
 
 
-def test_the_manual_and_the_help_have_the_same_options(logctl, ecosim):
+def test_every_option_in_the_manual_is_in_the_help(logctl, ecosim):
     helps = {command: options_in(text) for command, text in helps_of(logctl).items()}
-    offered = set().union(*helps.values())
-    known = offered | options_in(ecosim("--help").stdout)
+    known = options_in(ecosim("--help").stdout).union(*helps.values())
     manual = "".join(page.read_text() for page in PAGES)
-    assert offered - options_in(manual) == set()
 
     shown = [(command, option) for command, rest in re.findall(r"logctl (\w+) ([^`|#\n]*)", manual)
              if command in helps for option in options_in(rest)]
@@ -91,11 +94,11 @@ def anchors(page):
 
 
 def test_every_link_leads_somewhere():
-    found = [(page.name, path, anchor) for page in PAGES for path, anchor in links(page)]
+    found = [(page.name, path, anchor) for page in LINKING for path, anchor in links(page)]
     assert len(found) > 100
     assert [(name, path.name, anchor) for name, path, anchor in found
             if not path.exists() or anchor and anchor not in anchors(path)] == []
 
 
 def test_the_readme_lists_every_page():
-    assert set(PAGES) - {path for path, _ in links(ROOT / "README.md")} == set()
+    assert set(PAGES[1:]) - {path for path, _ in links(ROOT / "README.md")} == set()

@@ -85,7 +85,7 @@ def test_check_varies_the_ranks(logctl, monkeypatch, tmp_path):
 def test_the_page_prints_what_it_shows(logctl, plates, tmp_path):
     for name in "two", "three", "stale":
         (tmp_path / name).symlink_to(plates / name)
-    examples = list(console_examples(ROOT / "docs/mpi.md"))
+    examples = list(console_examples(ROOT / "docs/physics.md", "MPI"))
     assert examples
     for command, shown in examples:
         printed = logctl(*command.split()[1:], check=False).stdout

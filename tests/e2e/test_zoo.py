@@ -44,13 +44,13 @@ def test_a_bug_shows_at_its_tick_and_not_once_fixed(logctl, tmp_path, bug):
 
 
 def manual_rows():
-    """The cells of the table in docs/causes.md, by program."""
-    lines = (SOURCES.parents[1] / "docs/causes.md").read_text().split("## The zoo")[1].splitlines()
+    """The cells of the table in the zoo's README, by program."""
+    lines = (SOURCES / "README.md").read_text().splitlines()
     rows = [line.strip("| ").split(" | ") for line in lines if line.startswith("| `")]
     return {row[0].split("`")[1]: row for row in rows}
 
 
-def test_the_manual_lists_the_zoo():
+def test_its_readme_lists_the_zoo():
     assert list(manual_rows()) == [bug.name for bug in ZOO]
 
 

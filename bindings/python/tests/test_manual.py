@@ -10,18 +10,11 @@ import pytest
 ROOT = Path(__file__).resolve().parents[3]
 
 
-@pytest.mark.parametrize("pages", [["model.md"], ["python.md", "python-reading.md"],
-                                   ["python.md", "python-comparing.md"]], ids=" ".join)
-def test_examples(tmp_path, monkeypatch, pages):
-    """A second page goes on with the first one's names and files."""
+@pytest.mark.parametrize("page", ["model.md", "python.md"])
+def test_examples(tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
-    names = {}
-    for page in pages:
-        text = (ROOT / "docs" / page).read_text()
-        examples = doctest.DocTestParser().get_doctest(text, names, page, page, 0)
-        result = doctest.DocTestRunner().run(examples, clear_globs=False)
-        assert result.failed == 0 and result.attempted > 5
-        names = examples.globs
+    result = doctest.testfile(str(ROOT / "docs" / page), module_relative=False)
+    assert result.failed == 0 and result.attempted > 5
 
 
 def test_installation():

@@ -10,7 +10,7 @@ import pytest
 import logctl
 from logctl.testing import assert_golden, assert_same
 
-MANUAL = Path(__file__).resolve().parents[3] / "docs/python-comparing.md"
+MANUAL = Path(__file__).resolve().parents[3] / "docs/python.md"
 
 
 @pytest.fixture(autouse=True)
