@@ -1,4 +1,7 @@
-/* The files that a trial wrote, and reading each as a run. */
+/* The files that a trial wrote, and reading each as a run.
+ *
+ * A file that is no table becomes a log with a tick for each line. Lines that --ignore-lines
+ * leaves out are not counted. */
 #include "check.h"
 #include "run_input.h"
 #include "text.h"

@@ -42,7 +42,8 @@ int salvage_command(int argc, char **argv) {
         .description =
             "Copy every tick of a damaged log or stream file that can still be replayed\n"
             "to a new log, and list what was lost. The original is not changed.\n"
-            "The exit code is 1 if anything was lost, or may have been.",
+            "The exit code is 1 if anything was lost, or may have been,\n"
+            "and 2 if no tick was saved.",
         .examples = "logctl salvage run.log -o saved.log",
         .options = options,
     };

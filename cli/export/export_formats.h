@@ -1,4 +1,8 @@
-/* The formats of materialize. To add one, write its file here and list it in export_formats.c. */
+/* The formats of materialize. To add one, write its file here and list it in export_formats.c.
+ *
+ * On their way to a pipe, npz and sqlite pass through a file in $TMPDIR. A table whose rows
+ * --rids, --with or --without cannot select is left out, and with --where there is one table in
+ * any format. */
 #ifndef CLI_EXPORT_FORMATS_H
 #define CLI_EXPORT_FORMATS_H
 

@@ -1,4 +1,7 @@
-/* Numbering the events of all the parts by their values. */
+/* Numbering the events of all the parts by their values.
+ *
+ * Floats come last in that order, and the run's metadata `event_order` says that it is sorted. A
+ * copy of the run has each tick's events in its last phase. */
 #include "merge.h"
 
 #include "hash.h"

@@ -1,4 +1,7 @@
-/* Reads what logctl hash writes. */
+/* Reads what logctl hash writes.
+ *
+ * Before its tick,hash lines, a list has a line for each glob that it was made with, such as "#
+ * ignore render.*", and "# events sorted" if it is of a folder. It takes 16 bytes a tick. */
 #include "compare.h"
 
 #include <errno.h>

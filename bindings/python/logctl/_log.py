@@ -72,6 +72,9 @@ class Log:
     `first_tick` and `last_tick` are None if it has no ticks with cells. `first_hashed_tick` and
     `last_hashed_tick` count those of its trail too. `precision` has the step of each key that was
     rounded. If it is a folder, `parts` has the names of the logs in it.
+
+    `builds` describes the programs that recorded it. `references` and `scales` list the keys that
+    were declared so.
     """
 
     def __init__(self, path: Path, *, workers: int = 0, progress: Show = None) -> None:

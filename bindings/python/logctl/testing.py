@@ -21,6 +21,8 @@ __all__ = ["assert_deterministic", "assert_golden", "assert_same"]
 
 def assert_deterministic(program: Command | Callable[..., Any], **options: Any) -> None:
     """Fails with the cause if the runs of a function or command differ. The arguments are check's.
+
+    A condition that cannot be varied gives a warning.
     """
     __tracebackhide__ = True
     found = check(program, **options)

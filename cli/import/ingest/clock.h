@@ -5,7 +5,9 @@
  *   dt            the time per tick, by which a column named like a time is divided
  *   dt.COLUMN     what that column is divided by instead, or "none" if it holds ticks
  *
- * The last is stored only where `dt` and the column's name would give another answer. */
+ * The last is stored only where `dt` and the column's name would give another answer.
+ *
+ * With --tick-by-line, each file may pass its own offset. */
 #ifndef CLI_CLOCK_H
 #define CLI_CLOCK_H
 

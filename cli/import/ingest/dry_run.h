@@ -1,4 +1,7 @@
-/* Writers that take and refuse what a log would, and store nothing. */
+/* Writers that take and refuse what a log would, and store nothing.
+ *
+ * A dry run leaves out only the comparison of --resume, and only recognises a stream. In its
+ * listing, ? marks a column that has had no value. */
 #ifndef CLI_DRY_RUN_H
 #define CLI_DRY_RUN_H
 

@@ -1,4 +1,7 @@
-/* Checks that each glob of append --precision, --cosmetic, --reference and --fixed found a key. */
+/* Checks that each glob of append --precision, --cosmetic, --reference and --fixed found a key.
+ *
+ * One that found none is an error, but only a note for a stream or a pipe, which may still bring
+ * new keys. A key that both --reference and --fixed name is a reference. */
 #ifndef CLI_PRECISION_H
 #define CLI_PRECISION_H
 

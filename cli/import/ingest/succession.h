@@ -2,7 +2,10 @@
  * replaces that tick and all later ones.
  *
  * A tick that is repeated at once shows only in a dump or in frame mode, where both passes must
- * begin with the same row. In the other modes and in triples it reads as more of the same tick. */
+ * begin with the same row. In the other modes and in triples it reads as more of the same tick.
+ *
+ * The ticks that are held back after a rollback are marked as possible mispredictions if the
+ * input ends where it may be cut. */
 #ifndef CLI_SUCCESSION_H
 #define CLI_SUCCESSION_H
 

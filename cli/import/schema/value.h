@@ -1,5 +1,9 @@
 /* From text to values, and from the look of a column's text to its type. No field given to these
- * functions is empty. */
+ * functions is empty.
+ *
+ * A decimal fraction becomes the nearest float. An integer too long for a float type, or a
+ * number so small that it becomes zero, is accepted only where that type was declared, and with
+ * a note. */
 #ifndef CLI_VALUE_H
 #define CLI_VALUE_H
 
