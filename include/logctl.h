@@ -716,6 +716,7 @@ LOGCTL_API logctl_status logctl_hold(logctl_log *log, const uint64_t *from, uint
  * environment, or else the number of cores up to 8. A duplicate starts with its original's count.
  * A writer's option `workers` is alike, but its default leaves one core for the simulation. */
 LOGCTL_API void logctl_set_workers(logctl_log *log, uint32_t count);
+LOGCTL_API uint32_t logctl_worker_count(const logctl_log *log);
 
 /* Both are valid until the log is closed, and logctl_refresh updates them. */
 LOGCTL_API const logctl_log_info *logctl_info(const logctl_log *log);
@@ -1068,6 +1069,7 @@ typedef struct logctl_window_options {
     logctl_progress progress;
     void *context;
     const char *where; /* only rows that meet this condition: see logctl_condition_table */
+    bool no_row_ticks; /* leave each batch's `row_ticks` NULL, which saves filling it */
 } logctl_window_options;
 
 /* The rows are sorted by tick, then by rid. The strings of one column are contiguous in memory, and
@@ -1091,6 +1093,12 @@ LOGCTL_API void logctl_window_close(logctl_window *window);
 /* Lends the next batch, strings included, until the next call on the window; LOGCTL_END after the
  * last. After a failure, close the window. */
 LOGCTL_API logctl_status logctl_window_next(logctl_window *window, const logctl_batch **batch);
+
+/* Lets several threads share a range, each with the same window on its own duplicate of the log.
+ * The window passes over its ticks before `first`, which must be later than any that it has given,
+ * and then ends with `last`: the tick before the next keyframe, or UINT64_MAX if the range has none
+ * left or the log is a folder. Another call moves it on to a later such stretch. */
+LOGCTL_API void logctl_window_stretch(logctl_window *window, uint64_t first, uint64_t *last);
 
 /* One table of a window on several. This struct never grows. */
 typedef struct logctl_window_part {

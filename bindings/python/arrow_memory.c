@@ -2,9 +2,10 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
-enum { LINE = 64, LARGE_PAGE = 2 << 20 };
+enum { LINE = 64, LARGE_PAGE = 2 << 20, FEW_BYTES = 256 << 10, MOST_SPARE = 8 << 20 };
 
 /* Each buffer starts a line, and the line before it starts with a pointer to its slab. */
 struct slab {
@@ -12,12 +13,20 @@ struct slab {
     size_t used, size;
 };
 
+struct copy {
+    const void *data;
+    size_t size;
+};
+
+static atomic_size_t bytes_alive;
+
 static size_t round_up(size_t size, size_t unit) {
     return (size + unit - 1) / unit * unit;
 }
 
 static void leave(struct slab *slab) {
     if (slab != NULL && atomic_fetch_sub(&slab->users, 1) == 1) {
+        bytes_alive -= slab->size;
         free(slab);
     }
 }
@@ -32,6 +41,7 @@ static struct slab *slab_new(size_t size, size_t unit) {
         atomic_init(&slab->users, 1);
         slab->used = LINE;
         slab->size = size;
+        bytes_alive += size;
     }
     return slab;
 }
@@ -41,8 +51,9 @@ void *arena_take(struct arena *arena, size_t size) {
     arena->given += size;
     if (arena->slab == NULL || arena->slab->size - arena->slab->used < size) {
         leave(arena->slab);
-        arena->slab = arena->given < LARGE_PAGE ? slab_new(size, LINE)
-                                                : slab_new(size + LARGE_PAGE, LARGE_PAGE);
+        size_t spare = arena->given < MOST_SPARE ? arena->given : MOST_SPARE;
+        arena->slab =
+            arena->given < FEW_BYTES ? slab_new(size, LINE) : slab_new(size + spare, LARGE_PAGE);
     }
     struct slab *slab = arena->slab;
     if (slab == NULL) {
@@ -55,10 +66,46 @@ void *arena_take(struct arena *arena, size_t size) {
     return line + LINE;
 }
 
+static struct slab *slab_of(const void *buffer) {
+    return buffer == NULL ? NULL : *(struct slab *const *)((const char *)buffer - LINE);
+}
+
+const void *arena_copy(struct arena *arena, const void *data, size_t size) {
+    size_t number = arena->number++;
+    if (number >= arena->copy_count) {
+        struct copy *copies = realloc(arena->copies, 2 * (number + 1) * sizeof *copies);
+        if (copies == NULL) {
+            return NULL;
+        }
+        for (arena->copies = copies; arena->copy_count < 2 * (number + 1); arena->copy_count++) {
+            copies[arena->copy_count] = (struct copy){0};
+        }
+    }
+    struct copy *last = &arena->copies[number];
+    if (last->data == NULL || last->size < size || memcmp(last->data, data, size) != 0) {
+        void *buffer = arena_take(arena, size);
+        if (buffer == NULL) {
+            return NULL;
+        }
+        arena_free(last->data);
+        *last = (struct copy){memcpy(buffer, data, size), size};
+    }
+    atomic_fetch_add(&slab_of(last->data)->users, 1);
+    return last->data;
+}
+
 void arena_close(struct arena *arena) {
+    for (size_t i = 0; i < arena->copy_count; i++) {
+        arena_free(arena->copies[i].data);
+    }
+    free(arena->copies);
     leave(arena->slab);
 }
 
+size_t arena_bytes_alive(void) {
+    return bytes_alive;
+}
+
 void arena_free(const void *buffer) {
-    leave(buffer == NULL ? NULL : *(struct slab *const *)((const char *)buffer - LINE));
+    leave(slab_of(buffer));
 }

@@ -7,13 +7,23 @@
 #include <stddef.h>
 
 struct arena {
-    struct slab *slab; /* that is being handed out */
-    size_t given;      /* bytes, in all */
+    struct slab *slab;   /* that is being handed out */
+    size_t given;        /* bytes, in all */
+    struct copy *copies; /* the latest under each number */
+    size_t copy_count;
+    size_t number; /* for the next copy */
 };
 
 /* NULL for want of memory. */
 void *arena_take(struct arena *arena, size_t size);
+
+/* A copy, which may not be changed. If the last one with the same number began with these bytes,
+ * the two share their memory. So rids and columns that stay the same cost no more pages. */
+const void *arena_copy(struct arena *arena, const void *data, size_t size);
 void arena_close(struct arena *arena);
+
+/* Of all arenas' slabs, including those that only buffers keep. */
+size_t arena_bytes_alive(void);
 
 /* The buffer may be NULL, and may have outlived its arena. */
 void arena_free(const void *buffer);

@@ -1,7 +1,6 @@
 /* A window as an Arrow stream. This is C because consumers call it from their own threads, with or
  * without the GIL. Every array and schema owns its memory, so each may outlive its parent. */
-#include "arrow_abi.h"
-#include "arrow_memory.h"
+#include "stretches.h"
 
 #include <errno.h>
 #include <logctl.h>
@@ -22,11 +21,8 @@ struct arrow_field {
 };
 
 struct arrow_source {
-    logctl_log *log;
-    logctl_window *window; /* NULL if there are no rows */
-    int error;             /* once set, every later call returns it */
-    char message[2048];
-    struct arena arena;
+    struct stretches stretches; /* has no readers if there are no rows */
+    int error;                  /* once set, every later call returns it */
     size_t field_count;
     struct arrow_field fields[]; /* tick, rid, and then the window's keys */
 };
@@ -140,16 +136,15 @@ static int init_array(struct ArrowArray *array, size_t length, struct arena *are
     return array->buffers ? 0 : ENOMEM;
 }
 
-/* Appends a copy of `data`, or zeros if that is NULL. */
-static void *add_buffer(struct ArrowArray *array, const void *data, size_t size) {
+static void *add_buffer(struct ArrowArray *array, size_t size) {
     void *buffer = arena_take(array->private_data, size);
-    if (buffer != NULL && data != NULL) {
-        memcpy(buffer, data, size);
-    } else if (buffer != NULL) {
-        memset(buffer, 0, size);
-    }
     array->buffers[array->n_buffers++] = buffer;
     return buffer;
+}
+
+static int add_copy(struct ArrowArray *array, const void *data, size_t size) {
+    array->buffers[array->n_buffers] = arena_copy(array->private_data, data, size);
+    return array->buffers[array->n_buffers++] ? 0 : ENOMEM;
 }
 
 static int add_validity(struct ArrowArray *array, const logctl_column *column) {
@@ -158,19 +153,22 @@ static int add_validity(struct ArrowArray *array, const logctl_column *column) {
     for (size_t i = 0; i < words; i++) {
         uint64_t word;
         memcpy(&word, column->mask + i * sizeof word, sizeof word);
-        array->null_count -= __builtin_popcountll(word);
+        array->null_count -= word == UINT64_MAX ? 64 : __builtin_popcountll(word);
     }
     if (array->null_count == 0) {
         return 0;
     }
     array->n_buffers = 0;
-    return add_buffer(array, column->mask, words * sizeof(uint64_t)) ? 0 : ENOMEM;
+    void *mask = add_buffer(array, words * sizeof(uint64_t));
+    return mask && memcpy(mask, column->mask, words * sizeof(uint64_t)) ? 0 : ENOMEM;
 }
 
 static int add_bools(struct ArrowArray *array, const uint8_t *values, size_t count) {
-    uint8_t *bits = add_buffer(array, NULL, (count + 7) / 8);
-    for (size_t i = 0; bits != NULL && i < count; i++) {
-        bits[i / 8] |= (values[i] != 0) << (i % 8);
+    uint8_t *bits = add_buffer(array, (count + 7) / 8);
+    for (size_t i = 0; bits != NULL && i < count; i += 8) {
+        uint64_t eight = 0;
+        memcpy(&eight, values + i, count - i < 8 ? count - i : 8);
+        bits[i / 8] = (uint8_t)(eight * 0x0102040810204080U >> 56); /* each is 0 or 1 */
     }
     return bits ? 0 : ENOMEM;
 }
@@ -189,26 +187,41 @@ static bool is_utf8(logctl_str text) {
     return true;
 }
 
+static bool is_ascii(const char *text, size_t size) {
+    uint8_t all = 0;
+    for (size_t i = 0; i < size; i++) {
+        all |= (uint8_t)text[i];
+    }
+    return all < 0x80;
+}
+
 /* Consumers trust that Arrow's strings are UTF-8, while a log's may be any bytes. */
 static int add_strings(struct ArrowArray *array, const logctl_str *values, size_t count,
                        bool is_binary) {
-    int64_t *offsets = add_buffer(array, NULL, (count + 1) * sizeof *offsets);
+    int64_t *offsets = add_buffer(array, (count + 1) * sizeof *offsets);
     if (offsets == NULL) {
         return ENOMEM;
     }
-    for (size_t i = 0; i < count; i++) {
-        if (!is_binary && !is_utf8(values[i])) {
+    size_t size = 0;
+    bool adjoin = true;
+    for (size_t i = 0; i < count; size += values[i++].size) {
+        offsets[i] = (int64_t)size;
+        adjoin &= (uintptr_t)values[i].data == (uintptr_t)values->data + size;
+    }
+    offsets[count] = (int64_t)size;
+    char *text = add_buffer(array, size);
+    if (text == NULL) {
+        return ENOMEM;
+    }
+    for (size_t i = 0; size > 0 && i < (adjoin ? 1 : count); i++) {
+        memcpy(text + offsets[i], values[i].data, adjoin ? size : values[i].size);
+    }
+    for (size_t i = is_binary || is_ascii(text, size) ? count : 0; i < count; i++) {
+        if (!is_utf8(values[i])) {
             return EINVAL;
         }
-        offsets[i + 1] = offsets[i] + (int64_t)values[i].size;
     }
-    char *text = add_buffer(array, NULL, (size_t)offsets[count]);
-    for (size_t i = 0; text != NULL && i < count; i++) {
-        if (values[i].size > 0) {
-            memcpy(text + offsets[i], values[i].data, values[i].size);
-        }
-    }
-    return text ? 0 : ENOMEM;
+    return 0;
 }
 
 static int add_values(struct ArrowArray *array, const logctl_column *column, bool is_binary) {
@@ -219,10 +232,9 @@ static int add_values(struct ArrowArray *array, const logctl_column *column, boo
     case LOGCTL_STR:
         return add_strings(array, column->values, count, is_binary);
     case LOGCTL_TAG:
-        return add_buffer(array, column->mask, (count + 7) / 8) ? 0 : ENOMEM;
+        return add_copy(array, column->mask, (count + 7) / 8);
     default:
-        count *= logctl_type_size(column->type);
-        return add_buffer(array, column->values, count) ? 0 : ENOMEM;
+        return add_copy(array, column->values, count * logctl_type_size(column->type));
     }
 }
 
@@ -293,38 +305,46 @@ static int add_vector(struct ArrowArray *parent, const struct arrow_field *field
     return error;
 }
 
-/* The column of the field "tick" or "rid". */
-static logctl_column row_column(const logctl_batch *batch, size_t field) {
-    const logctl_rows *rows = batch->rows;
-    if (field == 1 && rows->names != NULL) {
-        return (logctl_column){.type = LOGCTL_STR, .count = rows->count, .values = rows->names};
+static int add_ticks(struct ArrowArray *parent, const logctl_batch *batch) {
+    struct ArrowArray *child = NULL;
+    int error = add_child(parent, &(logctl_column){.count = batch->rows->count}, &child);
+    uint64_t *ticks = error ? NULL : add_buffer(child, batch->rows->count * sizeof *ticks);
+    for (size_t i = 0; ticks != NULL && i < batch->tick_count; i++) {
+        uint64_t tick = batch->ticks[i];
+        for (size_t row = batch->offsets[i], end = batch->offsets[i + 1]; row < end; row++) {
+            ticks[row] = tick;
+        }
     }
-    return (logctl_column){
-        .type = LOGCTL_U64, .count = rows->count, .values = field ? rows->rids : batch->row_ticks};
+    return ticks ? 0 : ENOMEM;
 }
 
-static int copy_batch(struct arrow_source *source, const logctl_batch *batch,
-                      struct ArrowArray *out) {
-    int error = init_array(out, batch->rows->count, &source->arena);
+static int add_rids(struct ArrowArray *parent, const logctl_rows *rows) {
+    logctl_column column = {.type = rows->names ? LOGCTL_STR : LOGCTL_U64,
+                            .count = rows->count,
+                            .values = rows->names ? (const void *)rows->names : rows->rids};
+    return add_column(parent, &column, false);
+}
+
+static int copy_batch(const struct arrow_source *source, struct reader *reader,
+                      const logctl_batch *batch, struct ArrowArray *out) {
+    int error = init_array(out, batch->rows->count, &reader->arena);
     out->children = calloc(source->field_count, sizeof(struct ArrowArray *));
-    if (out->children == NULL) {
-        error = ENOMEM;
-    }
+    error = error || out->children == NULL ? ENOMEM : add_ticks(out, batch);
+    reader->arena.number = 0;
     const logctl_column *const *columns = batch->columns;
-    for (size_t i = 0; error == 0 && i < source->field_count; i++) {
+    for (size_t i = 1; error == 0 && i < source->field_count; i++) {
         const struct arrow_field *field = &source->fields[i];
         if (i < FIRST_KEY_FIELD) {
-            logctl_column column = row_column(batch, i);
-            error = add_column(out, &column, false);
+            error = add_rids(out, batch->rows);
         } else {
             error = field->rank ? add_vector(out, field, columns)
                                 : add_column(out, *columns, field->is_binary);
             columns += component_count(field);
         }
         if (error == EINVAL) {
-            snprintf(source->message, sizeof source->message,
+            snprintf(reader->message, sizeof reader->message,
                      "%s: %s has a string that is not UTF-8, as Arrow needs; read it through numpy",
-                     logctl_info(source->log)->path, field->name);
+                     logctl_info(reader->log)->path, field->name);
         }
     }
     if (error != 0) {
@@ -335,34 +355,34 @@ static int copy_batch(struct arrow_source *source, const logctl_batch *batch,
 
 /* ---- The stream ----------------------------------------------------------------------------- */
 
+static int make_array(const void *source, struct reader *reader, struct ArrowArray *out) {
+    const logctl_batch *batch = NULL;
+    logctl_status status;
+    while ((status = logctl_window_next(reader->window, &batch)) == LOGCTL_OK) {
+        if (batch->rows->count > 0) {
+            return copy_batch(source, reader, batch, out);
+        }
+    }
+    if (status < 0) {
+        snprintf(reader->message, sizeof reader->message, "%s", logctl_error());
+    }
+    return status < 0 ? EIO : 0;
+}
+
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
     struct arrow_source *source = stream->private_data;
     *out = (struct ArrowArray){0};
-    while (source->error == 0 && source->window != NULL && out->release == NULL) {
-        const logctl_batch *batch = NULL;
-        logctl_status status = logctl_window_next(source->window, &batch);
-        if (status == LOGCTL_END) {
-            break;
-        }
-        if (status < 0) {
-            snprintf(source->message, sizeof source->message, "%s", logctl_error());
-            source->error = EIO;
-        } else if (batch->rows->count > 0) {
-            source->error = copy_batch(source, batch, out);
-        }
-    }
+    source->error = source->error ? source->error : stretches_next(&source->stretches, out);
     return source->error;
 }
 
 static const char *get_last_error(struct ArrowArrayStream *stream) {
-    const struct arrow_source *source = stream->private_data;
-    return source->message[0] ? source->message : "out of memory";
+    const char *message = ((const struct arrow_source *)stream->private_data)->stretches.message;
+    return message != NULL && message[0] ? message : "out of memory";
 }
 
 static void free_source(struct arrow_source *source) {
-    logctl_window_close(source->window);
-    logctl_close(source->log);
-    arena_close(&source->arena);
+    stretches_close(&source->stretches);
     for (size_t i = 0; i < source->field_count; i++) {
         free(source->fields[i].name);
     }
@@ -374,9 +394,10 @@ static void release_stream(struct ArrowArrayStream *stream) {
     stream->release = NULL;
 }
 
-/* Takes over `log` and `window`, unless it returns NULL for want of memory. */
-LOGCTL_API struct ArrowArrayStream *logctl_py_stream_new(logctl_log *log, logctl_window *window,
-                                                         size_t count,
+/* Takes over up to MOST_READERS logs and their equal windows, unless it returns NULL for want of
+ * memory. */
+LOGCTL_API struct ArrowArrayStream *logctl_py_stream_new(size_t reader_count, logctl_log **logs,
+                                                         logctl_window **windows, size_t count,
                                                          const struct arrow_field *fields) {
     struct arrow_source *source = calloc(1, sizeof *source + count * sizeof(struct arrow_field));
     if (source == NULL) {
@@ -394,8 +415,13 @@ LOGCTL_API struct ArrowArrayStream *logctl_py_stream_new(logctl_log *log, logctl
         free_source(source);
         return NULL;
     }
-    source->log = log;
-    source->window = window;
+    source->stretches.make = make_array;
+    source->stretches.context = source;
+    source->stretches.reader_count = reader_count;
+    for (size_t i = 0; i < reader_count; i++) {
+        source->stretches.readers[i].log = logs[i];
+        source->stretches.readers[i].window = windows[i];
+    }
     *stream =
         (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, source};
     return stream;

@@ -147,13 +147,16 @@ LOGCTL_API bool logctl_py_is_whole(const logctl_rows *axis, const logctl_batch *
 static inline size_t scatter(const logctl_column *column, const size_t *places, char *out,
                              size_t stride, size_t width) {
     const char *values = column->values;
-    size_t full = 0; /* bytes at the mask's start */
-    while (places == NULL && values != NULL && full < column->count / 8 &&
-           column->mask[full] == UINT8_MAX) {
-        full++;
+    static const uint64_t full = UINT64_MAX;
+    size_t placed = 0; /* at first, the rows that the mask's full words begin with */
+    while (places == NULL && values != NULL && placed + 64 <= column->count &&
+           memcmp(column->mask + placed / 8, &full, sizeof full) == 0) {
+        placed += 64;
     }
-    size_t placed = 8 * full;
-    for (size_t row = 0; row < placed; row++) {
+    if (stride == width && placed > 0) {
+        memcpy(out, values, placed * width);
+    }
+    for (size_t row = 0; stride > width && row < placed; row++) {
         memcpy(out + row * stride, values + row * width, width);
     }
     for (size_t row = placed; row < column->count; row++) {

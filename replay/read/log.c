@@ -149,6 +149,10 @@ void logctl_set_workers(logctl_log *log, uint32_t count) {
     lc_worker_pool_resize(&log->workers, count);
 }
 
+uint32_t logctl_worker_count(const logctl_log *log) {
+    return (uint32_t)log->workers.size;
+}
+
 const logctl_log_info *logctl_info(const logctl_log *log) {
     return &log->info;
 }

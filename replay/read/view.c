@@ -85,25 +85,21 @@ static void squeeze_column(const struct column *column, const struct table *tabl
     }
 }
 
-static logctl_status gather_column(struct lent *lent, const struct column *column,
-                                   struct table *table) {
+logctl_status lc_view_gather_live(const struct column *column, struct table *table, void *values,
+                                  uint64_t *mask) {
     size_t count = table->live_count;
     bool is_full = column->present_count == count;
-    TRY(buffer_reserve(&lent->mask, words_for(count) * 8));
-    TRY(buffer_reserve(&lent->values, count * logctl_type_size(column->type) + VECTOR_SLACK));
-    uint64_t *mask = lent->mask.data;
     bits_fill(mask, count);
     if (column->type != LOGCTL_STR && table->sorted == table->slot_count &&
         (is_full || count == table->slot_count)) {
-        squeeze_column(column, table, lent->values.data);
+        squeeze_column(column, table, values);
         for (size_t at = 0; !is_full && at < words_for(count); at++) {
             mask[at] = column_word(column, at);
         }
         return LOGCTL_OK;
     }
     TRY(lc_table_order(table));
-    lc_view_gather(column, slots_data(&table->order), count, lent->values.data,
-                   is_full ? NULL : mask);
+    lc_view_gather(column, slots_data(&table->order), count, values, is_full ? NULL : mask);
     return LOGCTL_OK;
 }
 
@@ -142,7 +138,10 @@ static logctl_status update_column(struct view *view, struct lent *lent,
                                    const struct column *column, struct table *table) {
     if (!column->changes.any || column->changes.all || lent->layout != table->layout ||
         lent->revision + 1 != column->revision || lent->text != column->strings.text.data) {
-        return gather_column(lent, column, table);
+        size_t count = table->live_count;
+        TRY(buffer_reserve(&lent->mask, words_for(count) * 8));
+        TRY(buffer_reserve(&lent->values, count * logctl_type_size(column->type) + VECTOR_SLACK));
+        return lc_view_gather_live(column, table, lent->values.data, lent->mask.data);
     }
     struct lent *rows;
     const uint32_t *ranks;

@@ -24,6 +24,10 @@ void lc_view_free(struct view *view);
 void lc_view_gather(const struct column *column, const uint32_t *slots, size_t count, void *values,
                     uint64_t *mask);
 
+/* The same for all live rows in rid order. It may write VECTOR_SLACK beyond the values. */
+logctl_status lc_view_gather_live(const struct column *column, struct table *table, void *values,
+                                  uint64_t *mask);
+
 /* The slot of a rid of the table's kind; see lc_table_find. */
 static inline logctl_status view_find(struct table *table, logctl_value rid, bool add,
                                       uint32_t *slot) {

@@ -23,6 +23,7 @@ struct logctl_window {
     uint64_t to_skip; /* recorded ticks before the next one given */
     uint64_t from;
     bool from_is_due;
+    uint64_t first, last;  /* of the stretch that it is limited to */
     logctl_status failure; /* held back while the ticks before it are lent */
     char message[ERROR_BYTES];
     size_t part_count;
@@ -59,6 +60,7 @@ static logctl_status init_part(struct window_part *part, const logctl_codebook *
     const logctl_key *keys = options.keys ? options.keys : info->keys;
     size_t key_count = options.keys ? options.key_count : info->key_count;
     TRY(lc_batch_init(&part->batch, codebook, given->table, keys, key_count));
+    part->batch.has_row_ticks = !options.no_row_ticks;
     TRY(lc_filter_init(&part->filter, codebook, given->table, &options));
     TRY(buffer_append(&decoded->buffer, keys, key_count * sizeof *keys));
     for (size_t i = 0; i < condition_size(&part->filter.where); i++) {
@@ -115,7 +117,7 @@ static logctl_status init(logctl_window *window, const logctl_window_part *parts
     window->every = options.every ? options.every : 1;
     window->batch_bytes = options.batch_bytes ? options.batch_bytes : DEFAULT_BATCH_BYTES;
     TRY(open_parts(window, parts, count));
-    window->cursor->horizon = scan->to;
+    window->cursor->horizon = window->last = scan->to;
     return options.start_at_from ? start_at_from(window) : LOGCTL_OK;
 }
 
@@ -160,27 +162,42 @@ void logctl_window_close(logctl_window *window) {
     free(window);
 }
 
+void logctl_window_stretch(logctl_window *window, uint64_t first, uint64_t *last) {
+    logctl_log *log = window->scan.log;
+    uint64_t to = min_size(window->scan.to, log->head.last_tick);
+    struct place keyframe; /* only a hint, so it need not be sound */
+    bool is_cut = first < to && log->parts == NULL && lc_lmdb_snapshot(&log->file) == LOGCTL_OK &&
+                  lc_lmdb_find(&log->file, RECORD_KEYFRAME, first + 1, 1, &keyframe) == LOGCTL_OK &&
+                  keyframe.tick > first && keyframe.tick <= to;
+    window->first = first;
+    window->last = *last = is_cut ? keyframe.tick - 1 : UINT64_MAX;
+    window->cursor->horizon = min_size(window->last, window->scan.to);
+}
+
 /* Skipped ticks are only counted, so that a long stride can jump by keyframes. */
 static logctl_status next_tick(logctl_window *window, uint64_t *tick) {
     struct tick_scan *scan = &window->scan;
-    if (window->from_is_due) {
-        window->from_is_due = false;
-        *tick = window->from;
-        return LOGCTL_OK;
-    }
-    for (;;) {
+    while (!window->from_is_due) {
         TRY(lc_tick_scan_fill(scan));
         if (scan->count == 0) {
             return LOGCTL_END;
         }
         if (window->to_skip < scan->count) {
-            *tick = scan->ticks[window->to_skip];
-            tick_scan_skip(scan, window->to_skip + 1);
-            return LOGCTL_OK;
+            break;
         }
         window->to_skip -= scan->count;
         tick_scan_skip(scan, scan->count);
     }
+    *tick = window->from_is_due ? window->from : scan->ticks[window->to_skip];
+    if (*tick > window->last) {
+        return LOGCTL_END;
+    }
+    if (!window->from_is_due) {
+        tick_scan_skip(scan, window->to_skip + 1);
+    }
+    window->from_is_due = false;
+    window->to_skip = window->every - 1;
+    return LOGCTL_OK;
 }
 
 /* Adds the cursor's tick to each part's batch, and gives the bytes of them all. */
@@ -190,7 +207,7 @@ static logctl_status add_tick(logctl_window *window, uint64_t tick, size_t *byte
         struct window_part *part = &window->parts[i];
         struct selection selection;
         TRY(lc_filter_select(&part->filter, window->cursor, &selection));
-        TRY(lc_batch_add(&part->batch, tick, window->cursor, &selection));
+        TRY(lc_batch_add(&part->batch, tick, window->cursor, &selection, window->batch_bytes));
         *bytes += lc_batch_bytes(&part->batch);
     }
     return LOGCTL_OK;
@@ -207,7 +224,9 @@ logctl_status logctl_window_next(logctl_window *window, const logctl_batch **bat
     size_t bytes = 0;
     do {
         uint64_t tick = 0;
-        logctl_status status = next_tick(window, &tick);
+        logctl_status status;
+        while ((status = next_tick(window, &tick)) == LOGCTL_OK && tick < window->first) {
+        }
         status = status == LOGCTL_OK ? logctl_cursor_seek(window->cursor, tick) : status;
         if (status == LOGCTL_E_DAMAGED && first->tick_count > 0) {
             window->failure = status;
@@ -218,7 +237,6 @@ logctl_status logctl_window_next(logctl_window *window, const logctl_batch **bat
         if (status == LOGCTL_END) {
             break;
         }
-        window->to_skip = window->every - 1;
         TRY(add_tick(window, tick, &bytes));
         TRY(pacer_reach(&window->pacer, tick));
     } while (bytes < window->batch_bytes);

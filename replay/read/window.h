@@ -42,7 +42,8 @@ void lc_filter_free(struct row_filter *filter);
 struct batch_array {
     logctl_type type;
     struct buffer values;
-    struct buffer text; /* strings end to end; their pointers are set once it stops moving */
+    struct buffer text;   /* strings end to end; their pointers are set once it stops moving */
+    const void *borrowed; /* unless NULL, the cursor's own array stands in for `values` */
 };
 
 struct batch_column {
@@ -57,17 +58,21 @@ struct window_batch {
     struct buffer ticks;
     struct buffer offsets;
     struct buffer row_ticks;
+    bool has_row_ticks;
+    size_t row_bytes; /* of a rid and its values, without any text */
     struct batch_array rids;
     struct batch_column *columns;
     const logctl_column **lent_columns;
-    struct buffer values, mask; /* one key's cells in a selection's slots */
+    struct buffer mask; /* of one key's cells at one tick */
 };
 
 logctl_status lc_batch_init(struct window_batch *batch, const logctl_codebook *codebook,
                             logctl_table table, const logctl_key *keys, size_t key_count);
 void lc_batch_clear(struct window_batch *batch);
+
+/* The batch must be lent, before the cursor moves, once it has `full` bytes. */
 logctl_status lc_batch_add(struct window_batch *batch, uint64_t tick, logctl_cursor *cursor,
-                           const struct selection *selection);
+                           const struct selection *selection, size_t full);
 size_t lc_batch_bytes(const struct window_batch *batch);
 const logctl_batch *lc_batch_lend(struct window_batch *batch);
 void lc_batch_free(struct window_batch *batch);

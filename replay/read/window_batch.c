@@ -29,31 +29,39 @@ static logctl_status add_values(struct buffer *values, const void *from, size_t 
     return LOGCTL_OK;
 }
 
+/* Keeps the bytes of the last `count` values, if they are strings. */
+static logctl_status add_text(struct batch_array *array, size_t count) {
+    if (array->type != LOGCTL_STR) {
+        return LOGCTL_OK;
+    }
+    const logctl_str *end = buffer_end(&array->values);
+    for (const logctl_str *string = end - count; string < end; string++) {
+        TRY(buffer_append(&array->text, string->data, string->size));
+    }
+    return LOGCTL_OK;
+}
+
 static logctl_status array_add(struct batch_array *array, const void *from,
-                               const struct selection *selection) {
-    if (array->type == LOGCTL_TAG) {
+                               const struct selection *selection, bool borrows) {
+    if (array->type == LOGCTL_TAG || (borrows && array->type != LOGCTL_STR)) {
+        array->borrowed = from;
         return LOGCTL_OK;
     }
     TRY(add_values(&array->values, from, logctl_type_size(array->type), selection));
-    if (array->type == LOGCTL_STR) {
-        const logctl_str *end = buffer_end(&array->values);
-        for (const logctl_str *string = end - selection->count; string < end; string++) {
-            TRY(buffer_append(&array->text, string->data, string->size));
-        }
-    }
-    return LOGCTL_OK;
+    return add_text(array, selection->count);
 }
 
 static const void *array_lend(struct batch_array *array, size_t count) {
     if (array->type == LOGCTL_STR) {
         point_strings(array->values.data, count, array->text.data);
     }
-    return array->values.data;
+    return array->borrowed != NULL ? array->borrowed : array->values.data;
 }
 
 static void array_clear(struct batch_array *array) {
     array->values.size = 0;
     array->text.size = 0;
+    array->borrowed = NULL;
 }
 
 static void array_free(struct batch_array *array) {
@@ -88,6 +96,7 @@ logctl_status lc_batch_init(struct window_batch *batch, const logctl_codebook *c
                             logctl_table table, const logctl_key *keys, size_t key_count) {
     const logctl_table_info *info = logctl_table_at(codebook, table);
     batch->rids.type = info->flags & LOGCTL_STRING_RIDS ? LOGCTL_STR : LOGCTL_U64;
+    batch->row_bytes = logctl_type_size(batch->rids.type);
     batch->columns = calloc(key_count + 1, sizeof *batch->columns);
     batch->lent_columns = (const logctl_column **)calloc(key_count + 1, sizeof(void *));
     if (batch->columns == NULL || batch->lent_columns == NULL) {
@@ -100,6 +109,7 @@ logctl_status lc_batch_init(struct window_batch *batch, const logctl_codebook *c
         }
         batch->columns[i].lent = (logctl_column){.key = keys[i], .type = key->type};
         batch->columns[i].array.type = key->type;
+        batch->row_bytes += logctl_type_size(key->type);
         batch->lent_columns[i] = &batch->columns[i].lent;
     }
     batch->lent.rows = &batch->rows;
@@ -121,57 +131,71 @@ void lc_batch_clear(struct window_batch *batch) {
     }
 }
 
-static logctl_status add_tick(struct window_batch *batch, uint64_t tick, size_t row_count) {
-    TRY(buffer_reserve(&batch->row_ticks, batch->row_ticks.size + row_count * sizeof tick));
-    uint64_t *row_ticks = buffer_end(&batch->row_ticks);
-    for (size_t i = 0; i < row_count; i++) {
-        row_ticks[i] = tick;
+static logctl_status add_row_ticks(struct buffer *ticks, uint64_t tick, size_t count) {
+    TRY(buffer_reserve(ticks, ticks->size + count * sizeof tick));
+    uint64_t *added = buffer_end(ticks);
+    for (size_t i = 0; i < count; i++) {
+        added[i] = tick;
     }
-    batch->row_ticks.size += row_count * sizeof tick;
-    batch->rows.count += row_count;
+    ticks->size += count * sizeof tick;
+    return LOGCTL_OK;
+}
+
+static logctl_status add_cells(struct window_batch *batch, struct batch_column *to,
+                               logctl_cursor *cursor, const struct selection *selection,
+                               bool borrows) {
+    struct column *column = world_column(&cursor->world, to->lent.key);
+    struct table *table = world_table(&cursor->world, column->table);
+    /* The view's copy of a column that changes as a whole would serve only once. */
+    bool is_fresh = selection->picks == NULL && selection->count > 0 && column->changes.all &&
+                    !table_is_in_order(table) && !borrows;
+    if (selection->slots == NULL && !is_fresh) {
+        const logctl_column *from = NULL;
+        TRY(logctl_cursor_column(cursor, to->lent.key, &from));
+        TRY(array_add(&to->array, from->values, selection, borrows));
+        return mask_add(&to->mask, batch->rows.count, from->mask, selection);
+    }
+    struct buffer *values = &to->array.values;
+    size_t size = selection->count * logctl_type_size(column->type);
+    TRY(column_fit(column, table->slot_count));
+    TRY(buffer_reserve(&batch->mask, words_for(selection->count) * 8));
+    TRY(column->width > 0 ? buffer_reserve(values, values->size + size + VECTOR_SLACK) : LOGCTL_OK);
+    void *end = column->width > 0 ? buffer_end(values) : NULL;
+    if (is_fresh) {
+        TRY(lc_view_gather_live(column, table, end, batch->mask.data));
+    } else {
+        lc_view_gather(column, selection->slots, selection->count, end, batch->mask.data);
+    }
+    values->size += size;
+    TRY(add_text(&to->array, selection->count));
+    return mask_add(&to->mask, batch->rows.count, batch->mask.data,
+                    &(struct selection){.count = selection->count});
+}
+
+logctl_status lc_batch_add(struct window_batch *batch, uint64_t tick, logctl_cursor *cursor,
+                           const struct selection *selection, size_t full) {
+    const logctl_rows *rows = selection->rows;
+    bool borrows = batch->lent.tick_count == 0 && selection->picks == NULL &&
+                   selection->count * batch->row_bytes >= full;
+    TRY(array_add(&batch->rids, rows->names ? (const void *)rows->names : rows->rids, selection,
+                  borrows));
+    for (size_t i = 0; i < batch->lent.column_count; i++) {
+        TRY(add_cells(batch, &batch->columns[i], cursor, selection, borrows));
+    }
+    TRY(batch->has_row_ticks ? add_row_ticks(&batch->row_ticks, tick, selection->count)
+                             : LOGCTL_OK);
+    batch->rows.count += selection->count;
     batch->lent.tick_count++;
     TRY(buffer_append(&batch->ticks, &tick, sizeof tick));
     return buffer_append(&batch->offsets, &batch->rows.count, sizeof(size_t));
 }
 
-static logctl_status add_cells(struct window_batch *batch, struct batch_column *to,
-                               logctl_cursor *cursor, struct selection selection) {
-    const logctl_column *from = NULL;
-    logctl_column gathered;
-    if (selection.slots == NULL) {
-        TRY(logctl_cursor_column(cursor, to->lent.key, &from));
-    } else {
-        struct column *column = world_column(&cursor->world, to->lent.key);
-        TRY(column_fit(column, world_table(&cursor->world, column->table)->slot_count));
-        TRY(buffer_reserve(&batch->values,
-                           selection.count * logctl_type_size(column->type) + VECTOR_SLACK));
-        TRY(buffer_reserve(&batch->mask, words_for(selection.count) * 8));
-        lc_view_gather(column, selection.slots, selection.count, batch->values.data,
-                       batch->mask.data);
-        gathered = (logctl_column){.values = batch->values.data, .mask = batch->mask.data};
-        from = &gathered;
-        selection.picks = NULL;
-    }
-    TRY(array_add(&to->array, from->values, &selection));
-    return mask_add(&to->mask, batch->rows.count, from->mask, &selection);
-}
-
-logctl_status lc_batch_add(struct window_batch *batch, uint64_t tick, logctl_cursor *cursor,
-                           const struct selection *selection) {
-    const logctl_rows *rows = selection->rows;
-    TRY(array_add(&batch->rids, rows->names ? (const void *)rows->names : rows->rids, selection));
-    for (size_t i = 0; i < batch->lent.column_count; i++) {
-        TRY(add_cells(batch, &batch->columns[i], cursor, *selection));
-    }
-    return add_tick(batch, tick, selection->count);
-}
-
 size_t lc_batch_bytes(const struct window_batch *batch) {
     size_t bytes = batch->ticks.size + batch->offsets.size + batch->row_ticks.size +
-                   batch->rids.values.size + batch->rids.text.size;
+                   batch->rows.count * batch->row_bytes + batch->rids.text.size;
     for (size_t i = 0; i < batch->lent.column_count; i++) {
         const struct batch_column *column = &batch->columns[i];
-        bytes += column->array.values.size + column->array.text.size + column->mask.size;
+        bytes += column->array.text.size + column->mask.size;
     }
     return bytes;
 }
@@ -199,7 +223,6 @@ void lc_batch_free(struct window_batch *batch) {
     lc_buffer_free(&batch->ticks);
     lc_buffer_free(&batch->offsets);
     lc_buffer_free(&batch->row_ticks);
-    lc_buffer_free(&batch->values);
     lc_buffer_free(&batch->mask);
     array_free(&batch->rids);
     for (size_t i = 0; i < batch->lent.column_count; i++) {

@@ -161,7 +161,7 @@ static logctl_status search(struct lmdb_reader *tree, uint64_t number, unsigned 
                             const uint8_t *key, int direction, struct node *node) {
     const struct page_header *page;
     size_t count;
-    size_t at;
+    size_t at = 0;
     TRY(lc_lmdb_page(tree, &tree->meta.main, number, level, &page, &count));
     bool floor = page->flags == PAGE_BRANCH || direction < 0;
     TRY(rank(tree, page, count, key, floor, &at));

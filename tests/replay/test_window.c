@@ -34,7 +34,8 @@ static void write_row(logctl_writer *writer, uint64_t tick, uint64_t rid) {
 
 static logctl_log *make_log(void) {
     logctl_writer *writer = NULL;
-    logctl_writer_options options = {.size = sizeof options, .segment_values = 2000};
+    logctl_writer_options options = {
+        .size = sizeof options, .segment_values = 2000, .keyframe_spacing = 8};
     assert_ok(logctl_writer_open(scratch_path("run.log"), &options, &writer));
     assert_ok(logctl_declare_key(writer, "unit.hp", LOGCTL_U32, NULL));
     assert_ok(logctl_declare_key(writer, "unit.level", LOGCTL_U8, NULL));
@@ -100,7 +101,7 @@ static void check_tick(const logctl_batch *batch, size_t index,
     for (uint64_t rid = 0; rid < RIDS && right; rid++) {
         if (is_selected(options, tick, rid)) {
             right = row < batch->rows->count && batch->rows->rids[row] == rid &&
-                    batch->row_ticks[row] == tick;
+                    (batch->row_ticks ? batch->row_ticks[row] == tick : options->no_row_ticks);
             for (size_t i = 0; i < batch->column_count && right; i++) {
                 right = cell_is_right(batch->columns[i], row, tick, rid);
             }
@@ -176,6 +177,39 @@ Test(window, filters_combine) {
         cr_assert_gt(check_window(log, 20 + choice, 180, options), 0);
     }
     logctl_close(log);
+}
+
+Test(window, two_windows_that_take_stretches_in_turn_give_each_tick_once) {
+    logctl_log *logs[2] = {make_log()};
+    assert_ok(logctl_duplicate(logs[0], &logs[1]));
+    for (uint64_t every = 1; every < 30; every += 4) {
+        logctl_window_options options = {.size = sizeof options,
+                                         .every = every,
+                                         .start_at_from = every % 3 == 0,
+                                         .no_row_ticks = true};
+        logctl_window *windows[2];
+        for (size_t i = 0; i < 2; i++) {
+            assert_ok(logctl_window_open(logs[i], UNIT, 19, 180, &options, &windows[i]));
+        }
+        uint64_t tick = 19;
+        size_t turn = 0;
+        for (uint64_t first = 0, last = 0; last != UINT64_MAX; first = last + 1, turn++) {
+            logctl_window_stretch(windows[turn % 2], first, &last);
+            const logctl_batch *batch = NULL;
+            while (logctl_window_next(windows[turn % 2], &batch) == LOGCTL_OK) {
+                cr_assert_null(batch->row_ticks);
+                for (size_t i = 0; i < batch->tick_count; i++, tick += STRIDE * every) {
+                    cr_assert(batch->ticks[i] == tick && first <= tick && tick <= last);
+                    check_tick(batch, i, &options);
+                }
+            }
+        }
+        cr_assert(turn > 3 && tick > 180 && tick - STRIDE * every <= 180);
+        logctl_window_close(windows[0]);
+        logctl_window_close(windows[1]);
+    }
+    logctl_close(logs[0]);
+    logctl_close(logs[1]);
 }
 
 static size_t rows_at(logctl_log *log, logctl_table table, uint64_t tick) {

@@ -99,7 +99,7 @@ def _declare() -> None:
         "logctl_py_is_whole": (c_bool, ptr, ptr),
         "logctl_py_place": (c_bool, ptr, ptr, ptr),
         "logctl_py_scatter": (size, ptr, ptr, ptr),
-        "logctl_py_stream_new": (ptr, ptr, ptr, size, ptr),
+        "logctl_py_stream_new": (ptr, size, ptr, ptr, size, ptr),
         "logctl_py_use_capsules": (None, ptr),
     }
     for name, (result, *arguments) in (_raw.SIGNATURES | own).items():

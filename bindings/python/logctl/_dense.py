@@ -56,9 +56,12 @@ def read_dense(query: Query, axes: Axes, name: str, field: Field, fill: Any) -> 
     fill = False if field.key.type == "tag" else fill
     if fill is not None:
         out[...] = _fitted(fill, name, field.key.type)
-    done = 0
-    for lent in query.lend(f"reading {name}"):
-        part, done = out[done:done + lent.tick_count], done + lent.tick_count
+    counts = []
+
+    def place(lent: _raw.Batch) -> None:
+        start = int(axes.ticks.searchsorted(np.uint64(lent.ticks[0])))
+        part = out[start:start + lent.tick_count]
+        counts.append(lent.tick_count)
         is_whole = field.key.type != "str" and lib.logctl_py_is_whole(byref(axis), byref(lent))
         places = np.empty(0 if is_whole else lent.rows[0].count, np.uintp)
         if len(part) < lent.tick_count or not (
@@ -68,8 +71,9 @@ def read_dense(query: Query, axes: Axes, name: str, field: Field, fill: Any) -> 
         if _scatter(lent, field, places, part) < part.size and fill is None:
             raise Error(f"{query.path}: {table.name}.{name} is absent from some rows at some "
                         "ticks; say what stands for those with fill=, such as 0 or numpy.nan")
-        del places
-    if done < len(out):
+
+    query.share(f"reading {name}", place)
+    if sum(counts) < len(out):
         raise Error(f"{query.path} was pruned after it was opened; open it again", _raw.E_CHANGED)
     return out.reshape(len(out), *rows, *field.shape)
 

@@ -89,7 +89,7 @@ def window_html(query: Query) -> str:
     fields = dict(islice(everything.items(), _COLUMNS))
     query = query.only([name for field in fields.values() for name in field.columns[:_COMPONENTS]])
     rows: list[list[str]] = []
-    for lent in replace(query, batch_bytes=1).lend("reading"):
+    for lent in replace(query, batch_bytes=1).lend("reading", row_ticks=True):
         batch = copy_batch(lent, query.table)
         rows += [[str(batch.tick[i]), _rid(batch.rid[i], query.table),
                   *(_cell(batch, i, field) for field in fields.values())]

@@ -4,10 +4,11 @@ Each pass has its own handle on the log's file. So passes share nothing, and Arr
 read on threads of their own, without the GIL, for as long as they like.
 """
 
-from contextlib import contextmanager
+import threading
+from contextlib import ExitStack, contextmanager, suppress
 from ctypes import POINTER, byref, c_uint32, c_uint64, c_void_p, sizeof
 from dataclasses import dataclass, replace
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 
 from . import _abi, _convert, _raw
 from ._abi import Error, lib
@@ -49,10 +50,12 @@ class Query:
         columns = {name: self.table.columns[name] for name in names}
         return replace(self, table=replace(self.table, columns=columns))
 
-    def open(self, log: c_void_p, progress: c_void_p | None = None) -> Any:
+    def open(self, log: c_void_p, progress: c_void_p | None = None,
+             row_ticks: bool = False) -> Any:
         options = _raw.WindowOptions(
             size=sizeof(_raw.WindowOptions), start_at_from=self.start_at_t0, every=self.every,
             batch_bytes=self.batch_bytes, progress=progress, where=self.where,
+            no_row_ticks=not row_ticks,
             keys=_abi.array(c_uint32, (key.number for key in self.table.columns.values())),
             key_count=len(self.table.columns), rid_count=len(self.rids or []),
             with_=_abi.array(c_uint32, self.having.values()), with_count=len(self.having),
@@ -75,6 +78,29 @@ class Query:
                             "open it again", _raw.E_CHANGED)
             yield log
 
+    @contextmanager
+    def open_logs(self) -> Iterator[list[c_void_p]]:
+        """One for each thread that can share the pass: see logctl_window_stretch."""
+        with ExitStack() as stack:
+            logs = [] if self.anchor is None else [stack.enter_context(self.open_log())]
+            for _ in range(self._count_threads(logs[0]) - 1 if logs else 0):
+                log = stack.enter_context(self.open_log())
+                # One that was pruned meanwhile would leave ticks out.
+                if lib.logctl_info(log)[0].first_tick == lib.logctl_info(logs[0])[0].first_tick:
+                    logs.append(log)
+            yield logs
+
+    def _count_threads(self, log: c_void_p) -> int:
+        info, count, keyframe = lib.logctl_info(log)[0], 1, c_uint64(self.t1)
+        most = 1 if info.part_count else lib.logctl_worker_count(log)
+        with suppress(Error):  # The pass bypasses a damaged keyframe.
+            while (count < most
+                   and lib.logctl_find_keyframe(log, keyframe, byref(keyframe)) != _raw.END
+                   and keyframe.value > max(self.t0, info.first_tick)):
+                count += 1
+                keyframe.value -= 1
+        return count
+
     def _has_same_keys(self, log: c_void_p) -> bool:
         """Another log at the same path may have an equal world, but number its keys otherwise."""
         tables = read_tables(lib.logctl_log_codebook(log))
@@ -87,12 +113,59 @@ class Query:
                 and all((now := table.columns.get(name)) and now.number == key.number
                         and now.type == key.type for name, key in self.table.columns.items()))
 
-    def lend(self, what: str | None) -> Iterator[_raw.Batch]:
+    def lend(self, what: str | None, row_ticks: bool = False) -> Iterator[_raw.Batch]:
         """Each batch is valid until the next. Progress is shown under the name `what`, if any."""
         if self.anchor is None:
             return
         lent = POINTER(_raw.Batch)()
         meter = Progress(what or "", self.t0, self.t1, self.show if what else False)
-        with meter, self.open_log() as log, self.open(log, meter.pointer) as window:
+        with meter, self.open_log() as log, self.open(log, meter.pointer, row_ticks) as window:
             while meter.call(lib.logctl_window_next, window, byref(lent)) != _raw.END:
                 yield lent[0]
+
+    def share(self, what: str, take: Callable[[_raw.Batch], None]) -> None:
+        """Gives each batch to `take`, on several threads and so in no order. Of several failures,
+        that of the earliest ticks is raised. Progress is that of the calling thread."""
+        lock, stop = threading.Lock(), threading.Event()
+        starts = [0]  # of the next stretch, if there is one
+        failures: dict[int, Exception] = {}
+
+        def work(window: c_void_p, call: Callable[..., int], is_alone: bool = False) -> None:
+            lent, last = POINTER(_raw.Batch)(), c_uint64()
+            while True:
+                with lock:
+                    if not starts or failures or stop.is_set():
+                        return
+                    first = starts.pop()
+                    if not is_alone:
+                        lib.logctl_window_stretch(window, first, byref(last))
+                        starts.extend([last.value + 1] * (last.value < self.t1))
+                try:
+                    while (not stop.is_set()
+                           and call(lib.logctl_window_next, window, byref(lent)) != _raw.END):
+                        take(lent[0])
+                except Exception as error:
+                    failures[first] = error
+
+        with ExitStack() as stack:
+            meter = stack.enter_context(Progress(what, self.t0, self.t1, self.show))
+            logs = stack.enter_context(self.open_logs())
+            windows = [stack.enter_context(self.open(log, None if i else meter.pointer))
+                       for i, log in enumerate(logs)]
+            threads = []
+            try:
+                for window in windows[1:]:
+                    thread = threading.Thread(target=work, args=(window, lambda f, *a: f(*a)))
+                    with suppress(RuntimeError):  # The others do its share.
+                        thread.start()
+                        threads.append(thread)
+                if windows:
+                    work(windows[0], meter.call, is_alone=not threads)
+                for thread in threads:
+                    thread.join()
+            finally:
+                stop.set()
+                for thread in threads:
+                    thread.join()
+        if failures:
+            raise failures[min(failures)]

@@ -376,6 +376,7 @@ class WindowOptions(c.Structure):
         ("progress", c.c_void_p),
         ("context", c.c_void_p),
         ("where", c.c_char_p),
+        ("no_row_ticks", c.c_bool),
     ]
 
 
@@ -1072,6 +1073,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "logctl_refresh": (c.c_int, c.c_void_p),
     "logctl_hold": (c.c_int, c.c_void_p, c.c_void_p, c.c_uint64),
     "logctl_set_workers": (None, c.c_void_p, c.c_uint32),
+    "logctl_worker_count": (c.c_uint32, c.c_void_p),
     "logctl_info": (c.POINTER(LogInfo), c.c_void_p),
     "logctl_log_codebook": (c.c_void_p, c.c_void_p),
     "logctl_read_hashes": (c.c_int, c.c_void_p, c.c_uint64, c.c_void_p),
@@ -1104,6 +1106,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
                            c.c_void_p),
     "logctl_window_close": (None, c.c_void_p),
     "logctl_window_next": (c.c_int, c.c_void_p, c.c_void_p),
+    "logctl_window_stretch": (None, c.c_void_p, c.c_uint64, c.c_void_p),
     "logctl_window_open_parts": (c.c_int, c.c_void_p, c.c_void_p, c.c_size_t, c.c_uint64,
                                  c.c_uint64, c.c_void_p),
     "logctl_window_batch": (c.POINTER(Batch), c.c_void_p, c.c_size_t),

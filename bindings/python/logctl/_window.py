@@ -146,15 +146,15 @@ class Window:
         fields += [_arrow_field(table.export_name(name), field.key.type, field.key.is_binary,
                                 field.shape) for name, field in self._fields.items()]
         with ExitStack() as stack:
-            log, window = c_void_p(), c_void_p()
-            if self._query.anchor is not None:
-                log = stack.enter_context(self._query.open_log())
-                window = stack.enter_context(self._query.open(log))
-            stream = lib.logctl_py_stream_new(log, window, len(fields),
-                                              _abi.array(_abi.ArrowField, fields))
+            logs = stack.enter_context(self._query.open_logs())
+            windows = [stack.enter_context(self._query.open(log)) for log in logs]
+            stream = lib.logctl_py_stream_new(
+                len(logs), _abi.array(c_void_p, logs), _abi.array(c_void_p, windows), len(fields),
+                _abi.array(_abi.ArrowField, fields))
             if not stream:
                 raise MemoryError
-            log.value = window.value = None  # The stream closes them.
+            for handle in logs + windows:
+                handle.value = None  # The stream closes them.
         return _new_capsule(stream, _CAPSULE_NAME, lib.logctl_py_capsule_free)
 
     def _field(self, column: str) -> Field:
@@ -165,7 +165,7 @@ class Window:
         return self._fields[column]
 
     def _batches(self, what: str | None) -> Iterator[Batch]:
-        for lent in self._query.lend(what):
+        for lent in self._query.lend(what, row_ticks=True):
             if lent.rows[0].count:
                 yield copy_batch(lent, self._query.table, self._fields)
 
