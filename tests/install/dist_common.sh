@@ -37,6 +37,7 @@ target_include_directories(kernels PRIVATE "$root/codec/base" "$root/codec/kerne
 add_executable(write-scene "$root/tests/support/write_scene.c")
 # The scene's own values must not depend on the flags.
 target_compile_options(write-scene PRIVATE -fno-fast-math -ffp-contract=off)
+target_link_options(write-scene PRIVATE -fno-fast-math)
 END
 }
 

@@ -35,7 +35,8 @@ finds_difference() {
 if [[ ! -x $jail/python/bin/python ]]; then
     CONDA_OVERRIDE_GLIBC=2.17 micromamba create -y -q -p "$jail/python" -c conda-forge --no-pyc \
         python=3.10 numpy
-    rm -f "$jail"/python/lib/lib{z,zstd,sqlite3}.so*
+    # Python's own modules need its zlib, which is in no folder that the command searches.
+    rm -f "$jail"/python/lib/lib{zstd,sqlite3}.so*
 fi
 rm -rf "${jail:?}"/{lib64,logctl,site,tmp,*.log}
 mkdir -p "$jail"/{dev,lib64,logctl,proc,tmp}
