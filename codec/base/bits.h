@@ -67,6 +67,16 @@ static inline uint32_t *bits_list(uint32_t *out, uint64_t word, size_t base) {
     return out;
 }
 
+/* The same, with no branch to mispredict for a word of few bits. It may write one beyond the end.
+ */
+static inline uint32_t *bits_list_few(uint32_t *out, uint64_t word, size_t base) {
+    for (int i = 0; i < 2; i++, word &= word - 1) {
+        *out = (uint32_t)(base + bits_lowest(word | (uint64_t)1 << 63));
+        out += word != 0;
+    }
+    return bits_list(out, word, base);
+}
+
 static inline uint64_t value_load(const void *values, size_t width, size_t i) {
     switch (width) {
     case 4:

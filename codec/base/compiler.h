@@ -82,6 +82,15 @@ static inline void prefetch(const void *address) {
     __asm__ volatile("");
 }
 
+/* Takes the line from the other cores. For x86 the builtin would do so only with a flag. */
+static inline void prefetch_to_write(uintptr_t address) {
+#ifdef __x86_64__
+    __asm__ volatile("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch((const void *)address, 1);
+#endif
+}
+
 /* Into the second-level cache, for what is not needed at once. */
 #define PREFETCH_FOR_LATER(address) __builtin_prefetch(address, 0, 2)
 

@@ -6,10 +6,13 @@
 
 #include <stdint.h>
 
+#define HASH_FIRST_FACTOR 0xbf58476d1ce4e5b9U
+#define HASH_SECOND_FACTOR 0x94d049bb133111ebU
+
 /* Mixes a variable in place, which may be a vector. */
 #define HASH_MIX(x)                                                                                \
-    ((x) = ((x) ^ ((x) >> 30)) * 0xbf58476d1ce4e5b9U,                                              \
-     (x) = ((x) ^ ((x) >> 27)) * 0x94d049bb133111ebU, (x) ^= (x) >> 31)
+    ((x) = ((x) ^ ((x) >> 30)) * HASH_FIRST_FACTOR,                                                \
+     (x) = ((x) ^ ((x) >> 27)) * HASH_SECOND_FACTOR, (x) ^= (x) >> 31)
 
 static inline uint64_t hash_mix(uint64_t x) {
     return HASH_MIX(x);

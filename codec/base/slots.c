@@ -5,7 +5,7 @@ logctl_status lc_slots_add_marked(struct slots *slots, const uint64_t *bits, siz
     TRY(slots_reserve(slots, count));
     uint32_t *end = buffer_end(&slots->buffer);
     for (size_t at = 0; at < words_for(count); at++) {
-        end = bits_list(end, bits[at], base + at * 64);
+        end = bits_list_few(end, bits[at], base + at * 64);
     }
     slots_end(slots, end);
     return LOGCTL_OK;
@@ -68,7 +68,7 @@ logctl_status lc_slot_set_list(struct slot_set *set, struct slots *out) {
         for (uint64_t used = summary[i]; used != 0; used &= used - 1) {
             size_t at = i * 64 + bits_lowest(used);
             ranks[at] = (uint32_t)(end - first);
-            end = bits_list(end, words[at], at * 64);
+            end = bits_list_few(end, words[at], at * 64);
         }
     }
     slots_end(out, end);

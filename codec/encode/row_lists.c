@@ -2,7 +2,7 @@
 
 #include "workers.h"
 
-enum { GUESSES = 3, PREFETCHED = 64 };
+enum { GUESSES = 3 };
 
 static logctl_str name_of(const struct row_finder *finder, uint64_t rid) {
     const struct op *const *names = finder->names.data;
@@ -41,31 +41,45 @@ static logctl_status resolve_names(struct row_finder *finder, struct table *tabl
     return LOGCTL_OK;
 }
 
-static logctl_status resolve_numbers(struct table *table, struct row_lists *lists, uint32_t *slots,
-                                     const uint64_t *rids, const struct slots *unresolved) {
+/* The slots of the rows at those places of a list, of which there are MOST_GUESSED at most. */
+static logctl_status look_up(struct table *table, struct row_lists *lists, uint32_t *slots,
+                             const uint64_t *rids, const uint32_t *places, size_t count) {
+    uint64_t wanted[MOST_GUESSED];
+    uint32_t found[MOST_GUESSED];
+    size_t old_count = table->slot_count;
+    size_t looked_up = 0;
+    kernels_for(8)->gather(wanted, rids, places, count);
+    lc_table_guess(table, wanted, count, found);
+    for (size_t n = 0; n < count; n++) {
+        size_t i = places[n];
+        TRY(found[n] == NOT_FOUND ? lc_table_find(table, wanted[n], true, &found[n]) : LOGCTL_OK);
+        slots[i] = found[n];
+        looked_up += (found[n] < old_count) & (found[n] - slots[i - (i > 0)] - 1 >= GUESSES);
+    }
+    lists->looked_up += looked_up;
+    return LOGCTL_OK;
+}
+
+static logctl_status resolve_numbers(struct table *table, struct row_lists *lists,
+                                     struct row_list *list, const uint64_t *rids,
+                                     const struct slots *unresolved) {
+    uint32_t *slots = slots_data(&list->slots);
     const uint32_t *places = slots_data(unresolved);
     size_t count = slots_count(unresolved);
-    for (size_t n = 0, fetched = 0; n < count; n++) {
+    for (size_t n = 0; n < count; n++) {
+        ((uint64_t *)list->rids.data)[places[n]] = rids[places[n]];
+    }
+    for (size_t n = 0; n < count;) {
         size_t i = places[n];
         size_t guess = i == 0 ? 0 : slots[i - 1] + 1;
         size_t end = min_size(guess + GUESSES, table->slot_count);
         while (guess < end && table_rid(table, guess) != rids[i]) {
             guess++;
         }
-        if (guess < end) {
-            slots[i] = (uint32_t)guess;
-            continue;
-        }
-        if (n >= fetched && lc_table_index_is_large(table)) {
-            uint64_t next[PREFETCHED];
-            size_t size = min_size(count - n, PREFETCHED);
-            kernels_for(8)->gather(next, rids, places + n, size);
-            lc_table_prefetch(table, next, size);
-            fetched = n + size;
-        }
-        size_t old_count = table->slot_count;
-        TRY(lc_table_find(table, rids[i], true, &slots[i]));
-        lists->looked_up += slots[i] < old_count;
+        size_t done = guess < end ? 1 : min_size(count - n, MOST_GUESSED);
+        slots[i] = (uint32_t)guess;
+        TRY(guess < end ? LOGCTL_OK : look_up(table, lists, slots, rids, places + n, done));
+        n += done;
     }
     return LOGCTL_OK;
 }
@@ -93,8 +107,9 @@ static bool resolve_directly(const struct table *table, struct row_lists *lists,
  * move up. The remembered rids and slots are brought up to date where they lie. */
 static logctl_status resolve_changes(struct row_finder *finder, struct table *table,
                                      struct row_lists *lists, struct row_list *list,
-                                     const uint64_t *rids) {
+                                     const uint64_t *rids, bool *is_same) {
     size_t known = list->rids.size / sizeof *rids;
+    *is_same = known == list->count;
     TRY(buffer_reserve(&list->rids, list->count * sizeof *rids));
     list->rids.size = list->count * sizeof *rids;
     uint64_t *old = list->rids.data;
@@ -118,18 +133,19 @@ static logctl_status resolve_changes(struct row_finder *finder, struct table *ta
         }
         size = left_out > 0 ? last : size;
         differs &= bits_below(size);
+        lists->replaced += (differs & bits_below(common)) != 0;
         if (shift > 0 && common > 0) {
             memmove(slots + i, slots + i + shift, min_size(size, common) * sizeof *slots);
-        }
-        if (shift > 0 || differs != 0) {
             memcpy(old + i, rids + i, size * sizeof *rids);
         }
-        end = bits_list(end, differs, i);
+        end = bits_list_few(end, differs, i);
         i += size;
         shift += left_out;
+        lists->left_out += left_out;
+        *is_same &= (differs | shift) == 0;
         if (end - slots_data(unresolved) >= CHUNK || i == list->count) {
             slots_end(unresolved, end);
-            TRY(resolve_numbers(table, lists, slots, rids, unresolved));
+            TRY(resolve_numbers(table, lists, list, rids, unresolved));
             end = slots_data(unresolved);
         }
     }
@@ -158,7 +174,8 @@ static struct row_group find_group(const uint32_t *slots, size_t count, uint32_t
     return repeats & 1 ? (struct row_group){0, 0} : best;
 }
 
-static logctl_status find_groups(struct row_lists *lists, struct row_list *list) {
+static logctl_status find_groups(struct row_list *list) {
+    list->misplaced = 0;
     TRY(buffer_reserve(&list->groups, words_for(list->count) * sizeof(struct row_group)));
     struct row_group *groups = list->groups.data;
     const uint32_t *slots = slots_data(&list->slots);
@@ -167,7 +184,7 @@ static logctl_status find_groups(struct row_lists *lists, struct row_list *list)
         struct row_group *group = &groups[at / 64];
         *group = find_group(slots + at, count,
                             at > 0 && group[-1].in_place != 0 ? group[-1].base + 64 : slots[at]);
-        lists->misplaced += count - bits_count(group->in_place);
+        list->misplaced += count - bits_count(group->in_place);
     }
     return LOGCTL_OK;
 }
@@ -206,9 +223,12 @@ static logctl_status find_run(struct row_finder *finder, struct table *table, ui
     const struct op *rows = list->rows;
     bool is_range = rows->kind == OP_RANGE;
     uint64_t first_rid = (is_range ? rows->a : *(const uint64_t *)(rows + 1)) + shift;
-    uint32_t first;
+    uint32_t first = list->latest_first;
     TRY(is_range ? extend_directly(table, first_rid, list->count) : LOGCTL_OK);
-    TRY(lc_table_find(table, first_rid, true, &first));
+    if (first >= table->slot_count || table_rid(table, first) != first_rid) {
+        TRY(lc_table_find(table, first_rid, true, &first));
+    }
+    list->latest_first = first;
     *rids = NULL;
     if (!is_range || first + list->count > table->direct) {
         TRY(spell_rids(finder, rows, shift, rids));
@@ -290,35 +310,88 @@ static void row_list_free(struct row_list *list) {
     lc_buffer_free(&list->groups);
 }
 
-logctl_status lc_row_list_add(struct row_finder *finder, struct table *table,
-                              struct row_lists *lists, const struct op *rows) {
+static bool is_like(const struct row_list *list, const struct op *rows) {
+    size_t at = min_size(list->rids.size / sizeof(uint64_t), op_row_count(rows)) / 2;
+    return at > 0 && ((const uint64_t *)list->rids.data)[at] == ((const uint64_t *)(rows + 1))[at];
+}
+
+/* The next list. If the last tick ended with these rows, as after a sort, it takes their place. */
+static logctl_status next_list(struct row_lists *lists, const struct op *rows,
+                               struct row_list **next) {
     size_t size = (lists->count + 1) * sizeof(struct row_list);
     TRY(buffer_resize(&lists->lists, max_size(size, lists->lists.size)));
-    struct row_list *list = row_list_at(lists, lists->count++);
-    const uint64_t *rids;
-    list->count = op_row_count(rows);
-    list->first = NOT_FOUND;
-    list->rows = rows;
-    list->sequence.count = list->has_sums = false;
-    lists->listed += list->count;
-    TRY(table_has_names(table) ? spell_rids(finder, rows, 0, &rids)
-                               : find_run(finder, table, lists->shift, list, &rids));
-    if (rids == NULL) {
-        list->rids.size = 0;
-        if (list->count > SHARED_WORK * 16) { /* it is too large to keep just in case */
-            row_list_free(list);
+    struct row_list *list = *next = row_list_at(lists, lists->count++);
+    if (lists->count == 1 && lists->last_count > 1 && rows->kind == OP_RIDS) {
+        struct row_list *last = row_list_at(lists, lists->last_count - 1);
+        if (!is_like(list, rows) && is_like(last, rows)) {
+            struct row_list other = *list;
+            *list = *last;
+            *last = other;
         }
-        return LOGCTL_OK;
     }
+    return LOGCTL_OK;
+}
+
+static logctl_status resolve(struct row_finder *finder, struct table *table,
+                             struct row_lists *lists, struct row_list *list, const uint64_t *rids,
+                             bool *is_same) {
     size_t known = slots_count(&list->slots);
+    *is_same = false;
     TRY(buffer_reserve(&list->slots.buffer, list->count * sizeof(uint32_t)));
     list->slots.buffer.size = list->count * sizeof(uint32_t);
     if (table_has_names(table)) {
         TRY(resolve_names(finder, table, lists, list, rids, known));
     } else if (!resolve_directly(table, lists, list, rids)) {
-        TRY(resolve_changes(finder, table, lists, list, rids));
+        TRY(resolve_changes(finder, table, lists, list, rids, is_same));
     }
-    return find_groups(lists, list);
+    *is_same &= list->renumberings == table->renumberings;
+    TRY(*is_same ? LOGCTL_OK : find_groups(list));
+    lists->misplaced += list->misplaced;
+    return LOGCTL_OK;
+}
+
+logctl_status lc_row_list_add(struct row_finder *finder, struct table *table,
+                              struct row_lists *lists, const struct op *rows) {
+    struct row_list *list;
+    TRY(next_list(lists, rows, &list));
+    const uint64_t *rids;
+    uint32_t old_first = list->first;
+    bool is_same = list->count == op_row_count(rows) && list->renumberings == table->renumberings;
+    list->count = op_row_count(rows);
+    list->first = NOT_FOUND;
+    list->rows = rows;
+    lists->listed += list->count;
+    TRY(table_has_names(table) ? spell_rids(finder, rows, 0, &rids)
+                               : find_run(finder, table, lists->shift, list, &rids));
+    if (rids != NULL) {
+        TRY(resolve(finder, table, lists, list, rids, &is_same));
+    } else if (list->count > SHARED_WORK * 16) { /* it is too large to keep just in case */
+        row_list_free(list);
+    } else {
+        list->rids.size = 0;
+    }
+    list->renumberings = table->renumberings;
+    if (!is_same || list->first != old_first) {
+        list->sequence.count = list->has_sums = false;
+    }
+    return LOGCTL_OK;
+}
+
+void lc_row_lists_move(struct row_lists *lists, const struct table *table,
+                       const uint32_t *new_slots) {
+    for (size_t n = 0; n < lists->lists.size / sizeof(struct row_list); n++) {
+        struct row_list *list = row_list_at(lists, n);
+        uint64_t *rids = list->rids.data;
+        uint32_t *slots = slots_data(&list->slots);
+        list->rids.size = table->slot_count > 0 && n < lists->count ? list->rids.size : 0;
+        for (size_t i = 0; i < list->rids.size / sizeof *rids; i++) {
+            slots[i] = new_slots[slots[i]];
+            if (slots[i] == NOT_FOUND) { /* any row with its slot will do in place of a dead one */
+                slots[i] = 0;
+                rids[i] = table_rid(table, 0);
+            }
+        }
+    }
 }
 
 void lc_row_lists_free(struct row_lists *lists) {

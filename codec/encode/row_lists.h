@@ -10,10 +10,13 @@
  * since most simulations repeat nearly the same order. */
 struct row_list {
     size_t count;
-    uint32_t first; /* if the rows are the slots from this one on; else NOT_FOUND */
+    uint32_t first;        /* if the rows are the slots from this one on; else NOT_FOUND */
+    uint32_t latest_first; /* the first row's slot, in either case */
     struct buffer rids;
     struct slots slots;
     struct buffer groups;
+    size_t misplaced;      /* of its rows, in those groups */
+    uint64_t renumberings; /* the table's, when the groups and the sequence were made */
     const struct op *rows;
     struct row_sequence sequence; /* once it is needed */
     bool has_sums;
@@ -21,16 +24,17 @@ struct row_list {
 
 /* One table's lists in this tick. */
 struct row_lists {
-    struct buffer lists; /* struct row_list */
-    size_t count;
-    struct slots of_step; /* those that this step uses, in its order */
+    struct buffer lists;      /* struct row_list */
+    size_t count, last_count; /* in this tick, and in the last */
+    struct slots of_step;     /* those that this step uses, in its order */
     uint64_t
         shift; /* from the rids that a lane was given for events to their numbers in the tick */
     size_t listed, misplaced, looked_up; /* of their rows */
-    size_t unavoidable;                  /* misplaced even after a compaction */
-    size_t idle_keys;                    /* of the table, which have no cell */
-    struct buffer covered;               /* a bit for each slot that is in one of */
-    struct slots covering;               /* these lists */
+    size_t replaced, left_out; /* of the last tick's rows; those after the latter moved up */
+    size_t unavoidable;        /* misplaced even after a compaction */
+    size_t idle_keys;          /* of the table, which have no cell */
+    struct buffer covered;     /* a bit for each slot that is in one of */
+    struct slots covering;     /* these lists */
 };
 
 /* What all tables share. */
@@ -55,6 +59,10 @@ logctl_status lc_row_find(const struct row_finder *finder, struct table *table,
 /* Adds a list for an OP_RANGE or OP_RIDS. */
 logctl_status lc_row_list_add(struct row_finder *finder, struct table *table,
                               struct row_lists *lists, const struct op *rows);
+
+/* Follows the table through a compaction, which gave each old slot a new one or NOT_FOUND. */
+void lc_row_lists_move(struct row_lists *lists, const struct table *table,
+                       const uint32_t *new_slots);
 
 /* Gives a list's slots the bits of `mask`, or sets them if that is NULL. The bitmap needs a spare
  * word. */

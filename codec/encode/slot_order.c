@@ -2,22 +2,39 @@
 
 enum { SMALL_TABLE = 1024 };
 
-/* The live slots in the order of the last tick's lists, and then those that no list had. */
+/* Fills each place that has NOT_FOUND with the last of the slots. */
+static uint32_t *fill_gaps(uint32_t *at, uint32_t *end) {
+    for (; at < end; at++) {
+        while (at < end && *at == NOT_FOUND) {
+            *at = *--end;
+        }
+    }
+    return end;
+}
+
+/* The live slots in the order of the last tick's lists, and then those that no list had. A row may
+ * have died since it was listed. Unless the writer's rows move up then, another will have taken its
+ * place, and so the rows after it must keep theirs. */
 static logctl_status order_as_written(const struct table *table, const struct row_lists *lists,
                                       struct buffer *left, struct slots *order) {
+    bool keeps_places = lists->left_out < lists->replaced / 4 && lists->listed <= table->slot_count;
     TRY(buffer_assign(left, table->live.data, table->live.size));
-    TRY(slots_reserve(order, table->live_count));
+    TRY(slots_reserve(order, table->slot_count));
     uint32_t *end = slots_data(order);
     for (size_t n = 0; n < lists->count; n++) {
         const struct row_list *list = row_list_at(lists, n);
         for (size_t i = 0; i < list->count; i++) {
-            uint32_t slot = *end = row_list_slot(list, i);
-            end += bit_get(left->data, slot);
+            uint32_t slot = row_list_slot(list, i);
+            bool is_left = bit_get(left->data, slot);
+            *end = is_left ? slot : NOT_FOUND;
+            end += is_left | keeps_places;
             bit_clear(left->data, slot);
         }
     }
     slots_end(order, end);
-    return lc_slots_add_marked(order, left->data, 0, table->slot_count);
+    TRY(lc_slots_add_marked(order, left->data, 0, table->slot_count));
+    slots_end(order, fill_gaps(slots_data(order), buffer_end(&order->buffer)));
+    return LOGCTL_OK;
 }
 
 static logctl_status compact(struct row_lists *lists, struct world *world, struct table *table,
@@ -26,10 +43,9 @@ static logctl_status compact(struct row_lists *lists, struct world *world, struc
     TRY(done->how == COMPACT_AS_LISTED
             ? order_as_written(table, lists, &lists->covered, &done->order)
             : lc_slots_add_marked(&done->order, table->live.data, 0, table->slot_count));
-    for (size_t n = 0; n < lists->lists.size / sizeof(struct row_list); n++) {
-        row_list_at(lists, n)->rids.size = 0;
-    }
-    return lc_table_compact(world, table, &done->order, &done->new_slots, workers);
+    TRY(lc_table_compact(world, table, &done->order, &done->new_slots, workers));
+    lc_row_lists_move(lists, table, slots_data(&done->new_slots));
+    return LOGCTL_OK;
 }
 
 /* A compaction costs a pass over the table and its columns. So it waits until many slots are holes,
@@ -59,7 +75,9 @@ logctl_status lc_row_lists_begin(struct row_lists *lists, struct world *world, s
     done->how = choose_compaction(table, lists);
     TRY(done->how == COMPACT_NOT ? LOGCTL_OK : compact(lists, world, table, workers, done));
     lists->unavoidable = done->how == COMPACT_AS_LISTED ? lists->listed / 2 : lists->unavoidable;
+    lists->last_count = lists->count;
     lists->count = lists->listed = lists->misplaced = lists->looked_up = 0;
+    lists->left_out = lists->replaced = 0;
     lists->covering.buffer.size = 0;
     return LOGCTL_OK;
 }

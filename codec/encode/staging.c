@@ -2,13 +2,6 @@
 
 #include <stdlib.h>
 
-enum { PREFETCHED = 64 };
-
-struct stager {
-    struct staging *staging;
-    const struct op *prefetched; /* the look-ups of the single cells before this op are under way */
-};
-
 static logctl_status use_key(struct staging *staging, logctl_key key) {
     struct table_staging *rows = table_staging(staging, world_column(&staging->world, key)->table);
     size_t count = slots_count(&rows->in_use);
@@ -119,8 +112,12 @@ static inline logctl_status touch_table(struct staging *staging, logctl_table nu
 
 static inline logctl_status add_cell(struct staging *staging, logctl_key key,
                                      struct cell_write cell) {
+    struct buffer *cells = &key_staging(staging, key)->cells;
     TRY(touch_key(staging, key));
-    return buffer_append(&key_staging(staging, key)->cells, &cell, sizeof cell);
+    TRY(buffer_reserve(cells, cells->size + sizeof(struct cell_write)));
+    *(struct cell_write *)buffer_end(cells) = cell;
+    cells->size += sizeof(struct cell_write);
+    return LOGCTL_OK;
 }
 
 /* A deleted row is about to be written, so its deletion must take its place among the writes. */
@@ -141,70 +138,131 @@ static logctl_table table_of(const struct world *world, const struct op *op) {
     return op->kind == OP_DELETE ? op->id : world_column(world, op->id)->table;
 }
 
-static void prefetch_lookups(struct stager *stager, const struct op *op, logctl_table number) {
-    const struct world *world = &stager->staging->world;
-    uint64_t rids[PREFETCHED] = {op->a};
-    size_t count = 1;
-    for (; op->kind <= OP_DELETE && count < PREFETCHED; op++) {
-        rids[count] = op->a;
-        count += op->a != rids[count - 1] && table_of(world, op) == number;
-    }
-    lc_table_prefetch(world_table(world, number), rids, count);
-    stager->prefetched = op;
-}
-
-/* Makes latest_slot that of the op's row, or NOT_FOUND if that is new and not to be added. */
-static logctl_status visit(struct stager *stager, const struct op *op, logctl_table number,
-                           bool add) {
-    struct table *table = world_table(&stager->staging->world, number);
-    struct table_staging *rows = table_staging(stager->staging, number);
-    size_t next = (size_t)rows->latest_slot + 1;
-    if (table->flags == 0 && next < table->slot_count && table->direct <= next &&
-        table_rid(table, next) == op->a) {
-        rows->latest_slot++;
-    } else {
-        if (op >= stager->prefetched && lc_table_index_is_large(table)) {
-            prefetch_lookups(stager, op, number);
-        }
-        TRY(lc_row_find(&stager->staging->finder, table, &rows->lists, op->a, add,
-                        &rows->latest_slot));
-    }
-    rows->latest_rid = op->a;
-    rows->has_latest = rows->latest_slot != NOT_FOUND;
-    return LOGCTL_OK;
-}
-
-static inline logctl_status stage_cell(struct stager *stager, const struct op *op) {
-    struct staging *staging = stager->staging;
-    logctl_table number = table_of(&staging->world, op);
-    struct table_staging *rows = table_staging(staging, number);
-    bool present = op->kind == OP_SET || op->kind == OP_SET_STR;
-    TRY(touch_table(stager->staging, number));
-    if (!rows->has_latest || rows->latest_rid != op->a) {
-        TRY(visit(stager, op, number, present));
-    }
-    uint32_t slot = rows->latest_slot;
-    if (slot == NOT_FOUND) {
-        return LOGCTL_OK;
-    }
+/* Stages an op on the row in that slot, whose `id` is as in a row_sequence. */
+static ALWAYS_INLINE logctl_status stage_in_slot(struct staging *staging, logctl_table number,
+                                                 struct table_staging *rows, const struct op *op,
+                                                 uint32_t slot, uint64_t id) {
     if (op->kind == OP_DELETE) {
-        TRY(lc_slot_set_fit(&rows->deleted, world_table(&staging->world, number)->slot_count));
+        TRY(slot < rows->deleted.words.size * 8
+                ? LOGCTL_OK
+                : lc_slot_set_fit(&rows->deleted,
+                                  world_table(&staging->world, number)->slot_count));
         slot_set_add(&rows->deleted, slot);
         return LOGCTL_OK;
     }
-    if (present && rows->deleted.added > 0 && slot_set_has(&rows->deleted, slot)) {
+    bool present = op->kind != OP_UNSET;
+    if (rows->deleted.added > 0 && slot_set_has(&rows->deleted, slot) && present) {
         TRY(revive(staging, number, slot));
     }
     if (present) {
-        const struct table *table = world_table(&staging->world, number);
-        sequence_add(&rows->singles,
-                     table_has_names(table) ? pool_hash(&table->names, slot) : op->a);
+        sequence_add(&rows->singles, id);
     }
     struct cell_write cell = {slot, present, {op->b}};
     if (op->kind == OP_SET_STR) {
         cell.as.string = op;
     }
     return add_cell(staging, op->id, cell);
+}
+
+/* Whether the row is that of the latest single cell, or in the slot after, and so now the latest.
+ */
+static inline bool follows_latest(const struct table *table, struct table_staging *rows,
+                                  uint64_t rid) {
+    size_t next = (size_t)rows->latest_slot + 1;
+    if (rows->has_latest && rows->latest_rid == rid) {
+        return true;
+    }
+    if (next >= table->slot_count || table_rid(table, next) != rid) {
+        return false;
+    }
+    rows->latest_slot++;
+    rows->latest_rid = rid;
+    return rows->has_latest = true;
+}
+
+static logctl_status look_up_and_stage(struct staging *staging, const struct op *op) {
+    logctl_table number = table_of(&staging->world, op);
+    struct table *table = world_table(&staging->world, number);
+    struct table_staging *rows = table_staging(staging, number);
+    TRY(touch_table(staging, number));
+    if (!rows->has_latest || rows->latest_rid != op->a) {
+        TRY(lc_row_find(&staging->finder, table, &rows->lists, op->a,
+                        op->kind == OP_SET || op->kind == OP_SET_STR, &rows->latest_slot));
+        rows->latest_rid = op->a;
+        rows->has_latest = rows->latest_slot != NOT_FOUND;
+    }
+    uint32_t slot = rows->latest_slot;
+    return slot == NOT_FOUND
+               ? LOGCTL_OK
+               : stage_in_slot(staging, number, rows, op, slot,
+                               table_has_names(table) ? pool_hash(&table->names, slot) : op->a);
+}
+
+/* Lists the rids of one table among the single cells from `op` on, and gives the count of those
+ * cells. `places` has each one's place in the list, or MOST_GUESSED if it is another table's. */
+NOINLINE static size_t list_rids(const struct world *world, logctl_table number,
+                                 const struct op *op, uint64_t *rids, size_t *rid_count,
+                                 uint32_t *places) {
+    uint64_t latest = rids[0] = op->a;
+    size_t place = 0;
+    size_t count = 0;
+    for (; count < MOST_GUESSED && op->kind <= OP_DELETE; op++) {
+        prefetch_ahead(op, 1);
+        bool is_own = table_of(world, op) == number;
+        rids[place + 1] = op->a;
+        place += is_own && op->a != latest;
+        latest = is_own ? op->a : latest;
+        places[count++] = is_own ? (uint32_t)place : MOST_GUESSED;
+    }
+    *rid_count = place + 1;
+    return count;
+}
+
+/* Stages some single cells, whose rows in this table are looked up together. */
+NOINLINE static logctl_status stage_scattered(struct staging *staging, logctl_table number,
+                                              const struct op **ops) {
+    struct table_staging *rows = table_staging(staging, number);
+    const struct op *op = *ops;
+    uint64_t rids[MOST_GUESSED + 1];
+    uint32_t places[MOST_GUESSED];
+    uint32_t slots[MOST_GUESSED + 1];
+    size_t rid_count;
+    size_t count = list_rids(&staging->world, number, op, rids, &rid_count, places);
+    lc_table_guess(world_table(&staging->world, number), rids, rid_count, slots);
+    slots[MOST_GUESSED] = NOT_FOUND;
+    for (size_t i = 0; i < count; i++, op++) {
+        uint32_t slot = slots[places[i]];
+        TRY(slot == NOT_FOUND ? look_up_and_stage(staging, op)
+                              : stage_in_slot(staging, number, rows, op, slot, op->a));
+    }
+    rows->latest_slot = slots[rid_count - 1];
+    rows->has_latest = false;
+    *ops = op;
+    return LOGCTL_OK;
+}
+
+/* Stages the single cells and deletions from *ops on, and moves it past them. */
+NOINLINE static logctl_status stage_cells(struct staging *staging, const struct op **ops) {
+    const struct op *op = *ops;
+    while (op->kind <= OP_DELETE) {
+        logctl_table number = table_of(&staging->world, op);
+        const struct table *table = world_table(&staging->world, number);
+        struct table_staging *rows = table_staging(staging, number);
+        prefetch_ahead(op, 1);
+        TRY(touch_table(staging, number));
+        if (table->flags == 0 && follows_latest(table, rows, op->a)) {
+            TRY(stage_in_slot(staging, number, rows, op, rows->latest_slot, op->a));
+            op++;
+        } else if (table->flags == 0 && table->indexed > 0) {
+            *ops = op;
+            TRY(stage_scattered(staging, number, ops));
+            op = *ops;
+        } else {
+            TRY(look_up_and_stage(staging, op++));
+        }
+    }
+    *ops = op;
+    return LOGCTL_OK;
 }
 
 /* Makes the list of these rows the step's latest. Lists lie in the order of their ops. */
@@ -249,11 +307,11 @@ static logctl_status stage_column(struct staging *staging, const struct op *op) 
     return buffer_append(&writes->columns, &write, sizeof write);
 }
 
-static logctl_status emit(const struct stager *stager, const struct op *op) {
-    struct table_staging *rows = table_staging(stager->staging, op->id);
-    TRY(touch_table(stager->staging, op->id));
-    if (rows->lane_serial != stager->staging->lane_serial) {
-        rows->lane_serial = stager->staging->lane_serial;
+static logctl_status emit(struct staging *staging, const struct op *op) {
+    struct table_staging *rows = table_staging(staging, op->id);
+    TRY(touch_table(staging, op->id));
+    if (rows->lane_serial != staging->lane_serial) {
+        rows->lane_serial = staging->lane_serial;
         rows->lists.shift = rows->emitted - op->a;
     }
     rows->emitted += op->b;
@@ -265,28 +323,27 @@ static void begin_lane(struct staging *staging) {
     staging->finder.names.size = 0;
 }
 
-static inline logctl_status stage(struct stager *stager, const struct op *op) {
-    if (op->kind <= OP_DELETE || op->kind == OP_SET_STR) {
-        return stage_cell(stager, op);
-    }
+static inline logctl_status stage(struct staging *staging, const struct op *op) {
     switch (op->kind) {
+    case OP_SET_STR:
+        return look_up_and_stage(staging, op);
     case OP_COLUMN:
-        return stage_column(stager->staging, op);
+        return stage_column(staging, op);
     case OP_AGAIN:
-        return stage_column(stager->staging, op_repeated(op));
+        return stage_column(staging, op_repeated(op));
     case OP_NAME:
-        return buffer_append(&stager->staging->finder.names, (const void *)&op, sizeof(void *));
+        return buffer_append(&staging->finder.names, (const void *)&op, sizeof(void *));
     case OP_CLEAR:
-        TRY(touch_table(stager->staging, op->id));
-        return clear_table(stager->staging, op->id);
+        TRY(touch_table(staging, op->id));
+        return clear_table(staging, op->id);
     case OP_EMIT:
-        return emit(stager, op);
+        return emit(staging, op);
     case OP_ORDER:
-        TRY(touch_table(stager->staging, op->id));
-        table_staging(stager->staging, op->id)->given_order = (uint32_t)op->a;
+        TRY(touch_table(staging, op->id));
+        table_staging(staging, op->id)->given_order = (uint32_t)op->a;
         return LOGCTL_OK;
     case OP_BARRIER:
-        begin_lane(stager->staging);
+        begin_lane(staging);
         return LOGCTL_OK;
     default:
         return LOGCTL_OK;
@@ -350,18 +407,20 @@ logctl_status lc_stage_tick(struct staging *staging) {
 }
 
 logctl_status lc_stage_step(struct staging *staging, const struct op **ops) {
-    struct stager stager = {staging, *ops};
     staging->step_serial++;
-    const struct op *op = *ops;
-    logctl_status status = LOGCTL_OK;
     begin_lane(staging);
-    for (; op->kind != OP_TICK && op->kind != OP_PHASE; op = op_next(op)) {
-        prefetch_ahead(op, min_size((size_t)((const char *)op_next(op) - (const char *)op),
-                                    PREFETCH_DISTANCE));
-        status = status < 0 ? status : stage(&stager, op);
+    while ((*ops)->kind != OP_TICK && (*ops)->kind != OP_PHASE) {
+        const struct op *op = *ops;
+        if (op->kind <= OP_DELETE) {
+            TRY(stage_cells(staging, ops));
+            continue;
+        }
+        *ops = op_next(op);
+        prefetch_ahead(
+            op, min_size((size_t)((const char *)*ops - (const char *)op), PREFETCH_DISTANCE));
+        TRY(stage(staging, op));
     }
-    *ops = op;
-    return status < 0 ? status : finish(staging);
+    return finish(staging);
 }
 
 static logctl_status note_events(struct staging *staging, logctl_table number) {

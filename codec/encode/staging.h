@@ -92,7 +92,8 @@ const struct slots *lc_keys_in_use(struct staging *staging, logctl_table number)
 /* Begins a tick, before its first step. */
 logctl_status lc_stage_tick(struct staging *staging);
 
-/* Stages ops up to the end of the step, and leaves *ops at the op that ends it. */
+/* Stages ops up to the end of the step, and leaves *ops at the op that ends it; or, after a
+ * failure, at some op before. */
 logctl_status lc_stage_step(struct staging *staging, const struct op **ops);
 
 /* Forgets the step, once it is applied. */

@@ -54,13 +54,20 @@ static logctl_status unite_toggles(const struct table_writer *writer, struct slo
     return lc_slot_set_list(set, out);
 }
 
-/* Of the marked slots from 64 * `at` on, those in which none of the keys has a cell. */
-static uint64_t without_cells(const struct world *world, const struct slots *keys, size_t at,
-                              uint64_t marks) {
-    for (size_t i = 0; i < slots_count(keys) && marks != 0; i++) {
-        marks &= ~column_word(world_column(world, slots_data(keys)[i]), at);
+/* Unmarks the slots of a block in which one of the keys has a cell, and says if any is left. */
+static bool keep_empty(const struct world *world, const struct slots *keys, size_t block,
+                       uint64_t *marks) {
+    bool is_any_left = true;
+    for (size_t i = 0; i < slots_count(keys) && is_any_left; i++) {
+        const struct column *column = world_column(world, slots_data(keys)[i]);
+        const uint64_t *cells =
+            block < column_block_count(column) ? column_block(column, block) : lc_zero_block;
+        for (size_t at = 0; at < CHUNK_WORDS; at++) {
+            marks[at] &= ~cells[at];
+        }
+        is_any_left = !block_is_empty(marks);
     }
-    return marks;
+    return is_any_left;
 }
 
 /* Of the rows where some cell toggled, keeps those that gained their first or lost their last. */
@@ -72,18 +79,21 @@ static logctl_status find_flips(const struct table_writer *writer, struct slots 
     uint32_t *slots = slots_data(flips);
     uint32_t *end = slots;
     for (size_t i = 0, count = slots_count(flips); i < count;) {
-        size_t at = slots[i] / 64;
-        uint64_t marks = 0;
-        for (; i < count && slots[i] / 64 == at; i++) {
-            marks |= (uint64_t)1 << slots[i] % 64;
+        size_t block = slots[i] / CHUNK;
+        size_t first = i;
+        uint64_t empty[CHUNK_WORDS] = {0};
+        for (; i < count && slots[i] / CHUNK == block; i++) {
+            bit_set(empty, slots[i] % CHUNK);
         }
         /* A row that is born has a cell in a touched key, so only losses look further. */
-        uint64_t empty = without_cells(world, touched_keys(writer), at, marks);
-        empty = without_cells(world, in_use, at, empty);
-        if (empty != 0 && end == slots) { /* all were looked at, so drop those without cells */
-            lc_keys_in_use(writer->staging, writer->number);
+        if (keep_empty(world, touched_keys(writer), block, empty) &&
+            keep_empty(world, in_use, block, empty) && end == slots) {
+            lc_keys_in_use(writer->staging, writer->number); /* drops those without cells */
         }
-        end = bits_list(end, marks & (~empty ^ ((const uint64_t *)table->live.data)[at]), at * 64);
+        for (; first < i; first++) {
+            uint32_t slot = *end = slots[first];
+            end += bit_get(empty, slot % CHUNK) == bit_get(table->live.data, slot);
+        }
     }
     slots_end(flips, end);
     return LOGCTL_OK;

@@ -45,6 +45,17 @@ static size_t count_bits(const uint64_t *words, size_t count) {
     return total;
 }
 
+static void copy_away(void *out, const void *in, size_t size) {
+    size_t done = 0;
+#ifdef VECTOR_BYTES
+    size_t head = min_size((0 - (uintptr_t)out) % 64, size);
+    done = size - (size - head) % 64;
+    memcpy(out, in, head);
+    vector_stream((char *)out + head, (const char *)in + head, done - head);
+#endif
+    memcpy((char *)out + done, (const char *)in + done, size - done);
+}
+
 static void mix(uint64_t *out, const uint64_t *rids, size_t count) {
     for (size_t i = 0; i < count; i++) {
         out[i] = hash_mix(rids[i]);
@@ -86,6 +97,7 @@ const struct kernel_set KERNEL_SET = {
                  [8] = &OF_WIDTH(kernels, 8)},
     .checksum = xxh3,
     .count_bits = count_bits,
+    .copy_away = copy_away,
     .mix = mix,
     .mix_run = mix_run,
     .order_sums = order_sums,

@@ -131,6 +131,8 @@ struct kernel_set {
     const struct kernels *by_width[9];
     uint64_t (*checksum)(const void *data, size_t size, uint64_t seed); /* XXH3 */
     size_t (*count_bits)(const uint64_t *words, size_t count);
+    /* As memcpy, but past the caches: it need not first take each line from another core. */
+    void (*copy_away)(void *out, const void *in, size_t size);
     void (*mix)(uint64_t *out, const uint64_t *rids, size_t count); /* `out` may be `rids` */
     void (*mix_run)(uint64_t *out, uint64_t first_rid, size_t count);
     struct order_sums (*order_sums)(const uint64_t *ids, size_t count);

@@ -301,8 +301,12 @@ static uint64_t KERNEL(hash)(const void *cells, const uint64_t *row_hashes, uint
                              const uint64_t *bits, size_t count) {
     const VALUE *values = cells;
     uint64_t sum = 0;
-#if defined(VECTOR_BYTES) && VECTOR_BYTES == 64
-    sum = vector_hash(values, WIDTH, row_hashes, key_hash, bits, count);
+#ifdef VECTOR_BYTES
+    size_t done = VECTOR_BYTES == 64 ? count : count - count % 16;
+    sum = vector_hash(values, WIDTH, row_hashes, key_hash, bits, done);
+    for (size_t i = done; i < count; i++) {
+        sum += hash_term(key_hash, row_hashes[i], values[i]) & (0 - (uint64_t)bit_get(bits, i));
+    }
 #else
     /* Summing all and taking back the few unmarked is quicker than testing each. */
     for (size_t i = 0; i < count; i++) {

@@ -1,11 +1,13 @@
 /* The few operations that compilers do not find by themselves, on one vector of VECTOR_BYTES.
  * `marks` has a bit per element. All but the first are for widths 4 and 8.
  * It has no include guard, since the one-file logctl.c holds a copy for each set of kernels. */
+#include "compiler.h"
 #include "hash.h"
 #include "kernels.h"
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #if VECTOR_BYTES == 64
 #include <immintrin.h>
@@ -137,9 +139,68 @@ static inline void vector_spread(void *out, const void *in, uint64_t marks, size
     __m256i moved = _mm256_permutevar8x32_epi32(_mm256_loadu_si256(in), order);
     _mm256_storeu_si256(out, _mm256_and_si256(moved, _mm256_srai_epi32(order, 31)));
 }
+
+typedef uint64_t four_words __attribute__((vector_size(32)));
+
+/* In six instructions, where the compiler takes eight. */
+static inline four_words vector_times(four_words x, uint64_t factor) {
+    const __m256i upwards =
+        _mm256_setr_epi32(-1, 0x03020100, -1, 0x0b0a0908, -1, 0x03020100, -1, 0x0b0a0908);
+    return (four_words)_mm256_mul_epu32((__m256i)x, _mm256_set1_epi64x((int64_t)factor)) +
+           (four_words)_mm256_mullo_epi32((__m256i)x, _mm256_set1_epi64x((int64_t)(factor << 32))) +
+           (four_words)_mm256_mullo_epi32(_mm256_shuffle_epi8((__m256i)x, upwards),
+                                          _mm256_set1_epi32((int32_t)(factor >> 32)));
+}
+
+static inline four_words vector_widened(const void *at, size_t width) {
+    int32_t bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return (four_words)(width == 1   ? _mm256_cvtepu8_epi64(_mm_cvtsi32_si128(bytes))
+                        : width == 2 ? _mm256_cvtepu16_epi64(_mm_loadl_epi64(at))
+                        : width == 4 ? _mm256_cvtepu32_epi64(_mm_loadu_si128(at))
+                                     : _mm256_loadu_si256(at));
+}
+
+/* The sum of hash_term over the marked values, of any width. `count` is a multiple of 16. */
+static ALWAYS_INLINE uint64_t vector_hash(const void *values, size_t width,
+                                          const uint64_t *row_hashes, uint64_t key_hash,
+                                          const uint64_t *bits, size_t count) {
+#define KEPT(m)                                                                                    \
+    { 0ULL - MARK(m, 0), 0ULL - MARK(m, 1), 0ULL - MARK(m, 2), 0ULL - MARK(m, 3) }
+#define KEPT_4(m) KEPT(m), KEPT((m) + 1), KEPT((m) + 2), KEPT((m) + 3)
+    static const four_words kept[] = {KEPT_4(0), KEPT_4(4), KEPT_4(8), KEPT_4(12)};
+    four_words sum = {0};
+    for (size_t i = 0; i < count; i += 16) {
+        uint64_t marks = bits[i / 64] >> i % 64;
+        four_words
+            x[4]; /* each step for all four, since a multiplication's result is slow to come */
+        for (size_t n = 0; n < 4; n++) {
+            x[n] = (vector_widened(row_hashes + i + 4 * n, 8) + key_hash) ^
+                   vector_widened((const char *)values + (i + 4 * n) * width, width);
+        }
+        for (size_t n = 0; n < 4; n++) {
+            x[n] = vector_times(x[n] ^ x[n] >> 30, HASH_FIRST_FACTOR);
+        }
+        for (size_t n = 0; n < 4; n++) {
+            x[n] = vector_times(x[n] ^ x[n] >> 27, HASH_SECOND_FACTOR);
+        }
+        for (size_t n = 0; n < 4; n++) {
+            sum += (x[n] ^ x[n] >> 31) & kept[marks >> 4 * n & 15];
+        }
+    }
+    return sum[0] + sum[1] + sum[2] + sum[3];
+}
 #endif
 
 #ifdef VECTOR_BYTES
+/* Writes whole cache lines straight to memory. Other threads see them once it returns. */
+static inline void vector_stream(char *lines, const char *in, size_t size) {
+    for (size_t at = 0; at < size; at += 32) {
+        _mm256_stream_si256((void *)(lines + at), _mm256_loadu_si256((const void *)(in + at)));
+    }
+    _mm_sfence();
+}
+
 /* The sums of order_term for every fourth id, from each of the first four on. */
 static inline void vector_order_sums(const uint64_t *ids, size_t count, uint64_t plain[4],
                                      uint64_t weighted[4]) {

@@ -197,36 +197,42 @@ logctl_status lc_column_predict(struct column *column, const struct predictor *p
     return LOGCTL_OK;
 }
 
+/* Toggles up to CHUNK cells in blocks that exist, and gives the new end of the arrivals. */
+static uint32_t *toggle_some(struct column *column, const uint32_t *slots, size_t count,
+                             uint32_t *arrivals) {
+    uint32_t leaving[CHUNK];
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t slot = leaving[left] = *arrivals = slots[i];
+        uint64_t *word = column_block(column, slot / CHUNK) + slot % CHUNK / 64;
+        if (count - i >= 64 && slots[i + 63] / 64 == slot / 64 && *word == 0) {
+            *word = UINT64_MAX; /* as in a keyframe */
+            memcpy(arrivals, slots + i, 64 * sizeof *slots);
+            arrivals += 64;
+            i += 63;
+            continue;
+        }
+        size_t was = *word >> slot % 64 & 1;
+        *word ^= (uint64_t)1 << slot % 64;
+        left += was;
+        arrivals += 1 - was;
+    }
+    for (unsigned level = 0; column->width > 0 && level < column->predictor.order; level++) {
+        column_scatter(column, level, leaving, left, lc_zero_block);
+    }
+    return arrivals;
+}
+
 logctl_status lc_column_toggle(struct column *column, const struct slots *toggles,
                                struct slots *arrivals) {
-    const uint32_t *slots = slots_data(toggles);
     size_t count = slots_count(toggles);
     arrivals->buffer.size = 0;
     TRY(slots_reserve(arrivals, count));
     TRY(lc_column_expect(column, column->present_count + count));
+    TRY(lc_column_own_slots(column, toggles));
     uint32_t *end = slots_data(arrivals);
-    for (size_t i = 0; i < count;) {
-        size_t at = slots[i] / 64;
-        uint64_t marks = 0;
-        if (count - i >= 64 && slots[i + 63] / 64 == at) { /* as in a keyframe */
-            marks = UINT64_MAX;
-            i += 64;
-        }
-        for (; i < count && slots[i] / 64 == at; i++) {
-            marks |= (uint64_t)1 << slots[i] % 64;
-        }
-        TRY(column->flat == NULL ? lc_column_own(column, at / CHUNK_WORDS) : LOGCTL_OK);
-        uint64_t *block = column_block(column, at / CHUNK_WORDS);
-        uint64_t was = block[at % CHUNK_WORDS];
-        block[at % CHUNK_WORDS] = was ^ marks;
-        end = bits_list(end, marks & ~was, at * 64);
-        for (marks &= was; marks != 0; marks &= marks - 1) {
-            size_t cell = at % CHUNK_WORDS * 64 + bits_lowest(marks);
-            for (size_t level = 0; level < column->predictor.order; level++) {
-                value_store(column_values(column, at / CHUNK_WORDS), column->width,
-                            level * column->capacity + cell, 0);
-            }
-        }
+    for (size_t at = 0; at < count; at += CHUNK) {
+        end = toggle_some(column, slots_data(toggles) + at, min_size(count - at, CHUNK), end);
     }
     slots_end(arrivals, end);
     column->present_count += (uint32_t)(2 * slots_count(arrivals) - count);

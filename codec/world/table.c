@@ -78,15 +78,12 @@ void lc_table_flip(struct table *table, const struct slots *flips) {
     const uint32_t *slots = slots_data(flips);
     size_t count = slots_count(flips);
     uint64_t *live = table->live.data;
-    for (size_t i = 0; i < count;) {
-        size_t at = slots[i] / 64;
-        uint64_t marks = 0;
-        for (; i < count && slots[i] / 64 == at; i++) {
-            marks |= (uint64_t)1 << slots[i] % 64;
-        }
-        table->live_count += bits_count(marks & ~live[at]) - bits_count(marks & live[at]);
-        live[at] ^= marks;
+    uint32_t died = 0;
+    for (size_t i = 0; i < count; i++) {
+        died += bit_get(live, slots[i]);
+        live[slots[i] / 64] ^= (uint64_t)1 << slots[i] % 64;
     }
+    table->live_count += (uint32_t)count - 2 * died;
     assert(table->live_count <= table->slot_count);
     table->layout += count > 0;
 }

@@ -117,9 +117,10 @@ void lc_table_empty(struct table *table);
 logctl_status lc_table_find(struct table *table, uint64_t rid, bool add, uint32_t *slot);
 logctl_status lc_table_find_name(struct table *table, logctl_str name, bool add, uint32_t *slot);
 
-/* Whether a look-up is likely to miss the cache. If so, the next call saves most of the wait. */
-bool lc_table_index_is_large(const struct table *table);
-void lc_table_prefetch(const struct table *table, const uint64_t *rids, size_t count);
+/* The slots of numeric rids, in much less time than one by one. Where it gives NOT_FOUND, the rid
+ * may have one all the same. */
+enum { MOST_GUESSED = 128 };
+void lc_table_guess(const struct table *table, const uint64_t *rids, size_t count, uint32_t *slots);
 
 /* order.c */
 

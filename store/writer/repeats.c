@@ -67,7 +67,7 @@ logctl_status lc_put_rows_op(logctl_writer *lane, struct op rows, const uint64_t
         at = remember_next(lane, place);
         char *payload = lane_put(lane, rows, size);
         if (size > 0 && payload != (const char *)rids) {
-            memcpy(payload, rids, size);
+            copy_payload(payload, rids, size);
         }
     }
     lane->rows_at = at;
@@ -87,7 +87,9 @@ void lc_put_values(logctl_writer *lane, logctl_key key, const void *values, size
     }
     remember_next(lane, place);
     char *payload = put_column(lane, key, false, size);
-    if (payload != values) {
+    if ((uintptr_t)values - (uintptr_t)payload >= (size_t)(lane->end - payload)) {
+        copy_payload(payload, values, size);
+    } else if (payload != values) {
         memmove(payload, values, size);
     }
 }

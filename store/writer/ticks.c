@@ -80,7 +80,7 @@ static void lane_forget(logctl_writer *lane) {
 
 static logctl_status put_barrier(logctl_writer *writer, const char *ops, size_t size) {
     TRY(lane_reserve(writer, sizeof(struct op) + size));
-    memcpy(lane_put(writer, (struct op){.kind = OP_BARRIER}, size), ops, size);
+    copy_payload(lane_put(writer, (struct op){.kind = OP_BARRIER}, size), ops, size);
     expire_handles(writer);
     return LOGCTL_OK;
 }

@@ -11,7 +11,7 @@
  * is traced. Either way a single write takes the slower path. */
 enum { TYPE_CHECKS_RIDS = 0x80 };
 
-enum { REFUSAL_BYTES = 256 };
+enum { REFUSAL_BYTES = 256, LARGE_PAYLOAD_BYTES = 16 << 10 };
 
 /* The records that a lane has emitted to one table, in all and before `joins`. */
 struct emitted {
@@ -184,6 +184,16 @@ logctl_status lc_lane_make_room(logctl_writer *lane, size_t size);
 
 static inline logctl_status lane_reserve(logctl_writer *lane, size_t size) {
     return size <= (size_t)(lane->end - lane->at) ? LOGCTL_OK : lc_lane_make_room(lane, size);
+}
+
+/* Fills a payload. The flusher's core last read that memory and reads it next, so a large one is
+ * best kept out of this core's cache. */
+static inline void copy_payload(void *payload, const void *from, size_t size) {
+    if (size >= LARGE_PAYLOAD_BYTES) {
+        kernel_set()->copy_away(payload, from, size);
+    } else {
+        memcpy(payload, from, size);
+    }
 }
 
 /* Appends an op, in room already reserved, and gives the place of its payload. */

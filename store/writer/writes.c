@@ -44,6 +44,7 @@ static inline logctl_status put(logctl_writer *lane, uint32_t kind, uint32_t id,
     if ((size_t)(lane->end - lane->at) < sizeof(struct op)) {
         return put_after_room(lane, kind, id, a, b);
     }
+    prefetch_to_write((uintptr_t)lane->at + PREFETCH_DISTANCE);
     lane_put(lane, (struct op){kind, id, a, b}, 0);
     return LOGCTL_OK;
 }
