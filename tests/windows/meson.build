@@ -2,7 +2,7 @@
 executable('suite', portable_suite_sources, 'doom.c', 'mkdtemp.c', 'test_held.c',
   '../support/runner/runner.c', '../torture/kills.c',
   include_directories: ['../support', '../support/runner', '../torture'],
-  dependencies: [scenario_dep, ecosim_dep])
+  dependencies: [scenario_dep, ecosim_dep, system_dep])
 
 # The manual's exception filter, cut out of its page.
 executable('crash', 'crash.c',

@@ -2,6 +2,7 @@
 #include "os.h"
 #include "scenario.h"
 #include "scratch.h"
+#include "system.h"
 
 #include <unistd.h>
 #include <windows.h>
@@ -53,6 +54,11 @@ Test(held, a_rename_outlasts_a_scanner) {
     cr_assert_neq(lc_os_rename_new("new.log", "run.log"), 0);
     cr_assert_eq(lc_os_thread_start(&scanner, "scanner", close_soon, file), 0);
     cr_assert_eq(lc_os_rename_new("new.log", "run.log"), 0);
+    lc_os_thread_join(&scanner);
+
+    CloseHandle(hold("old.log"));
+    cr_assert_eq(lc_os_thread_start(&scanner, "scanner", close_soon, hold("run.log")), 0);
+    cr_assert(system_replace("run.log", "old.log"));
     lc_os_thread_join(&scanner);
     cr_assert_eq(chdir(".."), 0);
 }
