@@ -16,7 +16,7 @@ struct py_buffer {
     void *internal;
 };
 
-enum { PY_STRIDES_AND_FORMAT = 0x1c };
+enum { PY_STRIDES_AND_FORMAT = 0x1c, SHORT_STRING = 32 };
 
 /* Handed in by _native.py, so that one build serves every version of Python. */
 static struct py_api {
@@ -68,10 +68,31 @@ LOGCTL_API ptrdiff_t logctl_py_point_at_strings(void *tuple, logctl_str *strings
     return absent;
 }
 
+/* If all the code points are ASCII, each string is its own bytes but for the zeros at its end. */
+static bool encode_ascii(const int32_t *restrict codes, size_t count, size_t width,
+                         uint8_t *restrict text, logctl_str *strings) {
+    uint32_t all = 0;
+    for (size_t i = 0; i < count * width; i++) {
+        all |= (uint32_t)codes[i];
+        text[i] = (uint8_t)codes[i];
+    }
+    for (size_t i = 0; all < 0x80 && i < count; i++, text += width) {
+        size_t length = 0;
+        for (size_t at = 0; at < width; at++) {
+            length = text[at] != 0 ? at + 1 : length;
+        }
+        strings[i] = (logctl_str){(const char *)text, length};
+    }
+    return all < 0x80;
+}
+
 /* Encodes numpy's strings of `width` code points into `text`, which is as large as they are. False
  * if one has a surrogate or is too long. */
 LOGCTL_API bool logctl_py_encode_strings(const int32_t *codes, size_t count, size_t width,
                                          uint8_t *text, logctl_str *strings) {
+    if (width <= SHORT_STRING && encode_ascii(codes, count, width, text, strings)) {
+        return true;
+    }
     for (size_t i = 0; i < count; i++, codes += width) {
         size_t length = width;
         while (length > 0 && codes[length - 1] == 0) {

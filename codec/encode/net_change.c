@@ -66,29 +66,57 @@ static logctl_status open_write(const struct replay_of_writes *replay,
     return LOGCTL_OK;
 }
 
-static logctl_status replay_cells(const struct replay_of_writes *replay, size_t from, size_t to) {
-    const struct cell_write *cells = replay->staging->cells.data;
-    struct column *column = replay->column;
+static ALWAYS_INLINE void put_cells(const struct replay_of_writes *replay,
+                                    const struct cell_write *cells, size_t count, size_t width) {
+    const struct slot_set set = replay->scratch->set;
+    const bool by_slot = replay->by_slot;
     void *values = replay->scratch->values.data;
-    double precision = replay->staging->info->precision;
-    for (size_t i = from; i < to; i++) {
-        uint64_t bits = cells[i].as.bits;
-        if (column->type == LOGCTL_STR && cells[i].present) {
-            const struct op *op = cells[i].as.string;
-            uint32_t number;
-            TRY(string_number(column, cells[i].slot, (logctl_str){(const char *)(op + 1), op->b},
-                              &number));
-            bits = number;
+    uint64_t *present = replay->present;
+    uint64_t *written = replay->written;
+    for (const struct cell_write *cell = cells; cell < cells + count; cell++) {
+        size_t place = by_slot ? cell->slot : slot_set_rank(&set, cell->slot);
+        value_store(values, width, place, cell->as.bits);
+        bit_put(present, place, cell->present);
+        if (by_slot) {
+            bit_set(written, place);
         }
-        size_t place =
-            replay->by_slot ? cells[i].slot : slot_set_rank(&replay->scratch->set, cells[i].slot);
-        value_store(values, column->width, place, bits);
-        if (precision != 0) {
-            void *value = (char *)values + place * column->width;
-            kernels_for(column->width)->round(value, value, precision, 1);
-        }
-        bit_put(replay->present, place, cells[i].present);
-        bit_set(replay->written, place);
+    }
+}
+
+/* Gives a single cell's value the form in which the column stores it. */
+static logctl_status convert_cell(const struct replay_of_writes *replay, struct cell_write *cell) {
+    struct column *column = replay->column;
+    if (column->type == LOGCTL_STR) {
+        const struct op *op = cell->as.string;
+        uint32_t number;
+        TRY(string_number(column, cell->slot, (logctl_str){(const char *)(op + 1), op->b},
+                          &number));
+        cell->as.bits = number;
+        return LOGCTL_OK;
+    }
+    union {
+        uint32_t narrow;
+        uint64_t wide;
+    } value;
+    value_store(&value, column->width, 0, cell->as.bits);
+    kernels_for(column->width)->round(&value, &value, replay->staging->info->precision, 1);
+    cell->as.bits = value_load(&value, column->width, 0);
+    return LOGCTL_OK;
+}
+
+static logctl_status replay_cells(const struct replay_of_writes *replay, size_t from, size_t to) {
+    if (from == to) {
+        return LOGCTL_OK;
+    }
+    struct cell_write *cells = (struct cell_write *)replay->staging->cells.data + from;
+    bool converts = replay->column->type == LOGCTL_STR || replay->staging->info->precision != 0;
+    for (size_t i = 0; converts && i < to - from; i++) {
+        TRY(cells[i].present ? convert_cell(replay, &cells[i]) : LOGCTL_OK);
+    }
+    if (replay->column->width == 4) {
+        put_cells(replay, cells, to - from, 4);
+    } else {
+        put_cells(replay, cells, to - from, replay->column->width);
     }
     return LOGCTL_OK;
 }

@@ -277,6 +277,7 @@ bool lc_row_list_meets(const struct row_list *list, const uint64_t *by_slot, siz
 }
 
 void lc_row_list_mark(const struct row_list *list, const uint64_t *mask, uint64_t *by_slot) {
+    const uint32_t *slots = slots_data(&list->slots);
     for (size_t at = 0; at < list->count; at += 64) {
         uint64_t all = bits_below(list->count - at);
         uint64_t bits = mask != NULL ? mask[at / 64] : UINT64_MAX;
@@ -284,7 +285,11 @@ void lc_row_list_mark(const struct row_list *list, const uint64_t *mask, uint64_
         put_bits(by_slot, group.base, group.in_place, bits);
         for (uint64_t others = all & ~group.in_place; others != 0; others &= others - 1) {
             size_t i = bits_lowest(others);
-            bit_put(by_slot, slots_data(&list->slots)[at + i], bits >> i & 1);
+            if (mask == NULL) {
+                bit_set(by_slot, slots[at + i]);
+            } else {
+                bit_put(by_slot, slots[at + i], bits >> i & 1);
+            }
         }
     }
 }

@@ -231,9 +231,13 @@ NOINLINE static logctl_status stage_scattered(struct staging *staging, logctl_ta
     lc_table_guess(world_table(&staging->world, number), rids, rid_count, slots);
     slots[MOST_GUESSED] = NOT_FOUND;
     for (size_t i = 0; i < count; i++, op++) {
-        uint32_t slot = slots[places[i]];
-        TRY(slot == NOT_FOUND ? look_up_and_stage(staging, op)
-                              : stage_in_slot(staging, number, rows, op, slot, op->a));
+        uint32_t *slot = &slots[places[i]];
+        if (*slot != NOT_FOUND) {
+            TRY(stage_in_slot(staging, number, rows, op, *slot, op->a));
+        } else {
+            TRY(look_up_and_stage(staging, op));
+            *slot = places[i] < MOST_GUESSED ? rows->latest_slot : NOT_FOUND;
+        }
     }
     rows->latest_slot = slots[rid_count - 1];
     rows->has_latest = false;

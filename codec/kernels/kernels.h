@@ -76,7 +76,9 @@ struct kernels {
     /* out[i] = in[slots[i]], and out[slots[i]] = in[i]. */
     void (*gather)(void *out, const void *in, const uint32_t *slots, size_t count);
     void (*scatter)(void *out, const void *in, const uint32_t *slots, size_t count);
-    /* The same for an array that is cut into chunks, each `offset` bytes into its page. */
+    /* Packs elements that lie `stride` bytes apart, and need not be aligned. */
+    void (*gather_strided)(void *out, const char *in, ptrdiff_t stride, size_t count);
+    /* As the first two, for an array that is cut into chunks, each `offset` bytes into its page. */
     void (*gather_pages)(void *out, void *const *pages, size_t offset, const uint32_t *slots,
                          size_t count);
     void (*scatter_pages)(void *const *pages, size_t offset, const void *in, const uint32_t *slots,

@@ -24,6 +24,32 @@ static void KERNEL(scatter)(void *restrict out, const void *restrict in,
     }
 }
 
+static ALWAYS_INLINE void KERNEL(gather_every)(void *restrict out, const char *restrict in,
+                                               size_t step, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        VALUE value;
+        memcpy(&value, in + i * step * WIDTH, WIDTH);
+        ((VALUE *)out)[i] = value;
+    }
+}
+
+/* The usual vectors have a loop each, which the compiler makes of shuffles. */
+static void KERNEL(gather_strided)(void *restrict out, const char *restrict in, ptrdiff_t stride,
+                                   size_t count) {
+    if (WIDTH >= 4 && stride == 2 * WIDTH) {
+        KERNEL(gather_every)(out, in, 2, count);
+    } else if (WIDTH >= 4 && stride == 3 * WIDTH) {
+        KERNEL(gather_every)(out, in, 3, count);
+    } else if (WIDTH == 4 && stride == 4 * WIDTH) {
+        KERNEL(gather_every)(out, in, 4, count);
+    } else {
+        UNROLL(4)
+        for (size_t i = 0; i < count; i++) {
+            memcpy((VALUE *)out + i, in + (ptrdiff_t)i * stride, WIDTH);
+        }
+    }
+}
+
 static void KERNEL(gather_pages)(void *restrict out, void *const *pages, size_t offset,
                                  const uint32_t *restrict slots, size_t count) {
     UNROLL(4)
@@ -326,6 +352,7 @@ static uint64_t KERNEL(hash)(const void *cells, const uint64_t *row_hashes, uint
 static const struct kernels KERNEL(kernels) = {
     .gather = KERNEL(gather),
     .scatter = KERNEL(scatter),
+    .gather_strided = KERNEL(gather_strided),
     .gather_pages = KERNEL(gather_pages),
     .scatter_pages = KERNEL(scatter_pages),
     .copy_marked = KERNEL(copy_marked),

@@ -25,8 +25,43 @@ static inline uint64_t pool_hash(const struct pool *pool, size_t number) {
     return ((const uint64_t *)pool->hashes.data)[number];
 }
 
+/* Most strings are short. Four words of 4 bytes, which may overlap, cover any such string with no
+ * call and no branch on its size. */
+static inline bool str_is_short(logctl_str string) {
+    return string.size - 4 <= 12;
+}
+
+static inline size_t short_word_at(size_t size, size_t word) {
+    size_t from_end = word % 2 * (size / 8 > 0 ? 4 : 0);
+    return word < 2 ? from_end : size - 4 - from_end;
+}
+
 static inline bool str_equal(logctl_str a, logctl_str b) {
-    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+    if (a.size != b.size || !str_is_short(a)) {
+        return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+    }
+    uint32_t differs = 0;
+    UNROLL(4)
+    for (size_t word = 0; word < 4; word++) {
+        uint32_t x;
+        uint32_t y;
+        memcpy(&x, a.data + short_word_at(a.size, word), 4);
+        memcpy(&y, b.data + short_word_at(a.size, word), 4);
+        differs |= x ^ y;
+    }
+    return differs == 0;
+}
+
+static inline void str_copy(char *out, logctl_str string) {
+    if (str_is_short(string)) {
+        UNROLL(4)
+        for (size_t word = 0; word < 4; word++) {
+            size_t at = short_word_at(string.size, word);
+            memcpy(out + at, string.data + at, 4);
+        }
+    } else if (string.size > 0) {
+        memcpy(out, string.data, string.size);
+    }
 }
 
 /* Like memcmp; a string comes before those that begin with it. */

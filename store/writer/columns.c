@@ -83,18 +83,8 @@ static void copy_strings(char *out, const char *values, ptrdiff_t stride, const 
     for (size_t i = 0; i < count; i++) {
         logctl_str string = string_at(values, stride, mask, i);
         sizes[i] = (uint32_t)string.size;
-        if (string.size > 0) {
-            memcpy(text, string.data, string.size);
-            text += string.size;
-        }
-    }
-}
-
-static inline void gather(char *out, const char *values, ptrdiff_t stride, size_t size,
-                          size_t count) {
-    UNROLL(4)
-    for (size_t i = 0; i < count; i++) {
-        memcpy(out + i * size, values + (ptrdiff_t)i * stride, size);
+        str_copy(text, string);
+        text += string.size;
     }
 }
 
@@ -102,16 +92,12 @@ void lc_gather(char *out, const char *values, ptrdiff_t stride, logctl_type type
                size_t count) {
     if (stride == (ptrdiff_t)size) {
         memcpy(out, values, size * count);
-    } else if (size == 4) { /* a constant size makes each copy one move */
-        gather(out, values, stride, 4, count);
-    } else if (size == 8) {
-        gather(out, values, stride, 8, count);
-    } else if (size == 2) {
-        gather(out, values, stride, 2, count);
-    } else if (size == 1) {
-        gather(out, values, stride, 1, count);
+    } else if (type != LOGCTL_STR && size > 0) {
+        kernels_for(size)->gather_strided(out, values, stride, count);
     } else {
-        gather(out, values, stride, size, count);
+        for (size_t i = 0; i < count; i++) {
+            memcpy(out + i * size, values + (ptrdiff_t)i * stride, size);
+        }
     }
     if (type == LOGCTL_BOOL) {
         for (size_t i = 0; i < count; i++) {

@@ -36,10 +36,11 @@ logctl_status lc_check_rids(logctl_writer *lane, logctl_table table, const uint6
         live = emitted.count - emitted.before;
     }
     bool stale = rids == NULL && (count > live || (info->flags & LOGCTL_STRING_RIDS));
-    for (size_t i = 0; rids != NULL && info->flags != 0 && i < count; i++) {
-        stale |= rids[i] - first >= live;
+    uint64_t outside = 0; /* in its top bit */
+    for (size_t i = 0, end = rids != NULL && info->flags != 0 ? count : 0; i < end; i++) {
+        outside |= (rids[i] - first) | (live - 1 - (rids[i] - first));
     }
-    if (info->flags == 0 || !stale) {
+    if (info->flags == 0 || (!stale && outside >> 63 == 0)) {
         return LOGCTL_OK;
     }
     return REFUSE(lane, LOGCTL_E_INVALID,

@@ -64,10 +64,11 @@ static inline logctl_status put_cell(logctl_writer *lane, uint32_t kind, logctl_
                                                  : put(lane, kind, key, rid, bits);
 }
 
-static logctl_status put_string(logctl_writer *lane, struct op op, const char *data) {
+static inline logctl_status put_string(logctl_writer *lane, struct op op, const char *data) {
+    prefetch_to_write((uintptr_t)lane->at + PREFETCH_DISTANCE);
     TRY(check_string(lane, data, op.b));
     TRY(lane_reserve(lane, sizeof op + padded(op.b)));
-    memcpy(lane_put(lane, op, op.b), op.b == 0 ? "" : data, op.b);
+    str_copy(lane_put(lane, op, op.b), (logctl_str){data, op.b});
     return LOGCTL_OK;
 }
 
