@@ -60,6 +60,7 @@ endif
 
 suite_sources = portable_suite_sources + files(
   'codec/test_format_1.c',
+  'codec/test_lists.c',
   'replay/test_cursor.c',
   'replay/test_outlook.c',
   'replay/test_parts.c',

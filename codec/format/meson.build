@@ -1,4 +1,5 @@
 sources = files(
+  'grades.c',
   'pack.c',
   'pack_list.c',
   'record.c',

@@ -25,6 +25,9 @@ struct list_writer {
     uint32_t part_count;
     uint8_t textures[8]; /* of its planes, when they were last looked at, */
     uint8_t unseen;      /* so many parts ago */
+    bool is_graded;      /* that form won when both were last tried, */
+    uint8_t untried;     /* which so many more parts may trust */
+    uint16_t tried_cost; /* if they cost about this, in bytes for 256 numbers */
 };
 
 struct section {
@@ -80,6 +83,8 @@ logctl_status lc_segment_pack(struct segment *segment, struct workers *workers, 
                               struct packer packers[MAX_WORKERS], struct buffer *out);
 void lc_segment_free(struct segment *segment);
 void lc_packer_free(struct packer *packer);
+
+struct grades lc_choose_grades(const void *numbers, size_t width, size_t count);
 
 /* Compresses a list's open numbers: all, or as many as fill whole parts. */
 logctl_status lc_list_close_parts(struct section *section, enum list_id id, bool all,

@@ -1,10 +1,11 @@
-/* A list's numbers to byte planes, and planes through zstd. */
+/* A list's numbers to parts: byte planes through zstd, or grades through zstd and plain bits. */
 #define ZSTD_STATIC_LINKING_ONLY /* for the names of two parameters */
 #include "pack.h"
 
 #include "wire.h"
 
 enum { SHORTEST_WORTH_COMPRESSING = 32, LONG_PLANE = 4096, LOOKED_AT_PARTS = 4 };
+enum { SHORTEST_GRADED = 512, TRUSTING_PARTS = 24 };
 
 static logctl_status packer_start(struct packer *packer) {
     if (packer->zstd == NULL) {
@@ -83,8 +84,8 @@ static logctl_status pack_plane(const uint8_t *plane, size_t count, enum texture
     return LOGCTL_OK;
 }
 
-static logctl_status pack_part(const char *numbers, size_t count, size_t width,
-                               struct packer *packer, struct list_writer *list) {
+static logctl_status pack_planes(const char *numbers, size_t count, size_t width,
+                                 struct packer *packer, struct list_writer *list) {
     struct buffer *out = &list->packed;
     const uint8_t *planes = (const uint8_t *)numbers;
     size_t plane_count = 1;
@@ -110,6 +111,72 @@ static logctl_status pack_part(const char *numbers, size_t count, size_t width,
         }
         TRY(pack_plane(planes + plane * count, count, list->textures[plane], packer, out));
     }
+    return LOGCTL_OK;
+}
+
+static logctl_status pack_graded(const char *numbers, size_t count, size_t width,
+                                 struct packer *packer, struct list_writer *list) {
+    struct buffer *out = &list->packed;
+    struct graded_head head = {lc_choose_grades(numbers, width, count), {0}};
+    struct strands strands = {{0}, {0}};
+    const size_t pair_count = graded_count(count) / 2;
+    TRY(buffer_reserve(&packer->planes, pair_count * (1 + 2 * width) + VECTOR_SLACK));
+    uint8_t *pairs = packer->planes.data;
+    uint8_t *words = pairs + pair_count;
+    uint8_t *end = words;
+    for (size_t at = 0, some; at < count; at += some) {
+        uint64_t last_row[GRADED_ROW];
+        const void *from = numbers + at * width;
+        some = min_size(count - at, CHUNK) / GRADED_ROW * GRADED_ROW;
+        if (some == 0) {
+            from = memcpy(memset(last_row, 0, sizeof last_row), from, (count - at) * width);
+            some = GRADED_ROW;
+        }
+        end = kernel_set()->grade(pairs + at / 2, end, &strands, from, &head.grades, width, some);
+    }
+    memcpy(end, strands.word, sizeof strands.word);
+    for (size_t i = 0; i < STRANDS; i++) {
+        head.used[i] = (uint8_t)strands.used[i];
+    }
+    const size_t size = (size_t)(end - words) + sizeof strands.word;
+    TRY(buffer_reserve(out, out->size + pair_count + size + count / 128 + 128));
+    TRY(wire_put(out, count));
+    TRY(wire_put(out, PART_IS_GRADED));
+    TRY(wire_put_bytes(out, &head, sizeof head));
+    TRY(pack_plane(pairs, pair_count, VARIED, packer, out));
+    return wire_put_bytes(out, words, size);
+}
+
+/* Grades are the quicker form, and as small unless numbers repeat. Both are tried now and then, and
+ * whenever the cost of a number has moved. */
+static logctl_status pack_part(const char *numbers, size_t count, size_t width,
+                               struct packer *packer, struct list_writer *list) {
+    if (width < 4 || count < SHORTEST_GRADED) {
+        return pack_planes(numbers, count, width, packer, list);
+    }
+    struct buffer *out = &list->packed;
+    const size_t start = out->size;
+    TRY((list->is_graded ? pack_graded : pack_planes)(numbers, count, width, packer, list));
+    const size_t usual = out->size - start;
+    const size_t cost = usual * 256 / count;
+    if (list->untried > 0 && 2 * cost <= 3 * (size_t)list->tried_cost + 32 &&
+        2 * (size_t)list->tried_cost <= 3 * cost + 32) {
+        list->untried--;
+        return LOGCTL_OK;
+    }
+    list->unseen = 0;
+    TRY((list->is_graded ? pack_planes : pack_graded)(numbers, count, width, packer, list));
+    const size_t other = out->size - start - usual;
+    const size_t graded = list->is_graded ? usual : other;
+    const size_t planes = usual + other - graded;
+    const bool grades_win = graded <= planes + planes / 40;
+    if (grades_win != list->is_graded) {
+        memmove((char *)out->data + start, (char *)out->data + start + usual, other);
+    }
+    out->size = start + (grades_win ? graded : planes);
+    list->is_graded = grades_win;
+    list->untried = TRUSTING_PARTS;
+    list->tried_cost = (uint16_t)((out->size - start) * 256 / count);
     return LOGCTL_OK;
 }
 

@@ -5,6 +5,7 @@
 #define CODEC_SECTION_H
 
 #include "column.h"
+#include "kernels.h"
 #include "record.h"
 
 enum list_id {
@@ -27,6 +28,20 @@ static inline size_t list_width(enum list_id list, size_t value_width) {
         return value_width;
     }
     return list == LIST_TEXT || list == LIST_NONZERO || list == LIST_MEMBERS ? 1 : 4;
+}
+
+/* In place of a part's count of planes: it has a grade and some bits for each number. */
+enum { PART_IS_GRADED = 64 };
+
+/* What is stored before its plane of pairs of grades. Its words follow that. */
+struct graded_head {
+    struct grades grades;
+    uint8_t used[STRANDS];
+};
+
+/* Zeros complete its last row. */
+static inline size_t graded_count(size_t count) {
+    return (count + GRADED_ROW - 1) / GRADED_ROW * GRADED_ROW;
 }
 
 /* Section 0 holds the ticks in LIST_FRESH and their world hashes in LIST_TEXT. Its LIST_CONTROL

@@ -3,12 +3,31 @@
 #include "kernels.h"
 #include "wire.h"
 
-/* Until it is decompressed, a part's plane points at the plane's stored size. */
+/* Passes over a plane of so many bytes, and says whether it is compressed. */
+static bool skip_plane(struct wire *in, size_t count) {
+    logctl_str bytes = wire_get_bytes(in);
+    in->overrun |= bytes.size != count && ZSTD_getFrameContentSize(bytes.data, bytes.size) != count;
+    return bytes.size != count;
+}
+
+static void skip_graded(struct wire *in, size_t count, size_t width) {
+    logctl_str head = wire_get_bytes(in);
+    in->overrun |= head.size != sizeof(struct graded_head);
+    for (size_t i = 0; i < head.size; i++) {
+        const uint8_t byte = (uint8_t)head.data[i];
+        in->overrun |= i < GRADES ? grade_length(byte) > 8 * width : byte >= 32;
+    }
+    skip_plane(in, graded_count(count) / 2);
+    in->overrun |= wire_get_bytes(in).size < STRANDS * sizeof(uint32_t);
+}
+
+/* Until it is decompressed, a part's plane points at what is stored for it. */
 static logctl_status open_part(struct section_reader *section, struct list_reader *list,
-                               struct wire *in) {
+                               unsigned version, struct wire *in) {
     uint64_t count = wire_get(in);
     uint64_t plane_count = wire_get(in);
-    if (list->width == 0 || plane_count > list->width) {
+    bool is_graded = plane_count == PART_IS_GRADED && version > 2 && list->width >= 4;
+    if (list->width == 0 || (plane_count > list->width && !is_graded)) {
         return FAIL(LOGCTL_E_DAMAGED, "a list is wider than its key's type");
     }
     if (count > (MAX_RECORD_BYTES - section->unpacked) / list->width) {
@@ -17,13 +36,15 @@ static logctl_status open_part(struct section_reader *section, struct list_reade
     section->unpacked += count * list->width;
     list->left += count;
     struct list_part part = {.plane_count = (uint32_t)plane_count, .count = (uint32_t)count};
-    for (size_t plane = 0; plane < plane_count; plane++) {
+    if (is_graded) {
+        part.planes[0] = in->at;
+        skip_graded(in, count, list->width);
+        /* The numbers, aligned, and their grades behind them. */
+        section->storage.size += (graded_count(count) + 1) * list->width + graded_count(count) / 2;
+    }
+    for (size_t plane = 0; !is_graded && plane < plane_count; plane++) {
         part.planes[plane] = in->at;
-        logctl_str bytes = wire_get_bytes(in);
-        if (bytes.size != count) {
-            in->overrun |= ZSTD_getFrameContentSize(bytes.data, bytes.size) != count;
-            section->storage.size += count;
-        }
+        section->storage.size += skip_plane(in, count) ? count : 0;
     }
     return buffer_append(&section->parts, &part, sizeof part);
 }
@@ -43,7 +64,7 @@ logctl_status lc_section_open(struct section_reader *section, unsigned version, 
         firsts[id] = section->parts.size;
         uint64_t parts = (used >> id & 1) && version > 1 ? wire_get(&in) : used >> id & 1;
         for (; parts > 0 && !in.overrun; parts--) {
-            TRY(open_part(section, &section->lists[id], &in));
+            TRY(open_part(section, &section->lists[id], version, &in));
         }
     }
     if (in.overrun || in.left > 0 || used >> (version > 1 ? LIST_COUNT : FORMAT_1_LISTS) != 0) {
@@ -55,26 +76,68 @@ logctl_status lc_section_open(struct section_reader *section, unsigned version, 
     return LOGCTL_OK;
 }
 
+/* Of what lc_section_open has checked. */
+static struct wire checked_wire(const uint8_t *at) {
+    return (struct wire){at, SIZE_MAX / 2, false};
+}
+
+/* Finds a plane where it is stored, or decompresses it to the end of `storage`. */
+static logctl_status read_plane(struct wire *in, size_t count, struct buffer *storage,
+                                ZSTD_DCtx **zstd, const uint8_t **plane) {
+    logctl_str bytes = wire_get_bytes(in);
+    *plane = (const uint8_t *)bytes.data;
+    if (bytes.size == count) {
+        return LOGCTL_OK;
+    }
+    *zstd = *zstd != NULL ? *zstd : ZSTD_createDCtx();
+    if (*zstd == NULL) {
+        return FAIL_MEMORY();
+    }
+    void *out = count > 0 ? buffer_end(storage) : NULL;
+    if (ZSTD_decompressDCtx(*zstd, out, count, bytes.data, bytes.size) != count) {
+        return FAIL(LOGCTL_E_DAMAGED, "a list does not decompress to its stated size");
+    }
+    *plane = out;
+    storage->size += count;
+    return LOGCTL_OK;
+}
+
 static logctl_status decompress_part(struct list_part *part, struct buffer *storage,
                                      ZSTD_DCtx **zstd) {
     for (size_t plane = 0; plane < part->plane_count; plane++) {
-        logctl_str bytes = wire_get_bytes(&(struct wire){part->planes[plane], SIZE_MAX / 2, false});
-        part->planes[plane] = (const uint8_t *)bytes.data;
-        if (bytes.size == part->count) {
-            continue;
-        }
-        *zstd = *zstd != NULL ? *zstd : ZSTD_createDCtx();
-        if (*zstd == NULL) {
-            return FAIL_MEMORY();
-        }
-        void *out = part->count > 0 ? buffer_end(storage) : NULL;
-        if (ZSTD_decompressDCtx(*zstd, out, part->count, bytes.data, bytes.size) != part->count) {
-            return FAIL(LOGCTL_E_DAMAGED, "a list does not decompress to its stated size");
-        }
-        part->planes[plane] = out;
-        storage->size += part->count;
+        struct wire in = checked_wire(part->planes[plane]);
+        TRY(read_plane(&in, part->count, storage, zstd, &part->planes[plane]));
     }
     return LOGCTL_OK;
+}
+
+static logctl_status ungrade_part(struct list_part *part, size_t width, struct buffer *storage,
+                                  ZSTD_DCtx **zstd) {
+    size_t count = graded_count(part->count);
+    struct wire in = checked_wire(part->planes[0]);
+    const struct graded_head *head = (const void *)wire_get_bytes(&in).data;
+    storage->size += (0 - storage->size) % width;
+    uint8_t *numbers = buffer_end(storage);
+    part->planes[0] = numbers;
+    storage->size += count * width;
+    struct buffer beyond = *storage;
+    const uint8_t *pairs;
+    TRY(read_plane(&in, count / 2, &beyond, zstd, &pairs));
+    struct strands strands;
+    const uint8_t *first = (const uint8_t *)wire_get_bytes(&in).data;
+    const uint8_t *end = in.at - sizeof strands.word;
+    memcpy(strands.word, end, sizeof strands.word);
+    for (size_t i = 0; i < STRANDS; i++) {
+        strands.used[i] = head->used[i];
+    }
+    while (count > 0 && end != NULL) {
+        const size_t some = min_size(count, CHUNK);
+        count -= some;
+        end = kernel_set()->ungrade(numbers + count * width, pairs + count / 2, first, end,
+                                    &strands, &head->grades, width, some);
+    }
+    return end == first ? LOGCTL_OK
+                        : FAIL(LOGCTL_E_DAMAGED, "a list's bits are not as many as its grades say");
 }
 
 logctl_status lc_section_decompress(struct section_reader *section, unsigned lists,
@@ -87,7 +150,9 @@ logctl_status lc_section_decompress(struct section_reader *section, unsigned lis
         struct list_part *part = (struct list_part *)list->part;
         list->left = lists >> id & 1 ? list->left : 0;
         for (size_t left = list->left; left > 0; left -= part++->count) {
-            TRY(decompress_part(part, &section->storage, zstd));
+            TRY(part->plane_count == PART_IS_GRADED
+                    ? ungrade_part(part, list->width, &section->storage, zstd)
+                    : decompress_part(part, &section->storage, zstd));
         }
     }
     return LOGCTL_OK;
@@ -107,8 +172,12 @@ logctl_status lc_list_take(struct list_reader *list, size_t count, void *out) {
             list->part++;
         }
         size_t size = min_size(count, list->part->count - list->at);
-        kernels_for(list->width)
-            ->join(out, list->part->planes, list->part->plane_count, list->at, size);
+        if (list->part->plane_count == PART_IS_GRADED) {
+            memcpy(out, list->part->planes[0] + list->at * list->width, size * list->width);
+        } else {
+            kernels_for(list->width)
+                ->join(out, list->part->planes, list->part->plane_count, list->at, size);
+        }
         out = (char *)out + size * list->width;
         list->at += size;
         count -= size;

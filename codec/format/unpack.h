@@ -7,7 +7,8 @@
 
 #include <zstd.h>
 
-/* A run of a list's numbers. The planes beyond plane_count are zero. */
+/* A run of a list's numbers. The planes beyond plane_count are zero. A graded part has its whole
+ * numbers in place of the first. */
 struct list_part {
     const uint8_t *planes[8];
     uint32_t plane_count, count;
@@ -48,6 +49,9 @@ static inline logctl_status list_next(struct list_reader *list, uint32_t *number
     TRY(list_check(list, 1));
     for (; list->at == list->part->count; list->at = 0) {
         list->part++;
+    }
+    if (list->part->plane_count == PART_IS_GRADED) {
+        return lc_list_take(list, 1, number);
     }
     uint32_t joined = 0;
     for (size_t plane = list->part->plane_count; plane-- > 0;) {

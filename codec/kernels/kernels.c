@@ -6,6 +6,8 @@
 #include "hash.h"
 #include "vectors.h"
 
+#include "grade_strands.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -77,18 +79,18 @@ static void mix_run(uint64_t *out, uint64_t first_rid, size_t count) {
 }
 
 static struct order_sums order_sums(const uint64_t *ids, size_t count) {
-    enum { STRANDS = 4 };
-    uint64_t plain[STRANDS] = {0};
-    uint64_t weighted[STRANDS] = {0};
+    enum { SUMS = 4 };
+    uint64_t plain[SUMS] = {0};
+    uint64_t weighted[SUMS] = {0};
     size_t i = 0;
 #ifdef VECTOR_BYTES
-    i = count - count % STRANDS;
+    i = count - count % SUMS;
     vector_order_sums(ids, i, plain, weighted);
 #endif
     struct order_sums sums = {0};
-    for (size_t strand = 0; strand < STRANDS; strand++) {
-        sums.plain += plain[strand];
-        sums.weighted += STRANDS * weighted[strand] - strand * plain[strand];
+    for (size_t first = 0; first < SUMS; first++) {
+        sums.plain += plain[first];
+        sums.weighted += SUMS * weighted[first] - first * plain[first];
     }
     for (; i < count; i++) {
         sums.plain += order_term(ids[i]);
@@ -109,4 +111,6 @@ const struct kernel_set KERNEL_SET = {
     .mix = mix,
     .mix_run = mix_run,
     .order_sums = order_sums,
+    .grade = grade,
+    .ungrade = ungrade,
 };

@@ -64,6 +64,24 @@ struct order_sums {
     uint64_t plain, weighted;
 };
 
+/* A number's grade says how many of its bits are stored: GRADE_SIZE of the grade's code. With
+ * GRADE_TOP, the bit above those is set. Numbers are graded in rows of GRADED_ROW. */
+enum { GRADES = 16, GRADE_SIZE = 0x7f, GRADE_TOP = 0x80, GRADED_ROW = 32, STRANDS = 8 };
+
+struct grades {
+    uint8_t codes[GRADES];
+};
+
+/* In bits, of the grade's longest number. */
+static inline unsigned grade_length(uint8_t code) {
+    return (code & GRADE_SIZE) + ((code & GRADE_TOP) != 0);
+}
+
+/* The word that each strand of bits is filling, and how many bits that has. */
+struct strands {
+    uint32_t word[STRANDS], used[STRANDS];
+};
+
 #define ORDER_ADDEND 0x9e3779b9U
 #define ORDER_MASK 0x85ebca6bU
 
@@ -138,6 +156,15 @@ struct kernel_set {
     void (*mix)(uint64_t *out, const uint64_t *rids, size_t count); /* `out` may be `rids` */
     void (*mix_run)(uint64_t *out, uint64_t first_rid, size_t count);
     struct order_sums (*order_sums)(const uint64_t *ids, size_t count);
+    /* Up to a chunk of numbers of width 4 or 8, to pairs of grades and words, with VECTOR_SLACK.
+     * Returns the words' end. */
+    uint8_t *(*grade)(uint8_t *pairs, uint8_t *words, struct strands *strands, const void *in,
+                      const struct grades *grades, size_t width, size_t count);
+    /* The reverse, which goes back from `end`, and reads eight words beyond it. Returns the new
+     * end, or NULL if there are too few words. */
+    const uint8_t *(*ungrade)(void *out, const uint8_t *pairs, const uint8_t *first,
+                              const uint8_t *end, struct strands *strands,
+                              const struct grades *grades, size_t width, size_t count);
 };
 
 extern const struct kernel_set lc_kernels_portable, lc_kernels_avx2, lc_kernels_avx512;

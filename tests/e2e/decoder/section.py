@@ -11,15 +11,43 @@ def unzigzag(x):
     return (x >> 1) ^ -(x & 1)
 
 
+def read_plane(source, count, seen):
+    plane = source.bytes()
+    seen["raw plane" if len(plane) == count else "zstd plane"] += 1
+    return plane if len(plane) == count else zstandard.ZstdDecompressor().decompress(plane)
+
+
+def read_graded(source, count, width, seen):
+    seen[f"graded part of width {width}"] += 1
+    head = source.bytes()
+    codes, used = head[:16], list(head[16:])
+    pairs = read_plane(source, -(-count // 32) * 16, seen)
+    words = [word for word, in struct.iter_unpack("<I", source.bytes())]
+    held = [word % 2**bits for word, bits in zip(words[-8:], used, strict=True)]
+    del words[-8:]
+    numbers = [0] * (2 * len(pairs))
+    for piece in reversed(range(len(numbers) * width // 4)):
+        (index, half), strand = divmod(piece, width // 4), piece % 8
+        top, length = divmod(codes[pairs[index // 2] >> index % 2 * 4 & 15], 128)
+        size = min(max(length - 32 * half, 0), 32)
+        if used[strand] < size:
+            held[strand] = held[strand] << 32 | words.pop()
+            used[strand] += 32
+        used[strand] -= size
+        bits, held[strand] = divmod(held[strand], 2**used[strand])
+        numbers[index] |= bits << 32 * half | top << length
+    require(not words, "words are left over")
+    return numbers[:count]
+
+
 def read_part(source, width, seen):
     count, planes = source.varint(), source.varint()
+    if planes == 64:
+        return read_graded(source, count, width, seen)
     require(planes <= width, "too many planes")
     numbers = [0] * count
     for place in range(planes):
-        plane = source.bytes()
-        seen["raw plane" if len(plane) == count else "zstd plane"] += 1
-        if len(plane) != count:
-            plane = zstandard.ZstdDecompressor().decompress(plane)
+        plane = read_plane(source, count, seen)
         numbers = [n | byte << 8 * place for n, byte in zip(numbers, plane, strict=True)]
     return numbers
 
