@@ -14,7 +14,8 @@ import commands
 RELEASE = Path(__file__).resolve().parent / "release1"
 LOGCTL = os.environ.get("LOGCTL", RELEASE.parents[2] / "build/cli/logctl")
 EXPECTED = json.loads((RELEASE / "expected.json").read_text())
-PINNED = {(folder / name).resolve(): digest for folder in (RELEASE, commands.GOLDEN / "2")
+PINNED = {(folder / name).resolve(): digest
+          for folder in (RELEASE, commands.GOLDEN / "2", commands.GOLDEN / "3")
           for digest, name in map(str.split, (folder / "SHA256SUMS").read_text().splitlines())}
 
 

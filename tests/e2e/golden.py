@@ -9,7 +9,10 @@ FORMAT_2 = [f"2/{name}.stream" for name in (
     "example", "bodies", "crowd", "colony", "growth", "types", "orders", "drift", "faulty")]
 FORMAT_2 += [f"2/{name}.log" for name in ("recorder", "cut", "ecosim", "slice", "pruned", "grid")]
 MIXED = "2/mixed.log"
-FILES = [*FORMAT_1, *FORMAT_2, MIXED]
+FORMAT_3 = [f"3/{name}.stream" for name in (
+    "graded", "bodies", "crowd", "colony", "types", "orders", "pruned")]
+FORMAT_3 += [f"3/{name}.log" for name in ("ecosim", "trail", "pruned", "growth", "tiles")]
+FILES = [*FORMAT_1, *FORMAT_2, MIXED, *FORMAT_3, "3/grid.log"]
 
 
 def expected_hashes(name):

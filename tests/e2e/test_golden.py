@@ -14,9 +14,9 @@ from functools import cache
 import pytest
 
 import decoder
-from golden import FILES, FORMAT_1, FORMAT_2, GOLDEN, MIXED, expected_hashes, load
+from golden import FILES, FORMAT_1, FORMAT_2, FORMAT_3, GOLDEN, MIXED, expected_hashes, load
 
-IN_BOTH = [
+IN_ALL = [
     *decoder.TYPES.values(),
     *(f"{name} update" for name in decoder.TYPES.values() if name != "tag"),
     *(f"order {order}" for order in range(1, 9)), "f32 scale", "f64 scale", "f32 fix", "f64 fix",
@@ -25,15 +25,20 @@ IN_BOTH = [
     "system", "metadata", "stream", "log", "pruned", "truncated", "truncated segment",
 ]
 IN_FORMAT_1 = ["compaction by rid"]
-IN_FORMAT_2 = [
-    "phase", "writes after the last phase", "addition", "kept hashes",
-    "mark inside a line", "mark at a line's end",
+SINCE_FORMAT_2 = [
+    "phase", "writes after the last phase", "addition", "mark at a line's end",
     "table shape", "key shape", "key labels", "key binary", "key precision", "key cosmetic",
     *(f"{name} {feature}" for name in ("f32", "f64") for feature in (
         "link to new values", "link to old values", "own past", "subnormal prediction",
         "prediction with a NaN", "prediction with an infinity", "prediction with overflow")),
     "compaction by slot", "compaction as listed", "some members", "listed update", "skipped block",
-    "several parts", "kept weights", "f64 link to unchanged values",
+    "several parts", "kept weights",
+]
+IN_FORMAT_2 = [*SINCE_FORMAT_2, "kept hashes", "mark inside a line", "f64 link to unchanged values"]
+IN_FORMAT_3 = [
+    *SINCE_FORMAT_2, "graded part of width 4", "graded part of width 8", "run of rids", "all live",
+    "fill", "tiled fill", "tiled update", "bounds", "key reference", "key scale", "key notes",
+    "addition in a log", "f32 link to unchanged values",
 ]
 
 
@@ -124,7 +129,7 @@ def test_info_gives_the_decoders_codebook(logctl, name):
     info, world = json.loads(logctl("info", "run.log", "--json").stdout), decoded(name).world
     assert info["phases"] == world.phases
     assert info["metadata"] == {name: text for name, text in world.meta.items()
-                                if name != "logctl.cuts"}
+                                if not name.startswith("logctl.")}
     assert info["may_be_cut"] == [{"tick": tick, "inside_line": inside_line}
                                   for tick, _, inside_line in world.marks]
     for shown, table in zip(info["tables"], world.tables, strict=True):
@@ -133,11 +138,11 @@ def test_info_gives_the_decoders_codebook(logctl, name):
             (key.name, key.type, key.attributes) for key in table.keys]
 
 
-@pytest.mark.parametrize("version, names, features", [(1, FORMAT_1, IN_FORMAT_1),
-                                                      (2, FORMAT_2, IN_FORMAT_2)])
+@pytest.mark.parametrize("version, names, features", [
+    (1, FORMAT_1, IN_FORMAT_1), (2, FORMAT_2, IN_FORMAT_2), (3, FORMAT_3, IN_FORMAT_3)])
 def test_together_they_cover_every_type_and_encoding(version, names, features):
     seen = sum((decoded(name).seen for name in names), Counter())
-    assert [feature for feature in IN_BOTH + features if not seen[feature]] == []
+    assert [feature for feature in IN_ALL + features if not seen[feature]] == []
     assert [feature for feature in seen if feature.startswith("version")] == [f"version {version}"]
 
 

@@ -24,7 +24,7 @@ foreach name, sources : fuzz_targets
     include_directories: sources[0] in ['text.c', 'time.c', 'hashes.c'] ? [] : library_include,
     link_with: fuzz_support,
     dependencies: cli_dep)
-  golden = name in ['segment', 'stream'] ? '"$1"/../segment/tiles "$2"/*.stream "$2"/2/*.stream' : ''
+  golden = name in ['segment', 'stream'] ? '"$1"/../segment/tiles "$2"/*.stream "$2"/[23]/*.stream' : ''
   test('fuzz-seeds-' + name, find_program('sh'),
     args: ['-c', '"$0" "$1"/* @0@ >/dev/null'.format(golden), target,
            meson.current_source_dir() / 'seeds' / name, meson.current_source_dir() / '../golden'],

@@ -20,7 +20,7 @@ fuzz() {
         for seed in {0..23}; do
             "$1/tests/write-scenario" "$seed" >"$corpus/scenario-$seed" || return
         done
-        for seed in tests/golden/{,2/}*.stream; do
+        for seed in tests/golden/{,2/,3/}*.stream; do
             cp "$seed" "$corpus/${seed//\//-}" || return
         done
     fi

@@ -41,6 +41,7 @@ class Run:
         history = sorted((record for record in stored.values() if record.kind in b"SK"),
                          key=lambda record: (record.last, record.kind == b"K"))
         codebooks = [stored[key] for key in (b"C" + bytes(8), b"A" + bytes(8)) if key in stored]
+        self.seen["addition in a log"] += len(codebooks) > 1
         require(self.replay([*codebooks, *history]) == head.link, "the head's link")
         self.ticks = [world for world in self.ticks if world.tick >= head.first]
         require(len(self.ticks) == head.tick_count and

@@ -13,6 +13,7 @@ Noted = namedtuple("Noted", "tick hash steps")
 
 
 def read_trail(record, seen):
+    seen["key notes"] += bool(record.flags & KEY_NOTES)
     lists = Section(record.sections[0], record.version, 8, seen)
     notes = list(zip(accumulate(lists.slots), lists.lengths, lists.jumps))[::-1]
     codes, steps, hashes, tick = lists.control, count(1), {}, record.first - 1
