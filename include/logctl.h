@@ -1123,7 +1123,7 @@ LOGCTL_API const logctl_batch *logctl_window_batch(logctl_window *window, size_t
  *     energy < 0.5 and state == FLEE and body.pos[1] >= -2 and name != "Ada L"
  * KEY is a column of the table whose rows are tested, or a key's whole name; one of another table
  * is looked up there by rid. An integer is compared exactly, and a fixed-point key by its value.
- * For a float key, VALUE is first rounded to the key's type. A NaN passes only != and "== nan".
+ * For a float key, VALUE is first rounded to its type. A NaN passes only "== nan" and != a number.
  * Strings are compared bytewise. An absent cell passes nothing, but an absent tag is false. A
  * mistake's message shows its place.
  *

@@ -25,7 +25,7 @@ struct grades lc_choose_grades(const void *numbers, size_t width, size_t count) 
     enum { SAMPLES = 256, SEEN_WEIGHT = 16 };
     struct span spans[64];
     uint32_t prices[64];
-    uint32_t left = 8 * (uint32_t)width;
+    uint32_t left = width == 4 ? 32 : 64;
     for (uint32_t i = 0; i < left; i++) {
         spans[i] = (struct span){1, i + 1, 1, i + 1};
     }

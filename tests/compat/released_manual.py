@@ -1,4 +1,4 @@
-"""The examples of the last release's manual, for the tests here and the Python package's."""
+"""The examples of release 2's manual, for the tests here and the Python package's."""
 import re
 from pathlib import Path
 

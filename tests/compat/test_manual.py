@@ -1,4 +1,4 @@
-"""The first promise of docs/install.md: the commands and C of the last release's manual work today.
+"""The first promise of docs/install.md: the commands and C of release 2's manual work today.
 
 A failure here means that users' programs would break. Mend the product; or, if users gain by the
 change, list it in CHANGELOG.md and in released_manual.py.

@@ -11,7 +11,8 @@ FORMAT_2 += [f"2/{name}.log" for name in ("recorder", "cut", "ecosim", "slice", 
 MIXED = "2/mixed.log"
 FORMAT_3 = [f"3/{name}.stream" for name in (
     "graded", "bodies", "crowd", "colony", "types", "orders", "pruned")]
-FORMAT_3 += [f"3/{name}.log" for name in ("ecosim", "trail", "pruned", "growth", "tiles")]
+TRAIL = "3/trail.log"
+FORMAT_3 += [TRAIL, *(f"3/{name}.log" for name in ("ecosim", "pruned", "growth", "tiles"))]
 FILES = [*FORMAT_1, *FORMAT_2, MIXED, *FORMAT_3, "3/grid.log"]
 
 

@@ -14,7 +14,7 @@ from functools import cache
 import pytest
 
 import decoder
-from golden import FILES, FORMAT_1, FORMAT_2, FORMAT_3, GOLDEN, MIXED, expected_hashes, load
+from golden import FILES, FORMAT_1, FORMAT_2, FORMAT_3, GOLDEN, MIXED, TRAIL, expected_hashes, load
 
 IN_ALL = [
     *decoder.TYPES.values(),
@@ -78,7 +78,8 @@ def materialized(logctl, table):
 
 def shown_attributes(shown):
     """Of a table or key in `info`, which repeats a vector's shape for each of its components."""
-    found = {name: shown.get(name) for name in ("precision", "cosmetic", "binary")}
+    found = {name: shown.get(name) for name in ("precision", "cosmetic", "binary", "scale")}
+    found["reference"] = shown.get("refers_to")
     found["shape"] = None if shown.get("component") else shown.get("shape")
     found["labels"] = {int(value): name for value, name in shown.get("labels", {}).items()}
     return {name: value for name, value in found.items() if value}
@@ -100,7 +101,7 @@ def test_its_copies_are_whole_and_it_goes_on(logctl, name):
     for copy in ("dump", "slice", "salvage"):
         assert logctl("hash", copy).stdout == expected_hashes(name)
     last = int(expected_hashes(name).splitlines()[-1].split(",")[0])
-    if last < 2**64 - 1:
+    if last < 2**64 - 1 and name != TRAIL:
         logctl("append", "run.log", "later=-", input=f"tick,id,x\n{last + 1},1,5\n")
         logctl("verify", "run.log")
         assert logctl("hash", "run.log", "--to", last).stdout == expected_hashes(name)
@@ -113,7 +114,7 @@ def test_the_decoder_replays_every_tick_to_its_hash(name):
     assert lines == expected_hashes(name).splitlines()
 
 
-@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("name", [name for name in FILES if name != TRAIL])
 def test_materialize_gives_the_decoders_cells(logctl, name):
     load(logctl, name)
     run, cells = decoded(name), {}

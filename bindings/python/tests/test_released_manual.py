@@ -1,4 +1,4 @@
-"""The first promise of docs/install.md: the Python of the last release's manual works today."""
+"""The first promise of docs/install.md: the Python of release 2's manual works today."""
 
 import doctest
 import runpy
