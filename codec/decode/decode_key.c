@@ -238,6 +238,27 @@ static logctl_status read_whole(struct key_reader *reader) {
     return LOGCTL_OK;
 }
 
+/* The plainest predictor needs no gathering, and so visits each cell once. */
+static logctl_status update_listed(const struct key_reader *reader, const struct slots *slots,
+                                   size_t at) {
+    struct column *column = reader->column;
+    const struct predictor *predictor = &column->predictor;
+    union scratch rooms[MAX_ORDER];
+    if (predictor->order == 1 && predictor->scale == 0 && !predictor->linear &&
+        column->flat != NULL && column_has_numbers(column)) {
+        const void *residuals;
+        size_t count = min_size(slots_count(slots) - at, CHUNK);
+        TRY(read_residuals(reader, count, rooms, &residuals));
+        kernels_for(column->width)
+            ->decode_at(column->levels, slots_data(slots) + at, residuals, count);
+        return LOGCTL_OK;
+    }
+    struct chunk chunk = chunk_gather(column, slots, at, rooms);
+    TRY(update_chunk(reader, &chunk));
+    chunk_scatter(column, &chunk);
+    return LOGCTL_OK;
+}
+
 logctl_status lc_read_listed_update(const struct key_reader *reader, const struct slots *slots) {
     struct column *column = reader->column;
     TRY(note_changes(column, slots));
@@ -245,10 +266,7 @@ logctl_status lc_read_listed_update(const struct key_reader *reader, const struc
                                                    : LOGCTL_OK);
     column->hash -= lc_column_hash(reader->world, column, slots);
     for (size_t at = 0; at < slots_count(slots); at += CHUNK) {
-        union scratch levels[MAX_ORDER];
-        struct chunk chunk = chunk_gather(column, slots, at, levels);
-        TRY(update_chunk(reader, &chunk));
-        chunk_scatter(column, &chunk);
+        TRY(update_listed(reader, slots, at));
     }
     TRY(lc_read_fixes(reader, slots, 0, slots_count(slots)));
     column->hash += lc_column_hash(reader->world, column, slots);
@@ -256,23 +274,29 @@ logctl_status lc_read_listed_update(const struct key_reader *reader, const struc
 }
 
 /* Which of the table's selected slots this key updates. */
-static logctl_status read_members(const struct key_reader *reader, struct slots *members) {
+static logctl_status read_members(const struct key_reader *reader, const struct slots **members) {
     size_t count = slots_count(reader->selected);
-    members->buffer.size = 0;
+    *members = reader->selected;
     if (count == 0) {
         return LOGCTL_OK;
     }
     TRY(buffer_reserve(&reader->scratch->bytes, words_for(count) * 8));
-    TRY(slots_reserve(members, count));
     uint64_t *bits = reader->scratch->bytes.data;
     TRY(read_bits(list_of(reader, LIST_MEMBERS), count, bits));
-    kernels_for(4)->squeeze(slots_data(members), slots_data(reader->selected), bits, count);
-    slots_end(members, slots_data(members) + kernel_set()->count_bits(bits, words_for(count)));
+    size_t marked = kernel_set()->count_bits(bits, words_for(count));
+    if (marked < count) {
+        struct slots *some = &reader->scratch->slots;
+        some->buffer.size = 0;
+        TRY(slots_reserve(some, count));
+        kernels_for(4)->squeeze(slots_data(some), slots_data(reader->selected), bits, count);
+        slots_end(some, slots_data(some) + marked);
+        *members = some;
+    }
     return LOGCTL_OK;
 }
 
 static logctl_status read_cells(struct key_reader *reader) {
-    struct slots *slots = &reader->scratch->slots;
+    const struct slots *slots = &reader->scratch->slots;
     if (reader->reading->mode & MODE_FILL) {
         const struct table *table = world_table(reader->world, reader->column->table);
         TRY(lc_column_fill(reader->column, table->live.data, table->live_count));
@@ -282,8 +306,8 @@ static logctl_status read_cells(struct key_reader *reader) {
         TRY(read_whole(reader));
     } else if (reader_update(reader) != UPDATE_NONE) {
         TRY(reader_update(reader) == UPDATE_LISTED
-                ? lc_decode_slots(reader->reading, reader->column->slot_count, slots)
-                : read_members(reader, slots));
+                ? lc_decode_slots(reader->reading, reader->column->slot_count, &reader->scratch->slots)
+                : read_members(reader, &slots));
         TRY(lc_read_listed_update(reader, slots));
     }
     return lc_read_toggles(reader);

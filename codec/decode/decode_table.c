@@ -15,12 +15,14 @@ static logctl_status read_numbers(struct reading *reading, enum list_id id, stru
 logctl_status lc_decode_slots(struct reading *reading, size_t limit, struct slots *slots) {
     TRY(read_numbers(reading, LIST_SLOTS, slots));
     uint32_t *slot = slots_data(slots);
-    uint64_t next = 0;
-    for (size_t i = 0, count = slots_count(slots); i < count; i++) {
-        next += (uint64_t)slot[i] + 1;
-        slot[i] = (uint32_t)(next - 1);
+    size_t count = slots_count(slots);
+    uint64_t gaps = 0;
+    UNROLL(4)
+    for (size_t i = 0; i < count; i++) {
+        gaps += slot[i];
+        slot[i] = (uint32_t)(gaps + i);
     }
-    return next <= limit ? LOGCTL_OK
+    return gaps + count <= limit ? LOGCTL_OK
                          : FAIL(LOGCTL_E_DAMAGED, "a tick names a row that does not exist");
 }
 

@@ -1,7 +1,7 @@
 /* The hot loops, over arrays of one value width. kernels.c is compiled once for each instruction
  * set. All sets give the same results, and one is chosen at run time. Integer arithmetic wraps. An
  * element is *marked* if its bit is set in the bitmap given, whose bits beyond `count` are clear.
- * widen and hash take one chunk at most. */
+ * widen, decode_at and hash take one chunk at most. */
 #ifndef CODEC_KERNELS_H
 #define CODEC_KERNELS_H
 
@@ -127,6 +127,8 @@ struct kernels {
      */
     void (*encode)(void *residuals, const struct levels *levels, const void *next, size_t count);
     void (*decode)(const struct levels *levels, const void *residuals, size_t count);
+    /* The same for differences of order 1, on the listed cells where they lie. */
+    void (*decode_at)(void *values, const uint32_t *slots, const void *residuals, size_t count);
     /* Zigzagged steps from one element to the next, and back in place. Both return the last. */
     uint64_t (*steps)(void *out, const void *in, uint64_t previous, size_t count);
     uint64_t (*unsteps)(void *values, uint64_t previous, size_t count);

@@ -366,6 +366,7 @@ static const struct kernels KERNEL(kernels) = {
     .widen = KERNEL(widen),
     .encode = KERNEL(encode),
     .decode = KERNEL(decode),
+    .decode_at = KERNEL(decode_at),
     .steps = KERNEL(steps),
     .unsteps = KERNEL(unsteps),
 #ifdef FLOAT

@@ -202,4 +202,16 @@ static void KERNEL(decode)(const struct levels *levels, const void *residuals, s
     KERNEL(move_on)(levels, residuals, NULL, count);
 }
 
+static void KERNEL(decode_at)(void *restrict values, const uint32_t *restrict slots,
+                              const void *restrict residuals, size_t count) {
+    VALUE steps[CHUNK];
+    for (size_t i = 0; i < count; i++) {
+        steps[i] = KERNEL(unzigzag)(((const VALUE *)residuals)[i]);
+    }
+    UNROLL(4)
+    for (size_t i = 0; i < count; i++) {
+        ((VALUE *)values)[slots[i]] += steps[i];
+    }
+}
+
 #undef LEVEL
