@@ -78,6 +78,10 @@ static void note_guard(logctl_str text) {
     noted = true;
 }
 
+bool csv_is_plain(const struct export_request *request, logctl_str text) {
+    return !request->output->terminal && !needs_quotes(text) && !looks_like_formula(text);
+}
+
 void csv_string(const struct export_request *request, logctl_str text) {
     struct output *output = request->output;
     output_char(output, ',');
@@ -132,6 +136,14 @@ static inline void write_cell(const struct export_request *request, struct outpu
         csv_string(request, ((const logctl_str *)column->values)[row]);
     } else {
         write_scalar(output, column->type, logctl_column_value(column, row).as.bits);
+    }
+}
+
+void csv_cell(const struct export_request *request, const logctl_column *column, size_t row) {
+    if (request->spreadsheet) {
+        csv_value(request, logctl_column_value(column, row));
+    } else {
+        write_cell(request, request->output, column, row);
     }
 }
 

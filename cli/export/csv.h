@@ -7,5 +7,9 @@
 
 void csv_string(const struct export_request *request, logctl_str text);
 void csv_value(const struct export_request *request, logctl_value value);
+void csv_cell(const struct export_request *request, const logctl_column *column, size_t row);
+
+/* Whether csv_string would write the text as it is. */
+bool csv_is_plain(const struct export_request *request, logctl_str text);
 
 #endif

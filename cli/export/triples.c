@@ -30,45 +30,73 @@ struct triple_writer {
     size_t condition_count;
     logctl_table *due, *always; /* the tables to write at this tick, and at every tick */
     size_t always_count;
-    bool *chosen; /* by key */
-    bool *typed;  /* by key: its type has been written */
-    uint64_t tick;
+    bool *chosen;      /* by key */
+    bool *typed;       /* by key: its type has been written */
+    logctl_str *names; /* by key, once it is typed: its name, if that is written just as it is */
+    char start[2 * NUMBER_TEXT_BYTES]; /* the tick, and then a comma and the latest numeric rid */
+    size_t tick_size, start_size;
+    uint64_t rid;
     bool tick_written;
     bool failed;
 };
 
-static void write_tick(struct triple_writer *writer) {
-    output_scalar(writer->output, LOGCTL_U64, writer->tick);
+/* A line's tick and rid. */
+static inline void write_start(struct triple_writer *writer, const logctl_value *rid) {
+    bool is_number = rid->present && rid->type != LOGCTL_STR;
+    if (is_number && (writer->start_size == 0 || rid->as.bits != writer->rid)) {
+        writer->rid = rid->as.bits;
+        char *end = lc_u64_text(writer->start + writer->tick_size + 1, writer->rid);
+        writer->start_size = (size_t)(end - writer->start);
+    }
+    memcpy(output_room(writer->output, sizeof writer->start), writer->start, sizeof writer->start);
+    writer->output->end += is_number ? writer->start_size : writer->tick_size;
+    if (!is_number) {
+        csv_value(writer->request, *rid);
+    }
     writer->tick_written = true;
 }
 
-static void write_line(struct triple_writer *writer, logctl_value rid, const char *name,
-                       const char *suffix, const char *type, logctl_value value) {
+static void write_key(struct triple_writer *writer, const char *name, const char *suffix,
+                      const char *type) {
     char key[LOGCTL_MAX_NAME_BYTES + sizeof ".*:event"];
     char *end = put_text(put_text(key, name), suffix);
     if (type != NULL) {
         put_text(put_text(end, ":"), type);
     }
-    write_tick(writer);
-    csv_value(writer->request, rid);
     csv_string(writer->request, str_of(key));
-    csv_value(writer->request, value);
-    output_char(writer->output, '\n');
 }
 
-static void write_cell(struct triple_writer *writer, struct track *track, logctl_value rid,
-                       logctl_key key, logctl_value value) {
+static void write_table_line(struct triple_writer *writer, const struct track *track,
+                             logctl_value rid, const char *type) {
+    write_start(writer, &rid);
+    write_key(writer, track->table->info->name, ".*", type);
+    output_text(writer->output, ",\n");
+}
+
+/* All of a cell's line that comes before its value. */
+static inline void begin_cell(struct triple_writer *writer, struct track *track,
+                              const logctl_value *rid, logctl_key key) {
     const logctl_table_info *table = track->table->info;
     if (!track->declared && table->flags != 0) {
-        write_line(writer, (logctl_value){0}, table->name, ".*",
-                   table->flags & LOGCTL_EVENTS ? "event" : "str", (logctl_value){0});
+        write_table_line(writer, track, (logctl_value){0},
+                         table->flags & LOGCTL_EVENTS ? "event" : "str");
     }
     track->declared = true;
+    write_start(writer, rid);
+    if (writer->names[key].size > 0) {
+        output_char(writer->output, ',');
+        output_bytes(writer->output, writer->names[key].data, writer->names[key].size);
+        return;
+    }
     const logctl_key_info *info = logctl_key_at(logctl_log_codebook(writer->request->log), key);
     /* A name with a colon always gets its type, or append could take the name's end for one. */
-    bool plain = writer->typed[key] && strchr(info->name, ':') == NULL;
+    bool has_colon = strchr(info->name, ':') != NULL;
+    write_key(writer, info->name, "",
+              writer->typed[key] && !has_colon ? NULL : logctl_type_name(info->type));
     writer->typed[key] = true;
-    write_line(writer, rid, info->name, "", plain ? NULL : logctl_type_name(info->type), value);
+    if (!has_colon && csv_is_plain(writer->request, str_of(info->name))) {
+        writer->names[key] = str_of(info->name);
+    }
 }
 
 /* For two present values of one type: by bits, or bytewise. */
@@ -119,7 +147,9 @@ static void write_whole_row(struct triple_writer *writer, struct track *track, l
     for (size_t i = 0; i < track->table->key_count; i++) {
         logctl_value cell = cell_now(writer, track->table->keys[i], rid);
         if (cell.present) {
-            write_cell(writer, track, rid, track->table->keys[i], cell);
+            begin_cell(writer, track, &rid, track->table->keys[i]);
+            csv_value(writer->request, cell);
+            output_char(writer->output, '\n');
         }
     }
 }
@@ -139,44 +169,54 @@ static void write_delete(struct triple_writer *writer, const struct track *track
         }
     }
     if (had > 0) {
-        write_line(writer, rid, track->table->info->name, ".*", NULL, (logctl_value){0});
+        write_table_line(writer, track, rid, NULL);
     }
 }
 
-static void write_row(struct triple_writer *writer, struct track *track, logctl_value rid,
+static void write_row(struct triple_writer *writer, struct track *track, const logctl_value *rid,
                       bool is_live) {
-    bool was = is_selected(writer, track, rid, true);
-    bool now = is_live && is_selected(writer, track, rid, false);
+    bool takes_all = writer->request->rids.count + writer->condition_count == 0;
+    bool was = takes_all || is_selected(writer, track, *rid, true);
+    bool now = is_live && (takes_all || is_selected(writer, track, *rid, false));
     if (was != now) {
-        was ? write_delete(writer, track, rid, is_live) : write_whole_row(writer, track, rid);
+        was ? write_delete(writer, track, *rid, is_live) : write_whole_row(writer, track, *rid);
     }
     for (size_t i = 0; was && now && i < track->strand_count; i++) {
         const struct strand *strand = &track->strands[i];
         if (strand->here) {
-            const logctl_column *after = &strand->changes->after;
-            write_cell(writer, track, rid, after->key, logctl_column_value(after, strand->at));
+            begin_cell(writer, track, rid, strand->changes->after.key);
+            csv_cell(writer->request, &strand->changes->after, strand->at);
+            output_char(writer->output, '\n');
         }
     }
 }
 
-/* Moves the strands on to the next rid that any has. It is absent after the last. */
-static logctl_value next_rid(struct strand *strands, size_t count) {
-    logctl_value least = {0};
+static inline int order_row(const logctl_rows *rows, size_t row, const logctl_value *rid) {
+    return rows->names != NULL
+               ? order(logctl_row_rid(rows, row), *rid)
+               : (rows->rids[row] > rid->as.bits) - (rows->rids[row] < rid->as.bits);
+}
+
+/* Moves the strands on to the next rid that any has. False after the last. */
+static bool next_rid(struct strand *strands, size_t count, logctl_value *least) {
+    bool found = false;
     struct strand *first = strands;
     for (struct strand *strand = strands; strand < strands + count; strand++) {
         strand->at += strand->here;
         strand->here = false;
         if (strand->changes != NULL && strand->at < strand->changes->rows.count) {
-            logctl_value rid = logctl_row_rid(&strand->changes->rows, strand->at);
-            int side = least.present ? order(rid, least) : -1;
+            int side = found ? order_row(&strand->changes->rows, strand->at, least) : -1;
             for (; side < 0 && first < strand; first++) {
                 first->here = false;
             }
-            least = side < 0 ? rid : least;
+            if (side < 0) {
+                *least = logctl_row_rid(&strand->changes->rows, strand->at);
+            }
             strand->here = side <= 0;
+            found = true;
         }
     }
-    return least;
+    return found;
 }
 
 static void write_changes(struct triple_writer *writer, struct track *track,
@@ -188,13 +228,13 @@ static void write_changes(struct triple_writer *writer, struct track *track,
     }
     size_t count = track->strand_count + writer->condition_count;
     size_t at = 0;
-    for (logctl_value rid; (rid = next_rid(track->strands, count)).present;) {
+    for (logctl_value rid; next_rid(track->strands, count, &rid);) {
         int side = 1;
         while (track->deleted != NULL && at < track->deleted->count &&
-               (side = order(logctl_row_rid(track->deleted, at), rid)) < 0) {
+               (side = order_row(track->deleted, at, &rid)) < 0) {
             at++;
         }
-        write_row(writer, track, rid, side != 0);
+        write_row(writer, track, &rid, side != 0);
     }
 }
 
@@ -252,15 +292,18 @@ static bool write_ticks(struct triple_writer *writer, struct export_table *clock
     output_text(writer->output, "tick,rid,key,val\n");
     for (const logctl_batch *batch; !writer->failed && (batch = export_next(clock)) != NULL;) {
         const logctl_changes *changes;
-        writer->tick = batch->ticks[0];
+        char *comma = lc_u64_text(writer->start, batch->ticks[0]);
+        *comma = ',';
+        writer->tick_size = (size_t)(comma - writer->start);
+        writer->start_size = 0;
         writer->tick_written = false;
-        if (!library_ok(logctl_cursor_seek(writer->cursor, writer->tick)) ||
+        if (!library_ok(logctl_cursor_seek(writer->cursor, batch->ticks[0])) ||
             !library_ok(logctl_cursor_changes(writer->cursor, &changes))) {
             return false;
         }
         write_tables(writer, changes);
         if (!writer->tick_written) {
-            write_tick(writer);
+            output_bytes(writer->output, writer->start, writer->tick_size);
             output_char(writer->output, '\n');
         }
     }
@@ -321,7 +364,8 @@ bool export_triples(struct export_table *tables) {
                                    .due = allocate(table_count, sizeof(logctl_table)),
                                    .always = allocate(table_count, sizeof(logctl_table)),
                                    .chosen = allocate(key_count, sizeof(bool)),
-                                   .typed = allocate(key_count, sizeof(bool))};
+                                   .typed = allocate(key_count, sizeof(bool)),
+                                   .names = allocate(key_count, sizeof(logctl_str))};
     bool ok = true;
     for (size_t i = 0; ok && tables[i].info; i++) {
         ok = add_track(&writer, &tables[i]);
@@ -342,5 +386,6 @@ bool export_triples(struct export_table *tables) {
     free(writer.always);
     free(writer.chosen);
     free(writer.typed);
+    free(writer.names);
     return ok;
 }

@@ -306,7 +306,8 @@ static logctl_status read_cells(struct key_reader *reader) {
         TRY(read_whole(reader));
     } else if (reader_update(reader) != UPDATE_NONE) {
         TRY(reader_update(reader) == UPDATE_LISTED
-                ? lc_decode_slots(reader->reading, reader->column->slot_count, &reader->scratch->slots)
+                ? lc_decode_slots(reader->reading, reader->column->slot_count,
+                                  &reader->scratch->slots)
                 : read_members(reader, &slots));
         TRY(lc_read_listed_update(reader, slots));
     }

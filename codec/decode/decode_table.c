@@ -23,7 +23,7 @@ logctl_status lc_decode_slots(struct reading *reading, size_t limit, struct slot
         slot[i] = (uint32_t)(gaps + i);
     }
     return gaps + count <= limit ? LOGCTL_OK
-                         : FAIL(LOGCTL_E_DAMAGED, "a tick names a row that does not exist");
+                                 : FAIL(LOGCTL_E_DAMAGED, "a tick names a row that does not exist");
 }
 
 logctl_status lc_decode_strings(struct reading *reading, struct pool *pool,

@@ -2,14 +2,29 @@
 
 #include <stdlib.h>
 
+/* The copy's slots start as the world's, so a row is often in the same one. */
+static inline logctl_status find_again(const struct table *from, uint32_t slot, struct table *to,
+                                       bool add, uint32_t *found) {
+    if (!table_has_names(to) && slot < to->slot_count &&
+        table_rid(from, slot) == table_rid(to, slot)) {
+        *found = slot;
+        return LOGCTL_OK;
+    }
+    return view_find(to, view_rid(from, slot), add, found);
+}
+
 /* Adds to `list` the slots that `copy` has, or now gains, for these slots of `table`. */
 static logctl_status translate(const struct table *table, const struct slots *slots,
                                struct table *copy, struct slots *list) {
-    for (size_t i = 0; i < slots_count(slots); i++) {
-        uint32_t slot;
-        TRY(view_find(copy, view_rid(table, slots_data(slots)[i]), true, &slot));
-        TRY(slots_add(list, slot));
+    if (copy->slot_count == 0 && table->direct > 0) {
+        TRY(lc_table_add_run(copy, table_rid(table, 0), table->direct));
     }
+    TRY(slots_reserve(list, slots_count(slots)));
+    uint32_t *end = buffer_end(&list->buffer);
+    for (size_t i = 0, count = slots_count(slots); i < count; i++) {
+        TRY(find_again(table, slots_data(slots)[i], copy, true, end++));
+    }
+    slots_end(list, end);
     return LOGCTL_OK;
 }
 
@@ -102,11 +117,10 @@ static logctl_status lend_text(struct tracker *tracker, logctl_str *strings, siz
     return LOGCTL_OK;
 }
 
-static int by_rid(const void *left, const void *right, void *table) {
-    logctl_value a = view_rid(table, *(const uint32_t *)left);
-    logctl_value b = view_rid(table, *(const uint32_t *)right);
-    return a.type == LOGCTL_STR ? str_order(a.as.str, b.as.str)
-                                : (a.as.bits > b.as.bits) - (a.as.bits < b.as.bits);
+static inline bool is_before(const struct table *table, uint32_t a, uint32_t b) {
+    return table_has_names(table)
+               ? str_order(pool_at(&table->names, a), pool_at(&table->names, b)) < 0
+               : table_rid(table, a) < table_rid(table, b);
 }
 
 static int by_number(const void *left, const void *right) {
@@ -121,7 +135,7 @@ static logctl_status lend_rows(struct tracker *tracker, struct table *table, str
     uint32_t *slots = slots_data(list);
     size_t count = slots_count(list);
     for (size_t i = 1; i < count; i++) {
-        if (by_rid(&slots[i - 1], &slots[i], table) > 0) {
+        if (is_before(table, slots[i], slots[i - 1])) {
             TRY(lc_table_sort(table, slots, count, &tracker->sorting));
             break;
         }
@@ -155,20 +169,15 @@ static logctl_status lend_cells(struct tracker *tracker, logctl_key key, logctl_
 /* ---- Comparing the copy with the world, and bringing it up to date -------------------------- */
 
 /* The world's slot for one of the copy's, or NOT_FOUND. */
-static logctl_status find_source(logctl_cursor *cursor, logctl_table number, uint32_t slot,
-                                 uint32_t *source) {
+static inline logctl_status find_source(logctl_cursor *cursor, logctl_table number, uint32_t slot,
+                                        uint32_t *source) {
     struct table *table = world_table(&cursor->world, number);
     const struct table *kept = world_table(&cursor->tracker.copy, number);
     if (cursor->between_ticks && (table->flags & LOGCTL_EVENTS)) {
         *source = NOT_FOUND;
         return LOGCTL_OK;
     }
-    if (!table_has_names(table) && slot < table->slot_count &&
-        table_rid(table, slot) == table_rid(kept, slot)) {
-        *source = slot;
-        return LOGCTL_OK;
-    }
-    return view_find(table, view_rid(kept, slot), false, source);
+    return find_again(kept, slot, table, false, source);
 }
 
 /* True the first time that a slot is offered; `unlist` starts afresh. */
@@ -194,6 +203,7 @@ static logctl_status settle_rows(logctl_cursor *cursor, logctl_table number, boo
     struct tracker *tracker = &cursor->tracker;
     struct table *kept = world_table(&tracker->copy, number);
     tracker->slots.buffer.size = 0;
+    TRY(slots_reserve(&tracker->slots, slots_count(&kept->flipped)));
     for (size_t i = 0; i < slots_count(&kept->flipped); i++) {
         uint32_t slot = slots_data(&kept->flipped)[i];
         uint32_t source;
@@ -224,6 +234,10 @@ static logctl_status find_cells(logctl_cursor *cursor, logctl_key key) {
     }
     TRY(fit_listed(tracker, rows));
     TRY(column_fit(kept, rows->slot_count));
+    if (kept->changes.all && kept->present_count == 0 && !cursor->between_ticks) {
+        buffer_swap(&tracker->slots.buffer, &suspects->buffer); /* they are all new */
+        return LOGCTL_OK;
+    }
     tracker->slots.buffer.size = 0;
     for (size_t i = 0; i < slots_count(suspects); i++) {
         uint32_t slot = slots_data(suspects)[i];
@@ -244,7 +258,7 @@ static logctl_status store(struct column *column, uint32_t slot, logctl_value ce
         TRY(lc_pool_add(&column->strings, cell.as.str));
         bits = column->strings.count;
     }
-    TRY(lc_column_own(column, slot / CHUNK));
+    TRY(column->flat == NULL ? lc_column_own(column, slot / CHUNK) : LOGCTL_OK);
     column->present_count += (uint32_t)cell.present - (uint32_t)column_has(column, slot);
     bit_put(column_block(column, slot / CHUNK), slot % CHUNK, cell.present);
     value_store(column_values(column, slot / CHUNK), column->width, slot % CHUNK, bits);
