@@ -3,6 +3,7 @@
 #include "follow.h"
 #include "run_file.h"
 #include "run_input.h"
+#include "system.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -151,6 +152,7 @@ static int run(struct bisect *bisect, char **paths, bool follow) {
     if (compare_request_read(&bisect->request, &bisect->options) != EXIT_OK) {
         return EXIT_ERROR;
     }
+    system_use_large_pages();
     bisect->options.follow = follow;
     if (bisect->run_count > 2 && (follow || bisect->options.offset != 0)) {
         return cli_fail("--%s works on two runs; bisect them in pairs",

@@ -25,6 +25,7 @@
 
 #if defined(__linux__) && defined(_GNU_SOURCE) /* not with -Dposix=true */
 #include <malloc.h>
+#include <sys/mman.h>
 
 void system_deepen_pipe(int fd, int bytes) {
     fcntl(fd, F_SETPIPE_SZ, bytes);
@@ -35,6 +36,21 @@ void system_share_heap(void) {
     mallopt(M_ARENA_MAX, 1);
 #endif
 }
+
+/* The library asks for large pages itself for blocks of OWN_BYTES or more. */
+void system_use_large_pages(void) {
+#ifdef M_TOP_PAD
+    enum { OWN_BYTES = 4 << 20, HEAP_BYTES = 64 << 20 };
+    system_share_heap();
+    mallopt(M_MMAP_THRESHOLD, OWN_BYTES);
+    mallopt(M_TOP_PAD, HEAP_BYTES);
+    char *start = sbrk(0);
+    void *volatile grower = malloc(OWN_BYTES / 2);
+    free(grower);
+    start -= (uintptr_t)start % (size_t)getpagesize();
+    madvise(start, (size_t)((char *)sbrk(0) - start), MADV_HUGEPAGE);
+#endif
+}
 #else
 void system_deepen_pipe(int fd, int bytes) {
     (void)fd;
@@ -42,6 +58,9 @@ void system_deepen_pipe(int fd, int bytes) {
 }
 
 void system_share_heap(void) {
+}
+
+void system_use_large_pages(void) {
 }
 #endif
 

@@ -128,4 +128,8 @@ bool system_random(void *data, size_t size);
 /* Asks that all threads allocate from one heap. */
 void system_share_heap(void);
 
+/* Asks that the heap's next megabytes be in large pages. A command that makes a few short replays
+ * otherwise spends up to half its time on page faults. */
+void system_use_large_pages(void);
+
 #endif

@@ -449,6 +449,9 @@ ptrdiff_t system_read_within(int fd, void *data, size_t size, int timeout_ms) {
     return (ptrdiff_t)size;
 }
 
+void system_use_large_pages(void) {
+}
+
 void system_deepen_pipe(int fd, int bytes) {
     (void)fd;
     (void)bytes;

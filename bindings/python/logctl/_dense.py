@@ -16,6 +16,8 @@ from ._codebook import Field
 from ._convert import Array
 from ._query import Query
 
+_THREAD_TICKS = 16  # A thread's own memory is less than so many ticks of the result.
+
 
 class Axes(NamedTuple):
     ticks: Array
@@ -72,7 +74,7 @@ def read_dense(query: Query, axes: Axes, name: str, field: Field, fill: Any) -> 
             raise Error(f"{query.path}: {table.name}.{name} is absent from some rows at some "
                         "ticks; say what stands for those with fill=, such as 0 or numpy.nan")
 
-    query.share(f"reading {name}", place)
+    query.share(f"reading {name}", 1 + len(out) // _THREAD_TICKS, place)
     if sum(counts) < len(out):
         raise Error(f"{query.path} was pruned after it was opened; open it again", _raw.E_CHANGED)
     return out.reshape(len(out), *rows, *field.shape)

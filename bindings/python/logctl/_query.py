@@ -79,20 +79,25 @@ class Query:
             yield log
 
     @contextmanager
-    def open_logs(self) -> Iterator[list[c_void_p]]:
-        """One for each thread that can share the pass: see logctl_window_stretch."""
+    def open_logs(self, most: int) -> Iterator[list[c_void_p]]:
+        """One for each thread that can share the pass: see logctl_window_stretch.
+
+        Each holds a whole world. If a filter chooses the rows, that may be far more than is read.
+        """
+        if self.rids is not None or self.where or self.having or self.without:
+            most = 1
         with ExitStack() as stack:
             logs = [] if self.anchor is None else [stack.enter_context(self.open_log())]
-            for _ in range(self._count_threads(logs[0]) - 1 if logs else 0):
+            for _ in range(self._count_threads(logs[0], most) - 1 if logs else 0):
                 log = stack.enter_context(self.open_log())
                 # One that was pruned meanwhile would leave ticks out.
                 if lib.logctl_info(log)[0].first_tick == lib.logctl_info(logs[0])[0].first_tick:
                     logs.append(log)
             yield logs
 
-    def _count_threads(self, log: c_void_p) -> int:
+    def _count_threads(self, log: c_void_p, most: int) -> int:
         info, count, keyframe = lib.logctl_info(log)[0], 1, c_uint64(self.t1)
-        most = 1 if info.part_count else lib.logctl_worker_count(log)
+        most = 1 if info.part_count else min(most, lib.logctl_worker_count(log))
         with suppress(Error):  # The pass bypasses a damaged keyframe.
             while (count < most
                    and lib.logctl_find_keyframe(log, keyframe, byref(keyframe)) != _raw.END
@@ -123,9 +128,9 @@ class Query:
             while meter.call(lib.logctl_window_next, window, byref(lent)) != _raw.END:
                 yield lent[0]
 
-    def share(self, what: str, take: Callable[[_raw.Batch], None]) -> None:
-        """Gives each batch to `take`, on several threads and so in no order. Of several failures,
-        that of the earliest ticks is raised. Progress is that of the calling thread."""
+    def share(self, what: str, most: int, take: Callable[[_raw.Batch], None]) -> None:
+        """Gives each batch to `take`, on up to `most` threads and so in no order. Of several
+        failures, that of the earliest ticks is raised. Progress is that of the calling thread."""
         lock, stop = threading.Lock(), threading.Event()
         starts = [0]  # of the next stretch, if there is one
         failures: dict[int, Exception] = {}
@@ -149,7 +154,7 @@ class Query:
 
         with ExitStack() as stack:
             meter = stack.enter_context(Progress(what, self.t0, self.t1, self.show))
-            logs = stack.enter_context(self.open_logs())
+            logs = stack.enter_context(self.open_logs(most))
             windows = [stack.enter_context(self.open(log, None if i else meter.pointer))
                        for i, log in enumerate(logs)]
             threads = []

@@ -19,6 +19,7 @@ from ._frame import to_pandas
 from ._preview import window_html
 from ._query import Query
 
+_MOST_READERS = 16  # From stretches.h.
 _new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_char_p, c_void_p)(
     ("PyCapsule_New", ctypes.pythonapi))
 _CAPSULE_NAME = c_char_p.in_dll(lib, "logctl_py_capsule_name")
@@ -146,7 +147,7 @@ class Window:
         fields += [_arrow_field(table.export_name(name), field.key.type, field.key.is_binary,
                                 field.shape) for name, field in self._fields.items()]
         with ExitStack() as stack:
-            logs = stack.enter_context(self._query.open_logs())
+            logs = stack.enter_context(self._query.open_logs(_MOST_READERS))
             windows = [stack.enter_context(self._query.open(log)) for log in logs]
             stream = lib.logctl_py_stream_new(
                 len(logs), _abi.array(c_void_p, logs), _abi.array(c_void_p, windows), len(fields),

@@ -29,7 +29,7 @@ def path(tmp_path):
 
 @pytest.mark.parametrize("options", [
     {}, {"batch_bytes": 1}, {"every": 7}, {"t0": 30, "t1": 200, "start_at_t0": True, "every": 3},
-    {"rids": [3, 302]}, {"where": "x > 200"}, {"t0": 1000}])
+    {"rids": [3, 302]}, {"t0": 1000}])
 @pytest.mark.parametrize("workers", [1, 2, 5])
 def test_any_number_of_threads_gives_the_rows_of_a_plain_pass(path, workers, options):
     window = logctl.open(path, workers=workers).window(**options)
