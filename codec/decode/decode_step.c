@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+enum { MANY_READINGS = 1024 };
+
 struct step {
     struct decoder *decoder;
     struct world *world;
@@ -64,10 +66,49 @@ static logctl_status apply_notes(struct decoder *decoder, struct world *world) {
     return LOGCTL_OK;
 }
 
+static void prefetch_all(const void *data, size_t size) {
+    for (size_t at = 0; at < size; at += 64) {
+        prefetch((const char *)data + at);
+    }
+}
+
+/* The first reading of a coming step, if it is a key's. */
+static const struct reading *coming_key(const struct decoder *decoder, size_t steps) {
+    uint32_t index = slots_data(&decoder->firsts)[decoder->step + steps];
+    const struct reading *reading = index == NOT_FOUND ? NULL : decoder_reading_at(decoder, index);
+    return reading != NULL && !section_is_table(reading->section) ? reading : NULL;
+}
+
+/* With very many sections, an entry is a chain of cache misses. Each link is fetched a step before
+ * the next needs it. */
+static void prefetch_entries(const struct decoder *decoder, const struct world *world) {
+    if (decoder->reading_count < MANY_READINGS || decoder->step + 3 >= decoder->step_count) {
+        return;
+    }
+    uint32_t index = slots_data(&decoder->firsts)[decoder->step + 3];
+    if (index != NOT_FOUND) {
+        prefetch_all(decoder_reading_at(decoder, index), sizeof(struct reading));
+    }
+    const struct reading *reading = coming_key(decoder, 2);
+    if (reading != NULL) {
+        prefetch_all(world_column(world, section_owner(reading->section)), sizeof(struct column));
+        prefetch_all(reading->reader.parts.data, min_size(reading->reader.parts.size, 256));
+    }
+    reading = coming_key(decoder, 1);
+    if (reading != NULL) {
+        const struct column *column = world_column(world, section_owner(reading->section));
+        const struct list_reader *control = &reading->reader.lists[LIST_CONTROL];
+        prefetch(column->flat);
+        prefetch(column->levels);
+        prefetch(control->part->planes[0]);
+    }
+}
+
 static logctl_status apply_step(struct step *step) {
     struct decoder *decoder = step->decoder;
     uint32_t first = slots_data(&decoder->firsts)[decoder->step];
     unsigned stages = 0;
+    prefetch_entries(decoder, step->world);
     for (uint32_t i = first; i != NOT_FOUND; i = decoder_reading_at(decoder, i)->later) {
         struct reading *reading = decoder_reading_at(decoder, i);
         TRY(list_next(&reading->reader.lists[LIST_CONTROL], &reading->mode));
