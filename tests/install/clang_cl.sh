@@ -16,6 +16,7 @@ program() {
         -Wl,-Xlink=-alternatename:{__chkstk=___chkstk_ms,_fltused=main}
 }
 
+unset CMAKE_C_COMPILER_LAUNCHER # with ccache 4.7, these flags give no object file
 new_folder "$work/game-clang-cl"
 cd "$work/game-clang-cl"
 tar -x -f "$products/logctl-$version-drop-in.tar.gz"
