@@ -109,6 +109,7 @@ static inline uint64_t keep_scalar(uint64_t value) {
 #define INDEPENDENT
 #define PREFETCH_FOR_LATER(address) ((void)(address))
 #define prefetch(address) ((void)(address))
+#define prefetch_to_write(address) ((void)(address))
 #define keep_scalar(value) ((uint64_t)(value))
 #endif
 
