@@ -3,6 +3,7 @@
 import ctypes
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Iterable
 
 import numpy as np
@@ -34,10 +35,13 @@ def copy_array(address: Any, count: int, type_: str, is_binary: bool = False) ->
     return array
 
 
+def _unpack(bits: Array, count: int) -> Array:
+    return np.unpackbits(bits, count=count, bitorder="little").view(bool)
+
+
 def copy_column(lent: _raw.Column, key: Key) -> tuple[Array, Array]:
     """The values and the mask."""
-    bits = copy_array(lent.mask, (lent.count + 7) // 8, "u8")
-    mask = np.unpackbits(bits, count=lent.count, bitorder="little").view(bool)
+    mask = _unpack(copy_array(lent.mask, (lent.count + 7) // 8, "u8"), lent.count)
     if key.type == "tag":
         return mask.copy(), mask
     return copy_array(lent.values, lent.count, key.type, key.is_binary), mask
@@ -145,11 +149,9 @@ class _Repeats:
         self._parts = [np.empty(0, DTYPES[type_])]
 
     def add(self, part: Array) -> None:
-        if part.dtype != object and part.min() == part.max():
-            part = np.broadcast_to(part[:1].copy(), part.shape)
-        elif np.array_equal(part, self._parts[-1]):
-            part = self._parts[-1]
-        self._parts.append(part)
+        last = self._parts[-1]
+        self._parts.append(last if np.array_equal(part[-1:], last[-1:])
+                           and np.array_equal(part, last) else part)
 
     def joined(self) -> Array:
         if len(parts := self._parts) > 1:
@@ -160,25 +162,47 @@ class _Repeats:
 class Loaded:
     """All the batches of a window. Ticks, rids and masks take little room until they are used."""
 
-    def __init__(self, batches: Iterable[Batch], table: Table) -> None:
+    def __init__(self, batches: Iterable[_raw.Batch], table: Table) -> None:
         self.count = 0
-        self.tick, self.rid = _Repeats("u64"), _Repeats(table.rid_type)
-        self.masks = {name: _Repeats("bool") for name in table.columns}
+        self.rid = _Repeats(table.rid_type)
         self.values = {name: np.empty(0, DTYPES[key.type]) for name, key in table.columns.items()}
-        for batch in batches:
-            self.tick.add(batch.tick)
-            self.rid.add(batch.rid)
-            end = self.count + len(batch)
-            for name, values in self.values.items():
-                if end > len(values):  # A new array gets large pages, and one that is resized none.
-                    self.values[name] = np.empty(end * (2 if values.dtype == object else 4),
-                                                 values.dtype)
-                    self.values[name][:self.count] = values[:self.count]
-                self.values[name][self.count:end] = batch[name]
-                self.masks[name].add(batch.mask(name))
-            self.count = end
+        self._ticks, self._counts = _Repeats("u64"), _Repeats("i64")  # of rows in each tick
+        self._bits: dict[str, list[tuple[bytes, int]]] = {name: [] for name in table.columns}
+        self._masks: dict[str, Array] = {}
+        for lent in batches:
+            if (rows := lent.rows[0]).count:
+                self._ticks.add(copy_array(lent.ticks, lent.tick_count, "u64"))
+                self._counts.add(np.diff(copy_array(lent.offsets, lent.tick_count + 1, "i64")))
+                self.rid.add(copy_array(rows.rids or rows.names, rows.count, table.rid_type))
+                for i, (name, key) in enumerate(table.columns.items()):
+                    self._add(name, key, lent.columns[i][0])
+                self.count += rows.count
         for values in self.values.values():
             values.resize(self.count, refcheck=False)
+
+    def _add(self, name: str, key: Key, lent: _raw.Column) -> None:
+        values, end = self.values[name], self.count + lent.count
+        if end > len(values):  # A new array gets large pages, and one that is resized none.
+            self.values[name] = np.empty(end * (2 if values.dtype == object else 4), values.dtype)
+            self.values[name][:self.count] = values[:self.count]
+        part = self.values[name][self.count:end]
+        if key.type in ("str", "tag"):
+            part[:] = copy_column(lent, key)[0]
+        else:
+            ctypes.memmove(part.ctypes.data, lent.values, part.nbytes)
+        masks, bits = self._bits[name], (ctypes.string_at(lent.mask, (lent.count + 7) // 8),
+                                         lent.count)
+        masks.append(masks[-1] if masks and masks[-1] == bits else bits)
+
+    @cached_property
+    def tick(self) -> Array:
+        return np.repeat(self._ticks.joined(), self._counts.joined())
+
+    def mask(self, name: str) -> Array:
+        if name not in self._masks:
+            parts = [_unpack(np.frombuffer(bits, np.uint8), n) for bits, n in self._bits[name]]
+            self._masks[name] = np.concatenate([np.empty(0, bool), *parts])
+        return self._masks[name]
 
 
 def shape_as_grid(batch: Batch, table: Table) -> None:

@@ -13,11 +13,10 @@ from ._convert import Array
 def to_pandas(rows: Loaded, table: Table, labels: bool) -> Any:
     import pandas
 
-    columns = {"tick": rows.tick.joined(), "rid": rows.rid.joined()}
+    columns = {"tick": rows.tick, "rid": rows.rid.joined()}
     for name, key in table.columns.items():
         convert = _labelled if labels and key.labels else _nullable
-        columns[table.export_name(name)] = convert(pandas, key, rows.values[name],
-                                                   rows.masks[name].joined())
+        columns[table.export_name(name)] = convert(pandas, key, rows.values[name], rows.mask(name))
     return pandas.DataFrame({name: _with_text(pandas.Series, column)
                              for name, column in columns.items()}, copy=False)
 

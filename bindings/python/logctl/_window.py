@@ -78,7 +78,7 @@ class Window:
 
     @property
     def tick(self) -> Array:
-        return self._whole.tick.joined()
+        return self._whole.tick
 
     @property
     def rid(self) -> Array:
@@ -96,7 +96,7 @@ class Window:
     def mask(self, column: str) -> Array:
         """True where the cell is present."""
         field = self._field(column)
-        return stack(field, [self._whole.masks[name].joined() for name in field.columns])
+        return stack(field, [self._whole.mask(name) for name in field.columns])
 
     def labels(self, column: str) -> dict[int, str]:
         """An enum's labels by value; empty for any other key."""
@@ -138,7 +138,9 @@ class Window:
 
     def __iter__(self) -> Iterator[Batch]:
         """Batches of about `batch_bytes`, none of which the window keeps."""
-        return self._batches(None)
+        for lent in self._query.lend(None, row_ticks=True):
+            if lent.rows[0].count:
+                yield copy_batch(lent, self._query.table, self._fields)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """The columns tick, rid and then the keys, with absent cells as nulls."""
@@ -165,13 +167,8 @@ class Window:
             raise no_column(column, self._fields)
         return self._fields[column]
 
-    def _batches(self, what: str | None) -> Iterator[Batch]:
-        for lent in self._query.lend(what, row_ticks=True):
-            if lent.rows[0].count:
-                yield copy_batch(lent, self._query.table, self._fields)
-
     def _load(self) -> Loaded:
-        return Loaded(self._batches(f"reading {self.table}"), self._query.table)
+        return Loaded(self._query.lend(f"reading {self.table}"), self._query.table)
 
     @cached_property
     def _axes(self) -> Axes:
