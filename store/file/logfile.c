@@ -91,6 +91,13 @@ static logctl_status read_sections(struct lmdb_reader *file, const struct fetch 
     size_t from = record_body_at(header);
     size_t to = from;
     out->size = from;
+    size_t size = from;
+    for (const struct record_entry *entry = record_entries(header);
+         entry < record_entries(header) + count; entry++) {
+        size += is_wanted(fetch, entry->section) ? entry->size : 0;
+    }
+    TRY(buffer_reserve(out,
+                       min_size(size, place->size))); /* so that it is not copied as it grows */
     for (size_t i = 0; i < count; i++) {
         struct record_entry entry = record_entries(out->data)[i];
         if (!is_wanted(fetch, entry.section)) {
