@@ -63,7 +63,7 @@ library_parts = []
 foreach room : [
   'codec/base', 'codec/kernels', 'codec/world', 'codec/format', 'codec/encode', 'codec/decode',
   'store/os', 'store/file', 'store/writer',
-  'replay/read', 'replay/compare', 'replay/series', 'replay/report/text', 'replay/report',
+  'replay/read', 'replay/compare', 'replay/report/text', 'replay/series', 'replay/report',
   'replay/upkeep',
 ]
   library_include += include_directories(room)

@@ -18,25 +18,35 @@ static logctl_status take_notes(struct notes *notes) {
     return LOGCTL_OK;
 }
 
+logctl_status lc_notes_begin(struct notes *notes) {
+    assert(notes->decoder.reads_notes);
+    notes->hashes.buffer.size = 0;
+    return take_notes(notes);
+}
+
 logctl_status lc_notes_open(struct notes *notes, const struct record_header *record) {
     notes->decoder.reads_notes = true;
-    notes->hashes.buffer.size = 0;
     TRY(lc_decoder_open(&notes->decoder, record, NULL, NULL));
-    return take_notes(notes);
+    return lc_notes_begin(notes);
+}
+
+static void pass_step(struct decoder *decoder) {
+    decoder->step++;
+    decoder->applied += decoder_phase(decoder, NULL).ends_tick;
 }
 
 logctl_status lc_notes_step(struct notes *notes) {
     assert(notes_have_tick(notes));
-    notes->decoder.step++;
-    notes->decoder.applied += decoder_phase(&notes->decoder, NULL).ends_tick;
+    pass_step(&notes->decoder);
     return take_notes(notes);
 }
 
 logctl_status lc_notes_skip(struct notes *notes, uint64_t tick) {
+    const uint32_t step = notes->decoder.step;
     while (notes_have_tick(notes) && notes_tick(notes) < tick) {
-        TRY(lc_notes_step(notes));
+        pass_step(&notes->decoder);
     }
-    return LOGCTL_OK;
+    return notes->decoder.step == step ? LOGCTL_OK : take_notes(notes);
 }
 
 void lc_notes_free(struct notes *notes) {

@@ -7,11 +7,14 @@
 struct notes {
     struct decoder decoder;
     struct slots hashes;  /* by section, after the latest step; inside a tick, only NOTE_MASK */
-    struct slots changed; /* the sections that this step noted */
+    struct slots changed; /* the sections that the latest step or skip noted */
 };
 
 /* Opens a record as lc_decoder_open does, and stands before its first step. */
 logctl_status lc_notes_open(struct notes *notes, const struct record_header *record);
+
+/* The same for a record that its decoder has just opened with reads_notes. */
+logctl_status lc_notes_begin(struct notes *notes);
 
 /* Passes a step, of which there must be one more. */
 logctl_status lc_notes_step(struct notes *notes);

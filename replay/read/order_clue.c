@@ -42,7 +42,7 @@ static logctl_status next_common(struct order_search *search, uint64_t from, boo
 }
 
 static uint32_t order_of(const struct order_search *search, size_t side, logctl_table table) {
-    return slots_data(&search->scans[side].orders)[table];
+    return lc_order_scan_of(&search->scans[side], table);
 }
 
 /* The next change to that table in the scan's tick, or NULL. */

@@ -1,25 +1,7 @@
 #include "order_scan.h"
 
-static logctl_status take_notes(struct order_scan *scan, uint32_t first_step) {
-    struct decoder *decoder = &scan->decoder;
-    for (const struct note *note = &decoder->note; note->steps <= decoder->step;) {
-        logctl_table table = section_owner(note->section);
-        if (section_is_table(note->section) && table < slots_count(&scan->orders)) {
-            slots_data(&scan->orders)[table] = note->hash;
-            if (note->steps > first_step) {
-                struct order_change change = {
-                    table, note->hash, note->steps - 1 - first_step,
-                    decoder_phase_at(decoder, note->steps - 1, &scan->log->codebook).name};
-                TRY(buffer_append(&scan->changes, &change, sizeof change));
-            }
-        }
-        TRY(lc_decoder_next_note(decoder));
-    }
-    return LOGCTL_OK;
-}
-
 static logctl_status load(struct order_scan *scan, uint64_t from) {
-    struct decoder *decoder = &scan->decoder;
+    struct decoder *decoder = &scan->notes.decoder;
     uint64_t found = scan->log->head.last_tick;
     decoder->reads_notes = true;
     const struct head *head = &scan->log->head;
@@ -33,34 +15,33 @@ static logctl_status load(struct order_scan *scan, uint64_t from) {
             scan->log, (struct fetch){RECORD_SEGMENT, max_size(from, head->first_tick), 1, 0, NULL},
             &scan->record, decoder, &found);
     }
-    const bool has_notes = decoder->header.kind == RECORD_TRAIL
-                               ? decoder->header.flags & RECORD_KEY_NOTES
-                               : decoder->header.version >= 3;
     TRY(status == LOGCTL_END ? lc_log_broken_chain(scan->log, from) : status);
-    scan->orders.buffer.size = 0;
-    for (logctl_table table = 0; table < logctl_table_count(&scan->log->codebook); table++) {
-        TRY(slots_add(&scan->orders, has_notes ? ORDER_INCREASING : ORDER_UNKNOWN));
+    return lc_notes_begin(&scan->notes);
+}
+
+static logctl_status pass_tick(struct order_scan *scan) {
+    struct notes *notes = &scan->notes;
+    scan->changes.size = 0;
+    logctl_phase phase = {0};
+    for (uint32_t step = 0; !phase.ends_tick; step++) {
+        TRY(lc_notes_step(notes));
+        phase = decoder_phase(&notes->decoder, &scan->log->codebook);
+        for (size_t i = 0; i < slots_count(&notes->changed); i++) {
+            uint32_t section = slots_data(&notes->changed)[i];
+            struct order_change change = {section_owner(section),
+                                          noted_hash(&notes->hashes, section), step, phase.name};
+            if (section_is_table(section) &&
+                change.table < logctl_table_count(&scan->log->codebook)) {
+                TRY(buffer_append(&scan->changes, &change, sizeof change));
+            }
+        }
     }
     return LOGCTL_OK;
 }
 
-/* Passes the record's ticks up to that index. */
-static logctl_status pass(struct order_scan *scan, size_t end) {
-    struct decoder *decoder = &scan->decoder;
-    uint32_t first_step = decoder->step;
-    for (; decoder->applied < end; decoder->applied++) {
-        first_step = decoder->step;
-        do {
-            decoder->step++;
-        } while (!decoder_phase(decoder, NULL).ends_tick);
-    }
-    scan->changes.size = 0;
-    return take_notes(scan, first_step);
-}
-
 logctl_status lc_order_scan_next(struct order_scan *scan, uint64_t from) {
     const logctl_log_info *info = &scan->log->info;
-    struct decoder *decoder = &scan->decoder;
+    struct decoder *decoder = &scan->notes.decoder;
     if ((info->tick_count == 0 && !info->has_trail) || from > info->last_hashed_tick) {
         return LOGCTL_END;
     }
@@ -68,27 +49,32 @@ logctl_status lc_order_scan_next(struct order_scan *scan, uint64_t from) {
     if (decoder->header.tick_count == 0 || from > decoder->header.last_tick) {
         TRY(load(scan, from));
     }
-    size_t index = decoder->applied;
-    index = decoder_ticks(decoder)[index] >= from ? index : decoder_ticks_before(decoder, from);
+    TRY(lc_notes_skip(&scan->notes, from));
     scan->has_tick = true;
-    scan->tick = decoder_ticks(decoder)[index];
-    return pass(scan, index + 1);
+    scan->tick = notes_tick(&scan->notes);
+    return pass_tick(scan);
+}
+
+uint32_t lc_order_scan_of(const struct order_scan *scan, logctl_table table) {
+    const struct record_header *header = &scan->notes.decoder.header;
+    bool has_notes =
+        header->kind == RECORD_TRAIL ? notes_have_keys(&scan->notes) : header->version >= 3;
+    return has_notes ? noted_hash(&scan->notes.hashes, table_section(table)) : ORDER_UNKNOWN;
 }
 
 void lc_order_scan_restart(struct order_scan *scan) {
     scan->has_tick = false;
-    scan->decoder.header.tick_count = 0;
+    scan->notes.decoder.header.tick_count = 0;
 }
 
 uint64_t lc_order_scan_quiet_until(const struct order_scan *scan) {
-    const struct decoder *decoder = &scan->decoder;
+    const struct decoder *decoder = &scan->notes.decoder;
     bool is_quiet = decoder->note.steps == NOT_FOUND;
     return is_quiet ? max_size(decoder->header.last_tick, scan->tick + 1) : scan->tick + 1;
 }
 
 void lc_order_scan_free(struct order_scan *scan) {
-    lc_buffer_free(&scan->orders.buffer);
     lc_buffer_free(&scan->changes);
     lc_buffer_free(&scan->record);
-    lc_decoder_free(&scan->decoder);
+    lc_notes_free(&scan->notes);
 }

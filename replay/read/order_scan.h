@@ -3,6 +3,7 @@
 #define REPLAY_ORDER_SCAN_H
 
 #include "log.h"
+#include "notes.h"
 
 struct order_change {
     logctl_table table;
@@ -15,15 +16,17 @@ struct order_scan {
     logctl_log *log;
     bool has_tick; /* it has passed one: */
     uint64_t tick;
-    struct slots orders;   /* each table's, after that tick */
     struct buffer changes; /* struct order_change: that tick's */
     struct buffer record;
-    struct decoder decoder;
+    struct notes notes;
 };
 
 /* Passes the first recorded tick at or after `from`, which must be later than scan->tick.
  * LOGCTL_END if there is none. */
 logctl_status lc_order_scan_next(struct order_scan *scan, uint64_t from);
+
+/* A table's order after that tick. */
+uint32_t lc_order_scan_of(const struct order_scan *scan, logctl_table table);
 
 /* Lets the next call go to any tick. */
 void lc_order_scan_restart(struct order_scan *scan);

@@ -86,12 +86,13 @@ static logctl_status load_parts(struct trail_scan *scan, uint64_t tick) {
 
 static logctl_status load_kind(struct trail_scan *scan, enum record_kind kind, uint64_t tick) {
     uint64_t found = tick;
+    scan->notes.decoder.reads_notes = true;
     logctl_status status = lc_log_load(scan->log, (struct fetch){kind, tick, 1, 0, NULL},
                                        &scan->record, &scan->notes.decoder, &found);
     if (status != LOGCTL_OK) {
         return status;
     }
-    status = lc_notes_open(&scan->notes, scan->record.data);
+    status = lc_notes_begin(&scan->notes);
     status = status < 0 ? status : lc_notes_skip(&scan->notes, tick);
     return status < 0 ? lc_log_fail_in(scan->log, status, tick, found) : status;
 }

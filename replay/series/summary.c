@@ -1,26 +1,10 @@
 #include "summary.h"
 
+#include "number_at.h"
+
 /* A cell of any type but str, as a number. */
-static inline double number_at(const logctl_column *column, size_t row) {
-    const void *values = column->values;
-    switch (column->type) {
-    case LOGCTL_F32:
-        return ((const float *)values)[row];
-    case LOGCTL_F64:
-        return ((const double *)values)[row];
-    case LOGCTL_I8:
-        return ((const int8_t *)values)[row];
-    case LOGCTL_I16:
-        return ((const int16_t *)values)[row];
-    case LOGCTL_I32:
-        return ((const int32_t *)values)[row];
-    case LOGCTL_I64:
-        return (double)((const int64_t *)values)[row];
-    case LOGCTL_TAG:
-        return 1;
-    default:
-        return (double)logctl_column_value(column, row).as.bits;
-    }
+static inline double cell_number(const logctl_column *column, size_t row) {
+    return column->type == LOGCTL_TAG ? 1 : number_at(column->type, column->values, row);
 }
 
 static inline void add_cell(struct summary *summary, double value) {
@@ -51,7 +35,7 @@ void lc_summary_of_column(struct summary *summary, const logctl_column *column) 
     struct summary made = {.least = INFINITY, .greatest = -INFINITY};
     for (size_t row = 0; row < column->count; row++) {
         if (logctl_mask_get(column->mask, row)) {
-            add_cell(&made, number_at(column, row));
+            add_cell(&made, cell_number(column, row));
         }
     }
     *summary = made;
@@ -73,10 +57,10 @@ void lc_summary_of_cell(struct summary *summary, logctl_value cell) {
 bool lc_summary_follow(struct summary *summary, const logctl_key_changes *changes) {
     for (size_t row = 0; row < changes->rows.count; row++) {
         if (logctl_mask_get(changes->before.mask, row)) {
-            remove_cell(summary, number_at(&changes->before, row));
+            remove_cell(summary, cell_number(&changes->before, row));
         }
         if (logctl_mask_get(changes->after.mask, row)) {
-            add_cell(summary, number_at(&changes->after, row));
+            add_cell(summary, cell_number(&changes->after, row));
         }
     }
     return summary->at_least > 0 && summary->at_greatest > 0;

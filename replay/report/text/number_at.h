@@ -1,6 +1,6 @@
 /* One value of an array of numbers or bools, as a double. */
-#ifndef CLI_NUMBER_AT_H
-#define CLI_NUMBER_AT_H
+#ifndef REPLAY_NUMBER_AT_H
+#define REPLAY_NUMBER_AT_H
 
 #include <logctl.h>
 
