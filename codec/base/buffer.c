@@ -32,9 +32,9 @@ void lc_buffers_free(struct buffer *const *until_null) {
 }
 
 /* The byte before the lines says how far back their block begins. */
-void *lc_lines_allocate(size_t size) {
+void *lc_lines_allocate(size_t size, bool zeroed) {
     enum { LINE_BYTES = 64 };
-    uint8_t *block = malloc(size + LINE_BYTES);
+    uint8_t *block = zeroed ? calloc(1, size + LINE_BYTES) : malloc(size + LINE_BYTES);
     if (block == NULL) {
         return NULL;
     }

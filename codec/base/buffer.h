@@ -18,7 +18,7 @@ void lc_buffers_free(struct buffer *const *until_null);
 #define FREE_BUFFERS(...) lc_buffers_free((struct buffer *const[]){__VA_ARGS__, NULL})
 
 /* Memory that starts a cache line, or NULL. Windows has no aligned_alloc. */
-void *lc_lines_allocate(size_t size);
+void *lc_lines_allocate(size_t size, bool zeroed);
 void lc_lines_free(void *lines);
 
 /* Makes room for `capacity` bytes in all. Afterwards data is never NULL. */

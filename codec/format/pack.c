@@ -8,7 +8,6 @@
 
 enum {
     LONG_LIST = 32 * PART_NUMBERS,
-    KEPT_BYTES = 16 << 20,    /* a larger record's sections give their memory back */
     BOUNDED_VALUES = 1 << 14, /* a key with so many always has bounds, */
     BOUNDS_PRICE = 128 * 24,  /* and any other if they add at most one byte in 128 to the log */
 };
@@ -222,8 +221,6 @@ static logctl_status move_section(struct section *section, size_t record_size, s
         }
         if (record_size > HUGE_RECORD_BYTES) {
             lc_os_discard_pages(list->packed.data, list->packed.capacity);
-        }
-        if (record_size > KEPT_BYTES) {
             lc_buffer_free(&list->packed);
             lc_buffer_free(&list->open);
         }

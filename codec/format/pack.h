@@ -15,7 +15,7 @@ enum { PART_NUMBERS = 1 << 15 }; /* in each of a list's parts but the last */
 /* Compression state that is worth keeping. Each worker has one. */
 struct packer {
     ZSTD_CCtx *zstd;
-    struct buffer planes;
+    struct buffer planes, other_form;
     struct buffer lent; /* see lc_list_borrow */
 };
 

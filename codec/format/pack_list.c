@@ -85,8 +85,8 @@ static logctl_status pack_plane(const uint8_t *plane, size_t count, enum texture
 }
 
 static logctl_status pack_planes(const char *numbers, size_t count, size_t width,
-                                 struct packer *packer, struct list_writer *list) {
-    struct buffer *out = &list->packed;
+                                 struct packer *packer, struct list_writer *list,
+                                 struct buffer *out) {
     const uint8_t *planes = (const uint8_t *)numbers;
     size_t plane_count = 1;
     if (width > 1) {
@@ -115,8 +115,7 @@ static logctl_status pack_planes(const char *numbers, size_t count, size_t width
 }
 
 static logctl_status pack_graded(const char *numbers, size_t count, size_t width,
-                                 struct packer *packer, struct list_writer *list) {
-    struct buffer *out = &list->packed;
+                                 struct packer *packer, struct buffer *out) {
     struct graded_head head = {lc_choose_grades(numbers, width, count), {0}};
     struct strands strands = {{0}, {0}};
     const size_t pair_count = graded_count(count) / 2;
@@ -151,30 +150,27 @@ static logctl_status pack_graded(const char *numbers, size_t count, size_t width
  * whenever the cost of a number has moved. */
 static logctl_status pack_part(const char *numbers, size_t count, size_t width,
                                struct packer *packer, struct list_writer *list) {
-    if (width < 4 || count < SHORTEST_GRADED) {
-        return pack_planes(numbers, count, width, packer, list);
-    }
     struct buffer *out = &list->packed;
     const size_t start = out->size;
-    TRY((list->is_graded ? pack_graded : pack_planes)(numbers, count, width, packer, list));
-    const size_t usual = out->size - start;
-    const size_t cost = usual * 256 / count;
-    if (list->untried > 0 && 2 * cost <= 3 * (size_t)list->tried_cost + 32 &&
-        2 * (size_t)list->tried_cost <= 3 * cost + 32) {
-        list->untried--;
+    const bool may_grade = width >= 4 && count >= SHORTEST_GRADED;
+    TRY(may_grade && list->is_graded ? pack_graded(numbers, count, width, packer, out)
+                                     : pack_planes(numbers, count, width, packer, list, out));
+    const size_t size = out->size - start;
+    const size_t cost = size * 256 / count;
+    if (!may_grade || (list->untried > 0 && 2 * cost <= 3 * (size_t)list->tried_cost + 32 &&
+                       2 * (size_t)list->tried_cost <= 3 * cost + 32)) {
+        list->untried -= may_grade;
         return LOGCTL_OK;
     }
-    list->unseen = 0;
-    TRY((list->is_graded ? pack_planes : pack_graded)(numbers, count, width, packer, list));
-    const size_t other = out->size - start - usual;
-    const size_t graded = list->is_graded ? usual : other;
-    const size_t planes = usual + other - graded;
-    const bool grades_win = graded <= planes + planes / 40;
-    if (grades_win != list->is_graded) {
-        memmove((char *)out->data + start, (char *)out->data + start + usual, other);
+    struct buffer *other = &packer->other_form;
+    other->size = list->unseen = 0;
+    TRY(list->is_graded ? pack_planes(numbers, count, width, packer, list, other)
+                        : pack_graded(numbers, count, width, packer, other));
+    if (list->is_graded ? size > other->size + other->size / 40 : other->size <= size + size / 40) {
+        list->is_graded = !list->is_graded;
+        out->size = start;
+        TRY(buffer_append(out, other->data, other->size));
     }
-    out->size = start + (grades_win ? graded : planes);
-    list->is_graded = grades_win;
     list->untried = TRUSTING_PARTS;
     list->tried_cost = (uint16_t)((out->size - start) * 256 / count);
     return LOGCTL_OK;
@@ -222,7 +218,6 @@ logctl_status lc_list_return(struct section *section, enum list_id id, struct pa
 
 void lc_packer_free(struct packer *packer) {
     ZSTD_freeCCtx(packer->zstd);
-    lc_buffer_free(&packer->planes);
-    lc_buffer_free(&packer->lent);
+    FREE_BUFFERS(&packer->planes, &packer->other_form, &packer->lent);
     packer->zstd = NULL;
 }

@@ -6,9 +6,9 @@
 
 #include "buffer.h"
 
-/* A writer holds a larger record only once: each copy gives up its source as it goes, and nothing
- * is encoded until it is stored. That costs time, which smaller records are spared. */
-enum { HUGE_RECORD_BYTES = 64 << 20 };
+/* A writer holds a larger record only once: each copy gives up its source as it goes. That costs
+ * time, which smaller records are spared. */
+enum { HUGE_RECORD_BYTES = 16 << 20 };
 
 enum { FORMAT_VERSION = 3, MAX_SECTIONS = 1 << 20 };
 

@@ -13,21 +13,9 @@ enum {
 
 _Alignas(ALIGNMENT) uint64_t lc_zero_block[CHUNK_WORDS + MAX_ORDER * CHUNK];
 
-/* Memory that starts on a cache line. The byte before it says how far back its allocation starts.
- */
-static uint64_t *lines_new(size_t size, bool zeroed) {
-    uint8_t *memory = zeroed ? calloc(1, ALIGNMENT + size) : malloc(ALIGNMENT + size);
-    if (memory == NULL) {
-        return NULL;
-    }
-    size_t skipped = ALIGNMENT - (uintptr_t)memory % ALIGNMENT;
-    memory[skipped - 1] = (uint8_t)skipped;
-    return (uint64_t *)(memory + skipped);
-}
-
 static void lines_free(uint64_t *lines) {
     if (lines != NULL && lines != lc_zero_block) {
-        free((uint8_t *)lines - ((uint8_t *)lines)[-1]);
+        lc_lines_free(lines);
     }
 }
 
@@ -35,7 +23,7 @@ logctl_status lc_column_own(struct column *column, size_t block) {
     if (column_block(column, block) == lc_zero_block) {
         assert(column->pages.data != NULL);
         uint64_t *made =
-            lines_new(PRESENCE_BYTES + column->level_count * column_stride(column), true);
+            lc_lines_allocate(PRESENCE_BYTES + column->level_count * column_stride(column), true);
         if (made == NULL) {
             return FAIL_MEMORY();
         }
@@ -51,14 +39,14 @@ static logctl_status add_empty_pages(struct column *column, uint32_t slot_count)
     return LOGCTL_OK;
 }
 
-/* Room to grow, in an odd number of blocks so that the levels do not compete for cache sets. */
-static uint32_t flat_capacity(uint32_t slot_count) {
+/* An odd number of blocks, so that the levels do not compete for cache sets. */
+static uint32_t flat_capacity(uint32_t slot_count, bool may_grow) {
+    const uint32_t room = slot_count + (may_grow ? slot_count / 4 : 0);
     uint32_t capacity = LEAST_CAPACITY;
     while (capacity < slot_count && capacity < CHUNK) {
         capacity *= 2;
     }
-    return capacity >= slot_count ? capacity
-                                  : (((slot_count + slot_count / 4) / CHUNK + 1) | 1) * CHUNK;
+    return capacity >= slot_count ? capacity : ((room / CHUNK + 1) | 1) * CHUNK;
 }
 
 static void zero_block_level(struct column *column, size_t block, size_t level) {
@@ -70,7 +58,7 @@ static void zero_block_level(struct column *column, size_t block, size_t level) 
 static logctl_status make_flat(struct column *column) {
     size_t blocks = column_block_count(&(struct column){.slot_count = column->capacity});
     size_t size = blocks * PRESENCE_BYTES + column->level_count * column_stride(column);
-    column->flat = lines_new(size, column->wanted == NULL);
+    column->flat = lc_lines_allocate(size, column->wanted == NULL);
     if (column->flat == NULL) {
         return FAIL_MEMORY();
     }
@@ -115,7 +103,7 @@ static logctl_status rehouse(struct column *column, bool flat, uint32_t slot_cou
     moved.flat = NULL;
     moved.pages = (struct buffer){0};
     moved.slot_count = slot_count;
-    moved.capacity = flat ? flat_capacity(slot_count) : CHUNK;
+    moved.capacity = flat ? flat_capacity(slot_count, column->has_grown || !column->flat) : CHUNK;
     moved.level_count = order;
     logctl_status status = fill_home(&moved, column, flat);
     lc_column_free_blocks(status < 0 ? &moved : column);
@@ -167,6 +155,7 @@ logctl_status lc_column_own_slots(struct column *column, const struct slots *slo
 }
 
 logctl_status lc_column_grow(struct column *column, uint32_t slot_count) {
+    column->has_grown |= column->flat != NULL;
     if (column->slot_count == 0 || (column->flat != NULL && slot_count > column->capacity)) {
         bool flat = column->flat != NULL &&
                     (slot_count <= CHUNK || (size_t)column->present_count * RARE >= slot_count);

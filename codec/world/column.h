@@ -46,6 +46,7 @@ struct column {
     uint64_t *flat;                 /* the presence bits of a flat column, */
     char *levels;                   /* which its levels follow */
     struct buffer pages; /* else a pointer for each block: to its page, or to lc_zero_block */
+    bool has_grown;      /* since it became flat, so it keeps room for more */
     bool hidden;         /* a reader did not choose this key */
     bool ignored;        /* nor does it need it to decode another */
     const struct tile_set *wanted; /* unless NULL, the values of other tiles are not kept right */

@@ -2,7 +2,8 @@
 
 #include <stdio.h>
 
-enum { MOST_SPARE_BYTES = 16 << 20 };
+/* Nothing is encoded while a larger record waits to be stored. */
+enum { MOST_PATIENCE = 2 * HUGE_RECORD_BYTES };
 
 void lc_committer_fail(struct committer *committer, logctl_status status) {
     struct failure *failure = &committer->failure;
@@ -50,7 +51,7 @@ static size_t store(struct committer *committer, struct buffer *batch, bool clos
             count_stored(committer, records[i].data);
         }
         bytes += records[i].size;
-        if (records[i].capacity > spare->capacity && records[i].capacity <= MOST_SPARE_BYTES) {
+        if (records[i].capacity > spare->capacity && records[i].capacity <= HUGE_RECORD_BYTES) {
             buffer_swap(spare, &records[i]);
         }
         lc_buffer_free(&records[i]);
@@ -129,8 +130,7 @@ logctl_status lc_committer_submit(struct committer *committer, struct buffer *re
     lc_committer_await_room(committer);
     lc_os_mutex_lock(&committer->lock);
     /* A large keyframe should not hold up the segments behind it. */
-    committer->patience =
-        max_size(committer->patience, min_size(2 * record->size, HUGE_RECORD_BYTES));
+    committer->patience = max_size(committer->patience, min_size(2 * record->size, MOST_PATIENCE));
     logctl_status status = buffer_append(&committer->waiting, record, sizeof *record);
     if (status == LOGCTL_OK) {
         committer->unstored += record->size;

@@ -16,7 +16,7 @@ static void lane_init(logctl_writer *lane, struct writer *writer, uint32_t index
 
 logctl_status lc_writer_new(const char *name, const logctl_writer_options *options,
                             struct writer **writer) {
-    *writer = lc_lines_allocate(sizeof **writer);
+    *writer = lc_lines_allocate(sizeof **writer, false);
     if (*writer == NULL) {
         return FAIL_MEMORY();
     }
@@ -290,7 +290,7 @@ logctl_status logctl_lane(logctl_writer *writer, uint32_t index, logctl_writer *
                     LOGCTL_MAX_LANES);
     }
     if (writer->owner->lanes[index] == NULL) {
-        logctl_writer *made = lc_lines_allocate(sizeof *made);
+        logctl_writer *made = lc_lines_allocate(sizeof *made, false);
         if (made == NULL) {
             return FAIL_MEMORY();
         }
