@@ -94,10 +94,24 @@ const void *arena_copy(struct arena *arena, const void *data, size_t size) {
     return last->data;
 }
 
-void arena_close(struct arena *arena) {
+static void forget_copies(struct arena *arena) {
     for (size_t i = 0; i < arena->copy_count; i++) {
         arena_free(arena->copies[i].data);
+        arena->copies[i].data = NULL;
     }
+}
+
+/* Copies are forgotten now and then, or each column that seldom changes could keep a slab. */
+void arena_begin_round(struct arena *arena) {
+    enum { SHARED_ROUNDS = 32 };
+    arena->number = 0;
+    if (++arena->round % SHARED_ROUNDS == 0) {
+        forget_copies(arena);
+    }
+}
+
+void arena_close(struct arena *arena) {
+    forget_copies(arena);
     free(arena->copies);
     leave(arena->slab);
 }

@@ -11,15 +11,17 @@ struct arena {
     size_t given;        /* bytes, in all */
     struct copy *copies; /* the latest under each number */
     size_t copy_count;
-    size_t number; /* for the next copy */
+    size_t round, number; /* of the next copy */
 };
 
 /* NULL for want of memory. */
 void *arena_take(struct arena *arena, size_t size);
 
-/* A copy, which may not be changed. If the last one with the same number began with these bytes,
- * the two share their memory. So rids and columns that stay the same cost no more pages. */
+/* A copy, which may not be changed. If the copy with the same number in the round before began with
+ * these bytes, the two may share their memory. So rids and columns that stay the same cost few
+ * pages. */
 const void *arena_copy(struct arena *arena, const void *data, size_t size);
+void arena_begin_round(struct arena *arena);
 void arena_close(struct arena *arena);
 
 /* Of all arenas' slabs, including those that only buffers keep. */

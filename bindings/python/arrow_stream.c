@@ -330,7 +330,7 @@ static int copy_batch(const struct arrow_source *source, struct reader *reader,
     int error = init_array(out, batch->rows->count, &reader->arena);
     out->children = calloc(source->field_count, sizeof(struct ArrowArray *));
     error = error || out->children == NULL ? ENOMEM : add_ticks(out, batch);
-    reader->arena.number = 0;
+    arena_begin_round(&reader->arena);
     const logctl_column *const *columns = batch->columns;
     for (size_t i = 1; error == 0 && i < source->field_count; i++) {
         const struct arrow_field *field = &source->fields[i];

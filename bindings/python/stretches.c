@@ -63,6 +63,10 @@ static struct piece *begin_stretch(struct stretches *stretches, struct reader *r
 /* Releases the lock meanwhile. Gives the stretch's next piece, if it has one. */
 static struct piece *make_piece(struct stretches *stretches, struct reader *reader,
                                 struct piece *piece) {
+    /* The cores of the readers that wait or have ended serve the others' logs. */
+    stretches->making++;
+    size_t sharing = stretches->largest > 0 ? stretches->making : stretches->thread_count;
+    logctl_set_workers(reader->log, sharing < stretches->cores ? stretches->cores / sharing : 1);
     pthread_mutex_unlock(&stretches->lock);
     size_t given = reader->arena.given;
     piece->error = stretches->make(stretches->context, reader, &piece->array);
@@ -72,6 +76,7 @@ static struct piece *make_piece(struct stretches *stretches, struct reader *read
     struct piece *next = piece->array.release != NULL ? add_piece(stretches, piece) : NULL;
     piece->error = piece->array.release != NULL && next == NULL ? ENOMEM : piece->error;
     piece->is_ready = true;
+    stretches->making--;
     stretches->all_taken |= piece->error != 0;
     stretches->at_work -= next == NULL;
     stretches->queued += piece->bytes;
@@ -109,6 +114,7 @@ static void start(struct stretches *stretches) {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     stretches->process = getpid();
+    stretches->cores = logctl_worker_count(stretches->readers->log);
     pthread_mutex_init(&stretches->lock, NULL);
     pthread_cond_init(&stretches->has_piece, NULL);
     pthread_cond_init(&stretches->has_room, NULL);

@@ -39,7 +39,8 @@ struct stretches {
     struct piece *first, *last;
     uint64_t next_tick; /* where the next stretch begins */
     bool all_taken, stopping;
-    size_t at_work;         /* stretches */
+    uint32_t cores;
+    size_t at_work, making; /* stretches that are begun, and those of them that do not wait */
     size_t queued, largest; /* the bytes of the waiting arrays, and of any one so far */
 };
 

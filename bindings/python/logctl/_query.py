@@ -135,37 +135,41 @@ class Query:
         starts = [0]  # of the next stretch, if there is one
         failures: dict[int, Exception] = {}
 
-        def work(window: c_void_p, call: Callable[..., int], is_alone: bool = False) -> None:
+        def work(log: c_void_p, window: c_void_p, call: Callable[..., int]) -> None:
             lent, last = POINTER(_raw.Batch)(), c_uint64()
             while True:
                 with lock:
                     if not starts or failures or stop.is_set():
+                        working.pop()
                         return
                     first = starts.pop()
-                    if not is_alone:
+                    if len(logs) > 1:
                         lib.logctl_window_stretch(window, first, byref(last))
                         starts.extend([last.value + 1] * (last.value < self.t1))
                 try:
-                    while (not stop.is_set()
-                           and call(lib.logctl_window_next, window, byref(lent)) != _raw.END):
+                    while not stop.is_set():
+                        lib.logctl_set_workers(log, cores // len(working))
+                        if call(lib.logctl_window_next, window, byref(lent)) == _raw.END:
+                            break
                         take(lent[0])
                 except Exception as error:
                     failures[first] = error
 
+        if self.anchor is None:
+            return
         with ExitStack() as stack:
             meter = stack.enter_context(Progress(what, self.t0, self.t1, self.show))
             logs = stack.enter_context(self.open_logs(most))
             windows = [stack.enter_context(self.open(log, None if i else meter.pointer))
                        for i, log in enumerate(logs)]
-            threads = []
+            cores, working, threads = lib.logctl_worker_count(logs[0]), list(logs), []
             try:
-                for window in windows[1:]:
-                    thread = threading.Thread(target=work, args=(window, lambda f, *a: f(*a)))
+                for pair in zip(logs[1:], windows[1:]):
+                    thread = threading.Thread(target=work, args=(*pair, lambda f, *a: f(*a)))
                     with suppress(RuntimeError):  # The others do its share.
                         thread.start()
                         threads.append(thread)
-                if windows:
-                    work(windows[0], meter.call, is_alone=not threads)
+                work(logs[0], windows[0], meter.call)
                 for thread in threads:
                     thread.join()
             finally:
