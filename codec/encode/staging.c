@@ -278,10 +278,11 @@ static logctl_status use_list(struct staging *staging, logctl_table number, cons
         return LOGCTL_OK;
     }
     size_t at = 0;
-    for (size_t span = lists->count; span > 1; span -= span / 2) {
+    bool is_new = lists->count == 0 || row_list_at(lists, lists->count - 1)->rows < op;
+    for (size_t span = is_new ? 0 : lists->count; span > 1; span -= span / 2) {
         at += row_list_at(lists, at + span / 2)->rows <= op ? span / 2 : 0;
     }
-    if (lists->count == 0 || row_list_at(lists, at)->rows != op) {
+    if (is_new || row_list_at(lists, at)->rows != op) {
         at = lists->count;
         TRY(lc_row_list_add(&staging->finder, world_table(&staging->world, number), lists, op));
     }
