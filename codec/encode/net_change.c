@@ -23,13 +23,33 @@ static const struct column_write *column_writes(const struct key_staging *stagin
     return staging->columns.data;
 }
 
-/* Most strings are what they were, which is cheaper to see than to look up. */
-static logctl_status string_number(struct column *column, uint32_t slot, logctl_str string,
-                                   uint32_t *number) {
-    *number = (uint32_t)column_bits(column, slot);
-    if (*number == 0 || !str_equal(column_string(column, *number), string)) {
-        TRY(lc_pool_find(&column->strings, string, true, number));
+/* Most strings are what they were, which is cheaper to see than to look up. So `number` comes with
+ * what the cell has. */
+static ALWAYS_INLINE logctl_status string_number(struct pool *strings, logctl_str string,
+                                                 uint32_t *number) {
+    if (*number == 0 || !str_equal(pool_at(strings, *number - 1), string)) {
+        TRY(lc_pool_find(strings, string, true, number));
         ++*number;
+    }
+    return LOGCTL_OK;
+}
+
+/* `sizes` is followed by the text. */
+static logctl_status number_strings(struct column *column, const struct row_list *list,
+                                    const uint64_t *mask, const uint32_t *sizes,
+                                    uint32_t *numbers) {
+    const size_t count = list->count;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t slot = row_list_slot(list, i);
+        numbers[i] = ((const uint32_t *)column_values(column, slot / CHUNK))[slot % CHUNK];
+    }
+    const char *text = (const char *)(sizes + count);
+    for (size_t i = 0; i < count; text += sizes[i++]) {
+        if (mask == NULL || bit_get(mask, i)) {
+            TRY(string_number(&column->strings, (logctl_str){text, sizes[i]}, &numbers[i]));
+        } else {
+            numbers[i] = 0;
+        }
     }
     return LOGCTL_OK;
 }
@@ -53,17 +73,8 @@ static logctl_status open_write(const struct replay_of_writes *replay,
         return LOGCTL_OK;
     }
     const uint32_t *sizes = *values;
-    const char *text = (const char *)(sizes + list->count);
-    uint32_t *numbers = replay->scratch->converted.data;
-    for (size_t i = 0; i < list->count; text += sizes[i++]) {
-        numbers[i] = 0;
-        if (*mask == NULL || bit_get(*mask, i)) {
-            TRY(string_number(replay->column, row_list_slot(list, i), (logctl_str){text, sizes[i]},
-                              &numbers[i]));
-        }
-    }
-    *values = numbers;
-    return LOGCTL_OK;
+    *values = replay->scratch->converted.data;
+    return number_strings(replay->column, list, *mask, sizes, replay->scratch->converted.data);
 }
 
 static ALWAYS_INLINE void put_cells(const struct replay_of_writes *replay,
@@ -88,9 +99,8 @@ static logctl_status convert_cell(const struct replay_of_writes *replay, struct 
     struct column *column = replay->column;
     if (column->type == LOGCTL_STR) {
         const struct op *op = cell->as.string;
-        uint32_t number;
-        TRY(string_number(column, cell->slot, (logctl_str){(const char *)(op + 1), op->b},
-                          &number));
+        uint32_t number = (uint32_t)column_bits(column, cell->slot);
+        TRY(string_number(&column->strings, (logctl_str){(const char *)(op + 1), op->b}, &number));
         cell->as.bits = number;
         return LOGCTL_OK;
     }
@@ -204,11 +214,11 @@ static logctl_status replay_writes(struct replay_of_writes *replay) {
     }
     TRY(replay_cells(replay, done, cell_count));
     const struct slots *deletions = &replay->rows->deletions;
-    for (size_t i = 0; i < slots_count(deletions); i++) {
+    const struct slot_set set = replay->scratch->set;
+    for (size_t i = 0, end = slots_count(deletions); i < end; i++) {
         uint32_t slot = slots_data(deletions)[i];
-        if (replay->by_slot || slot_set_has(&replay->scratch->set, slot)) {
-            bit_clear(replay->present,
-                      replay->by_slot ? slot : slot_set_rank(&replay->scratch->set, slot));
+        if (replay->by_slot || slot_set_has(&set, slot)) {
+            bit_clear(replay->present, replay->by_slot ? slot : slot_set_rank(&set, slot));
         }
     }
     return LOGCTL_OK;

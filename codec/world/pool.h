@@ -16,7 +16,7 @@ struct pool {
 static inline logctl_str pool_at(const struct pool *pool, size_t number) {
     assert(number < pool->count);
     const size_t *ends = pool->ends.data;
-    size_t start = number == 0 ? 0 : ends[number - 1];
+    size_t start = ends[number - (number > 0)] * (number > 0); /* with no branch */
     return (logctl_str){(const char *)pool->text.data + start, ends[number] - start};
 }
 

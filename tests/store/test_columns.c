@@ -1,4 +1,4 @@
-/* Two things that change what a column call records: LOGCTL_SAME_ROWS, and a precision. */
+/* Column calls: LOGCTL_SAME_ROWS, a precision, and the sizes at which they are copied otherwise. */
 #include "scratch.h"
 
 #include <math.h>
@@ -142,4 +142,57 @@ Test(columns, a_copy_keeps_a_precision_that_the_stream_tells_late) {
     fclose(file);
     cr_assert_eq(logctl_key_at(logctl_writer_codebook(writer), OTHER + 1)->precision, 2);
     expect(OTHER + 1, (double[]){4}, 1);
+}
+
+Test(columns, any_length_stride_and_alignment_gives_the_same_cells) {
+    enum { MOST = 2100, MOST_STRIDE = 40 };
+    static char memory[MOST * MOST_STRIDE + 8];
+    static double wanted[MOST];
+    uint64_t tick = 0;
+    for (size_t stride = sizeof(double); stride <= MOST_STRIDE; stride += 4) {
+        for (size_t count = MOST - 9; count <= MOST; count += 3, tick++) {
+            char *first = memory + tick % 8;
+            for (size_t i = 0; i < count; i++) {
+                wanted[i] = (double)(i + tick * MOST) / 7;
+                memcpy(first + i * stride, &wanted[i], sizeof *wanted);
+            }
+            assert_ok(logctl_clear(writer, 0));
+            assert_ok(logctl_set_strided(writer, X, NULL, first, (ptrdiff_t)stride, NULL, count));
+            assert_ok(logctl_end_tick(writer, tick));
+            expect(X, wanted, count);
+        }
+    }
+}
+
+Test(columns, a_change_in_any_byte_of_a_short_string_is_recorded) {
+    enum { LONGEST = 20 };
+    logctl_key key = 0;
+    logctl_str texts[LONGEST];
+    char text[] = "abcdefghijklmnopqrst";
+    assert_ok(logctl_declare_key(writer, "t.text", LOGCTL_STR, &key));
+    for (size_t i = 0; i < LONGEST; i++) {
+        texts[i] = (logctl_str){text, i + 1};
+    }
+    for (size_t tick = 0; tick <= LONGEST; tick++) {
+        assert_ok(logctl_set_column(writer, key, NULL, texts, NULL, LONGEST));
+        assert_ok(logctl_end_tick(writer, tick));
+        text[tick] = '-';
+    }
+    logctl_log *log = NULL;
+    logctl_cursor *cursor = NULL;
+    const logctl_column *column = NULL;
+    assert_ok(logctl_flush(writer));
+    assert_ok(logctl_open(scratch_path("run.log"), &log));
+    assert_ok(logctl_cursor_open(log, NULL, &cursor));
+    memcpy(text, "abcdefghijklmnopqrst", sizeof text);
+    for (size_t tick = 0; tick <= LONGEST; text[tick++] = '-') {
+        assert_ok(logctl_cursor_seek(cursor, tick));
+        assert_ok(logctl_cursor_column(cursor, key, &column));
+        for (size_t i = 0; i < LONGEST; i++) {
+            logctl_str found = logctl_column_value(column, i).as.str;
+            cr_assert(found.size == i + 1 && memcmp(found.data, text, i + 1) == 0);
+        }
+    }
+    logctl_cursor_close(cursor);
+    logctl_close(log);
 }

@@ -94,7 +94,7 @@ class _Name:
         self.globals: Mapping[str, Any] = {} if is_local else frame.f_globals
         self.is_reused = self.was_checked = False
         array = _follow(start, steps)
-        self._array, self._place, self._rank = weakref.ref(array), _place(array), array.ndim
+        self.array, self._place, self._rank = weakref.ref(array), _place(array), array.ndim
         # Once the variable is out of sight, the steps begin at what it held.
         self._start: Callable[[], Any]
         try:
@@ -105,7 +105,7 @@ class _Name:
     def has_moved(self, variables: Mapping[str, Any]) -> bool:
         start = _NOTHING if self.is_reused else variables.get(self.variable, _NOTHING)
         value = _follow(self._start() if start is _NOTHING else start, self.steps)
-        if value is self._array() or getattr(value, "ndim", None) != self._rank:
+        if value is self.array() or getattr(value, "ndim", None) != self._rank:
             return False
         return not isinstance(value, np.ndarray) or _place(value) != self._place
 
@@ -185,7 +185,9 @@ class Origins:
             if name.frame is not None and name.frame != seen:
                 seen, local_variables = name.frame, _variables(*name.frame)
             name.was_checked = True
-            if name.has_moved(name.globals if name.frame is None else local_variables):
+            variables = name.globals if name.frame is None else local_variables
+            is_in_place = not name.steps and variables.get(name.variable) is name.array()
+            if not is_in_place and name.has_moved(variables):
                 raise _left_behind(name.key, f"{name} now means another array", str(name))
         for key, group, own in self._groups:
             if sum(map(sys.getrefcount, group)) <= own:
