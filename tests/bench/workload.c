@@ -37,6 +37,10 @@ void *load_path(const char *path, size_t *size) {
         fail("%s: %s", path, strerror(errno));
     }
     close(fd);
+    /* A virtual machine may have to fetch them again, which whoever ran first would pay for. */
+    for (size_t at = 0; at < *size; at += 4096) {
+        (void)((const volatile char *)bytes)[at];
+    }
     return bytes;
 }
 
