@@ -20,7 +20,7 @@ static void add_text(struct bytes *text, const char *item) {
 
 /* `bits` are the number's own, if it has 64. */
 static void add_number(struct bytes *text, nc_type type, double value, uint64_t bits) {
-    char digits[32];
+    char digits[40];
     if (type == NC_INT64 || type == NC_UINT64) {
         snprintf(digits, sizeof digits, type == NC_INT64 ? "%" PRId64 : "%" PRIu64, bits);
     } else {
