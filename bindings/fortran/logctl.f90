@@ -105,7 +105,7 @@ contains
     subroutine store_finished_ticks() bind(c, name='')
         integer :: i, ignored
         do i = 1, size(writers)
-            ignored = logctl_crash_flush(writers(i), 10000)
+            ignored = logctl_crash_flush(writers(i), 10000_c_int)
         end do
     end subroutine store_finished_ticks
 
@@ -168,7 +168,7 @@ contains
     subroutine declare_table(log, name, flags, stat)
         class(logctl_writer), intent(in) :: log
         character(*), intent(in) :: name
-        integer, intent(in) :: flags
+        integer(c_int), intent(in) :: flags
         integer, intent(out), optional :: stat
         call report(logctl_declare_table(log%handle(), c_text(name), flags), stat)
     end subroutine declare_table
@@ -177,7 +177,7 @@ contains
     subroutine declare_key(log, name, type, precision, cosmetic, stat)
         class(logctl_writer), intent(in) :: log
         character(*), intent(in) :: name
-        integer, intent(in) :: type
+        integer(c_int), intent(in) :: type
         real(real64), intent(in), optional :: precision
         logical, intent(in), optional :: cosmetic
         integer, intent(out), optional :: stat
@@ -204,7 +204,7 @@ contains
         integer(int64), intent(in) :: rids(:)
         integer, intent(out), optional :: stat
         integer(c_int) :: status, table
-        status = logctl_declare_table(log%handle(), c_text(name), 0, table)
+        status = logctl_declare_table(log%handle(), c_text(name), 0_c_int, table)
         if (status >= 0) status = logctl_replace_rows(log%handle(), table, rids, size(rids, kind=c_size_t))
         call report(status, stat)
     end subroutine replace_rows
@@ -337,7 +337,7 @@ contains
     subroutine set_any(log, name, type, at, rids, component, grid, start, stat)
         class(logctl_writer), intent(in) :: log
         character(*), intent(in) :: name
-        integer, intent(in) :: type
+        integer(c_int), intent(in) :: type
         type(place), intent(in) :: at
         integer(int64), intent(in), optional :: rids(:)
         integer, intent(in), optional :: component(2), grid(:), start(:)
@@ -345,6 +345,7 @@ contains
         character(:), allocatable :: why
         if (present(grid)) then
             if (present(start)) then
+                if (any(start < 1) .and. all(at%counts > 0)) why = 'needs a start that counts from 1'
                 if (size(start) /= size(grid)) why = 'needs a start for each dimension'
             end if
             if (size(grid) /= at%rank .or. at%rank > 3) why = 'needs the dimensions of its grid, and at most 3'
@@ -371,7 +372,7 @@ contains
     integer(c_int) function set_columns(writer, name, type, at, rids, component) result(status)
         type(c_ptr), intent(in) :: writer
         character(*), intent(in) :: name
-        integer, intent(in) :: type
+        integer(c_int), intent(in) :: type
         type(place), intent(in) :: at
         integer(int64), intent(in), optional :: rids(:)
         integer, intent(in), optional :: component(2)
@@ -380,10 +381,10 @@ contains
         if (present(rids)) rows = rids
         axis = merge(2, 1, at%rank == 2)
         if (present(component)) then
-            status = logctl_declare_vector(writer, c_text(name), type, [int(component(2), int64)], 1, key)
+            status = logctl_declare_vector(writer, c_text(name), type, [int(component(2), int64)], 1_c_int, key)
             if (status >= 0) key = key + component(1) - 1
         else if (axis == 2) then
-            status = logctl_declare_vector(writer, c_text(name), type, [int(at%counts(1), int64)], 1, key)
+            status = logctl_declare_vector(writer, c_text(name), type, [int(at%counts(1), int64)], 1_c_int, key)
         else
             status = logctl_declare_key(writer, c_text(name), type, key)
         end if
@@ -398,7 +399,8 @@ contains
     integer(c_int) function set_box(writer, name, type, at, grid, start) result(status)
         type(c_ptr), intent(in) :: writer
         character(*), intent(in) :: name
-        integer, intent(in) :: type, grid(:)
+        integer(c_int), intent(in) :: type
+        integer, intent(in) :: grid(:)
         type(place), intent(in) :: at
         integer, intent(in), optional :: start(:)
         integer(int64) :: corner(size(grid))
@@ -406,8 +408,8 @@ contains
         corner = 0
         if (present(start)) corner = start(at%rank:1:-1) - 1
         status = logctl_declare_key(writer, c_text(name), type, key)
-        if (status >= 0) status = logctl_declare_table(writer, c_text(name(:index(name, '.') - 1)), 0, table)
-        if (status >= 0) status = logctl_declare_grid(writer, table, int(grid(at%rank:1:-1), int64), at%rank)
+        if (status >= 0) status = logctl_declare_table(writer, c_text(name(:index(name, '.') - 1)), 0_c_int, table)
+        if (status >= 0) status = logctl_declare_grid(writer, table, int(grid(at%rank:1:-1), int64), size(grid, kind=c_int))
         if (status >= 0 .and. all(at%counts > 0)) status = logctl_set_block(writer, key, corner, &
             int(at%counts(at%rank:1:-1), int64), transfer(at%first, c_null_ptr), at%strides(at%rank:1:-1))
     end function set_box

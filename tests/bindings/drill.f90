@@ -50,12 +50,16 @@ program drill
         call log%set('rows.is_four', pointed == 4)
         call log%end_tick(0)
     case ('misuse')
+        call log%set('g.v', [1], grid=[2], start=[0], stat=stat)
+        if (index(logctl_message(), 'counts from 1') == 0) error stop 'it was not refused'
         call log%set('t.x', none, int(none, int64))
         call log%set('t.x', [1, 2], [1_int64], stat=stat)
         if (stat < 0) print '(a)', logctl_message()
         call log%set('t.x', [1.0], stat=stat)
         if (stat < 0) print '(a)', logctl_message()
     case default
+        call log%end_tick(0)
+        call log%rewind(-1)
         do tick = 0, 9
             call log%set('t.x', tick)
             call log%end_tick(tick)

@@ -175,6 +175,23 @@ def test_a_rust_panic_that_aborts_keeps_the_finished_ticks(log):
     assert column(log, "t", "x") == list(range(10))
 
 
+def test_a_rust_panic_that_cannot_unwind_keeps_the_finished_ticks(log):
+    assert "planted" in run(built("rust").drill, log, "callback", status=None)
+    assert column(log, "t", "x") == list(range(10))
+
+
+def test_a_rollback_works_after_a_rust_panic_is_caught(log):
+    run(built("rust").drill, log, "caught")
+    assert column(log, "t", "x") == [*range(8), 80]
+    assert "doubt" not in logctl("info", log)
+
+
+@pytest.mark.parametrize("name", ["rust", "csharp"])
+def test_an_exit_waits_for_a_thread_that_is_closing(name, log):
+    run(built(name).drill, log, "closing", status=3)
+    assert column(log, "t", "x") == list(range(10))
+
+
 def test_a_crash_before_any_tick_does_not_overwrite(language, log):
     run(language.example, log)
     before = logctl("hash", log)
@@ -200,6 +217,25 @@ def test_types_vectors_and_events(language, log, tmp_path):
 def test_a_mistake_is_refused(language, log):
     too_few, other_type = run(language.drill, log, "misuse").splitlines()
     assert "as many values as rids" in too_few and "already i32" in other_type
+
+
+def test_csharp_records_every_element_of_an_inline_array(log):
+    run(built("csharp").drill, log, "inline")
+    expected = {"mixed[0].Item1": 1, "mixed[0].Item2": 0.5, "mixed[1].Item1": 2,
+                "mixed[1].Item2": 1.5, "padded[0]": [3], "padded[1]": [4],
+                "packed": [5, 7, 6, 8], "whole": [5, 7, 6, 8]}
+    assert {name: column(log, "t", name)[0] for name in expected} == expected
+
+
+def test_fortran_with_default_kinds_of_8_bytes(log, tmp_path):
+    run("gfortran", "-fdefault-integer-8", "-fdefault-real-8", FORTRAN / "logctl_c.f90",
+        FORTRAN / "logctl.f90", HERE / "drill.f90", "-llogctl", "-o", "wide", cwd=tmp_path)
+    for mode in "block", "rollback":
+        run(tmp_path / "wide", log, mode)
+        run(built("fortran").drill, tmp_path / "usual.log", mode)
+        for table in ["g", "rows"] if mode == "block" else ["t"]:
+            assert (logctl("materialize", log, "--table", table)
+                    == logctl("materialize", tmp_path / "usual.log", "--table", table))
 
 
 def test_fortran_sections_keep_their_order(log):

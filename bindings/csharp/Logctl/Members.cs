@@ -14,6 +14,9 @@ namespace Logctl
         public string Name = "";
         public int Type, Width, Offset, Count = 1;
         public bool IsVector;
+
+        public Member Moved(string name, int by) =>
+            new() { Name = name, Type = Type, Width = Width, Offset = Offset + by, Count = Count, IsVector = IsVector };
     }
 
     /// <summary>Finds the members of a type as they lie in memory. Marshal.OffsetOf would give
@@ -27,17 +30,27 @@ namespace Logctl
 
         public static List<Member> OfFields() => Inside(typeof(T), "", whole => whole);
 
-        private static List<Member> Inside(Type type, string prefix, Func<object, object?> read) =>
-            type.GetFields(BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic)
-                .OrderBy(field => field.MetadataToken)
+        private static List<Member> Inside(Type type, string prefix, Func<object, object?> read)
+        {
+            var fields = type.GetFields(BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic);
+            List<Member> Of(FieldInfo field, string name) => Find(field.FieldType, name, whole => field.GetValue(read(whole)));
+            int length = ArrayLength(type, fields);
+            if (length == 0)
+            {
                 // The field behind a property is "<Name>k__BackingField".
-                .SelectMany(field => Find(field.FieldType, prefix + field.Name.TrimStart('<').Split('>')[0],
-                    whole => field.GetValue(read(whole))))
-                .ToList();
+                return fields.OrderBy(field => field.MetadataToken)
+                    .SelectMany(field => Of(field, prefix + field.Name.TrimStart('<').Split('>')[0])).ToList();
+            }
+            var (first, stride) = (Of(fields[0], ""), SizeOf(fields[0].FieldType));
+            return Enumerable.Range(0, length).SelectMany(i => first.Select(part =>
+                part.Moved($"{prefix.TrimEnd('.')}[{i}]{part.Name}", i * stride))).ToList();
+        }
 
         private static List<Member> Find(Type type, string name, Func<object, object?> read)
         {
-            if (type.IsPrimitive || type.IsEnum || type.IsPointer)
+            // The fields of a Vector<T> are not all of it, since its size depends on the processor.
+            if (type.IsPrimitive || type.IsEnum || type.IsPointer || Nullable.GetUnderlyingType(type) != null
+                || (type.Namespace, type.Name) == ("System.Numerics", "Vector`1"))
             {
                 var (code, width) = Describe(type, name);
                 return new() { new() { Name = name, Type = code, Width = width, Offset = LastByte(read) + 1 - width } };
@@ -57,26 +70,29 @@ namespace Logctl
                 return parts;
             }
             var vector = parts[0];
-            (vector.Name, vector.IsVector) = (name, true);
-            vector.Count = count * Repeats(type, count * vector.Width);
+            (vector.Name, vector.IsVector, vector.Count) = (name, true, count);
             return new() { vector };
         }
 
-        /// <summary>A fixed buffer and an inline array declare only their first element.</summary>
-        private static int Repeats(Type type, int firstBytes)
+        /// <summary>A fixed buffer and an inline array declare only their first element. 0 for any other type.</summary>
+        private static int ArrayLength(Type type, FieldInfo[] fields)
         {
             foreach (var attribute in type.GetCustomAttributesData())
             {
                 switch (attribute.AttributeType.Name)
                 {
                     case "UnsafeValueTypeAttribute":
-                        return type.StructLayoutAttribute!.Size / firstBytes;
+                        return type.StructLayoutAttribute!.Size / SizeOf(fields[0].FieldType);
                     case "InlineArrayAttribute":
                         return (int)attribute.ConstructorArguments[0].Value!;
                 }
             }
-            return 1;
+            return 0;
         }
+
+        private static int SizeOf(Type type) => type.IsPrimitive || type.IsEnum
+            ? Describe(type, "").Item2
+            : (int)typeof(Members<>).MakeGenericType(type).GetField(nameof(Size))!.GetValue(null)!;
 
         /// <summary>The last byte of a T that changes what `read` gives.</summary>
         private static int LastByte(Func<object, object?> read)

@@ -45,6 +45,8 @@ namespace Logctl
     {
         private const uint CrashTimeoutMs = 10000;
         private static readonly HashSet<Writer> Open = new();
+        // Held while it closes, so that an exit on another thread waits.
+        private readonly object closing = new();
         private IntPtr handle;
 
         static Writer()
@@ -176,6 +178,9 @@ namespace Logctl
 
         public void Rewind(ulong tick) => Check(logctl_rewind(Handle, tick));
 
+        /// <summary>Drops that tick too, which may be the first.</summary>
+        public void RewindBefore(ulong tick) => Check(logctl_rewind_before(Handle, tick));
+
         public void Confirm(ulong tick) => Check(logctl_confirm(Handle, tick));
 
         /// <summary>Waits for the world hash of a recent confirmed tick.</summary>
@@ -191,27 +196,39 @@ namespace Logctl
         public void Flush() => Check(logctl_flush(Handle));
 
         /// <summary>Ends a run that has succeeded, as the option AllOrNothing needs.</summary>
-        public void Close() => Check(logctl_writer_close(Release()));
+        public void Close() => End(logctl_writer_close);
 
         /// <summary>Stores the finished ticks. A run that finished none leaves the path as it was.</summary>
-        public void Dispose() => Check(logctl_writer_close_or_remove(Release()));
+        public void Dispose() => End(logctl_writer_close_or_remove);
 
-        private IntPtr Release()
+        private void End(Func<IntPtr, int> close)
         {
-            lock (Open)
+            lock (closing)
             {
                 IntPtr released = handle;
                 handle = IntPtr.Zero;
-                Open.Remove(this);
-                return released;
+                int status = close(released);
+                lock (Open)
+                {
+                    Open.Remove(this);
+                }
+                Check(status);
             }
         }
 
         private static void ForEachOpen(Action<Writer> action)
         {
+            Writer[] writers;
             lock (Open)
             {
-                Open.ToList().ForEach(action);
+                writers = Open.ToArray();
+            }
+            foreach (var writer in writers)
+            {
+                lock (writer.closing)
+                {
+                    action(writer);
+                }
             }
         }
 

@@ -2,9 +2,12 @@
 
 use crate::sys;
 use std::ffi::c_void;
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError, RwLock};
 
 const TIMEOUT_MS: u32 = 10_000;
+
+/// Shared by the threads that are closing a writer, so that an exit can wait for them.
+static CLOSING: RwLock<()> = RwLock::new(());
 
 extern "C" {
     fn atexit(handler: extern "C" fn()) -> i32;
@@ -16,6 +19,7 @@ fn open_writers() -> MutexGuard<'static, Vec<usize>> {
 }
 
 extern "C" fn store_finished_ticks() {
+    let _none_is_closing = CLOSING.write();
     for &writer in open_writers().iter() {
         unsafe { sys::logctl_crash_flush(writer as *mut c_void, TIMEOUT_MS) };
     }
@@ -25,18 +29,18 @@ pub fn watch(writer: *mut c_void) {
     static HANDLERS: Once = Once::new();
     HANDLERS.call_once(|| {
         unsafe { atexit(store_finished_ticks) };
-        // A panic that unwinds drops the writer, or reaches exit, or is caught.
-        if cfg!(panic = "abort") {
-            let previous = std::panic::take_hook();
-            std::panic::set_hook(Box::new(move |panic| {
-                store_finished_ticks();
-                previous(panic);
-            }));
-        }
+        // Even a panic that unwinds may abort: in a callback from C, or if a drop panics too.
+        let previous = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            store_finished_ticks();
+            previous(panic);
+        }));
     });
     open_writers().push(writer as usize);
 }
 
-pub fn forget(writer: *mut c_void) {
+pub fn close(writer: *mut c_void, call: impl FnOnce() -> i32) -> i32 {
+    let _closing = CLOSING.read();
     open_writers().retain(|&open| open != writer as usize);
+    call()
 }

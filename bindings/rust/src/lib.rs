@@ -258,6 +258,11 @@ impl Writer {
         check(unsafe { logctl_rewind(self.raw, tick) })
     }
 
+    /// Drops `tick` too, which may be the first.
+    pub fn rewind_before(&mut self, tick: u64) -> Result<()> {
+        check(unsafe { logctl_rewind_before(self.raw, tick) })
+    }
+
     pub fn confirm(&mut self, tick: u64) -> Result<()> {
         check(unsafe { logctl_confirm(self.raw, tick) })
     }
@@ -282,15 +287,14 @@ impl Writer {
 
     pub fn close(self) -> Result<()> {
         let raw = ManuallyDrop::new(self).raw;
-        exit::forget(raw);
-        check(unsafe { logctl_writer_close(raw) })
+        check(exit::close(raw, || unsafe { logctl_writer_close(raw) }))
     }
 }
 
 impl Drop for Writer {
     fn drop(&mut self) {
-        exit::forget(self.raw);
-        if let Err(error) = check(unsafe { logctl_writer_close_or_remove(self.raw) }) {
+        let status = exit::close(self.raw, || unsafe { logctl_writer_close_or_remove(self.raw) });
+        if let Err(error) = check(status) {
             eprintln!("logctl: {error}");
         }
     }

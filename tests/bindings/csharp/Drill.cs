@@ -1,7 +1,10 @@
 // What the example does not show. test_languages.py says what each mode must leave.
 using System;
 using System.Linq;
+using System.Numerics;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using System.Threading;
 using Logctl;
 
 string path = args[0], mode = args[1];
@@ -32,6 +35,19 @@ switch (mode)
         log.Set(log.DeclareKey<int>("hit.force"), stackalloc[] { 3, 4 });
         log.EndTick(0);
         break;
+    case "inline":
+        var bag = new Bag();
+        for (int i = 0; i < 2; i++)
+        {
+            (bag.mixed[i], bag.padded[i].x, bag.packed[i]) = ((i + 1, i + 0.5f), i + 3, new Vector2(i + 5, i + 7));
+        }
+        log.SetStructs(log.DeclareStruct<Bag>("t"), new[] { bag });
+        log.Set(log.DeclareKey<Two<Vector2>>("t.whole"), new[] { bag.packed });
+        Refusal(() => log.DeclareKey<Two<Padded>>("t.gaps"));
+        Refusal(() => log.DeclareKey<Vector<float>>("t.wide"));
+        Refusal(() => log.DeclareStruct<(int?, int)>("u"));
+        log.EndTick(0);
+        break;
     case "misuse":
         var key = log.DeclareKey<int>("t.x");
         log.Set(key, Array.Empty<int>(), Array.Empty<ulong>());
@@ -45,6 +61,8 @@ switch (mode)
         break;
     default:
         var x = log.DeclareKey<int>("t.x");
+        log.EndTick(0);
+        log.RewindBefore(0);
         for (int tick = 0; tick < 10; tick++)
         {
             log.Set(x, new[] { tick });
@@ -55,7 +73,12 @@ switch (mode)
         {
             throw new InvalidOperationException("planted");
         }
-        if (mode == "exit")
+        if (mode == "closing")
+        {
+            new Thread(log.Dispose).Start();
+            Thread.Sleep(1);
+        }
+        if (mode is "exit" or "closing")
         {
             Environment.Exit(3);
         }
@@ -83,6 +106,19 @@ static string Refusal(Action call)
 }
 
 internal enum Small : sbyte { Less = -2 }
+
+[InlineArray(2)]
+internal struct Two<T> { private T first; }
+
+[StructLayout(LayoutKind.Sequential, Size = 8)]
+internal struct Padded { public int x; }
+
+internal struct Bag
+{
+    public Two<(int, float)> mixed;
+    public Two<Padded> padded;
+    public Two<Vector2> packed;
+}
 
 internal unsafe struct Mixed
 {

@@ -10,6 +10,10 @@ struct Mixed {
     glow: f32,
 }
 
+extern "C" fn callback() {
+    panic!("planted");
+}
+
 fn main() -> logctl::Result<()> {
     let arguments: Vec<_> = std::env::args().collect();
     let (path, mode) = (&arguments[1], arguments[2].as_str());
@@ -44,14 +48,26 @@ fn main() -> logctl::Result<()> {
         }
         _ => {
             let x = log.declare_key::<i32>("t.x")?;
+            log.end_tick(0)?;
+            log.rewind_before(0)?;
             for tick in 0..10 {
                 log.set(x, None, &[tick])?;
                 log.end_tick(tick as u64)?;
             }
             log.set(x, None, &[-1])?;
             assert!(mode != "crash", "planted");
-            if mode == "exit" {
-                std::process::exit(3);
+            match mode {
+                "exit" => std::process::exit(3),
+                "callback" => callback(),
+                "caught" => assert!(std::panic::catch_unwind(|| panic!("planted")).is_err()),
+                "closing" => {
+                    let (sender, receiver) = std::sync::mpsc::channel();
+                    std::thread::spawn(move || sender.send(()).map(|()| drop(log)));
+                    receiver.recv().unwrap();
+                    std::thread::sleep(std::time::Duration::from_micros(100));
+                    std::process::exit(3);
+                }
+                _ => (),
             }
             log.rewind(7)?;
             log.set(x, None, &[80])?;
