@@ -975,8 +975,15 @@ template <class M> using logctl_kind_of = logctl_kind<typename std::remove_cv<
 template <class M> struct logctl_kind<M, typename std::enable_if<std::is_enum<M>::value>::type>
     : std::integral_constant<int, sizeof(M) == 4 ? LOGCTL_I32 + 16 :
         logctl_kind<typename std::underlying_type<M>::type>::value> {};
+/* An optional has a value_type too. So has a view, which unlike an array has no fill. */
+template <class M> auto logctl_points(M *m, int) -> decltype(void(**m), std::true_type());
+template <class M> auto logctl_points(M *m, int)
+    -> decltype(void(m->fill(*m->begin())), std::false_type());
+template <class M> auto logctl_points(M *m, long) -> decltype(void(m->begin()), std::true_type());
+template <class M> std::false_type logctl_points(M *m, ...);
 template <class M> struct logctl_kind<M, typename std::enable_if<
-    std::is_trivially_copyable<M>::value && sizeof(typename M::value_type) != 0>::type>
+    std::is_trivially_copyable<M>::value && sizeof(typename M::value_type) != 0 &&
+    !decltype(logctl_points((M *)0, 0))::value>::type>
     : logctl_kind_of<typename M::value_type> {};
 template <bool holds> struct logctl_require;
 template <> struct logctl_require<true> {

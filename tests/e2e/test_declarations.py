@@ -101,6 +101,19 @@ def test_cpp_sees_into_arrays_and_small_enums():
         """, COMPILERS[1]).stderr == ""
 
 
+@pytest.mark.parametrize("compiler", ["g++ -xc++ -std=c++20", COMPILERS[3]])
+def test_cpp_does_not_take_a_view_or_an_optional_for_its_numbers(compiler):
+    kinds = {"std::span<float>": 0, "std::string_view": 0, "std::optional<float>": 0,
+             "std::vector<float>": 0, "std::complex<double>": "LOGCTL_F64", "vec2": "LOGCTL_F32",
+             "std::array<std::array<short, 2>, 2>": "LOGCTL_I16"}
+    text = "".join(f"#include <{name}>\n" for name in (
+        "array", "complex", "optional", "span", "string_view", "vector"))
+    text += "struct vec2 { typedef float value_type; float x, y; };\n"
+    text += "".join(f"static_assert(logctl_kind_of<{name}>::value == {kind});\n"
+                    for name, kind in kinds.items())
+    assert compile_text(text, compiler).stderr == ""
+
+
 def test_c99_takes_a_stated_type():
     text = UNIT + "logctl_field field = LOGCTL_FIELD(unit, f64, LOGCTL_F64);\n"
     assert compile_text(text, "gcc -xc -std=c99").stderr == ""
