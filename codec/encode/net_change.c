@@ -6,6 +6,7 @@
 #include "chunk.h"
 
 enum { LEAST_FILLED = 1 << 14 }; /* in a smaller table, a reader is better told of each cell */
+enum { WRITES_AHEAD = 3 };
 
 struct replay_of_writes {
     const struct table_staging *rows;
@@ -185,6 +186,15 @@ static bool is_one_run(const struct replay_of_writes *replay) {
            list->count == replay->column->slot_count;
 }
 
+/* Short columns lie among those of other keys, where the CPU does not see them coming. */
+static void prefetch_write(const struct replay_of_writes *replay,
+                           const struct column_write *write) {
+    size_t size = row_list_at(&replay->rows->lists, write->list)->count * replay->column->width;
+    for (size_t at = 0; at < sizeof *write->op + min_size(size, PREFETCH_DISTANCE); at += 64) {
+        prefetch((const char *)write->op + at);
+    }
+}
+
 static logctl_status replay_writes(struct replay_of_writes *replay) {
     size_t count;
     size_t done = 0;
@@ -194,6 +204,9 @@ static logctl_status replay_writes(struct replay_of_writes *replay) {
         const struct row_list *list = row_list_at(&replay->rows->lists, writes[n].list);
         const uint64_t *mask;
         const void *values;
+        if (n + WRITES_AHEAD < count) {
+            prefetch_write(replay, &writes[n + WRITES_AHEAD]);
+        }
         TRY(replay_cells(replay, done, writes[n].cells_before));
         TRY(open_write(replay, &writes[n], &mask, &values));
         if (!replay->by_slot) {

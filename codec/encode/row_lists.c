@@ -103,8 +103,36 @@ static bool resolve_directly(const struct table *table, struct row_lists *lists,
     return outside >> 63 == 0;
 }
 
-/* Most lists are the last tick's with a few rows replaced, or with a few left out so that the rest
- * move up. The remembered rids and slots are brought up to date where they lie. */
+/* How two lists come to agree again: after so many rows of each. */
+struct detour {
+    size_t added, left_out;
+};
+
+static struct detour find_detour(const uint64_t *rids, size_t count, const uint64_t *old,
+                                 size_t old_count) {
+    for (size_t added = 0; added <= GUESSES && added < count; added++) {
+        for (size_t left_out = 0; left_out <= GUESSES && left_out < old_count; left_out++) {
+            if (rids[added] == old[left_out]) {
+                return (struct detour){added, left_out};
+            }
+        }
+    }
+    return (struct detour){0, 0};
+}
+
+/* Moves the remembered rows from `from` to `end` further back by `room`. */
+static logctl_status move_back(struct row_list *list, size_t from, size_t end, size_t room) {
+    TRY(buffer_reserve(&list->rids, (end + room) * sizeof(uint64_t)));
+    TRY(buffer_reserve(&list->slots.buffer, (end + room) * sizeof(uint32_t)));
+    uint64_t *rids = (uint64_t *)list->rids.data + from;
+    uint32_t *slots = slots_data(&list->slots) + from;
+    memmove(rids + room, rids, (end - from) * sizeof *rids);
+    memmove(slots + room, slots, (end - from) * sizeof *slots);
+    return LOGCTL_OK;
+}
+
+/* Most lists are the last tick's with a few rows replaced, added or left out. The remembered rids
+ * and slots are brought up to date where they lie, and those not yet reached lie `shift` ahead. */
 static logctl_status resolve_changes(struct row_finder *finder, struct table *table,
                                      struct row_lists *lists, struct row_list *list,
                                      const uint64_t *rids, bool *is_same) {
@@ -112,36 +140,40 @@ static logctl_status resolve_changes(struct row_finder *finder, struct table *ta
     *is_same = known == list->count;
     TRY(buffer_reserve(&list->rids, list->count * sizeof *rids));
     list->rids.size = list->count * sizeof *rids;
-    uint64_t *old = list->rids.data;
-    uint32_t *slots = slots_data(&list->slots);
     struct slots *unresolved = &finder->unresolved;
     unresolved->buffer.size = 0;
     TRY(slots_reserve(unresolved, CHUNK + 64));
     uint32_t *end = slots_data(unresolved);
     for (size_t i = 0, shift = 0; i < list->count;) {
+        const uint64_t *old = (const uint64_t *)list->rids.data + i;
         size_t size = min_size(list->count - i, 64);
-        size_t common = i + shift < known ? min_size(known - i - shift, size) : 0;
+        size_t ahead = known - min_size(i + shift, known);
+        size_t common = min_size(ahead, size);
         uint64_t differs = 0;
-        kernels_for(8)->differ(&differs, rids + i, old + i + shift, common);
+        kernels_for(8)->differ(&differs, rids + i, old + (common > 0 ? shift : 0), common);
         differs |= bits_below(size) & ~bits_below(common);
-        size_t left_out = 0;
-        /* After a row that is left out, all the others differ. */
-        size_t last = differs == UINT64_MAX ? 0 : bits_highest(~differs) + 1;
-        for (size_t gap = 1; last < common && left_out == 0 && gap <= GUESSES; gap++) {
-            size_t from = i + last + shift + gap;
-            left_out = from < known && old[from] == rids[i + last] ? gap : 0;
-        }
-        size = left_out > 0 ? last : size;
+        /* After a row that is added or left out, all the others differ. */
+        uint64_t agrees = ~differs & bits_below(size);
+        size_t last = agrees == 0 ? 0 : bits_highest(agrees) + 1;
+        struct detour detour = last < common ? find_detour(rids + i + last, size - last,
+                                                           old + shift + last, ahead - last)
+                                             : (struct detour){0, 0};
+        size = detour.added != detour.left_out ? last + detour.added : size;
         differs &= bits_below(size);
         lists->replaced += (differs & bits_below(common)) != 0;
+        size_t room = detour.added > shift + detour.left_out ? list->count / 16 + GUESSES : 0;
+        TRY(room > 0 ? move_back(list, i + last + shift + detour.left_out, known, room)
+                     : LOGCTL_OK);
         if (shift > 0 && common > 0) {
-            memmove(slots + i, slots + i + shift, min_size(size, common) * sizeof *slots);
-            memcpy(old + i, rids + i, size * sizeof *rids);
+            uint32_t *slots = slots_data(&list->slots) + i;
+            memmove(slots, slots + shift, min_size(size, common) * sizeof *slots);
+            memcpy((uint64_t *)list->rids.data + i, rids + i, size * sizeof *rids);
         }
         end = bits_list_few(end, differs, i);
+        known += room;
         i += size;
-        shift += left_out;
-        lists->left_out += left_out;
+        shift += room + detour.left_out - detour.added;
+        lists->shifts += detour.added != detour.left_out;
         *is_same &= (differs | shift) == 0;
         if (end - slots_data(unresolved) >= CHUNK || i == list->count) {
             slots_end(unresolved, end);

@@ -30,11 +30,11 @@ struct row_lists {
     uint64_t
         shift; /* from the rids that a lane was given for events to their numbers in the tick */
     size_t listed, misplaced, looked_up; /* of their rows */
-    size_t replaced, left_out; /* of the last tick's rows; those after the latter moved up */
-    size_t unavoidable;        /* misplaced even after a compaction */
-    size_t idle_keys;          /* of the table, which have no cell */
-    struct buffer covered;     /* a bit for each slot that is in one of */
-    struct slots covering;     /* these lists */
+    size_t replaced, shifts; /* places where rows took others' places, and where they moved them */
+    size_t unavoidable;      /* misplaced even after a compaction */
+    size_t idle_keys;        /* of the table, which have no cell */
+    struct buffer covered;   /* a bit for each slot that is in one of */
+    struct slots covering;   /* these lists */
 };
 
 /* What all tables share. */

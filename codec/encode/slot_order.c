@@ -17,7 +17,7 @@ static uint32_t *fill_gaps(uint32_t *at, uint32_t *end) {
  * place, and so the rows after it must keep theirs. */
 static logctl_status order_as_written(const struct table *table, const struct row_lists *lists,
                                       struct buffer *left, struct slots *order) {
-    bool keeps_places = lists->left_out < lists->replaced / 4 && lists->listed <= table->slot_count;
+    bool keeps_places = lists->shifts < lists->replaced / 4 && lists->listed <= table->slot_count;
     TRY(buffer_assign(left, table->live.data, table->live.size));
     TRY(slots_reserve(order, table->slot_count));
     uint32_t *end = slots_data(order);
@@ -77,7 +77,7 @@ logctl_status lc_row_lists_begin(struct row_lists *lists, struct world *world, s
     lists->unavoidable = done->how == COMPACT_AS_LISTED ? lists->listed / 2 : lists->unavoidable;
     lists->last_count = lists->count;
     lists->count = lists->listed = lists->misplaced = lists->looked_up = 0;
-    lists->left_out = lists->replaced = 0;
+    lists->shifts = lists->replaced = 0;
     lists->covering.buffer.size = 0;
     return LOGCTL_OK;
 }

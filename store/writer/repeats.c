@@ -60,9 +60,12 @@ static size_t remember_next(const logctl_writer *lane, struct remembered_op *pla
 
 logctl_status lc_put_rows_op(logctl_writer *lane, struct op rows, const uint64_t *rids) {
     size_t size = rows.kind == OP_RIDS ? rows.b : 0;
+    if (recall(lane, lane->rows_at, rows, rids) != NULL) { /* as for all but a table's first key */
+        return LOGCTL_OK;
+    }
     struct remembered_op *place = place_for(lane, (size > 0 ? *rids : rows.a) + (rows.b << 32));
     size_t at = place != NULL ? place->at : 0;
-    if (recall(lane, at, rows, rids) == NULL) {
+    if (at == lane->rows_at || recall(lane, at, rows, rids) == NULL) {
         TRY(lane_reserve(lane, sizeof rows + size));
         at = remember_next(lane, place);
         char *payload = lane_put(lane, rows, size);

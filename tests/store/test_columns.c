@@ -1,5 +1,7 @@
-/* Column calls: LOGCTL_SAME_ROWS, a precision, and the sizes at which they are copied otherwise. */
+/* Column calls: LOGCTL_SAME_ROWS, a precision, and the shapes that take paths of their own. */
 #include "scratch.h"
+
+#include "bits.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -195,4 +197,39 @@ Test(columns, a_change_in_any_byte_of_a_short_string_is_recorded) {
     }
     logctl_cursor_close(cursor);
     logctl_close(log);
+}
+
+/* The flusher remembers a list of rids, and follows what changes in it. */
+Test(columns, rows_may_be_added_left_out_replaced_and_repeated_anywhere_in_a_list) {
+    enum { MOST = 3000, TICKS = 300 };
+    static uint64_t list[MOST];
+    static double given[MOST];
+    uint64_t hashes[2][TICKS];
+    for (int is_by_cell = 0; is_by_cell < 2; is_by_cell++) {
+        uint64_t dice = 1;
+        size_t count = 0;
+        for (size_t tick = 0; tick < TICKS; tick++) {
+            for (size_t edit = 0; edit < (tick == 0 ? 500 : 1 + tick % 12); edit++) {
+                dice = dice * 6364136223846793005U + 1442695040888963407U;
+                size_t at = (dice >> 32) % (count + 1);
+                size_t out = tick == 0 ? 0 : min_size((dice >> 20) % 5, count - at);
+                size_t in = min_size((dice >> 26) % 5, MOST - count);
+                memmove(list + at + in, list + at + out, (count - at - out) * sizeof *list);
+                count += in - out;
+                for (size_t i = at; i < at + in; i++) {
+                    list[i] = (dice >> 16) % 8 == 0 && i > 0 ? list[i - 1] : (dice >> 44) + i % 3;
+                }
+            }
+            assert_ok(logctl_clear(writer, 0));
+            for (size_t i = 0; i < count; i++) {
+                given[i] = (double)(tick * MOST + i);
+                assert_ok(is_by_cell ? logctl_set_f64(writer, X, list[i], given[i]) : LOGCTL_OK);
+            }
+            assert_ok(logctl_set_column(writer, X, list, given, NULL, is_by_cell ? 0 : count));
+            const uint64_t number = tick + (is_by_cell ? TICKS : 0);
+            assert_ok(logctl_end_tick(writer, number));
+            assert_ok(logctl_writer_hash(writer, number, true, &hashes[is_by_cell][tick]));
+        }
+    }
+    cr_assert_arr_eq(hashes[0], hashes[1], sizeof hashes[0]);
 }
