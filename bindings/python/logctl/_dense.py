@@ -63,11 +63,12 @@ def read_dense(query: Query, axes: Axes, name: str, field: Field, fill: Any) -> 
     def place(lent: _raw.Batch) -> None:
         start = int(axes.ticks.searchsorted(np.uint64(lent.ticks[0])))
         part = out[start:start + lent.tick_count]
+        if len(part) < lent.tick_count or axes.ticks[start] != lent.ticks[0]:
+            return  # Pruning has moved the tick from which `every` counts.
         counts.append(lent.tick_count)
         is_whole = field.key.type != "str" and lib.logctl_py_is_whole(byref(axis), byref(lent))
         places = np.empty(0 if is_whole else lent.rows[0].count, np.uintp)
-        if len(part) < lent.tick_count or not (
-                is_whole or lib.logctl_py_place(byref(axis), byref(lent), places.ctypes.data)):
+        if not (is_whole or lib.logctl_py_place(byref(axis), byref(lent), places.ctypes.data)):
             raise Error(f"{query.path}: {table.name} has a row outside the shape {rows}; read its "
                         f"rows with window[{name!r}]")
         if _scatter(lent, field, places, part) < part.size and fill is None:
