@@ -155,6 +155,20 @@ class Query:
                 except Exception as error:
                     failures[first] = error
 
+        def assist(*handles: c_void_p) -> None:
+            """It takes its handles over, since Ctrl-C can end any wait for it."""
+            with lock:
+                if stop.is_set():
+                    return
+                log, window = (c_void_p(handle.value) for handle in handles)
+                for handle in handles:
+                    handle.value = None
+            try:
+                work(log, window, lambda function, *arguments: function(*arguments))
+            finally:
+                lib.logctl_window_close(window)
+                lib.logctl_close(log)
+
         if self.anchor is None:
             return
         with ExitStack() as stack:
@@ -165,7 +179,7 @@ class Query:
             cores, working, threads = lib.logctl_worker_count(logs[0]), list(logs), []
             try:
                 for pair in zip(logs[1:], windows[1:]):
-                    thread = threading.Thread(target=work, args=(*pair, lambda f, *a: f(*a)))
+                    thread = threading.Thread(target=assist, args=pair)
                     with suppress(RuntimeError):  # The others do its share.
                         thread.start()
                         threads.append(thread)
@@ -173,8 +187,7 @@ class Query:
                 for thread in threads:
                     thread.join()
             finally:
-                stop.set()
-                for thread in threads:
-                    thread.join()
+                with lock:
+                    stop.set()
         if failures:
             raise failures[min(failures)]

@@ -1,6 +1,10 @@
 """Windows that several threads read, a stretch between keyframes each."""
 
 import os
+import subprocess
+import threading
+from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pyarrow as pa
@@ -8,6 +12,7 @@ import pytest
 
 import logctl
 
+COMMAND = Path(logctl.__file__).parent / "bin/logctl"
 TICKS = range(5, 245, 2)
 ROWS = 300
 
@@ -66,6 +71,16 @@ def test_damage_is_met_after_the_same_ticks(path):
     assert read(4) == read(1)
 
 
+@pytest.mark.parametrize("every", [1, 7])
+@pytest.mark.parametrize("workers", [1, 4])
+def test_an_array_says_that_its_first_ticks_were_pruned(path, workers, every):
+    window = logctl.open(path, workers=workers).window(t1=233, every=every)
+    assert window.ticks[0] == TICKS[0]
+    subprocess.run([COMMAND, "prune", path, "--before", str(TICKS[1])], check=True)
+    with pytest.raises(logctl.Error, match="was pruned after it was opened"):
+        window.array("x", 0)
+
+
 def test_a_stream_that_is_dropped_halfway_closes_its_files(path):
     window = logctl.open(path, workers=4).window(batch_bytes=1)
     before = len(os.listdir("/proc/self/fd"))
@@ -74,6 +89,32 @@ def test_a_stream_that_is_dropped_halfway_closes_its_files(path):
     reader.close()
     assert first["rid"].to_pylist() == list(range(ROWS))
     assert len(os.listdir("/proc/self/fd")) <= before
+
+
+def test_ctrl_c_leaves_a_thread_the_batch_that_it_is_reading(path, monkeypatch):
+    window = logctl.open(path, workers=2).window()
+    before = len(os.listdir("/proc/self/fd"))
+    begun, interrupted = threading.Event(), threading.Event()
+    threads, ticks, join = [], [], threading.Thread.join
+
+    def take(lent):
+        if threading.current_thread() is threading.main_thread():
+            assert begun.wait(60)
+        else:
+            threads.append(threading.current_thread())
+            ticks.append(lent.ticks[:lent.tick_count])
+            begun.set()
+            assert interrupted.wait(60)
+            ticks.append(lent.ticks[:lent.tick_count])
+
+    monkeypatch.setattr(threading.Thread, "join", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        window._query.share("reading", 2, take)
+    held = len(os.listdir("/proc/self/fd"))
+    interrupted.set()
+    join(threads[0])
+    assert len(ticks) == 2 and ticks[0] == ticks[1]
+    assert len(os.listdir("/proc/self/fd")) <= before < held
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
