@@ -12,11 +12,13 @@ logctl_status lc_slots_add_marked(struct slots *slots, const uint64_t *bits, siz
 }
 
 logctl_status lc_slots_merge(struct slots *slots, const struct slots *others, struct slots *room) {
-    enum { RUN = 8 };
     size_t left = slots_count(slots);
     size_t right = slots_count(others);
     if (left == 0 || right == 0) {
         return slots_add_all(slots, others);
+    }
+    if (slots_equal(slots, others)) {
+        return LOGCTL_OK;
     }
     room->buffer.size = 0;
     TRY(slots_reserve(room, left + right));
@@ -26,13 +28,13 @@ logctl_status lc_slots_merge(struct slots *slots, const struct slots *others, st
     size_t i = 0;
     size_t j = 0;
     while (i < left && j < right) {
-        if (i + RUN <= left && j + RUN <= right && memcmp(a + i, b + j, RUN * sizeof *a) == 0) {
-            memcpy(out, a + i, RUN * sizeof *a);
-            out += RUN;
-            i += RUN;
-            j += RUN;
-            continue;
+        size_t most = min_size(left - i, right - j) - 1;
+        size_t same = 0;
+        for (; same < most && a[i + same] == b[j + same]; same++) {
+            *out++ = a[i + same];
         }
+        i += same;
+        j += same;
         uint32_t x = a[i];
         uint32_t y = b[j];
         *out++ = x < y ? x : y;
