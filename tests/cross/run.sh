@@ -14,6 +14,8 @@ declare -A builds=(
     [aarch64]='aarch64-linux-gnu-gcc -ffp-contract=fast'
 )
 
+scenario=(tests/support/{scenario*,series,swarm,model}.c)
+
 # launcher NAME PROGRAM: makes $folder/NAME, which runs the program on this machine.
 launcher() {
     local runner=
@@ -24,7 +26,7 @@ launcher() {
 
 # program NAME ARGUMENT...: the test's own data must not depend on the user's flags.
 program() {
-    "$compiler" -O1 -ffp-contract=off -D_GNU_SOURCE -Iinclude -Icodec/kernels -o "$folder/$1.elf" \
+    "$compiler" -O1 -ffp-contract=off -D_GNU_SOURCE -Iinclude -Icodec/{base,kernels} -o "$folder/$1.elf" \
         "${@:2}" "$folder/liblogctl.a" -llmdb -lzstd -lxxhash -lm -pthread
     launcher "$1" "$folder/$1.elf"
 }
@@ -40,7 +42,7 @@ golden_and_model() {
     LOGCTL=$folder/logctl ECOSIM=$folder/ecosim WRITE_SCENARIO=$folder/write-scenario \
         run_pytest tests/e2e/test_golden.py || status=1
     program suite -Itests/support{,/runner} "-DGOLDEN=\"$PWD/tests/golden\"" tests/support/runner/runner.c \
-        tests/codec/test_{model,format_1}.c tests/support/{model_check,scratch,scenario,series,model}.c
+        tests/codec/test_{model,format_1}.c tests/support/{model_check*,scratch}.c "${scenario[@]}"
     # Three seeds of each shape reach a log, a reopened log, a stream and a copy.
     MODEL_SEEDS=${MODEL_SEEDS:-3} "$folder/suite" || status=1
 }
@@ -63,7 +65,7 @@ for name in "$@"; do
     ninja --quiet -C "$folder" liblogctl.a
     program write-scene tests/support/write_scene.c
     program replay-hashes tests/support/replay_hashes.c
-    program write-scenario tests/support/{write_scenario,scenario,series,model}.c
+    program write-scenario tests/support/write_scenario.c "${scenario[@]}"
     OTHER_BUILD=$folder LOGCTL_TEST_SEEDS=${LOGCTL_TEST_SEEDS:-12} \
         run_pytest tests/e2e/test_same_bits.py || status=1
     [[ $name != aarch64 ]] || golden_and_model

@@ -43,7 +43,8 @@ def kernels(request, other):
 def test_a_reader_replays_a_golden_file_in_any_mode(logctl, other, kernels, name):
     load(logctl, name)
     with_cells = json.loads(logctl("info", "run.log", "--json").stdout)["ticks"]
-    expected = expected_hashes(name).split()[-with_cells:]
+    hashes = expected_hashes(name).split()
+    expected = hashes[len(hashes) - with_cells:]
     for mode in MODES:
         assert other("replay-hashes", "run.log", mode, kernels=kernels).split() == expected
 

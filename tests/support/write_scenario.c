@@ -1,5 +1,6 @@
 /* write-scenario SEED: one scenario as a stream on stdout, for tests that need another process.
  * With --kernels instead, it prints which set of kernels the library has chosen. */
+#define LOGCTL_BUILD NULL /* so that every build writes the same bytes */
 #include "kernels.h"
 #include "scenario.h"
 

@@ -2,6 +2,7 @@
  * encoder use every encoding; tests/golden/2 has them as files. They use only the four
  * basic operations, so their values are the same on every machine. The library is called in the
  * floating-point MODE of float_mode.h. */
+#define LOGCTL_BUILD NULL /* so that every build writes the same bytes */
 #include "float_mode.h"
 
 #include <float.h>
