@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 enum {
-    LONG_LIST = 32 * PART_NUMBERS,
     BOUNDED_VALUES = 1 << 14, /* a key with so many always has bounds, */
     BOUNDS_PRICE = 128 * 24,  /* and any other if they add at most one byte in 128 to the log */
 };
@@ -20,7 +19,7 @@ static size_t section_count(const struct buffer *sections) {
     return sections->size / sizeof(void *);
 }
 
-static logctl_status use(struct section **place, size_t value_width, size_t most_open) {
+static logctl_status use(struct section **place, size_t value_width) {
     *place = *place != NULL ? *place : calloc(1, sizeof **place);
     if (*place == NULL) {
         return FAIL_MEMORY();
@@ -28,7 +27,6 @@ static logctl_status use(struct section **place, size_t value_width, size_t most
     struct section *section = *place;
     section->used = true;
     section->value_width = value_width;
-    section->most_open = most_open;
     section->extremes = (struct extremes){INT64_MAX, INT64_MIN};
     section->has_weights = section->is_bounded = false;
     section->previous = section->unpacked = section->value_count = section->next_step = 0;
@@ -44,8 +42,7 @@ logctl_status lc_segment_section(struct segment *segment, uint32_t number, size_
     struct section **place = section_at(&segment->sections, number);
     if (*place == NULL || !(*place)->used) {
         TRY(slots_reserve(&segment->used, 1));
-        TRY(use(place, value_width,
-                segment->header.kind == RECORD_KEYFRAME ? PART_NUMBERS : LONG_LIST));
+        TRY(use(place, value_width));
         TRY(slots_add(&segment->used, number));
     }
     *section = *place;
@@ -58,8 +55,7 @@ logctl_status lc_section_fit_tiles(struct section *section, size_t count) {
 
 logctl_status lc_section_tile(struct section *section, size_t tile, struct section **found) {
     struct section **place = section_at(&section->tiles, tile);
-    TRY(*place == NULL || !(*place)->used ? use(place, section->value_width, LONG_LIST)
-                                          : LOGCTL_OK);
+    TRY(*place == NULL || !(*place)->used ? use(place, section->value_width) : LOGCTL_OK);
     *found = *place;
     return LOGCTL_OK;
 }

@@ -1,5 +1,5 @@
-/* Building a segment or keyframe. Its lists wait to be compressed until it is finished, so that
- * another thread can do that; only a long list is compressed as it fills. */
+/* Building a segment or keyframe. A list is compressed a part at a time as it fills, while that is
+ * in the cache. Leaving it to another core took more CPU and memory, and saved little time. */
 #ifndef CODEC_PACK_H
 #define CODEC_PACK_H
 
@@ -39,7 +39,6 @@ struct section {
     uint64_t previous;        /* the latest value of LIST_FRESH's sequence */
     uint64_t unpacked;        /* the bytes of numbers in the closed parts */
     struct slots sources;     /* the keys that its entries are predicted from */
-    size_t most_open;         /* numbers in a list, before its parts are closed */
     bool is_bounded;          /* it is a numeric key's, and has an entry */
     struct extremes extremes; /* of the values that it and its tiles were given, */
     uint64_t value_count;     /* which are so many */
@@ -100,7 +99,7 @@ static inline logctl_status list_extend(struct section *section, enum list_id id
                                         struct packer *packer, void **place) {
     struct buffer *open = &section->lists[id].open;
     size_t width = list_width(id, section->value_width);
-    if (open->size >= section->most_open * width) {
+    if (open->size >= PART_NUMBERS * width) {
         TRY(lc_list_close_parts(section, id, false, packer));
     }
     TRY(buffer_reserve(open, open->size + count * width + VECTOR_SLACK));

@@ -7,7 +7,6 @@
 enum {
     MAX_SEGMENT_TICKS = 1 << 15,
     MAX_SEGMENT_BYTES = 4 << 20, /* before compression */
-    MOST_BYTES_BEHIND = 16 << 20,
     KEYFRAME_SPACING = 64,
     KEYFRAME_FLOOR = 1 << 15, /* a smaller world is spaced as if it had this weight */
     SMALL_CODEBOOK = 1 << 10, /* bytes; such a codebook is always written whole */
@@ -71,21 +70,13 @@ static logctl_status submit_codebook(struct revolver *revolver) {
     return LOGCTL_OK;
 }
 
-static logctl_status pack(struct flusher *flusher, struct segment *segment, size_t worker) {
-    return lc_segment_pack(segment, flusher->encoder.staging.workers, worker,
-                           flusher->encoder.workshop.packers, &flusher->record);
-}
-
-static logctl_status pack_behind(void *context, size_t index, size_t worker) {
-    (void)index;
-    struct flusher *flusher = context;
-    return pack(flusher, &flusher->behind, worker);
-}
-
-/* Hands the record to the committer, or to the ring. If that fails, it and the ticks after it are
- * dropped. */
-static logctl_status submit_record(struct revolver *revolver, logctl_status status) {
+/* Hands the segment or keyframe to the committer, or to the ring. If that fails it is dropped. */
+static logctl_status submit_ticks(struct revolver *revolver, logctl_status status) {
     struct flusher *flusher = &revolver->flusher;
+    if (status == LOGCTL_OK) {
+        status = lc_segment_pack(&flusher->segment, flusher->encoder.staging.workers, 0,
+                                 flusher->encoder.workshop.packers, &flusher->record);
+    }
     if (status == LOGCTL_OK) {
         status = revolver->options.in_memory
                      ? lc_ring_add(&flusher->ring, &revolver->options, &flusher->record)
@@ -98,40 +89,9 @@ static logctl_status submit_record(struct revolver *revolver, logctl_status stat
     return status;
 }
 
-static logctl_status submit_behind(struct revolver *revolver) {
-    struct flusher *flusher = &revolver->flusher;
-    if (!flusher->is_packing) {
-        return LOGCTL_OK;
-    }
-    flusher->is_packing = false;
-    logctl_status status = lc_job_finish(&revolver->workers, &flusher->packing);
-    flusher->segment.savings = flusher->behind.savings;
-    TRY(submit_record(revolver, status));
-    lc_committer_wake(&revolver->committer);
-    return LOGCTL_OK;
-}
-
-/* The next segment need not wait for this one to be packed. So any core that is idle meanwhile can
- * do that, unless it is too little to be worth waking one, or too much to have in memory twice. */
-static logctl_status submit_ticks(struct revolver *revolver, logctl_status status) {
-    struct flusher *flusher = &revolver->flusher;
-    struct segment segment = flusher->segment;
-    assert(!flusher->is_packing);
-    if (status < 0 || segment.bytes < SHARED_WORK || segment.bytes > MOST_BYTES_BEHIND) {
-        return submit_record(revolver, status < 0 ? status : pack(flusher, &flusher->segment, 0));
-    }
-    flusher->segment = flusher->behind;
-    flusher->behind = segment;
-    flusher->packing = (struct pool_job){.task = pack_behind, .context = flusher, .count = 1};
-    flusher->is_packing = true;
-    lc_job_begin(&revolver->workers, &flusher->packing);
-    return LOGCTL_OK;
-}
-
 static logctl_status submit_segment(struct revolver *revolver) {
     struct flusher *flusher = &revolver->flusher;
     struct record_header *header = &flusher->segment.header;
-    TRY(submit_behind(revolver));
     if (header->tick_count == 0) {
         return submit_codebook(revolver);
     }
@@ -152,16 +112,6 @@ static bool keyframe_is_due(const struct revolver *revolver) {
     return work >= floor && work >= flusher->encoder.weight;
 }
 
-static logctl_status submit_keyframe(struct revolver *revolver) {
-    struct flusher *flusher = &revolver->flusher;
-    flusher->must_restart = true;
-    flusher->work_since_keyframe = 0;
-    TRY(submit_behind(revolver));
-    lc_committer_await_room(&revolver->committer);
-    return submit_ticks(
-        revolver, lc_encode_keyframe(&flusher->encoder, flusher->last_tick, &flusher->segment));
-}
-
 static logctl_status encode_tick(struct revolver *revolver, const struct op **ops) {
     struct flusher *flusher = &revolver->flusher;
     struct segment *segment = &flusher->segment;
@@ -173,13 +123,18 @@ static logctl_status encode_tick(struct revolver *revolver, const struct op **op
     uint64_t serial = atomic_load_explicit(&flusher->hashed, memory_order_relaxed);
     flusher->hashes[serial & flusher->hash_mask] = flusher->encoder.staging.world.hash;
     atomic_store_explicit(&flusher->hashed, serial + 1, memory_order_release);
-    flusher->last_tick = segment->header.last_tick;
+    uint64_t tick = flusher->last_tick = segment->header.last_tick;
     flusher->has_ticks = true;
     bool keyframe = keyframe_is_due(revolver);
     if (keyframe || segment->work >= revolver->options.segment_values ||
         segment->bytes >= MAX_SEGMENT_BYTES || segment->header.tick_count >= MAX_SEGMENT_TICKS) {
         TRY(submit_segment(revolver));
-        TRY(keyframe ? submit_keyframe(revolver) : LOGCTL_OK);
+        if (keyframe) {
+            flusher->must_restart = true;
+            flusher->work_since_keyframe = 0;
+            lc_committer_await_room(&revolver->committer);
+            TRY(submit_ticks(revolver, lc_encode_keyframe(&flusher->encoder, tick, segment)));
+        }
         lc_committer_wake(&revolver->committer);
     }
     return LOGCTL_OK;
@@ -229,7 +184,6 @@ static void submit_all(struct revolver *revolver, bool is_flush) {
     struct committer *committer = &revolver->committer;
     struct ring *ring = &revolver->flusher.ring;
     lc_committer_fail(committer, submit_segment(revolver));
-    lc_committer_fail(committer, submit_behind(revolver));
     logctl_status status = lc_ring_submit(ring, committer, is_flush || ring->is_full);
     if (status < 0) { /* what is left would follow a gap */
         lc_ring_free(ring);
@@ -269,7 +223,6 @@ void *lc_flusher_run(void *argument) {
             lc_committer_flush(committer, (struct flush){asked, revolver->settles, closes});
         } else if (!busy || lc_os_now_ns() < now + NAP_NS / 16) {
             uint64_t deadline = last_submitted + period;
-            lc_committer_fail(committer, submit_behind(revolver));
             lc_os_event_wait(&revolver->wake_flusher, seen,
                              is_idle ? deadline : min_size(now + NAP_NS, deadline));
         }

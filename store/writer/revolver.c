@@ -260,7 +260,6 @@ void lc_revolver_free(struct revolver *revolver) {
     lc_sink_close(&revolver->committer.sink);
     lc_os_mutex_free(&revolver->committer.lock);
     lc_segment_free(&revolver->flusher.segment);
-    lc_segment_free(&revolver->flusher.behind);
     lc_encoder_free(&revolver->flusher.encoder);
     lc_buffer_free(&revolver->flusher.record);
     lc_ring_free(&revolver->flusher.ring);

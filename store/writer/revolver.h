@@ -2,7 +2,7 @@
  *
  *   sim thread  fills one chamber with ops, and publishes the length of its confirmed ticks
  *   flusher     encodes what is published, and hands each finished record to the committer
- *   workers     help with a large tick and pack records, on cores that the simulation is not using
+ *   workers     help the flusher with a large tick, on cores that the simulation is not using
  *   committer   stores the records
  *
  * The sim thread shares no lock with the others. So it is never held up by a thread that has been
@@ -69,9 +69,6 @@ struct flusher {
     size_t addition_room; /* the bytes of additions that may go before the next whole codebook */
     struct encoder encoder;
     struct segment segment;
-    struct segment behind; /* the one before, while this job makes the record of it */
-    struct pool_job packing;
-    bool is_packing;
     struct buffer record;
     struct ring ring;
     bool notes_keys;

@@ -224,7 +224,7 @@ def test_a_damaged_stream_file_adds_nothing(logctl, ecosim, tmp_path):
 
 @pytest.mark.parametrize("limit,size,words", [
     (resource.RLIMIT_AS, 50 << 20, "bounds the log's size"),
-    (resource.RLIMIT_FSIZE, 12 << 20, "too large")])
+    (resource.RLIMIT_FSIZE, 24 << 20, "too large")])  # more than may wait for one transaction
 def test_a_lack_of_memory_or_disk_keeps_the_finished_ticks(logctl, tmp_path, limit, size, words):
     with open(logctl.path, "rb") as program:
         if limit == resource.RLIMIT_AS and b"__asan_init" in program.read():
