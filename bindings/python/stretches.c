@@ -11,8 +11,8 @@ enum {
 };
 
 /* A place in the stream. Each stretch at work ends with one that is not ready. */
-struct piece {
-    struct piece *next;
+struct read_piece {
+    struct read_piece *next;
     bool is_ready;
     struct ArrowArray array; /* zero at the end of a stretch */
     size_t bytes;
@@ -26,7 +26,7 @@ static bool has_room(const struct stretches *stretches, size_t more) {
 }
 
 /* Whether a reader may make that piece or, with NULL, begin a stretch. */
-static bool may_go_on(const struct stretches *stretches, const struct piece *piece) {
+static bool may_go_on(const struct stretches *stretches, const struct read_piece *piece) {
     if (piece == stretches->first) {
         return true;
     }
@@ -37,10 +37,10 @@ static bool may_go_on(const struct stretches *stretches, const struct piece *pie
 }
 
 /* NULL for want of memory. */
-static struct piece *add_piece(struct stretches *stretches, struct piece *before) {
-    struct piece *piece = calloc(1, sizeof *piece);
+static struct read_piece *add_piece(struct stretches *stretches, struct read_piece *before) {
+    struct read_piece *piece = calloc(1, sizeof *piece);
     if (piece != NULL) {
-        struct piece **link = before != NULL ? &before->next : &stretches->first;
+        struct read_piece **link = before != NULL ? &before->next : &stretches->first;
         piece->next = *link;
         *link = piece;
         stretches->last = piece->next == NULL ? piece : stretches->last;
@@ -48,8 +48,8 @@ static struct piece *add_piece(struct stretches *stretches, struct piece *before
     return piece;
 }
 
-static struct piece *begin_stretch(struct stretches *stretches, struct reader *reader) {
-    struct piece *piece = add_piece(stretches, stretches->last);
+static struct read_piece *begin_stretch(struct stretches *stretches, struct reader *reader) {
+    struct read_piece *piece = add_piece(stretches, stretches->last);
     if (piece != NULL) {
         uint64_t last;
         logctl_window_stretch(reader->window, stretches->next_tick, &last);
@@ -61,8 +61,8 @@ static struct piece *begin_stretch(struct stretches *stretches, struct reader *r
 }
 
 /* Releases the lock meanwhile. Gives the stretch's next piece, if it has one. */
-static struct piece *make_piece(struct stretches *stretches, struct reader *reader,
-                                struct piece *piece) {
+static struct read_piece *make_piece(struct stretches *stretches, struct reader *reader,
+                                     struct read_piece *piece) {
     /* The cores of the readers that wait or have ended serve the others' logs. */
     stretches->making++;
     size_t sharing = stretches->largest > 0 ? stretches->making : stretches->thread_count;
@@ -73,7 +73,7 @@ static struct piece *make_piece(struct stretches *stretches, struct reader *read
     piece->bytes = sizeof *piece + reader->arena.given - given;
     piece->message = reader->message;
     pthread_mutex_lock(&stretches->lock);
-    struct piece *next = piece->array.release != NULL ? add_piece(stretches, piece) : NULL;
+    struct read_piece *next = piece->array.release != NULL ? add_piece(stretches, piece) : NULL;
     piece->error = piece->array.release != NULL && next == NULL ? ENOMEM : piece->error;
     piece->is_ready = true;
     stretches->making--;
@@ -91,7 +91,7 @@ static void *work(void *argument) {
     struct reader *reader = argument;
     struct stretches *stretches = reader->shared;
     pthread_mutex_lock(&stretches->lock);
-    for (struct piece *piece = NULL;
+    for (struct read_piece *piece = NULL;
          !stretches->stopping && (piece != NULL || !stretches->all_taken);) {
         if (!may_go_on(stretches, piece)) {
             pthread_cond_wait(&stretches->has_room, &stretches->lock);
@@ -132,7 +132,7 @@ static void start(struct stretches *stretches) {
 }
 
 static void drop_first(struct stretches *stretches) {
-    struct piece *piece = stretches->first;
+    struct read_piece *piece = stretches->first;
     stretches->first = piece->next;
     stretches->last = piece->next == NULL ? NULL : stretches->last;
     stretches->queued -= piece->bytes;
@@ -144,7 +144,7 @@ static void drop_first(struct stretches *stretches) {
 
 static int take_array(struct stretches *stretches, struct ArrowArray *out) {
     while (out->release == NULL) {
-        struct piece *piece = stretches->first;
+        struct read_piece *piece = stretches->first;
         if (piece == NULL && stretches->working == 0) {
             return stretches->all_taken ? 0 : ENOMEM;
         }

@@ -104,20 +104,20 @@ static bool resolve_directly(const struct table *table, struct row_lists *lists,
 }
 
 /* How two lists come to agree again: after so many rows of each. */
-struct detour {
+struct list_detour {
     size_t added, left_out;
 };
 
-static struct detour find_detour(const uint64_t *rids, size_t count, const uint64_t *old,
-                                 size_t old_count) {
+static struct list_detour find_detour(const uint64_t *rids, size_t count, const uint64_t *old,
+                                      size_t old_count) {
     for (size_t added = 0; added <= GUESSES && added < count; added++) {
         for (size_t left_out = 0; left_out <= GUESSES && left_out < old_count; left_out++) {
             if (rids[added] == old[left_out]) {
-                return (struct detour){added, left_out};
+                return (struct list_detour){added, left_out};
             }
         }
     }
-    return (struct detour){0, 0};
+    return (struct list_detour){0, 0};
 }
 
 /* Moves the remembered rows from `from` to `end` further back by `room`. */
@@ -155,9 +155,9 @@ static logctl_status resolve_changes(struct row_finder *finder, struct table *ta
         /* After a row that is added or left out, all the others differ. */
         uint64_t agrees = ~differs & bits_below(size);
         size_t last = agrees == 0 ? 0 : bits_highest(agrees) + 1;
-        struct detour detour = last < common ? find_detour(rids + i + last, size - last,
-                                                           old + shift + last, ahead - last)
-                                             : (struct detour){0, 0};
+        struct list_detour detour = last < common ? find_detour(rids + i + last, size - last,
+                                                                old + shift + last, ahead - last)
+                                                  : (struct list_detour){0, 0};
         size = detour.added != detour.left_out ? last + detour.added : size;
         differs &= bits_below(size);
         lists->replaced += (differs & bits_below(common)) != 0;

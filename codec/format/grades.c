@@ -2,35 +2,35 @@
 #include "pack.h"
 
 /* Some neighbouring lengths. Its numbers weigh so much, and their lengths add up to `bits`. */
-struct span {
+struct grade_span {
     uint32_t lengths, longest, weight, bits;
 };
 
-static struct span joined(const struct span pair[2]) {
-    return (struct span){pair[0].lengths + pair[1].lengths, pair[1].longest,
-                         pair[0].weight + pair[1].weight, pair[0].bits + pair[1].bits};
+static struct grade_span joined(const struct grade_span pair[2]) {
+    return (struct grade_span){pair[0].lengths + pair[1].lengths, pair[1].longest,
+                               pair[0].weight + pair[1].weight, pair[0].bits + pair[1].bits};
 }
 
 /* The bits stored beyond those that follow each number's top one. */
-static uint32_t waste(struct span span) {
+static uint32_t waste(struct grade_span span) {
     return span.lengths == 1 ? 0 : span.weight * (span.longest + 1) - span.bits;
 }
 
-static uint32_t price_of_joining(const struct span pair[2]) {
+static uint32_t price_of_joining(const struct grade_span pair[2]) {
     return waste(joined(pair)) - waste(pair[0]) - waste(pair[1]);
 }
 
 /* Each length begins as a grade, and the neighbours that cost least to join are joined. */
 struct grades lc_choose_grades(const void *numbers, size_t width, size_t count) {
     enum { SAMPLES = 256, SEEN_WEIGHT = 16 };
-    struct span spans[64];
+    struct grade_span spans[64];
     uint32_t prices[64];
     uint32_t left = width == 4 ? 32 : 64;
     for (uint32_t i = 0; i < left; i++) {
-        spans[i] = (struct span){1, i + 1, 1, i + 1};
+        spans[i] = (struct grade_span){1, i + 1, 1, i + 1};
     }
     for (size_t i = 0; i < count; i += count / SAMPLES | 1) {
-        struct span *span = &spans[bits_highest(value_load(numbers, width, i) | 1)];
+        struct grade_span *span = &spans[bits_highest(value_load(numbers, width, i) | 1)];
         span->weight += SEEN_WEIGHT;
         span->bits += SEEN_WEIGHT * span->longest;
     }
