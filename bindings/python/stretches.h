@@ -36,7 +36,7 @@ struct stretches {
     size_t thread_count, working; /* those started, and those that have not ended */
     pthread_mutex_t lock;
     pthread_cond_t has_piece, has_room;
-    struct piece *first, *last;
+    struct read_piece *first, *last;
     uint64_t next_tick; /* where the next stretch begins */
     bool all_taken, stopping;
     uint32_t cores;
