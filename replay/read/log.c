@@ -8,16 +8,19 @@
 #include <stdlib.h>
 
 /* If the trail's first record is damaged, its last tick stands in, and reading that says so. */
-static uint64_t first_hashed_tick(logctl_log *log) {
+static logctl_status find_first_hashed_tick(logctl_log *log, uint64_t *tick) {
     const struct head *head = &log->head;
     struct fetch fetch = {RECORD_TRAIL, 0, 1, FETCH_DIRECTORY, NULL};
     const uint64_t latest = head->tick_count > 0 ? head->first_tick : head->trail_tick;
     uint64_t first = latest;
-    if ((head->first_ordinal > 0 || head->trail_end > 0) &&
-        lc_logfile_fetch(&log->file, &fetch, &log->record, &first) == LOGCTL_OK) {
+    logctl_status status = head->first_ordinal > 0 || head->trail_end > 0
+                               ? lc_logfile_fetch(&log->file, &fetch, &log->record, &first)
+                               : LOGCTL_END;
+    if (status == LOGCTL_OK) {
         first = ((const struct record_header *)log->record.data)->first_tick;
     }
-    return min_size(first, latest);
+    *tick = min_size(first, latest);
+    return status == LOGCTL_E_IO || status == LOGCTL_E_MEMORY ? status : LOGCTL_OK;
 }
 
 static logctl_status refresh(logctl_log *log) {
@@ -47,11 +50,11 @@ static logctl_status refresh(logctl_log *log) {
         .tick_count = head.tick_count,
         .first_tick = head.first_tick,
         .last_tick = head.last_tick,
-        .first_hashed_tick = first_hashed_tick(log),
         .file_bytes = about.size,
         .is_stale = about.links == 0 || (live && lc_lmdb_has_draft(log->path)),
         .last_hashed_tick = head_ends_in_trail(&head) ? head.trail_tick : head.last_tick,
     };
+    const logctl_status status = find_first_hashed_tick(log, &log->info.first_hashed_tick);
     log->info.has_trail =
         head_ends_in_trail(&head) || log->info.first_hashed_tick < head.first_tick;
     const bool has_ticks = head.tick_count > 0 || log->info.has_trail;
@@ -60,7 +63,7 @@ static logctl_status refresh(logctl_log *log) {
     if (live) {
         log->info.writer = LOGCTL_WRITER_LIVE;
     }
-    return LOGCTL_OK;
+    return status;
 }
 
 logctl_status logctl_refresh(logctl_log *log) {

@@ -127,7 +127,7 @@ static bool choose(struct question *q, size_t count, uint64_t *random) {
 
 void model_check_rows(const model *m, logctl_log *log, size_t first, size_t count) {
     uint64_t random = m->history[first].hash;
-    for (size_t n = 0; n < 8; n++) {
+    for (size_t n = 0; n < 8 && m->table_count > 0; n++) {
         struct question q = {m, log, n < 6 ? 0 : model_random(&random) % m->table_count,
                              .first = first};
         q.from = first + (n % 2 ? model_random(&random) % count : 0);
