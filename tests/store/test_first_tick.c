@@ -172,7 +172,9 @@ Test(first_tick, overwrite_replaces_the_log_with_it) {
     cr_assert_not(small_run_info("run.log").is_stale);
     assert_status(logctl_writer_open(scratch_path("run.log"), NULL, &second), LOGCTL_E_BUSY);
     assert_ok(logctl_refresh(old));
+#ifndef _WIN32 /* Wine 8 shows no sign that an open file was deleted */
     cr_assert(logctl_info(old)->is_stale);
+#endif
     logctl_close(old);
     assert_ok(small_run_ticks(writer, "t", 2, 2, 3));
     assert_ok(logctl_writer_close(writer));
