@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* Criterion gives each test a process, so this state is the test's own. */
 static char *directory;
@@ -33,9 +34,8 @@ const char *scratch_path(const char *name) {
 
 static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk) {
     (void)info;
-    (void)kind;
     (void)walk;
-    return remove(path);
+    return kind == FTW_DP ? rmdir(path) : remove(path); /* which on Windows leaves folders */
 }
 
 void scratch_remove(void) {

@@ -147,6 +147,15 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
     return error;
 }
 
+/* ASan calls this as each thread starts, and aborts if it cannot allocate. */
+EARLY int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes) {
+    exempt = true;
+    int (*real)(pthread_t, pthread_attr_t *) = dlsym(RTLD_NEXT, "pthread_getattr_np");
+    int error = real(thread, attributes);
+    exempt = false;
+    return error;
+}
+
 /* ---- Files ---- */
 
 static void tell(disk_event_kind kind, size_t offset, const void *data, size_t size) {
