@@ -69,7 +69,10 @@ foreach room : [
   library_include += include_directories(room)
   subdir(room)
   library_parts += static_library(room.underscorify(), sources,
-    c_args: '-DLOGCTL_VERSION="@0@"'.format(meson.project_version()),
+    # Clang fuses despite its pragma if CFLAGS ask. The tuner would then choose other weights, and
+    # store the same values in other bytes.
+    c_args: ['-DLOGCTL_VERSION="@0@"'.format(meson.project_version()),
+      room == 'codec/encode' ? '-ffp-contract=off' : []],
     include_directories: library_include,
     implicit_include_directories: false,
     dependencies: library_deps,

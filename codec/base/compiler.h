@@ -71,6 +71,7 @@
 
 /* Before a loop in which no pass reads what another writes. */
 #ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed" /* a loop that stays scalar is still right */
 #define INDEPENDENT PRAGMA(clang loop vectorize(assume_safety))
 #else
 #define INDEPENDENT PRAGMA(GCC ivdep)
