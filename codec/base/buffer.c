@@ -4,17 +4,31 @@
 
 #include <stdlib.h>
 
+/* Beyond a few large pages it matters little where they start, and realloc needs no copy. */
+static void *enlarge(const struct buffer *buffer, size_t capacity) {
+    if (capacity < LARGE_PAGE / 2 || capacity > (size_t)8 * LARGE_PAGE) {
+        void *data = realloc(buffer->data, capacity);
+        memory_will_fill(data, data == NULL ? 0 : capacity);
+        return data;
+    }
+    void *data = lc_os_allocate_large(capacity);
+    if (data != NULL && buffer->data != NULL) {
+        memcpy(data, buffer->data, buffer->capacity);
+        free(buffer->data);
+    }
+    return data;
+}
+
 logctl_status lc_buffer_grow(struct buffer *buffer, size_t capacity) {
     if (capacity > SIZE_MAX / 4) {
         return FAIL_MEMORY();
     }
     size_t grown = buffer->capacity + buffer->capacity / 2;
     capacity = (capacity > grown ? capacity : grown) + 64;
-    void *data = realloc(buffer->data, capacity);
+    void *data = enlarge(buffer, capacity);
     if (data == NULL) {
         return FAIL_MEMORY();
     }
-    memory_will_fill(data, capacity);
     buffer->data = data;
     buffer->capacity = capacity;
     return LOGCTL_OK;

@@ -7,6 +7,7 @@
 #include <linux/futex.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -136,6 +137,23 @@ size_t lc_os_core_count(void) {
 void lc_os_prefer_large_pages(void *memory, size_t size) {
     size_t before = (uintptr_t)memory % (size_t)getpagesize();
     madvise((char *)memory - before, before + size, MADV_HUGEPAGE);
+}
+
+void *lc_os_allocate_large(size_t size) {
+    size_t whole = (size + LARGE_PAGE - 1) / LARGE_PAGE * LARGE_PAGE;
+    void *memory = aligned_alloc(LARGE_PAGE, whole);
+    if (memory != NULL) { /* a last page that would be mostly empty stays small */
+        madvise(memory, (size + LARGE_PAGE / 2) / LARGE_PAGE * LARGE_PAGE, MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
+void lc_os_fetch_pages(void *memory, size_t size) {
+    enum { POPULATE_WRITE = 23, WORTH_A_CALL = 16 << 10 }; /* Linux before 5.14 refuses it */
+    size_t before = (uintptr_t)memory % (size_t)getpagesize();
+    if (size >= WORTH_A_CALL) {
+        madvise((char *)memory - before, before + size, POPULATE_WRITE);
+    }
 }
 
 void lc_os_discard_pages(void *memory, size_t size) {

@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <time.h>
 #include <unistd.h>
@@ -283,6 +284,15 @@ size_t lc_os_core_count(void) {
 
 /* These systems choose the size of pages by themselves. */
 void lc_os_discard_pages(void *memory, size_t size) {
+    (void)memory;
+    (void)size;
+}
+
+void *lc_os_allocate_large(size_t size) {
+    return malloc(size);
+}
+
+void lc_os_fetch_pages(void *memory, size_t size) {
     (void)memory;
     (void)size;
 }

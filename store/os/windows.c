@@ -511,6 +511,15 @@ void lc_os_discard_pages(void *memory, size_t size) {
     (void)size;
 }
 
+void *lc_os_allocate_large(size_t size) {
+    return malloc(size);
+}
+
+void lc_os_fetch_pages(void *memory, size_t size) {
+    (void)memory;
+    (void)size;
+}
+
 void lc_os_prefer_large_pages(void *memory, size_t size) {
     (void)memory;
     (void)size;
