@@ -194,12 +194,13 @@ static bool make_equation(equation row, const uint64_t *values, unsigned order, 
     return isfinite(row[order]) && values[order] != values[order - 1];
 }
 
-/* Gaussian elimination. The matrix is positive, so it needs no pivoting. */
+/* Gaussian elimination. The matrix is positive, so it needs no pivoting; and symmetric, so only its
+ * upper half is kept. */
 static bool solve(equation *matrix, unsigned order, double *unknowns) {
     for (unsigned i = 0; i < order; i++) {
         for (unsigned j = i + 1; j < order; j++) {
-            double factor = matrix[j][i] / matrix[i][i];
-            for (unsigned k = i; k <= order; k++) {
+            double factor = matrix[i][j] / matrix[i][i];
+            for (unsigned k = j; k <= order; k++) {
                 matrix[j][k] -= factor * matrix[i][k];
             }
         }
@@ -216,7 +217,8 @@ static bool solve(equation *matrix, unsigned order, double *unknowns) {
 
 /* Least squares, again and again, with each equation weighed by its last miss. That comes near to
  * the least sum of the misses' logarithms, which is what they cost. */
-static bool fit(equation *rows, size_t count, unsigned order, size_t width, double *unknowns) {
+static ALWAYS_INLINE bool fit_order(equation *rows, size_t count, unsigned order, size_t width,
+                                    double *unknowns) {
     double epsilon = width == 4 ? 0x1p-23 : 0x1p-52;
     for (int pass = 0; pass < REWEIGHINGS; pass++) {
         equation matrix[MAX_ORDER] = {{0}};
@@ -229,8 +231,10 @@ static bool fit(equation *rows, size_t count, unsigned order, size_t width, doub
             double blur =
                 fabs(row[0]) * epsilon + (pass == 0 ? fabs(row[order - 1]) : fabs(row[order]) / 64);
             double weight = 1 / (miss * miss + blur * blur + 0x1p-900);
+            UNROLL(8)
             for (unsigned i = 0; i < order; i++) {
-                for (unsigned k = 0; k <= order; k++) {
+                UNROLL(8)
+                for (unsigned k = i; k <= order; k++) {
                     matrix[i][k] += weight * row[i] * row[k];
                 }
             }
@@ -240,6 +244,13 @@ static bool fit(equation *rows, size_t count, unsigned order, size_t width, doub
         }
     }
     return true;
+}
+
+/* A constant order keeps the sums in registers. */
+static bool fit(equation *rows, size_t count, unsigned order, size_t width, double *unknowns) {
+    return order == 1   ? fit_order(rows, count, 1, width, unknowns)
+           : order == 3 ? fit_order(rows, count, 3, width, unknowns)
+                        : fit_order(rows, count, order, width, unknowns);
 }
 
 double lc_fit_own_past(const struct probe *probes, size_t count, size_t width, unsigned order,
