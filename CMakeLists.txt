@@ -21,7 +21,7 @@ if(EXISTS "${PROJECT_SOURCE_DIR}/logctl.c")
 else()
   # A git checkout, which holds no dependency and so takes the system's.
   find_package(Python3 3.9 REQUIRED)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS codec/*.[ch] store/*.[ch] replay/*.[ch])
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS codec/*.[ch] codec/*.txt store/*.[ch] replay/*.[ch])
   add_custom_command(OUTPUT logctl.c DEPENDS packaging/amalgamate.py meson.build ${sources} VERBATIM
     COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/packaging/amalgamate.py" logctl.c)
   target_sources(logctl PRIVATE "${PROJECT_BINARY_DIR}/logctl.c")

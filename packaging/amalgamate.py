@@ -24,10 +24,9 @@ SYSTEMS = {
     "windows.c": "defined(_WIN32)",
 }
 
-# As in codec/kernels/meson.build: the name, the bytes in a vector, and the instructions.
-AVX2 = "avx2,bmi,bmi2,popcnt"
-VECTOR_SETS = [("avx2", 32, AVX2),
-               ("avx512", 64, AVX2 + ",avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi")]
+# The name, the bytes in a vector, and the instructions.
+VECTOR_SETS = [line.split()
+               for line in (ROOT / "codec/kernels/vector_sets.txt").read_text().splitlines()]
 
 PROLOGUE = """\
 /* logctl {version}, as one file. It is generated, so change logctl's own sources instead. */

@@ -4,15 +4,14 @@ sources = files(
 )
 
 # The kernels are built once per instruction set; dispatch.c chooses at run time.
-# packaging/amalgamate.py names the same sets.
+# A line of vector_sets.txt has a set's name, the bytes in its vectors, and its instructions.
 kernel_sets = {'portable': []}
 if host_machine.cpu_family() == 'x86_64'
-  avx2 = ['-mavx2', '-mbmi', '-mbmi2', '-mpopcnt']
-  kernel_sets += {
-    'avx2': avx2 + ['-DVECTOR_BYTES=32'],
-    'avx512': avx2 + ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vbmi',
-      '-mprefer-vector-width=512', '-DVECTOR_BYTES=64'],
-  }
+  foreach line : import('fs').read('vector_sets.txt').strip().split('\n')
+    words = line.split()
+    kernel_sets += {words[0]: ('-m' + words[2].replace(',', ' -m')).split() + [
+      '-mprefer-vector-width=@0@'.format(8 * words[1].to_int()), '-DVECTOR_BYTES=' + words[1]]}
+  endforeach
 endif
 # At -O2, GCC leaves most of these loops scalar, which takes twice as long.
 vectorise = get_option('optimization') in ['2', 'plain'] ? ['-O3'] : []
