@@ -25,13 +25,18 @@ static inline uint64_t bits_below(size_t count) {
 
 enum { PREFETCH_DISTANCE = 2048 };
 
+/* The bytes need not exist. */
+static inline void prefetch_all(const void *data, size_t offset, size_t size) {
+    for (size_t i = 0; i < size; i += 64) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        prefetch((const void *)((uintptr_t)data + offset + i));
+    }
+}
+
 /* For a pass over data that another core has written, where the CPU does not look far enough ahead.
  */
 static inline void prefetch_ahead(const void *at, size_t size) {
-    for (size_t i = 0; i < size; i += 64) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        prefetch((const void *)((uintptr_t)at + PREFETCH_DISTANCE + i));
-    }
+    prefetch_all(at, PREFETCH_DISTANCE, size);
 }
 
 static inline bool bit_get(const void *words, size_t i) {

@@ -10,9 +10,8 @@
 #define HASH_SECOND_FACTOR 0x94d049bb133111ebU
 
 /* Mixes a variable in place, which may be a vector. */
-#define HASH_MIX(x)                                                                                \
-    ((x) = ((x) ^ ((x) >> 30)) * HASH_FIRST_FACTOR,                                                \
-     (x) = ((x) ^ ((x) >> 27)) * HASH_SECOND_FACTOR, (x) ^= (x) >> 31)
+#define HASH_MIX(x) ((x) = ((x) ^ ((x) >> 30)) * HASH_FIRST_FACTOR, HASH_FINISH_MIX(x))
+#define HASH_FINISH_MIX(x) ((x) = ((x) ^ ((x) >> 27)) * HASH_SECOND_FACTOR, (x) ^= (x) >> 31)
 
 static inline uint64_t hash_mix(uint64_t x) {
     return HASH_MIX(x);

@@ -66,12 +66,6 @@ static logctl_status apply_notes(struct decoder *decoder, struct world *world) {
     return LOGCTL_OK;
 }
 
-static void prefetch_all(const void *data, size_t size) {
-    for (size_t at = 0; at < size; at += 64) {
-        prefetch((const char *)data + at);
-    }
-}
-
 /* The first reading of a coming step, if it is a key's. */
 static const struct reading *coming_key(const struct decoder *decoder, size_t steps) {
     uint32_t index = slots_data(&decoder->firsts)[decoder->step + steps];
@@ -87,12 +81,13 @@ static void prefetch_entries(const struct decoder *decoder, const struct world *
     }
     uint32_t index = slots_data(&decoder->firsts)[decoder->step + 3];
     if (index != NOT_FOUND) {
-        prefetch_all(decoder_reading_at(decoder, index), sizeof(struct reading));
+        prefetch_all(decoder_reading_at(decoder, index), 0, sizeof(struct reading));
     }
     const struct reading *reading = coming_key(decoder, 2);
     if (reading != NULL) {
-        prefetch_all(world_column(world, section_owner(reading->section)), sizeof(struct column));
-        prefetch_all(reading->reader.parts.data, min_size(reading->reader.parts.size, 256));
+        prefetch_all(world_column(world, section_owner(reading->section)), 0,
+                     sizeof(struct column));
+        prefetch_all(reading->reader.parts.data, 0, min_size(reading->reader.parts.size, 256));
     }
     reading = coming_key(decoder, 1);
     if (reading != NULL) {

@@ -190,9 +190,7 @@ static bool is_one_run(const struct replay_of_writes *replay) {
 static void prefetch_write(const struct replay_of_writes *replay,
                            const struct column_write *write) {
     size_t size = row_list_at(&replay->rows->lists, write->list)->count * replay->column->width;
-    for (size_t at = 0; at < sizeof *write->op + min_size(size, PREFETCH_DISTANCE); at += 64) {
-        prefetch((const char *)write->op + at);
-    }
+    prefetch_all(write->op, 0, sizeof *write->op + min_size(size, PREFETCH_DISTANCE));
 }
 
 static logctl_status replay_writes(struct replay_of_writes *replay) {

@@ -68,7 +68,7 @@ static uint8_t *weave(uint8_t *words, struct strands *strands, const uint32_t *n
         uint32_t *word = &strands->word[i % STRANDS];
         uint32_t *used = &strands->used[i % STRANDS];
         uint32_t size = codes[i] & GRADE_SIZE;
-        uint64_t filled = *word | (numbers[i] & (((uint64_t)1 << size) - 1)) << *used;
+        uint64_t filled = *word | (numbers[i] & bits_below(size)) << *used;
         uint32_t spill = (*used + size) & 32;
         *word = (uint32_t)(filled >> spill);
         *used += size - spill;
@@ -126,8 +126,8 @@ static const uint8_t *unweave(uint32_t *numbers, struct strands *strands, const 
         uint64_t both = (uint64_t)*word << spill | (taken & (0 - spill / 32));
         *word = (uint32_t)both;
         *used += spill - size;
-        numbers[i] = (uint32_t)((both >> *used & (((uint64_t)1 << size) - 1)) |
-                                (uint64_t)(codes[i] >> 7) << size);
+        numbers[i] =
+            (uint32_t)((both >> *used & bits_below(size)) | (uint64_t)(codes[i] >> 7) << size);
     }
 #endif
     return end;

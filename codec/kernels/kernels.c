@@ -68,8 +68,8 @@ static void mix_run(uint64_t *out, uint64_t first_rid, size_t count) {
     if ((first_rid | (first_rid + count)) >> 30 == 0) { /* so the first product grows by steps */
         uint64_t product = first_rid * HASH_FIRST_FACTOR;
         for (size_t i = 0; i < count; i++, product += HASH_FIRST_FACTOR) {
-            uint64_t x = (product ^ product >> 27) * HASH_SECOND_FACTOR;
-            out[i] = x ^ x >> 31;
+            uint64_t x = product;
+            out[i] = HASH_FINISH_MIX(x);
         }
         return;
     }
