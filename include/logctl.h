@@ -917,7 +917,7 @@ typedef struct logctl_struct {
 /* Initializers for those two, in C and C++. `labels` and `fields` must be arrays, not pointers.
  *     LOGCTL_FIELD(T, member)              a number or bool
  *     LOGCTL_VECTOR(T, member)             an array, or a struct of one type of number
- *     LOGCTL_RID(T, member)                the row's rid
+ *     LOGCTL_RID(T, member)                the row's rid: its bits, as an unsigned number
  *     LOGCTL_BYTES(T, member)              bytes of a fixed size
  *     LOGCTL_ENUM(T, member, labels)       an enum
  *     LOGCTL_FIELD_AS(T, member, flags)    with any of the flags above
