@@ -34,7 +34,8 @@ class Progress:
         self._width = 0
         self._raised: BaseException | None = None
         self._callback: Any = None
-        self._handler: Any = None
+        self._handlers: dict[int, Any] | None = None  # the program's, by signal
+        self._is_deferring = False
 
     def __enter__(self) -> "Progress":
         return self
@@ -46,9 +47,11 @@ class Progress:
         self._settle()
 
     def _settle(self) -> None:
-        if self._handler is not None:
-            signal.signal(signal.SIGINT, self._handler)
-            self._handler = None
+        if self._is_deferring:
+            self._is_deferring = False
+            for number, handler in (self._handlers or {}).items():
+                if signal.getsignal(number) == self._handle:  # A handler may have set another.
+                    signal.signal(number, handler)
         if self._raised is not None:
             raise self._raised from None
 
@@ -56,8 +59,8 @@ class Progress:
     def callback(self) -> ctypes.c_void_p:
         """A logctl_progress, valid within the block. What it caught is raised at the block's end.
 
-        An exception cannot pass through C. So from here on Ctrl-C only makes the callback return
-        false, and the block should hold little but the call.
+        An exception cannot pass through C. So from here on one from a signal's handler, such as
+        Ctrl-C's, only makes the callback return false. The block should hold little but the call.
         """
         self._defer_interrupts()
         return self.pointer
@@ -78,11 +81,21 @@ class Progress:
             self._settle()
 
     def _defer_interrupts(self) -> None:
-        if self._handler is None and threading.current_thread() is threading.main_thread():
-            handler: Any = signal.getsignal(signal.SIGINT)
-            if callable(handler):
-                self._handler = handler
-                signal.signal(signal.SIGINT, lambda *arguments: self._catch(handler, *arguments))
+        if self._is_deferring or threading.current_thread() is not threading.main_thread():
+            return
+        numbers = range(1, signal.NSIG) if self._handlers is None else self._handlers
+        self._handlers = {number: handler for number in numbers
+                          if callable(handler := signal.getsignal(number))}
+        self._is_deferring = True
+        for number in self._handlers:
+            signal.signal(number, self._handle)
+
+    def _handle(self, number: int, frame: object) -> None:
+        handler = (self._handlers or {})[number]
+        if self._is_deferring:
+            self._catch(handler, number, frame)
+        else:  # Another signal's exception came before this handler was put back.
+            handler(number, frame)
 
     def update(self, tick: int) -> None:
         if self._raised is not None:

@@ -228,6 +228,28 @@ def test_ctrl_c_stops_a_read(path, read, ctrl_c):
     read(log)
 
 
+def test_any_signals_exception_comes_out_of_a_read(path):
+    def stop(*_):
+        raise TimeoutError
+
+    with logctl.Writer(path) as writer:
+        for tick in range(400):
+            writer.set_columns("body", np.arange(20_000), x=np.arange(20_000.0) * tick)
+            writer.end_tick(tick)
+    log = logctl.open(path)
+    inherited = signal.signal(signal.SIGVTALRM, stop)
+    try:
+        for _ in range(20):  # Most of the signals come while C runs.
+            with pytest.raises(TimeoutError):
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0.002)
+                while True:
+                    log.history(1)
+            assert signal.getsignal(signal.SIGVTALRM) is stop
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, inherited)
+
+
 def test_progress_is_drawn_on_request_and_then_erased(path, capsys):
     record(path, scene).history(1)
     assert capsys.readouterr().err == ""
