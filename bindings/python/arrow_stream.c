@@ -429,6 +429,7 @@ LOGCTL_API struct ArrowArrayStream *logctl_py_stream_new(size_t reader_count, lo
 
 /* ---- Its capsule ---------------------------------------------------------------------------- */
 
+LOGCTL_API const int logctl_py_most_readers = MOST_READERS;
 LOGCTL_API const char *const logctl_py_capsule_name = "arrow_array_stream";
 
 /* PyCapsule_GetPointer is handed in, so that one build serves every version of Python. */

@@ -19,7 +19,7 @@ from ._frame import to_pandas
 from ._preview import window_html
 from ._query import Query
 
-_MOST_READERS = 16  # From stretches.h.
+_MOST_READERS = ctypes.c_int.in_dll(lib, "logctl_py_most_readers").value
 _new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_char_p, c_void_p)(
     ("PyCapsule_New", ctypes.pythonapi))
 _CAPSULE_NAME = c_char_p.in_dll(lib, "logctl_py_capsule_name")
