@@ -205,6 +205,9 @@ class Log:
         keeps those rows, `having` and `without` the rows that have all or none of some keys, and
         `where` those that meet a condition, such as "x > 20". `every` keeps every Nth recorded
         tick, and `start_at_t0` adds the world at `t0` even if that tick was not recorded.
+
+        A window starts at the log's first tick if `t0` is before that, or left out. If pruning
+        takes any other `t0` before the window is read, reading raises.
         """
         if every == 0:
             raise Error("every must be at least 1")
@@ -215,6 +218,7 @@ class Log:
                 table = self._tested_table(log, condition, name_list(keys))
             source, columns = self._choose(table, keys)
             first, last = self.first_tick or 0, self.last_tick or 0
+            is_asked = t0 is not None
             t0 = unsigned(t0, "a tick") if t0 is not None else first if start_at_t0 else 0
             t1 = unsigned(t1, "a tick") if t1 is not None else _LAST_TICK
             is_recorded = self.tick_count > 0 and t0 <= t1 and t0 <= last
@@ -233,6 +237,7 @@ class Log:
             if len(_held) < _MOST_HELD:
                 _held.add(handle)
             return Window(replace(query, t1=t1, held=handle if handle in _held else None,
+                                  needed=t0 if is_asked and is_recorded and t0 >= first else None,
                                   anchor=hash_at(log, t1) if is_recorded else None))
 
     def history(self, rid: Rid, table: str | None = None, keys: Names = None, *, t0: int = 0,

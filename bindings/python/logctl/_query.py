@@ -42,6 +42,7 @@ class Query:
     where: bytes | None = None
     held: Handle | None = None
     anchor: tuple[int, int] | None = None  # a tick and its hash, which show a rewritten log
+    needed: int | None = None  # the first tick that was asked for by number, which may not go
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "held": None, "show": None if callable(self.show) else self.show}
@@ -73,7 +74,8 @@ class Query:
     def open_log(self) -> Iterator[c_void_p]:
         with open_again(self.held, self.path) as log:
             is_rewritten = self.anchor and hash_at(log, self.anchor[0]) != self.anchor
-            if is_rewritten or not (self.held or self._has_same_keys(log)):
+            is_pruned = self.needed is not None and lib.logctl_info(log)[0].first_tick > self.needed
+            if is_rewritten or is_pruned or not (self.held or self._has_same_keys(log)):
                 raise Error(f"{self.path} was rewound, pruned or replaced after it was opened; "
                             "open it again", _raw.E_CHANGED)
             yield log

@@ -81,6 +81,18 @@ def test_an_array_says_that_its_first_ticks_were_pruned(path, workers, every):
         window.array("x", 0)
 
 
+@pytest.mark.parametrize("read", [
+    len, list, pa.table, lambda window: window["x"], lambda window: window.array("x", 0)])
+def test_a_window_says_that_its_chosen_first_tick_was_pruned(path, read):
+    log = logctl.open(path)
+    lost, kept, whole = log.window(TICKS[3]), log.window(TICKS[4]), log.window()
+    subprocess.run([COMMAND, "prune", path, "--before", str(TICKS[4])], check=True)
+    with pytest.raises(logctl.Error, match="pruned"):
+        read(lost)
+    read(kept)
+    assert kept.ticks.tolist() == whole.ticks.tolist() == list(TICKS[4:])
+
+
 def test_a_stream_that_is_dropped_halfway_closes_its_files(path):
     window = logctl.open(path, workers=4).window(batch_bytes=1)
     before = len(os.listdir("/proc/self/fd"))
