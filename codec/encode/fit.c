@@ -9,6 +9,7 @@
 #define NO_FIT 1e9
 
 enum { FEW_RATIOS = 15, MOST_EQUATIONS = 256, EQUATIONS_PER_WEIGHT = 8, REWEIGHINGS = 5 };
+enum { GAIN_OF_EXACT_WEIGHT = 5 }; /* bits a value, at most, over a weight that was fitted */
 
 /* Cases to try a predictor on, laid out as a chunk is. */
 struct cases {
@@ -120,7 +121,8 @@ static double rounded(double number) {
 
 /* The weight is a time step, and the prediction is exact only if it is the very same number. People
  * write one as a short decimal or as 1 / n, often as an f32. */
-static double choose_weight(const struct cases *cases, double ratio, struct predictor *predictor) {
+static double choose_weight(const struct cases *cases, double ratio, double to_beat,
+                            struct predictor *predictor) {
     double weights[16] = {ratio, 1 / rounded(1 / ratio)};
     double power = 1;
     while (fabs(ratio) * power < 1 && power < 1e15) {
@@ -139,12 +141,15 @@ static double choose_weight(const struct cases *cases, double ratio, struct pred
             best = cost;
             *predictor = tried;
         }
+        if (best > to_beat + GAIN_OF_EXACT_WEIGHT) {
+            break;
+        }
     }
     return best;
 }
 
 double lc_fit_link(const uint64_t *samples, size_t count, size_t sample_size, size_t source,
-                   size_t width, struct predictor *predictor) {
+                   size_t width, double to_beat, struct predictor *predictor) {
     double best = NO_FIT;
     *predictor = (struct predictor){.order = 1};
     for (unsigned order = SAMPLE_LATEST; order <= SAMPLE_EARLIER; order++) {
@@ -163,7 +168,7 @@ double lc_fit_link(const uint64_t *samples, size_t count, size_t sample_size, si
         }
         struct predictor link = {.order = order, .linear = true, .linked = true};
         link.weights.past[order - 1] = 1;
-        double cost = choose_weight(&cases, refine_ratio(&data, ratio), &link);
+        double cost = choose_weight(&cases, refine_ratio(&data, ratio), to_beat, &link);
         if (cost < best) {
             best = cost;
             *predictor = link;

@@ -171,7 +171,7 @@ static double choose_link(struct tuner *tuner, const struct tuning *tuning, size
         size_t i = (n + candidates) % (2 * candidates);
         struct predictor link;
         double cost = lc_fit_link(tuner->samples.data, sample_count(tuner), sample_size(tuner),
-                                  SAMPLE_CANDIDATES + i, width, &link);
+                                  SAMPLE_CANDIDATES + i, width, best, &link);
         link.source = slots_data(&tuner->candidates)[i < candidates ? i : i - candidates];
         /* It must pay for making a reader of this key decode the other too. */
         cost = 1.05 * with_levels(cost, link.order) + 0.02;

@@ -74,9 +74,10 @@ void lc_tuner_free(struct tuner *tuner);
 double lc_fit_own_past(const struct probe *probes, size_t count, size_t width, unsigned order,
                        struct predictor *predictor);
 
-/* With one candidate, whose value is element `source` of each sample. */
+/* With one candidate, whose value is element `source` of each sample. It gives up early on one
+ * that is far from the cost to beat. */
 double lc_fit_link(const uint64_t *samples, size_t count, size_t sample_size, size_t source,
-                   size_t width, struct predictor *predictor);
+                   size_t width, double to_beat, struct predictor *predictor);
 
 /* Roughly the bits that a residual takes: once it is zigzagged, and before. */
 static inline unsigned zigzag_cost(uint64_t zigzagged) {
