@@ -4,34 +4,33 @@
 
 #include <stdlib.h>
 
-/* Beyond a few large pages it matters little where they start, and realloc needs no copy. */
-static void *enlarge(const struct buffer *buffer, size_t capacity) {
-    if (capacity < LARGE_PAGE / 2 || capacity > (size_t)8 * LARGE_PAGE) {
-        void *data = realloc(buffer->data, capacity);
-        memory_will_fill(data, data == NULL ? 0 : capacity);
-        return data;
-    }
-    void *data = lc_os_allocate_large(capacity);
-    if (data != NULL && buffer->data != NULL) {
-        memcpy(data, buffer->data, buffer->capacity);
-        free(buffer->data);
-    }
-    return data;
-}
+enum { SPARE_BYTES = 64 };
 
 logctl_status lc_buffer_grow(struct buffer *buffer, size_t capacity) {
     if (capacity > SIZE_MAX / 4) {
         return FAIL_MEMORY();
     }
     size_t grown = buffer->capacity + buffer->capacity / 2;
-    capacity = (capacity > grown ? capacity : grown) + 64;
-    void *data = enlarge(buffer, capacity);
+    capacity = (capacity > grown ? capacity : grown) + SPARE_BYTES;
+    void *data = realloc(buffer->data, capacity);
     if (data == NULL) {
         return FAIL_MEMORY();
     }
+    memory_will_fill(data, capacity);
     buffer->data = data;
     buffer->capacity = capacity;
     return LOGCTL_OK;
+}
+
+/* Beyond a few large pages it matters little where they start, and realloc can move them. */
+logctl_status lc_buffer_renew(struct buffer *buffer, size_t capacity) {
+    lc_buffer_free(buffer);
+    if (capacity < LARGE_PAGE || capacity > (size_t)8 * LARGE_PAGE) {
+        return lc_buffer_grow(buffer, capacity);
+    }
+    buffer->data = lc_os_allocate_large(capacity + SPARE_BYTES);
+    buffer->capacity = buffer->data == NULL ? 0 : capacity + SPARE_BYTES;
+    return buffer->data == NULL ? FAIL_MEMORY() : LOGCTL_OK;
 }
 
 void lc_buffer_free(struct buffer *buffer) {

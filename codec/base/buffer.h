@@ -13,6 +13,10 @@ struct buffer {
 };
 
 logctl_status lc_buffer_grow(struct buffer *buffer, size_t capacity);
+
+/* Drops the contents, and gives new room that is meant to be filled many times. It is in large
+ * pages if it can be, which would waste memory in a buffer that comes and goes. */
+logctl_status lc_buffer_renew(struct buffer *buffer, size_t capacity);
 void lc_buffer_free(struct buffer *buffer);
 void lc_buffers_free(struct buffer *const *until_null);
 #define FREE_BUFFERS(...) lc_buffers_free((struct buffer *const[]){__VA_ARGS__, NULL})

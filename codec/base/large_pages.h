@@ -21,7 +21,7 @@ void lc_os_discard_pages(void *memory, size_t size);
 
 /* Says that memory will be filled from its start, so that a large amount takes few page faults. */
 static inline void memory_will_fill(void *memory, size_t size) {
-    if (size >= LARGE_PAGE) {
+    if (size >= (size_t)2 * LARGE_PAGE) {
         lc_os_prefer_large_pages(memory, size);
     }
 }

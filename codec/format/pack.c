@@ -249,6 +249,7 @@ logctl_status lc_segment_pack(struct segment *segment, struct workers *workers, 
                                     "over several logs");
     }
     TRY(buffer_reserve(out, record_body_at(&header) + size + 32 * count));
+    lc_os_fetch_pages(out->data, size > HUGE_RECORD_BYTES ? 0 : size);
     TRY(lc_record_begin(out, header));
     for (size_t i = 0, index = 0; i < count; i++) {
         size_t start = out->size;

@@ -136,11 +136,14 @@ static int put_piece(MDB_txn *txn, MDB_dbi dbi, const struct record_header *reco
     if (error != 0) {
         return error;
     }
-    memory_will_fill(value.mv_data, value.mv_size);
+    if (spends) {
+        memory_will_fill(value.mv_data, value.mv_size);
+    } else {
+        lc_os_fetch_pages(value.mv_data, value.mv_size);
+    }
     memcpy(value.mv_data, &header, before);
     for (size_t at = 0; at < size; at += COPY_STEP) {
         size_t end = min_size(at + COPY_STEP, size);
-        lc_os_fetch_pages((char *)value.mv_data + before + at, end - at);
         memcpy((char *)value.mv_data + before + at, from + at, end - at);
         if (spends) {
             lc_os_discard_pages(from + sizeof header, end - min_size(end, sizeof header));

@@ -151,6 +151,9 @@ void *lc_os_allocate_large(size_t size) {
 void lc_os_fetch_pages(void *memory, size_t size) {
     enum { POPULATE_WRITE = 23, WORTH_A_CALL = 16 << 10 }; /* Linux before 5.14 refuses it */
     size_t before = (uintptr_t)memory % (size_t)getpagesize();
+    if (size >= LARGE_PAGE) {
+        lc_os_prefer_large_pages(memory, size);
+    }
     if (size >= WORTH_A_CALL) {
         madvise((char *)memory - before, before + size, POPULATE_WRITE);
     }

@@ -49,7 +49,7 @@ logctl_status lc_revolver_init(struct revolver *revolver, const logctl_writer_op
     revolver->flusher.declared = revolver->oldest = revolver->newest =
         calloc(1, sizeof *revolver->oldest);
     TRY(revolver->oldest == NULL ? FAIL_MEMORY() : LOGCTL_OK);
-    return buffer_reserve(&revolver->chambers[0].ops, own->buffer_bytes);
+    return lc_buffer_renew(&revolver->chambers[0].ops, own->buffer_bytes);
 }
 
 /* While the simulation runs, the workers leave it a core, unless their number was chosen. */
@@ -185,8 +185,7 @@ logctl_status lc_revolver_swap(struct revolver *revolver, size_t unfinished_byte
     struct chamber *next = &revolver->chambers[(revolver->filling + 1) % 2];
     await_other_chamber(revolver);
     if (next->ops.capacity <= capacity) {
-        lc_buffer_free(&next->ops);
-        TRY(buffer_reserve(&next->ops, capacity + capacity / 8));
+        TRY(lc_buffer_renew(&next->ops, capacity + capacity / 8));
     }
     next->confirmed = 0;
     size_t carried;
