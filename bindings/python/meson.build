@@ -4,8 +4,8 @@ platlib = python.get_install_dir(pure: false)
 
 # The package loads this with ctypes. It holds the whole library, so that a wheel needs no other
 # installation of logctl. pyproject.toml installs what has this tag, and nothing else.
-shared_library('logctl-python', 'arrow_cells.c', 'arrow_memory.c', 'arrow_stream.c', 'dense.c',
-  'descriptor.c', 'stretches.c', 'write_arrays.c',
+shared_library('logctl-python', 'arrow_cells.c', 'arrow_memory.c', 'arrow_stream.c',
+  'callbacks.c', 'dense.c', 'stretches.c', 'write_arrays.c',
   include_directories: public_include,
   link_whole: library_parts,
   dependencies: [library_deps, exact_math, dependency('libutf8proc')],

@@ -180,7 +180,7 @@ def bisect(a: Run, b: Run, *, t0: int = 0, t1: int | None = None, keys: Names = 
     with ExitStack() as stack:
         runs = open_runs(stack, a, b)
         meter = stack.enter_context(progress_over("bisect", runs[0].log, t0, t1, progress))
-        options.progress = meter.callback
+        meter.attach(options)
         comparison = stack.enter_context(opened(
             lib.logctl_compare_open_runs, lib.logctl_compare_close, *map(byref, runs),
             byref(options)))

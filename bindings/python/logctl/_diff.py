@@ -104,7 +104,7 @@ def diff(a: Log | Path, b: Log | Path, *, t0: int = 0, t1: int | None = None, ke
         if not (runs[0].log and runs[1].log):
             raise Error("diff needs cells; a list of hashes is only for bisect")
         meter = stack.enter_context(progress_over("diff", runs[0].log, t0, t1, progress))
-        options.progress = meter.callback
+        meter.attach(options)
         told = read_report(lib.logctl_report_spread, stack.enter_context(opened(
             lib.logctl_compare_open_runs, lib.logctl_compare_close, *map(byref, runs),
             byref(options))))

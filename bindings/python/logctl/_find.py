@@ -87,7 +87,8 @@ def find(log: Log | Path, condition: str | None = None, *, all: bool = False,
         options = _raw.FinderOptions(
             sizeof(_raw.FinderOptions), None if condition is None else c_string(condition),
             bool(nan), None if table is None else c_string(table), globs, len(globs),
-            unsigned(limit, "limit"), meter.pointer)
+            unsigned(limit, "limit"))
+        meter.attach(options)
         finder = stack.enter_context(opened(lib.logctl_finder_open, lib.logctl_finder_close, handle,
                                             *span, byref(options)))
         while (all or not findings) and meter.call(lib.logctl_finder_next, finder,

@@ -206,8 +206,8 @@ class Log:
         `where` those that meet a condition, such as "x > 20". `every` keeps every Nth recorded
         tick, and `start_at_t0` adds the world at `t0` even if that tick was not recorded.
 
-        A window starts at the log's first tick if `t0` is before that, or left out. If pruning
-        takes any other `t0` before the window is read, reading raises.
+        If pruning takes `t0` before the window is read, reading raises. But without `start_at_t0`,
+        a `t0` that is left out, or was before the log's first tick, means the first that is left.
         """
         if every == 0:
             raise Error("every must be at least 1")
@@ -270,7 +270,8 @@ class Log:
                 row = _abi.value_of("u64", row_id)
             names = {key.number: (name, key.is_binary) for name, key in known.items()}
             options = _raw.HistoryOptions(sizeof(_raw.HistoryOptions), _abi.array(c_uint32, names),
-                                          len(names), bool(phases), meter.callback)
+                                          len(names), bool(phases))
+            meter.attach(options)
             with opened(lib.logctl_history_open, lib.logctl_history_close, log, number, row, *span,
                         byref(options)) as history:
                 while lib.logctl_history_next(history, byref(lent)) != _raw.END:

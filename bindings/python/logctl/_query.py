@@ -51,16 +51,16 @@ class Query:
         columns = {name: self.table.columns[name] for name in names}
         return replace(self, table=replace(self.table, columns=columns))
 
-    def open(self, log: c_void_p, progress: c_void_p | None = None,
-             row_ticks: bool = False) -> Any:
+    def open(self, log: c_void_p, meter: Progress | None = None, row_ticks: bool = False) -> Any:
         options = _raw.WindowOptions(
             size=sizeof(_raw.WindowOptions), start_at_from=self.start_at_t0, every=self.every,
-            batch_bytes=self.batch_bytes, progress=progress, where=self.where,
-            no_row_ticks=not row_ticks,
+            batch_bytes=self.batch_bytes, where=self.where, no_row_ticks=not row_ticks,
             keys=_abi.array(c_uint32, (key.number for key in self.table.columns.values())),
             key_count=len(self.table.columns), rid_count=len(self.rids or []),
             with_=_abi.array(c_uint32, self.having.values()), with_count=len(self.having),
             without=_abi.array(c_uint32, self.without.values()), without_count=len(self.without))
+        if meter is not None:
+            meter.attach(options)
         if self.rids is not None and self.table.string_rids:
             names = _convert.strings(self.rids)
             options.names = names.ctypes.data_as(POINTER(_raw.Str))
@@ -126,7 +126,7 @@ class Query:
             return
         lent = POINTER(_raw.Batch)()
         meter = Progress(what or "", self.t0, self.t1, self.show if what else False)
-        with meter, self.open_log() as log, self.open(log, meter.pointer, row_ticks) as window:
+        with meter, self.open_log() as log, self.open(log, meter, row_ticks) as window:
             while meter.call(lib.logctl_window_next, window, byref(lent)) != _raw.END:
                 yield lent[0]
 
@@ -176,7 +176,7 @@ class Query:
         with ExitStack() as stack:
             meter = stack.enter_context(Progress(what, self.t0, self.t1, self.show))
             logs = stack.enter_context(self.open_logs(most))
-            windows = [stack.enter_context(self.open(log, None if i else meter.pointer))
+            windows = [stack.enter_context(self.open(log, None if i else meter))
                        for i, log in enumerate(logs)]
             cores, working, threads = lib.logctl_worker_count(logs[0]), list(logs), []
             try:

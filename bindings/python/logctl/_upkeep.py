@@ -1,8 +1,8 @@
 """Copying a window of a log, and checking a log for damage."""
 
 import os
-from ctypes import CFUNCTYPE, POINTER, byref, c_uint64, c_void_p, cast, sizeof
-from typing import Any, NamedTuple
+from ctypes import byref, c_uint64, sizeof
+from typing import NamedTuple
 
 from . import _raw
 from ._abi import Error, lib, unsigned
@@ -12,7 +12,6 @@ from ._log import Log
 from ._progress import Progress, Show
 from ._writer import Writer
 
-_Report = CFUNCTYPE(None, c_void_p, POINTER(_raw.Damage))
 _MOST_SHOWN = 10
 
 
@@ -47,8 +46,8 @@ def slice(log: Log | Path, path: Path, *, t0: int | None = None, t1: int | None 
             lib.logctl_hold(source, None if t0 is None else byref(c_uint64(first)), last)
         with Writer(path, overwrite=overwrite, all_or_nothing=True) as new, new._handle as writer:
             with progress_over("slice", source, first, last, progress) as meter:
-                options = _raw.CopyOptions(sizeof(_raw.CopyOptions), progress=meter.callback,
-                                           trail=bool(trail))
+                options = _raw.CopyOptions(sizeof(_raw.CopyOptions), trail=bool(trail))
+                meter.attach(options)
                 lib.logctl_copy(source, first, last, writer, byref(options))
             if new.last_tick is None:
                 raise Error(f"the slice would be empty, so {path} was not written", _raw.E_RANGE)
@@ -59,16 +58,15 @@ def verify(log: Log | Path, *, progress: Show = None) -> None:
     path = log.path if isinstance(log, Log) else log
     found = []
 
-    def report(_: Any, lent: Any) -> None:
-        damage = lent[0]
+    def report(address: int) -> None:
+        damage = _raw.Damage.from_address(address)
         found.append(Damage(damage.message.decode(errors="replace"),
                             (damage.first_tick, damage.last_tick) if damage.loses_ticks else None))
 
-    callback = _Report(report)
     try:
         with Progress("verify", show=progress) as meter:
-            options = _raw.CheckOptions(sizeof(_raw.CheckOptions), cast(callback, c_void_p),
-                                        meter.callback)
+            options = _raw.CheckOptions(sizeof(_raw.CheckOptions))
+            meter.attach(options, report)
             lib.logctl_verify(c_path(path), byref(options))
     except Error as error:
         if error.status != _raw.E_DAMAGED:

@@ -250,6 +250,13 @@ def test_any_signals_exception_comes_out_of_a_read(path):
         signal.signal(signal.SIGVTALRM, inherited)
 
 
+def test_a_read_leaves_the_programs_signal_handlers_alone(path, ctrl_c):
+    seen = set()
+    record(path, scene)
+    logctl.verify(path, progress=lambda _: seen.add(signal.getsignal(signal.SIGINT)))
+    assert seen == {signal.default_int_handler}
+
+
 def test_progress_is_drawn_on_request_and_then_erased(path, capsys):
     record(path, scene).history(1)
     assert capsys.readouterr().err == ""
