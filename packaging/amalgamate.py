@@ -25,8 +25,8 @@ SYSTEMS = {
 }
 
 # The name, the bytes in a vector, and the instructions.
-VECTOR_SETS = [line.split()
-               for line in (ROOT / "codec/kernels/vector_sets.txt").read_text().splitlines()]
+VECTOR_SETS = [(name, int(size), target) for name, size, target in map(
+    str.split, (ROOT / "codec/kernels/vector_sets.txt").read_text().splitlines())]
 
 PROLOGUE = """\
 /* logctl {version}, as one file. It is generated, so change logctl's own sources instead. */
