@@ -233,17 +233,16 @@ def test_any_signals_exception_comes_out_of_a_read(path):
         raise TimeoutError
 
     with logctl.Writer(path) as writer:
-        for tick in range(400):
+        for tick in range(100):
             writer.set_columns("body", np.arange(20_000), x=np.arange(20_000.0) * tick)
             writer.end_tick(tick)
-    log = logctl.open(path)
     inherited = signal.signal(signal.SIGVTALRM, stop)
     try:
         for _ in range(20):  # Most of the signals come while C runs.
             with pytest.raises(TimeoutError):
                 signal.setitimer(signal.ITIMER_VIRTUAL, 0.002)
-                while True:
-                    log.history(1)
+                for _ in range(1000):
+                    logctl.verify(path)
             assert signal.getsignal(signal.SIGVTALRM) is stop
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
