@@ -10,7 +10,7 @@ An exception that comes while the library runs stops it, and is raised at the bl
 
 import sys
 import time
-from ctypes import CFUNCTYPE, c_bool, c_uint64, c_void_p, cast
+from ctypes import CFUNCTYPE, addressof, c_bool, c_uint64, c_void_p, cast
 from typing import Any, Callable, Generator
 
 from ._abi import lib
@@ -53,7 +53,7 @@ class Progress:
         `report` gets the address of each logctl_damage."""
         self._senders = (_Sender * 2)(self._sender(self.update))
         options.progress = cast(lib.logctl_py_progress, c_void_p)
-        options.context = cast(self._senders, c_void_p)
+        options.context = addressof(self._senders)  # A cast would keep them in a cycle.
         if report is not None:
             self._senders[1] = self._sender(report)
             options.report = cast(lib.logctl_py_report, c_void_p)
