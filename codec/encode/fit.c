@@ -9,7 +9,7 @@
 #define NO_FIT 1e9
 
 enum { FEW_RATIOS = 15, MOST_EQUATIONS = 256, EQUATIONS_PER_WEIGHT = 8, REWEIGHINGS = 5 };
-enum { GAIN_OF_EXACT_WEIGHT = 5 }; /* bits a value, at most, over a weight that was fitted */
+enum { GAIN_OF_EXACT_WEIGHT = 5 }; /* bits a value, at most, over one that was estimated */
 
 /* Cases to try a predictor on, laid out as a chunk is. */
 struct cases {
@@ -168,6 +168,10 @@ double lc_fit_link(const uint64_t *samples, size_t count, size_t sample_size, si
         }
         struct predictor link = {.order = order, .linear = true, .linked = true};
         link.weights.past[order - 1] = 1;
+        link.weights.source = ratio;
+        if (cost_of(&cases, &link) > to_beat + GAIN_OF_EXACT_WEIGHT) {
+            continue;
+        }
         double cost = choose_weight(&cases, refine_ratio(&data, ratio), to_beat, &link);
         if (cost < best) {
             best = cost;
