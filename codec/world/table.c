@@ -10,7 +10,7 @@ static bool follows(const struct table *table, size_t slot) {
     return table_rid(table, slot - 1) < table_rid(table, slot);
 }
 
-enum { LONG_RUN = 1 << 14, MOST_CHEAP_HASHES = 1 << 17 };
+enum { LONG_RUN = 1 << 14, MOST_CHEAP_HASHES = 1 << 19 };
 
 static logctl_status fit_live(struct table *table, size_t count) {
     if (count > LOGCTL_MAX_ROWS + LOGCTL_MAX_ROWS / 4) { /* with room for holes */
