@@ -70,7 +70,7 @@ foreach room : [
   subdir(room)
   library_parts += static_library(room.underscorify(), sources,
     # Clang fuses despite its pragma if CFLAGS ask. The tuner would then choose other weights, and
-    # store the same values in other bytes.
+    # store the same values in other bytes. The other rooms need no such flag, as ./dev cross shows.
     c_args: ['-DLOGCTL_VERSION="@0@"'.format(meson.project_version()),
       room == 'codec/encode' ? '-ffp-contract=off' : []],
     include_directories: library_include,

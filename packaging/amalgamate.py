@@ -20,6 +20,7 @@ SYSTEMS = {
     "linux.c": "defined(__linux__)",
     "shared_linux.c": "defined(__linux__)",
     "posix.c": "!defined(__linux__) && !defined(_WIN32)",
+    "no_pages.c": "!defined(__linux__)",
     "no_shared.c": "!defined(__linux__)",
     "windows.c": "defined(_WIN32)",
 }

@@ -143,7 +143,7 @@ void *lc_os_allocate_large(size_t size) {
     size_t whole = (size + LARGE_PAGE - 1) / LARGE_PAGE * LARGE_PAGE;
     void *memory = aligned_alloc(LARGE_PAGE, whole);
     if (memory != NULL) { /* a last page that would be mostly empty stays small */
-        madvise(memory, (size + LARGE_PAGE / 2) / LARGE_PAGE * LARGE_PAGE, MADV_HUGEPAGE);
+        lc_os_prefer_large_pages(memory, (size + LARGE_PAGE / 2) / LARGE_PAGE * LARGE_PAGE);
     }
     return memory;
 }

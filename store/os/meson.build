@@ -1,10 +1,11 @@
 posix_source = files('posix.c')
 sources = files('unix.c', 'worker_pool.c')
-sources += use_linux ? files('linux.c', 'shared_linux.c') : posix_source + files('no_shared.c')
+not_linux = files('no_pages.c', 'no_shared.c')
+sources += use_linux ? files('linux.c', 'shared_linux.c') : posix_source + not_linux
 
 library_exports = {}
 if host_machine.system() == 'windows'
-  sources = files('no_shared.c', 'windows.c', 'worker_pool.c')
+  sources = files('windows.c', 'worker_pool.c') + not_linux
   library_deps += cc.find_library('synchronization')
 
   # The DLL exports what the header declares. Marking those functions in the source would make a

@@ -1,6 +1,5 @@
 /* The part of os.h that unix.c leaves, for macOS and the BSDs. Beyond POSIX, it needs only flock
  * and the number of processors, which they all have. So does Linux, where it is tested. */
-#include "large_pages.h"
 #include "unix.h"
 
 #include <fcntl.h>
@@ -280,26 +279,6 @@ void lc_os_thread_join(struct os_thread *thread) {
 size_t lc_os_core_count(void) {
     long count = sysconf(_SC_NPROCESSORS_ONLN);
     return count > 0 ? (size_t)count : 1;
-}
-
-/* These systems choose the size of pages by themselves. */
-void lc_os_discard_pages(void *memory, size_t size) {
-    (void)memory;
-    (void)size;
-}
-
-void *lc_os_allocate_large(size_t size) {
-    return malloc(size);
-}
-
-void lc_os_fetch_pages(void *memory, size_t size) {
-    (void)memory;
-    (void)size;
-}
-
-void lc_os_prefer_large_pages(void *memory, size_t size) {
-    (void)memory;
-    (void)size;
 }
 
 bool lc_os_invite_debugger(uint64_t starter, uint64_t *process) {

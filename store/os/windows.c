@@ -2,8 +2,6 @@
  * Only lc_os_write takes a descriptor of the C runtime, since that one is the caller's. */
 #include "os.h"
 
-#include "large_pages.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <io.h>
@@ -503,26 +501,6 @@ uint64_t lc_os_now_ns(void) {
     QueryPerformanceFrequency(&per_second);
     return (uint64_t)(now.QuadPart / per_second.QuadPart * NS_PER_S +
                       now.QuadPart % per_second.QuadPart * NS_PER_S / per_second.QuadPart);
-}
-
-/* Large pages need a privilege here, and must be asked for when the memory is allocated. */
-void lc_os_discard_pages(void *memory, size_t size) {
-    (void)memory;
-    (void)size;
-}
-
-void *lc_os_allocate_large(size_t size) {
-    return malloc(size);
-}
-
-void lc_os_fetch_pages(void *memory, size_t size) {
-    (void)memory;
-    (void)size;
-}
-
-void lc_os_prefer_large_pages(void *memory, size_t size) {
-    (void)memory;
-    (void)size;
 }
 
 void lc_os_describe_c_library(char *text, size_t size) {
