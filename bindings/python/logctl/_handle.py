@@ -20,15 +20,32 @@ def c_path(path: Path) -> bytes:
     return c_string(os.fsencode(path))
 
 
-@contextmanager
-def opened(open_: Callable[..., int], close: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
-    """A handle that never leaves the block, and so needs no lock."""
-    pointer = c_void_p()
-    open_(*arguments, byref(pointer))
+def _open_or_undo(open_: Callable[..., int], undo: Callable[[], Any], *arguments: Any) -> None:
     try:
-        yield pointer
-    finally:
-        close(pointer)
+        open_(*arguments)
+    except BaseException:  # A signal's is raised once the call has succeeded.
+        undo()
+        raise
+
+
+class opened:
+    """A handle that never leaves the block, and so needs no lock.
+
+    A signal's exception can skip `__exit__`. The handle then stays open for good, since a finaliser
+    could close it after its log.
+    """
+
+    def __init__(self, open_: Callable[..., int], close: Callable[..., Any],
+                 *arguments: Any) -> None:
+        self._open, self._close, self._arguments = open_, close, arguments
+        self._pointer = c_void_p()
+
+    def __enter__(self) -> Any:
+        _open_or_undo(self._open, self.__exit__, *self._arguments, byref(self._pointer))
+        return self._pointer
+
+    def __exit__(self, *_: object) -> None:
+        self._close(self._pointer)
 
 
 class Handle:
@@ -40,16 +57,16 @@ class Handle:
         self.pointer = pointer = c_void_p()
         self._lock = lock = threading.RLock()
         self._pid = pid = os.getpid()
-        open_(*arguments, byref(pointer))
 
         def release() -> Any:
             if os.getpid() != pid:
                 return None
             with lock:
                 address, pointer.value = pointer.value, None
-                return close(address)
+                return address and close(address)
 
         self.close: Callable[[], Any] = weakref.finalize(self, release)
+        _open_or_undo(open_, self.close, *arguments, byref(pointer))
 
     def __enter__(self) -> c_void_p:
         if _process[-1] != self._pid:
@@ -64,8 +81,10 @@ class Handle:
         self._lock.release()
 
 
-def open_again(held: Handle | None, path: Path) -> Any:
+@contextmanager
+def open_again(held: Handle | None, path: Path) -> Iterator[Any]:
     """A private handle on the log that `held` has open, or else on the one at `path`."""
-    if held is not None and held.pointer:
-        return opened(lib.logctl_duplicate, lib.logctl_close, held.pointer)
-    return opened(lib.logctl_open, lib.logctl_close, c_path(path))
+    with (opened(lib.logctl_duplicate, lib.logctl_close, held.pointer)
+          if held is not None and held.pointer
+          else opened(lib.logctl_open, lib.logctl_close, c_path(path))) as log:
+        yield log

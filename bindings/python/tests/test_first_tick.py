@@ -257,3 +257,17 @@ def test_the_log_knows_of_a_write_that_python_refused():
     with logctl.open("run.log")._handle as log:
         info = logctl._abi.lib.logctl_info(log).contents
         assert info.refusal and info.refusal_tick == 2
+
+
+def test_ctrl_c_while_a_writer_opens_leaves_the_log_whole_and_free(monkeypatch):
+    def open_and_interrupt(*arguments):
+        open_(*arguments)
+        raise KeyboardInterrupt
+
+    simulate("run.log", 1, range(3))
+    open_ = logctl._abi.lib.logctl_writer_open_built
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(logctl._abi.lib, "logctl_writer_open_built", open_and_interrupt)
+        logctl.Writer("run.log", overwrite=True)
+    simulate("run.log", 1, [3])
+    assert logctl.open("run.log").hashes()[0].tolist() == [0, 1, 2, 3]

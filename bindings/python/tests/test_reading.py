@@ -1,8 +1,10 @@
 """Arrays, states, DataFrames, pickles, HTML and interruption, on the reading side."""
 
+import gc
 import os
 import pickle
 import signal
+import sys
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import logctl
+from logctl._abi import lib
 
 
 @pytest.fixture
@@ -247,6 +250,25 @@ def test_any_signals_exception_comes_out_of_a_read(path):
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, inherited)
+
+
+def test_an_interrupted_read_closes_nothing_after_its_log(path, monkeypatch):
+    def interrupt(frame, event, _):  # A signal's exception can come as any function begins.
+        if event == "call" and frame.f_code.co_name == "__exit__":
+            raise TimeoutError
+
+    closed, close = [], lib.logctl_cursor_close
+    monkeypatch.setattr(lib, "logctl_cursor_close", lambda cursor: closed.append(close(cursor)))
+    with record(path, scene) as log:
+        log.changes(0, 1)
+        assert len(closed) == 1
+        with pytest.raises(TimeoutError) as raised:
+            sys.setprofile(interrupt)
+            log.changes(0, 1)
+    closed.clear()
+    del raised
+    gc.collect()
+    assert closed == []
 
 
 def test_a_read_leaves_the_programs_signal_handlers_alone(path, ctrl_c):
