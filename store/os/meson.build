@@ -1,11 +1,10 @@
-posix_source = files('posix.c')
+posix_source = files('no_pages.c', 'posix.c')
 sources = files('unix.c', 'worker_pool.c')
-not_linux = files('no_pages.c', 'no_shared.c')
-sources += use_linux ? files('linux.c', 'shared_linux.c') : posix_source + not_linux
+sources += use_linux ? files('linux.c', 'shared_linux.c') : posix_source + files('no_shared.c')
 
 library_exports = {}
 if host_machine.system() == 'windows'
-  sources = files('windows.c', 'worker_pool.c') + not_linux
+  sources = files('no_pages.c', 'no_shared.c', 'windows.c', 'worker_pool.c')
   library_deps += cc.find_library('synchronization')
 
   # The DLL exports what the header declares. Marking those functions in the source would make a
