@@ -28,6 +28,12 @@ def _open_or_undo(open_: Callable[..., int], undo: Callable[[], Any], *arguments
         raise
 
 
+def close_once(close: Callable[..., Any], pointer: c_void_p) -> Any:
+    """`close` must be a C function, so that no signal's exception comes between the two steps."""
+    address, pointer.value = pointer.value, None
+    return close(address)
+
+
 class opened:
     """A handle that never leaves the block, and so needs no lock.
 
@@ -49,7 +55,11 @@ class opened:
 
 
 class Handle:
-    """A handle that users hold. `with` lends it to one thread at a time, if it is still open."""
+    """A handle that users hold. `with` lends it to one thread at a time, if it is still open.
+
+    `close` gets the pointer, and passes it to `close_once`. If it is interrupted before that, it is
+    tried again by the next close, or when the handle is garbage, or at exit.
+    """
 
     def __init__(self, name: str, open_: Callable[..., int], close: Callable[..., Any],
                  *arguments: Any) -> None:
@@ -62,11 +72,15 @@ class Handle:
             if os.getpid() != pid:
                 return None
             with lock:
-                address, pointer.value = pointer.value, None
-                return address and close(address)
+                return close(pointer) if pointer else None
 
-        self.close: Callable[[], Any] = weakref.finalize(self, release)
+        self._release, self._finaliser = release, weakref.finalize(self, release)
         _open_or_undo(open_, self.close, *arguments, byref(pointer))
+
+    def close(self) -> Any:
+        result = self._release()
+        self._finaliser.detach()
+        return result
 
     def __enter__(self) -> c_void_p:
         if _process[-1] != self._pid:

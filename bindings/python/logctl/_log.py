@@ -4,6 +4,7 @@ import os
 import weakref
 from ctypes import POINTER, byref, c_uint32, c_void_p, pointer, sizeof
 from dataclasses import replace
+from functools import partial
 from typing import Any, Iterable, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from ._batch import Batch, copy_array, copy_batch, shape_as_grid
 from ._changes import NetChange, net_change
 from ._codebook import Key, Table, fields_of, read_builds, read_meta, read_tables
 from ._columns import plain_rid
-from ._handle import Handle, Path, c_path, opened
+from ._handle import Handle, Path, c_path, close_once, opened
 from ._preview import log_html
 from ._progress import Progress, Show
 from ._query import Query, hash_at
@@ -81,7 +82,8 @@ class Log:
         self._workers = unsigned(workers, "workers", 32)
         self._show = progress
         self.path = os.path.join(os.getcwd(), path)
-        self._handle = Handle(self.path, lib.logctl_open, lib.logctl_close, c_path(path))
+        self._handle = Handle(self.path, lib.logctl_open, partial(close_once, lib.logctl_close),
+                              c_path(path))
         with self._handle as log:
             lib.logctl_set_workers(log, self._workers)
         self._describe()

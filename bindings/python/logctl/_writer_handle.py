@@ -8,14 +8,14 @@ from typing import Any
 
 from . import _abi, _raw
 from ._abi import Error, lib
-from ._handle import Handle, Path, c_path
+from ._handle import Handle, Path, c_path, close_once
 
 
 def _library_message() -> str:
     return str(lib.logctl_error().decode(errors="replace"))
 
 
-def _has_new_ticks(writer: int | c_void_p) -> bool:
+def _has_new_ticks(writer: c_void_p) -> bool:
     counters = _raw.Counters(sizeof(_raw.Counters))
     lib.logctl_writer_counters(writer, byref(counters))
     return bool(counters.ticks)
@@ -29,13 +29,13 @@ class _Ending:
         self.failure: str | None = "its writer was never closed"  # "" if it needs no telling
         self.has_changes = False
 
-    def __call__(self, writer: int) -> str | None:
+    def __call__(self, writer: c_void_p) -> str | None:
         """Frees the writer, and gives a warning if something was not stored."""
         if self.failure is None:
-            status = lib.logctl_writer_close(writer)
+            status = close_once(lib.logctl_writer_close, writer)
             return _library_message() if status == _raw.DISCARDED else None
         loses = self._is_all_or_nothing or (self.has_changes and not _has_new_ticks(writer))
-        lib.logctl_writer_close_or_remove(writer)
+        close_once(lib.logctl_writer_close_or_remove, writer)
         if self.failure and loses:
             warnings.warn(f"{self._path} is left as it was, since {self.failure}", RuntimeWarning)
         return None

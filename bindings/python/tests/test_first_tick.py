@@ -1,6 +1,7 @@
 """A program that fails before its first new tick leaves the log as it was."""
 
 import contextlib
+import itertools
 import os
 import random
 import subprocess
@@ -271,3 +272,25 @@ def test_ctrl_c_while_a_writer_opens_leaves_the_log_whole_and_free(monkeypatch):
         logctl.Writer("run.log", overwrite=True)
     simulate("run.log", 1, [3])
     assert logctl.open("run.log").hashes()[0].tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("all_or_nothing", [False, True])
+def test_a_close_that_ctrl_c_interrupts_can_be_made_again(all_or_nothing):
+    def interrupt(_frame, event, _):  # Python raises a signal's exception only at these.
+        if event in ("call", "c_return") and next(events) == moment:
+            raise KeyboardInterrupt
+
+    for moment in itertools.count():
+        writer = logctl.Writer(f"{moment}.log", all_or_nothing=all_or_nothing)
+        writer.set("t", 0, x=1.0)
+        writer.end_tick(0)
+        events = itertools.count()
+        with contextlib.suppress(KeyboardInterrupt):
+            sys.setprofile(interrupt)
+            writer.close()
+            sys.setprofile(None)
+            break
+        writer.close()
+        with logctl.Writer(f"{moment}.log") as again:
+            assert again.last_tick == 0
+    assert moment > 5
