@@ -97,7 +97,11 @@ class Handle:
 
 @contextmanager
 def open_again(held: Handle | None, path: Path) -> Iterator[Any]:
-    """A private handle on the log that `held` has open, or else on the one at `path`."""
+    """A private handle on the log that `held` has open, or else on the one at `path`.
+
+    A log may be closed late, unlike what is opened from it. So this is a generator, whose finaliser
+    closes the log if a signal's exception skips the block's end.
+    """
     with (opened(lib.logctl_duplicate, lib.logctl_close, held.pointer)
           if held is not None and held.pointer
           else opened(lib.logctl_open, lib.logctl_close, c_path(path))) as log:
